@@ -1,0 +1,83 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/pulumi/pulumi-go-provider/infer"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// AttachmentArgs name the cluster of a pool or of an image.
+type AttachmentArgs struct {
+	ClusterName string  `pulumi:"clusterName"`
+	ClusterID   *string `pulumi:"clusterId,optional"`
+}
+
+// Attachment is the cluster that a pool or an image is on.
+type Attachment struct {
+	ClusterName string `pulumi:"clusterName"`
+	ClusterID   string `pulumi:"clusterId"`
+}
+
+func (args *AttachmentArgs) describe(a infer.Annotator) {
+	a.Describe(&args.ClusterName, "The cluster's `clusterName` output, or the name of any minikube profile.")
+	a.Describe(&args.ClusterID, "The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.")
+}
+
+func (s *Attachment) describe(a infer.Annotator) {
+	a.Describe(&s.ClusterName, "The name of the cluster.")
+	a.Describe(&s.ClusterID, "The identity of the cluster.")
+}
+
+func (args AttachmentArgs) ref() minikube.Ref {
+	return minikube.Ref{Name: strings.TrimSpace(args.ClusterName), ID: text(args.ClusterID)}
+}
+
+func (s Attachment) ref() minikube.Ref { return minikube.Ref{Name: s.ClusterName, ID: s.ClusterID} }
+
+func (args AttachmentArgs) problems(c *call) []options.Problem {
+	if err := options.CheckName(args.ref().Name); err != nil && !c.unknown("clusterName") {
+		return []options.Problem{{Property: "clusterName", Reason: err.Error()}}
+	}
+	return nil
+}
+
+// moved records a change of cluster as a replacement, and reports whether there is one.
+func (d changeSet) moved(c *call, args AttachmentArgs, state Attachment) bool {
+	if ref := args.ref(); c.unknown("clusterName") || ref.Name != state.ClusterName {
+		d.input(c, "clusterName", true)
+	} else if c.unknown("clusterId") || ref.ID != "" && ref.ID != state.ClusterID {
+		d.input(c, "clusterId", true)
+	}
+	return len(d) > 0
+}
+
+type lookup func(context.Context, minikube.Ref) (*minikube.Cluster, error)
+
+// find returns the attachment's cluster, or nil when that very cluster no longer exists.
+func (s Attachment) find(ctx context.Context, look lookup) (*minikube.Cluster, error) {
+	c, err := look(ctx, s.ref())
+	if errors.Is(err, minikube.ErrForeign) || err == nil && c.Presence != minikube.Present {
+		return nil, nil
+	}
+	return c, err
+}
+
+// unlessForeign drops the error of a delete whose cluster has been succeeded by another.
+func unlessForeign(err error) error {
+	if errors.Is(err, minikube.ErrForeign) {
+		return nil
+	}
+	return err
+}
+
+func text(optional *string) string {
+	if optional == nil {
+		return ""
+	}
+	return strings.TrimSpace(*optional)
+}

@@ -1,0 +1,138 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi-go-provider/infer"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/mapper"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// call holds what infer's typed requests leave out: the URN, the old inputs, and which values are
+// unknown or secret.
+type call struct {
+	urn               resource.URN
+	inputs, oldInputs property.Map
+	// preview replaces infer's guess at which outputs are known.
+	preview *property.Map
+}
+
+type callKey struct{}
+
+func callOf(ctx context.Context) *call { return ctx.Value(callKey{}).(*call) }
+
+// unknown reports whether any of the inputs is not fully known yet.
+func (c *call) unknown(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return c.inputs.Get(name).HasComputed() })
+}
+
+func (c *call) secrets() []string {
+	return slices.Concat(secretTexts(property.New(c.inputs), false), secretTexts(property.New(c.oldInputs), false))
+}
+
+// previewAs makes state the preview's outputs, with the named ones unknown.
+func (c *call) previewAs(state any, unknown ...string) error {
+	fields, err := mapper.New(nil).Encode(state)
+	if err != nil {
+		return err
+	}
+	outputs := fromPlain(fields).AsMap()
+	for _, name := range unknown {
+		outputs = outputs.Set(name, property.New(property.Computed))
+	}
+	c.preview = &outputs
+	return nil
+}
+
+func (c *call) outputs(inferred property.Map) property.Map {
+	if c.preview != nil {
+		inferred = *c.preview
+	}
+	return markSecrets(inferred)
+}
+
+// request returns the engine's request for the current call.
+func request(ctx context.Context, values options.Values) minikube.Request {
+	c := callOf(ctx)
+	return minikube.Request{Owner: string(c.urn), Values: values, Secrets: c.secrets(), Report: reporter{p.GetLogger(ctx)}}
+}
+
+type reporter struct{ log p.Logger }
+
+func (r reporter) Status(message string)  { r.log.InfoStatus(message) }
+func (r reporter) Warning(message string) { r.log.Warning(message) }
+
+// partial has Pulumi keep the state that comes with the error, and finish the job next time.
+func partial(err error) error {
+	return infer.ResourceInitFailedError{Reasons: []string{err.Error()}}
+}
+
+// touched reports whether a failed operation had begun to change things.
+func touched(err error) bool {
+	var failure *minikube.Error
+	return errors.As(err, &failure) && failure.Touched
+}
+
+// within runs a method with its call in the context. A panic becomes an error: a plugin that dies
+// takes every other cluster's operation with it.
+func within[Request, Response any](
+	ctx context.Context, c *call, method func(context.Context, Request) (Response, error), req Request,
+) (resp Response, err error) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			err = errors.New(minikube.Redactor(c.secrets())(fmt.Sprintf("a fault in pulumi-minikube: %v\n%s", failure, debug.Stack())))
+		}
+	}()
+	return method(context.WithValue(ctx, callKey{}, c), req)
+}
+
+func withCalls(next p.Provider) p.Provider {
+	plugin := next
+	plugin.Check = func(ctx context.Context, req p.CheckRequest) (p.CheckResponse, error) {
+		return within(ctx, &call{urn: req.Urn, inputs: req.Inputs, oldInputs: req.State}, next.Check, req)
+	}
+	plugin.Diff = func(ctx context.Context, req p.DiffRequest) (p.DiffResponse, error) {
+		// The engine has already applied ignoreChanges; infer would apply it again, from the outputs.
+		req.IgnoreChanges = nil
+		return within(ctx, &call{urn: req.Urn, inputs: req.Inputs, oldInputs: req.OldInputs}, next.Diff, req)
+	}
+	plugin.Create = func(ctx context.Context, req p.CreateRequest) (p.CreateResponse, error) {
+		c := &call{urn: req.Urn, inputs: req.Properties}
+		resp, err := within(ctx, c, next.Create, req)
+		resp.Properties = c.outputs(resp.Properties)
+		return resp, err
+	}
+	plugin.Read = func(ctx context.Context, req p.ReadRequest) (p.ReadResponse, error) {
+		resp, err := within(ctx, &call{urn: req.Urn, inputs: req.Inputs}, next.Read, req)
+		resp.Properties = markSecrets(resp.Properties)
+		return resp, err
+	}
+	plugin.Update = func(ctx context.Context, req p.UpdateRequest) (p.UpdateResponse, error) {
+		req.IgnoreChanges = nil
+		c := &call{urn: req.Urn, inputs: req.Inputs, oldInputs: req.OldInputs}
+		resp, err := within(ctx, c, next.Update, req)
+		resp.Properties = c.outputs(resp.Properties)
+		return resp, err
+	}
+	plugin.Delete = func(ctx context.Context, req p.DeleteRequest) error {
+		_, err := within(ctx, &call{urn: req.Urn, oldInputs: req.OldInputs}, func(ctx context.Context, req p.DeleteRequest) (any, error) {
+			return nil, next.Delete(ctx, req)
+		}, req)
+		return err
+	}
+	plugin.Invoke = func(ctx context.Context, req p.InvokeRequest) (p.InvokeResponse, error) {
+		resp, err := within(ctx, &call{inputs: req.Args}, next.Invoke, req)
+		resp.Return = markSecrets(resp.Return)
+		return resp, err
+	}
+	return plugin
+}

@@ -1,0 +1,76 @@
+package provider
+
+import (
+	"context"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// check takes the place of infer's, whose typed inputs can't tell an unknown value from a zero.
+func (r *Cluster) check(ctx context.Context, req p.CheckRequest) (p.CheckResponse, error) {
+	engine, err := r.config.engine("")
+	if err != nil {
+		return p.CheckResponse{}, err
+	}
+	library := engine.Library
+	parsed := library.Check(plainMap(req.Inputs))
+	if version := r.defaultVersion(library, parsed); version != nil && req.State.Len() == 0 {
+		if err := library.CheckVersion(version, parsed.Unknown["force"] || library.Effective(parsed.Values, "force").Bool()); err != nil {
+			parsed.Failures = append(parsed.Failures, options.Problem{Property: "kubernetesVersion", Reason: "the provider's default " + err.Error()})
+		}
+	}
+
+	inputs := req.Inputs
+	for name, value := range req.Inputs.All {
+		if o := options.Named(name); o != nil && !parsed.Unknown[name] && !value.HasComputed() {
+			if coerced, changed := library.Coerce(o, plain(value)); changed {
+				inputs = inputs.Set(name, fromPlain(coerced).WithSecret(value.HasSecrets()))
+			}
+		}
+	}
+	if parsed.Values["clusterName"] == nil && !parsed.Unknown["clusterName"] {
+		inputs = inputs.Set("clusterName", autoName(req, library.Effective(parsed.Values, "driver").String()))
+	}
+
+	redact := minikube.Redactor(callOf(ctx).secrets())
+	for _, warning := range parsed.Warnings {
+		p.GetLogger(ctx).Warning(warning.Property + " " + redact(warning.Reason))
+	}
+	return p.CheckResponse{Inputs: inputs, Failures: checkFailures(ctx, parsed.Failures)}, nil
+}
+
+// defaultVersion returns the provider's kubernetesVersion, for a cluster that needs one.
+func (r *Cluster) defaultVersion(library *options.Library, parsed *options.Parsed) options.Value {
+	if parsed.Values["kubernetesVersion"] != nil || parsed.Unknown["kubernetesVersion"] || parsed.Values["noKubernetes"].Bool() {
+		return nil
+	}
+	return library.Normalize(options.Named("kubernetesVersion"), []string{r.config.KubernetesVersion})
+}
+
+func autoName(req p.CheckRequest, driver string) property.Value {
+	if old := req.State.Get("clusterName"); old.IsString() {
+		return old
+	}
+	if driver == "none" {
+		return property.New("minikube") // the only name that this driver takes
+	}
+	return property.New(options.AutoName(req.Urn.Name(), string(req.Urn)))
+}
+
+func checkFailures(ctx context.Context, problems []options.Problem) []p.CheckFailure {
+	c := callOf(ctx)
+	redact := minikube.Redactor(c.secrets())
+	failures := make([]p.CheckFailure, len(problems))
+	for i, problem := range problems {
+		failures[i] = p.CheckFailure(problem)
+		// Pulumi prints the value of a failing property, secret or not.
+		if c.inputs.Get(problem.Property).HasSecrets() {
+			failures[i] = p.CheckFailure{Reason: problem.Property + ": " + redact(problem.Reason)}
+		}
+	}
+	return failures
+}

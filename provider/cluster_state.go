@@ -1,0 +1,114 @@
+package provider
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/pulumi/pulumi-go-provider/infer"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+)
+
+// The statuses of a resource that, by request, has no cluster.
+const (
+	statusDownloaded = "downloaded"
+	statusValidated  = "validated"
+)
+
+// ClusterState holds a cluster's outputs. It is stored in users' stacks: add fields as optional,
+// and rename or remove one only through a state migration.
+type ClusterState struct {
+	ClusterName          string `pulumi:"clusterName"`
+	ClusterID            string `pulumi:"clusterId"`
+	Kubeconfig           string `pulumi:"kubeconfig"           provider:"secret"`
+	ClientCertificate    string `pulumi:"clientCertificate"    provider:"secret"`
+	ClientKey            string `pulumi:"clientKey"            provider:"secret"`
+	ClusterCACertificate string `pulumi:"clusterCaCertificate" provider:"secret"`
+	Host                 string `pulumi:"host"`
+	IP                   string `pulumi:"ip"`
+	ServerVersion        string `pulumi:"serverVersion"`
+	Status               string `pulumi:"status"`
+	NodeList             []Node `pulumi:"nodeList,optional"`
+	DriverInUse          string `pulumi:"driverInUse"`
+	MinikubeHome         string `pulumi:"minikubeHome"`
+}
+
+// Node is a node of a cluster or of a pool.
+type Node struct {
+	Name  string `pulumi:"name"`
+	IP    string `pulumi:"ip"`
+	Role  string `pulumi:"role"`
+	Ready bool   `pulumi:"ready"`
+}
+
+var (
+	_ infer.Annotated = (*ClusterState)(nil)
+	_ infer.Annotated = (*Node)(nil)
+)
+
+// Annotate describes the outputs.
+func (s *ClusterState) Annotate(a infer.Annotator) {
+	a.Describe(&s.ClusterName, "The name of the minikube profile and of its kubeconfig context.")
+	a.Describe(&s.ClusterID, "New with each creation, and the same across restarts. Give it to the Kubernetes provider as `clusterIdentifier`.")
+	a.Describe(&s.Kubeconfig, "A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.")
+	a.Describe(&s.ClientCertificate, "The administrator's certificate, as PEM.")
+	a.Describe(&s.ClientKey, "The administrator's private key, as PEM.")
+	a.Describe(&s.ClusterCACertificate, "The certificate authority that vouches for the API server, as PEM.")
+	a.Describe(&s.Host, "The URL of the API server. Empty without Kubernetes.")
+	a.Describe(&s.IP, "The address of the first node.")
+	a.Describe(&s.ServerVersion, "The Kubernetes release that runs, such as `v1.34.3`. Empty without Kubernetes.")
+	a.Describe(&s.Status, "`running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.")
+	a.Describe(&s.NodeList, "The nodes outside node pools.")
+	a.Describe(&s.DriverInUse, "The driver that the cluster runs on, whether named or chosen by minikube.")
+	a.Describe(&s.MinikubeHome, "The folder that holds the profile: the `MINIKUBE_HOME` under which the minikube CLI finds the cluster.")
+}
+
+// Annotate describes a node.
+func (n *Node) Annotate(a infer.Annotator) {
+	a.Describe(&n.Name, "The node's name in Kubernetes and in minikube.")
+	a.Describe(&n.IP, "The node's address on the cluster's network.")
+	a.Describe(&n.Role, "`control-plane` or `worker`.")
+	a.Describe(&n.Ready, "Whether the node can take pods.")
+}
+
+func (s ClusterState) ref(id string) minikube.Ref {
+	return minikube.Ref{Name: id, ID: s.ClusterID, Driver: s.DriverInUse}
+}
+
+func (s ClusterState) hasNoCluster() bool {
+	return s.Status == statusDownloaded || s.Status == statusValidated
+}
+
+func nodeList(c *minikube.Cluster, pool string) []Node {
+	nodes := []Node{}
+	for _, node := range c.Nodes(pool) {
+		nodes = append(nodes, Node(node))
+	}
+	return nodes
+}
+
+func refusingKubeconfig(name, cause string) string {
+	return minikube.RefusingKubeconfig(fmt.Sprintf("the minikube cluster %s has no Kubernetes to connect to, because %s", name, cause))
+}
+
+// stateOf returns the outputs of a cluster. What can't be seen now keeps its prior value.
+func stateOf(engine *minikube.Engine, c *minikube.Cluster, prior ClusterState) (state ClusterState, err error) {
+	state = prior
+	state.ClusterName, state.MinikubeHome, state.DriverInUse, state.Status = c.Name, engine.Home, c.Driver, c.Status
+	state.ClusterID, state.ServerVersion = cmp.Or(c.ID, prior.ClusterID), cmp.Or(c.Version, prior.ServerVersion)
+	if state.NodeList = nodeList(c, ""); len(state.NodeList) > 0 {
+		state.IP = state.NodeList[0].IP
+	}
+	switch access := c.Access; {
+	case access == nil && prior.Host == "" && c.Presence == minikube.Present && c.Version == "":
+		state.Kubeconfig = refusingKubeconfig(c.Name, "noKubernetes is set")
+	case access == nil && prior.Host == "":
+		state.Kubeconfig = refusingKubeconfig(c.Name, "its creation did not finish")
+	case access == nil, access.Movable && !c.FirstNodeRuns() && prior.Host != "":
+	default:
+		state.Host, state.ClusterCACertificate = access.Host, string(access.CA)
+		state.ClientCertificate, state.ClientKey = string(access.ClientCertificate), string(access.ClientKey)
+		state.Kubeconfig, err = access.Kubeconfig(c.Name)
+	}
+	return state, err
+}

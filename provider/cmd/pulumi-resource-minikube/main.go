@@ -1,0 +1,39 @@
+// Command pulumi-resource-minikube is the Pulumi plugin, and also the worker that the plugin starts.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+)
+
+func main() {
+	if minikube.IsWorker() {
+		minikube.RunWorker()
+		return
+	}
+	if err := serve(); err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(1)
+	}
+}
+
+func serve() error {
+	plugin, err := provider.New()
+	if err != nil {
+		return err
+	}
+	ctx := context.Background()
+	go func() {
+		// A Pulumi that was killed can record nothing more, so nothing more may be built.
+		minikube.AwaitOrphaned()
+		_ = plugin.Cancel(ctx)
+		time.Sleep(time.Second) // for operations to end their workers and free their locks
+		os.Exit(1)
+	}()
+	return plugin.Run(ctx, provider.Name, provider.Version)
+}

@@ -1,0 +1,200 @@
+package provider
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"strings"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi-go-provider/infer"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// Image is the minikube:index:Image resource. Its ID is a random token, by which the cluster's
+// record tells it from its replacement.
+type Image struct{ config *Config }
+
+// ImageArgs are an image's inputs.
+type ImageArgs struct {
+	AttachmentArgs
+	Name    *string `pulumi:"name,optional"`
+	Archive *string `pulumi:"archive,optional"`
+}
+
+// ImageState holds an image's outputs.
+type ImageState struct {
+	Attachment
+	ImageID string   `pulumi:"imageId"`
+	Ref     string   `pulumi:"ref"`
+	Tags    []string `pulumi:"tags,optional"`
+}
+
+var (
+	_ infer.CustomResource[ImageArgs, ImageState] = (*Image)(nil)
+	_ infer.CustomCheck[ImageArgs]                = (*Image)(nil)
+	_ infer.CustomDiff[ImageArgs, ImageState]     = (*Image)(nil)
+	_ infer.CustomRead[ImageArgs, ImageState]     = (*Image)(nil)
+	_ infer.CustomUpdate[ImageArgs, ImageState]   = (*Image)(nil)
+	_ infer.CustomDelete[ImageState]              = (*Image)(nil)
+)
+
+// Annotate describes the resource.
+func (r *Image) Annotate(a infer.Annotator) {
+	a.Describe(&r, "An image of the host's Docker, or of a tar archive, on every node of a cluster. "+
+		"Use `ref` in a pod: it changes with the content, so a rebuilt image rolls out by itself.")
+}
+
+// Annotate describes the inputs.
+func (args *ImageArgs) Annotate(a infer.Annotator) {
+	args.describe(a)
+	a.Describe(&args.Name, "An image of the host's Docker, by name, digest or ID. Give this or `archive`.")
+	a.Describe(&args.Archive, "The path of a file from `docker save` with one image, plain or gzipped. Give this or `name`.")
+}
+
+// Annotate describes the outputs.
+func (s *ImageState) Annotate(a infer.Annotator) {
+	s.describe(a)
+	a.Describe(&s.ImageID, "The image's ID, as `sha256:` and a digest.")
+	a.Describe(&s.Ref, "A name for the image on the nodes that changes with its content. No registry serves it, so it is never pulled.")
+	a.Describe(&s.Tags, "Every name that the image was given on the nodes: `ref`, then its own.")
+}
+
+func (args ImageArgs) source() minikube.ImageSource {
+	return minikube.ImageSource{Name: text(args.Name), Archive: text(args.Archive)}
+}
+
+// Check validates the inputs that are known.
+func (*Image) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckResponse[ImageArgs], error) {
+	args, failures, err := infer.DefaultCheck[ImageArgs](ctx, req.NewInputs)
+	if err != nil || len(failures) > 0 {
+		return infer.CheckResponse[ImageArgs]{Inputs: args, Failures: failures}, err
+	}
+	c, source := callOf(ctx), args.source()
+	problems := args.problems(c)
+	if !c.unknown("name", "archive") && (source.Name == "") == (source.Archive == "") {
+		problems = append(problems, options.Problem{Property: "name", Reason: "give exactly one of name and archive"})
+	}
+	if err := minikube.CheckImageName(source.Name); err != nil && source.Name != "" {
+		problems = append(problems, options.Problem{Property: "name", Reason: err.Error()})
+	}
+	return infer.CheckResponse[ImageArgs]{Inputs: args, Failures: checkFailures(ctx, problems)}, nil
+}
+
+// Create loads the image into every node.
+func (r *Image) Create(ctx context.Context, req infer.CreateRequest[ImageArgs]) (resp infer.CreateResponse[ImageState], err error) {
+	call := callOf(ctx)
+	if !req.DryRun {
+		resp.ID = strings.ToLower(rand.Text())
+		resp.Output, err = r.load(ctx, req.Inputs.ref(), req.Inputs.source(), resp.ID)
+		return resp, err
+	}
+	// The same run may yet build the image, so its content is unknown and its absence no error.
+	if !call.unknown("name", "archive") {
+		if _, err := minikube.ResolveImage(ctx, req.Inputs.source()); errors.Is(err, minikube.ErrNoImage) {
+			p.GetLogger(ctx).Warning(err.Error())
+		} else if err != nil {
+			return resp, err
+		}
+	}
+	return resp, call.previewAs(ImageState{}, "clusterName", "clusterId", "imageId", "ref", "tags")
+}
+
+func (r *Image) load(ctx context.Context, ref minikube.Ref, source minikube.ImageSource, token string) (ImageState, error) {
+	engine, err := r.config.engine("")
+	if err != nil {
+		return ImageState{}, err
+	}
+	image, err := minikube.ResolveImage(ctx, source)
+	if err != nil {
+		return ImageState{}, err
+	}
+	c, err := engine.LoadImage(ctx, ref, image, token, request(ctx, nil))
+	if err != nil && !touched(err) {
+		return ImageState{}, err
+	}
+	if err != nil {
+		err = partial(err)
+	}
+	return ImageState{Attachment: Attachment{c.Name, c.ID}, ImageID: image.ID, Ref: image.Ref, Tags: image.Tags}, err
+}
+
+// Diff replaces the resource when the content changes, and updates it when a node lacks the image.
+// The replacement creates first: pods need the old image until they have rolled over.
+func (r *Image) Diff(ctx context.Context, req infer.DiffRequest[ImageArgs, ImageState]) (p.DiffResponse, error) {
+	changes := changeSet{}
+	err := r.findChanges(ctx, req, changes)
+	resp := changes.response()
+	resp.DeleteBeforeReplace = false
+	return resp, err
+}
+
+func (r *Image) findChanges(ctx context.Context, req infer.DiffRequest[ImageArgs, ImageState], changes changeSet) error {
+	call := callOf(ctx)
+	for _, name := range []string{"name", "archive"} {
+		if call.unknown(name) {
+			changes.input(call, name, true)
+		}
+	}
+	if changes.moved(call, req.Inputs.AttachmentArgs, req.State.Attachment) {
+		return nil
+	}
+	image, err := minikube.ResolveImage(ctx, req.Inputs.source())
+	if errors.Is(err, minikube.ErrNoImage) || err == nil && !slices.Equal(image.Tags, req.State.Tags) {
+		changes.drift("imageId", true)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	engine, err := r.config.engine("")
+	if err != nil {
+		return err
+	}
+	c, err := req.State.find(ctx, engine.LocateNodes)
+	if err != nil || c == nil {
+		changes.drift("clusterId", true)
+		return err
+	}
+	lacking, err := engine.NodesLacking(ctx, c, image.Ref)
+	if len(lacking) > 0 {
+		p.GetLogger(ctx).Info("The image is missing on " + strings.Join(lacking, ", "))
+		changes.drift("tags", false)
+	}
+	return err
+}
+
+// Update loads the image into the nodes that lack it.
+func (r *Image) Update(ctx context.Context, req infer.UpdateRequest[ImageArgs, ImageState]) (resp infer.UpdateResponse[ImageState], err error) {
+	if req.DryRun {
+		return resp, callOf(ctx).previewAs(req.State)
+	}
+	resp.Output, err = r.load(ctx, req.State.ref(), req.Inputs.source(), req.ID)
+	return resp, err
+}
+
+// Read drops the resource when its cluster is gone.
+func (r *Image) Read(ctx context.Context, req infer.ReadRequest[ImageArgs, ImageState]) (resp infer.ReadResponse[ImageArgs, ImageState], err error) {
+	if req.State.ClusterID == "" {
+		return resp, errors.New("an Image can't be imported or read by ID; declare it, and nodes that have it are left as they are")
+	}
+	engine, err := r.config.engine("")
+	if err != nil {
+		return resp, err
+	}
+	if c, err := req.State.find(ctx, engine.LocateNodes); err != nil || c == nil {
+		return resp, err
+	}
+	return infer.ReadResponse[ImageArgs, ImageState](req), nil
+}
+
+// Delete takes the image off the running nodes, unless another Image uses it.
+func (r *Image) Delete(ctx context.Context, req infer.DeleteRequest[ImageState]) (infer.DeleteResponse, error) {
+	engine, err := r.config.engine("")
+	if err == nil {
+		err = engine.UnloadImage(ctx, req.State.ref(), req.ID, request(ctx, nil))
+	}
+	return infer.DeleteResponse{}, unlessForeign(err)
+}

@@ -1,0 +1,92 @@
+// Command sdks writes the Go, Node.js and Python SDKs from schema.json. Run it from the
+// repository's root.
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+
+	gogen "github.com/pulumi/pulumi/pkg/v3/codegen/go"
+	"github.com/pulumi/pulumi/pkg/v3/codegen/nodejs"
+	"github.com/pulumi/pulumi/pkg/v3/codegen/python"
+	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+)
+
+const generator = "pulumi-minikube's generator"
+
+type files = map[string][]byte
+
+// languages maps each folder that is wholly generated to its generator. The Go SDK's go.mod lies
+// one level up, and `go mod tidy` keeps it.
+var languages = map[string]func(pkg *schema.Package, extra files) (files, error){
+	"sdk/go": func(pkg *schema.Package, _ files) (files, error) { return gogen.GeneratePackage(generator, pkg, nil) },
+	"sdk/nodejs": func(pkg *schema.Package, extra files) (files, error) {
+		return nodejs.GeneratePackage(generator, pkg, extra, nil, false, nil)
+	},
+	"sdk/python": func(pkg *schema.Package, extra files) (files, error) {
+		generated, err := python.GeneratePackage(generator, pkg, nil, nil)
+		if err == nil {
+			maps.Copy(generated, extra)
+		}
+		return generated, err
+	},
+}
+
+func main() {
+	for folder := range languages {
+		if err := generate(folder); err != nil {
+			fmt.Fprintf(os.Stderr, "%s: %v\n", folder, err)
+			os.Exit(1)
+		}
+	}
+}
+
+func generate(folder string) error {
+	// Generators change the package that they are given, so each gets its own.
+	pkg, err := bindSchema()
+	if err != nil {
+		return err
+	}
+	extra := files{}
+	for name, source := range map[string]string{"README.md": "sdk/README.md", "LICENSE": "LICENSE"} {
+		if extra[name], err = os.ReadFile(source); err != nil {
+			return err
+		}
+	}
+	generated, err := languages[folder](pkg, extra)
+	if err != nil {
+		return err
+	}
+	if err := os.RemoveAll(folder); err != nil {
+		return err
+	}
+	for name, content := range generated {
+		path := filepath.Join(folder, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, content, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func bindSchema() (*schema.Package, error) {
+	data, err := os.ReadFile("schema.json")
+	if err != nil {
+		return nil, err
+	}
+	var spec schema.PackageSpec
+	if err := json.Unmarshal(data, &spec); err != nil {
+		return nil, err
+	}
+	pkg, diagnostics, err := schema.BindSpec(spec, schema.NewNullLoader(), schema.ValidationOptions{})
+	if err == nil && diagnostics.HasErrors() {
+		err = diagnostics
+	}
+	return pkg, err
+}

@@ -1,0 +1,177 @@
+package minikube
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/net/dns/dnsmessage"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/minikube/pkg/minikube/config"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+const pollInterval = 200 * time.Millisecond
+
+// waitsUntilUsable reports whether the wait option leaves the first promise in force.
+func waitsUntilUsable(values options.Values) bool {
+	return values["wait"] == nil || slices.Contains(values["wait"], "all")
+}
+
+// poll repeats check until it reports no trouble, for at most waitTimeout.
+func (op *operation) poll(ctx context.Context, check func(context.Context) string) error {
+	limit := op.waitTimeout()
+	bounded, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	last := "nothing answered"
+	for {
+		trouble := check(bounded)
+		if trouble == "" {
+			return nil
+		}
+		if bounded.Err() == nil && trouble != last {
+			last = trouble
+			op.status("Waiting, because " + trouble)
+		}
+		select {
+		case <-time.After(pollInterval):
+		case <-bounded.Done():
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			return fmt.Errorf("after %s (waitTimeout), %s", limit, last)
+		}
+	}
+}
+
+// awaitUsable waits for the first promise on the nodes. It alone may use c meanwhile.
+func (op *operation) awaitUsable(ctx context.Context, c *Cluster, nodes []config.Node) error {
+	dns := dnsNurse{op: op, c: c, stuckSince: map[types.UID]time.Time{}}
+	return op.poll(ctx, func(ctx context.Context) string {
+		h, err := c.probe(ctx)
+		if err != nil {
+			return fmt.Sprintf("the API server does not answer: %v", err)
+		}
+		dns.tend(ctx, h)
+		if trouble := c.unusable(h, nodes); trouble != "" {
+			return trouble
+		}
+		for i := range h.systemPods {
+			if pod := &h.systemPods[i]; pod.Name == "storage-provisioner" && c.profile.Addons[pod.Name] && !c.serving(pod) {
+				return podTrouble(pod)
+			}
+		}
+		if err := op.resolveOnNodes(ctx, c, nodes); err != nil {
+			return "DNS does not answer " + err.Error()
+		}
+		return ""
+	})
+}
+
+// dnsNurse removes the two waits that keep a running CoreDNS from being ready.
+type dnsNurse struct {
+	op         *operation
+	c          *Cluster
+	lastNudge  time.Time
+	stuckSince map[types.UID]time.Time
+	replaced   bool
+}
+
+const (
+	nudgeInterval = 400 * time.Millisecond
+	// stuckAfter is far more than CoreDNS needs once it can reach the API server.
+	stuckAfter = 3 * time.Second
+)
+
+// tend is best effort: without it DNS comes all the same, only later.
+func (d *dnsNurse) tend(ctx context.Context, h *health) {
+	if time.Since(d.lastNudge) < nudgeInterval {
+		return
+	}
+	pods := d.c.client.CoreV1().Pods(metav1.NamespaceSystem)
+	for i := range h.systemPods {
+		pod := &h.systemPods[i]
+		if !isDNS(pod) || !d.c.started(pod) || d.c.serving(pod) {
+			continue
+		}
+		if d.stuck(pod, h) {
+			// A connection opened before kube-proxy wrote its rules hangs for 30 seconds.
+			d.op.note("replacing %s, which started before kube-proxy", pod.Name)
+			d.replaced = pods.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0)) == nil
+			continue
+		}
+		// The kubelet probes every 10 seconds, but at once when the pod changes.
+		d.lastNudge = time.Now()
+		patch := fmt.Sprintf(`{"metadata":{"annotations":{"%s/probed":"%d"}}}`, labelDomain, d.lastNudge.UnixMilli())
+		_, _ = pods.Patch(ctx, pod.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+	}
+}
+
+func (d *dnsNurse) stuck(pod *corev1.Pod, h *health) bool {
+	proxied := slices.ContainsFunc(h.systemPods, func(other corev1.Pod) bool {
+		return other.Labels["k8s-app"] == "kube-proxy" && other.Spec.NodeName == pod.Spec.NodeName && d.c.started(&other)
+	})
+	if d.replaced || !proxied {
+		return false
+	}
+	if _, seen := d.stuckSince[pod.UID]; !seen {
+		d.stuckSince[pod.UID] = time.Now()
+	}
+	return time.Since(d.stuckSince[pod.UID]) > stuckAfter
+}
+
+// resolveScript sends the DNS query $2 over TCP to $1 and prints the answer's response code.
+// It needs only bash and coreutils, which every node has.
+const resolveScript = `timeout 2 bash -c 'exec 3<>"/dev/tcp/$1/53" && printf "$2" >&3 && head -c 6 <&3' bash "$@" | od -An -tu1 -j5`
+
+// resolveOnNodes looks up the API's Service from each node, through the address that pods use.
+func (op *operation) resolveOnNodes(ctx context.Context, c *Cluster, nodes []config.Node) error {
+	service, err := c.client.CoreV1().Services(metav1.NamespaceSystem).Get(ctx, "kube-dns", metav1.GetOptions{})
+	if err != nil {
+		return fmt.Errorf("for want of its Service: %w", err)
+	}
+	server, err := netip.ParseAddr(service.Spec.ClusterIP)
+	if err != nil {
+		return fmt.Errorf("for want of an address: %w", err)
+	}
+	query, err := escapedQuery("kubernetes.default.svc." + c.profile.KubernetesConfig.DNSDomain + ".")
+	if err != nil {
+		return err
+	}
+	var group errgroup.Group
+	for _, n := range nodes {
+		group.Go(func() error {
+			output, err := op.shell(ctx, c, c.machineName(n), resolveScript, server.String(), query)
+			if code, parseErr := strconv.Atoi(output); err != nil || parseErr != nil || code&0xf != int(dnsmessage.RCodeSuccess) {
+				return errors.New("on the node " + c.machineName(n))
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// escapedQuery returns a DNS query for TCP, in the escapes of printf.
+func escapedQuery(host string) (string, error) {
+	name, err := dnsmessage.NewName(host)
+	if err != nil {
+		return "", err
+	}
+	message := dnsmessage.Message{Questions: []dnsmessage.Question{{Name: name, Type: dnsmessage.TypeA, Class: dnsmessage.ClassINET}}}
+	packed, err := message.Pack()
+	var escaped strings.Builder
+	for _, b := range append(binary.BigEndian.AppendUint16(nil, uint16(len(packed))), packed...) {
+		fmt.Fprintf(&escaped, `\x%02x`, b)
+	}
+	return escaped.String(), err
+}

@@ -1,0 +1,87 @@
+package minikube
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/moby/sys/atomicwriter"
+)
+
+// Our files in a profile's folder. docs/architecture.md describes them.
+const (
+	recordFile            = "pulumi.json"
+	profileCopyFile       = "pulumi-config.json"
+	privateKubeconfigFile = "pulumi-kubeconfig"
+
+	recordFormat = 1
+)
+
+// record is what we know of a cluster beyond minikube's profile. It is written before each step
+// that it describes, so that the next run can finish what a killed one began.
+type record struct {
+	Format int `json:"format"`
+	// Owner is a digest of the resource that created the cluster, empty for an adopted one.
+	Owner string `json:"owner,omitempty"`
+	ID    string `json:"id"`
+	// Built is set once minikube has finished making the cluster.
+	Built bool `json:"built"`
+	// Tracked is set once a stack's state can be trusted to hold the cluster.
+	Tracked bool `json:"tracked"`
+	// Unfinished is set while an operation is under way.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// Pending names options that are in the profile but perhaps not yet in effect.
+	Pending []string `json:"pending,omitempty"`
+	// PriorVersion is the Kubernetes version from before a pending upgrade.
+	PriorVersion string `json:"priorVersion,omitempty"`
+	// Borrowed is set while a worker may overwrite the profile's addons and node size.
+	Borrowed bool `json:"borrowed,omitempty"`
+	// Joining is a node that is being added. Departed nodes are gone but still known to Kubernetes.
+	Joining  string   `json:"joining,omitempty"`
+	Departed []string `json:"departed,omitempty"`
+	// Addons are those that we enabled or tried to.
+	Addons []string `json:"addons,omitempty"`
+	// StartArgs are the flags that minikube needs again with every start of a node.
+	StartArgs []string `json:"startArgs,omitempty"`
+	// Kubeconfigs are the user's files that may hold the cluster's context.
+	Kubeconfigs []string               `json:"kubeconfigs,omitempty"`
+	Pools       map[string]*poolRecord `json:"pools,omitempty"`
+	Images      []imageRecord          `json:"images,omitempty"`
+}
+
+// loadRecord returns nil when there is no record, or when it is damaged: the cluster then counts
+// as one that the minikube CLI made.
+func (e *Engine) loadRecord(name string) (*record, error) {
+	path := e.profilePath(name, recordFile)
+	data, err := os.ReadFile(path)
+	if os.IsNotExist(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var r record
+	err = json.Unmarshal(data, &r)
+	if r.Format > recordFormat {
+		return nil, fmt.Errorf("%s was written by a newer pulumi-minikube; upgrade the provider", path)
+	}
+	if err != nil || r.Format == 0 {
+		return nil, nil //nolint:nilerr // see above
+	}
+	return &r, nil
+}
+
+func writeJSON(path string, value any) error {
+	data, err := json.MarshalIndent(value, "", "    ")
+	if err != nil {
+		return err
+	}
+	return writeFile(path, data, 0o600)
+}
+
+func writeFile(path string, data []byte, mode os.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomicwriter.WriteFile(path, data, mode)
+}

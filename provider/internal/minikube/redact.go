@@ -1,0 +1,54 @@
+package minikube
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/minikube/pkg/minikube/config"
+)
+
+const redacted = "[secret]"
+
+// credentials matches kubeadm's join tokens, which minikube logs and which never expire.
+var credentials = regexp.MustCompile(`\b[a-z0-9]{6}\.[a-z0-9]{16}\b`)
+
+// Redactor returns a function that takes the secrets, and join tokens, out of a text.
+func Redactor(secrets []string) func(string) string {
+	var forms []string
+	for _, secret := range secrets {
+		// minikube also prints the value of a KEY=VALUE entry by itself.
+		_, value, _ := strings.Cut(secret, "=")
+		for _, form := range []string{strings.TrimSpace(secret), strings.TrimSpace(value)} {
+			if quoted := strconv.Quote(form); form != "" {
+				forms = append(forms, form, quoted[1:len(quoted)-1])
+			}
+		}
+	}
+	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, form := range forms {
+		pairs = append(pairs, form, redacted)
+	}
+	replacer := strings.NewReplacer(pairs...)
+	return func(text string) string { return credentials.ReplaceAllString(replacer.Replace(text), redacted) }
+}
+
+// possibleSecrets returns the profile's free-form values. minikube logs the whole profile, also for
+// a pool or an image, whose resources don't know which of the cluster's inputs are secret.
+func possibleSecrets(profile *config.ClusterConfig) []string {
+	if profile == nil {
+		return nil
+	}
+	entries := slices.Concat(profile.DockerEnv, profile.DockerOpt)
+	for _, option := range profile.KubernetesConfig.ExtraOptions {
+		entries = append(entries, option.String())
+	}
+	// Hiding every "2h" or "true" would leave no log to read.
+	const shortest = 6
+	return slices.DeleteFunc(entries, func(entry string) bool {
+		_, value, _ := strings.Cut(entry, "=")
+		return len(value) < shortest
+	})
+}

@@ -1,0 +1,181 @@
+package minikube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/minikube/pkg/minikube/bootstrapper/bsutil/kverify"
+	"k8s.io/minikube/pkg/minikube/out/register"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// runStart runs a job that starts Kubernetes, and ends it early when that can't succeed.
+// onStep, if not nil, is called at each of minikube's steps.
+func (op *operation) runStart(ctx context.Context, j job, onStep func()) error {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	limit := op.waitTimeout()
+	// A first start may pull images for long without a word, so only a timeout that was asked for
+	// applies to it.
+	timed := op.c.record.Built || op.Values["waitTimeout"] != nil
+	stalled, watching := time.NewTimer(0), false
+	defer func() { stalled.Stop() }()
+
+	return op.run(ctx, j, func(e event) {
+		if e.statusLine() == "" {
+			return
+		}
+		stalled.Stop()
+		if onStep != nil {
+			onStep()
+		}
+		step := register.RegStep(e.Data.Name)
+		if e.Type != eventStep || !slices.Contains(kubernetesSteps, step) {
+			return
+		}
+		if timed {
+			stalled = time.AfterFunc(limit, func() {
+				abort(fmt.Errorf("after %s (waitTimeout), minikube was still at: %s", limit, e.statusLine()))
+			})
+		}
+		if !watching {
+			watching = true
+			// The operation goes on changing its own view of the cluster.
+			view := &Cluster{Ref: op.c.Ref, engine: op.c.engine, record: &record{StartArgs: op.c.record.StartArgs}}
+			go op.watchForRejectedSettings(ctx, view, abort)
+		}
+	})
+}
+
+var kubernetesSteps = []register.RegStep{
+	register.PreparingKubernetes, register.PreparingKubernetesCerts, register.PreparingKubernetesControlPlane,
+	register.PreparingKubernetesBootstrapToken, register.ConfiguringCNI, register.VerifyingKubernetes, register.EnablingAddons,
+}
+
+// complaintsScript prints the last words of system containers that exited, and of the kubelet.
+const complaintsScript = `for id in $(crictl ps -aq --state exited --label io.kubernetes.pod.namespace=kube-system); do
+  crictl logs --tail 200 "$id" 2>&1
+done | grep -E 'flag|feature gate'
+journalctl -u kubelet -o cat -n 400 | grep -E 'unknown flag|invalid argument|feature gate'; true`
+
+// watchForRejectedSettings aborts once a component refuses a declared flag or feature gate.
+// minikube would wait minutes for it, and then report only a timeout.
+func (op *operation) watchForRejectedSettings(ctx context.Context, c *Cluster, abort context.CancelCauseFunc) {
+	symptoms := rejectionSymptoms(op.Values)
+	for delay := 12 * time.Second; len(symptoms) > 0; delay = 4 * time.Second {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(delay):
+		}
+		complaints, _ := op.shell(ctx, c, c.Name, complaintsScript)
+		for line := range strings.Lines(complaints) {
+			for symptom, property := range symptoms {
+				if strings.Contains(strings.TrimSpace(line)+`"`, symptom) {
+					abort(errors.New(property + " has a setting that Kubernetes refuses; correct or remove it: " + strings.TrimSpace(line)))
+					return
+				}
+			}
+		}
+	}
+}
+
+// rejectionSymptoms maps what a component says of a bad setting to the property that holds it.
+// A closing quote stands for the end of the line too, so that no setting matches a longer one.
+func rejectionSymptoms(values options.Values) map[string]string {
+	symptoms := map[string]string{}
+	for _, entry := range values["extraConfig"] {
+		setting, value, _ := strings.Cut(entry, "=")
+		_, flag, _ := strings.Cut(setting, ".")
+		symptoms[`unknown flag: --`+flag+`"`] = "extraConfig"
+		symptoms[`flag provided but not defined: -`+flag+`"`] = "extraConfig"
+		symptoms[fmt.Sprintf(`invalid argument %q for "--%s"`, value, flag)] = "extraConfig"
+	}
+	for _, gate := range settingsOf(options.Named("featureGates"), values["featureGates"]) {
+		name, _, _ := strings.Cut(gate, "=")
+		symptoms[`unrecognized feature gate: `+name+`"`] = "featureGates"
+	}
+	return symptoms
+}
+
+// restartArgs returns the command that starts an existing cluster as its profile describes it.
+// Naming the driver, runtime, version and mount keeps this machine's settings from changing them.
+func (op *operation) restartArgs() []string {
+	profile := op.c.profile
+	args := []string{
+		"start", "--driver=" + profile.Driver, "--container-runtime=" + profile.KubernetesConfig.ContainerRuntime,
+		"--kubernetes-version=" + profile.KubernetesConfig.KubernetesVersion, "--mount-string=" + profile.MountString,
+	}
+	if hasKubernetes(profile) {
+		wait := op.Values["wait"]
+		if slices.Contains(wait, "all") {
+			wait = options.Value{"all"}
+		} else if wait == nil {
+			wait = kverify.DefaultWaitList
+		}
+		args = append(args, options.Named("wait").Args(wait)...)
+	}
+	return append(args, op.c.record.StartArgs...)
+}
+
+// start brings an existing cluster up from any state, and never wipes a node.
+func (op *operation) start(ctx context.Context) error {
+	if err := op.unpause(ctx); err != nil {
+		return err
+	}
+	if op.c.count(machineRunning) == 0 {
+		op.c.booted = time.Now().Add(-clockSlack)
+	}
+	err := op.borrowProfile(ctx, func() error {
+		return op.runStart(ctx, job{Kind: jobCommand, Args: op.restartArgs(), Protect: true}, nil)
+	})
+	if err != nil || !hasKubernetes(op.c.profile) {
+		return err
+	}
+	// On a further node the kubelet starts at boot, before minikube writes its new flags.
+	for _, n := range op.c.profile.Nodes[1:] {
+		if err := op.restartKubelet(ctx, op.c.machineName(n)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// clockSlack is how far minikube lets a virtual machine's clock drift from the host's.
+const clockSlack = 3 * time.Second
+
+func (op *operation) restartKubelet(ctx context.Context, machine string) error {
+	_, err := op.shell(ctx, op.c, machine, "systemctl daemon-reload && systemctl restart kubelet")
+	return err
+}
+
+func (op *operation) thaw(ctx context.Context) error {
+	for machine, state := range op.c.machines {
+		if state == machineFrozen {
+			if _, err := op.c.engine.query(ctx, "unpause", machine); err != nil {
+				return err
+			}
+			op.c.machines[machine] = machineRunning
+		}
+	}
+	return nil
+}
+
+func (op *operation) unpause(ctx context.Context) error {
+	if err := op.thaw(ctx); err != nil {
+		return err
+	}
+	if op.c.Status != Paused || !op.paused(ctx, op.c) {
+		return nil
+	}
+	if err := op.run(ctx, job{Kind: jobCommand, Args: []string{"unpause", "--all-namespaces"}}, nil); err != nil {
+		return err
+	}
+	op.c.Status = Degraded
+	return nil
+}

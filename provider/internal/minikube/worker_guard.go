@@ -1,0 +1,154 @@
+package minikube
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/minikube/pkg/drivers/kic/oci"
+	"k8s.io/minikube/pkg/minikube/config"
+	"k8s.io/minikube/pkg/minikube/constants"
+	"k8s.io/minikube/pkg/minikube/driver"
+	"k8s.io/minikube/pkg/minikube/localpath"
+	"k8s.io/minikube/pkg/minikube/out/register"
+)
+
+// eventGuard receives minikube's events in the worker. minikube announces each step on the
+// goroutine that then takes it, so the guard can hold a step back or prevent it.
+type eventGuard struct {
+	job  job
+	out  io.Writer
+	exit func(code int)
+
+	mutex   sync.Mutex
+	started bool
+	// booting is the machine that minikube is about to reach over SSH.
+	booting string
+	// release ends this worker's turn at provisioning.
+	release func()
+}
+
+// destructiveNotices are what minikube says just before it wipes a node.
+var destructiveNotices = []string{"will reset cluster", "will recreate", "initialization failed, will try again"}
+
+var startingNode = regexp.MustCompile(`^Starting "([^"]+)"`)
+
+func (g *eventGuard) Write(line []byte) (int, error) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if !g.started {
+		// minikube would also keep each event in the profile, unredacted and readable by all.
+		register.SetEventLogPath(os.DevNull)
+		g.started = true
+	}
+	e, _ := parseEvent(line)
+	if refusal := g.refusal(e); refusal != "" {
+		g.abort(refusal)
+		return len(line), nil
+	}
+	written, err := g.out.Write(line)
+	if e.Type == eventStep {
+		g.takeTurns(e)
+	}
+	return written, err
+}
+
+func (g *eventGuard) refusal(e event) string {
+	message := e.Data.Message
+	if g.job.Protect {
+		step := register.RegStep(e.Data.Name)
+		rebuilds := e.Type == eventStep && (step == register.CreatingContainer || step == register.CreatingVM) && strings.HasPrefix(message, "Creating")
+		if rebuilds || slices.ContainsFunc(destructiveNotices, func(notice string) bool { return strings.Contains(message, notice) }) {
+			return "minikube was about to wipe a node, and was stopped; the cluster's data is intact. It said: " + message
+		}
+	}
+	if g.job.BaseImage != "" && (strings.Contains(message, "as a fallback image") || strings.Contains(message, "cannot pull kicbase image")) {
+		return fmt.Sprintf("baseImage %q is not in the container engine and can't be pulled; correct the name, or pull it first", g.job.BaseImage)
+	}
+	return ""
+}
+
+func (g *eventGuard) abort(message string) {
+	const code = 100
+	failure := event{Type: eventError}
+	failure.Data.Message, failure.Data.ExitCode = message, strconv.Itoa(code)
+	_ = json.NewEncoder(g.out).Encode(failure) // the exit code tells the rest
+	g.exit(code)
+}
+
+// takeTurns lets one worker of a home provision a machine at a time. Provisioning rewrites files
+// that all profiles share, and the first one makes the home's certificate authorities.
+func (g *eventGuard) takeTurns(e event) {
+	if match := startingNode.FindStringSubmatch(e.Data.Message); match != nil {
+		g.booting = match[1]
+	}
+	switch step := register.RegStep(e.Data.Name); {
+	case step == register.StartingNode && g.release == nil:
+		release, err := acquireLock(context.Background(), "home_"+digest(localpath.MiniPath()), func() {
+			waiting := event{Type: eventStep}
+			waiting.Data.Message = "Waiting for another cluster's machine to be set up"
+			_ = json.NewEncoder(g.out).Encode(waiting)
+		})
+		if err != nil {
+			g.abort(err.Error())
+		}
+		g.release = release
+	case (step == register.PreparingKubernetes || step == register.Done) && g.release != nil:
+		g.release()
+		g.release = nil
+	}
+}
+
+// machineLog receives the log of minikube's machine layer.
+type machineLog struct{ guard *eventGuard }
+
+func (m machineLog) Write(line []byte) (int, error) {
+	if bytes.Contains(line, []byte("&exec.Cmd")) { // such a line holds the whole environment
+		return len(line), nil
+	}
+	if bytes.HasPrefix(line, []byte("Using SSH client type")) {
+		m.guard.mutex.Lock()
+		machine := m.guard.booting
+		m.guard.booting = ""
+		m.guard.mutex.Unlock()
+		if machine != "" {
+			awaitSSH(m.guard.job.Profile, machine)
+		}
+	}
+	return os.Stderr.Write(line)
+}
+
+// awaitSSH returns as soon as a new container's SSH server greets. minikube is about to dial it,
+// and would sleep three seconds for being early.
+func awaitSSH(profile, machine string) {
+	cc, err := config.Load(profile)
+	if err != nil || !driver.IsKIC(cc.Driver) {
+		return
+	}
+	port, err := oci.ForwardedPort(cc.Driver, machine, constants.SSHPort)
+	address := net.JoinHostPort(oci.DaemonHost(cc.Driver), strconv.Itoa(port))
+	for deadline := time.Now().Add(10 * time.Second); err == nil && time.Now().Before(deadline) && !greets(address); {
+		time.Sleep(25 * time.Millisecond)
+	}
+}
+
+func greets(address string) bool {
+	connection, err := net.DialTimeout("tcp", address, time.Second)
+	if err != nil {
+		return false
+	}
+	defer connection.Close()
+	_ = connection.SetReadDeadline(time.Now().Add(time.Second))
+	_, err = connection.Read(make([]byte, 1))
+	return err == nil
+}

@@ -1,0 +1,69 @@
+package options
+
+// Library is what the linked minikube knows, and what this machine's settings say.
+type Library struct {
+	Addons []string
+	// RenamedAddons maps a retired addon to its successor, or to "" when it has none.
+	RenamedAddons  map[string]string
+	WaitComponents []string
+	// Components and KubeadmKeys are what extraConfig may address.
+	Components  []string
+	KubeadmKeys []string
+	// Versions holds the supported Kubernetes releases, newest first, each with its "v".
+	Versions []string
+
+	SizeInMB         func(size string) (int, error)
+	ValidatePort     func(spec string) error
+	ValidateSubnet   func(subnet string) error
+	ValidateStaticIP func(ip string) error
+	ValidateMount    func(spec string) error
+
+	// FlagDefault returns a flag's built-in default.
+	FlagDefault func(flag string) []string
+	// Ambient returns what a MINIKUBE_* variable or `minikube config` gives a flag, or nil.
+	Ambient func(flag string) []string
+}
+
+// Unset returns the value that minikube uses on this machine when the option is not given.
+func (l *Library) Unset(o *Option) Value {
+	if !o.InputOnly && o.Flag != "" {
+		if ambient := l.Ambient(o.Flag); ambient != nil {
+			return l.Normalize(o, ambient)
+		}
+	}
+	return l.Builtin(o)
+}
+
+// Builtin returns the option's default on a machine with no settings.
+func (l *Library) Builtin(o *Option) Value {
+	if o.Default != "" {
+		return Value{o.Default}
+	}
+	if o.Flag == "" {
+		return nil
+	}
+	return l.Normalize(o, l.FlagDefault(o.Flag))
+}
+
+// Effective returns the given value, or else the one that minikube would use.
+func (l *Library) Effective(values Values, name string) Value {
+	if value, given := values[name]; given {
+		return value
+	}
+	return l.Unset(Named(name))
+}
+
+// Normalize gives the canonical form of texts that did not come from a program. What our checks
+// would refuse is kept as it is, since minikube has already taken it.
+func (l *Library) Normalize(o *Option, texts []string) Value {
+	var value Value
+	for _, text := range texts {
+		if canonical, err := o.Syntax.canonical(text, l); err == nil {
+			text = canonical
+		}
+		if text != "" {
+			value = append(value, text)
+		}
+	}
+	return o.Syntax.arrange(value)
+}

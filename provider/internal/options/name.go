@@ -1,0 +1,52 @@
+package options
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// maxName leaves room for a node's suffix within a Kubernetes label value.
+const maxName = 58
+
+var (
+	validName   = regexp.MustCompile(`^` + dnsLabel + `(\.` + dnsLabel + `)*$`)
+	nodeName    = regexp.MustCompile(`(^|-)m\d+$|-preload-sidecar$`)
+	notNameRune = regexp.MustCompile(`[^a-z0-9]+`)
+
+	// minikube's own commands, and the networks that every Docker engine has.
+	reservedNames = []string{
+		"addons", "cache", "config", "delete", "logs", "open", "profile", "start", "status", "stop", "bridge", "default", "host", "none",
+	}
+)
+
+// CheckName refuses a name that is unsafe as a profile, a folder, a container and a node.
+// Its error continues a sentence that begins with the name.
+func CheckName(name string) error {
+	switch {
+	case len(name) < 2 || len(name) > maxName || !validName.MatchString(name):
+		return fmt.Errorf("must be 2 to %d lower-case letters, digits, dashes and dots, with a letter or digit at each end", maxName)
+	case slices.Contains(reservedNames, name):
+		return errors.New("is reserved by minikube or Docker; choose another name")
+	case nodeName.MatchString(name):
+		return errors.New("is shaped like the name of another cluster's node; end it differently")
+	}
+	return nil
+}
+
+func clusterName(text string, _ *Library) (string, error) { return text, CheckName(text) }
+
+// AutoName makes a valid name from a resource's name. It is the same for the same identity, so a
+// create that was killed finds its own remains again.
+func AutoName(resource, identity string) string {
+	const maxStem = 32
+	stem := notNameRune.ReplaceAllString(strings.ToLower(resource), "-")
+	if stem = strings.Trim(stem[:min(len(stem), maxStem)], "-"); stem == "" {
+		stem = "cluster"
+	}
+	sum := sha256.Sum256([]byte(identity))
+	return fmt.Sprintf("%s-%x", stem, sum[:4])
+}

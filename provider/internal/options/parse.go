@@ -1,0 +1,180 @@
+package options
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Limits well above real use. Input past them is refused before it is looked at.
+const (
+	MaxNodes   = 100
+	MaxEntries = 1000
+	MaxText    = 4096
+)
+
+// Unknown stands for an input, or an entry of one, that a preview can't know yet.
+type Unknown struct{}
+
+// Problem is a failure or a warning about one property.
+type Problem struct {
+	Property string
+	Reason   string
+}
+
+// Parsed is the meaning of a program's inputs.
+type Parsed struct {
+	// Values has deprecated options already mapped to their successors.
+	Values Values
+	// Unknown names the inputs whose meaning is open: not known yet, or refused.
+	Unknown  map[string]bool
+	Failures []Problem
+	Warnings []Problem
+}
+
+func (p *Parsed) fail(property, format string, args ...any) {
+	p.Failures = append(p.Failures, Problem{property, fmt.Sprintf(format, args...)})
+}
+
+func (p *Parsed) warn(property, format string, args ...any) {
+	p.Warnings = append(p.Warnings, Problem{property, fmt.Sprintf(format, args...)})
+}
+
+// Parse reads inputs given as JSON-like values, each by itself. Check adds the rules between them.
+func (l *Library) Parse(inputs map[string]any) *Parsed {
+	parsed := &Parsed{Values: Values{}, Unknown: map[string]bool{}}
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		if o := Named(name); o != nil {
+			l.parseOption(parsed, o, inputs[name])
+		} else if !strings.HasPrefix(name, "__") {
+			parsed.fail(name, "is not an input of a Cluster%s", suggest(name, names()))
+		}
+	}
+	mapDeprecated(parsed)
+	return parsed
+}
+
+func (l *Library) parseOption(parsed *Parsed, o *Option, input any) {
+	entries, isList := input.([]any)
+	switch {
+	case input == nil:
+		return
+	case !isList && input == Unknown{}:
+		parsed.Unknown[o.Name] = true
+		return
+	case !isList && o.Syntax.Type != List:
+		entries = []any{input}
+	case isList != (o.Syntax.Type == List):
+		parsed.refuse(o, "must be %s", o.Syntax.Type)
+		return
+	case len(entries) > MaxEntries:
+		parsed.refuse(o, "has %d entries; the limit is %d", len(entries), MaxEntries)
+		return
+	}
+
+	var value Value
+	for _, entry := range entries {
+		text, err := scalarText(entry)
+		if errors.Is(err, errUnknown) {
+			parsed.Unknown[o.Name] = true
+			continue
+		}
+		if err != nil {
+			parsed.refuse(o, "%v", err)
+			continue
+		}
+		canonical, err := o.Syntax.canonical(text, l)
+		if err != nil {
+			parsed.refuse(o, "%q %v", text, err)
+		} else if canonical != "" {
+			value = append(value, canonical)
+		}
+	}
+	value = o.Syntax.arrange(value)
+	if o.Syntax.keyed {
+		if key := repeatedKey(value); key != "" {
+			parsed.refuse(o, "gives %q two different values; keep one", key)
+		}
+	}
+	if value != nil && !parsed.Unknown[o.Name] {
+		parsed.Values[o.Name] = value
+	}
+}
+
+func (p *Parsed) refuse(o *Option, format string, args ...any) {
+	p.fail(o.Name, format, args...)
+	p.Unknown[o.Name] = true
+}
+
+var errUnknown = errors.New("not known yet")
+
+func scalarText(entry any) (string, error) {
+	switch entry := entry.(type) {
+	case Unknown:
+		return "", errUnknown
+	case nil:
+		return "", nil
+	case bool:
+		return strconv.FormatBool(entry), nil
+	case float64:
+		return strconv.FormatFloat(entry, 'f', -1, 64), nil
+	case string:
+		if len(entry) > MaxText {
+			return "", fmt.Errorf("has a value of %d bytes; the limit is %d", len(entry), MaxText)
+		}
+		return entry, nil
+	}
+	return "", errors.New("holds a nested list or object where a plain value belongs")
+}
+
+// repeatedKey finds a key with two values among sorted, distinct KEY=VALUE entries.
+func repeatedKey(entries []string) string {
+	for i := 1; i < len(entries); i++ {
+		if key, _, _ := strings.Cut(entries[i], "="); strings.HasPrefix(entries[i-1], key+"=") {
+			return key
+		}
+	}
+	return ""
+}
+
+func names() []string {
+	all := make([]string, len(All))
+	for i, o := range All {
+		all[i] = o.Name
+	}
+	return all
+}
+
+// mapDeprecated moves each deprecated input to its successor, or drops it with a warning.
+func mapDeprecated(p *Parsed) {
+	move := func(old, successor string, value Value) {
+		if p.Unknown[old] {
+			p.Unknown[successor] = true
+		}
+		if given := p.Values[successor]; given == nil && value != nil {
+			p.Values[successor] = value
+		} else if value != nil && !given.Equal(value) {
+			p.fail(old, "contradicts %s: %q; remove %s", successor, given, old)
+		}
+	}
+	move("vmDriver", "driver", p.Values["vmDriver"])
+	var bridge Value
+	if p.Values["enableDefaultCni"].Bool() {
+		bridge = Value{"bridge"}
+	}
+	move("enableDefaultCni", "cni", bridge)
+
+	for _, o := range All {
+		if o.Deprecated == "" {
+			continue
+		}
+		if p.Values[o.Name] != nil {
+			p.warn(o.Name, "is deprecated. %s", o.Deprecated)
+		}
+		delete(p.Values, o.Name)
+		delete(p.Unknown, o.Name)
+	}
+}

@@ -1,0 +1,161 @@
+package options
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/agext/levenshtein"
+)
+
+// Type is an option's type in the schema.
+type Type int
+
+// Amount and Duration take a number or a string.
+const (
+	String Type = iota
+	Bool
+	Int
+	Amount
+	Duration
+	List
+)
+
+func (t Type) String() string {
+	return [...]string{
+		"a string", "a boolean", "an integer", "an integer or a string", "a number or a string", "a list of strings",
+	}[t]
+}
+
+// parser turns trimmed, non-empty text into its canonical form. Its error continues a sentence
+// that begins with the text.
+type parser func(text string, l *Library) (string, error)
+
+// Syntax says how an option's value is read and compared.
+type Syntax struct {
+	Type Type
+	// Enum names the schema type that lists the usual values.
+	Enum     string
+	parse    parser
+	ordered  bool // the order of a list matters
+	keyed    bool // a list of KEY=VALUE, one value a key
+	repeated bool // the flag takes one verbatim entry per occurrence
+}
+
+func (s Syntax) canonical(text string, l *Library) (string, error) {
+	text = strings.TrimSpace(text)
+	if text == "" {
+		return "", nil
+	}
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return "", errors.New("holds a line break or another control character; remove it")
+	}
+	return s.parse(text, l)
+}
+
+func (s Syntax) arrange(value Value) Value {
+	if s.ordered {
+		return value
+	}
+	slices.Sort(value)
+	return slices.Compact(value)
+}
+
+func text(parse parser) Syntax     { return Syntax{Type: String, parse: parse} }
+func set(parse parser) Syntax      { return Syntax{Type: List, parse: parse} }
+func sequence(parse parser) Syntax { return Syntax{Type: List, parse: parse, ordered: true} }
+
+var boolean = Syntax{Type: Bool, parse: func(text string, _ *Library) (string, error) {
+	value, err := strconv.ParseBool(strings.ToLower(text))
+	if err != nil {
+		return "", errors.New("must be true or false")
+	}
+	return strconv.FormatBool(value), nil
+}}
+
+func integer(low, high int) Syntax { return Syntax{Type: Int, parse: between(low, high)} }
+
+func between(low, high int) parser {
+	return func(text string, _ *Library) (string, error) {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < low || n > high {
+			return "", fmt.Errorf("must be a whole number from %d to %d", low, high)
+		}
+		return strconv.Itoa(n), nil
+	}
+}
+
+func anyText(text string, _ *Library) (string, error) { return text, nil }
+
+// matching accepts text that fits the pattern whole; shape says what fits.
+func matching(pattern, shape string) parser {
+	whole := regexp.MustCompile(`^(?:` + pattern + `)$`)
+	return func(text string, _ *Library) (string, error) {
+		if !whole.MatchString(text) {
+			return "", fmt.Errorf("must be %s", shape)
+		}
+		return text, nil
+	}
+}
+
+func lowered(parse parser) parser {
+	return func(text string, l *Library) (string, error) { return parse(strings.ToLower(text), l) }
+}
+
+// word is for text that minikube pastes, unquoted, into a command line.
+var word = matching(`[\w/.@+][\w/.@+=:,-]*`,
+	"made of letters, digits and _/.@+=:,- and not start with a dash, because minikube puts it in a shell command")
+
+// without is for text that minikube pastes between quotes.
+func without(characters, place string) parser {
+	return func(text string, _ *Library) (string, error) {
+		if i := strings.IndexAny(text, characters); i >= 0 {
+			return "", fmt.Errorf("can't hold %q, because minikube puts it unescaped in %s", text[i], place)
+		}
+		return text, nil
+	}
+}
+
+var shellQuoted = without("$`\"\\", "a shell command")
+
+func oneOf(choices ...string) parser {
+	return func(text string, _ *Library) (string, error) { return choose(text, choices, nil) }
+}
+
+// choose finds text among the choices or their aliases, in any letter case.
+func choose(text string, choices []string, aliases map[string]string) (string, error) {
+	if choice, found := aliases[strings.ToLower(text)]; found {
+		return choice, nil
+	}
+	for _, choice := range choices {
+		if strings.EqualFold(text, choice) {
+			return choice, nil
+		}
+	}
+	if hint := suggest(text, choices); hint != "" {
+		return "", fmt.Errorf("is not known%s", hint)
+	}
+	return "", fmt.Errorf("is not one of %s", strings.Join(choices, ", "))
+}
+
+// suggest returns a clause that names the nearest choice, or "" when none is near.
+func suggest(text string, choices []string) string {
+	const longestName = 64
+	if len(text) > longestName {
+		return ""
+	}
+	nearest, least := "", max(2, len(text)/3)+1
+	for _, choice := range choices {
+		if distance := levenshtein.Distance(strings.ToLower(text), strings.ToLower(choice), nil); distance < least {
+			nearest, least = choice, distance
+		}
+	}
+	if nearest == "" {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", nearest)
+}

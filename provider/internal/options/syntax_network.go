@@ -1,0 +1,119 @@
+package options
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/distribution/reference"
+)
+
+const dnsLabel = `[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?`
+
+var (
+	hostName = lowered(matching(`(\*\.)?`+dnsLabel+`(\.`+dnsLabel+`)*`, `a DNS name such as "dev.example.test"`))
+	port     = integer(1, 65535)
+
+	registryAddress = lowered(matching(`(https?://)?(\w[\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?|[0-9a-f.:]+/\d{1,3}`,
+		"HOST, HOST:PORT or a CIDR range"))
+	repository = matching(`(https?://)?\w[\w.:/-]*`, `"auto" or a registry with an optional path, such as "registry.example.test/k8s"`)
+)
+
+func ipAddress(text string, _ *Library) (string, error) {
+	address, err := netip.ParseAddr(text)
+	if err != nil || address.Zone() != "" {
+		return "", errors.New(`must be an IP address such as "192.0.2.10"`)
+	}
+	return address.Unmap().String(), nil
+}
+
+func hostOrAddress(text string, l *Library) (string, error) {
+	if address, err := ipAddress(text, l); err == nil {
+		return address, nil
+	}
+	return hostName(text, l)
+}
+
+func cidr(text string, _ *Library) (string, error) {
+	prefix, err := netip.ParsePrefix(text)
+	if err != nil || !prefix.Addr().Is4() {
+		return "", errors.New(`must be an IPv4 range such as "10.96.0.0/12"`)
+	}
+	return prefix.String(), nil
+}
+
+func serviceRange(text string, l *Library) (string, error) {
+	if _, err := cidr(text, l); err != nil {
+		return "", err
+	}
+	prefix := netip.MustParsePrefix(text).Masked()
+	if prefix.Bits() < 12 || prefix.Bits() > 28 {
+		return "", errors.New("must have a prefix length from /12 to /28")
+	}
+	return prefix.String(), nil
+}
+
+func subnet(text string, l *Library) (string, error) {
+	if err := l.ValidateSubnet(text); err != nil {
+		return "", errors.New(`must be a private range no narrower than /30, such as "192.168.60.0/24"`)
+	}
+	return text, nil
+}
+
+func staticIP(text string, l *Library) (string, error) {
+	address, err := ipAddress(text, l)
+	if err != nil || l.ValidateStaticIP(address) != nil {
+		return "", errors.New(`must be a private IPv4 address that ends in 2 to 254, such as "192.168.200.200"`)
+	}
+	return address, nil
+}
+
+func publishedPort(text string, l *Library) (string, error) {
+	text = strings.TrimSuffix(strings.ToLower(strings.ReplaceAll(text, " ", "")), "/tcp")
+	if err := l.ValidatePort(text); err != nil {
+		return "", errors.New(`must be PORT or [ADDRESS:]HOST_PORT:PORT[/udp] with ports from 1 to 65535, such as "8080:80"`)
+	}
+	return text, nil
+}
+
+func location(schemes ...string) parser {
+	return func(text string, _ *Library) (string, error) {
+		if parsed, err := url.Parse(text); err == nil && parsed.Host+parsed.Path != "" {
+			if _, err := choose(parsed.Scheme, schemes, nil); err == nil {
+				return text, nil
+			}
+		}
+		return "", fmt.Errorf("must be a URL that starts with %s://", strings.Join(schemes, ":// or "))
+	}
+}
+
+func registryMirror(text string, l *Library) (string, error) {
+	return lowered(matching(`https?://(\w[\w.-]*|\[[0-9a-f:]+\])(:\d{1,5})?`,
+		`a URL with no path, such as "https://mirror.example.test"`))(strings.TrimSuffix(text, "/"), l)
+}
+
+func imageName(text string, _ *Library) (string, error) {
+	if _, err := reference.ParseNormalizedNamed(text); err != nil {
+		return "", fmt.Errorf("is not an image name: %w", err)
+	}
+	return text, nil
+}
+
+func mountString(text string, l *Library) (string, error) {
+	const shape = `must be HOST_FOLDER:NODE_FOLDER, such as "/srv/data:/data", with letters, digits and _/.@+- in the absolute NODE_FOLDER`
+	fields := strings.Split(text, ":")
+	target := fields[len(fields)-1]
+	if !path.IsAbs(target) && len(fields) > 2 { // the last field holds options, such as ro
+		target = fields[len(fields)-2]
+	}
+	if _, err := word(target, l); err != nil || len(fields) < 2 || fields[0] == "" || !path.IsAbs(target) {
+		return "", errors.New(shape)
+	}
+	if err := l.ValidateMount(text); err != nil {
+		return "", fmt.Errorf("%s (%w)", shape, err)
+	}
+	return text, nil
+}

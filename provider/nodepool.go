@@ -1,0 +1,179 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi-go-provider/infer"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+)
+
+// NodePool is the minikube:index:NodePool resource.
+type NodePool struct{ config *Config }
+
+// NodePoolState holds a pool's outputs.
+type NodePoolState struct {
+	Attachment
+	Name     string `pulumi:"name"`
+	NodeList []Node `pulumi:"nodeList,optional"`
+}
+
+var (
+	_ infer.CustomResource[NodePoolArgs, NodePoolState] = (*NodePool)(nil)
+	_ infer.CustomCheck[NodePoolArgs]                   = (*NodePool)(nil)
+	_ infer.CustomDiff[NodePoolArgs, NodePoolState]     = (*NodePool)(nil)
+	_ infer.CustomRead[NodePoolArgs, NodePoolState]     = (*NodePool)(nil)
+	_ infer.CustomUpdate[NodePoolArgs, NodePoolState]   = (*NodePool)(nil)
+	_ infer.CustomDelete[NodePoolState]                 = (*NodePool)(nil)
+)
+
+// Annotate describes the resource.
+func (r *NodePool) Annotate(a infer.Annotator) {
+	a.Describe(&r, "A named group of worker nodes on a cluster, with labels, taints and a size of their own. "+
+		"The cluster's `nodes` does not count them. Import a pool as `CLUSTER/POOL`.")
+}
+
+// Annotate describes the outputs.
+func (s *NodePoolState) Annotate(a infer.Annotator) {
+	s.describe(a)
+	a.Describe(&s.Name, "The pool's name, which its nodes carry as the label `"+minikube.PoolLabel+"`.")
+	a.Describe(&s.NodeList, "The pool's nodes.")
+}
+
+func poolState(c *minikube.Cluster, name string) NodePoolState {
+	return NodePoolState{Attachment: Attachment{c.Name, c.ID}, Name: name, NodeList: nodeList(c, name)}
+}
+
+// Create adds the pool's nodes.
+func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[NodePoolArgs]) (resp infer.CreateResponse[NodePoolState], err error) {
+	engine, err := r.config.engine("")
+	if err != nil {
+		return resp, err
+	}
+	call, ref := callOf(ctx), req.Inputs.ref()
+	pool, _ := req.Inputs.pool(call)
+	if !req.DryRun {
+		resp.ID = ref.Name + "/" + pool.Name
+		resp.Output, err = applyPool(ctx, engine, ref, pool, true)
+		return resp, err
+	}
+	// A cluster that this very run makes is checked when it exists.
+	if !call.unknown("clusterName", "clusterId") {
+		if c, err := engine.Observe(ctx, ref); err == nil && c.Presence == minikube.Present {
+			if err := engine.CheckPool(c, pool); err != nil {
+				return resp, err
+			}
+		}
+	}
+	unknown := slices.DeleteFunc([]string{"clusterName", "name"}, func(name string) bool { return !call.unknown(name) })
+	return resp, call.previewAs(NodePoolState{Attachment: Attachment{ClusterName: ref.Name}, Name: pool.Name}, append(unknown, "clusterId", "nodeList")...)
+}
+
+func applyPool(ctx context.Context, engine *minikube.Engine, ref minikube.Ref, pool minikube.Pool, create bool) (NodePoolState, error) {
+	c, err := engine.ApplyPool(ctx, ref, pool, create, request(ctx, nil))
+	if err != nil && !touched(err) {
+		return NodePoolState{}, err
+	}
+	if err != nil {
+		err = partial(err)
+	}
+	return poolState(c, pool.Name), err
+}
+
+// Diff compares the inputs with the pool as it is.
+func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs, NodePoolState]) (p.DiffResponse, error) {
+	call, changes := callOf(ctx), changeSet{}
+	pool, _ := req.Inputs.pool(call)
+	if call.unknown("name") || pool.Name != req.State.Name {
+		changes.input(call, "name", true)
+	}
+	if changes.moved(call, req.Inputs.AttachmentArgs, req.State.Attachment) {
+		return changes.response(), nil
+	}
+	engine, err := r.config.engine("")
+	if err != nil {
+		return p.DiffResponse{}, err
+	}
+	c, err := req.State.find(ctx, engine.Observe)
+	if err != nil || c == nil {
+		changes.drift("clusterId", true)
+		return changes.response(), err
+	}
+	if err := engine.CheckPool(c, pool); err != nil {
+		return p.DiffResponse{}, err
+	}
+
+	current := cmp.Or(c.Pool(pool.Name), &minikube.Pool{})
+	newCPUs, newMemory := c.Resized(pool)
+	for name, differs := range map[string]bool{
+		"cpus": newCPUs, "memory": newMemory,
+		"nodeCount": current.Count != pool.Count && !call.oldInputs.Get("nodeCount").Equals(call.inputs.Get("nodeCount")),
+		"labels":    !maps.Equal(current.Labels, pool.Labels),
+		"taints":    !slices.Equal(current.Taints, pool.Taints),
+	} {
+		if differs || call.unknown(name) {
+			changes.input(call, name, name == "cpus" || name == "memory")
+		}
+	}
+	if drift := c.PoolDrift(pool); len(changes) == 0 && drift != "" {
+		p.GetLogger(ctx).Info("The pool needs an update: " + drift)
+		changes.drift("nodeList", false)
+	} else if len(changes) == 0 && !slices.Equal(nodeList(c, pool.Name), req.State.NodeList) {
+		changes.drift("nodeList", false)
+	}
+	return changes.response(), nil
+}
+
+// Update changes or heals the pool in place.
+func (r *NodePool) Update(ctx context.Context, req infer.UpdateRequest[NodePoolArgs, NodePoolState]) (resp infer.UpdateResponse[NodePoolState], err error) {
+	if req.DryRun {
+		return resp, callOf(ctx).previewAs(req.State, "nodeList")
+	}
+	engine, err := r.config.engine("")
+	if err != nil {
+		return resp, err
+	}
+	pool, _ := req.Inputs.pool(callOf(ctx))
+	resp.Output, err = applyPool(ctx, engine, req.State.ref(), pool, false)
+	return resp, err
+}
+
+// Read refreshes the outputs, or adopts a pool by CLUSTER/POOL.
+func (r *NodePool) Read(ctx context.Context, req infer.ReadRequest[NodePoolArgs, NodePoolState]) (resp infer.ReadResponse[NodePoolArgs, NodePoolState], err error) {
+	engine, err := r.config.engine("")
+	if err != nil {
+		return resp, err
+	}
+	cluster, name, separated := strings.Cut(req.ID, "/")
+	if !separated {
+		return resp, fmt.Errorf("the ID of a pool is CLUSTER/POOL, not %q", req.ID)
+	}
+	c, err := Attachment{cluster, req.State.ClusterID}.find(ctx, engine.Observe)
+	adopting := req.State.ClusterID == ""
+	if err != nil || c == nil || c.Pool(name) == nil {
+		if err == nil && adopting {
+			err = fmt.Errorf("there is no pool %q on a cluster %q in %s", name, cluster, engine.Home)
+		}
+		return resp, err
+	}
+	resp = infer.ReadResponse[NodePoolArgs, NodePoolState]{ID: req.ID, Inputs: req.Inputs, State: poolState(c, name)}
+	if adopting {
+		resp.Inputs = poolArgs(cluster, c.Pool(name))
+	}
+	return resp, nil
+}
+
+// Delete drains and removes the pool's nodes.
+func (r *NodePool) Delete(ctx context.Context, req infer.DeleteRequest[NodePoolState]) (infer.DeleteResponse, error) {
+	engine, err := r.config.engine("")
+	if err == nil {
+		err = engine.DeletePool(ctx, req.State.ref(), req.State.Name, request(ctx, nil))
+	}
+	return infer.DeleteResponse{}, unlessForeign(err)
+}

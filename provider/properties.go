@@ -1,0 +1,76 @@
+package provider
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// plain returns a value as JSON would hold it, with options.Unknown for what is not known yet.
+func plain(value property.Value) any {
+	switch {
+	case value.IsComputed():
+		return options.Unknown{}
+	case value.IsNull():
+		return nil
+	case value.IsBool():
+		return value.AsBool()
+	case value.IsNumber():
+		return value.AsNumber()
+	case value.IsString():
+		return value.AsString()
+	case value.IsArray():
+		entries := make([]any, value.AsArray().Len())
+		for i, entry := range value.AsArray().All {
+			entries[i] = plain(entry)
+		}
+		return entries
+	case value.IsMap():
+		return plainMap(value.AsMap())
+	}
+	return value
+}
+
+func plainMap(values property.Map) map[string]any {
+	fields := make(map[string]any, values.Len())
+	for name, value := range values.All {
+		fields[name] = plain(value)
+	}
+	return fields
+}
+
+func fromPlain(value any) property.Value {
+	return resource.FromResourcePropertyValue(resource.NewPropertyValue(value))
+}
+
+// secretTexts collects the strings that are secret, by their own mark or by that of their list.
+func secretTexts(value property.Value, secret bool) []string {
+	secret = secret || value.Secret()
+	var texts []string
+	switch {
+	case value.IsString() && secret:
+		texts = append(texts, value.AsString())
+	case value.IsArray():
+		for _, entry := range value.AsArray().All {
+			texts = append(texts, secretTexts(entry, secret)...)
+		}
+	case value.IsMap():
+		for _, entry := range value.AsMap().All {
+			texts = append(texts, secretTexts(entry, secret)...)
+		}
+	}
+	return texts
+}
+
+// secretOutputs are secret in state however the resource got there: infer marks none on a Read.
+var secretOutputs = []string{"kubeconfig", "clientCertificate", "clientKey", "clusterCaCertificate"}
+
+func markSecrets(outputs property.Map) property.Map {
+	for _, name := range secretOutputs {
+		if value, found := outputs.GetOk(name); found {
+			outputs = outputs.Set(name, value.WithSecret(true))
+		}
+	}
+	return outputs
+}

@@ -1,0 +1,88 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+type schemaFunc = func(context.Context, p.GetSchemaRequest) (p.GetSchemaResponse, error)
+
+// withOptionTypes adds what infer can't express: unions, open enums and the table's descriptions.
+func withOptionTypes(next schemaFunc) schemaFunc {
+	return func(ctx context.Context, req p.GetSchemaRequest) (p.GetSchemaResponse, error) {
+		resp, err := next(ctx, req)
+		if err != nil {
+			return resp, err
+		}
+		var spec schema.PackageSpec
+		if err := json.Unmarshal([]byte(resp.Schema), &spec); err != nil {
+			return resp, err
+		}
+		describeOptions(&spec)
+		encoded, err := json.Marshal(spec)
+		return p.GetSchemaResponse{Schema: string(encoded)}, err
+	}
+}
+
+func describeOptions(spec *schema.PackageSpec) {
+	library := minikube.Builtin()
+	for _, o := range options.All {
+		spec.Resources[clusterToken].InputProperties[o.Name] = schema.PropertySpec{
+			TypeSpec:           optionType(o, spec.Resources[clusterToken].InputProperties[o.Name].TypeSpec),
+			Description:        library.Describe(o),
+			DeprecationMessage: o.Deprecated,
+		}
+	}
+	for _, name := range []string{"cpus", "memory"} {
+		input := spec.Resources[nodePoolToken].InputProperties[name]
+		input.TypeSpec = optionType(options.Named(name), input.TypeSpec)
+		spec.Resources[nodePoolToken].InputProperties[name] = input
+	}
+	addEnum(spec, "Driver", "What a cluster's nodes run on.", options.Drivers)
+	addEnum(spec, "ContainerRuntime", "What runs the pods inside a node.", options.Runtimes)
+	addEnum(spec, "WaitComponent", "A part of a cluster that `pulumi up` can wait for.", library.WaitChoices())
+	addEnum(spec, "TaintEffect", "What a taint does to pods that don't tolerate it.", taintEffects)
+	taint := spec.Types["minikube:index:Taint"].Properties
+	effect := taint["effect"]
+	effect.TypeSpec = openEnum("TaintEffect")
+	taint["effect"] = effect
+}
+
+func optionType(o *options.Option, inferred schema.TypeSpec) schema.TypeSpec {
+	switch {
+	case o.Syntax.Type == options.Amount:
+		return schema.TypeSpec{OneOf: []schema.TypeSpec{{Type: "integer"}, {Type: "string"}}}
+	case o.Syntax.Type == options.Duration:
+		return schema.TypeSpec{OneOf: []schema.TypeSpec{{Type: "number"}, {Type: "string"}}}
+	case o.Syntax.Enum == "":
+		return inferred
+	case o.Syntax.Type == options.List:
+		entry := openEnum(o.Syntax.Enum)
+		return schema.TypeSpec{Type: "array", Items: &entry}
+	}
+	return openEnum(o.Syntax.Enum)
+}
+
+// openEnum offers the usual values in an editor, and still takes a string from configuration.
+func openEnum(name string) schema.TypeSpec {
+	return schema.TypeSpec{Type: "string", OneOf: []schema.TypeSpec{{Type: "string"}, {Ref: "#/types/minikube:index:" + name}}}
+}
+
+func addEnum(spec *schema.PackageSpec, name, description string, values []string) {
+	enum := schema.ComplexTypeSpec{ObjectTypeSpec: schema.ObjectTypeSpec{Type: "string", Description: description}}
+	for _, value := range values {
+		var member strings.Builder
+		for word := range strings.SplitSeq(value, "_") {
+			member.WriteString(strings.ToUpper(word[:1]) + word[1:])
+		}
+		enum.Enum = append(enum.Enum, schema.EnumValueSpec{Name: member.String(), Value: value})
+	}
+	spec.Types["minikube:index:"+name] = enum
+}
