@@ -59,6 +59,12 @@ func (op *operation) addonChange(old options.Values, created bool) addonChange {
 
 func (op *operation) applyAddons(ctx context.Context, change addonChange) error {
 	c := op.c
+	if c.client != nil && c.profile.Addons["storage-provisioner"] && !slices.Contains(change.disable, "storage-provisioner") {
+		// Its pod goes for good with a node that is drained.
+		if h, err := c.probe(ctx); err == nil && c.provisionerTrouble(h) == provisionerMissing {
+			change.enable = union(change.enable, []string{"storage-provisioner"})
+		}
+	}
 	if !change.none() {
 		c.record.Addons = union(c.record.Addons, op.Values["addons"])
 		if err := op.saveRecord(); err != nil {

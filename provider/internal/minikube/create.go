@@ -10,8 +10,10 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/minikube/pkg/minikube/constants"
+	"k8s.io/minikube/pkg/minikube/out/register"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
@@ -123,7 +125,13 @@ func (op *operation) build(ctx context.Context) error {
 	if image := op.Library.Effective(op.Values, baseImage.Name); !image.Equal(op.Library.Builtin(baseImage)) {
 		j.BaseImage = image.String()
 	}
-	failure := op.runStart(ctx, j, func() {
+	starting, started := context.WithCancel(ctx)
+	defer started()
+	ref, once := op.c.Ref, sync.Once{}
+	failure := op.runStart(ctx, j, func(step register.RegStep) {
+		if step == register.PreparingKubernetesControlPlane {
+			once.Do(func() { go op.precreateControllerAccounts(starting, ref) })
+		}
 		// minikube removes the profile's folder before it tries again or tries another driver.
 		if !exists(op.profilePath(op.c.Name, recordFile)) {
 			_ = op.saveRecord() // written again, and checked, below

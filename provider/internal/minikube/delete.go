@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -107,6 +108,7 @@ func (op *operation) removeContainers(ctx context.Context, chosen func(machine s
 			bounded, cancel := context.WithTimeoutCause(ctx, time.Minute, fmt.Errorf("%s gave no answer", c.engine.program))
 			_, err := c.engine.run(bounded, removal...)
 			cancel()
+			op.note("%s %s", c.engine.program, strings.Join(removal, " "))
 			failure = errors.Join(failure, err)
 		}
 		return struct{}{}, errors.Join(fmt.Errorf("parts of the cluster %q remain", c.Name), failure)

@@ -150,6 +150,9 @@ func (c *Cluster) unusable(h *health, nodes []config.Node) string {
 	if !h.serviceAccount {
 		return "the default service account does not exist"
 	}
+	if trouble := c.provisionerTrouble(h); trouble != "" {
+		return trouble
+	}
 	trouble := "DNS has no pod"
 	for i := range h.systemPods {
 		if pod := &h.systemPods[i]; isDNS(pod) && c.serving(pod) {
@@ -160,3 +163,22 @@ func (c *Cluster) unusable(h *health, nodes []config.Node) string {
 	}
 	return trouble
 }
+
+func isProvisioner(pod *corev1.Pod) bool { return pod.Name == "storage-provisioner" }
+
+// provisionerTrouble looks at the one addon that is a bare pod, which nothing else would bring back.
+func (c *Cluster) provisionerTrouble(h *health) string {
+	if !c.profile.Addons["storage-provisioner"] {
+		return ""
+	}
+	for i := range h.systemPods {
+		if pod := &h.systemPods[i]; isProvisioner(pod) && c.serving(pod) {
+			return ""
+		} else if isProvisioner(pod) {
+			return podTrouble(pod)
+		}
+	}
+	return provisionerMissing
+}
+
+const provisionerMissing = "the storage provisioner has no pod"

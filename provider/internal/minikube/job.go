@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/minikube/pkg/minikube/config"
+	"k8s.io/minikube/pkg/minikube/out/register"
 )
 
 // workerVariable selects worker mode. It is no argument, because minikube runs the binary again
@@ -81,6 +82,9 @@ func parseEvent(line []byte) (e event, ok bool) {
 func (e event) statusLine() string {
 	switch e.Type {
 	case eventStep:
+		if register.RegStep(e.Data.Name) == register.Done {
+			return "minikube is done" // its own words claim to have switched kubectl's context
+		}
 		return strings.TrimSuffix(e.Data.Message, " ...")
 	case eventDownload:
 		return "Downloading " + path.Base(e.Data.Artifact)

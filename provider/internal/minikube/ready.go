@@ -13,9 +13,7 @@ import (
 
 	"golang.org/x/net/dns/dnsmessage"
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/minikube/pkg/minikube/config"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
@@ -56,78 +54,23 @@ func (op *operation) poll(ctx context.Context, check func(context.Context) strin
 
 // awaitUsable waits for the first promise on the nodes. It alone may use c meanwhile.
 func (op *operation) awaitUsable(ctx context.Context, c *Cluster, nodes []config.Node) error {
-	dns := dnsNurse{op: op, c: c, stuckSince: map[types.UID]time.Time{}}
+	nurse := podNurse{op: op, c: c, renewed: map[string]bool{}}
 	return op.poll(ctx, func(ctx context.Context) string {
 		h, err := c.probe(ctx)
 		if err != nil {
 			return fmt.Sprintf("the API server does not answer: %v", err)
 		}
-		dns.tend(ctx, h)
+		if nurse.tend(ctx, h) {
+			return "system pods that started too early are starting again"
+		}
 		if trouble := c.unusable(h, nodes); trouble != "" {
 			return trouble
-		}
-		for i := range h.systemPods {
-			if pod := &h.systemPods[i]; pod.Name == "storage-provisioner" && c.profile.Addons[pod.Name] && !c.serving(pod) {
-				return podTrouble(pod)
-			}
 		}
 		if err := op.resolveOnNodes(ctx, c, nodes); err != nil {
 			return "DNS does not answer " + err.Error()
 		}
 		return ""
 	})
-}
-
-// dnsNurse removes the two waits that keep a running CoreDNS from being ready.
-type dnsNurse struct {
-	op         *operation
-	c          *Cluster
-	lastNudge  time.Time
-	stuckSince map[types.UID]time.Time
-	replaced   bool
-}
-
-const (
-	nudgeInterval = 400 * time.Millisecond
-	// stuckAfter is far more than CoreDNS needs once it can reach the API server.
-	stuckAfter = 3 * time.Second
-)
-
-// tend is best effort: without it DNS comes all the same, only later.
-func (d *dnsNurse) tend(ctx context.Context, h *health) {
-	if time.Since(d.lastNudge) < nudgeInterval {
-		return
-	}
-	pods := d.c.client.CoreV1().Pods(metav1.NamespaceSystem)
-	for i := range h.systemPods {
-		pod := &h.systemPods[i]
-		if !isDNS(pod) || !d.c.started(pod) || d.c.serving(pod) {
-			continue
-		}
-		if d.stuck(pod, h) {
-			// A connection opened before kube-proxy wrote its rules hangs for 30 seconds.
-			d.op.note("replacing %s, which started before kube-proxy", pod.Name)
-			d.replaced = pods.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0)) == nil
-			continue
-		}
-		// The kubelet probes every 10 seconds, but at once when the pod changes.
-		d.lastNudge = time.Now()
-		patch := fmt.Sprintf(`{"metadata":{"annotations":{"%s/probed":"%d"}}}`, labelDomain, d.lastNudge.UnixMilli())
-		_, _ = pods.Patch(ctx, pod.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
-	}
-}
-
-func (d *dnsNurse) stuck(pod *corev1.Pod, h *health) bool {
-	proxied := slices.ContainsFunc(h.systemPods, func(other corev1.Pod) bool {
-		return other.Labels["k8s-app"] == "kube-proxy" && other.Spec.NodeName == pod.Spec.NodeName && d.c.started(&other)
-	})
-	if d.replaced || !proxied {
-		return false
-	}
-	if _, seen := d.stuckSince[pod.UID]; !seen {
-		d.stuckSince[pod.UID] = time.Now()
-	}
-	return time.Since(d.stuckSince[pod.UID]) > stuckAfter
 }
 
 // resolveScript sends the DNS query $2 over TCP to $1 and prints the answer's response code.

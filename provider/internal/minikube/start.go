@@ -16,7 +16,7 @@ import (
 
 // runStart runs a job that starts Kubernetes, and ends it early when that can't succeed.
 // onStep, if not nil, is called at each of minikube's steps.
-func (op *operation) runStart(ctx context.Context, j job, onStep func()) error {
+func (op *operation) runStart(ctx context.Context, j job, onStep func(register.RegStep)) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	limit := op.waitTimeout()
@@ -31,10 +31,10 @@ func (op *operation) runStart(ctx context.Context, j job, onStep func()) error {
 			return
 		}
 		stalled.Stop()
-		if onStep != nil {
-			onStep()
-		}
 		step := register.RegStep(e.Data.Name)
+		if onStep != nil {
+			onStep(step)
+		}
 		if e.Type != eventStep || !slices.Contains(kubernetesSteps, step) {
 			return
 		}

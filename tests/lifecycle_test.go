@@ -1,0 +1,243 @@
+//go:build e2e
+
+package tests
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// forwardedPorts has minikube reach the API through a published port that moves with every
+// restart, as it does on macOS, on Windows and with Docker Desktop.
+const forwardedPorts = "WSL_DISTRO_NAME=test"
+
+var clusterAlone = steps{"cluster": "update"}
+
+// certificateNames returns what the API server's certificate is valid for.
+func certificateNames(t *testing.T, cluster *resourceState) string {
+	authorities := x509.NewCertPool()
+	require.True(t, authorities.AppendCertsFromPEM([]byte(cluster.text("clusterCaCertificate"))))
+	connection, err := tls.Dial("tcp", strings.TrimPrefix(cluster.text("host"), "https://"), &tls.Config{RootCAs: authorities})
+	require.NoError(t, err)
+	defer connection.Close()
+	certificate := connection.ConnectionState().PeerCertificates[0]
+	return fmt.Sprint(certificate.DNSNames, certificate.IPAddresses)
+}
+
+func (h *host) apiServerFlags(cluster string) string {
+	return h.run("docker", "exec", cluster, "pgrep", "-a", "kube-apiserver")
+}
+
+func TestE2EChangesInPlace(t *testing.T) {
+	const name = "e2e-change"
+	h := newHost(t)
+	inputs := object{"clusterName": name, "kubernetesVersion": oldRelease, "memory": "3g", "addons": []string{"storage-provisioner"}}
+	s := h.clusterStack("change", inputs)
+	s.addWorkloads()
+	s.up()
+	requireIntact, created := s.markWorkloads(name), s.state("cluster")
+	bootTime := func() string { return h.inspect(name, "{{.State.StartedAt}}") }
+	booted := bootTime()
+	metricsServer := func() string { return h.get(name, "deployment/metrics-server", ".kind", "--namespace=kube-system") }
+
+	h.step("other spellings and what is true already are no change", func(t *testing.T) {
+		inputs["memory"], inputs["kubernetesVersion"], inputs["cpus"], inputs["ports"] = 3072, oldRelease[1:], 2, []string{}
+		require.Empty(t, s.preview("--refresh"))
+	})
+	h.step("the preview names what replaces", func(t *testing.T) {
+		inputs["memory"] = "4g"
+		require.Equal(t, "replace memory", s.preview()["cluster"])
+		inputs["memory"], inputs["kubernetesVersion"] = "3g", "1.35"
+		require.Contains(t, s.fails("preview"), `go to "1.34" first`)
+		inputs["kubernetesVersion"] = oldRelease
+	})
+	h.step("live options apply without a restart", func(t *testing.T) {
+		h.minikube(name, "addons", "enable", "metallb")
+		inputs["addons"], inputs["apiserverIps"], inputs["apiserverNames"] = []string{"metrics-server"}, []string{"192.0.2.10"}, []string{"Dev.Example.Test"}
+		inputs["namespace"], inputs["embedCerts"], inputs["waitTimeout"] = "kube-public", true, "5m"
+		require.Equal(t, clusterAlone, s.preview())
+		s.up()
+		require.Equal(t, "Deployment", metricsServer())
+		require.Regexp(t, `dev\.example\.test.*192\.0\.2\.10`, certificateNames(t, created))
+		require.Regexp(t, `(?s)namespace: kube-public.*client-key-data`, h.read(h.kubeconfig))
+		require.Equal(t, booted, bootTime())
+	})
+	h.step("a listed addon that was disabled by hand comes back", func(t *testing.T) {
+		h.minikube(name, "addons", "disable", "metrics-server")
+		require.Empty(t, metricsServer())
+		s.up()
+		require.Equal(t, "Deployment", metricsServer())
+	})
+	h.step("live options can be taken away", func(t *testing.T) {
+		for _, input := range []string{"addons", "apiserverIps", "apiserverNames", "namespace", "embedCerts"} {
+			delete(inputs, input)
+		}
+		s.up()
+		require.Empty(t, metricsServer())
+		require.NotEmpty(t, h.get(name, "deployment/controller", ".kind", "--namespace=metallb-system"), "enabled by hand")
+		require.NotEmpty(t, h.get(name, "pod/storage-provisioner", ".kind", "--namespace=kube-system"), "a default")
+		require.NotRegexp(t, `example|192\.0\.2\.10`, certificateNames(t, created))
+		require.NotRegexp(t, `kube-public|client-key-data`, h.read(h.kubeconfig))
+		require.Equal(t, booted, bootTime())
+		requireIntact()
+	})
+	h.step("an upgrade and component flags restart the cluster", func(t *testing.T) {
+		inputs["kubernetesVersion"], inputs["featureGates"] = newRelease, "ContextualLogging=false"
+		inputs["extraConfig"] = []string{"kubelet.max-pods=50", "apiserver.event-ttl=2h"}
+		require.Equal(t, clusterAlone, s.preview())
+		s.up()
+		h.requireUsable(name, "cluster.local")
+		require.Equal(t, "50", h.get(name, "node/"+name, ".status.capacity.pods"))
+		require.Contains(t, h.get(name, "node/"+name, ".status.nodeInfo.kubeletVersion"), newRelease)
+		require.Contains(t, h.kubectl(name, "get", "--raw", "/version"), newRelease)
+		require.Regexp(t, `--event-ttl=2h.*ContextualLogging=false`, h.apiServerFlags(name))
+		requireIntact()
+	})
+	h.step("running false stops it", func(t *testing.T) {
+		inputs["running"] = false
+		s.up()
+		require.Equal(t, "exited", h.inspect(name, "{{.State.Status}}"))
+		require.Equal(t, "stopped", s.state("cluster").text("status"))
+		require.Empty(t, s.preview())
+	})
+	h.step("running true starts it, and flags can be taken away", func(t *testing.T) {
+		for _, input := range []string{"running", "extraConfig", "featureGates"} {
+			delete(inputs, input)
+		}
+		inputs["kubernetesVersion"] = "stable"
+		require.Equal(t, clusterAlone, s.preview())
+		s.up()
+		require.Equal(t, "110", h.get(name, "node/"+name, ".status.capacity.pods"))
+		require.NotRegexp(t, `event-ttl|ContextualLogging`, h.apiServerFlags(name))
+		now := s.state("cluster")
+		require.Equal(t, newRelease, now.text("serverVersion"))
+		require.Equal(t, created.text("kubeconfig"), now.text("kubeconfig"))
+		require.Equal(t, created.text("clusterId"), now.text("clusterId"))
+		requireIntact()
+	})
+	h.step("a forced replacement can't adopt the cluster and then destroy it", func(t *testing.T) {
+		require.Contains(t, s.upFails("--replace", created.URN), "deleteBeforeReplace")
+		requireIntact()
+	})
+	h.step("a downgrade replaces it, workloads included", func(t *testing.T) {
+		inputs["kubernetesVersion"], inputs["memory"] = oldRelease, "2500mb"
+		require.Equal(t, "replace kubernetesVersion memory", s.preview()["cluster"])
+		s.up()
+		require.NotEqual(t, created.text("clusterId"), s.state("cluster").text("clusterId"))
+		require.Equal(t, fmt.Sprint(2500<<20), h.inspect(name, "{{.HostConfig.Memory}}"))
+		require.Empty(t, s.inWeb(name, "ls /data"))
+	})
+	h.step("destroy works on a paused cluster", func(*testing.T) {
+		h.minikube(name, "pause")
+		s.destroy()
+		h.requireGone(name)
+		h.requireOwnContextIntact()
+	})
+}
+
+// mishap is something that happens to a cluster outside Pulumi, and that keeps its data.
+type mishap struct {
+	name   string
+	happen func(h *host, cluster string)
+}
+
+var (
+	stoppedByCLI = mishap{"stopped", func(h *host, cluster string) { h.minikube(cluster, "stop") }}
+	pausedByCLI  = mishap{"paused", func(h *host, cluster string) { h.minikube(cluster, "pause") }}
+	nodeKilled   = mishap{"node killed", func(h *host, cluster string) { h.run("docker", "kill", cluster) }}
+	nodeFrozen   = mishap{"node frozen", func(h *host, cluster string) { h.run("docker", "pause", cluster) }}
+	portMoved    = mishap{"restarted outside", func(h *host, cluster string) {
+		h.run("docker", "kill", cluster)
+		h.minikube(cluster, "start")
+	}}
+	profileTruncated = mishap{"profile truncated", func(h *host, cluster string) {
+		require.NoError(h.t, os.Truncate(h.profilePath(cluster, "config.json"), 100))
+	}}
+	profileMissing = mishap{"profile missing", func(h *host, cluster string) {
+		require.NoError(h.t, os.Remove(h.profilePath(cluster, "config.json")))
+	}}
+)
+
+func (s *stack) healsFrom(cluster string, m mishap, requireIntact func(), flags ...string) {
+	s.step(strings.Join(append([]string{m.name}, flags...), " "), func(t *testing.T) {
+		m.happen(s.host, cluster)
+		if flags == nil {
+			// The Kubernetes provider may follow a port that moves.
+			require.Equal(t, clusterAlone, s.preview().without("k8s"))
+		}
+		s.up(flags...)
+		now := s.state("cluster")
+		require.Equal(t, "running", now.text("status"))
+		s.requireKubeconfigWorks(now.text("kubeconfig"), cluster)
+		require.Equal(t, cluster, s.profile(cluster)["Name"])
+		requireIntact()
+	})
+}
+
+func (s *stack) healsFromDeletion(cluster string, flags ...string) {
+	s.step(strings.Join(append([]string{"deleted outside"}, flags...), " "), func(t *testing.T) {
+		before := s.state("cluster").text("clusterId")
+		s.run("docker", "rm", "--force", cluster)
+		s.minikube(cluster, "delete")
+		require.Regexp(t, `^(replace|create)`, s.preview(flags...)["cluster"])
+		s.up(flags...)
+		require.NotEqual(t, before, s.state("cluster").text("clusterId"))
+		require.Equal(t, "green", s.get(cluster, "configmap/settings", ".data.colour"))
+		require.Empty(t, s.inWeb(cluster, "ls /data"))
+	})
+}
+
+// TestFaultsHealing has the rest of the table.
+func TestE2EHealing(t *testing.T) {
+	const name = "e2e-heal"
+	h := newHost(t, forwardedPorts)
+	s := h.clusterStack("heal", object{"clusterName": name})
+	s.addWorkloads()
+	s.up()
+	requireIntact := s.markWorkloads(name)
+	require.Contains(t, s.state("cluster").text("host"), "https://127.0.0.1:")
+
+	s.healsFrom(name, nodeKilled, requireIntact)
+	s.healsFrom(name, stoppedByCLI, requireIntact, "--refresh")
+	s.healsFrom(name, profileTruncated, requireIntact)
+	h.step("unsure is never gone", func(t *testing.T) {
+		before := s.state("cluster")
+		s.extraEnv = []string{"DOCKER_HOST=unix://" + h.folder + "/no-docker.sock"}
+		require.Contains(t, s.upFails("--refresh"), "can't tell the state of the cluster")
+		s.extraEnv = nil
+		require.Equal(t, before, s.state("cluster"))
+	})
+	s.healsFromDeletion(name)
+	h.step("destroy works on a stopped cluster", func(*testing.T) {
+		h.run("docker", "kill", name)
+		s.destroy()
+		h.requireGone(name)
+	})
+}
+
+func TestFaultsHealing(t *testing.T) {
+	const name = "faults-heal"
+	h := newHost(t, forwardedPorts)
+	s := h.clusterStack("heal", object{"clusterName": name})
+	s.addWorkloads()
+	s.up()
+	requireIntact := s.markWorkloads(name)
+
+	s.healsFrom(name, portMoved, requireIntact)
+	s.healsFrom(name, portMoved, requireIntact, "--refresh")
+	s.healsFrom(name, pausedByCLI, requireIntact)
+	s.healsFrom(name, nodeFrozen, requireIntact, "--refresh")
+	s.healsFrom(name, profileMissing, requireIntact, "--refresh")
+	s.healsFromDeletion(name, "--refresh")
+	h.step("destroy works on a cluster that is gone", func(*testing.T) {
+		h.run("docker", "rm", "--force", name)
+		s.destroy()
+		h.requireGone(name)
+	})
+}
