@@ -57,6 +57,12 @@ func (c *call) outputs(inferred property.Map) property.Map {
 	if c.preview != nil {
 		inferred = *c.preview
 	}
+	// infer copies an input that is an empty list or map to the outputs, and then can't decode them.
+	for name, value := range c.inputs.All {
+		if value.IsArray() && value.AsArray().Len() == 0 || value.IsMap() && value.AsMap().Len() == 0 {
+			inferred = inferred.Delete(name)
+		}
+	}
 	return markSecrets(inferred)
 }
 

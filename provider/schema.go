@@ -26,9 +26,22 @@ func withOptionTypes(next schemaFunc) schemaFunc {
 			return resp, err
 		}
 		describeOptions(&spec)
+		requireLists(&spec)
 		encoded, err := json.Marshal(spec)
 		return p.GetSchemaResponse{Schema: string(encoded)}, err
 	}
+}
+
+// requireLists tells the SDKs that list outputs are always there. They are optional to infer, which
+// could otherwise not decode a state that has lost an empty one.
+func requireLists(spec *schema.PackageSpec) {
+	for token, list := range map[string]string{clusterToken: "nodeList", nodePoolToken: "nodeList", imageToken: "tags"} {
+		resource := spec.Resources[token]
+		resource.Required = append(resource.Required, list)
+		spec.Resources[token] = resource
+	}
+	result := spec.Functions[getClusterToken].ReturnType.ObjectTypeSpec
+	result.Required = append(result.Required, "nodeList")
 }
 
 func describeOptions(spec *schema.PackageSpec) {

@@ -168,8 +168,10 @@ func (s *stack) healsFrom(cluster string, m mishap, requireIntact func(), flags 
 	s.step(strings.Join(append([]string{m.name}, flags...), " "), func(t *testing.T) {
 		m.happen(s.host, cluster)
 		if flags == nil {
-			// The Kubernetes provider may follow a port that moves.
-			require.Equal(t, clusterAlone, s.preview().without("k8s"))
+			// While the next port is unknown, Pulumi shows the workloads as updates too.
+			planned := s.preview()
+			require.Equal(t, "update", planned["cluster"])
+			require.NotRegexp(t, "replace|create|delete", fmt.Sprint(planned))
 		}
 		s.up(flags...)
 		now := s.state("cluster")

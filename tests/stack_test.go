@@ -4,10 +4,10 @@ package tests
 
 import (
 	"encoding/json"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -112,10 +112,12 @@ func (s *stack) pulumiCommand(args ...string) *exec.Cmd {
 	return command
 }
 
+var noise = regexp.MustCompile(`(?m)^(@ .*|.*from \$PATH.*)\n`)
+
 func (s *stack) pulumi(args ...string) string {
 	s.t.Helper()
 	printed, err := output(s.pulumiCommand(args...))
-	require.NoError(s.t, err, "pulumi %q:\n%s", args, printed)
+	require.NoError(s.t, err, "pulumi %q:\n%s", args, noise.ReplaceAllString(printed, ""))
 	return printed
 }
 
@@ -162,14 +164,6 @@ func (s *stack) preview(flags ...string) steps {
 		}
 	}
 	return changed
-}
-
-func (s steps) without(names ...string) steps {
-	rest := maps.Clone(s)
-	for _, name := range names {
-		delete(rest, name)
-	}
-	return rest
 }
 
 type resourceState struct {

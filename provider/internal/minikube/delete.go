@@ -32,7 +32,6 @@ func (e *Engine) Delete(ctx context.Context, ref Ref, request Request) error {
 // erase removes the machines first and the profile last, so that a rerun still knows what to do.
 func (op *operation) erase(ctx context.Context) error {
 	c := op.c
-	op.Report.Status("Removing the nodes")
 	if c.inContainers() {
 		networks := []string{c.Name}
 		if c.profile != nil && c.profile.Network != "" {
@@ -103,14 +102,24 @@ func (op *operation) removeContainers(ctx context.Context, chosen func(machine s
 		if failure != nil {
 			time.Sleep(250 * time.Millisecond)
 		}
+		bounded, cancel := context.WithTimeoutCause(ctx, time.Minute, fmt.Errorf("%s gave no answer", c.engine.program))
+		defer cancel()
+		remove := func(removal []string) error {
+			op.status("Running " + c.engine.program + " " + strings.Join(removal, " "))
+			_, err := c.engine.run(bounded, removal...)
+			return err
+		}
+		// Containers hold their volumes and networks, which then go at the same time.
+		var group errgroup.Group
 		failure = nil
 		for _, removal := range left {
-			bounded, cancel := context.WithTimeoutCause(ctx, time.Minute, fmt.Errorf("%s gave no answer", c.engine.program))
-			_, err := c.engine.run(bounded, removal...)
-			cancel()
-			op.note("%s %s", c.engine.program, strings.Join(removal, " "))
-			failure = errors.Join(failure, err)
+			if removal[0] == "rm" {
+				failure = remove(removal)
+			} else {
+				group.Go(func() error { return remove(removal) })
+			}
 		}
+		failure = errors.Join(failure, group.Wait())
 		return struct{}{}, errors.Join(fmt.Errorf("parts of the cluster %q remain", c.Name), failure)
 	}, backoff.WithBackOff(&backoff.ZeroBackOff{}), backoff.WithMaxElapsedTime(time.Minute))
 	return err

@@ -66,6 +66,8 @@ func (e *Engine) operate(ctx context.Context, verb string, ref Ref, request Requ
 		message = fmt.Sprintf("the %s timed out after %s; raise the resource's customTimeouts", verb, time.Since(op.began).Round(time.Second))
 	case ctx.Err() != nil:
 		message = fmt.Sprintf("the %s was cancelled", verb)
+	case op.touched:
+		message = op.engineTrouble(ctx) + message
 	}
 	if op.touched {
 		op.note("failed: %v", err)
@@ -74,6 +76,20 @@ func (e *Engine) operate(ctx context.Context, verb string, ref Ref, request Requ
 		message += "\nLog: " + path
 	}
 	return op.c, &Error{Touched: op.touched, message: op.redact(message), cause: err}
+}
+
+// engineTrouble returns a line about a container engine that is down, or "". minikube's own errors
+// then speak only of SSH or of Kubernetes.
+func (op *operation) engineTrouble(ctx context.Context) string {
+	if !op.c.inContainers() {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	if _, err := op.c.engine.containersOf(ctx, op.c.Name); err != nil {
+		return op.c.engine.program + " does not answer; start it and try again.\n"
+	}
+	return ""
 }
 
 func checkName(name string) error {

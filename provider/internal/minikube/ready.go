@@ -28,6 +28,9 @@ func waitsUntilUsable(values options.Values) bool {
 
 // poll repeats check until it reports no trouble, for at most waitTimeout.
 func (op *operation) poll(ctx context.Context, check func(context.Context) string) error {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	go watchFirstNode(ctx, op.c.engine, op.c.Name, abort)
 	limit := op.waitTimeout()
 	bounded, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

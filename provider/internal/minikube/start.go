@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/minikube/pkg/minikube/bootstrapper/bsutil/kverify"
+	"k8s.io/minikube/pkg/minikube/driver"
 	"k8s.io/minikube/pkg/minikube/out/register"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
@@ -48,8 +49,24 @@ func (op *operation) runStart(ctx context.Context, j job, onStep func(register.R
 			// The operation goes on changing its own view of the cluster.
 			view := &Cluster{Ref: op.c.Ref, engine: op.c.engine, record: &record{StartArgs: op.c.record.StartArgs}}
 			go op.watchForRejectedSettings(ctx, view, abort)
+			if !op.Values["deleteOnFailure"].Bool() { // with it, minikube removes the node itself
+				go watchFirstNode(ctx, view.engine, view.Name, abort)
+			}
 		}
 	})
+}
+
+// watchFirstNode aborts when the first node's container, or the engine, goes down. Waiting for
+// Kubernetes would otherwise go on for minutes, and end in a timeout that names no cause.
+func watchFirstNode(ctx context.Context, engine containerEngine, name string, abort context.CancelCauseFunc) {
+	if !driver.IsKIC(engine.program) {
+		return
+	}
+	if _, err := engine.run(ctx, "wait", name); err != nil {
+		abort(fmt.Errorf("lost sight of the node %s: %w", name, err))
+	} else {
+		abort(fmt.Errorf("the container of the node %s has stopped", name))
+	}
 }
 
 var kubernetesSteps = []register.RegStep{

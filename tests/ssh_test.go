@@ -1,0 +1,53 @@
+//go:build e2e
+
+package tests
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// The machine is a node container that the test starts itself, so minikube knows it by SSH alone.
+func TestE2ESSHDriver(t *testing.T) {
+	const name, machine = "e2e-ssh", "e2e-sshd"
+	if !inLab {
+		t.Skip("it borrows the lab's node image as an SSH host")
+	}
+	h := newHost(t)
+	key := filepath.Join(h.folder, "key")
+	h.run("ssh-keygen", "-q", "-t", "rsa", "-N", "", "-f", key)
+	image, cache := os.Getenv("MINIKUBE_BASE_IMAGE"), filepath.Join(os.Getenv("LAB_DIR"), "cache")
+	t.Cleanup(func() { h.run("docker", "rm", "--force", "--volumes", machine) })
+	h.run("docker", "run", "--detach", "--tty", "--privileged", "--name", machine, "--hostname", name, "--tmpfs", "/tmp", "--tmpfs", "/run",
+		"--volume", "/var", "--volume", cache+":/cache:ro", "--volume", key+".pub:/home/docker/.ssh/authorized_keys:ro", image)
+	require.NoError(t, os.Chmod(key+".pub", 0o644))
+	// minikube would install packages and pull images on such a host; it has them all already.
+	h.run("docker", "exec", machine, "sh", "-ec", `
+		until systemctl is-active --quiet ssh; do sleep 0.2; done
+		systemctl stop docker.socket docker containerd
+		rm -r /var/lib/containerd
+		tar -I lz4 -C /var -xf /cache/preloaded-tarball/*-`+newRelease+`-containerd-*
+		ln -s /bin/true /usr/local/bin/apt-get
+		systemctl start docker`)
+
+	inputs := object{
+		"clusterName": name, "driver": "ssh", "sshIpAddress": h.inspect(machine, "{{.NetworkSettings.IPAddress}}"), "sshUser": "docker", "sshKey": key,
+		"kubernetesVersion": newRelease, "cacheImages": false,
+		"extraConfig": []string{"kubeadm.ignore-preflight-errors=SystemVerification,FileContent--proc-sys-net-bridge-bridge-nf-call-iptables"},
+	}
+	s := h.clusterStack("ssh", inputs)
+	h.run("docker", "tag", webImage, "e2e-over-ssh:1")
+	t.Cleanup(func() { h.run("docker", "rmi", "e2e-over-ssh:1") })
+	s.resources["image"] = object{"type": "minikube:Image", "properties": object{"clusterName": "${cluster.clusterName}", "name": "e2e-over-ssh:1"}}
+	s.up()
+	h.requireUsable(name, "cluster.local")
+	require.Contains(t, h.run("docker", "exec", machine, "crictl", "images"), "minikube.invalid/e2e-over-ssh")
+	require.Equal(t, "ssh", s.state("cluster").text("driverInUse"))
+	require.Empty(t, s.preview())
+	s.destroy()
+	require.NoDirExists(t, h.profilePath(name, ""))
+	require.Empty(t, h.run("docker", "exec", machine, "sh", "-c", "pgrep kube-apiserver || true"))
+}
