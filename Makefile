@@ -1,22 +1,83 @@
 VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' provider/version.go)
 PLUGIN := bin/pulumi-resource-minikube$(shell go env GOEXE)
-# The tag adds the kvm2 driver, which then loads libvirt when it is used.
-GOTAGS := -tags libvirt_dlopen
+ARCHIVE := dist/pulumi-resource-minikube-v$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH).tar.gz
+GENERATED := provider/cluster_args.go provider/cluster_example.md schema.json docs/reference.md sdk
+SCRIPTS := .ci/run scripts/* tests/lab/lab tests/lab/lab-runc tests/lab/node/entrypoint tests/lab/vm/*.sh
 
-.PHONY: build install schema demo demo-down
+# The examples are installed outside the checkout, as a user's projects are.
+export EXAMPLES ?= $(HOME)/.cache/pulumi-minikube/examples
+# For the suites on real clusters: RUN narrows one to the tests whose name goes on so.
+RUN ?=
+TESTFLAGS ?=
+suite = cd tests && ../scripts/with-docker "$(2)" ../.build/e2e.test -test.v -test.timeout 0 -test.run '^$(1)$(RUN)' $(TESTFLAGS)
 
+.PHONY: build install schema sdks packages dist cross demo demo-down examples lint check-generated \
+	test suites e2e e2e-nodes faults bench
+.NOTPARALLEL:
+
+# The tag adds the kvm2 driver, which loads libvirt only when it is used.
 build:
-	go build $(GOTAGS) -ldflags='-s -w' -o $(PLUGIN) ./provider/cmd/pulumi-resource-minikube
+	go build -tags libvirt_dlopen -ldflags='-s -w $(LDFLAGS)' -o $(PLUGIN) ./provider/cmd/pulumi-resource-minikube
 
 install: build
 	pulumi plugin install resource minikube $(VERSION) --file $(PLUGIN) --reinstall
 
 schema:
 	go run ./provider/internal/gen/args
-	go run ./provider/internal/gen/schema
+	go run -ldflags='$(LDFLAGS)' ./provider/internal/gen/schema
+
+sdks:
+	go run ./provider/internal/gen/sdks
+	cd sdk && go mod tidy
+
+packages:
+	scripts/package-sdks
+
+dist: build packages
+	tar -czf $(ARCHIVE) LICENSE README.md -C bin $(notdir $(PLUGIN))
+
+# Compiles every release target. It takes minutes for each, so CI leaves it out.
+cross:
+	for target in linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64; do \
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} \
+			go build -ldflags='-s -w' -o .build/cross/$$target/ ./provider/cmd/pulumi-resource-minikube || exit; \
+	done
 
 demo: build
 	scripts/with-docker kubernetes scripts/demo up
 
 demo-down: build
 	scripts/with-docker kubernetes scripts/demo down
+
+examples: dist
+	scripts/prepare-examples "$(EXAMPLES)"
+
+check-generated:
+	scripts/check-generated $(GENERATED)
+
+lint: check-generated examples
+	go vet ./...
+	golangci-lint run
+	shellcheck $(SCRIPTS)
+	ruff check --line-length 120 examples tests
+	actionlint .github/workflows/*.yml examples/ci/*.yml
+	goreleaser check
+	scripts/lint-examples "$(EXAMPLES)"
+
+test:
+	go test -race ./...
+
+suites: build
+	go test -c -tags e2e -o .build/e2e.test ./tests
+
+e2e: suites examples
+	$(call suite,TestE2E,all)
+
+e2e-nodes: suites examples
+	$(call suite,TestNodes,all)
+
+faults: suites
+	$(call suite,TestFaults,kubernetes baseline)
+
+bench: suites
+	$(call suite,TestBench,baseline)

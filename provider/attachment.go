@@ -19,8 +19,13 @@ type AttachmentArgs struct {
 
 // Attachment is the cluster that a pool or an image is on.
 type Attachment struct {
-	ClusterName string `pulumi:"clusterName"`
-	ClusterID   string `pulumi:"clusterId"`
+	ClusterName  string `pulumi:"clusterName"`
+	ClusterID    string `pulumi:"clusterId"`
+	MinikubeHome string `pulumi:"minikubeHome"`
+}
+
+func attachedTo(engine *minikube.Engine, c *minikube.Cluster) Attachment {
+	return Attachment{ClusterName: c.Name, ClusterID: c.ID, MinikubeHome: engine.Home}
 }
 
 func (args *AttachmentArgs) describe(a infer.Annotator) {
@@ -31,6 +36,7 @@ func (args *AttachmentArgs) describe(a infer.Annotator) {
 func (s *Attachment) describe(a infer.Annotator) {
 	a.Describe(&s.ClusterName, "The name of the cluster.")
 	a.Describe(&s.ClusterID, "The identity of the cluster.")
+	a.Describe(&s.MinikubeHome, "The folder that holds the cluster's profile.")
 }
 
 func (args AttachmentArgs) ref() minikube.Ref {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
@@ -16,7 +17,11 @@ import (
 )
 
 // Cluster is the minikube:index:Cluster resource.
-type Cluster struct{ config *Config }
+type Cluster struct {
+	config *Config
+	// condemned holds, by URN, what cluster_replace.go describes.
+	condemned *sync.Map
+}
 
 var (
 	_ infer.Annotated                                 = (*Cluster)(nil)
@@ -53,6 +58,7 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 	parsed := engine.Library.Parse(plainMap(call.inputs))
 	values, name := parsed.Values, parsed.Values["clusterName"].String()
 	if req.DryRun {
+		r.config.previewed.Store(name, parsed)
 		unknown := slices.Concat(accessOutputs, liveOutputs, []string{"clusterId", "driverInUse"})
 		if name == "" {
 			unknown = append(unknown, "clusterName")
@@ -63,6 +69,10 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 		values["kubernetesVersion"] = version
 	}
 
+	predecessor, err := r.removeCondemned(ctx)
+	if err != nil {
+		return resp, explainForeign(err)
+	}
 	resp.ID = name
 	for option, status := range map[string]string{"downloadOnly": statusDownloaded, "dryRun": statusValidated} {
 		if values[option].Bool() {
@@ -73,7 +83,7 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 			return resp, engine.Rehearse(ctx, request(ctx, values))
 		}
 	}
-	c, failure := engine.Create(ctx, request(ctx, values))
+	c, failure := engine.Create(ctx, predecessor, request(ctx, values))
 	if c == nil {
 		return resp, failure
 	}
@@ -187,19 +197,26 @@ func argsOf(values options.Values) (args ClusterArgs, err error) {
 
 // Delete removes the cluster, or forgets it when its name has gone to another.
 func (r *Cluster) Delete(ctx context.Context, req infer.DeleteRequest[ClusterState]) (infer.DeleteResponse, error) {
-	if req.State.hasNoCluster() {
-		return infer.DeleteResponse{}, nil
+	if r.wasCondemned(ctx, req.State) {
+		// It is normally gone already, and its name is then its successor's.
+		return infer.DeleteResponse{}, unlessForeign(r.remove(ctx, req.ID, req.State))
 	}
-	engine, err := r.config.engine(req.State.MinikubeHome)
-	if err != nil {
-		return infer.DeleteResponse{}, err
-	}
-	err = engine.Delete(ctx, req.State.ref(req.ID), request(ctx, nil))
+	err := r.remove(ctx, req.ID, req.State)
 	if errors.Is(err, minikube.ErrForeign) {
 		p.GetLogger(ctx).Warningf("Nothing was removed: %v", err)
-		err = nil
 	}
-	return infer.DeleteResponse{}, err
+	return infer.DeleteResponse{}, unlessForeign(err)
+}
+
+func (r *Cluster) remove(ctx context.Context, id string, state ClusterState) error {
+	if state.hasNoCluster() {
+		return nil
+	}
+	engine, err := r.config.engine(state.MinikubeHome)
+	if err != nil {
+		return err
+	}
+	return engine.Delete(ctx, state.ref(id), request(ctx, nil))
 }
 
 func explainForeign(err error) error {

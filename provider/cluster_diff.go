@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -11,43 +12,22 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
-// changeSet builds a diff. Every replacement deletes first, because a name can exist only once.
-type changeSet map[string]p.PropertyDiff
-
-// input records a changed input, as added, removed or updated.
-func (d changeSet) input(c *call, name string, replace bool) {
-	kinds := [2]p.DiffKind{p.Update, p.UpdateReplace}
-	if was, is := !c.oldInputs.Get(name).IsNull(), !c.inputs.Get(name).IsNull(); is && !was {
-		kinds = [2]p.DiffKind{p.Add, p.AddReplace}
-	} else if was && !is {
-		kinds = [2]p.DiffKind{p.Delete, p.DeleteReplace}
-	}
-	kind := kinds[0]
-	if replace {
-		kind = kinds[1]
-	}
-	d[name] = p.PropertyDiff{Kind: kind, InputDiff: true}
-}
-
-// drift records that the world, and not an input, has changed.
-func (d changeSet) drift(output string, replace bool) {
-	d[output] = p.PropertyDiff{Kind: p.Update, InputDiff: true}
-	if replace {
-		d[output] = p.PropertyDiff{Kind: p.UpdateReplace, InputDiff: true}
-	}
-}
-
-func (d changeSet) response() p.DiffResponse {
-	return p.DiffResponse{HasChanges: len(d) > 0, DetailedDiff: d, DeleteBeforeReplace: true}
-}
-
 // Diff compares the inputs, and also looks at the cluster, so that a plain `pulumi up` heals it.
 func (r *Cluster) Diff(ctx context.Context, req infer.DiffRequest[ClusterArgs, ClusterState]) (p.DiffResponse, error) {
-	engine, err := r.config.engine(req.State.MinikubeHome)
-	if err != nil {
+	changes := changeSet{}
+	if err := r.findChanges(ctx, req, changes); err != nil {
 		return p.DiffResponse{}, err
 	}
-	call, changes, log := callOf(ctx), changeSet{}, p.GetLogger(ctx)
+	r.noteVerdict(ctx, req.ID, req.State, changes)
+	return changes.response(), nil
+}
+
+func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[ClusterArgs, ClusterState], changes changeSet) error {
+	engine, err := r.config.engine(req.State.MinikubeHome)
+	if err != nil {
+		return err
+	}
+	call, log := callOf(ctx), p.GetLogger(ctx)
 	old, next := engine.Library.Parse(plainMap(call.oldInputs)).Values, engine.Library.Parse(plainMap(call.inputs))
 	replaceOnAnyChange := func() {
 		for _, o := range options.All {
@@ -58,28 +38,32 @@ func (r *Cluster) Diff(ctx context.Context, req infer.DiffRequest[ClusterArgs, C
 	}
 	if req.State.hasNoCluster() {
 		replaceOnAnyChange()
-		return changes.response(), nil
+		return nil
 	}
 
 	c, err := engine.Observe(ctx, req.State.ref(req.ID))
 	if err != nil {
-		return p.DiffResponse{}, explainForeign(err)
+		return explainForeign(err)
+	}
+	if c.Presence == minikube.Remains && c.HasFirstNode() {
+		return fmt.Errorf("the nodes of the cluster %q exist, but its profile in %s is missing or damaged. "+
+			"Restore the profile, or give the cluster up with `pulumi destroy`", c.Name, engine.Home)
 	}
 	if c.Presence != minikube.Present {
-		log.Info(map[bool]string{true: "The cluster's creation did not finish", false: "The cluster is gone"}[c.Presence == minikube.HalfBuilt] + ", so it is made anew")
+		log.Info("The cluster is gone or was never finished, so it is made anew")
 		replaceOnAnyChange()
 		changes.drift("clusterId", true)
-		return changes.response(), nil
+		return nil
 	}
 	if configured, err := r.config.engine(""); err != nil {
-		return p.DiffResponse{}, err
+		return err
 	} else if r.config.MinikubeHome != "" && configured.Home != engine.Home {
 		changes.drift("minikubeHome", true)
 	}
 
 	plan, err := engine.Plan(c, old, next)
 	if err != nil {
-		return p.DiffResponse{}, err
+		return err
 	}
 	for name, change := range plan.Changes {
 		changes.input(call, name, change == options.Replace)
@@ -89,14 +73,26 @@ func (r *Cluster) Diff(ctx context.Context, req infer.DiffRequest[ClusterArgs, C
 	}
 	current, err := stateOf(engine, c, req.State)
 	switch {
-	case plan.Needs(options.Replace):
+	case changes.replaces():
 	case plan.Drift != "":
 		if _, declared := plan.Changes["running"]; !declared {
 			log.Info("The cluster needs an update: " + plan.Drift)
 			changes.drift("status", false)
 		}
-	case !reflect.DeepEqual(current, req.State):
+	case outdated(req.State, current, minikube.WaitsUntilUsable(next.Values)):
 		changes.drift("status", false)
 	}
-	return changes.response(), err
+	return err
+}
+
+// outdated reports whether the stored outputs need an update. Readiness that nobody waited for
+// comes by itself moments after `up`, and is no reason for one.
+func outdated(stored, current ClusterState, readinessCounts bool) bool {
+	if !readinessCounts && stored.Status != minikube.Stopped && stored.Status != minikube.Paused && len(stored.NodeList) == len(current.NodeList) {
+		current.Status = stored.Status
+		for i := range current.NodeList {
+			current.NodeList[i].Ready = stored.NodeList[i].Ready
+		}
+	}
+	return !reflect.DeepEqual(stored, current)
 }

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
@@ -15,6 +16,9 @@ type Config struct {
 	KubernetesVersion string `pulumi:"kubernetesVersion,optional"`
 	MinikubeHome      string `pulumi:"minikubeHome,optional"`
 	KubeconfigPath    string `pulumi:"kubeconfigPath,optional"`
+
+	// previewed holds, by name, the inputs of the clusters that this preview would create.
+	previewed *sync.Map
 }
 
 var _ infer.Annotated = (*Config)(nil)

@@ -89,7 +89,7 @@ func (r *Image) Create(ctx context.Context, req infer.CreateRequest[ImageArgs]) 
 	call := callOf(ctx)
 	if !req.DryRun {
 		resp.ID = strings.ToLower(rand.Text())
-		resp.Output, err = r.load(ctx, req.Inputs.ref(), req.Inputs.source(), resp.ID)
+		resp.Output, err = r.load(ctx, "", req.Inputs.ref(), req.Inputs.source(), resp.ID)
 		return resp, err
 	}
 	// The same run may yet build the image, so its content is unknown and its absence no error.
@@ -100,11 +100,11 @@ func (r *Image) Create(ctx context.Context, req infer.CreateRequest[ImageArgs]) 
 			return resp, err
 		}
 	}
-	return resp, call.previewAs(ImageState{}, "clusterName", "clusterId", "imageId", "ref", "tags")
+	return resp, call.previewAs(ImageState{}, "clusterName", "clusterId", "minikubeHome", "imageId", "ref", "tags")
 }
 
-func (r *Image) load(ctx context.Context, ref minikube.Ref, source minikube.ImageSource, token string) (ImageState, error) {
-	engine, err := r.config.engine("")
+func (r *Image) load(ctx context.Context, home string, ref minikube.Ref, source minikube.ImageSource, token string) (ImageState, error) {
+	engine, err := r.config.engine(home)
 	if err != nil {
 		return ImageState{}, err
 	}
@@ -119,7 +119,7 @@ func (r *Image) load(ctx context.Context, ref minikube.Ref, source minikube.Imag
 	if err != nil {
 		err = partial(err)
 	}
-	return ImageState{Attachment: Attachment{c.Name, c.ID}, ImageID: image.ID, Ref: image.Ref, Tags: image.Tags}, err
+	return ImageState{Attachment: attachedTo(engine, c), ImageID: image.ID, Ref: image.Ref, Tags: image.Tags}, err
 }
 
 // Diff replaces the resource when the content changes, and updates it when a node lacks the image.
@@ -127,9 +127,7 @@ func (r *Image) load(ctx context.Context, ref minikube.Ref, source minikube.Imag
 func (r *Image) Diff(ctx context.Context, req infer.DiffRequest[ImageArgs, ImageState]) (p.DiffResponse, error) {
 	changes := changeSet{}
 	err := r.findChanges(ctx, req, changes)
-	resp := changes.response()
-	resp.DeleteBeforeReplace = false
-	return resp, err
+	return changes.response(), err
 }
 
 func (r *Image) findChanges(ctx context.Context, req infer.DiffRequest[ImageArgs, ImageState], changes changeSet) error {
@@ -149,7 +147,7 @@ func (r *Image) findChanges(ctx context.Context, req infer.DiffRequest[ImageArgs
 	} else if err != nil {
 		return err
 	}
-	engine, err := r.config.engine("")
+	engine, err := r.config.engine(req.State.MinikubeHome)
 	if err != nil {
 		return err
 	}
@@ -171,7 +169,7 @@ func (r *Image) Update(ctx context.Context, req infer.UpdateRequest[ImageArgs, I
 	if req.DryRun {
 		return resp, callOf(ctx).previewAs(req.State)
 	}
-	resp.Output, err = r.load(ctx, req.State.ref(), req.Inputs.source(), req.ID)
+	resp.Output, err = r.load(ctx, req.State.MinikubeHome, req.State.ref(), req.Inputs.source(), req.ID)
 	return resp, err
 }
 
@@ -180,7 +178,7 @@ func (r *Image) Read(ctx context.Context, req infer.ReadRequest[ImageArgs, Image
 	if req.State.ClusterID == "" {
 		return resp, errors.New("an Image can't be imported or read by ID; declare it, and nodes that have it are left as they are")
 	}
-	engine, err := r.config.engine("")
+	engine, err := r.config.engine(req.State.MinikubeHome)
 	if err != nil {
 		return resp, err
 	}
@@ -192,7 +190,7 @@ func (r *Image) Read(ctx context.Context, req infer.ReadRequest[ImageArgs, Image
 
 // Delete takes the image off the running nodes, unless another Image uses it.
 func (r *Image) Delete(ctx context.Context, req infer.DeleteRequest[ImageState]) (infer.DeleteResponse, error) {
-	engine, err := r.config.engine("")
+	engine, err := r.config.engine(req.State.MinikubeHome)
 	if err == nil {
 		err = engine.UnloadImage(ctx, req.State.ref(), req.ID, request(ctx, nil))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/pulumi/pulumi-go-provider/infer"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 // NodePool is the minikube:index:NodePool resource.
@@ -46,8 +47,8 @@ func (s *NodePoolState) Annotate(a infer.Annotator) {
 	a.Describe(&s.NodeList, "The pool's nodes.")
 }
 
-func poolState(c *minikube.Cluster, name string) NodePoolState {
-	return NodePoolState{Attachment: Attachment{c.Name, c.ID}, Name: name, NodeList: nodeList(c, name)}
+func poolState(engine *minikube.Engine, c *minikube.Cluster, name string) NodePoolState {
+	return NodePoolState{Attachment: attachedTo(engine, c), Name: name, NodeList: nodeList(c, name)}
 }
 
 // Create adds the pool's nodes.
@@ -63,16 +64,18 @@ func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[NodePoolA
 		resp.Output, err = applyPool(ctx, engine, ref, pool, true)
 		return resp, err
 	}
-	// A cluster that this very run makes is checked when it exists.
-	if !call.unknown("clusterName", "clusterId") {
-		if c, err := engine.Observe(ctx, ref); err == nil && c.Presence == minikube.Present {
-			if err := engine.CheckPool(c, pool); err != nil {
-				return resp, err
-			}
+	if planned, found := r.config.previewed.Load(ref.Name); found && ref.Name != "" {
+		err = engine.CheckPoolOn(planned.(*options.Parsed))
+	} else if !call.unknown("clusterName", "clusterId") {
+		if c, unsure := engine.Observe(ctx, ref); unsure == nil && c.Presence == minikube.Present {
+			err = engine.CheckPool(c, pool)
 		}
 	}
+	if err != nil {
+		return resp, err
+	}
 	unknown := slices.DeleteFunc([]string{"clusterName", "name"}, func(name string) bool { return !call.unknown(name) })
-	return resp, call.previewAs(NodePoolState{Attachment: Attachment{ClusterName: ref.Name}, Name: pool.Name}, append(unknown, "clusterId", "nodeList")...)
+	return resp, call.previewAs(NodePoolState{Attachment: Attachment{ClusterName: ref.Name}, Name: pool.Name}, append(unknown, "clusterId", "minikubeHome", "nodeList")...)
 }
 
 func applyPool(ctx context.Context, engine *minikube.Engine, ref minikube.Ref, pool minikube.Pool, create bool) (NodePoolState, error) {
@@ -83,7 +86,7 @@ func applyPool(ctx context.Context, engine *minikube.Engine, ref minikube.Ref, p
 	if err != nil {
 		err = partial(err)
 	}
-	return poolState(c, pool.Name), err
+	return poolState(engine, c, pool.Name), err
 }
 
 // Diff compares the inputs with the pool as it is.
@@ -96,7 +99,7 @@ func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs,
 	if changes.moved(call, req.Inputs.AttachmentArgs, req.State.Attachment) {
 		return changes.response(), nil
 	}
-	engine, err := r.config.engine("")
+	engine, err := r.config.engine(req.State.MinikubeHome)
 	if err != nil {
 		return p.DiffResponse{}, err
 	}
@@ -105,7 +108,7 @@ func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs,
 		changes.drift("clusterId", true)
 		return changes.response(), err
 	}
-	if err := engine.CheckPool(c, pool); err != nil {
+	if err := engine.CheckPool(c, pool); err != nil && pool.Count > len(c.Nodes(pool.Name)) {
 		return p.DiffResponse{}, err
 	}
 
@@ -127,7 +130,10 @@ func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs,
 	} else if len(changes) == 0 && !slices.Equal(nodeList(c, pool.Name), req.State.NodeList) {
 		changes.drift("nodeList", false)
 	}
-	return changes.response(), nil
+	// A pool of another size has the same name on the same cluster.
+	resp := changes.response()
+	resp.DeleteBeforeReplace = true
+	return resp, nil
 }
 
 // Update changes or heals the pool in place.
@@ -135,7 +141,7 @@ func (r *NodePool) Update(ctx context.Context, req infer.UpdateRequest[NodePoolA
 	if req.DryRun {
 		return resp, callOf(ctx).previewAs(req.State, "nodeList")
 	}
-	engine, err := r.config.engine("")
+	engine, err := r.config.engine(req.State.MinikubeHome)
 	if err != nil {
 		return resp, err
 	}
@@ -146,7 +152,7 @@ func (r *NodePool) Update(ctx context.Context, req infer.UpdateRequest[NodePoolA
 
 // Read refreshes the outputs, or adopts a pool by CLUSTER/POOL.
 func (r *NodePool) Read(ctx context.Context, req infer.ReadRequest[NodePoolArgs, NodePoolState]) (resp infer.ReadResponse[NodePoolArgs, NodePoolState], err error) {
-	engine, err := r.config.engine("")
+	engine, err := r.config.engine(req.State.MinikubeHome)
 	if err != nil {
 		return resp, err
 	}
@@ -154,7 +160,7 @@ func (r *NodePool) Read(ctx context.Context, req infer.ReadRequest[NodePoolArgs,
 	if !separated {
 		return resp, fmt.Errorf("the ID of a pool is CLUSTER/POOL, not %q", req.ID)
 	}
-	c, err := Attachment{cluster, req.State.ClusterID}.find(ctx, engine.Observe)
+	c, err := Attachment{ClusterName: cluster, ClusterID: req.State.ClusterID}.find(ctx, engine.Observe)
 	adopting := req.State.ClusterID == ""
 	if err != nil || c == nil || c.Pool(name) == nil {
 		if err == nil && adopting {
@@ -162,7 +168,7 @@ func (r *NodePool) Read(ctx context.Context, req infer.ReadRequest[NodePoolArgs,
 		}
 		return resp, err
 	}
-	resp = infer.ReadResponse[NodePoolArgs, NodePoolState]{ID: req.ID, Inputs: req.Inputs, State: poolState(c, name)}
+	resp = infer.ReadResponse[NodePoolArgs, NodePoolState]{ID: req.ID, Inputs: req.Inputs, State: poolState(engine, c, name)}
 	if adopting {
 		resp.Inputs = poolArgs(cluster, c.Pool(name))
 	}
@@ -171,7 +177,7 @@ func (r *NodePool) Read(ctx context.Context, req infer.ReadRequest[NodePoolArgs,
 
 // Delete drains and removes the pool's nodes.
 func (r *NodePool) Delete(ctx context.Context, req infer.DeleteRequest[NodePoolState]) (infer.DeleteResponse, error) {
-	engine, err := r.config.engine("")
+	engine, err := r.config.engine(req.State.MinikubeHome)
 	if err == nil {
 		err = engine.DeletePool(ctx, req.State.ref(), req.State.Name, request(ctx, nil))
 	}

@@ -3,6 +3,7 @@ package provider
 
 import (
 	"context"
+	"sync"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
@@ -23,8 +24,8 @@ const (
 
 // New returns the provider.
 func New() (p.Provider, error) {
-	config := &Config{}
-	cluster := &Cluster{config}
+	config := &Config{previewed: &sync.Map{}}
+	cluster := &Cluster{config: config, condemned: &sync.Map{}}
 	plugin, err := infer.NewProviderBuilder().
 		WithDisplayName("minikube").
 		WithDescription("Local Kubernetes clusters with minikube, with no minikube program to install.").

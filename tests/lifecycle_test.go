@@ -128,9 +128,12 @@ func TestE2EChangesInPlace(t *testing.T) {
 	h.step("a downgrade replaces it, workloads included", func(t *testing.T) {
 		inputs["kubernetesVersion"], inputs["memory"] = oldRelease, "2500mb"
 		require.Equal(t, "replace kubernetesVersion memory", s.preview()["cluster"])
+		// Without deletedWith, Pulumi deletes the old ConfigMap after it has made the new one.
+		s.editState(`"deletedWith"`, `"forgotten"`)
 		s.up()
 		require.NotEqual(t, created.text("clusterId"), s.state("cluster").text("clusterId"))
 		require.Equal(t, fmt.Sprint(2500<<20), h.inspect(name, "{{.HostConfig.Memory}}"))
+		require.Equal(t, "green", h.get(name, "configmap/settings", ".data.colour"))
 		require.Empty(t, s.inWeb(name, "ls /data"))
 	})
 	h.step("destroy works on a paused cluster", func(*testing.T) {

@@ -61,7 +61,7 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 		"cpus": "max", "memory": "2500 MB", "kubernetesVersion": newRelease[1:], "staticIp": "192.168.200.200",
 		"serviceClusterIpRange": "10.100.0.0/16", "dnsDomain": "test.internal", "apiserverPort": 6443, "apiserverIps": []string{"192.0.2.10"},
 		"mountString": mount, "ports": []string{"18080:30080", "16443:6443"}, "insecureRegistry": []string{"192.0.2.20:5000"},
-		"extraConfig": []any{admission, object{"fn::secret": "apiserver.oidc-username-prefix=" + secret}},
+		"extraConfig": []any{admission, object{"fn::secret": "apiserver.external-hostname=" + secret}},
 		"dockerEnv":   object{"fn::secret": []string{"TOKEN=" + secret}},
 		"addons":      []string{"storage-provisioner", "default-storageclass"}, "disableMetrics": true, "certExpiration": 60 * 24 * 30,
 	}
@@ -69,7 +69,7 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 		"--vm", "--mount", "--cpus=max", "--memory=2500", "--kubernetes-version=" + newRelease, "--static-ip=192.168.200.200",
 		"--service-cluster-ip-range=10.100.0.0/16", "--dns-domain=test.internal", "--apiserver-port=6443", "--apiserver-ips=192.0.2.10",
 		"--mount-string=" + mount, "--ports=16443:6443,18080:30080", "--insecure-registry=192.0.2.20:5000",
-		"--extra-config=" + admission, "--extra-config=apiserver.oidc-username-prefix=" + secret, "--docker-env=TOKEN=" + secret,
+		"--extra-config=" + admission, "--extra-config=apiserver.external-hostname=" + secret, "--docker-env=TOKEN=" + secret,
 		"--addons=storage-provisioner,default-storageclass", "--disable-metrics", "--cert-expiration=720h",
 	}
 	s := h.clusterStack("options", inputs)
@@ -131,10 +131,15 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 		h.minikube(name, "delete")
 		h.minikube(name, append([]string{"start", "--keep-context"}, flags...)...)
 		theirProfile := h.profile(name)
-		theirProfile["KeepContext"] = false
+		// The documented differences: the name that ties the kubeconfig to one creation, and the context.
+		require.Regexp(t, `^\[[0-9a-f]+\.minikube\.invalid\]$`, fmt.Sprint(ourProfile["KubernetesConfig"].(object)["APIServerNames"]))
+		ourProfile["KubernetesConfig"].(object)["APIServerNames"], theirProfile["KeepContext"] = nil, false
 		require.Equal(t, theirProfile, ourProfile)
 	})
 	h.step("someone else's cluster under our name is not touched", func(t *testing.T) {
+		printed, err := h.try("kubectl", "--kubeconfig", h.write("old-kubeconfig", created.text("kubeconfig")), "get", "nodes")
+		require.Error(t, err)
+		require.Contains(t, printed, "certificate is valid for", "same address and authority, but another creation")
 		require.Contains(t, s.upFails(), "someone else's cluster")
 		require.Contains(t, s.upFails("--refresh"), "someone else's cluster")
 		require.Contains(t, s.destroy(), "Nothing was removed")

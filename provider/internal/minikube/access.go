@@ -28,6 +28,13 @@ import (
 
 var errNoCredentials = errors.New("its certificates are missing")
 
+// serverNameSuffix ends the name that ties a kubeconfig to one creation. A home's clusters share
+// their authority, and a new one often gets its predecessor's address: without the name, deleting
+// the old cluster's workloads would delete the new one's.
+const serverNameSuffix = ".minikube.invalid"
+
+func isServerName(name string) bool { return strings.HasSuffix(name, serverNameSuffix) }
+
 // Access is how a client reaches a cluster.
 type Access struct {
 	Host string
@@ -35,6 +42,8 @@ type Access struct {
 	Movable                          bool
 	CA, ClientCertificate, ClientKey []byte
 
+	// serverName is in this cluster's certificate alone, if we made the cluster.
+	serverName string
 	// forwarded is set when the API is reached through a port of the container engine's host.
 	forwarded bool
 }
@@ -58,6 +67,9 @@ func (e *Engine) access(ctx context.Context, c *Cluster) (a *Access, err error) 
 		if a.forwarded, err = needsPortForward(ctx, c.Driver); err != nil {
 			return nil, err
 		}
+	}
+	if i := slices.IndexFunc(c.profile.KubernetesConfig.APIServerNames, isServerName); i >= 0 {
+		a.serverName = c.profile.KubernetesConfig.APIServerNames[i]
 	}
 	// Only a container on a network of its own keeps its address.
 	a.Movable = a.forwarded || !c.inContainers() && driver.IsVM(c.Driver) && !driver.IsSSH(c.Driver) || c.profile.Network == "bridge"
@@ -132,13 +144,31 @@ func (a *Access) newClient() (kubernetes.Interface, error) {
 
 // Kubeconfig returns a self-contained kubeconfig, the same bytes for the same access.
 func (a *Access) Kubeconfig(name string) (string, error) {
-	data, err := clientcmd.Write(api.Config{
-		Clusters:       map[string]*api.Cluster{name: {Server: a.Host, CertificateAuthorityData: a.CA}},
-		AuthInfos:      map[string]*api.AuthInfo{name: {ClientCertificateData: a.ClientCertificate, ClientKeyData: a.ClientKey}},
+	data, err := singleKubeconfig(name,
+		&api.Cluster{Server: a.Host, TLSServerName: a.serverName, CertificateAuthorityData: a.CA},
+		&api.AuthInfo{ClientCertificateData: a.ClientCertificate, ClientKeyData: a.ClientKey})
+	return string(data), err
+}
+
+// writePrivateKubeconfig writes the file through which a worker finds the cluster, so that minikube
+// never edits the user's. It holds paths, since minikube drops embedded certificates when a port moves.
+func (e *Engine) writePrivateKubeconfig(c *Cluster) error {
+	ca, certificate, key := e.credentialPaths(c.Name)
+	data, err := singleKubeconfig(c.Name,
+		&api.Cluster{Server: c.Access.Host, CertificateAuthority: ca}, &api.AuthInfo{ClientCertificate: certificate, ClientKey: key})
+	if err != nil {
+		return err
+	}
+	return writeFile(e.profilePath(c.Name, privateKubeconfigFile), data, 0o600)
+}
+
+func singleKubeconfig(name string, cluster *api.Cluster, user *api.AuthInfo) ([]byte, error) {
+	return clientcmd.Write(api.Config{
+		Clusters:       map[string]*api.Cluster{name: cluster},
+		AuthInfos:      map[string]*api.AuthInfo{name: user},
 		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	})
-	return string(data), err
 }
 
 // RefusingKubeconfig returns a kubeconfig on which every client fails with the reason. An empty one

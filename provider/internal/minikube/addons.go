@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/minikube/pkg/minikube/assets"
 	"k8s.io/minikube/pkg/minikube/config"
@@ -59,11 +60,8 @@ func (op *operation) addonChange(old options.Values, created bool) addonChange {
 
 func (op *operation) applyAddons(ctx context.Context, change addonChange) error {
 	c := op.c
-	if c.client != nil && c.profile.Addons["storage-provisioner"] && !slices.Contains(change.disable, "storage-provisioner") {
-		// Its pod goes for good with a node that is drained.
-		if h, err := c.probe(ctx); err == nil && c.provisionerTrouble(h) == provisionerMissing {
-			change.enable = union(change.enable, []string{"storage-provisioner"})
-		}
+	if !slices.Contains(change.disable, provisioner) && op.provisionerLost(ctx) {
+		change.enable = union(change.enable, []string{provisioner})
 	}
 	if !change.none() {
 		c.record.Addons = union(c.record.Addons, op.Values["addons"])
@@ -87,6 +85,22 @@ func (op *operation) applyAddons(ctx context.Context, change addonChange) error 
 	}
 	c.record.Addons = op.Values["addons"]
 	return op.saveProfile()
+}
+
+// provisionerLost reports whether the storage provisioner's pod went with a drained node.
+func (op *operation) provisionerLost(ctx context.Context) bool {
+	if op.c.client == nil || !op.c.profile.Addons[provisioner] {
+		return false
+	}
+	_, err := op.c.client.CoreV1().Pods(metav1.NamespaceSystem).Get(ctx, provisioner, metav1.GetOptions{})
+	return apierrors.IsNotFound(err)
+}
+
+func (op *operation) restoreProvisioner(ctx context.Context) error {
+	if !op.provisionerLost(ctx) {
+		return nil
+	}
+	return op.run(ctx, job{Kind: jobAddons, Args: op.c.record.StartArgs, Enable: []string{provisioner}}, nil)
 }
 
 // fromAddons reports whether a pod runs an image of one of the addons.

@@ -108,6 +108,9 @@ func (e *Engine) locate(ctx context.Context, ref Ref) (*Cluster, error) {
 		return nil, fmt.Errorf("can't tell the state of the cluster %q: %w", c.Name, err)
 	}
 	c.ID, c.Presence = e.identity(c), e.presence(c)
+	if ref.ID != "" && ref.ID == c.record.Predecessor && !c.record.Tracked {
+		c.ID, c.Presence = ref.ID, HalfBuilt
+	}
 	if ref.ID != "" && c.ID != "" && c.ID != ref.ID {
 		return nil, fmt.Errorf("the cluster %q was deleted, and %w", c.Name, ErrForeign)
 	}
@@ -132,6 +135,10 @@ func (e *Engine) findContainers(ctx context.Context, c *Cluster) (err error) {
 	}
 	if c.inContainers() {
 		c.containers, err = c.engine.containersOf(ctx, c.Name)
+	}
+	if err == nil && len(c.containers) == 0 && c.record.Daemon != "" && c.engine.identity(ctx) != c.record.Daemon {
+		return fmt.Errorf("it was made on another Docker engine. Switch back to that context or DOCKER_HOST; "+
+			"if that engine is gone for good, remove the folder %s", e.profilePath(c.Name))
 	}
 	return err
 }
@@ -171,6 +178,9 @@ func (e *Engine) presence(c *Cluster) Presence {
 	}
 	return Present
 }
+
+// HasFirstNode reports whether the container with the cluster's data exists.
+func (c *Cluster) HasFirstNode() bool { return c.containers[c.Name] != nil }
 
 // FirstNodeRuns reports whether the machine with the API server is up, if perhaps paused.
 func (c *Cluster) FirstNodeRuns() bool {

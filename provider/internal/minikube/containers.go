@@ -136,3 +136,12 @@ func (ce containerEngine) containersOf(ctx context.Context, cluster string) (map
 func (ce containerEngine) volumesOf(ctx context.Context, cluster string, filters ...string) ([]string, error) {
 	return ce.list(ctx, append([]string{"volume", "ls", "--quiet", "--filter", "name=^" + machinePattern(cluster) + "$"}, filters...)...)
 }
+
+// identity tells one Docker engine from another. It is "" for anything else.
+func (ce containerEngine) identity(ctx context.Context) string {
+	if ce.program != oci.Docker {
+		return ""
+	}
+	id, _ := ce.query(ctx, "info", "--format", "{{.ID}}")
+	return id
+}

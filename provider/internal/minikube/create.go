@@ -22,12 +22,12 @@ import (
 var ErrTaken = errors.New("the name is taken")
 
 // Create makes a cluster and waits until it is usable. When it fails with a cluster, that is what
-// exists and must be tracked.
-func (e *Engine) Create(ctx context.Context, request Request) (*Cluster, error) {
+// exists and must be tracked. predecessor is the ID of the cluster that it replaces, or "".
+func (e *Engine) Create(ctx context.Context, predecessor string, request Request) (*Cluster, error) {
 	ref := Ref{Name: request.Values["clusterName"].String(), Driver: e.Library.Effective(request.Values, "driver").String()}
 	claimed := false
 	c, err := e.operate(ctx, "create", ref, request, func(op *operation) error {
-		if err := op.claim(ctx); err != nil {
+		if err := op.claim(ctx, predecessor); err != nil {
 			return err
 		}
 		claimed = true
@@ -53,9 +53,9 @@ func (e *Engine) Create(ctx context.Context, request Request) (*Cluster, error) 
 }
 
 // claim marks the name as this resource's, after making sure that nothing else has it.
-func (op *operation) claim(ctx context.Context) error {
+func (op *operation) claim(ctx context.Context, predecessor string) error {
 	c, owner := op.c, digest(op.Owner)
-	if _, err := op.kubeconfig.survey(c.Name, ""); err != nil {
+	if _, err := op.kubeconfig.survey(c.Name, c.record.Server); err != nil {
 		return err
 	}
 	ours := c.record.Owner == owner
@@ -66,8 +66,8 @@ func (op *operation) claim(ctx context.Context) error {
 			return err
 		}
 	case ours:
-		return fmt.Errorf("%w: the cluster %q exists. To replace it on purpose, set the resource option deleteBeforeReplace; "+
-			"to take it into this stack, import it", ErrTaken, c.Name)
+		return fmt.Errorf("%w: the cluster %q exists. To make it anew, destroy it first, or set the resource option "+
+			"deleteBeforeReplace; to take it into this stack, import it", ErrTaken, c.Name)
 	case c.Presence != Absent:
 		return fmt.Errorf("%w: a cluster or container named %q exists. Choose another clusterName, import the cluster, "+
 			"or, if this resource replaces it, set the resource option deleteBeforeReplace", ErrTaken, c.Name)
@@ -83,7 +83,7 @@ func (op *operation) claim(ctx context.Context) error {
 	op.c = &Cluster{
 		Ref: Ref{Name: c.Name, ID: digest(rand.Text()), Driver: c.Driver}, Presence: HalfBuilt, Status: Degraded, engine: c.engine,
 	}
-	op.c.record = &record{Format: recordFormat, Owner: owner, ID: op.c.ID, Unfinished: true, StartArgs: op.startArgs()}
+	op.c.record = &record{Format: recordFormat, Owner: owner, ID: op.c.ID, Predecessor: predecessor, Unfinished: true, StartArgs: op.startArgs()}
 	if err := op.saveRecord(); err != nil {
 		_ = os.RemoveAll(op.profilePath(c.Name)) // an empty folder would make the name look taken
 		return err
@@ -120,7 +120,11 @@ func (e *Engine) createArgs(values options.Values) []string {
 
 // build runs minikube's first start.
 func (op *operation) build(ctx context.Context) error {
-	j := job{Kind: jobCommand, Args: op.createArgs(op.Values)}
+	values := maps.Clone(op.Values)
+	if !values["noKubernetes"].Bool() {
+		values["apiserverNames"] = append(slices.Clone(values["apiserverNames"]), op.c.ID+serverNameSuffix)
+	}
+	j := job{Kind: jobCommand, Args: op.createArgs(values)}
 	baseImage := options.Named("baseImage")
 	if image := op.Library.Effective(op.Values, baseImage.Name); !image.Equal(op.Library.Builtin(baseImage)) {
 		j.BaseImage = image.String()
@@ -145,13 +149,18 @@ func (op *operation) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.record.Built = true
+	c.record.Built, c.record.Daemon = true, c.engine.identity(ctx)
 	c.record.ID = op.identity(c)
 	c.ID, c.Presence = c.record.ID, op.presence(c)
 	if err := c.RequirePresent(op.Home); err != nil {
 		return err
 	}
 	op.c = c
+	if op.Library.Effective(op.Values, "driver") == nil { // Check could not know the driver
+		for _, unused := range options.UnusedBy(c.Driver, op.Values) {
+			op.warning(unused.Property + " " + unused.Reason)
+		}
+	}
 	op.log.hide(slices.Concat(op.Secrets, possibleSecrets(c.profile)))
 	if err := op.saveProfile(); err != nil {
 		return err

@@ -48,7 +48,7 @@ func (op *operation) erase(ctx context.Context) error {
 	}
 
 	op.Report.Status("Removing the profile and the context")
-	if err := userKubeconfig(slices.Concat(op.kubeconfig, c.record.Kubeconfigs)).remove(c.Name); err != nil {
+	if err := userKubeconfig(slices.Concat(op.kubeconfig, c.record.Kubeconfigs)).remove(c.Name, c.record.Server); err != nil {
 		return err
 	}
 	machines, err := os.ReadDir(filepath.Join(op.Home, "machines"))

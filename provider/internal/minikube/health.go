@@ -164,11 +164,14 @@ func (c *Cluster) unusable(h *health, nodes []config.Node) string {
 	return trouble
 }
 
-func isProvisioner(pod *corev1.Pod) bool { return pod.Name == "storage-provisioner" }
+// provisioner names both an addon and its pod.
+const provisioner = "storage-provisioner"
+
+func isProvisioner(pod *corev1.Pod) bool { return pod.Name == provisioner }
 
 // provisionerTrouble looks at the one addon that is a bare pod, which nothing else would bring back.
 func (c *Cluster) provisionerTrouble(h *health) string {
-	if !c.profile.Addons["storage-provisioner"] {
+	if !c.profile.Addons[provisioner] {
 		return ""
 	}
 	for i := range h.systemPods {
@@ -178,7 +181,5 @@ func (c *Cluster) provisionerTrouble(h *health) string {
 			return podTrouble(pod)
 		}
 	}
-	return provisionerMissing
+	return "the storage provisioner has no pod"
 }
-
-const provisionerMissing = "the storage provisioner has no pod"

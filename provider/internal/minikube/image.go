@@ -116,7 +116,7 @@ func (e *Engine) LoadImage(ctx context.Context, ref Ref, image *Image, token str
 		}
 		use := imageRecord{Owner: digest(op.Owner), Token: token, Tags: image.Tags}
 		c.record.Images = append(slices.DeleteFunc(c.record.Images, func(other imageRecord) bool {
-			return other.Token == token || other.Owner == use.Owner && other.Tags[0] == image.Ref
+			return other.Token == token || other.Owner == use.Owner && slices.Equal(other.Tags, image.Tags)
 		}), use)
 		if err := op.saveRecord(); err != nil {
 			return err

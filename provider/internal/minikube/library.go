@@ -107,6 +107,7 @@ func machineLibrary(home string) *options.Library {
 		return stored
 	})
 	library := Builtin()
+	library.Drivers = linkedDrivers()
 	library.Ambient = func(flag string) []string {
 		var value any = os.Getenv("MINIKUBE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_")))
 		if value == "" {
@@ -145,8 +146,12 @@ func LinkedCapabilities() Capabilities {
 		DefaultKubernetesVersion: constants.DefaultKubernetesVersion,
 		KubernetesVersions:       Builtin().Versions,
 		Addons:                   Builtin().Addons,
-		Drivers: slices.DeleteFunc(slices.Clone(options.Drivers), func(name string) bool {
-			return !driver.Supported(name) || registry.Driver(name).Empty()
-		}),
+		Drivers:                  linkedDrivers(),
 	}
+}
+
+func linkedDrivers() []string {
+	return slices.DeleteFunc(slices.Clone(options.Drivers), func(name string) bool {
+		return !driver.Supported(name) || registry.Driver(name).Empty()
+	})
 }

@@ -1,16 +1,15 @@
 package minikube
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/kubectl/pkg/drain"
 	"k8s.io/minikube/pkg/minikube/config"
 	"k8s.io/minikube/pkg/minikube/node"
 
@@ -24,11 +23,11 @@ func (c *Cluster) runningNodes() []config.Node {
 // resize adds or removes nodes, one at a time, until the pool has count. "" is the cluster itself.
 func (op *operation) resize(ctx context.Context, pool string, count int) error {
 	for len(op.c.nodesOf(pool)) > count {
-		workers := slices.DeleteFunc(op.c.nodesOf(pool), func(n config.Node) bool { return n.ControlPlane })
-		if len(workers) == 0 {
-			return fmt.Errorf("nodes: the cluster has %d control planes, which can't be removed; raise nodes", len(op.c.members()))
+		n, err := op.spareNode(ctx, op.c.nodesOf(pool))
+		if err == nil {
+			err = op.removeNode(ctx, n)
 		}
-		if err := op.removeNode(ctx, workers[len(workers)-1]); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -85,29 +84,15 @@ func (op *operation) addNode(ctx context.Context, pool string) error {
 		return err
 	}
 	op.c.record.Joining = ""
-	return op.saveRecord()
+	if err := op.saveRecord(); err != nil {
+		return err
+	}
+	return op.awaitAPI(ctx)
 }
 
 func (op *operation) removeNode(ctx context.Context, n config.Node) error {
-	c := op.c
-	machine := c.machineName(n)
-	if known := c.kubeNodes[machine]; known != nil && c.machines[machine] == machineRunning {
-		op.status("Draining the node " + machine)
-		drainer := &drain.Helper{
-			Ctx: ctx, Client: c.client, Timeout: op.waitTimeout(), GracePeriodSeconds: -1,
-			Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, Out: io.Discard, ErrOut: io.Discard,
-		}
-		err := drain.RunCordonOrUncordon(drainer, known, true)
-		if err == nil {
-			err = drain.RunNodeDrain(drainer, machine)
-		}
-		if err != nil {
-			// The node stays, so it should take pods again.
-			if current, lookup := c.client.CoreV1().Nodes().Get(ctx, machine, metav1.GetOptions{}); lookup == nil {
-				_ = drain.RunCordonOrUncordon(drainer, current, false)
-			}
-			return fmt.Errorf("draining the node %s; a PodDisruptionBudget may forbid it: %w", machine, err)
-		}
+	if err := op.drainNode(ctx, op.c.machineName(n)); err != nil {
+		return err
 	}
 	if err := op.eraseNode(ctx, n); err != nil {
 		return err
@@ -134,6 +119,9 @@ func (op *operation) eraseNode(ctx context.Context, n config.Node) error {
 	c.record.leavePools(machine)
 	if c.record.Joining == machine {
 		c.record.Joining = ""
+	}
+	if c.record.Draining == machine {
+		c.record.Draining = ""
 	}
 	delete(c.containers, machine)
 	delete(c.machines, machine)
@@ -194,21 +182,10 @@ func (op *operation) repairNodes(ctx context.Context, nodes []config.Node) error
 	if !hasKubernetes(c.profile) {
 		return nil
 	}
-	if c.Access == nil {
-		return fmt.Errorf("the cluster %q started, but %w", c.Name, errNoCredentials)
+	if err := op.awaitAPI(ctx); err != nil {
+		return err
 	}
-	if c.client == nil {
-		err := op.poll(ctx, func(ctx context.Context) string {
-			if _, err := c.probe(ctx); err != nil {
-				return fmt.Sprintf("the API server does not answer: %v", err)
-			}
-			return ""
-		})
-		if err != nil {
-			return err
-		}
-	}
-	if err := op.forgetDeparted(ctx); err != nil {
+	if err := cmp.Or(op.forgetDeparted(ctx), op.undoDrain(ctx)); err != nil {
 		return err
 	}
 	for _, n := range nodes {

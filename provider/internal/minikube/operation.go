@@ -72,10 +72,11 @@ func (e *Engine) operate(ctx context.Context, verb string, ref Ref, request Requ
 	if op.touched {
 		op.note("failed: %v", err)
 	}
+	message = op.redact(message)
 	if path := op.log.close(); path != "" {
 		message += "\nLog: " + path
 	}
-	return op.c, &Error{Touched: op.touched, message: op.redact(message), cause: err}
+	return op.c, &Error{Touched: op.touched, message: message, cause: err}
 }
 
 // engineTrouble returns a line about a container engine that is down, or "". minikube's own errors

@@ -112,6 +112,8 @@ func (e *Engine) changeFor(c *Cluster, o *options.Option, old options.Value, nex
 	case o.Name == "extraConfig" && !slices.Equal(kubeadmEntries(old), kubeadmEntries(value)),
 		(o.Name == "extraConfig" || o.Name == "featureGates") && isHA(c.profile):
 		return options.Replace, nil
+	case o.Change == options.Replace && !o.UsedBy(c.Driver):
+		return options.Operation, nil
 	case o.Change == options.Restart && !o.UsedBy(c.Driver):
 		return options.Live, nil
 	}
@@ -197,7 +199,7 @@ func (e *Engine) drift(c *Cluster, next *options.Parsed) string {
 
 // needsStart reports whether a cluster that should run falls short of what wait asks for.
 func (c *Cluster) needsStart(values options.Values) bool {
-	if waitsUntilUsable(values) {
+	if WaitsUntilUsable(values) {
 		return c.Status != Running
 	}
 	return c.machineTrouble(c.members()) != "" || hasKubernetes(c.profile) && c.client == nil

@@ -5,14 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
-	"k8s.io/minikube/pkg/minikube/config"
+	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
@@ -99,7 +94,8 @@ func (c *Cluster) PoolDrift(pool Pool) string {
 	switch {
 	case c.Status == Stopped:
 		return ""
-	case record == nil || !record.Tracked || len(record.RetiredLabels)+len(record.RetiredTaints) > 0:
+	case record == nil || !record.Tracked || len(record.RetiredLabels)+len(record.RetiredTaints) > 0 ||
+		slices.Contains(record.Nodes, c.record.Draining) || slices.Contains(record.Nodes, c.record.Joining):
 		return "an earlier operation did not finish"
 	case len(nodes) != pool.Count:
 		return fmt.Sprintf("it has %d nodes", len(nodes))
@@ -134,6 +130,27 @@ func (e *Engine) CheckPool(c *Cluster, pool Pool) error {
 	return nil
 }
 
+// CheckPoolOn is CheckPool for a cluster that is yet to be made from the inputs.
+func (e *Engine) CheckPoolOn(cluster *options.Parsed) error {
+	get := func(name string) options.Value {
+		if cluster.Unknown[name] {
+			return nil
+		}
+		return e.Library.Effective(cluster.Values, name)
+	}
+	if get("noKubernetes").Bool() {
+		return errors.New("the cluster has no Kubernetes, so it can't have a pool")
+	}
+	if limits := options.SingleNodeLimits(get); len(limits) > 0 {
+		return fmt.Errorf("the cluster can't carry more nodes: its %s %s", limits[0].Property, limits[0].Reason)
+	}
+	onVM := get("driver") != nil && !driver.IsKIC(get("driver").String())
+	if get("cni").String() == "auto" && !cluster.Unknown["nodes"] && cluster.Values.NodeCount() == 1 && (get("containerRuntime").String() == "docker" || onVM) {
+		return errors.New(`the cluster can't carry more nodes: minikube would give it the bridge CNI; set its cni to "kindnet"`)
+	}
+	return nil
+}
+
 // ApplyPool creates a pool, or brings it from any state to its inputs.
 func (e *Engine) ApplyPool(ctx context.Context, ref Ref, pool Pool, create bool, request Request) (*Cluster, error) {
 	return e.operate(ctx, "pool", ref, request, func(op *operation) error {
@@ -143,14 +160,15 @@ func (e *Engine) ApplyPool(ctx context.Context, ref Ref, pool Pool, create bool,
 		if err := e.CheckPool(op.c, pool); err != nil {
 			return err
 		}
-		if current := op.c.Pool(pool.Name); !create && op.c.Status == Stopped && current != nil && current.Count == pool.Count {
-			return op.declarePool(pool, create) // the cluster's next start applies the labels and taints
-		}
-		if op.c.client == nil {
-			return fmt.Errorf("the pool can't change while its cluster is down: %s. Set the cluster's running to true", op.c.Trouble)
-		}
 		if err := op.declarePool(pool, create); err != nil {
 			return err
+		}
+		if op.c.Status == Stopped {
+			if len(op.c.nodesOf(pool.Name)) != pool.Count {
+				op.warning("The cluster is stopped, so the pool gets its count of nodes when the cluster next starts")
+			}
+			op.c.record.Pools[pool.Name].Tracked = true
+			return op.saveRecord()
 		}
 		err := op.convergePool(ctx, pool)
 		if record := op.c.record.Pools[pool.Name]; ctx.Err() == nil && record != nil {
@@ -201,7 +219,7 @@ func (op *operation) convergePool(ctx context.Context, pool Pool) error {
 	if err := op.dropLostNodes(ctx, op.c.nodesOf(pool.Name)); err != nil {
 		return err
 	}
-	if err := op.thaw(ctx); err != nil {
+	if err := cmp.Or(op.unpause(ctx), op.awaitAPI(ctx)); err != nil {
 		return err
 	}
 	for _, n := range op.c.nodesOf(pool.Name) {
@@ -219,6 +237,9 @@ func (op *operation) convergePool(ctx context.Context, pool Pool) error {
 	if err := op.resize(ctx, pool.Name, pool.Count); err != nil {
 		return err
 	}
+	if err := op.restoreProvisioner(ctx); err != nil {
+		return err
+	}
 	return op.awaitUsable(ctx, op.c, op.c.nodesOf(pool.Name))
 }
 
@@ -234,63 +255,19 @@ func (e *Engine) DeletePool(ctx context.Context, ref Ref, name string, request R
 		if err := op.open(ctx); err != nil {
 			return err
 		}
-		if err := op.resize(ctx, name, 0); err != nil {
-			return err
+		nodes := op.c.nodesOf(name)
+		if len(nodes) > 0 && op.c.FirstNodeRuns() && op.c.Status != Paused {
+			if err := op.awaitAPI(ctx); err != nil {
+				return err
+			}
+		}
+		for _, n := range slices.Backward(nodes) {
+			if err := op.removeNode(ctx, n); err != nil {
+				return err
+			}
 		}
 		delete(op.c.record.Pools, name)
-		return op.saveRecord()
+		return cmp.Or(op.saveRecord(), op.restoreProvisioner(ctx))
 	})
 	return err
-}
-
-// markPoolNode gives a pool's node its labels and taints. For a node that has yet to join it makes
-// the Node object, which the kubelet then takes over: no pod can get there before the taints.
-func (op *operation) markPoolNode(ctx context.Context, n config.Node) error {
-	c := op.c
-	pool := c.poolOf(n)
-	record := c.record.Pools[pool]
-	if record == nil {
-		return nil
-	}
-	nodes := c.client.CoreV1().Nodes()
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		node, err := nodes.Get(ctx, c.machineName(n), metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			node = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: c.machineName(n)}}
-			record.mark(node, pool)
-			_, err = nodes.Create(ctx, node, metav1.CreateOptions{})
-		} else if err == nil && record.mark(node, pool) {
-			_, err = nodes.Update(ctx, node, metav1.UpdateOptions{})
-		}
-		return err
-	})
-}
-
-// mark sets the pool's labels and taints on a node, leaves others' alone, and reports any change.
-func (r *poolRecord) mark(node *corev1.Node, pool string) bool {
-	labels := map[string]string{}
-	maps.Copy(labels, node.Labels)
-	for _, key := range r.RetiredLabels {
-		delete(labels, key)
-	}
-	maps.Copy(labels, r.Labels)
-	labels[PoolLabel] = pool
-	changed := !maps.Equal(labels, node.Labels)
-	node.Labels = labels
-
-	missing := slices.Clone(r.Taints)
-	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
-		found := Taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)}
-		if slices.Contains(r.Taints, found) {
-			missing = slices.DeleteFunc(missing, func(wanted Taint) bool { return wanted == found })
-			return false
-		}
-		ours := slices.ContainsFunc(slices.Concat(r.Taints, r.RetiredTaints), func(o Taint) bool { return o.Key == found.Key && o.Effect == found.Effect })
-		changed = changed || ours
-		return ours
-	})
-	for _, t := range missing {
-		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
-	}
-	return changed || len(missing) > 0
 }

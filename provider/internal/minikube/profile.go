@@ -104,7 +104,7 @@ func (e *Engine) stored(c *Cluster, o *options.Option) (options.Value, bool) {
 		}
 		texts = fieldTexts(field)
 	}
-	return e.Library.Normalize(o, texts), true
+	return e.Library.Normalize(o, slices.DeleteFunc(texts, func(text string) bool { return o.Name == "apiserverNames" && isServerName(text) })), true
 }
 
 func fieldTexts(field reflect.Value) []string {
@@ -136,7 +136,7 @@ func store(profile *config.ClusterConfig, o *options.Option, value options.Value
 	case *time.Duration:
 		*field = value.Duration()
 	case *[]string:
-		*field = value
+		*field = slices.Concat(value, slices.DeleteFunc(*field, func(text string) bool { return !isServerName(text) }))
 	case *[]net.IP:
 		*field = nil
 		for _, address := range value {

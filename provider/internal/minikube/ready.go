@@ -21,8 +21,8 @@ import (
 
 const pollInterval = 200 * time.Millisecond
 
-// waitsUntilUsable reports whether the wait option leaves the first promise in force.
-func waitsUntilUsable(values options.Values) bool {
+// WaitsUntilUsable reports whether the wait option leaves the first promise in force.
+func WaitsUntilUsable(values options.Values) bool {
 	return values["wait"] == nil || slices.Contains(values["wait"], "all")
 }
 
@@ -53,6 +53,24 @@ func (op *operation) poll(ctx context.Context, check func(context.Context) strin
 			return fmt.Errorf("after %s (waitTimeout), %s", limit, last)
 		}
 	}
+}
+
+// awaitAPI makes sure that op.c has a client, where the cluster has Kubernetes. One slow answer
+// leaves it without.
+func (op *operation) awaitAPI(ctx context.Context) error {
+	c := op.c
+	switch {
+	case c.client != nil || !hasKubernetes(c.profile):
+		return nil
+	case c.Access == nil:
+		return fmt.Errorf("the cluster %q runs, but %w", c.Name, errNoCredentials)
+	}
+	return op.poll(ctx, func(ctx context.Context) string {
+		if _, err := c.probe(ctx); err != nil {
+			return fmt.Sprintf("the API server does not answer: %v", err)
+		}
+		return ""
+	})
 }
 
 // awaitUsable waits for the first promise on the nodes. It alone may use c meanwhile.

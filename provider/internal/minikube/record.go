@@ -25,6 +25,8 @@ type record struct {
 	// Owner is a digest of the resource that created the cluster, empty for an adopted one.
 	Owner string `json:"owner,omitempty"`
 	ID    string `json:"id"`
+	// Predecessor is the ID that a stack still holds if it was killed while replacing that cluster.
+	Predecessor string `json:"predecessor,omitempty"`
 	// Built is set once minikube has finished making the cluster.
 	Built bool `json:"built"`
 	// Tracked is set once a stack's state can be trusted to hold the cluster.
@@ -37,14 +39,19 @@ type record struct {
 	PriorVersion string `json:"priorVersion,omitempty"`
 	// Borrowed is set while a worker may overwrite the profile's addons and node size.
 	Borrowed bool `json:"borrowed,omitempty"`
-	// Joining is a node that is being added. Departed nodes are gone but still known to Kubernetes.
+	// Joining is a node that is being added, and Draining one that is being removed. Departed
+	// nodes are gone but still known to Kubernetes.
 	Joining  string   `json:"joining,omitempty"`
+	Draining string   `json:"draining,omitempty"`
 	Departed []string `json:"departed,omitempty"`
 	// Addons are those that we enabled or tried to.
 	Addons []string `json:"addons,omitempty"`
 	// StartArgs are the flags that minikube needs again with every start of a node.
 	StartArgs []string `json:"startArgs,omitempty"`
-	// Kubeconfigs are the user's files that may hold the cluster's context.
+	// Daemon identifies the Docker engine that has the containers.
+	Daemon string `json:"daemon,omitempty"`
+	// Kubeconfigs are the user's files that may hold the cluster's context, with Server in it.
+	Server      string                 `json:"server,omitempty"`
 	Kubeconfigs []string               `json:"kubeconfigs,omitempty"`
 	Pools       map[string]*poolRecord `json:"pools,omitempty"`
 	Images      []imageRecord          `json:"images,omitempty"`

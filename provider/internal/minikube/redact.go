@@ -9,7 +9,12 @@ import (
 	"k8s.io/minikube/pkg/minikube/config"
 )
 
-const redacted = "[secret]"
+const (
+	redacted = "[secret]"
+	// shortestValue is the least that is hidden apart from its key. Hiding every "1" or "2h" would
+	// leave nothing to read.
+	shortestValue = 4
+)
 
 // credentials matches kubeadm's join tokens, which minikube logs and which never expire.
 var credentials = regexp.MustCompile(`\b[a-z0-9]{6}\.[a-z0-9]{16}\b`)
@@ -20,9 +25,12 @@ func Redactor(secrets []string) func(string) string {
 	for _, secret := range secrets {
 		// minikube also prints the value of a KEY=VALUE entry by itself.
 		_, value, _ := strings.Cut(secret, "=")
+		if len(value) < shortestValue {
+			value = ""
+		}
 		for _, form := range []string{strings.TrimSpace(secret), strings.TrimSpace(value)} {
 			if quoted := strconv.Quote(form); form != "" {
-				forms = append(forms, form, quoted[1:len(quoted)-1])
+				forms = append(forms, form, quoted[1:len(quoted)-1], strings.ReplaceAll(form, "%", "%%"))
 			}
 		}
 	}
@@ -45,10 +53,8 @@ func possibleSecrets(profile *config.ClusterConfig) []string {
 	for _, option := range profile.KubernetesConfig.ExtraOptions {
 		entries = append(entries, option.String())
 	}
-	// Hiding every "2h" or "true" would leave no log to read.
-	const shortest = 6
 	return slices.DeleteFunc(entries, func(entry string) bool {
 		_, value, _ := strings.Cut(entry, "=")
-		return len(value) < shortest
+		return len(value) < shortestValue
 	})
 }

@@ -104,12 +104,7 @@ func (e *Engine) ask(ctx context.Context, j job) (result string, err error) {
 func (op *operation) run(ctx context.Context, j job, watch func(event)) error {
 	j.Profile = cmp.Or(j.Profile, op.c.Name)
 	if op.c.Access != nil {
-		// minikube finds the cluster through a kubeconfig, and must not edit the user's.
-		private, err := op.c.Access.Kubeconfig(op.c.Name)
-		if err == nil {
-			err = writeFile(op.profilePath(op.c.Name, privateKubeconfigFile), []byte(private), 0o600)
-		}
-		if err != nil {
+		if err := op.writePrivateKubeconfig(op.c); err != nil {
 			return err
 		}
 	}

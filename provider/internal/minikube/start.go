@@ -20,7 +20,7 @@ import (
 func (op *operation) runStart(ctx context.Context, j job, onStep func(register.RegStep)) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	limit := op.waitTimeout()
+	name, limit := op.c.Name, op.waitTimeout()
 	// A first start may pull images for long without a word, so only a timeout that was asked for
 	// applies to it.
 	timed := op.c.record.Built || op.Values["waitTimeout"] != nil
@@ -46,14 +46,21 @@ func (op *operation) runStart(ctx context.Context, j job, onStep func(register.R
 		}
 		if !watching {
 			watching = true
-			// The operation goes on changing its own view of the cluster.
-			view := &Cluster{Ref: op.c.Ref, engine: op.c.engine, record: &record{StartArgs: op.c.record.StartArgs}}
-			go op.watchForRejectedSettings(ctx, view, abort)
-			if !op.Values["deleteOnFailure"].Bool() { // with it, minikube removes the node itself
-				go watchFirstNode(ctx, view.engine, view.Name, abort)
-			}
+			go op.watchStart(ctx, name, abort)
 		}
 	})
+}
+
+// watchStart takes its own view of the cluster, in which minikube has by now chosen the driver.
+func (op *operation) watchStart(ctx context.Context, name string, abort context.CancelCauseFunc) {
+	c, err := op.locate(ctx, Ref{Name: name})
+	if err != nil || c.profile == nil {
+		return
+	}
+	if !op.Values["deleteOnFailure"].Bool() { // with it, minikube removes the node itself
+		go watchFirstNode(ctx, c.engine, name, abort)
+	}
+	op.watchForRejectedSettings(ctx, c, abort)
 }
 
 // watchFirstNode aborts when the first node's container, or the engine, goes down. Waiting for
@@ -77,13 +84,17 @@ var kubernetesSteps = []register.RegStep{
 // complaintsScript prints the last words of system containers that exited, and of the kubelet.
 const complaintsScript = `for id in $(crictl ps -aq --state exited --label io.kubernetes.pod.namespace=kube-system); do
   crictl logs --tail 200 "$id" 2>&1
-done | grep -E 'flag|feature gate'
+done | grep -E 'flag|feature gate|"command failed"' | grep -vE 'deadline|refused|timed out|timeout'
 journalctl -u kubelet -o cat -n 400 | grep -E 'unknown flag|invalid argument|feature gate'; true`
 
 // watchForRejectedSettings aborts once a component refuses a declared flag or feature gate.
 // minikube would wait minutes for it, and then report only a timeout.
 func (op *operation) watchForRejectedSettings(ctx context.Context, c *Cluster, abort context.CancelCauseFunc) {
 	symptoms := rejectionSymptoms(op.Values)
+	if c.halfBuilt() && op.Values["extraConfig"] != nil {
+		// A new cluster has no earlier settings whose complaints could still be in its logs.
+		symptoms[`"command failed"`] = "extraConfig"
+	}
 	for delay := 12 * time.Second; len(symptoms) > 0; delay = 4 * time.Second {
 		select {
 		case <-ctx.Done():

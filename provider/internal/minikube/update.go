@@ -3,7 +3,6 @@ package minikube
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -30,7 +29,7 @@ func (e *Engine) Update(ctx context.Context, ref Ref, old options.Values, reques
 			return op.saveRecord()
 		}
 		if op.c.Access != nil {
-			if _, err := e.kubeconfig.survey(ref.Name, e.contextEntries(op.c).cluster.Server); err != nil {
+			if _, err := e.kubeconfig.survey(ref.Name, op.c.record.Server, e.contextEntries(op.c).cluster.Server); err != nil {
 				return err
 			}
 		}
@@ -83,13 +82,19 @@ func union(a, b []string) []string {
 func (op *operation) converge(ctx context.Context, plan *Plan, addons addonChange) error {
 	restart := plan.Needs(options.Restart)
 	recertify := slices.ContainsFunc(certificateOptions, func(name string) bool { return slices.Contains(op.c.record.Pending, name) })
-	_, resized := plan.Changes["nodes"]
+	resized := len(op.c.members()) != op.Values.NodeCount() || op.c.record.Joining != ""
 	if !op.Values.Running() && !restart && !recertify && !resized && addons.none() {
 		return op.finish(ctx)
 	}
 
 	if err := op.dropLostNodes(ctx, op.c.profile.Nodes); err != nil {
 		return err
+	}
+	if op.c.client != nil {
+		// With some values of wait, minikube's start would wait for a node that only this brings back.
+		if err := op.repairNodes(ctx, op.c.profile.Nodes); err != nil {
+			return err
+		}
 	}
 	if restart && op.c.Status != Stopped {
 		if err := op.stop(ctx); err != nil {
@@ -106,7 +111,6 @@ func (op *operation) converge(ctx context.Context, plan *Plan, addons addonChang
 			return err
 		}
 	}
-	op.c.record.Pending = slices.DeleteFunc(op.c.record.Pending, func(name string) bool { return name != "namespace" })
 	op.c.record.PriorVersion = ""
 	if err := op.saveRecord(); err != nil {
 		return err
@@ -135,8 +139,8 @@ func (op *operation) forgetServerCertificates() error {
 // settle takes a started cluster to the end of a create or an update.
 func (op *operation) settle(ctx context.Context, addons addonChange) error {
 	if hasKubernetes(op.c.profile) {
-		if op.c.Access == nil {
-			return fmt.Errorf("the cluster %q started, but %w", op.c.Name, errNoCredentials)
+		if err := op.awaitAPI(ctx); err != nil {
+			return err
 		}
 		// The context comes first, so that a cluster that gets no further can be looked into.
 		if err := op.mergeContext(); err != nil {
@@ -145,8 +149,8 @@ func (op *operation) settle(ctx context.Context, addons addonChange) error {
 		if err := op.applyAddons(ctx, addons); err != nil {
 			return err
 		}
-		if waitsUntilUsable(op.Values) {
-			if err := op.awaitUsable(ctx, op.c, op.c.runningNodes()); err != nil {
+		if WaitsUntilUsable(op.Values) {
+			if err := op.awaitUsable(ctx, op.c, op.c.members()); err != nil {
 				return err
 			}
 			op.c.Status, op.c.Trouble = Running, ""
@@ -169,7 +173,7 @@ func (op *operation) finish(ctx context.Context) error {
 		}
 	}
 	// A stopped cluster may have no address to write.
-	if access := op.c.Access; access != nil && len(op.c.record.Pending) > 0 && (!access.Movable || op.c.Status != Stopped) {
+	if access := op.c.Access; access != nil && len(op.c.record.Pending) > 0 && op.c.Status == Stopped && !access.Movable {
 		if err := op.mergeContext(); err != nil {
 			return err
 		}
@@ -180,10 +184,12 @@ func (op *operation) finish(ctx context.Context) error {
 
 func (op *operation) mergeContext() error {
 	record := op.c.record
-	record.Kubeconfigs = union(record.Kubeconfigs, op.kubeconfig)
+	entries := op.contextEntries(op.c)
+	merged := record.Server
+	record.Kubeconfigs, record.Server = union(record.Kubeconfigs, op.kubeconfig), entries.cluster.Server
 	if err := op.saveRecord(); err != nil {
 		return err
 	}
 	renewNamespace := !record.Tracked || slices.Contains(record.Pending, "namespace")
-	return op.kubeconfig.merge(op.c.Name, op.contextEntries(op.c), op.Values["keepContext"], renewNamespace)
+	return op.kubeconfig.merge(op.c.Name, merged, entries, op.Values["keepContext"], renewNamespace)
 }

@@ -53,13 +53,14 @@ func readKubeconfig(path string) (*api.Config, error) {
 	return file, nil
 }
 
-func isMinikubeEntry(file *api.Config, name string) bool {
+// isMinikubeEntry also goes by the cluster's own addresses, since some tools drop minikube's mark.
+func isMinikubeEntry(file *api.Config, name string, servers ...string) bool {
 	cluster := file.Clusters[name]
 	if cluster == nil {
 		return false
 	}
 	mark, ok := cluster.Extensions["cluster_info"].(*runtime.Unknown)
-	return ok && bytes.Contains(mark.Raw, []byte(minikubeMark))
+	return ok && bytes.Contains(mark.Raw, []byte(minikubeMark)) || cluster.Server != "" && slices.Contains(servers, cluster.Server)
 }
 
 // kubeconfigSurvey is what the user's files say about one name.
@@ -72,8 +73,7 @@ type kubeconfigSurvey struct {
 }
 
 // survey fails when a file is unusable, or has entries of that name that are not minikube's.
-// Entries with the cluster's own server count as its own, since some tools drop minikube's mark.
-func (files userKubeconfig) survey(name, server string) (kubeconfigSurvey, error) {
+func (files userKubeconfig) survey(name string, servers ...string) (kubeconfigSurvey, error) {
 	var s kubeconfigSurvey
 	holds := false
 	for _, path := range files {
@@ -82,7 +82,7 @@ func (files userKubeconfig) survey(name, server string) (kubeconfigSurvey, error
 			return s, err
 		}
 		cluster := file.Clusters[name]
-		ours := isMinikubeEntry(file, name) || cluster != nil && cluster.Server == server
+		ours := isMinikubeEntry(file, name, servers...)
 		if !ours && (cluster != nil || file.Contexts[name] != nil || file.AuthInfos[name] != nil) {
 			return s, fmt.Errorf("%s already has an entry %q that is not minikube's; choose another clusterName, or remove the entry", path, name)
 		}
@@ -167,8 +167,8 @@ func (files userKubeconfig) has(name, server string) bool {
 
 // merge adds or renews a cluster's entries. A namespace that the user chose since stays, unless
 // renewNamespace is set.
-func (files userKubeconfig) merge(name string, entries contextEntries, keepContext options.Value, renewNamespace bool) error {
-	s, err := files.survey(name, entries.cluster.Server)
+func (files userKubeconfig) merge(name, lastServer string, entries contextEntries, keepContext options.Value, renewNamespace bool) error {
+	s, err := files.survey(name, lastServer, entries.cluster.Server)
 	if err != nil {
 		return err
 	}
@@ -189,11 +189,11 @@ func (files userKubeconfig) merge(name string, entries contextEntries, keepConte
 }
 
 // remove takes a cluster's entries, and its selection, out of every file.
-func (files userKubeconfig) remove(name string) error {
+func (files userKubeconfig) remove(name string, servers ...string) error {
 	foreign := false
 	for _, path := range slices.DeleteFunc(slices.Clone(files), func(path string) bool { return !exists(path) }) {
 		err := editKubeconfig(path, func(file *api.Config) {
-			if isMinikubeEntry(file, name) {
+			if isMinikubeEntry(file, name, servers...) {
 				delete(file.Clusters, name)
 				delete(file.AuthInfos, name)
 				delete(file.Contexts, name)

@@ -2,7 +2,9 @@ package options
 
 // Library is what the linked minikube knows, and what this machine's settings say.
 type Library struct {
-	Addons []string
+	// Drivers are those that this build can use on this system; nil means all.
+	Drivers []string
+	Addons  []string
 	// RenamedAddons maps a retired addon to its successor, or to "" when it has none.
 	RenamedAddons  map[string]string
 	WaitComponents []string

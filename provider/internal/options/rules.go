@@ -140,18 +140,38 @@ func (c checker) kubernetes() {
 	}
 }
 
+// UnusedBy returns a warning for each of the values that the driver has no use for.
+func UnusedBy(driver string, values Values) []Problem {
+	var p Parsed
+	for _, o := range All {
+		if values[o.Name] != nil && !o.UsedBy(driver) {
+			p.warn(o.Name, "has no effect with the %s driver; it is for %s", driver, strings.Join(o.Drivers, ", "))
+		}
+	}
+	return p.Warnings
+}
+
 func (c checker) driver() {
 	driver := c.get("driver").String()
 	if runtime := c.get("containerRuntime").String(); c.Values["gpus"] != nil &&
 		(runtime != "" && runtime != "docker" || driver != "" && driver != "docker") {
 		c.fail("gpus", `needs driver: "docker" and containerRuntime: "docker"`)
 	}
+	for _, name := range []string{"dockerEnv", "dockerOpt", "registryMirror"} {
+		if runtime := c.get("containerRuntime").String(); c.Values[name] != nil && runtime != "" && runtime != "docker" {
+			c.warn(name, "has no effect on the pods of the %s runtime; it is for the docker runtime", runtime)
+		}
+	}
 	if driver == "" {
 		return
 	}
-	for _, o := range All {
-		if c.Values[o.Name] != nil && !o.UsedBy(driver) {
-			c.warn(o.Name, "has no effect with the %s driver; it is for %s", driver, strings.Join(o.Drivers, ", "))
+	if usable := c.library.Drivers; usable != nil && !slices.Contains(usable, driver) {
+		c.fail("driver", "%q is not available in this build for this system; use one of %s", driver, strings.Join(usable, ", "))
+	}
+	c.Warnings = append(c.Warnings, UnusedBy(driver, c.Values)...)
+	for _, name := range []string{"noKubernetes", "dryRun", "downloadOnly"} {
+		if driver == "none" && c.Values[name].Bool() {
+			c.fail(name, "does not work with the none driver; remove it, or use another driver")
 		}
 	}
 	if c.Values["vm"].Bool() {

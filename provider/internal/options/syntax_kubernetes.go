@@ -97,7 +97,8 @@ func environmentEntry(text string, l *Library) (string, error) {
 	if name = strings.TrimSpace(name); !hasValue || !settingKey.MatchString(name) {
 		return "", errors.New("must be NAME=VALUE")
 	}
-	return shellQuoted(name+"="+value, l)
+	// minikube's own quotes around the entry cancel out.
+	return without("$`\"\\ '&;|<>()", "a shell command (in a URL, write it as %XX)")(name+"="+value, l)
 }
 
 func featureGates(text string, l *Library) (string, error) {

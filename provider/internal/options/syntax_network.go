@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/distribution/reference"
@@ -16,10 +17,6 @@ const dnsLabel = `[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?`
 var (
 	hostName = lowered(matching(`(\*\.)?`+dnsLabel+`(\.`+dnsLabel+`)*`, `a DNS name such as "dev.example.test"`))
 	port     = integer(1, 65535)
-
-	registryAddress = lowered(matching(`(https?://)?(\w[\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?|[0-9a-f.:]+/\d{1,3}`,
-		"HOST, HOST:PORT or a CIDR range"))
-	repository = matching(`(https?://)?\w[\w.:/-]*`, `"auto" or a registry with an optional path, such as "registry.example.test/k8s"`)
 )
 
 func ipAddress(text string, _ *Library) (string, error) {
@@ -35,6 +32,28 @@ func hostOrAddress(text string, l *Library) (string, error) {
 		return address, nil
 	}
 	return hostName(text, l)
+}
+
+// apiServerName keeps the letter case of the default, by which minikube knows that none was given.
+func apiServerName(text string, l *Library) (string, error) {
+	if unset := l.FlagDefault("apiserver-name")[0]; strings.EqualFold(text, unset) {
+		return unset, nil
+	}
+	return hostOrAddress(text, l)
+}
+
+var (
+	registryHost = lowered(matching(`(https://)?(\w[\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?|[0-9a-f.:]+/\d{1,3}`, "HOST, HOST:PORT or a CIDR range"))
+	registryPath = lowered(matching(`\w[\w.:/-]*`, `"auto" or a registry with an optional path, such as "registry.example.test/k8s"`))
+)
+
+func registryAddress(text string, l *Library) (string, error) {
+	return registryHost(strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(text), "http://"), "/"), l)
+}
+
+func repository(text string, l *Library) (string, error) {
+	text = strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(text), "https://"), "http://")
+	return registryPath(strings.TrimSuffix(text, "/"), l)
 }
 
 func cidr(text string, _ *Library) (string, error) {
@@ -111,6 +130,10 @@ func mountString(text string, l *Library) (string, error) {
 	}
 	if _, err := word(target, l); err != nil || len(fields) < 2 || fields[0] == "" || !path.IsAbs(target) {
 		return "", errors.New(shape)
+	}
+	// Docker would take any other text for the name of an empty volume.
+	if !path.IsAbs(text) && !filepath.IsAbs(text) {
+		return "", errors.New("must start with the absolute path of the host's folder")
 	}
 	if err := l.ValidateMount(text); err != nil {
 		return "", fmt.Errorf("%s (%w)", shape, err)

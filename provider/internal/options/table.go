@@ -50,7 +50,7 @@ var kubernetesRows = []Option{
 		Doc: "The range that Services get their addresses from."},
 	{Flag: "apiserver-port", Syntax: port, Field: "APIServerPort",
 		Doc: "The port of the API server on its node."},
-	{Flag: "apiserver-name", Syntax: text(hostOrAddress), Change: Live, Field: "KubernetesConfig.APIServerName",
+	{Flag: "apiserver-name", Syntax: text(apiServerName), Change: Live, Field: "KubernetesConfig.APIServerName",
 		Doc: "A host name for the API server. It goes into the certificate and your kubeconfig file, so it must resolve on this machine."},
 	{Flag: "apiserver-names", Syntax: set(hostOrAddress), Change: Live, Field: "KubernetesConfig.APIServerNames",
 		Doc: "More host names that the API server's certificate is valid for."},

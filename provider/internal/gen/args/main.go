@@ -1,9 +1,11 @@
 // Command args writes the Cluster's args struct from the linked library's flags and the table of
-// options. It fails when the two disagree. Run it from the repository's root.
+// options, and fails when the two disagree. It also writes the Cluster's example.
+// Run it from the repository's root.
 package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"go/format"
 	"os"
@@ -19,13 +21,13 @@ var goTypes = map[options.Type]string{
 }
 
 func main() {
-	if err := generate(); err != nil {
+	if err := errors.Join(writeArgs(), writeExample()); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func generate() error {
+func writeArgs() error {
 	if err := options.MatchFlags(options.All, minikube.FlagTypes()); err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 
@@ -21,18 +20,12 @@ type files = map[string][]byte
 
 // languages maps each folder that is wholly generated to its generator. The Go SDK's go.mod lies
 // one level up, and `go mod tidy` keeps it.
-var languages = map[string]func(pkg *schema.Package, extra files) (files, error){
-	"sdk/go": func(pkg *schema.Package, _ files) (files, error) { return gogen.GeneratePackage(generator, pkg, nil) },
-	"sdk/nodejs": func(pkg *schema.Package, extra files) (files, error) {
-		return nodejs.GeneratePackage(generator, pkg, extra, nil, false, nil)
+var languages = map[string]func(*schema.Package) (files, error){
+	"sdk/go": func(pkg *schema.Package) (files, error) { return gogen.GeneratePackage(generator, pkg, nil) },
+	"sdk/nodejs": func(pkg *schema.Package) (files, error) {
+		return nodejs.GeneratePackage(generator, pkg, nil, nil, false, nil)
 	},
-	"sdk/python": func(pkg *schema.Package, extra files) (files, error) {
-		generated, err := python.GeneratePackage(generator, pkg, nil, nil)
-		if err == nil {
-			maps.Copy(generated, extra)
-		}
-		return generated, err
-	},
+	"sdk/python": func(pkg *schema.Package) (files, error) { return python.GeneratePackage(generator, pkg, nil, nil) },
 }
 
 func main() {
@@ -50,15 +43,14 @@ func generate(folder string) error {
 	if err != nil {
 		return err
 	}
-	extra := files{}
-	for name, source := range map[string]string{"README.md": "sdk/README.md", "LICENSE": "LICENSE"} {
-		if extra[name], err = os.ReadFile(source); err != nil {
-			return err
-		}
-	}
-	generated, err := languages[folder](pkg, extra)
+	generated, err := languages[folder](pkg)
 	if err != nil {
 		return err
+	}
+	for name, source := range map[string]string{"README.md": "sdk/README.md", "LICENSE": "LICENSE"} {
+		if generated[name], err = os.ReadFile(source); err != nil {
+			return err
+		}
 	}
 	if err := os.RemoveAll(folder); err != nil {
 		return err

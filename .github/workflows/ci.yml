@@ -1,0 +1,34 @@
+name: CI
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  make:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        targets: [lint test, e2e, e2e-nodes]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - uses: pulumi/actions@v6
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Install the linters, and the minikube CLI that the tests compare with
+        run: |
+          scripts/install-tools "$RUNNER_TEMP/tools" >>"$GITHUB_PATH"
+          micromamba create -qy -p "$RUNNER_TEMP/baseline" -c conda-forge minikube=1.38.1
+          mkdir "$RUNNER_TEMP/cli"
+          ln -s "$RUNNER_TEMP/baseline/bin/minikube" "$RUNNER_TEMP/cli/"
+          echo "$RUNNER_TEMP/cli" >>"$GITHUB_PATH"
+          # The tests take every folder with a minikube program off the provider's PATH.
+          sudo rm -f /usr/local/bin/minikube
+      - run: make ${{ matrix.targets }}

@@ -1,0 +1,3 @@
+name: minikube-fleet
+description: Several minikube clusters from stack configuration
+runtime: nodejs

@@ -1,0 +1,43 @@
+import pulumi
+import pulumi_kubernetes as kubernetes
+import pulumi_minikube as minikube
+
+image = pulumi.Config().get("image") or "nginx:1.29"
+
+cluster = minikube.Cluster("dev", cpus=2, memory="3g")
+
+provider = kubernetes.Provider(
+    "k8s",
+    kubeconfig=cluster.kubeconfig,
+    cluster_identifier=cluster.cluster_id,
+    delete_unreachable=True,
+)
+
+labels = {"app": "web"}
+kubernetes.apps.v1.Deployment(
+    "web",
+    metadata={"name": "web"},
+    spec={
+        "replicas": 2,
+        "selector": {"match_labels": labels},
+        "template": {
+            "metadata": {"labels": labels},
+            "spec": {
+                "containers": [
+                    {
+                        "name": "web",
+                        "image": image,
+                        "resources": {
+                            "requests": {"cpu": "50m", "memory": "32Mi"},
+                            "limits": {"cpu": "250m", "memory": "128Mi"},
+                        },
+                    }
+                ]
+            },
+        },
+    },
+    opts=pulumi.ResourceOptions(provider=provider, deleted_with=cluster),
+)
+
+pulumi.export("clusterName", cluster.cluster_name)
+pulumi.export("kubeconfig", cluster.kubeconfig)

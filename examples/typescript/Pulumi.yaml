@@ -1,0 +1,3 @@
+name: minikube-typescript
+description: A minikube cluster with a web Deployment
+runtime: nodejs

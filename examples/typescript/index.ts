@@ -1,0 +1,38 @@
+import * as kubernetes from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import * as minikube from "pulumi-minikube";
+
+const image = new pulumi.Config().get("image") ?? "nginx:1.29";
+
+const cluster = new minikube.Cluster("dev", { cpus: 2, memory: "3g" });
+
+const provider = new kubernetes.Provider("k8s", {
+    kubeconfig: cluster.kubeconfig,
+    clusterIdentifier: cluster.clusterId,
+    deleteUnreachable: true,
+});
+
+const labels = { app: "web" };
+new kubernetes.apps.v1.Deployment("web", {
+    metadata: { name: "web" },
+    spec: {
+        replicas: 2,
+        selector: { matchLabels: labels },
+        template: {
+            metadata: { labels },
+            spec: {
+                containers: [{
+                    name: "web",
+                    image,
+                    resources: {
+                        requests: { cpu: "50m", memory: "32Mi" },
+                        limits: { cpu: "250m", memory: "128Mi" },
+                    },
+                }],
+            },
+        },
+    },
+}, { provider, deletedWith: cluster });
+
+export const clusterName = cluster.clusterName;
+export const kubeconfig = cluster.kubeconfig;

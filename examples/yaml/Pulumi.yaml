@@ -1,0 +1,35 @@
+name: minikube-yaml
+description: A minikube cluster with a web Deployment
+runtime: yaml
+config:
+  image: {type: string, default: "nginx:1.29"}
+resources:
+  dev:
+    type: minikube:Cluster
+    properties: {cpus: 2, memory: 3g}
+  k8s:
+    type: pulumi:providers:kubernetes
+    properties:
+      kubeconfig: ${dev.kubeconfig}
+      clusterIdentifier: ${dev.clusterId}
+      deleteUnreachable: true
+  web:
+    type: kubernetes:apps/v1:Deployment
+    options: {provider: "${k8s}", deletedWith: "${dev}"}
+    properties:
+      metadata: {name: web}
+      spec:
+        replicas: 2
+        selector: {matchLabels: {app: web}}
+        template:
+          metadata: {labels: {app: web}}
+          spec:
+            containers:
+              - name: web
+                image: ${image}
+                resources:
+                  requests: {cpu: 50m, memory: 32Mi}
+                  limits: {cpu: 250m, memory: 128Mi}
+outputs:
+  clusterName: ${dev.clusterName}
+  kubeconfig: ${dev.kubeconfig}

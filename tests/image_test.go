@@ -1,0 +1,127 @@
+//go:build e2e
+
+package tests
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// buildImage builds the example's Dockerfile with another page, and returns the image's ID.
+func (h *host) buildImage(name, page string) string {
+	h.write("build/Dockerfile", h.read(filepath.Join(root, "examples/local-image/Dockerfile")))
+	context := filepath.Dir(h.write("build/index.html", page))
+	if inLab {
+		h.env = append(h.env, "DOCKER_BUILDKIT=0") // the lab's engine has no builder plugin
+	}
+	h.run("docker", "build", "--quiet", "--build-arg", "BASE="+webImage, "--tag", name, context)
+	return h.run("docker", "image", "inspect", "--format", "{{.Id}}", name)
+}
+
+func (h *host) nodeImages(node string) string { return h.run("docker", "exec", node, "crictl", "images", "--no-trunc") }
+
+func (s *stack) addImage(name, cluster string, source object) {
+	source["clusterName"] = cluster
+	s.resources[name] = object{"type": "minikube:Image", "properties": source}
+}
+
+func TestE2EImage(t *testing.T) {
+	h := newHost(t)
+	t.Cleanup(func() { _, _ = h.try("docker", "rmi", "greeter:dev", "registry.example.test/team/other") })
+	first := h.buildImage("greeter:dev", "first")
+	e := h.example("local-image")
+	e.deploy()
+	cluster := e.pulumi("stack", "output", "clusterName")
+	require.Equal(t, []string{"first"}, h.answers(cluster))
+	var second string
+
+	h.step("a new build rolls out, and the old one goes", func(t *testing.T) {
+		second = h.buildImage("greeter:dev", "second")
+		e.up()
+		require.Equal(t, []string{"second"}, h.answers(cluster))
+		require.NotContains(t, h.nodeImages(cluster), first[len("sha256:"):][:16])
+	})
+	h.step("a node that lacks it gets it again", func(t *testing.T) {
+		ref := e.pulumi("stack", "output", "ref")
+		h.run("docker", "exec", cluster, "crictl", "rmi", ref)
+		require.Equal(t, steps{"app": "update"}, e.preview())
+		e.up()
+		require.Contains(t, h.nodeImages(cluster), ref[strings.LastIndex(ref, ":")+1:])
+	})
+
+	s := h.newStack("images")
+	other := h.buildImage("registry.example.test/team/other", "other")
+	archive := filepath.Join(h.folder, "other image.tar")
+	h.run("docker", "save", "--output", archive, "registry.example.test/team/other:latest")
+	h.run("gzip", "-1", "--keep", archive)
+	h.step("every way to name an image", func(t *testing.T) {
+		s.addImage("untagged", cluster, object{"name": " registry.example.test/team/other "})
+		s.addImage("id", cluster, object{"name": other})
+		s.addImage("short-id", cluster, object{"name": other[len("sha256:"):][:12]})
+		s.addImage("plain", cluster, object{"archive": archive})
+		s.addImage("gzipped", cluster, object{"archive": archive + ".gz"})
+		s.addImage("shared", cluster, object{"name": "docker.io/library/greeter:dev"})
+		// The name is an output, so the preview does not know it.
+		s.addImage("late", cluster, object{"name": "${id.imageId}"})
+		require.Len(t, s.preview(), 7)
+		s.up()
+		require.Regexp(t, `(?s)minikube.invalid/image .*minikube.invalid/team/other .*registry.example.test/team/other +latest`, h.nodeImages(cluster))
+		require.Empty(t, s.preview("--refresh"))
+	})
+	h.step("a missing image and a broken archive are clear errors", func(t *testing.T) {
+		s.addImage("bad", cluster, object{"name": "no-such-image:1"})
+		require.Contains(t, s.upFails(), `the host's Docker has no "no-such-image:1"`)
+		s.addImage("bad", cluster, object{"archive": h.write("cut.tar", h.read(archive)[:5000])})
+		require.Contains(t, s.fails("preview"), "cut short")
+		delete(s.resources, "bad")
+	})
+	h.step("delete leaves what another Image uses", func(t *testing.T) {
+		s.resources = object{"plain": s.resources["plain"]}
+		s.up()
+		require.Contains(t, h.nodeImages(cluster), "minikube.invalid/team/other")
+		require.NotContains(t, h.nodeImages(cluster), "minikube.invalid/image ")
+		s.resources = object{}
+		s.addImage("shared", cluster, object{"name": "greeter:dev"})
+		s.up()
+		require.NotContains(t, h.nodeImages(cluster), "team/other")
+		require.Contains(t, h.nodeImages(cluster), second[len("sha256:"):][:16])
+	})
+	h.step("delete succeeds on a cluster that is stopped or gone", func(*testing.T) {
+		h.run("docker", "kill", cluster)
+		s.destroy()
+		h.run("docker", "rm", cluster)
+		e.remove(cluster)
+	})
+}
+
+// importLargeImage makes an image of that many megabytes that don't compress.
+func (h *host) importLargeImage(name, megabytes string) {
+	h.run("sh", "-ec", `cd "$1"; head -c "$2"M /dev/urandom >noise; tar -c noise | docker import - "$3"; rm noise`, "sh", h.folder, megabytes, name)
+	h.t.Cleanup(func() { _, _ = h.try("docker", "rmi", name) })
+}
+
+func TestFaultsImage(t *testing.T) {
+	const name = "faults-image"
+	h := newHost(t)
+	h.importLargeImage("e2e-large", "300")
+	platform, s := h.clusterStack("platform", object{"clusterName": name}), h.newStack("image")
+	platform.up()
+	s.addImage("large", name, object{"name": "e2e-large"})
+	for _, f := range processFaults {
+		if f.name == "worker killed" { // loading into a container takes no worker
+			continue
+		}
+		h.step(f.name+" in load", func(t *testing.T) {
+			s.interrupt(f, name, "Loading docker.io/library/e2e-large", "up")
+			platform.up()
+			s.up()
+			require.Contains(t, h.nodeImages(name), "minikube.invalid/e2e-large")
+			s.destroy()
+			require.NotContains(t, h.nodeImages(name), "e2e-large")
+		})
+	}
+	platform.destroy()
+}
