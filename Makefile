@@ -12,7 +12,7 @@ TESTFLAGS ?=
 suite = cd tests && ../scripts/with-docker "$(2)" ../.build/e2e.test -test.v -test.timeout 0 -test.run '^$(1)$(RUN)' $(TESTFLAGS)
 
 .PHONY: build install schema sdks packages dist cross demo demo-down examples lint check-generated \
-	test suites e2e e2e-nodes faults bench
+	test suites e2e e2e-nodes faults bench fixture
 .NOTPARALLEL:
 
 # The tag adds the kvm2 driver, which loads libvirt only when it is used.
@@ -73,7 +73,8 @@ suites: build
 e2e: suites examples
 	$(call suite,TestE2E,all)
 
-e2e-nodes: suites examples
+# The lab's guest has no network, so `make suites examples` must have run on its host.
+e2e-nodes: $(if $(LAB_GUEST),,suites examples)
 	$(call suite,TestNodes,all)
 
 faults: suites
@@ -81,3 +82,8 @@ faults: suites
 
 bench: suites
 	$(call suite,TestBench,baseline)
+
+# Once for each release: saves a real stack's state and profile, for later releases to open.
+fixture: export FIXTURE := $(CURDIR)/provider/testdata/stored/v$(VERSION)
+fixture: suites
+	$(call suite,TestRecordFixture,)

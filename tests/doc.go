@@ -5,6 +5,7 @@
 //	TestFaults  make faults, one node at a time
 //	TestNodes   make e2e-nodes, several nodes at once
 //	TestBench   make bench
+//	TestRecord  make fixture
 //
 // No test skips itself for want of Docker or Pulumi: it fails.
 package tests

@@ -71,7 +71,9 @@ func labDaemon(s *stack) int {
 var processFaults = []fault{
 	{name: "Ctrl-C", cause: "was cancelled", prompt: true, strike: func(s *stack, _ string, cli int) func() { return send(s, syscall.SIGINT, cli) }},
 	{name: "worker killed", cause: "worker process ended early: signal: killed", prompt: true, spares: "delete",
-		strike: func(s *stack, _ string, cli int) func() { return send(s, syscall.SIGKILL, s.child(s.child(cli, plugin), plugin)) }},
+		strike: func(s *stack, _ string, cli int) func() {
+			return send(s, syscall.SIGKILL, s.child(s.child(cli, plugin), plugin))
+		}},
 	{name: "plugin killed", cause: "EOF|exited prematurely|connection reset", prompt: true,
 		strike: func(s *stack, _ string, cli int) func() { return send(s, syscall.SIGKILL, s.child(cli, plugin)) }},
 	{name: "CLI killed", prompt: true, strike: func(s *stack, _ string, cli int) func() {

@@ -126,7 +126,9 @@ func output(command *exec.Cmd) (string, error) {
 	return strings.TrimSpace(stdout.String()), nil
 }
 
-func (h *host) try(name string, args ...string) (string, error) { return output(h.command(name, args...)) }
+func (h *host) try(name string, args ...string) (string, error) {
+	return output(h.command(name, args...))
+}
 
 func (h *host) run(name string, args ...string) string {
 	h.t.Helper()

@@ -21,7 +21,9 @@ func (h *host) buildImage(name, page string) string {
 	return h.run("docker", "image", "inspect", "--format", "{{.Id}}", name)
 }
 
-func (h *host) nodeImages(node string) string { return h.run("docker", "exec", node, "crictl", "images", "--no-trunc") }
+func (h *host) nodeImages(node string) string {
+	return h.run("docker", "exec", node, "crictl", "images", "--no-trunc")
+}
 
 func (s *stack) addImage(name, cluster string, source object) {
 	source["clusterName"] = cluster

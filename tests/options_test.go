@@ -175,7 +175,9 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 		}
 		require.Subset(t, imported.Inputs, object{"memory": 2500.0, "dnsDomain": "test.internal", "apiserverIps": []any{"192.0.2.10"}})
 		require.Len(t, imported.Inputs["extraConfig"], 2, "without what minikube adds by itself")
-		var export struct{ Deployment struct{ Resources []resourceState } }
+		var export struct {
+			Deployment struct{ Resources []resourceState }
+		}
 		require.NoError(t, json.Unmarshal([]byte(adopter.pulumi("stack", "export")), &export))
 		require.Contains(t, export.Deployment.Resources[len(export.Deployment.Resources)-1].Outputs["clientKey"], secretSigil)
 

@@ -80,7 +80,9 @@ func (s *stack) inWeb(cluster, script string) (printed string) {
 
 // markWorkloads writes to the volume, and returns a check that it and the objects are the same ones.
 func (s *stack) markWorkloads(cluster string) (requireIntact func()) {
-	identities := func() string { return s.get(cluster, "deployment,pvc,configmap", ".items[*].metadata.uid", "--namespace=default") }
+	identities := func() string {
+		return s.get(cluster, "deployment,pvc,configmap", ".items[*].metadata.uid", "--namespace=default")
+	}
 	s.inWeb(cluster, "echo precious >/data/file && sync")
 	before := identities()
 	return func() {

@@ -1,0 +1,167 @@
+package provider
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"testing"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+func list(entries ...any) []any { return entries }
+
+func TestClusterInputsThatAreRefused(t *testing.T) {
+	plugin, _ := newPlugin(t, "")
+	for _, c := range []struct {
+		given inputs
+		want  string
+	}{
+		{inputs{"clusterName": ".."}, "clusterName: .*letters, digits"},
+		{inputs{"clusterName": "--all"}, "clusterName: .*letters, digits"},
+		{inputs{"clusterName": "delete"}, "clusterName: .*reserved"},
+		{inputs{"clusterName": "other-m02"}, "clusterName: .*another cluster's node"},
+		{inputs{"memry": 1}, `memry: .*did you mean "memory"`},
+		{inputs{"memory": 8}, "memory: 8 MB is below the minimum of 1800"},
+		{inputs{"memory": "lots"}, `memory: .*such as "8g"`},
+		{inputs{"memory": 1e18}, "memory: "},
+		{inputs{"cpus": 1.5}, "cpus: .*whole number"},
+		{inputs{"cpus": "no-limit", "driver": "ssh", "sshIpAddress": "192.0.2.1"}, "cpus: .*docker or podman"},
+		{inputs{"nodes": 101}, "nodes: .*1 to 100"},
+		{inputs{"nodes": 2, "ha": true}, "nodes: ha needs at least 3"},
+		{inputs{"nodes": 2, "staticIp": "192.168.200.200"}, "staticIp: .*nodes"},
+		{inputs{"nodes": 2, "ports": list("8080:80")}, "ports: .*one host port"},
+		{inputs{"nodes": 2, "cni": "bridge"}, "cni: .*second node"},
+		{inputs{"cni": "false", "containerRuntime": "containerd"}, "cni: .*needs a CNI"},
+		{inputs{"cni": "calicco"}, `cni: .*did you mean "calico"`},
+		{inputs{"cni": "./missing.yaml"}, "cni: .*manifest"},
+		{inputs{"addons": list("metric-server", "metalib")}, `(?s)"metrics-server".*"metallb"`},
+		{inputs{"addons": list("efk")}, "addons: .*withdrawn"},
+		{inputs{"addons": "ingress"}, "addons: must be a list"},
+		{inputs{"addons": slices.Repeat(list("ingress"), 1001)}, "addons: .*limit is 1000"},
+		{inputs{"driver": "dokcer"}, `driver: .*did you mean "docker"`},
+		{inputs{"driver": "docker", "vmDriver": "podman"}, "vmDriver: contradicts driver"},
+		{inputs{"driver": "ssh"}, "sshIpAddress: is required"},
+		{inputs{"wait": list("apps-running")}, `wait: .*did you mean "apps_running"`},
+		{inputs{"wait": list("none", "all")}, "wait: .*contradicts"},
+		{inputs{"waitTimeout": "soon"}, "waitTimeout: .*minutes"},
+		{inputs{"kubernetesVersion": "1.20.0"}, "kubernetesVersion: .*supported range"},
+		{inputs{"kubernetesVersion": "1.99"}, "kubernetesVersion: .*supported range"},
+		{inputs{"kubernetesVersion": "0.0.0"}, "kubernetesVersion: .*must be a version"},
+		{inputs{"noKubernetes": true, "addons": list("ingress")}, "addons: needs Kubernetes"},
+		{inputs{"gpus": "all", "containerRuntime": "containerd"}, "gpus: needs"},
+		{inputs{"serviceClusterIpRange": "10.96.0.0"}, "serviceClusterIpRange: .*range"},
+		{inputs{"subnet": "8.8.8.0/24"}, "subnet: .*private"},
+		{inputs{"subnet": "10.96.1.0/24"}, "subnet: overlaps"},
+		{inputs{"staticIp": "192.168.1.1"}, "staticIp: .*2 to 254"},
+		{inputs{"apiserverIps": list("192.0.2")}, "apiserverIps: .*IP address"},
+		{inputs{"ports": list("80:99999")}, "ports: .*65535"},
+		{inputs{"mountString": "data:/data"}, "mountString: .*absolute"},
+		{inputs{"mountString": "/data:/x;reboot"}, "mountString: "},
+		{inputs{"extraConfig": list("kublet.a=1")}, `extraConfig: .*did you mean "kubelet"`},
+		{inputs{"extraConfig": list("kubelet.a=1", "kubelet.a=2")}, "extraConfig: .*two different values"},
+		{inputs{"extraConfig": list("kubeadm.skip-phases=$(reboot)")}, "extraConfig: .*shell"},
+		{inputs{"extraConfig": list("apiserver.a=\"\n- name: b")}, "extraConfig: .*line break"},
+		{inputs{"featureGates": "A=maybe"}, "featureGates: .*Gate=true"},
+		{inputs{"dockerEnv": list("A=b;reboot")}, "dockerEnv: .*shell"},
+		{inputs{"dockerOpt": list("a=`reboot`")}, "dockerOpt: .*shell"},
+		{inputs{"insecureRegistry": list("a;reboot")}, "insecureRegistry: "},
+		{inputs{"baseImage": "--privileged"}, "baseImage: "},
+		{inputs{"networkPlugin": "kubenet"}, "networkPlugin: .*cni"},
+		{inputs{"memory": 8, "cpus": 1, "dnsDomain": "a b"}, "(?s)dnsDomain: .*cpus: .*memory: "},
+	} {
+		require.Regexp(t, c.want, failures(t, plugin, clusterToken, c.given), c.given)
+	}
+}
+
+func TestClusterInputsThatAreAccepted(t *testing.T) {
+	plugin, _ := newPlugin(t, "")
+	for _, given := range []inputs{
+		{"cpus": "max", "memory": "no-limit", "driver": " Docker ", "vm": true},
+		{"memory": 1000, "kubernetesVersion": "1.27.1", "force": true},
+		{"addons": list(), "installAddons": true, "ports": list("8443:8443", "53/udp")},
+		{"gpus": "all", "containerRuntime": "docker", "kubernetesVersion": "stable"},
+		{"vmDriver": "docker", "networkPlugin": "cni", "mount": true, "interactive": true, "output": "json", "enableDefaultCni": true},
+		{"wait": list("all", "apps_running"), "mountString": "/my data:/data:ro", "apiserverName": "minikubeCA"},
+		{"nodes": unknown, "staticIp": "192.168.200.200", "memory": 8, "force": unknown},
+		{"addons": property.New([]property.Value{unknown}), "clusterName": unknown},
+	} {
+		require.Empty(t, failures(t, plugin, clusterToken, given), given)
+	}
+}
+
+func TestAFailureNeverShowsASecret(t *testing.T) {
+	plugin, _ := newPlugin(t, "")
+	refused := failures(t, plugin, clusterToken, inputs{"dockerEnv": fromPlain(list("KEY=$hunter22")).WithSecret(true)})
+	require.Regexp(t, `^: dockerEnv: "\[secret\]"`, refused)
+}
+
+func TestCheckedInputsHaveTheirSchemaTypes(t *testing.T) {
+	plugin, _ := newPlugin(t, "")
+	resp, err := plugin.Check(t.Context(), p.CheckRequest{
+		Urn:    urn("dev", clusterToken, "dev"),
+		State:  properties(inputs{"clusterName": "earlier"}),
+		Inputs: properties(inputs{"nodes": " 2", "force": "TRUE", "mountUid": 1000, "ports": list(80), "memory": "8 GB", "addons": list()}),
+	})
+	require.NoError(t, err)
+	require.Equal(t, inputs{
+		"clusterName": "earlier", "nodes": 2.0, "force": true, "mountUid": "1000", "ports": list("80"), "memory": "8 GB", "addons": []any{},
+	}, plainMap(resp.Inputs))
+
+	preview, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", clusterToken, "dev"), Properties: resp.Inputs, DryRun: true})
+	require.NoError(t, err)
+	require.True(t, preview.Properties.Get("kubeconfig").IsComputed(), "a known empty one would mean the user's current cluster")
+}
+
+func TestPoolAndImageInputsThatAreRefused(t *testing.T) {
+	plugin, _ := newPlugin(t, "")
+	taint := func(key, effect string) []any { return list(inputs{"key": key, "effect": effect}) }
+	for want, given := range map[string]inputs{
+		"nodeCount: must be from 0":  {"nodeCount": -1},
+		"name: ":                     {"name": "a/b"},
+		"clusterName: ":              {"clusterName": ".."},
+		`labels: the key "a b"`:      {"labels": inputs{"a b": "c"}},
+		`labels: the value "no way"`: {"labels": inputs{"a": "no way"}},
+		"labels: .*managed by":       {"labels": inputs{"kubernetes.io/hostname": "x"}},
+		`taints: the effect "Never"`: {"taints": taint("a", "Never")},
+		"memory: 4 MB is below":      {"memory": 4},
+		`cpus: can't be "max"`:       {"cpus": "max"},
+		"^$":                         {"nodeCount": 0, "taints": taint("a", " noschedule"), "labels": unknown, "memory": unknown, "cpus": 1},
+	} {
+		given["clusterName"] = cmp.Or(given["clusterName"], any("dev"))
+		require.Regexp(t, want, failures(t, plugin, nodePoolToken, given))
+	}
+	require.Contains(t, failures(t, plugin, imageToken, inputs{"clusterName": "dev"}), "exactly one")
+	require.Contains(t, failures(t, plugin, imageToken, inputs{"clusterName": "dev", "name": "Not Valid"}), "not an image name")
+	require.Empty(t, failures(t, plugin, imageToken, inputs{"clusterName": unknown, "name": unknown}))
+}
+
+func TestAPoolOnAClusterWithoutRoomIsRefusedAtPreview(t *testing.T) {
+	plugin, _ := newPlugin(t, "")
+	preview := func(token string, given inputs) error {
+		_, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", token, "dev"), Properties: properties(given), DryRun: true})
+		return err
+	}
+	pool := inputs{"clusterName": "dev", "clusterId": unknown, "name": "batch"}
+	require.NoError(t, preview(clusterToken, inputs{"clusterName": "dev"}))
+	require.ErrorContains(t, preview(nodePoolToken, pool), `set its cni to "kindnet"`)
+	require.NoError(t, preview(clusterToken, inputs{"clusterName": "dev", "cni": "kindnet"}))
+	require.NoError(t, preview(nodePoolToken, pool))
+}
+
+func TestTheTableAndMinikubesFlagsPairUp(t *testing.T) {
+	flags := minikube.FlagTypes()
+	require.Len(t, flags, 102+2)
+	require.NoError(t, options.MatchFlags(options.All, flags))
+
+	flags["brand-new"], flags["nodes"] = "bool", "string"
+	delete(flags, "cpus")
+	mismatches := options.MatchFlags(options.All, flags).Error()
+	require.Equal(t, 3, strings.Count(mismatches, "\n")+1)
+	require.Regexp(t, "(?s)cpus has no flag.*--nodes is a string.*--brand-new has no row", mismatches)
+}

@@ -1,0 +1,122 @@
+package provider
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+func seeded(t *testing.T, property func(*rapid.T)) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
+	require.NoError(t, flag.Set("rapid.nofailfile", "true"))
+	rapid.Check(t, property)
+}
+
+func pick[T any](t *rapid.T, choices ...T) T { return rapid.SampledFrom(choices).Draw(t, "choice") }
+
+// typed adds the letter case and the spaces of real typing.
+func typed(t *rapid.T, text string) string {
+	return pick(t, "", " ") + pick(t, text, strings.ToUpper(text)) + pick(t, "", "\t ")
+}
+
+// subset spells the entries that n's bits select, in any order and with repeats.
+func subset(t *rapid.T, n int, entries ...string) []any {
+	var chosen []any
+	for i, entry := range entries {
+		if n>>i&1 == 1 {
+			chosen = append(chosen, slices.Repeat([]any{" " + entry}, pick(t, 1, 2))...)
+		}
+	}
+	return rapid.Permutation(chosen).Draw(t, "order")
+}
+
+// spellings spell, in some way, the nth meaning of an option.
+var spellings = map[string]func(t *rapid.T, n int) any{
+	"memory": func(t *rapid.T, n int) any {
+		gigabytes := fmt.Sprint(n+1, "") + pick(t, "", " ") + pick(t, "g", "gb", "gi", "gib")
+		return pick[any](t, float64((n+1)*1024), typed(t, gigabytes), typed(t, fmt.Sprint((n+1)*1024)+pick(t, "", "m", " mb")))
+	},
+	"cpus": func(t *rapid.T, n int) any { return pick[any](t, float64(n+1), typed(t, fmt.Sprint(n+1))) },
+	"waitTimeout": func(t *rapid.T, n int) any {
+		span := time.Duration(n+1) * 30 * time.Second
+		return pick[any](t, span.Minutes(), typed(t, span.String()), typed(t, fmt.Sprint(span.Seconds(), " s")))
+	},
+	"kubernetesVersion": func(t *rapid.T, n int) any { return typed(t, fmt.Sprintf("%s1.%d.%d", pick(t, "", "v"), 30+n/4, n%4)) },
+	"addons":            func(t *rapid.T, n int) any { return subset(t, n, "ingress", "Dashboard", "metallb", "registry") },
+	"apiserverIps": func(t *rapid.T, n int) any {
+		return subset(t, n, "192.0.2.1", "192.0.2.10", pick(t, "2001:db8::1", "2001:DB8:0::1"), "::1")
+	},
+	"extraConfig": func(t *rapid.T, n int) any {
+		return subset(t, n, pick(t, "kubelet.a=1,2", "Kubelet.--a = 1,2"), "kubelet.ab=1", "apiserver.a=x=y", "etcd.a=")
+	},
+	"featureGates": func(t *rapid.T, n int) any {
+		var gates []string
+		for _, gate := range subset(t, n, "A="+pick(t, "true", "True", "1"), "AB=false", "C = true", "D=false") {
+			gates = append(gates, gate.(string))
+		}
+		return strings.Join(gates, ",")
+	},
+	"imageRepository": func(t *rapid.T, n int) any {
+		return typed(t, fmt.Sprintf("%sregistry.test/k%d%s", pick(t, "", "https://"), n, pick(t, "", "/")))
+	},
+}
+
+func TestValuesDifferExactlyWhenTheirMeaningsDo(t *testing.T) {
+	library := minikube.Builtin()
+	for name, spell := range spellings {
+		t.Run(name, func(t *testing.T) {
+			seeded(t, func(t *rapid.T) {
+				a := rapid.IntRange(0, 15).Draw(t, "a")
+				b := pick(t, a, rapid.IntRange(0, 15).Draw(t, "b"))
+				first, second := library.Parse(inputs{name: spell(t, a)}), library.Parse(inputs{name: spell(t, b)})
+				require.Empty(t, slices.Concat(first.Failures, second.Failures))
+				require.Equal(t, a == b, first.Values[name].Equal(second.Values[name]))
+			})
+		})
+	}
+}
+
+func TestAnyTextIsRefusedOrHasAStableMeaning(t *testing.T) {
+	library := minikube.Builtin()
+	texts := rapid.OneOf(rapid.String(), rapid.StringMatching(`[-a-z0-9 .:/=,"$]{0,12}`), rapid.StringMatching(`[0-9]{1,22}(\.[0-9]+)?[gmhs]?`))
+	seeded(t, func(t *rapid.T) {
+		text := texts.Draw(t, "text")
+		for _, o := range options.All {
+			var input any = text
+			if o.Syntax.Type == options.List {
+				input = list(text)
+			}
+			value := library.Check(inputs{o.Name: input}).Values[o.Name]
+			require.Equal(t, value, library.Normalize(o, value), o.Name)
+		}
+	})
+}
+
+func TestEveryDefaultPassesItsOwnCheck(t *testing.T) {
+	library := minikube.Builtin()
+	for _, o := range options.All {
+		if value := library.Builtin(o); value != nil {
+			parsed := library.Parse(plainMap(properties(inputs{o.Name: o.Input(value)})))
+			require.Empty(t, parsed.Failures, o.Name)
+		}
+	}
+	require.Equal(t, options.Value{"minikubeCA"}, library.Builtin(options.Named("apiserverName")), "minikube compares it by letter case")
+}
+
+func TestAutoNamesAreValidAndDifferBetweenStacks(t *testing.T) {
+	seeded(t, func(t *rapid.T) {
+		resource := rapid.OneOf(rapid.String(), rapid.StringMatching(`[-a-zM0-9._]{0,80}`)).Draw(t, "resource")
+		name := options.AutoName(resource, string(urn("dev", clusterToken, resource)))
+		require.NoError(t, options.CheckName(name))
+		require.NotEqual(t, name, options.AutoName(resource, string(urn("prod", clusterToken, resource))))
+	})
+}

@@ -1,0 +1,86 @@
+package provider
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"github.com/stretchr/testify/require"
+)
+
+type inputs = map[string]any
+
+func TestMain(m *testing.M) {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "MINIKUBE_") {
+			_ = os.Unsetenv(name)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+// newPlugin returns the provider on an empty home, with a script in Docker's place.
+func newPlugin(t *testing.T, docker string) (plugin p.Provider, home string) {
+	folder := t.TempDir()
+	home = filepath.Join(folder, ".minikube")
+	t.Setenv("MINIKUBE_HOME", home)
+	t.Setenv("KUBECONFIG", filepath.Join(folder, "kubeconfig"))
+	t.Setenv("PATH", folder+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "docker"), []byte("#!/bin/sh\n"+docker), 0o755))
+	plugin, err := New()
+	require.NoError(t, err)
+	return plugin, home
+}
+
+func urn(stack, token, name string) resource.URN {
+	return resource.URN("urn:pulumi:" + stack + "::project::" + token + "::" + name)
+}
+
+var unknown = property.New(property.Computed)
+
+func properties(given inputs) property.Map {
+	var all property.Map
+	for name, value := range given {
+		ready, isValue := value.(property.Value)
+		if !isValue {
+			ready = fromPlain(value)
+		}
+		all = all.Set(name, ready)
+	}
+	return all
+}
+
+// failures returns what Check refuses, as "property: reason" lines.
+func failures(t *testing.T, plugin p.Provider, token string, given inputs) string {
+	resp, err := plugin.Check(t.Context(), p.CheckRequest{Urn: urn("dev", token, "dev"), Inputs: properties(given)})
+	require.NoError(t, err)
+	var lines strings.Builder
+	for _, failure := range resp.Failures {
+		lines.WriteString(failure.Property + ": " + failure.Reason + "\n")
+	}
+	return lines.String()
+}
+
+func TestNoConfigurationReplacesTheProvider(t *testing.T) {
+	plugin, _ := newPlugin(t, "")
+	old := properties(inputs{"version": "0.1.0", "__internal": inputs{}, "kubernetesVersion": "1.33"})
+	resp, err := plugin.DiffConfig(t.Context(), p.DiffRequest{State: old, Inputs: old.Set("version", property.New("0.2.0"))})
+	require.NoError(t, err)
+	require.False(t, resp.HasChanges)
+	resp, err = plugin.DiffConfig(t.Context(), p.DiffRequest{State: old, Inputs: properties(inputs{"minikubeHome": "/elsewhere"})})
+	require.NoError(t, err)
+	require.True(t, resp.HasChanges)
+	require.False(t, changeSet(resp.DetailedDiff).replaces())
+}
+
+func TestTheReadmeShowsTheDemo(t *testing.T) {
+	readme, err := os.ReadFile("../README.md")
+	require.NoError(t, err)
+	demo, err := os.ReadFile("../Pulumi.yaml")
+	require.NoError(t, err)
+	require.Contains(t, string(readme), "```yaml\n"+string(demo)+"```")
+}

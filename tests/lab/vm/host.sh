@@ -1,0 +1,65 @@
+# shellcheck shell=bash disable=SC2154 # `lab` sources this file, and sets $here and $dir
+# The host's side of `lab vm`: a QEMU guest with Debian's kernel and no network device.
+
+vm=$dir/vm
+
+build_vm() {
+  DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends qemu-system-x86 cpio kmod e2fsprogs
+  rm -rf "$vm" && mkdir -p "$vm"
+  # Unpacked, not installed: the host's own boot files stay as they are.
+  (cd "$vm" && apt-get download -q "$(apt-cache depends linux-image-amd64 | sed -n 's/ *Depends: //p')" && dpkg -x ./*.deb kernel && rm ./*.deb)
+  depmod --basedir "$vm/kernel" "$(basename "$vm"/kernel/lib/modules/*)"
+  docker save lab/node:1 lab/web:1 -o "$vm/images.tar"
+}
+
+# The first file system: busybox, and the modules that reach the disk and the host's files.
+make_initrd() {
+  local tree=$1/initrd release
+  release=$(basename "$vm"/kernel/lib/modules/*)
+  mkdir -p "$tree"/{bin,modules}
+  cp /bin/busybox "$tree/bin/"
+  install "$here/vm/init.sh" "$tree/init"
+  modprobe --dirname "$vm/kernel" --set-version "$release" --show-depends --all virtio_pci virtio_blk virtio_console 9pnet_virtio 9p overlay crc32c_generic ext4 |
+    awk '$1 == "insmod" && !seen[$2]++ {print $2}' | while read -r module; do
+    cp "$module" "$tree/modules/" && basename "$module" >>"$tree/modules/order"
+  done
+  printf '%s\n' "$PWD" >"$tree/folder"
+  printf '%s\n' "$vm/kernel/lib/modules" >"$tree/module-folder"
+  printf '%s\n' "$here/vm/guest.sh" >"$tree/guest-script"
+  (cd "$tree" && find . | cpio --quiet -o -H newc) >"$1/initrd.cpio"
+}
+
+vm() {
+  setup all
+  once vm
+  local accelerator=${LAB_VM_ACCEL:-tcg} scale=2 cpu=host status=1
+  [[ $accelerator == kvm ]] || scale=20 cpu=max
+  session=$(mktemp -d "$vm/run.XXXXXX")
+  trap 'rm -rf "$session"' EXIT
+  make_initrd "$session"
+  mkfs.ext4 -q -O ^has_journal "$session/disk" 60G >/dev/null
+  mkdir "$session/exchange"
+  {
+    printf 'export %s=%q\n' PATH "$PATH" HOME "$HOME" LAB_DIR "$dir" TEST_TIME_SCALE $scale
+    env | grep '^GO[A-Z]*=' | while read -r setting; do printf 'export %q\n' "$setting"; done
+    printf 'cd %q &&' "$PWD" && printf ' %q' "$here/lab" run "$@"
+  } >"$session/exchange/command"
+
+  # The guest sees the host's files read-only, and the current folder as its own.
+  local share=security_model=passthrough,multidevs=remap
+  qemu-system-x86_64 -accel "$accelerator" -cpu $cpu -smp "$(nproc)" -m "${LAB_VM_MEMORY:-12G}" \
+    -nodefaults -nic none -display none -no-reboot \
+    -kernel "$vm"/kernel/boot/vmlinuz-* -initrd "$session/initrd.cpio" \
+    -append 'console=ttyS0 panic=-1 mitigations=off systemd.unified_cgroup_hierarchy=0' -serial "file:$vm/console.log" \
+    -drive "file=$session/disk,format=raw,if=virtio,cache=unsafe" \
+    -virtfs "local,path=/,mount_tag=host,readonly=on,$share" \
+    -virtfs "local,path=${PWD//,/,,},mount_tag=folder,$share" \
+    -virtfs "local,path=$session/exchange,mount_tag=exchange,$share" \
+    -device virtio-serial -chardev stdio,id=output,signal=off -device virtserialport,chardev=output,nr=1 </dev/null
+  if [[ -s $session/exchange/status ]]; then
+    status=$(<"$session/exchange/status")
+  else
+    echo "lab: the guest ended before the command did; see $vm/console.log" >&2
+  fi
+  return "$status"
+}

@@ -1,0 +1,259 @@
+//go:build e2e
+
+package tests
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// newNodesHost is for tests that run several nodes at once.
+func newNodesHost(t *testing.T) *host {
+	require.False(t, inLab && os.Getenv("LAB_GUEST") == "", "the lab's host runs one node at a time; use `tests/lab/lab vm make e2e-nodes`")
+	return newHost(t)
+}
+
+func (h *host) nodeNames(cluster string, flags ...string) []string {
+	return strings.Fields(h.get(cluster, "nodes", ".items[*].metadata.name", flags...))
+}
+
+// serveOn starts a web server on one node, and returns its address.
+func (h *host) serveOn(cluster, node string) string {
+	pod := "on-" + node
+	h.kubectl(cluster, "run", pod, "--image", webImage, "--overrides", fmt.Sprintf(`{"spec":{"nodeName":%q,"terminationGracePeriodSeconds":1}}`, node),
+		"--command", "--", "sh", "-c", serveVolume)
+	h.eventually(pod+" runs", func() bool { return h.get(cluster, "pod/"+pod, ".status.phase") == "Running" })
+	return h.get(cluster, "pod/"+pod, ".status.podIP")
+}
+
+func TestNodesLifecycle(t *testing.T) {
+	const name = "nodes-life"
+	second, third := name+"-m02", name+"-m03"
+	h := newNodesHost(t)
+	h.run("docker", "tag", webImage, "nodes-image:1")
+	inputs := object{"clusterName": name, "nodes": 3, "memory": "2500mb", "kubernetesVersion": oldRelease, "addons": []string{"metrics-server"}}
+	s := h.clusterStack("life", inputs)
+	s.addImage("image", "${cluster.clusterName}", object{"name": "nodes-image:1", "clusterId": "${cluster.clusterId}"})
+	requireNodes := func(nodes ...string) {
+		h.t.Helper()
+		require.Equal(h.t, nodes, h.nodeNames(name))
+		h.requireUsable(name, "cluster.local")
+		for _, node := range nodes {
+			require.Contains(h.t, h.nodeImages(node), "minikube.invalid/nodes-image")
+			require.Equal(h.t, fmt.Sprint(2500<<20), h.inspect(node, "{{.HostConfig.Memory}}"))
+		}
+		require.Equal(h.t, true, h.profile(name)["Addons"].(object)["metrics-server"])
+		require.Empty(h.t, s.preview())
+	}
+
+	h.step("three nodes with addons, an image, and pods that talk across them", func(t *testing.T) {
+		s.up()
+		requireNodes(name, second, third)
+		h.serveOn(name, second)
+		require.Equal(t, "on-"+third, h.kubectl(name, "exec", "on-"+second, "--", "wget", "-qO-", "http://"+h.serveOn(name, third)))
+		require.NotEmpty(t, h.get(name, "deployment/metrics-server", ".kind", "--namespace=kube-system"))
+	})
+	h.step("scaling down drains a node, and spares the one with a volume's data", func(t *testing.T) {
+		s.addWorkloads()
+		s.resource("web")["properties"].(object)["spec"].(object)["template"].(object)["spec"].(object)["nodeSelector"] = object{"kubernetes.io/hostname": third}
+		s.up()
+		requireIntact := s.markWorkloads(name)
+		inputs["nodes"] = 2
+		require.Equal(t, clusterAlone, s.preview())
+		require.Contains(t, s.up(), "Draining the node "+second)
+		requireNodes(name, third)
+		require.Empty(t, h.run("docker", "volume", "ls", "--quiet", "--filter", "name="+second))
+		inputs["nodes"] = 1
+		require.Contains(t, s.upFails(), "holds the data of the volume claims default/claim")
+		inputs["nodes"] = 2
+		s.up()
+		requireIntact()
+	})
+	h.step("an upgrade reaches every node", func(t *testing.T) {
+		inputs["kubernetesVersion"] = newRelease
+		s.up()
+		require.Equal(t, 2, strings.Count(h.get(name, "nodes", ".items[*].status.nodeInfo.kubeletVersion"), newRelease))
+		require.Equal(t, "precious", s.inWeb(name, "cat /data/file"))
+		requireNodes(name, third)
+	})
+	h.step("a node stopped by hand comes back", func(t *testing.T) {
+		h.run("docker", "kill", third)
+		require.Equal(t, clusterAlone, s.preview())
+		s.up()
+		requireNodes(name, third)
+	})
+	h.step("a node deleted by hand is made anew, and scaling up adds one", func(*testing.T) {
+		for _, workload := range []string{"web", "claim", "settings", "k8s"} {
+			delete(s.resources, workload)
+		}
+		s.up()
+		h.run("docker", "rm", "--force", third)
+		inputs["nodes"] = 3
+		s.up()
+		requireNodes(name, second, third)
+	})
+	h.step("destroy leaves no network", func(*testing.T) {
+		s.destroy()
+		h.requireGone(name)
+	})
+}
+
+func TestNodesPools(t *testing.T) {
+	const name = "nodes-pools"
+	h := newNodesHost(t)
+	inputs := object{"clusterName": name, "memory": "2500mb", "kubernetesVersion": oldRelease}
+	s := h.clusterStack("pools", inputs)
+	addPool := func(pool string, properties object) object {
+		properties["clusterName"], properties["clusterId"], properties["name"] = "${cluster.clusterName}", "${cluster.clusterId}", pool
+		s.resources[pool] = object{"type": "minikube:NodePool", "properties": properties}
+		return properties
+	}
+	nodesOf := func(pool string) []string { return h.nodeNames(name, "--selector=minikube.pulumi.com/pool="+pool) }
+	taints := func() string { return h.get(name, "node/"+nodesOf("batch")[0], ".spec.taints[*].key") }
+	batch := addPool("batch", object{
+		"memory": "1g", "labels": object{"workload": "batch", "node-role.kubernetes.io/batch": ""},
+		"taints": []object{{"key": "dedicated", "value": "batch", "effect": "NoSchedule"}},
+	})
+	general := addPool("general", object{"nodeCount": 0})
+
+	h.step("a pool's node is tainted before any pod can get there", func(t *testing.T) {
+		pools := s.resources
+		s.resources = object{"cluster": pools["cluster"]}
+		s.up()
+		// It tolerates nothing, and would take the node at its first untainted moment.
+		h.kubectl(name, "run", "eager", "--image", webImage, "--overrides", `{"spec":{"nodeSelector":{"workload":"batch"}}}`)
+		s.resources, general["nodeCount"] = pools, 1
+		s.up()
+		require.Empty(t, h.get(name, "pod/eager", ".spec.nodeName"))
+		h.kubectl(name, "delete", "pod/eager")
+		require.Equal(t, "dedicated", taints())
+		require.Equal(t, fmt.Sprint(1<<30), h.inspect(nodesOf("batch")[0], "{{.HostConfig.Memory}}"))
+		require.Equal(t, fmt.Sprint(2500<<20), h.inspect(nodesOf("general")[0], "{{.HostConfig.Memory}}"))
+		require.Len(t, s.state("cluster").Outputs["nodeList"], 1)
+		require.Empty(t, s.preview("--refresh"))
+	})
+	h.step("labels, taints and counts change in place", func(t *testing.T) {
+		node := nodesOf("batch")[0]
+		h.kubectl(name, "label", "node", node, "theirs=yes")
+		batch["labels"], batch["taints"], general["nodeCount"] = object{"tier": "two"}, []object{{"key": "gpu", "effect": "noexecute"}}, 0
+		require.Equal(t, steps{"batch": "update", "general": "update"}, s.preview())
+		s.up()
+		require.Equal(t, []string{node}, h.nodeNames(name, "--selector=tier=two,theirs=yes,!workload"))
+		require.Equal(t, "gpu", taints())
+		require.Equal(t, []string{name, node}, h.nodeNames(name))
+	})
+	h.step("a pool follows a stop, a start and an upgrade", func(t *testing.T) {
+		inputs["running"] = false
+		s.up()
+		require.Empty(t, h.run("docker", "ps", "--quiet", "--filter", "name="+name))
+		require.Empty(t, s.preview())
+		inputs["running"], inputs["kubernetesVersion"] = true, newRelease
+		s.up()
+		require.Len(t, h.nodeNames(name, "--selector=tier=two,theirs=yes"), 1)
+		require.Equal(t, "gpu", taints())
+		require.Contains(t, h.get(name, "node/"+nodesOf("batch")[0], ".status.nodeInfo.kubeletVersion"), newRelease)
+	})
+	h.step("a missing node is the pool's drift alone, and heals", func(t *testing.T) {
+		h.run("docker", "rm", "--force", nodesOf("batch")[0])
+		require.Equal(t, steps{"batch": "update"}, s.preview())
+		s.up()
+		require.Equal(t, "running", h.inspect(nodesOf("batch")[0], "{{.State.Status}}"))
+		require.Equal(t, "gpu", taints())
+	})
+	h.step("a new size replaces the pool and never the cluster", func(t *testing.T) {
+		batch["memory"] = "1200mb"
+		require.Equal(t, steps{"batch": "replace memory"}, s.preview())
+		s.up()
+		require.Equal(t, fmt.Sprint(1200<<20), h.inspect(nodesOf("batch")[0], "{{.HostConfig.Memory}}"))
+		require.EqualValues(t, 2500, h.profile(name)["Memory"])
+	})
+	h.step("a pool can be imported", func(t *testing.T) {
+		adopter := h.newStack("adopter")
+		adopter.pulumi("import", "minikube:index:NodePool", "batch", name+"/batch", "--protect=false", "--generate-code=false", "--skip-preview")
+		imported := adopter.state("batch").Inputs
+		delete(imported, "__internal")
+		require.Subset(t, imported, object{"memory": 1200.0, "nodeCount": 1.0, "labels": object{"tier": "two"}})
+		adopter.resources["batch"] = object{"type": "minikube:NodePool", "properties": imported}
+		require.Empty(t, adopter.preview())
+	})
+	h.step("a pool follows a replacement", func(t *testing.T) {
+		inputs["memory"] = "2600mb"
+		require.Equal(t, steps{"cluster": "replace memory", "batch": "replace clusterId", "general": "replace clusterId"}, s.preview())
+		s.up()
+		require.Equal(t, "gpu", taints())
+		require.Empty(t, s.preview())
+		s.destroy()
+		h.requireGone(name)
+	})
+}
+
+func TestNodesPoolExample(t *testing.T) {
+	e := newNodesHost(t).example("node-pool")
+	e.deploy()
+	cluster := e.pulumi("stack", "output", "clusterName")
+	e.requireAnswers(cluster, 1)
+	require.Equal(t, cluster+"-m02", e.get(cluster, "pods", ".items[*].spec.nodeName", "--selector=app=web"))
+	e.remove(cluster)
+}
+
+// The fleet's three clusters are created at once, from an empty minikube home.
+func TestNodesFleet(t *testing.T) {
+	e := newNodesHost(t).example("fleet")
+	e.deploy()
+	var contexts []string
+	for key, want := range map[string]struct {
+		nodes   int
+		version string
+	}{"edge": {1, oldRelease}, "next": {1, newRelease}, "staging": {3, oldRelease}} {
+		cluster := e.fleet()[key].Context
+		require.Len(t, e.nodeNames(cluster), want.nodes)
+		require.Contains(t, e.kubectl(cluster, "get", "--raw", "/version"), want.version)
+		e.requireAnswers(cluster, 1)
+		contexts = append(contexts, cluster)
+	}
+	for _, key := range []string{"edge", "next", "staging"} {
+		cluster := e.state("minikube:index:Cluster::" + key)
+		e.requireKubeconfigWorks(cluster.text("kubeconfig"), cluster.ID)
+	}
+	e.remove(contexts...)
+	e.requireOwnContextIntact()
+}
+
+func TestNodesStacksAtOnce(t *testing.T) {
+	h := newNodesHost(t)
+	names := []string{"nodes-alone", "nodes-wanted", "nodes-wanted"}
+	var (
+		stacks  [3]*stack
+		printed [3]string
+		errs    [3]error
+		running sync.WaitGroup
+	)
+	for i, name := range names {
+		stacks[i] = h.clusterStack(fmt.Sprint("stack", i), object{"clusterName": name, "memory": "2g"})
+	}
+	for i, s := range stacks {
+		command := s.pulumiCommand("up", "--skip-preview")
+		running.Go(func() { printed[i], errs[i] = output(command) })
+	}
+	running.Wait()
+
+	winner, loser := 1, 2
+	if errs[winner] != nil {
+		winner, loser = loser, winner
+	}
+	require.Contains(t, printed[loser], "the name is taken")
+	stacks[loser].destroy()
+	for _, i := range []int{0, winner} {
+		require.NoError(t, errs[i], printed[i])
+		h.requireKubeconfigWorks(stacks[i].state("cluster").text("kubeconfig"), names[i])
+		h.requireUsable(names[i], "cluster.local")
+		stacks[i].destroy()
+		h.requireGone(names[i])
+	}
+	h.requireOwnContextIntact()
+}
