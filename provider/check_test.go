@@ -84,7 +84,7 @@ func TestClusterInputsThatAreAccepted(t *testing.T) {
 	for _, given := range []inputs{
 		{"cpus": "max", "memory": "no-limit", "driver": " Docker ", "vm": true},
 		{"memory": 1000, "kubernetesVersion": "1.27.1", "force": true},
-		{"addons": list(), "installAddons": true, "ports": list("8443:8443", "53/udp")},
+		{"addons": list(), "installAddons": true, "ports": list("8443:8443", "5353:53/udp")},
 		{"gpus": "all", "containerRuntime": "docker", "kubernetesVersion": "stable"},
 		{"vmDriver": "docker", "networkPlugin": "cni", "mount": true, "interactive": true, "output": "json", "enableDefaultCni": true},
 		{"wait": list("all", "apps_running"), "mountString": "/my data:/data:ro", "apiserverName": "minikubeCA"},

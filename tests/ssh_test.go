@@ -31,6 +31,9 @@ func TestE2ESSHDriver(t *testing.T) {
 		rm -r /var/lib/containerd
 		tar -I lz4 -C /var -xf /cache/preloaded-tarball/*-`+newRelease+`-containerd-*
 		ln -s /bin/true /usr/local/bin/apt-get
+		# Debian's client wakes the daemon even for its version, before minikube has configured it.
+		printf '#!/bin/sh\n[ "$1" != --version ] || export DOCKER_HOST=unix:///none\nexec /usr/bin/docker "$@"\n' >/usr/local/bin/docker
+		chmod +x /usr/local/bin/docker
 		systemctl start docker`)
 
 	inputs := object{
@@ -46,6 +49,7 @@ func TestE2ESSHDriver(t *testing.T) {
 	h.requireUsable(name, "cluster.local")
 	require.Contains(t, h.run("docker", "exec", machine, "crictl", "images"), "minikube.invalid/e2e-over-ssh")
 	require.Equal(t, "ssh", s.state("cluster").text("driverInUse"))
+	require.NotContains(t, h.run("sh", "-c", `cat "$1"/logs/pulumi/*`, "sh", h.home), "PRIVATE KEY")
 	require.Empty(t, s.preview())
 	s.destroy()
 	require.NoDirExists(t, h.profilePath(name, ""))

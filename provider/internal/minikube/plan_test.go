@@ -95,6 +95,8 @@ func TestImportYieldsOnlyWhatDiffers(t *testing.T) {
 	c := madeFrom(t, e, declared)
 	c.profile.KubernetesConfig.FeatureGates += ",KubeletInUserNamespace=true"
 	c.profile.Addons = map[string]bool{"ingress": true, "storage-provisioner": true, "metallb": false}
+	// As the Terraform provider leaves them.
+	c.profile.MountString, c.profile.AutoPauseInterval = "/home:/minikube-host", 0
 	want := options.Values{"clusterName": {"ours"}, "driver": {"docker"}, "kubernetesVersion": {"v1.33.4"}, "addons": {"ingress"}}
 	maps.Copy(want, declared)
 	require.Equal(t, want, e.Inputs(t.Context(), c))

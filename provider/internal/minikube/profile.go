@@ -13,6 +13,7 @@ import (
 
 	"k8s.io/minikube/pkg/minikube/config"
 	"k8s.io/minikube/pkg/minikube/constants"
+	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
@@ -74,6 +75,15 @@ func isHA(profile *config.ClusterConfig) bool {
 	return profile.KubernetesConfig.APIServerHAVIP != "" || len(config.ControlPlanes(*profile)) > 1
 }
 
+// mountInUse leaves out the mount string that older releases and the Terraform provider store for
+// a container that mounts nothing.
+func mountInUse(profile *config.ClusterConfig) string {
+	if driver.IsKIC(profile.Driver) && len(profile.ContainerVolumeMounts) == 0 {
+		return ""
+	}
+	return profile.MountString
+}
+
 func profileField(profile *config.ClusterConfig, o *options.Option) reflect.Value {
 	field := reflect.ValueOf(profile).Elem()
 	for name := range strings.SplitSeq(o.Field, ".") {
@@ -95,6 +105,8 @@ func (e *Engine) stored(c *Cluster, o *options.Option) (options.Value, bool) {
 		texts = []string{strconv.FormatBool(!hasKubernetes(c.profile))}
 	case o.Name == "nodes":
 		texts = []string{strconv.Itoa(len(c.members()))}
+	case o.Name == "mountString":
+		texts = []string{mountInUse(c.profile)}
 	case o.Field == "":
 		return nil, false
 	default:

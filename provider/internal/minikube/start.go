@@ -137,7 +137,7 @@ func (op *operation) restartArgs() []string {
 	profile := op.c.profile
 	args := []string{
 		"start", "--driver=" + profile.Driver, "--container-runtime=" + profile.KubernetesConfig.ContainerRuntime,
-		"--kubernetes-version=" + profile.KubernetesConfig.KubernetesVersion, "--mount-string=" + profile.MountString,
+		"--kubernetes-version=" + profile.KubernetesConfig.KubernetesVersion, "--mount-string=" + mountInUse(profile),
 	}
 	if hasKubernetes(profile) {
 		wait := op.Values["wait"]

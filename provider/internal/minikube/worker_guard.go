@@ -113,7 +113,8 @@ func (g *eventGuard) takeTurns(e event) {
 type machineLog struct{ guard *eventGuard }
 
 func (m machineLog) Write(line []byte) (int, error) {
-	if bytes.Contains(line, []byte("&exec.Cmd")) { // such a line holds the whole environment
+	// The first holds the whole environment, and the second the key of a node's Docker daemon.
+	if bytes.Contains(line, []byte("&exec.Cmd")) || bytes.Contains(line, []byte("PRIVATE KEY-----")) {
 		return len(line), nil
 	}
 	if bytes.HasPrefix(line, []byte("Using SSH client type")) {
