@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -54,10 +55,19 @@ func (h *host) processes(marker string) []int {
 	return found
 }
 
-func (s *stack) child(parent int, pattern string) int {
-	id, err := strconv.Atoi(strings.Fields(s.run("pgrep", "-P", strconv.Itoa(parent), "-f", pattern))[0])
-	require.NoError(s.t, err)
-	return id
+// killPlugins kills this host's workers, or else its plugins: Pulumi starts one for the schema too.
+func killPlugins(workers bool) func(*stack, string, int) func() {
+	return func(s *stack, _ string, _ int) func() {
+		killed, allWorkers := 0, s.processes("PULUMI_MINIKUBE_WORKER")
+		for _, process := range s.processes("") {
+			program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", process))
+			if filepath.Base(program) == plugin && slices.Contains(allWorkers, process) == workers && syscall.Kill(process, syscall.SIGKILL) == nil {
+				killed++
+			}
+		}
+		require.NotZero(s.t, killed)
+		return func() {}
+	}
 }
 
 const plugin = "pulumi-resource-minikube"
@@ -70,12 +80,8 @@ func labDaemon(s *stack) int {
 
 var processFaults = []fault{
 	{name: "Ctrl-C", cause: "was cancelled", prompt: true, strike: func(s *stack, _ string, cli int) func() { return send(s, syscall.SIGINT, cli) }},
-	{name: "worker killed", cause: "worker process ended early: signal: killed", prompt: true, spares: "delete",
-		strike: func(s *stack, _ string, cli int) func() {
-			return send(s, syscall.SIGKILL, s.child(s.child(cli, plugin), plugin))
-		}},
-	{name: "plugin killed", cause: "EOF|exited prematurely|connection reset", prompt: true,
-		strike: func(s *stack, _ string, cli int) func() { return send(s, syscall.SIGKILL, s.child(cli, plugin)) }},
+	{name: "worker killed", cause: "worker process ended early: signal: killed", prompt: true, spares: "delete", strike: killPlugins(true)},
+	{name: "plugin killed", cause: "EOF|exited prematurely|connection reset", prompt: true, strike: killPlugins(false)},
 	{name: "CLI killed", prompt: true, strike: func(s *stack, _ string, cli int) func() {
 		send(s, syscall.SIGKILL, cli)
 		return func() { s.pulumi("cancel") } // Pulumi asks for this itself, to free its lock

@@ -41,7 +41,6 @@ vm() {
   mkdir "$session/exchange"
   {
     printf 'export %s=%q\n' PATH "$PATH" HOME "$HOME" LAB_DIR "$dir" TEST_TIME_SCALE $scale
-    env | grep '^GO[A-Z]*=' | while read -r setting; do printf 'export %q\n' "$setting"; done
     printf 'cd %q &&' "$PWD" && printf ' %q' "$here/lab" run "$@"
   } >"$session/exchange/command"
 

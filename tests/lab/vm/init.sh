@@ -8,7 +8,7 @@ mount -t devtmpfs dev /dev
 while read -r module; do insmod "/modules/$module"; done </modules/order
 
 share() { mkdir -p "$2" && mount -t 9p -o "trans=virtio,version=9p2000.L,msize=524288,$3" "$1" "$2"; }
-mount /dev/vda /disk
+mount -t ext4 /dev/vda /disk
 mkdir /disk/upper /disk/work /disk/docker /disk/tmp
 share host /host ro,cache=loose
 mount -t overlay -o lowerdir=/host,upperdir=/disk/upper,workdir=/disk/work root /root
