@@ -17,14 +17,14 @@ suite = cd tests && ../scripts/with-docker "$(2)" ../.build/e2e.test -test.v -te
 
 # The tag adds the kvm2 driver, which loads libvirt only when it is used.
 build:
-	go build -tags libvirt_dlopen -ldflags='-s -w $(LDFLAGS)' -o $(PLUGIN) ./provider/cmd/pulumi-resource-minikube
+	go build -tags libvirt_dlopen -ldflags='-s -w $(GO_LDFLAGS)' -o $(PLUGIN) ./provider/cmd/pulumi-resource-minikube
 
 install: build
 	pulumi plugin install resource minikube $(VERSION) --file $(PLUGIN) --reinstall
 
 schema:
 	go run ./provider/internal/gen/args
-	go run -ldflags='$(LDFLAGS)' ./provider/internal/gen/schema
+	go run -ldflags='$(GO_LDFLAGS)' ./provider/internal/gen/schema
 
 sdks:
 	go run ./provider/internal/gen/sdks

@@ -69,7 +69,7 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 		values["kubernetesVersion"] = version
 	}
 
-	predecessor, err := r.removeCondemned(ctx)
+	predecessor, err := r.removeCondemned(ctx, engine, values)
 	if err != nil {
 		return resp, explainForeign(err)
 	}
@@ -163,7 +163,10 @@ func (r *Cluster) Read(ctx context.Context, req infer.ReadRequest[ClusterArgs, C
 		return resp, err
 	}
 	c, err := engine.Observe(ctx, req.State.ref(req.ID))
-	if err != nil {
+	if errors.Is(err, minikube.ErrSucceeded) {
+		// A replacement that failed late leaves both clusters in the state.
+		return infer.ReadResponse[ClusterArgs, ClusterState]{}, nil
+	} else if err != nil {
 		return resp, explainForeign(err)
 	}
 	if adopting := req.State.ClusterID == ""; adopting {
@@ -197,12 +200,8 @@ func argsOf(values options.Values) (args ClusterArgs, err error) {
 
 // Delete removes the cluster, or forgets it when its name has gone to another.
 func (r *Cluster) Delete(ctx context.Context, req infer.DeleteRequest[ClusterState]) (infer.DeleteResponse, error) {
-	if r.wasCondemned(ctx, req.State) {
-		// It is normally gone already, and its name is then its successor's.
-		return infer.DeleteResponse{}, unlessForeign(r.remove(ctx, req.ID, req.State))
-	}
 	err := r.remove(ctx, req.ID, req.State)
-	if errors.Is(err, minikube.ErrForeign) {
+	if errors.Is(err, minikube.ErrForeign) && !errors.Is(err, minikube.ErrSucceeded) {
 		p.GetLogger(ctx).Warningf("Nothing was removed: %v", err)
 	}
 	return infer.DeleteResponse{}, unlessForeign(err)

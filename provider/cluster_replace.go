@@ -4,6 +4,9 @@ import (
 	"context"
 
 	p "github.com/pulumi/pulumi-go-provider"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 // A replacement must delete first, because a name can exist only once. We don't ask Pulumi for that
@@ -26,17 +29,18 @@ func (r *Cluster) noteVerdict(ctx context.Context, id string, state ClusterState
 }
 
 // removeCondemned returns the clusterId of the cluster that it removed, or "".
-func (r *Cluster) removeCondemned(ctx context.Context) (string, error) {
+func (r *Cluster) removeCondemned(ctx context.Context, engine *minikube.Engine, values options.Values) (string, error) {
 	found, replacing := r.condemned.Load(callOf(ctx).urn)
 	if !replacing {
 		return "", nil
 	}
 	old := found.(condemned)
+	if old.id != values["clusterName"].String() {
+		// A new name that is taken must not cost the cluster that has the old one.
+		if err := engine.CheckFree(ctx, request(ctx, values)); err != nil {
+			return "", err
+		}
+	}
 	p.GetLogger(ctx).InfoStatus("Removing the cluster that this one replaces")
 	return old.state.ClusterID, r.remove(ctx, old.id, old.state)
-}
-
-func (r *Cluster) wasCondemned(ctx context.Context, state ClusterState) bool {
-	found, replacing := r.condemned.Load(callOf(ctx).urn)
-	return replacing && found.(condemned).state.ClusterID == state.ClusterID
 }

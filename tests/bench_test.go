@@ -262,6 +262,7 @@ func TestBenchGrowth(t *testing.T) {
 		for i := range count {
 			s.resources[fmt.Sprint("cluster", i)] = object{"type": "minikube:Cluster", "properties": object{"memory": "4g", "addons": []string{"ingress"}}}
 		}
+		// A first preview: this machine can't hold 100 clusters for Diff to look at.
 		s.preview()
 		for range *benchRuns {
 			seconds, peaks := h.measure(s.pulumiCommand("preview"))

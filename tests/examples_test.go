@@ -109,6 +109,7 @@ func (e *example) withoutCheckout(more ...string) {
 		return fileExists(filepath.Join(folder, plugin))
 	})
 	e.extraEnv = []string{"PULUMI_HOME=" + filepath.Join(e.folder, "pulumi-home"), "PATH=" + strings.Join(append(more, folders...), ":")}
+	e.pulumi("stack", "select", "dev")
 }
 
 func installArchive(e *example) {

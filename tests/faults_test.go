@@ -132,6 +132,14 @@ var (
 // the run ends. minikube survives some faults by its own retry; that is a fine ending too.
 func (s *stack) interrupt(f fault, cluster, point, operation string) {
 	command := s.pulumiCommand(operation, "--skip-preview")
+	if removal, found := strings.CutPrefix(point, "Running docker "); found {
+		// On a fast disk the delete could end before the fault lands, so this step is slowed.
+		docker, err := exec.LookPath("docker")
+		require.NoError(s.t, err)
+		shim := s.write("slow/docker", fmt.Sprintf("#!/bin/sh\ncase \"$*\" in '%s'*) sleep 1 ;; esac\nexec %s \"$@\"\n", removal, docker))
+		require.NoError(s.t, os.Chmod(shim, 0o755))
+		command.Env = append(command.Env, strings.Replace(pathWithoutMinikube(), "=", "="+filepath.Dir(shim)+":", 1))
+	}
 	reader, writer, err := os.Pipe()
 	require.NoError(s.t, err)
 	defer reader.Close()

@@ -59,6 +59,9 @@ func newHost(t *testing.T, env ...string) *host {
 	require.NoError(t, err)
 	h := &host{t: t, folder: folder, home: filepath.Join(folder, ".minikube"), kubeconfig: filepath.Join(folder, "kubeconfig")}
 	h.furnishHome()
+	if !inLab {
+		require.NoError(t, exec.Command("docker", "pull", webImage).Run())
+	}
 	h.write("kubeconfig", bystanderKubeconfig)
 	h.env = slices.Concat(os.Environ(), []string{
 		"MINIKUBE_HOME=" + h.home, "KUBECONFIG=" + h.kubeconfig, "MINIKUBE_WANTUPDATENOTIFICATION=false",
@@ -178,7 +181,7 @@ func (h *host) eventually(what string, holds func() bool) {
 // node and the default service account, and then resolves a Service.
 func (h *host) requireUsable(cluster, domain string) {
 	h.t.Helper()
-	require.NotContains(h.t, h.get(cluster, "nodes", `.items[*].status.conditions[?(@.type=="Ready")].status`), "n")
+	require.Regexp(h.t, "^True( True)*$", h.get(cluster, "nodes", `.items[*].status.conditions[?(@.type=="Ready")].status`))
 	pod := "lookup-" + strconv.FormatInt(time.Now().UnixMilli(), 36)
 	h.kubectl(cluster, "run", pod, "--namespace=default", "--image", webImage, "--restart=Never", "--command", "--",
 		"nslookup", "-type=a", "kubernetes.default.svc."+domain+".")

@@ -122,7 +122,13 @@ func TestE2EChangesInPlace(t *testing.T) {
 		requireIntact()
 	})
 	h.step("a forced replacement can't adopt the cluster and then destroy it", func(t *testing.T) {
-		require.Contains(t, s.upFails("--replace", created.URN), "deleteBeforeReplace")
+		require.Contains(t, s.upFails("--replace", created.URN), "destroy it first")
+		requireIntact()
+	})
+	h.step("a rename to a name that is taken costs nothing", func(t *testing.T) {
+		inputs["clusterName"] = "work"
+		require.Contains(t, s.upFails(), "is not minikube's")
+		inputs["clusterName"] = name
 		requireIntact()
 	})
 	h.step("a downgrade replaces it, workloads included", func(t *testing.T) {

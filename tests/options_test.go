@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -164,8 +163,13 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 		require.Contains(t, reader.fails("preview"), `there is no cluster "no-such-cluster"`)
 	})
 	h.step("import yields what differs, and the next preview is empty", func(t *testing.T) {
-		h.eventually("the CLI's cluster is usable", func() bool {
-			return !strings.Contains(h.get(name, "pods", ".items[*].status.containerStatuses[*].ready", "--namespace=kube-system"), "false")
+		// The CLI returns early, and a provisioner that started too soon fails within 30 seconds.
+		h.kubectl(name, "rollout", "status", "deployment/coredns", "--namespace=kube-system", "--request-timeout=0", "--timeout=2m")
+		h.kubectl(name, "apply", "--filename", h.write("claim.yaml", `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: probe},
+  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}`))
+		h.eventually("the provisioner works", func() bool {
+			return h.get(name, "pvc/probe", ".status.phase") == "Bound" &&
+				h.get(name, "pod/storage-provisioner", ".status.containerStatuses[0].ready", "--namespace=kube-system") == "true"
 		})
 		adopter := h.newStack("adopter")
 		adopter.pulumi("import", "minikube:index:Cluster", "cluster", name, "--protect=false", "--generate-code=false", "--skip-preview")

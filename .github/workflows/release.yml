@@ -24,7 +24,7 @@ jobs:
         run: grep -Fx "const Version = \"${GITHUB_REF_NAME#v}\"" provider/version.go
       - name: Package SDKs that know where to download the plugin
         run: |
-          make schema sdks packages LDFLAGS="-X github.com/pulumi-minikube/pulumi-minikube/provider.downloadURL=$PLUGIN_DOWNLOAD_URL"
+          make schema sdks packages GO_LDFLAGS="-X github.com/pulumi-minikube/pulumi-minikube/provider.downloadURL=$PLUGIN_DOWNLOAD_URL"
           git config user.name github-actions
           git config user.email github-actions@users.noreply.github.com
           git commit -am "Set the download address in the $GITHUB_REF_NAME SDKs"

@@ -45,6 +45,9 @@ const (
 // ErrForeign says that the name now belongs to a cluster other than the one that was asked for.
 var ErrForeign = errors.New("the name now belongs to someone else's cluster")
 
+// ErrSucceeded is the ErrForeign of a cluster that its own replacement has removed.
+var ErrSucceeded = fmt.Errorf("the cluster was replaced, and %w", ErrForeign)
+
 // Cluster is a cluster as it was found.
 type Cluster struct {
 	Ref
@@ -108,7 +111,10 @@ func (e *Engine) locate(ctx context.Context, ref Ref) (*Cluster, error) {
 		return nil, fmt.Errorf("can't tell the state of the cluster %q: %w", c.Name, err)
 	}
 	c.ID, c.Presence = e.identity(c), e.presence(c)
-	if ref.ID != "" && ref.ID == c.record.Predecessor && !c.record.Tracked {
+	if ref.ID != "" && ref.ID == c.record.Predecessor {
+		if c.record.Tracked {
+			return nil, ErrSucceeded
+		}
 		c.ID, c.Presence = ref.ID, HalfBuilt
 	}
 	if ref.ID != "" && c.ID != "" && c.ID != ref.ID {

@@ -58,7 +58,7 @@ func TestOnlyItsOwnerResumesAnUnfinishedCreate(t *testing.T) {
 	}{
 		"its own":           {record{Owner: digest("me")}, "out of luck"},
 		"another's":         {record{Owner: digest("you")}, "the name is taken"},
-		"its own, in state": {record{Owner: digest("me"), Built: true, Tracked: true}, "deleteBeforeReplace"},
+		"its own, in state": {record{Owner: digest("me"), Built: true, Tracked: true}, "To make it anew, destroy it first"},
 	} {
 		e := newEngine(t)
 		c.left.Format, c.left.ID = recordFormat, "left"

@@ -24,8 +24,7 @@ var ErrTaken = errors.New("the name is taken")
 // Create makes a cluster and waits until it is usable. When it fails with a cluster, that is what
 // exists and must be tracked. predecessor is the ID of the cluster that it replaces, or "".
 func (e *Engine) Create(ctx context.Context, predecessor string, request Request) (*Cluster, error) {
-	ref := Ref{Name: request.Values["clusterName"].String(), Driver: e.Library.Effective(request.Values, "driver").String()}
-	claimed := false
+	ref, claimed := e.refFor(request.Values), false
 	c, err := e.operate(ctx, "create", ref, request, func(op *operation) error {
 		if err := op.claim(ctx, predecessor); err != nil {
 			return err
@@ -52,38 +51,58 @@ func (e *Engine) Create(ctx context.Context, predecessor string, request Request
 	return c, err
 }
 
-// claim marks the name as this resource's, after making sure that nothing else has it.
-func (op *operation) claim(ctx context.Context, predecessor string) error {
-	c, owner := op.c, digest(op.Owner)
-	if _, err := op.kubeconfig.survey(c.Name, c.record.Server); err != nil {
+func (e *Engine) refFor(values options.Values) Ref {
+	return Ref{Name: values["clusterName"].String(), Driver: e.Library.Effective(values, "driver").String()}
+}
+
+// CheckFree fails when Create would refuse the request's name.
+func (e *Engine) CheckFree(ctx context.Context, request Request) error {
+	c, err := e.locate(ctx, e.refFor(request.Values))
+	if err != nil {
 		return err
 	}
-	ours := c.record.Owner == owner
-	switch {
+	return e.checkFree(ctx, c, request.Owner)
+}
+
+func (e *Engine) checkFree(ctx context.Context, c *Cluster, owner string) error {
+	if _, err := e.kubeconfig.survey(c.Name, c.record.Server); err != nil {
+		return err
+	}
+	switch ours := c.record.Owner == digest(owner); {
 	case ours && !c.record.Tracked:
+		return nil
+	case ours:
+		return fmt.Errorf("%w: the cluster %q exists. To make it anew, destroy it first; to take it into this stack, import it", ErrTaken, c.Name)
+	case c.Presence != Absent:
+		return fmt.Errorf("%w: a cluster or container named %q exists. Choose another clusterName, import the cluster, "+
+			"or, if this resource is to replace it, destroy it first", ErrTaken, c.Name)
+	case !c.inContainers():
+		return nil
+	}
+	volumes, err := c.engine.volumesOf(ctx, c.Name)
+	if len(volumes) > 0 {
+		return fmt.Errorf("%w: minikube would use and later remove the volume %q. Choose another clusterName, or remove the volume",
+			ErrTaken, volumes[0])
+	}
+	return err
+}
+
+// claim marks the name as this resource's, after making sure that nothing else has it.
+func (op *operation) claim(ctx context.Context, predecessor string) error {
+	c := op.c
+	if err := op.checkFree(ctx, c, op.Owner); err != nil {
+		return err
+	}
+	if c.Presence != Absent {
 		op.status("Removing what an interrupted create left")
 		if err := op.erase(ctx); err != nil {
 			return err
-		}
-	case ours:
-		return fmt.Errorf("%w: the cluster %q exists. To make it anew, destroy it first, or set the resource option "+
-			"deleteBeforeReplace; to take it into this stack, import it", ErrTaken, c.Name)
-	case c.Presence != Absent:
-		return fmt.Errorf("%w: a cluster or container named %q exists. Choose another clusterName, import the cluster, "+
-			"or, if this resource replaces it, set the resource option deleteBeforeReplace", ErrTaken, c.Name)
-	}
-	if c.inContainers() {
-		if volumes, err := c.engine.volumesOf(ctx, c.Name); err != nil {
-			return err
-		} else if len(volumes) > 0 {
-			return fmt.Errorf("%w: minikube would use and later remove the volume %q. Choose another clusterName, or remove the volume",
-				ErrTaken, volumes[0])
 		}
 	}
 	op.c = &Cluster{
 		Ref: Ref{Name: c.Name, ID: digest(rand.Text()), Driver: c.Driver}, Presence: HalfBuilt, Status: Degraded, engine: c.engine,
 	}
-	op.c.record = &record{Format: recordFormat, Owner: owner, ID: op.c.ID, Predecessor: predecessor, Unfinished: true, StartArgs: op.startArgs()}
+	op.c.record = &record{Format: recordFormat, Owner: digest(op.Owner), ID: op.c.ID, Predecessor: predecessor, Unfinished: true, StartArgs: op.startArgs()}
 	if err := op.saveRecord(); err != nil {
 		_ = os.RemoveAll(op.profilePath(c.Name)) // an empty folder would make the name look taken
 		return err

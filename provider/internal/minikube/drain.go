@@ -12,7 +12,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/kubectl/pkg/drain"
+	"k8s.io/minikube/pkg/drivers/kic/oci"
 	"k8s.io/minikube/pkg/minikube/config"
 )
 
@@ -71,21 +73,36 @@ func (op *operation) claimsOn(ctx context.Context, machine string) ([]string, er
 	if err != nil {
 		return nil, err
 	}
+	var held []string
 	claims := map[string]string{}
 	for _, v := range volumes.Items {
-		if v.Status.Phase == corev1.VolumeBound && v.Spec.HostPath != nil && v.Spec.ClaimRef != nil && v.Annotations["pv.kubernetes.io/provisioned-by"] != "" {
-			claims[v.Spec.HostPath.Path] = v.Spec.ClaimRef.Namespace + "/" + v.Spec.ClaimRef.Name
+		kept := v.Status.Phase == corev1.VolumeBound || v.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain
+		if v.Spec.ClaimRef == nil || !kept {
+			continue
+		}
+		claim := v.Spec.ClaimRef.Namespace + "/" + v.Spec.ClaimRef.Name
+		if affinity := v.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
+			if here, _ := scheduling.MatchNodeSelectorTerms(c.kubeNodes[machine], affinity.Required); here {
+				held = append(held, claim)
+			}
+		} else if v.Spec.HostPath != nil && !sharedWithHost(c.profile, v.Spec.HostPath.Path) {
+			claims[v.Spec.HostPath.Path] = claim
 		}
 	}
 	if len(claims) == 0 {
-		return nil, nil
+		return held, nil
 	}
 	filled, err := op.shell(ctx, c, machine, filledScript, slices.Sorted(maps.Keys(claims))...)
-	var held []string
 	for folder := range strings.Lines(filled) {
 		held = append(held, claims[strings.TrimSuffix(folder, "\n")])
 	}
 	return held, err
+}
+
+// sharedWithHost reports whether a node's folder lies in the mount, and so outlives the node.
+func sharedWithHost(profile *config.ClusterConfig, folder string) bool {
+	mount, err := oci.ParseMountString(mountInUse(profile))
+	return err == nil && mount.HostPath != "" && strings.HasPrefix(folder+"/", strings.TrimSuffix(mount.ContainerPath, "/")+"/")
 }
 
 // spareNode chooses the newest worker that can go without a volume's data going with it.

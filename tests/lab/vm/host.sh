@@ -23,7 +23,7 @@ make_initrd() {
     awk '$1 == "insmod" && !seen[$2]++ {print $2}' | while read -r module; do
     cp "$module" "$tree/modules/" && basename "$module" >>"$tree/modules/order"
   done
-  printf '%s\n' "$PWD" >"$tree/folder"
+  printf '%s\n' "$PWD" >"$tree/current-folder"
   printf '%s\n' "$vm/kernel/lib/modules" >"$tree/module-folder"
   printf '%s\n' "$here/vm/guest.sh" >"$tree/guest-script"
   (cd "$tree" && find . | cpio --quiet -o -H newc) >"$1/initrd.cpio"

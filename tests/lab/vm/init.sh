@@ -13,7 +13,7 @@ mkdir /disk/upper /disk/work /disk/docker /disk/tmp
 share host /host ro,cache=loose
 mount -t overlay -o lowerdir=/host,upperdir=/disk/upper,workdir=/disk/work root /root
 mount --bind /disk/tmp /root/tmp
-share folder "/root$(cat /folder)" cache=mmap
+share folder "/root$(cat /current-folder)" cache=mmap
 share exchange /root/exchange cache=none
 mkdir -p /root/guest-docker /root/usr/lib/modules
 mount --bind /disk/docker /root/guest-docker
