@@ -242,13 +242,11 @@ func TestFaultsAtSteps(t *testing.T) {
 	}
 	for point := range createPoints {
 		t.Run(fmt.Sprint("pass", point), func(t *testing.T) {
+			h := newHost(t)
+			requireUnchanged := h.withBystander()
 			for i, f := range faults {
-				t.Run(f.name, func(t *testing.T) {
-					h := newHost(t)
-					requireUnchanged := h.withBystander()
-					h.survive("faults-step", f, f, f, (point+i)%len(createPoints))
-					requireUnchanged()
-				})
+				h.survive("faults-step", f, f, f, (point+i)%len(createPoints))
+				requireUnchanged()
 			}
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -90,6 +91,7 @@ func (e *Engine) deselectProfile(name string) error {
 // The engine may still be carrying out what a killed worker asked of it.
 func (op *operation) removeContainers(ctx context.Context, chosen func(machine string) bool, networks []string) error {
 	c := op.c
+	op.resumePods(ctx, chosen)
 	var failure error
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		left, err := op.leftovers(ctx, chosen, networks)
@@ -123,6 +125,32 @@ func (op *operation) removeContainers(ctx context.Context, chosen func(machine s
 		return struct{}{}, errors.Join(fmt.Errorf("parts of the cluster %q remain", c.Name), failure)
 	}, backoff.WithBackOff(&backoff.ZeroBackOff{}), backoff.WithMaxElapsedTime(time.Minute))
 	return err
+}
+
+// resumeScript resumes the containers that `minikube pause` froze, for each runtime's runc.
+const resumeScript = `[[ -d /sys/fs/cgroup/freezer ]] || exit 0
+for root in /run/containerd/runc/k8s.io /run/docker/runtime-runc/moby /run/runc; do
+  [[ ! -d $root ]] || runc --root $root list | awk '$3 == "paused" {print $1}' | xargs -rn1 runc --root $root resume
+done`
+
+// resumePods lets paused pods run, since with cgroup v1 a frozen process can't be killed and its
+// node can then never be removed. If it fails, the removal says what is wrong.
+func (op *operation) resumePods(ctx context.Context, chosen func(machine string) bool) {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	var nodes sync.WaitGroup
+	for machine, container := range op.c.containers {
+		if !chosen(machine) || !container.madeByMinikube() || !container.State.Running {
+			continue
+		}
+		nodes.Go(func() {
+			if container.State.Paused {
+				_, _ = op.c.engine.run(ctx, "unpause", machine)
+			}
+			_, _ = op.shell(ctx, op.c, machine, resumeScript)
+		})
+	}
+	nodes.Wait()
 }
 
 // leftovers returns the commands that remove what the container engine has of the cluster.

@@ -55,9 +55,13 @@ func RunWorker() {
 	useDockerContext()
 	guard := &eventGuard{job: j, out: os.Stdout, exit: os.Exit}
 	register.SetOutputFile(guard)
+	lines := &workerLog{profile: j.Profile, machine: guard.startingMachine}
+	klog.LogToStderr(false)
+	klog.SetOutput(io.Discard)
+	klog.SetOutputBySeverity("INFO", lines) // which gets the graver lines too
 	machinelog.SetDebug(true)
-	machinelog.SetOutWriter(machineLog{guard})
-	machinelog.SetErrWriter(machineLog{guard})
+	machinelog.SetOutWriter(lines)
+	machinelog.SetErrWriter(lines)
 	out.SetJSON(true)
 
 	args, err := prepareCommand(j)

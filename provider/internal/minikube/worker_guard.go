@@ -1,24 +1,18 @@
 package minikube
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"time"
+	"sync/atomic"
 
-	"k8s.io/minikube/pkg/drivers/kic/oci"
-	"k8s.io/minikube/pkg/minikube/config"
-	"k8s.io/minikube/pkg/minikube/constants"
-	"k8s.io/minikube/pkg/minikube/driver"
 	"k8s.io/minikube/pkg/minikube/localpath"
 	"k8s.io/minikube/pkg/minikube/out/register"
 )
@@ -32,8 +26,8 @@ type eventGuard struct {
 
 	mutex   sync.Mutex
 	started bool
-	// booting is the machine that minikube is about to reach over SSH.
-	booting string
+	// machine is the one that minikube is starting.
+	machine atomic.Value
 	// release ends this worker's turn at provisioning.
 	release func()
 }
@@ -90,7 +84,7 @@ func (g *eventGuard) abort(message string) {
 // that all profiles share, and the first one makes the home's certificate authorities.
 func (g *eventGuard) takeTurns(e event) {
 	if match := startingNode.FindStringSubmatch(e.Data.Message); match != nil {
-		g.booting = match[1]
+		g.machine.Store(match[1])
 	}
 	switch step := register.RegStep(e.Data.Name); {
 	case step == register.StartingNode && g.release == nil:
@@ -109,47 +103,7 @@ func (g *eventGuard) takeTurns(e event) {
 	}
 }
 
-// machineLog receives the log of minikube's machine layer.
-type machineLog struct{ guard *eventGuard }
-
-func (m machineLog) Write(line []byte) (int, error) {
-	// The first holds the whole environment, and the second the key of a node's Docker daemon.
-	if bytes.Contains(line, []byte("&exec.Cmd")) || bytes.Contains(line, []byte("PRIVATE KEY-----")) {
-		return len(line), nil
-	}
-	if bytes.HasPrefix(line, []byte("Using SSH client type")) {
-		m.guard.mutex.Lock()
-		machine := m.guard.booting
-		m.guard.booting = ""
-		m.guard.mutex.Unlock()
-		if machine != "" {
-			awaitSSH(m.guard.job.Profile, machine)
-		}
-	}
-	return os.Stderr.Write(line)
-}
-
-// awaitSSH returns as soon as a new container's SSH server greets. minikube is about to dial it,
-// and would sleep three seconds for being early.
-func awaitSSH(profile, machine string) {
-	cc, err := config.Load(profile)
-	if err != nil || !driver.IsKIC(cc.Driver) {
-		return
-	}
-	port, err := oci.ForwardedPort(cc.Driver, machine, constants.SSHPort)
-	address := net.JoinHostPort(oci.DaemonHost(cc.Driver), strconv.Itoa(port))
-	for deadline := time.Now().Add(10 * time.Second); err == nil && time.Now().Before(deadline) && !greets(address); {
-		time.Sleep(25 * time.Millisecond)
-	}
-}
-
-func greets(address string) bool {
-	connection, err := net.DialTimeout("tcp", address, time.Second)
-	if err != nil {
-		return false
-	}
-	defer connection.Close()
-	_ = connection.SetReadDeadline(time.Now().Add(time.Second))
-	_, err = connection.Read(make([]byte, 1))
-	return err == nil
+func (g *eventGuard) startingMachine() string {
+	machine, _ := g.machine.Load().(string)
+	return machine
 }

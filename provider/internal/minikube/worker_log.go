@@ -1,0 +1,87 @@
+package minikube
+
+import (
+	"bytes"
+	"context"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"time"
+
+	"k8s.io/minikube/pkg/drivers/kic/oci"
+	"k8s.io/minikube/pkg/minikube/constants"
+	"k8s.io/minikube/pkg/minikube/driver"
+	"k8s.io/minikube/pkg/minikube/localpath"
+)
+
+// workerLog receives minikube's log in the worker. minikube sleeps for seconds when it finds a
+// service of a container not up yet; it logs just before it looks, so the log holds it back until then.
+type workerLog struct {
+	profile string
+	// machine returns the one that minikube is starting, or "".
+	machine func() string
+	// greeted holds the machines whose SSH server has been waited for.
+	greeted sync.Map
+}
+
+func (l *workerLog) Write(line []byte) (int, error) {
+	switch {
+	// The first holds the whole environment, and the second the key of a node's Docker daemon.
+	case bytes.Contains(line, []byte("&exec.Cmd")) || bytes.Contains(line, []byte("PRIVATE KEY-----")):
+		return len(line), nil
+	case bytes.HasPrefix(line, []byte("Using SSH client type")):
+		l.awaitSSH() // saves 3 seconds
+	case bytes.HasSuffix(line, []byte("for crictl version\n")):
+		l.awaitRuntime() // saves 5 to 15
+	}
+	return os.Stderr.Write(line)
+}
+
+// longestHold leaves anything slower to minikube's own retries.
+const longestHold = 10 * time.Second
+
+// container must not call into the library, which would log while its log is locked.
+func (l *workerLog) container() (engine containerEngine, name string, found bool) {
+	profile, _ := readProfile(filepath.Join(localpath.Profile(l.profile), profileFile), l.profile)
+	if name = l.machine(); name == "" || profile == nil || !driver.IsKIC(profile.Driver) {
+		return engine, "", false
+	}
+	return containerEngine{program: profile.Driver, rootless: os.Getenv(constants.MinikubeRootlessEnv) == "true"}, name, true
+}
+
+func (l *workerLog) awaitRuntime() {
+	if engine, name, found := l.container(); found {
+		ctx, cancel := context.WithTimeout(context.Background(), longestHold)
+		defer cancel()
+		_, _ = engine.run(ctx, "exec", name, "timeout", "10", "/bin/bash", "-c", "until crictl version; do sleep 0.1; done")
+	}
+}
+
+// awaitSSH is called from the machine layer's log, which is not klog and has no lock.
+func (l *workerLog) awaitSSH() {
+	if _, done := l.greeted.LoadOrStore(l.machine(), true); done {
+		return
+	}
+	engine, name, found := l.container()
+	if !found {
+		return
+	}
+	port, err := oci.ForwardedPort(engine.program, name, constants.SSHPort)
+	address := net.JoinHostPort(oci.DaemonHost(engine.program), strconv.Itoa(port))
+	for deadline := time.Now().Add(longestHold); err == nil && time.Now().Before(deadline) && !greets(address); {
+		time.Sleep(25 * time.Millisecond)
+	}
+}
+
+func greets(address string) bool {
+	connection, err := net.DialTimeout("tcp", address, time.Second)
+	if err != nil {
+		return false
+	}
+	defer connection.Close()
+	_ = connection.SetReadDeadline(time.Now().Add(time.Second))
+	_, err = connection.Read(make([]byte, 1))
+	return err == nil
+}
