@@ -47,7 +47,7 @@ func TestFaultsLateFailures(t *testing.T) {
 	})
 	h.step("customTimeouts in create", func(t *testing.T) {
 		timeouts(object{"create": "8s"})
-		require.Contains(t, s.upFails(), "the create timed out after 8s")
+		require.Contains(t, s.upFails(), "the create timed out")
 		h.requireNoWorker()
 		timeouts(object{})
 	})
@@ -75,7 +75,7 @@ func TestFaultsLateFailures(t *testing.T) {
 	})
 	h.step("customTimeouts in update", func(t *testing.T) {
 		timeouts(object{"update": "7s"})
-		refused("extraConfig", []string{"kubelet.max-pods=50"}, "the update timed out after 7s")
+		refused("extraConfig", []string{"kubelet.max-pods=50"}, "the update timed out")
 		timeouts(object{})
 		heals()
 		require.Equal(t, "110", h.get(name, "node/"+name, ".status.capacity.pods"))

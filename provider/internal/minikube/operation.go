@@ -63,7 +63,7 @@ func (e *Engine) operate(ctx context.Context, verb string, ref Ref, request Requ
 	message := err.Error()
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		message = fmt.Sprintf("the %s timed out after %s; raise the resource's customTimeouts", verb, time.Since(op.began).Round(time.Second))
+		message = fmt.Sprintf("the %s timed out; raise the resource's customTimeouts", verb)
 	case ctx.Err() != nil:
 		message = fmt.Sprintf("the %s was cancelled", verb)
 	case op.touched:
