@@ -79,7 +79,7 @@ func (e *Engine) operate(ctx context.Context, verb string, ref Ref, request Requ
 	return op.c, &Error{Touched: op.touched, message: message, cause: err}
 }
 
-// engineTrouble returns a line about a container engine that is down, or "". minikube's own errors
+// engineTrouble returns a line about a container engine or a node that went down, or "". minikube's own errors
 // then speak only of SSH or of Kubernetes.
 func (op *operation) engineTrouble(ctx context.Context) string {
 	if !op.c.inContainers() {
@@ -87,8 +87,14 @@ func (op *operation) engineTrouble(ctx context.Context) string {
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	if _, err := op.c.engine.containersOf(ctx, op.c.Name); err != nil {
+	containers, err := op.c.engine.containersOf(ctx, op.c.Name)
+	if err != nil {
 		return op.c.engine.program + " does not answer; start it and try again.\n"
+	}
+	for machine, state := range op.c.machines {
+		if now := containers[machine]; state == machineRunning && now != nil && !now.State.Running {
+			return "The container of the node " + machine + " has stopped.\n"
+		}
 	}
 	return ""
 }
