@@ -90,13 +90,27 @@ func TestFaultsLateFailures(t *testing.T) {
 		heals()
 		require.Empty(t, h.get(name, "deployments", ".items[*].metadata.name", "--namespace=ingress-nginx"))
 	})
+	s.destroy()
+	h.requireGone(name)
+}
+
+func TestFaultsDamagedFiles(t *testing.T) {
+	const name = "faults-files"
+	h := newHost(t)
+	inputs := object{"clusterName": name}
+	s := h.clusterStack("files", inputs)
+	s.up()
+	requireIntact := h.markData(name)
+
 	h.step("a node that minikube would rebuild", func(t *testing.T) {
-		machine := filepath.Join(h.home, "machines", name, "config.json")
-		require.NoError(t, os.Rename(machine, machine+".away"))
-		refused("apiserverNames", []string{"dev.example.test"}, "about to wipe a node, and was stopped")
+		machine, away := filepath.Join(h.home, "machines", name), filepath.Join(h.folder, "away")
+		require.NoError(t, os.Rename(machine, away))
+		inputs["apiserverNames"] = []string{"dev.example.test"}
+		require.Contains(t, s.upFails(), "about to wipe a node, and was stopped")
 		requireIntact()
-		require.NoError(t, os.Rename(machine+".away", machine))
-		heals()
+		require.NoError(t, os.Rename(away, machine))
+		s.up()
+		requireIntact()
 	})
 	h.step("an unreadable kubeconfig in update", func(t *testing.T) {
 		require.NoError(t, os.Rename(h.kubeconfig, h.kubeconfig+".away"))
@@ -104,11 +118,14 @@ func TestFaultsLateFailures(t *testing.T) {
 		require.Contains(t, s.upFails(), "can't use the kubeconfig")
 		require.NoError(t, os.Remove(h.kubeconfig))
 		require.NoError(t, os.Rename(h.kubeconfig+".away", h.kubeconfig))
-		timeouts(object{"delete": "1s"})
-		heals()
+		s.resource("cluster")["options"] = object{"customTimeouts": object{"delete": "1s"}}
+		s.up()
+		require.Empty(t, s.preview())
 	})
 	h.step("customTimeouts in delete", func(t *testing.T) {
+		s.extraEnv = []string{s.slowDocker("volume rm")}
 		require.Contains(t, s.fails("destroy", "--skip-preview"), "the delete timed out")
+		s.extraEnv = nil
 		require.NotNil(t, s.state("cluster"))
 	})
 	h.step("a malformed kubeconfig in delete", func(t *testing.T) {

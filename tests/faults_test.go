@@ -128,17 +128,22 @@ var (
 	deletePoints = []string{"Running docker rm", "Running docker volume rm", "Running docker rm"}
 )
 
+// slowDocker returns a PATH on which one command of Docker's starts a second late. On a fast disk a
+// delete could otherwise end before its fault lands.
+func (h *host) slowDocker(command string) string {
+	docker, err := exec.LookPath("docker")
+	require.NoError(h.t, err)
+	shim := h.write("slow/docker", fmt.Sprintf("#!/bin/sh\ncase \"$*\" in '%s'*) sleep 1 ;; esac\nexec %s \"$@\"\n", command, docker))
+	require.NoError(h.t, os.Chmod(shim, 0o755))
+	return strings.Replace(pathWithoutMinikube(), "=", "="+filepath.Dir(shim)+":", 1)
+}
+
 // interrupt runs Pulumi until its output shows the point, lets the fault strike, and checks how
 // the run ends. minikube survives some faults by its own retry; that is a fine ending too.
 func (s *stack) interrupt(f fault, cluster, point, operation string) {
 	command := s.pulumiCommand(operation, "--skip-preview")
 	if removal, found := strings.CutPrefix(point, "Running docker "); found {
-		// On a fast disk the delete could end before the fault lands, so this step is slowed.
-		docker, err := exec.LookPath("docker")
-		require.NoError(s.t, err)
-		shim := s.write("slow/docker", fmt.Sprintf("#!/bin/sh\ncase \"$*\" in '%s'*) sleep 1 ;; esac\nexec %s \"$@\"\n", removal, docker))
-		require.NoError(s.t, os.Chmod(shim, 0o755))
-		command.Env = append(command.Env, strings.Replace(pathWithoutMinikube(), "=", "="+filepath.Dir(shim)+":", 1))
+		command.Env = append(command.Env, s.slowDocker(removal))
 	}
 	reader, writer, err := os.Pipe()
 	require.NoError(s.t, err)
