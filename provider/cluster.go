@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
@@ -21,6 +23,8 @@ type Cluster struct {
 	config *Config
 	// condemned holds, by URN, what cluster_replace.go describes.
 	condemned *sync.Map
+	// foundDown holds the URNs of the clusters that this run's refresh found not running.
+	foundDown *sync.Map
 }
 
 var (
@@ -117,6 +121,12 @@ func (r *Cluster) Update(ctx context.Context, req infer.UpdateRequest[ClusterArg
 		return resp, explainForeign(failure)
 	}
 	resp.Output, err = outcome(engine, c, req.State, failure)
+	if _, wasDown := r.foundDown.Load(call.urn); wasDown && err == nil && next.Values.Running() {
+		// The Kubernetes provider took the cluster for unreachable in the refresh, and looks again
+		// only if its configuration changes.
+		kubeconfig, _, _ := strings.Cut(resp.Output.Kubeconfig, reconnectNote)
+		resp.Output.Kubeconfig = kubeconfig + reconnectNote + time.Now().UTC().Format(time.RFC3339) + "\n"
+	}
 	return resp, err
 }
 
@@ -179,6 +189,9 @@ func (r *Cluster) Read(ctx context.Context, req infer.ReadRequest[ClusterArgs, C
 	} else if c.Presence == minikube.Absent {
 		// Remains stay in the state, so that the replacement or the destroy removes them.
 		return infer.ReadResponse[ClusterArgs, ClusterState]{}, nil
+	}
+	if c.Status != minikube.Running {
+		r.foundDown.Store(callOf(ctx).urn, true)
 	}
 	resp.State, err = stateOf(engine, c, req.State)
 	return resp, err

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/pulumi/pulumi-go-provider/infer"
 
@@ -14,6 +15,9 @@ const (
 	statusDownloaded = "downloaded"
 	statusValidated  = "validated"
 )
+
+// reconnectNote starts the one comment that a kubeconfig can gain; Cluster.Update says why.
+const reconnectNote = "# reconnected at "
 
 // ClusterState holds a cluster's outputs. It is stored in users' stacks: add fields as optional,
 // and rename or remove one only through a state migration.
@@ -108,7 +112,9 @@ func stateOf(engine *minikube.Engine, c *minikube.Cluster, prior ClusterState) (
 	default:
 		state.Host, state.ClusterCACertificate = access.Host, string(access.CA)
 		state.ClientCertificate, state.ClientKey = string(access.ClientCertificate), string(access.ClientKey)
-		state.Kubeconfig, err = access.Kubeconfig(c.Name)
+		if state.Kubeconfig, err = access.Kubeconfig(c.Name); strings.HasPrefix(prior.Kubeconfig, state.Kubeconfig+reconnectNote) {
+			state.Kubeconfig = prior.Kubeconfig
+		}
 	}
 	return state, err
 }

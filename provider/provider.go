@@ -25,7 +25,7 @@ const (
 // New returns the provider.
 func New() (p.Provider, error) {
 	config := &Config{previewed: &sync.Map{}}
-	cluster := &Cluster{config: config, condemned: &sync.Map{}}
+	cluster := &Cluster{config: config, condemned: &sync.Map{}, foundDown: &sync.Map{}}
 	plugin, err := infer.NewProviderBuilder().
 		WithDisplayName("minikube").
 		WithDescription("Local Kubernetes clusters with minikube, with no minikube program to install.").

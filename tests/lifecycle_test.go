@@ -204,7 +204,7 @@ func (s *stack) healsFromDeletion(cluster string, flags ...string) {
 	})
 }
 
-// TestFaultsHealing has the rest of the table.
+// TestFaultsHealing and TestFaultsAtAFixedAddress have the rest of the table.
 func TestE2EHealing(t *testing.T) {
 	const name = "e2e-heal"
 	h := newHost(t, forwardedPorts)
@@ -243,7 +243,22 @@ func TestFaultsHealing(t *testing.T) {
 	s.healsFrom(name, portMoved, requireIntact)
 	s.healsFrom(name, portMoved, requireIntact, "--refresh")
 	s.healsFrom(name, pausedByCLI, requireIntact)
+	s.destroy()
+	h.requireGone(name)
+}
+
+// Here a restart leaves the kubeconfig as it was, so nothing but the provider's note has the
+// Kubernetes provider look again after a refresh.
+func TestFaultsAtAFixedAddress(t *testing.T) {
+	const name = "faults-fixed"
+	h := newHost(t)
+	s := h.clusterStack("heal", object{"clusterName": name})
+	s.addWorkloads()
+	s.up()
+	requireIntact := s.markWorkloads(name)
+
 	s.healsFrom(name, nodeFrozen, requireIntact, "--refresh")
+	require.Empty(t, s.preview("--refresh"))
 	s.healsFrom(name, profileMissing, requireIntact, "--refresh")
 	s.healsFromDeletion(name, "--refresh")
 	h.step("destroy works on a cluster that is gone", func(*testing.T) {
