@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -163,6 +164,9 @@ func (op *operation) verifyImage(ctx context.Context, image *Image, id string, m
 	return nil
 }
 
+// exitKilled is how `docker exec` reports a SIGKILL.
+const exitKilled = 137
+
 // sendImage reads the image once and streams it to all the machines.
 func (op *operation) sendImage(ctx context.Context, image *Image, machines []string) (id string, err error) {
 	c := op.c
@@ -183,6 +187,9 @@ func (op *operation) sendImage(ctx context.Context, image *Image, machines []str
 			if err == nil {
 				// A runtime may stop reading before the archive's padding.
 				_, err = io.Copy(io.Discard, reader)
+			}
+			if exit := new(exec.ExitError); errors.As(err, &exit) && exit.ExitCode() == exitKilled {
+				err = fmt.Errorf("the container of the node %s has stopped, or ran out of memory: %w", machine, err)
 			}
 			reader.CloseWithError(err)
 			return err
