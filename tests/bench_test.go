@@ -65,6 +65,10 @@ func (s samples) report(t *testing.T, file string, comparisons ...comparison) {
 		fmt.Printf("%-62s %s\n", name, s.summary(name))
 	}
 	for _, c := range comparisons {
+		if s.summary(c.theirs).Median <= 0 {
+			fmt.Printf("ratio, %-55s none: %q is too small to measure\n", c.name, c.theirs)
+			continue
+		}
 		ratio := s.summary(c.ours).Median / s.summary(c.theirs).Median
 		ratios[c.name] = object{"ratio": ratio, "target": c.target, "met": ratio <= c.target}
 		fmt.Printf("ratio, %-55s %6.2f, target %.1f: %s\n", c.name, ratio, c.target, map[bool]string{true: "met", false: "MISSED"}[ratio <= c.target])
