@@ -52,14 +52,13 @@ func (args AttachmentArgs) problems(c *call) []options.Problem {
 	return nil
 }
 
-// moved records a change of cluster as a replacement, and reports whether there is one.
-func (d changeSet) moved(c *call, args AttachmentArgs, state Attachment) bool {
+// attachment records a change of cluster as a replacement.
+func (d changeSet) attachment(c *call, args AttachmentArgs, state Attachment) {
 	if ref := args.ref(); c.unknown("clusterName") || ref.Name != state.ClusterName {
 		d.input(c, "clusterName", true)
 	} else if c.unknown("clusterId") || ref.ID != "" && ref.ID != state.ClusterID {
 		d.input(c, "clusterId", true)
 	}
-	return len(d) > 0
 }
 
 type lookup func(context.Context, minikube.Ref) (*minikube.Cluster, error)

@@ -137,7 +137,8 @@ func (r *Image) findChanges(ctx context.Context, req infer.DiffRequest[ImageArgs
 			changes.input(call, name, true)
 		}
 	}
-	if changes.moved(call, req.Inputs.AttachmentArgs, req.State.Attachment) {
+	changes.attachment(call, req.Inputs.AttachmentArgs, req.State.Attachment)
+	if changes.replaces() {
 		return nil
 	}
 	image, err := minikube.ResolveImage(ctx, req.Inputs.source())

@@ -96,7 +96,8 @@ func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs,
 	if call.unknown("name") || pool.Name != req.State.Name {
 		changes.input(call, "name", true)
 	}
-	if changes.moved(call, req.Inputs.AttachmentArgs, req.State.Attachment) {
+	changes.attachment(call, req.Inputs.AttachmentArgs, req.State.Attachment)
+	if changes.replaces() {
 		return changes.response(), nil
 	}
 	engine, err := r.config.engine(req.State.MinikubeHome)

@@ -132,12 +132,7 @@ func (e *Engine) CheckPool(c *Cluster, pool Pool) error {
 
 // CheckPoolOn is CheckPool for a cluster that is yet to be made from the inputs.
 func (e *Engine) CheckPoolOn(cluster *options.Parsed) error {
-	get := func(name string) options.Value {
-		if cluster.Unknown[name] {
-			return nil
-		}
-		return e.Library.Effective(cluster.Values, name)
-	}
+	get := func(name string) options.Value { return e.Library.Known(cluster, name) }
 	if get("noKubernetes").Bool() {
 		return errors.New("the cluster has no Kubernetes, so it can't have a pool")
 	}

@@ -55,6 +55,14 @@ func (l *Library) Effective(values Values, name string) Value {
 	return l.Unset(Named(name))
 }
 
+// Known returns the value that minikube would use, or nil when that is not known yet.
+func (l *Library) Known(parsed *Parsed, name string) Value {
+	if parsed.Unknown[name] {
+		return nil
+	}
+	return l.Effective(parsed.Values, name)
+}
+
 // Normalize gives the canonical form of texts that did not come from a program. What our checks
 // would refuse is kept as it is, since minikube has already taken it.
 func (l *Library) Normalize(o *Option, texts []string) Value {

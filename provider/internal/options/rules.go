@@ -48,13 +48,7 @@ type checker struct {
 	*Parsed
 }
 
-// get returns the value that minikube would use, or nil when that is not known yet.
-func (c checker) get(name string) Value {
-	if c.Unknown[name] {
-		return nil
-	}
-	return c.library.Effective(c.Values, name)
-}
+func (c checker) get(name string) Value { return c.library.Known(c.Parsed, name) }
 
 func (c checker) mayBeForced() bool { return c.Unknown["force"] || c.get("force").Bool() }
 
