@@ -223,8 +223,7 @@ func (h *host) recordSteps(began time.Time, record samples) {
 	previous := 0.0
 	for i, step := range [][2]string{
 		{"choose the driver", "Creating docker container"}, {"volume, preload, container, runtime", "Preparing Kubernetes"},
-		{"certificates and binaries", "Generating certificates"}, {"floor: kubeadm's keys", "Booting up control plane"},
-		{"floor: control plane comes up", "Configuring RBAC"}, {"floor: kubeadm's last phases", "Configuring bridge CNI|Configuring CNI"},
+		{"floor: keys, kubelet, API server", "the API server answers"}, {"floor: kubeadm's last phases", "Configuring bridge CNI|Configuring CNI"},
 		{"CNI, default addons", "minikube is done"}, {"controllers, kube-proxy, DNS", "the cluster is usable"},
 	} {
 		line := lines[slices.IndexFunc(lines, func(line []string) bool { return regexp.MustCompile(step[1]).MatchString(line[2]) })]
@@ -232,7 +231,7 @@ func (h *host) recordSteps(began time.Time, record samples) {
 		record.add(fmt.Sprintf("create step %d, %s", i+1, step[0]), at-previous)
 		previous = at
 	}
-	record.add("create step 9, Pulumi's own, with the preview", total-previous)
+	record.add("create step 7, Pulumi's own, with the preview", total-previous)
 	for _, component := range []string{"component=kube-apiserver", "k8s-app=kube-proxy", "k8s-app=kube-dns"} {
 		started, err := time.Parse(time.RFC3339, strings.Fields(h.get(benchCluster, "pods", ".items[*].status.containerStatuses[0].state.running.startedAt", "-n", "kube-system", "-l", component))[0])
 		require.NoError(h.t, err)

@@ -10,10 +10,8 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/minikube/pkg/minikube/constants"
-	"k8s.io/minikube/pkg/minikube/out/register"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
@@ -118,8 +116,8 @@ func (op *operation) startArgs() []string {
 // because `start` only warns when one fails.
 func (e *Engine) createArgs(values options.Values) []string {
 	values = maps.Clone(values)
-	if slices.Contains(values["wait"], "all") {
-		values["wait"] = options.Value{"all"} // among other entries, minikube would ignore it
+	if wait := values["wait"]; wait != nil {
+		values["wait"] = waitList(wait)
 	}
 	if !options.Named("baseImage").UsedBy(cmp.Or(e.Library.Effective(values, "driver").String(), "docker")) {
 		delete(values, "baseImage") // minikube would refuse it; Check has warned
@@ -148,13 +146,7 @@ func (op *operation) build(ctx context.Context) error {
 	if image := op.Library.Effective(op.Values, baseImage.Name); !image.Equal(op.Library.Builtin(baseImage)) {
 		j.BaseImage = image.String()
 	}
-	starting, started := context.WithCancel(ctx)
-	defer started()
-	ref, once := op.c.Ref, sync.Once{}
-	failure := op.runStart(ctx, j, func(step register.RegStep) {
-		if step == register.PreparingKubernetesControlPlane {
-			once.Do(func() { go op.precreateControllerAccounts(starting, ref) })
-		}
+	failure := op.runStartQuickly(ctx, j, func() {
 		// minikube removes the profile's folder before it tries again or tries another driver.
 		if !exists(op.profilePath(op.c.Name, recordFile)) {
 			_ = op.saveRecord() // written again, and checked, below

@@ -184,7 +184,7 @@ func (op *operation) leftovers(ctx context.Context, chosen func(machine string) 
 		if err != nil {
 			return nil, err
 		}
-		maps.DeleteFunc(users, func(_ string, c *container) bool { return c.Path != "/usr/bin/tar" })
+		maps.DeleteFunc(users, func(_ string, c *container) bool { return c.Path != unpacker })
 		doomed = slices.AppendSeq(doomed, maps.Keys(users))
 	}
 	var removals [][]string

@@ -25,6 +25,8 @@ type operation struct {
 	redact func(string) string
 	// touched is set once the operation has changed anything.
 	touched bool
+	// standIn is set while rules of ours serve the API's Service on the first node.
+	standIn bool
 }
 
 // Error is the failure of an operation, free of secrets.

@@ -1,8 +1,12 @@
 package minikube
 
 import (
-	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -10,11 +14,95 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/minikube/pkg/minikube/out/register"
 	"k8s.io/minikube/pkg/util"
 )
 
 // Everything in this file only saves time: without it, a cluster gets to the same place later.
 // docs/performance.md has the measurements.
+
+// runStartQuickly is runStart for a whole cluster, with the shortcuts running beside minikube. They
+// wait for no later step than the first, since minikube may hold kubeadm's back until kubeadm ends.
+func (op *operation) runStartQuickly(ctx context.Context, j job, onStep func()) error {
+	starting, started := context.WithCancel(ctx)
+	defer started()
+	var (
+		once    sync.Once
+		beside  sync.WaitGroup
+		heldDNS kubernetes.Interface
+	)
+	ref, first := op.c.Ref, op.c.halfBuilt()
+	shortcuts := func() {
+		c, err := op.locate(starting, ref)
+		if err != nil || c.profile == nil || c.inContainers() && c.containers[c.Name] == nil {
+			return
+		}
+		if c.inContainers() && !isHA(c.profile) && WaitsUntilUsable(op.Values) {
+			op.standIn = op.setStandIn(starting, c, "--append") == nil
+		}
+		if !first {
+			return
+		}
+		if client := op.precreateControllerAccounts(starting, c); client != nil && !c.profile.DisableOptimizations && !isHA(c.profile) {
+			heldDNS = client
+			op.holdDNS(starting, client)
+		}
+	}
+	err := op.runStart(ctx, j, func(step register.RegStep) {
+		if step == register.PreparingKubernetes {
+			once.Do(func() { beside.Go(shortcuts) })
+		}
+		if onStep != nil {
+			onStep()
+		}
+	})
+	started()
+	beside.Wait()
+	if err == nil && heldDNS != nil {
+		err = releaseDNS(ctx, heldDNS)
+	}
+	return err
+}
+
+// standInScript adds or deletes, as $1 says, rules that send the address $2 to the API server at $3.
+// kube-proxy puts its own ahead of them, and a restart of the node drops them.
+const standInScript = `for chain in PREROUTING OUTPUT; do
+  iptables --wait -t nat "$1" $chain -p tcp -d "$2" --dport 443 -j DNAT --to-destination "$3" || exit
+done`
+
+// setStandIn makes the API's Service work on the first node before kube-proxy has written its rules.
+// A pod that dials it too early otherwise hangs for 30 seconds.
+func (op *operation) setStandIn(ctx context.Context, c *Cluster, action string) error {
+	service, err := util.ServiceClusterIP(c.profile.KubernetesConfig.ServiceCIDR)
+	if err != nil {
+		return err
+	}
+	first := c.profile.Nodes[0]
+	if _, err = op.shell(ctx, c, c.Name, standInScript, action, service.String(), net.JoinHostPort(first.IP, strconv.Itoa(first.Port))); err != nil {
+		op.note("standing in for kube-proxy: %v", err)
+	}
+	return err
+}
+
+// dropStandIn is for when Services are known to work.
+func (op *operation) dropStandIn(ctx context.Context) {
+	if op.standIn {
+		op.standIn = op.setStandIn(ctx, op.c, "--delete") != nil
+	}
+}
+
+// retryUntilDone reports whether attempt succeeded before ctx ended.
+func retryUntilDone(ctx context.Context, attempt func() error) bool {
+	for attempt() != nil {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(pollInterval / 2):
+		}
+	}
+	return true
+}
 
 // controllerAccounts are the service accounts that the controller manager of every supported
 // release makes for itself.
@@ -28,21 +116,11 @@ var controllerAccounts = []string{
 	"service-account-controller", "statefulset-controller", "token-cleaner", "ttl-after-finished-controller", "ttl-controller",
 }
 
-// precreateControllerAccounts makes them as soon as the API server listens. The controller manager
-// would make them one by one, at 20 requests a second, and runs no controller until it has.
-func (op *operation) precreateControllerAccounts(ctx context.Context, ref Ref) {
-	c, err := op.locate(ctx, ref)
-	if err != nil || c.profile == nil || c.inContainers() && c.containers[c.Name] == nil {
-		return
-	}
-	access, err := op.access(ctx, c)
-	if err != nil || access == nil {
-		return
-	}
-	client, err := access.newClient()
-	if err != nil {
-		return
-	}
+// precreateControllerAccounts makes them as soon as the API server listens, and returns the client
+// that did, or nil. The controller manager would make them one by one, at 20 requests a second, and
+// runs no controller until it has.
+func (op *operation) precreateControllerAccounts(ctx context.Context, c *Cluster) kubernetes.Interface {
+	var client kubernetes.Interface
 	create := func(name string) error {
 		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}
 		_, err := client.CoreV1().ServiceAccounts(metav1.NamespaceSystem).Create(ctx, account, metav1.CreateOptions{})
@@ -51,118 +129,56 @@ func (op *operation) precreateControllerAccounts(ctx context.Context, ref Ref) {
 		}
 		return err
 	}
-	for create(controllerAccounts[0]) != nil {
-		if ctx.Err() != nil {
-			return
+	connect := func() error {
+		access, err := op.access(ctx, c)
+		if access == nil {
+			return errors.Join(errNoCredentials, err)
 		}
-		time.Sleep(pollInterval)
+		client, err = access.newClient()
+		return err
 	}
+	if !retryUntilDone(ctx, connect) || !retryUntilDone(ctx, func() error { return create(controllerAccounts[0]) }) {
+		return nil
+	}
+	op.note("the API server answers")
 	var group errgroup.Group
 	for _, name := range controllerAccounts[1:] {
 		group.Go(func() error { return create(name) })
 	}
-	if group.Wait() == nil {
-		op.note("made the controllers' service accounts")
-	}
-}
-
-// podNurse gives CoreDNS and the storage provisioner a new pod when that is sooner than waiting.
-type podNurse struct {
-	op *operation
-	c  *Cluster
-	// renewed holds the containers, by name, that have had their one new pod.
-	renewed map[string]bool
-}
-
-// proxyWarmUp is how long after its start kube-proxy may still be writing its first rules.
-const proxyWarmUp = 2 * time.Second
-
-// tend reports whether it has replaced a pod, which outdates h.
-func (n *podNurse) tend(ctx context.Context, h *health) bool {
-	var late []*corev1.Pod
-	for i := range h.systemPods {
-		pod := &h.systemPods[i]
-		if !isDNS(pod) && !isProvisioner(pod) || n.renewed[pod.Spec.Containers[0].Name] || pod.DeletionTimestamp != nil {
-			continue
-		}
-		if proxy := n.proxyStart(pod, h); !proxy.IsZero() && (n.probedSlowly(pod) || n.startedEarly(pod, proxy)) {
-			late = append(late, pod)
-		}
-	}
-	if len(late) == 0 || !n.servicesWork(ctx, late[0].Spec.NodeName) {
-		return false
-	}
-	for _, pod := range late {
-		n.renew(ctx, pod)
-	}
-	return true
-}
-
-// proxyStart returns when kube-proxy started on the pod's node, or zero.
-func (n *podNurse) proxyStart(pod *corev1.Pod, h *health) time.Time {
-	for i := range h.systemPods {
-		if other := &h.systemPods[i]; other.Labels["k8s-app"] == "kube-proxy" && other.Spec.NodeName == pod.Spec.NodeName && n.c.started(other) {
-			return other.Status.ContainerStatuses[0].State.Running.StartedAt.Time
-		}
-	}
-	return time.Time{}
-}
-
-// probedSlowly reports whether CoreDNS is not ready and has kubeadm's probe. A kubelet that has
-// just started lets up to a whole period, 10 seconds, pass before it first asks.
-func (n *podNurse) probedSlowly(pod *corev1.Pod) bool {
-	probe := pod.Spec.Containers[0].ReadinessProbe
-	return isDNS(pod) && !n.c.serving(pod) && !n.c.profile.DisableOptimizations && probe != nil && probe.PeriodSeconds > 1
+	_ = group.Wait() // the controller manager makes the rest
+	return client
 }
 
 // quickProbe asks every second, and still allows 30 seconds of failures.
-const quickProbe = `{"spec":{"template":{"spec":{"containers":[{"name":"coredns","readinessProbe":{"periodSeconds":1,"failureThreshold":30}}]}}}}`
+const quickProbe = `{"op": "add", "path": "/spec/template/spec/containers/0/readinessProbe/periodSeconds", "value": 1},
+{"op": "add", "path": "/spec/template/spec/containers/0/readinessProbe/failureThreshold", "value": 30}`
 
-// startedEarly reports whether the pod may have dialled the API's Service before kube-proxy had
-// written its rules. Such a connection hangs for 30 seconds, or fails into a back-off.
-func (n *podNurse) startedEarly(pod *corev1.Pod, proxyStart time.Time) bool {
-	if len(pod.Status.ContainerStatuses) == 0 {
-		return false
-	}
-	status := pod.Status.ContainerStatuses[0]
-	switch ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); {
-	case status.State.Running == nil:
-		return ended != nil && n.c.fresh(pod.Spec.NodeName, ended.StartedAt)
-	case !n.c.started(pod) || isDNS(pod) && status.Ready:
-		return false
-	}
-	// The provisioner has no probe; one that hung has ended itself by 30 seconds.
-	started := status.State.Running.StartedAt.Time
-	return started.Before(proxyStart.Add(proxyWarmUp)) && time.Since(started) < 30*time.Second
+func patchDNS(ctx context.Context, client kubernetes.Interface, operations string) error {
+	deployments := client.AppsV1().Deployments(metav1.NamespaceSystem)
+	_, err := deployments.Patch(ctx, "coredns", types.JSONPatchType, []byte("["+operations+"]"), metav1.PatchOptions{})
+	return err
 }
 
-const dialScript = `timeout 0.3 bash -c 'exec 3<>"/dev/tcp/$1/443"' bash "$1"`
-
-func (n *podNurse) servicesWork(ctx context.Context, machine string) bool {
-	address, err := util.ServiceClusterIP(n.c.profile.KubernetesConfig.ServiceCIDR)
-	if err == nil {
-		_, err = n.op.shell(ctx, n.c, machine, dialScript, address.String())
-	}
-	return err == nil
+// scaleFrom is a patch that the API server refuses as invalid unless there are that many replicas.
+func scaleFrom(from, to int) string {
+	return fmt.Sprintf(`{"op": "test", "path": "/spec/replicas", "value": %d}, {"op": "replace", "path": "/spec/replicas", "value": %d}`, from, to)
 }
 
-// renew replaces the pod. The provisioner has no controller, so it is made again from its own spec.
-func (n *podNurse) renew(ctx context.Context, pod *corev1.Pod) {
-	n.renewed[pod.Spec.Containers[0].Name] = true
-	n.op.note("renewing the pod %s", pod.Name)
-	if n.probedSlowly(pod) {
-		deployments := n.c.client.AppsV1().Deployments(pod.Namespace)
-		_, _ = deployments.Patch(ctx, "coredns", types.StrategicMergePatchType, []byte(quickProbe), metav1.PatchOptions{})
-		return
+// holdDNS takes CoreDNS from kubeadm's two pods to none, and gives it the quick probe. minikube
+// edits its configuration and then asks for one pod, which is so the only one ever started.
+func (op *operation) holdDNS(ctx context.Context, client kubernetes.Interface) {
+	retryUntilDone(ctx, func() error {
+		if err := patchDNS(ctx, client, scaleFrom(2, 0)+","+quickProbe); !apierrors.IsInvalid(err) {
+			return err
+		}
+		return nil // minikube got there first
+	})
+}
+
+// releaseDNS asks for that pod in case minikube, which only logs a failure, did not.
+func releaseDNS(ctx context.Context, client kubernetes.Interface) error {
+	if err := patchDNS(ctx, client, scaleFrom(0, 1)); err != nil && !apierrors.IsInvalid(err) && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("starting CoreDNS: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
-	defer cancel()
-	pods := n.c.client.CoreV1().Pods(pod.Namespace)
-	if err := pods.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0)); err != nil || !isProvisioner(pod) {
-		return
-	}
-	again := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Labels: pod.Labels, Annotations: pod.Annotations}, Spec: pod.Spec}
-	if _, err := pods.Create(ctx, again, metav1.CreateOptions{}); err != nil {
-		n.op.note("making %s again: %v", pod.Name, err)
-	}
+	return nil
 }

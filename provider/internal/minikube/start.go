@@ -140,15 +140,20 @@ func (op *operation) restartArgs() []string {
 		"--kubernetes-version=" + profile.KubernetesConfig.KubernetesVersion, "--mount-string=" + mountInUse(profile),
 	}
 	if hasKubernetes(profile) {
-		wait := op.Values["wait"]
-		if slices.Contains(wait, "all") {
-			wait = options.Value{"all"}
-		} else if wait == nil {
-			wait = kverify.DefaultWaitList
-		}
-		args = append(args, options.Named("wait").Args(wait)...)
+		args = append(args, options.Named("wait").Args(waitList(op.Values["wait"]))...)
 	}
 	return append(args, op.c.record.StartArgs...)
+}
+
+// waitList returns the wait option as minikube needs it. Among other entries, it would ignore "all".
+func waitList(wait options.Value) options.Value {
+	switch {
+	case wait == nil:
+		return kverify.DefaultWaitList
+	case slices.Contains(wait, "all"):
+		return options.Value{"all"}
+	}
+	return wait
 }
 
 // start brings an existing cluster up from any state, and never wipes a node.
@@ -160,7 +165,7 @@ func (op *operation) start(ctx context.Context) error {
 		op.c.booted = time.Now().Add(-clockSlack)
 	}
 	err := op.borrowProfile(ctx, func() error {
-		return op.runStart(ctx, job{Kind: jobCommand, Args: op.restartArgs(), Protect: true}, nil)
+		return op.runStartQuickly(ctx, job{Kind: jobCommand, Args: op.restartArgs(), Protect: true}, nil)
 	})
 	if err != nil || !hasKubernetes(op.c.profile) {
 		return err

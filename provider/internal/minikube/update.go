@@ -153,6 +153,7 @@ func (op *operation) settle(ctx context.Context, addons addonChange) error {
 			if err := op.awaitUsable(ctx, op.c, op.c.members()); err != nil {
 				return err
 			}
+			op.dropStandIn(ctx)
 			op.c.Status, op.c.Trouble = Running, ""
 			op.note("the cluster is usable")
 		}

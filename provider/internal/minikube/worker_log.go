@@ -24,6 +24,8 @@ type workerLog struct {
 	machine func() string
 	// greeted holds the machines whose SSH server has been waited for.
 	greeted sync.Map
+	// resumePreload is set from our unpacking of the preload until minikube has passed over its own.
+	resumePreload func()
 }
 
 func (l *workerLog) Write(line []byte) (int, error) {
@@ -35,6 +37,13 @@ func (l *workerLog) Write(line []byte) (int, error) {
 		l.awaitSSH() // saves 3 seconds
 	case bytes.HasSuffix(line, []byte("for crictl version\n")):
 		l.awaitRuntime() // saves 5 to 15
+	case bytes.Contains(line, []byte("] Successfully prepared a docker volume")):
+		if unpackPreload(l.machine()) == nil { // saves 3; after a failure, minikube does it
+			l.resumePreload = suspendPreload()
+		}
+	case bytes.Contains(line, []byte("] Run: ")) && l.resumePreload != nil:
+		l.resumePreload()
+		l.resumePreload = nil
 	}
 	return os.Stderr.Write(line)
 }
