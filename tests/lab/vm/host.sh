@@ -9,7 +9,16 @@ build_vm() {
   # Unpacked, not installed: the host's own boot files stay as they are.
   (cd "$vm" && apt-get download -q "$(apt-cache depends linux-image-amd64 | sed -n 's/ *Depends: //p')" && dpkg -x ./*.deb kernel && rm ./*.deb)
   depmod --basedir "$vm/kernel" "$(basename "$vm"/kernel/lib/modules/*)"
-  docker save lab/node:1 lab/web:1 -o "$vm/images.tar"
+}
+
+# The guest's disk starts with the layers of the lab's images; loading them there would take minutes.
+build_vm_disk() {
+  local tree=$vm/tree
+  rm -rf "$tree" "$vm/disk"
+  mkdir -p "$tree"/{docker,upper,work,tmp}
+  cp -ax "$dir"/docker/{image,overlay2} "$tree/docker/"
+  mkfs.ext4 -q -O ^has_journal -d "$tree" "$vm/disk" 60G >/dev/null
+  rm -rf "$tree"
 }
 
 # The first file system: busybox, and the modules that reach the disk and the host's files.
@@ -32,12 +41,13 @@ make_initrd() {
 vm() {
   setup all
   once vm
+  once vm_disk
   local accelerator=${LAB_VM_ACCEL:-tcg} scale=2 cpu=host status=1
-  [[ $accelerator == kvm ]] || scale=20 cpu=max
+  # Without wide vectors and string instructions, which emulate far slower than the plain ones.
+  [[ $accelerator == kvm ]] || scale=20 cpu=qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+bmi1,+bmi2,+adx,+rdtscp,+rdrand
   session=$(mktemp -d "$vm/run.XXXXXX")
   trap 'rm -rf "$session"' EXIT
   make_initrd "$session"
-  mkfs.ext4 -q -O ^has_journal "$session/disk" 60G >/dev/null
   mkdir "$session/exchange"
   {
     printf 'export %s=%q\n' PATH "$PATH" HOME "$HOME" LAB_DIR "$dir" TEST_TIME_SCALE $scale
@@ -46,11 +56,13 @@ vm() {
 
   # The guest sees the host's files read-only, and the current folder as its own.
   local share=security_model=passthrough,multidevs=remap
-  qemu-system-x86_64 -accel "$accelerator" -cpu $cpu -smp "$(nproc)" -m "${LAB_VM_MEMORY:-12G}" \
+  # Fixed addresses let the emulator reuse its translations, and the TSC spares it a timer device.
+  local kernel_options='console=ttyS0 quiet panic=-1 mitigations=off norandmaps init_on_alloc=0 tsc=reliable clocksource=tsc apparmor=0 audit=0 nowatchdog'
+  TMPDIR=$session qemu-system-x86_64 -accel "$accelerator" -cpu $cpu -smp "$(nproc)" -m "${LAB_VM_MEMORY:-12G}" \
     -nodefaults -nic none -display none -no-reboot \
     -kernel "$vm"/kernel/boot/vmlinuz-* -initrd "$session/initrd.cpio" \
-    -append 'console=ttyS0 panic=-1 mitigations=off systemd.unified_cgroup_hierarchy=0' -serial "file:$vm/console.log" \
-    -drive "file=$session/disk,format=raw,if=virtio,cache=unsafe" \
+    -append "$kernel_options" -serial "file:$vm/console.log" \
+    -drive "file=$vm/disk,format=raw,snapshot=on,if=virtio,cache=unsafe" \
     -virtfs "local,path=/,mount_tag=host,readonly=on,$share" \
     -virtfs "local,path=${PWD//,/,,},mount_tag=folder,$share" \
     -virtfs "local,path=$session/exchange,mount_tag=exchange,$share" \

@@ -9,11 +9,10 @@ while read -r module; do insmod "/modules/$module"; done </modules/order
 
 share() { mkdir -p "$2" && mount -t 9p -o "trans=virtio,version=9p2000.L,msize=524288,$3" "$1" "$2"; }
 mount -t ext4 /dev/vda /disk
-mkdir /disk/upper /disk/work /disk/docker /disk/tmp
 share host /host ro,cache=loose
 mount -t overlay -o lowerdir=/host,upperdir=/disk/upper,workdir=/disk/work root /root
 mount --bind /disk/tmp /root/tmp
-share folder "/root$(cat /current-folder)" cache=mmap
+share folder "/root$(cat /current-folder)" cache=loose
 share exchange /root/exchange cache=none
 mkdir -p /root/guest-docker /root/usr/lib/modules
 mount --bind /disk/docker /root/guest-docker
