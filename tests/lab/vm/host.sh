@@ -57,7 +57,7 @@ vm() {
   # The guest sees the host's files read-only, and the current folder as its own.
   local share=security_model=passthrough,multidevs=remap
   # Fixed addresses let the emulator reuse its translations, and the TSC spares it a timer device.
-  local kernel_options='console=ttyS0 quiet panic=-1 mitigations=off norandmaps init_on_alloc=0 tsc=reliable clocksource=tsc apparmor=0 audit=0 nowatchdog'
+  local kernel_options='console=ttyS0 panic=-1 mitigations=off norandmaps init_on_alloc=0 tsc=reliable clocksource=tsc apparmor=0 audit=0 nowatchdog'
   TMPDIR=$session qemu-system-x86_64 -accel "$accelerator" -cpu $cpu -smp "$(nproc)" -m "${LAB_VM_MEMORY:-12G}" \
     -nodefaults -nic none -display none -no-reboot \
     -kernel "$vm"/kernel/boot/vmlinuz-* -initrd "$session/initrd.cpio" \
@@ -66,7 +66,7 @@ vm() {
     -virtfs "local,path=/,mount_tag=host,readonly=on,$share" \
     -virtfs "local,path=${PWD//,/,,},mount_tag=folder,$share" \
     -virtfs "local,path=$session/exchange,mount_tag=exchange,$share" \
-    -device virtio-serial -chardev stdio,id=output,signal=off -device virtserialport,chardev=output,nr=1 </dev/null
+    -device virtio-serial -chardev file,id=output,path=/dev/stdout -device virtserialport,chardev=output,nr=1 | cat
   if [[ -s $session/exchange/status ]]; then
     status=$(<"$session/exchange/status")
   else
