@@ -182,9 +182,14 @@ func (h *host) eventually(what string, holds func() bool) {
 func (h *host) requireUsable(cluster, domain string) {
 	h.t.Helper()
 	require.Regexp(h.t, "^True( True)*$", h.get(cluster, "nodes", `.items[*].status.conditions[?(@.type=="Ready")].status`))
+	h.requireResolves(cluster, "kubernetes.default.svc."+domain)
+}
+
+func (h *host) requireResolves(cluster, name string) {
+	h.t.Helper()
 	pod := "lookup-" + strconv.FormatInt(time.Now().UnixMilli(), 36)
 	h.kubectl(cluster, "run", pod, "--namespace=default", "--image", webImage, "--restart=Never", "--command", "--",
-		"nslookup", "-type=a", "kubernetes.default.svc."+domain+".")
+		"nslookup", "-type=a", name+".")
 	phase := ""
 	h.eventually("the lookup ends", func() bool {
 		phase = h.get(cluster, "pod/"+pod, ".status.phase", "--namespace=default")

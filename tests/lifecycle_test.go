@@ -34,6 +34,14 @@ func (h *host) apiServerFlags(cluster string) string {
 	return h.run("docker", "exec", cluster, "pgrep", "-a", "kube-apiserver")
 }
 
+// requireOrdinary checks that the shortcuts of a start have left the cluster as minikube makes it.
+func (h *host) requireOrdinary(cluster string) {
+	h.t.Helper()
+	require.NotRegexp(h.t, `-A (PREROUTING|OUTPUT) .*DNAT`, h.run("docker", "exec", cluster, "iptables", "-t", "nat", "-S"))
+	require.Equal(h.t, "1", h.get(cluster, "deployment/coredns", ".spec.replicas", "--namespace=kube-system"))
+	h.requireResolves(cluster, "host.minikube.internal")
+}
+
 func TestE2EChangesInPlace(t *testing.T) {
 	const name = "e2e-change"
 	h := newHost(t)
@@ -41,6 +49,7 @@ func TestE2EChangesInPlace(t *testing.T) {
 	s := h.clusterStack("change", inputs)
 	s.addWorkloads()
 	s.up()
+	h.requireOrdinary(name)
 	requireIntact, created := s.markWorkloads(name), s.state("cluster")
 	bootTime := func() string { return h.inspect(name, "{{.State.StartedAt}}") }
 	booted := bootTime()
@@ -93,6 +102,7 @@ func TestE2EChangesInPlace(t *testing.T) {
 		require.Equal(t, clusterAlone, s.preview())
 		s.up()
 		h.requireUsable(name, "cluster.local")
+		h.requireOrdinary(name)
 		require.Equal(t, "50", h.get(name, "node/"+name, ".status.capacity.pods"))
 		require.Contains(t, h.get(name, "node/"+name, ".status.nodeInfo.kubeletVersion"), newRelease)
 		require.Contains(t, h.kubectl(name, "get", "--raw", "/version"), newRelease)

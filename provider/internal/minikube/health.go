@@ -93,6 +93,17 @@ func (c *Cluster) fresh(machine string, moment metav1.Time) bool {
 	return !moment.Time.Before(booted.Truncate(time.Second))
 }
 
+// readiness returns the node's Ready condition, or nil.
+func readiness(node *corev1.Node) *corev1.NodeCondition {
+	if node == nil {
+		return nil
+	}
+	if i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }); i >= 0 {
+		return &node.Status.Conditions[i]
+	}
+	return nil
+}
+
 // nodeTrouble says why a node can't take pods, or "".
 func (c *Cluster) nodeTrouble(n config.Node) string {
 	name := c.kubeName(n)
@@ -100,12 +111,11 @@ func (c *Cluster) nodeTrouble(n config.Node) string {
 	if node == nil {
 		return fmt.Sprintf("the node %s is not registered", name)
 	}
-	i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
-	switch {
-	case i < 0 || !c.fresh(name, node.Status.Conditions[i].LastHeartbeatTime):
+	switch ready := readiness(node); {
+	case ready == nil || !c.fresh(name, ready.LastHeartbeatTime):
 		return fmt.Sprintf("the node %s has not reported yet", name)
-	case node.Status.Conditions[i].Status != corev1.ConditionTrue:
-		return fmt.Sprintf("the node %s is not Ready: %s", name, node.Status.Conditions[i].Message)
+	case ready.Status != corev1.ConditionTrue:
+		return fmt.Sprintf("the node %s is not Ready: %s", name, ready.Message)
 	case release(node.Status.NodeInfo.KubeletVersion) != c.Version:
 		return fmt.Sprintf("the node %s runs %s, not %s", name, node.Status.NodeInfo.KubeletVersion, c.Version)
 	case slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {

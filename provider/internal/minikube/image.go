@@ -45,7 +45,7 @@ func (c *Cluster) imageCommands() imageCommands {
 func (e *Engine) nodeImages(ctx context.Context, c *Cluster, machine string) (map[string]string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, fmt.Errorf("the node %s did not list its images", machine))
 	defer cancel()
-	output, err := e.shell(ctx, c, machine, "crictl images -o json")
+	output, err := e.shell(ctx, c, machine, crictl+" images -o json")
 	if err != nil {
 		return nil, err
 	}
@@ -282,7 +282,7 @@ func (op *operation) untag(ctx context.Context, machine, ref string, tags []stri
 		}
 		return nil
 	}
-	if _, err := op.shell(ctx, op.c, machine, `crictl rmi "$1"`, id); err != nil {
+	if _, err := op.shell(ctx, op.c, machine, crictl+` rmi "$1"`, id); err != nil {
 		// Some runtimes refuse while a container, even a dead one, uses the image.
 		op.warning(fmt.Sprintf("The image %s stays on the node %s: %v", ref, machine, err))
 	}

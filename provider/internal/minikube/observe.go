@@ -134,6 +134,9 @@ func (e *Engine) paused(ctx context.Context, c *Cluster) bool {
 	return err == nil
 }
 
+// crictl would give up after 2 seconds, which a busy node can exceed.
+const crictl = "crictl --timeout 1m"
+
 // shell runs a bash script as root on a node. Arguments reach it as $1 and so on, never as code.
 func (e *Engine) shell(ctx context.Context, c *Cluster, machine, script string, args ...string) (string, error) {
 	line := append([]string{"/bin/bash", "-c", script, "bash"}, args...)

@@ -25,7 +25,9 @@ type operation struct {
 	redact func(string) string
 	// touched is set once the operation has changed anything.
 	touched bool
-	// standIn is set while rules of ours serve the API's Service on the first node.
+	// started is set once it has started the cluster's nodes, those of pools too.
+	started bool
+	// standIn is set once rules of ours serve the API's Service on the first node.
 	standIn bool
 }
 

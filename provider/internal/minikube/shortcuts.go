@@ -38,19 +38,24 @@ func (op *operation) runStartQuickly(ctx context.Context, j job, onStep func()) 
 		if err != nil || c.profile == nil || c.inContainers() && c.containers[c.Name] == nil {
 			return
 		}
-		if c.inContainers() && !isHA(c.profile) && WaitsUntilUsable(op.Values) {
-			op.standIn = op.setStandIn(starting, c, "--append") == nil
+		// A new profile does not show HA yet.
+		ha := op.Values["ha"].Bool() || isHA(c.profile)
+		if c.inContainers() && !ha && WaitsUntilUsable(op.Values) {
+			op.standIn = op.runStandInScript(starting, c, addStandInScript) == nil
 		}
 		if !first {
 			return
 		}
-		if client := op.precreateControllerAccounts(starting, c); client != nil && !c.profile.DisableOptimizations && !isHA(c.profile) {
+		client := op.precreateControllerAccounts(starting, c)
+		// With other values of wait, minikube may wait for CoreDNS, and so never get to releaseDNS.
+		if client != nil && !c.profile.DisableOptimizations && !ha && op.Values["wait"] == nil {
 			heldDNS = client
 			op.holdDNS(starting, client)
 		}
 	}
 	err := op.runStart(ctx, j, func(step register.RegStep) {
-		if step == register.PreparingKubernetes {
+		// With deleteOnFailure, minikube may put another node in the first one's place.
+		if step == register.PreparingKubernetes && !op.Values["deleteOnFailure"].Bool() {
 			once.Do(func() { beside.Go(shortcuts) })
 		}
 		if onStep != nil {
@@ -60,35 +65,36 @@ func (op *operation) runStartQuickly(ctx context.Context, j job, onStep func()) 
 	started()
 	beside.Wait()
 	if err == nil && heldDNS != nil {
-		err = releaseDNS(ctx, heldDNS)
+		err = op.releaseDNS(ctx, heldDNS)
 	}
 	return err
 }
 
-// standInScript adds or deletes, as $1 says, rules that send the address $2 to the API server at $3.
-// kube-proxy puts its own ahead of them, and a restart of the node drops them.
-const standInScript = `for chain in PREROUTING OUTPUT; do
-  iptables --wait -t nat "$1" $chain -p tcp -d "$2" --dport 443 -j DNAT --to-destination "$3" || exit
-done`
+// The stand-in makes the API's Service work on the first node before kube-proxy has written its rules.
+// A pod that dials it too early otherwise hangs for 30 seconds. kube-proxy puts its own rules ahead of
+// these, and a restart of the node drops them.
+const (
+	standInRules      = `rule=(-t nat -p tcp -d "$1" --dport 443 -j DNAT --to-destination "$2"); for chain in PREROUTING OUTPUT; do `
+	addStandInScript  = standInRules + `iptables -w -C $chain "${rule[@]}" || iptables -w -A $chain "${rule[@]}" || exit; done`
+	dropStandInScript = standInRules + `! iptables -w -C $chain "${rule[@]}" || iptables -w -D $chain "${rule[@]}" || exit; done`
+)
 
-// setStandIn makes the API's Service work on the first node before kube-proxy has written its rules.
-// A pod that dials it too early otherwise hangs for 30 seconds.
-func (op *operation) setStandIn(ctx context.Context, c *Cluster, action string) error {
+func (op *operation) runStandInScript(ctx context.Context, c *Cluster, script string) error {
 	service, err := util.ServiceClusterIP(c.profile.KubernetesConfig.ServiceCIDR)
 	if err != nil {
 		return err
 	}
 	first := c.profile.Nodes[0]
-	if _, err = op.shell(ctx, c, c.Name, standInScript, action, service.String(), net.JoinHostPort(first.IP, strconv.Itoa(first.Port))); err != nil {
+	if _, err = op.shell(ctx, c, c.Name, script, service.String(), net.JoinHostPort(first.IP, strconv.Itoa(first.Port))); err != nil {
 		op.note("standing in for kube-proxy: %v", err)
 	}
 	return err
 }
 
-// dropStandIn is for when Services are known to work.
+// dropStandIn is for when Services are known to work. It also clears what a failed operation left.
 func (op *operation) dropStandIn(ctx context.Context) {
-	if op.standIn {
-		op.standIn = op.setStandIn(ctx, op.c, "--delete") != nil
+	if op.c.inContainers() {
+		_ = op.runStandInScript(ctx, op.c, dropStandInScript)
 	}
 }
 
@@ -176,9 +182,11 @@ func (op *operation) holdDNS(ctx context.Context, client kubernetes.Interface) {
 }
 
 // releaseDNS asks for that pod in case minikube, which only logs a failure, did not.
-func releaseDNS(ctx context.Context, client kubernetes.Interface) error {
-	if err := patchDNS(ctx, client, scaleFrom(0, 1)); err != nil && !apierrors.IsInvalid(err) && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("starting CoreDNS: %w", err)
-	}
-	return nil
+func (op *operation) releaseDNS(ctx context.Context, client kubernetes.Interface) error {
+	return op.poll(ctx, func(ctx context.Context) string {
+		if err := patchDNS(ctx, client, scaleFrom(0, 1)); err != nil && !apierrors.IsInvalid(err) && !apierrors.IsNotFound(err) {
+			return fmt.Sprintf("CoreDNS can't be started: %v", err)
+		}
+		return ""
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/minikube/pkg/minikube/bootstrapper/bsutil/kverify"
+	"k8s.io/minikube/pkg/minikube/config"
 	"k8s.io/minikube/pkg/minikube/driver"
 	"k8s.io/minikube/pkg/minikube/out/register"
 
@@ -170,13 +171,36 @@ func (op *operation) start(ctx context.Context) error {
 	if err != nil || !hasKubernetes(op.c.profile) {
 		return err
 	}
-	// On a further node the kubelet starts at boot, before minikube writes its new flags.
-	for _, n := range op.c.profile.Nodes[1:] {
-		if err := op.restartKubelet(ctx, op.c.machineName(n)); err != nil {
+	op.started = true
+	if len(op.c.record.Pending) == 0 || len(op.c.profile.Nodes) == 1 {
+		return nil
+	}
+	return op.renewKubelets(ctx, op.c.profile.Nodes[1:])
+}
+
+// renewKubelets is for further nodes, whose kubelet starts at boot, before minikube writes its new
+// flags. It waits for their reports, since the API shows the old kubelets' Ready until then.
+func (op *operation) renewKubelets(ctx context.Context, nodes []config.Node) error {
+	c, restarted := op.c, time.Now().Truncate(time.Second)
+	for _, n := range nodes {
+		if err := op.restartKubelet(ctx, c.machineName(n)); err != nil {
 			return err
 		}
 	}
-	return nil
+	if err := op.awaitAPI(ctx); err != nil || !c.inContainers() { // another machine's clock can't tell
+		return err
+	}
+	return op.poll(ctx, func(ctx context.Context) string {
+		if _, err := c.probe(ctx); err != nil {
+			return fmt.Sprintf("the API server does not answer: %v", err)
+		}
+		for _, n := range nodes {
+			if ready := readiness(c.kubeNodes[c.kubeName(n)]); ready == nil || ready.LastHeartbeatTime.Time.Before(restarted) {
+				return fmt.Sprintf("the node %s has not reported yet", c.kubeName(n))
+			}
+		}
+		return ""
+	})
 }
 
 // clockSlack is how far minikube lets a virtual machine's clock drift from the host's.

@@ -48,7 +48,7 @@ done`
 func (op *operation) stopContainer(ctx context.Context, machine string) error {
 	if hasKubernetes(op.c.profile) {
 		// If this fails the node's own shutdown still signals every process, only with less order.
-		listing, err := op.shell(ctx, op.c, machine, "systemctl stop kubelet; crictl ps -o json")
+		listing, err := op.shell(ctx, op.c, machine, "systemctl stop kubelet; "+crictl+" ps -o json")
 		var order []string
 		if err == nil {
 			order, err = stopOrder(listing)

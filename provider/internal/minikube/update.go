@@ -150,7 +150,11 @@ func (op *operation) settle(ctx context.Context, addons addonChange) error {
 			return err
 		}
 		if WaitsUntilUsable(op.Values) {
-			if err := op.awaitUsable(ctx, op.c, op.c.members()); err != nil {
+			nodes := op.c.members()
+			if op.started {
+				nodes = op.c.profile.Nodes
+			}
+			if err := op.awaitUsable(ctx, op.c, nodes); err != nil {
 				return err
 			}
 			op.dropStandIn(ctx)

@@ -32,7 +32,9 @@ func unpackPreload(machine string) error {
 	if !viper.GetBool("preload") || viper.GetBool("no-kubernetes") || !exists(archive) {
 		return errors.New("there is no preload to unpack")
 	}
-	_, err = containerEngine{program: oci.Docker}.run(context.Background(), "run", "--rm", "--network", "none", "--entrypoint", unpacker,
+	ctx, cancel := context.WithTimeout(context.Background(), viper.GetDuration("wait-timeout"))
+	defer cancel()
+	_, err = containerEngine{program: oci.Docker}.run(ctx, "run", "--rm", "--network", "none", "--entrypoint", unpacker,
 		"--volume", archive+":/preload:ro", "--volume", machine+":/volume", node.ImageDigest,
 		"--extract", "--file", "/preload", "--use-compress-program", "lz4", "--blocking-factor", "2048", "--directory", "/volume")
 	return err
