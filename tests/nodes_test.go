@@ -5,9 +5,12 @@ package tests
 import (
 	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -15,7 +18,13 @@ import (
 // newNodesHost is for tests that run several nodes at once.
 func newNodesHost(t *testing.T) *host {
 	require.False(t, inLab && os.Getenv("LAB_GUEST") == "", "the lab's host runs one node at a time; use `tests/lab/lab vm make e2e-nodes`")
-	return newHost(t)
+	h := newHost(t)
+	t.Cleanup(func() {
+		if kept := filepath.Join(root, ".build", filepath.Base(h.folder)); t.Failed() && inLab { // the guest's disk goes with it
+			t.Logf("logs copied to %s: %v", kept, os.CopyFS(kept, os.DirFS(filepath.Join(h.home, "logs"))))
+		}
+	})
+	return h
 }
 
 func (h *host) nodeNames(cluster string, flags ...string) []string {
@@ -29,6 +38,20 @@ func (h *host) serveOn(cluster, node string) string {
 		"--command", "--", "sh", "-c", serveVolume)
 	h.eventually(pod+" runs", func() bool { return h.get(cluster, "pod/"+pod, ".status.phase") == "Running" })
 	return h.get(cluster, "pod/"+pod, ".status.podIP")
+}
+
+// supplyNewRelease stands in for the registry from which further nodes pull an upgrade's images.
+func (h *host) supplyNewRelease(cluster string) {
+	if !inLab {
+		return
+	}
+	kubeadm := filepath.Join(h.home, "cache", "linux", "amd64", newRelease, "kubeadm")
+	images := regexp.MustCompile(`\S+/(pause|kube-proxy|coredns):\S+`).FindAllString(h.run(kubeadm, "config", "images", "list", "--kubernetes-version", newRelease), -1)
+	archive := filepath.Join(h.folder, "release.tar")
+	h.run("docker", append([]string{"save", "--output", archive}, images...)...)
+	for _, node := range h.nodeNames(cluster)[1:] {
+		h.run("sh", "-c", `docker exec -i "$1" ctr -n k8s.io images import - <"$2"`, "sh", node, archive)
+	}
 }
 
 func TestNodesLifecycle(t *testing.T) {
@@ -75,6 +98,7 @@ func TestNodesLifecycle(t *testing.T) {
 		requireIntact()
 	})
 	h.step("an upgrade reaches every node", func(t *testing.T) {
+		h.supplyNewRelease(name)
 		inputs["kubernetesVersion"] = newRelease
 		s.up()
 		require.Equal(t, 2, strings.Count(h.get(name, "nodes", ".items[*].status.nodeInfo.kubeletVersion"), newRelease))
@@ -138,16 +162,29 @@ func TestNodesPools(t *testing.T) {
 		require.Empty(t, s.preview("--refresh"))
 	})
 	h.step("labels, taints and counts change in place", func(t *testing.T) {
-		node := nodesOf("batch")[0]
+		node, leaving := nodesOf("batch")[0], nodesOf("general")[0]
 		h.kubectl(name, "label", "node", node, "theirs=yes")
+		h.serveOn(name, leaving)
 		batch["labels"], batch["taints"], general["nodeCount"] = object{"tier": "two"}, []object{{"key": "gpu", "effect": "noexecute"}}, 0
 		require.Equal(t, steps{"batch": "update", "general": "update"}, s.preview())
-		s.up()
+		require.Contains(t, s.up(), "Draining the node "+leaving)
+		require.Empty(t, h.get(name, "pod/on-"+leaving, ".kind"))
 		require.Equal(t, []string{node}, h.nodeNames(name, "--selector=tier=two,theirs=yes,!workload"))
 		require.Equal(t, "gpu", taints())
 		require.Equal(t, []string{name, node}, h.nodeNames(name))
 	})
+	h.step("the cluster's own nodes come and go beside a pool", func(t *testing.T) {
+		pooled := nodesOf("batch")
+		for _, count := range []int{2, 1} {
+			inputs["nodes"] = count
+			require.Equal(t, clusterAlone, s.preview())
+			s.up()
+			require.Len(t, h.nodeNames(name), count+1)
+			require.Equal(t, pooled, nodesOf("batch"))
+		}
+	})
 	h.step("a pool follows a stop, a start and an upgrade", func(t *testing.T) {
+		h.supplyNewRelease(name)
 		inputs["running"] = false
 		s.up()
 		require.Empty(t, h.run("docker", "ps", "--quiet", "--filter", "name="+name))
@@ -158,18 +195,21 @@ func TestNodesPools(t *testing.T) {
 		require.Equal(t, "gpu", taints())
 		require.Contains(t, h.get(name, "node/"+nodesOf("batch")[0], ".status.nodeInfo.kubeletVersion"), newRelease)
 	})
-	h.step("a missing node is the pool's drift alone, and heals", func(t *testing.T) {
-		h.run("docker", "rm", "--force", nodesOf("batch")[0])
-		require.Equal(t, steps{"batch": "update"}, s.preview())
-		s.up()
-		require.Equal(t, "running", h.inspect(nodesOf("batch")[0], "{{.State.Status}}"))
-		require.Equal(t, "gpu", taints())
-	})
+	for _, command := range []string{"kill", "rm --force"} {
+		h.step("docker "+command+" on a node is the pool's drift alone, and heals", func(t *testing.T) {
+			h.run("docker", append(strings.Fields(command), nodesOf("batch")[0])...)
+			require.Equal(t, steps{"batch": "update"}, s.preview())
+			s.up()
+			require.Equal(t, "running", h.inspect(nodesOf("batch")[0], "{{.State.Status}}"))
+			require.Equal(t, "gpu", taints())
+			require.Empty(t, s.preview())
+		})
+	}
 	h.step("a new size replaces the pool and never the cluster", func(t *testing.T) {
-		batch["memory"] = "1200mb"
-		require.Equal(t, steps{"batch": "replace memory"}, s.preview())
+		batch["memory"], batch["cpus"] = "1200mb", 1
+		require.Equal(t, steps{"batch": "replace cpus memory"}, s.preview())
 		s.up()
-		require.Equal(t, fmt.Sprint(1200<<20), h.inspect(nodesOf("batch")[0], "{{.HostConfig.Memory}}"))
+		require.Equal(t, fmt.Sprint(1200<<20, 1_000_000_000), h.inspect(nodesOf("batch")[0], "{{.HostConfig.Memory}} {{.HostConfig.NanoCpus}}"))
 		require.EqualValues(t, 2500, h.profile(name)["Memory"])
 	})
 	h.step("a pool can be imported", func(t *testing.T) {
@@ -204,6 +244,7 @@ func TestNodesPoolExample(t *testing.T) {
 // The fleet's three clusters are created at once, from an empty minikube home.
 func TestNodesFleet(t *testing.T) {
 	e := newNodesHost(t).example("fleet")
+	e.pulumi("config", "set", "--path", "clusters.edge.waitTimeout", scaled(10*time.Minute).String())
 	e.deploy()
 	var contexts []string
 	for key, want := range map[string]struct {

@@ -4,7 +4,7 @@
 vm=$dir/vm
 
 build_vm() {
-  DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends qemu-system-x86 cpio kmod e2fsprogs
+  DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends qemu-system-x86 cpio kmod e2fsprogs faketime
   rm -rf "$vm" && mkdir -p "$vm"
   # Unpacked, not installed: the host's own boot files stay as they are.
   (cd "$vm" && apt-get download -q "$(apt-cache depends linux-image-amd64 | sed -n 's/ *Depends: //p')" && dpkg -x ./*.deb kernel && rm ./*.deb)
@@ -42,23 +42,29 @@ vm() {
   setup all
   once vm
   once vm_disk
-  local accelerator=${LAB_VM_ACCEL:-tcg} scale=2 cpu=host status=1
-  # Without wide vectors and string instructions, which emulate far slower than the plain ones.
-  [[ $accelerator == kvm ]] || scale=20 cpu=qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+bmi1,+bmi2,+adx,+rdtscp,+rdrand
+  local accelerator=${LAB_VM_ACCEL:-tcg} cpu=host clock=() status=1
+  if [[ $accelerator != kvm ]]; then
+    # Without wide vectors and string instructions, which emulate far slower than the plain ones.
+    cpu=qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+bmi1,+bmi2,+adx,+rdtscp,+rdrand
+    # A slow clock stretches the limits that no setting reaches, and an idle cluster then does less.
+    clock=(env NO_FAKE_STAT=1 faketime -m -f "+0 x${LAB_VM_CLOCK_RATE:-0.25}")
+  fi
   session=$(mktemp -d "$vm/run.XXXXXX")
   trap 'rm -rf "$session"' EXIT
   make_initrd "$session"
   mkdir "$session/exchange"
   {
-    printf 'export %s=%q\n' PATH "$PATH" HOME "$HOME" LAB_DIR "$dir" TEST_TIME_SCALE $scale
+    printf 'export %s=%q\n' PATH "$PATH" HOME "$HOME" LAB_DIR "$dir" TEST_TIME_SCALE 2
     printf 'cd %q &&' "$PWD" && printf ' %q' "$here/lab" run "$@"
   } >"$session/exchange/command"
 
   # The guest sees the host's files read-only, and the current folder as its own.
   local share=security_model=passthrough,multidevs=remap
   # Fixed addresses let the emulator reuse its translations, and the TSC spares it a timer device.
-  local kernel_options='console=ttyS0 panic=-1 mitigations=off norandmaps init_on_alloc=0 tsc=reliable clocksource=tsc apparmor=0 audit=0 nowatchdog'
-  TMPDIR=$session qemu-system-x86_64 -accel "$accelerator" -cpu $cpu -smp "$(nproc)" -m "${LAB_VM_MEMORY:-12G}" \
+  local kernel_options='console=ttyS0 panic=-1 mitigations=off norandmaps init_on_alloc=0 tsc=reliable no_timer_check apparmor=0 audit=0 nowatchdog'
+  # Docker leaves these controllers alone, so every node would share one tree of each.
+  kernel_options+=' cgroup_disable=hugetlb,net_cls,net_prio,perf_event,rdma,misc'
+  TMPDIR=$session "${clock[@]}" qemu-system-x86_64 -accel "$accelerator" -cpu $cpu -smp "$(nproc)" -m "${LAB_VM_MEMORY:-12G}" \
     -nodefaults -nic none -display none -no-reboot \
     -kernel "$vm"/kernel/boot/vmlinuz-* -initrd "$session/initrd.cpio" \
     -append "$kernel_options" -serial "file:$vm/console.log" \
