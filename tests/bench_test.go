@@ -22,6 +22,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 )
 
@@ -105,6 +106,7 @@ func (h *host) client(cluster string) kubernetes.Interface {
 		&clientcmd.ClientConfigLoadingRules{ExplicitPath: h.kubeconfig}, &clientcmd.ConfigOverrides{CurrentContext: cluster}).ClientConfig()
 	require.NoError(h.t, err)
 	config.QPS = -1
+	require.NoError(h.t, rest.LoadTLSFiles(config)) // the client would go on watching them after a delete
 	return kubernetes.NewForConfigOrDie(config)
 }
 
