@@ -23,6 +23,8 @@ ip link set lo up
 modprobe --all br_netfilter veth nf_conntrack nf_conntrack_netlink nf_tables nft_compat nft_chain_nat
 # This kernel is the guest's own, so its settings are ours to change.
 sysctl -q fs.inotify.max_user_instances=8192 fs.inotify.max_user_watches=1048576
+# Go programs sleep for microseconds at a time, and each wake-up is dear to an emulator.
+echo 2000000 >/proc/$$/timerslack_ns
 
 # lab and lab-runc take this file as leave to run several nodes. Only a guest has it.
 touch /run/minikube-lab-guest
