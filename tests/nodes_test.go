@@ -102,6 +102,7 @@ func TestNodesLifecycle(t *testing.T) {
 		inputs["kubernetesVersion"] = newRelease
 		s.up()
 		require.Equal(t, 2, strings.Count(h.get(name, "nodes", ".items[*].status.nodeInfo.kubeletVersion"), newRelease))
+		require.NotContains(t, fmt.Sprint(h.profile(name)["Nodes"]), oldRelease)
 		require.Equal(t, "precious", s.inWeb(name, "cat /data/file"))
 		requireNodes(name, third)
 	})

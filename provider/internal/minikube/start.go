@@ -165,6 +165,10 @@ func (op *operation) start(ctx context.Context) error {
 	if op.c.count(machineRunning) == 0 {
 		op.c.booted = time.Now().Add(-clockSlack)
 	}
+	// After an upgrade, minikube would set a further node's runtime up for the release it was made with.
+	for i := range op.c.profile.Nodes {
+		op.c.profile.Nodes[i].KubernetesVersion = op.c.profile.KubernetesConfig.KubernetesVersion
+	}
 	err := op.borrowProfile(ctx, func() error {
 		return op.runStartQuickly(ctx, job{Kind: jobCommand, Args: op.restartArgs(), Protect: true}, nil)
 	})
