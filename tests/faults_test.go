@@ -256,3 +256,26 @@ func TestFaultsAtSteps(t *testing.T) {
 		})
 	}
 }
+
+// No step event falls between minikube's saving of kubeadm's settings and its applying them.
+func TestFaultsWhileReconfiguring(t *testing.T) {
+	const name = "faults-settings"
+	h := newHost(t)
+	inputs := object{"clusterName": name}
+	s := h.clusterStack("settings", inputs)
+	s.up()
+	requireIntact := h.markData(name)
+
+	inputs["extraConfig"] = []string{"apiserver.event-ttl=2h"}
+	s.interrupt(fault{cause: "worker process ended early", strike: func(s *stack, cluster string, cli int) func() {
+		logs, _ := filepath.Glob(filepath.Join(h.home, "logs", "pulumi", "*-update-*"))
+		require.Eventually(t, func() bool { return strings.Contains(h.read(logs[0]), "init phase kubeconfig all") }, scaled(time.Minute), 10*time.Millisecond)
+		return killPlugins(true)(s, cluster, cli)
+	}}, name, "Preparing Kubernetes", "up")
+	s.up()
+	require.Contains(t, h.apiServerFlags(name), "--event-ttl=2h")
+	h.run("docker", "exec", name, "cmp", "/var/tmp/minikube/kubeadm.yaml", "/var/tmp/minikube/kubeadm.yaml.new")
+	requireIntact()
+	s.destroy()
+	h.requireGone(name)
+}

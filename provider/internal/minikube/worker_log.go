@@ -16,8 +16,8 @@ import (
 	"k8s.io/minikube/pkg/minikube/localpath"
 )
 
-// workerLog receives minikube's log in the worker. minikube sleeps for seconds when it finds a
-// service of a container not up yet; it logs just before it looks, so the log holds it back until then.
+// workerLog receives minikube's log in the worker. minikube logs just before it acts and waits for
+// the line to be written, so the log can hold it back until a service is up, or act ahead of it.
 type workerLog struct {
 	profile string
 	// machine returns the one that minikube is starting, or "".
@@ -26,6 +26,8 @@ type workerLog struct {
 	greeted sync.Map
 	// resumePreload is set from our unpacking of the preload until minikube has passed over its own.
 	resumePreload func()
+	// reconfiguring is set while minikube rewrites the control plane's files.
+	reconfiguring bool
 }
 
 func (l *workerLog) Write(line []byte) (int, error) {
@@ -36,11 +38,17 @@ func (l *workerLog) Write(line []byte) (int, error) {
 	case bytes.HasPrefix(line, []byte("Using SSH client type")):
 		l.awaitSSH() // saves 3 seconds
 	case bytes.HasSuffix(line, []byte("for crictl version\n")):
-		l.awaitRuntime() // saves 5 to 15
+		l.runOnNode(awaitRuntime) // saves 5 to 15
 	case bytes.Contains(line, []byte("] Successfully prepared a docker volume")):
 		if unpackPreload(l.machine()) == nil { // saves 3; after a failure, minikube does it
 			l.resumePreload = suspendPreload()
 		}
+	case !l.reconfiguring && bytes.Contains(line, []byte("kubeadm init phase certs all")):
+		l.reconfiguring = true
+		l.runOnNode(beginReconfiguring)
+	case l.reconfiguring && bytes.Contains(line, []byte("] waiting for apiserver process")):
+		l.reconfiguring = false
+		l.runOnNode(endReconfiguring)
 	case bytes.Contains(line, []byte("] Run: ")) && l.resumePreload != nil:
 		l.resumePreload()
 		l.resumePreload = nil
@@ -60,11 +68,22 @@ func (l *workerLog) container() (engine containerEngine, name string, found bool
 	return containerEngine{program: profile.Driver, rootless: os.Getenv(constants.MinikubeRootlessEnv) == "true"}, name, true
 }
 
-func (l *workerLog) awaitRuntime() {
+const awaitRuntime = `until crictl version; do sleep 0.1; done`
+
+var (
+	// minikube saves kubeadm's settings before it applies them, and skips those that it finds saved.
+	// This line has the start after an interrupted one apply them again.
+	beginReconfiguring = `echo '# not applied yet' >>` + constants.KubeadmYamlPath
+	// minikube starts the kubelet before it writes the new manifests. The kubelet gives up an old pod
+	// only once the API answers, so an old etcd or API server that can't run would block it for good.
+	endReconfiguring = `cp ` + constants.KubeadmYamlPath + `{.new,} && systemctl restart kubelet`
+)
+
+func (l *workerLog) runOnNode(script string) {
 	if engine, name, found := l.container(); found {
 		ctx, cancel := context.WithTimeout(context.Background(), longestHold)
 		defer cancel()
-		_, _ = engine.run(ctx, "exec", name, "timeout", "10", "/bin/bash", "-c", "until crictl version; do sleep 0.1; done")
+		_, _ = engine.run(ctx, "exec", name, "timeout", "10", "/bin/bash", "-c", script)
 	}
 }
 
