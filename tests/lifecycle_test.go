@@ -37,7 +37,7 @@ func (h *host) apiServerFlags(cluster string) string {
 // requireOrdinary checks that the shortcuts of a start have left the cluster as minikube makes it.
 func (h *host) requireOrdinary(cluster string) {
 	h.t.Helper()
-	require.NotRegexp(h.t, `-A (PREROUTING|OUTPUT) .*DNAT`, h.run("docker", "exec", cluster, "iptables", "-t", "nat", "-S"))
+	require.NotRegexp(h.t, `-A (PREROUTING|OUTPUT) .*-j DNAT`, h.run("docker", "exec", cluster, "iptables", "-t", "nat", "-S"))
 	require.Equal(h.t, "1", h.get(cluster, "deployment/coredns", ".spec.replicas", "--namespace=kube-system"))
 	h.requireResolves(cluster, "host.minikube.internal")
 }

@@ -35,6 +35,8 @@ type job struct {
 	Args []string
 	// Protect ends the worker before minikube resets or rebuilds a node.
 	Protect bool `json:",omitempty"`
+	// Reapply has a start apply kubeadm's settings, which an interrupted one may only have saved.
+	Reapply bool
 	// BaseImage, when set, ends the worker before minikube falls back to another image.
 	BaseImage string `json:",omitempty"`
 

@@ -55,7 +55,7 @@ func RunWorker() {
 	useDockerContext()
 	guard := &eventGuard{job: j, out: os.Stdout, exit: os.Exit}
 	register.SetOutputFile(guard)
-	lines := &workerLog{profile: j.Profile, machine: guard.startingMachine}
+	lines := &workerLog{profile: j.Profile, machine: guard.startingMachine, reapply: j.Reapply}
 	klog.LogToStderr(false)
 	klog.SetOutput(io.Discard)
 	klog.SetOutputBySeverity("INFO", lines) // which gets the graver lines too

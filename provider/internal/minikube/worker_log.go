@@ -3,6 +3,7 @@ package minikube
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -26,8 +27,10 @@ type workerLog struct {
 	greeted sync.Map
 	// resumePreload is set from our unpacking of the preload until minikube has passed over its own.
 	resumePreload func()
-	// reconfiguring is set while minikube rewrites the control plane's files.
-	reconfiguring bool
+	// reapply has minikube apply kubeadm's settings even if it finds them saved.
+	reapply bool
+	// newManifests is set from minikube's writing of the control plane's until the kubelet has restarted.
+	newManifests bool
 }
 
 func (l *workerLog) Write(line []byte) (int, error) {
@@ -43,12 +46,13 @@ func (l *workerLog) Write(line []byte) (int, error) {
 		if unpackPreload(l.machine()) == nil { // saves 3; after a failure, minikube does it
 			l.resumePreload = suspendPreload()
 		}
-	case !l.reconfiguring && bytes.Contains(line, []byte("kubeadm init phase certs all")):
-		l.reconfiguring = true
-		l.runOnNode(beginReconfiguring)
-	case l.reconfiguring && bytes.Contains(line, []byte("] waiting for apiserver process")):
-		l.reconfiguring = false
-		l.runOnNode(endReconfiguring)
+	case l.reapply && bytes.Contains(line, []byte("] restartPrimaryControlPlane start")):
+		l.runOnNode(outdateSettings)
+	case bytes.Contains(line, []byte("kubeadm init phase etcd local")):
+		l.newManifests = true
+	case l.newManifests && bytes.Contains(line, []byte("] waiting for apiserver process")):
+		l.newManifests = false
+		l.runOnNode(forgetOldManifests)
 	case bytes.Contains(line, []byte("] Run: ")) && l.resumePreload != nil:
 		l.resumePreload()
 		l.resumePreload = nil
@@ -68,22 +72,23 @@ func (l *workerLog) container() (engine containerEngine, name string, found bool
 	return containerEngine{program: profile.Driver, rootless: os.Getenv(constants.MinikubeRootlessEnv) == "true"}, name, true
 }
 
-const awaitRuntime = `until crictl version; do sleep 0.1; done`
-
-var (
-	// minikube saves kubeadm's settings before it applies them, and skips those that it finds saved.
-	// This line has the start after an interrupted one apply them again.
-	beginReconfiguring = `echo '# not applied yet' >>` + constants.KubeadmYamlPath
+const (
+	awaitRuntime = `until crictl version; do sleep 0.1; done`
 	// minikube starts the kubelet before it writes the new manifests. The kubelet gives up an old pod
 	// only once the API answers, so an old etcd or API server that can't run would block it for good.
-	endReconfiguring = `cp ` + constants.KubeadmYamlPath + `{.new,} && systemctl restart kubelet`
+	forgetOldManifests = `systemctl restart kubelet`
 )
+
+// minikube saves kubeadm's settings before it applies them, and skips those that it finds saved.
+var outdateSettings = `echo '# not applied yet' >>` + constants.KubeadmYamlPath
 
 func (l *workerLog) runOnNode(script string) {
 	if engine, name, found := l.container(); found {
 		ctx, cancel := context.WithTimeout(context.Background(), longestHold)
 		defer cancel()
-		_, _ = engine.run(ctx, "exec", name, "timeout", "10", "/bin/bash", "-c", script)
+		if _, err := engine.run(ctx, "exec", name, "timeout", "10", "/bin/bash", "-c", script); err != nil {
+			fmt.Fprintf(os.Stderr, "running %q on %s: %v\n", script, name, err)
+		}
 	}
 }
 
