@@ -1,0 +1,189 @@
+//go:build e2e
+
+package tests
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// poolStack has the resource "cluster", and pools on it.
+type poolStack struct {
+	*stack
+	cluster string
+}
+
+func newPoolStack(t *testing.T, inputs object) poolStack {
+	return poolStack{newNodesHost(t).clusterStack("pools", inputs), inputs["clusterName"].(string)}
+}
+
+func (s poolStack) addPool(name string, properties object) object {
+	properties["clusterName"], properties["clusterId"], properties["name"] = "${cluster.clusterName}", "${cluster.clusterId}", name
+	s.resources[name] = object{"type": "minikube:NodePool", "properties": properties}
+	return properties
+}
+
+func (s poolStack) nodesOf(pool string) []string {
+	return s.nodeNames(s.cluster, "--selector=minikube.pulumi.com/pool="+pool)
+}
+
+// taintsOf returns the keys of the taints on a pool's first node.
+func (s poolStack) taintsOf(pool string) string {
+	return s.get(s.cluster, "node/"+s.nodesOf(pool)[0], ".spec.taints[*].key")
+}
+
+func TestNodesPoolChanges(t *testing.T) {
+	const name = "nodes-pools"
+	inputs := object{"clusterName": name, "memory": "2500mb", "kubernetesVersion": oldRelease}
+	s := newPoolStack(t, inputs)
+	h := s.host
+	batch := s.addPool("batch", object{
+		"memory": "1g", "labels": object{"workload": "batch", "node-role.kubernetes.io/batch": ""},
+		"taints": []object{{"key": "dedicated", "value": "batch", "effect": "NoSchedule"}},
+	})
+	general := s.addPool("general", object{"nodeCount": 0})
+
+	h.step("a pool's node is tainted before any pod can get there", func(t *testing.T) {
+		pools := s.resources
+		s.resources = object{"cluster": pools["cluster"]}
+		s.up()
+		// It tolerates nothing, and would take the node at its first untainted moment.
+		h.kubectl(name, "run", "eager", "--image", webImage, "--overrides", `{"spec":{"nodeSelector":{"workload":"batch"}}}`)
+		s.resources, general["nodeCount"] = pools, 1
+		s.up()
+		require.Empty(t, h.get(name, "pod/eager", ".spec.nodeName"))
+		h.kubectl(name, "delete", "pod/eager")
+		require.Equal(t, "dedicated", s.taintsOf("batch"))
+		require.Equal(t, fmt.Sprint(1<<30), h.inspect(s.nodesOf("batch")[0], "{{.HostConfig.Memory}}"))
+		require.Equal(t, fmt.Sprint(2500<<20), h.inspect(s.nodesOf("general")[0], "{{.HostConfig.Memory}}"))
+		require.Len(t, s.state("cluster").Outputs["nodeList"], 1)
+		require.Empty(t, s.preview("--refresh"))
+	})
+	h.step("labels, taints and counts change in place", func(t *testing.T) {
+		node, leaving := s.nodesOf("batch")[0], s.nodesOf("general")[0]
+		h.kubectl(name, "label", "node", node, "theirs=yes")
+		h.serveOn(name, leaving)
+		batch["labels"], batch["taints"], general["nodeCount"] = object{"tier": "two"}, []object{{"key": "gpu", "effect": "noexecute"}}, 0
+		require.Equal(t, steps{"batch": "update", "general": "update"}, s.preview())
+		require.Contains(t, s.up(), "Draining the node "+leaving)
+		require.Empty(t, h.get(name, "pod/on-"+leaving, ".kind"))
+		require.Equal(t, []string{node}, h.nodeNames(name, "--selector=tier=two,theirs=yes,!workload"))
+		require.Equal(t, "gpu", s.taintsOf("batch"))
+		require.Equal(t, []string{name, node}, h.nodeNames(name))
+	})
+	h.step("the cluster's own nodes come and go beside a pool", func(t *testing.T) {
+		pooled := s.nodesOf("batch")
+		for _, count := range []int{2, 1} {
+			inputs["nodes"] = count
+			require.Equal(t, clusterAlone, s.preview())
+			s.up()
+			require.Len(t, h.nodeNames(name), count+1)
+			require.Equal(t, pooled, s.nodesOf("batch"))
+		}
+	})
+	h.step("a pool follows a stop, a start and an upgrade", func(t *testing.T) {
+		h.supplyNewRelease(name)
+		inputs["running"] = false
+		s.up()
+		require.Empty(t, h.run("docker", "ps", "--quiet", "--filter", "name="+name))
+		require.Empty(t, s.preview())
+		inputs["running"], inputs["kubernetesVersion"] = true, newRelease
+		s.up()
+		require.Len(t, h.nodeNames(name, "--selector=tier=two,theirs=yes"), 1)
+		require.Equal(t, "gpu", s.taintsOf("batch"))
+		require.Contains(t, h.get(name, "node/"+s.nodesOf("batch")[0], ".status.nodeInfo.kubeletVersion"), newRelease)
+	})
+	h.step("destroy removes the pools and the cluster", func(*testing.T) {
+		s.destroy()
+		h.requireGone(name)
+	})
+}
+
+func TestNodesPoolRebuilds(t *testing.T) {
+	const name = "nodes-rebuilt"
+	inputs := object{"clusterName": name, "memory": "2500mb"}
+	s := newPoolStack(t, inputs)
+	h := s.host
+	batch := s.addPool("batch", object{"memory": "1g", "labels": object{"tier": "two"}, "taints": []object{{"key": "gpu", "effect": "NoExecute"}}})
+	s.addPool("empty", object{"nodeCount": 0})
+	s.up()
+
+	for _, command := range []string{"kill", "rm --force"} {
+		h.step("docker "+command+" on a node is the pool's drift alone, and heals", func(t *testing.T) {
+			h.run("docker", append(strings.Fields(command), s.nodesOf("batch")[0])...)
+			require.Equal(t, steps{"batch": "update"}, s.preview())
+			s.up()
+			require.Len(t, h.nodeNames(name), 2)
+			require.Equal(t, "running", h.inspect(s.nodesOf("batch")[0], "{{.State.Status}}"))
+			require.Equal(t, "gpu", s.taintsOf("batch"))
+			require.Empty(t, s.preview())
+		})
+	}
+	h.step("a pool can be imported", func(t *testing.T) {
+		adopter := h.newStack("adopter")
+		adopter.pulumi("import", "minikube:index:NodePool", "batch", name+"/batch", "--protect=false", "--generate-code=false", "--skip-preview")
+		imported := adopter.state("batch").Inputs
+		delete(imported, "__internal")
+		require.Subset(t, imported, object{"memory": 1024.0, "nodeCount": 1.0, "labels": object{"tier": "two"}})
+		adopter.resources["batch"] = object{"type": "minikube:NodePool", "properties": imported}
+		require.Empty(t, adopter.preview())
+	})
+	h.step("a disruption budget keeps a node, which takes pods again", func(t *testing.T) {
+		node := s.nodesOf("batch")[0]
+		h.kubectl(name, "run", "guarded", "--image", webImage, "--overrides",
+			fmt.Sprintf(`{"spec":{"nodeName":%q,"terminationGracePeriodSeconds":1,"tolerations":[{"operator":"Exists"}]}}`, node))
+		h.kubectl(name, "create", "poddisruptionbudget", "guard", "--selector=run=guarded", "--min-available=1")
+		h.eventually("the budget counts the pod", func() bool { return h.get(name, "poddisruptionbudget/guard", ".status.currentHealthy") == "1" })
+		// The drain goes on for the cluster's waitTimeout.
+		inputs["waitTimeout"], batch["nodeCount"] = "15s", 0
+		require.Contains(t, s.upFails(), "a PodDisruptionBudget may forbid it")
+		require.Equal(t, "Running", h.get(name, "pod/guarded", ".status.phase"))
+		require.Equal(t, "gpu", s.taintsOf("batch"))
+		require.Empty(t, h.get(name, "node/"+node, ".spec.unschedulable"))
+		h.kubectl(name, "delete", "poddisruptionbudget/guard")
+		delete(inputs, "waitTimeout")
+		batch["nodeCount"] = 1
+		s.up()
+		require.Empty(t, s.preview())
+	})
+	h.step("a new size replaces the pool and never the cluster", func(t *testing.T) {
+		first := h.inspect(name, "{{.Id}} {{.State.StartedAt}}")
+		batch["memory"], batch["cpus"] = "1200mb", 1
+		require.Equal(t, steps{"batch": "replace cpus memory"}, s.preview())
+		require.Contains(t, s.up(), "Draining the node")
+		require.Equal(t, fmt.Sprint(1200<<20, 1_000_000_000), h.inspect(s.nodesOf("batch")[0], "{{.HostConfig.Memory}} {{.HostConfig.NanoCpus}}"))
+		require.Empty(t, h.get(name, "pod/guarded", ".kind"))
+		require.Equal(t, first, h.inspect(name, "{{.Id}} {{.State.StartedAt}}"))
+		require.EqualValues(t, 2500, h.profile(name)["Memory"])
+	})
+	h.step("a pool follows a replacement", func(t *testing.T) {
+		inputs["memory"] = "2600mb"
+		require.Equal(t, steps{"cluster": "replace memory", "batch": "replace clusterId", "empty": "replace clusterId"}, s.preview())
+		s.up()
+		require.Equal(t, fmt.Sprint(2600<<20), h.inspect(name, "{{.HostConfig.Memory}}"))
+		require.Equal(t, "gpu", s.taintsOf("batch"))
+		require.Empty(t, s.preview())
+	})
+	h.step("an image reaches a pool's node", func(t *testing.T) {
+		h.run("docker", "tag", webImage, "pool-image:1")
+		s.addImage("image", "${cluster.clusterName}", object{"name": "pool-image:1"})
+		s.up()
+		require.Contains(t, h.nodeImages(s.nodesOf("batch")[0]), "minikube.invalid/pool-image")
+	})
+	h.step("destroy removes the pools and the cluster", func(*testing.T) {
+		s.destroy()
+		h.requireGone(name)
+	})
+}
+
+func TestNodesPoolExample(t *testing.T) {
+	e := newNodesHost(t).example("node-pool")
+	e.deploy()
+	cluster := e.pulumi("stack", "output", "clusterName")
+	e.requireAnswers(cluster, 1)
+	require.Equal(t, cluster+"-m02", e.get(cluster, "pods", ".items[*].spec.nodeName", "--selector=app=web"))
+	e.remove(cluster)
+}
