@@ -7,16 +7,27 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/kubectl/pkg/drain"
 	"k8s.io/minikube/pkg/drivers/kic/oci"
 	"k8s.io/minikube/pkg/minikube/config"
 )
+
+func newDrainer(ctx context.Context, client kubernetes.Interface, limit time.Duration) *drain.Helper {
+	return &drain.Helper{
+		Ctx: ctx, Client: client, Timeout: limit, GracePeriodSeconds: -1,
+		Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, Out: io.Discard, ErrOut: io.Discard,
+		// A cancellation waits this pause out, so it is shorter than kubectl's.
+		EvictErrorRetryDelay: time.Second,
+	}
+}
 
 // drainNode moves the pods off a running node. One that can't be drained takes pods again.
 func (op *operation) drainNode(ctx context.Context, machine string) error {
@@ -30,10 +41,7 @@ func (op *operation) drainNode(ctx context.Context, machine string) error {
 	if err := op.saveRecord(); err != nil {
 		return err
 	}
-	drainer := &drain.Helper{
-		Ctx: ctx, Client: c.client, Timeout: op.waitTimeout(), GracePeriodSeconds: -1,
-		Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, Out: io.Discard, ErrOut: io.Discard,
-	}
+	drainer := newDrainer(ctx, c.client, op.waitTimeout())
 	err := drain.RunCordonOrUncordon(drainer, known, true)
 	if err == nil {
 		err = drain.RunNodeDrain(drainer, machine)
