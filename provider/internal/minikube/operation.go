@@ -25,8 +25,8 @@ type operation struct {
 	redact func(string) string
 	// touched is set once the operation has changed anything.
 	touched bool
-	// resumed is set when an earlier update left changes pending.
-	resumed bool
+	// reapply is set when an earlier update may have saved kubeadm's settings and not applied them.
+	reapply bool
 	// started is set once it has started the cluster's nodes, those of pools too.
 	started bool
 	// standIn is set once rules of ours serve the API's Service on the first node.

@@ -170,7 +170,7 @@ func (op *operation) start(ctx context.Context) error {
 		op.c.profile.Nodes[i].KubernetesVersion = op.c.profile.KubernetesConfig.KubernetesVersion
 	}
 	err := op.borrowProfile(ctx, func() error {
-		return op.runStartQuickly(ctx, job{Kind: jobCommand, Args: op.restartArgs(), Protect: true, Reapply: op.resumed}, nil)
+		return op.runStartQuickly(ctx, job{Kind: jobCommand, Args: op.restartArgs(), Protect: true, Reapply: op.reapply}, nil)
 	})
 	if err != nil || !hasKubernetes(op.c.profile) {
 		return err

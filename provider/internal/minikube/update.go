@@ -43,7 +43,8 @@ func (e *Engine) Update(ctx context.Context, ref Ref, old options.Values, reques
 // stage writes the plan's changes into the profile, and records them as pending.
 func (op *operation) stage(plan *Plan, old options.Values) error {
 	c := op.c
-	op.resumed = len(c.record.Pending) > 0
+	// HA has no such settings that change in place, and its first API server would wait for a quorum.
+	op.reapply = len(c.record.Pending) > 0 && !isHA(c.profile)
 	c.record.Unfinished, c.record.Pending = true, nil
 	for _, name := range slices.Sorted(maps.Keys(plan.Changes)) {
 		o := options.Named(name)
