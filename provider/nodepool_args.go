@@ -42,7 +42,7 @@ func (args *NodePoolArgs) Annotate(a infer.Annotator) {
 	a.Describe(&args.NodeCount, "How many nodes the pool has, 0 included. Nodes are drained before they are removed. Default: 1.")
 	a.Describe(&args.Labels, "Labels for every node of the pool. Labels that others set are left alone.")
 	a.Describe(&args.Taints, "Taints for every node of the pool, in place before any pod can be scheduled there.")
-	a.Describe(&args.CPUs, "CPUs for each node: a count or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.")
+	a.Describe(&args.CPUs, "CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. A change replaces the pool's nodes.")
 	a.Describe(&args.Memory, "Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.")
 }
 

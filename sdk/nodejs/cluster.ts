@@ -352,7 +352,7 @@ export interface ClusterArgs {
      */
     containerRuntime?: pulumi.Input<string | enums.ContainerRuntime | undefined>;
     /**
-     * CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+     * CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
      */
     cpus?: pulumi.Input<number | string | undefined>;
     /**

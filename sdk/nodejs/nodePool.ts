@@ -107,7 +107,7 @@ export interface NodePoolArgs {
      */
     clusterName: pulumi.Input<string>;
     /**
-     * CPUs for each node: a count or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.
+     * CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. A change replaces the pool's nodes.
      */
     cpus?: pulumi.Input<number | string | undefined>;
     /**

@@ -194,7 +194,7 @@ type clusterArgs struct {
 	Cni *string `pulumi:"cni"`
 	// The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster.
 	ContainerRuntime *string `pulumi:"containerRuntime"`
-	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
 	Cpus interface{} `pulumi:"cpus"`
 	// Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster.
 	CriSocket *string `pulumi:"criSocket"`
@@ -420,7 +420,7 @@ type ClusterArgs struct {
 	Cni pulumi.StringPtrInput
 	// The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster.
 	ContainerRuntime pulumi.StringPtrInput
-	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
 	Cpus pulumi.Input
 	// Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster.
 	CriSocket pulumi.StringPtrInput

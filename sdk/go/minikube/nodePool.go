@@ -75,7 +75,7 @@ type nodePoolArgs struct {
 	ClusterId *string `pulumi:"clusterId"`
 	// The cluster's `clusterName` output, or the name of any minikube profile.
 	ClusterName string `pulumi:"clusterName"`
-	// CPUs for each node: a count or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.
+	// CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. A change replaces the pool's nodes.
 	Cpus interface{} `pulumi:"cpus"`
 	// Labels for every node of the pool. Labels that others set are left alone.
 	Labels map[string]string `pulumi:"labels"`
@@ -95,7 +95,7 @@ type NodePoolArgs struct {
 	ClusterId pulumi.StringPtrInput
 	// The cluster's `clusterName` output, or the name of any minikube profile.
 	ClusterName pulumi.StringInput
-	// CPUs for each node: a count or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.
+	// CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. A change replaces the pool's nodes.
 	Cpus pulumi.Input
 	// Labels for every node of the pool. Labels that others set are left alone.
 	Labels pulumi.StringMapInput

@@ -143,7 +143,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.str] cluster_name: The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster.
         :param pulumi.Input[_builtins.str] cni: The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster.
         :param pulumi.Input[Union[_builtins.str, 'ContainerRuntime']] container_runtime: The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
         :param pulumi.Input[_builtins.str] cri_socket: Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster.
         :param pulumi.Input[_builtins.bool] delete_on_failure: If creation fails, let minikube remove what it made and try once more. It never applies to an existing cluster. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] disable_coredns_log: Stop CoreDNS from logging every query. A change replaces the cluster.
@@ -636,7 +636,7 @@ class ClusterArgs:
     @pulumi.getter
     def cpus(self) -> pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]:
         """
-        CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+        CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
         """
         return pulumi.get(self, "cpus")
 
@@ -1918,7 +1918,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] cluster_name: The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster.
         :param pulumi.Input[_builtins.str] cni: The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster.
         :param pulumi.Input[Union[_builtins.str, 'ContainerRuntime']] container_runtime: The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
         :param pulumi.Input[_builtins.str] cri_socket: Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster.
         :param pulumi.Input[_builtins.bool] delete_on_failure: If creation fails, let minikube remove what it made and try once more. It never applies to an existing cluster. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] disable_coredns_log: Stop CoreDNS from logging every query. A change replaces the cluster.

@@ -35,7 +35,7 @@ class NodePoolArgs:
 
         :param pulumi.Input[_builtins.str] cluster_name: The cluster's `clusterName` output, or the name of any minikube profile.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. A change replaces the pool's nodes.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for every node of the pool. Labels that others set are left alone.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.
         :param pulumi.Input[_builtins.str] name: The pool's name, which its nodes carry as the label `minikube.pulumi.com/pool`. Default: the resource's name with a suffix.
@@ -86,7 +86,7 @@ class NodePoolArgs:
     @pulumi.getter
     def cpus(self) -> pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]:
         """
-        CPUs for each node: a count or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.
+        CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. A change replaces the pool's nodes.
         """
         return pulumi.get(self, "cpus")
 
@@ -177,7 +177,7 @@ class NodePool(pulumi.CustomResource):
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
         :param pulumi.Input[_builtins.str] cluster_name: The cluster's `clusterName` output, or the name of any minikube profile.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. A change replaces the pool's nodes.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for every node of the pool. Labels that others set are left alone.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.
         :param pulumi.Input[_builtins.str] name: The pool's name, which its nodes carry as the label `minikube.pulumi.com/pool`. Default: the resource's name with a suffix.
