@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -43,6 +44,8 @@ func TestE2EImage(t *testing.T) {
 	h.step("a new build rolls out, and the old one goes", func(t *testing.T) {
 		second = h.buildImage("greeter:dev", "second")
 		e.up()
+		// The Kubernetes provider can take the old revision's status for the new one's, and return at once.
+		h.kubectl(cluster, "rollout", "status", "deployment/web", "--timeout", scaled(90*time.Second).String())
 		require.Equal(t, []string{"second"}, h.answers(cluster))
 		require.NotContains(t, h.nodeImages(cluster), first[len("sha256:"):][:16])
 	})
