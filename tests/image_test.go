@@ -45,7 +45,7 @@ func TestE2EImage(t *testing.T) {
 		second = h.buildImage("greeter:dev", "second")
 		e.up()
 		// The Kubernetes provider can take the old revision's status for the new one's, and return at once.
-		h.kubectl(cluster, "rollout", "status", "deployment/web", "--timeout", scaled(90*time.Second).String())
+		h.kubectl(cluster, "rollout", "status", "deployment/web", "--request-timeout=0", "--timeout", scaled(90*time.Second).String())
 		require.Equal(t, []string{"second"}, h.answers(cluster))
 		require.NotContains(t, h.nodeImages(cluster), first[len("sha256:"):][:16])
 	})

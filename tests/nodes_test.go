@@ -17,7 +17,7 @@ import (
 
 // newNodesHost is for tests that run several nodes at once.
 func newNodesHost(t *testing.T) *host {
-	require.False(t, inLab && os.Getenv("LAB_GUEST") == "", "the lab's host runs one node at a time; use `tests/lab/lab vm make e2e-nodes`")
+	require.False(t, inLab && os.Getenv("LAB_GUEST") == "", "the lab's host runs one node at a time; tests/lab/README.md says how to use its virtual machine")
 	h := newHost(t)
 	t.Cleanup(func() {
 		if kept := filepath.Join(root, ".build", filepath.Base(h.folder)); t.Failed() && inLab { // the guest's disk goes with it
