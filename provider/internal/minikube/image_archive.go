@@ -71,7 +71,7 @@ func scanArchive(stream io.Reader, each func(*tar.Header, io.Reader) error) (arc
 		present[name] = true
 		if name == archiveManifest {
 			if err := json.NewDecoder(io.LimitReader(entries, maxManifest)).Decode(&images); err != nil {
-				return archivedImage{}, fmt.Errorf("its %s is broken: %w", archiveManifest, err)
+				return archivedImage{}, fmt.Errorf("its %s is broken or cut short: %w", archiveManifest, err)
 			}
 		} else if each != nil && !slices.Contains(archiveIndexes, name) {
 			if err := each(header, entries); err != nil {
@@ -79,15 +79,16 @@ func scanArchive(stream io.Reader, each func(*tar.Header, io.Reader) error) (arc
 			}
 		}
 	}
+	// A cut between two entries, or in the padding after one, reads as a clean end.
 	switch {
 	case len(images) == 0 || !sha256Hex.MatchString(images[0].Config):
-		return archivedImage{}, fmt.Errorf("it has no %s with an image; make it with `docker save`", archiveManifest)
+		return archivedImage{}, fmt.Errorf("it has no %s with an image, so it is cut short or of another kind; make it with `docker save`", archiveManifest)
 	case len(images) > 1:
 		return archivedImage{}, fmt.Errorf("it holds %d images; save each to an archive of its own", len(images))
 	}
 	for _, part := range append([]string{images[0].Config}, images[0].Layers...) {
 		if !present[path.Clean(part)] {
-			return archivedImage{}, fmt.Errorf("it lacks %s; save the image again", strings.ToValidUTF8(part, ""))
+			return archivedImage{}, fmt.Errorf("it lacks %s, so it is cut short or damaged; save the image again", strings.ToValidUTF8(part, ""))
 		}
 	}
 	return images[0], nil

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,6 +52,19 @@ func TestBrokenArchivesNameTheirFault(t *testing.T) {
 	} {
 		_, err := scanArchive(bytes.NewReader(archive), nil)
 		require.ErrorContains(t, err, cause)
+	}
+}
+
+func TestAnArchiveCutAnywhereSaysSo(t *testing.T) {
+	manifest := []string{"manifest.json", `[{"Config":"` + configHex + `.json","Layers":["layer"]}]`}
+	parts := []string{configHex + ".json", "{}", "layer", strings.Repeat("x", 600)}
+	for _, entries := range [][]string{slices.Concat(parts, manifest), slices.Concat(manifest, parts)} {
+		// The zeros at the end carry nothing.
+		whole := bytes.TrimRight(tarOf(t, entries...), "\x00")
+		for length := range whole {
+			_, err := scanArchive(bytes.NewReader(whole[:length]), nil)
+			require.ErrorContains(t, err, "cut short", "%d of %d bytes", length, len(whole))
+		}
 	}
 }
 
