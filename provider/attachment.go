@@ -7,7 +7,7 @@ import (
 
 	"github.com/pulumi/pulumi-go-provider/infer"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -24,8 +24,8 @@ type Attachment struct {
 	MinikubeHome string `pulumi:"minikubeHome"`
 }
 
-func attachedTo(engine *minikube.Engine, c *minikube.Cluster) Attachment {
-	return Attachment{ClusterName: c.Name, ClusterID: c.ID, MinikubeHome: engine.Home}
+func attachedTo(manager *cluster.Manager, c *cluster.Cluster) Attachment {
+	return Attachment{ClusterName: c.Name, ClusterID: c.ID, MinikubeHome: manager.Home.Dir}
 }
 
 func (args *AttachmentArgs) describe(a infer.Annotator) {
@@ -39,11 +39,11 @@ func (s *Attachment) describe(a infer.Annotator) {
 	a.Describe(&s.MinikubeHome, "The folder that holds the cluster's profile.")
 }
 
-func (args AttachmentArgs) ref() minikube.Ref {
-	return minikube.Ref{Name: strings.TrimSpace(args.ClusterName), ID: text(args.ClusterID)}
+func (args AttachmentArgs) ref() cluster.Ref {
+	return cluster.Ref{Name: strings.TrimSpace(args.ClusterName), ID: text(args.ClusterID)}
 }
 
-func (s Attachment) ref() minikube.Ref { return minikube.Ref{Name: s.ClusterName, ID: s.ClusterID} }
+func (s Attachment) ref() cluster.Ref { return cluster.Ref{Name: s.ClusterName, ID: s.ClusterID} }
 
 func (args AttachmentArgs) problems(c *call) []options.Problem {
 	if err := options.CheckName(args.ref().Name); err != nil && !c.unknown("clusterName") {
@@ -61,12 +61,12 @@ func (d changeSet) attachment(c *call, args AttachmentArgs, state Attachment) {
 	}
 }
 
-type lookup func(context.Context, minikube.Ref) (*minikube.Cluster, error)
+type lookup func(context.Context, cluster.Ref) (*cluster.Cluster, error)
 
 // find returns the attachment's cluster, or nil when that very cluster no longer exists.
-func (s Attachment) find(ctx context.Context, look lookup) (*minikube.Cluster, error) {
+func (s Attachment) find(ctx context.Context, look lookup) (*cluster.Cluster, error) {
 	c, err := look(ctx, s.ref())
-	if errors.Is(err, minikube.ErrForeign) || err == nil && c.Presence != minikube.Present {
+	if errors.Is(err, cluster.ErrForeign) || err == nil && c.Presence != cluster.Present {
 		return nil, nil
 	}
 	return c, err
@@ -74,7 +74,7 @@ func (s Attachment) find(ctx context.Context, look lookup) (*minikube.Cluster, e
 
 // unlessForeign drops the error of a delete whose cluster has been succeeded by another.
 func unlessForeign(err error) error {
-	if errors.Is(err, minikube.ErrForeign) {
+	if errors.Is(err, cluster.ErrForeign) {
 		return nil
 	}
 	return err

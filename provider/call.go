@@ -13,7 +13,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/mapper"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -66,10 +67,10 @@ func (c *call) outputs(inferred property.Map) property.Map {
 	return markSecrets(inferred)
 }
 
-// request returns the engine's request for the current call.
-func request(ctx context.Context, values options.Values) minikube.Request {
+// request returns the lifecycle's request for the current call.
+func request(ctx context.Context, values options.Values) cluster.Request {
 	c := callOf(ctx)
-	return minikube.Request{Owner: string(c.urn), Values: values, Secrets: c.secrets(), Report: reporter{p.GetLogger(ctx)}}
+	return cluster.Request{Owner: string(c.urn), Values: values, Secrets: c.secrets(), Report: reporter{p.GetLogger(ctx)}}
 }
 
 type reporter struct{ log p.Logger }
@@ -84,7 +85,7 @@ func partial(err error) error {
 
 // touched reports whether a failed operation had begun to change things.
 func touched(err error) bool {
-	var failure *minikube.Error
+	var failure *cluster.Error
 	return errors.As(err, &failure) && failure.Touched
 }
 
@@ -95,7 +96,7 @@ func within[Request, Response any](
 ) (resp Response, err error) {
 	defer func() {
 		if failure := recover(); failure != nil {
-			err = errors.New(minikube.Redactor(c.secrets())(fmt.Sprintf("a fault in pulumi-minikube: %v\n%s", failure, debug.Stack())))
+			err = errors.New(oplog.Redactor(c.secrets())(fmt.Sprintf("a fault in pulumi-minikube: %v\n%s", failure, debug.Stack())))
 		}
 	}()
 	return method(context.WithValue(ctx, callKey{}, c), req)
@@ -107,7 +108,7 @@ func withCalls(next p.Provider) p.Provider {
 		return within(ctx, &call{urn: req.Urn, inputs: req.Inputs, oldInputs: req.State}, next.Check, req)
 	}
 	plugin.Diff = func(ctx context.Context, req p.DiffRequest) (p.DiffResponse, error) {
-		// The engine has already applied ignoreChanges; infer would apply it again, from the outputs.
+		// Pulumi has already applied ignoreChanges; infer would apply it again, from the outputs.
 		req.IgnoreChanges = nil
 		return within(ctx, &call{urn: req.Urn, inputs: req.Inputs, oldInputs: req.OldInputs}, next.Diff, req)
 	}

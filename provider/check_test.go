@@ -155,7 +155,7 @@ func TestAPoolOnAClusterWithoutRoomIsRefusedAtPreview(t *testing.T) {
 }
 
 func TestTheTableAndMinikubesFlagsPairUp(t *testing.T) {
-	flags := minikube.FlagTypes()
+	flags := linked.FlagTypes()
 	require.Len(t, flags, 102+2)
 	require.NoError(t, options.MatchFlags(options.All, flags))
 

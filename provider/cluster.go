@@ -14,7 +14,7 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -54,52 +54,52 @@ var (
 
 // Create makes the cluster.
 func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArgs]) (resp infer.CreateResponse[ClusterState], err error) {
-	engine, err := r.config.engine("")
+	manager, err := r.config.manager("")
 	if err != nil {
 		return resp, err
 	}
 	call := callOf(ctx)
-	parsed := engine.Library.Parse(plainMap(call.inputs))
-	values, name := parsed.Values, parsed.Values["clusterName"].String()
+	parsed := manager.Library.Parse(plainMap(call.inputs))
+	values, name := parsed.Values, parsed.Values[options.ClusterName].String()
 	if req.DryRun {
 		r.config.previewed.Store(name, parsed)
 		unknown := slices.Concat(accessOutputs, liveOutputs, []string{"clusterId", "driverInUse"})
 		if name == "" {
 			unknown = append(unknown, "clusterName")
 		}
-		return resp, call.previewAs(ClusterState{ClusterName: name, MinikubeHome: engine.Home}, unknown...)
+		return resp, call.previewAs(ClusterState{ClusterName: name, MinikubeHome: manager.Home.Dir}, unknown...)
 	}
-	if version := r.defaultVersion(engine.Library, parsed); version != nil {
-		values["kubernetesVersion"] = version
+	if version := r.defaultVersion(manager.Library, parsed); version != nil {
+		values[options.KubernetesVersion] = version
 	}
 
-	predecessor, err := r.removeCondemned(ctx, engine, values)
+	predecessor, err := r.removeCondemned(ctx, manager, values)
 	if err != nil {
 		return resp, explainForeign(err)
 	}
 	resp.ID = name
-	for option, status := range map[string]string{"downloadOnly": statusDownloaded, "dryRun": statusValidated} {
+	for option, status := range map[string]string{options.DownloadOnly: statusDownloaded, options.DryRun: statusValidated} {
 		if values[option].Bool() {
 			resp.Output = ClusterState{
-				ClusterName: name, ClusterID: status, Status: status, MinikubeHome: engine.Home, NodeList: []Node{},
+				ClusterName: name, ClusterID: status, Status: status, MinikubeHome: manager.Home.Dir, NodeList: []Node{},
 				Kubeconfig: refusingKubeconfig(name, option+" is set"),
 			}
-			return resp, engine.Rehearse(ctx, request(ctx, values))
+			return resp, manager.Rehearse(ctx, request(ctx, values))
 		}
 	}
-	c, failure := engine.Create(ctx, predecessor, request(ctx, values))
+	c, failure := manager.Create(ctx, predecessor, request(ctx, values))
 	if c == nil {
 		return resp, failure
 	}
-	resp.Output, err = outcome(engine, c, ClusterState{}, failure)
+	resp.Output, err = outcome(manager, c, ClusterState{}, failure)
 	return resp, err
 }
 
 // outcome returns the state after an operation that has changed things, failed or not.
-func outcome(engine *minikube.Engine, c *minikube.Cluster, prior ClusterState, failure error) (ClusterState, error) {
-	state, err := stateOf(engine, c, prior)
+func outcome(manager *cluster.Manager, c *cluster.Cluster, prior ClusterState, failure error) (ClusterState, error) {
+	state, err := stateOf(manager, c, prior)
 	if err = errors.Join(failure, err); err != nil {
-		state.Status = minikube.Degraded
+		state.Status = cluster.Degraded
 		return state, partial(err)
 	}
 	return state, nil
@@ -107,45 +107,45 @@ func outcome(engine *minikube.Engine, c *minikube.Cluster, prior ClusterState, f
 
 // Update changes or heals the cluster in place.
 func (r *Cluster) Update(ctx context.Context, req infer.UpdateRequest[ClusterArgs, ClusterState]) (resp infer.UpdateResponse[ClusterState], err error) {
-	engine, err := r.config.engine(req.State.MinikubeHome)
+	manager, err := r.config.manager(req.State.MinikubeHome)
 	if err != nil {
 		return resp, err
 	}
 	call := callOf(ctx)
-	old, next := engine.Library.Parse(plainMap(call.oldInputs)).Values, engine.Library.Parse(plainMap(call.inputs))
+	old, next := manager.Library.Parse(plainMap(call.oldInputs)).Values, manager.Library.Parse(plainMap(call.inputs))
 	if req.DryRun {
-		return resp, previewUpdate(ctx, engine, req, old, next)
+		return resp, previewUpdate(ctx, manager, req, old, next)
 	}
-	c, failure := engine.Update(ctx, req.State.ref(req.ID), old, request(ctx, next.Values))
+	c, failure := manager.Update(ctx, req.State.ref(req.ID), old, request(ctx, next.Values))
 	if failure != nil && !touched(failure) {
 		return resp, explainForeign(failure)
 	}
-	resp.Output, err = outcome(engine, c, req.State, failure)
+	resp.Output, err = outcome(manager, c, req.State, failure)
 	if _, wasDown := r.foundDown.Load(call.urn); wasDown && err == nil && next.Values.Running() {
 		// The Kubernetes provider took the cluster for unreachable in the refresh, and looks again
 		// only if its configuration changes.
-		kubeconfig, _, _ := strings.Cut(resp.Output.Kubeconfig, reconnectNote)
-		resp.Output.Kubeconfig = kubeconfig + reconnectNote + time.Now().UTC().Format(time.RFC3339) + "\n"
+		plain, _, _ := strings.Cut(resp.Output.Kubeconfig, reconnectNote)
+		resp.Output.Kubeconfig = plain + reconnectNote + time.Now().UTC().Format(time.RFC3339) + "\n"
 	}
 	return resp, err
 }
 
 // previewUpdate keeps the kubeconfig known where it can, so that the preview shows the cluster alone.
 func previewUpdate(
-	ctx context.Context, engine *minikube.Engine, req infer.UpdateRequest[ClusterArgs, ClusterState], old options.Values, next *options.Parsed,
+	ctx context.Context, manager *cluster.Manager, req infer.UpdateRequest[ClusterArgs, ClusterState], old options.Values, next *options.Parsed,
 ) error {
-	c, err := engine.Observe(ctx, req.State.ref(req.ID))
+	c, err := manager.Observe(ctx, req.State.ref(req.ID))
 	if err != nil {
 		return explainForeign(err)
 	}
-	if err := c.RequirePresent(engine.Home); err != nil {
+	if err := c.RequirePresent(); err != nil {
 		return err
 	}
-	plan, err := engine.Plan(c, old, next)
+	plan, err := manager.Plan(c, old, next)
 	if err != nil {
 		return err
 	}
-	state, err := stateOf(engine, c, req.State)
+	state, err := stateOf(manager, c, req.State)
 	if err != nil {
 		return err
 	}
@@ -153,7 +153,7 @@ func previewUpdate(
 	if plan.Drift != "" || plan.Needs(options.Live) || plan.Needs(options.Restart) {
 		unknown = append(unknown, "nodeList", "status")
 	}
-	if plan.Changes["kubernetesVersion"] == options.Restart {
+	if plan.Changes[options.KubernetesVersion] == options.Restart {
 		unknown = append(unknown, "serverVersion")
 	}
 	if !plan.KeepsAccess(c) {
@@ -168,32 +168,32 @@ func (r *Cluster) Read(ctx context.Context, req infer.ReadRequest[ClusterArgs, C
 	if req.State.hasNoCluster() {
 		return resp, nil
 	}
-	engine, err := r.config.engine(req.State.MinikubeHome)
+	manager, err := r.config.manager(req.State.MinikubeHome)
 	if err != nil {
 		return resp, err
 	}
-	c, err := engine.Observe(ctx, req.State.ref(req.ID))
-	if errors.Is(err, minikube.ErrSucceeded) {
+	c, err := manager.Observe(ctx, req.State.ref(req.ID))
+	if errors.Is(err, cluster.ErrReplaced) {
 		// A replacement that failed late leaves both clusters in the state.
 		return infer.ReadResponse[ClusterArgs, ClusterState]{}, nil
 	} else if err != nil {
 		return resp, explainForeign(err)
 	}
 	if adopting := req.State.ClusterID == ""; adopting {
-		if err := c.RequirePresent(engine.Home); err != nil {
+		if err := c.RequirePresent(); err != nil {
 			return resp, err
 		}
-		if resp.Inputs, err = argsOf(engine.Inputs(ctx, c)); err != nil {
+		if resp.Inputs, err = argsOf(manager.Inputs(ctx, c)); err != nil {
 			return resp, err
 		}
-	} else if c.Presence == minikube.Absent {
+	} else if c.Presence == cluster.Absent {
 		// Remains stay in the state, so that the replacement or the destroy removes them.
 		return infer.ReadResponse[ClusterArgs, ClusterState]{}, nil
 	}
-	if c.Status != minikube.Running {
+	if c.Status != cluster.Running {
 		r.foundDown.Store(callOf(ctx).urn, true)
 	}
-	resp.State, err = stateOf(engine, c, req.State)
+	resp.State, err = stateOf(manager, c, req.State)
 	return resp, err
 }
 
@@ -214,7 +214,7 @@ func argsOf(values options.Values) (args ClusterArgs, err error) {
 // Delete removes the cluster, or forgets it when its name has gone to another.
 func (r *Cluster) Delete(ctx context.Context, req infer.DeleteRequest[ClusterState]) (infer.DeleteResponse, error) {
 	err := r.remove(ctx, req.ID, req.State)
-	if errors.Is(err, minikube.ErrForeign) && !errors.Is(err, minikube.ErrSucceeded) {
+	if errors.Is(err, cluster.ErrForeign) && !errors.Is(err, cluster.ErrReplaced) {
 		p.GetLogger(ctx).Warningf("Nothing was removed: %v", err)
 	}
 	return infer.DeleteResponse{}, unlessForeign(err)
@@ -224,15 +224,15 @@ func (r *Cluster) remove(ctx context.Context, id string, state ClusterState) err
 	if state.hasNoCluster() {
 		return nil
 	}
-	engine, err := r.config.engine(state.MinikubeHome)
+	manager, err := r.config.manager(state.MinikubeHome)
 	if err != nil {
 		return err
 	}
-	return engine.Delete(ctx, state.ref(id), request(ctx, nil))
+	return manager.Delete(ctx, state.ref(id), request(ctx, nil))
 }
 
 func explainForeign(err error) error {
-	if errors.Is(err, minikube.ErrForeign) {
+	if errors.Is(err, cluster.ErrForeign) {
 		return fmt.Errorf("%w, which this stack will not touch. `pulumi destroy` forgets the resource; then choose another clusterName, or import that cluster", err)
 	}
 	return err

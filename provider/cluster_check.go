@@ -6,21 +6,21 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 // check takes the place of infer's, whose typed inputs can't tell an unknown value from a zero.
 func (r *Cluster) check(ctx context.Context, req p.CheckRequest) (p.CheckResponse, error) {
-	engine, err := r.config.engine("")
+	manager, err := r.config.manager("")
 	if err != nil {
 		return p.CheckResponse{}, err
 	}
-	library := engine.Library
+	library := manager.Library
 	parsed := library.Check(plainMap(req.Inputs))
 	if version := r.defaultVersion(library, parsed); version != nil && req.State.Len() == 0 {
-		if err := library.CheckVersion(version, parsed.Unknown["force"] || library.Effective(parsed.Values, "force").Bool()); err != nil {
-			parsed.Failures = append(parsed.Failures, options.Problem{Property: "kubernetesVersion", Reason: "the provider's default " + err.Error()})
+		if err := library.CheckVersion(version, parsed.Unknown[options.Force] || library.Effective(parsed.Values, options.Force).Bool()); err != nil {
+			parsed.Failures = append(parsed.Failures, options.Problem{Property: options.KubernetesVersion, Reason: "the provider's default " + err.Error()})
 		}
 	}
 
@@ -32,11 +32,11 @@ func (r *Cluster) check(ctx context.Context, req p.CheckRequest) (p.CheckRespons
 			}
 		}
 	}
-	if parsed.Values["clusterName"] == nil && !parsed.Unknown["clusterName"] {
-		inputs = inputs.Set("clusterName", autoName(req, library.Effective(parsed.Values, "driver").String()))
+	if parsed.Values[options.ClusterName] == nil && !parsed.Unknown[options.ClusterName] {
+		inputs = inputs.Set("clusterName", autoName(req, library.Effective(parsed.Values, options.Driver).String()))
 	}
 
-	redact := minikube.Redactor(callOf(ctx).secrets())
+	redact := oplog.Redactor(callOf(ctx).secrets())
 	for _, warning := range parsed.Warnings {
 		p.GetLogger(ctx).Warning(warning.Property + " " + redact(warning.Reason))
 	}
@@ -45,10 +45,10 @@ func (r *Cluster) check(ctx context.Context, req p.CheckRequest) (p.CheckRespons
 
 // defaultVersion returns the provider's kubernetesVersion, for a cluster that needs one.
 func (r *Cluster) defaultVersion(library *options.Library, parsed *options.Parsed) options.Value {
-	if parsed.Values["kubernetesVersion"] != nil || parsed.Unknown["kubernetesVersion"] || parsed.Values["noKubernetes"].Bool() {
+	if parsed.Values[options.KubernetesVersion] != nil || parsed.Unknown[options.KubernetesVersion] || parsed.Values[options.NoKubernetes].Bool() {
 		return nil
 	}
-	return library.Normalize(options.Named("kubernetesVersion"), []string{r.config.KubernetesVersion})
+	return library.Normalize(options.Named(options.KubernetesVersion), []string{r.config.KubernetesVersion})
 }
 
 func autoName(req p.CheckRequest, driver string) property.Value {
@@ -63,7 +63,7 @@ func autoName(req p.CheckRequest, driver string) property.Value {
 
 func checkFailures(ctx context.Context, problems []options.Problem) []p.CheckFailure {
 	c := callOf(ctx)
-	redact := minikube.Redactor(c.secrets())
+	redact := oplog.Redactor(c.secrets())
 	failures := make([]p.CheckFailure, len(problems))
 	for i, problem := range problems {
 		failures[i] = p.CheckFailure(problem)

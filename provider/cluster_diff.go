@@ -8,7 +8,7 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -23,12 +23,12 @@ func (r *Cluster) Diff(ctx context.Context, req infer.DiffRequest[ClusterArgs, C
 }
 
 func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[ClusterArgs, ClusterState], changes changeSet) error {
-	engine, err := r.config.engine(req.State.MinikubeHome)
+	manager, err := r.config.manager(req.State.MinikubeHome)
 	if err != nil {
 		return err
 	}
 	call, log := callOf(ctx), p.GetLogger(ctx)
-	old, next := engine.Library.Parse(plainMap(call.oldInputs)).Values, engine.Library.Parse(plainMap(call.inputs))
+	old, next := manager.Library.Parse(plainMap(call.oldInputs)).Values, manager.Library.Parse(plainMap(call.inputs))
 	replaceOnAnyChange := func() {
 		for _, o := range options.All {
 			if next.Unknown[o.Name] || !old[o.Name].Equal(next.Values[o.Name]) {
@@ -41,27 +41,27 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 		return nil
 	}
 
-	c, err := engine.Observe(ctx, req.State.ref(req.ID))
+	c, err := manager.Observe(ctx, req.State.ref(req.ID))
 	if err != nil {
 		return explainForeign(err)
 	}
-	if c.Presence == minikube.Remains && c.HasFirstNode() {
+	if c.Presence == cluster.Remains && c.HasFirstNode() {
 		return fmt.Errorf("the nodes of the cluster %q exist, but its profile in %s is missing or damaged. "+
-			"Restore the profile, or give the cluster up with `pulumi destroy`", c.Name, engine.Home)
+			"Restore the profile, or give the cluster up with `pulumi destroy`", c.Name, manager.Home.Dir)
 	}
-	if c.Presence != minikube.Present {
+	if c.Presence != cluster.Present {
 		log.Info("The cluster is gone or was never finished, so it is made anew")
 		replaceOnAnyChange()
 		changes.drift("clusterId", true)
 		return nil
 	}
-	if configured, err := r.config.engine(""); err != nil {
+	if configured, err := r.config.manager(""); err != nil {
 		return err
-	} else if r.config.MinikubeHome != "" && configured.Home != engine.Home {
+	} else if r.config.MinikubeHome != "" && configured.Home.Dir != manager.Home.Dir {
 		changes.drift("minikubeHome", true)
 	}
 
-	plan, err := engine.Plan(c, old, next)
+	plan, err := manager.Plan(c, old, next)
 	if err != nil {
 		return err
 	}
@@ -71,15 +71,15 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 	for _, note := range plan.Notes {
 		log.Warning(note)
 	}
-	current, err := stateOf(engine, c, req.State)
+	current, err := stateOf(manager, c, req.State)
 	switch {
 	case changes.replaces():
 	case plan.Drift != "":
-		if _, declared := plan.Changes["running"]; !declared {
+		if _, declared := plan.Changes[options.Running]; !declared {
 			log.Info("The cluster needs an update: " + plan.Drift)
 			changes.drift("status", false)
 		}
-	case outdated(req.State, current, minikube.WaitsUntilUsable(next.Values)):
+	case outdated(req.State, current, next.Values.WaitsUntilUsable()):
 		changes.drift("status", false)
 	}
 	return err
@@ -88,7 +88,7 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 // outdated reports whether the stored outputs need an update. Readiness that nobody waited for
 // comes by itself moments after `up`, and is no reason for one.
 func outdated(stored, current ClusterState, readinessCounts bool) bool {
-	if !readinessCounts && stored.Status != minikube.Stopped && stored.Status != minikube.Paused && len(stored.NodeList) == len(current.NodeList) {
+	if !readinessCounts && stored.Status != cluster.Stopped && stored.Status != cluster.Paused && len(stored.NodeList) == len(current.NodeList) {
 		current.Status = stored.Status
 		for i := range current.NodeList {
 			current.NodeList[i].Ready = stored.NodeList[i].Ready

@@ -7,7 +7,8 @@ import (
 
 	"github.com/pulumi/pulumi-go-provider/infer"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kubeconfig"
 )
 
 // The statuses of a resource that, by request, has no cluster.
@@ -75,15 +76,15 @@ func (n *Node) Annotate(a infer.Annotator) {
 	a.Describe(&n.Ready, "Whether the node can take pods.")
 }
 
-func (s ClusterState) ref(id string) minikube.Ref {
-	return minikube.Ref{Name: id, ID: s.ClusterID, Driver: s.DriverInUse}
+func (s ClusterState) ref(id string) cluster.Ref {
+	return cluster.Ref{Name: id, ID: s.ClusterID, Driver: s.DriverInUse}
 }
 
 func (s ClusterState) hasNoCluster() bool {
 	return s.Status == statusDownloaded || s.Status == statusValidated
 }
 
-func nodeList(c *minikube.Cluster, pool string) []Node {
+func nodeList(c *cluster.Cluster, pool string) []Node {
 	nodes := []Node{}
 	for _, node := range c.Nodes(pool) {
 		nodes = append(nodes, Node(node))
@@ -92,19 +93,19 @@ func nodeList(c *minikube.Cluster, pool string) []Node {
 }
 
 func refusingKubeconfig(name, cause string) string {
-	return minikube.RefusingKubeconfig(fmt.Sprintf("the minikube cluster %s has no Kubernetes to connect to, because %s", name, cause))
+	return kubeconfig.Refusing(fmt.Sprintf("the minikube cluster %s has no Kubernetes to connect to, because %s", name, cause))
 }
 
 // stateOf returns the outputs of a cluster. What can't be seen now keeps its prior value.
-func stateOf(engine *minikube.Engine, c *minikube.Cluster, prior ClusterState) (state ClusterState, err error) {
+func stateOf(manager *cluster.Manager, c *cluster.Cluster, prior ClusterState) (state ClusterState, err error) {
 	state = prior
-	state.ClusterName, state.MinikubeHome, state.DriverInUse, state.Status = c.Name, engine.Home, c.Driver, c.Status
+	state.ClusterName, state.MinikubeHome, state.DriverInUse, state.Status = c.Name, manager.Home.Dir, c.Driver, c.Status
 	state.ClusterID, state.ServerVersion = cmp.Or(c.ID, prior.ClusterID), cmp.Or(c.Version, prior.ServerVersion)
 	if state.NodeList = nodeList(c, ""); len(state.NodeList) > 0 {
 		state.IP = state.NodeList[0].IP
 	}
 	switch access := c.Access; {
-	case access == nil && prior.Host == "" && c.Presence == minikube.Present && c.Version == "":
+	case access == nil && prior.Host == "" && c.Presence == cluster.Present && c.Version == "":
 		state.Kubeconfig = refusingKubeconfig(c.Name, "noKubernetes is set")
 	case access == nil && prior.Host == "":
 		state.Kubeconfig = refusingKubeconfig(c.Name, "its creation did not finish")

@@ -8,7 +8,8 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
 
 // Config is the provider's configuration.
@@ -30,9 +31,9 @@ func (c *Config) Annotate(a infer.Annotator) {
 	a.Describe(&c.KubeconfigPath, "The kubeconfig file, or list of files, that gets each cluster's context, in place of `KUBECONFIG` or `~/.kube/config`.")
 }
 
-// engine returns the engine for the home that a cluster lives in, or for "" the configured one.
-func (c *Config) engine(home string) (*minikube.Engine, error) {
-	return minikube.New(cmp.Or(home, c.MinikubeHome), c.KubeconfigPath)
+// manager returns the manager of the home that a cluster lives in, or for "" the configured one.
+func (c *Config) manager(home string) (*cluster.Manager, error) {
+	return cluster.New(cmp.Or(home, c.MinikubeHome), c.KubeconfigPath)
 }
 
 type checkFunc = func(context.Context, p.CheckRequest) (p.CheckResponse, error)
@@ -40,7 +41,7 @@ type checkFunc = func(context.Context, p.CheckRequest) (p.CheckResponse, error)
 func withConfigCheck(next checkFunc) checkFunc {
 	return func(ctx context.Context, req p.CheckRequest) (p.CheckResponse, error) {
 		resp, err := next(ctx, req)
-		library := minikube.Builtin()
+		library := linked.Builtin()
 		// The supported range is checked with each cluster, which may force a version outside it.
 		for _, failure := range library.Parse(map[string]any{"kubernetesVersion": plain(req.Inputs.Get("kubernetesVersion"))}).Failures {
 			resp.Failures = append(resp.Failures, p.CheckFailure(failure))

@@ -5,7 +5,7 @@ import (
 
 	"github.com/pulumi/pulumi-go-provider/infer"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
 
 // GetCapabilities is the minikube:index:getCapabilities function.
@@ -39,5 +39,5 @@ func (c *Capabilities) Annotate(a infer.Annotator) {
 
 // Invoke answers from the linked library.
 func (*GetCapabilities) Invoke(context.Context, infer.FunctionRequest[GetCapabilitiesArgs]) (infer.FunctionResponse[Capabilities], error) {
-	return infer.FunctionResponse[Capabilities]{Output: Capabilities(minikube.LinkedCapabilities())}, nil
+	return infer.FunctionResponse[Capabilities]{Output: Capabilities(linked.Supported())}, nil
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/pulumi/pulumi-go-provider/infer"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
 )
 
 // GetCluster is the minikube:index:getCluster function.
@@ -29,16 +29,16 @@ func (args *GetClusterArgs) Annotate(a infer.Annotator) {
 
 // Invoke looks the cluster up.
 func (f *GetCluster) Invoke(ctx context.Context, req infer.FunctionRequest[GetClusterArgs]) (resp infer.FunctionResponse[ClusterState], err error) {
-	engine, err := f.config.engine("")
+	manager, err := f.config.manager("")
 	if err != nil {
 		return resp, err
 	}
-	c, err := engine.Observe(ctx, minikube.Ref{Name: strings.TrimSpace(req.Input.ClusterName)})
+	c, err := manager.Observe(ctx, cluster.Ref{Name: strings.TrimSpace(req.Input.ClusterName)})
 	if err == nil {
-		err = c.RequirePresent(engine.Home)
+		err = c.RequirePresent()
 	}
 	if err == nil {
-		resp.Output, err = stateOf(engine, c, ClusterState{})
+		resp.Output, err = stateOf(manager, c, ClusterState{})
 	}
 	return resp, err
 }

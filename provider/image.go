@@ -10,7 +10,8 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/image"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -63,8 +64,8 @@ func (s *ImageState) Annotate(a infer.Annotator) {
 	a.Describe(&s.Tags, "Every name that the image was given on the nodes: `ref`, then its own.")
 }
 
-func (args ImageArgs) source() minikube.ImageSource {
-	return minikube.ImageSource{Name: text(args.Name), Archive: text(args.Archive)}
+func (args ImageArgs) source() image.Source {
+	return image.Source{Name: text(args.Name), Archive: text(args.Archive)}
 }
 
 // Check validates the inputs that are known.
@@ -78,7 +79,7 @@ func (*Image) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckRes
 	if !c.unknown("name", "archive") && (source.Name == "") == (source.Archive == "") {
 		problems = append(problems, options.Problem{Property: "name", Reason: "give exactly one of name and archive"})
 	}
-	if err := minikube.CheckImageName(source.Name); err != nil && source.Name != "" {
+	if err := image.CheckName(source.Name); err != nil && source.Name != "" {
 		problems = append(problems, options.Problem{Property: "name", Reason: err.Error()})
 	}
 	return infer.CheckResponse[ImageArgs]{Inputs: args, Failures: checkFailures(ctx, problems)}, nil
@@ -94,7 +95,7 @@ func (r *Image) Create(ctx context.Context, req infer.CreateRequest[ImageArgs]) 
 	}
 	// The same run may yet build the image, so its content is unknown and its absence no error.
 	if !call.unknown("name", "archive") {
-		if _, err := minikube.ResolveImage(ctx, req.Inputs.source()); errors.Is(err, minikube.ErrNoImage) {
+		if _, err := image.Resolve(ctx, req.Inputs.source()); errors.Is(err, image.ErrNotFound) {
 			p.GetLogger(ctx).Warning(err.Error())
 		} else if err != nil {
 			return resp, err
@@ -103,23 +104,23 @@ func (r *Image) Create(ctx context.Context, req infer.CreateRequest[ImageArgs]) 
 	return resp, call.previewAs(ImageState{}, "clusterName", "clusterId", "minikubeHome", "imageId", "ref", "tags")
 }
 
-func (r *Image) load(ctx context.Context, home string, ref minikube.Ref, source minikube.ImageSource, token string) (ImageState, error) {
-	engine, err := r.config.engine(home)
+func (r *Image) load(ctx context.Context, home string, ref cluster.Ref, source image.Source, token string) (ImageState, error) {
+	manager, err := r.config.manager(home)
 	if err != nil {
 		return ImageState{}, err
 	}
-	image, err := minikube.ResolveImage(ctx, source)
+	content, err := image.Resolve(ctx, source)
 	if err != nil {
 		return ImageState{}, err
 	}
-	c, err := engine.LoadImage(ctx, ref, image, token, request(ctx, nil))
+	c, err := manager.LoadImage(ctx, ref, content, token, request(ctx, nil))
 	if err != nil && !touched(err) {
 		return ImageState{}, err
 	}
 	if err != nil {
 		err = partial(err)
 	}
-	return ImageState{Attachment: attachedTo(engine, c), ImageID: image.ID, Ref: image.Ref, Tags: image.Tags}, err
+	return ImageState{Attachment: attachedTo(manager, c), ImageID: content.ID, Ref: content.Ref, Tags: content.Tags}, err
 }
 
 // Diff replaces the resource when the content changes, and updates it when a node lacks the image.
@@ -141,23 +142,23 @@ func (r *Image) findChanges(ctx context.Context, req infer.DiffRequest[ImageArgs
 	if changes.replaces() {
 		return nil
 	}
-	image, err := minikube.ResolveImage(ctx, req.Inputs.source())
-	if errors.Is(err, minikube.ErrNoImage) || err == nil && !slices.Equal(image.Tags, req.State.Tags) {
+	content, err := image.Resolve(ctx, req.Inputs.source())
+	if errors.Is(err, image.ErrNotFound) || err == nil && !slices.Equal(content.Tags, req.State.Tags) {
 		changes.drift("imageId", true)
 		return nil
 	} else if err != nil {
 		return err
 	}
-	engine, err := r.config.engine(req.State.MinikubeHome)
+	manager, err := r.config.manager(req.State.MinikubeHome)
 	if err != nil {
 		return err
 	}
-	c, err := req.State.find(ctx, engine.LocateNodes)
+	c, err := req.State.find(ctx, manager.LocateNodes)
 	if err != nil || c == nil {
 		changes.drift("clusterId", true)
 		return err
 	}
-	lacking, err := engine.NodesLacking(ctx, c, image.Ref)
+	lacking, err := c.NodesLacking(ctx, content.Ref)
 	if len(lacking) > 0 {
 		p.GetLogger(ctx).Info("The image is missing on " + strings.Join(lacking, ", "))
 		changes.drift("tags", false)
@@ -179,11 +180,11 @@ func (r *Image) Read(ctx context.Context, req infer.ReadRequest[ImageArgs, Image
 	if req.State.ClusterID == "" {
 		return resp, errors.New("an Image can't be imported or read by ID; declare it, and nodes that have it are left as they are")
 	}
-	engine, err := r.config.engine(req.State.MinikubeHome)
+	manager, err := r.config.manager(req.State.MinikubeHome)
 	if err != nil {
 		return resp, err
 	}
-	if c, err := req.State.find(ctx, engine.LocateNodes); err != nil || c == nil {
+	if c, err := req.State.find(ctx, manager.LocateNodes); err != nil || c == nil {
 		return resp, err
 	}
 	return infer.ReadResponse[ImageArgs, ImageState](req), nil
@@ -191,9 +192,9 @@ func (r *Image) Read(ctx context.Context, req infer.ReadRequest[ImageArgs, Image
 
 // Delete takes the image off the running nodes, unless another Image uses it.
 func (r *Image) Delete(ctx context.Context, req infer.DeleteRequest[ImageState]) (infer.DeleteResponse, error) {
-	engine, err := r.config.engine(req.State.MinikubeHome)
+	manager, err := r.config.manager(req.State.MinikubeHome)
 	if err == nil {
-		err = engine.UnloadImage(ctx, req.State.ref(), req.ID, request(ctx, nil))
+		err = manager.UnloadImage(ctx, req.State.ref(), req.ID, request(ctx, nil))
 	}
 	return infer.DeleteResponse{}, unlessForeign(err)
 }

@@ -71,7 +71,7 @@ var spellings = map[string]func(t *rapid.T, n int) any{
 }
 
 func TestValuesDifferExactlyWhenTheirMeaningsDo(t *testing.T) {
-	library := minikube.Builtin()
+	library := linked.Builtin()
 	for name, spell := range spellings {
 		t.Run(name, func(t *testing.T) {
 			seeded(t, func(t *rapid.T) {
@@ -86,7 +86,7 @@ func TestValuesDifferExactlyWhenTheirMeaningsDo(t *testing.T) {
 }
 
 func TestAnyTextIsRefusedOrHasAStableMeaning(t *testing.T) {
-	library := minikube.Builtin()
+	library := linked.Builtin()
 	texts := rapid.OneOf(rapid.String(), rapid.StringMatching(`[-a-z0-9 .:/=,"$]{0,12}`), rapid.StringMatching(`[0-9]{1,22}(\.[0-9]+)?[gmhs]?`))
 	seeded(t, func(t *rapid.T) {
 		text := texts.Draw(t, "text")
@@ -102,7 +102,7 @@ func TestAnyTextIsRefusedOrHasAStableMeaning(t *testing.T) {
 }
 
 func TestEveryDefaultPassesItsOwnCheck(t *testing.T) {
-	library := minikube.Builtin()
+	library := linked.Builtin()
 	for _, o := range options.All {
 		if value := library.Builtin(o); value != nil {
 			parsed := library.Parse(plainMap(properties(inputs{o.Name: o.Input(value)})))

@@ -11,7 +11,8 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -43,17 +44,17 @@ func (r *NodePool) Annotate(a infer.Annotator) {
 // Annotate describes the outputs.
 func (s *NodePoolState) Annotate(a infer.Annotator) {
 	s.describe(a)
-	a.Describe(&s.Name, "The pool's name, which its nodes carry as the label `"+minikube.PoolLabel+"`.")
+	a.Describe(&s.Name, "The pool's name, which its nodes carry as the label `"+kube.PoolLabel+"`.")
 	a.Describe(&s.NodeList, "The pool's nodes.")
 }
 
-func poolState(engine *minikube.Engine, c *minikube.Cluster, name string) NodePoolState {
-	return NodePoolState{Attachment: attachedTo(engine, c), Name: name, NodeList: nodeList(c, name)}
+func poolState(manager *cluster.Manager, c *cluster.Cluster, name string) NodePoolState {
+	return NodePoolState{Attachment: attachedTo(manager, c), Name: name, NodeList: nodeList(c, name)}
 }
 
 // Create adds the pool's nodes.
 func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[NodePoolArgs]) (resp infer.CreateResponse[NodePoolState], err error) {
-	engine, err := r.config.engine("")
+	manager, err := r.config.manager("")
 	if err != nil {
 		return resp, err
 	}
@@ -61,14 +62,14 @@ func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[NodePoolA
 	pool, _ := req.Inputs.pool(call)
 	if !req.DryRun {
 		resp.ID = ref.Name + "/" + pool.Name
-		resp.Output, err = applyPool(ctx, engine, ref, pool, true)
+		resp.Output, err = applyPool(ctx, manager, ref, pool, true)
 		return resp, err
 	}
 	if planned, found := r.config.previewed.Load(ref.Name); found && ref.Name != "" {
-		err = engine.CheckPoolOn(planned.(*options.Parsed))
+		err = manager.CheckPoolOn(planned.(*options.Parsed))
 	} else if !call.unknown("clusterName", "clusterId") {
-		if c, unsure := engine.Observe(ctx, ref); unsure == nil && c.Presence == minikube.Present {
-			err = engine.CheckPool(c, pool)
+		if c, unsure := manager.Observe(ctx, ref); unsure == nil && c.Presence == cluster.Present {
+			err = manager.CheckPool(c, pool)
 		}
 	}
 	if err != nil {
@@ -78,15 +79,15 @@ func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[NodePoolA
 	return resp, call.previewAs(NodePoolState{Attachment: Attachment{ClusterName: ref.Name}, Name: pool.Name}, append(unknown, "clusterId", "minikubeHome", "nodeList")...)
 }
 
-func applyPool(ctx context.Context, engine *minikube.Engine, ref minikube.Ref, pool minikube.Pool, create bool) (NodePoolState, error) {
-	c, err := engine.ApplyPool(ctx, ref, pool, create, request(ctx, nil))
+func applyPool(ctx context.Context, manager *cluster.Manager, ref cluster.Ref, pool cluster.Pool, create bool) (NodePoolState, error) {
+	c, err := manager.ApplyPool(ctx, ref, pool, create, request(ctx, nil))
 	if err != nil && !touched(err) {
 		return NodePoolState{}, err
 	}
 	if err != nil {
 		err = partial(err)
 	}
-	return poolState(engine, c, pool.Name), err
+	return poolState(manager, c, pool.Name), err
 }
 
 // Diff compares the inputs with the pool as it is.
@@ -100,20 +101,20 @@ func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs,
 	if changes.replaces() {
 		return changes.response(), nil
 	}
-	engine, err := r.config.engine(req.State.MinikubeHome)
+	manager, err := r.config.manager(req.State.MinikubeHome)
 	if err != nil {
 		return p.DiffResponse{}, err
 	}
-	c, err := req.State.find(ctx, engine.Observe)
+	c, err := req.State.find(ctx, manager.Observe)
 	if err != nil || c == nil {
 		changes.drift("clusterId", true)
 		return changes.response(), err
 	}
-	if err := engine.CheckPool(c, pool); err != nil && pool.Count > len(c.Nodes(pool.Name)) {
+	if err := manager.CheckPool(c, pool); err != nil && pool.Count > len(c.Nodes(pool.Name)) {
 		return p.DiffResponse{}, err
 	}
 
-	current := cmp.Or(c.Pool(pool.Name), &minikube.Pool{})
+	current := cmp.Or(c.Pool(pool.Name), &cluster.Pool{})
 	newCPUs, newMemory := c.Resized(pool)
 	for name, differs := range map[string]bool{
 		"cpus": newCPUs, "memory": newMemory,
@@ -142,45 +143,45 @@ func (r *NodePool) Update(ctx context.Context, req infer.UpdateRequest[NodePoolA
 	if req.DryRun {
 		return resp, callOf(ctx).previewAs(req.State, "nodeList")
 	}
-	engine, err := r.config.engine(req.State.MinikubeHome)
+	manager, err := r.config.manager(req.State.MinikubeHome)
 	if err != nil {
 		return resp, err
 	}
 	pool, _ := req.Inputs.pool(callOf(ctx))
-	resp.Output, err = applyPool(ctx, engine, req.State.ref(), pool, false)
+	resp.Output, err = applyPool(ctx, manager, req.State.ref(), pool, false)
 	return resp, err
 }
 
 // Read refreshes the outputs, or adopts a pool by CLUSTER/POOL.
 func (r *NodePool) Read(ctx context.Context, req infer.ReadRequest[NodePoolArgs, NodePoolState]) (resp infer.ReadResponse[NodePoolArgs, NodePoolState], err error) {
-	engine, err := r.config.engine(req.State.MinikubeHome)
+	manager, err := r.config.manager(req.State.MinikubeHome)
 	if err != nil {
 		return resp, err
 	}
-	cluster, name, separated := strings.Cut(req.ID, "/")
+	clusterName, name, separated := strings.Cut(req.ID, "/")
 	if !separated {
 		return resp, fmt.Errorf("the ID of a pool is CLUSTER/POOL, not %q", req.ID)
 	}
-	c, err := Attachment{ClusterName: cluster, ClusterID: req.State.ClusterID}.find(ctx, engine.Observe)
+	c, err := Attachment{ClusterName: clusterName, ClusterID: req.State.ClusterID}.find(ctx, manager.Observe)
 	adopting := req.State.ClusterID == ""
 	if err != nil || c == nil || c.Pool(name) == nil {
 		if err == nil && adopting {
-			err = fmt.Errorf("there is no pool %q on a cluster %q in %s", name, cluster, engine.Home)
+			err = fmt.Errorf("there is no pool %q on a cluster %q in %s", name, clusterName, manager.Home.Dir)
 		}
 		return resp, err
 	}
-	resp = infer.ReadResponse[NodePoolArgs, NodePoolState]{ID: req.ID, Inputs: req.Inputs, State: poolState(engine, c, name)}
+	resp = infer.ReadResponse[NodePoolArgs, NodePoolState]{ID: req.ID, Inputs: req.Inputs, State: poolState(manager, c, name)}
 	if adopting {
-		resp.Inputs = poolArgs(cluster, c.Pool(name))
+		resp.Inputs = poolArgs(clusterName, c.Pool(name))
 	}
 	return resp, nil
 }
 
 // Delete drains and removes the pool's nodes.
 func (r *NodePool) Delete(ctx context.Context, req infer.DeleteRequest[NodePoolState]) (infer.DeleteResponse, error) {
-	engine, err := r.config.engine(req.State.MinikubeHome)
+	manager, err := r.config.manager(req.State.MinikubeHome)
 	if err == nil {
-		err = engine.DeletePool(ctx, req.State.ref(), req.State.Name, request(ctx, nil))
+		err = manager.DeletePool(ctx, req.State.ref(), req.State.Name, request(ctx, nil))
 	}
 	return infer.DeleteResponse{}, unlessForeign(err)
 }

@@ -11,7 +11,10 @@ import (
 	"github.com/pulumi/pulumi-go-provider/infer"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -38,7 +41,7 @@ var taintEffects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
 // Annotate describes the inputs.
 func (args *NodePoolArgs) Annotate(a infer.Annotator) {
 	args.describe(a)
-	a.Describe(&args.Name, "The pool's name, which its nodes carry as the label `"+minikube.PoolLabel+"`. Default: the resource's name with a suffix.")
+	a.Describe(&args.Name, "The pool's name, which its nodes carry as the label `"+kube.PoolLabel+"`. Default: the resource's name with a suffix.")
 	a.Describe(&args.NodeCount, "How many nodes the pool has, 0 included. Nodes are drained before they are removed. Default: 1.")
 	a.Describe(&args.Labels, "Labels for every node of the pool. Labels that others set are left alone.")
 	a.Describe(&args.Taints, "Taints for every node of the pool, in place before any pod can be scheduled there.")
@@ -72,14 +75,14 @@ func (*NodePool) Check(ctx context.Context, req infer.CheckRequest) (infer.Check
 }
 
 // pool returns the meaning of the inputs, and what is wrong with those that are known.
-func (args NodePoolArgs) pool(c *call) (minikube.Pool, []options.Problem) {
+func (args NodePoolArgs) pool(c *call) (cluster.Pool, []options.Problem) {
 	var problems []options.Problem
 	fail := func(property, format string, a ...any) {
 		if !c.unknown(property) {
 			problems = append(problems, options.Problem{Property: property, Reason: fmt.Sprintf(format, a...)})
 		}
 	}
-	pool := minikube.Pool{Name: text(args.Name), Count: *cmp.Or(args.NodeCount, new(1))}
+	pool := cluster.Pool{Name: text(args.Name), Count: *cmp.Or(args.NodeCount, new(1))}
 	if len(validation.IsDNS1123Label(pool.Name)) > 0 {
 		fail("name", "must be at most 63 lower-case letters, digits and dashes, with a letter or digit at each end")
 	}
@@ -89,7 +92,7 @@ func (args NodePoolArgs) pool(c *call) (minikube.Pool, []options.Problem) {
 	pool.Labels = cleanLabels(args.Labels, fail)
 	pool.Taints = cleanTaints(args.Taints, fail)
 
-	library := minikube.Builtin()
+	library := linked.Builtin()
 	size := library.Check(map[string]any{"cpus": args.CPUs, "memory": args.Memory, "force": true})
 	for _, failure := range size.Failures {
 		fail(failure.Property, "%s", failure.Reason)
@@ -117,7 +120,7 @@ func checkPair(property, key, value string, fail failFunc) {
 	if reasons := validation.IsValidLabelValue(value); len(reasons) > 0 {
 		fail(property, "the value %q of %q is not valid: %s", value, key, reasons[0])
 	}
-	if key == minikube.PoolLabel || slices.ContainsFunc([]string{"kubernetes.io/", "minikube.k8s.io/", "node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"},
+	if key == kube.PoolLabel || slices.ContainsFunc([]string{"kubernetes.io/", "minikube.k8s.io/", "node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"},
 		func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
 		fail(property, "the key %q is managed by Kubernetes, minikube or the pool itself; choose another", key)
 	}
@@ -140,14 +143,14 @@ func cleanLabels(given map[string]string, fail failFunc) map[string]string {
 	return labels
 }
 
-func cleanTaints(given []Taint, fail failFunc) []minikube.Taint {
+func cleanTaints(given []Taint, fail failFunc) []home.Taint {
 	if len(given) > options.MaxEntries {
 		fail("taints", "has %d entries; the limit is %d", len(given), options.MaxEntries)
 		return nil
 	}
-	var taints []minikube.Taint
+	var taints []home.Taint
 	for _, t := range given {
-		taint := minikube.Taint{Key: strings.TrimSpace(t.Key), Value: text(t.Value)}
+		taint := home.Taint{Key: strings.TrimSpace(t.Key), Value: text(t.Value)}
 		checkPair("taints", taint.Key, taint.Value, fail)
 		if i := slices.IndexFunc(taintEffects, func(effect string) bool { return strings.EqualFold(effect, strings.TrimSpace(t.Effect)) }); i >= 0 {
 			taint.Effect = taintEffects[i]
@@ -156,7 +159,7 @@ func cleanTaints(given []Taint, fail failFunc) []minikube.Taint {
 		}
 		taints = append(taints, taint)
 	}
-	slices.SortFunc(taints, func(a, b minikube.Taint) int {
+	slices.SortFunc(taints, func(a, b home.Taint) int {
 		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Effect, b.Effect), cmp.Compare(a.Value, b.Value))
 	})
 	taints = slices.Compact(taints)
@@ -169,8 +172,8 @@ func cleanTaints(given []Taint, fail failFunc) []minikube.Taint {
 }
 
 // poolArgs returns the inputs that describe a pool as it is.
-func poolArgs(cluster string, pool *minikube.Pool) NodePoolArgs {
-	args := NodePoolArgs{AttachmentArgs: AttachmentArgs{ClusterName: cluster}, Name: &pool.Name, NodeCount: &pool.Count, Labels: pool.Labels}
+func poolArgs(clusterName string, pool *cluster.Pool) NodePoolArgs {
+	args := NodePoolArgs{AttachmentArgs: AttachmentArgs{ClusterName: clusterName}, Name: &pool.Name, NodeCount: &pool.Count, Labels: pool.Labels}
 	for _, t := range pool.Taints {
 		taint := Taint{Key: t.Key, Effect: t.Effect}
 		if t.Value != "" {

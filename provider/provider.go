@@ -25,7 +25,7 @@ const (
 // New returns the provider.
 func New() (p.Provider, error) {
 	config := &Config{previewed: &sync.Map{}}
-	cluster := &Cluster{config: config, condemned: &sync.Map{}, foundDown: &sync.Map{}}
+	clusters := &Cluster{config: config, condemned: &sync.Map{}, foundDown: &sync.Map{}}
 	plugin, err := infer.NewProviderBuilder().
 		WithDisplayName("minikube").
 		WithDescription("Local Kubernetes clusters with minikube, with no minikube program to install.").
@@ -46,7 +46,7 @@ func New() (p.Provider, error) {
 		}).
 		WithModuleMap(map[tokens.ModuleName]tokens.ModuleName{"provider": "index"}).
 		WithConfig(infer.Config(config)).
-		WithResources(infer.Resource(cluster), infer.Resource(&NodePool{config}), infer.Resource(&Image{config})).
+		WithResources(infer.Resource(clusters), infer.Resource(&NodePool{config}), infer.Resource(&Image{config})).
 		WithFunctions(infer.Function(&GetCluster{config}), infer.Function(&GetCapabilities{})).
 		Build()
 	if err != nil {
@@ -56,7 +56,7 @@ func New() (p.Provider, error) {
 	inferredCheck := plugin.Check
 	plugin.Check = func(ctx context.Context, req p.CheckRequest) (p.CheckResponse, error) {
 		if req.Urn.Type() == clusterToken {
-			return cluster.check(ctx, req)
+			return clusters.check(ctx, req)
 		}
 		return inferredCheck(ctx, req)
 	}

@@ -8,7 +8,7 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -45,7 +45,7 @@ func requireLists(spec *schema.PackageSpec) {
 }
 
 func describeOptions(spec *schema.PackageSpec) {
-	library := minikube.Builtin()
+	library := linked.Builtin()
 	for _, o := range options.All {
 		spec.Resources[clusterToken].InputProperties[o.Name] = schema.PropertySpec{
 			TypeSpec:           optionType(o, spec.Resources[clusterToken].InputProperties[o.Name].TypeSpec),

@@ -8,12 +8,13 @@ import (
 	"time"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/worker"
 )
 
 func main() {
-	if minikube.IsWorker() {
-		minikube.RunWorker()
+	if job.InWorker() {
+		worker.Run()
 		return
 	}
 	if err := serve(); err != nil {
@@ -30,7 +31,7 @@ func serve() error {
 	ctx := context.Background()
 	go func() {
 		// A Pulumi that was killed can record nothing more, so nothing more may be built.
-		minikube.AwaitOrphaned()
+		job.AwaitOrphaned()
 		_ = plugin.Cancel(ctx)
 		time.Sleep(time.Second) // for operations to end their workers and free their locks
 		os.Exit(1)

@@ -160,12 +160,12 @@ func mapDeprecated(p *Parsed) {
 			p.fail(old, "contradicts %s: %q; remove %s", successor, given, old)
 		}
 	}
-	move("vmDriver", "driver", p.Values["vmDriver"])
+	move(VmDriver, Driver, p.Values[VmDriver])
 	var bridge Value
-	if p.Values["enableDefaultCni"].Bool() {
+	if p.Values[EnableDefaultCni].Bool() {
 		bridge = Value{"bridge"}
 	}
-	move("enableDefaultCni", "cni", bridge)
+	move(EnableDefaultCni, Cni, bridge)
 
 	for _, o := range All {
 		if o.Deprecated == "" {

@@ -12,24 +12,10 @@ var minimums = []struct {
 	name  string
 	least int
 	unit  string
-}{{"cpus", 2, "CPUs"}, {"memory", 1800, "MB"}, {"diskSize", 2000, "MB"}}
+}{{Cpus, 2, "CPUs"}, {Memory, 1800, "MB"}, {DiskSize, 2000, "MB"}}
 
 // HANodes is the number of control planes in a cluster with ha.
 const HANodes = 3
-
-// NodeCount returns the number of nodes that the values ask for.
-func (values Values) NodeCount() int {
-	switch {
-	case values["nodes"] != nil:
-		return values["nodes"].Int()
-	case values["ha"].Bool():
-		return HANodes
-	}
-	return 1
-}
-
-// Running reports whether the cluster should be left running.
-func (values Values) Running() bool { return values["running"].String() != "false" }
 
 // Check parses the inputs and applies the rules between them. A rule that needs a value that is
 // not known yet is skipped.
@@ -50,7 +36,7 @@ type checker struct {
 
 func (c checker) get(name string) Value { return c.library.Known(c.Parsed, name) }
 
-func (c checker) mayBeForced() bool { return c.Unknown["force"] || c.get("force").Bool() }
+func (c checker) mayBeForced() bool { return c.Unknown[Force] || c.get(Force).Bool() }
 
 func (c checker) minimums() {
 	for _, m := range minimums {
@@ -61,12 +47,12 @@ func (c checker) minimums() {
 }
 
 func (c checker) nodes() {
-	if c.Unknown["nodes"] {
+	if c.Unknown[Nodes] {
 		return
 	}
 	count := c.Values.NodeCount()
-	if c.Values["ha"].Bool() && count < HANodes {
-		c.fail("nodes", "ha needs at least %d nodes; raise nodes, or leave it unset", HANodes)
+	if c.Values[Ha].Bool() && count < HANodes {
+		c.fail(Nodes, "ha needs at least %d nodes; raise nodes, or leave it unset", HANodes)
 	}
 	if count > 1 {
 		c.Failures = append(c.Failures, SingleNodeLimits(c.get)...)
@@ -76,58 +62,58 @@ func (c checker) nodes() {
 // SingleNodeLimits lists the options that keep a cluster to one node.
 func SingleNodeLimits(get func(name string) Value) []Problem {
 	var p Parsed
-	if get("staticIp") != nil {
-		p.fail("staticIp", "would give every node the same address; remove staticIp, or keep nodes at 1")
+	if get(StaticIp) != nil {
+		p.fail(StaticIp, "would give every node the same address; remove staticIp, or keep nodes at 1")
 	}
-	for _, spec := range get("ports") {
+	for _, spec := range get(Ports) {
 		if strings.Contains(spec, ":") {
-			p.fail("ports", "%q would have every node claim one host port; give the node's port alone, or keep nodes at 1", spec)
+			p.fail(Ports, "%q would have every node claim one host port; give the node's port alone, or keep nodes at 1", spec)
 		}
 	}
-	if get("cni").String() == "bridge" {
-		p.fail("cni", `"bridge" can't carry a second node; use "kindnet" or another CNI, or keep nodes at 1`)
+	if get(Cni).String() == "bridge" {
+		p.fail(Cni, `"bridge" can't carry a second node; use "kindnet" or another CNI, or keep nodes at 1`)
 	}
-	if driver := get("driver").String(); driver == "none" || driver == "ssh" {
-		p.fail("driver", "%q has only one machine; use another driver, or keep nodes at 1", driver)
+	if driver := get(Driver).String(); driver == "none" || driver == "ssh" {
+		p.fail(Driver, "%q has only one machine; use another driver, or keep nodes at 1", driver)
 	}
 	return p.Failures
 }
 
 func (c checker) network() {
-	cni, runtime := c.get("cni").String(), c.get("containerRuntime").String()
+	cni, runtime := c.get(Cni).String(), c.get(ContainerRuntime).String()
 	switch {
 	case cni == "false" && runtime != "" && runtime != "docker" && !c.mayBeForced():
-		c.fail("cni", `the %s runtime needs a CNI; remove cni: "false", or set force to install your own later`, runtime)
-	case cni == "false" && c.Values["wait"] == nil && !c.Unknown["wait"]:
-		c.fail("cni", `without a CNI no node becomes Ready; also set wait: ["apiserver"], and install one afterwards`)
+		c.fail(Cni, `the %s runtime needs a CNI; remove cni: "false", or set force to install your own later`, runtime)
+	case cni == "false" && c.Values[Wait] == nil && !c.Unknown[Wait]:
+		c.fail(Cni, `without a CNI no node becomes Ready; also set wait: ["apiserver"], and install one afterwards`)
 	case cni != "" && !slices.Contains(namedCNIs, cni):
 		if _, err := os.Stat(cni); err != nil {
-			c.fail("cni", "is neither one of %s nor a manifest: %v", strings.Join(namedCNIs, ", "), err)
+			c.fail(Cni, "is neither one of %s nor a manifest: %v", strings.Join(namedCNIs, ", "), err)
 		}
 	}
-	if c.Values["staticIp"] != nil && c.Values["subnet"] != nil {
-		c.fail("subnet", "has no effect beside staticIp, which decides the subnet; remove one of them")
+	if c.Values[StaticIp] != nil && c.Values[Subnet] != nil {
+		c.fail(Subnet, "has no effect beside staticIp, which decides the subnet; remove one of them")
 	}
-	services, _ := netip.ParsePrefix(c.get("serviceClusterIpRange").String())
-	if nodes, _ := netip.ParsePrefix(c.get("subnet").String()); nodes.Overlaps(services) {
-		c.fail("subnet", "overlaps serviceClusterIpRange, %s; move one of them", services)
+	services, _ := netip.ParsePrefix(c.get(ServiceClusterIpRange).String())
+	if nodes, _ := netip.ParsePrefix(c.get(Subnet).String()); nodes.Overlaps(services) {
+		c.fail(Subnet, "overlaps serviceClusterIpRange, %s; move one of them", services)
 	}
 }
 
 func (c checker) kubernetes() {
-	if err := c.library.CheckVersion(c.Values["kubernetesVersion"], c.mayBeForced()); err != nil {
-		c.fail("kubernetesVersion", "%v", err)
+	if err := c.library.CheckVersion(c.Values[KubernetesVersion], c.mayBeForced()); err != nil {
+		c.fail(KubernetesVersion, "%v", err)
 	}
-	if wait := c.Values["wait"]; len(wait) > 1 && slices.Contains(wait, "none") {
-		c.fail("wait", `"none" contradicts the other entries; remove it or them`)
+	if wait := c.Values[Wait]; len(wait) > 1 && slices.Contains(wait, "none") {
+		c.fail(Wait, `"none" contradicts the other entries; remove it or them`)
 	}
-	if c.Values["dryRun"].Bool() && c.Values["downloadOnly"].Bool() {
-		c.fail("dryRun", "ends before downloadOnly could download; set only one of them")
+	if c.Values[DryRun].Bool() && c.Values[DownloadOnly].Bool() {
+		c.fail(DryRun, "ends before downloadOnly could download; set only one of them")
 	}
-	if !c.Values["noKubernetes"].Bool() {
+	if !c.Values[NoKubernetes].Bool() {
 		return
 	}
-	for _, name := range []string{"addons", "extraConfig", "featureGates", "ha", "kubernetesVersion"} {
+	for _, name := range []string{Addons, ExtraConfig, FeatureGates, Ha, KubernetesVersion} {
 		if value := c.Values[name]; value != nil && value.String() != "false" {
 			c.fail(name, "needs Kubernetes; remove it, or remove noKubernetes")
 		}
@@ -146,13 +132,13 @@ func UnusedBy(driver string, values Values) []Problem {
 }
 
 func (c checker) driver() {
-	driver := c.get("driver").String()
-	if runtime := c.get("containerRuntime").String(); c.Values["gpus"] != nil &&
+	driver := c.get(Driver).String()
+	if runtime := c.get(ContainerRuntime).String(); c.Values[Gpus] != nil &&
 		(runtime != "" && runtime != "docker" || driver != "" && driver != "docker") {
-		c.fail("gpus", `needs driver: "docker" and containerRuntime: "docker"`)
+		c.fail(Gpus, `needs driver: "docker" and containerRuntime: "docker"`)
 	}
-	for _, name := range []string{"dockerEnv", "dockerOpt", "registryMirror"} {
-		if runtime := c.get("containerRuntime").String(); c.Values[name] != nil && runtime != "" && runtime != "docker" {
+	for _, name := range []string{DockerEnv, DockerOpt, RegistryMirror} {
+		if runtime := c.get(ContainerRuntime).String(); c.Values[name] != nil && runtime != "" && runtime != "docker" {
 			c.warn(name, "has no effect on the pods of the %s runtime; it is for the docker runtime", runtime)
 		}
 	}
@@ -160,26 +146,26 @@ func (c checker) driver() {
 		return
 	}
 	if usable := c.library.Drivers; usable != nil && !slices.Contains(usable, driver) {
-		c.fail("driver", "%q is not available in this build for this system; use one of %s", driver, strings.Join(usable, ", "))
+		c.fail(Driver, "%q is not available in this build for this system; use one of %s", driver, strings.Join(usable, ", "))
 	}
 	c.Warnings = append(c.Warnings, UnusedBy(driver, c.Values)...)
-	for _, name := range []string{"noKubernetes", "dryRun", "downloadOnly"} {
+	for _, name := range []string{NoKubernetes, DryRun, DownloadOnly} {
 		if driver == "none" && c.Values[name].Bool() {
 			c.fail(name, "does not work with the none driver; remove it, or use another driver")
 		}
 	}
-	if c.Values["vm"].Bool() {
-		c.warn("vm", "only narrows the automatic choice of a driver, and the driver is %s", driver)
+	if c.Values[Vm].Bool() {
+		c.warn(Vm, "only narrows the automatic choice of a driver, and the driver is %s", driver)
 	}
-	for _, name := range []string{"cpus", "memory"} {
+	for _, name := range []string{Cpus, Memory} {
 		if c.Values[name].String() == "no-limit" && !slices.Contains(containerDrivers, driver) {
 			c.fail(name, `"no-limit" needs the docker or podman driver; give an amount, or "max"`)
 		}
 	}
-	if driver == "ssh" && c.get("sshIpAddress") == nil && !c.Unknown["sshIpAddress"] {
-		c.fail("sshIpAddress", "is required by the ssh driver; give the machine's address")
+	if driver == "ssh" && c.get(SshIpAddress) == nil && !c.Unknown[SshIpAddress] {
+		c.fail(SshIpAddress, "is required by the ssh driver; give the machine's address")
 	}
-	if name := c.Values["clusterName"].String(); driver == "none" && name != "" && name != "minikube" {
-		c.fail("clusterName", `the none driver allows one cluster, with a fixed name; set clusterName: "minikube"`)
+	if name := c.Values[ClusterName].String(); driver == "none" && name != "" && name != "minikube" {
+		c.fail(ClusterName, `the none driver allows one cluster, with a fixed name; set clusterName: "minikube"`)
 	}
 }

@@ -74,3 +74,22 @@ func (values Values) Args(keep func(*Option) bool) []string {
 	}
 	return args
 }
+
+// NodeCount returns the number of nodes that the values ask for.
+func (values Values) NodeCount() int {
+	switch {
+	case values[Nodes] != nil:
+		return values[Nodes].Int()
+	case values[Ha].Bool():
+		return HANodes
+	}
+	return 1
+}
+
+// Running reports whether the cluster should be left running.
+func (values Values) Running() bool { return values[Running].String() != "false" }
+
+// WaitsUntilUsable reports whether the wait option leaves the first promise in force.
+func (values Values) WaitsUntilUsable() bool {
+	return values[Wait] == nil || slices.Contains(values[Wait], "all")
+}

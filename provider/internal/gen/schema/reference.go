@@ -10,7 +10,7 @@ import (
 
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -64,7 +64,7 @@ func reference(spec schema.PackageSpec) []byte {
 }
 
 func clusterInputs(page *bytes.Buffer, inputs map[string]schema.PropertySpec) {
-	library := minikube.Builtin()
+	library := linked.Builtin()
 	page.WriteString("\n### Inputs\n\n| Name | Type | Default | Drivers | A change needs | Meaning |\n|---|---|---|---|---|---|\n")
 	for _, o := range options.All {
 		meaning, mark := o.Doc, ""

@@ -1,0 +1,66 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/minikube/pkg/minikube/constants"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// Inputs returns the options that would make this cluster on this machine: only those that differ
+// from what minikube would choose.
+func (m *Manager) Inputs(ctx context.Context, c *Cluster) options.Values {
+	values := options.Values{options.ClusterName: {c.Name}}
+	for _, o := range options.All {
+		stored, known := m.stored(c, o)
+		if !known || !o.UsedBy(c.Driver) || stored.Equal(m.Library.Unset(o)) {
+			continue
+		}
+		if settings := settingsOf(o, stored); settings != nil {
+			stored = m.joinSettings(o, slices.DeleteFunc(settings, func(s string) bool { return slices.Contains(linked.AutomaticSettings, s) }))
+		}
+		if stored != nil && !m.chosenByMinikube(ctx, c, o, stored) {
+			values[o.Name] = stored
+		}
+	}
+	if c.Status == Stopped {
+		values[options.Running] = options.Value{"false"}
+	}
+	if !c.HasKubernetes() {
+		return values
+	}
+	if unset := m.Library.Unset(options.Named(options.KubernetesVersion)); c.Version != cmp.Or(m.Library.Release(unset.String()), constants.DefaultKubernetesVersion) {
+		values[options.KubernetesVersion] = options.Value{c.Version}
+	}
+	for _, addon := range m.Library.Addons {
+		if c.Config.Addons[addon] && !slices.Contains(defaultAddons(), addon) {
+			values[options.Addons] = append(values[options.Addons], addon)
+		}
+	}
+	return values
+}
+
+// chosenByMinikube recognises values that minikube fills in when no default says so.
+func (m *Manager) chosenByMinikube(ctx context.Context, c *Cluster, o *options.Option, stored options.Value) bool {
+	switch o.Name {
+	case options.BaseImage:
+		return strings.Contains(stored.String(), linked.BaseImageName)
+	case options.Nodes:
+		return c.IsHA() && stored.Int() == options.HANodes
+	case options.Memory:
+		suggested, err := container.AskLibrary(ctx, func() string {
+			host, engine, _ := linked.MemoryLimits(c.Driver)
+			return strconv.Itoa(linked.SuggestMemory(host, engine, len(c.members())))
+		})
+		return err == nil && m.Library.Unset(o) == nil && stored.String() == suggested+"mb"
+	}
+	// Profiles of older releases lack some fields.
+	return o.Field != "" && c.IsZero(o) && o.Zero == "" && o.Syntax.Type != options.Bool
+}

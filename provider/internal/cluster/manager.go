@@ -1,0 +1,62 @@
+// Package cluster is the lifecycle of a cluster: observe, plan, create, update and delete, with its
+// pools and images. It knows nothing of Pulumi.
+package cluster
+
+import (
+	"context"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kubeconfig"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// Manager works on the clusters of one minikube home.
+type Manager struct {
+	Home home.Home
+	// Library reads options as minikube would in that home.
+	Library *options.Library
+
+	kubeconfig kubeconfig.Files
+	world      world
+}
+
+// world is all that the lifecycle reaches outside the home and the kubeconfig. Tests put a fake here.
+type world struct {
+	findMachines func(context.Context, machines.Site) (machines.Machines, error)
+	runJob       job.Runner
+	connect      func(kubeconfig.Access) (*kube.Client, error)
+}
+
+// Ref names a cluster as it was last seen. ID and Driver are empty for one that never was.
+type Ref struct {
+	Name   string
+	ID     string
+	Driver string
+}
+
+// Request is what a program asks of a cluster.
+type Request struct {
+	// Owner identifies the resource that asks, the same in every run.
+	Owner  string
+	Values options.Values
+	// Secrets are texts to keep out of messages and logs.
+	Secrets []string
+	Report  oplog.Reporter
+}
+
+// New returns the manager of a home and a kubeconfig path list. Empty ones mean what they mean to
+// minikube and kubectl.
+func New(folder, kubeconfigs string) (*Manager, error) {
+	linked.PrepareProcess()
+	h, err := home.At(folder)
+	if err != nil {
+		return nil, err
+	}
+	files, err := kubeconfig.FilesOf(kubeconfigs)
+	return &Manager{Home: h, Library: linked.Library(h.Dir), kubeconfig: files, world: world{machines.Find, job.Spawn, kube.Connect}}, err
+}

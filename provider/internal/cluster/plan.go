@@ -1,0 +1,218 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/minikube/pkg/minikube/cni"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// Plan is what it takes to bring a cluster to new inputs.
+type Plan struct {
+	// Changes holds the inputs that differ, with what each needs on this cluster.
+	Changes map[string]options.Change
+	// Drift says how the cluster itself departs from its inputs, or "".
+	Drift string
+	// Notes tell of changes that do more or less than they seem to.
+	Notes []string
+}
+
+// Needs reports whether any change needs that.
+func (p *Plan) Needs(change options.Change) bool {
+	for _, needed := range p.Changes {
+		if needed == change {
+			return true
+		}
+	}
+	return false
+}
+
+// certificateOptions are the live options that take a run of `minikube start`.
+var certificateOptions = []string{options.ApiserverIps, options.ApiserverName, options.ApiserverNames}
+
+// Plan compares inputs for a cluster that is present. It fails on a change that must not be made.
+func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*Plan, error) {
+	plan := &Plan{Changes: map[string]options.Change{}}
+	var refusal error
+	for _, o := range options.All {
+		if next.Unknown[o.Name] {
+			plan.Changes[o.Name] = worstChange(c, o)
+			continue
+		}
+		pending := slices.Contains(c.Record.Pending, o.Name)
+		if !pending && !m.differs(c, o, old, next.Values) {
+			continue
+		}
+		change, err := m.changeFor(c, o, old[o.Name], next.Values, plan)
+		plan.Changes[o.Name] = change
+		if err != nil {
+			refusal = fmt.Errorf("%s: %w", o.Name, err)
+		}
+	}
+	for _, name := range []string{options.DownloadOnly, options.DryRun} {
+		if next.Values[name].Bool() {
+			return nil, fmt.Errorf("%s: this resource has a cluster, which %[1]s must not touch; remove it, or use it on another resource", name)
+		}
+	}
+	if next.Unknown[options.Nodes] || next.Values.NodeCount() > len(c.members()) && !plan.Needs(options.Replace) {
+		if err := m.checkRoomForNodes(c); err != nil {
+			plan.Changes[options.Nodes] = options.Replace
+			plan.Notes = append(plan.Notes, fmt.Sprintf("More nodes need a new cluster: %v", err))
+		}
+	}
+	if plan.Needs(options.Replace) {
+		return plan, nil
+	}
+	plan.Drift = m.drift(c, next)
+	return plan, refusal
+}
+
+// worstChange is the most that a value not known yet could need, so that no replacement comes
+// without having been previewed.
+func worstChange(c *Cluster, o *options.Option) options.Change {
+	if o.Name == options.KubernetesVersion || o.Name == options.ExtraConfig || o.Name == options.FeatureGates && c.IsHA() {
+		return options.Replace
+	}
+	return o.Change
+}
+
+// differs reports whether an input changed to something that the cluster does not have already.
+func (m *Manager) differs(c *Cluster, o *options.Option, old, next options.Values) bool {
+	if old[o.Name].Equal(next[o.Name]) {
+		return false
+	}
+	if o.Name == options.KubernetesVersion {
+		return next[o.Name].String() != c.Version
+	}
+	if o.Chosen != "" && o.Change != options.Replace {
+		return true
+	}
+	wanted := m.Library.Effective(next, o.Name)
+	if o.Name == options.Nodes {
+		return next.NodeCount() != len(c.members())
+	}
+	if stored, known := m.stored(c, o); known {
+		return !stored.Equal(m.withAutomatic(o, wanted, stored, old[o.Name]))
+	}
+	return !m.Library.Effective(old, o.Name).Equal(wanted)
+}
+
+func (m *Manager) changeFor(c *Cluster, o *options.Option, old options.Value, next options.Values, plan *Plan) (options.Change, error) {
+	value := next[o.Name]
+	switch {
+	case o.Name == options.KubernetesVersion:
+		return m.versionChange(c, value, plan)
+	case o.Change == options.Replace && o.Chosen != "" && value == nil:
+		plan.Notes = append(plan.Notes, fmt.Sprintf("The cluster keeps its %s; leaving it unset counts for the next cluster", o.Name))
+		return options.Operation, nil
+	case o.Name == options.ExtraConfig && !slices.Equal(kubeadmEntries(old), kubeadmEntries(value)),
+		(o.Name == options.ExtraConfig || o.Name == options.FeatureGates) && c.IsHA():
+		return options.Replace, nil
+	case o.Change == options.Replace && !o.UsedBy(c.Driver):
+		return options.Operation, nil
+	case o.Change == options.Restart && !o.UsedBy(c.Driver):
+		return options.Live, nil
+	}
+	return o.Change, nil
+}
+
+func kubeadmEntries(extraConfig options.Value) []string {
+	return slices.DeleteFunc(slices.Clone(extraConfig), func(entry string) bool { return !strings.HasPrefix(entry, "kubeadm.") })
+}
+
+// settledVersion is the release that the cluster is known to have run. The profile can name one
+// that a failed upgrade never reached.
+func (c *Cluster) settledVersion() string {
+	if c.api == nil && c.Record.PriorVersion != "" {
+		return c.Record.PriorVersion
+	}
+	return c.Version
+}
+
+func (m *Manager) versionChange(c *Cluster, version options.Value, plan *Plan) (options.Change, error) {
+	if !c.HasKubernetes() {
+		return options.Operation, nil
+	}
+	target, err := m.Library.Upgrade(c.settledVersion(), version)
+	switch {
+	case errors.Is(err, options.ErrDowngrade):
+		return options.Replace, nil
+	case err != nil:
+		return options.Restart, err
+	case target == c.settledVersion() && c.Record.PriorVersion == "":
+		if options.Floating(version) {
+			plan.Notes = append(plan.Notes, fmt.Sprintf("The cluster stays at %s; name a kubernetesVersion to upgrade it", target))
+		}
+		return options.Operation, nil
+	case c.IsHA():
+		return options.Replace, nil
+	}
+	return options.Restart, nil
+}
+
+// checkRoomForNodes fails when the cluster, as it was made, can't carry a further node.
+func (m *Manager) checkRoomForNodes(c *Cluster) error {
+	limits := options.SingleNodeLimits(func(name string) options.Value {
+		value, _ := m.stored(c, options.Named(name))
+		return value
+	})
+	if len(limits) > 0 {
+		return fmt.Errorf("its %s %s", limits[0].Property, limits[0].Reason)
+	}
+	if manager, _ := cni.New(c.Config); c.HasKubernetes() {
+		if _, bridged := manager.(cni.Bridge); bridged {
+			return errors.New(`minikube gave it the bridge CNI, which can't carry a second node; cni: "kindnet" can`)
+		}
+	}
+	return nil
+}
+
+func (m *Manager) drift(c *Cluster, next *options.Parsed) string {
+	values := next.Values
+	switch {
+	case c.Damaged:
+		return "its profile is damaged"
+	case c.Record.Unfinished:
+		return "an earlier operation did not finish"
+	case !values.Running() && c.Status != Stopped:
+		return "it is not stopped"
+	case !values.Running():
+		return ""
+	case c.needsStart(values):
+		return c.Trouble
+	case !next.Unknown[options.Nodes] && len(c.members()) != values.NodeCount():
+		return fmt.Sprintf("it has %d nodes", len(c.members()))
+	case c.Access != nil && !m.kubeconfig.Has(c.Name, c.contextServer()):
+		return "its context is missing from the kubeconfig, or out of date"
+	}
+	for _, addon := range values[options.Addons] {
+		if !c.Config.Addons[addon] {
+			return fmt.Sprintf("the addon %s is disabled", addon)
+		}
+	}
+	return ""
+}
+
+// needsStart reports whether a cluster that should run falls short of what wait asks for.
+func (c *Cluster) needsStart(values options.Values) bool {
+	if values.WaitsUntilUsable() {
+		return c.Status != Running
+	}
+	return c.machineTrouble(c.members()) != "" || c.HasKubernetes() && c.api == nil
+}
+
+// KeepsAccess reports whether the plan leaves the cluster's address and credentials as they are.
+func (p *Plan) KeepsAccess(c *Cluster) bool {
+	if c.Access == nil {
+		return !c.HasKubernetes()
+	}
+	_, renamed := p.Changes[options.ApiserverName]
+	if renamed && c.Access.Forwarded {
+		return false
+	}
+	return !c.Access.Movable || c.FirstNodeRuns() && !p.Needs(options.Restart)
+}

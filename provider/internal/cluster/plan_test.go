@@ -1,0 +1,114 @@
+package cluster
+
+import (
+	"maps"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/minikube/pkg/minikube/config"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// madeFrom returns a running cluster as minikube would have stored it for the inputs.
+func madeFrom(t *testing.T, e *Engine, values options.Values) *Cluster {
+	profile := &config.ClusterConfig{Name: "ours", Nodes: []config.Node{{ControlPlane: true}}}
+	for _, o := range options.All {
+		if o.Field != "" {
+			require.NoError(t, store(profile, o, e.Library.Effective(values, o.Name)))
+		}
+	}
+	profile.Driver, profile.KubernetesConfig.KubernetesVersion = "docker", "v1.33.4"
+	if values["ha"].Bool() {
+		profile.KubernetesConfig.APIServerHAVIP = "192.0.2.254"
+	}
+	return &Cluster{Ref: Ref{Name: "ours", Driver: "docker"}, Presence: Present, Status: Running, Version: "v1.33.4", profile: profile, record: &record{}}
+}
+
+func TestWhatAChangeNeeds(t *testing.T) {
+	e := newEngine(t)
+	type changes = map[string]options.Change
+	list := func(entries ...any) []any { return entries }
+	for name, c := range map[string]struct {
+		old, next inputs
+		want      changes
+	}{
+		"another spelling":            {inputs{"memory": "8g"}, inputs{"memory": 8192.0}, changes{}},
+		"naming what is true already": {inputs{}, inputs{"cpus": 2.0, "driver": "docker", "cni": "auto", "kubernetesVersion": "1.33.4", "kvmGpu": false}, changes{}},
+		"a size":                      {inputs{"memory": "2g"}, inputs{"memory": "3g"}, changes{"memory": options.Replace}},
+		"back to a fixed default":     {inputs{"cpus": 4.0}, inputs{}, changes{"cpus": options.Replace}},
+		"back to minikube's choice":   {inputs{"memory": "3g"}, inputs{}, changes{"memory": options.Operation}},
+		"what the driver never used":  {inputs{"diskSize": "40g"}, inputs{}, changes{"diskSize": options.Operation}},
+		"an operation's option":       {inputs{}, inputs{"waitTimeout": "90s"}, changes{"waitTimeout": options.Operation}},
+		"taking a name away":          {inputs{"apiserverName": "a.test"}, inputs{}, changes{"apiserverName": options.Live}},
+		"a component's flag":          {inputs{}, inputs{"extraConfig": list("kubelet.max-pods=5")}, changes{"extraConfig": options.Restart}},
+		"a flag of kubeadm":           {inputs{}, inputs{"extraConfig": list("kubeadm.node-name=x")}, changes{"extraConfig": options.Replace}},
+		"an upgrade":                  {inputs{}, inputs{"kubernetesVersion": "1.34"}, changes{"kubernetesVersion": options.Restart}},
+		"the minor that it has":       {inputs{}, inputs{"kubernetesVersion": "1.33"}, changes{"kubernetesVersion": options.Operation}},
+		"stable":                      {inputs{}, inputs{"kubernetesVersion": "stable"}, changes{"kubernetesVersion": options.Operation}},
+		"a downgrade":                 {inputs{}, inputs{"kubernetesVersion": "1.33.1"}, changes{"kubernetesVersion": options.Replace}},
+		"a version not known yet":     {inputs{}, inputs{"kubernetesVersion": options.Unknown{}}, changes{"kubernetesVersion": options.Replace}},
+		"an addon not known yet":      {inputs{}, inputs{"addons": list(options.Unknown{})}, changes{"addons": options.Live}},
+		"a node, with kindnet":        {inputs{"cni": "kindnet"}, inputs{"cni": "kindnet", "nodes": 2.0}, changes{"nodes": options.Live}},
+		"a node, with bridge":         {inputs{}, inputs{"nodes": 2.0}, changes{"nodes": options.Replace}},
+		"an upgrade with ha":          {inputs{"ha": true}, inputs{"ha": true, "kubernetesVersion": "1.34"}, changes{"kubernetesVersion": options.Replace}},
+	} {
+		old := parse(t, e, c.old).Values
+		plan, err := e.Plan(madeFrom(t, e, old), old, parse(t, e, c.next))
+		require.NoError(t, err, name)
+		require.Equal(t, c.want, plan.Changes, name)
+	}
+}
+
+func TestAFailedUpgradeCanBeTakenBack(t *testing.T) {
+	e := newEngine(t)
+	c := madeFrom(t, e, nil)
+	c.Version, c.record = "v1.34.3", &record{Pending: []string{"kubernetesVersion"}, PriorVersion: "v1.33.4", Unfinished: true}
+	plan, err := e.Plan(c, options.Values{"kubernetesVersion": {"v1.34.3"}}, parse(t, e, inputs{"kubernetesVersion": "1.33.4"}))
+	require.NoError(t, err)
+	require.Equal(t, options.Restart, plan.Changes["kubernetesVersion"])
+}
+
+func TestChangesThatAreRefused(t *testing.T) {
+	e := newEngine(t)
+	for cause, next := range map[string]inputs{`go to "1.34" first`: {"kubernetesVersion": "1.35"}, "must not touch": {"dryRun": true}} {
+		_, err := e.Plan(madeFrom(t, e, nil), nil, parse(t, e, next))
+		require.ErrorContains(t, err, cause)
+	}
+}
+
+func TestStoringKeepsWhatMinikubeAndWeAdded(t *testing.T) {
+	e := newEngine(t)
+	o := options.Named("extraConfig")
+	stored := options.Value{"kubelet.housekeeping-interval=5m", "kubelet.max-pods=5"}
+	require.Equal(t, stored[:1], e.withAutomatic(o, nil, stored, stored[1:]))
+	require.Empty(t, e.withAutomatic(o, nil, stored, stored), "it was declared, so it can be taken away")
+
+	c := madeFrom(t, e, options.Values{"apiserverNames": {"a.test", "1234" + serverNameSuffix}})
+	require.NoError(t, store(c.profile, options.Named("apiserverNames"), nil))
+	require.Equal(t, []string{"1234" + serverNameSuffix}, c.profile.KubernetesConfig.APIServerNames)
+}
+
+func TestImportYieldsOnlyWhatDiffers(t *testing.T) {
+	e := newEngine(t)
+	declared := parse(t, e, inputs{"cpus": "no-limit", "dnsDomain": "test.internal", "featureGates": "A=true", "memory": 2345.0}).Values
+	c := madeFrom(t, e, declared)
+	c.profile.KubernetesConfig.FeatureGates += ",KubeletInUserNamespace=true"
+	c.profile.Addons = map[string]bool{"ingress": true, "storage-provisioner": true, "metallb": false}
+	// As the Terraform provider leaves them.
+	c.profile.MountString, c.profile.AutoPauseInterval = "/home:/minikube-host", 0
+	want := options.Values{"clusterName": {"ours"}, "driver": {"docker"}, "kubernetesVersion": {"v1.33.4"}, "addons": {"ingress"}}
+	maps.Copy(want, declared)
+	require.Equal(t, want, e.Inputs(t.Context(), c))
+}
+
+func TestStopOrder(t *testing.T) {
+	entry := func(id, namespace, name, grace string) string {
+		return `{"id":"` + id + `","labels":{"io.kubernetes.pod.namespace":"` + namespace + `","io.kubernetes.container.name":"` + name +
+			`"},"annotations":{"io.kubernetes.pod.terminationGracePeriod":"` + grace + `"}}`
+	}
+	order, err := stopOrder(`{"containers":[` + entry("e", "kube-system", "etcd", "30") + "," + entry("a", "kube-system", "kube-apiserver", "30") + "," +
+		entry("db", "default", "coredns", "600") + "," + entry("w", "default", "web", "2") + `]}`)
+	require.NoError(t, err)
+	require.Equal(t, []string{"30:db", "2:w", "wait", "0:a", "wait", "30:e", "wait"}, order)
+}

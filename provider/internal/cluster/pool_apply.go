@@ -1,0 +1,113 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+)
+
+// ApplyPool creates a pool, or brings it from any state to its inputs.
+func (m *Manager) ApplyPool(ctx context.Context, ref Ref, pool Pool, create bool, request Request) (*Cluster, error) {
+	return m.operate(ctx, "pool", ref, request, func(c *Cluster) error {
+		if err := c.open(ctx); err != nil {
+			return err
+		}
+		if err := m.CheckPool(c, pool); err != nil {
+			return err
+		}
+		if err := c.declarePool(pool, request.Owner, create); err != nil {
+			return err
+		}
+		if c.Status == Stopped {
+			if len(c.nodesOf(pool.Name)) != pool.Count {
+				c.log.Warning("The cluster is stopped, so the pool gets its count of nodes when the cluster next starts")
+			}
+			c.Record.Pools[pool.Name].Tracked = true
+			return c.saveRecord()
+		}
+		err := convergePool(ctx, c, pool)
+		if record := c.Record.Pools[pool.Name]; ctx.Err() == nil && record != nil {
+			record.Tracked = true
+			if err == nil {
+				record.RetiredLabels, record.RetiredTaints = nil, nil
+			}
+			err = cmp.Or(err, c.saveRecord())
+		}
+		return err
+	})
+}
+
+func (c *Cluster) declarePool(pool Pool, owner string, create bool) error {
+	size := c.sizeOf(pool)
+	record := c.Record.Pools[pool.Name]
+	if record != nil && create && (record.Tracked || record.Owner != home.Digest(owner)) {
+		return fmt.Errorf("%w: the cluster %q has a pool %q. Choose another name, import %[2]s/%[3]s, "+
+			"or, if this resource replaces it, set the resource option deleteBeforeReplace", machines.ErrTaken, c.Name, pool.Name)
+	}
+	if record == nil {
+		record = &home.PoolRecord{Owner: home.Digest(owner)}
+	}
+	record.Nodes = c.machineNames(c.nodesOf(pool.Name))
+	for key := range record.Labels {
+		if _, kept := pool.Labels[key]; !kept {
+			record.RetiredLabels = append(record.RetiredLabels, key)
+		}
+	}
+	for _, taint := range record.Taints {
+		if !slices.Contains(pool.Taints, taint) {
+			record.RetiredTaints = append(record.RetiredTaints, taint)
+		}
+	}
+	record.CPUs, record.Memory, record.Labels, record.Taints = size.CPUs, size.Memory, pool.Labels, pool.Taints
+	if c.Record.Pools == nil {
+		c.Record.Pools = map[string]*home.PoolRecord{}
+	}
+	c.Record.Pools[pool.Name] = record
+	return c.saveRecord()
+}
+
+func convergePool(ctx context.Context, c *Cluster, pool Pool) error {
+	nodes := nodeSet{newStarter(c, nil), pool.Name}
+	return inOrder(ctx,
+		nodes.dropLost,
+		c.unpause,
+		nodes.awaitAPI,
+		nodes.startStopped,
+		nodes.repair,
+		nodes.resizeTo(pool.Count),
+		c.restoreProvisioner,
+		func(ctx context.Context) error { return nodes.awaitUsable(ctx, nodes.tended()) },
+	)
+}
+
+// DeletePool drains and removes a pool's nodes. A cluster that is gone has none.
+func (m *Manager) DeletePool(ctx context.Context, ref Ref, name string, request Request) error {
+	if name == "" || ref.ID == "" {
+		return errors.New("without a name and a clusterId there is no telling which nodes are the pool's")
+	}
+	_, err := m.operate(ctx, "pool-delete", ref, request, func(c *Cluster) error {
+		if c.Presence != Present {
+			return nil
+		}
+		if err := c.open(ctx); err != nil {
+			return err
+		}
+		pool, nodes := nodeSet{newStarter(c, nil), name}, c.nodesOf(name)
+		if err := when(len(nodes) > 0 && c.FirstNodeRuns() && c.Status != Paused, pool.awaitAPI)(ctx); err != nil {
+			return err
+		}
+		for _, n := range slices.Backward(nodes) {
+			if err := pool.remove(ctx, n); err != nil {
+				return err
+			}
+		}
+		delete(c.Record.Pools, name)
+		return inOrder(ctx, local(c.saveRecord), c.restoreProvisioner)
+	})
+	return err
+}

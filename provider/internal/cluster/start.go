@@ -1,0 +1,161 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/minikube/pkg/minikube/config"
+	"k8s.io/minikube/pkg/minikube/out/register"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hasten"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// starter starts a cluster, or nodes of it.
+type starter struct {
+	waiter
+	// values is nil for a pool.
+	values options.Values
+	// reapply is set when an earlier update may have saved kubeadm's settings and not applied them.
+	reapply bool
+	// started is set once it has started the cluster's nodes, those of pools too.
+	started bool
+}
+
+func newStarter(c *Cluster, values options.Values) *starter {
+	return &starter{waiter: newWaiter(c, values), values: values}
+}
+
+var kubernetesSteps = []register.RegStep{
+	register.PreparingKubernetes, register.PreparingKubernetesCerts, register.PreparingKubernetesControlPlane,
+	register.PreparingKubernetesBootstrapToken, register.ConfiguringCNI, register.VerifyingKubernetes, register.EnablingAddons,
+}
+
+// run runs a job that starts Kubernetes, and ends it early when that can't succeed.
+// onStep is called at each of minikube's steps.
+func (s *starter) run(ctx context.Context, j job.Job, onStep func(register.RegStep)) error {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	look := s.c.lookAside()
+	// A first start may pull images for long without a word, so only a timeout that was asked for
+	// applies to it.
+	timed := s.c.Record.Built || s.values[options.WaitTimeout] != nil
+	stalled, watching := time.NewTimer(0), false
+	defer func() { stalled.Stop() }()
+
+	return s.c.jobs().Do(ctx, j, func(e job.Event) {
+		if e.StatusLine() == "" {
+			return
+		}
+		stalled.Stop()
+		reached := register.RegStep(e.Data.Name)
+		onStep(reached)
+		if e.Type != linked.EventStep || !slices.Contains(kubernetesSteps, reached) {
+			return
+		}
+		if timed {
+			stalled = time.AfterFunc(s.limit, func() {
+				abort(fmt.Errorf("after %s (waitTimeout), minikube was still at: %s", s.limit, e.StatusLine()))
+			})
+		}
+		if !watching {
+			watching = true
+			go func() { watchStart(ctx, look(ctx), s.values, abort) }()
+		}
+	})
+}
+
+// lookAside returns a way for another goroutine to see the cluster while minikube starts it, and
+// has by then chosen the driver. That gives nil when there is nothing to see.
+func (c *Cluster) lookAside() func(context.Context) *Cluster {
+	manager, name, log := c.manager, c.Name, c.log
+	return func(ctx context.Context) *Cluster {
+		seen, err := manager.locate(ctx, Ref{Name: name}, log)
+		if err != nil || seen.Config == nil {
+			return nil
+		}
+		return seen
+	}
+}
+
+// runNode is run for one node.
+func (s *starter) runNode(j job.Job) step {
+	return func(ctx context.Context) error { return s.run(ctx, j, func(register.RegStep) {}) }
+}
+
+// runWhole is run for a whole cluster, with the shortcuts beside it.
+func (s *starter) runWhole(ctx context.Context, j job.Job, onStep func()) error {
+	look := s.c.lookAside()
+	return s.shortcuts.Beside(ctx, hasten.Start{
+		Values: s.values, First: s.c.HalfBuilt(), Poll: s.poll,
+		Find: func(ctx context.Context) *hasten.Target {
+			if c := look(ctx); c != nil && c.machines.State(c.Name) != job.Missing {
+				return c.target()
+			}
+			return nil
+		},
+		Run: func(hastenAt func(register.RegStep)) error {
+			return s.run(ctx, j, func(reached register.RegStep) { hastenAt(reached); onStep() })
+		},
+	})
+}
+
+// clockSlack is how far minikube lets a virtual machine's clock drift from the host's.
+const clockSlack = 3 * time.Second
+
+// start brings an existing cluster up from any state, and never wipes a node.
+func (s *starter) start(ctx context.Context) error {
+	c := s.c
+	if err := c.unpause(ctx); err != nil {
+		return err
+	}
+	if len(c.nodesIn(job.Running)) == 0 {
+		c.booted = time.Now().Add(-clockSlack)
+	}
+	// After an upgrade, minikube would set a further node's runtime up for the release it was made with.
+	for i := range c.Config.Nodes {
+		c.Config.Nodes[i].KubernetesVersion = c.Config.KubernetesConfig.KubernetesVersion
+	}
+	j := job.Job{Kind: job.Command, Args: restartArgs(c.Profile, s.values[options.Wait]), RefuseWipe: true, Reapply: s.reapply}
+	err := c.lendProfile(ctx, func(ctx context.Context) error { return s.runWhole(ctx, j, func() {}) })
+	if err != nil || !c.HasKubernetes() {
+		return err
+	}
+	s.started = true
+	if len(c.Record.Pending) == 0 || len(c.Config.Nodes) == 1 {
+		return nil
+	}
+	return s.renewKubelets(ctx, c.Config.Nodes[1:])
+}
+
+// renewKubelets is for further nodes, whose kubelet starts at boot, before minikube writes its new
+// flags. It waits for their reports, since the API shows the old kubelets' Ready until then.
+func (w waiter) renewKubelets(ctx context.Context, nodes []config.Node) error {
+	c, restarted := w.c, time.Now().Truncate(time.Second)
+	for _, n := range nodes {
+		if err := restartKubelet(ctx, c.machines, c.Machine(n)); err != nil {
+			return err
+		}
+	}
+	if err := w.awaitAPI(ctx); err != nil || c.machines.Booted(c.Name).IsZero() { // another machine's clock can't tell
+		return err
+	}
+	return w.pollHealth(ctx, func(context.Context) string {
+		for _, n := range nodes {
+			if !c.health.ReportedSince(c.KubeName(n), restarted) {
+				return fmt.Sprintf("the node %s has not reported yet", c.KubeName(n))
+			}
+		}
+		return ""
+	})
+}
+
+func restartKubelet(ctx context.Context, nodes machines.Machines, machine string) error {
+	_, err := nodes.Shell(ctx, machine, "systemctl daemon-reload && systemctl restart kubelet")
+	return err
+}

@@ -1,0 +1,117 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/minikube/pkg/minikube/config"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hasten"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+const pollInterval = 200 * time.Millisecond
+
+// waiter waits for a cluster, each time for waitTimeout at most.
+type waiter struct {
+	c         *Cluster
+	limit     time.Duration
+	shortcuts *hasten.Shortcuts
+}
+
+// newWaiter takes nil values for a pool, which waits as long as its cluster does.
+func newWaiter(c *Cluster, values options.Values) waiter {
+	timeout := c.manager.Library.Effective(values, options.WaitTimeout)
+	for _, arg := range c.Record.StartArgs {
+		if limit, found := strings.CutPrefix(arg, "--wait-timeout="); found && values == nil {
+			timeout = options.Value{limit}
+		}
+	}
+	return waiter{c: c, limit: timeout.Duration(), shortcuts: &hasten.Shortcuts{Log: c.log}}
+}
+
+// watchFirstNode aborts when the first node, or its engine, goes down. Waiting for Kubernetes would
+// otherwise go on for minutes, and end in a timeout that names no cause.
+func watchFirstNode(ctx context.Context, nodes machines.Machines, abort context.CancelCauseFunc) {
+	if err := nodes.Watch(ctx); err != nil {
+		abort(err)
+	}
+}
+
+// poll repeats check until it reports no trouble.
+func (w waiter) poll(ctx context.Context, check func(context.Context) string) error {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	go watchFirstNode(ctx, w.c.machines, abort)
+	last := "nothing answered"
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, w.limit, true, func(ctx context.Context) (bool, error) {
+		trouble := check(ctx)
+		if trouble != "" && ctx.Err() == nil && trouble != last {
+			last = trouble
+			w.c.log.Status("Waiting, because " + trouble)
+		}
+		return trouble == "", nil
+	})
+	if err == nil {
+		return nil
+	}
+	return cmp.Or(context.Cause(ctx), fmt.Errorf("after %s (waitTimeout), %s", w.limit, last))
+}
+
+// pollHealth is poll with a fresh answer of the API server before each check.
+func (w waiter) pollHealth(ctx context.Context, check func(context.Context) string) error {
+	return w.poll(ctx, func(ctx context.Context) string {
+		if err := w.c.probe(ctx); err != nil {
+			return fmt.Sprintf("the API server does not answer: %v", err)
+		}
+		return check(ctx)
+	})
+}
+
+// awaitAPI makes sure that the cluster has a client, where it has Kubernetes. One slow answer
+// leaves it without.
+func (w waiter) awaitAPI(ctx context.Context) error {
+	switch c := w.c; {
+	case c.api != nil || !c.HasKubernetes():
+		return nil
+	case c.Access == nil:
+		return fmt.Errorf("the cluster %q runs, but %w", c.Name, errNoCredentials)
+	}
+	return w.pollHealth(ctx, func(context.Context) string { return "" })
+}
+
+// awaitUsable waits for the first promise on the nodes.
+func (w waiter) awaitUsable(ctx context.Context, nodes []config.Node) error {
+	c := w.c
+	nurse := w.shortcuts.Nurse(c.target())
+	return w.pollHealth(ctx, func(ctx context.Context) string {
+		if nurse.Tend(ctx, c.api, c.health) {
+			return "system pods that started too early are starting again"
+		}
+		if trouble := c.unusable(nodes); trouble != "" {
+			return trouble
+		}
+		if err := c.api.Resolve(ctx, c.machines.Shell, c.Config.KubernetesConfig.DNSDomain, c.machineNames(nodes)); err != nil {
+			return "DNS does not answer " + err.Error()
+		}
+		return ""
+	})
+}
+
+// target is the cluster as the shortcuts see it.
+func (c *Cluster) target() *hasten.Target {
+	return &hasten.Target{Profile: c.Profile, Machines: c.machines, Connect: func(ctx context.Context) (*kube.Client, error) {
+		access, err := c.readAccess(ctx)
+		if access == nil {
+			return nil, errors.Join(errNoCredentials, err)
+		}
+		return c.manager.world.connect(access.Access)
+	}}
+}

@@ -1,0 +1,37 @@
+package container
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+)
+
+// engineInfo guards the library's unsynchronised cache of what the container engine said.
+var engineInfo sync.Mutex
+
+// AskLibrary runs a library call that may question the container engine. Such a call can't be
+// cancelled, and panics when the engine fails.
+func AskLibrary[T any](ctx context.Context, call func() T) (T, error) {
+	var answer, none T
+	done := make(chan error, 1)
+	go func() {
+		engineInfo.Lock()
+		defer engineInfo.Unlock()
+		defer func() {
+			if failure := recover(); failure != nil {
+				done <- fmt.Errorf("asking the container engine about itself: %v", failure)
+			}
+		}()
+		answer = call()
+		done <- nil
+	}()
+	ctx, cancel := context.WithTimeoutCause(ctx, QueryTimeout, errors.New("the container engine gave no answer"))
+	defer cancel()
+	select {
+	case err := <-done:
+		return answer, err
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	}
+}

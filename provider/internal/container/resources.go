@@ -1,0 +1,57 @@
+package container
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/minikube/pkg/drivers/kic/oci"
+)
+
+const byMinikube = "label=" + oci.CreatedByLabelKey + "=true"
+
+// Volumes returns the volumes whose whole name matches a regular expression.
+func (c Client) Volumes(ctx context.Context, pattern string) ([]string, error) {
+	return c.list(ctx, "volume", "ls", "--quiet", "--filter", "name=^"+pattern+"$")
+}
+
+// MinikubeVolumes returns those of Volumes that minikube made.
+func (c Client) MinikubeVolumes(ctx context.Context, pattern string) ([]string, error) {
+	return c.list(ctx, "volume", "ls", "--quiet", "--filter", "name=^"+pattern+"$", "--filter", byMinikube)
+}
+
+// MinikubeNetworks returns the networks that minikube made.
+func (c Client) MinikubeNetworks(ctx context.Context) ([]string, error) {
+	return c.list(ctx, "network", "ls", "--filter", byMinikube, "--format", "{{.Name}}")
+}
+
+// OnNetwork returns the names of a network's containers, running or not.
+func (c Client) OnNetwork(ctx context.Context, network string) ([]string, error) {
+	return c.list(ctx, "ps", "--all", "--filter", "network="+network, "--format", "{{.Names}}")
+}
+
+// Removal names things to remove.
+type Removal struct{ Containers, Volumes, Networks []string }
+
+// Empty reports whether it names nothing.
+func (r Removal) Empty() bool { return len(r.Containers)+len(r.Volumes)+len(r.Networks) == 0 }
+
+// Remove tries each removal once, and announces each command.
+func (c Client) Remove(ctx context.Context, r Removal, announce func(status string)) error {
+	remove := func(names []string, command ...string) error {
+		if len(names) == 0 {
+			return nil
+		}
+		command = append(command, names...)
+		announce("Running " + c.Program + " " + strings.Join(command, " "))
+		_, err := c.run(ctx, command...)
+		return err
+	}
+	// Containers hold their volumes and networks, which then go at the same time.
+	failure := remove(r.Containers, "rm", "--force", "--volumes")
+	var group errgroup.Group
+	group.Go(func() error { return remove(r.Volumes, "volume", "rm") })
+	group.Go(func() error { return remove(r.Networks, "network", "rm") })
+	return errors.Join(failure, group.Wait())
+}

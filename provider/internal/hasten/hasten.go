@@ -1,0 +1,36 @@
+// Package hasten holds every shortcut of a start, in the plugin and in the worker. Without them a
+// cluster gets to the same place later. docs/performance.md lists them.
+package hasten
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	"github.com/spf13/cast"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
+)
+
+// switchVariable turns every shortcut off. A worker inherits it.
+const switchVariable = "PULUMI_MINIKUBE_NO_SHORTCUTS"
+
+func off() bool { return cast.ToBool(strings.ToLower(strings.TrimSpace(os.Getenv(switchVariable)))) }
+
+// Target is the cluster that the shortcuts act on.
+type Target struct {
+	*home.Profile
+	Machines machines.Machines
+	// Connect fails until the cluster has credentials.
+	Connect func(context.Context) (*kube.Client, error)
+}
+
+// Shortcuts are those that the plugin takes in one operation.
+type Shortcuts struct {
+	Log *oplog.Log
+	// standIn is set once rules of ours serve the API's Service on the first node.
+	standIn bool
+}

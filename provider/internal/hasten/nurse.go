@@ -1,0 +1,122 @@
+package hasten
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/minikube/pkg/util"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
+)
+
+// Nurse gives CoreDNS and the storage provisioner a new pod when that is sooner than waiting. It
+// serves where the shortcuts of a start don't reach: virtual machines, further nodes, and upgrades.
+type Nurse struct {
+	*Shortcuts
+	target *Target
+	// renewed holds the containers, by name, that have had their one new pod.
+	renewed map[string]bool
+	client  *kube.Client
+	health  *kube.Health
+}
+
+// Nurse returns one for a single wait.
+func (s *Shortcuts) Nurse(t *Target) *Nurse {
+	return &Nurse{Shortcuts: s, target: t, renewed: map[string]bool{}}
+}
+
+// proxyWarmUp is how long after its start kube-proxy may still be writing its first rules.
+const proxyWarmUp = 2 * time.Second
+
+// Tend reports whether it has replaced a pod, which outdates h.
+func (n *Nurse) Tend(ctx context.Context, client *kube.Client, h *kube.Health) bool {
+	if off() {
+		return false
+	}
+	n.client, n.health = client, h
+	var late []*corev1.Pod
+	for i := range n.health.SystemPods {
+		pod := &n.health.SystemPods[i]
+		if !kube.IsDNS(pod) && !kube.IsProvisioner(pod) || n.renewed[pod.Spec.Containers[0].Name] || pod.DeletionTimestamp != nil {
+			continue
+		}
+		if proxy := n.proxyStart(pod); !proxy.IsZero() && (n.probedSlowly(pod) || n.startedEarly(pod, proxy)) {
+			late = append(late, pod)
+		}
+	}
+	if len(late) == 0 || !n.servicesWork(ctx, late[0].Spec.NodeName) {
+		return false
+	}
+	for _, pod := range late {
+		n.renew(ctx, pod)
+	}
+	return true
+}
+
+// proxyStart returns when kube-proxy started on the pod's node, or zero.
+func (n *Nurse) proxyStart(pod *corev1.Pod) time.Time {
+	for i := range n.health.SystemPods {
+		if other := &n.health.SystemPods[i]; other.Labels["k8s-app"] == "kube-proxy" && other.Spec.NodeName == pod.Spec.NodeName && n.health.Started(other) {
+			return other.Status.ContainerStatuses[0].State.Running.StartedAt.Time
+		}
+	}
+	return time.Time{}
+}
+
+// probedSlowly reports whether CoreDNS is not ready and has kubeadm's probe. A kubelet that has
+// just started lets up to a whole period, 10 seconds, pass before it first asks.
+func (n *Nurse) probedSlowly(pod *corev1.Pod) bool {
+	probe := pod.Spec.Containers[0].ReadinessProbe
+	return kube.IsDNS(pod) && !n.health.Serving(pod) && !n.target.Config.DisableOptimizations && probe != nil && probe.PeriodSeconds > 1
+}
+
+// startedEarly reports whether the pod may have dialled the API's Service before kube-proxy had
+// written its rules. Such a connection hangs for 30 seconds, or fails into a back-off.
+func (n *Nurse) startedEarly(pod *corev1.Pod, proxyStart time.Time) bool {
+	if len(pod.Status.ContainerStatuses) == 0 || n.standIn && pod.Spec.NodeName == n.target.Name {
+		return false
+	}
+	status := pod.Status.ContainerStatuses[0]
+	switch ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); {
+	case status.State.Running == nil:
+		return ended != nil && n.health.Fresh(pod.Spec.NodeName, ended.StartedAt)
+	case !n.health.Started(pod) || kube.IsDNS(pod) && status.Ready:
+		return false
+	}
+	// The provisioner has no probe; one that hung has ended itself by 30 seconds.
+	started := status.State.Running.StartedAt.Time
+	return started.Before(proxyStart.Add(proxyWarmUp)) && time.Since(started) < 30*time.Second
+}
+
+const dialScript = `timeout 0.3 bash -c 'exec 3<>"/dev/tcp/$1/443"' bash "$1"`
+
+func (n *Nurse) servicesWork(ctx context.Context, machine string) bool {
+	address, err := util.ServiceClusterIP(n.target.Config.KubernetesConfig.ServiceCIDR)
+	if err == nil {
+		_, err = n.target.Machines.Shell(ctx, machine, dialScript, address.String())
+	}
+	return err == nil
+}
+
+// renew replaces the pod. The provisioner has no controller, so it is made again from its own spec.
+func (n *Nurse) renew(ctx context.Context, pod *corev1.Pod) {
+	n.renewed[pod.Spec.Containers[0].Name] = true
+	n.Log.Notef("renewing the pod %s", pod.Name)
+	if n.probedSlowly(pod) {
+		_ = patchDNS(ctx, n.client, quickProbe)
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	defer cancel()
+	pods := n.client.CoreV1().Pods(pod.Namespace)
+	if err := pods.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0)); err != nil || !kube.IsProvisioner(pod) {
+		return
+	}
+	again := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Labels: pod.Labels, Annotations: pod.Annotations}, Spec: pod.Spec}
+	if _, err := pods.Create(ctx, again, metav1.CreateOptions{}); err != nil {
+		n.Log.Notef("making %s again: %v", pod.Name, err)
+	}
+}

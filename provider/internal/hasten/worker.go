@@ -1,0 +1,86 @@
+package hasten
+
+import (
+	"context"
+	"net"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/minikube/pkg/drivers/kic/oci"
+	"k8s.io/minikube/pkg/minikube/constants"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+)
+
+// Node is the machine that a worker's minikube is starting.
+type Node interface {
+	// Machine returns its name, or "".
+	Machine() string
+	// Container returns the program of its engine, and reports false when it is no container.
+	Container() (program string, found bool)
+	// Run runs a script in its container, if it has one, for some seconds at most.
+	Run(script string)
+}
+
+// Worker takes the shortcuts inside a worker. minikube logs just before it acts and waits for the
+// line to be written, so a reader of the log can hold it back until a service is up, or act ahead of it.
+type Worker struct {
+	Node Node
+	// greeted holds the machines whose SSH server has been waited for.
+	greeted sync.Map
+	// resumePreload is set from our unpacking of the preload until minikube has passed over its own.
+	resumePreload func()
+}
+
+// Read takes a line of minikube's log.
+func (w *Worker) Read(line string) {
+	switch {
+	case off():
+	case strings.HasPrefix(line, linked.LogDialsSSH):
+		w.awaitSSH() // saves 3 seconds
+	case strings.HasSuffix(line, linked.LogAsksRuntime+"\n"):
+		w.Node.Run(`until crictl version; do sleep 0.1; done`) // saves 5 to 15
+	case strings.Contains(line, "] "+linked.LogVolumeReady+oci.Docker):
+		if unpackPreload(w.Node.Machine()) == nil { // saves 3; after a failure, minikube does it
+			w.resumePreload = linked.SuspendPreload()
+		}
+	case strings.Contains(line, "] "+linked.LogRuns) && w.resumePreload != nil:
+		w.resumePreload()
+		w.resumePreload = nil
+	}
+}
+
+// awaitSSH is called from the machine layer's log, which is not klog and has no lock.
+func (w *Worker) awaitSSH() {
+	machine := w.Node.Machine()
+	if _, done := w.greeted.LoadOrStore(machine, true); done {
+		return
+	}
+	program, found := w.Node.Container()
+	if !found {
+		return
+	}
+	port, err := oci.ForwardedPort(program, machine, constants.SSHPort)
+	if err != nil {
+		return
+	}
+	address := net.JoinHostPort(oci.DaemonHost(program), strconv.Itoa(port))
+	// Anything slower is left to minikube's own retries.
+	_ = wait.PollUntilContextTimeout(context.Background(), 25*time.Millisecond, 10*time.Second, true, func(context.Context) (bool, error) {
+		return greets(address), nil
+	})
+}
+
+func greets(address string) bool {
+	connection, err := net.DialTimeout("tcp", address, time.Second)
+	if err != nil {
+		return false
+	}
+	defer connection.Close()
+	_ = connection.SetReadDeadline(time.Now().Add(time.Second))
+	_, err = connection.Read(make([]byte, 1))
+	return err == nil
+}

@@ -1,0 +1,165 @@
+package home
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/minikube/pkg/minikube/config"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+)
+
+// ConfigFile is minikube's own file, in a profile's folder and in a machine's.
+const ConfigFile = "config.json"
+
+// Profile is what a home holds under one name.
+type Profile struct {
+	Home Home
+	Name string
+	// Config is nil when neither minikube's file nor our copy can be read.
+	Config *config.ClusterConfig
+	// Damaged is set when Config came from our copy.
+	Damaged bool
+	// Record is never nil; its Format is 0 until it is saved.
+	Record *Record
+}
+
+// Load reads a profile, which need not exist.
+func (h Home) Load(name string) (*Profile, error) {
+	record, err := h.loadRecord(name)
+	if err != nil {
+		return nil, err
+	}
+	p := &Profile{Home: h, Name: name, Record: cmp.Or(record, &Record{})}
+	return p, p.LoadConfig()
+}
+
+// Path returns the profile's folder, or a file in it.
+func (p *Profile) Path(file ...string) string { return p.Home.ProfilePath(p.Name, file...) }
+
+// readConfig returns nil for a file that is missing or damaged.
+func (p *Profile) readConfig(file string) (*config.ClusterConfig, error) {
+	data, err := os.ReadFile(p.Path(file))
+	if err != nil && !os.IsNotExist(err) {
+		return nil, err
+	}
+	var saved config.ClusterConfig
+	if json.Unmarshal(data, &saved) != nil || saved.Name != p.Name || len(saved.Nodes) == 0 {
+		return nil, nil //nolint:nilerr // see above
+	}
+	return &saved, nil
+}
+
+// LoadConfig reads minikube's file, or our copy when that is damaged.
+func (p *Profile) LoadConfig() (err error) {
+	// minikube removes the file for a moment whenever it saves it.
+	_ = wait.ExponentialBackoff(wait.Backoff{Duration: 50 * time.Millisecond, Steps: 2}, func() (bool, error) {
+		p.Config, err = p.readConfig(ConfigFile)
+		return p.Config != nil || !Exists(p.Path()), err
+	})
+	if err != nil || p.Config != nil && !p.Record.Borrowed {
+		return err
+	}
+	saved, err := p.readConfig(profileCopyFile)
+	switch {
+	case saved == nil:
+	case p.Config == nil:
+		p.Config, p.Damaged = saved, true
+	default:
+		p.Config.CPUs, p.Config.Memory = saved.CPUs, saved.Memory
+		for addon, enabled := range saved.Addons {
+			if enabled {
+				p.SetAddon(addon)
+			}
+		}
+	}
+	return err
+}
+
+// SaveRecord writes the record.
+func (p *Profile) SaveRecord() error {
+	p.Record.Format = RecordFormat
+	return WriteJSON(p.Path(RecordFile), p.Record)
+}
+
+// SaveConfig writes minikube's file and our copy of it.
+func (p *Profile) SaveConfig() error {
+	for _, file := range []string{profileCopyFile, ConfigFile} {
+		if err := WriteJSON(p.Path(file), p.Config); err != nil {
+			return err
+		}
+	}
+	p.Damaged = false
+	return nil
+}
+
+// HalfBuilt reports whether our create has not got through minikube's start.
+func (p *Profile) HalfBuilt() bool { return p.Record.Format != 0 && !p.Record.Built }
+
+// OnDisk reports whether the profile or its first machine has a folder.
+func (p *Profile) OnDisk() bool { return Exists(p.Path()) || Exists(p.Home.MachinePath(p.Name)) }
+
+// Credentials returns the paths of the authority's certificate and of the administrator's pair.
+func (p *Profile) Credentials() (ca, certificate, key string) {
+	return filepath.Join(p.Home.Dir, "ca.crt"), p.Path("client.crt"), p.Path("client.key")
+}
+
+// Owns reports whether a machine's name is that of one of the cluster's nodes. Such a name can be
+// a cluster of its own: we refuse it, but the minikube CLI does not.
+func (p *Profile) Owns(machine string) bool {
+	shaped, _ := regexp.MatchString("^"+MachinePattern(p.Name)+"$", machine)
+	return machine == p.Name || shaped && !Exists(p.Home.ProfilePath(machine, ConfigFile))
+}
+
+// MachinePattern matches the names of a cluster's nodes, and of their volumes.
+func MachinePattern(cluster string) string { return regexp.QuoteMeta(cluster) + `(-m[0-9]+)?` }
+
+// machineFolders returns the names of the cluster's folders under machines.
+func (p *Profile) machineFolders() (names []string, err error) {
+	entries, err := os.ReadDir(p.Home.MachinePath(""))
+	if err != nil && !os.IsNotExist(err) {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if entry.IsDir() && p.Owns(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, nil
+}
+
+// Remove deletes the machines' folders, and then the profile's.
+func (p *Profile) Remove() error {
+	names, err := p.machineFolders()
+	if err != nil {
+		return err
+	}
+	for _, machine := range names {
+		if err := os.RemoveAll(p.Home.MachinePath(machine)); err != nil {
+			return err
+		}
+	}
+	if err := config.DeleteProfile(p.Name, p.Home.Dir); err != nil {
+		return err
+	}
+	return p.Home.deselect(p.Name)
+}
+
+// ForgetServerCertificates removes minikube's cached ones. It would find one for an earlier set of
+// names, and not install it.
+func (p *Profile) ForgetServerCertificates() error {
+	files, err := os.ReadDir(p.Path())
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), linked.ServerCertificate+".") {
+			err = errors.Join(err, os.Remove(p.Path(file.Name())))
+		}
+	}
+	return err
+}

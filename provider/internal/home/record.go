@@ -1,0 +1,114 @@
+package home
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+)
+
+// Our files in a profile's folder. docs/architecture.md describes them.
+const (
+	RecordFile            = "pulumi.json"
+	profileCopyFile       = "pulumi-config.json"
+	PrivateKubeconfigFile = "pulumi-kubeconfig"
+
+	RecordFormat = 1
+)
+
+// Record is what we know of a cluster beyond minikube's profile. It is written before each step
+// that it describes, so that the next run can finish what a killed one began.
+type Record struct {
+	Format int `json:"format"`
+	// Owner is a digest of the resource that created the cluster, empty for an adopted one.
+	Owner string `json:"owner,omitempty"`
+	ID    string `json:"id"`
+	// Predecessor is the ID that a stack still holds if it was killed while replacing that cluster.
+	Predecessor string `json:"predecessor,omitempty"`
+	// Built is set once minikube has finished making the cluster.
+	Built bool `json:"built"`
+	// Tracked is set once a stack's state can be trusted to hold the cluster.
+	Tracked bool `json:"tracked"`
+	// Unfinished is set while an operation is under way.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// Pending names options that are in the profile but perhaps not yet in effect.
+	Pending []string `json:"pending,omitempty"`
+	// PriorVersion is the Kubernetes version from before a pending upgrade.
+	PriorVersion string `json:"priorVersion,omitempty"`
+	// Borrowed is set while a worker may overwrite the profile's addons and node size.
+	Borrowed bool `json:"borrowed,omitempty"`
+	// Joining is a node that is being added, and Draining one that is being removed. Departed
+	// nodes are gone but still known to Kubernetes.
+	Joining  string   `json:"joining,omitempty"`
+	Draining string   `json:"draining,omitempty"`
+	Departed []string `json:"departed,omitempty"`
+	// Addons are those that we enabled or tried to.
+	Addons []string `json:"addons,omitempty"`
+	// StartArgs are the flags that minikube needs again with every start of a node.
+	StartArgs []string `json:"startArgs,omitempty"`
+	// Daemon identifies the Docker engine that has the containers.
+	Daemon string `json:"daemon,omitempty"`
+	// Kubeconfigs are the user's files that may hold the cluster's context, with Server in it.
+	Server      string                 `json:"server,omitempty"`
+	Kubeconfigs []string               `json:"kubeconfigs,omitempty"`
+	Pools       map[string]*PoolRecord `json:"pools,omitempty"`
+	Images      []ImageRecord          `json:"images,omitempty"`
+}
+
+// loadRecord returns nil when there is no record, or when it is damaged: the cluster then counts
+// as one that the minikube CLI made.
+func (h Home) loadRecord(name string) (*Record, error) {
+	path := h.ProfilePath(name, RecordFile)
+	data, err := os.ReadFile(path)
+	if os.IsNotExist(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var r Record
+	err = json.Unmarshal(data, &r)
+	if r.Format > RecordFormat {
+		return nil, fmt.Errorf("%s was written by a newer pulumi-minikube; upgrade the provider", path)
+	}
+	if err != nil || r.Format == 0 {
+		return nil, nil //nolint:nilerr // see above
+	}
+	return &r, nil
+}
+
+// PoolRecord is a pool as it was last declared.
+type PoolRecord struct {
+	Owner   string `json:"owner"`
+	Tracked bool   `json:"tracked"`
+	// Nodes may name some that are no longer in the profile.
+	Nodes  []string          `json:"nodes,omitempty"`
+	CPUs   int               `json:"cpus"`
+	Memory int               `json:"memory"`
+	Labels map[string]string `json:"labels,omitempty"`
+	Taints []Taint           `json:"taints,omitempty"`
+	// Retired labels and taints were ours, and may still be on a node.
+	RetiredLabels []string `json:"retiredLabels,omitempty"`
+	RetiredTaints []Taint  `json:"retiredTaints,omitempty"`
+}
+
+// Taint keeps pods that don't tolerate it off a node.
+type Taint struct {
+	Key    string `json:"key"`
+	Value  string `json:"value,omitempty"`
+	Effect string `json:"effect"`
+}
+
+// ImageRecord is one resource's use of an image on a cluster's nodes.
+type ImageRecord struct {
+	Owner string `json:"owner"`
+	// Token tells a resource from its replacement.
+	Token string   `json:"token"`
+	Tags  []string `json:"tags"`
+}
+
+// LeavePools takes a node out of whichever pool lists it.
+func (r *Record) LeavePools(machine string) {
+	for _, pool := range r.Pools {
+		pool.Nodes = slices.DeleteFunc(pool.Nodes, func(other string) bool { return other == machine })
+	}
+}

@@ -1,0 +1,55 @@
+// Package kube asks and changes a cluster through the Kubernetes API: readiness, drains and pool marks.
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kubeconfig"
+)
+
+// Client talks to one API server.
+type Client struct {
+	kubernetes.Interface
+	// Version asks for the server's version. The clientset's own call can't be cancelled.
+	Version func(context.Context) (string, error)
+}
+
+// Connect returns a client, and sends nothing yet.
+func Connect(a kubeconfig.Access) (*Client, error) {
+	clients, err := kubernetes.NewForConfig(&rest.Config{
+		Host:            a.Host,
+		TLSClientConfig: rest.TLSClientConfig{CAData: a.CA, CertData: a.ClientCertificate, KeyData: a.ClientKey},
+		ContentConfig:   rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
+		// The cluster is local; a proxy meant for the internet could not reach it.
+		Proxy:          func(*http.Request) (*url.URL, error) { return nil, nil },
+		QPS:            -1,
+		WarningHandler: rest.NoWarnings{},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Client{Interface: clients, Version: func(ctx context.Context) (string, error) {
+		var server version.Info
+		body, err := clients.CoreV1().RESTClient().Get().AbsPath("/version").SetHeader("Accept", "application/json").DoRaw(ctx)
+		if err == nil {
+			err = json.Unmarshal(body, &server)
+		}
+		return server.GitVersion, err
+	}}, nil
+}
+
+func unlessNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}

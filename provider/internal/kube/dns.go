@@ -1,0 +1,64 @@
+package kube
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/dns/dnsmessage"
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Shell runs a bash script on a node. Arguments reach it as $1 and so on.
+type Shell func(ctx context.Context, node, script string, args ...string) (string, error)
+
+// resolveScript sends the DNS query $2 over TCP to $1 and prints the answer's response code.
+// It needs only bash and coreutils, which every node has.
+const resolveScript = `timeout 2 bash -c 'exec 3<>"/dev/tcp/$1/53" && printf "$2" >&3 && head -c 6 <&3' bash "$@" | od -An -tu1 -j5`
+
+// Resolve looks up the API's Service from each node, through the address that pods use.
+func (c *Client) Resolve(ctx context.Context, shell Shell, domain string, nodes []string) error {
+	service, err := c.CoreV1().Services(metav1.NamespaceSystem).Get(ctx, "kube-dns", metav1.GetOptions{})
+	if err != nil {
+		return fmt.Errorf("for want of its Service: %w", err)
+	}
+	server, err := netip.ParseAddr(service.Spec.ClusterIP)
+	if err != nil {
+		return fmt.Errorf("for want of an address: %w", err)
+	}
+	query, err := escapedQuery("kubernetes.default.svc." + domain + ".")
+	if err != nil {
+		return err
+	}
+	var group errgroup.Group
+	for _, node := range nodes {
+		group.Go(func() error {
+			output, err := shell(ctx, node, resolveScript, server.String(), query)
+			if code, parseErr := strconv.Atoi(output); err != nil || parseErr != nil || code&0xf != int(dnsmessage.RCodeSuccess) {
+				return errors.New("on the node " + node)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// escapedQuery returns a DNS query for TCP, in the escapes of printf.
+func escapedQuery(host string) (string, error) {
+	name, err := dnsmessage.NewName(host)
+	if err != nil {
+		return "", err
+	}
+	message := dnsmessage.Message{Questions: []dnsmessage.Question{{Name: name, Type: dnsmessage.TypeA, Class: dnsmessage.ClassINET}}}
+	packed, err := message.Pack()
+	var escaped strings.Builder
+	for _, b := range append(binary.BigEndian.AppendUint16(nil, uint16(len(packed))), packed...) {
+		fmt.Fprintf(&escaped, `\x%02x`, b)
+	}
+	return escaped.String(), err
+}

@@ -1,0 +1,177 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+)
+
+// ProbeTimeout is how long the API server may take before it counts as silent.
+const ProbeTimeout = 5 * time.Second
+
+// Health is what the API server said at one moment. The zero Health knows no node.
+type Health struct {
+	Version    string
+	Nodes      map[string]*corev1.Node
+	SystemPods []corev1.Pod
+
+	serviceAccount bool
+	booted         func(node string) time.Time
+}
+
+// Probe asks how the cluster is. booted tells when a node last started.
+func (c *Client) Probe(ctx context.Context, booted func(node string) time.Time) (*Health, error) {
+	ctx, cancel := context.WithTimeout(ctx, ProbeTimeout)
+	defer cancel()
+	group, ctx := errgroup.WithContext(ctx)
+	core := c.CoreV1()
+	var (
+		nodes    *corev1.NodeList
+		pods     *corev1.PodList
+		accounts *corev1.ServiceAccountList
+		version  string
+	)
+	group.Go(func() (err error) { nodes, err = core.Nodes().List(ctx, metav1.ListOptions{}); return err })
+	group.Go(func() (err error) {
+		pods, err = core.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{})
+		return err
+	})
+	group.Go(func() (err error) {
+		accounts, err = core.ServiceAccounts(metav1.NamespaceDefault).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=default"})
+		return err
+	})
+	group.Go(func() (err error) { version, err = c.Version(ctx); return err })
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	h := &Health{
+		Version: release(version), Nodes: map[string]*corev1.Node{}, SystemPods: pods.Items, serviceAccount: len(accounts.Items) > 0, booted: booted,
+	}
+	for i, node := range nodes.Items {
+		h.Nodes[node.Name] = &nodes.Items[i]
+	}
+	return h, nil
+}
+
+// Fresh reports whether a moment lies after the node's last boot. After a restart, the API still
+// shows everything as it was before the stop.
+func (h *Health) Fresh(node string, moment metav1.Time) bool {
+	return !moment.Time.Before(h.booted(node).Truncate(time.Second))
+}
+
+// ReportedSince reports whether the node's kubelet has been heard since that moment.
+func (h *Health) ReportedSince(node string, moment time.Time) bool {
+	ready := readiness(h.Nodes[node])
+	return ready != nil && !ready.LastHeartbeatTime.Time.Before(moment)
+}
+
+// release drops the build details that some distributions add to a version.
+func release(gitVersion string) string {
+	gitVersion, _, _ = strings.Cut(gitVersion, "+")
+	return strings.TrimSuffix(gitVersion, "-dirty")
+}
+
+// readiness returns the node's Ready condition, or nil.
+func readiness(node *corev1.Node) *corev1.NodeCondition {
+	if node == nil {
+		return nil
+	}
+	if i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }); i >= 0 {
+		return &node.Status.Conditions[i]
+	}
+	return nil
+}
+
+// NodeTrouble says why a node can't take pods, or "".
+func (h *Health) NodeTrouble(name string) string {
+	node := h.Nodes[name]
+	if node == nil {
+		return fmt.Sprintf("the node %s is not registered", name)
+	}
+	switch ready := readiness(node); {
+	case ready == nil || !h.Fresh(name, ready.LastHeartbeatTime):
+		return fmt.Sprintf("the node %s has not reported yet", name)
+	case ready.Status != corev1.ConditionTrue:
+		return fmt.Sprintf("the node %s is not Ready: %s", name, ready.Message)
+	case release(node.Status.NodeInfo.KubeletVersion) != h.Version:
+		return fmt.Sprintf("the node %s runs %s, not %s", name, node.Status.NodeInfo.KubeletVersion, h.Version)
+	case slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
+		return t.Key == corev1.TaintNodeNotReady || t.Key == corev1.TaintNodeUnreachable
+	}):
+		return fmt.Sprintf("the node %s is still tainted as not ready", name)
+	}
+	return ""
+}
+
+// IsDNS reports whether a system pod is one of CoreDNS.
+func IsDNS(pod *corev1.Pod) bool { return pod.Labels["k8s-app"] == "kube-dns" }
+
+// Started reports whether all of a pod's containers run, and were started since their node was.
+func (h *Health) Started(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && len(pod.Status.ContainerStatuses) > 0 &&
+		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool {
+			return s.State.Running == nil || !h.Fresh(pod.Spec.NodeName, s.State.Running.StartedAt)
+		})
+}
+
+// Serving reports whether a pod has started and is ready.
+func (h *Health) Serving(pod *corev1.Pod) bool {
+	return h.Started(pod) && !slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return !s.Ready })
+}
+
+// podTrouble says what a pod is waiting for.
+func podTrouble(pod *corev1.Pod) string {
+	for _, status := range pod.Status.ContainerStatuses {
+		if waiting := status.State.Waiting; waiting != nil {
+			return strings.TrimSpace(fmt.Sprintf("the pod %s is in %s %s", pod.Name, waiting.Reason, waiting.Message))
+		}
+	}
+	return fmt.Sprintf("the pod %s is not ready", pod.Name)
+}
+
+// Unusable says what keeps the cluster from the first promise, as far as the API can tell, or "".
+func (h *Health) Unusable(nodes []string, withProvisioner bool) string {
+	for _, name := range nodes {
+		if trouble := h.NodeTrouble(name); trouble != "" {
+			return trouble
+		}
+	}
+	if !h.serviceAccount {
+		return "the default service account does not exist"
+	}
+	if trouble := h.provisionerTrouble(); trouble != "" && withProvisioner {
+		return trouble
+	}
+	trouble := "DNS has no pod"
+	for i := range h.SystemPods {
+		if pod := &h.SystemPods[i]; IsDNS(pod) && h.Serving(pod) {
+			return ""
+		} else if IsDNS(pod) {
+			trouble = "DNS is not ready: " + podTrouble(pod)
+		}
+	}
+	return trouble
+}
+
+// IsProvisioner reports whether a system pod is the storage provisioner.
+func IsProvisioner(pod *corev1.Pod) bool { return pod.Name == linked.Provisioner }
+
+// provisionerTrouble looks at the one addon that is a bare pod, which nothing else would bring back.
+func (h *Health) provisionerTrouble() string {
+	for i := range h.SystemPods {
+		if pod := &h.SystemPods[i]; IsProvisioner(pod) && h.Serving(pod) {
+			return ""
+		} else if IsProvisioner(pod) {
+			return podTrouble(pod)
+		}
+	}
+	return "the storage provisioner has no pod"
+}

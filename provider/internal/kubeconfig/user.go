@@ -1,0 +1,217 @@
+// Package kubeconfig writes kubeconfigs: a context in the user's files, and the file that is our output.
+package kubeconfig
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/minikube/pkg/util/lock"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// Files is the list of files that the user's kubectl reads, earlier ones winning.
+type Files []string
+
+// FilesOf returns the files of a path list. An empty one means what it means to kubectl.
+func FilesOf(list string) (Files, error) {
+	var files Files
+	for _, path := range filepath.SplitList(cmp.Or(list, os.Getenv(clientcmd.RecommendedConfigPathEnvVar))) {
+		if path == "" {
+			continue
+		}
+		path, err := home.AbsolutePath(path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, path)
+	}
+	if len(files) == 0 {
+		files = Files{clientcmd.RecommendedHomeFile}
+	}
+	return files, nil
+}
+
+func read(path string) (*api.Config, error) {
+	file, err := clientcmd.LoadFromFile(path)
+	if os.IsNotExist(err) {
+		return api.NewConfig(), nil
+	} else if err != nil {
+		return nil, fmt.Errorf("can't use the kubeconfig %s; mend it, or set the provider's kubeconfigPath to another file: %w", path, err)
+	}
+	return file, nil
+}
+
+// isMinikubeEntry also goes by the cluster's own addresses, since some tools drop minikube's mark.
+func isMinikubeEntry(file *api.Config, name string, servers ...string) bool {
+	cluster := file.Clusters[name]
+	if cluster == nil {
+		return false
+	}
+	mark, ok := cluster.Extensions[linked.KubeconfigExtension].(*runtime.Unknown)
+	return ok && bytes.Contains(mark.Raw, []byte(linked.KubeconfigMark)) || cluster.Server != "" && slices.Contains(servers, cluster.Server)
+}
+
+// findings is what the user's files say about one name.
+type findings struct {
+	// target is the file that has or gets the cluster's entries, and entries is its content.
+	target  string
+	entries *api.Config
+	// selecting is the file whose current context counts, if any has one.
+	selecting string
+}
+
+// survey fails when a file is unusable, or has entries of that name that are not minikube's.
+func (files Files) survey(name string, servers ...string) (findings, error) {
+	var s findings
+	holds := false
+	for _, path := range files {
+		file, err := read(path)
+		if err != nil {
+			return s, err
+		}
+		cluster := file.Clusters[name]
+		ours := isMinikubeEntry(file, name, servers...)
+		if !ours && (cluster != nil || file.Contexts[name] != nil || file.AuthInfos[name] != nil) {
+			return s, fmt.Errorf("%s already has an entry %q that is not minikube's; choose another clusterName, or remove the entry", path, name)
+		}
+		if !holds && (ours || s.target == "" || !home.Exists(s.target) && home.Exists(path)) {
+			s.target, s.entries, holds = path, file, ours
+		}
+		if s.selecting == "" && file.CurrentContext != "" {
+			s.selecting = path
+		}
+	}
+	return s, nil
+}
+
+// editFile changes one file atomically, under the lock that the minikube CLI takes too.
+func editFile(path string, edit func(*api.Config)) error {
+	held, err := lock.Acquire(lock.PathMutexSpec(filepath.Join(path, linked.KubeconfigLock)))
+	if err != nil {
+		return fmt.Errorf("locking %s: %w", path, err)
+	}
+	defer held.Release()
+	file, err := read(path)
+	if err != nil {
+		return err
+	}
+	before := file.DeepCopy()
+	if edit(file); reflect.DeepEqual(before, file) {
+		return nil
+	}
+	data, err := clientcmd.Write(*file)
+	if err != nil {
+		return err
+	}
+	mode := os.FileMode(0o600)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return err
+		}
+	}
+	return home.WriteFile(path, data, mode)
+}
+
+// Entries are a cluster's three entries in a kubeconfig.
+type Entries struct {
+	Cluster *api.Cluster
+	User    *api.AuthInfo
+	Context *api.Context
+}
+
+// EntriesFor returns what minikube itself would write for a cluster that answers at server.
+func EntriesFor(p *home.Profile, a Access, server string) Entries {
+	mark := &runtime.Unknown{Raw: fmt.Appendf(nil, `{"provider":%q}`, linked.KubeconfigMark), ContentType: runtime.ContentTypeJSON}
+	entries := Entries{
+		Cluster: &api.Cluster{Server: server, Extensions: map[string]runtime.Object{linked.KubeconfigExtension: mark}},
+		User:    &api.AuthInfo{},
+		Context: &api.Context{Cluster: p.Name, AuthInfo: p.Name, Namespace: p.Config.KubernetesConfig.Namespace},
+	}
+	if p.Config.EmbedCerts {
+		entries.Cluster.CertificateAuthorityData = a.CA
+		entries.User.ClientCertificateData, entries.User.ClientKeyData = a.ClientCertificate, a.ClientKey
+	} else {
+		entries.Cluster.CertificateAuthority, entries.User.ClientCertificate, entries.User.ClientKey = p.Credentials()
+	}
+	return entries
+}
+
+// Check fails when a file is unusable, or has entries of that name that are not minikube's.
+func (files Files) Check(name string, servers ...string) error {
+	_, err := files.survey(name, servers...)
+	return err
+}
+
+// Has reports whether `kubectl --context name` would reach the server.
+func (files Files) Has(name, server string) bool {
+	s, err := files.survey(name, server)
+	return err == nil && s.entries.Contexts[name] != nil && s.entries.AuthInfos[name] != nil &&
+		s.entries.Clusters[name].Server == server
+}
+
+// Merge adds or renews a cluster's entries. A namespace that the user chose since stays, unless
+// renewNamespace is set.
+func (files Files) Merge(name, lastServer string, entries Entries, keepContext options.Value, renewNamespace bool) error {
+	s, err := files.survey(name, lastServer, entries.Cluster.Server)
+	if err != nil {
+		return err
+	}
+	takeOver := keepContext.String() == "false"
+	err = editFile(s.target, func(file *api.Config) {
+		file.Clusters[name], file.AuthInfos[name] = entries.Cluster, entries.User
+		if file.Contexts[name] == nil || renewNamespace {
+			file.Contexts[name] = entries.Context
+		}
+		if s.selecting == "" && file.CurrentContext == "" && !keepContext.Bool() {
+			file.CurrentContext = name
+		}
+	})
+	if err != nil || !takeOver {
+		return err
+	}
+	return editFile(cmp.Or(s.selecting, s.target), func(file *api.Config) { file.CurrentContext = name })
+}
+
+// Remove takes a cluster's entries, and its selection, out of every file.
+func (files Files) Remove(name string, servers ...string) error {
+	foreign := false
+	for _, path := range slices.DeleteFunc(slices.Clone(files), func(path string) bool { return !home.Exists(path) }) {
+		err := editFile(path, func(file *api.Config) {
+			if isMinikubeEntry(file, name, servers...) {
+				delete(file.Clusters, name)
+				delete(file.AuthInfos, name)
+				delete(file.Contexts, name)
+			}
+			foreign = foreign || file.Contexts[name] != nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for _, path := range files {
+		if foreign || !home.Exists(path) {
+			continue
+		}
+		err := editFile(path, func(file *api.Config) {
+			if file.CurrentContext == name {
+				file.CurrentContext = ""
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

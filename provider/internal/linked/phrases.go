@@ -1,0 +1,74 @@
+package linked
+
+// What minikube tells the user just before it acts.
+const (
+	WillReset       = "will reset cluster"
+	WillRecreate    = "will recreate"
+	WillInitAgain   = "initialization failed, will try again"
+	CreatingMachine = "Creating "
+	// StartingMachine is followed by the machine's name and a closing quote.
+	StartingMachine    = `Starting "`
+	FallbackImage      = "as a fallback image"
+	DownloadsBaseImage = "cannot pull kicbase image"
+)
+
+// What minikube logs just before it acts.
+const (
+	LogDialsSSH        = "Using SSH client type"
+	LogAsksRuntime     = "for crictl version"
+	LogVolumeReady     = "Successfully prepared a "
+	LogRuns            = "Run: "
+	LogRestarts        = "restartPrimaryControlPlane start"
+	LogWritesManifests = "phase etcd local"
+	LogAwaitsAPIServer = "waiting for apiserver process"
+)
+
+// What minikube's errors say.
+const (
+	AddonNotValid  = "running validations"
+	MachineMissing = "machine does not exist"
+	DomainMissing  = "Domain not found"
+)
+
+// The types of minikube's events.
+const (
+	EventStep     = "io.k8s.sigs.minikube.step"
+	EventDownload = "io.k8s.sigs.minikube.download"
+	EventProgress = "io.k8s.sigs.minikube.download.progress"
+	EventWarning  = "io.k8s.sigs.minikube.warning"
+	EventError    = "io.k8s.sigs.minikube.error"
+)
+
+// Names that minikube gives to things.
+const (
+	// Unpacker is the program of the container that unpacks the preload, which has no name or label.
+	Unpacker = "/usr/bin/tar"
+	// SidecarSuffix ends the name of the container that prepares a node's volume.
+	SidecarSuffix = "-preload-sidecar"
+	// PausedFile is what `minikube pause` leaves in the SSH user's home.
+	PausedFile = "paused"
+	// ServerCertificate starts the names of the API server's certificates in a profile.
+	ServerCertificate = "apiserver.crt"
+	// KubeconfigMark signs the cluster entries that minikube writes, under KubeconfigExtension.
+	KubeconfigMark      = "minikube.sigs.k8s.io"
+	KubeconfigExtension = "cluster_info"
+	// KubeconfigLock, joined to a kubeconfig's path, names the lock on it.
+	KubeconfigLock = "settings.Update"
+	// MetadataHost is asked at every start whether this is a cloud's machine.
+	MetadataHost = "metadata.google.internal"
+	// BaseImageName is in the name of each of minikube's own base images.
+	BaseImageName = "kicbase"
+	// Provisioner names both an addon and its pod.
+	Provisioner = "storage-provisioner"
+)
+
+// AutomaticSettings are the extraConfig entries and feature gates that minikube adds by itself, to
+// suit the host or another option.
+var AutomaticSettings = []string{
+	"kubelet.cgroups-per-qos=false",
+	`kubelet.enforce-node-allocatable=""`,
+	"kubelet.housekeeping-interval=5m",
+	"kubelet.localStorageCapacityIsolation=false",
+	"kubelet.resolv-conf=/run/systemd/resolve/resolv.conf",
+	"KubeletInUserNamespace=true",
+}

@@ -1,0 +1,143 @@
+package machines
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/minikube/pkg/minikube/constants"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+)
+
+func (c *containers) Remove(ctx context.Context, machine string) error {
+	err := c.remove(ctx, func(name string) bool { return name == machine }, nil)
+	if err == nil {
+		delete(c.found, machine)
+	}
+	return err
+}
+
+func (c *containers) Erase(ctx context.Context) error {
+	if err := c.remove(ctx, c.Owns, c.networks()); err != nil {
+		return err
+	}
+	if c.Config == nil || c.Config.SSHAgentPID == 0 && !home.Exists(c.Path(constants.MountProcessFileName)) {
+		return nil
+	}
+	return c.jobs.Do(ctx, job.Job{Kind: job.Delete}, nil) // for the helper processes on the host
+}
+
+// networks returns the names that a network made for the cluster can have.
+func (c *containers) networks() []string {
+	if c.Config != nil && c.Config.Network != "" {
+		return []string{c.Name, c.Config.Network}
+	}
+	return []string{c.Name}
+}
+
+// remove removes the chosen nodes, their volumes and the networks, until none is listed. The engine
+// may still be carrying out what a killed worker asked of it.
+func (c *containers) remove(ctx context.Context, chosen func(machine string) bool, networks []string) error {
+	c.resumePods(ctx, chosen)
+	var failure error
+	deadline := time.Now().Add(time.Minute)
+	return wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		left, err := c.leftovers(ctx, chosen, networks)
+		if err != nil || left.Empty() {
+			return true, err
+		}
+		if time.Now().After(deadline) {
+			return false, errors.Join(fmt.Errorf("parts of the cluster %q remain", c.Name), failure)
+		}
+		bounded, cancel := context.WithTimeoutCause(ctx, time.Minute, fmt.Errorf("%s gave no answer", c.client.Program))
+		defer cancel()
+		if failure = c.client.Remove(bounded, left, c.log.Status); failure != nil {
+			return false, nil
+		}
+		left, err = c.leftovers(ctx, chosen, networks)
+		return left.Empty(), err
+	})
+}
+
+// resumeScript resumes the containers that `minikube pause` froze, for each runtime's runc.
+const resumeScript = `[[ -d /sys/fs/cgroup/freezer ]] || exit 0
+for root in /run/containerd/runc/k8s.io /run/docker/runtime-runc/moby /run/runc; do
+  [[ ! -d $root ]] || runc --root $root list | awk '$3 == "paused" {print $1}' | xargs -rn1 runc --root $root resume
+done`
+
+// resumePods lets paused pods run, since with cgroup v1 a frozen process can't be killed and its
+// node can then never be removed. If it fails, the removal says what is wrong.
+func (c *containers) resumePods(ctx context.Context, chosen func(machine string) bool) {
+	ctx, cancel := context.WithTimeout(ctx, container.QueryTimeout)
+	defer cancel()
+	var nodes sync.WaitGroup
+	for machine, found := range c.found {
+		if !chosen(machine) || !found.MadeByMinikube() || !found.State.Running {
+			continue
+		}
+		nodes.Go(func() {
+			if found.State.Paused {
+				_ = c.client.Unpause(ctx, machine)
+			}
+			_, _ = c.Shell(ctx, machine, resumeScript)
+		})
+	}
+	nodes.Wait()
+}
+
+// leftovers returns what the container engine has of the chosen nodes.
+func (c *containers) leftovers(ctx context.Context, chosen func(machine string) bool, networks []string) (left container.Removal, err error) {
+	var (
+		group  errgroup.Group
+		found  map[string]*container.Container
+		listed []string
+	)
+	group.Go(func() (err error) { found, err = c.list(ctx); return err })
+	group.Go(func() (err error) {
+		left.Volumes, err = c.client.MinikubeVolumes(ctx, home.MachinePattern(c.Name))
+		return err
+	})
+	group.Go(func() (err error) { listed, err = c.client.MinikubeNetworks(ctx); return err })
+	if err := group.Wait(); err != nil {
+		return left, err
+	}
+	maps.DeleteFunc(found, func(name string, one *container.Container) bool {
+		return !one.MadeByMinikube() || !chosen(strings.TrimSuffix(name, linked.SidecarSuffix))
+	})
+	left.Containers = slices.Collect(maps.Keys(found))
+	left.Volumes = slices.DeleteFunc(left.Volumes, func(machine string) bool { return !chosen(machine) })
+
+	for _, volume := range left.Volumes {
+		if found[volume] != nil {
+			continue
+		}
+		users, err := c.client.Mounting(ctx, volume)
+		if err != nil {
+			return left, err
+		}
+		maps.DeleteFunc(users, func(_ string, user *container.Container) bool { return user.Path != linked.Unpacker })
+		left.Containers = slices.AppendSeq(left.Containers, maps.Keys(users))
+	}
+	for _, name := range slices.DeleteFunc(listed, func(name string) bool { return !slices.Contains(networks, name) }) {
+		// The engine would let us remove a network from under someone else's stopped container.
+		users, err := c.client.OnNetwork(ctx, name)
+		if err != nil {
+			return left, err
+		}
+		if !slices.ContainsFunc(users, func(user string) bool { return !slices.Contains(left.Containers, user) }) {
+			left.Networks = append(left.Networks, name)
+		}
+	}
+	return left, nil
+}

@@ -1,8 +1,0 @@
-//go:build !linux
-
-package minikube
-
-import "os/exec"
-
-// bindToParent can do nothing here: a client that outlives us ends when its request does.
-func bindToParent(*exec.Cmd) {}

@@ -1,5 +1,0 @@
-//go:build linux && amd64 && cgo && libvirt_dlopen
-
-package minikube
-
-import _ "k8s.io/minikube/pkg/minikube/registry/drvs/kvm2"

@@ -1,0 +1,108 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"k8s.io/minikube/pkg/minikube/localpath"
+	"k8s.io/minikube/pkg/minikube/out/register"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+)
+
+// eventGuard receives minikube's events in the worker. minikube announces each step on the
+// goroutine that then takes it, so the guard can hold a step back or prevent it.
+type eventGuard struct {
+	job  job.Job
+	out  io.Writer
+	exit func(code int)
+
+	mutex   sync.Mutex
+	started bool
+	// machine is the one that minikube is starting.
+	machine atomic.Value
+	// release ends this worker's turn at provisioning.
+	release func()
+}
+
+// destructiveNotices are what minikube says just before it wipes a node.
+var destructiveNotices = []string{linked.WillReset, linked.WillRecreate, linked.WillInitAgain}
+
+var startingNode = regexp.MustCompile("^" + linked.StartingMachine + `([^"]+)"`)
+
+func (g *eventGuard) Write(line []byte) (int, error) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if !g.started {
+		// minikube would also keep each event in the profile, unredacted and readable by all.
+		register.SetEventLogPath(os.DevNull)
+		g.started = true
+	}
+	e, _ := job.ParseEvent(line)
+	if refusal := g.refusal(e); refusal != "" {
+		g.abort(refusal)
+		return len(line), nil
+	}
+	written, err := g.out.Write(line)
+	if e.Type == linked.EventStep {
+		g.takeTurns(e)
+	}
+	return written, err
+}
+
+func (g *eventGuard) refusal(e job.Event) string {
+	message := e.Data.Message
+	if g.job.RefuseWipe {
+		step := register.RegStep(e.Data.Name)
+		rebuilds := e.Type == linked.EventStep && (step == register.CreatingContainer || step == register.CreatingVM) && strings.HasPrefix(message, linked.CreatingMachine)
+		if rebuilds || slices.ContainsFunc(destructiveNotices, func(notice string) bool { return strings.Contains(message, notice) }) {
+			return "minikube was about to wipe a node, and was stopped; the cluster's data is intact. It said: " + message
+		}
+	}
+	if g.job.BaseImage != "" && (strings.Contains(message, linked.FallbackImage) || strings.Contains(message, linked.DownloadsBaseImage)) {
+		return fmt.Sprintf("baseImage %q is not in the container engine and can't be pulled; correct the name, or pull it first", g.job.BaseImage)
+	}
+	return ""
+}
+
+func (g *eventGuard) abort(message string) {
+	const code = 100
+	_ = job.Emit(g.out, linked.EventError, message, strconv.Itoa(code)) // the exit code tells the rest
+	g.exit(code)
+}
+
+// takeTurns lets one worker of a home provision a machine at a time. Provisioning rewrites files
+// that all profiles share, and the first one makes the home's certificate authorities.
+func (g *eventGuard) takeTurns(e job.Event) {
+	if match := startingNode.FindStringSubmatch(e.Data.Message); match != nil {
+		g.machine.Store(match[1])
+	}
+	switch step := register.RegStep(e.Data.Name); {
+	case step == register.StartingNode && g.release == nil:
+		release, err := home.Lock(context.Background(), "home_"+home.Digest(localpath.MiniPath()), func() {
+			_ = job.Emit(g.out, linked.EventStep, "Waiting for another cluster's machine to be set up", "")
+		})
+		if err != nil {
+			g.abort(err.Error())
+		}
+		g.release = release
+	case (step == register.PreparingKubernetes || step == register.Done) && g.release != nil:
+		g.release()
+		g.release = nil
+	}
+}
+
+func (g *eventGuard) startingMachine() string {
+	machine, _ := g.machine.Load().(string)
+	return machine
+}

@@ -1,0 +1,88 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"k8s.io/minikube/pkg/minikube/constants"
+	"k8s.io/minikube/pkg/minikube/driver"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hasten"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+)
+
+// logReader receives minikube's log. minikube logs just before it acts and waits for the line to be
+// written, so the reader can act ahead of it.
+type logReader struct {
+	node      nodeAtHand
+	shortcuts *hasten.Worker
+	// reapply has minikube apply kubeadm's settings even if it finds them saved.
+	reapply bool
+	// newManifests is set from minikube's writing of the control plane's until the kubelet has restarted.
+	newManifests bool
+}
+
+func newLogReader(j job.Job, machine func() string) *logReader {
+	node := nodeAtHand{profile: j.Profile, machine: machine}
+	return &logReader{node: node, shortcuts: &hasten.Worker{Node: node}, reapply: j.Reapply}
+}
+
+func (l *logReader) Write(data []byte) (int, error) {
+	line := string(data)
+	switch {
+	// The first holds the whole environment, and the second the key of a node's Docker daemon.
+	case strings.Contains(line, "&exec.Cmd") || strings.Contains(line, "PRIVATE KEY-----"):
+		return len(data), nil
+	case l.reapply && strings.Contains(line, "] "+linked.LogRestarts):
+		l.node.Run(outdateSettings)
+	case strings.Contains(line, "kubeadm init "+linked.LogWritesManifests):
+		l.newManifests = true
+	case l.newManifests && strings.Contains(line, "] "+linked.LogAwaitsAPIServer):
+		l.newManifests = false
+		l.node.Run(forgetOldManifests)
+	}
+	l.shortcuts.Read(line)
+	return os.Stderr.Write(data)
+}
+
+// minikube starts the kubelet before it writes the new manifests. The kubelet gives up an old pod
+// only once the API answers, so an old etcd or API server that can't run would block it for good.
+const forgetOldManifests = `systemctl restart kubelet`
+
+// minikube saves kubeadm's settings before it applies them, and skips those that it finds saved.
+var outdateSettings = `echo '# not applied yet' >>` + constants.KubeadmYamlPath
+
+// nodeAtHand is the machine that minikube is starting. Its methods must not call into the library,
+// which would log while its log is locked.
+type nodeAtHand struct {
+	profile string
+	machine func() string
+}
+
+func (n nodeAtHand) Machine() string { return n.machine() }
+
+func (n nodeAtHand) Container() (program string, found bool) {
+	saved, err := loadProfile(n.profile)
+	if err != nil || n.machine() == "" || !driver.IsKIC(saved.Config.Driver) {
+		return "", false
+	}
+	return saved.Config.Driver, true
+}
+
+func (n nodeAtHand) Run(script string) {
+	program, found := n.Container()
+	if !found {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	client := container.Client{Program: program, Rootless: os.Getenv(constants.MinikubeRootlessEnv) == "true"}
+	if _, err := client.Exec(ctx, n.machine(), "timeout", "10", "/bin/bash", "-c", script); err != nil {
+		fmt.Fprintf(os.Stderr, "running %q on %s: %v\n", script, n.machine(), err)
+	}
+}
