@@ -3,6 +3,7 @@ package hasten
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,12 +32,13 @@ func (s *Shortcuts) Nurse(t *Target) *Nurse {
 // proxyWarmUp is how long after its start kube-proxy may still be writing its first rules.
 const proxyWarmUp = 2 * time.Second
 
-// Tend reports whether it has replaced a pod, which outdates h.
+// Tend reports whether a pod is to start again, which outdates h.
 func (n *Nurse) Tend(ctx context.Context, client *kube.Client, h *kube.Health) bool {
-	if off() {
-		return false
-	}
 	n.client, n.health = client, h
+	if off() {
+		// Such a provisioner looks ready while it hangs, so its own end has to be waited for.
+		return slices.ContainsFunc(h.SystemPods, func(pod corev1.Pod) bool { return kube.IsProvisioner(&pod) && n.startedEarly(&pod, n.proxyStart(&pod)) })
+	}
 	var late []*corev1.Pod
 	for i := range n.health.SystemPods {
 		pod := &n.health.SystemPods[i]
@@ -86,9 +88,9 @@ func (n *Nurse) startedEarly(pod *corev1.Pod, proxyStart time.Time) bool {
 	case !n.health.Started(pod) || kube.IsDNS(pod) && status.Ready:
 		return false
 	}
-	// The provisioner has no probe; one that hung has ended itself by 30 seconds.
+	// The provisioner has no probe; one that hung has ended itself by 30 seconds, and is soon shown so.
 	started := status.State.Running.StartedAt.Time
-	return started.Before(proxyStart.Add(proxyWarmUp)) && time.Since(started) < 30*time.Second
+	return started.Before(proxyStart.Add(proxyWarmUp)) && time.Since(started) < 33*time.Second
 }
 
 const dialScript = `timeout 0.3 bash -c 'exec 3<>"/dev/tcp/$1/443"' bash "$1"`
