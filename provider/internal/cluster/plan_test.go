@@ -7,28 +7,34 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/minikube/pkg/minikube/config"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 // madeFrom returns a running cluster as minikube would have stored it for the inputs.
-func madeFrom(t *testing.T, e *Engine, values options.Values) *Cluster {
-	profile := &config.ClusterConfig{Name: "ours", Nodes: []config.Node{{ControlPlane: true}}}
+func madeFrom(t *testing.T, m *Manager, values options.Values) *Cluster {
+	profile := &home.Profile{Home: m.Home, Name: "ours", Record: &home.Record{}}
+	profile.Config = &config.ClusterConfig{Name: "ours", Nodes: []config.Node{{ControlPlane: true}}}
 	for _, o := range options.All {
 		if o.Field != "" {
-			require.NoError(t, store(profile, o, e.Library.Effective(values, o.Name)))
+			require.NoError(t, profile.Store(o, m.Library.Effective(values, o.Name)))
 		}
 	}
-	profile.Driver, profile.KubernetesConfig.KubernetesVersion = "docker", "v1.33.4"
+	profile.Config.Driver, profile.Config.KubernetesConfig.KubernetesVersion = "docker", "v1.33.4"
 	if values["ha"].Bool() {
-		profile.KubernetesConfig.APIServerHAVIP = "192.0.2.254"
+		profile.Config.KubernetesConfig.APIServerHAVIP = "192.0.2.254"
 	}
-	return &Cluster{Ref: Ref{Name: "ours", Driver: "docker"}, Presence: Present, Status: Running, Version: "v1.33.4", profile: profile, record: &record{}}
+	return &Cluster{
+		Profile: profile, Driver: "docker", Presence: Present, Status: Running, Version: "v1.33.4",
+		machines: &fakeContainers{Profile: profile, found: map[string]fakeNode{"ours": {state: job.Running}}}, health: &kube.Health{},
+	}
 }
 
 func TestWhatAChangeNeeds(t *testing.T) {
-	e := newEngine(t)
+	m := newManager(t)
 	type changes = map[string]options.Change
-	list := func(entries ...any) []any { return entries }
 	for name, c := range map[string]struct {
 		old, next inputs
 		want      changes
@@ -53,62 +59,51 @@ func TestWhatAChangeNeeds(t *testing.T) {
 		"a node, with bridge":         {inputs{}, inputs{"nodes": 2.0}, changes{"nodes": options.Replace}},
 		"an upgrade with ha":          {inputs{"ha": true}, inputs{"ha": true, "kubernetesVersion": "1.34"}, changes{"kubernetesVersion": options.Replace}},
 	} {
-		old := parse(t, e, c.old).Values
-		plan, err := e.Plan(madeFrom(t, e, old), old, parse(t, e, c.next))
+		old := parse(t, m, c.old).Values
+		plan, err := m.Plan(madeFrom(t, m, old), old, parse(t, m, c.next))
 		require.NoError(t, err, name)
 		require.Equal(t, c.want, plan.Changes, name)
 	}
 }
 
 func TestAFailedUpgradeCanBeTakenBack(t *testing.T) {
-	e := newEngine(t)
-	c := madeFrom(t, e, nil)
-	c.Version, c.record = "v1.34.3", &record{Pending: []string{"kubernetesVersion"}, PriorVersion: "v1.33.4", Unfinished: true}
-	plan, err := e.Plan(c, options.Values{"kubernetesVersion": {"v1.34.3"}}, parse(t, e, inputs{"kubernetesVersion": "1.33.4"}))
+	m := newManager(t)
+	c := madeFrom(t, m, nil)
+	c.Version, c.Record = "v1.34.3", &home.Record{Pending: []string{"kubernetesVersion"}, PriorVersion: "v1.33.4", Unfinished: true}
+	plan, err := m.Plan(c, options.Values{"kubernetesVersion": {"v1.34.3"}}, parse(t, m, inputs{"kubernetesVersion": "1.33.4"}))
 	require.NoError(t, err)
 	require.Equal(t, options.Restart, plan.Changes["kubernetesVersion"])
 }
 
 func TestChangesThatAreRefused(t *testing.T) {
-	e := newEngine(t)
+	m := newManager(t)
 	for cause, next := range map[string]inputs{`go to "1.34" first`: {"kubernetesVersion": "1.35"}, "must not touch": {"dryRun": true}} {
-		_, err := e.Plan(madeFrom(t, e, nil), nil, parse(t, e, next))
+		_, err := m.Plan(madeFrom(t, m, nil), nil, parse(t, m, next))
 		require.ErrorContains(t, err, cause)
 	}
 }
 
 func TestStoringKeepsWhatMinikubeAndWeAdded(t *testing.T) {
-	e := newEngine(t)
+	m := newManager(t)
 	o := options.Named("extraConfig")
 	stored := options.Value{"kubelet.housekeeping-interval=5m", "kubelet.max-pods=5"}
-	require.Equal(t, stored[:1], e.withAutomatic(o, nil, stored, stored[1:]))
-	require.Empty(t, e.withAutomatic(o, nil, stored, stored), "it was declared, so it can be taken away")
+	require.Equal(t, stored[:1], m.withAutomatic(o, nil, stored, stored[1:]))
+	require.Empty(t, m.withAutomatic(o, nil, stored, stored), "it was declared, so it can be taken away")
 
-	c := madeFrom(t, e, options.Values{"apiserverNames": {"a.test", "1234" + serverNameSuffix}})
-	require.NoError(t, store(c.profile, options.Named("apiserverNames"), nil))
-	require.Equal(t, []string{"1234" + serverNameSuffix}, c.profile.KubernetesConfig.APIServerNames)
+	c := madeFrom(t, m, options.Values{"apiserverNames": {"a.test", "1234" + home.ServerNameSuffix}})
+	require.NoError(t, c.Store(options.Named("apiserverNames"), nil))
+	require.Equal(t, []string{"1234" + home.ServerNameSuffix}, c.Config.KubernetesConfig.APIServerNames)
 }
 
 func TestImportYieldsOnlyWhatDiffers(t *testing.T) {
-	e := newEngine(t)
-	declared := parse(t, e, inputs{"cpus": "no-limit", "dnsDomain": "test.internal", "featureGates": "A=true", "memory": 2345.0}).Values
-	c := madeFrom(t, e, declared)
-	c.profile.KubernetesConfig.FeatureGates += ",KubeletInUserNamespace=true"
-	c.profile.Addons = map[string]bool{"ingress": true, "storage-provisioner": true, "metallb": false}
+	m := newManager(t)
+	declared := parse(t, m, inputs{"cpus": "no-limit", "dnsDomain": "test.internal", "featureGates": "A=true", "memory": 2345.0}).Values
+	c := madeFrom(t, m, declared)
+	c.Config.KubernetesConfig.FeatureGates += ",KubeletInUserNamespace=true"
+	c.Config.Addons = map[string]bool{"ingress": true, "storage-provisioner": true, "metallb": false}
 	// As the Terraform provider leaves them.
-	c.profile.MountString, c.profile.AutoPauseInterval = "/home:/minikube-host", 0
+	c.Config.MountString, c.Config.AutoPauseInterval = "/home:/minikube-host", 0
 	want := options.Values{"clusterName": {"ours"}, "driver": {"docker"}, "kubernetesVersion": {"v1.33.4"}, "addons": {"ingress"}}
 	maps.Copy(want, declared)
-	require.Equal(t, want, e.Inputs(t.Context(), c))
-}
-
-func TestStopOrder(t *testing.T) {
-	entry := func(id, namespace, name, grace string) string {
-		return `{"id":"` + id + `","labels":{"io.kubernetes.pod.namespace":"` + namespace + `","io.kubernetes.container.name":"` + name +
-			`"},"annotations":{"io.kubernetes.pod.terminationGracePeriod":"` + grace + `"}}`
-	}
-	order, err := stopOrder(`{"containers":[` + entry("e", "kube-system", "etcd", "30") + "," + entry("a", "kube-system", "kube-apiserver", "30") + "," +
-		entry("db", "default", "coredns", "600") + "," + entry("w", "default", "web", "2") + `]}`)
-	require.NoError(t, err)
-	require.Equal(t, []string{"30:db", "2:w", "wait", "0:a", "wait", "30:e", "wait"}, order)
+	require.Equal(t, want, m.Inputs(t.Context(), c))
 }

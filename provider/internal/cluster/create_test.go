@@ -1,0 +1,80 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+func TestCreateMakesWhatIsDeclared(t *testing.T) {
+	onEachDriver(t, func(t *testing.T, s *stack) {
+		s.upTo(inputs{"nodes": 2.0, "addons": list("ingress"), "extraConfig": list("kubelet.max-pods=5"), "apiserverNames": list("a.test")})
+		require.Equal(t, []string{"ours", "ours-m02"}, s.machines())
+		require.Equal(t, "ours", s.userKubeconfig().CurrentContext)
+	})
+}
+
+func TestACreateThatBrokeOffIsMadeAgain(t *testing.T) {
+	for name, kill := range map[string]bool{"failed": false, "killed": true} {
+		t.Run(name, func(t *testing.T) {
+			onEachDriver(t, func(t *testing.T, s *stack) {
+				s.failUp(nil, fault{nth: 1, prefix: "apply settings", kill: kill})
+				halfBuilt := s.nodes["ours"].id
+				s.upTo(nil)
+				require.NotEqual(t, halfBuilt, s.nodes["ours"].id)
+			})
+		})
+	}
+}
+
+func TestCreateLeavesAnotherStacksClusterAlone(t *testing.T) {
+	onEachDriver(t, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		data := s.plant("ours")
+		c, err := s.manager.Create(t.Context(), "", s.request("another stack", s.values()))
+		require.ErrorIs(t, err, machines.ErrTaken)
+		require.Nil(t, c)
+		require.Equal(t, "ours", s.holder(data))
+		s.requireConverged()
+	})
+}
+
+func TestCreateDoesNotTakeOverAVolume(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.volumes["ours"] = &fakeVolume{}
+		_, err := s.up(nil)
+		require.ErrorIs(t, err, machines.ErrTaken)
+		require.Empty(t, s.changes)
+	})
+}
+
+func TestACreateThatBuiltNothingLeavesOnlyARedactedLog(t *testing.T) {
+	m, report := newManager(t), &messages{}
+	m.world.runJob = func(_ context.Context, _ home.Home, _ job.Job, onEvent func(job.Event), onLog func(string)) error {
+		onLog("config: hunter22 abcdef.0123456789abcdef")
+		warning := job.Event{Type: linked.EventWarning}
+		warning.Data.Message = "careful with hunter22"
+		onEvent(warning)
+		return errors.New("MK_USAGE: hunter22 is wrong\nAdvice: Try another.")
+	}
+	c, err := m.Create(t.Context(), "", Request{Values: options.Values{"clusterName": {"ours"}}, Secrets: []string{"PASSWORD=hunter22"}, Report: report})
+	require.Nil(t, c, "nothing was built, so nothing is tracked")
+	require.NoDirExists(t, m.Home.ProfilePath("ours"))
+	require.ErrorContains(t, err, "MK_USAGE: [secret] is wrong\nAdvice: Try another.\nLog: "+m.Home.Dir)
+	require.Contains(t, report.all, "careful with [secret]")
+	_, path, _ := strings.Cut(err.Error(), "Log: ")
+	log, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.Contains(t, string(log), "config: [secret] [secret]")
+	require.NotContains(t, string(log), "hunter22")
+}

@@ -1,0 +1,44 @@
+package cluster
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestDeleteLeavesNothingWhereverItWasKilled(t *testing.T) {
+	onEachDriver(t, func(t *testing.T, s *stack) {
+		for nth, killed := 1, true; killed; nth++ {
+			s.upTo(inputs{"nodes": 2.0})
+			if killed = s.destroy(&fault{nth: nth, changesOnly: true, kill: true, after: true}) != nil; killed {
+				require.NotEmpty(t, s.struck)
+				require.NoError(t, s.destroy(nil))
+			}
+			s.requireNothingLeft()
+		}
+	})
+}
+
+func TestDeleteRemovesWhatALostFirstNodeLeft(t *testing.T) {
+	onEachDriver(t, func(t *testing.T, s *stack) {
+		s.upTo(inputs{"nodes": 2.0})
+		s.removeNode("ours")
+		require.NoError(t, s.destroy(nil))
+		s.requireNothingLeft()
+	})
+}
+
+func TestAClusterThatTookTheNameIsNotTouched(t *testing.T) {
+	onEachDriver(t, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		s.deleteOutside("ours")
+		other := &stack{fake: s.fake, inputs: s.inputs}
+		other.upTo(nil)
+
+		_, err := s.up(nil)
+		require.ErrorIs(t, err, ErrForeign)
+		require.NoError(t, s.destroy(nil))
+		require.Empty(t, s.changes)
+		other.requireConverged()
+	})
+}

@@ -1,0 +1,162 @@
+package cluster
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	k8stesting "k8s.io/client-go/testing"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+)
+
+// The fake plays the first itself. For the second, the real machines package sends it jobs.
+const (
+	containerDriver = "docker"
+	otherDriver     = "kvm2"
+)
+
+// fake is all that lies outside the home: machines, minikube and Kubernetes. This file holds its
+// state. Each other fake_*_test.go holds one way in.
+type fake struct {
+	t       *testing.T
+	manager *Manager
+
+	mutex sync.Mutex
+	// nodes and volumes are by machine name. A container's volume outlives it.
+	nodes   map[string]*fakeNode
+	volumes map[string]*fakeVolume
+	serial  int
+	// changes names each call that has changed something.
+	changes []string
+	faults
+}
+
+// fakeNode is a container or a virtual machine.
+type fakeNode struct {
+	id, cluster, driver string
+	size                job.Size
+	state               job.State
+	booted              time.Time
+	// kubelet is what the running kubelet was started with.
+	kubelet    kubeSettings
+	podsPaused bool
+}
+
+// fakeVolume is a node's /var.
+type fakeVolume struct {
+	// data stands for all that a user keeps there.
+	data string
+	// claimFolder is the folder of a volume claim that has files on this node.
+	claimFolder string
+	// kubelet is what a kubelet starts with. It is zero until the node has joined.
+	kubelet kubeSettings
+	// controlPlane is on the first node only.
+	controlPlane *fakeControlPlane
+}
+
+type fakeControlPlane struct {
+	etcd k8stesting.ObjectTracker
+	// minikube saves kubeadm's settings before it applies them.
+	saved, applied kubeSettings
+	serverNames    []string
+	addons         map[string]bool
+}
+
+// kubeSettings are those that take a restart.
+type kubeSettings struct{ version, extraConfig string }
+
+func plugFake(t *testing.T, m *Manager) *fake {
+	f := &fake{t: t, manager: m, nodes: map[string]*fakeNode{}, volumes: map[string]*fakeVolume{}}
+	m.world = world{findMachines: f.findMachines, runJob: f.runJob, connect: f.connect}
+	return f
+}
+
+func (f *fake) unique(prefix string) string {
+	f.serial++
+	return fmt.Sprint(prefix, "#", f.serial)
+}
+
+func (f *fake) machines() []string { return slices.Sorted(maps.Keys(f.nodes)) }
+
+func (f *fake) machinesOf(cluster string) []string {
+	return slices.DeleteFunc(f.machines(), func(machine string) bool { return f.nodes[machine].cluster != cluster })
+}
+
+func (f *fake) state(machine string) job.State {
+	if node := f.nodes[machine]; node != nil {
+		return node.state
+	}
+	return job.Missing
+}
+
+// controlPlane returns nil for a cluster that has none yet, or none any more.
+func (f *fake) controlPlane(cluster string) *fakeControlPlane {
+	if volume := f.volumes[cluster]; volume != nil {
+		return volume.controlPlane
+	}
+	return nil
+}
+
+func (f *fake) boot(machine string) {
+	node := f.nodes[machine]
+	node.state, node.booted = job.Running, time.Now()
+	f.startKubelet(machine)
+}
+
+func (f *fake) halt(machine string) {
+	node := f.nodes[machine]
+	node.state, node.kubelet, node.podsPaused = job.Stopped, kubeSettings{}, false
+	f.markNotReady(machine)
+}
+
+// removeNode leaves a container's volume. A virtual machine takes its disk with it.
+func (f *fake) removeNode(machine string) {
+	node := f.nodes[machine]
+	if node == nil {
+		return
+	}
+	f.halt(machine)
+	delete(f.nodes, machine)
+	if node.driver != containerDriver {
+		delete(f.volumes, machine)
+	}
+}
+
+// deleteOutside does what `minikube delete` does.
+func (f *fake) deleteOutside(cluster string) {
+	for _, machine := range f.machinesOf(cluster) {
+		f.removeNode(machine)
+		delete(f.volumes, machine)
+		f.must(os.RemoveAll(f.manager.Home.MachinePath(machine)))
+	}
+	f.must(os.RemoveAll(f.manager.Home.ProfilePath(cluster)))
+}
+
+// plant puts new data on a machine's volume, and returns the token to look for.
+func (f *fake) plant(machine string) string {
+	f.volumes[machine].data = f.unique("data of " + machine)
+	return f.volumes[machine].data
+}
+
+// holder returns the name of the volume that has the token, or "".
+func (f *fake) holder(token string) string {
+	for name, volume := range f.volumes {
+		if volume.data == token {
+			return name
+		}
+	}
+	return ""
+}
+
+// must is for the fake's own work. It may run on any goroutine, so it does not end the test.
+func (f *fake) must(err error) {
+	if err != nil {
+		f.t.Helper()
+		f.t.Errorf("in the fake: %v", err)
+	}
+}

@@ -1,0 +1,179 @@
+package cluster
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+var seeds = flag.Uint64("seeds", 12, "how many histories TestRandomHistories tries")
+
+const roundsPerHistory = 5
+
+// TestRandomHistories takes stacks through random changes, mishaps and faults. The up after a fault
+// must converge, no data may go that a preview did not announce, and destroy must leave nothing.
+// To repeat one history: go test -run 'TestRandomHistories/^N$' -seeds N
+func TestRandomHistories(t *testing.T) {
+	for seed := uint64(1); seed <= *seeds; seed++ {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			withStack(t, []string{containerDriver, otherDriver}[seed%2], func(_ *testing.T, s *stack) {
+				h := &history{stack: s, random: rand.New(rand.NewPCG(seed, 0))}
+				for range roundsPerHistory {
+					h.round()
+				}
+				h.end()
+			})
+		})
+	}
+}
+
+type history struct {
+	*stack
+	random *rand.Rand
+	// planted holds, by token, whose data must still be there.
+	planted map[string]dataOwner
+}
+
+type dataOwner int
+
+const (
+	firstNode dataOwner = iota
+	workerNode
+	poolNode
+)
+
+func pick[T any](h *history, choices ...T) T { return choices[h.random.IntN(len(choices))] }
+
+func (h *history) oneIn(n int) bool { return h.random.IntN(n) == 0 }
+
+// round goes from one converged state to the next.
+func (h *history) round() {
+	before := maps.Clone(h.inputs)
+	if h.cluster != nil && h.values().Running() && h.oneIn(2) {
+		h.suffer(pick(h, mishaps...))
+	}
+	for range 1 + h.random.IntN(3) {
+		h.changeProgram()
+	}
+	if err := h.checkedUp(h.someFault()); h.struck == "" {
+		require.NoError(h.t, err)
+	} else {
+		if h.oneIn(3) {
+			h.t.Log("the cluster's inputs are taken back")
+			h.inputs = before
+		}
+		require.NoError(h.t, h.checkedUp(nil))
+	}
+	h.requireConverged()
+	h.plantEverywhere()
+}
+
+// end destroys the stack, at times in the middle of a change.
+func (h *history) end() {
+	if h.oneIn(2) {
+		h.changeProgram()
+		_ = h.checkedUp(h.someFault())
+	}
+	planned := h.someFault()
+	err := h.destroy(planned)
+	h.t.Logf("destroy: %+v at %q: %v", *planned, h.struck, err)
+	if h.struck != "" {
+		err = h.destroy(nil)
+	}
+	require.NoError(h.t, err)
+	h.requireNothingLeft()
+}
+
+func (h *history) changeProgram() {
+	if h.oneIn(4) {
+		h.changePool()
+		return
+	}
+	changed := pick(h,
+		inputs{"waitTimeout": pick(h, "5s", "9s")},
+		inputs{"addons": pick(h, nil, list("ingress"), list("ingress", "metrics-server"))},
+		inputs{"nodes": pick(h, 1.0, 2.0, 3.0)},
+		inputs{"nodes": pick(h, 1.0, 2.0, 3.0)},
+		inputs{"apiserverNames": pick(h, nil, list("a.test"))},
+		inputs{"running": !h.oneIn(2)},
+		inputs{"extraConfig": pick(h, nil, list("kubelet.max-pods=5"), list("apiserver.v=2"))},
+		inputs{"kubernetesVersion": pick(h, "1.33.4", "1.34.3")},
+		inputs{"memory": pick(h, "2g", "3g")},
+	)
+	h.t.Log("change:", changed)
+	maps.Copy(h.inputs, changed)
+}
+
+func (h *history) changePool() {
+	if h.pool != nil && h.oneIn(3) {
+		h.pool = nil
+	} else {
+		h.pool = batchPool(pick(h, 1, 2))
+		if h.oneIn(2) {
+			h.pool.Labels, h.pool.Taints = map[string]string{"zone": "a"}, nil
+		}
+		if h.oneIn(4) {
+			h.pool.Memory = options.Value{"3072mb"}
+		}
+	}
+	h.t.Logf("pool: %+v", h.pool)
+}
+
+func (h *history) suffer(m mishap) {
+	h.t.Log("mishap:", m.name)
+	all := h.machines()
+	m.happen(h.fake, h.cluster.Name, all[len(all)-1])
+	maps.DeleteFunc(h.planted, func(token string, _ dataOwner) bool { return h.lost(token) })
+}
+
+// lost counts a volume without its node too, since no update makes a node again on its volume.
+func (h *history) lost(token string) bool { return h.nodes[h.holder(token)] == nil }
+
+// someFault prefers early calls, since many ups make few.
+func (h *history) someFault() *fault {
+	planned, reach := &fault{changesOnly: !h.oneIn(3), kill: h.oneIn(2), after: h.oneIn(2)}, pick(h, 3, 10, 20)
+	if !planned.changesOnly {
+		reach *= 3
+	}
+	planned.nth = 1 + h.random.IntN(reach)
+	return planned
+}
+
+func (h *history) plantEverywhere() {
+	h.planted = map[string]dataOwner{}
+	for _, machine := range h.machines() {
+		switch node := h.controlPlane(h.cluster.Name).node(machine); {
+		case machine == h.cluster.Name:
+			h.planted[h.plant(machine)] = firstNode
+		case node == nil: // unregistered while the cluster is stopped, so nothing tells its pool
+		case node.Labels[kube.PoolLabel] == "":
+			h.planted[h.plant(machine)] = workerNode
+		case h.values().Running(): // a stopped pool may still have nodes whose end was announced
+			h.planted[h.plant(machine)] = poolNode
+		}
+	}
+}
+
+// checkedUp is an up that, failed or not, may lose only the data that its preview announced.
+func (h *history) checkedUp(planned *fault) error {
+	shown, err := h.up(planned)
+	h.t.Logf("up: %+v, %+v at %q: %v", shown, planned, h.struck, err)
+	mayGo := map[dataOwner]int{workerNode: shown.fewerNodes, poolNode: shown.fewerPoolNodes}
+	for token, owner := range h.planted {
+		if !h.lost(token) {
+			continue
+		}
+		delete(h.planted, token)
+		mayGo[owner]--
+		announced := shown.cluster == replace || owner == poolNode && (shown.pool == replace || shown.pool == remove) || mayGo[owner] >= 0
+		require.True(h.t, announced, "the %s went unannounced", token)
+	}
+	return err
+}

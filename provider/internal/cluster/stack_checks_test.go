@@ -1,0 +1,170 @@
+package cluster
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// withStack runs a test on an empty stack, under a clock that skips every wait.
+func withStack(t *testing.T, driver string, test func(*testing.T, *stack)) {
+	m := managerIn(t, quickFolder(t))
+	synctest.Test(t, func(t *testing.T) {
+		test(t, &stack{fake: plugFake(t, m), inputs: inputs{
+			"clusterName": "ours", "driver": driver, "cni": "kindnet", "memory": "2g", "kubernetesVersion": "1.33.4", "waitTimeout": "5s",
+		}})
+	})
+}
+
+func onEachDriver(t *testing.T, test func(*testing.T, *stack)) {
+	for _, driver := range []string{containerDriver, otherDriver} {
+		t.Run(driver, func(t *testing.T) { withStack(t, driver, test) })
+	}
+}
+
+// quickFolder is in memory where the system has that, since every save of a profile syncs the disk.
+func quickFolder(t *testing.T) string {
+	folder, err := os.MkdirTemp("/dev/shm", "pulumi-minikube-test-")
+	if err != nil {
+		return t.TempDir()
+	}
+	t.Cleanup(func() { require.NoError(t, os.RemoveAll(folder)) })
+	return folder
+}
+
+// upTo changes the inputs, and requires an up that leaves the world as declared and nothing to do.
+func (s *stack) upTo(changed inputs) preview {
+	s.t.Helper()
+	maps.Copy(s.inputs, changed)
+	shown, err := s.up(nil)
+	require.NoError(s.t, err)
+	s.requireConverged()
+	return shown
+}
+
+// failUp changes the inputs, and requires an up that the fault ends.
+func (s *stack) failUp(changed inputs, planned fault) {
+	s.t.Helper()
+	maps.Copy(s.inputs, changed)
+	_, err := s.up(&planned)
+	require.Error(s.t, err)
+	require.NotEmpty(s.t, s.struck, "it failed before the fault: %v", err)
+}
+
+// requireConverged judges by the fake and the user's files, never by our record.
+func (s *stack) requireConverged() {
+	t, values := s.t, s.values()
+	t.Helper()
+	name := values[options.ClusterName].String()
+	plane := s.controlPlane(name)
+	require.NotNil(t, plane, "the control plane")
+	require.Equal(t, s.machinesOf(name), s.machines(), "machines of another cluster")
+	require.Equal(t, declaredSettings(values), plane.applied)
+	require.ElementsMatch(t, values[options.ApiserverNames],
+		slices.DeleteFunc(slices.Clone(plane.serverNames), func(name string) bool { return strings.HasSuffix(name, home.ServerNameSuffix) }))
+	require.Equal(t, values[options.Memory].Int(), s.nodes[name].size.Memory)
+
+	if values.Running() {
+		s.requireNodes(plane, values)
+		require.Equal(t, union(values[options.Addons], defaultAddons()), slices.Sorted(maps.Keys(plane.addons)))
+		require.NotNil(t, plane.pod(linked.Provisioner), "the provisioner's pod")
+		require.Contains(t, s.userKubeconfig().Contexts, name)
+	} else { // what else a stopped cluster lacks waits for its next start
+		for machine, node := range s.nodes {
+			require.Equal(t, job.Stopped, node.state, machine)
+		}
+	}
+	again, err := s.preview()
+	require.NoError(t, err)
+	require.Equal(t, preview{}, again, "the next preview")
+}
+
+func declaredSettings(values options.Values) kubeSettings {
+	return kubeSettings{values[options.KubernetesVersion].String(), values[options.ExtraConfig].String()}
+}
+
+func (s *stack) requireNodes(plane *fakeControlPlane, values options.Values) {
+	t := s.t
+	t.Helper()
+	own := Pool{Count: values.NodeCount()}
+	wanted, counted := map[string]int{"": own.Count}, map[string]int{}
+	if s.pool != nil {
+		wanted[s.pool.Name] = s.pool.Count
+	}
+	var registered []string
+	for _, node := range plane.nodes() {
+		registered = append(registered, node.Name)
+		require.Equal(t, job.Running, s.state(node.Name), node.Name)
+		pool, machine := own, s.nodes[node.Name]
+		if counted[node.Labels[kube.PoolLabel]]++; node.Labels[kube.PoolLabel] != "" && s.pool != nil {
+			pool = *s.pool
+		}
+		memory := values[options.Memory]
+		if pool.Memory != nil {
+			memory = pool.Memory
+		}
+		require.Equal(t, memory.Int(), machine.size.Memory, node.Name)
+		require.Equal(t, declaredSettings(values), machine.kubelet, node.Name)
+		require.False(t, node.Spec.Unschedulable, "%s is cordoned", node.Name)
+		require.False(t, machine.podsPaused, "%s is paused", node.Name)
+		requireMarks(t, pool, node)
+	}
+	require.Equal(t, wanted, counted, "nodes by pool")
+	require.ElementsMatch(t, registered, s.machines(), "machines")
+	require.ElementsMatch(t, registered, slices.Collect(maps.Keys(s.volumes)), "volumes")
+	require.ElementsMatch(t, registered, namesIn(s.manager.Home.MachinePath("")), "machine folders")
+}
+
+func requireMarks(t *testing.T, pool Pool, node corev1.Node) {
+	t.Helper()
+	delete(node.Labels, kube.PoolLabel)
+	require.True(t, maps.Equal(pool.Labels, node.Labels), "%s has the labels %v", node.Name, node.Labels)
+	var taints []home.Taint
+	for _, taint := range node.Spec.Taints {
+		taints = append(taints, home.Taint{Key: taint.Key, Value: taint.Value, Effect: string(taint.Effect)})
+	}
+	require.ElementsMatch(t, pool.Taints, taints, node.Name)
+}
+
+func (s *stack) requireNothingLeft() {
+	t := s.t
+	t.Helper()
+	require.Empty(t, s.machines(), "machines")
+	require.Empty(t, slices.Collect(maps.Keys(s.volumes)), "volumes")
+	require.Empty(t, namesIn(s.manager.Home.ProfilePath("")), "profiles")
+	require.Empty(t, namesIn(s.manager.Home.MachinePath("")), "machine folders")
+	file := s.userKubeconfig()
+	require.Zero(t, len(file.Clusters)+len(file.AuthInfos)+len(file.Contexts), "kubeconfig entries")
+	require.Empty(t, file.CurrentContext)
+}
+
+func (s *stack) userKubeconfig() *api.Config {
+	file, err := clientcmd.LoadFromFile(s.manager.kubeconfig[0])
+	if os.IsNotExist(err) {
+		return api.NewConfig()
+	}
+	require.NoError(s.t, err)
+	return file
+}
+
+func namesIn(folder string) (names []string) {
+	entries, _ := os.ReadDir(folder) // a missing one has none
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
