@@ -10,7 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 

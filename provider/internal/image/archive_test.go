@@ -4,6 +4,8 @@ import (
 	"archive/tar"
 	"bytes"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -69,7 +71,9 @@ func TestAnArchiveCutAnywhereSaysSo(t *testing.T) {
 }
 
 func TestImageNamesAsPeopleTypeThem(t *testing.T) {
-	fakeDocker(t, newEngine(t), "echo sha256:"+configHex)
+	folder := t.TempDir()
+	t.Setenv("PATH", folder)
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "docker"), []byte("#!/bin/sh\necho sha256:"+configHex), 0o755))
 	ref := func(repository string) string { return "minikube.invalid/" + repository + ":" + configHex[:16] }
 	for name, tags := range map[string][]string{
 		"app":                          {ref("app"), "docker.io/library/app:latest"},
@@ -80,11 +84,11 @@ func TestImageNamesAsPeopleTypeThem(t *testing.T) {
 		configHex:                      {ref("image")},
 		configHex[:12]:                 {ref("image")},
 	} {
-		image, err := ResolveImage(t.Context(), ImageSource{Name: name})
+		image, err := Resolve(t.Context(), Source{Name: name})
 		require.NoError(t, err, name)
 		require.Equal(t, tags, image.Tags, name)
 	}
 	for _, name := range []string{"--help", "App", "a b"} {
-		require.Error(t, CheckImageName(name), name)
+		require.Error(t, CheckName(name), name)
 	}
 }

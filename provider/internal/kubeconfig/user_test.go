@@ -1,23 +1,30 @@
 package kubeconfig
 
 import (
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
+	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 const testServer = "https://192.0.2.1:8443"
 
-func testEntries(name string) contextEntries {
-	mark := &runtime.Unknown{Raw: []byte(`{"provider":"` + minikubeMark + `"}`)}
-	return contextEntries{
-		&api.Cluster{Server: testServer, Extensions: map[string]runtime.Object{"cluster_info": mark}},
+func testEntries(name string) Entries {
+	mark := &runtime.Unknown{Raw: []byte(`{"provider":"` + linked.KubeconfigMark + `"}`)}
+	return Entries{
+		&api.Cluster{Server: testServer, Extensions: map[string]runtime.Object{linked.KubeconfigExtension: mark}},
 		&api.AuthInfo{}, &api.Context{Cluster: name, AuthInfo: name},
 	}
 }
@@ -25,20 +32,21 @@ func testEntries(name string) contextEntries {
 const workKubeconfig = `{apiVersion: v1, kind: Config, current-context: work,
  clusters: [{name: work, cluster: {server: "https://work.example.test"}}], contexts: [{name: work, context: {cluster: work}}]}`
 
-func kubeconfigs(t *testing.T, contents ...string) userKubeconfig {
-	var files userKubeconfig
-	folder := filepath.Dir(newEngine(t).Home)
+func kubeconfigs(t *testing.T, contents ...string) Files {
+	var files Files
+	folder := t.TempDir()
+	t.Setenv("TMPDIR", folder) // for the locks
 	for i, content := range contents {
 		files = append(files, filepath.Join(folder, "kube", string(rune('a'+i))))
 		if content != "" {
-			require.NoError(t, writeFile(files[i], []byte(content), 0o640))
+			require.NoError(t, home.WriteFile(files[i], []byte(content), 0o640))
 		}
 	}
 	return files
 }
 
 func mustRead(t *testing.T, path string) *api.Config {
-	file, err := readKubeconfig(path)
+	file, err := read(path)
 	require.NoError(t, err)
 	return file
 }
@@ -53,11 +61,11 @@ func TestTheCurrentContextFollowsKeepContext(t *testing.T) {
 		{workKubeconfig, nil, "work"}, {workKubeconfig, options.Value{"true"}, "work"}, {workKubeconfig, options.Value{"false"}, "dev"},
 	} {
 		files := kubeconfigs(t, c.content)
-		require.NoError(t, files.merge("dev", "", testEntries("dev"), c.keepContext, false))
+		require.NoError(t, files.Merge("dev", "", testEntries("dev"), c.keepContext, false))
 		require.Equal(t, c.want, mustRead(t, files[0]).CurrentContext)
-		require.True(t, files.has("dev", testServer))
+		require.True(t, files.Has("dev", testServer))
 
-		require.NoError(t, files.remove("dev"))
+		require.NoError(t, files.Remove("dev"))
 		content, err := os.ReadFile(files[0])
 		require.NoError(t, err)
 		require.NotContains(t, string(content), "dev")
@@ -66,12 +74,12 @@ func TestTheCurrentContextFollowsKeepContext(t *testing.T) {
 
 func TestAListOfKubeconfigsIsHonoured(t *testing.T) {
 	files := kubeconfigs(t, "", "{apiVersion: v1, kind: Config}", workKubeconfig)
-	require.NoError(t, files.merge("dev", "", testEntries("dev"), nil, false))
+	require.NoError(t, files.Merge("dev", "", testEntries("dev"), nil, false))
 	require.NoFileExists(t, files[0])
 	require.Contains(t, mustRead(t, files[1]).Contexts, "dev", "the first file that exists")
 	require.Empty(t, mustRead(t, files[1]).CurrentContext, "it would hide the later file's selection")
 
-	require.NoError(t, userKubeconfig{files[2], files[1]}.merge("dev", "", testEntries("dev"), nil, false))
+	require.NoError(t, Files{files[2], files[1]}.Merge("dev", "", testEntries("dev"), nil, false))
 	untouched, err := os.ReadFile(files[2])
 	require.NoError(t, err)
 	require.Equal(t, workKubeconfig, string(untouched), "the entries stay in the file that has them")
@@ -79,22 +87,45 @@ func TestAListOfKubeconfigsIsHonoured(t *testing.T) {
 
 func TestSomeoneElsesContextIsNeverTouched(t *testing.T) {
 	files := kubeconfigs(t, workKubeconfig)
-	require.ErrorContains(t, files.merge("work", "", testEntries("work"), nil, false), "is not minikube's")
-	require.NoError(t, files.remove("work", testServer))
+	require.ErrorContains(t, files.Merge("work", "", testEntries("work"), nil, false), "is not minikube's")
+	require.NoError(t, files.Remove("work", testServer))
 	content, err := os.ReadFile(files[0])
 	require.NoError(t, err)
 	require.Equal(t, workKubeconfig, string(content))
 
-	require.NoError(t, files.remove("work", "https://work.example.test"), "our own server, though a tool dropped the mark")
+	require.NoError(t, files.Remove("work", "https://work.example.test"), "our own server, though a tool dropped the mark")
 	require.Empty(t, mustRead(t, files[0]).Contexts)
 }
 
 func TestALinkedKubeconfigKeepsItsLinkAndMode(t *testing.T) {
 	files := kubeconfigs(t, workKubeconfig, "")
 	require.NoError(t, os.Symlink(files[0], files[1]))
-	require.NoError(t, files[1:].merge("dev", "", testEntries("dev"), nil, false))
+	require.NoError(t, files[1:].Merge("dev", "", testEntries("dev"), nil, false))
 	require.Contains(t, mustRead(t, files[0]).Contexts, "dev")
 	info, err := os.Stat(files[0])
 	require.NoError(t, err)
 	require.Equal(t, os.FileMode(0o640), info.Mode())
+}
+
+func TestMergesFromSeveralProcessesLoseNothing(t *testing.T) {
+	if shared := os.Getenv("MERGE_INTO"); shared != "" {
+		for i := range 5 {
+			name := fmt.Sprint("cluster-", os.Getpid(), "-", i)
+			require.NoError(t, Files{shared}.Merge(name, "", testEntries(name), nil, false))
+		}
+		return
+	}
+	path := kubeconfigs(t, "")[0]
+	t.Setenv("MERGE_INTO", path)
+	t.Setenv("GORACE", "atexit_sleep_ms=0")
+	var processes sync.WaitGroup
+	for range 3 {
+		processes.Go(func() {
+			printed, err := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$").CombinedOutput()
+			assert.NoError(t, err, "%s", printed)
+		})
+	}
+	processes.Wait()
+	require.Len(t, mustRead(t, path).Contexts, 15)
+	require.True(t, strings.HasPrefix(mustRead(t, path).CurrentContext, "cluster-"))
 }
