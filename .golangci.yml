@@ -4,7 +4,137 @@ run:
   timeout: 20m
 linters:
   default: standard
+  enable: [depguard, forbidigo, revive]
+  settings:
+    depguard:
+      rules:
+        # The layers, from the top. Each may import those below it, and nothing else of ours.
+        provider:
+          files: ["**/provider/*.go"]
+          list-mode: lax
+          deny: &ours
+            - pkg: github.com/pulumi-minikube/pulumi-minikube/provider
+              desc: imports go downward only, and only main imports the worker
+          allow:
+            - &cluster github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster$
+            - &image github.com/pulumi-minikube/pulumi-minikube/provider/internal/image$
+            - &hasten github.com/pulumi-minikube/pulumi-minikube/provider/internal/hasten$
+            - &machines github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines$
+            - &kube github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube$
+            - &job github.com/pulumi-minikube/pulumi-minikube/provider/internal/job$
+            - &kubeconfig github.com/pulumi-minikube/pulumi-minikube/provider/internal/kubeconfig$
+            - &container github.com/pulumi-minikube/pulumi-minikube/provider/internal/container$
+            - &home github.com/pulumi-minikube/pulumi-minikube/provider/internal/home$
+            - &oplog github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog$
+            - &linked github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked$
+            - &options github.com/pulumi-minikube/pulumi-minikube/provider/internal/options$
+        cluster:
+          files: ["**/provider/internal/cluster/**"]
+          list-mode: lax
+          deny: *ours
+          allow: [*image, *hasten, *machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
+        image-hasten:
+          files: ["**/provider/internal/image/**", "**/provider/internal/hasten/**"]
+          list-mode: lax
+          deny: *ours
+          allow: [*machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
+        machines:
+          files: ["**/provider/internal/machines/**"]
+          list-mode: lax
+          deny: *ours
+          allow: [*kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
+        kube-job:
+          files: ["**/provider/internal/kube/**", "**/provider/internal/job/**"]
+          list-mode: lax
+          deny: *ours
+          allow: [*kubeconfig, *container, *home, *oplog, *linked, *options]
+        kubeconfig:
+          files: ["**/provider/internal/kubeconfig/**"]
+          list-mode: lax
+          deny: *ours
+          allow: [*container, *home, *oplog, *linked, *options]
+        container-home-oplog:
+          files: ["**/provider/internal/container/**", "**/provider/internal/home/**", "**/provider/internal/oplog/**"]
+          list-mode: lax
+          deny: *ours
+          allow: [*linked, *options]
+        linked:
+          files: ["**/provider/internal/linked/**"]
+          list-mode: lax
+          deny: *ours
+          allow: [*options, github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked/]
+        options:
+          files: ["**/provider/internal/options/**"]
+          list-mode: lax
+          deny: *ours
+        # These two stand beside the layers.
+        worker:
+          files: ["**/provider/internal/worker/**"]
+          list-mode: lax
+          deny: *ours
+          allow: [*hasten, *machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
+        gen:
+          files: ["**/provider/internal/gen/**"]
+          list-mode: lax
+          deny: *ours
+          allow: [github.com/pulumi-minikube/pulumi-minikube/provider$, *linked, *options]
+        a-new-package:
+          files:
+            - "**/provider/**"
+            - "!**/provider/*.go"
+            - "!**/provider/cmd/**"
+            - "!**/provider/internal/{cluster,image,hasten,machines,kube,job,kubeconfig,container,home,oplog,linked,options,worker,gen}/**"
+          list-mode: lax
+          deny:
+            - pkg: github.com/pulumi-minikube/pulumi-minikube/provider
+              desc: give this package a layer in .golangci.yml first
+
+        pulumi:
+          files: ["**/provider/internal/**", "!**/provider/internal/gen/**"]
+          deny:
+            - pkg: github.com/pulumi/
+              desc: only provider and the generators know Pulumi
+        minikubes-insides:
+          files: [$all, "!**/provider/internal/{linked,worker}/**"]
+          deny:
+            - pkg: k8s.io/minikube/cmd
+              desc: only linked and worker reach into minikube's commands
+            - pkg: unsafe$
+              desc: a go:linkname belongs in linked, where a test checks it
+        retries:
+          files: ["**/provider/**", "!$test"]
+          deny:
+            - pkg: github.com/cenkalti/backoff
+              desc: &use-wait wait and retry with k8s.io/apimachinery/pkg/util/wait
+            - pkg: k8s.io/client-go/util/retry
+              desc: *use-wait
+            - pkg: k8s.io/minikube/pkg/util/retry
+              desc: *use-wait
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^exec\.Command(Context)?$
+          pkg: ^os/exec$
+          msg: only container, job and worker start programs
+        - pattern: ^time\.(Sleep|After|Tick)$
+          pkg: ^time$
+          msg: *use-wait
+    revive:
+      rules:
+        - name: package-comments
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        path-except: ^provider/
+      - linters: [forbidigo]
+        path: _test\.go$
+      - linters: [forbidigo]
+        path: ^provider/internal/(container|job|worker)/
+        text: start programs
+      # A grace period, with nothing to wait for.
+      - linters: [forbidigo]
+        path: ^provider/cmd/pulumi-resource-minikube/main\.go$
+        source: time\.Sleep\(time\.Second\)
 formatters:
   enable: [gofmt]
