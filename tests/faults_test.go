@@ -30,6 +30,8 @@ type fault struct {
 	strike func(s *stack, cluster string, cli int) (repair func())
 	// cause is a pattern that the output must match.
 	cause string
+	// causeAtBoot is one more that may match while minikube boots the node, when we don't watch it yet.
+	causeAtBoot string
 	// prompt faults must end the run within five seconds.
 	prompt bool
 	// spares are the operations that it can't hit.
@@ -78,6 +80,9 @@ func labDaemon(s *stack) int {
 	return id
 }
 
+// minikubeReason starts an error of minikube's own, such as GUEST_PROVISION. No status line has one.
+const minikubeReason = `\b[A-Z]+(_[A-Z]+)+: `
+
 var processFaults = []fault{
 	{name: "Ctrl-C", cause: "was cancelled", prompt: true, strike: func(s *stack, _ string, cli int) func() { return send(s, syscall.SIGINT, cli) }},
 	{name: "worker killed", cause: "worker process ended early: signal: killed", prompt: true, spares: "delete", strike: killPlugins(true)},
@@ -86,7 +91,7 @@ var processFaults = []fault{
 		send(s, syscall.SIGKILL, cli)
 		return func() { s.pulumi("cancel") } // Pulumi asks for this itself, to free its lock
 	}},
-	{name: "node killed", cause: "has stopped|container|ssh", spares: "delete", strike: func(s *stack, cluster string, _ int) func() {
+	{name: "node killed", cause: `[Tt]he container of the node \S+ has stopped`, causeAtBoot: minikubeReason, spares: "delete", strike: func(s *stack, cluster string, _ int) func() {
 		s.eventually("the node runs and is killed", func() bool { _, err := s.try("docker", "kill", cluster); return err == nil })
 		return func() {}
 	}},
@@ -168,6 +173,9 @@ func (s *stack) interrupt(f fault, cluster, point, operation string) {
 	if f.prompt {
 		require.Error(s.t, failure, "%s", &printed)
 		require.Less(s.t, took, scaled(5*time.Second), "%s", &printed)
+	}
+	if f.causeAtBoot != "" && strings.HasSuffix(point, "docker container") {
+		f.cause += "|" + f.causeAtBoot
 	}
 	if failure != nil {
 		require.Regexp(s.t, f.cause, printed.String())
