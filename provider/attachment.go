@@ -66,7 +66,7 @@ type lookup func(context.Context, cluster.Ref) (*cluster.Cluster, error)
 // find returns the attachment's cluster, or nil when that very cluster no longer exists.
 func (s Attachment) find(ctx context.Context, look lookup) (*cluster.Cluster, error) {
 	c, err := look(ctx, s.ref())
-	if errors.Is(err, cluster.ErrForeign) || err == nil && c.Presence != cluster.Present {
+	if errors.Is(err, cluster.ErrForeign) || err == nil && !c.Whole() {
 		return nil, nil
 	}
 	return c, err

@@ -23,6 +23,8 @@ import (
 type call struct {
 	urn               resource.URN
 	inputs, oldInputs property.Map
+	// ignored holds the resource option ignoreChanges.
+	ignored []string
 	// preview replaces infer's guess at which outputs are known.
 	preview *property.Map
 }
@@ -64,18 +66,19 @@ func (c *call) outputs(inferred property.Map) property.Map {
 			inferred = inferred.Delete(name)
 		}
 	}
-	return markSecrets(inferred)
+	return c.withEcho(markSecrets(inferred), c.inputs)
 }
 
 // request returns the lifecycle's request for the current call.
 func request(ctx context.Context, values options.Values) cluster.Request {
 	c := callOf(ctx)
-	return cluster.Request{Owner: string(c.urn), Values: values, Secrets: c.secrets(), Report: reporter{p.GetLogger(ctx)}}
+	return cluster.Request{Owner: string(c.urn), Values: values, Ignored: c.ignored, Secrets: c.secrets(), Report: reporter{p.GetLogger(ctx)}}
 }
 
 type reporter struct{ log p.Logger }
 
 func (r reporter) Status(message string)  { r.log.InfoStatus(message) }
+func (r reporter) Info(message string)    { r.log.Info(message) }
 func (r reporter) Warning(message string) { r.log.Warning(message) }
 
 // partial has Pulumi keep the state that comes with the error, and finish the job next time.
@@ -109,8 +112,14 @@ func withCalls(next p.Provider) p.Provider {
 	}
 	plugin.Diff = func(ctx context.Context, req p.DiffRequest) (p.DiffResponse, error) {
 		// Pulumi has already applied ignoreChanges; infer would apply it again, from the outputs.
-		req.IgnoreChanges = nil
-		return within(ctx, &call{urn: req.Urn, inputs: req.Inputs, oldInputs: req.OldInputs}, next.Diff, req)
+		c := &call{urn: req.Urn, inputs: req.Inputs, oldInputs: req.OldInputs, ignored: req.IgnoreChanges}
+		exposed := c.newlySecret(req.State)
+		req.IgnoreChanges, req.State = nil, c.withoutEcho(req.State)
+		resp, err := within(ctx, c, next.Diff, req)
+		if err == nil && !resp.HasChanges && len(exposed) > 0 {
+			resp = changeSet{exposed[0]: {Kind: p.Update, InputDiff: true}}.response()
+		}
+		return resp, err
 	}
 	plugin.Create = func(ctx context.Context, req p.CreateRequest) (p.CreateResponse, error) {
 		c := &call{urn: req.Urn, inputs: req.Properties}
@@ -119,19 +128,26 @@ func withCalls(next p.Provider) p.Provider {
 		return resp, err
 	}
 	plugin.Read = func(ctx context.Context, req p.ReadRequest) (p.ReadResponse, error) {
-		resp, err := within(ctx, &call{urn: req.Urn, inputs: req.Inputs}, next.Read, req)
-		resp.Properties = markSecrets(resp.Properties)
+		c := &call{urn: req.Urn, inputs: req.Inputs}
+		adopting := req.Properties.Get("clusterId").IsNull()
+		req.Properties = c.withoutEcho(req.Properties)
+		resp, err := within(ctx, c, next.Read, req)
+		if resp.Properties = c.withEcho(markSecrets(resp.Properties), resp.Inputs); adopting {
+			resp.Properties = markAsSecret(resp.Properties, freeFormInputs)
+		}
 		return resp, err
 	}
 	plugin.Update = func(ctx context.Context, req p.UpdateRequest) (p.UpdateResponse, error) {
-		req.IgnoreChanges = nil
-		c := &call{urn: req.Urn, inputs: req.Inputs, oldInputs: req.OldInputs}
+		c := &call{urn: req.Urn, inputs: req.Inputs, oldInputs: req.OldInputs, ignored: req.IgnoreChanges}
+		req.IgnoreChanges, req.State = nil, c.withoutEcho(req.State)
 		resp, err := within(ctx, c, next.Update, req)
 		resp.Properties = c.outputs(resp.Properties)
 		return resp, err
 	}
 	plugin.Delete = func(ctx context.Context, req p.DeleteRequest) error {
-		_, err := within(ctx, &call{urn: req.Urn, oldInputs: req.OldInputs}, func(ctx context.Context, req p.DeleteRequest) (any, error) {
+		c := &call{urn: req.Urn, oldInputs: req.OldInputs}
+		req.Properties = c.withoutEcho(req.Properties)
+		_, err := within(ctx, c, func(ctx context.Context, req p.DeleteRequest) (any, error) {
 			return nil, next.Delete(ctx, req)
 		}, req)
 		return err

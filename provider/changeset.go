@@ -1,6 +1,11 @@
 package provider
 
-import p "github.com/pulumi/pulumi-go-provider"
+import (
+	"maps"
+	"slices"
+
+	p "github.com/pulumi/pulumi-go-provider"
+)
 
 // changeSet builds a diff.
 type changeSet map[string]p.PropertyDiff
@@ -32,11 +37,11 @@ func (d changeSet) response() p.DiffResponse {
 	return p.DiffResponse{HasChanges: len(d) > 0, DetailedDiff: d}
 }
 
-func (d changeSet) replaces() bool {
-	for _, change := range d {
-		if change.Kind == p.AddReplace || change.Kind == p.UpdateReplace || change.Kind == p.DeleteReplace {
-			return true
-		}
-	}
-	return false
+func (d changeSet) replaces() bool { return len(d.replacing()) > 0 }
+
+// replacing returns the properties that cause a replacement.
+func (d changeSet) replacing() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(d)), func(name string) bool {
+		return !slices.Contains([]p.DiffKind{p.AddReplace, p.UpdateReplace, p.DeleteReplace}, d[name].Kind)
+	})
 }

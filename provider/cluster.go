@@ -3,12 +3,10 @@ package provider
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -21,10 +19,6 @@ import (
 // Cluster is the minikube:index:Cluster resource.
 type Cluster struct {
 	config *Config
-	// condemned holds, by URN, what cluster_replace.go describes.
-	condemned *sync.Map
-	// foundDown holds the URNs of the clusters that this run's refresh found not running.
-	foundDown *sync.Map
 }
 
 var (
@@ -62,10 +56,13 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 	parsed := manager.Library.Parse(plainMap(call.inputs))
 	values, name := parsed.Values, parsed.Values[options.ClusterName].String()
 	if req.DryRun {
-		r.config.previewed.Store(name, parsed)
-		unknown := slices.Concat(accessOutputs, liveOutputs, []string{"clusterId", "driverInUse"})
+		r.config.run.noteHome(ClusterState{ClusterName: name, MinikubeHome: manager.Home.Dir}, parsed)
+		if r.config.run.of(call.urn).held == nil && manager.HasOwn(name, string(call.urn)) {
+			p.GetLogger(ctx).Warningf("This resource already has a cluster %q. That one is set aside first, and its data is erased if Pulumi then deletes it", name)
+		}
+		unknown := slices.Concat(accessOutputs, liveOutputs, []string{"clusterId", "driverInUse", "engineId", "location"})
 		if name == "" {
-			unknown = append(unknown, "clusterName")
+			unknown = append(unknown, options.ClusterName)
 		}
 		return resp, call.previewAs(ClusterState{ClusterName: name, MinikubeHome: manager.Home.Dir}, unknown...)
 	}
@@ -73,10 +70,6 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 		values[options.KubernetesVersion] = version
 	}
 
-	predecessor, err := r.removeCondemned(ctx, manager, values)
-	if err != nil {
-		return resp, explainForeign(err)
-	}
 	resp.ID = name
 	for option, status := range map[string]string{options.DownloadOnly: statusDownloaded, options.DryRun: statusValidated} {
 		if values[option].Bool() {
@@ -87,17 +80,24 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 			return resp, manager.Rehearse(ctx, request(ctx, values))
 		}
 	}
-	c, failure := manager.Create(ctx, predecessor, request(ctx, values))
+	c, failure := manager.Create(ctx, r.config.run.of(call.urn).lineage(), request(ctx, values))
 	if c == nil {
 		return resp, failure
 	}
-	resp.Output, err = outcome(manager, c, ClusterState{}, failure)
+	resp.Output, err = outcome(ctx, manager, c, ClusterState{}, failure)
+	r.config.run.noteHome(resp.Output, nil)
+	r.config.run.note(call.urn, func(seen *sighting) {
+		if seen.created = true; err != nil {
+			seen.failedTry = c.ID
+		}
+	})
 	return resp, err
 }
 
 // outcome returns the state after an operation that has changed things, failed or not.
-func outcome(manager *cluster.Manager, c *cluster.Cluster, prior ClusterState, failure error) (ClusterState, error) {
+func outcome(ctx context.Context, manager *cluster.Manager, c *cluster.Cluster, prior ClusterState, failure error) (ClusterState, error) {
 	state, err := stateOf(manager, c, prior)
+	state.place(ctx, c)
 	if err = errors.Join(failure, err); err != nil {
 		state.Status = cluster.Degraded
 		return state, partial(err)
@@ -112,18 +112,22 @@ func (r *Cluster) Update(ctx context.Context, req infer.UpdateRequest[ClusterArg
 		return resp, err
 	}
 	call := callOf(ctx)
-	old, next := manager.Library.Parse(plainMap(call.oldInputs)).Values, manager.Library.Parse(plainMap(call.inputs))
+	old, next, upgradedOutside := declared(manager.Library, call, req.State)
+	if !upgradedOutside {
+		req.State.UpgradedFrom = nil
+	}
+	// The Kubernetes provider took the cluster for unreachable in the refresh, and looks again only
+	// if its configuration changes.
+	reconnects := r.config.run.of(call.urn).foundDown && next.Values.Running()
 	if req.DryRun {
-		return resp, previewUpdate(ctx, manager, req, old, next)
+		return resp, previewUpdate(ctx, manager, req, old, next, reconnects)
 	}
 	c, failure := manager.Update(ctx, req.State.ref(req.ID), old, request(ctx, next.Values))
 	if failure != nil && !touched(failure) {
-		return resp, explainForeign(failure)
+		return resp, explainForeign(ctx, failure)
 	}
-	resp.Output, err = outcome(manager, c, req.State, failure)
-	if _, wasDown := r.foundDown.Load(call.urn); wasDown && err == nil && next.Values.Running() {
-		// The Kubernetes provider took the cluster for unreachable in the refresh, and looks again
-		// only if its configuration changes.
+	resp.Output, err = outcome(ctx, manager, c, req.State, failure)
+	if reconnects && err == nil {
 		plain, _, _ := strings.Cut(resp.Output.Kubeconfig, reconnectNote)
 		resp.Output.Kubeconfig = plain + reconnectNote + time.Now().UTC().Format(time.RFC3339) + "\n"
 	}
@@ -132,16 +136,16 @@ func (r *Cluster) Update(ctx context.Context, req infer.UpdateRequest[ClusterArg
 
 // previewUpdate keeps the kubeconfig known where it can, so that the preview shows the cluster alone.
 func previewUpdate(
-	ctx context.Context, manager *cluster.Manager, req infer.UpdateRequest[ClusterArgs, ClusterState], old options.Values, next *options.Parsed,
+	ctx context.Context, manager *cluster.Manager, req infer.UpdateRequest[ClusterArgs, ClusterState], old options.Values, next *options.Parsed, reconnects bool,
 ) error {
 	c, err := manager.Observe(ctx, req.State.ref(req.ID))
 	if err != nil {
-		return explainForeign(err)
+		return explainForeign(ctx, err)
 	}
-	if err := c.RequirePresent(); err != nil {
-		return err
+	if !c.Whole() {
+		return c.RequirePresent()
 	}
-	plan, err := manager.Plan(c, old, next)
+	plan, err := planOf(ctx, manager, c, old, next)
 	if err != nil {
 		return err
 	}
@@ -149,7 +153,11 @@ func previewUpdate(
 	if err != nil {
 		return err
 	}
+	state.place(ctx, c)
 	var unknown []string
+	if reconnects {
+		unknown = append(unknown, "kubeconfig")
+	}
 	if plan.Drift != "" || plan.Needs(options.Live) || plan.Needs(options.Restart) {
 		unknown = append(unknown, "nodeList", "status")
 	}
@@ -162,9 +170,8 @@ func previewUpdate(
 	return callOf(ctx).previewAs(state, unknown...)
 }
 
-// Read refreshes the outputs, or adopts a cluster by its profile's name.
-func (r *Cluster) Read(ctx context.Context, req infer.ReadRequest[ClusterArgs, ClusterState]) (infer.ReadResponse[ClusterArgs, ClusterState], error) {
-	resp := infer.ReadResponse[ClusterArgs, ClusterState](req)
+// Delete removes the cluster, or forgets it when its name has gone to another.
+func (r *Cluster) Delete(ctx context.Context, req infer.DeleteRequest[ClusterState]) (resp infer.DeleteResponse, err error) {
 	if req.State.hasNoCluster() {
 		return resp, nil
 	}
@@ -172,68 +179,53 @@ func (r *Cluster) Read(ctx context.Context, req infer.ReadRequest[ClusterArgs, C
 	if err != nil {
 		return resp, err
 	}
-	c, err := manager.Observe(ctx, req.State.ref(req.ID))
-	if errors.Is(err, cluster.ErrReplaced) {
-		// A replacement that failed late leaves both clusters in the state.
-		return infer.ReadResponse[ClusterArgs, ClusterState]{}, nil
-	} else if err != nil {
-		return resp, explainForeign(err)
-	}
-	if adopting := req.State.ClusterID == ""; adopting {
-		if err := c.RequirePresent(); err != nil {
+	if req.State.Location != here() {
+		if settled, err := r.leaveElsewhere(ctx, manager, req); settled {
 			return resp, err
 		}
-		if resp.Inputs, err = argsOf(manager.Inputs(ctx, c)); err != nil {
-			return resp, err
-		}
-	} else if c.Presence == cluster.Absent {
-		// Remains stay in the state, so that the replacement or the destroy removes them.
-		return infer.ReadResponse[ClusterArgs, ClusterState]{}, nil
 	}
-	if c.Status != cluster.Running {
-		r.foundDown.Store(callOf(ctx).urn, true)
-	}
-	resp.State, err = stateOf(manager, c, req.State)
-	return resp, err
-}
-
-func argsOf(values options.Values) (args ClusterArgs, err error) {
-	inputs := map[string]any{}
-	for name, value := range values {
-		inputs[name] = options.Named(name).Input(value)
-	}
-	// encoding/json matches the names to the fields whatever their letter case.
-	encoded, err := json.Marshal(inputs)
-	if err != nil {
-		return args, err
-	}
-	err = json.Unmarshal(encoded, &args)
-	return args, err
-}
-
-// Delete removes the cluster, or forgets it when its name has gone to another.
-func (r *Cluster) Delete(ctx context.Context, req infer.DeleteRequest[ClusterState]) (infer.DeleteResponse, error) {
-	err := r.remove(ctx, req.ID, req.State)
+	err = manager.Delete(ctx, req.State.ref(req.ID), request(ctx, nil))
 	if errors.Is(err, cluster.ErrForeign) && !errors.Is(err, cluster.ErrReplaced) {
 		p.GetLogger(ctx).Warningf("Nothing was removed: %v", err)
 	}
-	return infer.DeleteResponse{}, unlessForeign(err)
+	return resp, unlessForeign(err)
 }
 
-func (r *Cluster) remove(ctx context.Context, id string, state ClusterState) error {
-	if state.hasNoCluster() {
-		return nil
-	}
-	manager, err := r.config.manager(state.MinikubeHome)
+// leaveElsewhere settles the delete of a cluster that is out of reach: it is forgotten only once it
+// has a successor here.
+func (r *Cluster) leaveElsewhere(ctx context.Context, manager *cluster.Manager, req infer.DeleteRequest[ClusterState]) (settled bool, err error) {
+	c, err := manager.LocateNodes(ctx, req.State.ref(req.ID))
 	if err != nil {
-		return err
+		return false, nil //nolint:nilerr // the delete meets the same error, and knows what to make of it
 	}
-	return manager.Delete(ctx, state.ref(id), request(ctx, nil))
+	where, configured, err := r.elsewhere(ctx, req.State, c)
+	switch urn := callOf(ctx).urn; {
+	case err != nil || where == "":
+		return err != nil, err
+	case r.config.run.of(urn).created || configured.HasSuccessorOf(req.ID, req.State.ClusterID):
+		p.GetLogger(ctx).Warning(where + ". This stack no longer tracks it")
+		return true, nil
+	}
+	return true, fmt.Errorf("%s. Destroy it there, or %s", where, forgetting(ctx))
 }
 
-func explainForeign(err error) error {
+// elsewhere is ClusterState.elsewhere, and also returns the manager of the configured home.
+func (r *Cluster) elsewhere(ctx context.Context, state ClusterState, c *cluster.Cluster) (string, *cluster.Manager, error) {
+	configured, err := r.config.manager("")
+	if err != nil {
+		return "", nil, err
+	}
+	return state.elsewhere(ctx, c, configured), configured, nil
+}
+
+// forgetting says how to take this one resource out of the stack.
+func forgetting(ctx context.Context) string {
+	return fmt.Sprintf("have the stack forget it with `pulumi state delete --target-dependents '%s'`", callOf(ctx).urn)
+}
+
+func explainForeign(ctx context.Context, err error) error {
 	if errors.Is(err, cluster.ErrForeign) {
-		return fmt.Errorf("%w, which this stack will not touch. `pulumi destroy` forgets the resource; then choose another clusterName, or import that cluster", err)
+		return fmt.Errorf("%w, which this stack will not touch. First %s; then choose another clusterName, or import that cluster", err, forgetting(ctx))
 	}
 	return err
 }

@@ -33,7 +33,11 @@ func (r *Cluster) check(ctx context.Context, req p.CheckRequest) (p.CheckRespons
 		}
 	}
 	if parsed.Values[options.ClusterName] == nil && !parsed.Unknown[options.ClusterName] {
-		inputs = inputs.Set("clusterName", autoName(req, library.Effective(parsed.Values, options.Driver).String()))
+		if name, err := clusterAutoName(ctx, manager, parsed, req.State.Get(options.ClusterName)); err != nil {
+			parsed.Failures = append(parsed.Failures, options.Problem{Property: options.ClusterName, Reason: err.Error()})
+		} else {
+			inputs = inputs.Set(options.ClusterName, property.New(name))
+		}
 	}
 
 	redact := oplog.Redactor(callOf(ctx).secrets())
@@ -49,16 +53,6 @@ func (r *Cluster) defaultVersion(library *options.Library, parsed *options.Parse
 		return nil
 	}
 	return library.Normalize(options.Named(options.KubernetesVersion), []string{r.config.KubernetesVersion})
-}
-
-func autoName(req p.CheckRequest, driver string) property.Value {
-	if old := req.State.Get("clusterName"); old.IsString() {
-		return old
-	}
-	if driver == "none" {
-		return property.New("minikube") // the only name that this driver takes
-	}
-	return property.New(options.AutoName(req.Urn.Name(), string(req.Urn)))
 }
 
 func checkFailures(ctx context.Context, problems []options.Problem) []p.CheckFailure {

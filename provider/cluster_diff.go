@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"strings"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
@@ -18,7 +19,8 @@ func (r *Cluster) Diff(ctx context.Context, req infer.DiffRequest[ClusterArgs, C
 	if err := r.findChanges(ctx, req, changes); err != nil {
 		return p.DiffResponse{}, err
 	}
-	r.noteVerdict(ctx, req.ID, req.State, changes)
+	r.config.run.note(callOf(ctx).urn, func(seen *sighting) { seen.held = &req.State })
+	r.config.run.noteHome(req.State, nil)
 	return changes.response(), nil
 }
 
@@ -28,7 +30,7 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 		return err
 	}
 	call, log := callOf(ctx), p.GetLogger(ctx)
-	old, next := manager.Library.Parse(plainMap(call.oldInputs)).Values, manager.Library.Parse(plainMap(call.inputs))
+	old, next, upgradedOutside := declared(manager.Library, call, req.State)
 	replaceOnAnyChange := func() {
 		for _, o := range options.All {
 			if next.Unknown[o.Name] || !old[o.Name].Equal(next.Values[o.Name]) {
@@ -43,30 +45,42 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 
 	c, err := manager.Observe(ctx, req.State.ref(req.ID))
 	if err != nil {
-		return explainForeign(err)
+		return explainForeign(ctx, err)
 	}
 	if c.Presence == cluster.Remains && c.HasFirstNode() {
 		return fmt.Errorf("the nodes of the cluster %q exist, but its profile in %s is missing or damaged. "+
-			"Restore the profile, or give the cluster up with `pulumi destroy`", c.Name, manager.Home.Dir)
+			"Restore the profile, or give the cluster up with `pulumi destroy --target-dependents --target '%s'`", c.Name, manager.Home.Dir, call.urn)
 	}
-	if c.Presence != cluster.Present {
-		log.Info("The cluster is gone or was never finished, so it is made anew")
+	where, configured, err := r.elsewhere(ctx, req.State, c)
+	if err != nil {
+		return err
+	}
+	if !c.Whole() {
+		if where != "" {
+			log.Warning(where + ". A new one is made here")
+		} else {
+			log.Info("The cluster is gone or was never finished, so it is made anew")
+		}
 		replaceOnAnyChange()
 		changes.drift("clusterId", true)
 		return nil
 	}
-	if configured, err := r.config.manager(""); err != nil {
-		return err
-	} else if r.config.MinikubeHome != "" && configured.Home.Dir != manager.Home.Dir {
+	if r.config.MinikubeHome != "" && configured.Home.Dir != manager.Home.Dir {
 		changes.drift("minikubeHome", true)
 	}
 
-	plan, err := manager.Plan(c, old, next)
+	plan, err := planOf(ctx, manager, c, old, next)
 	if err != nil {
 		return err
 	}
 	for name, change := range plan.Changes {
 		changes.input(call, name, change == options.Replace)
+	}
+	if upgradedOutside {
+		log.Warningf("The cluster was upgraded outside Pulumi and stays at %s; declare that kubernetesVersion, or go back with `pulumi up --replace`", c.Version)
+		if !call.oldInputs.Get(options.KubernetesVersion).Equals(call.inputs.Get(options.KubernetesVersion)) {
+			changes.input(call, options.KubernetesVersion, false)
+		}
 	}
 	for _, note := range plan.Notes {
 		log.Warning(note)
@@ -74,6 +88,7 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 	current, err := stateOf(manager, c, req.State)
 	switch {
 	case changes.replaces():
+		log.Warning(lossWarning(c, changes.replacing(), next.Values))
 	case plan.Drift != "":
 		if _, declared := plan.Changes[options.Running]; !declared {
 			log.Info("The cluster needs an update: " + plan.Drift)
@@ -83,6 +98,35 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 		changes.drift("status", false)
 	}
 	return err
+}
+
+// declared returns the old inputs and the new. A refresh that found an upgrade has changed the old
+// ones; going back from it must not count as a wish for a downgrade, which would erase the data.
+func declared(library *options.Library, c *call, state ClusterState) (old options.Values, next *options.Parsed, upgradedOutside bool) {
+	old, next = library.Parse(plainMap(c.oldInputs)).Values, library.Parse(plainMap(c.inputs))
+	if version := next.Values[options.KubernetesVersion]; version != nil && version.String() == text(state.UpgradedFrom) {
+		old[options.KubernetesVersion], upgradedOutside = version, true
+	}
+	return old, next, upgradedOutside
+}
+
+// planOf returns what the change needs, and fails on one that must not or can't be made.
+func planOf(ctx context.Context, manager *cluster.Manager, c *cluster.Cluster, old options.Values, next *options.Parsed) (*cluster.Plan, error) {
+	ignored, kept := callOf(ctx).ignored, *next
+	kept.Values = c.KeepIgnored(next.Values, ignored)
+	plan, err := manager.Plan(c, c.KeepIgnored(old, ignored), &kept)
+	if err != nil {
+		return nil, err
+	}
+	return plan, c.CheckRefit(ctx, plan, &kept)
+}
+
+func lossWarning(c *cluster.Cluster, causes []string, values options.Values) string {
+	warning := fmt.Sprintf("The change of %s replaces the cluster %q. Its data will be erased: workloads, volumes and images", strings.Join(causes, ", "), c.Name)
+	if c.GoesFirst(values) {
+		warning += fmt.Sprintf(". The %s driver can't set a cluster aside, so the old one goes first, even with retainOnDelete or a hook", c.Driver)
+	}
+	return warning
 }
 
 // outdated reports whether the stored outputs need an update. Readiness that nobody waited for

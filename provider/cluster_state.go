@@ -2,12 +2,17 @@ package provider
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"os"
+	"os/user"
+	"strconv"
 	"strings"
 
 	"github.com/pulumi/pulumi-go-provider/infer"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kubeconfig"
 )
 
@@ -23,19 +28,22 @@ const reconnectNote = "# reconnected at "
 // ClusterState holds a cluster's outputs. It is stored in users' stacks: add fields as optional,
 // and rename or remove one only through a state migration.
 type ClusterState struct {
-	ClusterName          string `pulumi:"clusterName"`
-	ClusterID            string `pulumi:"clusterId"`
-	Kubeconfig           string `pulumi:"kubeconfig"           provider:"secret"`
-	ClientCertificate    string `pulumi:"clientCertificate"    provider:"secret"`
-	ClientKey            string `pulumi:"clientKey"            provider:"secret"`
-	ClusterCACertificate string `pulumi:"clusterCaCertificate" provider:"secret"`
-	Host                 string `pulumi:"host"`
-	IP                   string `pulumi:"ip"`
-	ServerVersion        string `pulumi:"serverVersion"`
-	Status               string `pulumi:"status"`
-	NodeList             []Node `pulumi:"nodeList,optional"`
-	DriverInUse          string `pulumi:"driverInUse"`
-	MinikubeHome         string `pulumi:"minikubeHome"`
+	ClusterName          string  `pulumi:"clusterName"`
+	ClusterID            string  `pulumi:"clusterId"`
+	Kubeconfig           string  `pulumi:"kubeconfig"           provider:"secret"`
+	ClientCertificate    string  `pulumi:"clientCertificate"    provider:"secret"`
+	ClientKey            string  `pulumi:"clientKey"            provider:"secret"`
+	ClusterCACertificate string  `pulumi:"clusterCaCertificate" provider:"secret"`
+	Host                 string  `pulumi:"host"`
+	IP                   string  `pulumi:"ip"`
+	ServerVersion        string  `pulumi:"serverVersion"`
+	Status               string  `pulumi:"status"`
+	NodeList             []Node  `pulumi:"nodeList,optional"`
+	DriverInUse          string  `pulumi:"driverInUse"`
+	MinikubeHome         string  `pulumi:"minikubeHome"`
+	EngineID             string  `pulumi:"engineId,optional"`
+	Location             string  `pulumi:"location,optional"`
+	UpgradedFrom         *string `pulumi:"upgradedFrom,optional"`
 }
 
 // Node is a node of a cluster or of a pool.
@@ -66,6 +74,9 @@ func (s *ClusterState) Annotate(a infer.Annotator) {
 	a.Describe(&s.NodeList, "The nodes outside node pools.")
 	a.Describe(&s.DriverInUse, "The driver that the cluster runs on, whether named or chosen by minikube.")
 	a.Describe(&s.MinikubeHome, "The folder that holds the profile: the `MINIKUBE_HOME` under which the minikube CLI finds the cluster.")
+	a.Describe(&s.EngineID, "The Docker engine that has the nodes. Empty with other drivers.")
+	a.Describe(&s.Location, "The user and the machine that have the cluster, as `USER@HOST`.")
+	a.Describe(&s.UpgradedFrom, "The `kubernetesVersion` that was declared when a refresh found the cluster upgraded outside Pulumi.")
 }
 
 // Annotate describes a node.
@@ -77,11 +88,42 @@ func (n *Node) Annotate(a infer.Annotator) {
 }
 
 func (s ClusterState) ref(id string) cluster.Ref {
-	return cluster.Ref{Name: id, ID: s.ClusterID, Driver: s.DriverInUse}
+	return cluster.Ref{Name: id, ID: s.ClusterID, Driver: s.DriverInUse, Engine: s.EngineID, Certificate: s.ClientCertificate}
 }
 
 func (s ClusterState) hasNoCluster() bool {
 	return s.Status == statusDownloaded || s.Status == statusValidated
+}
+
+// here names this user and machine.
+func here() string {
+	name := strconv.Itoa(os.Getuid())
+	if account, err := user.Current(); err == nil {
+		name = account.Username
+	}
+	host, _ := os.Hostname() // without one, all such machines count as the same
+	return name + "@" + host
+}
+
+// place notes where a cluster was found.
+func (s *ClusterState) place(ctx context.Context, c *cluster.Cluster) {
+	if s.Location = here(); s.EngineID == "" && c.Whole() {
+		s.EngineID = c.EngineID(ctx)
+	}
+}
+
+// elsewhere says where a cluster that is absent here may still run, or is "" when it is known to be gone.
+func (s ClusterState) elsewhere(ctx context.Context, c *cluster.Cluster, configured *cluster.Manager) string {
+	hasHome := home.Exists(s.MinikubeHome)
+	switch {
+	case c.Presence != cluster.Absent || s.Location == here():
+		return ""
+	case s.Location == "" && (hasHome || s.MinikubeHome == configured.Home.Dir):
+		return "" // release 0.1.0 stored no location
+	case hasHome && s.EngineID != "" && s.EngineID == c.EngineID(ctx):
+		return "" // the same machine, under a new name
+	}
+	return fmt.Sprintf("The cluster %q was made by %s in %s, and may still run there", c.Name, cmp.Or(s.Location, "another user or machine"), s.MinikubeHome)
 }
 
 func nodeList(c *cluster.Cluster, pool string) []Node {
@@ -107,6 +149,8 @@ func stateOf(manager *cluster.Manager, c *cluster.Cluster, prior ClusterState) (
 	switch access := c.Access; {
 	case access == nil && prior.Host == "" && c.Presence == cluster.Present && c.Version == "":
 		state.Kubeconfig = refusingKubeconfig(c.Name, "noKubernetes is set")
+	case access == nil && prior.Host == "" && c.Presence == cluster.SetAside:
+		state.Kubeconfig = refusingKubeconfig(c.Name, "it is set aside")
 	case access == nil && prior.Host == "":
 		state.Kubeconfig = refusingKubeconfig(c.Name, "its creation did not finish")
 	case access == nil, access.Movable && !c.FirstNodeRuns() && prior.Host != "":

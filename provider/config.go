@@ -3,7 +3,6 @@ package provider
 import (
 	"cmp"
 	"context"
-	"sync"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
@@ -18,8 +17,7 @@ type Config struct {
 	MinikubeHome      string `pulumi:"minikubeHome,optional"`
 	KubeconfigPath    string `pulumi:"kubeconfigPath,optional"`
 
-	// previewed holds, by name, the inputs of the clusters that this preview would create.
-	previewed *sync.Map
+	run *run
 }
 
 var _ infer.Annotated = (*Config)(nil)
@@ -32,8 +30,13 @@ func (c *Config) Annotate(a infer.Annotator) {
 }
 
 // manager returns the manager of the home that a cluster lives in, or for "" the configured one.
-func (c *Config) manager(home string) (*cluster.Manager, error) {
-	return cluster.New(cmp.Or(home, c.MinikubeHome), c.KubeconfigPath)
+func (c *Config) manager(folder string) (*cluster.Manager, error) {
+	return cluster.New(cmp.Or(folder, c.MinikubeHome), c.KubeconfigPath)
+}
+
+// managerOf returns the manager for the cluster of a pool or an image that has no state yet.
+func (c *Config) managerOf(ref cluster.Ref) (*cluster.Manager, error) {
+	return c.manager(c.run.homeOf(ref))
 }
 
 type checkFunc = func(context.Context, p.CheckRequest) (p.CheckResponse, error)

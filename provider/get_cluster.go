@@ -39,6 +39,7 @@ func (f *GetCluster) Invoke(ctx context.Context, req infer.FunctionRequest[GetCl
 	}
 	if err == nil {
 		resp.Output, err = stateOf(manager, c, ClusterState{})
+		resp.Output.place(ctx, c)
 	}
 	return resp, err
 }

@@ -90,7 +90,7 @@ func (r *Image) Create(ctx context.Context, req infer.CreateRequest[ImageArgs]) 
 	call := callOf(ctx)
 	if !req.DryRun {
 		resp.ID = strings.ToLower(rand.Text())
-		resp.Output, err = r.load(ctx, "", req.Inputs.ref(), req.Inputs.source(), resp.ID)
+		resp.Output, err = r.load(ctx, r.config.run.homeOf(req.Inputs.ref()), req.Inputs.ref(), req.Inputs.source(), resp.ID)
 		return resp, err
 	}
 	// The same run may yet build the image, so its content is unknown and its absence no error.
@@ -104,8 +104,8 @@ func (r *Image) Create(ctx context.Context, req infer.CreateRequest[ImageArgs]) 
 	return resp, call.previewAs(ImageState{}, "clusterName", "clusterId", "minikubeHome", "imageId", "ref", "tags")
 }
 
-func (r *Image) load(ctx context.Context, home string, ref cluster.Ref, source image.Source, token string) (ImageState, error) {
-	manager, err := r.config.manager(home)
+func (r *Image) load(ctx context.Context, folder string, ref cluster.Ref, source image.Source, token string) (ImageState, error) {
+	manager, err := r.config.manager(folder)
 	if err != nil {
 		return ImageState{}, err
 	}

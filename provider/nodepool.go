@@ -54,7 +54,7 @@ func poolState(manager *cluster.Manager, c *cluster.Cluster, name string) NodePo
 
 // Create adds the pool's nodes.
 func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[NodePoolArgs]) (resp infer.CreateResponse[NodePoolState], err error) {
-	manager, err := r.config.manager("")
+	manager, err := r.config.managerOf(req.Inputs.ref())
 	if err != nil {
 		return resp, err
 	}
@@ -65,8 +65,8 @@ func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[NodePoolA
 		resp.Output, err = applyPool(ctx, manager, ref, pool, true)
 		return resp, err
 	}
-	if planned, found := r.config.previewed.Load(ref.Name); found && ref.Name != "" {
-		err = manager.CheckPoolOn(planned.(*options.Parsed))
+	if planned := r.config.run.planned(ref.Name); planned != nil && ref.Name != "" {
+		err = manager.CheckPoolOn(planned)
 	} else if !call.unknown("clusterName", "clusterId") {
 		if c, unsure := manager.Observe(ctx, ref); unsure == nil && c.Presence == cluster.Present {
 			err = manager.CheckPool(c, pool)
@@ -114,6 +114,10 @@ func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs,
 		return p.DiffResponse{}, err
 	}
 
+	if err := c.CheckPoolSize(ctx, pool); err != nil {
+		return p.DiffResponse{}, err
+	}
+
 	current := cmp.Or(c.Pool(pool.Name), &cluster.Pool{})
 	newCPUs, newMemory := c.Resized(pool)
 	for name, differs := range map[string]bool{
@@ -123,8 +127,11 @@ func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs,
 		"taints":    !slices.Equal(current.Taints, pool.Taints),
 	} {
 		if differs || call.unknown(name) {
-			changes.input(call, name, name == "cpus" || name == "memory")
+			changes.input(call, name, (name == options.Cpus || name == options.Memory) && !c.ResizesInPlace())
 		}
+	}
+	if changes.replaces() {
+		p.GetLogger(ctx).Warning("The new size replaces the pool's nodes, and the data of volumes on them will be erased")
 	}
 	if drift := c.PoolDrift(pool); len(changes) == 0 && drift != "" {
 		p.GetLogger(ctx).Info("The pool needs an update: " + drift)
@@ -154,13 +161,13 @@ func (r *NodePool) Update(ctx context.Context, req infer.UpdateRequest[NodePoolA
 
 // Read refreshes the outputs, or adopts a pool by CLUSTER/POOL.
 func (r *NodePool) Read(ctx context.Context, req infer.ReadRequest[NodePoolArgs, NodePoolState]) (resp infer.ReadResponse[NodePoolArgs, NodePoolState], err error) {
-	manager, err := r.config.manager(req.State.MinikubeHome)
-	if err != nil {
-		return resp, err
-	}
 	clusterName, name, separated := strings.Cut(req.ID, "/")
 	if !separated {
 		return resp, fmt.Errorf("the ID of a pool is CLUSTER/POOL, not %q", req.ID)
+	}
+	manager, err := r.config.manager(cmp.Or(req.State.MinikubeHome, r.config.run.homeOf(cluster.Ref{Name: clusterName})))
+	if err != nil {
+		return resp, err
 	}
 	c, err := Attachment{ClusterName: clusterName, ClusterID: req.State.ClusterID}.find(ctx, manager.Observe)
 	adopting := req.State.ClusterID == ""

@@ -45,8 +45,8 @@ func (args *NodePoolArgs) Annotate(a infer.Annotator) {
 	a.Describe(&args.NodeCount, "How many nodes the pool has, 0 included. Nodes are drained before they are removed. Default: 1.")
 	a.Describe(&args.Labels, "Labels for every node of the pool. Labels that others set are left alone.")
 	a.Describe(&args.Taints, "Taints for every node of the pool, in place before any pod can be scheduled there.")
-	a.Describe(&args.CPUs, "CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. A change replaces the pool's nodes.")
-	a.Describe(&args.Memory, "Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.")
+	a.Describe(&args.CPUs, "CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.")
+	a.Describe(&args.Memory, "Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.")
 }
 
 // Annotate describes a taint.
@@ -64,9 +64,9 @@ func (*NodePool) Check(ctx context.Context, req infer.CheckRequest) (infer.Check
 	}
 	c := callOf(ctx)
 	if text(args.Name) == "" && !c.unknown("name") {
-		name := options.AutoName(req.Name, string(c.urn))
-		if old := req.OldInputs.Get("name"); old.IsString() {
-			name = old.AsString()
+		name, err := autoName(ctx, req.OldInputs.Get("name"), "")
+		if err != nil {
+			return infer.CheckResponse[NodePoolArgs]{Inputs: args, Failures: checkFailures(ctx, []options.Problem{{Property: "name", Reason: err.Error()}})}, nil
 		}
 		args.Name = &name
 	}

@@ -66,8 +66,13 @@ func secretTexts(value property.Value, secret bool) []string {
 // secretOutputs are secret in state however the resource got there: infer marks none on a Read.
 var secretOutputs = []string{"kubeconfig", "clientCertificate", "clientKey", "clusterCaCertificate"}
 
-func markSecrets(outputs property.Map) property.Map {
-	for _, name := range secretOutputs {
+// freeFormInputs may hold secrets, and a cluster that is adopted has no marks that say so.
+var freeFormInputs = []string{options.DockerEnv, options.DockerOpt, options.ExtraConfig}
+
+func markSecrets(outputs property.Map) property.Map { return markAsSecret(outputs, secretOutputs) }
+
+func markAsSecret(outputs property.Map, names []string) property.Map {
+	for _, name := range names {
 		if value, found := outputs.GetOk(name); found {
 			outputs = outputs.Set(name, value.WithSecret(true))
 		}

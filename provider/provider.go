@@ -3,7 +3,6 @@ package provider
 
 import (
 	"context"
-	"sync"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
@@ -24,8 +23,8 @@ const (
 
 // New returns the provider.
 func New() (p.Provider, error) {
-	config := &Config{previewed: &sync.Map{}}
-	clusters := &Cluster{config: config, condemned: &sync.Map{}, foundDown: &sync.Map{}}
+	config := &Config{run: newRun()}
+	clusters := &Cluster{config: config}
 	plugin, err := infer.NewProviderBuilder().
 		WithDisplayName("minikube").
 		WithDescription("Local Kubernetes clusters with minikube, with no minikube program to install.").
@@ -59,6 +58,9 @@ func New() (p.Provider, error) {
 			return clusters.check(ctx, req)
 		}
 		return inferredCheck(ctx, req)
+	}
+	plugin.Handshake = func(context.Context, p.HandshakeRequest) (p.HandshakeResponse, error) {
+		return p.HandshakeResponse{SupportsAutonamingConfiguration: true}, nil
 	}
 	plugin.CheckConfig = withConfigCheck(plugin.CheckConfig)
 	plugin.DiffConfig = diffConfig

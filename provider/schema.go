@@ -26,6 +26,7 @@ func withOptionTypes(next schemaFunc) schemaFunc {
 			return resp, err
 		}
 		describeOptions(&spec)
+		describeEchoes(&spec)
 		requireLists(&spec)
 		encoded, err := json.Marshal(spec)
 		return p.GetSchemaResponse{Schema: string(encoded)}, err
@@ -53,7 +54,7 @@ func describeOptions(spec *schema.PackageSpec) {
 			DeprecationMessage: o.Deprecated,
 		}
 	}
-	for _, name := range []string{"cpus", "memory"} {
+	for _, name := range []string{options.Cpus, options.Memory} {
 		input := spec.Resources[nodePoolToken].InputProperties[name]
 		input.TypeSpec = optionType(options.Named(name), input.TypeSpec)
 		spec.Resources[nodePoolToken].InputProperties[name] = input

@@ -72,7 +72,7 @@ func (s samples) report(t *testing.T, file string, comparisons ...comparison) {
 		}
 		ratio := s.summary(c.ours).Median / s.summary(c.theirs).Median
 		ratios[c.name] = object{"ratio": ratio, "target": c.target, "met": ratio <= c.target}
-		fmt.Printf("ratio, %-55s %6.2f, target %.1f: %s\n", c.name, ratio, c.target, map[bool]string{true: "met", false: "MISSED"}[ratio <= c.target])
+		fmt.Printf("ratio, %-55s %6.2f, target %.2f: %s\n", c.name, ratio, c.target, map[bool]string{true: "met", false: "MISSED"}[ratio <= c.target])
 	}
 	encoded, err := json.MarshalIndent(object{"measurements": measurements, "ratios": ratios}, "", "  ")
 	require.NoError(t, err)

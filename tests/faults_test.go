@@ -97,6 +97,12 @@ var processFaults = []fault{
 	}},
 }
 
+// killingFaults end a run before it can tidy up.
+var (
+	pluginKilled  = processFaults[2]
+	killingFaults = []fault{pluginKilled, processFaults[0], processFaults[3]}
+)
+
 var daemonFaults = []fault{
 	{name: "Docker frozen, then Ctrl-C", cause: "was cancelled", prompt: true, strike: func(s *stack, _ string, cli int) func() {
 		daemon := labDaemon(s)
@@ -136,9 +142,14 @@ var (
 // slowDocker returns a PATH on which one command of Docker's starts a second late. On a fast disk a
 // delete could otherwise end before its fault lands.
 func (h *host) slowDocker(command string) string {
+	return h.dockerShim("'" + command + "'*) sleep 1 ;;")
+}
+
+// dockerShim returns a PATH whose docker first runs the branches of a shell's case on its arguments.
+func (h *host) dockerShim(branches string) string {
 	docker, err := exec.LookPath("docker")
 	require.NoError(h.t, err)
-	shim := h.write("slow/docker", fmt.Sprintf("#!/bin/sh\ncase \"$*\" in '%s'*) sleep 1 ;; esac\nexec %s \"$@\"\n", command, docker))
+	shim := h.write("shim/docker", fmt.Sprintf("#!/bin/sh\ncase \"$*\" in %s esac\nexec %s \"$@\"\n", branches, docker))
 	require.NoError(h.t, os.Chmod(shim, 0o755))
 	return strings.Replace(pathWithoutMinikube(), "=", "="+filepath.Dir(shim)+":", 1)
 }

@@ -74,6 +74,10 @@ func newHost(t *testing.T, env ...string) *host {
 		for _, profile := range profiles {
 			_, _ = h.try("sh", "-c", `docker ps -aq --filter "name=^/?$1(-m[0-9]+)?$" | xargs docker rm -fv; minikube delete -p "$1"`, "sh", profile.Name())
 		}
+		kept, _ := filepath.Glob(filepath.Join(h.home, "set-aside", "*"))
+		for _, folder := range kept {
+			_, _ = h.try("sh", "-c", `docker volume ls -q --filter "name=_kept_${1##*-}$" | xargs docker volume rm`, "sh", folder)
+		}
 		if t.Failed() {
 			t.Logf("files kept in %s", folder)
 		} else {
@@ -205,7 +209,7 @@ func (h *host) requireGone(cluster string) {
 	require.Empty(h.t, h.run("docker", "volume", "ls", "--quiet", "--filter", "name="+cluster), "volumes")
 	require.Empty(h.t, h.run("docker", "network", "ls", "--quiet", "--filter", "name="+cluster), "networks")
 	for _, pattern := range []string{
-		filepath.Join(h.home, "profiles", cluster), filepath.Join(h.home, "machines", cluster+"*"),
+		filepath.Join(h.home, "profiles", cluster), filepath.Join(h.home, "machines", cluster+"*"), filepath.Join(h.home, "set-aside", cluster+"*"),
 		filepath.Join(os.TempDir(), "pulumi-minikube-*", cluster+".lock"),
 	} {
 		left, err := filepath.Glob(pattern)

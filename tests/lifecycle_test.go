@@ -60,8 +60,9 @@ func TestE2EChangesInPlace(t *testing.T) {
 		require.Empty(t, s.preview("--refresh"))
 	})
 	h.step("the preview names what replaces", func(t *testing.T) {
-		inputs["memory"] = "4g"
-		require.Equal(t, "replace memory", s.preview()["cluster"])
+		inputs["memory"], inputs["dnsDomain"] = "4g", "other.test"
+		require.Equal(t, "replace dnsDomain", s.preview()["cluster"])
+		delete(inputs, "dnsDomain")
 		inputs["memory"], inputs["kubernetesVersion"] = "3g", "1.35"
 		require.Contains(t, s.fails("preview"), `go to "1.34" first`)
 		inputs["kubernetesVersion"] = oldRelease
@@ -100,8 +101,11 @@ func TestE2EChangesInPlace(t *testing.T) {
 		inputs["kubernetesVersion"], inputs["featureGates"] = newRelease, "ContextualLogging=false"
 		inputs["extraConfig"] = []string{"kubelet.max-pods=50", "apiserver.event-ttl=2h"}
 		require.Equal(t, clusterAlone, s.preview())
+		h.run("docker", "exec", name, "sh", "-c", `ctr -n k8s.io images tag "$(ctr -n k8s.io images ls -q | grep /pause: | head -1)" example.test/own:1`)
 		s.up()
+		require.Contains(t, h.nodeImages(name), "example.test/own", "the preload was unpacked over the node's images")
 		h.requireUsable(name, "cluster.local")
+		require.NotContains(t, h.kubectl(name, "get", "events", "--all-namespaces"), "failed to rename")
 		h.requireOrdinary(name)
 		require.Equal(t, "50", h.get(name, "node/"+name, ".status.capacity.pods"))
 		require.Contains(t, h.get(name, "node/"+name, ".status.nodeInfo.kubeletVersion"), newRelease)
@@ -131,10 +135,6 @@ func TestE2EChangesInPlace(t *testing.T) {
 		require.Equal(t, created.text("clusterId"), now.text("clusterId"))
 		requireIntact()
 	})
-	h.step("a forced replacement can't adopt the cluster and then destroy it", func(t *testing.T) {
-		require.Contains(t, s.upFails("--replace", created.URN), "destroy it first")
-		requireIntact()
-	})
 	h.step("a rename to a name that is taken costs nothing", func(t *testing.T) {
 		inputs["clusterName"] = "work"
 		require.Contains(t, s.upFails(), "is not minikube's")
@@ -143,7 +143,7 @@ func TestE2EChangesInPlace(t *testing.T) {
 	})
 	h.step("a downgrade replaces it, workloads included", func(t *testing.T) {
 		inputs["kubernetesVersion"], inputs["memory"] = oldRelease, "2500mb"
-		require.Equal(t, "replace kubernetesVersion memory", s.preview()["cluster"])
+		require.Equal(t, "replace kubernetesVersion", s.preview()["cluster"])
 		// Without deletedWith, Pulumi deletes the old ConfigMap after it has made the new one.
 		s.editState(`"deletedWith"`, `"forgotten"`)
 		s.up()

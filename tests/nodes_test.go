@@ -118,6 +118,7 @@ func TestNodesLifecycle(t *testing.T) {
 		}
 		s.up()
 		h.run("docker", "rm", "--force", third)
+		h.run("docker", "volume", "rm", third)
 		inputs["nodes"] = 3
 		s.up()
 		requireNodes(name, second, third)

@@ -4,7 +4,6 @@ package tests
 
 import (
 	"fmt"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -150,23 +149,9 @@ func TestNodesPoolRebuilds(t *testing.T) {
 		s.up()
 		require.Empty(t, s.preview())
 	})
-	h.step("a new size replaces the pool and never the cluster", func(t *testing.T) {
-		first := h.inspect(name, "{{.Id}} {{.State.StartedAt}}")
-		batch["memory"], batch["cpus"] = "1200mb", 1
-		require.Equal(t, steps{"batch": "replace cpus memory"}, s.preview())
-		require.Contains(t, s.up(), "Draining the node")
-		nanoCPUs := 1_000_000_000
-		if runtime.GOOS == "linux" && !fileExists("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") {
-			nanoCPUs = 0 // minikube sets no limit there
-		}
-		require.Equal(t, fmt.Sprint(1200<<20, nanoCPUs), h.inspect(s.nodesOf("batch")[0], "{{.HostConfig.Memory}} {{.HostConfig.NanoCpus}}"))
-		require.Empty(t, h.get(name, "pod/guarded", ".kind"))
-		require.Equal(t, first, h.inspect(name, "{{.Id}} {{.State.StartedAt}}"))
-		require.EqualValues(t, 2500, h.profile(name)["Memory"])
-	})
 	h.step("a pool follows a replacement", func(t *testing.T) {
-		inputs["memory"] = "2600mb"
-		require.Equal(t, steps{"cluster": "replace memory", "batch": "replace clusterId", "empty": "replace clusterId"}, s.preview())
+		inputs["memory"], inputs["dnsDomain"] = "2600mb", "second.test"
+		require.Equal(t, steps{"cluster": "replace dnsDomain", "batch": "replace clusterId", "empty": "replace clusterId"}, s.preview())
 		s.up()
 		require.Equal(t, fmt.Sprint(2600<<20), h.inspect(name, "{{.HostConfig.Memory}}"))
 		require.Equal(t, "gpu", s.taintsOf("batch"))

@@ -36,5 +36,5 @@ func serve() error {
 		time.Sleep(time.Second) // for operations to end their workers and free their locks
 		os.Exit(1)
 	}()
-	return plugin.Run(ctx, provider.Name, provider.Version)
+	return provider.Serve(ctx, plugin)
 }

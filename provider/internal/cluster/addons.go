@@ -48,7 +48,7 @@ func newAddons(w waiter, values, old options.Values, created bool) addonChange {
 		wanted = union(wanted, defaults)
 	}
 	for _, name := range wanted {
-		if !c.Config.Addons[name] {
+		if !c.Config.Addons[name] || slices.Contains(c.Record.Disabling, name) {
 			change.enable = append(change.enable, name)
 		}
 	}
@@ -66,12 +66,12 @@ func (a addonChange) apply(ctx context.Context) error {
 		a.enable = union(a.enable, []string{linked.Provisioner})
 	}
 	if !a.none() {
-		c.Record.Addons = union(c.Record.Addons, a.listed)
+		c.Record.Addons, c.Record.Disabling = union(c.Record.Addons, a.listed), union(c.Record.Disabling, a.disable)
 		if err := inOrder(ctx, local(c.saveRecord), a.runJob, local(c.LoadConfig)); err != nil {
 			return err
 		}
 	}
-	c.Record.Addons = a.listed
+	c.Record.Addons, c.Record.Disabling = a.listed, nil
 	return c.saveProfile()
 }
 

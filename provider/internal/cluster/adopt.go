@@ -30,7 +30,7 @@ func (m *Manager) Inputs(ctx context.Context, c *Cluster) options.Values {
 			values[o.Name] = stored
 		}
 	}
-	if c.Status == Stopped {
+	if c.Status == Stopped && c.Presence == Present {
 		values[options.Running] = options.Value{"false"}
 	}
 	if !c.HasKubernetes() {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -26,6 +27,8 @@ const (
 	Remains
 	// HalfBuilt means that our create did not get through minikube's start.
 	HalfBuilt
+	// SetAside means whole, but without its name: a replacement has moved it, or begun to.
+	SetAside
 	// Present means a whole cluster, running or not.
 	Present
 )
@@ -51,6 +54,10 @@ type Cluster struct {
 	// Access is nil for a cluster with no API server.
 	Access *Access
 
+	// succeeded is set when the ID is of a cluster that is gone, and all else is its unfinished successor's.
+	succeeded bool
+	// handover is set when the cluster has made way for another.
+	handover *home.Handover
 	machines machines.Machines
 	// api is set once the API server has answered, and health is its last answer.
 	api    *kube.Client
@@ -63,6 +70,10 @@ type Cluster struct {
 type visit struct {
 	manager *Manager
 	log     *oplog.Log
+	// locked holds the names whose locks the operation has.
+	locked []string
+	// aftermath tells the user how a failure has left things.
+	aftermath string
 	// touched is set once anything was changed.
 	touched bool
 	// booted is when we last started the machines, for drivers that can't tell.
@@ -92,10 +103,23 @@ func (c *Cluster) RequirePresent() error {
 	switch c.Presence {
 	case Present:
 		return nil
+	case SetAside:
+		return fmt.Errorf("the cluster %q was set aside in %s; `pulumi up` on its resource brings it back", c.Name, c.handover.Folder())
 	case Absent:
 		return fmt.Errorf("there is no cluster %q in %s; `minikube profile list` shows the names", c.Name, c.Home.Dir)
 	}
 	return fmt.Errorf("the cluster %q is not whole: its first node or its profile in %s is missing, or its creation has not finished", c.Name, c.Home.Dir)
+}
+
+// Whole reports whether the cluster's data exists, in use or set aside.
+func (c *Cluster) Whole() bool { return c.Presence == Present || c.Presence == SetAside }
+
+// EngineID tells the cluster's container engine from another, or is "".
+func (c *Cluster) EngineID(ctx context.Context) string {
+	if c.Record.Daemon != "" {
+		return c.Record.Daemon
+	}
+	return c.machines.EngineID(ctx)
 }
 
 // HasFirstNode reports whether the machine with the cluster's data is known to exist.
@@ -156,7 +180,7 @@ func (c *Cluster) Nodes(pool string) []Node {
 		if n.ControlPlane {
 			node.Role = "control-plane"
 		}
-		node.Ready = c.stateOf(n) == job.Running && (!c.HasKubernetes() || c.nodeTrouble(n) == "")
+		node.Ready = c.Presence == Present && c.stateOf(n) == job.Running && (!c.HasKubernetes() || c.nodeTrouble(n) == "")
 		nodes = append(nodes, node)
 	}
 	return nodes
@@ -166,8 +190,13 @@ func (c *Cluster) machineTrouble(nodes []config.Node) string {
 	for _, n := range nodes {
 		switch machine := c.Machine(n); c.machines.State(machine) {
 		case job.Running:
+			if slices.Contains(c.Record.Unstarted, machine) {
+				return fmt.Sprintf("the new container of the node %s is not set up", machine)
+			}
 		case job.Missing:
 			return fmt.Sprintf("the node %s is gone", machine)
+		case job.Removed:
+			return fmt.Sprintf("the container of the node %s is gone", machine)
 		default:
 			return fmt.Sprintf("the node %s is %s", machine, c.machines.State(machine))
 		}

@@ -4,44 +4,35 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
+// Lineage says what a create follows.
+type Lineage struct {
+	// Predecessor is the cluster that the stack holds for the resource, where Pulumi has shown it, and
+	// Home its folder. A replacement that Pulumi forces shows none.
+	Predecessor Ref
+	Home        string
+	// Retry is the ID of what an earlier try of the same create has left.
+	Retry string
+}
+
 // Create makes a cluster and waits until it is usable. When it fails with a cluster, that is what
-// exists and must be tracked. predecessor is the ID of the cluster that it replaces, or "".
-func (m *Manager) Create(ctx context.Context, predecessor string, request Request) (*Cluster, error) {
-	claimed := false
+// exists and must be tracked. It erases no cluster that was ever built, except a predecessor in the way
+// whose driver can't set it aside.
+func (m *Manager) Create(ctx context.Context, lineage Lineage, request Request) (*Cluster, error) {
+	creation := &creation{Request: request, Lineage: lineage}
 	c, err := m.operate(ctx, "create", m.refFor(request.Values), request, func(c *Cluster) error {
-		if err := c.claim(ctx, predecessor, request); err != nil {
-			return err
-		}
-		claimed = true
-		s := newStarter(c, request.Values)
-		err := s.build(ctx)
-		if err != nil && ctx.Err() == nil && c.nothingBuilt() && os.RemoveAll(c.Path()) == nil {
-			claimed = false
-			return err
-		}
-		if err == nil {
-			err = settle(ctx, s, newAddons(s.waiter, request.Values, nil, true))
-		}
-		// After a cancellation the caller may be dead, and the next create must be able to resume.
-		if ctx.Err() == nil {
-			c.Record.Tracked = true
-			err = cmp.Or(err, c.saveRecord())
-		}
-		return err
+		creation.c = c
+		return creation.run(ctx)
 	})
-	if !claimed {
+	if !creation.claimed {
 		return nil, err
 	}
 	return c, err
@@ -51,104 +42,147 @@ func (m *Manager) refFor(values options.Values) Ref {
 	return Ref{Name: values[options.ClusterName].String(), Driver: m.Library.Effective(values, options.Driver).String()}
 }
 
-// CheckFree fails when Create would refuse the request's name.
-func (m *Manager) CheckFree(ctx context.Context, request Request) error {
-	c, err := m.locate(ctx, m.refFor(request.Values), oplog.Discard())
-	if err != nil {
-		return err
-	}
-	return c.checkFree(ctx, request.Owner)
+// creation is one run of Create.
+type creation struct {
+	Request
+	Lineage
+	// c is whatever has the new cluster's name.
+	c *Cluster
+	// claimed is set while the stack must track c, and fresh when this run has built c from nothing.
+	claimed, fresh bool
+	// forced is set when the predecessor was found here, and may be one that Pulumi has let go of.
+	forced bool
 }
 
-func (c *Cluster) checkFree(ctx context.Context, owner string) error {
-	if err := c.manager.kubeconfig.Check(c.Name, c.Record.Server); err != nil {
-		return err
+func (n *creation) run(ctx context.Context) error {
+	n.findPredecessor()
+	if n.Predecessor.ID == "" {
+		return inOrder(ctx, n.checkName, n.make)
 	}
-	switch ours := c.Record.Owner == home.Digest(owner); {
-	case ours && !c.Record.Tracked:
-		return nil
-	case ours:
-		return fmt.Errorf("%w: the cluster %q exists. To make it anew, destroy it first; to take it into this stack, import it", machines.ErrTaken, c.Name)
-	case c.Presence != Absent:
-		return fmt.Errorf("%w: a cluster or container named %q exists. Choose another clusterName, import the cluster, "+
-			"or, if this resource is to replace it, destroy it first", machines.ErrTaken, c.Name)
-	}
-	return c.machines.CheckFree(ctx)
-}
-
-// claim marks the name as this resource's, after making sure that nothing else has it.
-func (c *Cluster) claim(ctx context.Context, predecessor string, request Request) error {
-	if err := c.checkFree(ctx, request.Owner); err != nil {
-		return err
-	}
-	if c.Presence != Absent {
-		c.log.Status("Removing what an interrupted create left")
-		if err := c.erase(ctx); err != nil {
-			return err
-		}
-		if err := c.find(ctx, c.manager.refFor(request.Values)); err != nil {
-			return err
-		}
-	}
-	c.ID, c.Presence = home.Digest(rand.Text()), HalfBuilt
-	c.Record = &home.Record{
-		Format: home.RecordFormat, Owner: home.Digest(request.Owner), ID: c.ID, Predecessor: predecessor, Unfinished: true, StartArgs: startArgs(request.Values),
-	}
-	err := c.saveRecord()
-	if err != nil {
-		_ = os.RemoveAll(c.Path()) // an empty folder would make the name look taken
+	found := false
+	err := n.c.with(ctx, n.Home, n.Predecessor, func(old *Cluster) error {
+		found = true
+		return n.replace(ctx, old)
+	})
+	if !found && errors.Is(err, ErrForeign) {
+		return inOrder(ctx, n.checkName, n.make)
 	}
 	return err
 }
 
-// build runs minikube's first start.
-func (s *starter) build(ctx context.Context) error {
-	c, library, values := s.c, s.c.manager.Library, maps.Clone(s.values)
-	if !values[options.NoKubernetes].Bool() {
-		values[options.ApiserverNames] = append(slices.Clone(values[options.ApiserverNames]), c.ID+home.ServerNameSuffix)
+// findPredecessor makes up for what Pulumi leaves unsaid when it forces a replacement.
+func (n *creation) findPredecessor() {
+	c := n.c
+	if n.ours() && !n.leftover() && (n.Predecessor.ID == "" || n.Predecessor.Name == c.Name) {
+		n.forced = n.Predecessor.ID != c.ID
+		n.Predecessor, n.Home = c.ref(), c.manager.Home.Dir
 	}
-	j := job.Job{Kind: job.Command, Args: createArgs(library, values)}
-	if baseImage := library.Effective(values, options.BaseImage); !baseImage.Equal(library.Builtin(options.Named(options.BaseImage))) {
-		j.BaseImage = baseImage.String()
-	}
-	failure := s.runWhole(ctx, j, func() {
-		// minikube removes the profile's folder before it tries again or tries another driver.
-		if !home.Exists(c.Path(home.RecordFile)) {
-			_ = c.saveRecord() // written again, and checked, below
-		}
-	})
-	if err := c.saveRecord(); failure != nil || err != nil {
-		return cmp.Or(failure, err)
-	}
-	if err := c.markBuilt(ctx); err != nil {
-		return err
-	}
-	if library.Effective(s.values, options.Driver) == nil { // Check could not know the driver
-		for _, unused := range options.UnusedBy(c.Driver, s.values) {
-			c.log.Warning(unused.Property + " " + unused.Reason)
+	for _, begun := range c.manager.Home.Handovers() {
+		if n.Predecessor.ID == "" && begun.Owner == home.Digest(n.Owner) {
+			n.Predecessor, n.Home = Ref{Name: begun.Name, ID: begun.ID}, c.manager.Home.Dir
 		}
 	}
-	return c.examine(ctx)
 }
 
-// markBuilt gives the cluster the identity of what minikube has made.
-func (c *Cluster) markBuilt(ctx context.Context) error {
-	before := *c
-	err := c.find(ctx, c.ref())
-	if err == nil {
-		c.Record.Built, c.Record.Daemon, c.Record.ID = true, c.machines.EngineID(ctx), c.machines.Identity()
-		c.ID, c.Presence = c.Record.ID, c.presence()
-		err = c.RequirePresent()
+func (n *creation) ours() bool { return n.c.ownedBy(home.Digest(n.Owner)) }
+
+// leftover reports whether an earlier create of this resource has the name, and no stack is known to hold it.
+func (n *creation) leftover() bool { return n.ours() && (!n.c.Record.Tracked || n.c.ID == n.Retry) }
+
+// checkName fails unless the name is free, or is held by a leftover.
+func (n *creation) checkName(ctx context.Context) error {
+	c := n.c
+	switch err := c.manager.kubeconfig.Check(c.Name, c.Record.Server); {
+	case err != nil || n.leftover():
+		return err
+	case c.Presence != Absent:
+		return fmt.Errorf("%w: a cluster or container named %q exists. Choose another clusterName, or import the cluster. "+
+			"If this resource has imported it and is to replace it, add --refresh", machines.ErrTaken, c.Name)
 	}
-	if err != nil {
-		*c = before
+	return c.machines.CheckFree(ctx)
+}
+
+// lookAgain is for when the name's holder has gone.
+func (n *creation) lookAgain(ctx context.Context) error {
+	return n.c.find(ctx, n.c.manager.refFor(n.Values))
+}
+
+// make builds the cluster, or finishes one that an earlier create built.
+func (n *creation) make(ctx context.Context) error {
+	c := n.c
+	if err := c.examine(ctx); err != nil {
 		return err
 	}
-	c.log.Hide(oplog.WorthHiding(c.FreeFormEntries()))
-	return c.saveProfile()
+	var err error
+	if declared, fits := n.resumable(ctx); fits {
+		err = n.resume(ctx, declared)
+	} else {
+		err = inOrder(ctx, n.claim, n.build)
+	}
+	// After a cancellation the caller may be dead, and the next create must be able to resume.
+	if n.claimed && ctx.Err() == nil {
+		c.Record.Tracked = true
+		err = cmp.Or(err, c.saveRecord())
+	}
+	return err
 }
 
-// nothingBuilt reports whether minikube gave up before it made a machine, a volume or a network.
-func (c *Cluster) nothingBuilt() bool {
-	return !c.Record.Built && !home.Exists(c.Path(home.ConfigFile)) && !home.Exists(c.Home.MachinePath(c.Name))
+func (n *creation) recipe() string { return home.Digest(fmt.Sprint(n.Values)) }
+
+// resumable returns the inputs of a leftover that can be brought to the request in place.
+func (n *creation) resumable(ctx context.Context) (options.Values, bool) {
+	c, declared := n.c, n.Values
+	if c.Presence != Present {
+		return nil, false
+	}
+	if c.Record.Recipe != n.recipe() {
+		declared = c.manager.Inputs(ctx, c)
+	}
+	plan, err := c.manager.Plan(c, declared, &options.Parsed{Values: n.Values})
+	return declared, err == nil && !plan.Needs(options.Replace)
+}
+
+// resume gives the leftover a new ID, since a stack that holds the old one goes on to delete that.
+func (n *creation) resume(ctx context.Context, declared options.Values) error {
+	c := n.c
+	c.log.Status("Finishing the cluster that an interrupted create left")
+	c.Record.Formerly = append(c.Record.Formerly, c.ID)
+	c.ID = home.Digest(rand.Text())
+	c.Record.ID, c.Record.Predecessor, c.Record.Unfinished, c.Record.Tracked = c.ID, n.Predecessor.ID, true, false
+	if err := c.saveRecord(); err != nil {
+		return err
+	}
+	n.claimed = true
+	return c.update(ctx, declared, n.Request, true)
+}
+
+// claim clears the name of a leftover, and marks it as this resource's.
+func (n *creation) claim(ctx context.Context) error {
+	c := n.c
+	if err := when(c.Presence != Absent, c.dispose, n.lookAgain)(ctx); err != nil {
+		return err
+	}
+	c.ID, c.Presence = home.Digest(rand.Text()), HalfBuilt
+	*c.Record = home.Record{
+		Format: home.RecordFormat, Owner: home.Digest(n.Owner), ID: c.ID, Predecessor: n.Predecessor.ID, Recipe: n.recipe(),
+		Unfinished: true, StartArgs: startArgs(n.Values),
+	}
+	if err := c.saveRecord(); err != nil {
+		_ = os.RemoveAll(c.Path()) // an empty folder would make the name look taken
+		return err
+	}
+	n.claimed, n.fresh = true, true
+	return nil
+}
+
+func (n *creation) build(ctx context.Context) error {
+	c := n.c
+	s := newStarter(c, n.Values)
+	if err := s.build(ctx); err != nil {
+		if ctx.Err() == nil && c.nothingBuilt() && os.RemoveAll(c.Path()) == nil {
+			n.claimed = false
+		}
+		return err
+	}
+	return inOrder(ctx, s.settle(newAddons(s.waiter, n.Values, nil, true)), s.finish)
 }

@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 	"fmt"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 )
 
 // Delete removes a cluster, or whatever is left of it, and checks that nothing remains. It fails
@@ -11,15 +13,48 @@ func (m *Manager) Delete(ctx context.Context, ref Ref, request Request) error {
 	if ref.ID == "" {
 		return fmt.Errorf("without a clusterId there is no telling whose cluster %q is", ref.Name)
 	}
-	_, err := m.operate(ctx, "delete", ref, request, func(c *Cluster) error { return c.erase(ctx) })
+	_, err := m.operate(ctx, "delete", ref, request, func(c *Cluster) error { return c.eraseAll(ctx, request.Owner) })
 	return err
+}
+
+// eraseAll also removes what interrupted creates of the same resource have left.
+func (c *Cluster) eraseAll(ctx context.Context, owner string) error {
+	if err := c.withSuccessor(ctx, func(successor *Cluster) error { return successor.eraseAll(ctx, owner) }); err != nil {
+		return err
+	}
+	for _, stray := range c.manager.Home.Handovers() {
+		if stray.StrayOf != home.Digest(owner) || stray.ID == c.Record.ID {
+			continue
+		}
+		if err := c.with(ctx, "", Ref{Name: stray.Name, ID: stray.ID}, func(kept *Cluster) error { return kept.erase(ctx) }); err != nil {
+			return err
+		}
+	}
+	return c.erase(ctx)
 }
 
 // erase removes the machines first and the profile last, so that a rerun still knows what to do.
 func (c *Cluster) erase(ctx context.Context) error {
-	if err := c.machines.Erase(ctx); err != nil {
-		return err
+	if c.handover != nil && c.handover.Aside && c.machines.Volumes() != nil {
+		if err := c.machines.Volumes().EraseAside(ctx, c.handover.Tag()); err != nil {
+			return err
+		}
 	}
-	c.log.Progress("Removing the profile and the context")
-	return inOrder(ctx, local(c.removeContext), local(c.Remove))
+	return inOrder(ctx,
+		when(!c.away(),
+			c.machines.Erase,
+			local(func() error { c.log.Progress("Removing the profile and the context"); return c.removeContext() }),
+			// A handover that outlived the profile would take the next one of that name for its own.
+			local(c.forgetHandover),
+			local(c.Remove),
+		),
+		local(c.forgetHandover),
+	)
+}
+
+func (c *Cluster) forgetHandover() error {
+	if c.handover == nil {
+		return nil
+	}
+	return c.handover.Remove()
 }

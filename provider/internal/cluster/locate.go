@@ -1,13 +1,16 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kubeconfig"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
@@ -37,6 +40,41 @@ func (m *Manager) locate(ctx context.Context, ref Ref, log *oplog.Log) (*Cluster
 }
 
 func (c *Cluster) find(ctx context.Context, ref Ref) error {
+	if err := c.load(ref); err != nil {
+		return err
+	}
+	if err := c.findMachines(ctx, ref.Engine); err != nil {
+		return c.unsure(err)
+	}
+	if c.handover != nil && c.handover.Aside && c.Config != nil {
+		c.ID, c.Presence, c.Status, c.Trouble = c.handover.ID, SetAside, Stopped, "a replacement set it aside"
+		if c.HasKubernetes() {
+			c.Version = c.Config.KubernetesConfig.KubernetesVersion
+		}
+		return nil
+	}
+	if c.ID, c.Presence = c.machines.Identity(), c.presence(); c.HalfBuilt() || slices.Contains(c.Record.Formerly, c.ID) {
+		c.ID = c.Record.ID
+	}
+	switch {
+	case ref.ID == "" || ref.ID == c.ID:
+	case ref.ID != c.Record.Predecessor && !slices.Contains(c.Record.Formerly, ref.ID):
+		if c.ID != "" || c.Presence == Present && c.lacksCertificate(ref.Certificate) {
+			return fmt.Errorf("the cluster %q was deleted, and %w", c.Name, ErrForeign)
+		}
+		if c.Presence == Present {
+			c.ID = ref.ID // only a volume is left, of a cluster that has no record
+		}
+	case c.Record.Tracked:
+		return ErrReplaced
+	default:
+		c.ID, c.Presence, c.succeeded = ref.ID, HalfBuilt, true
+	}
+	return nil
+}
+
+// load reads the cluster's files: those under its name, or those that a replacement set aside.
+func (c *Cluster) load(ref Ref) error {
 	if err := checkName(ref.Name); err != nil {
 		return err
 	}
@@ -44,36 +82,37 @@ func (c *Cluster) find(ctx context.Context, ref Ref) error {
 	if err != nil {
 		return err
 	}
-	*c = Cluster{Profile: profile, Driver: ref.Driver, Status: Degraded, health: &kube.Health{}, visit: c.visit}
+	handover, err := c.manager.Home.Handover(ref.Name, cmp.Or(ref.ID, profile.Record.ID))
+	if handover != nil {
+		profile, err = handover.Profile()
+	}
+	if err != nil {
+		return err
+	}
+	*c = Cluster{Profile: profile, Driver: ref.Driver, Status: Degraded, handover: handover, health: &kube.Health{}, visit: c.visit}
 	if c.Config != nil {
 		c.Driver = c.Config.Driver
 	}
-	if err := c.findMachines(ctx); err != nil {
-		return c.unsure(err)
-	}
-	if c.ID, c.Presence = c.machines.Identity(), c.presence(); c.HalfBuilt() {
-		c.ID = c.Record.ID
-	}
-	if ref.ID != "" && ref.ID == c.Record.Predecessor {
-		if c.Record.Tracked {
-			return ErrReplaced
-		}
-		c.ID, c.Presence = ref.ID, HalfBuilt
-	}
-	if ref.ID != "" && c.ID != "" && c.ID != ref.ID {
-		return fmt.Errorf("the cluster %q was deleted, and %w", c.Name, ErrForeign)
-	}
 	return nil
 }
+
+func (c *Cluster) lacksCertificate(certificate string) bool {
+	access, _ := kubeconfig.ReadAccess(c.Profile)
+	return certificate != "" && access != nil && string(access.ClientCertificate) != certificate
+}
+
+// away reports whether the cluster has given up its name.
+func (c *Cluster) away() bool { return c.handover != nil && c.handover.Away() }
 
 func (c *Cluster) unsure(err error) error {
 	return fmt.Errorf("can't tell the state of the cluster %q: %w", c.Name, err)
 }
 
-func (c *Cluster) findMachines(ctx context.Context) (err error) {
+func (c *Cluster) findMachines(ctx context.Context, engine string) (err error) {
 	rootless := slices.Contains(c.Record.StartArgs, "--rootless=true") || c.manager.Library.Unset(options.Named(options.Rootless)).Bool()
-	c.machines, err = c.manager.world.findMachines(ctx, machines.Site{Driver: c.Driver, Rootless: rootless, Jobs: c.jobs()})
-	if err == nil && c.Driver != "" && !c.machines.Any() && c.Record.Daemon != "" && c.machines.EngineID(ctx) != c.Record.Daemon {
+	c.machines, err = c.manager.world.findMachines(ctx, machines.Site{Driver: c.Driver, Rootless: rootless, Away: c.away(), Jobs: c.jobs()})
+	engine = cmp.Or(c.Record.Daemon, engine)
+	if err == nil && c.Driver != "" && !c.machines.Any() && engine != "" && home.Exists(c.Path()) && c.machines.EngineID(ctx) != engine {
 		return fmt.Errorf("it was made on another Docker engine. Switch back to that context or DOCKER_HOST; "+
 			"if that engine is gone for good, remove the folder %s", c.Path())
 	}
@@ -90,4 +129,9 @@ func (c *Cluster) presence() Presence {
 		return Remains
 	}
 	return Present
+}
+
+// ownedBy reports whether the record is that resource's, and is of the machines that have the name now.
+func (c *Cluster) ownedBy(ownerDigest string) bool {
+	return c.Record.Owner == ownerDigest && c.Record.ID == c.ID
 }

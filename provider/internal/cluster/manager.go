@@ -32,11 +32,15 @@ type world struct {
 	connect      func(kubeconfig.Access) (*kube.Client, error)
 }
 
-// Ref names a cluster as it was last seen. ID and Driver are empty for one that never was.
+// Ref names a cluster as it was last seen. Only Name is set for one that never was.
 type Ref struct {
 	Name   string
 	ID     string
 	Driver string
+	// Engine identifies the Docker engine that had its containers.
+	Engine string
+	// Certificate is the administrator's. It tells a cluster from a namesake when nothing else is left to.
+	Certificate string
 }
 
 // Request is what a program asks of a cluster.
@@ -44,6 +48,8 @@ type Request struct {
 	// Owner identifies the resource that asks, the same in every run.
 	Owner  string
 	Values options.Values
+	// Ignored names the inputs whose changes outside Pulumi are to stay.
+	Ignored []string
 	// Secrets are texts to keep out of messages and logs.
 	Secrets []string
 	Report  oplog.Reporter
@@ -59,4 +65,12 @@ func New(folder, kubeconfigs string) (*Manager, error) {
 	}
 	files, err := kubeconfig.FilesOf(kubeconfigs)
 	return &Manager{Home: h, Library: linked.Library(h.Dir), kubeconfig: files, world: world{machines.Find, job.Spawn, kube.Connect}}, err
+}
+
+// at returns the manager of another home, with the same kubeconfig.
+func (m *Manager) at(folder string) *Manager {
+	if folder == "" || folder == m.Home.Dir {
+		return m
+	}
+	return &Manager{Home: home.Home{Dir: folder}, Library: linked.Library(folder), kubeconfig: m.kubeconfig, world: m.world}
 }

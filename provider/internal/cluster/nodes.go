@@ -74,7 +74,7 @@ func (s nodeSet) add(ctx context.Context) error {
 		return fmt.Errorf("%w: the next node would be %q, which exists; remove it", machines.ErrTaken, machine)
 	}
 	j := job.Job{Kind: job.StartNode, Node: &n}
-	c.Record.Joining = machine
+	c.Record.Joiners = union(c.Record.Joiners, []string{machine})
 	c.Config.Nodes = append(c.Config.Nodes, n)
 	// A pool may still list the name, if `minikube node delete` took its node.
 	c.Record.LeavePools(machine)
@@ -94,7 +94,7 @@ func (s nodeSet) add(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.Record.Joining = ""
+	c.Record.Joiners = without(c.Record.Joiners, machine)
 	return inOrder(ctx, local(c.saveRecord), s.awaitAPI)
 }
 
@@ -124,9 +124,7 @@ func (c *Cluster) eraseNode(ctx context.Context, n config.Node) error {
 	}
 	c.Config.Nodes = slices.DeleteFunc(slices.Clone(c.Config.Nodes), func(other config.Node) bool { return other.Name == n.Name })
 	c.Record.LeavePools(machine)
-	if c.Record.Joining == machine {
-		c.Record.Joining = ""
-	}
+	c.Record.Joiners, c.Record.Unstarted = without(c.Record.Joiners, machine), without(c.Record.Unstarted, machine)
 	if c.Record.Draining == machine {
 		c.Record.Draining = ""
 	}
@@ -155,10 +153,11 @@ func (s nodeSet) dropLost(ctx context.Context) error {
 	dropped := false
 	for _, n := range s.tended() {
 		machine := c.Machine(n)
-		if c.machines.State(machine) != job.Missing && c.Record.Joining != machine {
+		joining := slices.Contains(c.Record.Joiners, machine)
+		if c.machines.State(machine) != job.Missing && !joining {
 			continue
 		}
-		if n.ControlPlane && c.Record.Joining != machine {
+		if n.ControlPlane && !joining {
 			return fmt.Errorf("the control plane node %s is gone, and etcd still counts it; replace the cluster", machine)
 		}
 		if err := c.eraseNode(ctx, n); err != nil {
@@ -182,7 +181,7 @@ func (s nodeSet) repair(ctx context.Context) error {
 		return err
 	}
 	for _, n := range s.tended() {
-		if c.stateOf(n) != job.Running {
+		if c.machineTrouble([]config.Node{n}) != "" {
 			continue
 		}
 		if err := c.markPoolNode(ctx, n); err != nil {
@@ -201,10 +200,13 @@ func (s nodeSet) repair(ctx context.Context) error {
 // startStopped starts the set's nodes that are down, one at a time.
 func (s nodeSet) startStopped(ctx context.Context) error {
 	for _, n := range s.tended() {
-		if s.c.stateOf(n) == job.Running {
+		if s.c.machineTrouble([]config.Node{n}) == "" {
 			continue
 		}
 		if err := s.c.lendProfile(ctx, s.runNode(job.Job{Kind: job.StartNode, Node: &n, RefuseWipe: true})); err != nil {
+			return err
+		}
+		if err := s.c.markStarted(ctx, n); err != nil {
 			return err
 		}
 	}

@@ -95,6 +95,9 @@ func (c *Cluster) examine(ctx context.Context) (err error) {
 		c.Presence = Remains
 	case len(c.nodesIn(job.Running, job.Frozen)) == 0:
 		c.Status, c.Trouble = Stopped, "it is stopped"
+		if c.machines.State(c.Name) == job.Removed {
+			c.Trouble = trouble
+		}
 	case c.machines.State(c.Name) == job.Frozen || silence != nil && c.paused(ctx):
 		c.Status, c.Trouble = Paused, "it is paused"
 	case trouble != "":

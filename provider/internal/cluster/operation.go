@@ -36,6 +36,7 @@ func (m *Manager) operate(ctx context.Context, verb string, ref Ref, request Req
 	}
 	if err == nil {
 		log.Hide(oplog.WorthHiding(c.FreeFormEntries()))
+		c.locked = []string{ref.Name}
 		err = work(c)
 	}
 	if err == nil {
@@ -53,6 +54,9 @@ func (m *Manager) operate(ctx context.Context, verb string, ref Ref, request Req
 		// minikube's own errors then speak only of SSH or of Kubernetes.
 		message = c.machines.Outage(ctx) + message
 	}
+	if c != nil && c.aftermath != "" {
+		message += "\n" + c.aftermath
+	}
 	if touched {
 		log.Notef("failed: %v", err)
 	}
@@ -65,6 +69,30 @@ func (m *Manager) operate(ctx context.Context, verb string, ref Ref, request Req
 
 func lock(ctx context.Context, name string, log *oplog.Log) (release func(), err error) {
 	return home.Lock(ctx, name, func() { log.Progress("Waiting for another operation on this cluster") })
+}
+
+// with runs work on a further cluster of the operation, under that one's lock too.
+func (c *Cluster) with(ctx context.Context, folder string, ref Ref, work func(other *Cluster) error) error {
+	if err := checkName(ref.Name); err != nil {
+		return err
+	}
+	if !slices.Contains(c.locked, ref.Name) {
+		release, err := lock(ctx, ref.Name, c.log)
+		if err != nil {
+			return err
+		}
+		defer release()
+		defer func(before []string) { c.locked = before }(c.locked)
+		c.locked = union(c.locked, []string{ref.Name})
+	}
+	other, err := c.manager.at(folder).locate(ctx, ref, c.log)
+	if err != nil {
+		return err
+	}
+	other.locked = c.locked
+	c.log.Hide(oplog.WorthHiding(other.FreeFormEntries()))
+	defer func() { c.touched = c.touched || other.touched }()
+	return work(other)
 }
 
 // step is one part of an operation.
@@ -98,4 +126,8 @@ func local(work func() error) step { return func(context.Context) error { return
 
 func union(a, b []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+func without(all []string, unwanted ...string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(entry string) bool { return slices.Contains(unwanted, entry) })
 }

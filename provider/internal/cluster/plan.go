@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,6 +16,8 @@ import (
 type Plan struct {
 	// Changes holds the inputs that differ, with what each needs on this cluster.
 	Changes map[string]options.Change
+	// refits is set when a node may get a new container.
+	refits bool
 	// Drift says how the cluster itself departs from its inputs, or "".
 	Drift string
 	// Notes tell of changes that do more or less than they seem to.
@@ -40,10 +43,11 @@ func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*P
 	var refusal error
 	for _, o := range options.All {
 		if next.Unknown[o.Name] {
+			plan.refits = plan.refits || c.refitOf(o) != 0
 			plan.Changes[o.Name] = worstChange(c, o)
 			continue
 		}
-		pending := slices.Contains(c.Record.Pending, o.Name)
+		pending := c.isPending(o.Name)
 		if !pending && !m.differs(c, o, old, next.Values) {
 			continue
 		}
@@ -59,7 +63,7 @@ func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*P
 		}
 	}
 	if next.Unknown[options.Nodes] || next.Values.NodeCount() > len(c.members()) && !plan.Needs(options.Replace) {
-		if err := m.checkRoomForNodes(c); err != nil {
+		if err := m.checkRoomForNodes(c, next.Values); err != nil {
 			plan.Changes[options.Nodes] = options.Replace
 			plan.Notes = append(plan.Notes, fmt.Sprintf("More nodes need a new cluster: %v", err))
 		}
@@ -68,7 +72,7 @@ func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*P
 		return plan, nil
 	}
 	plan.Drift = m.drift(c, next)
-	return plan, refusal
+	return plan, cmp.Or(refusal, c.checkLostControlPlanes())
 }
 
 // worstChange is the most that a value not known yet could need, so that no replacement comes
@@ -76,6 +80,9 @@ func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*P
 func worstChange(c *Cluster, o *options.Option) options.Change {
 	if o.Name == options.KubernetesVersion || o.Name == options.ExtraConfig || o.Name == options.FeatureGates && c.IsHA() {
 		return options.Replace
+	}
+	if c.refitOf(o) != 0 {
+		return options.Restart
 	}
 	return o.Change
 }
@@ -106,12 +113,18 @@ func (m *Manager) changeFor(c *Cluster, o *options.Option, old options.Value, ne
 	switch {
 	case o.Name == options.KubernetesVersion:
 		return m.versionChange(c, value, plan)
-	case o.Change == options.Replace && o.Chosen != "" && value == nil:
+	case o.Change == options.Replace && o.Chosen != "" && value == nil && !c.isPending(o.Name):
 		plan.Notes = append(plan.Notes, fmt.Sprintf("The cluster keeps its %s; leaving it unset counts for the next cluster", o.Name))
 		return options.Operation, nil
 	case o.Name == options.ExtraConfig && !slices.Equal(kubeadmEntries(old), kubeadmEntries(value)),
 		(o.Name == options.ExtraConfig || o.Name == options.FeatureGates) && c.IsHA():
 		return options.Replace, nil
+	case c.refitOf(o) != 0:
+		plan.refits = true
+		if c.refitOf(o) == options.NewLimits && (!c.machines.Traits().LiveLimits || value.String() == "no-limit") {
+			return options.Restart, nil
+		}
+		return c.refitOf(o).Change(), nil
 	case o.Change == options.Replace && !o.UsedBy(c.Driver):
 		return options.Operation, nil
 	case o.Change == options.Restart && !o.UsedBy(c.Driver):
@@ -124,39 +137,13 @@ func kubeadmEntries(extraConfig options.Value) []string {
 	return slices.DeleteFunc(slices.Clone(extraConfig), func(entry string) bool { return !strings.HasPrefix(entry, "kubeadm.") })
 }
 
-// settledVersion is the release that the cluster is known to have run. The profile can name one
-// that a failed upgrade never reached.
-func (c *Cluster) settledVersion() string {
-	if c.api == nil && c.Record.PriorVersion != "" {
-		return c.Record.PriorVersion
-	}
-	return c.Version
-}
-
-func (m *Manager) versionChange(c *Cluster, version options.Value, plan *Plan) (options.Change, error) {
-	if !c.HasKubernetes() {
-		return options.Operation, nil
-	}
-	target, err := m.Library.Upgrade(c.settledVersion(), version)
-	switch {
-	case errors.Is(err, options.ErrDowngrade):
-		return options.Replace, nil
-	case err != nil:
-		return options.Restart, err
-	case target == c.settledVersion() && c.Record.PriorVersion == "":
-		if options.Floating(version) {
-			plan.Notes = append(plan.Notes, fmt.Sprintf("The cluster stays at %s; name a kubernetesVersion to upgrade it", target))
-		}
-		return options.Operation, nil
-	case c.IsHA():
-		return options.Replace, nil
-	}
-	return options.Restart, nil
-}
-
-// checkRoomForNodes fails when the cluster, as it was made, can't carry a further node.
-func (m *Manager) checkRoomForNodes(c *Cluster) error {
+// checkRoomForNodes fails when the cluster can't carry a further node. declared, if not nil, has the
+// values that change in place before nodes are added.
+func (m *Manager) checkRoomForNodes(c *Cluster, declared options.Values) error {
 	limits := options.SingleNodeLimits(func(name string) options.Value {
+		if declared != nil && c.refitOf(options.Named(name)) != 0 {
+			return m.Library.Effective(declared, name)
+		}
 		value, _ := m.stored(c, options.Named(name))
 		return value
 	})
@@ -171,48 +158,14 @@ func (m *Manager) checkRoomForNodes(c *Cluster) error {
 	return nil
 }
 
-func (m *Manager) drift(c *Cluster, next *options.Parsed) string {
-	values := next.Values
-	switch {
-	case c.Damaged:
-		return "its profile is damaged"
-	case c.Record.Unfinished:
-		return "an earlier operation did not finish"
-	case !values.Running() && c.Status != Stopped:
-		return "it is not stopped"
-	case !values.Running():
-		return ""
-	case c.needsStart(values):
-		return c.Trouble
-	case !next.Unknown[options.Nodes] && len(c.members()) != values.NodeCount():
-		return fmt.Sprintf("it has %d nodes", len(c.members()))
-	case c.Access != nil && !m.kubeconfig.Has(c.Name, c.contextServer()):
-		return "its context is missing from the kubeconfig, or out of date"
-	}
-	for _, addon := range values[options.Addons] {
-		if !c.Config.Addons[addon] {
-			return fmt.Sprintf("the addon %s is disabled", addon)
-		}
-	}
-	return ""
-}
-
-// needsStart reports whether a cluster that should run falls short of what wait asks for.
-func (c *Cluster) needsStart(values options.Values) bool {
-	if values.WaitsUntilUsable() {
-		return c.Status != Running
-	}
-	return c.machineTrouble(c.members()) != "" || c.HasKubernetes() && c.api == nil
-}
-
 // KeepsAccess reports whether the plan leaves the cluster's address and credentials as they are.
 func (p *Plan) KeepsAccess(c *Cluster) bool {
 	if c.Access == nil {
 		return !c.HasKubernetes()
 	}
 	_, renamed := p.Changes[options.ApiserverName]
-	if renamed && c.Access.Forwarded {
+	if renamed && c.Access.Forwarded || c.handover != nil {
 		return false
 	}
-	return !c.Access.Movable || c.FirstNodeRuns() && !p.Needs(options.Restart)
+	return !c.Access.Movable || c.FirstNodeRuns() && !p.Needs(options.Restart) && !p.refits
 }

@@ -26,7 +26,7 @@ type Pool struct {
 // Pool returns a pool as it is, or nil.
 func (c *Cluster) Pool(name string) *Pool {
 	record := c.Record.Pools[name]
-	if record == nil || c.Presence != Present {
+	if record == nil || !c.Whole() {
 		return nil
 	}
 	pool := &Pool{Name: name, Count: len(c.nodesOf(name)), Labels: record.Labels, Taints: record.Taints}
@@ -63,14 +63,17 @@ func (c *Cluster) Resized(pool Pool) (cpus, memory bool) {
 	return record != nil && record.CPUs != size.CPUs, record != nil && record.Memory != size.Memory
 }
 
+// ResizesInPlace reports whether nodes take a new size with their data.
+func (c *Cluster) ResizesInPlace() bool { return c.machines.Volumes() != nil }
+
 // PoolDrift says how a pool departs from its inputs, or "". A stopped cluster shows none.
 func (c *Cluster) PoolDrift(pool Pool) string {
 	record, nodes := c.Record.Pools[pool.Name], c.nodesOf(pool.Name)
 	switch {
 	case c.Status == Stopped:
 		return ""
-	case record == nil || !record.Tracked || len(record.RetiredLabels)+len(record.RetiredTaints) > 0 ||
-		slices.Contains(record.Nodes, c.Record.Draining) || slices.Contains(record.Nodes, c.Record.Joining):
+	case record == nil || !record.Tracked || record.Resizing || len(record.RetiredLabels)+len(record.RetiredTaints) > 0 ||
+		slices.Contains(record.Nodes, c.Record.Draining) || len(without(record.Nodes, c.Record.Joiners...)) < len(record.Nodes):
 		return "an earlier operation did not finish"
 	case len(nodes) != pool.Count:
 		return fmt.Sprintf("it has %d nodes", len(nodes))
@@ -93,7 +96,7 @@ func (m *Manager) CheckPool(c *Cluster, pool Pool) error {
 	if !c.HasKubernetes() {
 		return fmt.Errorf("the cluster %q has no Kubernetes, so it can't have a pool", c.Name)
 	}
-	if err := m.checkRoomForNodes(c); err != nil {
+	if err := m.checkRoomForNodes(c, nil); err != nil {
 		return fmt.Errorf("the cluster %q can't carry more nodes: %w", c.Name, err)
 	}
 	if total := len(c.Config.Nodes) - len(c.nodesOf(pool.Name)) + pool.Count; total > options.MaxNodes {

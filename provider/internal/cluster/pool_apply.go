@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/minikube/pkg/minikube/config"
+
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 )
@@ -20,6 +22,7 @@ func (m *Manager) ApplyPool(ctx context.Context, ref Ref, pool Pool, create bool
 		if err := m.CheckPool(c, pool); err != nil {
 			return err
 		}
+		before := c.Pool(pool.Name)
 		if err := c.declarePool(pool, request.Owner, create); err != nil {
 			return err
 		}
@@ -30,7 +33,7 @@ func (m *Manager) ApplyPool(ctx context.Context, ref Ref, pool Pool, create bool
 			c.Record.Pools[pool.Name].Tracked = true
 			return c.saveRecord()
 		}
-		err := convergePool(ctx, c, pool)
+		err := convergePool(ctx, c, pool, before)
 		if record := c.Record.Pools[pool.Name]; ctx.Err() == nil && record != nil {
 			record.Tracked = true
 			if err == nil {
@@ -63,6 +66,8 @@ func (c *Cluster) declarePool(pool Pool, owner string, create bool) error {
 			record.RetiredTaints = append(record.RetiredTaints, taint)
 		}
 	}
+	resized := record.CPUs != size.CPUs || record.Memory != size.Memory
+	record.Resizing = record.Resizing || resized && len(record.Nodes) > 0 && c.ResizesInPlace()
 	record.CPUs, record.Memory, record.Labels, record.Taints = size.CPUs, size.Memory, pool.Labels, pool.Taints
 	if c.Record.Pools == nil {
 		c.Record.Pools = map[string]*home.PoolRecord{}
@@ -71,18 +76,48 @@ func (c *Cluster) declarePool(pool Pool, owner string, create bool) error {
 	return c.saveRecord()
 }
 
-func convergePool(ctx context.Context, c *Cluster, pool Pool) error {
+func convergePool(ctx context.Context, c *Cluster, pool Pool, before *Pool) error {
 	nodes := nodeSet{newStarter(c, nil), pool.Name}
 	return inOrder(ctx,
+		c.keepNewContainers,
 		nodes.dropLost,
 		c.unpause,
 		nodes.awaitAPI,
+		(&refit{c: c, pool: pool.Name}).apply,
 		nodes.startStopped,
+		when(c.Record.Pools[pool.Name].Resizing, func(ctx context.Context) error { return nodes.resize(ctx, before) }),
 		nodes.repair,
 		nodes.resizeTo(pool.Count),
 		c.restoreProvisioner,
 		func(ctx context.Context) error { return nodes.awaitUsable(ctx, nodes.tended()) },
 	)
+}
+
+// resize gives a pool's nodes their size, one after another. A node that fails gets its old one back.
+func (s nodeSet) resize(ctx context.Context, before *Pool) error {
+	c := s.c
+	fit := func(n config.Node) step {
+		work := &refit{c: c, pool: s.pool, limited: []config.Node{n}}
+		usable := func(ctx context.Context) error { return s.awaitUsable(ctx, work.limited) }
+		return when(true, work.limit, work.apply, s.startStopped, s.awaitAPI, usable, c.keepNewContainers)
+	}
+	for _, n := range s.tended() {
+		err := fit(n)(ctx)
+		if err == nil {
+			continue
+		}
+		if ctx.Err() != nil {
+			return err
+		}
+		oldSize := local(func() error {
+			record, size := c.Record.Pools[s.pool], c.sizeOf(*before)
+			record.CPUs, record.Memory = size.CPUs, size.Memory
+			return c.saveRecord()
+		})
+		return errors.Join(err, inOrder(ctx, c.reload, oldSize, c.putContainersBack, fit(n)))
+	}
+	c.Record.Pools[s.pool].Resizing = false
+	return c.saveRecord()
 }
 
 // DeletePool drains and removes a pool's nodes. A cluster that is gone has none.
@@ -91,10 +126,7 @@ func (m *Manager) DeletePool(ctx context.Context, ref Ref, name string, request 
 		return errors.New("without a name and a clusterId there is no telling which nodes are the pool's")
 	}
 	_, err := m.operate(ctx, "pool-delete", ref, request, func(c *Cluster) error {
-		if c.Presence != Present {
-			return nil
-		}
-		if err := c.open(ctx); err != nil {
+		if err := c.examine(ctx); err != nil || c.Presence != Present {
 			return err
 		}
 		pool, nodes := nodeSet{newStarter(c, nil), name}, c.nodesOf(name)
@@ -107,7 +139,7 @@ func (m *Manager) DeletePool(ctx context.Context, ref Ref, name string, request 
 			}
 		}
 		delete(c.Record.Pools, name)
-		return inOrder(ctx, local(c.saveRecord), c.restoreProvisioner)
+		return inOrder(ctx, local(c.saveRecord), c.forgetDeparted, c.restoreProvisioner)
 	})
 	return err
 }

@@ -121,8 +121,11 @@ func (s *starter) start(ctx context.Context) error {
 	for i := range c.Config.Nodes {
 		c.Config.Nodes[i].KubernetesVersion = c.Config.KubernetesConfig.KubernetesVersion
 	}
-	j := job.Job{Kind: job.Command, Args: restartArgs(c.Profile, s.values[options.Wait]), RefuseWipe: true, Reapply: s.reapply}
+	j := job.Job{Kind: job.Command, Args: restartArgs(c.Profile, s.values[options.Wait]), RefuseWipe: true, Reapply: s.reapply || c.Record.Reapply && !c.IsHA()}
 	err := c.lendProfile(ctx, func(ctx context.Context) error { return s.runWhole(ctx, j, func() {}) })
+	if err == nil {
+		err = c.markStarted(ctx, c.Config.Nodes...)
+	}
 	if err != nil || !c.HasKubernetes() {
 		return err
 	}

@@ -51,7 +51,10 @@ func (w waiter) poll(ctx context.Context, check func(context.Context) string) er
 	defer abort(nil)
 	go watchFirstNode(ctx, w.c.machines, abort)
 	last := "nothing answered"
-	err := wait.PollUntilContextTimeout(ctx, pollInterval, w.limit, true, func(ctx context.Context) (bool, error) {
+	bounded, cancel := context.WithTimeout(ctx, w.limit)
+	defer cancel()
+	// The pause follows each check, so that slow ones leave the node some of the CPU.
+	err := wait.Backoff{Duration: pollInterval}.DelayFunc().Until(bounded, true, true, func(ctx context.Context) (bool, error) {
 		trouble := check(ctx)
 		if trouble != "" && ctx.Err() == nil && trouble != last {
 			last = trouble

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os/exec"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +29,7 @@ type Container struct {
 		StartedAt       time.Time
 	}
 	Config          struct{ Labels map[string]string }
+	HostConfig      struct{ Memory, NanoCpus int64 }
 	NetworkSettings struct {
 		Ports map[string][]struct{ HostPort string }
 	}
@@ -103,23 +106,6 @@ func (c Client) Feed(ctx context.Context, name string, input io.Reader, command 
 	return err
 }
 
-// Task is a program to run in a container of its own, with no network.
-type Task struct {
-	Image string
-	// Volumes are written as SOURCE:TARGET[:OPTIONS].
-	Volumes []string
-	Command []string
-}
-
-// Run runs a task, and removes its container.
-func (c Client) Run(ctx context.Context, task Task) (string, error) {
-	args := []string{"run", "--rm", "--network", "none", "--entrypoint", task.Command[0]}
-	for _, volume := range task.Volumes {
-		args = append(args, "--volume", volume)
-	}
-	return c.run(ctx, slices.Concat(args, []string{task.Image}, task.Command[1:])...)
-}
-
 // Wait returns when a container has stopped.
 func (c Client) Wait(ctx context.Context, name string) error {
 	_, err := c.run(ctx, "wait", name)
@@ -135,5 +121,42 @@ func (c Client) Unpause(ctx context.Context, name string) error {
 // Stop asks a container to end, and kills it after that many seconds.
 func (c Client) Stop(ctx context.Context, name string, grace int) error {
 	_, err := c.run(ctx, "stop", "-t", strconv.Itoa(grace), name)
+	return err
+}
+
+// Rename gives a container another name.
+func (c Client) Rename(ctx context.Context, name, to string) error {
+	_, err := c.query(ctx, "rename", name, to)
+	return err
+}
+
+// Limit sets a container's CPUs and megabytes, with no swap. 0 leaves a limit as it is.
+func (c Client) Limit(ctx context.Context, name string, cpus, megabytes int) error {
+	args := []string{"update"}
+	if cpus > 0 {
+		args = append(args, fmt.Sprintf("--cpus=%d", cpus))
+	}
+	if megabytes > 0 {
+		args = append(args, fmt.Sprintf("--memory=%dmb", megabytes), fmt.Sprintf("--memory-swap=%dmb", megabytes))
+	}
+	_, err := c.query(ctx, append(args, name)...)
+	return err
+}
+
+// Added returns the paths that a container has and its image has not, without those in added folders.
+func (c Client) Added(ctx context.Context, name string) ([]string, error) {
+	changes, err := c.run(ctx, "diff", name)
+	added := map[string]bool{}
+	for line := range strings.SplitSeq(changes, "\n") {
+		if file, isAdded := strings.CutPrefix(line, "A "); isAdded {
+			added[file] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(added)), func(file string) bool { return added[path.Dir(file)] }), err
+}
+
+// Commit makes an image of a container's own files.
+func (c Client) Commit(ctx context.Context, name, tag string) error {
+	_, err := c.run(ctx, "commit", name, tag)
 	return err
 }

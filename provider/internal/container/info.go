@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+
+	"k8s.io/minikube/pkg/drivers/kic/oci"
+	"k8s.io/minikube/pkg/util"
 )
 
 // engineInfo guards the library's unsynchronised cache of what the container engine said.
@@ -34,4 +37,17 @@ func AskLibrary[T any](ctx context.Context, call func() T) (T, error) {
 	case <-ctx.Done():
 		return none, context.Cause(ctx)
 	}
+}
+
+// Capacity returns the CPUs and the megabytes of the engine's host.
+func (c Client) Capacity(ctx context.Context) (cpus, megabytes int, err error) {
+	var failure error
+	info, err := AskLibrary(ctx, func() (info oci.SysInfo) {
+		info, failure = oci.CachedDaemonInfo(c.Program)
+		return info
+	})
+	if err != nil {
+		return 0, 0, err
+	}
+	return info.CPUs, util.ConvertBytesToMB(info.TotalMemory), failure
 }

@@ -55,3 +55,18 @@ func (c Client) Remove(ctx context.Context, r Removal, announce func(status stri
 	group.Go(func() error { return remove(r.Networks, "network", "rm") })
 	return errors.Join(failure, group.Wait())
 }
+
+// CreateVolume makes a volume that does not exist. Labels are written as KEY=VALUE.
+func (c Client) CreateVolume(ctx context.Context, name string, labels ...string) error {
+	args := []string{"volume", "create"}
+	for _, label := range labels {
+		args = append(args, "--label", label)
+	}
+	_, err := c.query(ctx, append(args, name)...)
+	return err
+}
+
+// VolumeFolder returns where the engine's host has a volume's files.
+func (c Client) VolumeFolder(ctx context.Context, name string) (string, error) {
+	return c.query(ctx, "volume", "inspect", "--format", "{{.Mountpoint}}", name)
+}

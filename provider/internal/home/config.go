@@ -13,6 +13,7 @@ import (
 	"k8s.io/minikube/pkg/minikube/constants"
 	"k8s.io/minikube/pkg/minikube/driver"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -110,6 +111,9 @@ func fieldTexts(field reflect.Value) []string {
 
 // Store writes a canonical value into the profile. Unlike a flag, this can also take one away.
 func (p *Profile) Store(o *options.Option, value options.Value) error {
+	if err := p.storeConsequence(o, value); err != nil {
+		return err
+	}
 	switch field := p.field(o).Addr().Interface().(type) {
 	case *string:
 		*field = value.String()
@@ -137,6 +141,19 @@ func (p *Profile) Store(o *options.Option, value options.Value) error {
 		}
 	default:
 		return fmt.Errorf("%s can't be stored in a %T", o.Name, field)
+	}
+	return nil
+}
+
+// storeConsequence writes what minikube derives from an option when it makes a profile.
+func (p *Profile) storeConsequence(o *options.Option, value options.Value) error {
+	switch extra := &p.Config.KubernetesConfig.ExtraOptions; {
+	case o.Name == options.MountString && driver.IsKIC(p.Config.Driver):
+		p.Config.ContainerVolumeMounts = value
+	case o.Name == options.DisableMetrics && value.Bool() && !extra.Exists(linked.FewMetrics):
+		return extra.Set(linked.FewMetrics)
+	case o.Name == options.DisableMetrics && !value.Bool() && p.Config.DisableMetrics:
+		*extra = slices.DeleteFunc(*extra, func(entry config.ExtraOption) bool { return entry.String() == linked.FewMetrics })
 	}
 	return nil
 }

@@ -91,3 +91,14 @@ func Digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:16])
 }
+
+// Unfinished returns the name of a cluster that the resource began and that no stack holds, or "".
+func (h Home) Unfinished(owner string) string {
+	folders, _ := os.ReadDir(h.ProfilePath(""))
+	for _, folder := range folders {
+		if record, _ := h.loadRecord(folder.Name()); record != nil && record.Owner == Digest(owner) && !record.Tracked {
+			return folder.Name()
+		}
+	}
+	return ""
+}

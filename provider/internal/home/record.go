@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"slices"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 // Our files in a profile's folder. docs/architecture.md describes them.
@@ -25,6 +27,10 @@ type Record struct {
 	ID    string `json:"id"`
 	// Predecessor is the ID that a stack still holds if it was killed while replacing that cluster.
 	Predecessor string `json:"predecessor,omitempty"`
+	// Formerly holds the IDs that the cluster had before a later create took it over.
+	Formerly []string `json:"formerly,omitempty"`
+	// Recipe is a digest of the inputs that it was created from.
+	Recipe string `json:"recipe,omitempty"`
 	// Built is set once minikube has finished making the cluster.
 	Built bool `json:"built"`
 	// Tracked is set once a stack's state can be trusted to hold the cluster.
@@ -37,13 +43,29 @@ type Record struct {
 	PriorVersion string `json:"priorVersion,omitempty"`
 	// Borrowed is set while a worker may overwrite the profile's addons and node size.
 	Borrowed bool `json:"borrowed,omitempty"`
-	// Joining is a node that is being added, and Draining one that is being removed. Departed
+	// Before holds the values that options with a Refit had until the change that is under way.
+	Before map[string]options.Value `json:"before,omitempty"`
+	// RetiredRegistries were insecure ones, and may still be so on a node.
+	RetiredRegistries []string `json:"retiredRegistries,omitempty"`
+	// Packing is a node whose container is being read through a temporary image, and Remaking one
+	// whose new container is not whole yet.
+	Packing  string `json:"packing,omitempty"`
+	Remaking string `json:"remaking,omitempty"`
+	// Packed nodes have the files of their last container in their volume.
+	Packed []string `json:"packed,omitempty"`
+	// Unstarted nodes have a new container, which minikube has yet to set up.
+	Unstarted []string `json:"unstarted,omitempty"`
+	// Reapply is set while the first node may lack what kubeadm writes outside its volume.
+	Reapply bool `json:"reapply,omitempty"`
+	// Joiners are nodes that are being added, and Draining is one that is being removed. Departed
 	// nodes are gone but still known to Kubernetes.
-	Joining  string   `json:"joining,omitempty"`
+	Joiners  []string `json:"joiners,omitempty"`
 	Draining string   `json:"draining,omitempty"`
 	Departed []string `json:"departed,omitempty"`
 	// Addons are those that we enabled or tried to.
 	Addons []string `json:"addons,omitempty"`
+	// Disabling are addons that may be off although the profile has them as on.
+	Disabling []string `json:"disabling,omitempty"`
 	// StartArgs are the flags that minikube needs again with every start of a node.
 	StartArgs []string `json:"startArgs,omitempty"`
 	// Daemon identifies the Docker engine that has the containers.
@@ -65,7 +87,11 @@ func (h Home) loadRecord(name string) (*Record, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	var r Record
+	var r struct {
+		Record
+		// Joining is the one joiner that release 0.1.0 had room for.
+		Joining string `json:"joining"`
+	}
 	err = json.Unmarshal(data, &r)
 	if r.Format > RecordFormat {
 		return nil, fmt.Errorf("%s was written by a newer pulumi-minikube; upgrade the provider", path)
@@ -73,7 +99,10 @@ func (h Home) loadRecord(name string) (*Record, error) {
 	if err != nil || r.Format == 0 {
 		return nil, nil //nolint:nilerr // see above
 	}
-	return &r, nil
+	if r.Joining != "" {
+		r.Joiners = append(r.Joiners, r.Joining)
+	}
+	return &r.Record, nil
 }
 
 // PoolRecord is a pool as it was last declared.
@@ -86,6 +115,8 @@ type PoolRecord struct {
 	Memory int               `json:"memory"`
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []Taint           `json:"taints,omitempty"`
+	// Resizing is set until every node has that size.
+	Resizing bool `json:"resizing,omitempty"`
 	// Retired labels and taints were ours, and may still be on a node.
 	RetiredLabels []string `json:"retiredLabels,omitempty"`
 	RetiredTaints []Taint  `json:"retiredTaints,omitempty"`

@@ -19,13 +19,16 @@ type Kind string
 
 // Command is a minikube command, named first in Args. No command fits the others.
 const (
-	Command    Kind = "command"
-	Addons     Kind = "addons"
-	StartNode  Kind = "start-node"
-	DeleteNode Kind = "delete-node"
-	Delete     Kind = "delete"
-	Status     Kind = "status"
-	Shell      Kind = "shell"
+	Command   Kind = "command"
+	Addons    Kind = "addons"
+	StartNode Kind = "start-node"
+	// RemakeNode makes a container on a node's volume, and RenewRuntime stores the runtime's settings.
+	RemakeNode   Kind = "remake-node"
+	RenewRuntime Kind = "renew-runtime"
+	DeleteNode   Kind = "delete-node"
+	Delete       Kind = "delete"
+	Status       Kind = "status"
+	Shell        Kind = "shell"
 )
 
 // Job is what a worker reads from its standard input, where no other user can see it.
@@ -46,6 +49,8 @@ type Job struct {
 	Size            *Size        `json:",omitempty"`
 	Machine         string       `json:",omitempty"`
 	Command         []string     `json:",omitempty"`
+	// Label, as KEY=VALUE, goes on a new container.
+	Label string `json:",omitempty"`
 	// Upload is a file to copy to the node for the time of Command, which gets its path last.
 	Upload string `json:",omitempty"`
 	// HalfBuilt lets a delete go on when Kubernetes can't be uninstalled.
@@ -58,10 +63,12 @@ type Size struct{ CPUs, Memory int }
 // State is how a machine is. A Status job returns one for each, as JSON.
 type State string
 
-// A machine is Frozen when its whole container is paused, and Unknown until its driver is asked.
+// A machine is Unknown until its driver is asked. It is Frozen when its whole container is paused, and
+// Removed when only its volume is left.
 const (
 	Missing State = ""
 	Unknown State = "unknown"
+	Removed State = "removed"
 	Stopped State = "stopped"
 	Frozen  State = "frozen"
 	Running State = "running"

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -61,4 +62,27 @@ func escapedQuery(host string) (string, error) {
 		fmt.Fprintf(&escaped, `\x%02x`, b)
 	}
 	return escaped.String(), err
+}
+
+var (
+	logDirective    = regexp.MustCompile(`(?m)^ {4}log\n`)
+	errorsDirective = regexp.MustCompile(`(?m)^ {4}errors\b`)
+)
+
+// LogQueries turns CoreDNS's log of queries on or off, and has its pods read that at once.
+func (c *Client) LogQueries(ctx context.Context, on bool) error {
+	settings := c.CoreV1().ConfigMaps(metav1.NamespaceSystem)
+	saved, err := settings.Get(ctx, "coredns", metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	corefile := logDirective.ReplaceAllString(saved.Data["Corefile"], "")
+	if on {
+		corefile = errorsDirective.ReplaceAllString(corefile, "    log\n$0")
+	}
+	saved.Data["Corefile"] = corefile
+	if _, err := settings.Update(ctx, saved, metav1.UpdateOptions{}); err != nil {
+		return err
+	}
+	return c.CoreV1().Pods(metav1.NamespaceSystem).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "k8s-app=kube-dns"})
 }

@@ -44,11 +44,16 @@ func (a Access) Kubeconfig(name string) (string, error) {
 // edits the user's. It holds paths, since minikube drops embedded certificates when a port moves.
 func WritePrivate(p *home.Profile, server string) error {
 	ca, certificate, key := p.Credentials()
-	data, err := single(p.Name, &api.Cluster{Server: server, CertificateAuthority: ca}, &api.AuthInfo{ClientCertificate: certificate, ClientKey: key})
+	data, err := WithPaths(p.Name, server, ca, certificate, key)
 	if err != nil {
 		return err
 	}
 	return home.WriteFile(p.Path(home.PrivateKubeconfigFile), data, 0o600)
+}
+
+// WithPaths returns a kubeconfig that names the files of its credentials.
+func WithPaths(name, server, ca, certificate, key string) ([]byte, error) {
+	return single(name, &api.Cluster{Server: server, CertificateAuthority: ca}, &api.AuthInfo{ClientCertificate: certificate, ClientKey: key})
 }
 
 func single(name string, cluster *api.Cluster, user *api.AuthInfo) ([]byte, error) {

@@ -18,6 +18,8 @@ const (
 	LogAsksRuntime     = "for crictl version"
 	LogVolumeReady     = "Successfully prepared a "
 	LogRuns            = "Run: "
+	LogDumpsCommand    = "&exec.Cmd"
+	LogUnpacksNext     = "updating cluster "
 	LogRestarts        = "restartPrimaryControlPlane start"
 	LogWritesManifests = "phase etcd local"
 	LogAwaitsAPIServer = "waiting for apiserver process"
@@ -58,6 +60,12 @@ const (
 	MetadataHost = "metadata.google.internal"
 	// BaseImageName is in the name of each of minikube's own base images.
 	BaseImageName = "kicbase"
+	// RegistryFolder holds a folder with a hosts.toml for each insecure registry of containerd.
+	RegistryFolder = "/etc/containerd/certs.d"
+	// CPUQuotaFile must exist on Linux for minikube to limit a container's CPUs.
+	CPUQuotaFile = "/sys/fs/cgroup/cpu/cpu.cfs_quota_us"
+	// FewMetrics is the extraConfig entry that disableMetrics stands for.
+	FewMetrics = "kubelet.housekeeping-interval=5m"
 	// Provisioner names both an addon and its pod.
 	Provisioner = "storage-provisioner"
 )
@@ -67,7 +75,7 @@ const (
 var AutomaticSettings = []string{
 	"kubelet.cgroups-per-qos=false",
 	`kubelet.enforce-node-allocatable=""`,
-	"kubelet.housekeeping-interval=5m",
+	FewMetrics,
 	"kubelet.localStorageCapacityIsolation=false",
 	"kubelet.resolv-conf=/run/systemd/resolve/resolv.conf",
 	"KubeletInUserNamespace=true",

@@ -4,6 +4,7 @@ import (
 	_ "unsafe" // for go:linkname
 
 	"k8s.io/minikube/pkg/libmachine"
+	"k8s.io/minikube/pkg/libmachine/engine"
 	"k8s.io/minikube/pkg/minikube/config"
 )
 
@@ -37,3 +38,8 @@ func KillMountProcess() error
 //
 //go:linkname UninstallKubernetes k8s.io/minikube/cmd/minikube/cmd.uninstallKubernetes
 func UninstallKubernetes(api libmachine.API, cc config.ClusterConfig, n config.Node, bootstrapper string) error
+
+// RuntimeOptions returns the settings that a new machine's container runtime gets from a profile.
+//
+//go:linkname RuntimeOptions k8s.io/minikube/pkg/minikube/machine.engineOptions
+func RuntimeOptions(cfg config.ClusterConfig) *engine.Options

@@ -6,10 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/minikube/pkg/drivers/kic/oci"
+	"k8s.io/minikube/pkg/minikube/config"
 	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
@@ -27,25 +32,73 @@ type containers struct {
 	jobs   job.Client
 	log    *oplog.Log
 	found  map[string]*container.Container
+	// volumes is listed only when a node lacks its container.
+	volumes []string
+	// namesake is set when the first node's lone volume was made in another home.
+	namesake bool
 }
 
-func findContainers(ctx context.Context, client container.Client, jobs job.Client) (c *containers, err error) {
-	c = &containers{Profile: jobs.Profile, client: client, jobs: jobs, log: jobs.Log}
+// What follows a node's name in that of another container of ours. No cluster's name has an underscore.
+const (
+	spareSuffix = "_spare"
+	taskSuffix  = "_task"
+)
+
+var suffixes = linked.SidecarSuffix + "|" + spareSuffix + "|" + taskSuffix
+
+var anySuffix = regexp.MustCompile("(" + suffixes + ")$")
+
+// identityLabel is on a container that took another's place, and holds the cluster's ID.
+const identityLabel = "minikube.pulumi.com/cluster-id"
+
+func findContainers(ctx context.Context, client container.Client, site Site) (c *containers, err error) {
+	c = &containers{Profile: site.Jobs.Profile, client: client, jobs: site.Jobs, log: site.Jobs.Log}
+	if site.Away {
+		return c, nil
+	}
 	c.found, err = c.list(ctx)
+	if err != nil || c.Config == nil || !slices.ContainsFunc(c.Config.Nodes, func(n config.Node) bool { return c.found[c.Machine(n)] == nil }) {
+		return c, err
+	}
+	c.volumes, err = client.MinikubeVolumes(ctx, home.MachinePattern(c.Name))
+	if c.State(c.Name) == job.Removed && !c.HalfBuilt() && !c.Unsettled() {
+		c.namesake = c.holdsAnotherAuthority(ctx)
+	}
 	return c, err
 }
 
-func (c *containers) list(ctx context.Context) (map[string]*container.Container, error) {
-	return c.client.Named(ctx, home.MachinePattern(c.Name)+"("+linked.SidecarSuffix+")?")
+// holdsAnotherAuthority reports whether the first node's volume is known to be from another home.
+func (c *containers) holdsAnotherAuthority(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, container.QueryTimeout)
+	defer cancel()
+	theirs, err := c.client.Run(ctx, container.Task{
+		Image: c.Config.KicBaseImage, Local: true, Volumes: []string{c.Name + ":/var:ro"}, Command: []string{"cat", nodeAuthority},
+	})
+	ca, _, _ := c.Credentials()
+	ours, readErr := os.ReadFile(ca)
+	return err == nil && readErr == nil && theirs != strings.TrimSpace(string(ours))
 }
 
-func (*containers) Traits() Traits                            { return Traits{Direct: true, Unlimited: true} }
+func (c *containers) list(ctx context.Context) (map[string]*container.Container, error) {
+	return c.client.Named(ctx, home.MachinePattern(c.Name)+"("+suffixes+")?")
+}
+
+func (c *containers) Traits() Traits {
+	return Traits{
+		Direct: true, Unlimited: true, Local: !oci.IsExternalDaemonHost(c.client.Program),
+		LiveLimits: c.client.Program == oci.Docker, // before release 5, Podman forgets them at a restart
+	}
+}
+
+func (c *containers) Volumes() Volumes                        { return c }
 func (*containers) Survey(context.Context, func() bool) error { return nil }
-func (c *containers) Any() bool                               { return len(c.found) > 0 }
+func (c *containers) Any() bool                               { return len(c.found)+len(c.volumes) > 0 }
 func (c *containers) EngineID(ctx context.Context) string     { return c.client.EngineID(ctx) }
 
 func (c *containers) State(machine string) job.State {
 	switch found := c.found[machine]; {
+	case found == nil && slices.Contains(c.volumes, machine):
+		return job.Removed
 	case found == nil:
 		return job.Missing
 	case found.State.Paused:
@@ -64,8 +117,11 @@ func (c *containers) Booted(machine string) time.Time {
 }
 
 func (c *containers) Identity() string {
-	if first := c.found[c.Name]; first != nil {
-		return home.Digest(first.ID)
+	if first := cmp.Or(c.found[c.Name], c.found[c.Name+spareSuffix]); first != nil {
+		return cmp.Or(first.Config.Labels[identityLabel], home.Digest(first.ID))
+	}
+	if c.namesake {
+		return "a namesake's"
 	}
 	return c.Record.ID
 }
@@ -74,13 +130,16 @@ func (c *containers) Address(ctx context.Context) (Address, error) {
 	forwarded, err := container.AskLibrary(ctx, func() bool { return driver.NeedsPortForward(c.client.Program) })
 	return Address{
 		Forwarded: forwarded,
-		// Only a container on a network of its own keeps its address.
-		Movable: forwarded || c.Config.Network == "bridge",
+		// Only a container on a network of its own keeps its address, and that network may have gone with it.
+		Movable: forwarded || c.Config.Network == "bridge" || c.found[c.Name] == nil,
 		Of: func(nodePort int) (host, port string) {
 			if host, port = nodeAddress(c.Profile, nodePort); !forwarded {
 				return host, port
 			}
-			return oci.DaemonHost(c.client.Program), cmp.Or(c.found[c.Name].HostPort(port), port)
+			if first := c.found[c.Name]; first != nil {
+				port = cmp.Or(first.HostPort(port), port)
+			}
+			return oci.DaemonHost(c.client.Program), port
 		},
 	}, err
 }
@@ -141,7 +200,8 @@ func (c *containers) Outage(ctx context.Context) string {
 		return c.client.Program + " does not answer; start it and try again.\n"
 	}
 	for machine, found := range now {
-		if c.State(machine) == job.Running && !found.State.Running {
+		ran := c.State(machine) == job.Running || found.State.StartedAt.After(c.Booted(machine))
+		if c.Owns(machine) && ran && !found.State.Running {
 			return "The container of the node " + machine + " has stopped.\n"
 		}
 	}
@@ -149,12 +209,12 @@ func (c *containers) Outage(ctx context.Context) string {
 }
 
 func (c *containers) Thaw(ctx context.Context) error {
-	for machine, found := range c.found {
-		if found.State.Paused && c.Owns(machine) {
+	for _, n := range c.Config.Nodes {
+		if machine := c.Machine(n); c.State(machine) == job.Frozen {
 			if err := c.client.Unpause(ctx, machine); err != nil {
 				return err
 			}
-			found.State.Paused = false
+			c.found[machine].State.Paused = false
 		}
 	}
 	return nil

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -24,12 +24,16 @@ func (c *containers) Remove(ctx context.Context, machine string) error {
 	err := c.remove(ctx, func(name string) bool { return name == machine }, nil)
 	if err == nil {
 		delete(c.found, machine)
+		c.volumes = slices.DeleteFunc(c.volumes, func(volume string) bool { return volume == machine })
 	}
 	return err
 }
 
 func (c *containers) Erase(ctx context.Context) error {
 	if err := c.remove(ctx, c.Owns, c.networks()); err != nil {
+		return err
+	}
+	if err := c.dropPackingImage(ctx); err != nil {
 		return err
 	}
 	if c.Config == nil || c.Config.SSHAgentPID == 0 && !home.Exists(c.Path(constants.MountProcessFileName)) {
@@ -46,14 +50,43 @@ func (c *containers) networks() []string {
 	return []string{c.Name}
 }
 
-// remove removes the chosen nodes, their volumes and the networks, until none is listed. The engine
-// may still be carrying out what a killed worker asked of it.
+// remove removes the chosen nodes, their volumes and the networks.
 func (c *containers) remove(ctx context.Context, chosen func(machine string) bool, networks []string) error {
 	c.resumePods(ctx, chosen)
+	return c.removeAll(ctx, func(ctx context.Context) (container.Removal, error) { return c.leftovers(ctx, chosen, networks) })
+}
+
+// discard removes the containers whose names match a regular expression, and no node's volume.
+func (c *containers) discard(ctx context.Context, pattern string) error {
+	return c.removeAll(ctx, func(ctx context.Context) (container.Removal, error) {
+		found, err := c.client.Named(ctx, pattern)
+		maps.DeleteFunc(found, func(_ string, one *container.Container) bool { return !one.MadeByMinikube() })
+		return container.Removal{Containers: slices.Collect(maps.Keys(found))}, err
+	})
+}
+
+// discardVolumes removes the volumes whose names match a regular expression.
+func (c *containers) discardVolumes(ctx context.Context, pattern string) error {
+	return c.removeAll(ctx, func(ctx context.Context) (left container.Removal, err error) {
+		left.Volumes, err = c.volumesNamed(ctx, pattern)
+		return left, err
+	})
+}
+
+// volumesNamed checks each name itself, since engines read filters differently.
+func (c *containers) volumesNamed(ctx context.Context, pattern string) ([]string, error) {
+	whole := regexp.MustCompile("^" + pattern + "$")
+	listed, err := c.client.Volumes(ctx, pattern)
+	return slices.DeleteFunc(listed, func(name string) bool { return !whole.MatchString(name) }), err
+}
+
+// removeAll removes what is listed until nothing is. The engine may still be carrying out what a
+// killed process asked of it.
+func (c *containers) removeAll(ctx context.Context, list func(context.Context) (container.Removal, error)) error {
 	var failure error
 	deadline := time.Now().Add(time.Minute)
 	return wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		left, err := c.leftovers(ctx, chosen, networks)
+		left, err := list(ctx)
 		if err != nil || left.Empty() {
 			return true, err
 		}
@@ -65,7 +98,7 @@ func (c *containers) remove(ctx context.Context, chosen func(machine string) boo
 		if failure = c.client.Remove(bounded, left, c.log.Status); failure != nil {
 			return false, nil
 		}
-		left, err = c.leftovers(ctx, chosen, networks)
+		left, err = list(ctx)
 		return left.Empty(), err
 	})
 }
@@ -113,7 +146,7 @@ func (c *containers) leftovers(ctx context.Context, chosen func(machine string) 
 		return left, err
 	}
 	maps.DeleteFunc(found, func(name string, one *container.Container) bool {
-		return !one.MadeByMinikube() || !chosen(strings.TrimSuffix(name, linked.SidecarSuffix))
+		return !one.MadeByMinikube() || !chosen(anySuffix.ReplaceAllString(name, ""))
 	})
 	left.Containers = slices.Collect(maps.Keys(found))
 	left.Volumes = slices.DeleteFunc(left.Volumes, func(machine string) bool { return !chosen(machine) })

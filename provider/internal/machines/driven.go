@@ -27,6 +27,7 @@ type driven struct {
 }
 
 func (*driven) Traits() Traits                  { return Traits{SharedAddresses: true} }
+func (*driven) Volumes() Volumes                { return nil }
 func (*driven) Any() bool                       { return false }
 func (*driven) Booted(string) time.Time         { return time.Time{} }
 func (*driven) EngineID(context.Context) string { return "" }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"k8s.io/minikube/pkg/minikube/config"
 	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
@@ -21,6 +22,8 @@ import (
 // Machines are the nodes of one cluster, as they were when they were found.
 type Machines interface {
 	Traits() Traits
+	// Volumes is nil unless the nodes keep their data apart from their machines.
+	Volumes() Volumes
 	// Any reports whether the driver is known to hold anything under the cluster's name.
 	Any() bool
 	// State may be job.Unknown until Survey has run.
@@ -57,12 +60,44 @@ type Machines interface {
 	Erase(ctx context.Context) error
 }
 
+// Volumes is what can be done with nodes whose machines can be made again on their data. Each method
+// can be repeated after an interruption. Find the machines again after one that changes them.
+type Volumes interface {
+	// Capacity returns the most that a node can get.
+	Capacity(ctx context.Context) (job.Size, error)
+	// Limit gives a node that size, running or not. After an error, only Remake can.
+	Limit(ctx context.Context, machine string, size job.Size) error
+
+	// Remake gives a node a new machine, as the profile describes it, and records it as unstarted.
+	// The old one, if any, is stopped and stays as a spare.
+	Remake(ctx context.Context, n config.Node, size job.Size) error
+	// Tidy clears what a remake left on a node that has been started since.
+	Tidy(ctx context.Context, machine string) error
+	// Unsettled reports whether there is anything for Keep or PutBack to do.
+	Unsettled() bool
+	// Keep drops the spares of nodes whose new machine is whole, and puts the others back.
+	Keep(ctx context.Context) error
+	// PutBack puts every spare back.
+	PutBack(ctx context.Context) error
+
+	// SetAside frees the stopped cluster's names and network, and keeps its data under the tag.
+	SetAside(ctx context.Context, tag string) error
+	// BringBack returns that data to the nodes, which are then job.Removed.
+	BringBack(ctx context.Context, tag string) error
+	// EraseAside removes that data.
+	EraseAside(ctx context.Context, tag string) error
+}
+
 // Traits are what a driver's machines can do.
 type Traits struct {
 	// Direct machines are reached with no worker, so that a command on one is cheap.
 	Direct bool
 	// Unlimited machines need no limit on CPUs and memory.
 	Unlimited bool
+	// LiveLimits can change while a machine runs.
+	LiveLimits bool
+	// Local machines use the ports and the folders of this host.
+	Local bool
 	// SharedAddresses is set when another cluster may answer at this one's address.
 	SharedAddresses bool
 }
@@ -88,6 +123,8 @@ type Site struct {
 	// Driver is "" when minikube has yet to choose one.
 	Driver   string
 	Rootless bool
+	// Away is set for a cluster that has given up its name, so that nothing under it is its own.
+	Away bool
 	// Jobs also brings the profile and the log.
 	Jobs job.Client
 }
@@ -100,7 +137,7 @@ func Find(ctx context.Context, site Site) (Machines, error) {
 	}
 	// With no driver named, minikube may yet choose Docker, where it would remove a container of the
 	// same name. It does not choose a Docker that fails.
-	found, err := findContainers(ctx, container.Client{Program: cmp.Or(site.Driver, driver.Docker), Rootless: site.Rootless}, site.Jobs)
+	found, err := findContainers(ctx, container.Client{Program: cmp.Or(site.Driver, driver.Docker), Rootless: site.Rootless}, site)
 	if site.Driver == "" && (errors.Is(err, exec.ErrNotFound) || errors.As(err, new(*exec.ExitError))) {
 		return others, nil
 	}

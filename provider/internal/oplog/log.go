@@ -16,6 +16,7 @@ const keptLogs = 50
 // Reporter shows an operation's progress. Its methods may be called from several goroutines.
 type Reporter interface {
 	Status(message string)
+	Info(message string)
 	Warning(message string)
 }
 
@@ -43,6 +44,7 @@ func New(folder, label string, secrets []string, report Reporter) *Log {
 type silence struct{}
 
 func (silence) Status(string)  {}
+func (silence) Info(string)    {}
 func (silence) Warning(string) {}
 
 // Discard returns a log that shows and keeps nothing.
@@ -74,6 +76,12 @@ func (l *Log) Status(message string) {
 
 // Progress shows a status that is not worth a line in the file.
 func (l *Log) Progress(message string) { l.report.Status(l.Redact(message)) }
+
+// Info notes a fact that outlasts the operation, and shows it.
+func (l *Log) Info(message string) {
+	l.Notef("%s", message)
+	l.report.Info(l.Redact(message))
+}
 
 // Warning notes a warning, and shows it.
 func (l *Log) Warning(message string) {

@@ -25,10 +25,17 @@ func (l *Library) Describe(o *Option) string {
 	if o.Drivers != nil {
 		sentences = append(sentences, "Drivers: "+strings.Join(o.Drivers, ", ")+".")
 	}
-	return strings.Join(append(sentences, [...]string{
-		Replace:   "A change replaces the cluster.",
-		Restart:   "A change restarts the cluster and keeps its data.",
-		Live:      "A change applies in place.",
-		Operation: "A change leaves the cluster as it is.",
-	}[o.Change]), " ")
+	effects := [...]string{
+		Replace:   "replaces the cluster, because " + o.Why + ".",
+		Restart:   "restarts the cluster and keeps its data.",
+		Live:      "applies in place.",
+		Operation: "leaves the cluster as it is.",
+	}
+	effect := "A change " + effects[o.Change]
+	if o.Refit != 0 && o.refitsEverywhere() {
+		effect = "A change " + effects[o.Refit.Change()]
+	} else if o.Refit != 0 {
+		effect = "With docker and podman, a change " + effects[o.Refit.Change()] + " With other drivers it " + effects[Replace]
+	}
+	return strings.Join(append(sentences, effect), " ")
 }

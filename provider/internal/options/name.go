@@ -43,10 +43,13 @@ func clusterName(text string, _ *Library) (string, error) { return text, CheckNa
 // create that was killed finds its own remains again.
 func AutoName(resource, identity string) string {
 	const maxStem = 32
-	stem := notNameRune.ReplaceAllString(strings.ToLower(resource), "-")
+	stem := NameFrom(resource)
 	if stem = strings.Trim(stem[:min(len(stem), maxStem)], "-"); stem == "" {
 		stem = "cluster"
 	}
 	sum := sha256.Sum256([]byte(identity))
 	return fmt.Sprintf("%s-%x", stem, sum[:4])
 }
+
+// NameFrom spells a text in the characters of a name.
+func NameFrom(text string) string { return notNameRune.ReplaceAllString(strings.ToLower(text), "-") }

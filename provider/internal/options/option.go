@@ -22,6 +22,19 @@ func (c Change) String() string {
 	return [...]string{"replace", "restart", "live", "nothing"}[c]
 }
 
+// Refit is how a node whose data is a volume takes a value for which any other must be replaced.
+type Refit int
+
+// The zero Refit means that there is no way.
+const (
+	NewLimits       Refit = iota + 1 // change the container's limits
+	NewContainer                     // make another container on the same volume
+	RuntimeSettings                  // set the runtime up again
+)
+
+// Change returns what the refit needs at best.
+func (r Refit) Change() Change { return [...]Change{Replace, Live, Restart, Restart}[r] }
+
 // Option is one input of a Cluster.
 type Option struct {
 	// Name is the Pulumi property. It defaults to Flag in camelCase.
@@ -30,6 +43,10 @@ type Option struct {
 	Flag   string
 	Syntax Syntax
 	Change Change
+	// Refit takes the place of Change with the docker and podman drivers.
+	Refit Refit
+	// Why says, in a few words, what keeps a change from being made in place.
+	Why string
 	// Drivers lists the drivers that use the option; nil means all.
 	Drivers []string
 	// Field is the path of the value in a profile's config.json, where it is stored as given.
@@ -62,6 +79,7 @@ var All = func() []*Option {
 			if row.Name == "" {
 				row.Name = camelCase(row.Flag)
 			}
+			row.Why = whyReplaced(&row)
 			all = append(all, &row)
 		}
 	}

@@ -122,7 +122,7 @@ func imageName(text string, _ *Library) (string, error) {
 }
 
 func mountString(text string, l *Library) (string, error) {
-	const shape = `must be HOST_FOLDER:NODE_FOLDER, such as "/srv/data:/data", with letters, digits and _/.@+- in the absolute NODE_FOLDER`
+	const shape = `must be HOST_FOLDER:NODE_FOLDER, such as "/srv/app:/app", with letters, digits and _/.@+- in the absolute NODE_FOLDER`
 	fields := strings.Split(text, ":")
 	target := fields[len(fields)-1]
 	if !path.IsAbs(target) && len(fields) > 2 { // the last field holds options, such as ro

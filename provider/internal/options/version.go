@@ -91,3 +91,8 @@ func minorsAhead(a, b semver.Version) int {
 	const minorsPerMajor = 10_000
 	return (int(a.Major)-int(b.Major))*minorsPerMajor + int(a.Minor) - int(b.Minor)
 }
+
+// Older reports whether one release precedes another.
+func (l *Library) Older(release, than string) bool {
+	return parseRelease(release).LT(parseRelease(than))
+}

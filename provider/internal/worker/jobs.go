@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -16,16 +15,13 @@ import (
 	"k8s.io/minikube/pkg/addons"
 	"k8s.io/minikube/pkg/libmachine"
 	"k8s.io/minikube/pkg/libmachine/ssh"
-	"k8s.io/minikube/pkg/libmachine/state"
 	"k8s.io/minikube/pkg/minikube/assets"
-	"k8s.io/minikube/pkg/minikube/config"
 	"k8s.io/minikube/pkg/minikube/driver"
 	"k8s.io/minikube/pkg/minikube/localpath"
 	"k8s.io/minikube/pkg/minikube/machine"
 	"k8s.io/minikube/pkg/minikube/node"
 	"k8s.io/minikube/pkg/minikube/out"
 	"k8s.io/minikube/pkg/minikube/out/register"
-	"k8s.io/minikube/pkg/minikube/sshagent"
 	"k8s.io/minikube/pkg/minikube/style"
 	"k8s.io/minikube/pkg/minikube/vmpath"
 
@@ -54,14 +50,18 @@ func perform(j job.Job) error {
 	}
 	defer api.Close()
 
+	if j.Size != nil {
+		profile.CPUs, profile.Memory = j.Size.CPUs, j.Size.Memory
+	}
 	switch j.Kind {
 	case job.Addons:
 		return setAddons(j, saved)
 	case job.StartNode:
-		if j.Size != nil {
-			profile.CPUs, profile.Memory = j.Size.CPUs, j.Size.Memory
-		}
 		return node.Add(profile, *j.Node, false, flags.CommandOptions())
+	case job.RemakeNode:
+		return remakeNode(api, *profile, *j.Node, j.Label)
+	case job.RenewRuntime:
+		return renewRuntime(api, *profile)
 	case job.DeleteNode:
 		return deleteMachine(api, j.Machine)
 	case job.Delete:
@@ -111,61 +111,6 @@ func setAddons(j job.Job, saved *home.Profile) error {
 		}
 	}
 	return nil
-}
-
-func deleteMachines(j job.Job, api libmachine.API, profile *config.ClusterConfig) error {
-	if err := errors.Join(linked.KillMountProcess(), sshagent.Stop(j.Profile)); err != nil {
-		out.WarningT("A helper process of the cluster may still run: {{.error}}", out.V{"error": err})
-	}
-	if driver.IsKIC(profile.Driver) {
-		return nil
-	}
-	if present, _ := api.Exists(j.Profile); present && (driver.IsSSH(profile.Driver) || driver.BareMetal(profile.Driver)) {
-		if err := linked.UninstallKubernetes(api, *profile, profile.Nodes[0], "kubeadm"); err != nil && !j.HalfBuilt {
-			return err
-		}
-	}
-	for _, n := range profile.Nodes {
-		if err := deleteMachine(api, config.MachineName(*profile, n)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func deleteMachine(api libmachine.API, name string) error {
-	// minikube takes a driver that fails for a machine that is gone.
-	status, err := machine.Status(api, name)
-	if err != nil && !isMissing(err) {
-		return fmt.Errorf("can't tell the state of the machine %s: %w", name, err)
-	}
-	if err != nil || status == state.None.String() {
-		return nil
-	}
-	return machine.DeleteHost(api, name, false)
-}
-
-// isMissing recognises how hypervisors say that a machine was deleted behind minikube's back.
-func isMissing(err error) bool {
-	return strings.Contains(err.Error(), linked.MachineMissing) || strings.Contains(err.Error(), linked.DomainMissing)
-}
-
-func reportMachines(api libmachine.API, profile *config.ClusterConfig) error {
-	states := map[string]job.State{}
-	for _, n := range profile.Nodes {
-		name := config.MachineName(*profile, n)
-		switch status, err := machine.Status(api, name); {
-		case err != nil && !isMissing(err):
-			return err
-		case err != nil || status == state.None.String():
-		case status == state.Running.String():
-			states[name] = job.Running
-		default:
-			states[name] = job.Stopped
-		}
-	}
-	result, err := json.Marshal(states)
-	return errors.Join(err, printResult(string(result)))
 }
 
 func runOnNode(j job.Job, api libmachine.API) error {

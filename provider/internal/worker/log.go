@@ -21,6 +21,8 @@ import (
 type logReader struct {
 	node      nodeAtHand
 	shortcuts *hasten.Worker
+	// store is nil unless the node has been used.
+	store *usedStore
 	// reapply has minikube apply kubeadm's settings even if it finds them saved.
 	reapply bool
 	// newManifests is set from minikube's writing of the control plane's until the kubelet has restarted.
@@ -29,14 +31,14 @@ type logReader struct {
 
 func newLogReader(j job.Job, machine func() string) *logReader {
 	node := nodeAtHand{profile: j.Profile, machine: machine}
-	return &logReader{node: node, shortcuts: &hasten.Worker{Node: node}, reapply: j.Reapply}
+	return &logReader{node: node, shortcuts: &hasten.Worker{Node: node, UsedVolume: j.Kind == job.RemakeNode}, store: usedStoreOf(j), reapply: j.Reapply}
 }
 
 func (l *logReader) Write(data []byte) (int, error) {
 	line := string(data)
 	switch {
 	// The first holds the whole environment, and the second the key of a node's Docker daemon.
-	case strings.Contains(line, "&exec.Cmd") || strings.Contains(line, "PRIVATE KEY-----"):
+	case strings.Contains(line, linked.LogDumpsCommand) || strings.Contains(line, "PRIVATE KEY-----"):
 		return len(data), nil
 	case l.reapply && strings.Contains(line, "] "+linked.LogRestarts):
 		l.node.Run(outdateSettings)
@@ -45,6 +47,9 @@ func (l *logReader) Write(data []byte) (int, error) {
 	case l.newManifests && strings.Contains(line, "] "+linked.LogAwaitsAPIServer):
 		l.newManifests = false
 		l.node.Run(forgetOldManifests)
+	}
+	if l.store != nil {
+		l.store.read(line)
 	}
 	l.shortcuts.Read(line)
 	return os.Stderr.Write(data)
@@ -81,8 +86,10 @@ func (n nodeAtHand) Run(script string) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	client := container.Client{Program: program, Rootless: os.Getenv(constants.MinikubeRootlessEnv) == "true"}
+	client := container.Client{Program: program, Rootless: forcedRootless()}
 	if _, err := client.Exec(ctx, n.machine(), "timeout", "10", "/bin/bash", "-c", script); err != nil {
 		fmt.Fprintf(os.Stderr, "running %q on %s: %v\n", script, n.machine(), err)
 	}
 }
+
+func forcedRootless() bool { return os.Getenv(constants.MinikubeRootlessEnv) == "true" }

@@ -1,0 +1,65 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// build runs minikube's first start.
+func (s *starter) build(ctx context.Context) error {
+	c, library, values := s.c, s.c.manager.Library, maps.Clone(s.values)
+	if !values[options.NoKubernetes].Bool() {
+		values[options.ApiserverNames] = append(slices.Clone(values[options.ApiserverNames]), c.ID+home.ServerNameSuffix)
+	}
+	j := job.Job{Kind: job.Command, Args: createArgs(library, values)}
+	if baseImage := library.Effective(values, options.BaseImage); !baseImage.Equal(library.Builtin(options.Named(options.BaseImage))) {
+		j.BaseImage = baseImage.String()
+	}
+	failure := s.runWhole(ctx, j, func() {
+		// minikube removes the profile's folder before it tries again or tries another driver.
+		if !home.Exists(c.Path(home.RecordFile)) {
+			_ = c.saveRecord() // written again, and checked, below
+		}
+	})
+	if err := c.saveRecord(); failure != nil || err != nil {
+		return cmp.Or(failure, err)
+	}
+	if err := c.markBuilt(ctx); err != nil {
+		return err
+	}
+	if library.Effective(s.values, options.Driver) == nil { // Check could not know the driver
+		for _, unused := range options.UnusedBy(c.Driver, s.values) {
+			c.log.Warning(unused.Property + " " + unused.Reason)
+		}
+	}
+	return c.examine(ctx)
+}
+
+// markBuilt gives the cluster the identity of what minikube has made.
+func (c *Cluster) markBuilt(ctx context.Context) error {
+	before := *c
+	err := c.find(ctx, c.ref())
+	if err == nil {
+		c.Record.Built, c.Record.Daemon, c.Record.ID = true, c.machines.EngineID(ctx), c.machines.Identity()
+		c.ID, c.Presence = c.Record.ID, c.presence()
+		err = c.RequirePresent()
+	}
+	if err != nil {
+		*c = before
+		return err
+	}
+	c.log.Hide(oplog.WorthHiding(c.FreeFormEntries()))
+	return c.saveProfile()
+}
+
+// nothingBuilt reports whether minikube gave up before it made a machine, a volume or a network.
+func (c *Cluster) nothingBuilt() bool {
+	return !c.Record.Built && !home.Exists(c.Path(home.ConfigFile)) && !home.Exists(c.Home.MachinePath(c.Name))
+}

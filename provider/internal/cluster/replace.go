@@ -1,0 +1,111 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/netip"
+	"strings"
+
+	"k8s.io/minikube/pkg/minikube/driver"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// Pulumi creates a replacement first and deletes afterwards, if nothing forbids that. So the old
+// cluster only makes way here, and comes back if its successor fails. A home.Handover says how far
+// that has got, so that the next run can go either way.
+
+func (n *creation) replace(ctx context.Context, old *Cluster) error {
+	if err := old.examine(ctx); err != nil {
+		return err
+	}
+	holdsName := old.Name == n.c.Name && !old.away() && !old.succeeded && old.Presence != Absent
+	// A name that is taken must not cost the old cluster anything.
+	if err := when(!holdsName || old.manager.Home != n.c.manager.Home && n.c.OnDisk(), n.checkName)(ctx); err != nil {
+		return err
+	}
+	inTheWay := holdsName || old.Whole() && (old.Presence == SetAside || sharesAddress(old, n.Values))
+	switch {
+	case old.succeeded || old.Presence == Absent:
+		return n.make(ctx)
+	case !old.Whole():
+		return inOrder(ctx, old.erase, n.lookAgain, n.checkName, n.make)
+	case inTheWay && old.machines.Volumes() == nil:
+		if n.forced {
+			return fmt.Errorf("%w: the cluster %q exists, and the %s driver can't set it aside. To make it anew, set the resource option "+
+				"deleteBeforeReplace; to take it into this stack, import it", machines.ErrTaken, old.Name, old.Driver)
+		}
+		old.log.Status("Removing the cluster that this one replaces")
+		return inOrder(ctx, old.erase, n.lookAgain, n.checkName, n.make)
+	}
+
+	successor := home.Link{Home: n.c.manager.Home.Dir, Name: n.c.Name}
+	err := inOrder(ctx,
+		func(ctx context.Context) error { return old.beginHandover(ctx, successor, n.Owner) },
+		when(inTheWay || !n.runsApartFrom(old), old.stop),
+		when(inTheWay, old.setAside, n.lookAgain, n.checkName),
+		n.make,
+		local(old.endHandover),
+	)
+	if err == nil {
+		return nil
+	}
+	// With the successor in the state, Pulumi would delete the old cluster at its next run.
+	n.claimed = false
+	n.c.aftermath = "The old cluster is kept; the next `pulumi up` goes on, or brings it back if its inputs are as they were."
+	if ctx.Err() != nil || old.handover == nil {
+		return err
+	}
+	status := old.handover.Status
+	old.log.Status("Taking the replacement back")
+	if failure := inOrder(ctx, old.takeBack(n.fresh), old.reviveAs(status)); failure != nil {
+		return fmt.Errorf("%w\nTaking the replacement back failed too: %w", err, failure)
+	}
+	n.c.aftermath = "The replacement was taken back, and the old cluster is as it was."
+	return err
+}
+
+// sharesAddress reports whether a cluster of the values needs the machine or the network that old has.
+func sharesAddress(old *Cluster, values options.Values) bool {
+	if driver.IsSSH(old.Driver) {
+		return values[options.SshIpAddress].String() == old.Config.SSHIPAddress
+	}
+	address, _ := netip.ParseAddr(old.Config.Nodes[0].IP)
+	wanted := cmp.Or(values[options.StaticIp].String(), values[options.Subnet].String())
+	if !strings.Contains(wanted, "/") {
+		wanted += "/24"
+	}
+	subnet, _ := netip.ParsePrefix(wanted)
+	return old.machines.Volumes() != nil && subnet.Contains(address)
+}
+
+// runsApartFrom reports whether one of the two is on another host. On one host they compete for
+// ports and memory, in ways that can't be known here.
+func (n *creation) runsApartFrom(old *Cluster) bool {
+	return driver.IsSSH(old.Driver) || driver.IsSSH(n.c.Driver)
+}
+
+// GoesFirst reports whether a replacement with those values must erase the cluster before it builds.
+func (c *Cluster) GoesFirst(values options.Values) bool {
+	name := values[options.ClusterName]
+	return c.machines.Volumes() == nil && (name == nil || name.String() == c.Name || sharesAddress(c, values))
+}
+
+// HasOwn reports, from the home's files alone, whether a stack was given a cluster of that name for
+// that resource. A create takes it for its predecessor.
+func (m *Manager) HasOwn(name, owner string) bool {
+	if checkName(name) != nil {
+		return false
+	}
+	p, err := m.Home.Load(name)
+	return err == nil && p.Record.Owner == home.Digest(owner) && p.Record.Tracked && p.Record.Built
+}
+
+// HasSuccessorOf reports, from the home's files alone, whether the cluster of that name replaced the one with that ID.
+func (m *Manager) HasSuccessorOf(name, id string) bool {
+	p, err := m.Home.Load(name)
+	return err == nil && p.Record.Predecessor == id
+}

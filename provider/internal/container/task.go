@@ -1,0 +1,50 @@
+package container
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"k8s.io/minikube/pkg/drivers/kic/oci"
+)
+
+// Task is a program to run in a container of its own, with no network.
+type Task struct {
+	// Name, if not "", also gets the container minikube's label, so that a delete finds it.
+	Name  string
+	Image string
+	// Local keeps a missing image from being pulled.
+	Local bool
+	// Privileged lets it copy a node's devices and extended attributes.
+	Privileged bool
+	// Volumes are written as SOURCE:TARGET[:OPTIONS].
+	Volumes []string
+	// Folder, if not "", is one of the engine's host that must exist, and is mounted at /folder.
+	Folder  string
+	Command []string
+	Input   io.Reader
+}
+
+// Run runs a task, and removes its container.
+func (c Client) Run(ctx context.Context, task Task) (string, error) {
+	args := []string{"run", "--rm", "--network", "none", "--entrypoint", task.Command[0]}
+	add := func(needed bool, flags ...string) {
+		if needed {
+			args = append(args, flags...)
+		}
+	}
+	add(task.Name != "", "--name", task.Name, "--label", oci.CreatedByLabelKey+"=true")
+	add(task.Local, "--pull=never")
+	// Like a node, it stays out of a remapped user namespace.
+	add(task.Privileged, "--privileged")
+	add(task.Privileged && c.Program == oci.Docker, "--userns=host")
+	add(task.Folder != "", "--mount", `type=bind,target=/folder,"source=`+strings.ReplaceAll(task.Folder, `"`, `""`)+`"`)
+	add(task.Input != nil, "--interactive")
+	for _, volume := range task.Volumes {
+		args = append(args, "--volume", volume)
+	}
+	var output strings.Builder
+	err := c.stream(ctx, task.Input, &output, slices.Concat(args, []string{task.Image}, task.Command[1:])...)
+	return strings.TrimSpace(output.String()), err
+}

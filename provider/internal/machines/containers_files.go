@@ -1,0 +1,97 @@
+package machines
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/minikube/pkg/minikube/config"
+	"k8s.io/minikube/pkg/minikube/constants"
+	"k8s.io/minikube/pkg/minikube/vmpath"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kubeconfig"
+)
+
+// A node's volume is its /var. What was added to the node elsewhere, such as a hostPath volume under
+// /mnt, lies in its container, and reaches the next one through an archive in the volume.
+const packedFiles = "/var/pulumi-minikube-files.tar"
+
+const nodeAuthority = vmpath.GuestKubernetesCertsDir + "/ca.crt"
+
+// fleeting matches what a boot makes anew.
+var fleeting = regexp.MustCompile(`^/(dev|proc|run|sys|tmp|var)(/|$)`)
+
+const packScript = `umask 077
+tar --create --file "$1.new" --xattrs --numeric-owner --ignore-failed-read --directory / --verbatim-files-from --files-from - &&
+  sync "$1.new" && mv "$1.new" "$1"`
+
+// pack reads the stopped container through an image, since nothing can run in it.
+func (c *containers) pack(ctx context.Context, machine string) error {
+	c.log.Status("Saving the files of the node " + machine)
+	c.Record.Packing = machine
+	if err := c.SaveRecord(); err != nil {
+		return err
+	}
+	added, err := c.client.Added(ctx, machine)
+	if err != nil {
+		return err
+	}
+	if err := c.client.Commit(ctx, machine, packingImage(machine)); err != nil {
+		return err
+	}
+	_, err = c.client.Run(ctx, container.Task{
+		Name: machine + taskSuffix, Image: packingImage(machine), Privileged: true, Volumes: []string{machine + ":/var"},
+		Command: bash(packScript, packedFiles), Input: strings.NewReader(strings.Join(slices.DeleteFunc(added, fleeting.MatchString), "\n")),
+	})
+	if err = cmp.Or(err, c.dropPackingImage(ctx)); err != nil {
+		return fmt.Errorf("saving the files of the node %s: %w", machine, err)
+	}
+	c.Record.Packing, c.Record.Packed = "", append(c.Record.Packed, machine)
+	return c.SaveRecord()
+}
+
+func packingImage(machine string) string { return "minikube.invalid/packing:" + machine }
+
+func (c *containers) dropPackingImage(ctx context.Context) error {
+	if c.Record.Packing == "" {
+		return nil
+	}
+	return c.client.RemoveImage(ctx, packingImage(c.Record.Packing))
+}
+
+// unpackScript writes beneath the node's mounts, so never into a folder of the host, and leaves what
+// the new container has of its own. A worker that comes without its kubelet's kubeconfig gets $2.
+const unpackScript = `set -e
+if [[ -e $1 ]]; then
+  unshare --mount bash -ec 'root=$(mktemp -d -p /run); mount --bind / "$root"
+    tar --extract --file "$1" --xattrs --xattrs-include="*" --numeric-owner --skip-old-files --directory "$root"' bash "$1"
+fi
+if [[ -n $2 && ! -e /etc/kubernetes/kubelet.conf ]]; then
+  mkdir -p /etc/kubernetes/manifests && (umask 077 && echo "$2" >/etc/kubernetes/kubelet.conf)
+fi`
+
+func (c *containers) unpack(ctx context.Context, n config.Node) error {
+	var kubeletAccess string
+	if !n.ControlPlane && c.HasKubernetes() {
+		const identity = "/var/lib/kubelet/pki/kubelet-client-current.pem"
+		server := "https://" + net.JoinHostPort(constants.ControlPlaneAlias, strconv.Itoa(c.Config.Nodes[0].Port))
+		data, err := kubeconfig.WithPaths("kubelet", server, nodeAuthority, identity, identity)
+		if err != nil {
+			return err
+		}
+		kubeletAccess = string(data)
+	}
+	_, err := c.Shell(ctx, c.Machine(n), unpackScript, packedFiles, kubeletAccess)
+	return err
+}
+
+func (c *containers) Tidy(ctx context.Context, machine string) error {
+	_, err := c.Shell(ctx, machine, `rm -f "$1" "$1.new"`, packedFiles)
+	return err
+}

@@ -1,0 +1,81 @@
+package provider
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// run is what one process of the plugin has learnt. Pulumi tells a Create nothing of the resource that
+// it replaces, and a pool or an image nothing of its cluster but the name and the ID.
+type run struct {
+	mutex sync.Mutex
+	// resources is by URN, and homes and previewed are by a cluster's name. homes is also by its ID.
+	resources map[resource.URN]sighting
+	homes     map[string]string
+	previewed map[string]*options.Parsed
+}
+
+// sighting is what is known of one Cluster.
+type sighting struct {
+	// held is the state that the stack has, as Diff saw it.
+	held *ClusterState
+	// failedTry is the ID of what a Create left that a hook may retry.
+	failedTry string
+	// created is set once a Create has left a cluster, and foundDown when a refresh found it not running.
+	created, foundDown bool
+}
+
+func newRun() *run {
+	return &run{resources: map[resource.URN]sighting{}, homes: map[string]string{}, previewed: map[string]*options.Parsed{}}
+}
+
+func (r *run) of(urn resource.URN) sighting {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.resources[urn]
+}
+
+func (r *run) note(urn resource.URN, change func(*sighting)) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	seen := r.resources[urn]
+	change(&seen)
+	r.resources[urn] = seen
+}
+
+// noteHome remembers where a cluster lives. planned, if not nil, holds the inputs of one that a preview would create.
+func (r *run) noteHome(state ClusterState, planned *options.Parsed) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.homes[state.ClusterName], r.homes[state.ClusterID] = state.MinikubeHome, state.MinikubeHome
+	delete(r.homes, "")
+	if planned != nil {
+		r.previewed[state.ClusterName] = planned
+	}
+}
+
+// homeOf returns the home of a cluster that this run has seen, or "".
+func (r *run) homeOf(ref cluster.Ref) string {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return cmp.Or(r.homes[ref.ID], r.homes[ref.Name])
+}
+
+func (r *run) planned(name string) *options.Parsed {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.previewed[name]
+}
+
+func (s sighting) lineage() cluster.Lineage {
+	lineage := cluster.Lineage{Retry: s.failedTry}
+	if s.held != nil && !s.held.hasNoCluster() {
+		lineage.Predecessor, lineage.Home = s.held.ref(s.held.ClusterName), s.held.MinikubeHome
+	}
+	return lineage
+}
