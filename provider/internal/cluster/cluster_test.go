@@ -25,7 +25,7 @@ func TestHostileNamesReachNoFile(t *testing.T) {
 	require.NoError(t, home.WriteJSON(m.Home.ProfilePath("other", home.ConfigFile), inputs{}))
 	for _, name := range []string{"", ".", "..", "-p", "--all", "other-m02", "a/../other", "bridge", "delete", "Other"} {
 		ref, request := Ref{Name: name, ID: "1"}, Request{Values: options.Values{"clusterName": {name}}, Report: &messages{}}
-		_, createErr := m.Create(t.Context(), "", request)
+		_, createErr := m.Create(t.Context(), Lineage{}, request)
 		_, updateErr := m.Update(t.Context(), ref, nil, request)
 		_, observeErr := m.Observe(t.Context(), ref)
 		for _, err := range []error{
@@ -59,12 +59,12 @@ func TestOnlyItsOwnerResumesAnUnfinishedCreate(t *testing.T) {
 	}{
 		"its own":           {home.Record{Owner: home.Digest("me")}, errNoWorker.Error()},
 		"another's":         {home.Record{Owner: home.Digest("you")}, "the name is taken"},
-		"its own, in state": {home.Record{Owner: home.Digest("me"), Built: true, Tracked: true}, "To make it anew, destroy it first"},
+		"another's, in state": {home.Record{Owner: home.Digest("you"), Built: true, Tracked: true}, "the name is taken"},
 	} {
 		m := newManager(t)
 		c.left.Format, c.left.ID = home.RecordFormat, "left"
 		require.NoError(t, home.WriteJSON(m.Home.ProfilePath("ours", home.RecordFile), c.left))
-		_, err := m.Create(t.Context(), "", Request{Owner: "me", Values: options.Values{"clusterName": {"ours"}}, Report: &messages{}})
+		_, err := m.Create(t.Context(), Lineage{}, Request{Owner: "me", Values: options.Values{"clusterName": {"ours"}}, Report: &messages{}})
 		require.ErrorContains(t, err, c.want, name)
 	}
 }

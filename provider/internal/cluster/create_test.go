@@ -41,7 +41,7 @@ func TestCreateLeavesAnotherStacksClusterAlone(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, s *stack) {
 		s.upTo(nil)
 		data := s.plant("ours")
-		c, err := s.manager.Create(t.Context(), "", s.request("another stack", s.values()))
+		c, err := s.manager.Create(t.Context(), Lineage{}, s.request("another stack", s.values()))
 		require.ErrorIs(t, err, machines.ErrTaken)
 		require.Nil(t, c)
 		require.Equal(t, "ours", s.holder(data))
@@ -67,7 +67,7 @@ func TestACreateThatBuiltNothingLeavesOnlyARedactedLog(t *testing.T) {
 		onEvent(warning)
 		return errors.New("MK_USAGE: hunter22 is wrong\nAdvice: Try another.")
 	}
-	c, err := m.Create(t.Context(), "", Request{Values: options.Values{"clusterName": {"ours"}}, Secrets: []string{"PASSWORD=hunter22"}, Report: report})
+	c, err := m.Create(t.Context(), Lineage{}, Request{Values: options.Values{"clusterName": {"ours"}}, Secrets: []string{"PASSWORD=hunter22"}, Report: report})
 	require.Nil(t, c, "nothing was built, so nothing is tracked")
 	require.NoDirExists(t, m.Home.ProfilePath("ours"))
 	require.ErrorContains(t, err, "MK_USAGE: [secret] is wrong\nAdvice: Try another.\nLog: "+m.Home.Dir)
@@ -77,4 +77,47 @@ func TestACreateThatBuiltNothingLeavesOnlyARedactedLog(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, string(log), "config: [secret] [secret]")
 	require.NotContains(t, string(log), "hunter22")
+}
+
+func TestABuiltClusterThatNoStackHoldsIsFinishedNotWiped(t *testing.T) {
+	onEachDriver(t, func(t *testing.T, s *stack) {
+		s.failUp(inputs{"addons": list("ingress")}, fault{nth: 1, prefix: "set addon", kill: true})
+		data := s.plant("ours")
+		require.Equal(t, "ours", s.manager.Home.Unfinished(s.owner))
+		require.Equal(t, create, s.upTo(inputs{"nodes": 2.0}).cluster)
+		require.Equal(t, "ours", s.holder(data))
+		require.Empty(t, s.manager.Home.Unfinished(s.owner))
+	})
+}
+
+func TestABuiltClusterThatNoLongerFitsIsNotWiped(t *testing.T) {
+	onEachDriver(t, func(t *testing.T, s *stack) {
+		s.failUp(inputs{"addons": list("ingress")}, fault{nth: 1, prefix: "set addon", kill: true})
+		data := s.plant("ours")
+		s.inputs["dnsDomain"] = "a.test"
+		if s.inputs["driver"] == otherDriver {
+			_, err := s.up(nil)
+			require.ErrorContains(t, err, "minikube delete -p ours")
+			require.Equal(t, "ours", s.holder(data))
+			return
+		}
+		s.upTo(nil)
+		require.Equal(t, []string{s.holder(data)}, s.kept())
+		require.Contains(t, s.said.String(), "no longer fits the inputs")
+		require.NoError(t, s.destroy(nil))
+		s.requireNothingLeft()
+	})
+}
+
+func TestACreateThatAHookRetriesGoesOnFromItsFirstTry(t *testing.T) {
+	for _, failingCall := range []string{"apply settings", "set addon"} {
+		onEachDriver(t, func(t *testing.T, s *stack) {
+			s.failUp(inputs{"addons": list("ingress")}, fault{nth: 1, prefix: failingCall})
+			c, err := s.manager.Create(t.Context(), Lineage{Retry: s.cluster.ID}, s.request(s.owner, s.values()))
+			require.NoError(t, err, failingCall)
+			s.cluster.Ref, s.cluster.failed = c.ref(), false
+			s.requireConverged()
+			require.Empty(t, s.kept(), failingCall)
+		})
+	}
 }

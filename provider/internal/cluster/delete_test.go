@@ -32,7 +32,7 @@ func TestAClusterThatTookTheNameIsNotTouched(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, s *stack) {
 		s.upTo(nil)
 		s.deleteOutside("ours")
-		other := &stack{fake: s.fake, inputs: s.inputs}
+		other := &stack{fake: s.fake, owner: s.owner, inputs: s.inputs}
 		other.upTo(nil)
 
 		_, err := s.up(nil)

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 )
 
 var errInjected = errors.New("an injected fault")
@@ -99,7 +101,15 @@ func (f *fake) faultDue(name string, changing bool) *fault {
 
 // keptPaths are where the lifecycle keeps what the next run reads.
 func (f *fake) keptPaths() []string {
-	return []string{f.manager.Home.ProfilePath(""), f.manager.Home.MachinePath(""), f.manager.kubeconfig[0]}
+	paths := []string{f.manager.kubeconfig[0]}
+	for _, h := range f.homes {
+		paths = append(paths, clusterFolders(h)...)
+	}
+	return paths
+}
+
+func clusterFolders(h home.Home) []string {
+	return []string{h.ProfilePath(""), h.MachinePath(""), filepath.Dir(h.NewHandover("any", "", "").Folder())}
 }
 
 func (f *fake) readFiles() map[string][]byte {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
@@ -44,12 +45,16 @@ func (w *fakeWorker) perform(ctx context.Context) (result string, err error) {
 	if w.Config == nil {
 		return "", errors.New("the profile can't be read")
 	}
+	if size := w.job.Size; size != nil {
+		w.Config.CPUs, w.Config.Memory = size.CPUs, size.Memory
+	}
 	switch j := w.job; j.Kind {
 	case job.StartNode:
-		if j.Size != nil {
-			w.Config.CPUs, w.Config.Memory = j.Size.CPUs, j.Size.Memory
-		}
 		return "", w.startNode(ctx, *j.Node)
+	case job.RemakeNode:
+		return "", w.remakeNode(w.Machine(*j.Node))
+	case job.RenewRuntime:
+		return "", w.renewRuntime()
 	case job.Addons:
 		return "", errors.Join(w.setAddons(j.Disable, false), w.setAddons(j.Enable, true))
 	case job.Shell:
@@ -108,6 +113,31 @@ func (w *fakeWorker) setAddons(names []string, enabled bool) error {
 			return w.saveConfig()
 		})
 		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// remakeNode leaves a container that runs, with no kubelet yet.
+func (w *fakeWorker) remakeNode(machine string) error {
+	return w.f.change("remake node "+machine, func() error {
+		if !home.Exists(w.Home.MachinePath(machine, home.ConfigFile)) {
+			return fmt.Errorf("the home has no machine %s", machine)
+		}
+		node := w.newNode(machine)
+		node.label = w.job.Label
+		if strings.Contains(node.ports, busyPort) {
+			return errPortInUse
+		}
+		node.state, node.booted = job.Running, time.Now()
+		return nil
+	})
+}
+
+func (w *fakeWorker) renewRuntime() error {
+	for _, n := range w.Config.Nodes {
+		if err := w.f.change("renew runtime "+w.Machine(n), func() error { return w.saveMachine(w.Machine(n)) }); err != nil {
 			return err
 		}
 	}

@@ -75,9 +75,9 @@ func (f *fake) reach(access kubeconfig.Access) (*fakeControlPlane, error) {
 }
 
 func (f *fake) answers(cluster string) bool {
-	plane := f.controlPlane(cluster)
-	return plane != nil && f.state(cluster) == job.Running && !f.nodes[cluster].podsPaused &&
-		plane.applied.version != "" && !strings.Contains(plane.applied.extraConfig, fatalSetting)
+	plane, first := f.controlPlane(cluster), f.nodes[cluster]
+	return plane != nil && f.state(cluster) == job.Running && !first.podsPaused && first.files.manifests &&
+		first.kubelet != (kubeSettings{}) && !strings.Contains(plane.applied.extraConfig, fatalSetting)
 }
 
 // serve adds the one field selector that a drain depends on, which client-go's fake would ignore.

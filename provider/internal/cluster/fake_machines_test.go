@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/minikube/pkg/minikube/config"
+
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
@@ -22,36 +24,79 @@ import (
 type fakeContainers struct {
 	*home.Profile
 	f *fake
-	// found is a copy, so that it goes stale as a real listing does.
-	found map[string]fakeNode
+	jobs job.Client
+	// found, spares and lone are copies, so that they go stale as a real listing does. lone holds
+	// the volumes, which are listed only when a node lacks its container.
+	found, spares map[string]fakeNode
+	lone          []string
+	// namesake is set when the first node's lone volume was made in another home.
+	namesake bool
+	// local has the lifecycle try the ports and the folders of this host.
+	local bool
 }
 
 func (f *fake) findMachines(ctx context.Context, site machines.Site) (machines.Machines, error) {
 	if cmp.Or(site.Driver, containerDriver) != containerDriver {
 		return machines.Find(ctx, site)
 	}
-	c := &fakeContainers{Profile: site.Jobs.Profile, f: f, found: map[string]fakeNode{}}
+	c := &fakeContainers{Profile: site.Jobs.Profile, f: f, jobs: site.Jobs}
+	if site.Away {
+		return c, nil
+	}
 	return c, f.ask("list containers", func() error {
-		for machine, node := range f.nodes {
-			if node.driver == containerDriver && c.Owns(machine) {
-				c.found[machine] = *node
-			}
+		c.list()
+		if c.Config != nil && slices.ContainsFunc(c.Config.Nodes, func(n config.Node) bool { return f.nodes[c.Machine(n)] == nil }) {
+			c.lone = c.volumes()
+			c.namesake = c.State(c.Name) == job.Removed && !c.HalfBuilt() && !c.Unsettled() &&
+				cmp.Or(f.volumes[c.Name].home, c.Home.Dir) != c.Home.Dir
 		}
 		return nil
 	})
 }
 
-func (*fakeContainers) Traits() machines.Traits {
-	return machines.Traits{Direct: true, Unlimited: true}
+func (c *fakeContainers) list() { c.found, c.spares = c.ours(c.f.nodes), c.ours(c.f.spares) }
+
+func (c *fakeContainers) ours(all map[string]*fakeNode) map[string]fakeNode {
+	found := map[string]fakeNode{}
+	for machine, node := range all {
+		if node.driver == containerDriver && c.Owns(machine) {
+			found[machine] = *node
+		}
+	}
+	return found
 }
+
+func (c *fakeContainers) Traits() machines.Traits {
+	return machines.Traits{Direct: true, Unlimited: true, LiveLimits: true, Local: c.local}
+}
+func (c *fakeContainers) Volumes() machines.Volumes { return c }
 func (*fakeContainers) Survey(context.Context, func() bool) error { return nil }
 func (*fakeContainers) EngineID(context.Context) string           { return "the engine" }
 func (*fakeContainers) Watch(context.Context) error               { return nil }
 func (*fakeContainers) Outage(context.Context) string             { return "" }
-func (c *fakeContainers) Any() bool                               { return len(c.found) > 0 }
-func (c *fakeContainers) State(machine string) job.State          { return c.found[machine].state }
-func (c *fakeContainers) Booted(machine string) time.Time         { return c.found[machine].booted }
-func (c *fakeContainers) Identity() string                        { return cmp.Or(c.found[c.Name].id, c.Record.ID) }
+func (c *fakeContainers) Any() bool { return len(c.found)+len(c.spares)+len(c.lone) > 0 }
+func (c *fakeContainers) Booted(machine string) time.Time { return c.found[machine].booted }
+
+func (c *fakeContainers) State(machine string) job.State {
+	if !c.has(machine) && slices.Contains(c.lone, machine) {
+		return job.Removed
+	}
+	return c.found[machine].state
+}
+
+func (c *fakeContainers) has(machine string) bool { return c.found[machine].id != "" }
+
+func (c *fakeContainers) Identity() string {
+	for _, first := range []fakeNode{c.found[c.Name], c.spares[c.Name]} {
+		if first.id != "" {
+			return cmp.Or(first.label, home.Digest(first.id))
+		}
+	}
+	if c.namesake {
+		return "a namesake's"
+	}
+	return c.Record.ID
+}
 
 func (c *fakeContainers) Address(context.Context) (machines.Address, error) {
 	return machines.Address{Of: func(port int) (string, string) { return c.Config.Nodes[0].IP, strconv.Itoa(port) }}, nil
@@ -95,19 +140,44 @@ func (c *fakeContainers) Thaw(context.Context) error {
 	return nil
 }
 
-func (c *fakeContainers) Stop(context.Context) error { return c.f.stopNodes(c.Name) }
+func (c *fakeContainers) Stop(context.Context) error {
+	for _, n := range slices.Backward(c.Config.Nodes) {
+		if err := c.stop(c.Machine(n)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *fakeContainers) stop(machine string) error {
+	if c.State(machine) != job.Running {
+		return nil
+	}
+	return c.f.change("stop "+machine, func() error {
+		if c.f.nodes[machine] == nil {
+			return fmt.Errorf("no such container: %s", machine)
+		}
+		c.f.halt(machine)
+		return nil
+	})
+}
 
 func (c *fakeContainers) Remove(_ context.Context, machine string) error {
-	err := c.f.change("remove node "+machine, func() error { c.f.removeNode(machine); return nil })
+	err := c.f.change("remove node "+machine, func() error {
+		c.f.removeNode(machine)
+		delete(c.f.spares, machine)
+		return nil
+	})
 	if err != nil {
 		return err
 	}
 	delete(c.found, machine)
+	c.lone = without(c.lone, machine)
 	return c.f.change("remove volume "+machine, func() error { delete(c.f.volumes, machine); return nil })
 }
 
 func (c *fakeContainers) Erase(ctx context.Context) error {
-	for _, machine := range union(slices.Collect(maps.Keys(c.found)), c.volumes()) {
+	for _, machine := range union(slices.Collect(maps.Keys(c.ours(c.f.nodes))), c.volumes()) {
 		if err := c.Remove(ctx, machine); err != nil {
 			return err
 		}
@@ -130,14 +200,18 @@ func (f *fake) stopNodes(cluster string) error {
 // shell knows each script by a telling part of it.
 func (f *fake) shell(machine, script string, args []string) (output string, err error) {
 	restarts := strings.Contains(script, "restart kubelet")
-	err = f.call("shell on "+machine, restarts, func() error {
+	err = f.call("shell on "+machine, restarts || script == retireScript, func() error {
 		switch {
 		case f.state(machine) != job.Running:
 			return fmt.Errorf("%s does not run", machine)
 		case restarts:
 			f.startKubelet(machine)
 		case strings.Contains(script, "/dev/tcp/$1/53"):
-			output = "0" // DNS's code for success
+			if f.nodes[machine].size.Memory != starvingMemory {
+				output = "0" // DNS's code for success
+			}
+		case script == retireScript:
+			f.nodes[machine].files.registries = without(f.nodes[machine].files.registries, args[1:]...)
 		case slices.Contains(args, linked.PausedFile):
 			if !f.nodes[machine].podsPaused {
 				return errors.New("exit status 1")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -18,10 +19,19 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
-// fatalSetting is an extraConfig entry with which the control plane does not come up.
-const fatalSetting = "apiserver.no-such-flag=1"
+const (
+	// fatalSetting is an extraConfig entry with which the control plane does not come up.
+	fatalSetting = "apiserver.no-such-flag=1"
+	// busyPort is an entry of ports with which a remade container does not start.
+	busyPort = "8099"
+	// starvingMemory is the size of a node on which DNS never answers.
+	starvingMemory = 1900
+)
 
-var errWipeRefused = errors.New("minikube was about to wipe a node, and was stopped")
+var (
+	errWipeRefused = errors.New("minikube was about to wipe a node, and was stopped")
+	errPortInUse   = errors.New("port is already allocated")
+)
 
 // start is `minikube start`.
 func (w *fakeWorker) start(ctx context.Context) error {
@@ -84,6 +94,7 @@ func (w *fakeWorker) startNode(ctx context.Context, n config.Node) error {
 			call("create node", func() error { return w.createNode(machine) }),
 		),
 		when(f.state(machine) != job.Running, call("boot", func() error { f.boot(machine); return nil })),
+		call("provision", func() error { return w.provision(machine) }),
 		when(first,
 			call("certify", w.certify),
 			call("save settings", w.saveSettings),
@@ -118,11 +129,28 @@ func (w *fakeWorker) createNode(machine string) error {
 	if w.Config.Driver != containerDriver {
 		w.f.volumes[machine] = &fakeVolume{}
 	}
+	w.newNode(machine)
+	return w.saveMachine(machine)
+}
+
+func (w *fakeWorker) newNode(machine string) *fakeNode {
 	w.f.nodes[machine] = &fakeNode{
 		id: w.f.unique(machine), cluster: w.Name, driver: w.Config.Driver, state: job.Stopped,
-		size: job.Size{CPUs: w.Config.CPUs, Memory: w.Config.Memory},
+		size: job.Size{CPUs: w.Config.CPUs, Memory: w.Config.Memory}, ports: strings.Join(w.Config.ExposedPorts, ","),
 	}
-	return writeFile(w.Home.MachinePath(machine, home.ConfigFile), []byte("{}"))
+	return w.f.nodes[machine]
+}
+
+// saveMachine stores the runtime's settings. A start takes them from there, and not from the profile.
+func (w *fakeWorker) saveMachine(machine string) error {
+	return writeFile(w.Home.MachinePath(machine, home.ConfigFile), []byte(strings.Join(w.Config.DockerEnv, ",")))
+}
+
+func (w *fakeWorker) provision(machine string) error {
+	saved, err := os.ReadFile(w.Home.MachinePath(machine, home.ConfigFile))
+	node := w.f.nodes[machine]
+	node.runtime, node.files.registries = string(saved), union(node.files.registries, w.Config.InsecureRegistry)
+	return err
 }
 
 // certify installs a server certificate only when the profile has none cached for those names.
@@ -130,6 +158,7 @@ func (w *fakeWorker) certify() error {
 	if w.f.controlPlane(w.Name) == nil {
 		w.f.volumes[w.Name].controlPlane = w.f.newControlPlane(w.Name)
 	}
+	w.f.volumes[w.Name].home = w.Home.Dir
 	names := w.Config.KubernetesConfig.APIServerNames
 	cached := w.Path(linked.ServerCertificate + "." + home.Digest(fmt.Sprint(names)))
 	if !home.Exists(cached) {
@@ -157,11 +186,11 @@ func (w *fakeWorker) saveSettings() error {
 }
 
 func (w *fakeWorker) applySettings() error {
-	volume := w.f.volumes[w.Name]
+	volume, files := w.f.volumes[w.Name], &w.f.nodes[w.Name].files
 	if w.reconfigure {
-		volume.controlPlane.applied = w.settings()
+		volume.controlPlane.applied, files.manifests = w.settings(), true
 	}
-	if strings.Contains(volume.controlPlane.applied.extraConfig, fatalSetting) {
+	if !files.manifests || strings.Contains(volume.controlPlane.applied.extraConfig, fatalSetting) {
 		if w.job.RefuseWipe {
 			return errWipeRefused
 		}

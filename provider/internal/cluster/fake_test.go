@@ -4,14 +4,18 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	k8stesting "k8s.io/client-go/testing"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 )
 
 // The fake plays the first itself. For the second, the real machines package sends it jobs.
@@ -23,14 +27,16 @@ const (
 // fake is all that lies outside the home: machines, minikube and Kubernetes. This file holds its
 // state. Each other fake_*_test.go holds one way in.
 type fake struct {
-	t       *testing.T
+	t *testing.T
+	// manager is of the configured home, which is one of homes.
 	manager *Manager
+	homes   [2]home.Home
 
 	mutex sync.Mutex
-	// nodes and volumes are by machine name. A container's volume outlives it.
-	nodes   map[string]*fakeNode
-	volumes map[string]*fakeVolume
-	serial  int
+	// nodes, spares and volumes are by machine name. A container's volume outlives it.
+	nodes, spares map[string]*fakeNode
+	volumes       map[string]*fakeVolume
+	serial        int
 	// changes names each call that has changed something.
 	changes []string
 	faults
@@ -45,12 +51,29 @@ type fakeNode struct {
 	// kubelet is what the running kubelet was started with.
 	kubelet    kubeSettings
 	podsPaused bool
+	// label is the cluster's ID, on a container that took another's place.
+	label string
+	// ports are fixed when the machine is made, and runtime at each start by minikube.
+	ports, runtime string
+	files          fakeFiles
+}
+
+// fakeFiles are those of a node outside its volume.
+type fakeFiles struct {
+	data      string
+	manifests bool
+	// registries are those that the runtime may pull from without TLS.
+	registries []string
 }
 
 // fakeVolume is a node's /var.
 type fakeVolume struct {
 	// data stands for all that a user keeps there.
 	data string
+	// home is the one whose authority certified the node.
+	home string
+	// packed holds the files of the node's last container.
+	packed *fakeFiles
 	// claimFolder is the folder of a volume claim that has files on this node.
 	claimFolder string
 	// kubelet is what a kubelet starts with. It is zero until the node has joined.
@@ -71,9 +94,15 @@ type fakeControlPlane struct {
 type kubeSettings struct{ version, extraConfig string }
 
 func plugFake(t *testing.T, m *Manager) *fake {
-	f := &fake{t: t, manager: m, nodes: map[string]*fakeNode{}, volumes: map[string]*fakeVolume{}}
+	f := &fake{t: t, manager: m, nodes: map[string]*fakeNode{}, spares: map[string]*fakeNode{}, volumes: map[string]*fakeVolume{}}
+	f.homes = [2]home.Home{m.Home, {Dir: filepath.Join(filepath.Dir(m.Home.Dir), "other", ".minikube")}}
 	m.world = world{findMachines: f.findMachines, runJob: f.runJob, connect: f.connect}
 	return f
+}
+
+// switchHome configures the other home.
+func (f *fake) switchHome() {
+	f.manager = f.manager.at(f.homes[1-slices.Index(f.homes[:], f.manager.Home)].Dir)
 }
 
 func (f *fake) unique(prefix string) string {
@@ -85,6 +114,13 @@ func (f *fake) machines() []string { return slices.Sorted(maps.Keys(f.nodes)) }
 
 func (f *fake) machinesOf(cluster string) []string {
 	return slices.DeleteFunc(f.machines(), func(machine string) bool { return f.nodes[machine].cluster != cluster })
+}
+
+func isKept(volume string) bool { return strings.Contains(volume, machines.KeptVolume("", "")) }
+
+// kept returns the volumes that are set aside.
+func (f *fake) kept() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.volumes)), func(volume string) bool { return !isKept(volume) })
 }
 
 func (f *fake) state(machine string) job.State {
@@ -129,18 +165,30 @@ func (f *fake) removeNode(machine string) {
 
 // deleteOutside does what `minikube delete` does.
 func (f *fake) deleteOutside(cluster string) {
+	for _, h := range f.homes {
+		f.must(os.RemoveAll(h.ProfilePath(cluster)))
+	}
 	for _, machine := range f.machinesOf(cluster) {
 		f.removeNode(machine)
 		delete(f.volumes, machine)
-		f.must(os.RemoveAll(f.manager.Home.MachinePath(machine)))
+		for _, h := range f.homes {
+			f.must(os.RemoveAll(h.MachinePath(machine)))
+		}
 	}
-	f.must(os.RemoveAll(f.manager.Home.ProfilePath(cluster)))
 }
 
-// plant puts new data on a machine's volume, and returns the token to look for.
+// disableOutside does what `minikube addons disable` does.
+func (f *fake) disableOutside(cluster, addon string) {
+	profile, err := f.manager.Home.Load(cluster)
+	f.must(err)
+	f.must((&fakeWorker{Profile: profile, f: f}).setAddons([]string{addon}, false))
+}
+
+// plant puts new data on a machine, inside its volume and outside, and returns the token to look for.
 func (f *fake) plant(machine string) string {
-	f.volumes[machine].data = f.unique("data of " + machine)
-	return f.volumes[machine].data
+	token := f.unique("data of " + machine)
+	f.volumes[machine].data, f.nodes[machine].files.data = token, token
+	return token
 }
 
 // holder returns the name of the volume that has the token, or "".

@@ -13,30 +13,31 @@ import (
 // mishap is what can happen to a running cluster between two ups.
 type mishap struct {
 	name   string
-	needs  action
 	happen func(f *fake, cluster, lastNode string)
 }
 
 var mishaps = []mishap{
-	{"the host restarts", update, func(f *fake, cluster, _ string) { f.must(f.stopNodes(cluster)) }},
-	{"the first node stops", update, func(f *fake, cluster, _ string) { f.halt(cluster) }},
-	{"the last node stops", update, func(f *fake, _, last string) { f.halt(last) }},
-	{"it is paused", update, func(f *fake, cluster, _ string) { f.nodes[cluster].podsPaused = true }},
-	{"the last node is removed", update, func(f *fake, _, last string) { f.removeNode(last) }},
-	{"the last node is unregistered", update, func(f *fake, cluster, last string) {
+	{"the host restarts", func(f *fake, cluster, _ string) { f.must(f.stopNodes(cluster)) }},
+	{"the first node stops", func(f *fake, cluster, _ string) { f.halt(cluster) }},
+	{"the last node stops", func(f *fake, _, last string) { f.halt(last) }},
+	{"it is paused", func(f *fake, cluster, _ string) { f.nodes[cluster].podsPaused = true }},
+	{"the last node is removed", func(f *fake, _, last string) { f.removeNode(last) }},
+	{"the last node is unregistered", func(f *fake, cluster, last string) {
 		f.must(f.controlPlane(cluster).etcd.Delete(nodesResource, "", last))
 	}},
-	{"an addon is disabled", update, func(f *fake, cluster, _ string) {
-		profile, err := f.manager.Home.Load(cluster)
-		f.must(err)
-		f.must((&fakeWorker{Profile: profile, f: f}).setAddons([]string{"ingress"}, false))
-	}},
-	{"the kubeconfig is lost", update, func(f *fake, _, _ string) { f.must(os.Remove(f.manager.kubeconfig[0])) }},
-	{"the profile is damaged", update, func(f *fake, cluster, _ string) {
+	{"an addon is disabled", func(f *fake, cluster, _ string) { f.disableOutside(cluster, "ingress") }},
+	{"the kubeconfig is lost", func(f *fake, _, _ string) { f.must(os.Remove(f.manager.kubeconfig[0])) }},
+	{"the profile is damaged", func(f *fake, cluster, _ string) {
 		f.must(writeFile(f.manager.Home.ProfilePath(cluster, home.ConfigFile), []byte("{")))
 	}},
-	{"the first node is removed", replace, func(f *fake, cluster, _ string) { f.removeNode(cluster) }},
-	{"it is deleted", replace, func(f *fake, cluster, _ string) { f.deleteOutside(cluster) }},
+	{"the first node is removed", func(f *fake, cluster, _ string) { f.removeNode(cluster) }},
+	{"every node is removed", func(f *fake, cluster, _ string) {
+		for _, machine := range f.machinesOf(cluster) {
+			f.removeNode(machine)
+		}
+	}},
+	{"the last node goes with its volume", func(f *fake, _, last string) { f.removeNode(last); delete(f.volumes, last) }},
+	{"it is deleted", func(f *fake, cluster, _ string) { f.deleteOutside(cluster) }},
 }
 
 func TestUpHeals(t *testing.T) {
@@ -44,12 +45,18 @@ func TestUpHeals(t *testing.T) {
 		s.upTo(inputs{"nodes": 2.0, "addons": list("ingress")})
 		for _, m := range mishaps {
 			t.Log(m.name)
-			data, workerData := s.plant("ours"), s.plant("ours-m02")
+			id, data, workerData := s.cluster.ID, s.plant("ours"), s.plant("ours-m02")
 			m.happen(s.fake, "ours", "ours-m02")
-			workerSurvived := s.nodes["ours-m02"] != nil
-			require.Equal(t, m.needs, s.upTo(nil).cluster)
-			require.Equal(t, m.needs == update, s.holder(data) == "ours", "whether the data is kept")
-			require.Equal(t, m.needs == update && workerSurvived, s.holder(workerData) == "ours-m02", "whether the worker's data is kept")
+			if s.holder(data) == "" {
+				require.Equal(t, replace, s.upTo(nil).cluster)
+				require.NotEqual(t, id, s.cluster.ID)
+				continue
+			}
+			survivor := s.holder(workerData)
+			require.Equal(t, update, s.upTo(nil).cluster)
+			require.Equal(t, id, s.cluster.ID)
+			require.Equal(t, "ours", s.holder(data))
+			require.Equal(t, survivor, s.holder(workerData))
 		}
 	})
 }
@@ -61,5 +68,46 @@ func TestUpThawsAFrozenContainer(t *testing.T) {
 		s.nodes["ours"].state = job.Frozen
 		s.upTo(nil)
 		require.Equal(t, before, *s.nodes["ours"])
+	})
+}
+
+func TestARemovedContainerOfAStoppedClusterComesBackStopped(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(inputs{"running": false})
+		data := s.plant("ours")
+		s.removeNode("ours")
+		require.Equal(t, update, s.upTo(nil).cluster)
+		require.Equal(t, "ours", s.holder(data))
+	})
+}
+
+func TestALoneVolumeFromAnotherHomeIsNotTouched(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		s.removeNode("ours")
+		s.volumes["ours"] = &fakeVolume{home: s.homes[1].Dir}
+		_, err := s.up(nil)
+		require.ErrorIs(t, err, ErrForeign)
+		require.NoError(t, s.destroy(nil))
+		require.Contains(t, s.volumes, "ours")
+	})
+}
+
+func TestWhatIsIgnoredStaysAsItWasChangedOutside(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(inputs{"addons": list("ingress")})
+		s.disableOutside("ours", "ingress")
+		s.ignored = []string{"addons"}
+		shown, err := s.preview()
+		require.NoError(t, err)
+		require.Equal(t, preview{}, shown)
+
+		s.inputs["apiserverNames"] = list("a.test")
+		_, err = s.up(nil)
+		require.NoError(t, err)
+		require.NotContains(t, s.controlPlane("ours").addons, "ingress", "an update for another input")
+
+		s.ignored = nil
+		require.Equal(t, update, s.upTo(nil).cluster)
 	})
 }

@@ -55,11 +55,14 @@ type messages struct {
 }
 
 func (m *messages) Status(message string) { m.Warning(message) }
+func (m *messages) Info(message string) { m.Warning(message) }
 func (m *messages) Warning(message string) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	m.all = append(m.all, message)
 }
+
+func (m *messages) String() string { return strings.Join(m.all, "\n") }
 
 type inputs = map[string]any
 

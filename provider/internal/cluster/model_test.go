@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,12 +21,13 @@ var seeds = flag.Uint64("seeds", 12, "how many histories TestRandomHistories tri
 const roundsPerHistory = 5
 
 // TestRandomHistories takes stacks through random changes, mishaps and faults. The up after a fault
-// must converge, no data may go that a preview did not announce, and destroy must leave nothing.
+// must converge, no data may go that a preview did not announce, a cluster on volumes may lose its
+// data only to a Delete, and destroy must leave nothing.
 // To repeat one history: go test -run 'TestRandomHistories/^N$' -seeds N
 func TestRandomHistories(t *testing.T) {
 	for seed := uint64(1); seed <= *seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			withStack(t, []string{containerDriver, otherDriver}[seed%2], func(_ *testing.T, s *stack) {
+			withStack(t, []string{otherDriver, containerDriver, containerDriver}[seed%3], func(_ *testing.T, s *stack) {
 				h := &history{stack: s, random: rand.New(rand.NewPCG(seed, 0))}
 				for range roundsPerHistory {
 					h.round()
@@ -39,6 +43,8 @@ type history struct {
 	random *rand.Rand
 	// planted holds, by token, whose data must still be there.
 	planted map[string]dataOwner
+	// inContainers holds the tokens that must also be among their nodes' other files.
+	inContainers map[string]bool
 }
 
 type dataOwner int
@@ -55,7 +61,7 @@ func (h *history) oneIn(n int) bool { return h.random.IntN(n) == 0 }
 
 // round goes from one converged state to the next.
 func (h *history) round() {
-	before := maps.Clone(h.inputs)
+	undo := h.remember()
 	if h.cluster != nil && h.values().Running() && h.oneIn(2) {
 		h.suffer(pick(h, mishaps...))
 	}
@@ -67,13 +73,36 @@ func (h *history) round() {
 	} else {
 		if h.oneIn(3) {
 			h.t.Log("the cluster's inputs are taken back")
-			h.inputs = before
+			undo()
 		}
-		require.NoError(h.t, h.checkedUp(nil))
+		h.recover()
 	}
 	h.requireConverged()
+	for token := range h.planted {
+		node := h.nodes[h.holder(token)]
+		require.NotNil(h.t, node, "the %s is on no node", token)
+		require.True(h.t, node.files.data == token || !h.inContainers[token], "the %s is gone from outside the volume", token)
+	}
 	h.plantEverywhere()
 }
+
+var leftoverAdvice = regexp.MustCompile("minikube delete -p (\\w+)")
+
+// recover is the up after a fault. It follows the advice of the two refusals that protect data.
+func (h *history) recover() {
+	err := h.checkedUp(nil)
+	switch advice := leftoverAdvice.FindStringSubmatch(fmt.Sprint(err)); {
+	case advice != nil && !h.onVolumes():
+		h.deleteOutside(advice[1])
+		err = h.checkedUp(nil)
+	case strings.Contains(fmt.Sprint(err), "can no longer be taken back"):
+		h.inputs["kubernetesVersion"] = "1.34.3"
+		err = h.checkedUp(nil)
+	}
+	require.NoError(h.t, err)
+}
+
+func (h *history) onVolumes() bool { return h.inputs["driver"] == containerDriver }
 
 // end destroys the stack, at times in the middle of a change.
 func (h *history) end() {
@@ -96,6 +125,12 @@ func (h *history) changeProgram() {
 		h.changePool()
 		return
 	}
+	if h.cluster != nil && h.oneIn(5) {
+		name := pick(h, slices.Sorted(maps.Keys(replacements))...)
+		h.t.Log("replacement:", name)
+		replacements[name](h.stack)
+		return
+	}
 	changed := pick(h,
 		inputs{"waitTimeout": pick(h, "5s", "9s")},
 		inputs{"addons": pick(h, nil, list("ingress"), list("ingress", "metrics-server"))},
@@ -106,9 +141,13 @@ func (h *history) changeProgram() {
 		inputs{"extraConfig": pick(h, nil, list("kubelet.max-pods=5"), list("apiserver.v=2"))},
 		inputs{"kubernetesVersion": pick(h, "1.33.4", "1.34.3")},
 		inputs{"memory": pick(h, "2g", "3g")},
+		inputs{"dockerEnv": pick(h, nil, list("A=1")), "insecureRegistry": pick(h, nil, list("a.test"))},
 	)
+	if h.onVolumes() && h.oneIn(5) {
+		changed = pick(h, inputs{"ports": pick(h, nil, list("30080"), list("30081"))}, inputs{"memory": "no-limit"})
+	}
 	h.t.Log("change:", changed)
-	maps.Copy(h.inputs, changed)
+	h.change(changed)
 }
 
 func (h *history) changePool() {
@@ -130,11 +169,12 @@ func (h *history) suffer(m mishap) {
 	h.t.Log("mishap:", m.name)
 	all := h.machines()
 	m.happen(h.fake, h.cluster.Name, all[len(all)-1])
-	maps.DeleteFunc(h.planted, func(token string, _ dataOwner) bool { return h.lost(token) })
+	maps.DeleteFunc(h.planted, func(token string, _ dataOwner) bool { return h.holder(token) == "" })
+	maps.DeleteFunc(h.inContainers, func(token string, _ bool) bool { return h.nodes[h.holder(token)] == nil })
+	if h.volumes[h.cluster.Name] == nil {
+		clear(h.planted) // workers are of no use without the control plane's data
+	}
 }
-
-// lost counts a volume without its node too, since no update makes a node again on its volume.
-func (h *history) lost(token string) bool { return h.nodes[h.holder(token)] == nil }
 
 // someFault prefers early calls, since many ups make few.
 func (h *history) someFault() *fault {
@@ -159,21 +199,36 @@ func (h *history) plantEverywhere() {
 			h.planted[h.plant(machine)] = poolNode
 		}
 	}
+	h.inContainers = map[string]bool{}
+	for token := range h.planted {
+		h.inContainers[token] = true
+	}
 }
 
 // checkedUp is an up that, failed or not, may lose only the data that its preview announced.
 func (h *history) checkedUp(planned *fault) error {
-	shown, err := h.up(planned)
-	h.t.Logf("up: %+v, %+v at %q: %v", shown, planned, h.struck, err)
-	mayGo := map[dataOwner]int{workerNode: shown.fewerNodes, poolNode: shown.fewerPoolNodes}
-	for token, owner := range h.planted {
-		if !h.lost(token) {
-			continue
-		}
-		delete(h.planted, token)
-		mayGo[owner]--
-		announced := shown.cluster == replace || owner == poolNode && (shown.pool == replace || shown.pool == remove) || mayGo[owner] >= 0
-		require.True(h.t, announced, "the %s went unannounced", token)
+	shown, err := h.preview()
+	if err != nil {
+		h.struck = ""
+		return err
 	}
+	mayGo := map[dataOwner]int{workerNode: shown.fewerNodes, poolNode: shown.fewerPoolNodes}
+	account := func() {
+		for token, owner := range h.planted {
+			if h.holder(token) != "" {
+				continue
+			}
+			delete(h.planted, token)
+			mayGo[owner]--
+			poolGoes := shown.pool == replace || shown.pool == remove || len(h.replaced) > 0
+			allowed := shown.cluster == replace && !h.onVolumes() || owner == poolNode && poolGoes || mayGo[owner] >= 0
+			require.True(h.t, allowed, "the %s went unannounced, or before its Delete", token)
+		}
+	}
+	h.beforeDelete = func() { account(); clear(h.planted) }
+	_, err = h.up(planned)
+	h.beforeDelete = nil
+	h.t.Logf("up: %+v, %+v at %q: %v", shown, planned, h.struck, err)
+	account()
 	return err
 }

@@ -31,9 +31,6 @@ func TestAPoolFromCreationToDeletion(t *testing.T) {
 		// The cluster's own new node must not get the pool's size.
 		require.Equal(t, preview{cluster: update}, s.upTo(inputs{"nodes": 2.0}))
 
-		s.pool.Memory = options.Value{"3072mb"}
-		require.Equal(t, preview{pool: replace}, s.upTo(nil))
-
 		s.pool = nil
 		s.upTo(nil)
 		require.Equal(t, []string{"ours", "ours-m03"}, s.machines())
@@ -94,5 +91,97 @@ func TestAPoolsNameIsTakenOnce(t *testing.T) {
 		_, err := s.manager.ApplyPool(t.Context(), s.cluster.Ref, *batchPool(2), true, s.request("another pool", nil))
 		require.ErrorIs(t, err, machines.ErrTaken)
 		s.requireConverged()
+	})
+}
+
+func TestAPoolDoesNotHoldUpTheDestroyOfABrokenCluster(t *testing.T) {
+	onEachDriver(t, func(t *testing.T, s *stack) {
+		s.pool = batchPool(1)
+		s.upTo(nil)
+		s.removeNode("ours")
+		require.NoError(t, s.destroy(nil))
+		s.requireNothingLeft()
+	})
+}
+
+func TestARepeatedPoolDeleteUnregistersTheLastNode(t *testing.T) {
+	withStack(t, containerDriver, func(_ *testing.T, s *stack) {
+		s.pool = batchPool(1)
+		s.upTo(nil)
+		s.pool = nil
+		s.failUp(nil, fault{nth: 1, prefix: "api delete nodes"})
+		s.upTo(nil)
+	})
+}
+
+func TestAPoolsNewSizeKeepsItsDataWhereThatIsAVolume(t *testing.T) {
+	onEachDriver(t, func(t *testing.T, s *stack) {
+		s.pool = batchPool(2)
+		s.upTo(nil)
+		planted, first := s.mark(), *s.nodes["ours"]
+		s.pool.Memory = options.Value{"3072mb"}
+		if shown := s.upTo(nil); s.inputs["driver"] == otherDriver {
+			require.Equal(t, preview{pool: replace}, shown)
+		} else {
+			require.Equal(t, preview{pool: update}, shown)
+			require.Equal(t, []string{"limit ours-m02", "limit ours-m03"}, s.changes)
+			s.requireIntact(planted)
+		}
+		require.Equal(t, first, *s.nodes["ours"])
+	})
+}
+
+func TestAPoolWithNoSizeOfItsOwnFollowsItsCluster(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.pool = &Pool{Name: "plain", Count: 1}
+		s.upTo(nil)
+		planted := s.mark()
+		s.upTo(inputs{"memory": "3g"})
+		require.Equal(t, 3072, s.nodes["ours-m02"].size.Memory)
+		s.requireIntact(planted)
+	})
+}
+
+func TestAPoolsResizeEndsAtTheFirstNodeThatFails(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.pool = batchPool(2)
+		s.upTo(nil)
+		planted, size := s.mark(), s.nodes["ours-m02"].size
+		s.pool.Memory = sizeValue(starvingMemory, "mb")
+		_, err := s.up(nil)
+		require.ErrorContains(t, err, "DNS does not answer on the node ours-m02")
+		require.NotContains(t, s.changes, "limit ours-m03")
+		require.Equal(t, size, s.nodes["ours-m02"].size)
+		s.requireIntact(planted)
+	})
+}
+
+func TestAPoolsRemovedContainerComesBackWithItsData(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.pool = batchPool(1)
+		s.upTo(nil)
+		data := s.plant("ours-m02")
+		s.removeNode("ours-m02")
+		s.upTo(nil)
+		require.Equal(t, "ours-m02", s.holder(data))
+	})
+}
+
+func TestOnePoolsNewNodeDoesNotHideAnothersHalfJoinedOne(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.pool = batchPool(1)
+		s.failUp(nil, fault{nth: 1, prefix: "join", kill: true})
+		halfMade := s.nodes["ours-m02"].id
+		_, err := s.manager.ApplyPool(t.Context(), s.cluster.Ref, Pool{Name: "second", Count: 1}, true, s.request("second pool", nil))
+		require.NoError(t, err)
+		second := s.nodes["ours-m03"].id
+
+		_, err = s.up(nil)
+		require.NoError(t, err)
+		require.Len(t, s.nodes, 3)
+		require.Equal(t, second, s.nodes["ours-m03"].id)
+		for machine, node := range s.nodes {
+			require.NotEqual(t, halfMade, node.id, machine)
+		}
 	})
 }

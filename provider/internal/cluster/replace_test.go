@@ -1,29 +1,191 @@
 package cluster
 
 import (
+	"maps"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 )
+
+// replacements each change the program to one that needs another cluster, however often they are used.
+var replacements = map[string]func(*stack){
+	"the same name": func(s *stack) { s.toggle("dnsDomain", "a.test", "b.test") },
+	"a new name":    func(s *stack) { s.toggle("clusterName", "renamed", "ours") },
+	"a new home":    func(s *stack) { s.switchHome() },
+}
+
+func onEachReplacement(t *testing.T, test func(t *testing.T, s *stack, change func(*stack))) {
+	for name, change := range replacements {
+		t.Run(name, func(t *testing.T) {
+			withStack(t, containerDriver, func(t *testing.T, s *stack) { test(t, s, change) })
+		})
+	}
+}
 
 func TestAReplacementIsPreviewedAndStartsEmpty(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, s *stack) {
 		s.upTo(nil)
-		for _, changed := range []inputs{{"memory": "3g"}, {"kubernetesVersion": "1.33.1"}, {"clusterName": "renamed"}} {
-			old, data := s.cluster.ID, s.plant("ours")
+		for _, changed := range []inputs{{"dnsDomain": "a.test"}, {"kubernetesVersion": "1.33.1"}, {"clusterName": "renamed"}} {
+			old := s.mark()
 			require.Equal(t, replace, s.upTo(changed).cluster, changed)
-			require.NotEqual(t, old, s.cluster.ID, changed)
-			require.Empty(t, s.holder(data), changed)
+			require.NotEqual(t, old.id, s.cluster.ID, changed)
+			s.requireErased(old)
 		}
+	})
+}
+
+func TestTheOldDataStaysUntilPulumiDeletesIt(t *testing.T) {
+	onEachReplacement(t, func(t *testing.T, s *stack, change func(*stack)) {
+		s.pool = batchPool(1)
+		s.upTo(inputs{"nodes": 2.0})
+		old := s.mark()
+		change(s)
+		require.NoError(t, s.run(nil, s.createCluster))
+		s.requireHeld(old)
+
+		s.upTo(nil)
+		s.requireErased(old)
+		require.Empty(t, s.kept())
+		require.NoError(t, s.destroy(nil))
+		s.requireNothingLeft()
+	})
+}
+
+func TestARenamedClusterIsStoppedFirstAndRetainedAsAProfile(t *testing.T) {
+	onEachDriver(t, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		ref, data := s.cluster.Ref, s.plant("ours")
+		s.retained, s.inputs["clusterName"] = true, "renamed"
+		_, err := s.up(nil)
+		require.NoError(t, err)
+		require.Equal(t, "stop ours", s.changes[0])
+		require.Equal(t, "ours", s.holder(data))
+		require.Equal(t, job.Running, s.state("renamed"))
+
+		old, err := s.manager.Observe(t.Context(), ref)
+		require.NoError(t, err)
+		require.NoError(t, old.RequirePresent())
+		require.Equal(t, Stopped, old.Status)
+		require.Empty(t, s.manager.Home.Handovers())
+	})
+}
+
+func TestARenamedClusterGivesUpAnAddressThatItsSuccessorNeeds(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		old, err := s.observe(t.Context())
+		require.NoError(t, err)
+		old.Config.Nodes[0].IP = "192.168.60.2"
+		require.NoError(t, old.SaveConfig())
+		data := s.plant("ours")
+		s.retained = true
+		s.upTo(inputs{"clusterName": "renamed", "subnet": "192.168.60.0/24"})
+		require.Equal(t, []string{s.holder(data)}, s.kept())
+	})
+}
+
+func TestARetainedClusterCanBeImportedAndUsedAgain(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(inputs{"nodes": 2.0})
+		old, again := s.mark(), &stack{fake: s.fake, owner: "importer", inputs: maps.Clone(s.inputs)}
+		tag := old.id[:12]
+		s.retained = true
+		s.upTo(inputs{"dnsDomain": "a.test"})
+		require.Contains(t, s.said.String(), "It can be imported as ours@"+tag)
+		require.Equal(t, machines.KeptVolume("ours", tag), s.holder(old.tokens["ours"]))
+
+		kept, err := s.manager.Observe(t.Context(), Ref{Name: "ours", ID: tag})
+		require.NoError(t, err)
+		require.Equal(t, SetAside, kept.Presence)
+		again.cluster = &clusterState{Ref: kept.ref(), home: s.manager.Home.Dir, values: s.manager.Inputs(t.Context(), kept)}
+
+		successor := s.mark()
+		_, err = again.up(nil)
+		require.ErrorContains(t, err, "needs its name back")
+		s.requireIntact(successor)
+		s.requireConverged()
+
+		s.retained = false
+		require.NoError(t, s.destroy(nil))
+		require.Equal(t, update, again.upTo(nil).cluster)
+		again.requireIntact(old)
+		require.NoError(t, again.destroy(nil))
+		s.requireNothingLeft()
+	})
+}
+
+func TestAForcedReplacementSetsTheOldClusterAside(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		old := s.mark()
+		require.True(t, s.manager.HasOwn("ours", s.owner))
+		require.False(t, s.manager.HasOwn("ours", "another stack"))
+		s.forced = true
+		require.NoError(t, s.run(nil, s.createCluster))
+		s.requireHeld(old)
+		require.NotEqual(t, old.id, s.cluster.ID)
+
+		s.forced = false
+		s.upTo(nil)
+		s.requireErased(old)
+	})
+}
+
+func TestADriverThatCannotSetAside(t *testing.T) {
+	withStack(t, otherDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		old := s.mark()
+		s.forced = true
+		_, err := s.up(nil)
+		require.ErrorContains(t, err, "deleteBeforeReplace", "no preview has warned of a forced replacement")
+		s.requireIntact(old)
+
+		c, err := s.observe(t.Context())
+		require.NoError(t, err)
+		require.True(t, c.GoesFirst(s.values()))
+		require.False(t, c.GoesFirst(parse(t, s.manager, inputs{"clusterName": "renamed"}).Values))
+
+		s.forced = false
+		require.Equal(t, replace, s.upTo(inputs{"memory": "3g"}).cluster)
+	})
+}
+
+func TestASuccessorThatFailsIsTakenBack(t *testing.T) {
+	onEachReplacement(t, func(t *testing.T, s *stack, change func(*stack)) {
+		s.pool = batchPool(1)
+		for _, running := range []bool{true, false} {
+			s.upTo(inputs{"running": running})
+			old, undo := s.mark(), s.remember()
+			change(s)
+			s.inputs["extraConfig"] = list(fatalSetting)
+			_, err := s.up(nil)
+			require.ErrorContains(t, err, "The replacement was taken back")
+			undo()
+			s.requireConverged()
+			s.requireIntact(old)
+			require.Empty(t, s.kept())
+		}
+	})
+}
+
+func TestARenamedVirtualMachineIsStartedAgainWhenItsSuccessorFails(t *testing.T) {
+	withStack(t, otherDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		old, undo := s.mark(), s.remember()
+		s.failUp(inputs{"clusterName": "renamed"}, fault{nth: 1, prefix: "apply settings"})
+		undo()
+		s.requireConverged()
+		s.requireIntact(old)
 	})
 }
 
 func TestUpdateRefusesAReplacementThatWasNotPreviewed(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
-		s.inputs["memory"] = "3g"
+		s.inputs["dnsDomain"] = "a.test"
 		require.ErrorContains(t, s.run(nil, s.updateCluster), "which the preview did not show")
 		require.Empty(t, s.changes)
 	})
@@ -41,9 +203,37 @@ func TestANewNameThatIsTakenDoesNotCostTheOldCluster(t *testing.T) {
 }
 
 func TestDestroyRemovesWhatAKilledReplacementMade(t *testing.T) {
-	onEachDriver(t, func(t *testing.T, s *stack) {
+	for name, change := range replacements {
+		t.Run(name, func(t *testing.T) {
+			onEachDriver(t, func(t *testing.T, s *stack) {
+				s.upTo(nil)
+				change(s)
+				s.failUp(inputs{"addons": list("ingress")}, fault{nth: 1, prefix: "set addon", kill: true})
+				require.NoError(t, s.destroy(nil))
+				s.requireNothingLeft()
+			})
+		})
+	}
+}
+
+func TestASuccessorThatWasBuiltBeforeAKillKeepsWhatWasPutOnIt(t *testing.T) {
+	onEachReplacement(t, func(t *testing.T, s *stack, change func(*stack)) {
+		kill := func() (since string) {
+			change(s)
+			s.failUp(inputs{"addons": list("ingress")}, fault{nth: 1, prefix: "set addon", kill: true})
+			return s.plant(s.inputs["clusterName"].(string))
+		}
 		s.upTo(nil)
-		s.failUp(inputs{"memory": "3g", "addons": list("ingress")}, fault{nth: 1, prefix: "set addon", kill: true})
+		since := kill()
+		s.upTo(nil)
+		require.Equal(t, s.cluster.Name, s.holder(since), "when the replacement goes on")
+
+		old, undo := s.mark(), s.remember()
+		since = kill()
+		undo()
+		s.upTo(nil)
+		s.requireIntact(old)
+		require.Equal(t, []string{s.holder(since)}, s.kept(), "when the replacement is given up")
 		require.NoError(t, s.destroy(nil))
 		s.requireNothingLeft()
 	})

@@ -24,7 +24,7 @@ import (
 func withStack(t *testing.T, driver string, test func(*testing.T, *stack)) {
 	m := managerIn(t, quickFolder(t))
 	synctest.Test(t, func(t *testing.T) {
-		test(t, &stack{fake: plugFake(t, m), inputs: inputs{
+		test(t, &stack{fake: plugFake(t, m), owner: "cluster", inputs: inputs{
 			"clusterName": "ours", "driver": driver, "cni": "kindnet", "memory": "2g", "kubernetesVersion": "1.33.4", "waitTimeout": "5s",
 		}})
 	})
@@ -46,10 +46,26 @@ func quickFolder(t *testing.T) string {
 	return folder
 }
 
+func (s *stack) change(changed inputs) { maps.Copy(s.inputs, changed) }
+
+// toggle gives an input the first value, or the second if it has the first.
+func (s *stack) toggle(name, first, second string) {
+	if s.inputs[name] == first {
+		first = second
+	}
+	s.inputs[name] = first
+}
+
+// remember returns what takes the cluster's inputs and the configured home back to what they are now.
+func (s *stack) remember() (undo func()) {
+	given, manager := maps.Clone(s.inputs), s.manager
+	return func() { s.inputs, s.manager = maps.Clone(given), manager }
+}
+
 // upTo changes the inputs, and requires an up that leaves the world as declared and nothing to do.
 func (s *stack) upTo(changed inputs) preview {
 	s.t.Helper()
-	maps.Copy(s.inputs, changed)
+	s.change(changed)
 	shown, err := s.up(nil)
 	require.NoError(s.t, err)
 	s.requireConverged()
@@ -59,10 +75,49 @@ func (s *stack) upTo(changed inputs) preview {
 // failUp changes the inputs, and requires an up that the fault ends.
 func (s *stack) failUp(changed inputs, planned fault) {
 	s.t.Helper()
-	maps.Copy(s.inputs, changed)
+	s.change(changed)
 	_, err := s.up(&planned)
 	require.Error(s.t, err)
 	require.NotEmpty(s.t, s.struck, "it failed before the fault: %v", err)
+}
+
+// marks is the data that was planted on a cluster, by machine.
+type marks struct {
+	id     string
+	tokens map[string]string
+}
+
+func (s *stack) mark() marks {
+	planted := marks{s.cluster.ID, map[string]string{}}
+	for _, machine := range s.machinesOf(s.cluster.Name) {
+		planted.tokens[machine] = s.plant(machine)
+	}
+	return planted
+}
+
+// requireIntact requires that the stack holds the marked cluster, with each node's data and files.
+func (s *stack) requireIntact(planted marks) {
+	s.t.Helper()
+	require.Equal(s.t, planted.id, s.cluster.ID)
+	for machine, token := range planted.tokens {
+		require.Equal(s.t, machine, s.holder(token), "the volume with the %s", token)
+		require.Equal(s.t, token, s.nodes[machine].files.data, "the files outside the volume")
+	}
+}
+
+// requireHeld requires that the marked data exists, in use or set aside.
+func (s *stack) requireHeld(planted marks) {
+	s.t.Helper()
+	for _, token := range planted.tokens {
+		require.NotEmpty(s.t, s.holder(token), "the %s is lost", token)
+	}
+}
+
+func (s *stack) requireErased(planted marks) {
+	s.t.Helper()
+	for _, token := range planted.tokens {
+		require.Empty(s.t, s.holder(token), "the %s is left", token)
+	}
 }
 
 // requireConverged judges by the fake and the user's files, never by our record.
@@ -77,6 +132,8 @@ func (s *stack) requireConverged() {
 	require.ElementsMatch(t, values[options.ApiserverNames],
 		slices.DeleteFunc(slices.Clone(plane.serverNames), func(name string) bool { return strings.HasSuffix(name, home.ServerNameSuffix) }))
 	require.Equal(t, values[options.Memory].Int(), s.nodes[name].size.Memory)
+	require.Equal(t, s.manager.Library.Effective(values, options.Cpus).Int(), s.nodes[name].size.CPUs)
+	require.Empty(t, s.spares, "old containers")
 
 	if values.Running() {
 		s.requireNodes(plane, values)
@@ -119,13 +176,17 @@ func (s *stack) requireNodes(plane *fakeControlPlane, values options.Values) {
 		}
 		require.Equal(t, memory.Int(), machine.size.Memory, node.Name)
 		require.Equal(t, declaredSettings(values), machine.kubelet, node.Name)
+		require.Equal(t, values[options.Ports].String(), machine.ports, node.Name)
+		require.Equal(t, values[options.DockerEnv].String(), machine.runtime, node.Name)
+		require.ElementsMatch(t, values[options.InsecureRegistry], machine.files.registries, node.Name)
+		require.Nil(t, s.volumes[node.Name].packed, "the packed files of %s", node.Name)
 		require.False(t, node.Spec.Unschedulable, "%s is cordoned", node.Name)
 		require.False(t, machine.podsPaused, "%s is paused", node.Name)
 		requireMarks(t, pool, node)
 	}
 	require.Equal(t, wanted, counted, "nodes by pool")
 	require.ElementsMatch(t, registered, s.machines(), "machines")
-	require.ElementsMatch(t, registered, slices.Collect(maps.Keys(s.volumes)), "volumes")
+	require.ElementsMatch(t, registered, slices.DeleteFunc(slices.Collect(maps.Keys(s.volumes)), isKept), "volumes")
 	require.ElementsMatch(t, registered, namesIn(s.manager.Home.MachinePath("")), "machine folders")
 }
 
@@ -145,8 +206,12 @@ func (s *stack) requireNothingLeft() {
 	t.Helper()
 	require.Empty(t, s.machines(), "machines")
 	require.Empty(t, slices.Collect(maps.Keys(s.volumes)), "volumes")
-	require.Empty(t, namesIn(s.manager.Home.ProfilePath("")), "profiles")
-	require.Empty(t, namesIn(s.manager.Home.MachinePath("")), "machine folders")
+	require.Empty(t, s.spares, "old containers")
+	for _, h := range s.homes {
+		for _, folder := range clusterFolders(h) {
+			require.Empty(t, namesIn(folder), folder)
+		}
+	}
 	file := s.userKubeconfig()
 	require.Zero(t, len(file.Clusters)+len(file.AuthInfos)+len(file.Contexts), "kubeconfig entries")
 	require.Empty(t, file.CurrentContext)

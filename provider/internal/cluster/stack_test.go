@@ -14,19 +14,30 @@ import (
 // cluster and at most one pool.
 type stack struct {
 	*fake
-	// inputs and pool are the program.
+	// inputs and pool are the program, and owner stands for the cluster's URN.
 	inputs inputs
 	pool   *Pool
+	owner  string
+	// retained, ignored and beforeDelete are the cluster's retainOnDelete, ignoreChanges and hook.
+	retained     bool
+	ignored      []string
+	beforeDelete func()
+	// forced is `pulumi up --replace`, which skips the diff.
+	forced bool
+	// said is all that the user was told.
+	said messages
 
 	// The rest is Pulumi's state.
 	cluster   *clusterState
 	poolState *poolState
-	// replaced are clusters that Pulumi has yet to delete.
-	replaced []Ref
+	// Pulumi has yet to delete these.
+	replaced      []*clusterState
+	replacedPools []*poolState
 }
 
 type clusterState struct {
 	Ref
+	home string
 	values options.Values
 	// failed is set after a partial failure, which Pulumi always follows with an update.
 	failed bool
@@ -35,6 +46,7 @@ type clusterState struct {
 type poolState struct {
 	Pool
 	on     Ref
+	home string
 	failed bool
 }
 
@@ -58,14 +70,20 @@ type preview struct {
 func (s *stack) values() options.Values { return parse(s.t, s.manager, s.inputs).Values }
 
 func (s *stack) request(owner string, values options.Values) Request {
-	return Request{Owner: owner, Values: values, Report: &messages{}}
+	return Request{Owner: owner, Values: values, Ignored: s.ignored, Report: &s.said}
+}
+
+func (s *stack) observe(ctx context.Context) (*Cluster, error) {
+	return s.manager.at(s.cluster.home).Observe(ctx, s.cluster.Ref)
 }
 
 func (s *stack) preview() (p preview, err error) {
 	var c *Cluster
 	if s.cluster == nil {
 		p.cluster = create
-	} else if c, err = s.manager.Observe(s.t.Context(), s.cluster.Ref); err != nil {
+	} else if s.forced {
+		p.cluster = replace
+	} else if c, err = s.observe(s.t.Context()); err != nil {
 		return p, err
 	} else if p.cluster, err = s.diffCluster(c); err != nil {
 		return p, err
@@ -83,14 +101,18 @@ func (s *stack) diffCluster(c *Cluster) (action, error) {
 	if c.Presence == Remains && c.HasFirstNode() {
 		return same, errors.New("the nodes exist, but the profile is missing or damaged")
 	}
-	if c.Presence != Present {
+	if !c.Whole() {
 		return replace, nil
 	}
-	plan, err := s.manager.Plan(c, s.cluster.values, &options.Parsed{Values: s.values()})
+	next := &options.Parsed{Values: c.KeepIgnored(s.values(), s.ignored)}
+	plan, err := c.manager.Plan(c, c.KeepIgnored(s.cluster.values, s.ignored), next)
+	if err == nil {
+		err = c.CheckRefit(s.t.Context(), plan, next)
+	}
 	switch {
 	case err != nil:
 		return same, err
-	case plan.Needs(options.Replace):
+	case plan.Needs(options.Replace) || s.cluster.home != s.manager.Home.Dir:
 		return replace, nil
 	case len(plan.Changes) > 0 || plan.Drift != "" || s.cluster.failed:
 		return update, nil
@@ -109,8 +131,10 @@ func (s *stack) diffPool(c *Cluster, newCluster bool) action {
 	case newCluster || s.poolState.on.ID != s.cluster.ID:
 		return replace
 	}
-	if cpus, memory := c.Resized(*s.pool); cpus || memory {
+	if cpus, memory := c.Resized(*s.pool); (cpus || memory) && !c.ResizesInPlace() {
 		return replace
+	} else if cpus || memory {
+		return update
 	}
 	current := cmp.Or(c.Pool(s.pool.Name), &Pool{})
 	if current.Count != s.pool.Count && s.poolState.Count != s.pool.Count || !maps.Equal(current.Labels, s.pool.Labels) ||
@@ -135,28 +159,27 @@ func (s *stack) up(planned *fault) (preview, error) {
 }
 
 func (s *stack) destroy(planned *fault) error {
-	return s.run(planned, when(s.poolState != nil, s.deletePool), s.deleteReplaced, when(s.cluster != nil, s.deleteCluster))
+	s.retirePool()
+	return s.run(planned, s.deleteReplaced, when(s.cluster != nil, func(ctx context.Context) error {
+		err := s.deleteCluster(ctx, s.cluster)
+		if err == nil && !s.killed() {
+			s.cluster = nil
+		}
+		return err
+	}))
 }
 
-// createCluster first removes the cluster that it replaces, as cluster_replace.go does.
+// createCluster leaves the old cluster current after a plain error, and to be deleted after a partial one.
 func (s *stack) createCluster(ctx context.Context) error {
-	request, old, predecessor := s.request("cluster", s.values()), s.cluster, ""
-	if old != nil {
-		if old.Name != request.Values[options.ClusterName].String() {
-			if err := s.manager.CheckFree(ctx, request); err != nil {
-				return err
-			}
-		}
-		if err := s.manager.Delete(ctx, old.Ref, request); err != nil {
-			return err
-		}
-		predecessor = old.ID
+	request, old, lineage := s.request(s.owner, s.values()), s.cluster, Lineage{}
+	if old != nil && !s.forced {
+		lineage = Lineage{Predecessor: old.Ref, Home: old.home}
 	}
-	c, err := s.manager.Create(ctx, predecessor, request)
+	c, err := s.manager.Create(ctx, lineage, request)
 	if c != nil && !s.killed() {
-		s.cluster = &clusterState{c.ref(), request.Values, err != nil}
+		s.cluster = &clusterState{c.ref(), s.manager.Home.Dir, request.Values, err != nil}
 		if old != nil {
-			s.replaced = append(s.replaced, old.Ref)
+			s.replaced = append(s.replaced, old)
 		}
 	}
 	return err
@@ -164,62 +187,79 @@ func (s *stack) createCluster(ctx context.Context) error {
 
 func (s *stack) updateCluster(ctx context.Context) error {
 	values := s.values()
-	c, err := s.manager.Update(ctx, s.cluster.Ref, s.cluster.values, s.request("cluster", values))
+	c, err := s.manager.at(s.cluster.home).Update(ctx, s.cluster.Ref, s.cluster.values, s.request(s.owner, values))
 	if s.reachesState(err) {
-		s.cluster = &clusterState{c.ref(), values, err != nil}
+		ref := c.ref()
+		ref.ID = cmp.Or(ref.ID, s.cluster.ID)
+		s.cluster = &clusterState{ref, s.cluster.home, values, err != nil}
 	}
 	return err
 }
 
-func (s *stack) deleteCluster(ctx context.Context) error {
-	err := unlessForeign(s.manager.Delete(ctx, s.cluster.Ref, s.request("cluster", nil)))
-	if err == nil && !s.killed() {
-		s.cluster = nil
+func (s *stack) deleteCluster(ctx context.Context, state *clusterState) error {
+	if s.beforeDelete != nil {
+		s.beforeDelete()
 	}
-	return err
+	if s.retained {
+		return nil
+	}
+	return unlessForeign(s.manager.at(state.home).Delete(ctx, state.Ref, s.request(s.owner, nil)))
 }
 
+// deleteReplaced is the end of an up, where pools go before their clusters.
 func (s *stack) deleteReplaced(ctx context.Context) error {
-	for len(s.replaced) > 0 {
-		if err := unlessForeign(s.manager.Delete(ctx, s.replaced[0], s.request("cluster", nil))); err != nil || s.killed() {
+	for ; len(s.replacedPools) > 0; s.replacedPools = s.replacedPools[1:] {
+		if err := s.deletePool(ctx, s.replacedPools[0]); err != nil || s.killed() {
 			return err
 		}
-		s.replaced = s.replaced[1:]
+	}
+	for ; len(s.replaced) > 0; s.replaced = s.replaced[1:] {
+		if err := s.deleteCluster(ctx, s.replaced[0]); err != nil || s.killed() {
+			return err
+		}
 	}
 	return nil
 }
 
-// upPool diffs again, since Pulumi does that once the cluster's step is done.
+// upPool diffs again, since Pulumi does that once the cluster's step is done. A pool that follows
+// its cluster is created first, and one that stays on it is deleted first.
 func (s *stack) upPool(ctx context.Context) error {
 	if s.pool == nil && s.poolState == nil {
 		return nil
 	}
-	c, err := s.manager.Observe(ctx, s.cluster.Ref)
+	c, err := s.observe(ctx)
 	if err != nil {
 		return err
 	}
 	needed := s.diffPool(c, false)
-	return inOrder(ctx,
-		when(needed == remove || needed == replace, s.deletePool),
-		when(needed != remove && needed != same, s.applyPool),
-	)
-}
-
-func (s *stack) applyPool(ctx context.Context) error {
-	on := Ref{Name: s.cluster.Name, ID: s.cluster.ID}
-	_, err := s.manager.ApplyPool(ctx, on, *s.pool, s.poolState == nil, s.request("pool", nil))
-	if s.reachesState(err) {
-		s.poolState = &poolState{*s.pool, on, err != nil}
-	}
-	return err
-}
-
-func (s *stack) deletePool(ctx context.Context) error {
-	err := unlessForeign(s.manager.DeletePool(ctx, s.poolState.on, s.poolState.Name, s.request("pool", nil)))
-	if err == nil && !s.killed() {
+	if needed == remove || needed == replace && s.poolState.on.ID == s.cluster.ID {
+		if err := s.deletePool(ctx, s.poolState); err != nil || s.killed() {
+			return err
+		}
 		s.poolState = nil
 	}
+	if needed == remove || needed == same {
+		return nil
+	}
+	on := Ref{Name: s.cluster.Name, ID: s.cluster.ID}
+	_, err = c.manager.ApplyPool(ctx, on, *s.pool, needed != update, s.request("pool", nil))
+	if s.reachesState(err) {
+		if needed == replace {
+			s.retirePool()
+		}
+		s.poolState = &poolState{*s.pool, on, s.cluster.home, err != nil}
+	}
 	return err
+}
+
+func (s *stack) retirePool() {
+	if s.poolState != nil {
+		s.replacedPools, s.poolState = append(s.replacedPools, s.poolState), nil
+	}
+}
+
+func (s *stack) deletePool(ctx context.Context, state *poolState) error {
+	return unlessForeign(s.manager.at(state.home).DeletePool(ctx, state.on, state.Name, s.request("pool", nil)))
 }
 
 // reachesState reports whether Pulumi stores the outcome: a success or a partial failure.

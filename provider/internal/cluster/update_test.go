@@ -139,3 +139,34 @@ func TestANodeThatNeverJoinedIsMadeAgain(t *testing.T) {
 		require.NotEqual(t, halfMade, s.nodes["ours-m02"].id)
 	})
 }
+
+func TestAnAddonThatWasHalfDisabledCanBeListedAgain(t *testing.T) {
+	withStack(t, containerDriver, func(_ *testing.T, s *stack) {
+		s.upTo(inputs{"addons": list("ingress")})
+		s.failUp(inputs{"addons": nil}, fault{nth: 1, prefix: "set addon", kill: true, after: true})
+		s.upTo(inputs{"addons": list("ingress")})
+	})
+}
+
+func TestTakingAnInterruptedUpgradeBackIsNeverAReplacement(t *testing.T) {
+	for call, reached := range map[string]bool{"save settings": false, "start addons": true} {
+		onEachDriver(t, func(t *testing.T, s *stack) {
+			s.upTo(nil)
+			planted, undo := s.mark(), s.remember()
+			s.failUp(inputs{"kubernetesVersion": "1.34.3"}, fault{nth: 1, prefix: call})
+			undo()
+			s.halt("ours")
+			shown, err := s.preview()
+			require.NoError(t, err, call)
+			require.Equal(t, update, shown.cluster, call)
+
+			s.boot("ours") // between the preview and its up
+			if _, err = s.up(nil); reached {
+				require.ErrorContains(t, err, "can no longer be taken back", call)
+				s.inputs["kubernetesVersion"] = "1.34.3"
+			}
+			s.upTo(nil)
+			s.requireIntact(planted)
+		})
+	}
+}
