@@ -63,10 +63,10 @@ func (d changeSet) attachment(c *call, args AttachmentArgs, state Attachment) {
 
 type lookup func(context.Context, cluster.Ref) (*cluster.Cluster, error)
 
-// find returns the attachment's cluster, or nil when that very cluster no longer exists.
+// find returns the attachment's cluster, or nil when that very cluster no longer exists, or has been replaced.
 func (s Attachment) find(ctx context.Context, look lookup) (*cluster.Cluster, error) {
 	c, err := look(ctx, s.ref())
-	if errors.Is(err, cluster.ErrForeign) || err == nil && !c.Whole() {
+	if errors.Is(err, cluster.ErrForeign) || err == nil && (!c.Whole() || c.Superseded()) {
 		return nil, nil
 	}
 	return c, err

@@ -57,8 +57,8 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 	values, name := parsed.Values, parsed.Values[options.ClusterName].String()
 	if req.DryRun {
 		r.config.run.noteHome(ClusterState{ClusterName: name, MinikubeHome: manager.Home.Dir}, parsed)
-		if r.config.run.of(call.urn).held == nil && manager.HasOwn(name, string(call.urn)) {
-			p.GetLogger(ctx).Warningf("This resource already has a cluster %q. That one is set aside first, and its data is erased if Pulumi then deletes it", name)
+		if warning := r.forcedWarning(ctx, manager, values); warning != "" {
+			p.GetLogger(ctx).Warning(warning)
 		}
 		unknown := slices.Concat(accessOutputs, liveOutputs, []string{"clusterId", "driverInUse", "engineId", "location"})
 		if name == "" {
@@ -191,18 +191,18 @@ func (r *Cluster) Delete(ctx context.Context, req infer.DeleteRequest[ClusterSta
 	return resp, unlessForeign(err)
 }
 
-// leaveElsewhere settles the delete of a cluster that is out of reach: it is forgotten only once it
-// has a successor here.
+// leaveElsewhere settles the delete of a cluster that is out of reach: it is forgotten only when it
+// has a successor here, or is about to.
 func (r *Cluster) leaveElsewhere(ctx context.Context, manager *cluster.Manager, req infer.DeleteRequest[ClusterState]) (settled bool, err error) {
 	c, err := manager.LocateNodes(ctx, req.State.ref(req.ID))
 	if err != nil {
 		return false, nil //nolint:nilerr // the delete meets the same error, and knows what to make of it
 	}
 	where, configured, err := r.elsewhere(ctx, req.State, c)
-	switch urn := callOf(ctx).urn; {
+	switch seen := r.config.run.of(callOf(ctx).urn); {
 	case err != nil || where == "":
 		return err != nil, err
-	case r.config.run.of(urn).created || configured.HasSuccessorOf(req.ID, req.State.ClusterID):
+	case seen.created || seen.replaced || configured.HasSuccessorOf(req.ID, req.State.ClusterID):
 		p.GetLogger(ctx).Warning(where + ". This stack no longer tracks it")
 		return true, nil
 	}

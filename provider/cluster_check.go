@@ -16,6 +16,7 @@ func (r *Cluster) check(ctx context.Context, req p.CheckRequest) (p.CheckRespons
 	if err != nil {
 		return p.CheckResponse{}, err
 	}
+	r.config.run.note(req.Urn, func(seen *sighting) { seen.declared = true })
 	library := manager.Library
 	parsed := library.Check(plainMap(req.Inputs))
 	if version := r.defaultVersion(library, parsed); version != nil && req.State.Len() == 0 {

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -19,7 +20,7 @@ func (r *Cluster) Diff(ctx context.Context, req infer.DiffRequest[ClusterArgs, C
 	if err := r.findChanges(ctx, req, changes); err != nil {
 		return p.DiffResponse{}, err
 	}
-	r.config.run.note(callOf(ctx).urn, func(seen *sighting) { seen.held = &req.State })
+	r.config.run.note(callOf(ctx).urn, func(seen *sighting) { seen.held, seen.replaced = &req.State, seen.declared && changes.replaces() })
 	r.config.run.noteHome(req.State, nil)
 	return changes.response(), nil
 }
@@ -88,7 +89,7 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 	current, err := stateOf(manager, c, req.State)
 	switch {
 	case changes.replaces():
-		log.Warning(lossWarning(c, changes.replacing(), next.Values))
+		log.Warning(lossWarning(c, "The change of "+strings.Join(changes.replacing(), ", "), next.Values))
 	case plan.Drift != "":
 		if _, declared := plan.Changes[options.Running]; !declared {
 			log.Info("The cluster needs an update: " + plan.Drift)
@@ -104,7 +105,12 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 // ones; going back from it must not count as a wish for a downgrade, which would erase the data.
 func declared(library *options.Library, c *call, state ClusterState) (old options.Values, next *options.Parsed, upgradedOutside bool) {
 	old, next = library.Parse(plainMap(c.oldInputs)).Values, library.Parse(plainMap(c.inputs))
-	if version := next.Values[options.KubernetesVersion]; version != nil && version.String() == text(state.UpgradedFrom) {
+	version := next.Values[options.KubernetesVersion]
+	precedes := func(release string) bool {
+		_, err := library.Upgrade(release, version)
+		return errors.Is(err, options.ErrDowngrade)
+	}
+	if state.UpgradedFrom != nil && !precedes(*state.UpgradedFrom) && precedes(state.ServerVersion) {
 		old[options.KubernetesVersion], upgradedOutside = version, true
 	}
 	return old, next, upgradedOutside
@@ -119,14 +125,6 @@ func planOf(ctx context.Context, manager *cluster.Manager, c *cluster.Cluster, o
 		return nil, err
 	}
 	return plan, c.CheckRefit(ctx, plan, &kept)
-}
-
-func lossWarning(c *cluster.Cluster, causes []string, values options.Values) string {
-	warning := fmt.Sprintf("The change of %s replaces the cluster %q. Its data will be erased: workloads, volumes and images", strings.Join(causes, ", "), c.Name)
-	if c.GoesFirst(values) {
-		warning += fmt.Sprintf(". The %s driver can't set a cluster aside, so the old one goes first, even with retainOnDelete or a hook", c.Driver)
-	}
-	return warning
 }
 
 // outdated reports whether the stored outputs need an update. Readiness that nobody waited for

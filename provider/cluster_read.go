@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -61,7 +62,7 @@ func showUpgrade(library *options.Library, c *cluster.Cluster, stored ClusterSta
 	}
 	version := library.Normalize(options.Named(options.KubernetesVersion), []string{text(resp.Inputs.KubernetesVersion)})
 	if _, err := library.Upgrade(c.Version, version); errors.Is(err, options.ErrDowngrade) {
-		resp.Inputs.KubernetesVersion, resp.State.UpgradedFrom = &c.Version, new(version.String())
+		resp.Inputs.KubernetesVersion, resp.State.UpgradedFrom = &c.Version, cmp.Or(stored.UpgradedFrom, new(version.String()))
 	} else if options.Floating(version) && stored.ServerVersion != "" && stored.ServerVersion != c.Version {
 		resp.Inputs.KubernetesVersion = &c.Version
 	}

@@ -24,6 +24,9 @@ type run struct {
 type sighting struct {
 	// held is the state that the stack has, as Diff saw it.
 	held *ClusterState
+	// declared is set when the program has the resource, and replaced when Diff then asked for a
+	// replacement. A refresh calls Diff too, but no Check.
+	declared, replaced bool
 	// failedTry is the ID of what a Create left that a hook may retry.
 	failedTry string
 	// created is set once a Create has left a cluster, and foundDown when a refresh found it not running.

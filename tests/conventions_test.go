@@ -39,6 +39,7 @@ func TestE2EConventions(t *testing.T) {
 	h.step("ignoreChanges keeps an addon that was disabled outside", func(t *testing.T) {
 		h.minikube(name, "addons", "disable", "metrics-server")
 		s.resource("cluster")["options"] = object{"ignoreChanges": []string{"addons"}}
+		s.up()
 		require.Empty(t, s.preview("--refresh"))
 		inputs["namespace"] = "kube-public"
 		s.up()
@@ -53,6 +54,7 @@ func TestE2EConventions(t *testing.T) {
 		s.extraEnv = []string{s.dockerShim(`ps*|volume*|network*) exit ;; info*) echo another; exit ;;`)}
 		require.Contains(t, s.pulumi("refresh", "--skip-preview"), "@elsewhere in /home/someone/.minikube")
 		require.Contains(t, s.fails("destroy", "--skip-preview"), "pulumi state delete")
+		require.Contains(t, s.fails("destroy", "--skip-preview", "--refresh"), "pulumi state delete")
 		require.Regexp(t, "^replace", s.preview()["cluster"])
 		s.extraEnv = nil
 		s.pulumi("stack", "import", "--file", s.write("state.json", state))

@@ -51,6 +51,7 @@ func TestE2EReplacement(t *testing.T) {
 	s := h.clusterStack("replace", inputs)
 	s.addWorkloads()
 	s.addRelease()
+	s.addImage("image", "${cluster.clusterName}", object{"name": webImage})
 	s.up()
 	requireNode, requireWorkloads, first := h.markNode(name), s.markWorkloads(name), s.state("cluster")
 	tag := first.text("clusterId")[:12]
@@ -72,7 +73,7 @@ func TestE2EReplacement(t *testing.T) {
 		require.Empty(t, s.preview())
 		h.requireKubeconfigWorks(first.text("kubeconfig"), name)
 	})
-	h.step("retainOnDelete keeps the old cluster, and workloads and releases follow", func(t *testing.T) {
+	h.step("retainOnDelete keeps the old cluster, and workloads, releases and images follow", func(t *testing.T) {
 		s.resource("cluster")["options"] = object{"retainOnDelete": true}
 		s.up()
 		inputs["dnsDomain"] = "second.test"
@@ -80,6 +81,7 @@ func TestE2EReplacement(t *testing.T) {
 		h.requireUsable(name, "second.test")
 		require.Empty(t, s.inWeb(name, "ls /data"))
 		require.Equal(t, "helm", h.get(name, "configmap/charted", ".data.from"))
+		require.Contains(t, h.nodeImages(name), "minikube.invalid/")
 		require.Equal(t, "yes", h.inVolume(name+"_kept_"+tag, "precious"))
 		require.Empty(t, s.preview("--refresh"))
 		delete(s.resource("cluster"), "options")
@@ -118,7 +120,7 @@ func TestE2EReplacement(t *testing.T) {
 func TestFaultsSafeguards(t *testing.T) {
 	const name, renamed = "faults-guard", "faults-renamed"
 	h := newHost(t)
-	inputs := object{"clusterName": name}
+	inputs := object{"clusterName": name, "cni": "bridge"}
 	s := h.clusterStack("guards", inputs)
 	s.addWorkloads()
 	guarded := s.resource("settings")["options"].(object)
@@ -148,6 +150,7 @@ func TestFaultsSafeguards(t *testing.T) {
 			h.markData(name)
 			force()
 			require.Regexp(t, "^replace", s.preview()["cluster"])
+			require.Regexp(t, "data (is|will be) erased", s.pulumi("preview"))
 			s.up()
 			require.Empty(t, h.get(name, "configmap/precious", ".kind"))
 			require.Empty(t, h.keptVolumes(name))

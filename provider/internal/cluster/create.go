@@ -32,7 +32,8 @@ func (m *Manager) Create(ctx context.Context, lineage Lineage, request Request) 
 		creation.c = c
 		return creation.run(ctx)
 	})
-	if !creation.claimed {
+	firstTryStands := c != nil && lineage.Retry != "" && c.ID == lineage.Retry
+	if !creation.claimed && !firstTryStands {
 		return nil, err
 	}
 	return c, err
@@ -87,7 +88,11 @@ func (n *creation) findPredecessor() {
 func (n *creation) ours() bool { return n.c.ownedBy(home.Digest(n.Owner)) }
 
 // leftover reports whether an earlier create of this resource has the name, and no stack is known to hold it.
-func (n *creation) leftover() bool { return n.ours() && (!n.c.Record.Tracked || n.c.ID == n.Retry) }
+// A stack that still holds its predecessor was killed just before it could.
+func (n *creation) leftover() bool {
+	record := n.c.Record
+	return n.ours() && (!record.Tracked || n.c.ID == n.Retry || n.Predecessor.ID != "" && record.Predecessor == n.Predecessor.ID)
+}
 
 // checkName fails unless the name is free, or is held by a leftover.
 func (n *creation) checkName(ctx context.Context) error {

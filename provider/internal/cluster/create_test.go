@@ -109,6 +109,17 @@ func TestABuiltClusterThatNoLongerFitsIsNotWiped(t *testing.T) {
 	})
 }
 
+func TestARetryThatFailsEarlyStillHandsOverItsFirstTry(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.failUp(inputs{"addons": list("ingress")}, fault{nth: 1, prefix: "set addon"})
+		require.NoError(t, os.WriteFile(s.manager.kubeconfig[0], []byte("clusters: ["), 0o600))
+		c, err := s.manager.Create(t.Context(), Lineage{Retry: s.cluster.ID}, s.request(s.owner, s.values()))
+		require.Error(t, err)
+		require.NotNil(t, c)
+		require.Equal(t, s.cluster.ID, c.ID)
+	})
+}
+
 func TestACreateThatAHookRetriesGoesOnFromItsFirstTry(t *testing.T) {
 	for _, failingCall := range []string{"apply settings", "set addon"} {
 		onEachDriver(t, func(t *testing.T, s *stack) {

@@ -11,12 +11,8 @@ import (
 
 // beginHandover writes down, before anything else happens, that the cluster makes way.
 func (c *Cluster) beginHandover(ctx context.Context, successor home.Link, owner string) error {
-	if c.handover != nil && c.handover.Successor != nil && *c.handover.Successor != successor {
-		if err := c.dropSuccessor(ctx, false); err != nil {
-			return err
-		}
-	}
-	if err := c.saveRecord(); err != nil {
+	c.Record.ID = c.ID
+	if err := inOrder(ctx, c.dropSuccessorOtherThan(successor), local(c.saveRecord)); err != nil {
 		return err
 	}
 	handover := cmp.Or(c.handover, c.manager.Home.NewHandover(c.Name, c.ID, c.Status))
@@ -48,9 +44,17 @@ func (c *Cluster) setAside(ctx context.Context) error {
 func (c *Cluster) endHandover() error {
 	if !c.handover.Aside {
 		c.log.Info(fmt.Sprintf("The old cluster stays the minikube profile %q until Pulumi deletes it", c.Name))
-		return c.handover.Remove()
+	} else {
+		c.log.Info("Until Pulumi deletes it, the old cluster is kept " + c.whereKept())
 	}
-	c.log.Info("Until Pulumi deletes it, the old cluster is kept " + c.whereKept())
+	return c.releaseSuccessor()
+}
+
+// releaseSuccessor has a delete of this cluster leave its successor alone.
+func (c *Cluster) releaseSuccessor() error {
+	if c.handover == nil || !c.handover.Aside {
+		return c.forgetHandover()
+	}
 	ended := *c.handover
 	ended.Successor, ended.Owner = nil, ""
 	return ended.Save()
@@ -104,6 +108,15 @@ func (c *Cluster) dropSuccessor(ctx context.Context, unused bool) error {
 		return inOrder(ctx, successor.examine, successor.dispose)
 	})
 }
+
+// dropSuccessorOtherThan is for an interrupted replacement that goes on under yet another name or home.
+func (c *Cluster) dropSuccessorOtherThan(wanted home.Link) step {
+	return when(c.handover != nil && c.handover.Successor != nil && *c.handover.Successor != wanted,
+		func(ctx context.Context) error { return c.dropSuccessor(ctx, false) })
+}
+
+// Superseded reports whether the cluster is set aside, with no replacement under way that could be taken back.
+func (c *Cluster) Superseded() bool { return c.Presence == SetAside && c.handover.Successor == nil }
 
 // takeBack undoes a handover from any point. The cluster is then present, and may lack its containers.
 func (c *Cluster) takeBack(successorUnused bool) step {

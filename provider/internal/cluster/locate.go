@@ -83,8 +83,12 @@ func (c *Cluster) load(ref Ref) error {
 		return err
 	}
 	handover, err := c.manager.Home.Handover(ref.Name, cmp.Or(ref.ID, profile.Record.ID))
-	if handover != nil {
+	switch {
+	case handover == nil:
+	case handover.Away():
 		profile, err = handover.Profile()
+	case profile.OnDisk() && profile.Record.ID != handover.ID:
+		handover = nil // the cluster was deleted before it had left, and this is a namesake
 	}
 	if err != nil {
 		return err

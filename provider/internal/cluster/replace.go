@@ -11,6 +11,7 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -28,21 +29,21 @@ func (n *creation) replace(ctx context.Context, old *Cluster) error {
 		return err
 	}
 	inTheWay := holdsName || old.Whole() && (old.Presence == SetAside || sharesAddress(old, n.Values))
+	successor := home.Link{Home: n.c.manager.Home.Dir, Name: n.c.Name}
 	switch {
 	case old.succeeded || old.Presence == Absent:
-		return n.make(ctx)
+		return inOrder(ctx, old.dropSuccessorOtherThan(successor), local(old.releaseSuccessor), n.make)
 	case !old.Whole():
-		return inOrder(ctx, old.erase, n.lookAgain, n.checkName, n.make)
+		return inOrder(ctx, old.dropSuccessorOtherThan(successor), old.erase, n.lookAgain, n.checkName, n.make)
 	case inTheWay && old.machines.Volumes() == nil:
 		if n.forced {
-			return fmt.Errorf("%w: the cluster %q exists, and the %s driver can't set it aside. To make it anew, set the resource option "+
-				"deleteBeforeReplace; to take it into this stack, import it", machines.ErrTaken, old.Name, old.Driver)
+			return fmt.Errorf("%w: the cluster %q exists, and the %s driver can't set it aside. If this stack holds it, add --refresh "+
+				"or set deleteBeforeReplace to have it erased first; otherwise import it", machines.ErrTaken, old.Name, old.Driver)
 		}
 		old.log.Status("Removing the cluster that this one replaces")
 		return inOrder(ctx, old.erase, n.lookAgain, n.checkName, n.make)
 	}
 
-	successor := home.Link{Home: n.c.manager.Home.Dir, Name: n.c.Name}
 	err := inOrder(ctx,
 		func(ctx context.Context) error { return old.beginHandover(ctx, successor, n.Owner) },
 		when(inTheWay || !n.runsApartFrom(old), old.stop),
@@ -94,14 +95,20 @@ func (c *Cluster) GoesFirst(values options.Values) bool {
 	return c.machines.Volumes() == nil && (name == nil || name.String() == c.Name || sharesAddress(c, values))
 }
 
-// HasOwn reports, from the home's files alone, whether a stack was given a cluster of that name for
-// that resource. A create takes it for its predecessor.
-func (m *Manager) HasOwn(name, owner string) bool {
+// Own returns the cluster of that name if a stack was given it for that resource, and otherwise nil.
+// A create takes it for its predecessor.
+func (m *Manager) Own(ctx context.Context, name, owner string) *Cluster {
 	if checkName(name) != nil {
-		return false
+		return nil
 	}
-	p, err := m.Home.Load(name)
-	return err == nil && p.Record.Owner == home.Digest(owner) && p.Record.Tracked && p.Record.Built
+	// Most previews have no such cluster, and needn't wait for the engine to say so.
+	if p, err := m.Home.Load(name); err != nil || p.Record.Owner != home.Digest(owner) || !p.Record.Tracked {
+		return nil
+	}
+	if c, err := m.locate(ctx, Ref{Name: name}, oplog.Discard()); err == nil && c.Whole() && c.ownedBy(home.Digest(owner)) {
+		return c
+	}
+	return nil
 }
 
 // HasSuccessorOf reports, from the home's files alone, whether the cluster of that name replaced the one with that ID.

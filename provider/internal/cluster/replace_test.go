@@ -121,8 +121,8 @@ func TestAForcedReplacementSetsTheOldClusterAside(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
 		old := s.mark()
-		require.True(t, s.manager.HasOwn("ours", s.owner))
-		require.False(t, s.manager.HasOwn("ours", "another stack"))
+		require.NotNil(t, s.manager.Own(t.Context(), "ours", s.owner))
+		require.Nil(t, s.manager.Own(t.Context(), "ours", "another stack"))
 		s.forced = true
 		require.NoError(t, s.run(nil, s.createCluster))
 		s.requireHeld(old)
@@ -236,5 +236,65 @@ func TestASuccessorThatWasBuiltBeforeAKillKeepsWhatWasPutOnIt(t *testing.T) {
 		require.Equal(t, []string{s.holder(since)}, s.kept(), "when the replacement is given up")
 		require.NoError(t, s.destroy(nil))
 		s.requireNothingLeft()
+	})
+}
+
+func TestASuccessorOutlivesAnOldClusterThatWasDeletedOutside(t *testing.T) {
+	onEachDriver(t, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		s.failUp(inputs{"clusterName": "renamed", "addons": list("ingress")}, fault{nth: 1, prefix: "set addon", kill: true})
+		since := s.plant("renamed")
+		s.deleteOutside("ours")
+		s.upTo(nil)
+		require.Equal(t, "renamed", s.holder(since))
+		require.NoError(t, s.destroy(nil))
+		s.requireNothingLeft()
+	})
+}
+
+func TestAnInterruptedHandoverDoesNotTakeANamesake(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		s.failUp(inputs{"dnsDomain": "a.test"}, fault{nth: 1, prefix: "move away", kill: true})
+		s.deleteOutside("ours")
+		other := &stack{fake: s.fake, owner: "another stack", inputs: maps.Clone(s.inputs)}
+		other.upTo(nil)
+		theirs := other.mark()
+		_, err := s.up(nil)
+		require.ErrorIs(t, err, ErrForeign)
+		require.NoError(t, s.destroy(nil))
+		other.requireIntact(theirs)
+	})
+}
+
+func TestASuccessorThatPulumiNeverHeardOfIsTakenUp(t *testing.T) {
+	onEachReplacement(t, func(t *testing.T, s *stack, change func(*stack)) {
+		s.upTo(nil)
+		old := s.mark()
+		change(s)
+		_, err := s.manager.Create(t.Context(), Lineage{Predecessor: s.cluster.Ref, Home: s.cluster.home}, s.request(s.owner, s.values()))
+		require.NoError(t, err)
+		since := s.plant(s.inputs["clusterName"].(string))
+		s.upTo(nil)
+		require.Equal(t, s.cluster.Name, s.holder(since))
+		s.requireErased(old)
+		require.Empty(t, s.kept())
+	})
+}
+
+func TestOnlyAFinishedReplacementSupersedes(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		ref := s.cluster.Ref
+		superseded := func() bool {
+			old, err := s.manager.Observe(t.Context(), ref)
+			require.NoError(t, err)
+			require.Equal(t, SetAside, old.Presence)
+			return old.Superseded()
+		}
+		s.failUp(inputs{"dnsDomain": "a.test"}, fault{nth: 1, prefix: "apply settings", kill: true})
+		require.False(t, superseded())
+		require.NoError(t, s.run(nil, s.createCluster))
+		require.True(t, superseded())
 	})
 }

@@ -113,13 +113,8 @@ func (o *Handover) Remove() error {
 // so until then everything under that name is still its own.
 func (o *Handover) Away() bool { return Exists(Home{o.Folder()}.ProfilePath(o.Name)) }
 
-// Profile reads the cluster's profile, wherever it is.
-func (o *Handover) Profile() (*Profile, error) {
-	if o.Away() {
-		return Home{o.Folder()}.Load(o.Name)
-	}
-	return o.home.Load(o.Name)
-}
+// Profile reads the profile of a cluster that is away.
+func (o *Handover) Profile() (*Profile, error) { return Home{o.Folder()}.Load(o.Name) }
 
 // MoveAway takes the machines' folders and then the profile out of the home.
 func (o *Handover) MoveAway() error {
