@@ -165,3 +165,11 @@ func TestTheTableAndMinikubesFlagsPairUp(t *testing.T) {
 	require.Equal(t, 3, strings.Count(mismatches, "\n")+1)
 	require.Regexp(t, "(?s)cpus has no flag.*--nodes is a string.*--brand-new has no row", mismatches)
 }
+
+func TestEveryInputThatCanReplaceSaysWhy(t *testing.T) {
+	for _, o := range options.All {
+		if strings.Contains(o.Needs(), "replace") {
+			require.NotEmpty(t, o.Why, o.Name)
+		}
+	}
+}

@@ -57,8 +57,8 @@ func TestOnlyItsOwnerResumesAnUnfinishedCreate(t *testing.T) {
 		left home.Record
 		want string
 	}{
-		"its own":           {home.Record{Owner: home.Digest("me")}, errNoWorker.Error()},
-		"another's":         {home.Record{Owner: home.Digest("you")}, "the name is taken"},
+		"its own":             {home.Record{Owner: home.Digest("me")}, errNoWorker.Error()},
+		"another's":           {home.Record{Owner: home.Digest("you")}, "the name is taken"},
 		"another's, in state": {home.Record{Owner: home.Digest("you"), Built: true, Tracked: true}, "the name is taken"},
 	} {
 		m := newManager(t)

@@ -23,7 +23,7 @@ import (
 // fakeContainers are the machines of containerDriver.
 type fakeContainers struct {
 	*home.Profile
-	f *fake
+	f    *fake
 	jobs job.Client
 	// found, spares and lone are copies, so that they go stale as a real listing does. lone holds
 	// the volumes, which are listed only when a node lacks its container.
@@ -69,13 +69,13 @@ func (c *fakeContainers) ours(all map[string]*fakeNode) map[string]fakeNode {
 func (c *fakeContainers) Traits() machines.Traits {
 	return machines.Traits{Direct: true, Unlimited: true, LiveLimits: true, Local: c.local}
 }
-func (c *fakeContainers) Volumes() machines.Volumes { return c }
+func (c *fakeContainers) Volumes() machines.Volumes               { return c }
 func (*fakeContainers) Survey(context.Context, func() bool) error { return nil }
 func (*fakeContainers) EngineID(context.Context) string           { return "the engine" }
 func (*fakeContainers) Watch(context.Context) error               { return nil }
 func (*fakeContainers) Outage(context.Context) string             { return "" }
-func (c *fakeContainers) Any() bool { return len(c.found)+len(c.spares)+len(c.lone) > 0 }
-func (c *fakeContainers) Booted(machine string) time.Time { return c.found[machine].booted }
+func (c *fakeContainers) Any() bool                               { return len(c.found)+len(c.spares)+len(c.lone) > 0 }
+func (c *fakeContainers) Booted(machine string) time.Time         { return c.found[machine].booted }
 
 func (c *fakeContainers) State(machine string) job.State {
 	if !c.has(machine) && slices.Contains(c.lone, machine) {

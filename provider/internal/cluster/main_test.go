@@ -55,7 +55,7 @@ type messages struct {
 }
 
 func (m *messages) Status(message string) { m.Warning(message) }
-func (m *messages) Info(message string) { m.Warning(message) }
+func (m *messages) Info(message string)   { m.Warning(message) }
 func (m *messages) Warning(message string) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()

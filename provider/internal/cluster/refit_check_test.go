@@ -44,18 +44,18 @@ func TestWhatAPreviewRefusesOfARefit(t *testing.T) {
 		// want is "" for a change that passes.
 		want string
 	}{
-		"all the memory":            {next: inputs{"memory": "16g", "cpus": "max"}},
-		"more than the host has":    {next: inputs{"memory": "17g", "cpus": 9.0}, want: "(?s)cpus: 9 is more than the 8 .*memory: 17408 is more than the 16384"},
-		"with a replacement":        {next: inputs{"memory": "17g", "dnsDomain": "a.test"}},
-		"a port in use":             {next: inputs{"ports": list(held)}, want: "ports: the host's port .*/tcp is in use"},
-		"a port of its own":         {old: inputs{"ports": list(held)}, next: inputs{"ports": list(held, "81")}},
-		"a port on another host":    {next: inputs{"ports": list(held)}, remote: true},
-		"a port at a foreign IP":    {next: inputs{"ports": list(foreignAddress + ":8080:80")}, want: "ports: this host does not have the address"},
-		"a foreign listen address":  {next: inputs{"listenAddress": foreignAddress}, want: "listenAddress: this host does not have"},
-		"its own listen address":    {next: inputs{"listenAddress": "127.0.0.1"}},
-		"a folder":                  {next: inputs{"mountString": folder + ":/data"}},
-		"a missing folder":          {next: inputs{"mountString": filepath.Join(folder, "none") + ":/data"}, want: "mountString: the folder .*none does not exist"},
-		"a folder on another host":  {next: inputs{"mountString": filepath.Join(folder, "none") + ":/data"}, remote: true},
+		"all the memory":           {next: inputs{"memory": "16g", "cpus": "max"}},
+		"more than the host has":   {next: inputs{"memory": "17g", "cpus": 9.0}, want: "(?s)cpus: 9 is more than the 8 .*memory: 17408 is more than the 16384"},
+		"with a replacement":       {next: inputs{"memory": "17g", "dnsDomain": "a.test"}},
+		"a port in use":            {next: inputs{"ports": list(held)}, want: "ports: the host's port .*/tcp is in use"},
+		"a port of its own":        {old: inputs{"ports": list(held)}, next: inputs{"ports": list(held, "81")}},
+		"a port on another host":   {next: inputs{"ports": list(held)}, remote: true},
+		"a port at a foreign IP":   {next: inputs{"ports": list(foreignAddress + ":8080:80")}, want: "ports: this host does not have the address"},
+		"a foreign listen address": {next: inputs{"listenAddress": foreignAddress}, want: "listenAddress: this host does not have"},
+		"its own listen address":   {next: inputs{"listenAddress": "127.0.0.1"}},
+		"a folder":                 {next: inputs{"mountString": folder + ":/data"}},
+		"a missing folder":         {next: inputs{"mountString": filepath.Join(folder, "none") + ":/data"}, want: "mountString: the folder .*none does not exist"},
+		"a folder on another host": {next: inputs{"mountString": filepath.Join(folder, "none") + ":/data"}, remote: true},
 	} {
 		err := checkRefit(t, clusterOnHost(t, m, c.old, !c.remote), c.old, c.next)
 		if c.want == "" {

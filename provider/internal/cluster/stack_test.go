@@ -37,7 +37,7 @@ type stack struct {
 
 type clusterState struct {
 	Ref
-	home string
+	home   string
 	values options.Values
 	// failed is set after a partial failure, which Pulumi always follows with an update.
 	failed bool
@@ -46,7 +46,7 @@ type clusterState struct {
 type poolState struct {
 	Pool
 	on     Ref
-	home string
+	home   string
 	failed bool
 }
 

@@ -24,14 +24,15 @@ type use struct {
 }
 
 const (
-	kubeadmFile = "minikube/bootstrapper/kubeadm/kubeadm.go"
-	fixFile     = "minikube/machine/fix.go"
-	hostFile    = "minikube/machine/start.go"
-	nodeFile    = "minikube/node/start.go"
-	cacheFile   = "minikube/node/cache.go"
-	eventsFile  = "minikube/out/register/log.go"
-	kicFile     = "drivers/kic/kic.go"
-	volumesFile = "drivers/kic/oci/volumes.go"
+	kubeadmFile    = "minikube/bootstrapper/kubeadm/kubeadm.go"
+	fixFile        = "minikube/machine/fix.go"
+	hostFile       = "minikube/machine/start.go"
+	nodeFile       = "minikube/node/start.go"
+	cacheFile      = "minikube/node/cache.go"
+	eventsFile     = "minikube/out/register/log.go"
+	kicFile        = "drivers/kic/kic.go"
+	containerdFile = "minikube/cruntime/containerd.go"
+	volumesFile    = "drivers/kic/oci/volumes.go"
 )
 
 // uses has an entry for each constant of phrases.go.
@@ -54,7 +55,14 @@ var uses = map[string][]use{
 		{"drivers/kic/oci/oci.go", "PrepareContainerNode", "klog.Infof(\"$%s*.OCIBinary,*\n*return nil"},
 		{kicFile, "Create", "PrepareContainerNode( ... PreloadExists( ... ExtractTarballToVolume( ... CreateContainerNode("},
 	},
-	"LogRuns":            {{"drivers/kic/oci/cli_runner.go", "runCmd", `klog.Infof("$ ... .Run()`}},
+	"LogRuns": {{"drivers/kic/oci/cli_runner.go", "runCmd", `klog.Infof("$ ... .Run()`}},
+	// minikube's own program drops such lines too, and has the phrase only as a pattern.
+	"LogDumpsCommand": {{"libmachine/ssh/client.go", "", "cmd := getSSHCmd( ... log.Debug(cmd)"}, {"../cmd/minikube/main.go", "", "regexp.MustCompile(`&exec\\.Cmd`)"}},
+	"LogUnpacksNext": {
+		{kubeadmFile, "UpdateCluster", `klog.Infof("$ ... r.Preload(cfg)`},
+		{containerdFile, "Preload", "error {\n*if !download.PreloadExists("},
+		{"minikube/download/preload.go", "PreloadExists", "!viper.GetBool(\"preload\")*\n*return false"},
+	},
 	"LogRestarts":        {{kubeadmFile, "restartPrimaryControlPlane", `klog.Infof("$ ... constants.KubeadmYamlPath ... "diff"`}},
 	"LogWritesManifests": {{kubeadmFile, "restartPrimaryControlPlane", `"%s init" ... phase kubelet-start ... "%s $ ... RunCmd( ... WaitForAPIServerProcess(`}},
 	"LogAwaitsAPIServer": {{"minikube/bootstrapper/bsutil/kverify/api_server.go", "WaitForAPIServerProcess", `klog.Infof("$`}},
@@ -82,6 +90,9 @@ var uses = map[string][]use{
 	"KubeconfigLock":      {{"minikube/kubeconfig/settings.go", "Update", `PathMutexSpec(filepath.Join(*filePath(), "$"))`}},
 	"MetadataHost":        {{"minikube/detect/detect.go", "IsOnGCE", `http.Get("http://$")`}},
 	"BaseImageName":       {{"drivers/kic/types.go", "", `gcrRepo*= "*$ ... dockerhubRepo*= "*$`}},
+	"RegistryFolder":      {{containerdFile, "", `containerdMirrorsRoot*= "$" ... path.Join(containerdMirrorsRoot, addr) ... "hosts.toml"`}},
+	"CPUQuotaFile":        {{"drivers/kic/oci/oci.go", "CreateContainerNode", `os.Stat("$") ... cpuCfsQuota = false ... && cpuCfsQuota && ... "--cpus=`}},
+	"FewMetrics":          {{"../cmd/minikube/cmd/start_flags.go", "getExtraOptions", "GetBool(disableMetrics) {\n*append(options, \"$\")"}},
 	"Provisioner": {
 		{"minikube/assets/addons.go", "", `"$": NewAddon(`},
 		{"../deploy/addons/storage-provisioner/storage-provisioner.yaml.tmpl", "", "kind: Pod\nmetadata:\n  name: $\n"},
