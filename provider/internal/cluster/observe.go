@@ -142,6 +142,6 @@ func (c *Cluster) paused(ctx context.Context) bool {
 	}
 	ctx, cancel := context.WithTimeout(ctx, container.QueryTimeout)
 	defer cancel()
-	_, err := c.machines.Shell(ctx, c.Name, `test -e "$1" || test -e "/home/docker/$1"`, linked.PausedFile)
+	_, err := c.machines.Shell(ctx, c.Name, `test -e "$1" || test -e "$2/$1"`, linked.PausedFile, linked.NodeUserHome)
 	return err == nil
 }

@@ -83,7 +83,7 @@ func convergePool(ctx context.Context, c *Cluster, pool Pool, before *Pool) erro
 		nodes.dropLost,
 		c.unpause,
 		nodes.awaitAPI,
-		(&refit{c: c, pool: pool.Name}).apply,
+		nodes.refitIdle,
 		nodes.startStopped,
 		when(c.Record.Pools[pool.Name].Resizing, func(ctx context.Context) error { return nodes.resize(ctx, before) }),
 		nodes.repair,
@@ -91,6 +91,17 @@ func convergePool(ctx context.Context, c *Cluster, pool Pool, before *Pool) erro
 		c.restoreProvisioner,
 		func(ctx context.Context) error { return nodes.awaitUsable(ctx, nodes.tended()) },
 	)
+}
+
+// refitIdle makes the containers that are gone. Nodes that are down get their size before they start,
+// since the one that an interrupted resize gave them may be too small.
+func (s nodeSet) refitIdle(ctx context.Context) error {
+	c := s.c
+	work := &refit{c: c, pool: s.pool}
+	if c.Record.Pools[s.pool].Resizing {
+		work.limited = slices.DeleteFunc(s.tended(), func(n config.Node) bool { return c.machineTrouble([]config.Node{n}) == "" })
+	}
+	return inOrder(ctx, work.limit, work.apply)
 }
 
 // resize gives a pool's nodes their size, one after another. A node that fails gets its old one back.

@@ -150,7 +150,8 @@ func (c *Cluster) endRefit(ctx context.Context) error {
 }
 
 // undoRefit returns the nodes to the values from before. Those stay pending, so the next run tries again.
-func (c *Cluster) undoRefit(ctx context.Context, status string) error {
+// Where the run has resumed an interrupted change, the old containers may be that one's.
+func (c *Cluster) undoRefit(ctx context.Context, status string, resumed bool) error {
 	c.log.Status("Putting the nodes back as they were")
 	if err := c.reload(ctx); err != nil {
 		return err
@@ -161,7 +162,9 @@ func (c *Cluster) undoRefit(ctx context.Context, status string) error {
 		}
 	}
 	work := c.pendingRefit()
-	work.anew = nil
+	if !resumed {
+		work.anew = nil
+	}
 	return inOrder(ctx,
 		local(c.saveProfile),
 		when(work.runtime || c.machines.Volumes().Unsettled(), c.stop),

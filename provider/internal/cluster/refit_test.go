@@ -125,3 +125,17 @@ func TestAFailedRefitLeavesAStoppedClusterStopped(t *testing.T) {
 		s.requireIntact(planted)
 	})
 }
+
+func TestAFailureAfterAKillGoesBackToTheLastContainerThatWorked(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(inputs{"ports": list("30080")})
+		old := s.mark()
+		s.failUp(inputs{"ports": list("30081")}, fault{nth: 1, prefix: "apply settings", kill: true})
+		require.Equal(t, "30081", s.nodes["ours"].ports)
+		s.inputs["ports"] = list(busyPort)
+		_, err := s.up(nil)
+		require.ErrorContains(t, err, "put back as they were")
+		require.Equal(t, "30080", s.nodes["ours"].ports)
+		s.requireIntact(old)
+	})
+}

@@ -45,6 +45,8 @@ func (s *starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 	// A first start may pull images for long without a word, so only a timeout that was asked for
 	// applies to it.
 	timed := s.c.Record.Built || s.values[options.WaitTimeout] != nil
+	// A new container may be too small to get as far as Kubernetes.
+	unproven := len(s.c.Record.Unstarted) > 0
 	stalled, watching := time.NewTimer(0), false
 	defer func() { stalled.Stop() }()
 
@@ -55,15 +57,16 @@ func (s *starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 		stalled.Stop()
 		reached := register.RegStep(e.Data.Name)
 		onStep(reached)
-		if e.Type != linked.EventStep || !slices.Contains(kubernetesSteps, reached) {
+		if e.Type != linked.EventStep {
 			return
 		}
-		if timed {
+		atKubernetes := slices.Contains(kubernetesSteps, reached)
+		if timed && atKubernetes || unproven {
 			stalled = time.AfterFunc(s.limit, func() {
 				abort(fmt.Errorf("after %s (waitTimeout), minikube was still at: %s", s.limit, e.StatusLine()))
 			})
 		}
-		if !watching {
+		if atKubernetes && !watching {
 			watching = true
 			go func() { watchStart(ctx, look(ctx), s.values, abort) }()
 		}

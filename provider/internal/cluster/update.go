@@ -50,7 +50,7 @@ func (c *Cluster) update(ctx context.Context, old options.Values, request Reques
 			return err
 		}
 	}
-	s, status := newStarter(c, values), c.Status
+	s, status, resumed := newStarter(c, values), c.Status, len(c.Record.Before) > 0
 	s.reapply = c.mayHaveUnappliedSettings()
 	if err := m.stage(ctx, c, plan, old, values); err != nil {
 		return err
@@ -59,7 +59,7 @@ func (c *Cluster) update(ctx context.Context, old options.Values, request Reques
 	if err == nil || ctx.Err() != nil || len(c.Record.Before) == 0 {
 		return err
 	}
-	if failure := c.undoRefit(ctx, status); failure != nil {
+	if failure := c.undoRefit(ctx, status, resumed); failure != nil {
 		return fmt.Errorf("%w\nPutting the nodes back as they were failed too: %w", err, failure)
 	}
 	c.aftermath = "The nodes were put back as they were, with their data."

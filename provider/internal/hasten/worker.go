@@ -29,8 +29,6 @@ type Node interface {
 // line to be written, so a reader of the log can hold it back until a service is up, or act ahead of it.
 type Worker struct {
 	Node Node
-	// UsedVolume is set when the node's volume must not get the preload.
-	UsedVolume bool
 	// greeted holds the machines whose SSH server has been waited for.
 	greeted sync.Map
 	// resumePreload is set from our unpacking of the preload until minikube has passed over its own.
@@ -45,7 +43,7 @@ func (w *Worker) Read(line string) {
 		w.awaitSSH() // saves 3 seconds
 	case strings.HasSuffix(line, linked.LogAsksRuntime+"\n"):
 		w.Node.Run(`until crictl version; do sleep 0.1; done`) // saves 5 to 15
-	case strings.Contains(line, "] "+linked.LogVolumeReady+oci.Docker) && !w.UsedVolume:
+	case strings.Contains(line, "] "+linked.LogVolumeReady+oci.Docker):
 		if unpackPreload(w.Node.Machine()) == nil { // saves 3; after a failure, minikube does it
 			w.resumePreload = linked.SuspendPreload()
 		}

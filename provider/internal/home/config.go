@@ -2,6 +2,7 @@ package home
 
 import (
 	"fmt"
+	"maps"
 	"net"
 	"reflect"
 	"slices"
@@ -150,6 +151,10 @@ func (p *Profile) storeConsequence(o *options.Option, value options.Value) error
 	switch extra := &p.Config.KubernetesConfig.ExtraOptions; {
 	case o.Name == options.MountString && driver.IsKIC(p.Config.Driver):
 		p.Config.ContainerVolumeMounts = value
+	case o.Name == options.Gpus && value != nil:
+		maps.DeleteFunc(p.Config.Addons, func(addon string, enabled bool) bool {
+			return !enabled && (addon == linked.NvidiaPlugin || addon == linked.AMDPlugin)
+		})
 	case o.Name == options.DisableMetrics && value.Bool() && !extra.Exists(linked.FewMetrics):
 		return extra.Set(linked.FewMetrics)
 	case o.Name == options.DisableMetrics && !value.Bool() && p.Config.DisableMetrics:

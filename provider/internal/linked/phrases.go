@@ -60,6 +60,11 @@ const (
 	MetadataHost = "metadata.google.internal"
 	// BaseImageName is in the name of each of minikube's own base images.
 	BaseImageName = "kicbase"
+	// NodeUserHome is the home of the user as whom minikube enters a node.
+	NodeUserHome = "/home/docker"
+	// NvidiaPlugin and AMDPlugin are the addons that gpus enables, unless the profile lists them.
+	NvidiaPlugin = "nvidia-device-plugin"
+	AMDPlugin    = "amd-gpu-device-plugin"
 	// RegistryFolder holds a folder with a hosts.toml for each insecure registry of containerd.
 	RegistryFolder = "/etc/containerd/certs.d"
 	// CPUQuotaFile must exist on Linux for minikube to limit a container's CPUs.

@@ -62,21 +62,23 @@ func findContainers(ctx context.Context, client container.Client, site Site) (c 
 	}
 	c.volumes, err = client.MinikubeVolumes(ctx, home.MachinePattern(c.Name))
 	if c.State(c.Name) == job.Removed && !c.HalfBuilt() && !c.Unsettled() {
-		c.namesake = c.holdsAnotherAuthority(ctx)
+		bounded, cancel := context.WithTimeout(ctx, container.QueryTimeout)
+		defer cancel()
+		// Looking pulls no image. Where that leaves it open, Remake asks again.
+		c.namesake, _ = c.holdsAnotherAuthority(bounded, false)
 	}
 	return c, err
 }
 
-// holdsAnotherAuthority reports whether the first node's volume is known to be from another home.
-func (c *containers) holdsAnotherAuthority(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, container.QueryTimeout)
-	defer cancel()
+// holdsAnotherAuthority reports whether the first node's volume is from another home.
+func (c *containers) holdsAnotherAuthority(ctx context.Context, mayPull bool) (bool, error) {
 	theirs, err := c.client.Run(ctx, container.Task{
-		Image: c.Config.KicBaseImage, Local: true, Volumes: []string{c.Name + ":/var:ro"}, Command: []string{"cat", nodeAuthority},
+		Image: c.Config.KicBaseImage, Local: !mayPull, Volumes: []string{c.Name + ":/var:ro"}, Command: []string{"cat", nodeAuthority},
 	})
 	ca, _, _ := c.Credentials()
 	ours, readErr := os.ReadFile(ca)
-	return err == nil && readErr == nil && theirs != strings.TrimSpace(string(ours))
+	err = cmp.Or(err, readErr)
+	return err == nil && theirs != strings.TrimSpace(string(ours)), err
 }
 
 func (c *containers) list(ctx context.Context) (map[string]*container.Container, error) {

@@ -27,7 +27,7 @@ const nodeAuthority = vmpath.GuestKubernetesCertsDir + "/ca.crt"
 // fleeting matches what a boot makes anew.
 var fleeting = regexp.MustCompile(`^/(dev|proc|run|sys|tmp|var)(/|$)`)
 
-const packScript = `umask 077
+const packScript = `umask 077; trap 'rm -f "$1.new"' EXIT
 tar --create --file "$1.new" --xattrs --numeric-owner --ignore-failed-read --directory / --verbatim-files-from --files-from - &&
   sync "$1.new" && mv "$1.new" "$1"`
 

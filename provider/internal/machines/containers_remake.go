@@ -46,6 +46,9 @@ func (c *containers) Remake(ctx context.Context, n config.Node, size job.Size) e
 			return err
 		}
 	} else if machine == c.Name {
+		if err := c.checkVolumeIsOurs(ctx); err != nil {
+			return err
+		}
 		c.Record.Reapply = true
 	}
 	c.Record.Remaking = machine
@@ -64,6 +67,20 @@ func (c *containers) Remake(ctx context.Context, n config.Node, size job.Size) e
 	}
 	c.Record.Remaking = ""
 	return c.SaveRecord()
+}
+
+// checkVolumeIsOurs comes before a start would overwrite the certificates in the first node's lone volume.
+func (c *containers) checkVolumeIsOurs(ctx context.Context) error {
+	if !c.HasKubernetes() || slices.Contains(c.Record.Packed, c.Name) {
+		return nil
+	}
+	switch foreign, err := c.holdsAnotherAuthority(ctx, true); {
+	case err != nil:
+		return fmt.Errorf("can't tell whose the volume %s is: %w", c.Name, err)
+	case foreign:
+		return fmt.Errorf("%w: the volume %s is of a cluster from another minikube home", ErrTaken, c.Name)
+	}
+	return nil
 }
 
 func (c *containers) makeSpare(ctx context.Context, machine string) error {

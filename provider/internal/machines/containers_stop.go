@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -37,6 +38,8 @@ done`
 
 func (c *containers) stop(ctx context.Context, machine string) error {
 	if c.HasKubernetes() {
+		ctx, cancel := context.WithTimeout(ctx, 3*maxGrace*time.Second) // a node that lacks memory may never answer
+		defer cancel()
 		// If this fails the node's own shutdown still signals every process, only with less order.
 		listing, err := c.Shell(ctx, machine, "systemctl stop kubelet; "+Crictl+" ps -o json")
 		var order []string

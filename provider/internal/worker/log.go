@@ -31,7 +31,7 @@ type logReader struct {
 
 func newLogReader(j job.Job, machine func() string) *logReader {
 	node := nodeAtHand{profile: j.Profile, machine: machine}
-	return &logReader{node: node, shortcuts: &hasten.Worker{Node: node, UsedVolume: j.Kind == job.RemakeNode}, store: usedStoreOf(j), reapply: j.Reapply}
+	return &logReader{node: node, shortcuts: &hasten.Worker{Node: node}, store: usedStoreOf(j), reapply: j.Reapply}
 }
 
 func (l *logReader) Write(data []byte) (int, error) {

@@ -1,20 +1,25 @@
 package worker
 
 import (
+	"cmp"
+	"context"
 	"net/netip"
+	"os"
 	"slices"
 
 	"k8s.io/minikube/pkg/drivers/kic"
+	"k8s.io/minikube/pkg/drivers/kic/oci"
 	"k8s.io/minikube/pkg/libmachine"
 	"k8s.io/minikube/pkg/minikube/config"
 	"k8s.io/minikube/pkg/minikube/out"
 	"k8s.io/minikube/pkg/minikube/registry"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
 
-// remakeNode has minikube's driver make a node's container as it would for a new node, but on the
-// volume that is there. minikube's start would remove that volume first.
+// remakeNode makes a node's container as minikube would for a new node, but on the volume that is
+// there. minikube's start would remove that volume first.
 func remakeNode(api libmachine.API, profile config.ClusterConfig, n config.Node, label string) error {
 	host, err := api.Load(config.MachineName(profile, n))
 	if err != nil {
@@ -30,8 +35,7 @@ func remakeNode(api libmachine.API, profile config.ClusterConfig, n config.Node,
 	if address, err := netip.ParseAddr(profile.Nodes[0].IP); err == nil && profile.Subnet == "" {
 		made.NodeConfig.Subnet = netip.PrefixFrom(address, 24).Masked().Addr().String()
 	}
-	defer linked.SuspendPreload()()
-	if err := made.Create(); err != nil {
+	if err := makeContainer(made); err != nil {
 		return err
 	}
 	host.Driver = made
@@ -50,6 +54,30 @@ func remakeNode(api libmachine.API, profile config.ClusterConfig, n config.Node,
 	// minikube notes an address only when it starts the container itself.
 	saved.Config.Nodes[slices.IndexFunc(saved.Config.Nodes, func(other config.Node) bool { return other.Name == n.Name })].IP = address
 	return saved.SaveConfig()
+}
+
+const authorizeScript = `set -e; mkdir -p "${1%/*}"; cat >"$1"; chown docker:docker "$1"`
+
+func makeContainer(d *kic.Driver) error {
+	node := d.NodeConfig
+	key, err := os.Open(d.GetSSHKeyPath() + ".pub")
+	if err != nil {
+		return err
+	}
+	defer key.Close()
+	network := cmp.Or(node.Network, node.ClusterName)
+	gateway, err := oci.CreateNetwork(node.OCIBinary, network, node.Subnet, node.StaticIP)
+	if err != nil && node.StaticIP != "" {
+		return err
+	} else if err != nil {
+		out.WarningT("The node joins the default network, since its own can't be made: {{.error}}", out.V{"error": err})
+		gateway = nil
+	}
+	if err := oci.CreateContainerNode(linked.ContainerParams(node, network, gateway)); err != nil {
+		return err
+	}
+	client := container.Client{Program: node.OCIBinary, Rootless: forcedRootless()}
+	return client.Feed(context.Background(), node.MachineName, key, "/bin/bash", "-c", authorizeScript, "bash", linked.NodeUserHome+"/.ssh/authorized_keys")
 }
 
 // renewRuntime gives the machines the profile's runtime settings. minikube sets a runtime up at every
