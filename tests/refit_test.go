@@ -85,7 +85,7 @@ func TestE2ERefit(t *testing.T) {
 		requireSame()
 		require.Empty(t, s.preview("--refresh"))
 	})
-	requireNode := h.markNode(name)
+	requireFile := h.markContainer(name)
 	h.step("memory and cpus change live", func(t *testing.T) {
 		before := container()
 		inputs["memory"], inputs["cpus"], inputs["force"] = "3g", 1, true
@@ -131,7 +131,7 @@ func TestE2ERefit(t *testing.T) {
 		require.Contains(t, h.run("docker", "exec", name, "pgrep", "-a", "kubelet"), "--housekeeping-interval=5m")
 		require.NotContains(t, h.get(name, "configmap/coredns", ".data.Corefile", "--namespace=kube-system"), "    log\n")
 		require.Equal(t, fmt.Sprint(3<<30, nanoCPUs(2)), h.limits(name))
-		requireNode()
+		requireFile()
 		requireSame()
 		require.Empty(t, s.preview("--refresh"))
 	})

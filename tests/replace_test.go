@@ -21,13 +21,20 @@ func (s *stack) addRelease() {
 	}
 }
 
-// markNode is markData with a file outside the node's volume too, where many put a hostPath volume.
 func (h *host) markNode(cluster string) (requireIntact func()) {
-	requireData := h.markData(cluster)
-	h.run("docker", "exec", cluster, "sh", "-c", "mkdir -p /mnt/data && echo yes >/mnt/data/precious && chown 1234 /mnt/data/precious")
+	requireData, requireFile := h.markData(cluster), h.markContainer(cluster)
 	return func() {
 		h.t.Helper()
 		requireData()
+		requireFile()
+	}
+}
+
+// markContainer writes a file outside the node's volume, where many put a hostPath volume.
+func (h *host) markContainer(cluster string) (requireIntact func()) {
+	h.run("docker", "exec", cluster, "sh", "-c", "mkdir -p /mnt/data && echo yes >/mnt/data/precious && chown 1234 /mnt/data/precious")
+	return func() {
+		h.t.Helper()
 		require.Equal(h.t, "yes\n1234", h.run("docker", "exec", cluster, "sh", "-c", "cat /mnt/data/precious; stat -c %u /mnt/data/precious"))
 	}
 }

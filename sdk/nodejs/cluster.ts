@@ -17,6 +17,10 @@ import * as utilities from "./utilities";
  * An input that is not set means what it means to `minikube start` here. A cluster that was stopped,
  * paused or deleted outside Pulumi is brought back by the next `pulumi up`.
  *
+ * With the `docker` and `podman` drivers, memory, CPUs, ports and mounts change in place, and a
+ * replacement erases the old cluster's data only when Pulumi deletes the old resource. With other
+ * drivers, a replacement under the same name erases the old cluster first, and the preview says so.
+ *
  * ## Example Usage
  * ### A cluster with a web Deployment
  *
@@ -89,6 +93,50 @@ export class Cluster extends pulumi.CustomResource {
     }
 
     /**
+     * The input of that name, as given.
+     */
+    declare public readonly addons: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly apiserverIps: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly apiserverName: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly apiserverNames: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly apiserverPort: pulumi.Output<number | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly autoPauseInterval: pulumi.Output<number | string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly autoUpdateDrivers: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly baseImage: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly binaryMirror: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly cacheImages: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly certExpiration: pulumi.Output<number | string | undefined>;
+    /**
      * The administrator's certificate, as PEM.
      */
     declare public /*out*/ readonly clientCertificate: pulumi.Output<string>;
@@ -109,37 +157,433 @@ export class Cluster extends pulumi.CustomResource {
      */
     declare public readonly clusterName: pulumi.Output<string>;
     /**
+     * The input of that name, as given.
+     */
+    declare public readonly cni: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly containerRuntime: pulumi.Output<string | enums.ContainerRuntime | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly cpus: pulumi.Output<number | string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly criSocket: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly deleteOnFailure: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly disableCorednsLog: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly disableDriverMounts: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly disableMetrics: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly disableOptimizations: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly diskSize: pulumi.Output<number | string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly dnsDomain: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly dnsProxy: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly dockerEnv: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly dockerOpt: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly downloadOnly: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly driver: pulumi.Output<string | enums.Driver | undefined>;
+    /**
      * The driver that the cluster runs on, whether named or chosen by minikube.
      */
     declare public /*out*/ readonly driverInUse: pulumi.Output<string>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly dryRun: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly embedCerts: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     *
+     * @deprecated Use `cni: "bridge"`, which it stands for.
+     */
+    declare public readonly enableDefaultCni: pulumi.Output<boolean | undefined>;
+    /**
+     * The Docker engine that has the nodes. Empty with other drivers.
+     */
+    declare public /*out*/ readonly engineId: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly extraConfig: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly extraDisks: pulumi.Output<number | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly featureGates: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly force: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly forceSystemd: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly gpus: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly ha: pulumi.Output<boolean | undefined>;
     /**
      * The URL of the API server. Empty without Kubernetes.
      */
     declare public /*out*/ readonly host: pulumi.Output<string>;
     /**
+     * The input of that name, as given.
+     */
+    declare public readonly hostDnsResolver: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly hostOnlyCidr: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly hostOnlyNicType: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly hyperkitVpnkitSock: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly hyperkitVsockPorts: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly hypervExternalAdapter: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly hypervUseExternalSwitch: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly hypervVirtualSwitch: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly imageMirrorCountry: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly imageRepository: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly insecureRegistry: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly installAddons: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     *
+     * @deprecated It does nothing, since nothing ever prompts; remove it.
+     */
+    declare public readonly interactive: pulumi.Output<boolean | undefined>;
+    /**
      * The address of the first node.
      */
     declare public /*out*/ readonly ip: pulumi.Output<string>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly isoUrl: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly keepContext: pulumi.Output<boolean | undefined>;
     /**
      * A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.
      */
     declare public /*out*/ readonly kubeconfig: pulumi.Output<string>;
     /**
+     * The input of that name, as given.
+     */
+    declare public readonly kubernetesVersion: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly kvmGpu: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly kvmHidden: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly kvmNetwork: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly kvmNumaCount: pulumi.Output<number | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly kvmQemuUri: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly listenAddress: pulumi.Output<string | undefined>;
+    /**
+     * The user and the machine that have the cluster, as `USER@HOST`.
+     */
+    declare public /*out*/ readonly location: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly memory: pulumi.Output<number | string | undefined>;
+    /**
      * The folder that holds the profile: the `MINIKUBE_HOME` under which the minikube CLI finds the cluster.
      */
     declare public /*out*/ readonly minikubeHome: pulumi.Output<string>;
+    /**
+     * The input of that name, as given.
+     *
+     * @deprecated It does nothing; `mountString` alone shares a folder.
+     */
+    declare public readonly mount: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly mount9pVersion: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly mountGid: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly mountIp: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly mountMsize: pulumi.Output<number | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly mountOptions: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly mountPort: pulumi.Output<number | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly mountString: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly mountType: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly mountUid: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly namespace: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly natNicType: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly nativeSsh: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly network: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     *
+     * @deprecated It does nothing; choose the pod network with `cni`.
+     */
+    declare public readonly networkPlugin: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly nfsShare: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly nfsSharesRoot: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly noKubernetes: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly noVtxCheck: pulumi.Output<boolean | undefined>;
     /**
      * The nodes outside node pools.
      */
     declare public /*out*/ readonly nodeList: pulumi.Output<outputs.Node[]>;
     /**
+     * The input of that name, as given.
+     */
+    declare public readonly nodes: pulumi.Output<number | undefined>;
+    /**
+     * The input of that name, as given.
+     *
+     * @deprecated It does nothing; use `pulumi up --json` for machine-readable progress.
+     */
+    declare public readonly output: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly ports: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly preload: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly preloadSource: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly qemuFirmwarePath: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly registryMirror: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly rootless: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly rosetta: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly running: pulumi.Output<boolean | undefined>;
+    /**
      * The Kubernetes release that runs, such as `v1.34.3`. Empty without Kubernetes.
      */
     declare public /*out*/ readonly serverVersion: pulumi.Output<string>;
     /**
+     * The input of that name, as given.
+     */
+    declare public readonly serviceClusterIpRange: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly socketVmnetClientPath: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly socketVmnetPath: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly sshIpAddress: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly sshKey: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly sshPort: pulumi.Output<number | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly sshUser: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly staticIp: pulumi.Output<string | undefined>;
+    /**
      * `running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
      */
     declare public /*out*/ readonly status: pulumi.Output<string>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly subnet: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly trace: pulumi.Output<string | undefined>;
+    /**
+     * The `kubernetesVersion` that was declared when a refresh found the cluster upgraded outside Pulumi.
+     */
+    declare public /*out*/ readonly upgradedFrom: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly uuid: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly vm: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     *
+     * @deprecated Use `driver`, which it stands for.
+     */
+    declare public readonly vmDriver: pulumi.Output<string | enums.Driver | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly wait: pulumi.Output<(string | enums.WaitComponent)[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly waitTimeout: pulumi.Output<number | string | undefined>;
 
     /**
      * Create a Cluster resource with the given unique name, arguments, and options.
@@ -262,27 +706,137 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["clusterCaCertificate"] = undefined /*out*/;
             resourceInputs["clusterId"] = undefined /*out*/;
             resourceInputs["driverInUse"] = undefined /*out*/;
+            resourceInputs["engineId"] = undefined /*out*/;
             resourceInputs["host"] = undefined /*out*/;
             resourceInputs["ip"] = undefined /*out*/;
             resourceInputs["kubeconfig"] = undefined /*out*/;
+            resourceInputs["location"] = undefined /*out*/;
             resourceInputs["minikubeHome"] = undefined /*out*/;
             resourceInputs["nodeList"] = undefined /*out*/;
             resourceInputs["serverVersion"] = undefined /*out*/;
             resourceInputs["status"] = undefined /*out*/;
+            resourceInputs["upgradedFrom"] = undefined /*out*/;
         } else {
+            resourceInputs["addons"] = undefined /*out*/;
+            resourceInputs["apiserverIps"] = undefined /*out*/;
+            resourceInputs["apiserverName"] = undefined /*out*/;
+            resourceInputs["apiserverNames"] = undefined /*out*/;
+            resourceInputs["apiserverPort"] = undefined /*out*/;
+            resourceInputs["autoPauseInterval"] = undefined /*out*/;
+            resourceInputs["autoUpdateDrivers"] = undefined /*out*/;
+            resourceInputs["baseImage"] = undefined /*out*/;
+            resourceInputs["binaryMirror"] = undefined /*out*/;
+            resourceInputs["cacheImages"] = undefined /*out*/;
+            resourceInputs["certExpiration"] = undefined /*out*/;
             resourceInputs["clientCertificate"] = undefined /*out*/;
             resourceInputs["clientKey"] = undefined /*out*/;
             resourceInputs["clusterCaCertificate"] = undefined /*out*/;
             resourceInputs["clusterId"] = undefined /*out*/;
             resourceInputs["clusterName"] = undefined /*out*/;
+            resourceInputs["cni"] = undefined /*out*/;
+            resourceInputs["containerRuntime"] = undefined /*out*/;
+            resourceInputs["cpus"] = undefined /*out*/;
+            resourceInputs["criSocket"] = undefined /*out*/;
+            resourceInputs["deleteOnFailure"] = undefined /*out*/;
+            resourceInputs["disableCorednsLog"] = undefined /*out*/;
+            resourceInputs["disableDriverMounts"] = undefined /*out*/;
+            resourceInputs["disableMetrics"] = undefined /*out*/;
+            resourceInputs["disableOptimizations"] = undefined /*out*/;
+            resourceInputs["diskSize"] = undefined /*out*/;
+            resourceInputs["dnsDomain"] = undefined /*out*/;
+            resourceInputs["dnsProxy"] = undefined /*out*/;
+            resourceInputs["dockerEnv"] = undefined /*out*/;
+            resourceInputs["dockerOpt"] = undefined /*out*/;
+            resourceInputs["downloadOnly"] = undefined /*out*/;
+            resourceInputs["driver"] = undefined /*out*/;
             resourceInputs["driverInUse"] = undefined /*out*/;
+            resourceInputs["dryRun"] = undefined /*out*/;
+            resourceInputs["embedCerts"] = undefined /*out*/;
+            resourceInputs["enableDefaultCni"] = undefined /*out*/;
+            resourceInputs["engineId"] = undefined /*out*/;
+            resourceInputs["extraConfig"] = undefined /*out*/;
+            resourceInputs["extraDisks"] = undefined /*out*/;
+            resourceInputs["featureGates"] = undefined /*out*/;
+            resourceInputs["force"] = undefined /*out*/;
+            resourceInputs["forceSystemd"] = undefined /*out*/;
+            resourceInputs["gpus"] = undefined /*out*/;
+            resourceInputs["ha"] = undefined /*out*/;
             resourceInputs["host"] = undefined /*out*/;
+            resourceInputs["hostDnsResolver"] = undefined /*out*/;
+            resourceInputs["hostOnlyCidr"] = undefined /*out*/;
+            resourceInputs["hostOnlyNicType"] = undefined /*out*/;
+            resourceInputs["hyperkitVpnkitSock"] = undefined /*out*/;
+            resourceInputs["hyperkitVsockPorts"] = undefined /*out*/;
+            resourceInputs["hypervExternalAdapter"] = undefined /*out*/;
+            resourceInputs["hypervUseExternalSwitch"] = undefined /*out*/;
+            resourceInputs["hypervVirtualSwitch"] = undefined /*out*/;
+            resourceInputs["imageMirrorCountry"] = undefined /*out*/;
+            resourceInputs["imageRepository"] = undefined /*out*/;
+            resourceInputs["insecureRegistry"] = undefined /*out*/;
+            resourceInputs["installAddons"] = undefined /*out*/;
+            resourceInputs["interactive"] = undefined /*out*/;
             resourceInputs["ip"] = undefined /*out*/;
+            resourceInputs["isoUrl"] = undefined /*out*/;
+            resourceInputs["keepContext"] = undefined /*out*/;
             resourceInputs["kubeconfig"] = undefined /*out*/;
+            resourceInputs["kubernetesVersion"] = undefined /*out*/;
+            resourceInputs["kvmGpu"] = undefined /*out*/;
+            resourceInputs["kvmHidden"] = undefined /*out*/;
+            resourceInputs["kvmNetwork"] = undefined /*out*/;
+            resourceInputs["kvmNumaCount"] = undefined /*out*/;
+            resourceInputs["kvmQemuUri"] = undefined /*out*/;
+            resourceInputs["listenAddress"] = undefined /*out*/;
+            resourceInputs["location"] = undefined /*out*/;
+            resourceInputs["memory"] = undefined /*out*/;
             resourceInputs["minikubeHome"] = undefined /*out*/;
+            resourceInputs["mount"] = undefined /*out*/;
+            resourceInputs["mount9pVersion"] = undefined /*out*/;
+            resourceInputs["mountGid"] = undefined /*out*/;
+            resourceInputs["mountIp"] = undefined /*out*/;
+            resourceInputs["mountMsize"] = undefined /*out*/;
+            resourceInputs["mountOptions"] = undefined /*out*/;
+            resourceInputs["mountPort"] = undefined /*out*/;
+            resourceInputs["mountString"] = undefined /*out*/;
+            resourceInputs["mountType"] = undefined /*out*/;
+            resourceInputs["mountUid"] = undefined /*out*/;
+            resourceInputs["namespace"] = undefined /*out*/;
+            resourceInputs["natNicType"] = undefined /*out*/;
+            resourceInputs["nativeSsh"] = undefined /*out*/;
+            resourceInputs["network"] = undefined /*out*/;
+            resourceInputs["networkPlugin"] = undefined /*out*/;
+            resourceInputs["nfsShare"] = undefined /*out*/;
+            resourceInputs["nfsSharesRoot"] = undefined /*out*/;
+            resourceInputs["noKubernetes"] = undefined /*out*/;
+            resourceInputs["noVtxCheck"] = undefined /*out*/;
             resourceInputs["nodeList"] = undefined /*out*/;
+            resourceInputs["nodes"] = undefined /*out*/;
+            resourceInputs["output"] = undefined /*out*/;
+            resourceInputs["ports"] = undefined /*out*/;
+            resourceInputs["preload"] = undefined /*out*/;
+            resourceInputs["preloadSource"] = undefined /*out*/;
+            resourceInputs["qemuFirmwarePath"] = undefined /*out*/;
+            resourceInputs["registryMirror"] = undefined /*out*/;
+            resourceInputs["rootless"] = undefined /*out*/;
+            resourceInputs["rosetta"] = undefined /*out*/;
+            resourceInputs["running"] = undefined /*out*/;
             resourceInputs["serverVersion"] = undefined /*out*/;
+            resourceInputs["serviceClusterIpRange"] = undefined /*out*/;
+            resourceInputs["socketVmnetClientPath"] = undefined /*out*/;
+            resourceInputs["socketVmnetPath"] = undefined /*out*/;
+            resourceInputs["sshIpAddress"] = undefined /*out*/;
+            resourceInputs["sshKey"] = undefined /*out*/;
+            resourceInputs["sshPort"] = undefined /*out*/;
+            resourceInputs["sshUser"] = undefined /*out*/;
+            resourceInputs["staticIp"] = undefined /*out*/;
             resourceInputs["status"] = undefined /*out*/;
+            resourceInputs["subnet"] = undefined /*out*/;
+            resourceInputs["trace"] = undefined /*out*/;
+            resourceInputs["upgradedFrom"] = undefined /*out*/;
+            resourceInputs["uuid"] = undefined /*out*/;
+            resourceInputs["vm"] = undefined /*out*/;
+            resourceInputs["vmDriver"] = undefined /*out*/;
+            resourceInputs["wait"] = undefined /*out*/;
+            resourceInputs["waitTimeout"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
         const secretOpts = { additionalSecretOutputs: ["clientCertificate", "clientKey", "clusterCaCertificate", "kubeconfig"] };
@@ -312,7 +866,7 @@ export interface ClusterArgs {
      */
     apiserverNames?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
-     * The port of the API server on its node. Default: `8443`. A change replaces the cluster.
+     * The port of the API server on its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API's one address.
      */
     apiserverPort?: pulumi.Input<number | undefined>;
     /**
@@ -324,7 +878,7 @@ export interface ClusterArgs {
      */
     autoUpdateDrivers?: pulumi.Input<boolean | undefined>;
     /**
-     * The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change replaces the cluster.
+     * The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
      */
     baseImage?: pulumi.Input<string | undefined>;
     /**
@@ -340,23 +894,23 @@ export interface ClusterArgs {
      */
     certExpiration?: pulumi.Input<number | string | undefined>;
     /**
-     * The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster.
+     * The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
      */
     clusterName?: pulumi.Input<string | undefined>;
     /**
-     * The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster.
+     * The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
      */
     cni?: pulumi.Input<string | undefined>;
     /**
-     * The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster.
+     * The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster, because images and containers belong to the runtime.
      */
     containerRuntime?: pulumi.Input<string | enums.ContainerRuntime | undefined>;
     /**
-     * CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+     * CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
      */
     cpus?: pulumi.Input<number | string | undefined>;
     /**
-     * Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster.
+     * Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster, because images and containers belong to the runtime.
      */
     criSocket?: pulumi.Input<string | undefined>;
     /**
@@ -364,51 +918,51 @@ export interface ClusterArgs {
      */
     deleteOnFailure?: pulumi.Input<boolean | undefined>;
     /**
-     * Stop CoreDNS from logging every query. A change replaces the cluster.
+     * Stop CoreDNS from logging every query. A change applies in place.
      */
     disableCorednsLog?: pulumi.Input<boolean | undefined>;
     /**
-     * Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster.
+     * Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     disableDriverMounts?: pulumi.Input<boolean | undefined>;
     /**
-     * Have the kubelet gather usage figures rarely, which saves CPU. A change replaces the cluster.
+     * Have the kubelet gather usage figures rarely, which saves CPU. A change restarts the cluster and keeps its data.
      */
     disableMetrics?: pulumi.Input<boolean | undefined>;
     /**
-     * Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster.
+     * Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only once.
      */
     disableOptimizations?: pulumi.Input<boolean | undefined>;
     /**
-     * The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+     * The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     diskSize?: pulumi.Input<number | string | undefined>;
     /**
-     * The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster.
+     * The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
      */
     dnsDomain?: pulumi.Input<string | undefined>;
     /**
-     * Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster.
+     * Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     dnsProxy?: pulumi.Input<boolean | undefined>;
     /**
-     * Variables for the Docker daemon inside each node, each as `NAME=VALUE`. A change replaces the cluster.
+     * Variables for the Docker daemon inside each node, each as `NAME=VALUE`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
      */
     dockerEnv?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
-     * Flags for the Docker daemon inside each node, each as `flag=value` without dashes. A change replaces the cluster.
+     * Flags for the Docker daemon inside each node, each as `flag=value` without dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
      */
     dockerOpt?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
-     * Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster.
+     * Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
      */
     downloadOnly?: pulumi.Input<boolean | undefined>;
     /**
-     * What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster.
+     * What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
      */
     driver?: pulumi.Input<string | enums.Driver | undefined>;
     /**
-     * Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster.
+     * Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
      */
     dryRun?: pulumi.Input<boolean | undefined>;
     /**
@@ -416,7 +970,7 @@ export interface ClusterArgs {
      */
     embedCerts?: pulumi.Input<boolean | undefined>;
     /**
-     * An old way to choose the bridge network. A change replaces the cluster.
+     * An old way to choose the bridge network. A change replaces the cluster, because pods keep their addresses and the old network's rules.
      *
      * @deprecated Use `cni: "bridge"`, which it stands for.
      */
@@ -426,7 +980,7 @@ export interface ClusterArgs {
      */
     extraConfig?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
-     * How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster.
+     * How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     extraDisks?: pulumi.Input<number | undefined>;
     /**
@@ -438,59 +992,59 @@ export interface ClusterArgs {
      */
     force?: pulumi.Input<boolean | undefined>;
     /**
-     * Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster.
+     * Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
      */
     forceSystemd?: pulumi.Input<boolean | undefined>;
     /**
-     * Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change replaces the cluster.
+     * Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
      */
     gpus?: pulumi.Input<string | undefined>;
     /**
-     * Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster.
+     * Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
      */
     ha?: pulumi.Input<boolean | undefined>;
     /**
-     * Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster.
+     * Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     hostDnsResolver?: pulumi.Input<boolean | undefined>;
     /**
-     * The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster.
+     * The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     hostOnlyCidr?: pulumi.Input<string | undefined>;
     /**
-     * The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster.
+     * The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     hostOnlyNicType?: pulumi.Input<string | undefined>;
     /**
-     * The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster.
+     * The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     hyperkitVpnkitSock?: pulumi.Input<string | undefined>;
     /**
-     * VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster.
+     * VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     hyperkitVsockPorts?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
-     * The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster.
+     * The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     hypervExternalAdapter?: pulumi.Input<string | undefined>;
     /**
-     * When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster.
+     * When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     hypervUseExternalSwitch?: pulumi.Input<boolean | undefined>;
     /**
-     * The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster.
+     * The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     hypervVirtualSwitch?: pulumi.Input<string | undefined>;
     /**
-     * Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster.
+     * Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster, because the nodes' images are named after the registry.
      */
     imageMirrorCountry?: pulumi.Input<string | undefined>;
     /**
-     * A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster.
+     * A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster, because the nodes' images are named after the registry.
      */
     imageRepository?: pulumi.Input<string | undefined>;
     /**
-     * Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. A change replaces the cluster.
+     * Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
      */
     insecureRegistry?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
@@ -504,7 +1058,7 @@ export interface ClusterArgs {
      */
     interactive?: pulumi.Input<boolean | undefined>;
     /**
-     * URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+     * URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     isoUrl?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
@@ -516,31 +1070,31 @@ export interface ClusterArgs {
      */
     kubernetesVersion?: pulumi.Input<string | undefined>;
     /**
-     * Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster.
+     * Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     kvmGpu?: pulumi.Input<boolean | undefined>;
     /**
-     * Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster.
+     * Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     kvmHidden?: pulumi.Input<boolean | undefined>;
     /**
-     * The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster.
+     * The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     kvmNetwork?: pulumi.Input<string | undefined>;
     /**
-     * How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster.
+     * How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     kvmNumaCount?: pulumi.Input<number | undefined>;
     /**
-     * The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster.
+     * The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     kvmQemuUri?: pulumi.Input<string | undefined>;
     /**
-     * The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change replaces the cluster.
+     * The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
      */
     listenAddress?: pulumi.Input<string | undefined>;
     /**
-     * Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+     * Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
      */
     memory?: pulumi.Input<number | string | undefined>;
     /**
@@ -574,7 +1128,7 @@ export interface ClusterArgs {
      */
     mountPort?: pulumi.Input<number | undefined>;
     /**
-     * A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. A change replaces the cluster.
+     * A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
      */
     mountString?: pulumi.Input<string | undefined>;
     /**
@@ -590,7 +1144,7 @@ export interface ClusterArgs {
      */
     namespace?: pulumi.Input<string | undefined>;
     /**
-     * The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster.
+     * The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     natNicType?: pulumi.Input<string | undefined>;
     /**
@@ -598,7 +1152,7 @@ export interface ClusterArgs {
      */
     nativeSsh?: pulumi.Input<boolean | undefined>;
     /**
-     * The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster.
+     * The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
      */
     network?: pulumi.Input<string | undefined>;
     /**
@@ -608,15 +1162,15 @@ export interface ClusterArgs {
      */
     networkPlugin?: pulumi.Input<string | undefined>;
     /**
-     * Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster.
+     * Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     nfsShare?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
-     * The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster.
+     * The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     nfsSharesRoot?: pulumi.Input<string | undefined>;
     /**
-     * Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster.
+     * Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster, because minikube can't add or remove Kubernetes on a used node.
      */
     noKubernetes?: pulumi.Input<boolean | undefined>;
     /**
@@ -634,7 +1188,7 @@ export interface ClusterArgs {
      */
     output?: pulumi.Input<string | undefined>;
     /**
-     * Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change replaces the cluster.
+     * Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
      */
     ports?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
@@ -646,19 +1200,19 @@ export interface ClusterArgs {
      */
     preloadSource?: pulumi.Input<string | undefined>;
     /**
-     * The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster.
+     * The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     qemuFirmwarePath?: pulumi.Input<string | undefined>;
     /**
-     * Docker Hub mirrors for the `docker` runtime, tried in order. A change replaces the cluster.
+     * Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
      */
     registryMirror?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
-     * Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster.
+     * Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
      */
     rootless?: pulumi.Input<boolean | undefined>;
     /**
-     * Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster.
+     * Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     rosetta?: pulumi.Input<boolean | undefined>;
     /**
@@ -666,39 +1220,39 @@ export interface ClusterArgs {
      */
     running?: pulumi.Input<boolean | undefined>;
     /**
-     * The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster.
+     * The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
      */
     serviceClusterIpRange?: pulumi.Input<string | undefined>;
     /**
-     * Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster.
+     * Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     socketVmnetClientPath?: pulumi.Input<string | undefined>;
     /**
-     * Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster.
+     * Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     socketVmnetPath?: pulumi.Input<string | undefined>;
     /**
-     * The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster.
+     * The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
      */
     sshIpAddress?: pulumi.Input<string | undefined>;
     /**
-     * The path of the private key for that account. Drivers: ssh. A change replaces the cluster.
+     * The path of the private key for that account. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
      */
     sshKey?: pulumi.Input<string | undefined>;
     /**
-     * The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster.
+     * The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
      */
     sshPort?: pulumi.Input<number | undefined>;
     /**
-     * The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster.
+     * The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
      */
     sshUser?: pulumi.Input<string | undefined>;
     /**
-     * A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster.
+     * A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
      */
     staticIp?: pulumi.Input<string | undefined>;
     /**
-     * The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster.
+     * The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
      */
     subnet?: pulumi.Input<string | undefined>;
     /**
@@ -706,7 +1260,7 @@ export interface ClusterArgs {
      */
     trace?: pulumi.Input<string | undefined>;
     /**
-     * A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster.
+     * A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     uuid?: pulumi.Input<string | undefined>;
     /**
@@ -714,7 +1268,7 @@ export interface ClusterArgs {
      */
     vm?: pulumi.Input<boolean | undefined>;
     /**
-     * The old name of `driver`. A change replaces the cluster.
+     * The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
      *
      * @deprecated Use `driver`, which it stands for.
      */

@@ -50,6 +50,10 @@ export interface GetClusterResult {
      */
     readonly driverInUse: string;
     /**
+     * The Docker engine that has the nodes. Empty with other drivers.
+     */
+    readonly engineId?: string;
+    /**
      * The URL of the API server. Empty without Kubernetes.
      */
     readonly host: string;
@@ -61,6 +65,10 @@ export interface GetClusterResult {
      * A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.
      */
     readonly kubeconfig: string;
+    /**
+     * The user and the machine that have the cluster, as `USER@HOST`.
+     */
+    readonly location?: string;
     /**
      * The folder that holds the profile: the `MINIKUBE_HOME` under which the minikube CLI finds the cluster.
      */
@@ -77,6 +85,10 @@ export interface GetClusterResult {
      * `running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
      */
     readonly status: string;
+    /**
+     * The `kubernetesVersion` that was declared when a refresh found the cluster upgraded outside Pulumi.
+     */
+    readonly upgradedFrom?: string;
 }
 /**
  * Returns the credentials and the condition of a cluster that exists, whoever made it. It changes nothing.

@@ -35,6 +35,10 @@ export class Image extends pulumi.CustomResource {
     }
 
     /**
+     * The input of that name, as given.
+     */
+    declare public readonly archive: pulumi.Output<string | undefined>;
+    /**
      * The identity of the cluster.
      */
     declare public readonly clusterId: pulumi.Output<string>;
@@ -50,6 +54,10 @@ export class Image extends pulumi.CustomResource {
      * The folder that holds the cluster's profile.
      */
     declare public /*out*/ readonly minikubeHome: pulumi.Output<string>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly name: pulumi.Output<string | undefined>;
     /**
      * A name for the image on the nodes that changes with its content. No registry serves it, so it is never pulled.
      */
@@ -82,10 +90,12 @@ export class Image extends pulumi.CustomResource {
             resourceInputs["ref"] = undefined /*out*/;
             resourceInputs["tags"] = undefined /*out*/;
         } else {
+            resourceInputs["archive"] = undefined /*out*/;
             resourceInputs["clusterId"] = undefined /*out*/;
             resourceInputs["clusterName"] = undefined /*out*/;
             resourceInputs["imageId"] = undefined /*out*/;
             resourceInputs["minikubeHome"] = undefined /*out*/;
+            resourceInputs["name"] = undefined /*out*/;
             resourceInputs["ref"] = undefined /*out*/;
             resourceInputs["tags"] = undefined /*out*/;
         }

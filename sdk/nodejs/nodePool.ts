@@ -46,6 +46,18 @@ export class NodePool extends pulumi.CustomResource {
      */
     declare public readonly clusterName: pulumi.Output<string>;
     /**
+     * The input of that name, as given.
+     */
+    declare public readonly cpus: pulumi.Output<number | string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly labels: pulumi.Output<{[key: string]: string} | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly memory: pulumi.Output<number | string | undefined>;
+    /**
      * The folder that holds the cluster's profile.
      */
     declare public /*out*/ readonly minikubeHome: pulumi.Output<string>;
@@ -54,9 +66,17 @@ export class NodePool extends pulumi.CustomResource {
      */
     declare public readonly name: pulumi.Output<string>;
     /**
+     * The input of that name, as given.
+     */
+    declare public readonly nodeCount: pulumi.Output<number | undefined>;
+    /**
      * The pool's nodes.
      */
     declare public /*out*/ readonly nodeList: pulumi.Output<outputs.Node[]>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly taints: pulumi.Output<outputs.Taint[] | undefined>;
 
     /**
      * Create a NodePool resource with the given unique name, arguments, and options.
@@ -85,9 +105,14 @@ export class NodePool extends pulumi.CustomResource {
         } else {
             resourceInputs["clusterId"] = undefined /*out*/;
             resourceInputs["clusterName"] = undefined /*out*/;
+            resourceInputs["cpus"] = undefined /*out*/;
+            resourceInputs["labels"] = undefined /*out*/;
+            resourceInputs["memory"] = undefined /*out*/;
             resourceInputs["minikubeHome"] = undefined /*out*/;
             resourceInputs["name"] = undefined /*out*/;
+            resourceInputs["nodeCount"] = undefined /*out*/;
             resourceInputs["nodeList"] = undefined /*out*/;
+            resourceInputs["taints"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
         super(NodePool.__pulumiType, name, resourceInputs, opts);
@@ -107,7 +132,7 @@ export interface NodePoolArgs {
      */
     clusterName: pulumi.Input<string>;
     /**
-     * CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. A change replaces the pool's nodes.
+     * CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
      */
     cpus?: pulumi.Input<number | string | undefined>;
     /**
@@ -115,7 +140,7 @@ export interface NodePoolArgs {
      */
     labels?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
-     * Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.
+     * Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
      */
     memory?: pulumi.Input<number | string | undefined>;
     /**

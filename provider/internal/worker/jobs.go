@@ -7,27 +7,23 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/viper"
 	"k8s.io/minikube/cmd/minikube/cmd/flags"
-	"k8s.io/minikube/pkg/addons"
 	"k8s.io/minikube/pkg/libmachine"
 	"k8s.io/minikube/pkg/libmachine/ssh"
 	"k8s.io/minikube/pkg/minikube/assets"
+	"k8s.io/minikube/pkg/minikube/command"
 	"k8s.io/minikube/pkg/minikube/driver"
 	"k8s.io/minikube/pkg/minikube/localpath"
 	"k8s.io/minikube/pkg/minikube/machine"
 	"k8s.io/minikube/pkg/minikube/node"
-	"k8s.io/minikube/pkg/minikube/out"
 	"k8s.io/minikube/pkg/minikube/out/register"
-	"k8s.io/minikube/pkg/minikube/style"
 	"k8s.io/minikube/pkg/minikube/vmpath"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
 
 // perform does, in the worker, the jobs for which no minikube command fits.
@@ -55,7 +51,7 @@ func perform(j job.Job) error {
 	}
 	switch j.Kind {
 	case job.Addons:
-		return setAddons(j, saved)
+		return setAddons(j, api, saved)
 	case job.StartNode:
 		return node.Add(profile, *j.Node, false, flags.CommandOptions())
 	case job.RemakeNode:
@@ -74,51 +70,16 @@ func perform(j job.Job) error {
 	return fmt.Errorf("unknown job %q", j.Kind)
 }
 
-func setAddons(j job.Job, saved *home.Profile) error {
-	addons.Force = viper.GetBool("force")
-	set := func(name string, enable bool, doing string) error {
-		out.Step(style.AddonEnable, doing+" the addon {{.name}}", out.V{"name": name})
-		err := addons.SetAndSave(j.Profile, name, strconv.FormatBool(enable), flags.CommandOptions())
-		if err != nil {
-			return fmt.Errorf("%s the addon %s: %w", strings.ToLower(doing), name, err)
-		}
-		return nil
+func runnerOf(api libmachine.API, name string) (command.Runner, error) {
+	host, err := machine.LoadHost(api, name)
+	if err != nil {
+		return nil, err
 	}
-	// minikube skips an addon that it has not recorded, though a failed enable leaves its objects.
-	for _, name := range j.Disable {
-		saved.SetAddon(name)
-	}
-	if err := home.WriteJSON(saved.Path(home.ConfigFile), saved.Config); err != nil {
-		return err
-	}
-	for _, name := range j.Disable {
-		if err := set(name, false, "Disabling"); err != nil {
-			return err
-		}
-	}
-	// Some addons need another one first, and names give no order.
-	var failed []string
-	for _, name := range j.Enable {
-		if err := set(name, true, "Enabling"); err != nil && strings.Contains(err.Error(), linked.AddonNotValid) {
-			failed = append(failed, name)
-		} else if err != nil {
-			return err
-		}
-	}
-	for _, name := range failed {
-		if err := set(name, true, "Enabling"); err != nil {
-			return err
-		}
-	}
-	return nil
+	return machine.CommandRunner(host)
 }
 
 func runOnNode(j job.Job, api libmachine.API) error {
-	host, err := machine.LoadHost(api, j.Machine)
-	if err != nil {
-		return err
-	}
-	runner, err := machine.CommandRunner(host)
+	runner, err := runnerOf(api, j.Machine)
 	if err != nil {
 		return err
 	}

@@ -20,6 +20,10 @@ import (
 // An input that is not set means what it means to `minikube start` here. A cluster that was stopped,
 // paused or deleted outside Pulumi is brought back by the next `pulumi up`.
 //
+// With the `docker` and `podman` drivers, memory, CPUs, ports and mounts change in place, and a
+// replacement erases the old cluster's data only when Pulumi deletes the old resource. With other
+// drivers, a replacement under the same name erases the old cluster first, and the preview says so.
+//
 // ## Example Usage
 // ### A cluster with a web Deployment
 // ```go
@@ -91,6 +95,28 @@ import (
 type Cluster struct {
 	pulumi.CustomResourceState
 
+	// The input of that name, as given.
+	Addons pulumi.StringArrayOutput `pulumi:"addons"`
+	// The input of that name, as given.
+	ApiserverIps pulumi.StringArrayOutput `pulumi:"apiserverIps"`
+	// The input of that name, as given.
+	ApiserverName pulumi.StringPtrOutput `pulumi:"apiserverName"`
+	// The input of that name, as given.
+	ApiserverNames pulumi.StringArrayOutput `pulumi:"apiserverNames"`
+	// The input of that name, as given.
+	ApiserverPort pulumi.IntPtrOutput `pulumi:"apiserverPort"`
+	// The input of that name, as given.
+	AutoPauseInterval pulumi.AnyOutput `pulumi:"autoPauseInterval"`
+	// The input of that name, as given.
+	AutoUpdateDrivers pulumi.BoolPtrOutput `pulumi:"autoUpdateDrivers"`
+	// The input of that name, as given.
+	BaseImage pulumi.StringPtrOutput `pulumi:"baseImage"`
+	// The input of that name, as given.
+	BinaryMirror pulumi.StringPtrOutput `pulumi:"binaryMirror"`
+	// The input of that name, as given.
+	CacheImages pulumi.BoolPtrOutput `pulumi:"cacheImages"`
+	// The input of that name, as given.
+	CertExpiration pulumi.AnyOutput `pulumi:"certExpiration"`
 	// The administrator's certificate, as PEM.
 	ClientCertificate pulumi.StringOutput `pulumi:"clientCertificate"`
 	// The administrator's private key, as PEM.
@@ -101,22 +127,226 @@ type Cluster struct {
 	ClusterId pulumi.StringOutput `pulumi:"clusterId"`
 	// The name of the minikube profile and of its kubeconfig context.
 	ClusterName pulumi.StringOutput `pulumi:"clusterName"`
+	// The input of that name, as given.
+	Cni pulumi.StringPtrOutput `pulumi:"cni"`
+	// The input of that name, as given.
+	ContainerRuntime pulumi.StringPtrOutput `pulumi:"containerRuntime"`
+	// The input of that name, as given.
+	Cpus pulumi.AnyOutput `pulumi:"cpus"`
+	// The input of that name, as given.
+	CriSocket pulumi.StringPtrOutput `pulumi:"criSocket"`
+	// The input of that name, as given.
+	DeleteOnFailure pulumi.BoolPtrOutput `pulumi:"deleteOnFailure"`
+	// The input of that name, as given.
+	DisableCorednsLog pulumi.BoolPtrOutput `pulumi:"disableCorednsLog"`
+	// The input of that name, as given.
+	DisableDriverMounts pulumi.BoolPtrOutput `pulumi:"disableDriverMounts"`
+	// The input of that name, as given.
+	DisableMetrics pulumi.BoolPtrOutput `pulumi:"disableMetrics"`
+	// The input of that name, as given.
+	DisableOptimizations pulumi.BoolPtrOutput `pulumi:"disableOptimizations"`
+	// The input of that name, as given.
+	DiskSize pulumi.AnyOutput `pulumi:"diskSize"`
+	// The input of that name, as given.
+	DnsDomain pulumi.StringPtrOutput `pulumi:"dnsDomain"`
+	// The input of that name, as given.
+	DnsProxy pulumi.BoolPtrOutput `pulumi:"dnsProxy"`
+	// The input of that name, as given.
+	DockerEnv pulumi.StringArrayOutput `pulumi:"dockerEnv"`
+	// The input of that name, as given.
+	DockerOpt pulumi.StringArrayOutput `pulumi:"dockerOpt"`
+	// The input of that name, as given.
+	DownloadOnly pulumi.BoolPtrOutput `pulumi:"downloadOnly"`
+	// The input of that name, as given.
+	Driver pulumi.StringPtrOutput `pulumi:"driver"`
 	// The driver that the cluster runs on, whether named or chosen by minikube.
 	DriverInUse pulumi.StringOutput `pulumi:"driverInUse"`
+	// The input of that name, as given.
+	DryRun pulumi.BoolPtrOutput `pulumi:"dryRun"`
+	// The input of that name, as given.
+	EmbedCerts pulumi.BoolPtrOutput `pulumi:"embedCerts"`
+	// The input of that name, as given.
+	//
+	// Deprecated: Use `cni: "bridge"`, which it stands for.
+	EnableDefaultCni pulumi.BoolPtrOutput `pulumi:"enableDefaultCni"`
+	// The Docker engine that has the nodes. Empty with other drivers.
+	EngineId pulumi.StringPtrOutput `pulumi:"engineId"`
+	// The input of that name, as given.
+	ExtraConfig pulumi.StringArrayOutput `pulumi:"extraConfig"`
+	// The input of that name, as given.
+	ExtraDisks pulumi.IntPtrOutput `pulumi:"extraDisks"`
+	// The input of that name, as given.
+	FeatureGates pulumi.StringPtrOutput `pulumi:"featureGates"`
+	// The input of that name, as given.
+	Force pulumi.BoolPtrOutput `pulumi:"force"`
+	// The input of that name, as given.
+	ForceSystemd pulumi.BoolPtrOutput `pulumi:"forceSystemd"`
+	// The input of that name, as given.
+	Gpus pulumi.StringPtrOutput `pulumi:"gpus"`
+	// The input of that name, as given.
+	Ha pulumi.BoolPtrOutput `pulumi:"ha"`
 	// The URL of the API server. Empty without Kubernetes.
 	Host pulumi.StringOutput `pulumi:"host"`
+	// The input of that name, as given.
+	HostDnsResolver pulumi.BoolPtrOutput `pulumi:"hostDnsResolver"`
+	// The input of that name, as given.
+	HostOnlyCidr pulumi.StringPtrOutput `pulumi:"hostOnlyCidr"`
+	// The input of that name, as given.
+	HostOnlyNicType pulumi.StringPtrOutput `pulumi:"hostOnlyNicType"`
+	// The input of that name, as given.
+	HyperkitVpnkitSock pulumi.StringPtrOutput `pulumi:"hyperkitVpnkitSock"`
+	// The input of that name, as given.
+	HyperkitVsockPorts pulumi.StringArrayOutput `pulumi:"hyperkitVsockPorts"`
+	// The input of that name, as given.
+	HypervExternalAdapter pulumi.StringPtrOutput `pulumi:"hypervExternalAdapter"`
+	// The input of that name, as given.
+	HypervUseExternalSwitch pulumi.BoolPtrOutput `pulumi:"hypervUseExternalSwitch"`
+	// The input of that name, as given.
+	HypervVirtualSwitch pulumi.StringPtrOutput `pulumi:"hypervVirtualSwitch"`
+	// The input of that name, as given.
+	ImageMirrorCountry pulumi.StringPtrOutput `pulumi:"imageMirrorCountry"`
+	// The input of that name, as given.
+	ImageRepository pulumi.StringPtrOutput `pulumi:"imageRepository"`
+	// The input of that name, as given.
+	InsecureRegistry pulumi.StringArrayOutput `pulumi:"insecureRegistry"`
+	// The input of that name, as given.
+	InstallAddons pulumi.BoolPtrOutput `pulumi:"installAddons"`
+	// The input of that name, as given.
+	//
+	// Deprecated: It does nothing, since nothing ever prompts; remove it.
+	Interactive pulumi.BoolPtrOutput `pulumi:"interactive"`
 	// The address of the first node.
 	Ip pulumi.StringOutput `pulumi:"ip"`
+	// The input of that name, as given.
+	IsoUrl pulumi.StringArrayOutput `pulumi:"isoUrl"`
+	// The input of that name, as given.
+	KeepContext pulumi.BoolPtrOutput `pulumi:"keepContext"`
 	// A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.
 	Kubeconfig pulumi.StringOutput `pulumi:"kubeconfig"`
+	// The input of that name, as given.
+	KubernetesVersion pulumi.StringPtrOutput `pulumi:"kubernetesVersion"`
+	// The input of that name, as given.
+	KvmGpu pulumi.BoolPtrOutput `pulumi:"kvmGpu"`
+	// The input of that name, as given.
+	KvmHidden pulumi.BoolPtrOutput `pulumi:"kvmHidden"`
+	// The input of that name, as given.
+	KvmNetwork pulumi.StringPtrOutput `pulumi:"kvmNetwork"`
+	// The input of that name, as given.
+	KvmNumaCount pulumi.IntPtrOutput `pulumi:"kvmNumaCount"`
+	// The input of that name, as given.
+	KvmQemuUri pulumi.StringPtrOutput `pulumi:"kvmQemuUri"`
+	// The input of that name, as given.
+	ListenAddress pulumi.StringPtrOutput `pulumi:"listenAddress"`
+	// The user and the machine that have the cluster, as `USER@HOST`.
+	Location pulumi.StringPtrOutput `pulumi:"location"`
+	// The input of that name, as given.
+	Memory pulumi.AnyOutput `pulumi:"memory"`
 	// The folder that holds the profile: the `MINIKUBE_HOME` under which the minikube CLI finds the cluster.
 	MinikubeHome pulumi.StringOutput `pulumi:"minikubeHome"`
+	// The input of that name, as given.
+	//
+	// Deprecated: It does nothing; `mountString` alone shares a folder.
+	Mount pulumi.BoolPtrOutput `pulumi:"mount"`
+	// The input of that name, as given.
+	Mount9pVersion pulumi.StringPtrOutput `pulumi:"mount9pVersion"`
+	// The input of that name, as given.
+	MountGid pulumi.StringPtrOutput `pulumi:"mountGid"`
+	// The input of that name, as given.
+	MountIp pulumi.StringPtrOutput `pulumi:"mountIp"`
+	// The input of that name, as given.
+	MountMsize pulumi.IntPtrOutput `pulumi:"mountMsize"`
+	// The input of that name, as given.
+	MountOptions pulumi.StringArrayOutput `pulumi:"mountOptions"`
+	// The input of that name, as given.
+	MountPort pulumi.IntPtrOutput `pulumi:"mountPort"`
+	// The input of that name, as given.
+	MountString pulumi.StringPtrOutput `pulumi:"mountString"`
+	// The input of that name, as given.
+	MountType pulumi.StringPtrOutput `pulumi:"mountType"`
+	// The input of that name, as given.
+	MountUid pulumi.StringPtrOutput `pulumi:"mountUid"`
+	// The input of that name, as given.
+	Namespace pulumi.StringPtrOutput `pulumi:"namespace"`
+	// The input of that name, as given.
+	NatNicType pulumi.StringPtrOutput `pulumi:"natNicType"`
+	// The input of that name, as given.
+	NativeSsh pulumi.BoolPtrOutput `pulumi:"nativeSsh"`
+	// The input of that name, as given.
+	Network pulumi.StringPtrOutput `pulumi:"network"`
+	// The input of that name, as given.
+	//
+	// Deprecated: It does nothing; choose the pod network with `cni`.
+	NetworkPlugin pulumi.StringPtrOutput `pulumi:"networkPlugin"`
+	// The input of that name, as given.
+	NfsShare pulumi.StringArrayOutput `pulumi:"nfsShare"`
+	// The input of that name, as given.
+	NfsSharesRoot pulumi.StringPtrOutput `pulumi:"nfsSharesRoot"`
+	// The input of that name, as given.
+	NoKubernetes pulumi.BoolPtrOutput `pulumi:"noKubernetes"`
+	// The input of that name, as given.
+	NoVtxCheck pulumi.BoolPtrOutput `pulumi:"noVtxCheck"`
 	// The nodes outside node pools.
 	NodeList NodeArrayOutput `pulumi:"nodeList"`
+	// The input of that name, as given.
+	Nodes pulumi.IntPtrOutput `pulumi:"nodes"`
+	// The input of that name, as given.
+	//
+	// Deprecated: It does nothing; use `pulumi up --json` for machine-readable progress.
+	Output pulumi.StringPtrOutput `pulumi:"output"`
+	// The input of that name, as given.
+	Ports pulumi.StringArrayOutput `pulumi:"ports"`
+	// The input of that name, as given.
+	Preload pulumi.BoolPtrOutput `pulumi:"preload"`
+	// The input of that name, as given.
+	PreloadSource pulumi.StringPtrOutput `pulumi:"preloadSource"`
+	// The input of that name, as given.
+	QemuFirmwarePath pulumi.StringPtrOutput `pulumi:"qemuFirmwarePath"`
+	// The input of that name, as given.
+	RegistryMirror pulumi.StringArrayOutput `pulumi:"registryMirror"`
+	// The input of that name, as given.
+	Rootless pulumi.BoolPtrOutput `pulumi:"rootless"`
+	// The input of that name, as given.
+	Rosetta pulumi.BoolPtrOutput `pulumi:"rosetta"`
+	// The input of that name, as given.
+	Running pulumi.BoolPtrOutput `pulumi:"running"`
 	// The Kubernetes release that runs, such as `v1.34.3`. Empty without Kubernetes.
 	ServerVersion pulumi.StringOutput `pulumi:"serverVersion"`
+	// The input of that name, as given.
+	ServiceClusterIpRange pulumi.StringPtrOutput `pulumi:"serviceClusterIpRange"`
+	// The input of that name, as given.
+	SocketVmnetClientPath pulumi.StringPtrOutput `pulumi:"socketVmnetClientPath"`
+	// The input of that name, as given.
+	SocketVmnetPath pulumi.StringPtrOutput `pulumi:"socketVmnetPath"`
+	// The input of that name, as given.
+	SshIpAddress pulumi.StringPtrOutput `pulumi:"sshIpAddress"`
+	// The input of that name, as given.
+	SshKey pulumi.StringPtrOutput `pulumi:"sshKey"`
+	// The input of that name, as given.
+	SshPort pulumi.IntPtrOutput `pulumi:"sshPort"`
+	// The input of that name, as given.
+	SshUser pulumi.StringPtrOutput `pulumi:"sshUser"`
+	// The input of that name, as given.
+	StaticIp pulumi.StringPtrOutput `pulumi:"staticIp"`
 	// `running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
 	Status pulumi.StringOutput `pulumi:"status"`
+	// The input of that name, as given.
+	Subnet pulumi.StringPtrOutput `pulumi:"subnet"`
+	// The input of that name, as given.
+	Trace pulumi.StringPtrOutput `pulumi:"trace"`
+	// The `kubernetesVersion` that was declared when a refresh found the cluster upgraded outside Pulumi.
+	UpgradedFrom pulumi.StringPtrOutput `pulumi:"upgradedFrom"`
+	// The input of that name, as given.
+	Uuid pulumi.StringPtrOutput `pulumi:"uuid"`
+	// The input of that name, as given.
+	Vm pulumi.BoolPtrOutput `pulumi:"vm"`
+	// The input of that name, as given.
+	//
+	// Deprecated: Use `driver`, which it stands for.
+	VmDriver pulumi.StringPtrOutput `pulumi:"vmDriver"`
+	// The input of that name, as given.
+	Wait pulumi.StringArrayOutput `pulumi:"wait"`
+	// The input of that name, as given.
+	WaitTimeout pulumi.AnyOutput `pulumi:"waitTimeout"`
 }
 
 // NewCluster registers a new resource with the given unique name, arguments, and options.
@@ -174,13 +404,13 @@ type clusterArgs struct {
 	ApiserverName *string `pulumi:"apiserverName"`
 	// More host names that the API server's certificate is valid for. A change applies in place.
 	ApiserverNames []string `pulumi:"apiserverNames"`
-	// The port of the API server on its node. Default: `8443`. A change replaces the cluster.
+	// The port of the API server on its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API's one address.
 	ApiserverPort *int `pulumi:"apiserverPort"`
 	// How long the `auto-pause` addon lets the cluster idle before pausing it, in minutes or as a duration. Default: `1m0s`. A change restarts the cluster and keeps its data.
 	AutoPauseInterval interface{} `pulumi:"autoPauseInterval"`
 	// Let minikube download a newer helper program for a driver that needs one. Default: `true`. A change leaves the cluster as it is.
 	AutoUpdateDrivers *bool `pulumi:"autoUpdateDrivers"`
-	// The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change replaces the cluster.
+	// The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	BaseImage *string `pulumi:"baseImage"`
 	// A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
 	BinaryMirror *string `pulumi:"binaryMirror"`
@@ -188,83 +418,83 @@ type clusterArgs struct {
 	CacheImages *bool `pulumi:"cacheImages"`
 	// The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
 	CertExpiration interface{} `pulumi:"certExpiration"`
-	// The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster.
+	// The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
 	ClusterName *string `pulumi:"clusterName"`
-	// The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster.
+	// The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
 	Cni *string `pulumi:"cni"`
-	// The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster.
+	// The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster, because images and containers belong to the runtime.
 	ContainerRuntime *string `pulumi:"containerRuntime"`
-	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	Cpus interface{} `pulumi:"cpus"`
-	// Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster.
+	// Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster, because images and containers belong to the runtime.
 	CriSocket *string `pulumi:"criSocket"`
 	// If creation fails, let minikube remove what it made and try once more. It never applies to an existing cluster. A change leaves the cluster as it is.
 	DeleteOnFailure *bool `pulumi:"deleteOnFailure"`
-	// Stop CoreDNS from logging every query. A change replaces the cluster.
+	// Stop CoreDNS from logging every query. A change applies in place.
 	DisableCorednsLog *bool `pulumi:"disableCorednsLog"`
-	// Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster.
+	// Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	DisableDriverMounts *bool `pulumi:"disableDriverMounts"`
-	// Have the kubelet gather usage figures rarely, which saves CPU. A change replaces the cluster.
+	// Have the kubelet gather usage figures rarely, which saves CPU. A change restarts the cluster and keeps its data.
 	DisableMetrics *bool `pulumi:"disableMetrics"`
-	// Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster.
+	// Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only once.
 	DisableOptimizations *bool `pulumi:"disableOptimizations"`
-	// The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+	// The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	DiskSize interface{} `pulumi:"diskSize"`
-	// The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster.
+	// The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
 	DnsDomain *string `pulumi:"dnsDomain"`
-	// Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster.
+	// Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	DnsProxy *bool `pulumi:"dnsProxy"`
-	// Variables for the Docker daemon inside each node, each as `NAME=VALUE`. A change replaces the cluster.
+	// Variables for the Docker daemon inside each node, each as `NAME=VALUE`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	DockerEnv []string `pulumi:"dockerEnv"`
-	// Flags for the Docker daemon inside each node, each as `flag=value` without dashes. A change replaces the cluster.
+	// Flags for the Docker daemon inside each node, each as `flag=value` without dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	DockerOpt []string `pulumi:"dockerOpt"`
-	// Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster.
+	// Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
 	DownloadOnly *bool `pulumi:"downloadOnly"`
-	// What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster.
+	// What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
 	Driver *string `pulumi:"driver"`
-	// Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster.
+	// Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
 	DryRun *bool `pulumi:"dryRun"`
 	// Write the certificates themselves into your kubeconfig file, not their paths. The `kubeconfig` output always holds them. A change applies in place.
 	EmbedCerts *bool `pulumi:"embedCerts"`
-	// An old way to choose the bridge network. A change replaces the cluster.
+	// An old way to choose the bridge network. A change replaces the cluster, because pods keep their addresses and the old network's rules.
 	//
 	// Deprecated: Use `cni: "bridge"`, which it stands for.
 	EnableDefaultCni *bool `pulumi:"enableDefaultCni"`
 	// Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
 	ExtraConfig []string `pulumi:"extraConfig"`
-	// How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster.
+	// How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	ExtraDisks *int `pulumi:"extraDisks"`
 	// Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
 	FeatureGates *string `pulumi:"featureGates"`
 	// Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
 	Force *bool `pulumi:"force"`
-	// Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster.
+	// Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
 	ForceSystemd *bool `pulumi:"forceSystemd"`
-	// Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change replaces the cluster.
+	// Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
 	Gpus *string `pulumi:"gpus"`
-	// Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster.
+	// Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
 	Ha *bool `pulumi:"ha"`
-	// Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster.
+	// Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HostDnsResolver *bool `pulumi:"hostDnsResolver"`
-	// The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster.
+	// The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HostOnlyCidr *string `pulumi:"hostOnlyCidr"`
-	// The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster.
+	// The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HostOnlyNicType *string `pulumi:"hostOnlyNicType"`
-	// The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster.
+	// The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HyperkitVpnkitSock *string `pulumi:"hyperkitVpnkitSock"`
-	// VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster.
+	// VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HyperkitVsockPorts []string `pulumi:"hyperkitVsockPorts"`
-	// The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster.
+	// The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HypervExternalAdapter *string `pulumi:"hypervExternalAdapter"`
-	// When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster.
+	// When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HypervUseExternalSwitch *bool `pulumi:"hypervUseExternalSwitch"`
-	// The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster.
+	// The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HypervVirtualSwitch *string `pulumi:"hypervVirtualSwitch"`
-	// Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster.
+	// Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster, because the nodes' images are named after the registry.
 	ImageMirrorCountry *string `pulumi:"imageMirrorCountry"`
-	// A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster.
+	// A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster, because the nodes' images are named after the registry.
 	ImageRepository *string `pulumi:"imageRepository"`
-	// Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. A change replaces the cluster.
+	// Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	InsecureRegistry []string `pulumi:"insecureRegistry"`
 	// Whether minikube's default addons, which provide storage, are installed. Those in `addons` always are. Default: `true`. A change leaves the cluster as it is.
 	InstallAddons *bool `pulumi:"installAddons"`
@@ -272,25 +502,25 @@ type clusterArgs struct {
 	//
 	// Deprecated: It does nothing, since nothing ever prompts; remove it.
 	Interactive *bool `pulumi:"interactive"`
-	// URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+	// URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	IsoUrl []string `pulumi:"isoUrl"`
 	// Whether your kubeconfig's current context stays as it is. False selects this cluster; true never does. Default: select it only when no context is current. A change applies in place.
 	KeepContext *bool `pulumi:"keepContext"`
 	// A release (`1.34.3`), a minor (`1.34`), `stable` or `latest`. Raising it upgrades in place, one minor at a time; lowering it replaces the cluster. `stable` and `latest` count only at creation. Default: the provider's `kubernetesVersion`, else `stable`. A change restarts the cluster and keeps its data.
 	KubernetesVersion *string `pulumi:"kubernetesVersion"`
-	// Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster.
+	// Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	KvmGpu *bool `pulumi:"kvmGpu"`
-	// Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster.
+	// Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	KvmHidden *bool `pulumi:"kvmHidden"`
-	// The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster.
+	// The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	KvmNetwork *string `pulumi:"kvmNetwork"`
-	// How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster.
+	// How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	KvmNumaCount *int `pulumi:"kvmNumaCount"`
-	// The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster.
+	// The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	KvmQemuUri *string `pulumi:"kvmQemuUri"`
-	// The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change replaces the cluster.
+	// The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	ListenAddress *string `pulumi:"listenAddress"`
-	// Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+	// Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	Memory interface{} `pulumi:"memory"`
 	// An old switch for `mountString`. A change leaves the cluster as it is.
 	//
@@ -308,7 +538,7 @@ type clusterArgs struct {
 	MountOptions []string `pulumi:"mountOptions"`
 	// The host port of the file server; 0 takes a free one. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountPort *int `pulumi:"mountPort"`
-	// A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. A change replaces the cluster.
+	// A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	MountString *string `pulumi:"mountString"`
 	// The file system that carries the shared folder. Only `9p` exists. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountType *string `pulumi:"mountType"`
@@ -316,21 +546,21 @@ type clusterArgs struct {
 	MountUid *string `pulumi:"mountUid"`
 	// The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
 	Namespace *string `pulumi:"namespace"`
-	// The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster.
+	// The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	NatNicType *string `pulumi:"natNicType"`
 	// Reach nodes with the built-in SSH client. False uses the `ssh` program. Default: `true`. A change leaves the cluster as it is.
 	NativeSsh *bool `pulumi:"nativeSsh"`
-	// The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster.
+	// The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	Network *string `pulumi:"network"`
 	// An old way to turn on CNI networking. A change leaves the cluster as it is.
 	//
 	// Deprecated: It does nothing; choose the pod network with `cni`.
 	NetworkPlugin *string `pulumi:"networkPlugin"`
-	// Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster.
+	// Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	NfsShare []string `pulumi:"nfsShare"`
-	// The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster.
+	// The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	NfsSharesRoot *string `pulumi:"nfsSharesRoot"`
-	// Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster.
+	// Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster, because minikube can't add or remove Kubernetes on a used node.
 	NoKubernetes *bool `pulumi:"noKubernetes"`
 	// Start without first testing that the CPU can run virtual machines. Drivers: virtualbox. A change leaves the cluster as it is.
 	NoVtxCheck *bool `pulumi:"noVtxCheck"`
@@ -340,47 +570,47 @@ type clusterArgs struct {
 	//
 	// Deprecated: It does nothing; use `pulumi up --json` for machine-readable progress.
 	Output *string `pulumi:"output"`
-	// Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change replaces the cluster.
+	// Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	Ports []string `pulumi:"ports"`
 	// Fill new nodes from one cached archive of images, which is much faster than pulling them. Default: `true`. A change leaves the cluster as it is.
 	Preload *bool `pulumi:"preload"`
 	// Where the preload archive is downloaded from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
 	PreloadSource *string `pulumi:"preloadSource"`
-	// The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster.
+	// The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	QemuFirmwarePath *string `pulumi:"qemuFirmwarePath"`
-	// Docker Hub mirrors for the `docker` runtime, tried in order. A change replaces the cluster.
+	// Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	RegistryMirror []string `pulumi:"registryMirror"`
-	// Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster.
+	// Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
 	Rootless *bool `pulumi:"rootless"`
-	// Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster.
+	// Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	Rosetta *bool `pulumi:"rosetta"`
 	// Set to false to stop the cluster and keep its data, and back to true to start it. Default: `true`. A change applies in place.
 	Running *bool `pulumi:"running"`
-	// The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster.
+	// The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
 	ServiceClusterIpRange *string `pulumi:"serviceClusterIpRange"`
-	// Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster.
+	// Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	SocketVmnetClientPath *string `pulumi:"socketVmnetClientPath"`
-	// Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster.
+	// Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	SocketVmnetPath *string `pulumi:"socketVmnetPath"`
-	// The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster.
+	// The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
 	SshIpAddress *string `pulumi:"sshIpAddress"`
-	// The path of the private key for that account. Drivers: ssh. A change replaces the cluster.
+	// The path of the private key for that account. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
 	SshKey *string `pulumi:"sshKey"`
-	// The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster.
+	// The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
 	SshPort *int `pulumi:"sshPort"`
-	// The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster.
+	// The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
 	SshUser *string `pulumi:"sshUser"`
-	// A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster.
+	// A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	StaticIp *string `pulumi:"staticIp"`
-	// The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster.
+	// The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	Subnet *string `pulumi:"subnet"`
 	// Export timings of each start to a tracing service. Only `gcp` exists. A change leaves the cluster as it is.
 	Trace *string `pulumi:"trace"`
-	// A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster.
+	// A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	Uuid *string `pulumi:"uuid"`
 	// When no `driver` is named, choose among virtual machine drivers only. A change leaves the cluster as it is.
 	Vm *bool `pulumi:"vm"`
-	// The old name of `driver`. A change replaces the cluster.
+	// The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
 	//
 	// Deprecated: Use `driver`, which it stands for.
 	VmDriver *string `pulumi:"vmDriver"`
@@ -400,13 +630,13 @@ type ClusterArgs struct {
 	ApiserverName pulumi.StringPtrInput
 	// More host names that the API server's certificate is valid for. A change applies in place.
 	ApiserverNames pulumi.StringArrayInput
-	// The port of the API server on its node. Default: `8443`. A change replaces the cluster.
+	// The port of the API server on its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API's one address.
 	ApiserverPort pulumi.IntPtrInput
 	// How long the `auto-pause` addon lets the cluster idle before pausing it, in minutes or as a duration. Default: `1m0s`. A change restarts the cluster and keeps its data.
 	AutoPauseInterval pulumi.Input
 	// Let minikube download a newer helper program for a driver that needs one. Default: `true`. A change leaves the cluster as it is.
 	AutoUpdateDrivers pulumi.BoolPtrInput
-	// The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change replaces the cluster.
+	// The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	BaseImage pulumi.StringPtrInput
 	// A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
 	BinaryMirror pulumi.StringPtrInput
@@ -414,83 +644,83 @@ type ClusterArgs struct {
 	CacheImages pulumi.BoolPtrInput
 	// The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
 	CertExpiration pulumi.Input
-	// The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster.
+	// The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
 	ClusterName pulumi.StringPtrInput
-	// The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster.
+	// The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
 	Cni pulumi.StringPtrInput
-	// The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster.
+	// The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster, because images and containers belong to the runtime.
 	ContainerRuntime pulumi.StringPtrInput
-	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	Cpus pulumi.Input
-	// Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster.
+	// Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster, because images and containers belong to the runtime.
 	CriSocket pulumi.StringPtrInput
 	// If creation fails, let minikube remove what it made and try once more. It never applies to an existing cluster. A change leaves the cluster as it is.
 	DeleteOnFailure pulumi.BoolPtrInput
-	// Stop CoreDNS from logging every query. A change replaces the cluster.
+	// Stop CoreDNS from logging every query. A change applies in place.
 	DisableCorednsLog pulumi.BoolPtrInput
-	// Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster.
+	// Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	DisableDriverMounts pulumi.BoolPtrInput
-	// Have the kubelet gather usage figures rarely, which saves CPU. A change replaces the cluster.
+	// Have the kubelet gather usage figures rarely, which saves CPU. A change restarts the cluster and keeps its data.
 	DisableMetrics pulumi.BoolPtrInput
-	// Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster.
+	// Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only once.
 	DisableOptimizations pulumi.BoolPtrInput
-	// The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+	// The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	DiskSize pulumi.Input
-	// The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster.
+	// The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
 	DnsDomain pulumi.StringPtrInput
-	// Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster.
+	// Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	DnsProxy pulumi.BoolPtrInput
-	// Variables for the Docker daemon inside each node, each as `NAME=VALUE`. A change replaces the cluster.
+	// Variables for the Docker daemon inside each node, each as `NAME=VALUE`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	DockerEnv pulumi.StringArrayInput
-	// Flags for the Docker daemon inside each node, each as `flag=value` without dashes. A change replaces the cluster.
+	// Flags for the Docker daemon inside each node, each as `flag=value` without dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	DockerOpt pulumi.StringArrayInput
-	// Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster.
+	// Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
 	DownloadOnly pulumi.BoolPtrInput
-	// What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster.
+	// What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
 	Driver pulumi.StringPtrInput
-	// Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster.
+	// Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
 	DryRun pulumi.BoolPtrInput
 	// Write the certificates themselves into your kubeconfig file, not their paths. The `kubeconfig` output always holds them. A change applies in place.
 	EmbedCerts pulumi.BoolPtrInput
-	// An old way to choose the bridge network. A change replaces the cluster.
+	// An old way to choose the bridge network. A change replaces the cluster, because pods keep their addresses and the old network's rules.
 	//
 	// Deprecated: Use `cni: "bridge"`, which it stands for.
 	EnableDefaultCni pulumi.BoolPtrInput
 	// Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
 	ExtraConfig pulumi.StringArrayInput
-	// How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster.
+	// How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	ExtraDisks pulumi.IntPtrInput
 	// Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
 	FeatureGates pulumi.StringPtrInput
 	// Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
 	Force pulumi.BoolPtrInput
-	// Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster.
+	// Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
 	ForceSystemd pulumi.BoolPtrInput
-	// Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change replaces the cluster.
+	// Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
 	Gpus pulumi.StringPtrInput
-	// Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster.
+	// Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
 	Ha pulumi.BoolPtrInput
-	// Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster.
+	// Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HostDnsResolver pulumi.BoolPtrInput
-	// The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster.
+	// The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HostOnlyCidr pulumi.StringPtrInput
-	// The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster.
+	// The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HostOnlyNicType pulumi.StringPtrInput
-	// The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster.
+	// The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HyperkitVpnkitSock pulumi.StringPtrInput
-	// VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster.
+	// VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HyperkitVsockPorts pulumi.StringArrayInput
-	// The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster.
+	// The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HypervExternalAdapter pulumi.StringPtrInput
-	// When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster.
+	// When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HypervUseExternalSwitch pulumi.BoolPtrInput
-	// The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster.
+	// The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	HypervVirtualSwitch pulumi.StringPtrInput
-	// Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster.
+	// Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster, because the nodes' images are named after the registry.
 	ImageMirrorCountry pulumi.StringPtrInput
-	// A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster.
+	// A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster, because the nodes' images are named after the registry.
 	ImageRepository pulumi.StringPtrInput
-	// Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. A change replaces the cluster.
+	// Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	InsecureRegistry pulumi.StringArrayInput
 	// Whether minikube's default addons, which provide storage, are installed. Those in `addons` always are. Default: `true`. A change leaves the cluster as it is.
 	InstallAddons pulumi.BoolPtrInput
@@ -498,25 +728,25 @@ type ClusterArgs struct {
 	//
 	// Deprecated: It does nothing, since nothing ever prompts; remove it.
 	Interactive pulumi.BoolPtrInput
-	// URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+	// URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	IsoUrl pulumi.StringArrayInput
 	// Whether your kubeconfig's current context stays as it is. False selects this cluster; true never does. Default: select it only when no context is current. A change applies in place.
 	KeepContext pulumi.BoolPtrInput
 	// A release (`1.34.3`), a minor (`1.34`), `stable` or `latest`. Raising it upgrades in place, one minor at a time; lowering it replaces the cluster. `stable` and `latest` count only at creation. Default: the provider's `kubernetesVersion`, else `stable`. A change restarts the cluster and keeps its data.
 	KubernetesVersion pulumi.StringPtrInput
-	// Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster.
+	// Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	KvmGpu pulumi.BoolPtrInput
-	// Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster.
+	// Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	KvmHidden pulumi.BoolPtrInput
-	// The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster.
+	// The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	KvmNetwork pulumi.StringPtrInput
-	// How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster.
+	// How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	KvmNumaCount pulumi.IntPtrInput
-	// The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster.
+	// The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	KvmQemuUri pulumi.StringPtrInput
-	// The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change replaces the cluster.
+	// The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	ListenAddress pulumi.StringPtrInput
-	// Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+	// Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	Memory pulumi.Input
 	// An old switch for `mountString`. A change leaves the cluster as it is.
 	//
@@ -534,7 +764,7 @@ type ClusterArgs struct {
 	MountOptions pulumi.StringArrayInput
 	// The host port of the file server; 0 takes a free one. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountPort pulumi.IntPtrInput
-	// A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. A change replaces the cluster.
+	// A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	MountString pulumi.StringPtrInput
 	// The file system that carries the shared folder. Only `9p` exists. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountType pulumi.StringPtrInput
@@ -542,21 +772,21 @@ type ClusterArgs struct {
 	MountUid pulumi.StringPtrInput
 	// The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
 	Namespace pulumi.StringPtrInput
-	// The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster.
+	// The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	NatNicType pulumi.StringPtrInput
 	// Reach nodes with the built-in SSH client. False uses the `ssh` program. Default: `true`. A change leaves the cluster as it is.
 	NativeSsh pulumi.BoolPtrInput
-	// The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster.
+	// The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	Network pulumi.StringPtrInput
 	// An old way to turn on CNI networking. A change leaves the cluster as it is.
 	//
 	// Deprecated: It does nothing; choose the pod network with `cni`.
 	NetworkPlugin pulumi.StringPtrInput
-	// Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster.
+	// Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	NfsShare pulumi.StringArrayInput
-	// The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster.
+	// The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	NfsSharesRoot pulumi.StringPtrInput
-	// Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster.
+	// Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster, because minikube can't add or remove Kubernetes on a used node.
 	NoKubernetes pulumi.BoolPtrInput
 	// Start without first testing that the CPU can run virtual machines. Drivers: virtualbox. A change leaves the cluster as it is.
 	NoVtxCheck pulumi.BoolPtrInput
@@ -566,47 +796,47 @@ type ClusterArgs struct {
 	//
 	// Deprecated: It does nothing; use `pulumi up --json` for machine-readable progress.
 	Output pulumi.StringPtrInput
-	// Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change replaces the cluster.
+	// Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	Ports pulumi.StringArrayInput
 	// Fill new nodes from one cached archive of images, which is much faster than pulling them. Default: `true`. A change leaves the cluster as it is.
 	Preload pulumi.BoolPtrInput
 	// Where the preload archive is downloaded from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
 	PreloadSource pulumi.StringPtrInput
-	// The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster.
+	// The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	QemuFirmwarePath pulumi.StringPtrInput
-	// Docker Hub mirrors for the `docker` runtime, tried in order. A change replaces the cluster.
+	// Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	RegistryMirror pulumi.StringArrayInput
-	// Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster.
+	// Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
 	Rootless pulumi.BoolPtrInput
-	// Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster.
+	// Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	Rosetta pulumi.BoolPtrInput
 	// Set to false to stop the cluster and keep its data, and back to true to start it. Default: `true`. A change applies in place.
 	Running pulumi.BoolPtrInput
-	// The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster.
+	// The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
 	ServiceClusterIpRange pulumi.StringPtrInput
-	// Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster.
+	// Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	SocketVmnetClientPath pulumi.StringPtrInput
-	// Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster.
+	// Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	SocketVmnetPath pulumi.StringPtrInput
-	// The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster.
+	// The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
 	SshIpAddress pulumi.StringPtrInput
-	// The path of the private key for that account. Drivers: ssh. A change replaces the cluster.
+	// The path of the private key for that account. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
 	SshKey pulumi.StringPtrInput
-	// The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster.
+	// The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
 	SshPort pulumi.IntPtrInput
-	// The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster.
+	// The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
 	SshUser pulumi.StringPtrInput
-	// A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster.
+	// A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	StaticIp pulumi.StringPtrInput
-	// The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster.
+	// The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	Subnet pulumi.StringPtrInput
 	// Export timings of each start to a tracing service. Only `gcp` exists. A change leaves the cluster as it is.
 	Trace pulumi.StringPtrInput
-	// A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster.
+	// A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	Uuid pulumi.StringPtrInput
 	// When no `driver` is named, choose among virtual machine drivers only. A change leaves the cluster as it is.
 	Vm pulumi.BoolPtrInput
-	// The old name of `driver`. A change replaces the cluster.
+	// The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
 	//
 	// Deprecated: Use `driver`, which it stands for.
 	VmDriver pulumi.StringPtrInput
@@ -703,6 +933,61 @@ func (o ClusterOutput) ToClusterOutputWithContext(ctx context.Context) ClusterOu
 	return o
 }
 
+// The input of that name, as given.
+func (o ClusterOutput) Addons() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.Addons }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) ApiserverIps() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.ApiserverIps }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) ApiserverName() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.ApiserverName }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) ApiserverNames() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.ApiserverNames }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) ApiserverPort() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.IntPtrOutput { return v.ApiserverPort }).(pulumi.IntPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) AutoPauseInterval() pulumi.AnyOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.AnyOutput { return v.AutoPauseInterval }).(pulumi.AnyOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) AutoUpdateDrivers() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.AutoUpdateDrivers }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) BaseImage() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.BaseImage }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) BinaryMirror() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.BinaryMirror }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) CacheImages() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.CacheImages }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) CertExpiration() pulumi.AnyOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.AnyOutput { return v.CertExpiration }).(pulumi.AnyOutput)
+}
+
 // The administrator's certificate, as PEM.
 func (o ClusterOutput) ClientCertificate() pulumi.StringOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringOutput { return v.ClientCertificate }).(pulumi.StringOutput)
@@ -728,9 +1013,146 @@ func (o ClusterOutput) ClusterName() pulumi.StringOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringOutput { return v.ClusterName }).(pulumi.StringOutput)
 }
 
+// The input of that name, as given.
+func (o ClusterOutput) Cni() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.Cni }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) ContainerRuntime() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.ContainerRuntime }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Cpus() pulumi.AnyOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.AnyOutput { return v.Cpus }).(pulumi.AnyOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) CriSocket() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.CriSocket }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) DeleteOnFailure() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.DeleteOnFailure }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) DisableCorednsLog() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.DisableCorednsLog }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) DisableDriverMounts() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.DisableDriverMounts }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) DisableMetrics() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.DisableMetrics }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) DisableOptimizations() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.DisableOptimizations }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) DiskSize() pulumi.AnyOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.AnyOutput { return v.DiskSize }).(pulumi.AnyOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) DnsDomain() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.DnsDomain }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) DnsProxy() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.DnsProxy }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) DockerEnv() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.DockerEnv }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) DockerOpt() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.DockerOpt }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) DownloadOnly() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.DownloadOnly }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Driver() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.Driver }).(pulumi.StringPtrOutput)
+}
+
 // The driver that the cluster runs on, whether named or chosen by minikube.
 func (o ClusterOutput) DriverInUse() pulumi.StringOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringOutput { return v.DriverInUse }).(pulumi.StringOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) DryRun() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.DryRun }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) EmbedCerts() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.EmbedCerts }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+//
+// Deprecated: Use `cni: "bridge"`, which it stands for.
+func (o ClusterOutput) EnableDefaultCni() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.EnableDefaultCni }).(pulumi.BoolPtrOutput)
+}
+
+// The Docker engine that has the nodes. Empty with other drivers.
+func (o ClusterOutput) EngineId() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.EngineId }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) ExtraConfig() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.ExtraConfig }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) ExtraDisks() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.IntPtrOutput { return v.ExtraDisks }).(pulumi.IntPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) FeatureGates() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.FeatureGates }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Force() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.Force }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) ForceSystemd() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.ForceSystemd }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Gpus() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.Gpus }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Ha() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.Ha }).(pulumi.BoolPtrOutput)
 }
 
 // The URL of the API server. Empty without Kubernetes.
@@ -738,9 +1160,86 @@ func (o ClusterOutput) Host() pulumi.StringOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringOutput { return v.Host }).(pulumi.StringOutput)
 }
 
+// The input of that name, as given.
+func (o ClusterOutput) HostDnsResolver() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.HostDnsResolver }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) HostOnlyCidr() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.HostOnlyCidr }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) HostOnlyNicType() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.HostOnlyNicType }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) HyperkitVpnkitSock() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.HyperkitVpnkitSock }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) HyperkitVsockPorts() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.HyperkitVsockPorts }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) HypervExternalAdapter() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.HypervExternalAdapter }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) HypervUseExternalSwitch() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.HypervUseExternalSwitch }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) HypervVirtualSwitch() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.HypervVirtualSwitch }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) ImageMirrorCountry() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.ImageMirrorCountry }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) ImageRepository() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.ImageRepository }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) InsecureRegistry() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.InsecureRegistry }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) InstallAddons() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.InstallAddons }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+//
+// Deprecated: It does nothing, since nothing ever prompts; remove it.
+func (o ClusterOutput) Interactive() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.Interactive }).(pulumi.BoolPtrOutput)
+}
+
 // The address of the first node.
 func (o ClusterOutput) Ip() pulumi.StringOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringOutput { return v.Ip }).(pulumi.StringOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) IsoUrl() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.IsoUrl }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) KeepContext() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.KeepContext }).(pulumi.BoolPtrOutput)
 }
 
 // A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.
@@ -748,9 +1247,153 @@ func (o ClusterOutput) Kubeconfig() pulumi.StringOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringOutput { return v.Kubeconfig }).(pulumi.StringOutput)
 }
 
+// The input of that name, as given.
+func (o ClusterOutput) KubernetesVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.KubernetesVersion }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) KvmGpu() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.KvmGpu }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) KvmHidden() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.KvmHidden }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) KvmNetwork() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.KvmNetwork }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) KvmNumaCount() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.IntPtrOutput { return v.KvmNumaCount }).(pulumi.IntPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) KvmQemuUri() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.KvmQemuUri }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) ListenAddress() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.ListenAddress }).(pulumi.StringPtrOutput)
+}
+
+// The user and the machine that have the cluster, as `USER@HOST`.
+func (o ClusterOutput) Location() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.Location }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Memory() pulumi.AnyOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.AnyOutput { return v.Memory }).(pulumi.AnyOutput)
+}
+
 // The folder that holds the profile: the `MINIKUBE_HOME` under which the minikube CLI finds the cluster.
 func (o ClusterOutput) MinikubeHome() pulumi.StringOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringOutput { return v.MinikubeHome }).(pulumi.StringOutput)
+}
+
+// The input of that name, as given.
+//
+// Deprecated: It does nothing; `mountString` alone shares a folder.
+func (o ClusterOutput) Mount() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.Mount }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Mount9pVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.Mount9pVersion }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) MountGid() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.MountGid }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) MountIp() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.MountIp }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) MountMsize() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.IntPtrOutput { return v.MountMsize }).(pulumi.IntPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) MountOptions() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.MountOptions }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) MountPort() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.IntPtrOutput { return v.MountPort }).(pulumi.IntPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) MountString() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.MountString }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) MountType() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.MountType }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) MountUid() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.MountUid }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Namespace() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.Namespace }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) NatNicType() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.NatNicType }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) NativeSsh() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.NativeSsh }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Network() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.Network }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+//
+// Deprecated: It does nothing; choose the pod network with `cni`.
+func (o ClusterOutput) NetworkPlugin() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.NetworkPlugin }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) NfsShare() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.NfsShare }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) NfsSharesRoot() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.NfsSharesRoot }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) NoKubernetes() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.NoKubernetes }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) NoVtxCheck() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.NoVtxCheck }).(pulumi.BoolPtrOutput)
 }
 
 // The nodes outside node pools.
@@ -758,14 +1401,148 @@ func (o ClusterOutput) NodeList() NodeArrayOutput {
 	return o.ApplyT(func(v *Cluster) NodeArrayOutput { return v.NodeList }).(NodeArrayOutput)
 }
 
+// The input of that name, as given.
+func (o ClusterOutput) Nodes() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.IntPtrOutput { return v.Nodes }).(pulumi.IntPtrOutput)
+}
+
+// The input of that name, as given.
+//
+// Deprecated: It does nothing; use `pulumi up --json` for machine-readable progress.
+func (o ClusterOutput) Output() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.Output }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Ports() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.Ports }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Preload() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.Preload }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) PreloadSource() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.PreloadSource }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) QemuFirmwarePath() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.QemuFirmwarePath }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) RegistryMirror() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.RegistryMirror }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Rootless() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.Rootless }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Rosetta() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.Rosetta }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Running() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.Running }).(pulumi.BoolPtrOutput)
+}
+
 // The Kubernetes release that runs, such as `v1.34.3`. Empty without Kubernetes.
 func (o ClusterOutput) ServerVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringOutput { return v.ServerVersion }).(pulumi.StringOutput)
 }
 
+// The input of that name, as given.
+func (o ClusterOutput) ServiceClusterIpRange() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.ServiceClusterIpRange }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) SocketVmnetClientPath() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.SocketVmnetClientPath }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) SocketVmnetPath() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.SocketVmnetPath }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) SshIpAddress() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.SshIpAddress }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) SshKey() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.SshKey }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) SshPort() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.IntPtrOutput { return v.SshPort }).(pulumi.IntPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) SshUser() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.SshUser }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) StaticIp() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.StaticIp }).(pulumi.StringPtrOutput)
+}
+
 // `running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
 func (o ClusterOutput) Status() pulumi.StringOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringOutput { return v.Status }).(pulumi.StringOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Subnet() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.Subnet }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Trace() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.Trace }).(pulumi.StringPtrOutput)
+}
+
+// The `kubernetesVersion` that was declared when a refresh found the cluster upgraded outside Pulumi.
+func (o ClusterOutput) UpgradedFrom() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.UpgradedFrom }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Uuid() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.Uuid }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Vm() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.Vm }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+//
+// Deprecated: Use `driver`, which it stands for.
+func (o ClusterOutput) VmDriver() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.VmDriver }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Wait() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.Wait }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) WaitTimeout() pulumi.AnyOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.AnyOutput { return v.WaitTimeout }).(pulumi.AnyOutput)
 }
 
 type ClusterArrayOutput struct{ *pulumi.OutputState }

@@ -40,12 +40,16 @@ type LookupClusterResult struct {
 	ClusterName string `pulumi:"clusterName"`
 	// The driver that the cluster runs on, whether named or chosen by minikube.
 	DriverInUse string `pulumi:"driverInUse"`
+	// The Docker engine that has the nodes. Empty with other drivers.
+	EngineId *string `pulumi:"engineId"`
 	// The URL of the API server. Empty without Kubernetes.
 	Host string `pulumi:"host"`
 	// The address of the first node.
 	Ip string `pulumi:"ip"`
 	// A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.
 	Kubeconfig string `pulumi:"kubeconfig"`
+	// The user and the machine that have the cluster, as `USER@HOST`.
+	Location *string `pulumi:"location"`
 	// The folder that holds the profile: the `MINIKUBE_HOME` under which the minikube CLI finds the cluster.
 	MinikubeHome string `pulumi:"minikubeHome"`
 	// The nodes outside node pools.
@@ -54,6 +58,8 @@ type LookupClusterResult struct {
 	ServerVersion string `pulumi:"serverVersion"`
 	// `running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
 	Status string `pulumi:"status"`
+	// The `kubernetesVersion` that was declared when a refresh found the cluster upgraded outside Pulumi.
+	UpgradedFrom *string `pulumi:"upgradedFrom"`
 }
 
 func LookupClusterOutput(ctx *pulumi.Context, args LookupClusterOutputArgs, opts ...pulumi.InvokeOption) LookupClusterResultOutput {
@@ -118,6 +124,11 @@ func (o LookupClusterResultOutput) DriverInUse() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupClusterResult) string { return v.DriverInUse }).(pulumi.StringOutput)
 }
 
+// The Docker engine that has the nodes. Empty with other drivers.
+func (o LookupClusterResultOutput) EngineId() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v LookupClusterResult) *string { return v.EngineId }).(pulumi.StringPtrOutput)
+}
+
 // The URL of the API server. Empty without Kubernetes.
 func (o LookupClusterResultOutput) Host() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupClusterResult) string { return v.Host }).(pulumi.StringOutput)
@@ -131,6 +142,11 @@ func (o LookupClusterResultOutput) Ip() pulumi.StringOutput {
 // A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.
 func (o LookupClusterResultOutput) Kubeconfig() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupClusterResult) string { return v.Kubeconfig }).(pulumi.StringOutput)
+}
+
+// The user and the machine that have the cluster, as `USER@HOST`.
+func (o LookupClusterResultOutput) Location() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v LookupClusterResult) *string { return v.Location }).(pulumi.StringPtrOutput)
 }
 
 // The folder that holds the profile: the `MINIKUBE_HOME` under which the minikube CLI finds the cluster.
@@ -151,6 +167,11 @@ func (o LookupClusterResultOutput) ServerVersion() pulumi.StringOutput {
 // `running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
 func (o LookupClusterResultOutput) Status() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupClusterResult) string { return v.Status }).(pulumi.StringOutput)
+}
+
+// The `kubernetesVersion` that was declared when a refresh found the cluster upgraded outside Pulumi.
+func (o LookupClusterResultOutput) UpgradedFrom() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v LookupClusterResult) *string { return v.UpgradedFrom }).(pulumi.StringPtrOutput)
 }
 
 func init() {

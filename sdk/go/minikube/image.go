@@ -16,6 +16,8 @@ import (
 type Image struct {
 	pulumi.CustomResourceState
 
+	// The input of that name, as given.
+	Archive pulumi.StringPtrOutput `pulumi:"archive"`
 	// The identity of the cluster.
 	ClusterId pulumi.StringOutput `pulumi:"clusterId"`
 	// The name of the cluster.
@@ -24,6 +26,8 @@ type Image struct {
 	ImageId pulumi.StringOutput `pulumi:"imageId"`
 	// The folder that holds the cluster's profile.
 	MinikubeHome pulumi.StringOutput `pulumi:"minikubeHome"`
+	// The input of that name, as given.
+	Name pulumi.StringPtrOutput `pulumi:"name"`
 	// A name for the image on the nodes that changes with its content. No registry serves it, so it is never pulled.
 	Ref pulumi.StringOutput `pulumi:"ref"`
 	// Every name that the image was given on the nodes: `ref`, then its own.
@@ -182,6 +186,11 @@ func (o ImageOutput) ToImageOutputWithContext(ctx context.Context) ImageOutput {
 	return o
 }
 
+// The input of that name, as given.
+func (o ImageOutput) Archive() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Image) pulumi.StringPtrOutput { return v.Archive }).(pulumi.StringPtrOutput)
+}
+
 // The identity of the cluster.
 func (o ImageOutput) ClusterId() pulumi.StringOutput {
 	return o.ApplyT(func(v *Image) pulumi.StringOutput { return v.ClusterId }).(pulumi.StringOutput)
@@ -200,6 +209,11 @@ func (o ImageOutput) ImageId() pulumi.StringOutput {
 // The folder that holds the cluster's profile.
 func (o ImageOutput) MinikubeHome() pulumi.StringOutput {
 	return o.ApplyT(func(v *Image) pulumi.StringOutput { return v.MinikubeHome }).(pulumi.StringOutput)
+}
+
+// The input of that name, as given.
+func (o ImageOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Image) pulumi.StringPtrOutput { return v.Name }).(pulumi.StringPtrOutput)
 }
 
 // A name for the image on the nodes that changes with its content. No registry serves it, so it is never pulled.

@@ -20,12 +20,22 @@ type NodePool struct {
 	ClusterId pulumi.StringOutput `pulumi:"clusterId"`
 	// The name of the cluster.
 	ClusterName pulumi.StringOutput `pulumi:"clusterName"`
+	// The input of that name, as given.
+	Cpus pulumi.AnyOutput `pulumi:"cpus"`
+	// The input of that name, as given.
+	Labels pulumi.StringMapOutput `pulumi:"labels"`
+	// The input of that name, as given.
+	Memory pulumi.AnyOutput `pulumi:"memory"`
 	// The folder that holds the cluster's profile.
 	MinikubeHome pulumi.StringOutput `pulumi:"minikubeHome"`
 	// The pool's name, which its nodes carry as the label `minikube.pulumi.com/pool`.
 	Name pulumi.StringOutput `pulumi:"name"`
+	// The input of that name, as given.
+	NodeCount pulumi.IntPtrOutput `pulumi:"nodeCount"`
 	// The pool's nodes.
 	NodeList NodeArrayOutput `pulumi:"nodeList"`
+	// The input of that name, as given.
+	Taints TaintArrayOutput `pulumi:"taints"`
 }
 
 // NewNodePool registers a new resource with the given unique name, arguments, and options.
@@ -75,11 +85,11 @@ type nodePoolArgs struct {
 	ClusterId *string `pulumi:"clusterId"`
 	// The cluster's `clusterName` output, or the name of any minikube profile.
 	ClusterName string `pulumi:"clusterName"`
-	// CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. A change replaces the pool's nodes.
+	// CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
 	Cpus interface{} `pulumi:"cpus"`
 	// Labels for every node of the pool. Labels that others set are left alone.
 	Labels map[string]string `pulumi:"labels"`
-	// Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.
+	// Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
 	Memory interface{} `pulumi:"memory"`
 	// The pool's name, which its nodes carry as the label `minikube.pulumi.com/pool`. Default: the resource's name with a suffix.
 	Name *string `pulumi:"name"`
@@ -95,11 +105,11 @@ type NodePoolArgs struct {
 	ClusterId pulumi.StringPtrInput
 	// The cluster's `clusterName` output, or the name of any minikube profile.
 	ClusterName pulumi.StringInput
-	// CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. A change replaces the pool's nodes.
+	// CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
 	Cpus pulumi.Input
 	// Labels for every node of the pool. Labels that others set are left alone.
 	Labels pulumi.StringMapInput
-	// Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.
+	// Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
 	Memory pulumi.Input
 	// The pool's name, which its nodes carry as the label `minikube.pulumi.com/pool`. Default: the resource's name with a suffix.
 	Name pulumi.StringPtrInput
@@ -206,6 +216,21 @@ func (o NodePoolOutput) ClusterName() pulumi.StringOutput {
 	return o.ApplyT(func(v *NodePool) pulumi.StringOutput { return v.ClusterName }).(pulumi.StringOutput)
 }
 
+// The input of that name, as given.
+func (o NodePoolOutput) Cpus() pulumi.AnyOutput {
+	return o.ApplyT(func(v *NodePool) pulumi.AnyOutput { return v.Cpus }).(pulumi.AnyOutput)
+}
+
+// The input of that name, as given.
+func (o NodePoolOutput) Labels() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *NodePool) pulumi.StringMapOutput { return v.Labels }).(pulumi.StringMapOutput)
+}
+
+// The input of that name, as given.
+func (o NodePoolOutput) Memory() pulumi.AnyOutput {
+	return o.ApplyT(func(v *NodePool) pulumi.AnyOutput { return v.Memory }).(pulumi.AnyOutput)
+}
+
 // The folder that holds the cluster's profile.
 func (o NodePoolOutput) MinikubeHome() pulumi.StringOutput {
 	return o.ApplyT(func(v *NodePool) pulumi.StringOutput { return v.MinikubeHome }).(pulumi.StringOutput)
@@ -216,9 +241,19 @@ func (o NodePoolOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v *NodePool) pulumi.StringOutput { return v.Name }).(pulumi.StringOutput)
 }
 
+// The input of that name, as given.
+func (o NodePoolOutput) NodeCount() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *NodePool) pulumi.IntPtrOutput { return v.NodeCount }).(pulumi.IntPtrOutput)
+}
+
 // The pool's nodes.
 func (o NodePoolOutput) NodeList() NodeArrayOutput {
 	return o.ApplyT(func(v *NodePool) NodeArrayOutput { return v.NodeList }).(NodeArrayOutput)
+}
+
+// The input of that name, as given.
+func (o NodePoolOutput) Taints() TaintArrayOutput {
+	return o.ApplyT(func(v *NodePool) TaintArrayOutput { return v.Taints }).(TaintArrayOutput)
 }
 
 type NodePoolArrayOutput struct{ *pulumi.OutputState }

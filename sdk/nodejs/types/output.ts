@@ -25,3 +25,18 @@ export interface Node {
     role: string;
 }
 
+export interface Taint {
+    /**
+     * `NoSchedule`, `PreferNoSchedule` or `NoExecute`.
+     */
+    effect: string | enums.TaintEffect;
+    /**
+     * The key that a toleration must match.
+     */
+    key: string;
+    /**
+     * The value that a toleration must match, if any.
+     */
+    value?: string;
+}
+

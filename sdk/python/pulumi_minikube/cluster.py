@@ -133,63 +133,63 @@ class ClusterArgs:
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_ips: More IP addresses that the API server's certificate is valid for. A change applies in place.
         :param pulumi.Input[_builtins.str] apiserver_name: A host name for the API server. It goes into the certificate and your kubeconfig file, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_names: More host names that the API server's certificate is valid for. A change applies in place.
-        :param pulumi.Input[_builtins.int] apiserver_port: The port of the API server on its node. Default: `8443`. A change replaces the cluster.
+        :param pulumi.Input[_builtins.int] apiserver_port: The port of the API server on its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API's one address.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] auto_pause_interval: How long the `auto-pause` addon lets the cluster idle before pausing it, in minutes or as a duration. Default: `1m0s`. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] auto_update_drivers: Let minikube download a newer helper program for a driver that needs one. Default: `true`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] base_image: The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] base_image: The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] binary_mirror: A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
         :param pulumi.Input[_builtins.bool] cache_images: Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] cert_expiration: The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
-        :param pulumi.Input[_builtins.str] cluster_name: The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] cni: The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster.
-        :param pulumi.Input[Union[_builtins.str, 'ContainerRuntime']] container_runtime: The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] cri_socket: Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] cluster_name: The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
+        :param pulumi.Input[_builtins.str] cni: The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
+        :param pulumi.Input[Union[_builtins.str, 'ContainerRuntime']] container_runtime: The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster, because images and containers belong to the runtime.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] cri_socket: Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster, because images and containers belong to the runtime.
         :param pulumi.Input[_builtins.bool] delete_on_failure: If creation fails, let minikube remove what it made and try once more. It never applies to an existing cluster. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.bool] disable_coredns_log: Stop CoreDNS from logging every query. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] disable_driver_mounts: Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] disable_metrics: Have the kubelet gather usage figures rarely, which saves CPU. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] disable_optimizations: Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] disk_size: The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] dns_domain: The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] dns_proxy: Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_env: Variables for the Docker daemon inside each node, each as `NAME=VALUE`. A change replaces the cluster.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_opt: Flags for the Docker daemon inside each node, each as `flag=value` without dashes. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] download_only: Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster.
-        :param pulumi.Input[Union[_builtins.str, 'Driver']] driver: What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] dry_run: Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster.
+        :param pulumi.Input[_builtins.bool] disable_coredns_log: Stop CoreDNS from logging every query. A change applies in place.
+        :param pulumi.Input[_builtins.bool] disable_driver_mounts: Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.bool] disable_metrics: Have the kubelet gather usage figures rarely, which saves CPU. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] disable_optimizations: Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only once.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] disk_size: The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] dns_domain: The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
+        :param pulumi.Input[_builtins.bool] dns_proxy: Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_env: Variables for the Docker daemon inside each node, each as `NAME=VALUE`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_opt: Flags for the Docker daemon inside each node, each as `flag=value` without dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.bool] download_only: Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
+        :param pulumi.Input[Union[_builtins.str, 'Driver']] driver: What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
+        :param pulumi.Input[_builtins.bool] dry_run: Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
         :param pulumi.Input[_builtins.bool] embed_certs: Write the certificates themselves into your kubeconfig file, not their paths. The `kubeconfig` output always holds them. A change applies in place.
-        :param pulumi.Input[_builtins.bool] enable_default_cni: An old way to choose the bridge network. A change replaces the cluster.
+        :param pulumi.Input[_builtins.bool] enable_default_cni: An old way to choose the bridge network. A change replaces the cluster, because pods keep their addresses and the old network's rules.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.int] extra_disks: How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster.
+        :param pulumi.Input[_builtins.int] extra_disks: How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] feature_gates: Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] force: Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.bool] force_systemd: Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] host_dns_resolver: Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] host_only_cidr: The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] host_only_nic_type: The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] hyperkit_vpnkit_sock: The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hyperkit_vsock_ports: VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] hyperv_external_adapter: The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] hyperv_use_external_switch: When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] hyperv_virtual_switch: The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] image_mirror_country: Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] image_repository: A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] insecure_registry: Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. A change replaces the cluster.
+        :param pulumi.Input[_builtins.bool] force_systemd: Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
+        :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
+        :param pulumi.Input[_builtins.bool] host_dns_resolver: Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] host_only_cidr: The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] host_only_nic_type: The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] hyperkit_vpnkit_sock: The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hyperkit_vsock_ports: VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] hyperv_external_adapter: The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.bool] hyperv_use_external_switch: When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] hyperv_virtual_switch: The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] image_mirror_country: Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster, because the nodes' images are named after the registry.
+        :param pulumi.Input[_builtins.str] image_repository: A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster, because the nodes' images are named after the registry.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] insecure_registry: Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] install_addons: Whether minikube's default addons, which provide storage, are installed. Those in `addons` always are. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] interactive: Whether minikube may ask questions. A change leaves the cluster as it is.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] iso_url: URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] iso_url: URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] keep_context: Whether your kubeconfig's current context stays as it is. False selects this cluster; true never does. Default: select it only when no context is current. A change applies in place.
         :param pulumi.Input[_builtins.str] kubernetes_version: A release (`1.34.3`), a minor (`1.34`), `stable` or `latest`. Raising it upgrades in place, one minor at a time; lowering it replaces the cluster. `stable` and `latest` count only at creation. Default: the provider's `kubernetesVersion`, else `stable`. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.bool] kvm_gpu: Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] kvm_hidden: Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] kvm_network: The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster.
-        :param pulumi.Input[_builtins.int] kvm_numa_count: How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] kvm_qemu_uri: The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] listen_address: The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change replaces the cluster.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+        :param pulumi.Input[_builtins.bool] kvm_gpu: Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.bool] kvm_hidden: Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] kvm_network: The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.int] kvm_numa_count: How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] kvm_qemu_uri: The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] listen_address: The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] mount: An old switch for `mountString`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] mount9p_version: The dialect of 9p that carries the shared folder. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] mount_gid: The group, by name or number, that owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
@@ -197,41 +197,41 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.int] mount_msize: The largest 9p message, in bytes. Default: `262144`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] mount_options: More options for the node's mount command, such as `cache=fscache`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.int] mount_port: The host port of the file server; 0 takes a free one. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] mount_string: A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] mount_string: A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] mount_type: The file system that carries the shared folder. Only `9p` exists. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] mount_uid: The user, by name or number, who owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] namespace: The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
-        :param pulumi.Input[_builtins.str] nat_nic_type: The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] nat_nic_type: The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] native_ssh: Reach nodes with the built-in SSH client. False uses the `ssh` program. Default: `true`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] network: The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] network: The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         :param pulumi.Input[_builtins.str] network_plugin: An old way to turn on CNI networking. A change leaves the cluster as it is.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] nfs_share: Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] nfs_shares_root: The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] no_kubernetes: Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] nfs_share: Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] nfs_shares_root: The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.bool] no_kubernetes: Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster, because minikube can't add or remove Kubernetes on a used node.
         :param pulumi.Input[_builtins.bool] no_vtx_check: Start without first testing that the CPU can run virtual machines. Drivers: virtualbox. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.int] nodes: How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. Default: `1`. A change applies in place.
         :param pulumi.Input[_builtins.str] output: The format of minikube's messages. A change leaves the cluster as it is.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ports: Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change replaces the cluster.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ports: Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] preload: Fill new nodes from one cached archive of images, which is much faster than pulling them. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] preload_source: Where the preload archive is downloaded from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] qemu_firmware_path: The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_mirror: Docker Hub mirrors for the `docker` runtime, tried in order. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] rootless: Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] rosetta: Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] qemu_firmware_path: The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_mirror: Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.bool] rootless: Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
+        :param pulumi.Input[_builtins.bool] rosetta: Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] running: Set to false to stop the cluster and keep its data, and back to true to start it. Default: `true`. A change applies in place.
-        :param pulumi.Input[_builtins.str] service_cluster_ip_range: The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] socket_vmnet_client_path: Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] socket_vmnet_path: Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] ssh_ip_address: The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] ssh_key: The path of the private key for that account. Drivers: ssh. A change replaces the cluster.
-        :param pulumi.Input[_builtins.int] ssh_port: The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] ssh_user: The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] static_ip: A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] subnet: The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] service_cluster_ip_range: The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
+        :param pulumi.Input[_builtins.str] socket_vmnet_client_path: Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] socket_vmnet_path: Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] ssh_ip_address: The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+        :param pulumi.Input[_builtins.str] ssh_key: The path of the private key for that account. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+        :param pulumi.Input[_builtins.int] ssh_port: The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+        :param pulumi.Input[_builtins.str] ssh_user: The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+        :param pulumi.Input[_builtins.str] static_ip: A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        :param pulumi.Input[_builtins.str] subnet: The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         :param pulumi.Input[_builtins.str] trace: Export timings of each start to a tracing service. Only `gcp` exists. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] uuid: A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] uuid: A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] vm: When no `driver` is named, choose among virtual machine drivers only. A change leaves the cluster as it is.
-        :param pulumi.Input[Union[_builtins.str, 'Driver']] vm_driver: The old name of `driver`. A change replaces the cluster.
+        :param pulumi.Input[Union[_builtins.str, 'Driver']] vm_driver: The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
         :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]] wait: What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone. Default: until the cluster is usable. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] wait_timeout: How long each wait may take, in minutes or as a duration such as `90s`. Downloads don't count. Default: `6m0s`. A change leaves the cluster as it is.
         """
@@ -516,7 +516,7 @@ class ClusterArgs:
     @pulumi.getter(name="apiserverPort")
     def apiserver_port(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
-        The port of the API server on its node. Default: `8443`. A change replaces the cluster.
+        The port of the API server on its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API's one address.
         """
         return pulumi.get(self, "apiserver_port")
 
@@ -552,7 +552,7 @@ class ClusterArgs:
     @pulumi.getter(name="baseImage")
     def base_image(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change replaces the cluster.
+        The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "base_image")
 
@@ -600,7 +600,7 @@ class ClusterArgs:
     @pulumi.getter(name="clusterName")
     def cluster_name(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster.
+        The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
         """
         return pulumi.get(self, "cluster_name")
 
@@ -612,7 +612,7 @@ class ClusterArgs:
     @pulumi.getter
     def cni(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster.
+        The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
         """
         return pulumi.get(self, "cni")
 
@@ -624,7 +624,7 @@ class ClusterArgs:
     @pulumi.getter(name="containerRuntime")
     def container_runtime(self) -> pulumi.Input[Optional[Union[_builtins.str, 'ContainerRuntime']]]:
         """
-        The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster.
+        The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster, because images and containers belong to the runtime.
         """
         return pulumi.get(self, "container_runtime")
 
@@ -636,7 +636,7 @@ class ClusterArgs:
     @pulumi.getter
     def cpus(self) -> pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]:
         """
-        CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+        CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "cpus")
 
@@ -648,7 +648,7 @@ class ClusterArgs:
     @pulumi.getter(name="criSocket")
     def cri_socket(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster.
+        Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster, because images and containers belong to the runtime.
         """
         return pulumi.get(self, "cri_socket")
 
@@ -672,7 +672,7 @@ class ClusterArgs:
     @pulumi.getter(name="disableCorednsLog")
     def disable_coredns_log(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Stop CoreDNS from logging every query. A change replaces the cluster.
+        Stop CoreDNS from logging every query. A change applies in place.
         """
         return pulumi.get(self, "disable_coredns_log")
 
@@ -684,7 +684,7 @@ class ClusterArgs:
     @pulumi.getter(name="disableDriverMounts")
     def disable_driver_mounts(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster.
+        Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "disable_driver_mounts")
 
@@ -696,7 +696,7 @@ class ClusterArgs:
     @pulumi.getter(name="disableMetrics")
     def disable_metrics(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Have the kubelet gather usage figures rarely, which saves CPU. A change replaces the cluster.
+        Have the kubelet gather usage figures rarely, which saves CPU. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "disable_metrics")
 
@@ -708,7 +708,7 @@ class ClusterArgs:
     @pulumi.getter(name="disableOptimizations")
     def disable_optimizations(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster.
+        Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only once.
         """
         return pulumi.get(self, "disable_optimizations")
 
@@ -720,7 +720,7 @@ class ClusterArgs:
     @pulumi.getter(name="diskSize")
     def disk_size(self) -> pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]:
         """
-        The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+        The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "disk_size")
 
@@ -732,7 +732,7 @@ class ClusterArgs:
     @pulumi.getter(name="dnsDomain")
     def dns_domain(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster.
+        The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
         """
         return pulumi.get(self, "dns_domain")
 
@@ -744,7 +744,7 @@ class ClusterArgs:
     @pulumi.getter(name="dnsProxy")
     def dns_proxy(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster.
+        Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "dns_proxy")
 
@@ -756,7 +756,7 @@ class ClusterArgs:
     @pulumi.getter(name="dockerEnv")
     def docker_env(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Variables for the Docker daemon inside each node, each as `NAME=VALUE`. A change replaces the cluster.
+        Variables for the Docker daemon inside each node, each as `NAME=VALUE`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "docker_env")
 
@@ -768,7 +768,7 @@ class ClusterArgs:
     @pulumi.getter(name="dockerOpt")
     def docker_opt(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Flags for the Docker daemon inside each node, each as `flag=value` without dashes. A change replaces the cluster.
+        Flags for the Docker daemon inside each node, each as `flag=value` without dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "docker_opt")
 
@@ -780,7 +780,7 @@ class ClusterArgs:
     @pulumi.getter(name="downloadOnly")
     def download_only(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster.
+        Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
         """
         return pulumi.get(self, "download_only")
 
@@ -792,7 +792,7 @@ class ClusterArgs:
     @pulumi.getter
     def driver(self) -> pulumi.Input[Optional[Union[_builtins.str, 'Driver']]]:
         """
-        What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster.
+        What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
         """
         return pulumi.get(self, "driver")
 
@@ -804,7 +804,7 @@ class ClusterArgs:
     @pulumi.getter(name="dryRun")
     def dry_run(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster.
+        Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
         """
         return pulumi.get(self, "dry_run")
 
@@ -829,7 +829,7 @@ class ClusterArgs:
     @_utilities.deprecated("""Use `cni: \"bridge\"`, which it stands for.""")
     def enable_default_cni(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        An old way to choose the bridge network. A change replaces the cluster.
+        An old way to choose the bridge network. A change replaces the cluster, because pods keep their addresses and the old network's rules.
         """
         return pulumi.get(self, "enable_default_cni")
 
@@ -853,7 +853,7 @@ class ClusterArgs:
     @pulumi.getter(name="extraDisks")
     def extra_disks(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
-        How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster.
+        How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "extra_disks")
 
@@ -889,7 +889,7 @@ class ClusterArgs:
     @pulumi.getter(name="forceSystemd")
     def force_systemd(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster.
+        Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
         """
         return pulumi.get(self, "force_systemd")
 
@@ -901,7 +901,7 @@ class ClusterArgs:
     @pulumi.getter
     def gpus(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change replaces the cluster.
+        Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "gpus")
 
@@ -913,7 +913,7 @@ class ClusterArgs:
     @pulumi.getter
     def ha(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster.
+        Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
         """
         return pulumi.get(self, "ha")
 
@@ -925,7 +925,7 @@ class ClusterArgs:
     @pulumi.getter(name="hostDnsResolver")
     def host_dns_resolver(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster.
+        Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "host_dns_resolver")
 
@@ -937,7 +937,7 @@ class ClusterArgs:
     @pulumi.getter(name="hostOnlyCidr")
     def host_only_cidr(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster.
+        The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "host_only_cidr")
 
@@ -949,7 +949,7 @@ class ClusterArgs:
     @pulumi.getter(name="hostOnlyNicType")
     def host_only_nic_type(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster.
+        The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "host_only_nic_type")
 
@@ -961,7 +961,7 @@ class ClusterArgs:
     @pulumi.getter(name="hyperkitVpnkitSock")
     def hyperkit_vpnkit_sock(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster.
+        The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "hyperkit_vpnkit_sock")
 
@@ -973,7 +973,7 @@ class ClusterArgs:
     @pulumi.getter(name="hyperkitVsockPorts")
     def hyperkit_vsock_ports(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster.
+        VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "hyperkit_vsock_ports")
 
@@ -985,7 +985,7 @@ class ClusterArgs:
     @pulumi.getter(name="hypervExternalAdapter")
     def hyperv_external_adapter(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster.
+        The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "hyperv_external_adapter")
 
@@ -997,7 +997,7 @@ class ClusterArgs:
     @pulumi.getter(name="hypervUseExternalSwitch")
     def hyperv_use_external_switch(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster.
+        When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "hyperv_use_external_switch")
 
@@ -1009,7 +1009,7 @@ class ClusterArgs:
     @pulumi.getter(name="hypervVirtualSwitch")
     def hyperv_virtual_switch(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster.
+        The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "hyperv_virtual_switch")
 
@@ -1021,7 +1021,7 @@ class ClusterArgs:
     @pulumi.getter(name="imageMirrorCountry")
     def image_mirror_country(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster.
+        Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster, because the nodes' images are named after the registry.
         """
         return pulumi.get(self, "image_mirror_country")
 
@@ -1033,7 +1033,7 @@ class ClusterArgs:
     @pulumi.getter(name="imageRepository")
     def image_repository(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster.
+        A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster, because the nodes' images are named after the registry.
         """
         return pulumi.get(self, "image_repository")
 
@@ -1045,7 +1045,7 @@ class ClusterArgs:
     @pulumi.getter(name="insecureRegistry")
     def insecure_registry(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. A change replaces the cluster.
+        Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "insecure_registry")
 
@@ -1082,7 +1082,7 @@ class ClusterArgs:
     @pulumi.getter(name="isoUrl")
     def iso_url(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+        URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "iso_url")
 
@@ -1118,7 +1118,7 @@ class ClusterArgs:
     @pulumi.getter(name="kvmGpu")
     def kvm_gpu(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster.
+        Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "kvm_gpu")
 
@@ -1130,7 +1130,7 @@ class ClusterArgs:
     @pulumi.getter(name="kvmHidden")
     def kvm_hidden(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster.
+        Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "kvm_hidden")
 
@@ -1142,7 +1142,7 @@ class ClusterArgs:
     @pulumi.getter(name="kvmNetwork")
     def kvm_network(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster.
+        The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "kvm_network")
 
@@ -1154,7 +1154,7 @@ class ClusterArgs:
     @pulumi.getter(name="kvmNumaCount")
     def kvm_numa_count(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
-        How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster.
+        How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "kvm_numa_count")
 
@@ -1166,7 +1166,7 @@ class ClusterArgs:
     @pulumi.getter(name="kvmQemuUri")
     def kvm_qemu_uri(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster.
+        The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "kvm_qemu_uri")
 
@@ -1178,7 +1178,7 @@ class ClusterArgs:
     @pulumi.getter(name="listenAddress")
     def listen_address(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change replaces the cluster.
+        The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "listen_address")
 
@@ -1190,7 +1190,7 @@ class ClusterArgs:
     @pulumi.getter
     def memory(self) -> pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]:
         """
-        Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+        Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "memory")
 
@@ -1287,7 +1287,7 @@ class ClusterArgs:
     @pulumi.getter(name="mountString")
     def mount_string(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. A change replaces the cluster.
+        A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "mount_string")
 
@@ -1335,7 +1335,7 @@ class ClusterArgs:
     @pulumi.getter(name="natNicType")
     def nat_nic_type(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster.
+        The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "nat_nic_type")
 
@@ -1359,7 +1359,7 @@ class ClusterArgs:
     @pulumi.getter
     def network(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster.
+        The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         """
         return pulumi.get(self, "network")
 
@@ -1384,7 +1384,7 @@ class ClusterArgs:
     @pulumi.getter(name="nfsShare")
     def nfs_share(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster.
+        Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "nfs_share")
 
@@ -1396,7 +1396,7 @@ class ClusterArgs:
     @pulumi.getter(name="nfsSharesRoot")
     def nfs_shares_root(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster.
+        The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "nfs_shares_root")
 
@@ -1408,7 +1408,7 @@ class ClusterArgs:
     @pulumi.getter(name="noKubernetes")
     def no_kubernetes(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster.
+        Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster, because minikube can't add or remove Kubernetes on a used node.
         """
         return pulumi.get(self, "no_kubernetes")
 
@@ -1457,7 +1457,7 @@ class ClusterArgs:
     @pulumi.getter
     def ports(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change replaces the cluster.
+        Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "ports")
 
@@ -1493,7 +1493,7 @@ class ClusterArgs:
     @pulumi.getter(name="qemuFirmwarePath")
     def qemu_firmware_path(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster.
+        The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "qemu_firmware_path")
 
@@ -1505,7 +1505,7 @@ class ClusterArgs:
     @pulumi.getter(name="registryMirror")
     def registry_mirror(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Docker Hub mirrors for the `docker` runtime, tried in order. A change replaces the cluster.
+        Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "registry_mirror")
 
@@ -1517,7 +1517,7 @@ class ClusterArgs:
     @pulumi.getter
     def rootless(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster.
+        Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
         """
         return pulumi.get(self, "rootless")
 
@@ -1529,7 +1529,7 @@ class ClusterArgs:
     @pulumi.getter
     def rosetta(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster.
+        Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "rosetta")
 
@@ -1553,7 +1553,7 @@ class ClusterArgs:
     @pulumi.getter(name="serviceClusterIpRange")
     def service_cluster_ip_range(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster.
+        The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
         """
         return pulumi.get(self, "service_cluster_ip_range")
 
@@ -1565,7 +1565,7 @@ class ClusterArgs:
     @pulumi.getter(name="socketVmnetClientPath")
     def socket_vmnet_client_path(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster.
+        Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "socket_vmnet_client_path")
 
@@ -1577,7 +1577,7 @@ class ClusterArgs:
     @pulumi.getter(name="socketVmnetPath")
     def socket_vmnet_path(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster.
+        Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "socket_vmnet_path")
 
@@ -1589,7 +1589,7 @@ class ClusterArgs:
     @pulumi.getter(name="sshIpAddress")
     def ssh_ip_address(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster.
+        The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
         """
         return pulumi.get(self, "ssh_ip_address")
 
@@ -1601,7 +1601,7 @@ class ClusterArgs:
     @pulumi.getter(name="sshKey")
     def ssh_key(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The path of the private key for that account. Drivers: ssh. A change replaces the cluster.
+        The path of the private key for that account. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
         """
         return pulumi.get(self, "ssh_key")
 
@@ -1613,7 +1613,7 @@ class ClusterArgs:
     @pulumi.getter(name="sshPort")
     def ssh_port(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
-        The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster.
+        The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
         """
         return pulumi.get(self, "ssh_port")
 
@@ -1625,7 +1625,7 @@ class ClusterArgs:
     @pulumi.getter(name="sshUser")
     def ssh_user(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster.
+        The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
         """
         return pulumi.get(self, "ssh_user")
 
@@ -1637,7 +1637,7 @@ class ClusterArgs:
     @pulumi.getter(name="staticIp")
     def static_ip(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster.
+        A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         """
         return pulumi.get(self, "static_ip")
 
@@ -1649,7 +1649,7 @@ class ClusterArgs:
     @pulumi.getter
     def subnet(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster.
+        The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         """
         return pulumi.get(self, "subnet")
 
@@ -1673,7 +1673,7 @@ class ClusterArgs:
     @pulumi.getter
     def uuid(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster.
+        A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "uuid")
 
@@ -1698,7 +1698,7 @@ class ClusterArgs:
     @_utilities.deprecated("""Use `driver`, which it stands for.""")
     def vm_driver(self) -> pulumi.Input[Optional[Union[_builtins.str, 'Driver']]]:
         """
-        The old name of `driver`. A change replaces the cluster.
+        The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
         """
         return pulumi.get(self, "vm_driver")
 
@@ -1853,6 +1853,10 @@ class Cluster(pulumi.CustomResource):
         An input that is not set means what it means to `minikube start` here. A cluster that was stopped,
         paused or deleted outside Pulumi is brought back by the next `pulumi up`.
 
+        With the `docker` and `podman` drivers, memory, CPUs, ports and mounts change in place, and a
+        replacement erases the old cluster's data only when Pulumi deletes the old resource. With other
+        drivers, a replacement under the same name erases the old cluster first, and the preview says so.
+
         ## Example Usage
         ### A cluster with a web Deployment
         ```python
@@ -1908,63 +1912,63 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_ips: More IP addresses that the API server's certificate is valid for. A change applies in place.
         :param pulumi.Input[_builtins.str] apiserver_name: A host name for the API server. It goes into the certificate and your kubeconfig file, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_names: More host names that the API server's certificate is valid for. A change applies in place.
-        :param pulumi.Input[_builtins.int] apiserver_port: The port of the API server on its node. Default: `8443`. A change replaces the cluster.
+        :param pulumi.Input[_builtins.int] apiserver_port: The port of the API server on its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API's one address.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] auto_pause_interval: How long the `auto-pause` addon lets the cluster idle before pausing it, in minutes or as a duration. Default: `1m0s`. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] auto_update_drivers: Let minikube download a newer helper program for a driver that needs one. Default: `true`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] base_image: The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] base_image: The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] binary_mirror: A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
         :param pulumi.Input[_builtins.bool] cache_images: Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] cert_expiration: The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
-        :param pulumi.Input[_builtins.str] cluster_name: The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] cni: The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster.
-        :param pulumi.Input[Union[_builtins.str, 'ContainerRuntime']] container_runtime: The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] cri_socket: Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] cluster_name: The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
+        :param pulumi.Input[_builtins.str] cni: The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
+        :param pulumi.Input[Union[_builtins.str, 'ContainerRuntime']] container_runtime: The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster, because images and containers belong to the runtime.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] cri_socket: Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster, because images and containers belong to the runtime.
         :param pulumi.Input[_builtins.bool] delete_on_failure: If creation fails, let minikube remove what it made and try once more. It never applies to an existing cluster. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.bool] disable_coredns_log: Stop CoreDNS from logging every query. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] disable_driver_mounts: Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] disable_metrics: Have the kubelet gather usage figures rarely, which saves CPU. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] disable_optimizations: Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] disk_size: The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] dns_domain: The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] dns_proxy: Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_env: Variables for the Docker daemon inside each node, each as `NAME=VALUE`. A change replaces the cluster.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_opt: Flags for the Docker daemon inside each node, each as `flag=value` without dashes. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] download_only: Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster.
-        :param pulumi.Input[Union[_builtins.str, 'Driver']] driver: What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] dry_run: Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster.
+        :param pulumi.Input[_builtins.bool] disable_coredns_log: Stop CoreDNS from logging every query. A change applies in place.
+        :param pulumi.Input[_builtins.bool] disable_driver_mounts: Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.bool] disable_metrics: Have the kubelet gather usage figures rarely, which saves CPU. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] disable_optimizations: Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only once.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] disk_size: The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] dns_domain: The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
+        :param pulumi.Input[_builtins.bool] dns_proxy: Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_env: Variables for the Docker daemon inside each node, each as `NAME=VALUE`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_opt: Flags for the Docker daemon inside each node, each as `flag=value` without dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.bool] download_only: Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
+        :param pulumi.Input[Union[_builtins.str, 'Driver']] driver: What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
+        :param pulumi.Input[_builtins.bool] dry_run: Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
         :param pulumi.Input[_builtins.bool] embed_certs: Write the certificates themselves into your kubeconfig file, not their paths. The `kubeconfig` output always holds them. A change applies in place.
-        :param pulumi.Input[_builtins.bool] enable_default_cni: An old way to choose the bridge network. A change replaces the cluster.
+        :param pulumi.Input[_builtins.bool] enable_default_cni: An old way to choose the bridge network. A change replaces the cluster, because pods keep their addresses and the old network's rules.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.int] extra_disks: How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster.
+        :param pulumi.Input[_builtins.int] extra_disks: How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] feature_gates: Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] force: Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.bool] force_systemd: Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] host_dns_resolver: Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] host_only_cidr: The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] host_only_nic_type: The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] hyperkit_vpnkit_sock: The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hyperkit_vsock_ports: VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] hyperv_external_adapter: The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] hyperv_use_external_switch: When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] hyperv_virtual_switch: The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] image_mirror_country: Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] image_repository: A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] insecure_registry: Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. A change replaces the cluster.
+        :param pulumi.Input[_builtins.bool] force_systemd: Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
+        :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
+        :param pulumi.Input[_builtins.bool] host_dns_resolver: Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] host_only_cidr: The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] host_only_nic_type: The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] hyperkit_vpnkit_sock: The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hyperkit_vsock_ports: VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] hyperv_external_adapter: The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.bool] hyperv_use_external_switch: When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] hyperv_virtual_switch: The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] image_mirror_country: Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster, because the nodes' images are named after the registry.
+        :param pulumi.Input[_builtins.str] image_repository: A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster, because the nodes' images are named after the registry.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] insecure_registry: Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] install_addons: Whether minikube's default addons, which provide storage, are installed. Those in `addons` always are. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] interactive: Whether minikube may ask questions. A change leaves the cluster as it is.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] iso_url: URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] iso_url: URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] keep_context: Whether your kubeconfig's current context stays as it is. False selects this cluster; true never does. Default: select it only when no context is current. A change applies in place.
         :param pulumi.Input[_builtins.str] kubernetes_version: A release (`1.34.3`), a minor (`1.34`), `stable` or `latest`. Raising it upgrades in place, one minor at a time; lowering it replaces the cluster. `stable` and `latest` count only at creation. Default: the provider's `kubernetesVersion`, else `stable`. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.bool] kvm_gpu: Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] kvm_hidden: Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] kvm_network: The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster.
-        :param pulumi.Input[_builtins.int] kvm_numa_count: How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] kvm_qemu_uri: The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] listen_address: The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change replaces the cluster.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster.
+        :param pulumi.Input[_builtins.bool] kvm_gpu: Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.bool] kvm_hidden: Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] kvm_network: The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.int] kvm_numa_count: How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] kvm_qemu_uri: The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] listen_address: The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] mount: An old switch for `mountString`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] mount9p_version: The dialect of 9p that carries the shared folder. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] mount_gid: The group, by name or number, that owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
@@ -1972,41 +1976,41 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.int] mount_msize: The largest 9p message, in bytes. Default: `262144`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] mount_options: More options for the node's mount command, such as `cache=fscache`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.int] mount_port: The host port of the file server; 0 takes a free one. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] mount_string: A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] mount_string: A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] mount_type: The file system that carries the shared folder. Only `9p` exists. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] mount_uid: The user, by name or number, who owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] namespace: The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
-        :param pulumi.Input[_builtins.str] nat_nic_type: The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] nat_nic_type: The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] native_ssh: Reach nodes with the built-in SSH client. False uses the `ssh` program. Default: `true`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] network: The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] network: The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         :param pulumi.Input[_builtins.str] network_plugin: An old way to turn on CNI networking. A change leaves the cluster as it is.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] nfs_share: Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] nfs_shares_root: The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] no_kubernetes: Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] nfs_share: Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] nfs_shares_root: The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.bool] no_kubernetes: Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster, because minikube can't add or remove Kubernetes on a used node.
         :param pulumi.Input[_builtins.bool] no_vtx_check: Start without first testing that the CPU can run virtual machines. Drivers: virtualbox. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.int] nodes: How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. Default: `1`. A change applies in place.
         :param pulumi.Input[_builtins.str] output: The format of minikube's messages. A change leaves the cluster as it is.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ports: Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change replaces the cluster.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ports: Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] preload: Fill new nodes from one cached archive of images, which is much faster than pulling them. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] preload_source: Where the preload archive is downloaded from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] qemu_firmware_path: The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_mirror: Docker Hub mirrors for the `docker` runtime, tried in order. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] rootless: Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster.
-        :param pulumi.Input[_builtins.bool] rosetta: Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] qemu_firmware_path: The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_mirror: Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.bool] rootless: Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
+        :param pulumi.Input[_builtins.bool] rosetta: Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] running: Set to false to stop the cluster and keep its data, and back to true to start it. Default: `true`. A change applies in place.
-        :param pulumi.Input[_builtins.str] service_cluster_ip_range: The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] socket_vmnet_client_path: Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] socket_vmnet_path: Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] ssh_ip_address: The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] ssh_key: The path of the private key for that account. Drivers: ssh. A change replaces the cluster.
-        :param pulumi.Input[_builtins.int] ssh_port: The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] ssh_user: The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] static_ip: A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster.
-        :param pulumi.Input[_builtins.str] subnet: The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] service_cluster_ip_range: The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
+        :param pulumi.Input[_builtins.str] socket_vmnet_client_path: Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] socket_vmnet_path: Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] ssh_ip_address: The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+        :param pulumi.Input[_builtins.str] ssh_key: The path of the private key for that account. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+        :param pulumi.Input[_builtins.int] ssh_port: The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+        :param pulumi.Input[_builtins.str] ssh_user: The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+        :param pulumi.Input[_builtins.str] static_ip: A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        :param pulumi.Input[_builtins.str] subnet: The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         :param pulumi.Input[_builtins.str] trace: Export timings of each start to a tracing service. Only `gcp` exists. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] uuid: A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster.
+        :param pulumi.Input[_builtins.str] uuid: A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] vm: When no `driver` is named, choose among virtual machine drivers only. A change leaves the cluster as it is.
-        :param pulumi.Input[Union[_builtins.str, 'Driver']] vm_driver: The old name of `driver`. A change replaces the cluster.
+        :param pulumi.Input[Union[_builtins.str, 'Driver']] vm_driver: The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
         :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]] wait: What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone. Default: until the cluster is usable. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] wait_timeout: How long each wait may take, in minutes or as a duration such as `90s`. Downloads don't count. Default: `6m0s`. A change leaves the cluster as it is.
         """
@@ -2025,6 +2029,10 @@ class Cluster(pulumi.CustomResource):
 
         An input that is not set means what it means to `minikube start` here. A cluster that was stopped,
         paused or deleted outside Pulumi is brought back by the next `pulumi up`.
+
+        With the `docker` and `podman` drivers, memory, CPUs, ports and mounts change in place, and a
+        replacement erases the old cluster's data only when Pulumi deletes the old resource. With other
+        drivers, a replacement under the same name erases the old cluster first, and the preview says so.
 
         ## Example Usage
         ### A cluster with a web Deployment
@@ -2314,13 +2322,16 @@ class Cluster(pulumi.CustomResource):
             __props__.__dict__["cluster_ca_certificate"] = None
             __props__.__dict__["cluster_id"] = None
             __props__.__dict__["driver_in_use"] = None
+            __props__.__dict__["engine_id"] = None
             __props__.__dict__["host"] = None
             __props__.__dict__["ip"] = None
             __props__.__dict__["kubeconfig"] = None
+            __props__.__dict__["location"] = None
             __props__.__dict__["minikube_home"] = None
             __props__.__dict__["node_list"] = None
             __props__.__dict__["server_version"] = None
             __props__.__dict__["status"] = None
+            __props__.__dict__["upgraded_from"] = None
         secret_opts = pulumi.ResourceOptions(additional_secret_outputs=["clientCertificate", "clientKey", "clusterCaCertificate", "kubeconfig"])
         opts = pulumi.ResourceOptions.merge(opts, secret_opts)
         super(Cluster, __self__).__init__(
@@ -2345,20 +2356,215 @@ class Cluster(pulumi.CustomResource):
 
         __props__ = ClusterArgs.__new__(ClusterArgs)
 
+        __props__.__dict__["addons"] = None
+        __props__.__dict__["apiserver_ips"] = None
+        __props__.__dict__["apiserver_name"] = None
+        __props__.__dict__["apiserver_names"] = None
+        __props__.__dict__["apiserver_port"] = None
+        __props__.__dict__["auto_pause_interval"] = None
+        __props__.__dict__["auto_update_drivers"] = None
+        __props__.__dict__["base_image"] = None
+        __props__.__dict__["binary_mirror"] = None
+        __props__.__dict__["cache_images"] = None
+        __props__.__dict__["cert_expiration"] = None
         __props__.__dict__["client_certificate"] = None
         __props__.__dict__["client_key"] = None
         __props__.__dict__["cluster_ca_certificate"] = None
         __props__.__dict__["cluster_id"] = None
         __props__.__dict__["cluster_name"] = None
+        __props__.__dict__["cni"] = None
+        __props__.__dict__["container_runtime"] = None
+        __props__.__dict__["cpus"] = None
+        __props__.__dict__["cri_socket"] = None
+        __props__.__dict__["delete_on_failure"] = None
+        __props__.__dict__["disable_coredns_log"] = None
+        __props__.__dict__["disable_driver_mounts"] = None
+        __props__.__dict__["disable_metrics"] = None
+        __props__.__dict__["disable_optimizations"] = None
+        __props__.__dict__["disk_size"] = None
+        __props__.__dict__["dns_domain"] = None
+        __props__.__dict__["dns_proxy"] = None
+        __props__.__dict__["docker_env"] = None
+        __props__.__dict__["docker_opt"] = None
+        __props__.__dict__["download_only"] = None
+        __props__.__dict__["driver"] = None
         __props__.__dict__["driver_in_use"] = None
+        __props__.__dict__["dry_run"] = None
+        __props__.__dict__["embed_certs"] = None
+        __props__.__dict__["enable_default_cni"] = None
+        __props__.__dict__["engine_id"] = None
+        __props__.__dict__["extra_config"] = None
+        __props__.__dict__["extra_disks"] = None
+        __props__.__dict__["feature_gates"] = None
+        __props__.__dict__["force"] = None
+        __props__.__dict__["force_systemd"] = None
+        __props__.__dict__["gpus"] = None
+        __props__.__dict__["ha"] = None
         __props__.__dict__["host"] = None
+        __props__.__dict__["host_dns_resolver"] = None
+        __props__.__dict__["host_only_cidr"] = None
+        __props__.__dict__["host_only_nic_type"] = None
+        __props__.__dict__["hyperkit_vpnkit_sock"] = None
+        __props__.__dict__["hyperkit_vsock_ports"] = None
+        __props__.__dict__["hyperv_external_adapter"] = None
+        __props__.__dict__["hyperv_use_external_switch"] = None
+        __props__.__dict__["hyperv_virtual_switch"] = None
+        __props__.__dict__["image_mirror_country"] = None
+        __props__.__dict__["image_repository"] = None
+        __props__.__dict__["insecure_registry"] = None
+        __props__.__dict__["install_addons"] = None
+        __props__.__dict__["interactive"] = None
         __props__.__dict__["ip"] = None
+        __props__.__dict__["iso_url"] = None
+        __props__.__dict__["keep_context"] = None
         __props__.__dict__["kubeconfig"] = None
+        __props__.__dict__["kubernetes_version"] = None
+        __props__.__dict__["kvm_gpu"] = None
+        __props__.__dict__["kvm_hidden"] = None
+        __props__.__dict__["kvm_network"] = None
+        __props__.__dict__["kvm_numa_count"] = None
+        __props__.__dict__["kvm_qemu_uri"] = None
+        __props__.__dict__["listen_address"] = None
+        __props__.__dict__["location"] = None
+        __props__.__dict__["memory"] = None
         __props__.__dict__["minikube_home"] = None
+        __props__.__dict__["mount"] = None
+        __props__.__dict__["mount9p_version"] = None
+        __props__.__dict__["mount_gid"] = None
+        __props__.__dict__["mount_ip"] = None
+        __props__.__dict__["mount_msize"] = None
+        __props__.__dict__["mount_options"] = None
+        __props__.__dict__["mount_port"] = None
+        __props__.__dict__["mount_string"] = None
+        __props__.__dict__["mount_type"] = None
+        __props__.__dict__["mount_uid"] = None
+        __props__.__dict__["namespace"] = None
+        __props__.__dict__["nat_nic_type"] = None
+        __props__.__dict__["native_ssh"] = None
+        __props__.__dict__["network"] = None
+        __props__.__dict__["network_plugin"] = None
+        __props__.__dict__["nfs_share"] = None
+        __props__.__dict__["nfs_shares_root"] = None
+        __props__.__dict__["no_kubernetes"] = None
+        __props__.__dict__["no_vtx_check"] = None
         __props__.__dict__["node_list"] = None
+        __props__.__dict__["nodes"] = None
+        __props__.__dict__["output"] = None
+        __props__.__dict__["ports"] = None
+        __props__.__dict__["preload"] = None
+        __props__.__dict__["preload_source"] = None
+        __props__.__dict__["qemu_firmware_path"] = None
+        __props__.__dict__["registry_mirror"] = None
+        __props__.__dict__["rootless"] = None
+        __props__.__dict__["rosetta"] = None
+        __props__.__dict__["running"] = None
         __props__.__dict__["server_version"] = None
+        __props__.__dict__["service_cluster_ip_range"] = None
+        __props__.__dict__["socket_vmnet_client_path"] = None
+        __props__.__dict__["socket_vmnet_path"] = None
+        __props__.__dict__["ssh_ip_address"] = None
+        __props__.__dict__["ssh_key"] = None
+        __props__.__dict__["ssh_port"] = None
+        __props__.__dict__["ssh_user"] = None
+        __props__.__dict__["static_ip"] = None
         __props__.__dict__["status"] = None
+        __props__.__dict__["subnet"] = None
+        __props__.__dict__["trace"] = None
+        __props__.__dict__["upgraded_from"] = None
+        __props__.__dict__["uuid"] = None
+        __props__.__dict__["vm"] = None
+        __props__.__dict__["vm_driver"] = None
+        __props__.__dict__["wait"] = None
+        __props__.__dict__["wait_timeout"] = None
         return Cluster(resource_name, opts=opts, __props__=__props__)
+
+    @_builtins.property
+    @pulumi.getter
+    def addons(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "addons")
+
+    @_builtins.property
+    @pulumi.getter(name="apiserverIps")
+    def apiserver_ips(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "apiserver_ips")
+
+    @_builtins.property
+    @pulumi.getter(name="apiserverName")
+    def apiserver_name(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "apiserver_name")
+
+    @_builtins.property
+    @pulumi.getter(name="apiserverNames")
+    def apiserver_names(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "apiserver_names")
+
+    @_builtins.property
+    @pulumi.getter(name="apiserverPort")
+    def apiserver_port(self) -> pulumi.Output[Optional[_builtins.int]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "apiserver_port")
+
+    @_builtins.property
+    @pulumi.getter(name="autoPauseInterval")
+    def auto_pause_interval(self) -> pulumi.Output[Optional[Any]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "auto_pause_interval")
+
+    @_builtins.property
+    @pulumi.getter(name="autoUpdateDrivers")
+    def auto_update_drivers(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "auto_update_drivers")
+
+    @_builtins.property
+    @pulumi.getter(name="baseImage")
+    def base_image(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "base_image")
+
+    @_builtins.property
+    @pulumi.getter(name="binaryMirror")
+    def binary_mirror(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "binary_mirror")
+
+    @_builtins.property
+    @pulumi.getter(name="cacheImages")
+    def cache_images(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "cache_images")
+
+    @_builtins.property
+    @pulumi.getter(name="certExpiration")
+    def cert_expiration(self) -> pulumi.Output[Optional[Any]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "cert_expiration")
 
     @_builtins.property
     @pulumi.getter(name="clientCertificate")
@@ -2401,12 +2607,229 @@ class Cluster(pulumi.CustomResource):
         return pulumi.get(self, "cluster_name")
 
     @_builtins.property
+    @pulumi.getter
+    def cni(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "cni")
+
+    @_builtins.property
+    @pulumi.getter(name="containerRuntime")
+    def container_runtime(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "container_runtime")
+
+    @_builtins.property
+    @pulumi.getter
+    def cpus(self) -> pulumi.Output[Optional[Any]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "cpus")
+
+    @_builtins.property
+    @pulumi.getter(name="criSocket")
+    def cri_socket(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "cri_socket")
+
+    @_builtins.property
+    @pulumi.getter(name="deleteOnFailure")
+    def delete_on_failure(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "delete_on_failure")
+
+    @_builtins.property
+    @pulumi.getter(name="disableCorednsLog")
+    def disable_coredns_log(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "disable_coredns_log")
+
+    @_builtins.property
+    @pulumi.getter(name="disableDriverMounts")
+    def disable_driver_mounts(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "disable_driver_mounts")
+
+    @_builtins.property
+    @pulumi.getter(name="disableMetrics")
+    def disable_metrics(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "disable_metrics")
+
+    @_builtins.property
+    @pulumi.getter(name="disableOptimizations")
+    def disable_optimizations(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "disable_optimizations")
+
+    @_builtins.property
+    @pulumi.getter(name="diskSize")
+    def disk_size(self) -> pulumi.Output[Optional[Any]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "disk_size")
+
+    @_builtins.property
+    @pulumi.getter(name="dnsDomain")
+    def dns_domain(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "dns_domain")
+
+    @_builtins.property
+    @pulumi.getter(name="dnsProxy")
+    def dns_proxy(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "dns_proxy")
+
+    @_builtins.property
+    @pulumi.getter(name="dockerEnv")
+    def docker_env(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "docker_env")
+
+    @_builtins.property
+    @pulumi.getter(name="dockerOpt")
+    def docker_opt(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "docker_opt")
+
+    @_builtins.property
+    @pulumi.getter(name="downloadOnly")
+    def download_only(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "download_only")
+
+    @_builtins.property
+    @pulumi.getter
+    def driver(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "driver")
+
+    @_builtins.property
     @pulumi.getter(name="driverInUse")
     def driver_in_use(self) -> pulumi.Output[_builtins.str]:
         """
         The driver that the cluster runs on, whether named or chosen by minikube.
         """
         return pulumi.get(self, "driver_in_use")
+
+    @_builtins.property
+    @pulumi.getter(name="dryRun")
+    def dry_run(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "dry_run")
+
+    @_builtins.property
+    @pulumi.getter(name="embedCerts")
+    def embed_certs(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "embed_certs")
+
+    @_builtins.property
+    @pulumi.getter(name="enableDefaultCni")
+    @_utilities.deprecated("""Use `cni: \"bridge\"`, which it stands for.""")
+    def enable_default_cni(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "enable_default_cni")
+
+    @_builtins.property
+    @pulumi.getter(name="engineId")
+    def engine_id(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The Docker engine that has the nodes. Empty with other drivers.
+        """
+        return pulumi.get(self, "engine_id")
+
+    @_builtins.property
+    @pulumi.getter(name="extraConfig")
+    def extra_config(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "extra_config")
+
+    @_builtins.property
+    @pulumi.getter(name="extraDisks")
+    def extra_disks(self) -> pulumi.Output[Optional[_builtins.int]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "extra_disks")
+
+    @_builtins.property
+    @pulumi.getter(name="featureGates")
+    def feature_gates(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "feature_gates")
+
+    @_builtins.property
+    @pulumi.getter
+    def force(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "force")
+
+    @_builtins.property
+    @pulumi.getter(name="forceSystemd")
+    def force_systemd(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "force_systemd")
+
+    @_builtins.property
+    @pulumi.getter
+    def gpus(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "gpus")
+
+    @_builtins.property
+    @pulumi.getter
+    def ha(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "ha")
 
     @_builtins.property
     @pulumi.getter
@@ -2417,12 +2840,133 @@ class Cluster(pulumi.CustomResource):
         return pulumi.get(self, "host")
 
     @_builtins.property
+    @pulumi.getter(name="hostDnsResolver")
+    def host_dns_resolver(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "host_dns_resolver")
+
+    @_builtins.property
+    @pulumi.getter(name="hostOnlyCidr")
+    def host_only_cidr(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "host_only_cidr")
+
+    @_builtins.property
+    @pulumi.getter(name="hostOnlyNicType")
+    def host_only_nic_type(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "host_only_nic_type")
+
+    @_builtins.property
+    @pulumi.getter(name="hyperkitVpnkitSock")
+    def hyperkit_vpnkit_sock(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "hyperkit_vpnkit_sock")
+
+    @_builtins.property
+    @pulumi.getter(name="hyperkitVsockPorts")
+    def hyperkit_vsock_ports(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "hyperkit_vsock_ports")
+
+    @_builtins.property
+    @pulumi.getter(name="hypervExternalAdapter")
+    def hyperv_external_adapter(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "hyperv_external_adapter")
+
+    @_builtins.property
+    @pulumi.getter(name="hypervUseExternalSwitch")
+    def hyperv_use_external_switch(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "hyperv_use_external_switch")
+
+    @_builtins.property
+    @pulumi.getter(name="hypervVirtualSwitch")
+    def hyperv_virtual_switch(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "hyperv_virtual_switch")
+
+    @_builtins.property
+    @pulumi.getter(name="imageMirrorCountry")
+    def image_mirror_country(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "image_mirror_country")
+
+    @_builtins.property
+    @pulumi.getter(name="imageRepository")
+    def image_repository(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "image_repository")
+
+    @_builtins.property
+    @pulumi.getter(name="insecureRegistry")
+    def insecure_registry(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "insecure_registry")
+
+    @_builtins.property
+    @pulumi.getter(name="installAddons")
+    def install_addons(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "install_addons")
+
+    @_builtins.property
+    @pulumi.getter
+    @_utilities.deprecated("""It does nothing, since nothing ever prompts; remove it.""")
+    def interactive(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "interactive")
+
+    @_builtins.property
     @pulumi.getter
     def ip(self) -> pulumi.Output[_builtins.str]:
         """
         The address of the first node.
         """
         return pulumi.get(self, "ip")
+
+    @_builtins.property
+    @pulumi.getter(name="isoUrl")
+    def iso_url(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "iso_url")
+
+    @_builtins.property
+    @pulumi.getter(name="keepContext")
+    def keep_context(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "keep_context")
 
     @_builtins.property
     @pulumi.getter
@@ -2433,12 +2977,238 @@ class Cluster(pulumi.CustomResource):
         return pulumi.get(self, "kubeconfig")
 
     @_builtins.property
+    @pulumi.getter(name="kubernetesVersion")
+    def kubernetes_version(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "kubernetes_version")
+
+    @_builtins.property
+    @pulumi.getter(name="kvmGpu")
+    def kvm_gpu(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "kvm_gpu")
+
+    @_builtins.property
+    @pulumi.getter(name="kvmHidden")
+    def kvm_hidden(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "kvm_hidden")
+
+    @_builtins.property
+    @pulumi.getter(name="kvmNetwork")
+    def kvm_network(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "kvm_network")
+
+    @_builtins.property
+    @pulumi.getter(name="kvmNumaCount")
+    def kvm_numa_count(self) -> pulumi.Output[Optional[_builtins.int]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "kvm_numa_count")
+
+    @_builtins.property
+    @pulumi.getter(name="kvmQemuUri")
+    def kvm_qemu_uri(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "kvm_qemu_uri")
+
+    @_builtins.property
+    @pulumi.getter(name="listenAddress")
+    def listen_address(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "listen_address")
+
+    @_builtins.property
+    @pulumi.getter
+    def location(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The user and the machine that have the cluster, as `USER@HOST`.
+        """
+        return pulumi.get(self, "location")
+
+    @_builtins.property
+    @pulumi.getter
+    def memory(self) -> pulumi.Output[Optional[Any]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "memory")
+
+    @_builtins.property
     @pulumi.getter(name="minikubeHome")
     def minikube_home(self) -> pulumi.Output[_builtins.str]:
         """
         The folder that holds the profile: the `MINIKUBE_HOME` under which the minikube CLI finds the cluster.
         """
         return pulumi.get(self, "minikube_home")
+
+    @_builtins.property
+    @pulumi.getter
+    @_utilities.deprecated("""It does nothing; `mountString` alone shares a folder.""")
+    def mount(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "mount")
+
+    @_builtins.property
+    @pulumi.getter(name="mount9pVersion")
+    def mount9p_version(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "mount9p_version")
+
+    @_builtins.property
+    @pulumi.getter(name="mountGid")
+    def mount_gid(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "mount_gid")
+
+    @_builtins.property
+    @pulumi.getter(name="mountIp")
+    def mount_ip(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "mount_ip")
+
+    @_builtins.property
+    @pulumi.getter(name="mountMsize")
+    def mount_msize(self) -> pulumi.Output[Optional[_builtins.int]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "mount_msize")
+
+    @_builtins.property
+    @pulumi.getter(name="mountOptions")
+    def mount_options(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "mount_options")
+
+    @_builtins.property
+    @pulumi.getter(name="mountPort")
+    def mount_port(self) -> pulumi.Output[Optional[_builtins.int]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "mount_port")
+
+    @_builtins.property
+    @pulumi.getter(name="mountString")
+    def mount_string(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "mount_string")
+
+    @_builtins.property
+    @pulumi.getter(name="mountType")
+    def mount_type(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "mount_type")
+
+    @_builtins.property
+    @pulumi.getter(name="mountUid")
+    def mount_uid(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "mount_uid")
+
+    @_builtins.property
+    @pulumi.getter
+    def namespace(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "namespace")
+
+    @_builtins.property
+    @pulumi.getter(name="natNicType")
+    def nat_nic_type(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "nat_nic_type")
+
+    @_builtins.property
+    @pulumi.getter(name="nativeSsh")
+    def native_ssh(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "native_ssh")
+
+    @_builtins.property
+    @pulumi.getter
+    def network(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "network")
+
+    @_builtins.property
+    @pulumi.getter(name="networkPlugin")
+    @_utilities.deprecated("""It does nothing; choose the pod network with `cni`.""")
+    def network_plugin(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "network_plugin")
+
+    @_builtins.property
+    @pulumi.getter(name="nfsShare")
+    def nfs_share(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "nfs_share")
+
+    @_builtins.property
+    @pulumi.getter(name="nfsSharesRoot")
+    def nfs_shares_root(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "nfs_shares_root")
+
+    @_builtins.property
+    @pulumi.getter(name="noKubernetes")
+    def no_kubernetes(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "no_kubernetes")
+
+    @_builtins.property
+    @pulumi.getter(name="noVtxCheck")
+    def no_vtx_check(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "no_vtx_check")
 
     @_builtins.property
     @pulumi.getter(name="nodeList")
@@ -2449,6 +3219,87 @@ class Cluster(pulumi.CustomResource):
         return pulumi.get(self, "node_list")
 
     @_builtins.property
+    @pulumi.getter
+    def nodes(self) -> pulumi.Output[Optional[_builtins.int]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "nodes")
+
+    @_builtins.property
+    @pulumi.getter
+    @_utilities.deprecated("""It does nothing; use `pulumi up --json` for machine-readable progress.""")
+    def output(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "output")
+
+    @_builtins.property
+    @pulumi.getter
+    def ports(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "ports")
+
+    @_builtins.property
+    @pulumi.getter
+    def preload(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "preload")
+
+    @_builtins.property
+    @pulumi.getter(name="preloadSource")
+    def preload_source(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "preload_source")
+
+    @_builtins.property
+    @pulumi.getter(name="qemuFirmwarePath")
+    def qemu_firmware_path(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "qemu_firmware_path")
+
+    @_builtins.property
+    @pulumi.getter(name="registryMirror")
+    def registry_mirror(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "registry_mirror")
+
+    @_builtins.property
+    @pulumi.getter
+    def rootless(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "rootless")
+
+    @_builtins.property
+    @pulumi.getter
+    def rosetta(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "rosetta")
+
+    @_builtins.property
+    @pulumi.getter
+    def running(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "running")
+
+    @_builtins.property
     @pulumi.getter(name="serverVersion")
     def server_version(self) -> pulumi.Output[_builtins.str]:
         """
@@ -2457,10 +3308,139 @@ class Cluster(pulumi.CustomResource):
         return pulumi.get(self, "server_version")
 
     @_builtins.property
+    @pulumi.getter(name="serviceClusterIpRange")
+    def service_cluster_ip_range(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "service_cluster_ip_range")
+
+    @_builtins.property
+    @pulumi.getter(name="socketVmnetClientPath")
+    def socket_vmnet_client_path(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "socket_vmnet_client_path")
+
+    @_builtins.property
+    @pulumi.getter(name="socketVmnetPath")
+    def socket_vmnet_path(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "socket_vmnet_path")
+
+    @_builtins.property
+    @pulumi.getter(name="sshIpAddress")
+    def ssh_ip_address(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "ssh_ip_address")
+
+    @_builtins.property
+    @pulumi.getter(name="sshKey")
+    def ssh_key(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "ssh_key")
+
+    @_builtins.property
+    @pulumi.getter(name="sshPort")
+    def ssh_port(self) -> pulumi.Output[Optional[_builtins.int]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "ssh_port")
+
+    @_builtins.property
+    @pulumi.getter(name="sshUser")
+    def ssh_user(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "ssh_user")
+
+    @_builtins.property
+    @pulumi.getter(name="staticIp")
+    def static_ip(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "static_ip")
+
+    @_builtins.property
     @pulumi.getter
     def status(self) -> pulumi.Output[_builtins.str]:
         """
         `running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
         """
         return pulumi.get(self, "status")
+
+    @_builtins.property
+    @pulumi.getter
+    def subnet(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "subnet")
+
+    @_builtins.property
+    @pulumi.getter
+    def trace(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "trace")
+
+    @_builtins.property
+    @pulumi.getter(name="upgradedFrom")
+    def upgraded_from(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The `kubernetesVersion` that was declared when a refresh found the cluster upgraded outside Pulumi.
+        """
+        return pulumi.get(self, "upgraded_from")
+
+    @_builtins.property
+    @pulumi.getter
+    def uuid(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "uuid")
+
+    @_builtins.property
+    @pulumi.getter
+    def vm(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "vm")
+
+    @_builtins.property
+    @pulumi.getter(name="vmDriver")
+    @_utilities.deprecated("""Use `driver`, which it stands for.""")
+    def vm_driver(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "vm_driver")
+
+    @_builtins.property
+    @pulumi.getter
+    def wait(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "wait")
+
+    @_builtins.property
+    @pulumi.getter(name="waitTimeout")
+    def wait_timeout(self) -> pulumi.Output[Optional[Any]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "wait_timeout")
 

@@ -24,7 +24,7 @@ __all__ = [
 
 @pulumi.output_type
 class GetClusterResult:
-    def __init__(__self__, client_certificate=None, client_key=None, cluster_ca_certificate=None, cluster_id=None, cluster_name=None, driver_in_use=None, host=None, ip=None, kubeconfig=None, minikube_home=None, node_list=None, server_version=None, status=None):
+    def __init__(__self__, client_certificate=None, client_key=None, cluster_ca_certificate=None, cluster_id=None, cluster_name=None, driver_in_use=None, engine_id=None, host=None, ip=None, kubeconfig=None, location=None, minikube_home=None, node_list=None, server_version=None, status=None, upgraded_from=None):
         if client_certificate and not isinstance(client_certificate, str):
             raise TypeError("Expected argument 'client_certificate' to be a str")
         pulumi.set(__self__, "client_certificate", client_certificate)
@@ -43,6 +43,9 @@ class GetClusterResult:
         if driver_in_use and not isinstance(driver_in_use, str):
             raise TypeError("Expected argument 'driver_in_use' to be a str")
         pulumi.set(__self__, "driver_in_use", driver_in_use)
+        if engine_id and not isinstance(engine_id, str):
+            raise TypeError("Expected argument 'engine_id' to be a str")
+        pulumi.set(__self__, "engine_id", engine_id)
         if host and not isinstance(host, str):
             raise TypeError("Expected argument 'host' to be a str")
         pulumi.set(__self__, "host", host)
@@ -52,6 +55,9 @@ class GetClusterResult:
         if kubeconfig and not isinstance(kubeconfig, str):
             raise TypeError("Expected argument 'kubeconfig' to be a str")
         pulumi.set(__self__, "kubeconfig", kubeconfig)
+        if location and not isinstance(location, str):
+            raise TypeError("Expected argument 'location' to be a str")
+        pulumi.set(__self__, "location", location)
         if minikube_home and not isinstance(minikube_home, str):
             raise TypeError("Expected argument 'minikube_home' to be a str")
         pulumi.set(__self__, "minikube_home", minikube_home)
@@ -64,6 +70,9 @@ class GetClusterResult:
         if status and not isinstance(status, str):
             raise TypeError("Expected argument 'status' to be a str")
         pulumi.set(__self__, "status", status)
+        if upgraded_from and not isinstance(upgraded_from, str):
+            raise TypeError("Expected argument 'upgraded_from' to be a str")
+        pulumi.set(__self__, "upgraded_from", upgraded_from)
 
     @_builtins.property
     @pulumi.getter(name="clientCertificate")
@@ -114,6 +123,14 @@ class GetClusterResult:
         return pulumi.get(self, "driver_in_use")
 
     @_builtins.property
+    @pulumi.getter(name="engineId")
+    def engine_id(self) -> Optional[_builtins.str]:
+        """
+        The Docker engine that has the nodes. Empty with other drivers.
+        """
+        return pulumi.get(self, "engine_id")
+
+    @_builtins.property
     @pulumi.getter
     def host(self) -> _builtins.str:
         """
@@ -136,6 +153,14 @@ class GetClusterResult:
         A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.
         """
         return pulumi.get(self, "kubeconfig")
+
+    @_builtins.property
+    @pulumi.getter
+    def location(self) -> Optional[_builtins.str]:
+        """
+        The user and the machine that have the cluster, as `USER@HOST`.
+        """
+        return pulumi.get(self, "location")
 
     @_builtins.property
     @pulumi.getter(name="minikubeHome")
@@ -169,6 +194,14 @@ class GetClusterResult:
         """
         return pulumi.get(self, "status")
 
+    @_builtins.property
+    @pulumi.getter(name="upgradedFrom")
+    def upgraded_from(self) -> Optional[_builtins.str]:
+        """
+        The `kubernetesVersion` that was declared when a refresh found the cluster upgraded outside Pulumi.
+        """
+        return pulumi.get(self, "upgraded_from")
+
 
 class AwaitableGetClusterResult(GetClusterResult):
     # pylint: disable=using-constant-test
@@ -182,13 +215,16 @@ class AwaitableGetClusterResult(GetClusterResult):
             cluster_id=self.cluster_id,
             cluster_name=self.cluster_name,
             driver_in_use=self.driver_in_use,
+            engine_id=self.engine_id,
             host=self.host,
             ip=self.ip,
             kubeconfig=self.kubeconfig,
+            location=self.location,
             minikube_home=self.minikube_home,
             node_list=self.node_list,
             server_version=self.server_version,
-            status=self.status)
+            status=self.status,
+            upgraded_from=self.upgraded_from)
 
 
 def get_cluster(cluster_name: Optional[_builtins.str] = None,
@@ -210,13 +246,16 @@ def get_cluster(cluster_name: Optional[_builtins.str] = None,
         cluster_id=pulumi.get(__ret__, 'cluster_id'),
         cluster_name=pulumi.get(__ret__, 'cluster_name'),
         driver_in_use=pulumi.get(__ret__, 'driver_in_use'),
+        engine_id=pulumi.get(__ret__, 'engine_id'),
         host=pulumi.get(__ret__, 'host'),
         ip=pulumi.get(__ret__, 'ip'),
         kubeconfig=pulumi.get(__ret__, 'kubeconfig'),
+        location=pulumi.get(__ret__, 'location'),
         minikube_home=pulumi.get(__ret__, 'minikube_home'),
         node_list=pulumi.get(__ret__, 'node_list'),
         server_version=pulumi.get(__ret__, 'server_version'),
-        status=pulumi.get(__ret__, 'status'))
+        status=pulumi.get(__ret__, 'status'),
+        upgraded_from=pulumi.get(__ret__, 'upgraded_from'))
 def get_cluster_output(cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                        opts: Optional[Union[pulumi.InvokeOptions, pulumi.InvokeOutputOptions]] = None) -> pulumi.Output[GetClusterResult]:
     """
@@ -235,10 +274,13 @@ def get_cluster_output(cluster_name: pulumi.Input[Optional[_builtins.str]] = Non
         cluster_id=pulumi.get(__response__, 'cluster_id'),
         cluster_name=pulumi.get(__response__, 'cluster_name'),
         driver_in_use=pulumi.get(__response__, 'driver_in_use'),
+        engine_id=pulumi.get(__response__, 'engine_id'),
         host=pulumi.get(__response__, 'host'),
         ip=pulumi.get(__response__, 'ip'),
         kubeconfig=pulumi.get(__response__, 'kubeconfig'),
+        location=pulumi.get(__response__, 'location'),
         minikube_home=pulumi.get(__response__, 'minikube_home'),
         node_list=pulumi.get(__response__, 'node_list'),
         server_version=pulumi.get(__response__, 'server_version'),
-        status=pulumi.get(__response__, 'status')))
+        status=pulumi.get(__response__, 'status'),
+        upgraded_from=pulumi.get(__response__, 'upgraded_from')))

@@ -178,13 +178,23 @@ class Image(pulumi.CustomResource):
 
         __props__ = ImageArgs.__new__(ImageArgs)
 
+        __props__.__dict__["archive"] = None
         __props__.__dict__["cluster_id"] = None
         __props__.__dict__["cluster_name"] = None
         __props__.__dict__["image_id"] = None
         __props__.__dict__["minikube_home"] = None
+        __props__.__dict__["name"] = None
         __props__.__dict__["ref"] = None
         __props__.__dict__["tags"] = None
         return Image(resource_name, opts=opts, __props__=__props__)
+
+    @_builtins.property
+    @pulumi.getter
+    def archive(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "archive")
 
     @_builtins.property
     @pulumi.getter(name="clusterId")
@@ -217,6 +227,14 @@ class Image(pulumi.CustomResource):
         The folder that holds the cluster's profile.
         """
         return pulumi.get(self, "minikube_home")
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "name")
 
     @_builtins.property
     @pulumi.getter

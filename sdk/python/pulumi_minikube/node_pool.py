@@ -35,9 +35,9 @@ class NodePoolArgs:
 
         :param pulumi.Input[_builtins.str] cluster_name: The cluster's `clusterName` output, or the name of any minikube profile.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. A change replaces the pool's nodes.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for every node of the pool. Labels that others set are left alone.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
         :param pulumi.Input[_builtins.str] name: The pool's name, which its nodes carry as the label `minikube.pulumi.com/pool`. Default: the resource's name with a suffix.
         :param pulumi.Input[_builtins.int] node_count: How many nodes the pool has, 0 included. Nodes are drained before they are removed. Default: 1.
         :param pulumi.Input[Sequence[pulumi.Input['TaintArgs']]] taints: Taints for every node of the pool, in place before any pod can be scheduled there.
@@ -86,7 +86,7 @@ class NodePoolArgs:
     @pulumi.getter
     def cpus(self) -> pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]:
         """
-        CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. A change replaces the pool's nodes.
+        CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
         """
         return pulumi.get(self, "cpus")
 
@@ -110,7 +110,7 @@ class NodePoolArgs:
     @pulumi.getter
     def memory(self) -> pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]:
         """
-        Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.
+        Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
         """
         return pulumi.get(self, "memory")
 
@@ -177,9 +177,9 @@ class NodePool(pulumi.CustomResource):
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
         :param pulumi.Input[_builtins.str] cluster_name: The cluster's `clusterName` output, or the name of any minikube profile.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. A change replaces the pool's nodes.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for every node of the pool. Labels that others set are left alone.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. A change replaces the pool's nodes.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
         :param pulumi.Input[_builtins.str] name: The pool's name, which its nodes carry as the label `minikube.pulumi.com/pool`. Default: the resource's name with a suffix.
         :param pulumi.Input[_builtins.int] node_count: How many nodes the pool has, 0 included. Nodes are drained before they are removed. Default: 1.
         :param pulumi.Input[Sequence[pulumi.Input[Union['TaintArgs', 'TaintArgsDict']]]] taints: Taints for every node of the pool, in place before any pod can be scheduled there.
@@ -261,9 +261,14 @@ class NodePool(pulumi.CustomResource):
 
         __props__.__dict__["cluster_id"] = None
         __props__.__dict__["cluster_name"] = None
+        __props__.__dict__["cpus"] = None
+        __props__.__dict__["labels"] = None
+        __props__.__dict__["memory"] = None
         __props__.__dict__["minikube_home"] = None
         __props__.__dict__["name"] = None
+        __props__.__dict__["node_count"] = None
         __props__.__dict__["node_list"] = None
+        __props__.__dict__["taints"] = None
         return NodePool(resource_name, opts=opts, __props__=__props__)
 
     @_builtins.property
@@ -283,6 +288,30 @@ class NodePool(pulumi.CustomResource):
         return pulumi.get(self, "cluster_name")
 
     @_builtins.property
+    @pulumi.getter
+    def cpus(self) -> pulumi.Output[Optional[Any]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "cpus")
+
+    @_builtins.property
+    @pulumi.getter
+    def labels(self) -> pulumi.Output[Optional[Mapping[str, _builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "labels")
+
+    @_builtins.property
+    @pulumi.getter
+    def memory(self) -> pulumi.Output[Optional[Any]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "memory")
+
+    @_builtins.property
     @pulumi.getter(name="minikubeHome")
     def minikube_home(self) -> pulumi.Output[_builtins.str]:
         """
@@ -299,10 +328,26 @@ class NodePool(pulumi.CustomResource):
         return pulumi.get(self, "name")
 
     @_builtins.property
+    @pulumi.getter(name="nodeCount")
+    def node_count(self) -> pulumi.Output[Optional[_builtins.int]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "node_count")
+
+    @_builtins.property
     @pulumi.getter(name="nodeList")
     def node_list(self) -> pulumi.Output[Sequence['outputs.Node']]:
         """
         The pool's nodes.
         """
         return pulumi.get(self, "node_list")
+
+    @_builtins.property
+    @pulumi.getter
+    def taints(self) -> pulumi.Output[Optional[Sequence['outputs.Taint']]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "taints")
 

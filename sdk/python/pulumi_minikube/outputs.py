@@ -17,6 +17,7 @@ from ._enums import *
 
 __all__ = [
     'Node',
+    'Taint',
 ]
 
 @pulumi.output_type
@@ -68,5 +69,46 @@ class Node(dict):
         `control-plane` or `worker`.
         """
         return pulumi.get(self, "role")
+
+
+@pulumi.output_type
+class Taint(dict):
+    def __init__(__self__, *,
+                 effect: _builtins.str,
+                 key: _builtins.str,
+                 value: Optional[_builtins.str] = None):
+        """
+        :param Union[_builtins.str, 'TaintEffect'] effect: `NoSchedule`, `PreferNoSchedule` or `NoExecute`.
+        :param _builtins.str key: The key that a toleration must match.
+        :param _builtins.str value: The value that a toleration must match, if any.
+        """
+        pulumi.set(__self__, "effect", effect)
+        pulumi.set(__self__, "key", key)
+        if value is not None:
+            pulumi.set(__self__, "value", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def effect(self) -> _builtins.str:
+        """
+        `NoSchedule`, `PreferNoSchedule` or `NoExecute`.
+        """
+        return pulumi.get(self, "effect")
+
+    @_builtins.property
+    @pulumi.getter
+    def key(self) -> _builtins.str:
+        """
+        The key that a toleration must match.
+        """
+        return pulumi.get(self, "key")
+
+    @_builtins.property
+    @pulumi.getter
+    def value(self) -> Optional[_builtins.str]:
+        """
+        The value that a toleration must match, if any.
+        """
+        return pulumi.get(self, "value")
 
 
