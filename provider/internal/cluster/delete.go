@@ -22,12 +22,14 @@ func (c *Cluster) eraseAll(ctx context.Context, owner string) error {
 	if err := c.withSuccessor(ctx, func(successor *Cluster) error { return successor.eraseAll(ctx, owner) }); err != nil {
 		return err
 	}
-	for _, stray := range c.manager.Home.Handovers() {
-		if stray.StrayOf != home.Digest(owner) || stray.ID == c.Record.ID {
-			continue
-		}
-		if err := c.with(ctx, "", Ref{Name: stray.Name, ID: stray.ID}, func(kept *Cluster) error { return kept.erase(ctx) }); err != nil {
-			return err
+	for _, folder := range union(c.Record.StrayHomes, []string{c.manager.Home.Dir}) {
+		for _, stray := range c.manager.at(folder).Home.Handovers() {
+			if stray.StrayOf != home.Digest(owner) || stray.ID == c.Record.ID {
+				continue
+			}
+			if err := c.with(ctx, folder, Ref{Name: stray.Name, ID: stray.ID}, func(kept *Cluster) error { return kept.erase(ctx) }); err != nil {
+				return err
+			}
 		}
 	}
 	return c.erase(ctx)
@@ -56,5 +58,9 @@ func (c *Cluster) forgetHandover() error {
 	if c.handover == nil {
 		return nil
 	}
-	return c.handover.Remove()
+	if err := c.handover.Remove(); err != nil {
+		return err
+	}
+	c.handover = nil
+	return nil
 }

@@ -122,7 +122,9 @@ func (c *fakeContainers) settle(ctx context.Context, keep func(machine string) b
 			return err
 		}
 	}
-	c.Record.Packing = ""
+	if c.Record.Packing != "" {
+		c.Record.Packing, c.Record.Packed = "", append(c.Record.Packed, c.Record.Packing)
+	}
 	return c.SaveRecord()
 }
 

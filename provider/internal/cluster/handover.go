@@ -105,7 +105,8 @@ func (c *Cluster) dropSuccessor(ctx context.Context, unused bool) error {
 		if unused {
 			return successor.erase(ctx)
 		}
-		return inOrder(ctx, successor.examine, successor.dispose)
+		c.Record.StrayHomes = union(c.Record.StrayHomes, []string{successor.manager.Home.Dir})
+		return inOrder(ctx, when(c.OnDisk(), local(c.saveRecord)), successor.examine, successor.dispose)
 	})
 }
 

@@ -181,10 +181,10 @@ func (c *Cluster) putContainersBack(ctx context.Context) error {
 	return when(c.machines.Volumes().Unsettled(), c.machines.Volumes().PutBack, c.reload)(ctx)
 }
 
-// markStarted records that minikube has set the nodes up.
+// markStarted records that minikube has set the nodes up. Their packed files would now go stale.
 func (c *Cluster) markStarted(ctx context.Context, nodes ...config.Node) error {
 	for _, machine := range c.machineNames(nodes) {
-		if !slices.Contains(c.Record.Unstarted, machine) {
+		if !slices.Contains(c.Record.Unstarted, machine) && !slices.Contains(c.Record.Packed, machine) {
 			continue
 		}
 		if err := c.machines.Volumes().Tidy(ctx, machine); err != nil {

@@ -32,16 +32,16 @@ func (n *creation) replace(ctx context.Context, old *Cluster) error {
 	successor := home.Link{Home: n.c.manager.Home.Dir, Name: n.c.Name}
 	switch {
 	case old.succeeded || old.Presence == Absent:
-		return inOrder(ctx, old.dropSuccessorOtherThan(successor), local(old.releaseSuccessor), n.make)
+		return inOrder(ctx, old.dropSuccessorOtherThan(successor), n.makeAfter(old, successor))
 	case !old.Whole():
-		return inOrder(ctx, old.dropSuccessorOtherThan(successor), old.erase, n.lookAgain, n.checkName, n.make)
+		return inOrder(ctx, old.dropSuccessorOtherThan(successor), old.erase, n.lookAgain, n.checkName, n.makeAfter(old, successor))
 	case inTheWay && old.machines.Volumes() == nil:
 		if n.forced {
 			return fmt.Errorf("%w: the cluster %q exists, and the %s driver can't set it aside. If this stack holds it, add --refresh "+
 				"or set deleteBeforeReplace to have it erased first; otherwise import it", machines.ErrTaken, old.Name, old.Driver)
 		}
 		old.log.Status("Removing the cluster that this one replaces")
-		return inOrder(ctx, old.erase, n.lookAgain, n.checkName, n.make)
+		return inOrder(ctx, old.erase, n.lookAgain, n.checkName, n.makeAfter(old, successor))
 	}
 
 	err := inOrder(ctx,
@@ -67,6 +67,28 @@ func (n *creation) replace(ctx context.Context, old *Cluster) error {
 	}
 	n.c.aftermath = "The replacement was taken back, and the old cluster is as it was."
 	return err
+}
+
+// makeAfter is make for a predecessor that is gone. Where the successor has another name or home, a
+// handover lets the predecessor's delete find what a kill leaves of it.
+func (n *creation) makeAfter(gone *Cluster, successor home.Link) step {
+	return func(ctx context.Context) error {
+		if successor == (home.Link{Home: gone.manager.Home.Dir, Name: gone.Name}) {
+			return inOrder(ctx, local(gone.releaseSuccessor), n.make)
+		}
+		gone.handover = cmp.Or(gone.handover, gone.manager.Home.NewHandover(gone.Name, n.Predecessor.ID, Stopped))
+		gone.handover.Successor, gone.handover.Owner = &successor, home.Digest(n.Owner)
+		err := inOrder(ctx, local(gone.handover.Save), n.make)
+		if ctx.Err() != nil {
+			n.claimed = false
+			return cmp.Or(err, ctx.Err())
+		}
+		if failure := gone.releaseSuccessor(); failure != nil {
+			n.claimed = false // the predecessor's delete would erase it
+			return cmp.Or(err, failure)
+		}
+		return err
+	}
 }
 
 // sharesAddress reports whether a cluster of the values needs the machine or the network that old has.

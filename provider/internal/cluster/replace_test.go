@@ -255,7 +255,7 @@ func TestASuccessorOutlivesAnOldClusterThatWasDeletedOutside(t *testing.T) {
 func TestAnInterruptedHandoverDoesNotTakeANamesake(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
-		s.failUp(inputs{"dnsDomain": "a.test"}, fault{nth: 1, prefix: "move away", kill: true})
+		s.failUp(inputs{"dnsDomain": "a.test"}, fault{nth: 1, prefix: "pack", kill: true})
 		s.deleteOutside("ours")
 		other := &stack{fake: s.fake, owner: "another stack", inputs: maps.Clone(s.inputs)}
 		other.upTo(nil)

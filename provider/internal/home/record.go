@@ -29,6 +29,8 @@ type Record struct {
 	Predecessor string `json:"predecessor,omitempty"`
 	// Formerly holds the IDs that the cluster had before a later create took it over.
 	Formerly []string `json:"formerly,omitempty"`
+	// StrayHomes may each hold a successor that was given up, and is set aside.
+	StrayHomes []string `json:"strayHomes,omitempty"`
 	// Recipe is a digest of the inputs that it was created from.
 	Recipe string `json:"recipe,omitempty"`
 	// Built is set once minikube has finished making the cluster.

@@ -12,7 +12,7 @@ import (
 
 func TestTheDriversCreateIsTheOneThatContainerParamsFollows(t *testing.T) {
 	source := use{file: kicFile, function: "Create"}.source(t)
-	require.Equal(t, "DIGEST", fmt.Sprintf("%.8x", sha256.Sum256([]byte(source))), "compare it with ContainerParams, and then note its new digest")
+	require.Equal(t, "ebeb94bef5ff2ec1", fmt.Sprintf("%.8x", sha256.Sum256([]byte(source))), "compare it with ContainerParams, and then note its new digest")
 }
 
 func TestANodeGetsItsAddressFromItsName(t *testing.T) {

@@ -128,7 +128,9 @@ func (c *containers) settle(ctx context.Context, keep func(machine string) bool)
 			return err
 		}
 	}
-	c.Record.Packing = ""
+	if c.Record.Packing != "" { // its archive may be there, and goes at the next start
+		c.Record.Packing, c.Record.Packed = "", append(c.Record.Packed, c.Record.Packing)
+	}
 	return c.SaveRecord()
 }
 
