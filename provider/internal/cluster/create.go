@@ -53,6 +53,8 @@ type creation struct {
 	claimed, fresh bool
 	// forced is set when the predecessor was found here, and may be one that Pulumi has let go of.
 	forced bool
+	// strayHomes are those of a predecessor, which may have no record left to hold them.
+	strayHomes []string
 }
 
 func (n *creation) run(ctx context.Context) error {
@@ -100,6 +102,9 @@ func (n *creation) checkName(ctx context.Context) error {
 	switch err := c.manager.kubeconfig.Check(c.Name, c.Record.Server); {
 	case err != nil || n.leftover():
 		return err
+	case c.Presence != Absent && n.ours():
+		return fmt.Errorf("%w: an earlier cluster of this resource is still named %q. Pulumi has yet to delete it, or has retained it. "+
+			"Finish an `up` under the present name first, or run `minikube delete -p %[2]s`", machines.ErrTaken, c.Name)
 	case c.Presence != Absent:
 		return fmt.Errorf("%w: a cluster or container named %q exists. Choose another clusterName, or import the cluster. "+
 			"If this resource has imported it and is to replace it, add --refresh", machines.ErrTaken, c.Name)
@@ -170,7 +175,7 @@ func (n *creation) claim(ctx context.Context) error {
 	c.ID, c.Presence = home.Digest(rand.Text()), HalfBuilt
 	*c.Record = home.Record{
 		Format: home.RecordFormat, Owner: home.Digest(n.Owner), ID: c.ID, Predecessor: n.Predecessor.ID, Recipe: n.recipe(),
-		Unfinished: true, StartArgs: startArgs(n.Values),
+		Unfinished: true, StartArgs: startArgs(n.Values), StrayHomes: n.strayHomes,
 	}
 	if err := c.saveRecord(); err != nil {
 		_ = os.RemoveAll(c.Path()) // an empty folder would make the name look taken

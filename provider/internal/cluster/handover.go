@@ -12,7 +12,7 @@ import (
 // beginHandover writes down, before anything else happens, that the cluster makes way.
 func (c *Cluster) beginHandover(ctx context.Context, successor home.Link, owner string) error {
 	c.Record.ID = c.ID
-	if err := inOrder(ctx, c.dropSuccessorOtherThan(successor), local(c.saveRecord)); err != nil {
+	if err := inOrder(ctx, c.dropSuccessorOtherThan(successor), when(c.Damaged, local(c.saveProfile)), local(c.saveRecord)); err != nil {
 		return err
 	}
 	handover := cmp.Or(c.handover, c.manager.Home.NewHandover(c.Name, c.ID, c.Status))

@@ -106,7 +106,13 @@ func (c *Cluster) lacksCertificate(certificate string) bool {
 }
 
 // away reports whether the cluster has given up its name.
-func (c *Cluster) away() bool { return c.handover != nil && c.handover.Away() }
+func (c *Cluster) away() bool {
+	if c.handover == nil {
+		return false
+	}
+	// One that is gone has left it to a successor in another home.
+	return c.handover.Away() || !c.OnDisk() && c.handover.Successor != nil && c.handover.Successor.Name == c.Name
+}
 
 func (c *Cluster) unsure(err error) error {
 	return fmt.Errorf("can't tell the state of the cluster %q: %w", c.Name, err)

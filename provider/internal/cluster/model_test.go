@@ -88,12 +88,14 @@ func (h *history) round() {
 
 var leftoverAdvice = regexp.MustCompile("minikube delete -p (\\w+)")
 
-// recover is the up after a fault. It follows the advice of the two refusals that protect data.
+// recover is the up after a fault. It follows the advice of the refusals that protect data.
 func (h *history) recover() {
 	err := h.checkedUp(nil)
 	switch advice := leftoverAdvice.FindStringSubmatch(fmt.Sprint(err)); {
-	case advice != nil && !h.onVolumes():
+	case advice != nil && (!h.onVolumes() || len(h.replaced) > 0):
 		h.deleteOutside(advice[1])
+		h.must(h.manager.kubeconfig.Remove(advice[1]))
+		maps.DeleteFunc(h.planted, func(token string, _ dataOwner) bool { return h.holder(token) == "" })
 		err = h.checkedUp(nil)
 	case strings.Contains(fmt.Sprint(err), "can no longer be taken back"):
 		h.inputs["kubernetesVersion"] = "1.34.3"

@@ -85,8 +85,8 @@ func convergePool(ctx context.Context, c *Cluster, pool Pool, before *Pool) erro
 		nodes.awaitAPI,
 		nodes.refitIdle,
 		nodes.startStopped,
-		when(c.Record.Pools[pool.Name].Resizing, func(ctx context.Context) error { return nodes.resize(ctx, before) }),
 		nodes.repair,
+		when(c.Record.Pools[pool.Name].Resizing, func(ctx context.Context) error { return nodes.resize(ctx, before) }),
 		nodes.resizeTo(pool.Count),
 		c.restoreProvisioner,
 		func(ctx context.Context) error { return nodes.awaitUsable(ctx, nodes.tended()) },
@@ -141,7 +141,8 @@ func (m *Manager) DeletePool(ctx context.Context, ref Ref, name string, request 
 			return err
 		}
 		pool, nodes := nodeSet{newStarter(c, nil), name}, c.nodesOf(name)
-		if err := when(len(nodes) > 0 && c.FirstNodeRuns() && c.Status != Paused, pool.awaitAPI)(ctx); err != nil {
+		servesAPI := c.FirstNodeRuns() && c.Status != Paused && !slices.Contains(c.Record.Unstarted, c.Name)
+		if err := when(len(nodes) > 0 && servesAPI, pool.awaitAPI)(ctx); err != nil {
 			return err
 		}
 		for _, n := range slices.Backward(nodes) {

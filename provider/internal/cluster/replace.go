@@ -20,21 +20,22 @@ import (
 // that has got, so that the next run can go either way.
 
 func (n *creation) replace(ctx context.Context, old *Cluster) error {
-	if err := old.examine(ctx); err != nil {
+	successor := home.Link{Home: n.c.manager.Home.Dir, Name: n.c.Name}
+	if err := inOrder(ctx, old.examine, when(!old.Whole() && old.handover != nil, old.dropSuccessorOtherThan(successor), n.lookAgain)); err != nil {
 		return err
 	}
+	n.strayHomes = old.Record.StrayHomes
 	holdsName := old.Name == n.c.Name && !old.away() && !old.succeeded && old.Presence != Absent
 	// A name that is taken must not cost the old cluster anything.
 	if err := when(!holdsName || old.manager.Home != n.c.manager.Home && n.c.OnDisk(), n.checkName)(ctx); err != nil {
 		return err
 	}
 	inTheWay := holdsName || old.Whole() && (old.Presence == SetAside || sharesAddress(old, n.Values))
-	successor := home.Link{Home: n.c.manager.Home.Dir, Name: n.c.Name}
 	switch {
 	case old.succeeded || old.Presence == Absent:
-		return inOrder(ctx, old.dropSuccessorOtherThan(successor), n.makeAfter(old, successor))
+		return n.makeAfter(old, successor)(ctx)
 	case !old.Whole():
-		return inOrder(ctx, old.dropSuccessorOtherThan(successor), old.erase, n.lookAgain, n.checkName, n.makeAfter(old, successor))
+		return inOrder(ctx, old.erase, n.lookAgain, n.checkName, n.makeAfter(old, successor))
 	case inTheWay && old.machines.Volumes() == nil:
 		if n.forced {
 			return fmt.Errorf("%w: the cluster %q exists, and the %s driver can't set it aside. If this stack holds it, add --refresh "+

@@ -161,6 +161,12 @@ func (files Files) Has(name, server string) bool {
 		s.entries.Clusters[name].Server == server
 }
 
+// HasCertificate reports whether the user of that name has a certificate file that exists.
+func (files Files) HasCertificate(name string) bool {
+	s, err := files.survey(name)
+	return err == nil && s.entries.AuthInfos[name] != nil && home.Exists(s.entries.AuthInfos[name].ClientCertificate)
+}
+
 // Merge adds or renews a cluster's entries. A namespace that the user chose since stays, unless
 // renewNamespace is set.
 func (files Files) Merge(name, lastServer string, entries Entries, keepContext options.Value, renewNamespace bool) error {
