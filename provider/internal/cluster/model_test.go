@@ -217,7 +217,11 @@ func (h *history) checkedUp(planned *fault) error {
 	mayGo := map[dataOwner]int{workerNode: shown.fewerNodes, poolNode: shown.fewerPoolNodes}
 	account := func() {
 		for token, owner := range h.planted {
-			if h.holder(token) != "" {
+			if holder := h.holder(token); holder != "" {
+				// A node that was being removed can come back from its volume alone.
+				if h.nodes[holder] == nil && mayGo[owner] > 0 {
+					delete(h.inContainers, token)
+				}
 				continue
 			}
 			delete(h.planted, token)
