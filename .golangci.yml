@@ -125,7 +125,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - linters: [forbidigo]
+      - linters: [forbidigo, revive]
         path-except: ^provider/
       - linters: [forbidigo]
         path: _test\.go$

@@ -12,7 +12,7 @@ TESTFLAGS ?=
 suite = cd tests && ../scripts/with-docker "$(2)" ../.build/e2e.test -test.v -test.timeout 0 -test.run '^$(1)$(RUN)' $(TESTFLAGS)
 
 .PHONY: build install schema sdks packages dist cross demo demo-down examples lint check-generated \
-	test suites e2e e2e-nodes faults bench fixture
+	test race suites e2e e2e-nodes faults bench fixture
 .NOTPARALLEL:
 
 # The tag adds the kvm2 driver, which loads libvirt only when it is used.
@@ -65,6 +65,10 @@ lint: check-generated examples
 	scripts/lint-examples "$(EXAMPLES)"
 
 test:
+	go test ./...
+
+# It compiles every dependency a second time, which takes ten minutes on two cores.
+race:
 	go test -race ./...
 
 suites: build

@@ -86,7 +86,7 @@ func (h *history) round() {
 	h.plantEverywhere()
 }
 
-var leftoverAdvice = regexp.MustCompile("minikube delete -p (\\w+)")
+var leftoverAdvice = regexp.MustCompile(`minikube delete -p (\w+)`)
 
 // recover is the up after a fault. It follows the advice of the refusals that protect data.
 func (h *history) recover() {
