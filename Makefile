@@ -12,7 +12,7 @@ TESTFLAGS ?=
 suite = cd tests && ../scripts/with-docker "$(2)" ../.build/e2e.test -test.v -test.timeout 0 -test.run '^$(1)$(RUN)' $(TESTFLAGS)
 
 .PHONY: build install schema sdks packages dist cross demo demo-down examples lint check-generated \
-	test race suites e2e e2e-nodes faults bench fixture
+	test race suites e2e e2e-long e2e-nodes faults bench fixture
 .NOTPARALLEL:
 
 # The tag adds the kvm2 driver, which loads libvirt only when it is used.
@@ -76,6 +76,9 @@ suites: build
 
 e2e: suites examples
 	$(call suite,TestE2E,all)
+
+e2e-long: suites
+	$(call suite,TestLong,all)
 
 # The lab's guest has no network, so `make suites examples` must have run on its host.
 e2e-nodes: $(if $(LAB_GUEST),,suites examples)

@@ -121,7 +121,7 @@ func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs,
 	current := cmp.Or(c.Pool(pool.Name), &cluster.Pool{})
 	newCPUs, newMemory := c.Resized(pool)
 	for name, differs := range map[string]bool{
-		"cpus": newCPUs, "memory": newMemory,
+		options.Cpus: newCPUs, options.Memory: newMemory,
 		"nodeCount": current.Count != pool.Count && !call.oldInputs.Get("nodeCount").Equals(call.inputs.Get("nodeCount")),
 		"labels":    !maps.Equal(current.Labels, pool.Labels),
 		"taints":    !slices.Equal(current.Taints, pool.Taints),

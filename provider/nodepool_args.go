@@ -93,19 +93,19 @@ func (args NodePoolArgs) pool(c *call) (cluster.Pool, []options.Problem) {
 	pool.Taints = cleanTaints(args.Taints, fail)
 
 	library := linked.Builtin()
-	size := library.Check(map[string]any{"cpus": args.CPUs, "memory": args.Memory, "force": true})
+	size := library.Check(map[string]any{options.Cpus: args.CPUs, options.Memory: args.Memory, options.Force: true})
 	for _, failure := range size.Failures {
 		fail(failure.Property, "%s", failure.Reason)
 	}
-	pool.CPUs, pool.Memory = size.Values["cpus"], size.Values["memory"]
-	for _, name := range []string{"cpus", "memory"} {
+	pool.CPUs, pool.Memory = size.Values[options.Cpus], size.Values[options.Memory]
+	for _, name := range []string{options.Cpus, options.Memory} {
 		if size.Values[name].String() == "max" {
 			fail(name, `can't be "max" in a pool; give an amount, or "no-limit"`)
 		}
 	}
 	const leastMemory = 512
 	if megabytes := pool.Memory.Int(); megabytes > 0 && megabytes < leastMemory {
-		fail("memory", `%d MB is below the %d MB that a worker needs; a bare number is megabytes, so write "4g" for 4 GB`, megabytes, leastMemory)
+		fail(options.Memory, `%d MB is below the %d MB that a worker needs; a bare number is megabytes, so write "4g" for 4 GB`, megabytes, leastMemory)
 	}
 	return pool, problems
 }
@@ -182,10 +182,10 @@ func poolArgs(clusterName string, pool *cluster.Pool) NodePoolArgs {
 		args.Taints = append(args.Taints, taint)
 	}
 	if pool.CPUs != nil {
-		args.CPUs = options.Named("cpus").Input(pool.CPUs)
+		args.CPUs = options.Named(options.Cpus).Input(pool.CPUs)
 	}
 	if pool.Memory != nil {
-		args.Memory = options.Named("memory").Input(pool.Memory)
+		args.Memory = options.Named(options.Memory).Input(pool.Memory)
 	}
 	return args
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // What users know from other providers holds here too.
-func TestE2EConventions(t *testing.T) {
+func TestLongConventions(t *testing.T) {
 	h := newHost(t)
 	inputs := object{"kubernetesVersion": oldRelease, "addons": []string{"metrics-server"}, "dockerEnv": object{"fn::secret": []string{"TOKEN=hidden-value"}}}
 	s := h.clusterStack("party", inputs)

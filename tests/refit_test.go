@@ -47,7 +47,7 @@ func (h *host) requireOneContainer(cluster string) {
 	require.Empty(h.t, h.run("docker", "images", "--quiet", "minikube.invalid/packing"))
 }
 
-func TestE2ERefit(t *testing.T) {
+func TestLongRefit(t *testing.T) {
 	const name = "e2e-refit"
 	h := newHost(t)
 	inputs := object{"clusterName": name, "memory": "2500mb", "insecureRegistry": []string{"192.0.2.20:5000"}}

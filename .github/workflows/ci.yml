@@ -14,7 +14,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        targets: [lint test, race, e2e, e2e-nodes]
+        targets: [lint test, race, e2e, e2e-long, e2e-nodes]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5

@@ -65,8 +65,5 @@ func (c *Cluster) mergeContext(keepContext options.Value) error {
 }
 
 func (c *Cluster) removeContext() error {
-	if !c.OnDisk() && c.manager.kubeconfig.HasCertificate(c.Name) {
-		return nil // it is that of a namesake in another home
-	}
 	return slices.Concat(c.manager.kubeconfig, c.Record.Kubeconfigs).Remove(c.Name, c.Record.Server)
 }

@@ -42,8 +42,10 @@ func (c *Cluster) erase(ctx context.Context) error {
 			return err
 		}
 	}
+	// A context that works without our profile is that of a namesake in another home, and so is any volume.
+	namesake := c.Presence == Absent && c.manager.kubeconfig.HasCertificate(c.Name)
 	return inOrder(ctx,
-		when(!c.away(),
+		when(!c.away() && !namesake,
 			c.machines.Erase,
 			local(func() error { c.log.Progress("Removing the profile and the context"); return c.removeContext() }),
 			// A handover that outlived the profile would take the next one of that name for its own.

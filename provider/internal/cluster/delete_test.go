@@ -42,3 +42,18 @@ func TestAClusterThatTookTheNameIsNotTouched(t *testing.T) {
 		other.requireConverged()
 	})
 }
+
+func TestTheDeleteOfAGoneClusterLeavesANamesakesLoneVolume(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		s.deleteOutside("ours")
+		s.switchHome()
+		other := &stack{fake: s.fake, owner: "another stack", inputs: s.inputs}
+		other.upTo(nil)
+		data := s.plant("ours")
+		s.removeNode("ours")
+		require.NoError(t, s.destroy(nil))
+		require.Equal(t, "ours", s.holder(data))
+		require.Contains(t, s.userKubeconfig().Contexts, "ours")
+	})
+}

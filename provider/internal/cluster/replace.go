@@ -74,12 +74,14 @@ func (n *creation) replace(ctx context.Context, old *Cluster) error {
 // handover lets the predecessor's delete find what a kill leaves of it.
 func (n *creation) makeAfter(gone *Cluster, successor home.Link) step {
 	return func(ctx context.Context) error {
-		if successor == (home.Link{Home: gone.manager.Home.Dir, Name: gone.Name}) {
+		link := cmp.Or(gone.handover, gone.manager.Home.NewHandover(gone.Name, n.Predecessor.ID, Stopped))
+		link.Successor, link.Owner = &successor, home.Digest(n.Owner)
+		// The old home may be on another machine, or another user's.
+		if oldHome := gone.manager.Home.Dir; successor == (home.Link{Home: oldHome, Name: gone.Name}) || !home.Exists(oldHome) || link.Save() != nil {
 			return inOrder(ctx, local(gone.releaseSuccessor), n.make)
 		}
-		gone.handover = cmp.Or(gone.handover, gone.manager.Home.NewHandover(gone.Name, n.Predecessor.ID, Stopped))
-		gone.handover.Successor, gone.handover.Owner = &successor, home.Digest(n.Owner)
-		err := inOrder(ctx, local(gone.handover.Save), n.make)
+		gone.handover = link
+		err := n.make(ctx)
 		if ctx.Err() != nil {
 			n.claimed = false
 			return cmp.Or(err, ctx.Err())

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"maps"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -296,5 +297,16 @@ func TestOnlyAFinishedReplacementSupersedes(t *testing.T) {
 		require.False(t, superseded())
 		require.NoError(t, s.run(nil, s.createCluster))
 		require.True(t, superseded())
+	})
+}
+
+func TestANewMachineWritesNothingIntoTheOldOnesHome(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		elsewhere := filepath.Join(t.TempDir(), "someone", ".minikube")
+		lineage := Lineage{Predecessor: Ref{Name: "ours", ID: "0123456789abcdef", Driver: containerDriver}, Home: elsewhere}
+		c, err := s.manager.Create(t.Context(), lineage, s.request(s.owner, s.values()))
+		require.NoError(t, err)
+		require.Equal(t, Running, c.Status)
+		require.NoDirExists(t, elsewhere)
 	})
 }
