@@ -17,6 +17,7 @@ linters:
               desc: imports go downward only, and only main imports the worker
           allow:
             - &cluster github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster$
+            - &forward github.com/pulumi-minikube/pulumi-minikube/provider/internal/forward$
             - &image github.com/pulumi-minikube/pulumi-minikube/provider/internal/image$
             - &hasten github.com/pulumi-minikube/pulumi-minikube/provider/internal/hasten$
             - &machines github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines$
@@ -32,9 +33,9 @@ linters:
           files: ["**/provider/internal/cluster/**"]
           list-mode: lax
           deny: *ours
-          allow: [*image, *hasten, *machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
-        image-hasten:
-          files: ["**/provider/internal/image/**", "**/provider/internal/hasten/**"]
+          allow: [*forward, *image, *hasten, *machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
+        capabilities:
+          files: ["**/provider/internal/{forward,image,hasten}/**"]
           list-mode: lax
           deny: *ours
           allow: [*machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
@@ -83,7 +84,7 @@ linters:
             - "**/provider/**"
             - "!**/provider/*.go"
             - "!**/provider/cmd/**"
-            - "!**/provider/internal/{cluster,image,hasten,machines,kube,job,kubeconfig,container,home,oplog,linked,options,worker,gen}/**"
+            - "!**/provider/internal/{cluster,forward,image,hasten,machines,kube,job,kubeconfig,container,home,oplog,linked,options,worker,gen}/**"
           list-mode: lax
           deny:
             - pkg: github.com/pulumi-minikube/pulumi-minikube/provider

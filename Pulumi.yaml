@@ -5,6 +5,7 @@ config:
 resources:
   dev:
     type: minikube:Cluster
+    properties: {loadBalancer: true}
   k8s:
     type: pulumi:providers:kubernetes
     properties:
@@ -29,8 +30,17 @@ resources:
     properties:
       metadata: {name: web}
       spec:
+        type: LoadBalancer
         selector: ${web.spec.selector.matchLabels}
         ports: [{port: 80}]
+  forward:
+    type: minikube:Forward
+    properties:
+      clusterName: ${dev.clusterName}
+      clusterId: ${dev.clusterId}
+      service: ${service.metadata.name}
+      port: 80
 outputs:
+  url: ${forward.url}
   clusterName: ${dev.clusterName}
   kubeconfig: ${dev.kubeconfig}

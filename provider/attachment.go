@@ -11,13 +11,13 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
-// AttachmentArgs name the cluster of a pool or of an image.
+// AttachmentArgs name the cluster that a resource is on.
 type AttachmentArgs struct {
 	ClusterName string  `pulumi:"clusterName"`
 	ClusterID   *string `pulumi:"clusterId,optional"`
 }
 
-// Attachment is the cluster that a pool or an image is on.
+// Attachment is the cluster that a resource is on.
 type Attachment struct {
 	ClusterName  string `pulumi:"clusterName"`
 	ClusterID    string `pulumi:"clusterId"`

@@ -108,6 +108,7 @@ func within[Request, Response any](
 func withCalls(next p.Provider) p.Provider {
 	plugin := next
 	plugin.Check = func(ctx context.Context, req p.CheckRequest) (p.CheckResponse, error) {
+		req.Inputs = markCredentials(req.Inputs)
 		return within(ctx, &call{urn: req.Urn, inputs: req.Inputs, oldInputs: req.State}, next.Check, req)
 	}
 	plugin.Diff = func(ctx context.Context, req p.DiffRequest) (p.DiffResponse, error) {
@@ -132,6 +133,7 @@ func withCalls(next p.Provider) p.Provider {
 		adopting := req.Properties.Get("clusterId").IsNull()
 		req.Properties = c.withoutEcho(req.Properties)
 		resp, err := within(ctx, c, next.Read, req)
+		resp.Inputs = markCredentials(resp.Inputs)
 		if resp.Properties = c.withEcho(markSecrets(resp.Properties), resp.Inputs); adopting {
 			resp.Properties = markAsSecret(resp.Properties, freeFormInputs)
 		}

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,10 @@ import (
 )
 
 func list(entries ...any) []any { return entries }
+
+func settings(addon, name string, value any) inputs {
+	return inputs{"addonSettings": inputs{addon: inputs{name: value}}}
+}
 
 func TestClusterInputsThatAreRefused(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
@@ -44,6 +49,27 @@ func TestClusterInputsThatAreRefused(t *testing.T) {
 		{inputs{"addons": list("efk")}, "addons: .*withdrawn"},
 		{inputs{"addons": "ingress"}, "addons: must be a list"},
 		{inputs{"addons": slices.Repeat(list("ingress"), 1001)}, "addons: .*limit is 1000"},
+		{inputs{"loadBalancerRange": "192.168.49.10-20"}, "loadBalancerRange: .*IPv4 addresses, such as"},
+		{inputs{"loadBalancerRange": "fd00::/120"}, "loadBalancerRange: .*IPv4"},
+		{inputs{"loadBalancerRange": "10.96.0.0/28"}, "loadBalancerRange: overlaps serviceClusterIpRange"},
+		{inputs{"loadBalancerRange": "192.168.49.8/30", "subnet": "192.168.60.0"}, "loadBalancerRange: .*not within .*192.168.60.0/24"},
+		{inputs{"loadBalancerRange": "192.168.49.8/30", "staticIp": "192.168.49.9"}, "loadBalancerRange: holds the node's staticIp"},
+		{inputs{"loadBalancer": true, "driver": "ssh", "sshIpAddress": "192.0.2.1"}, "loadBalancerRange: is required with the ssh driver"},
+		{inputs{"loadBalancer": true, "noKubernetes": true}, "loadBalancer: needs Kubernetes"},
+		{inputs{"addonSettings": list("ingress")}, "addonSettings: must be a map"},
+		{settings("ingres", "customCert", "a/b"), `ingres is not a known addon; did you mean "ingress"\? The valid names are .*metallb`},
+		{settings("ingress", "cert", "a/b"), "ingress.cert is not a known setting. The valid names are customCert, images, registries"},
+		{settings("ingress", "customCert", "a\n- --b"), "ingress.customCert must be NAMESPACE/SECRET"},
+		{settings("metallb", "images", inputs{"Speakers": "a"}), "metallb.images.Speakers .*Controller, Speaker"},
+		{settings("metallb", "images", inputs{"Speaker": "a b"}), "metallb.images.Speaker is not an image name"},
+		{settings("metallb", "images", inputs{"Speaker": "a", "speaker": "b"}), "metallb.images.Speaker has two different values"},
+		{settings("metallb", "registries", inputs{"Speaker": "a b"}), "metallb.registries.Speaker must be a registry"},
+		{settings("metallb", "startIp", "192.168.49.10"), "metallb lacks endIp"},
+		{settings("default-storageclass", "images", inputs{}), "this addon has no setting"},
+		{settings("registry-creds", "dockerUser", "me"), "registry-creds lacks dockerServer, dockerPassword"},
+		{settings("registry-creds", "gcrCredentials", "/home/me/key.json"), "must be the JSON in the file"},
+		{inputs{"autoPauseInterval": 1, "addonSettings": inputs{"auto-pause": inputs{"interval": "2m"}}}, "addonSettings: contradicts autoPauseInterval"},
+		{inputs{"addons": list("nvidia-driver-installer"), "addonSettings": inputs{"registry-aliases": inputs{"images": inputs{"Pause": "a"}}}}, "would also change the addon nvidia-driver-installer"},
 		{inputs{"driver": "dokcer"}, `driver: .*did you mean "docker"`},
 		{inputs{"driver": "docker", "vmDriver": "podman"}, "vmDriver: contradicts driver"},
 		{inputs{"driver": "ssh"}, "sshIpAddress: is required"},
@@ -89,6 +115,8 @@ func TestClusterInputsThatAreAccepted(t *testing.T) {
 		{"vmDriver": "docker", "networkPlugin": "cni", "mount": true, "interactive": true, "output": "json", "enableDefaultCni": true},
 		{"wait": list("all", "apps_running"), "mountString": "/my data:/data:ro", "apiserverName": "minikubeCA"},
 		{"nodes": unknown, "staticIp": "192.168.200.200", "memory": 8, "force": unknown},
+		{"loadBalancer": true, "loadBalancerRange": unknown, "driver": "ssh", "sshIpAddress": "192.0.2.1"},
+		{"addonSettings": inputs{" MetalLB": inputs{"startIP": "192.168.49.9", "endIp": "192.168.49.8", "Images": inputs{"speaker": "a:1"}}, "ingress": nil}},
 		{"addons": property.New([]property.Value{unknown}), "clusterName": unknown},
 	} {
 		require.Empty(t, failures(t, plugin, clusterToken, given), given)
@@ -99,6 +127,32 @@ func TestAFailureNeverShowsASecret(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
 	refused := failures(t, plugin, clusterToken, inputs{"dockerEnv": fromPlain(list("KEY=$hunter22")).WithSecret(true)})
 	require.Regexp(t, `^: dockerEnv: "\[secret\]"`, refused)
+}
+
+func TestCredentialsAreSecretWhateverTheProgramSays(t *testing.T) {
+	plugin, _ := newPlugin(t, "")
+	login := inputs{"dockerServer": "a.test", "dockerUser": "me", "DockerPassword": "hunter22"}
+	given := properties(inputs{"clusterName": "dev", "addonSettings": inputs{"registry-creds": login}})
+	resp, err := plugin.Check(t.Context(), p.CheckRequest{Urn: urn("dev", clusterToken, "dev"), Inputs: given})
+	require.NoError(t, err)
+	require.Empty(t, resp.Failures)
+	require.Equal(t, []string{"hunter22"}, secretTexts(property.New(resp.Inputs), false))
+
+	refused := failures(t, plugin, clusterToken, settings("registry-creds", "dockerPasword", "hunter22"))
+	require.Regexp(t, `^: addonSettings: .*did you mean "dockerPassword"`, refused, "Pulumi would print a named property's value")
+	require.NotContains(t, refused, "hunter22")
+}
+
+func TestInputsWithNoEffectYetAreWarnedOf(t *testing.T) {
+	library := linked.Builtin()
+	for want, given := range map[string]inputs{
+		"set loadBalancer: true":                {"addons": list("metallb")},
+		"no effect while loadBalancer is false": {"loadBalancer": false, "loadBalancerRange": "192.168.49.8/30"},
+		"list it in addons":                     settings("ingress", "customCert", "a/b"),
+		`^\[\]$`:                                {"loadBalancer": true, "addonSettings": inputs{"metallb": inputs{"registries": inputs{"Speaker": "a.test"}}}},
+	} {
+		require.Regexp(t, want, fmt.Sprint(library.Check(given).Warnings))
+	}
 }
 
 func TestCheckedInputsHaveTheirSchemaTypes(t *testing.T) {

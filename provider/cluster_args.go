@@ -4,6 +4,7 @@ package provider
 
 // ClusterArgs are a cluster's inputs. Their descriptions are in internal/options.
 type ClusterArgs struct {
+	AddonSettings           any      `pulumi:"addonSettings,optional"`
 	Addons                  []string `pulumi:"addons,optional"`
 	ApiserverIps            []string `pulumi:"apiserverIps,optional"`
 	ApiserverName           *string  `pulumi:"apiserverName,optional"`
@@ -64,6 +65,8 @@ type ClusterArgs struct {
 	KvmNumaCount            *int     `pulumi:"kvmNumaCount,optional"`
 	KvmQemuUri              *string  `pulumi:"kvmQemuUri,optional"`
 	ListenAddress           *string  `pulumi:"listenAddress,optional"`
+	LoadBalancer            *bool    `pulumi:"loadBalancer,optional"`
+	LoadBalancerRange       *string  `pulumi:"loadBalancerRange,optional"`
 	Memory                  any      `pulumi:"memory,optional"`
 	Mount                   *bool    `pulumi:"mount,optional"`
 	Mount9pVersion          *string  `pulumi:"mount9pVersion,optional"`

@@ -62,8 +62,8 @@ func checkFailures(ctx context.Context, problems []options.Problem) []p.CheckFai
 	failures := make([]p.CheckFailure, len(problems))
 	for i, problem := range problems {
 		failures[i] = p.CheckFailure(problem)
-		// Pulumi prints the value of a failing property, secret or not.
-		if c.inputs.Get(problem.Property).HasSecrets() {
+		// Pulumi prints the value of a failing property, secret or not. A misspelt credential has no mark.
+		if c.inputs.Get(problem.Property).HasSecrets() || problem.Property == options.AddonSettings {
 			failures[i] = p.CheckFailure{Reason: problem.Property + ": " + redact(problem.Reason)}
 		}
 	}

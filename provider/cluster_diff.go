@@ -124,7 +124,7 @@ func planOf(ctx context.Context, manager *cluster.Manager, c *cluster.Cluster, o
 	if err != nil {
 		return nil, err
 	}
-	return plan, c.CheckRefit(ctx, plan, &kept)
+	return plan, c.CheckPlan(ctx, plan, &kept)
 }
 
 // outdated reports whether the stored outputs need an update. Readiness that nobody waited for

@@ -17,6 +17,7 @@ var echoed = map[string][]string{
 	clusterToken:  onlyIn[ClusterArgs, ClusterState](),
 	nodePoolToken: onlyIn[NodePoolArgs, NodePoolState](),
 	imageToken:    onlyIn[ImageArgs, ImageState](),
+	forwardToken:  onlyIn[ForwardArgs, ForwardState](),
 }
 
 func onlyIn[Args, State any]() []string {

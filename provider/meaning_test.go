@@ -65,6 +65,16 @@ var spellings = map[string]func(t *rapid.T, n int) any{
 		}
 		return strings.Join(gates, ",")
 	},
+	"loadBalancerRange": func(t *rapid.T, n int) any {
+		first, last := fmt.Sprint("192.168.49.", n*8), fmt.Sprint("192.168.49.", n*8+7)
+		return typed(t, pick(t, first+"-"+last, last+" - "+first, first+"/29", last+"/29"))
+	},
+	"addonSettings": func(t *rapid.T, n int) any {
+		return inputs{
+			typed(t, "registry-aliases"): inputs{typed(t, "aliases"): subset(t, n, "a.test", pick(t, "b.test", "B.Test"))},
+			typed(t, "metallb"):          inputs{"registries": inputs{typed(t, "Speaker"): fmt.Sprint(pick(t, "", "https://"), "m.test/", n/4, pick(t, "", "/"))}},
+		}
+	},
 	"imageRepository": func(t *rapid.T, n int) any {
 		return typed(t, fmt.Sprintf("%sregistry.test/k%d%s", pick(t, "", "https://"), n, pick(t, "", "/")))
 	},

@@ -1,6 +1,11 @@
 package provider
 
 import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
@@ -78,4 +83,32 @@ func markAsSecret(outputs property.Map, names []string) property.Map {
 		}
 	}
 	return outputs
+}
+
+// withNumbers reads the named inputs as numbers where configuration has given them as text.
+func withNumbers(inputs property.Map, names ...string) property.Map {
+	for _, name := range names {
+		if value := inputs.Get(name); value.IsString() {
+			if number, err := strconv.Atoi(strings.TrimSpace(value.AsString())); err == nil {
+				inputs = inputs.Set(name, property.WithGoValue(value, float64(number)))
+			}
+		}
+	}
+	return inputs
+}
+
+// markCredentials makes the credentials in a cluster's addonSettings secret, whether the program did or not.
+func markCredentials(inputs property.Map) property.Map {
+	addons := inputs.Get(options.AddonSettings)
+	if !addons.IsMap() {
+		return inputs
+	}
+	marked := addons.AsMap()
+	for addon, settings := range marked.All {
+		if settings.IsMap() {
+			credentials := slices.DeleteFunc(slices.Collect(maps.Keys(settings.AsMap().AsMap())), func(name string) bool { return !options.IsCredential(name) })
+			marked = marked.Set(addon, property.WithGoValue(settings, markAsSecret(settings.AsMap(), credentials)))
+		}
+	}
+	return inputs.Set(options.AddonSettings, property.WithGoValue(addons, marked))
 }

@@ -18,6 +18,7 @@ const (
 	clusterToken    = "minikube:index:Cluster"
 	nodePoolToken   = "minikube:index:NodePool"
 	imageToken      = "minikube:index:Image"
+	forwardToken    = "minikube:index:Forward"
 	getClusterToken = "minikube:index:getCluster"
 )
 
@@ -45,7 +46,7 @@ func New() (p.Provider, error) {
 		}).
 		WithModuleMap(map[tokens.ModuleName]tokens.ModuleName{"provider": "index"}).
 		WithConfig(infer.Config(config)).
-		WithResources(infer.Resource(clusters), infer.Resource(&NodePool{config}), infer.Resource(&Image{config})).
+		WithResources(infer.Resource(clusters), infer.Resource(&NodePool{config}), infer.Resource(&Image{config}), infer.Resource(&Forward{config})).
 		WithFunctions(infer.Function(&GetCluster{config}), infer.Function(&GetCapabilities{})).
 		Build()
 	if err != nil {

@@ -59,6 +59,10 @@ func describeOptions(spec *schema.PackageSpec) {
 		input.TypeSpec = optionType(options.Named(name), input.TypeSpec)
 		spec.Resources[nodePoolToken].InputProperties[name] = input
 	}
+	port := spec.Resources[forwardToken].InputProperties["port"]
+	port.TypeSpec = numberOrText("integer")
+	spec.Resources[forwardToken].InputProperties["port"] = port
+	addAddonSettings(spec)
 	addEnum(spec, "Driver", "What a cluster's nodes run on.", options.Drivers)
 	addEnum(spec, "ContainerRuntime", "What runs the pods inside a node.", options.Runtimes)
 	addEnum(spec, "WaitComponent", "A part of a cluster that `pulumi up` can wait for.", library.WaitChoices())
@@ -72,9 +76,11 @@ func describeOptions(spec *schema.PackageSpec) {
 func optionType(o *options.Option, inferred schema.TypeSpec) schema.TypeSpec {
 	switch {
 	case o.Syntax.Type == options.Amount:
-		return schema.TypeSpec{OneOf: []schema.TypeSpec{{Type: "integer"}, {Type: "string"}}}
+		return numberOrText("integer")
 	case o.Syntax.Type == options.Duration:
-		return schema.TypeSpec{OneOf: []schema.TypeSpec{{Type: "number"}, {Type: "string"}}}
+		return numberOrText("number")
+	case o.Syntax.Type == options.ByAddon:
+		return schema.TypeSpec{Type: "object", AdditionalProperties: &schema.TypeSpec{Ref: "#/types/" + addonSettingsToken}}
 	case o.Syntax.Enum == "":
 		return inferred
 	case o.Syntax.Type == options.List:
@@ -82,6 +88,31 @@ func optionType(o *options.Option, inferred schema.TypeSpec) schema.TypeSpec {
 		return schema.TypeSpec{Type: "array", Items: &entry}
 	}
 	return openEnum(o.Syntax.Enum)
+}
+
+func numberOrText(number string) schema.TypeSpec {
+	return schema.TypeSpec{OneOf: []schema.TypeSpec{{Type: number}, {Type: "string"}}}
+}
+
+const addonSettingsToken = "minikube:index:AddonSettings"
+
+func addAddonSettings(spec *schema.PackageSpec) {
+	text := schema.TypeSpec{Type: "string"}
+	byImage := schema.TypeSpec{Type: "object", AdditionalProperties: &text}
+	properties := map[string]schema.PropertySpec{
+		options.ImagesSetting:     {TypeSpec: byImage, Description: "Images in place of the addon's own, by the names that the addon has for them."},
+		options.RegistriesSetting: {TypeSpec: byImage, Description: "Registries to take its images from, by the same names."},
+	}
+	for _, setting := range options.Settings {
+		property := schema.PropertySpec{TypeSpec: text, Secret: setting.Secret, Description: "For `" + setting.Addon + "`. " + setting.Doc}
+		if setting.List {
+			property.TypeSpec = schema.TypeSpec{Type: "array", Items: &text}
+		}
+		properties[setting.Name] = property
+	}
+	spec.Types[addonSettingsToken] = schema.ComplexTypeSpec{ObjectTypeSpec: schema.ObjectTypeSpec{
+		Type: "object", Description: "One addon's images, registries and own settings.", Properties: properties,
+	}}
 }
 
 // openEnum offers the usual values in an editor, and still takes a string from configuration.

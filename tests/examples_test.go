@@ -197,7 +197,7 @@ func TestE2EDemo(t *testing.T) {
 	printed := h.run("env", pathWithoutMinikube(), "bash", demo, "up")
 	require.Regexp(t, `(?s)The workload answers:.*(hello|nginx)`, printed)
 	cluster := regexp.MustCompile(`--context (\S+) get pods`).FindStringSubmatch(printed)[1]
-	h.requireAnswers(cluster, 1)
+	require.Regexp(t, "hello|nginx", page(regexp.MustCompile(`http://\S+$`).FindString(printed)))
 	h.run("bash", demo, "down")
 	h.requireGone(cluster)
 }

@@ -72,7 +72,7 @@ func newHost(t *testing.T, env ...string) *host {
 		// Whatever a failed test left would block the next one's node.
 		profiles, _ := os.ReadDir(filepath.Join(h.home, "profiles"))
 		for _, profile := range profiles {
-			_, _ = h.try("sh", "-c", `docker ps -aq --filter "name=^/?$1(-m[0-9]+)?$" | xargs docker rm -fv; minikube delete -p "$1"`, "sh", profile.Name())
+			_, _ = h.try("sh", "-c", `docker ps -aq --filter "name=^/?$1(-m[0-9]+|_forward_.*)?$" | xargs docker rm -fv; minikube delete -p "$1"`, "sh", profile.Name())
 		}
 		kept, _ := filepath.Glob(filepath.Join(h.home, "set-aside", "*"))
 		for _, folder := range kept {

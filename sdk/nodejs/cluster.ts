@@ -95,6 +95,10 @@ export class Cluster extends pulumi.CustomResource {
     /**
      * The input of that name, as given.
      */
+    declare public readonly addonSettings: pulumi.Output<{[key: string]: outputs.AddonSettings} | undefined>;
+    /**
+     * The input of that name, as given.
+     */
     declare public readonly addons: pulumi.Output<string[] | undefined>;
     /**
      * The input of that name, as given.
@@ -373,6 +377,14 @@ export class Cluster extends pulumi.CustomResource {
      */
     declare public readonly listenAddress: pulumi.Output<string | undefined>;
     /**
+     * The input of that name, as given.
+     */
+    declare public readonly loadBalancer: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly loadBalancerRange: pulumi.Output<string | undefined>;
+    /**
      * The user and the machine that have the cluster, as `USER@HOST`.
      */
     declare public /*out*/ readonly location: pulumi.Output<string | undefined>;
@@ -596,6 +608,7 @@ export class Cluster extends pulumi.CustomResource {
         let resourceInputs: pulumi.Inputs = {};
         opts = opts || {};
         if (!opts.id) {
+            resourceInputs["addonSettings"] = args?.addonSettings;
             resourceInputs["addons"] = args?.addons;
             resourceInputs["apiserverIps"] = args?.apiserverIps;
             resourceInputs["apiserverName"] = args?.apiserverName;
@@ -656,6 +669,8 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["kvmNumaCount"] = args?.kvmNumaCount;
             resourceInputs["kvmQemuUri"] = args?.kvmQemuUri;
             resourceInputs["listenAddress"] = args?.listenAddress;
+            resourceInputs["loadBalancer"] = args?.loadBalancer;
+            resourceInputs["loadBalancerRange"] = args?.loadBalancerRange;
             resourceInputs["memory"] = args?.memory;
             resourceInputs["mount"] = args?.mount;
             resourceInputs["mount9pVersion"] = args?.mount9pVersion;
@@ -717,6 +732,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["status"] = undefined /*out*/;
             resourceInputs["upgradedFrom"] = undefined /*out*/;
         } else {
+            resourceInputs["addonSettings"] = undefined /*out*/;
             resourceInputs["addons"] = undefined /*out*/;
             resourceInputs["apiserverIps"] = undefined /*out*/;
             resourceInputs["apiserverName"] = undefined /*out*/;
@@ -786,6 +802,8 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["kvmNumaCount"] = undefined /*out*/;
             resourceInputs["kvmQemuUri"] = undefined /*out*/;
             resourceInputs["listenAddress"] = undefined /*out*/;
+            resourceInputs["loadBalancer"] = undefined /*out*/;
+            resourceInputs["loadBalancerRange"] = undefined /*out*/;
             resourceInputs["location"] = undefined /*out*/;
             resourceInputs["memory"] = undefined /*out*/;
             resourceInputs["minikubeHome"] = undefined /*out*/;
@@ -849,6 +867,10 @@ export class Cluster extends pulumi.CustomResource {
  * The set of arguments for constructing a Cluster resource.
  */
 export interface ClusterArgs {
+    /**
+     * Each addon's images, registries and own settings, by the addon's name. It enables no addon: list those in `addons`. A change applies in place.
+     */
+    addonSettings?: pulumi.Input<{[key: string]: pulumi.Input<inputs.AddonSettingsArgs>} | undefined>;
     /**
      * Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables it; addons enabled by hand are left alone. A change applies in place.
      */
@@ -1093,6 +1115,14 @@ export interface ClusterArgs {
      * The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
      */
     listenAddress?: pulumi.Input<string | undefined>;
+    /**
+     * Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
+     */
+    loadBalancer?: pulumi.Input<boolean | undefined>;
+    /**
+     * The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
+     */
+    loadBalancerRange?: pulumi.Input<string | undefined>;
     /**
      * Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
      */

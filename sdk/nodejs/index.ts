@@ -10,6 +10,11 @@ export type Cluster = import("./cluster").Cluster;
 export const Cluster: typeof import("./cluster").Cluster = null as any;
 utilities.lazyLoad(exports, ["Cluster"], () => require("./cluster"));
 
+export { ForwardArgs } from "./forward";
+export type Forward = import("./forward").Forward;
+export const Forward: typeof import("./forward").Forward = null as any;
+utilities.lazyLoad(exports, ["Forward"], () => require("./forward"));
+
 export { GetCapabilitiesArgs, GetCapabilitiesResult } from "./getCapabilities";
 export const getCapabilities: typeof import("./getCapabilities").getCapabilities = null as any;
 export const getCapabilitiesOutput: typeof import("./getCapabilities").getCapabilitiesOutput = null as any;
@@ -54,6 +59,8 @@ const _module = {
         switch (type) {
             case "minikube:index:Cluster":
                 return new Cluster(name, <any>undefined, { urn })
+            case "minikube:index:Forward":
+                return new Forward(name, <any>undefined, { urn })
             case "minikube:index:Image":
                 return new Image(name, <any>undefined, { urn })
             case "minikube:index:NodePool":

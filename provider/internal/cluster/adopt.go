@@ -40,9 +40,19 @@ func (m *Manager) Inputs(ctx context.Context, c *Cluster) options.Values {
 		values[options.KubernetesVersion] = options.Value{c.Version}
 	}
 	for _, addon := range m.Library.Addons {
-		if c.Config.Addons[addon] && !slices.Contains(defaultAddons(), addon) {
+		implied := addon == options.BalancerAddon && c.Record.Balancer != nil
+		if c.Config.Addons[addon] && !slices.Contains(defaultAddons(), addon) && !implied {
 			values[options.Addons] = append(values[options.Addons], addon)
 		}
+	}
+	// What was configured with the CLI is left out, so that no later update takes it away.
+	if record := c.Record.Balancer; record != nil {
+		if values[options.LoadBalancer] = (options.Value{"true"}); record.Declared != "" {
+			values[options.LoadBalancerRange] = options.Value{record.Declared}
+		}
+	}
+	if settings := c.heldSettings(c.Record.AddonSettings); settings != nil {
+		values[options.AddonSettings] = settings
 	}
 	return values
 }

@@ -62,6 +62,8 @@ type Cluster struct {
 	// api is set once the API server has answered, and health is its last answer.
 	api    *kube.Client
 	health *kube.Health
+	// lacksBalancer is set when it has a load balancer, and a part of that is gone.
+	lacksBalancer bool
 
 	visit
 }

@@ -19,6 +19,7 @@ func converge(ctx context.Context, s *starter, plan *Plan, addons addonChange) e
 			len(c.members()) != values.NodeCount() || len(c.Record.Joiners)+len(c.Record.Unstarted)+len(c.nodesIn(job.Removed)) > 0
 	}
 	return inOrder(ctx,
+		local(addons.stageSettings),
 		c.keepNewContainers,
 		work.limit,
 		provided(needsRunning,
@@ -31,6 +32,8 @@ func converge(ctx context.Context, s *starter, plan *Plan, addons addonChange) e
 			provided(func() bool { return recertify || c.needsStart(values) || len(c.Record.Unstarted) > 0 }, s.start),
 			local(c.settleVersion),
 			members.repair,
+			// A further node may need an address that the old range holds.
+			provided(func() bool { return len(c.members()) < values.NodeCount() }, addons.assignRange),
 			members.resizeTo(values.NodeCount()),
 			c.retireRegistries,
 			when(c.isPending(options.DisableCorednsLog) && c.HasKubernetes(), c.setDNSLog),
@@ -75,6 +78,9 @@ func (s *starter) confirmUsable(ctx context.Context) error {
 		return err
 	}
 	s.shortcuts.Tidy(ctx, c.target())
+	if err := s.awaitBalancer(ctx); err != nil {
+		return err
+	}
 	c.Status, c.Trouble = Running, ""
 	c.log.Notef("the cluster is usable")
 	return nil

@@ -34,12 +34,18 @@ func (m *Manager) drift(c *Cluster, next *options.Parsed) string {
 	case c.Access != nil && !m.kubeconfig.Has(c.Name, c.contextServer()):
 		return "its context is missing from the kubeconfig, or out of date"
 	}
-	for _, addon := range values[options.Addons] {
+	if slices.ContainsFunc([]string{options.AddonSettings, options.LoadBalancer, options.LoadBalancerRange}, func(name string) bool { return next.Unknown[name] }) {
+		return ""
+	}
+	for _, addon := range values.ListedAddons() {
 		if !c.Config.Addons[addon] {
 			return fmt.Sprintf("the addon %s is disabled", addon)
 		}
 	}
-	return ""
+	if addons := c.departedSettings(values[options.AddonSettings].Settings()); addons != nil {
+		return fmt.Sprintf("the addon %s has other settings", addons[0])
+	}
+	return c.balancerDrift(values)
 }
 
 // needsStart reports whether a cluster that should run falls short of what wait asks for.
@@ -62,6 +68,9 @@ func (c *Cluster) KeepIgnored(values options.Values, ignored []string) options.V
 	}
 	if ignores(options.Addons) {
 		kept[options.Addons] = slices.DeleteFunc(slices.Clone(values[options.Addons]), func(addon string) bool { return !c.Config.Addons[addon] })
+	}
+	if ignores(options.AddonSettings) {
+		kept[options.AddonSettings] = c.heldSettings(values[options.AddonSettings])
 	}
 	if ignores(options.Nodes) {
 		kept[options.Nodes] = options.Value{strconv.Itoa(len(c.members()))}

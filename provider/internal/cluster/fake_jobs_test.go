@@ -101,7 +101,7 @@ func (w *fakeWorker) setAddons(names []string, enabled bool) error {
 			if !w.f.answers(w.Name) {
 				return errNoAnswer
 			}
-			w.f.setAddon(w.Name, name, enabled)
+			w.f.setAddon(w.Profile, name, enabled)
 			return nil
 		})
 		if err != nil {

@@ -15,10 +15,12 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	k8stesting "k8s.io/client-go/testing"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kubeconfig"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 var (
@@ -82,6 +84,11 @@ func (f *fake) answers(cluster string) bool {
 
 // serve adds the one field selector that a drain depends on, which client-go's fake would ignore.
 func (p *fakeControlPlane) serve(action k8stesting.Action) (runtime.Object, error) {
+	if action.GetNamespace() == linked.BalancerNamespace {
+		if handled, answer, err := p.balancer.serve(action); handled {
+			return answer, err
+		}
+	}
 	_, answer, err := k8stesting.ObjectReaction(p.etcd)(action)
 	if pods, ok := answer.(*corev1.PodList); ok {
 		if node, selected := action.(k8stesting.ListAction).GetListRestrictions().Fields.RequiresExactMatch("spec.nodeName"); selected {
@@ -132,8 +139,14 @@ func (p *fakeControlPlane) nodes() []corev1.Node {
 	return found.(*corev1.NodeList).Items
 }
 
-func (f *fake) setAddon(cluster, name string, enabled bool) {
-	plane := f.controlPlane(cluster)
+func (f *fake) setAddon(p *home.Profile, name string, enabled bool) {
+	cluster, plane := p.Name, f.controlPlane(p.Name)
+	if name == options.BalancerAddon {
+		plane.balancer.apply(p, enabled)
+	}
+	if name == "metrics-server" {
+		plane.metricsImage = p.Config.CustomAddonImages["MetricsServer"]
+	}
 	if plane.addons[name] = true; !enabled {
 		delete(plane.addons, name)
 	}

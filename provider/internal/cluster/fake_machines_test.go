@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"k8s.io/minikube/pkg/minikube/config"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
@@ -64,6 +66,16 @@ func (c *fakeContainers) ours(all map[string]*fakeNode) map[string]fakeNode {
 		}
 	}
 	return found
+}
+
+func (*fakeContainers) Engine() *container.Client { return nil }
+
+func (c *fakeContainers) Network(context.Context) (network *container.Network, err error) {
+	err = c.f.ask("inspect network", func() error {
+		network = &container.Network{Name: c.Name, Subnet: netip.MustParsePrefix("192.168.49.0/24"), Gateway: netip.MustParseAddr("192.168.49.1")}
+		return nil
+	})
+	return network, err
 }
 
 func (c *fakeContainers) Traits() machines.Traits {

@@ -208,7 +208,7 @@ func (w *fakeWorker) startAddons() error {
 	}
 	for name, enabled := range w.Config.Addons {
 		if enabled {
-			w.f.setAddon(w.Name, name, true)
+			w.f.setAddon(w.Profile, name, true)
 		}
 	}
 	return w.saveConfig()

@@ -88,6 +88,9 @@ type fakeControlPlane struct {
 	saved, applied kubeSettings
 	serverNames    []string
 	addons         map[string]bool
+	balancer       fakeBalancer
+	// metricsImage is the one that the metrics-server addon was last applied with.
+	metricsImage string
 }
 
 // kubeSettings are those that take a restart.

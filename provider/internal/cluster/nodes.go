@@ -73,6 +73,9 @@ func (s nodeSet) add(ctx context.Context) error {
 	if c.stateOf(n) != job.Missing || home.Exists(c.Home.ProfilePath(machine)) {
 		return fmt.Errorf("%w: the next node would be %q, which exists; remove it", machines.ErrTaken, machine)
 	}
+	if err := c.checkNodeAddress(n); err != nil {
+		return err
+	}
 	j := job.Job{Kind: job.StartNode, Node: &n}
 	c.Record.Joiners = union(c.Record.Joiners, []string{machine})
 	c.Config.Nodes = append(c.Config.Nodes, n)

@@ -107,6 +107,7 @@ func (c *Cluster) examine(ctx context.Context) (err error) {
 		c.Trouble = "its API server does not answer: " + silence.Error()
 	default:
 		c.Trouble = c.unusable(c.members())
+		c.lacksBalancer = c.Record.Balancer != nil && c.api.LacksBalancer(ctx)
 	}
 	if c.Trouble == "" {
 		c.Status = Running

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -73,6 +74,14 @@ func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*P
 	}
 	plan.Drift = m.drift(c, next)
 	return plan, cmp.Or(refusal, c.checkLostControlPlanes())
+}
+
+// CheckPlan refuses a change in place that is already known to fail on this host.
+func (c *Cluster) CheckPlan(ctx context.Context, plan *Plan, next *options.Parsed) error {
+	if plan.Needs(options.Replace) {
+		return nil
+	}
+	return errors.Join(c.checkRefit(ctx, plan, next), c.checkBalancer(ctx, next))
 }
 
 // worstChange is the most that a value not known yet could need, so that no replacement comes

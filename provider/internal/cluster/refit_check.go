@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"net"
 	"slices"
 	"strconv"
 	"syscall"
@@ -14,16 +12,13 @@ import (
 	"github.com/docker/go-connections/nat"
 	"k8s.io/minikube/pkg/drivers/kic/oci"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
-// CheckRefit refuses a change in place that is already known to fail on this host.
-func (c *Cluster) CheckRefit(ctx context.Context, plan *Plan, next *options.Parsed) error {
-	if plan.Needs(options.Replace) {
-		return nil
-	}
+func (c *Cluster) checkRefit(ctx context.Context, plan *Plan, next *options.Parsed) error {
 	var refusals []error
 	for _, name := range slices.Sorted(maps.Keys(plan.Changes)) {
 		if value := next.Values[name]; value != nil && c.refitOf(options.Named(name)) != 0 {
@@ -47,7 +42,7 @@ func (c *Cluster) checkValue(ctx context.Context, name string, value options.Val
 			return c.checkPorts(value)
 		}
 	case name == options.ListenAddress && local:
-		if errors.Is(tryPort("tcp", value.String(), "0"), syscall.EADDRNOTAVAIL) {
+		if errors.Is(container.TryPort("tcp", value.String(), "0"), syscall.EADDRNOTAVAIL) {
 			return fmt.Errorf("this host does not have the address %s; give one of its own, or 0.0.0.0", value)
 		}
 	case name == options.MountString && local:
@@ -73,7 +68,7 @@ func (c *Cluster) checkPorts(specs []string) error {
 		if _, held := ours[port]; held {
 			continue
 		}
-		if err := tryPort(port.Proto(), address, port.Port()); errors.Is(err, syscall.EADDRINUSE) {
+		if err := container.TryPort(port.Proto(), address, port.Port()); errors.Is(err, syscall.EADDRINUSE) {
 			return fmt.Errorf("the host's port %s is in use; free it, or choose another", port)
 		} else if errors.Is(err, syscall.EADDRNOTAVAIL) {
 			return fmt.Errorf("this host does not have the address %s; give one of its own", address)
@@ -96,19 +91,6 @@ func hostPorts(specs []string) map[nat.Port]string {
 	return ports
 }
 
-func tryPort(protocol, address, port string) (err error) {
-	var socket io.Closer
-	if protocol == "udp" {
-		socket, err = net.ListenPacket(protocol, net.JoinHostPort(address, port))
-	} else {
-		socket, err = net.Listen("tcp", net.JoinHostPort(address, port))
-	}
-	if err != nil {
-		return err
-	}
-	return socket.Close()
-}
-
 // CheckPoolSize refuses a new size that is more than the host has.
 func (c *Cluster) CheckPoolSize(ctx context.Context, pool Pool) error {
 	cpus, memory := c.Resized(pool)
@@ -118,7 +100,7 @@ func (c *Cluster) CheckPoolSize(ctx context.Context, pool Pool) error {
 			plan.Changes[name] = options.Live
 		}
 	}
-	return c.CheckRefit(ctx, plan, &options.Parsed{Values: options.Values{options.Cpus: pool.CPUs, options.Memory: pool.Memory}})
+	return c.checkRefit(ctx, plan, &options.Parsed{Values: options.Values{options.Cpus: pool.CPUs, options.Memory: pool.Memory}})
 }
 
 // checkLostControlPlanes fails for an HA cluster that has lost a control plane's manifests with its

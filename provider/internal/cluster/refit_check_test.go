@@ -25,7 +25,7 @@ func checkRefit(t *testing.T, c *Cluster, old, next inputs) error {
 	parsed := parse(t, c.manager, next)
 	plan, err := c.manager.Plan(c, parse(t, c.manager, old).Values, parsed)
 	require.NoError(t, err)
-	return c.CheckRefit(t.Context(), plan, parsed)
+	return c.CheckPlan(t.Context(), plan, parsed)
 }
 
 func clusterOnHost(t *testing.T, m *Manager, given inputs, local bool) *Cluster {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
-	"strings"
 
 	"k8s.io/minikube/pkg/minikube/driver"
 
@@ -100,12 +99,7 @@ func sharesAddress(old *Cluster, values options.Values) bool {
 		return values[options.SshIpAddress].String() == old.Config.SSHIPAddress
 	}
 	address, _ := netip.ParseAddr(old.Config.Nodes[0].IP)
-	wanted := cmp.Or(values[options.StaticIp].String(), values[options.Subnet].String())
-	if !strings.Contains(wanted, "/") {
-		wanted += "/24"
-	}
-	subnet, _ := netip.ParsePrefix(wanted)
-	return old.machines.Volumes() != nil && subnet.Contains(address)
+	return old.machines.Volumes() != nil && options.NodeNetwork(values[options.StaticIp], values[options.Subnet]).Contains(address)
 }
 
 // runsApartFrom reports whether one of the two is on another host. On one host they compete for

@@ -137,7 +137,14 @@ func (s *stack) requireConverged() {
 
 	if values.Running() {
 		s.requireNodes(plane, values)
-		require.Equal(t, union(values[options.Addons], defaultAddons()), slices.Sorted(maps.Keys(plane.addons)))
+		require.Equal(t, union(values.ListedAddons(), defaultAddons()), slices.Sorted(maps.Keys(plane.addons)))
+		require.Equal(t, values[options.LoadBalancer].Bool(), plane.balancer.loaded.IsValid(), "the load balancer has a range")
+		if declared := values[options.LoadBalancerRange]; declared != nil {
+			require.Equal(t, declared.Range(), plane.balancer.loaded)
+		}
+		if plane.addons["metrics-server"] {
+			require.Equal(t, values[options.AddonSettings].Settings()["metrics-server.images.MetricsServer"], plane.metricsImage)
+		}
 		require.NotNil(t, plane.pod(linked.Provisioner), "the provisioner's pod")
 		require.Contains(t, s.userKubeconfig().Contexts, name)
 	} else { // what else a stopped cluster lacks waits for its next start

@@ -107,7 +107,7 @@ func (s *stack) diffCluster(c *Cluster) (action, error) {
 	next := &options.Parsed{Values: c.KeepIgnored(s.values(), s.ignored)}
 	plan, err := c.manager.Plan(c, c.KeepIgnored(s.cluster.values, s.ignored), next)
 	if err == nil {
-		err = c.CheckRefit(s.t.Context(), plan, next)
+		err = c.CheckPlan(s.t.Context(), plan, next)
 	}
 	switch {
 	case err != nil:

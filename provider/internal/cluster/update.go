@@ -42,7 +42,7 @@ func (c *Cluster) update(ctx context.Context, old options.Values, request Reques
 	if plan.Drift == "" && !plan.Needs(options.Live) && !plan.Needs(options.Restart) {
 		return c.saveRecord()
 	}
-	if err := c.CheckRefit(ctx, plan, next); err != nil {
+	if err := c.CheckPlan(ctx, plan, next); err != nil {
 		return err
 	}
 	if c.Access != nil {
@@ -99,7 +99,7 @@ func (m *Manager) stage(ctx context.Context, c *Cluster, plan *Plan, old, values
 		}
 		c.Record.Pending = append(c.Record.Pending, name)
 	}
-	c.Record.Addons = union(c.Record.Addons, old[options.Addons])
+	c.Record.Addons = union(c.Record.Addons, old.ListedAddons())
 	// The record goes first: a pending option that is not in the profile yet is only staged again.
 	if err := c.saveRecord(); err != nil {
 		return err

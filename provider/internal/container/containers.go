@@ -22,16 +22,19 @@ import (
 type Container struct {
 	ID   string `json:"Id"`
 	Name string
+	// Image is its image's ID.
+	Image string
 	// Path is the program that it runs.
 	Path  string
 	State struct {
-		Running, Paused bool
-		StartedAt       time.Time
+		Running, Paused, Restarting bool
+		StartedAt                   time.Time
 	}
 	Config          struct{ Labels map[string]string }
 	HostConfig      struct{ Memory, NanoCpus int64 }
 	NetworkSettings struct {
-		Ports map[string][]struct{ HostPort string }
+		Ports    map[string][]struct{ HostPort string }
+		Networks map[string]Endpoint
 	}
 }
 
@@ -54,6 +57,13 @@ func (c *Container) HostPort(port string) string {
 // Named returns the containers whose whole name matches a regular expression, by name.
 func (c Client) Named(ctx context.Context, pattern string) (map[string]*Container, error) {
 	return c.find(ctx, "name=^/?"+pattern+"$")
+}
+
+// Labelled returns the containers whose label has that value, by name.
+func (c Client) Labelled(ctx context.Context, label, value string) (map[string]*Container, error) {
+	found, err := c.find(ctx, "label="+label+"="+value)
+	maps.DeleteFunc(found, func(_ string, one *Container) bool { return one.Config.Labels[label] != value })
+	return found, err
 }
 
 // Mounting returns the containers that use a volume, by name.

@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 
+	"go4.org/netipx"
+
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -68,6 +70,12 @@ type Record struct {
 	Addons []string `json:"addons,omitempty"`
 	// Disabling are addons that may be off although the profile has them as on.
 	Disabling []string `json:"disabling,omitempty"`
+	// AddonSettings are the keys of the settings that we made, never their values.
+	AddonSettings []string `json:"addonSettings,omitempty"`
+	// StaleAddons may run with other settings than the declared ones.
+	StaleAddons []string `json:"staleAddons,omitempty"`
+	// Balancer is set while Services may have addresses that we gave.
+	Balancer *BalancerRecord `json:"balancer,omitempty"`
 	// StartArgs are the flags that minikube needs again with every start of a node.
 	StartArgs []string `json:"startArgs,omitempty"`
 	// Daemon identifies the Docker engine that has the containers.
@@ -105,6 +113,13 @@ func (h Home) loadRecord(name string) (*Record, error) {
 		r.Joiners = append(r.Joiners, r.Joining)
 	}
 	return &r.Record, nil
+}
+
+// BalancerRecord holds the addresses of loadBalancer.
+type BalancerRecord struct {
+	Range netipx.IPRange `json:"range"`
+	// Declared is the loadBalancerRange that Range comes from, or "" when we chose it.
+	Declared string `json:"declared,omitempty"`
 }
 
 // PoolRecord is a pool as it was last declared.

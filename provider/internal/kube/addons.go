@@ -1,15 +1,17 @@
 package kube
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/minikube/pkg/minikube/assets"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
@@ -20,20 +22,15 @@ func (c *Client) LacksProvisioner(ctx context.Context) bool {
 	return apierrors.IsNotFound(err)
 }
 
-// fromAddons reports whether a pod runs an image of one of the addons.
-func fromAddons(pod corev1.PodSpec, addons []string) bool {
-	return slices.ContainsFunc(addons, func(name string) bool {
-		for _, image := range assets.Addons[name].Images {
-			if slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool { return strings.HasSuffix(c.Image, image) }) {
-				return true
-			}
-		}
-		return false
+// runsAny reports whether a pod runs one of the images, from whichever registry.
+func runsAny(pod corev1.PodSpec, images []string) bool {
+	return slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool {
+		return slices.ContainsFunc(images, func(image string) bool { return strings.HasSuffix(c.Image, image) })
 	})
 }
 
-// StuckPod returns a clause about a pod of the addons that is not running, or "".
-func (c *Client) StuckPod(ctx context.Context, h *Health, addons []string) string {
+// StuckPod returns a clause about a pod with one of the images that is not running, or "".
+func (c *Client) StuckPod(ctx context.Context, h *Health, images []string) string {
 	ctx, cancel := context.WithTimeout(ctx, ProbeTimeout)
 	defer cancel()
 	pods, err := c.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "status.phase!=Succeeded"})
@@ -41,23 +38,23 @@ func (c *Client) StuckPod(ctx context.Context, h *Health, addons []string) strin
 		return ""
 	}
 	for i := range pods.Items {
-		if pod := &pods.Items[i]; fromAddons(pod.Spec, addons) && !h.Serving(pod) {
+		if pod := &pods.Items[i]; runsAny(pod.Spec, images) && !h.Serving(pod) {
 			return ": " + podTrouble(pod)
 		}
 	}
 	return ""
 }
 
-// AddonTrouble names a Deployment or a DaemonSet of the addons that is not available, or is "".
-func (c *Client) AddonTrouble(ctx context.Context, h *Health, addons []string) string {
+// AddonTrouble names a Deployment or a DaemonSet with one of the images that is not available, or is "".
+func (c *Client) AddonTrouble(ctx context.Context, h *Health, images []string) string {
 	apps := c.AppsV1()
 	deployments, err := apps.Deployments("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err.Error()
 	}
 	for _, d := range deployments.Items {
-		if fromAddons(d.Spec.Template.Spec, addons) && d.Status.AvailableReplicas < *d.Spec.Replicas {
-			return fmt.Sprintf("the Deployment %s of an addon is not available%s", d.Name, c.StuckPod(ctx, h, addons))
+		if runsAny(d.Spec.Template.Spec, images) && !rolledOut(&d) {
+			return fmt.Sprintf("the Deployment %s of an addon is not available%s", d.Name, c.StuckPod(ctx, h, images))
 		}
 	}
 	daemonSets, err := apps.DaemonSets("").List(ctx, metav1.ListOptions{})
@@ -65,9 +62,33 @@ func (c *Client) AddonTrouble(ctx context.Context, h *Health, addons []string) s
 		return err.Error()
 	}
 	for _, d := range daemonSets.Items {
-		if fromAddons(d.Spec.Template.Spec, addons) && (d.Status.ObservedGeneration < d.Generation || d.Status.NumberUnavailable > 0) {
-			return fmt.Sprintf("the DaemonSet %s of an addon is not available%s", d.Name, c.StuckPod(ctx, h, addons))
+		if runsAny(d.Spec.Template.Spec, images) && (d.Status.ObservedGeneration < d.Generation || d.Status.NumberUnavailable > 0) {
+			return fmt.Sprintf("the DaemonSet %s of an addon is not available%s", d.Name, c.StuckPod(ctx, h, images))
 		}
 	}
 	return ""
+}
+
+func rolledOut(d *appsv1.Deployment) bool {
+	return d.Status.ObservedGeneration >= d.Generation && d.Status.UpdatedReplicas == d.Status.Replicas && d.Status.AvailableReplicas >= *d.Spec.Replicas
+}
+
+// SetSystemSecret gives a Secret in kube-system that data, or removes it for nil. It reports whether that was a change.
+func (c *Client) SetSystemSecret(ctx context.Context, name string, data map[string]string) (changed bool, err error) {
+	secrets := c.CoreV1().Secrets(metav1.NamespaceSystem)
+	wanted := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{}}
+	for key, value := range data {
+		wanted.Data[key] = []byte(value)
+	}
+	switch found, err := secrets.Get(ctx, name, metav1.GetOptions{}); {
+	case apierrors.IsNotFound(err) && data != nil:
+		_, err = secrets.Create(ctx, wanted, metav1.CreateOptions{})
+		return true, err
+	case err != nil || maps.EqualFunc(found.Data, wanted.Data, bytes.Equal):
+		return false, unlessNotFound(err)
+	case data == nil:
+		return true, secrets.Delete(ctx, name, metav1.DeleteOptions{})
+	}
+	_, err = secrets.Update(ctx, wanted, metav1.UpdateOptions{})
+	return true, err
 }

@@ -69,6 +69,7 @@ func FlagTypes() map[string]string {
 var Builtin = sync.OnceValue(func() options.Library {
 	library := options.Library{
 		RenamedAddons:  map[string]string{},
+		AddonImages:    map[string][]string{},
 		WaitComponents: kverify.AllComponentsList,
 		Components:     bsutil.KubeadmExtraConfigOpts,
 		KubeadmKeys: slices.Concat(
@@ -85,8 +86,11 @@ var Builtin = sync.OnceValue(func() options.Library {
 	for _, name := range append(slices.Sorted(maps.Keys(assets.Addons)), "heapster") {
 		if retired, successor, _ := addons.Deprecations(name); retired {
 			library.RenamedAddons[name] = successor
-		} else {
-			library.Addons = append(library.Addons, name)
+			continue
+		}
+		library.Addons, library.AddonImages[name] = append(library.Addons, name), slices.Sorted(maps.Keys(assets.Addons[name].Images))
+		if assets.Addons[name].IsEnabledOrDefault(&config.ClusterConfig{}) {
+			library.DefaultAddons = append(library.DefaultAddons, name)
 		}
 	}
 	return library

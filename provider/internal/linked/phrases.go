@@ -73,6 +73,15 @@ const (
 	FewMetrics = "kubelet.housekeeping-interval=5m"
 	// Provisioner names both an addon and its pod.
 	Provisioner = "storage-provisioner"
+	// BalancerNamespace holds MetalLB's Deployment, DaemonSet and ConfigMap.
+	BalancerNamespace  = "metallb-system"
+	BalancerController = "controller"
+	BalancerSpeaker    = "speaker"
+	BalancerConfig     = "config"
+	// UnusedCredential stands in the Secrets of registry-creds for a registry that is not used.
+	UnusedCredential = "changeme"
+	// DefaultGCR is the Google registry that those Secrets name unless they are told another.
+	DefaultGCR = "https://gcr.io"
 )
 
 // AutomaticSettings are the extraConfig entries and feature gates that minikube adds by itself, to

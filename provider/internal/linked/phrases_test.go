@@ -24,15 +24,17 @@ type use struct {
 }
 
 const (
-	kubeadmFile    = "minikube/bootstrapper/kubeadm/kubeadm.go"
-	fixFile        = "minikube/machine/fix.go"
-	hostFile       = "minikube/machine/start.go"
-	nodeFile       = "minikube/node/start.go"
-	cacheFile      = "minikube/node/cache.go"
-	eventsFile     = "minikube/out/register/log.go"
-	kicFile        = "drivers/kic/kic.go"
-	containerdFile = "minikube/cruntime/containerd.go"
-	volumesFile    = "drivers/kic/oci/volumes.go"
+	kubeadmFile     = "minikube/bootstrapper/kubeadm/kubeadm.go"
+	fixFile         = "minikube/machine/fix.go"
+	hostFile        = "minikube/machine/start.go"
+	nodeFile        = "minikube/node/start.go"
+	cacheFile       = "minikube/node/cache.go"
+	eventsFile      = "minikube/out/register/log.go"
+	kicFile         = "drivers/kic/kic.go"
+	containerdFile  = "minikube/cruntime/containerd.go"
+	volumesFile     = "drivers/kic/oci/volumes.go"
+	balancerFile    = "../deploy/addons/metallb/metallb.yaml.tmpl"
+	credentialsFile = "../cmd/minikube/cmd/config/configure_registry_creds.go"
 )
 
 // uses has an entry for each constant of phrases.go.
@@ -96,6 +98,12 @@ var uses = map[string][]use{
 	"RegistryFolder":      {{containerdFile, "", `containerdMirrorsRoot*= "$" ... path.Join(containerdMirrorsRoot, addr) ... "hosts.toml"`}},
 	"CPUQuotaFile":        {{"drivers/kic/oci/oci.go", "CreateContainerNode", `os.Stat("$") ... cpuCfsQuota = false ... && cpuCfsQuota && ... "--cpus=`}},
 	"FewMetrics":          {{"../cmd/minikube/cmd/start_flags.go", "getExtraOptions", "GetBool(disableMetrics) {\n*append(options, \"$\")"}},
+	"BalancerNamespace":   {{balancerFile, "", "kind: Namespace\nmetadata:\n*\n*\n  name: $\n"}},
+	"BalancerController":  {{balancerFile, "", "kind: Deployment\nmetadata:\n*\n*\n*\n  name: $\n"}},
+	"BalancerSpeaker":     {{balancerFile, "", "kind: DaemonSet\nmetadata:\n*\n*\n*\n  name: $\n"}},
+	"BalancerConfig":      {{"../deploy/addons/metallb/metallb-config.yaml.tmpl", "", "  name: $\n ... .LoadBalancerStartIP }}-{{ .LoadBalancerEndIP"}},
+	"UnusedCredential":    {{credentialsFile, "", `configDefaultValue = "$"`}},
+	"DefaultGCR":          {{credentialsFile, "", `gcrURL := "$"`}},
 	"Provisioner": {
 		{"minikube/assets/addons.go", "", `"$": NewAddon(`},
 		{"../deploy/addons/storage-provisioner/storage-provisioner.yaml.tmpl", "", "kind: Pod\nmetadata:\n  name: $\n"},

@@ -48,6 +48,9 @@ var suffixes = linked.SidecarSuffix + "|" + spareSuffix + "|" + taskSuffix
 
 var anySuffix = regexp.MustCompile("(" + suffixes + ")$")
 
+// NodeOf returns the node that a container of ours or of minikube's belongs to.
+func NodeOf(name string) string { return anySuffix.ReplaceAllString(name, "") }
+
 // identityLabel is on a container that took another's place, and holds the cluster's ID.
 const identityLabel = "minikube.pulumi.com/cluster-id"
 

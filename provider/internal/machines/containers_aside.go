@@ -70,6 +70,9 @@ func (c *containers) SetAside(ctx context.Context, tag string) error {
 			return err
 		}
 	}
+	if err := c.dismissGuests(ctx); err != nil {
+		return err
+	}
 	return c.remove(ctx, func(string) bool { return false }, c.networks())
 }
 

@@ -30,6 +30,9 @@ func (c *containers) Remove(ctx context.Context, machine string) error {
 }
 
 func (c *containers) Erase(ctx context.Context) error {
+	if err := c.dismissGuests(ctx); err != nil {
+		return err
+	}
 	if err := c.remove(ctx, c.Owns, c.networks()); err != nil {
 		return err
 	}
@@ -146,7 +149,7 @@ func (c *containers) leftovers(ctx context.Context, chosen func(machine string) 
 		return left, err
 	}
 	maps.DeleteFunc(found, func(name string, one *container.Container) bool {
-		return !one.MadeByMinikube() || !chosen(anySuffix.ReplaceAllString(name, ""))
+		return !one.MadeByMinikube() || !chosen(NodeOf(name))
 	})
 	left.Containers = slices.Collect(maps.Keys(found))
 	left.Volumes = slices.DeleteFunc(left.Volumes, func(machine string) bool { return !chosen(machine) })

@@ -13,6 +13,7 @@ import (
 	"k8s.io/minikube/pkg/minikube/driver"
 	"k8s.io/minikube/pkg/network"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 )
@@ -35,6 +36,9 @@ func (*driven) CheckFree(context.Context) error { return nil }
 func (*driven) Watch(context.Context) error     { return nil }
 func (*driven) Outage(context.Context) string   { return "" }
 func (*driven) Thaw(context.Context) error      { return nil }
+
+func (*driven) Engine() *container.Client                           { return nil }
+func (*driven) Network(context.Context) (*container.Network, error) { return nil, nil }
 
 func (d *driven) State(machine string) job.State {
 	if d.states == nil {

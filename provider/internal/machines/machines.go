@@ -38,6 +38,10 @@ type Machines interface {
 	// EngineID tells one container engine from another, or is "".
 	EngineID(ctx context.Context) string
 	Address(ctx context.Context) (Address, error)
+	// Engine is nil unless the machines are containers.
+	Engine() *container.Client
+	// Network returns the first node's. It is nil where the driver tells nothing of it.
+	Network(ctx context.Context) (*container.Network, error)
 	// CheckFree fails with ErrTaken when a new cluster would take over something that is not its own.
 	CheckFree(ctx context.Context) error
 

@@ -5,6 +5,10 @@ type Library struct {
 	// Drivers are those that this build can use on this system; nil means all.
 	Drivers []string
 	Addons  []string
+	// DefaultAddons are those that minikube enables by itself.
+	DefaultAddons []string
+	// AddonImages holds the names by which each addon knows its images.
+	AddonImages map[string][]string
 	// RenamedAddons maps a retired addon to its successor, or to "" when it has none.
 	RenamedAddons  map[string]string
 	WaitComponents []string

@@ -4,6 +4,7 @@ package options
 
 // The names of the options.
 const (
+	AddonSettings           = "addonSettings"
 	Addons                  = "addons"
 	ApiserverIps            = "apiserverIps"
 	ApiserverName           = "apiserverName"
@@ -64,6 +65,8 @@ const (
 	KvmNumaCount            = "kvmNumaCount"
 	KvmQemuUri              = "kvmQemuUri"
 	ListenAddress           = "listenAddress"
+	LoadBalancer            = "loadBalancer"
+	LoadBalancerRange       = "loadBalancerRange"
 	Memory                  = "memory"
 	Mount                   = "mount"
 	Mount9pVersion          = "mount9pVersion"

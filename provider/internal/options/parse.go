@@ -54,6 +54,8 @@ func (l *Library) Parse(inputs map[string]any) *Parsed {
 		}
 	}
 	mapDeprecated(parsed)
+	mapPrompted(parsed, l)
+	implyLoadBalancer(parsed)
 	return parsed
 }
 
@@ -64,6 +66,9 @@ func (l *Library) parseOption(parsed *Parsed, o *Option, input any) {
 		return
 	case !isList && input == Unknown{}:
 		parsed.Unknown[o.Name] = true
+		return
+	case o.Syntax.Type == ByAddon:
+		l.parseAddonSettings(parsed, input)
 		return
 	case !isList && o.Syntax.Type != List:
 		entries = []any{input}
@@ -148,17 +153,22 @@ func names() []string {
 	return all
 }
 
+// imply gives an option the value that another input stands for.
+func (p *Parsed) imply(input, option string, value Value) {
+	if given := p.Values[option]; given == nil && value != nil {
+		p.Values[option] = value
+	} else if value != nil && !given.Equal(value) {
+		p.fail(input, "contradicts %s: %q; remove %s", option, given, input)
+	}
+}
+
 // mapDeprecated moves each deprecated input to its successor, or drops it with a warning.
 func mapDeprecated(p *Parsed) {
 	move := func(old, successor string, value Value) {
 		if p.Unknown[old] {
 			p.Unknown[successor] = true
 		}
-		if given := p.Values[successor]; given == nil && value != nil {
-			p.Values[successor] = value
-		} else if value != nil && !given.Equal(value) {
-			p.fail(old, "contradicts %s: %q; remove %s", successor, given, old)
-		}
+		p.imply(old, successor, value)
 	}
 	move(VmDriver, Driver, p.Values[VmDriver])
 	var bridge Value

@@ -26,6 +26,8 @@ func (l *Library) Check(inputs map[string]any) *Parsed {
 	c.network()
 	c.kubernetes()
 	c.driver()
+	c.loadBalancer()
+	c.addonSettings()
 	return c.Parsed
 }
 
@@ -113,7 +115,7 @@ func (c checker) kubernetes() {
 	if !c.Values[NoKubernetes].Bool() {
 		return
 	}
-	for _, name := range []string{Addons, ExtraConfig, FeatureGates, Ha, KubernetesVersion} {
+	for _, name := range []string{Addons, AddonSettings, ExtraConfig, FeatureGates, Ha, KubernetesVersion, LoadBalancer} {
 		if value := c.Values[name]; value != nil && value.String() != "false" {
 			c.fail(name, "needs Kubernetes; remove it, or remove noKubernetes")
 		}

@@ -23,11 +23,13 @@ const (
 	Amount
 	Duration
 	List
+	ByAddon
 )
 
 func (t Type) String() string {
 	return [...]string{
 		"a string", "a boolean", "an integer", "an integer or a string", "a number or a string", "a list of strings",
+		"a map from an addon's name to its settings",
 	}[t]
 }
 

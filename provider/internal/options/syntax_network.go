@@ -42,18 +42,23 @@ func apiServerName(text string, l *Library) (string, error) {
 	return hostOrAddress(text, l)
 }
 
-var (
-	registryHost = lowered(matching(`(https://)?(\w[\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?|[0-9a-f.:]+/\d{1,3}`, "HOST, HOST:PORT or a CIDR range"))
-	registryPath = lowered(matching(`\w[\w.:/-]*`, `"auto" or a registry with an optional path, such as "registry.example.test/k8s"`))
-)
+var registryHost = lowered(matching(`(https://)?(\w[\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?|[0-9a-f.:]+/\d{1,3}`, "HOST, HOST:PORT or a CIDR range"))
 
 func registryAddress(text string, l *Library) (string, error) {
 	return registryHost(strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(text), "http://"), "/"), l)
 }
 
-func repository(text string, l *Library) (string, error) {
-	text = strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(text), "https://"), "http://")
-	return registryPath(strings.TrimSuffix(text, "/"), l)
+var (
+	repository   = registryPath(`"auto" or a registry with an optional path, such as "registry.example.test/k8s"`)
+	registryName = registryPath(`a registry with an optional path, such as "mirror.example.test/quay"`)
+)
+
+func registryPath(shape string) parser {
+	parse := matching(`\w[\w.:/-]*`, shape)
+	return func(text string, l *Library) (string, error) {
+		text = strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(text), "https://"), "http://")
+		return parse(strings.TrimSuffix(text, "/"), l)
+	}
 }
 
 func cidr(text string, _ *Library) (string, error) {

@@ -42,6 +42,8 @@ func (o *Option) Input(v Value) any {
 		}
 	case List:
 		return []string(v)
+	case ByAddon:
+		return nestSettings(v)
 	}
 	return v.String()
 }
@@ -84,6 +86,15 @@ func (values Values) NodeCount() int {
 		return HANodes
 	}
 	return 1
+}
+
+// ListedAddons returns the addons that are listed, or that another input stands for.
+func (values Values) ListedAddons() []string {
+	listed := slices.Clone(values[Addons])
+	if values[LoadBalancer].Bool() && !slices.Contains(listed, BalancerAddon) {
+		listed = append(listed, BalancerAddon)
+	}
+	return listed
 }
 
 // Running reports whether the cluster should be left running.

@@ -96,6 +96,8 @@ type Cluster struct {
 	pulumi.CustomResourceState
 
 	// The input of that name, as given.
+	AddonSettings AddonSettingsMapOutput `pulumi:"addonSettings"`
+	// The input of that name, as given.
 	Addons pulumi.StringArrayOutput `pulumi:"addons"`
 	// The input of that name, as given.
 	ApiserverIps pulumi.StringArrayOutput `pulumi:"apiserverIps"`
@@ -237,6 +239,10 @@ type Cluster struct {
 	KvmQemuUri pulumi.StringPtrOutput `pulumi:"kvmQemuUri"`
 	// The input of that name, as given.
 	ListenAddress pulumi.StringPtrOutput `pulumi:"listenAddress"`
+	// The input of that name, as given.
+	LoadBalancer pulumi.BoolPtrOutput `pulumi:"loadBalancer"`
+	// The input of that name, as given.
+	LoadBalancerRange pulumi.StringPtrOutput `pulumi:"loadBalancerRange"`
 	// The user and the machine that have the cluster, as `USER@HOST`.
 	Location pulumi.StringPtrOutput `pulumi:"location"`
 	// The input of that name, as given.
@@ -396,6 +402,8 @@ func (ClusterState) ElementType() reflect.Type {
 }
 
 type clusterArgs struct {
+	// Each addon's images, registries and own settings, by the addon's name. It enables no addon: list those in `addons`. A change applies in place.
+	AddonSettings map[string]AddonSettings `pulumi:"addonSettings"`
 	// Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables it; addons enabled by hand are left alone. A change applies in place.
 	Addons []string `pulumi:"addons"`
 	// More IP addresses that the API server's certificate is valid for. A change applies in place.
@@ -520,6 +528,10 @@ type clusterArgs struct {
 	KvmQemuUri *string `pulumi:"kvmQemuUri"`
 	// The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	ListenAddress *string `pulumi:"listenAddress"`
+	// Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
+	LoadBalancer *bool `pulumi:"loadBalancer"`
+	// The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
+	LoadBalancerRange *string `pulumi:"loadBalancerRange"`
 	// Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	Memory interface{} `pulumi:"memory"`
 	// An old switch for `mountString`. A change leaves the cluster as it is.
@@ -622,6 +634,8 @@ type clusterArgs struct {
 
 // The set of arguments for constructing a Cluster resource.
 type ClusterArgs struct {
+	// Each addon's images, registries and own settings, by the addon's name. It enables no addon: list those in `addons`. A change applies in place.
+	AddonSettings AddonSettingsMapInput
 	// Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables it; addons enabled by hand are left alone. A change applies in place.
 	Addons pulumi.StringArrayInput
 	// More IP addresses that the API server's certificate is valid for. A change applies in place.
@@ -746,6 +760,10 @@ type ClusterArgs struct {
 	KvmQemuUri pulumi.StringPtrInput
 	// The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	ListenAddress pulumi.StringPtrInput
+	// Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
+	LoadBalancer pulumi.BoolPtrInput
+	// The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
+	LoadBalancerRange pulumi.StringPtrInput
 	// Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	Memory pulumi.Input
 	// An old switch for `mountString`. A change leaves the cluster as it is.
@@ -931,6 +949,11 @@ func (o ClusterOutput) ToClusterOutput() ClusterOutput {
 
 func (o ClusterOutput) ToClusterOutputWithContext(ctx context.Context) ClusterOutput {
 	return o
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) AddonSettings() AddonSettingsMapOutput {
+	return o.ApplyT(func(v *Cluster) AddonSettingsMapOutput { return v.AddonSettings }).(AddonSettingsMapOutput)
 }
 
 // The input of that name, as given.
@@ -1280,6 +1303,16 @@ func (o ClusterOutput) KvmQemuUri() pulumi.StringPtrOutput {
 // The input of that name, as given.
 func (o ClusterOutput) ListenAddress() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.ListenAddress }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) LoadBalancer() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.LoadBalancer }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) LoadBalancerRange() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.LoadBalancerRange }).(pulumi.StringPtrOutput)
 }
 
 // The user and the machine that have the cluster, as `USER@HOST`.

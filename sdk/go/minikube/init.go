@@ -23,6 +23,8 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 	switch typ {
 	case "minikube:index:Cluster":
 		r = &Cluster{}
+	case "minikube:index:Forward":
+		r = &Forward{}
 	case "minikube:index:Image":
 		r = &Image{}
 	case "minikube:index:NodePool":

@@ -13,6 +13,286 @@ import (
 
 var _ = internal.GetEnvOrDefault
 
+// One addon's images, registries and own settings.
+type AddonSettings struct {
+	// For `registry-creds`. The ID of a service principal that may pull from it.
+	AcrClientId *string `pulumi:"acrClientId"`
+	// For `registry-creds`. That principal's password.
+	AcrPassword *string `pulumi:"acrPassword"`
+	// For `registry-creds`. An Azure registry.
+	AcrUrl *string `pulumi:"acrUrl"`
+	// For `registry-aliases`. Host names that lead to the `registry` addon.
+	Aliases []string `pulumi:"aliases"`
+	// For `registry-creds`. The ID of an access key for Amazon's ECR.
+	AwsAccessKeyId *string `pulumi:"awsAccessKeyId"`
+	// For `registry-creds`. The accounts that own them, with commas between.
+	AwsAccount *string `pulumi:"awsAccount"`
+	// For `registry-creds`. The region of the ECR registries.
+	AwsRegion *string `pulumi:"awsRegion"`
+	// For `registry-creds`. The ARN of a role to take on.
+	AwsRole *string `pulumi:"awsRole"`
+	// For `registry-creds`. That key's secret.
+	AwsSecretAccessKey *string `pulumi:"awsSecretAccessKey"`
+	// For `registry-creds`. The token that goes with a temporary key.
+	AwsSessionToken *string `pulumi:"awsSessionToken"`
+	// For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+	CustomCert *string `pulumi:"customCert"`
+	// For `registry-creds`. That user's password.
+	DockerPassword *string `pulumi:"dockerPassword"`
+	// For `registry-creds`. A registry that takes a user and a password.
+	DockerServer *string `pulumi:"dockerServer"`
+	// For `registry-creds`. The user there.
+	DockerUser *string `pulumi:"dockerUser"`
+	// For `metallb`. The last address of that range.
+	EndIp *string `pulumi:"endIp"`
+	// For `registry-creds`. The content of a Google credentials file.
+	GcrCredentials *string `pulumi:"gcrCredentials"`
+	// For `registry-creds`. The Google registry, if not the global one.
+	GcrUrl *string `pulumi:"gcrUrl"`
+	// Images in place of the addon's own, by the names that the addon has for them.
+	Images map[string]string `pulumi:"images"`
+	// For `auto-pause`. Another way to write `autoPauseInterval`.
+	Interval *string `pulumi:"interval"`
+	// Registries to take its images from, by the same names.
+	Registries map[string]string `pulumi:"registries"`
+	// For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+	StartIp *string `pulumi:"startIp"`
+}
+
+// AddonSettingsInput is an input type that accepts AddonSettingsArgs and AddonSettingsOutput values.
+// You can construct a concrete instance of `AddonSettingsInput` via:
+//
+//	AddonSettingsArgs{...}
+type AddonSettingsInput interface {
+	pulumi.Input
+
+	ToAddonSettingsOutput() AddonSettingsOutput
+	ToAddonSettingsOutputWithContext(context.Context) AddonSettingsOutput
+}
+
+// One addon's images, registries and own settings.
+type AddonSettingsArgs struct {
+	// For `registry-creds`. The ID of a service principal that may pull from it.
+	AcrClientId pulumi.StringPtrInput `pulumi:"acrClientId"`
+	// For `registry-creds`. That principal's password.
+	AcrPassword pulumi.StringPtrInput `pulumi:"acrPassword"`
+	// For `registry-creds`. An Azure registry.
+	AcrUrl pulumi.StringPtrInput `pulumi:"acrUrl"`
+	// For `registry-aliases`. Host names that lead to the `registry` addon.
+	Aliases pulumi.StringArrayInput `pulumi:"aliases"`
+	// For `registry-creds`. The ID of an access key for Amazon's ECR.
+	AwsAccessKeyId pulumi.StringPtrInput `pulumi:"awsAccessKeyId"`
+	// For `registry-creds`. The accounts that own them, with commas between.
+	AwsAccount pulumi.StringPtrInput `pulumi:"awsAccount"`
+	// For `registry-creds`. The region of the ECR registries.
+	AwsRegion pulumi.StringPtrInput `pulumi:"awsRegion"`
+	// For `registry-creds`. The ARN of a role to take on.
+	AwsRole pulumi.StringPtrInput `pulumi:"awsRole"`
+	// For `registry-creds`. That key's secret.
+	AwsSecretAccessKey pulumi.StringPtrInput `pulumi:"awsSecretAccessKey"`
+	// For `registry-creds`. The token that goes with a temporary key.
+	AwsSessionToken pulumi.StringPtrInput `pulumi:"awsSessionToken"`
+	// For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+	CustomCert pulumi.StringPtrInput `pulumi:"customCert"`
+	// For `registry-creds`. That user's password.
+	DockerPassword pulumi.StringPtrInput `pulumi:"dockerPassword"`
+	// For `registry-creds`. A registry that takes a user and a password.
+	DockerServer pulumi.StringPtrInput `pulumi:"dockerServer"`
+	// For `registry-creds`. The user there.
+	DockerUser pulumi.StringPtrInput `pulumi:"dockerUser"`
+	// For `metallb`. The last address of that range.
+	EndIp pulumi.StringPtrInput `pulumi:"endIp"`
+	// For `registry-creds`. The content of a Google credentials file.
+	GcrCredentials pulumi.StringPtrInput `pulumi:"gcrCredentials"`
+	// For `registry-creds`. The Google registry, if not the global one.
+	GcrUrl pulumi.StringPtrInput `pulumi:"gcrUrl"`
+	// Images in place of the addon's own, by the names that the addon has for them.
+	Images pulumi.StringMapInput `pulumi:"images"`
+	// For `auto-pause`. Another way to write `autoPauseInterval`.
+	Interval pulumi.StringPtrInput `pulumi:"interval"`
+	// Registries to take its images from, by the same names.
+	Registries pulumi.StringMapInput `pulumi:"registries"`
+	// For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+	StartIp pulumi.StringPtrInput `pulumi:"startIp"`
+}
+
+func (AddonSettingsArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*AddonSettings)(nil)).Elem()
+}
+
+func (i AddonSettingsArgs) ToAddonSettingsOutput() AddonSettingsOutput {
+	return i.ToAddonSettingsOutputWithContext(context.Background())
+}
+
+func (i AddonSettingsArgs) ToAddonSettingsOutputWithContext(ctx context.Context) AddonSettingsOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(AddonSettingsOutput)
+}
+
+// AddonSettingsMapInput is an input type that accepts AddonSettingsMap and AddonSettingsMapOutput values.
+// You can construct a concrete instance of `AddonSettingsMapInput` via:
+//
+//	AddonSettingsMap{ "key": AddonSettingsArgs{...} }
+type AddonSettingsMapInput interface {
+	pulumi.Input
+
+	ToAddonSettingsMapOutput() AddonSettingsMapOutput
+	ToAddonSettingsMapOutputWithContext(context.Context) AddonSettingsMapOutput
+}
+
+type AddonSettingsMap map[string]AddonSettingsInput
+
+func (AddonSettingsMap) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string]AddonSettings)(nil)).Elem()
+}
+
+func (i AddonSettingsMap) ToAddonSettingsMapOutput() AddonSettingsMapOutput {
+	return i.ToAddonSettingsMapOutputWithContext(context.Background())
+}
+
+func (i AddonSettingsMap) ToAddonSettingsMapOutputWithContext(ctx context.Context) AddonSettingsMapOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(AddonSettingsMapOutput)
+}
+
+// One addon's images, registries and own settings.
+type AddonSettingsOutput struct{ *pulumi.OutputState }
+
+func (AddonSettingsOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*AddonSettings)(nil)).Elem()
+}
+
+func (o AddonSettingsOutput) ToAddonSettingsOutput() AddonSettingsOutput {
+	return o
+}
+
+func (o AddonSettingsOutput) ToAddonSettingsOutputWithContext(ctx context.Context) AddonSettingsOutput {
+	return o
+}
+
+// For `registry-creds`. The ID of a service principal that may pull from it.
+func (o AddonSettingsOutput) AcrClientId() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.AcrClientId }).(pulumi.StringPtrOutput)
+}
+
+// For `registry-creds`. That principal's password.
+func (o AddonSettingsOutput) AcrPassword() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.AcrPassword }).(pulumi.StringPtrOutput)
+}
+
+// For `registry-creds`. An Azure registry.
+func (o AddonSettingsOutput) AcrUrl() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.AcrUrl }).(pulumi.StringPtrOutput)
+}
+
+// For `registry-aliases`. Host names that lead to the `registry` addon.
+func (o AddonSettingsOutput) Aliases() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v AddonSettings) []string { return v.Aliases }).(pulumi.StringArrayOutput)
+}
+
+// For `registry-creds`. The ID of an access key for Amazon's ECR.
+func (o AddonSettingsOutput) AwsAccessKeyId() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.AwsAccessKeyId }).(pulumi.StringPtrOutput)
+}
+
+// For `registry-creds`. The accounts that own them, with commas between.
+func (o AddonSettingsOutput) AwsAccount() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.AwsAccount }).(pulumi.StringPtrOutput)
+}
+
+// For `registry-creds`. The region of the ECR registries.
+func (o AddonSettingsOutput) AwsRegion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.AwsRegion }).(pulumi.StringPtrOutput)
+}
+
+// For `registry-creds`. The ARN of a role to take on.
+func (o AddonSettingsOutput) AwsRole() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.AwsRole }).(pulumi.StringPtrOutput)
+}
+
+// For `registry-creds`. That key's secret.
+func (o AddonSettingsOutput) AwsSecretAccessKey() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.AwsSecretAccessKey }).(pulumi.StringPtrOutput)
+}
+
+// For `registry-creds`. The token that goes with a temporary key.
+func (o AddonSettingsOutput) AwsSessionToken() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.AwsSessionToken }).(pulumi.StringPtrOutput)
+}
+
+// For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+func (o AddonSettingsOutput) CustomCert() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.CustomCert }).(pulumi.StringPtrOutput)
+}
+
+// For `registry-creds`. That user's password.
+func (o AddonSettingsOutput) DockerPassword() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.DockerPassword }).(pulumi.StringPtrOutput)
+}
+
+// For `registry-creds`. A registry that takes a user and a password.
+func (o AddonSettingsOutput) DockerServer() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.DockerServer }).(pulumi.StringPtrOutput)
+}
+
+// For `registry-creds`. The user there.
+func (o AddonSettingsOutput) DockerUser() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.DockerUser }).(pulumi.StringPtrOutput)
+}
+
+// For `metallb`. The last address of that range.
+func (o AddonSettingsOutput) EndIp() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.EndIp }).(pulumi.StringPtrOutput)
+}
+
+// For `registry-creds`. The content of a Google credentials file.
+func (o AddonSettingsOutput) GcrCredentials() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.GcrCredentials }).(pulumi.StringPtrOutput)
+}
+
+// For `registry-creds`. The Google registry, if not the global one.
+func (o AddonSettingsOutput) GcrUrl() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.GcrUrl }).(pulumi.StringPtrOutput)
+}
+
+// Images in place of the addon's own, by the names that the addon has for them.
+func (o AddonSettingsOutput) Images() pulumi.StringMapOutput {
+	return o.ApplyT(func(v AddonSettings) map[string]string { return v.Images }).(pulumi.StringMapOutput)
+}
+
+// For `auto-pause`. Another way to write `autoPauseInterval`.
+func (o AddonSettingsOutput) Interval() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.Interval }).(pulumi.StringPtrOutput)
+}
+
+// Registries to take its images from, by the same names.
+func (o AddonSettingsOutput) Registries() pulumi.StringMapOutput {
+	return o.ApplyT(func(v AddonSettings) map[string]string { return v.Registries }).(pulumi.StringMapOutput)
+}
+
+// For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+func (o AddonSettingsOutput) StartIp() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AddonSettings) *string { return v.StartIp }).(pulumi.StringPtrOutput)
+}
+
+type AddonSettingsMapOutput struct{ *pulumi.OutputState }
+
+func (AddonSettingsMapOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string]AddonSettings)(nil)).Elem()
+}
+
+func (o AddonSettingsMapOutput) ToAddonSettingsMapOutput() AddonSettingsMapOutput {
+	return o
+}
+
+func (o AddonSettingsMapOutput) ToAddonSettingsMapOutputWithContext(ctx context.Context) AddonSettingsMapOutput {
+	return o
+}
+
+func (o AddonSettingsMapOutput) MapIndex(k pulumi.StringInput) AddonSettingsOutput {
+	return pulumi.All(o, k).ApplyT(func(vs []interface{}) AddonSettings {
+		return vs[0].(map[string]AddonSettings)[vs[1].(string)]
+	}).(AddonSettingsOutput)
+}
+
 type Node struct {
 	// The node's address on the cluster's network.
 	Ip string `pulumi:"ip"`
@@ -194,8 +474,12 @@ func (o TaintArrayOutput) Index(i pulumi.IntInput) TaintOutput {
 }
 
 func init() {
+	pulumi.RegisterInputType(reflect.TypeOf((*AddonSettingsInput)(nil)).Elem(), AddonSettingsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*AddonSettingsMapInput)(nil)).Elem(), AddonSettingsMap{})
 	pulumi.RegisterInputType(reflect.TypeOf((*TaintInput)(nil)).Elem(), TaintArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*TaintArrayInput)(nil)).Elem(), TaintArray{})
+	pulumi.RegisterOutputType(AddonSettingsOutput{})
+	pulumi.RegisterOutputType(AddonSettingsMapOutput{})
 	pulumi.RegisterOutputType(NodeOutput{})
 	pulumi.RegisterOutputType(NodeArrayOutput{})
 	pulumi.RegisterOutputType(TaintOutput{})

@@ -6,6 +6,96 @@ import * as inputs from "../types/input";
 import * as outputs from "../types/output";
 import * as enums from "../types/enums";
 
+/**
+ * One addon's images, registries and own settings.
+ */
+export interface AddonSettingsArgs {
+    /**
+     * For `registry-creds`. The ID of a service principal that may pull from it.
+     */
+    acrClientId?: pulumi.Input<string | undefined>;
+    /**
+     * For `registry-creds`. That principal's password.
+     */
+    acrPassword?: pulumi.Input<string | undefined>;
+    /**
+     * For `registry-creds`. An Azure registry.
+     */
+    acrUrl?: pulumi.Input<string | undefined>;
+    /**
+     * For `registry-aliases`. Host names that lead to the `registry` addon.
+     */
+    aliases?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
+     * For `registry-creds`. The ID of an access key for Amazon's ECR.
+     */
+    awsAccessKeyId?: pulumi.Input<string | undefined>;
+    /**
+     * For `registry-creds`. The accounts that own them, with commas between.
+     */
+    awsAccount?: pulumi.Input<string | undefined>;
+    /**
+     * For `registry-creds`. The region of the ECR registries.
+     */
+    awsRegion?: pulumi.Input<string | undefined>;
+    /**
+     * For `registry-creds`. The ARN of a role to take on.
+     */
+    awsRole?: pulumi.Input<string | undefined>;
+    /**
+     * For `registry-creds`. That key's secret.
+     */
+    awsSecretAccessKey?: pulumi.Input<string | undefined>;
+    /**
+     * For `registry-creds`. The token that goes with a temporary key.
+     */
+    awsSessionToken?: pulumi.Input<string | undefined>;
+    /**
+     * For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+     */
+    customCert?: pulumi.Input<string | undefined>;
+    /**
+     * For `registry-creds`. That user's password.
+     */
+    dockerPassword?: pulumi.Input<string | undefined>;
+    /**
+     * For `registry-creds`. A registry that takes a user and a password.
+     */
+    dockerServer?: pulumi.Input<string | undefined>;
+    /**
+     * For `registry-creds`. The user there.
+     */
+    dockerUser?: pulumi.Input<string | undefined>;
+    /**
+     * For `metallb`. The last address of that range.
+     */
+    endIp?: pulumi.Input<string | undefined>;
+    /**
+     * For `registry-creds`. The content of a Google credentials file.
+     */
+    gcrCredentials?: pulumi.Input<string | undefined>;
+    /**
+     * For `registry-creds`. The Google registry, if not the global one.
+     */
+    gcrUrl?: pulumi.Input<string | undefined>;
+    /**
+     * Images in place of the addon's own, by the names that the addon has for them.
+     */
+    images?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * For `auto-pause`. Another way to write `autoPauseInterval`.
+     */
+    interval?: pulumi.Input<string | undefined>;
+    /**
+     * Registries to take its images from, by the same names.
+     */
+    registries?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+     */
+    startIp?: pulumi.Input<string | undefined>;
+}
+
 export interface TaintArgs {
     /**
      * `NoSchedule`, `PreferNoSchedule` or `NoExecute`.

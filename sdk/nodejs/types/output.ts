@@ -6,6 +6,96 @@ import * as inputs from "../types/input";
 import * as outputs from "../types/output";
 import * as enums from "../types/enums";
 
+/**
+ * One addon's images, registries and own settings.
+ */
+export interface AddonSettings {
+    /**
+     * For `registry-creds`. The ID of a service principal that may pull from it.
+     */
+    acrClientId?: string;
+    /**
+     * For `registry-creds`. That principal's password.
+     */
+    acrPassword?: string;
+    /**
+     * For `registry-creds`. An Azure registry.
+     */
+    acrUrl?: string;
+    /**
+     * For `registry-aliases`. Host names that lead to the `registry` addon.
+     */
+    aliases?: string[];
+    /**
+     * For `registry-creds`. The ID of an access key for Amazon's ECR.
+     */
+    awsAccessKeyId?: string;
+    /**
+     * For `registry-creds`. The accounts that own them, with commas between.
+     */
+    awsAccount?: string;
+    /**
+     * For `registry-creds`. The region of the ECR registries.
+     */
+    awsRegion?: string;
+    /**
+     * For `registry-creds`. The ARN of a role to take on.
+     */
+    awsRole?: string;
+    /**
+     * For `registry-creds`. That key's secret.
+     */
+    awsSecretAccessKey?: string;
+    /**
+     * For `registry-creds`. The token that goes with a temporary key.
+     */
+    awsSessionToken?: string;
+    /**
+     * For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+     */
+    customCert?: string;
+    /**
+     * For `registry-creds`. That user's password.
+     */
+    dockerPassword?: string;
+    /**
+     * For `registry-creds`. A registry that takes a user and a password.
+     */
+    dockerServer?: string;
+    /**
+     * For `registry-creds`. The user there.
+     */
+    dockerUser?: string;
+    /**
+     * For `metallb`. The last address of that range.
+     */
+    endIp?: string;
+    /**
+     * For `registry-creds`. The content of a Google credentials file.
+     */
+    gcrCredentials?: string;
+    /**
+     * For `registry-creds`. The Google registry, if not the global one.
+     */
+    gcrUrl?: string;
+    /**
+     * Images in place of the addon's own, by the names that the addon has for them.
+     */
+    images?: {[key: string]: string};
+    /**
+     * For `auto-pause`. Another way to write `autoPauseInterval`.
+     */
+    interval?: string;
+    /**
+     * Registries to take its images from, by the same names.
+     */
+    registries?: {[key: string]: string};
+    /**
+     * For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+     */
+    startIp?: string;
+}
+
 export interface Node {
     /**
      * The node's address on the cluster's network.

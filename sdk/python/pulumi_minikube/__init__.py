@@ -8,6 +8,7 @@ import typing
 # Export this package's modules as members:
 from ._enums import *
 from .cluster import *
+from .forward import *
 from .get_capabilities import *
 from .get_cluster import *
 from .image import *
@@ -32,6 +33,7 @@ _utilities.register(
   "fqn": "pulumi_minikube",
   "classes": {
    "minikube:index:Cluster": "Cluster",
+   "minikube:index:Forward": "Forward",
    "minikube:index:Image": "Image",
    "minikube:index:NodePool": "NodePool"
   }

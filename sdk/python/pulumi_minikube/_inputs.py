@@ -16,9 +16,445 @@ from . import _utilities
 from ._enums import *
 
 __all__ = [
+    'AddonSettingsArgs',
+    'AddonSettingsArgsDict',
     'TaintArgs',
     'TaintArgsDict',
 ]
+
+class AddonSettingsArgsDict(TypedDict):
+    """
+    One addon's images, registries and own settings.
+    """
+    acr_client_id: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `registry-creds`. The ID of a service principal that may pull from it.
+    """
+    acr_password: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `registry-creds`. That principal's password.
+    """
+    acr_url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `registry-creds`. An Azure registry.
+    """
+    aliases: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
+    """
+    For `registry-aliases`. Host names that lead to the `registry` addon.
+    """
+    aws_access_key_id: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `registry-creds`. The ID of an access key for Amazon's ECR.
+    """
+    aws_account: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `registry-creds`. The accounts that own them, with commas between.
+    """
+    aws_region: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `registry-creds`. The region of the ECR registries.
+    """
+    aws_role: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `registry-creds`. The ARN of a role to take on.
+    """
+    aws_secret_access_key: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `registry-creds`. That key's secret.
+    """
+    aws_session_token: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `registry-creds`. The token that goes with a temporary key.
+    """
+    custom_cert: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+    """
+    docker_password: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `registry-creds`. That user's password.
+    """
+    docker_server: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `registry-creds`. A registry that takes a user and a password.
+    """
+    docker_user: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `registry-creds`. The user there.
+    """
+    end_ip: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `metallb`. The last address of that range.
+    """
+    gcr_credentials: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `registry-creds`. The content of a Google credentials file.
+    """
+    gcr_url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `registry-creds`. The Google registry, if not the global one.
+    """
+    images: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    Images in place of the addon's own, by the names that the addon has for them.
+    """
+    interval: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `auto-pause`. Another way to write `autoPauseInterval`.
+    """
+    registries: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    Registries to take its images from, by the same names.
+    """
+    start_ip: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+    """
+
+@pulumi.input_type
+class AddonSettingsArgs:
+    def __init__(__self__, *,
+                 acr_client_id: pulumi.Input[Optional[_builtins.str]] = None,
+                 acr_password: pulumi.Input[Optional[_builtins.str]] = None,
+                 acr_url: pulumi.Input[Optional[_builtins.str]] = None,
+                 aliases: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 aws_access_key_id: pulumi.Input[Optional[_builtins.str]] = None,
+                 aws_account: pulumi.Input[Optional[_builtins.str]] = None,
+                 aws_region: pulumi.Input[Optional[_builtins.str]] = None,
+                 aws_role: pulumi.Input[Optional[_builtins.str]] = None,
+                 aws_secret_access_key: pulumi.Input[Optional[_builtins.str]] = None,
+                 aws_session_token: pulumi.Input[Optional[_builtins.str]] = None,
+                 custom_cert: pulumi.Input[Optional[_builtins.str]] = None,
+                 docker_password: pulumi.Input[Optional[_builtins.str]] = None,
+                 docker_server: pulumi.Input[Optional[_builtins.str]] = None,
+                 docker_user: pulumi.Input[Optional[_builtins.str]] = None,
+                 end_ip: pulumi.Input[Optional[_builtins.str]] = None,
+                 gcr_credentials: pulumi.Input[Optional[_builtins.str]] = None,
+                 gcr_url: pulumi.Input[Optional[_builtins.str]] = None,
+                 images: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 interval: pulumi.Input[Optional[_builtins.str]] = None,
+                 registries: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 start_ip: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        One addon's images, registries and own settings.
+
+        :param pulumi.Input[_builtins.str] acr_client_id: For `registry-creds`. The ID of a service principal that may pull from it.
+        :param pulumi.Input[_builtins.str] acr_password: For `registry-creds`. That principal's password.
+        :param pulumi.Input[_builtins.str] acr_url: For `registry-creds`. An Azure registry.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] aliases: For `registry-aliases`. Host names that lead to the `registry` addon.
+        :param pulumi.Input[_builtins.str] aws_access_key_id: For `registry-creds`. The ID of an access key for Amazon's ECR.
+        :param pulumi.Input[_builtins.str] aws_account: For `registry-creds`. The accounts that own them, with commas between.
+        :param pulumi.Input[_builtins.str] aws_region: For `registry-creds`. The region of the ECR registries.
+        :param pulumi.Input[_builtins.str] aws_role: For `registry-creds`. The ARN of a role to take on.
+        :param pulumi.Input[_builtins.str] aws_secret_access_key: For `registry-creds`. That key's secret.
+        :param pulumi.Input[_builtins.str] aws_session_token: For `registry-creds`. The token that goes with a temporary key.
+        :param pulumi.Input[_builtins.str] custom_cert: For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+        :param pulumi.Input[_builtins.str] docker_password: For `registry-creds`. That user's password.
+        :param pulumi.Input[_builtins.str] docker_server: For `registry-creds`. A registry that takes a user and a password.
+        :param pulumi.Input[_builtins.str] docker_user: For `registry-creds`. The user there.
+        :param pulumi.Input[_builtins.str] end_ip: For `metallb`. The last address of that range.
+        :param pulumi.Input[_builtins.str] gcr_credentials: For `registry-creds`. The content of a Google credentials file.
+        :param pulumi.Input[_builtins.str] gcr_url: For `registry-creds`. The Google registry, if not the global one.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] images: Images in place of the addon's own, by the names that the addon has for them.
+        :param pulumi.Input[_builtins.str] interval: For `auto-pause`. Another way to write `autoPauseInterval`.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] registries: Registries to take its images from, by the same names.
+        :param pulumi.Input[_builtins.str] start_ip: For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+        """
+        if acr_client_id is not None:
+            pulumi.set(__self__, "acr_client_id", acr_client_id)
+        if acr_password is not None:
+            pulumi.set(__self__, "acr_password", acr_password)
+        if acr_url is not None:
+            pulumi.set(__self__, "acr_url", acr_url)
+        if aliases is not None:
+            pulumi.set(__self__, "aliases", aliases)
+        if aws_access_key_id is not None:
+            pulumi.set(__self__, "aws_access_key_id", aws_access_key_id)
+        if aws_account is not None:
+            pulumi.set(__self__, "aws_account", aws_account)
+        if aws_region is not None:
+            pulumi.set(__self__, "aws_region", aws_region)
+        if aws_role is not None:
+            pulumi.set(__self__, "aws_role", aws_role)
+        if aws_secret_access_key is not None:
+            pulumi.set(__self__, "aws_secret_access_key", aws_secret_access_key)
+        if aws_session_token is not None:
+            pulumi.set(__self__, "aws_session_token", aws_session_token)
+        if custom_cert is not None:
+            pulumi.set(__self__, "custom_cert", custom_cert)
+        if docker_password is not None:
+            pulumi.set(__self__, "docker_password", docker_password)
+        if docker_server is not None:
+            pulumi.set(__self__, "docker_server", docker_server)
+        if docker_user is not None:
+            pulumi.set(__self__, "docker_user", docker_user)
+        if end_ip is not None:
+            pulumi.set(__self__, "end_ip", end_ip)
+        if gcr_credentials is not None:
+            pulumi.set(__self__, "gcr_credentials", gcr_credentials)
+        if gcr_url is not None:
+            pulumi.set(__self__, "gcr_url", gcr_url)
+        if images is not None:
+            pulumi.set(__self__, "images", images)
+        if interval is not None:
+            pulumi.set(__self__, "interval", interval)
+        if registries is not None:
+            pulumi.set(__self__, "registries", registries)
+        if start_ip is not None:
+            pulumi.set(__self__, "start_ip", start_ip)
+
+    @_builtins.property
+    @pulumi.getter(name="acrClientId")
+    def acr_client_id(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `registry-creds`. The ID of a service principal that may pull from it.
+        """
+        return pulumi.get(self, "acr_client_id")
+
+    @acr_client_id.setter
+    def acr_client_id(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "acr_client_id", value)
+
+    @_builtins.property
+    @pulumi.getter(name="acrPassword")
+    def acr_password(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `registry-creds`. That principal's password.
+        """
+        return pulumi.get(self, "acr_password")
+
+    @acr_password.setter
+    def acr_password(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "acr_password", value)
+
+    @_builtins.property
+    @pulumi.getter(name="acrUrl")
+    def acr_url(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `registry-creds`. An Azure registry.
+        """
+        return pulumi.get(self, "acr_url")
+
+    @acr_url.setter
+    def acr_url(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "acr_url", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def aliases(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        For `registry-aliases`. Host names that lead to the `registry` addon.
+        """
+        return pulumi.get(self, "aliases")
+
+    @aliases.setter
+    def aliases(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "aliases", value)
+
+    @_builtins.property
+    @pulumi.getter(name="awsAccessKeyId")
+    def aws_access_key_id(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `registry-creds`. The ID of an access key for Amazon's ECR.
+        """
+        return pulumi.get(self, "aws_access_key_id")
+
+    @aws_access_key_id.setter
+    def aws_access_key_id(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "aws_access_key_id", value)
+
+    @_builtins.property
+    @pulumi.getter(name="awsAccount")
+    def aws_account(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `registry-creds`. The accounts that own them, with commas between.
+        """
+        return pulumi.get(self, "aws_account")
+
+    @aws_account.setter
+    def aws_account(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "aws_account", value)
+
+    @_builtins.property
+    @pulumi.getter(name="awsRegion")
+    def aws_region(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `registry-creds`. The region of the ECR registries.
+        """
+        return pulumi.get(self, "aws_region")
+
+    @aws_region.setter
+    def aws_region(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "aws_region", value)
+
+    @_builtins.property
+    @pulumi.getter(name="awsRole")
+    def aws_role(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `registry-creds`. The ARN of a role to take on.
+        """
+        return pulumi.get(self, "aws_role")
+
+    @aws_role.setter
+    def aws_role(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "aws_role", value)
+
+    @_builtins.property
+    @pulumi.getter(name="awsSecretAccessKey")
+    def aws_secret_access_key(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `registry-creds`. That key's secret.
+        """
+        return pulumi.get(self, "aws_secret_access_key")
+
+    @aws_secret_access_key.setter
+    def aws_secret_access_key(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "aws_secret_access_key", value)
+
+    @_builtins.property
+    @pulumi.getter(name="awsSessionToken")
+    def aws_session_token(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `registry-creds`. The token that goes with a temporary key.
+        """
+        return pulumi.get(self, "aws_session_token")
+
+    @aws_session_token.setter
+    def aws_session_token(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "aws_session_token", value)
+
+    @_builtins.property
+    @pulumi.getter(name="customCert")
+    def custom_cert(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+        """
+        return pulumi.get(self, "custom_cert")
+
+    @custom_cert.setter
+    def custom_cert(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "custom_cert", value)
+
+    @_builtins.property
+    @pulumi.getter(name="dockerPassword")
+    def docker_password(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `registry-creds`. That user's password.
+        """
+        return pulumi.get(self, "docker_password")
+
+    @docker_password.setter
+    def docker_password(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "docker_password", value)
+
+    @_builtins.property
+    @pulumi.getter(name="dockerServer")
+    def docker_server(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `registry-creds`. A registry that takes a user and a password.
+        """
+        return pulumi.get(self, "docker_server")
+
+    @docker_server.setter
+    def docker_server(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "docker_server", value)
+
+    @_builtins.property
+    @pulumi.getter(name="dockerUser")
+    def docker_user(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `registry-creds`. The user there.
+        """
+        return pulumi.get(self, "docker_user")
+
+    @docker_user.setter
+    def docker_user(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "docker_user", value)
+
+    @_builtins.property
+    @pulumi.getter(name="endIp")
+    def end_ip(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `metallb`. The last address of that range.
+        """
+        return pulumi.get(self, "end_ip")
+
+    @end_ip.setter
+    def end_ip(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "end_ip", value)
+
+    @_builtins.property
+    @pulumi.getter(name="gcrCredentials")
+    def gcr_credentials(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `registry-creds`. The content of a Google credentials file.
+        """
+        return pulumi.get(self, "gcr_credentials")
+
+    @gcr_credentials.setter
+    def gcr_credentials(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "gcr_credentials", value)
+
+    @_builtins.property
+    @pulumi.getter(name="gcrUrl")
+    def gcr_url(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `registry-creds`. The Google registry, if not the global one.
+        """
+        return pulumi.get(self, "gcr_url")
+
+    @gcr_url.setter
+    def gcr_url(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "gcr_url", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def images(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Images in place of the addon's own, by the names that the addon has for them.
+        """
+        return pulumi.get(self, "images")
+
+    @images.setter
+    def images(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "images", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def interval(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `auto-pause`. Another way to write `autoPauseInterval`.
+        """
+        return pulumi.get(self, "interval")
+
+    @interval.setter
+    def interval(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "interval", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def registries(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Registries to take its images from, by the same names.
+        """
+        return pulumi.get(self, "registries")
+
+    @registries.setter
+    def registries(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "registries", value)
+
+    @_builtins.property
+    @pulumi.getter(name="startIp")
+    def start_ip(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+        """
+        return pulumi.get(self, "start_ip")
+
+    @start_ip.setter
+    def start_ip(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "start_ip", value)
+
 
 class TaintArgsDict(TypedDict):
     effect: pulumi.Input[Union[_builtins.str, 'TaintEffect']]

@@ -15,12 +15,14 @@ else:
 from . import _utilities
 from . import outputs
 from ._enums import *
+from ._inputs import *
 
 __all__ = ['ClusterArgs', 'Cluster']
 
 @pulumi.input_type
 class ClusterArgs:
     def __init__(__self__, *,
+                 addon_settings: pulumi.Input[Optional[Mapping[str, pulumi.Input['AddonSettingsArgs']]]] = None,
                  addons: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  apiserver_ips: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  apiserver_name: pulumi.Input[Optional[_builtins.str]] = None,
@@ -81,6 +83,8 @@ class ClusterArgs:
                  kvm_numa_count: pulumi.Input[Optional[_builtins.int]] = None,
                  kvm_qemu_uri: pulumi.Input[Optional[_builtins.str]] = None,
                  listen_address: pulumi.Input[Optional[_builtins.str]] = None,
+                 load_balancer: pulumi.Input[Optional[_builtins.bool]] = None,
+                 load_balancer_range: pulumi.Input[Optional[_builtins.str]] = None,
                  memory: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]] = None,
                  mount: pulumi.Input[Optional[_builtins.bool]] = None,
                  mount9p_version: pulumi.Input[Optional[_builtins.str]] = None,
@@ -129,6 +133,7 @@ class ClusterArgs:
         """
         The set of arguments for constructing a Cluster resource.
 
+        :param pulumi.Input[Mapping[str, pulumi.Input['AddonSettingsArgs']]] addon_settings: Each addon's images, registries and own settings, by the addon's name. It enables no addon: list those in `addons`. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] addons: Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables it; addons enabled by hand are left alone. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_ips: More IP addresses that the API server's certificate is valid for. A change applies in place.
         :param pulumi.Input[_builtins.str] apiserver_name: A host name for the API server. It goes into the certificate and your kubeconfig file, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
@@ -189,6 +194,8 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.int] kvm_numa_count: How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] kvm_qemu_uri: The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] listen_address: The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] load_balancer: Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
+        :param pulumi.Input[_builtins.str] load_balancer_range: The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] mount: An old switch for `mountString`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] mount9p_version: The dialect of 9p that carries the shared folder. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
@@ -235,6 +242,8 @@ class ClusterArgs:
         :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]] wait: What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone. Default: until the cluster is usable. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] wait_timeout: How long each wait may take, in minutes or as a duration such as `90s`. Downloads don't count. Default: `6m0s`. A change leaves the cluster as it is.
         """
+        if addon_settings is not None:
+            pulumi.set(__self__, "addon_settings", addon_settings)
         if addons is not None:
             pulumi.set(__self__, "addons", addons)
         if apiserver_ips is not None:
@@ -361,6 +370,10 @@ class ClusterArgs:
             pulumi.set(__self__, "kvm_qemu_uri", kvm_qemu_uri)
         if listen_address is not None:
             pulumi.set(__self__, "listen_address", listen_address)
+        if load_balancer is not None:
+            pulumi.set(__self__, "load_balancer", load_balancer)
+        if load_balancer_range is not None:
+            pulumi.set(__self__, "load_balancer_range", load_balancer_range)
         if memory is not None:
             pulumi.set(__self__, "memory", memory)
         if mount is not None:
@@ -463,6 +476,18 @@ class ClusterArgs:
             pulumi.set(__self__, "wait", wait)
         if wait_timeout is not None:
             pulumi.set(__self__, "wait_timeout", wait_timeout)
+
+    @_builtins.property
+    @pulumi.getter(name="addonSettings")
+    def addon_settings(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input['AddonSettingsArgs']]]]:
+        """
+        Each addon's images, registries and own settings, by the addon's name. It enables no addon: list those in `addons`. A change applies in place.
+        """
+        return pulumi.get(self, "addon_settings")
+
+    @addon_settings.setter
+    def addon_settings(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input['AddonSettingsArgs']]]]):
+        pulumi.set(self, "addon_settings", value)
 
     @_builtins.property
     @pulumi.getter
@@ -1187,6 +1212,30 @@ class ClusterArgs:
         pulumi.set(self, "listen_address", value)
 
     @_builtins.property
+    @pulumi.getter(name="loadBalancer")
+    def load_balancer(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
+        """
+        return pulumi.get(self, "load_balancer")
+
+    @load_balancer.setter
+    def load_balancer(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "load_balancer", value)
+
+    @_builtins.property
+    @pulumi.getter(name="loadBalancerRange")
+    def load_balancer_range(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
+        """
+        return pulumi.get(self, "load_balancer_range")
+
+    @load_balancer_range.setter
+    def load_balancer_range(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "load_balancer_range", value)
+
+    @_builtins.property
     @pulumi.getter
     def memory(self) -> pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]:
         """
@@ -1737,6 +1786,7 @@ class Cluster(pulumi.CustomResource):
     def __init__(__self__,
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
+                 addon_settings: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict']]]]] = None,
                  addons: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  apiserver_ips: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  apiserver_name: pulumi.Input[Optional[_builtins.str]] = None,
@@ -1797,6 +1847,8 @@ class Cluster(pulumi.CustomResource):
                  kvm_numa_count: pulumi.Input[Optional[_builtins.int]] = None,
                  kvm_qemu_uri: pulumi.Input[Optional[_builtins.str]] = None,
                  listen_address: pulumi.Input[Optional[_builtins.str]] = None,
+                 load_balancer: pulumi.Input[Optional[_builtins.bool]] = None,
+                 load_balancer_range: pulumi.Input[Optional[_builtins.str]] = None,
                  memory: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]] = None,
                  mount: pulumi.Input[Optional[_builtins.bool]] = None,
                  mount9p_version: pulumi.Input[Optional[_builtins.str]] = None,
@@ -1908,6 +1960,7 @@ class Cluster(pulumi.CustomResource):
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
+        :param pulumi.Input[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict']]]] addon_settings: Each addon's images, registries and own settings, by the addon's name. It enables no addon: list those in `addons`. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] addons: Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables it; addons enabled by hand are left alone. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_ips: More IP addresses that the API server's certificate is valid for. A change applies in place.
         :param pulumi.Input[_builtins.str] apiserver_name: A host name for the API server. It goes into the certificate and your kubeconfig file, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
@@ -1968,6 +2021,8 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.int] kvm_numa_count: How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] kvm_qemu_uri: The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] listen_address: The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] load_balancer: Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
+        :param pulumi.Input[_builtins.str] load_balancer_range: The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] mount: An old switch for `mountString`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] mount9p_version: The dialect of 9p that carries the shared folder. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
@@ -2098,6 +2153,7 @@ class Cluster(pulumi.CustomResource):
     def _internal_init(__self__,
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
+                 addon_settings: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict']]]]] = None,
                  addons: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  apiserver_ips: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  apiserver_name: pulumi.Input[Optional[_builtins.str]] = None,
@@ -2158,6 +2214,8 @@ class Cluster(pulumi.CustomResource):
                  kvm_numa_count: pulumi.Input[Optional[_builtins.int]] = None,
                  kvm_qemu_uri: pulumi.Input[Optional[_builtins.str]] = None,
                  listen_address: pulumi.Input[Optional[_builtins.str]] = None,
+                 load_balancer: pulumi.Input[Optional[_builtins.bool]] = None,
+                 load_balancer_range: pulumi.Input[Optional[_builtins.str]] = None,
                  memory: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]] = None,
                  mount: pulumi.Input[Optional[_builtins.bool]] = None,
                  mount9p_version: pulumi.Input[Optional[_builtins.str]] = None,
@@ -2212,6 +2270,7 @@ class Cluster(pulumi.CustomResource):
                 raise TypeError('__props__ is only valid when passed in combination with a valid opts.id to get an existing resource')
             __props__ = ClusterArgs.__new__(ClusterArgs)
 
+            __props__.__dict__["addon_settings"] = addon_settings
             __props__.__dict__["addons"] = addons
             __props__.__dict__["apiserver_ips"] = apiserver_ips
             __props__.__dict__["apiserver_name"] = apiserver_name
@@ -2272,6 +2331,8 @@ class Cluster(pulumi.CustomResource):
             __props__.__dict__["kvm_numa_count"] = kvm_numa_count
             __props__.__dict__["kvm_qemu_uri"] = kvm_qemu_uri
             __props__.__dict__["listen_address"] = listen_address
+            __props__.__dict__["load_balancer"] = load_balancer
+            __props__.__dict__["load_balancer_range"] = load_balancer_range
             __props__.__dict__["memory"] = memory
             __props__.__dict__["mount"] = mount
             __props__.__dict__["mount9p_version"] = mount9p_version
@@ -2356,6 +2417,7 @@ class Cluster(pulumi.CustomResource):
 
         __props__ = ClusterArgs.__new__(ClusterArgs)
 
+        __props__.__dict__["addon_settings"] = None
         __props__.__dict__["addons"] = None
         __props__.__dict__["apiserver_ips"] = None
         __props__.__dict__["apiserver_name"] = None
@@ -2425,6 +2487,8 @@ class Cluster(pulumi.CustomResource):
         __props__.__dict__["kvm_numa_count"] = None
         __props__.__dict__["kvm_qemu_uri"] = None
         __props__.__dict__["listen_address"] = None
+        __props__.__dict__["load_balancer"] = None
+        __props__.__dict__["load_balancer_range"] = None
         __props__.__dict__["location"] = None
         __props__.__dict__["memory"] = None
         __props__.__dict__["minikube_home"] = None
@@ -2477,6 +2541,14 @@ class Cluster(pulumi.CustomResource):
         __props__.__dict__["wait"] = None
         __props__.__dict__["wait_timeout"] = None
         return Cluster(resource_name, opts=opts, __props__=__props__)
+
+    @_builtins.property
+    @pulumi.getter(name="addonSettings")
+    def addon_settings(self) -> pulumi.Output[Optional[Mapping[str, 'outputs.AddonSettings']]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "addon_settings")
 
     @_builtins.property
     @pulumi.getter
@@ -3031,6 +3103,22 @@ class Cluster(pulumi.CustomResource):
         The input of that name, as given.
         """
         return pulumi.get(self, "listen_address")
+
+    @_builtins.property
+    @pulumi.getter(name="loadBalancer")
+    def load_balancer(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "load_balancer")
+
+    @_builtins.property
+    @pulumi.getter(name="loadBalancerRange")
+    def load_balancer_range(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "load_balancer_range")
 
     @_builtins.property
     @pulumi.getter

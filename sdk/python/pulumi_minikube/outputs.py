@@ -16,9 +16,323 @@ from . import _utilities
 from ._enums import *
 
 __all__ = [
+    'AddonSettings',
     'Node',
     'Taint',
 ]
+
+@pulumi.output_type
+class AddonSettings(dict):
+    """
+    One addon's images, registries and own settings.
+    """
+    @staticmethod
+    def __key_warning(key: str):
+        suggest = None
+        if key == "acrClientId":
+            suggest = "acr_client_id"
+        elif key == "acrPassword":
+            suggest = "acr_password"
+        elif key == "acrUrl":
+            suggest = "acr_url"
+        elif key == "awsAccessKeyId":
+            suggest = "aws_access_key_id"
+        elif key == "awsAccount":
+            suggest = "aws_account"
+        elif key == "awsRegion":
+            suggest = "aws_region"
+        elif key == "awsRole":
+            suggest = "aws_role"
+        elif key == "awsSecretAccessKey":
+            suggest = "aws_secret_access_key"
+        elif key == "awsSessionToken":
+            suggest = "aws_session_token"
+        elif key == "customCert":
+            suggest = "custom_cert"
+        elif key == "dockerPassword":
+            suggest = "docker_password"
+        elif key == "dockerServer":
+            suggest = "docker_server"
+        elif key == "dockerUser":
+            suggest = "docker_user"
+        elif key == "endIp":
+            suggest = "end_ip"
+        elif key == "gcrCredentials":
+            suggest = "gcr_credentials"
+        elif key == "gcrUrl":
+            suggest = "gcr_url"
+        elif key == "startIp":
+            suggest = "start_ip"
+
+        if suggest:
+            pulumi.log.warn(f"Key '{key}' not found in AddonSettings. Access the value via the '{suggest}' property getter instead.")
+
+    def __getitem__(self, key: str) -> Any:
+        AddonSettings.__key_warning(key)
+        return super().__getitem__(key)
+
+    def get(self, key: str, default = None) -> Any:
+        AddonSettings.__key_warning(key)
+        return super().get(key, default)
+
+    def __init__(__self__, *,
+                 acr_client_id: Optional[_builtins.str] = None,
+                 acr_password: Optional[_builtins.str] = None,
+                 acr_url: Optional[_builtins.str] = None,
+                 aliases: Optional[Sequence[_builtins.str]] = None,
+                 aws_access_key_id: Optional[_builtins.str] = None,
+                 aws_account: Optional[_builtins.str] = None,
+                 aws_region: Optional[_builtins.str] = None,
+                 aws_role: Optional[_builtins.str] = None,
+                 aws_secret_access_key: Optional[_builtins.str] = None,
+                 aws_session_token: Optional[_builtins.str] = None,
+                 custom_cert: Optional[_builtins.str] = None,
+                 docker_password: Optional[_builtins.str] = None,
+                 docker_server: Optional[_builtins.str] = None,
+                 docker_user: Optional[_builtins.str] = None,
+                 end_ip: Optional[_builtins.str] = None,
+                 gcr_credentials: Optional[_builtins.str] = None,
+                 gcr_url: Optional[_builtins.str] = None,
+                 images: Optional[Mapping[str, _builtins.str]] = None,
+                 interval: Optional[_builtins.str] = None,
+                 registries: Optional[Mapping[str, _builtins.str]] = None,
+                 start_ip: Optional[_builtins.str] = None):
+        """
+        One addon's images, registries and own settings.
+
+        :param _builtins.str acr_client_id: For `registry-creds`. The ID of a service principal that may pull from it.
+        :param _builtins.str acr_password: For `registry-creds`. That principal's password.
+        :param _builtins.str acr_url: For `registry-creds`. An Azure registry.
+        :param Sequence[_builtins.str] aliases: For `registry-aliases`. Host names that lead to the `registry` addon.
+        :param _builtins.str aws_access_key_id: For `registry-creds`. The ID of an access key for Amazon's ECR.
+        :param _builtins.str aws_account: For `registry-creds`. The accounts that own them, with commas between.
+        :param _builtins.str aws_region: For `registry-creds`. The region of the ECR registries.
+        :param _builtins.str aws_role: For `registry-creds`. The ARN of a role to take on.
+        :param _builtins.str aws_secret_access_key: For `registry-creds`. That key's secret.
+        :param _builtins.str aws_session_token: For `registry-creds`. The token that goes with a temporary key.
+        :param _builtins.str custom_cert: For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+        :param _builtins.str docker_password: For `registry-creds`. That user's password.
+        :param _builtins.str docker_server: For `registry-creds`. A registry that takes a user and a password.
+        :param _builtins.str docker_user: For `registry-creds`. The user there.
+        :param _builtins.str end_ip: For `metallb`. The last address of that range.
+        :param _builtins.str gcr_credentials: For `registry-creds`. The content of a Google credentials file.
+        :param _builtins.str gcr_url: For `registry-creds`. The Google registry, if not the global one.
+        :param Mapping[str, _builtins.str] images: Images in place of the addon's own, by the names that the addon has for them.
+        :param _builtins.str interval: For `auto-pause`. Another way to write `autoPauseInterval`.
+        :param Mapping[str, _builtins.str] registries: Registries to take its images from, by the same names.
+        :param _builtins.str start_ip: For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+        """
+        if acr_client_id is not None:
+            pulumi.set(__self__, "acr_client_id", acr_client_id)
+        if acr_password is not None:
+            pulumi.set(__self__, "acr_password", acr_password)
+        if acr_url is not None:
+            pulumi.set(__self__, "acr_url", acr_url)
+        if aliases is not None:
+            pulumi.set(__self__, "aliases", aliases)
+        if aws_access_key_id is not None:
+            pulumi.set(__self__, "aws_access_key_id", aws_access_key_id)
+        if aws_account is not None:
+            pulumi.set(__self__, "aws_account", aws_account)
+        if aws_region is not None:
+            pulumi.set(__self__, "aws_region", aws_region)
+        if aws_role is not None:
+            pulumi.set(__self__, "aws_role", aws_role)
+        if aws_secret_access_key is not None:
+            pulumi.set(__self__, "aws_secret_access_key", aws_secret_access_key)
+        if aws_session_token is not None:
+            pulumi.set(__self__, "aws_session_token", aws_session_token)
+        if custom_cert is not None:
+            pulumi.set(__self__, "custom_cert", custom_cert)
+        if docker_password is not None:
+            pulumi.set(__self__, "docker_password", docker_password)
+        if docker_server is not None:
+            pulumi.set(__self__, "docker_server", docker_server)
+        if docker_user is not None:
+            pulumi.set(__self__, "docker_user", docker_user)
+        if end_ip is not None:
+            pulumi.set(__self__, "end_ip", end_ip)
+        if gcr_credentials is not None:
+            pulumi.set(__self__, "gcr_credentials", gcr_credentials)
+        if gcr_url is not None:
+            pulumi.set(__self__, "gcr_url", gcr_url)
+        if images is not None:
+            pulumi.set(__self__, "images", images)
+        if interval is not None:
+            pulumi.set(__self__, "interval", interval)
+        if registries is not None:
+            pulumi.set(__self__, "registries", registries)
+        if start_ip is not None:
+            pulumi.set(__self__, "start_ip", start_ip)
+
+    @_builtins.property
+    @pulumi.getter(name="acrClientId")
+    def acr_client_id(self) -> Optional[_builtins.str]:
+        """
+        For `registry-creds`. The ID of a service principal that may pull from it.
+        """
+        return pulumi.get(self, "acr_client_id")
+
+    @_builtins.property
+    @pulumi.getter(name="acrPassword")
+    def acr_password(self) -> Optional[_builtins.str]:
+        """
+        For `registry-creds`. That principal's password.
+        """
+        return pulumi.get(self, "acr_password")
+
+    @_builtins.property
+    @pulumi.getter(name="acrUrl")
+    def acr_url(self) -> Optional[_builtins.str]:
+        """
+        For `registry-creds`. An Azure registry.
+        """
+        return pulumi.get(self, "acr_url")
+
+    @_builtins.property
+    @pulumi.getter
+    def aliases(self) -> Optional[Sequence[_builtins.str]]:
+        """
+        For `registry-aliases`. Host names that lead to the `registry` addon.
+        """
+        return pulumi.get(self, "aliases")
+
+    @_builtins.property
+    @pulumi.getter(name="awsAccessKeyId")
+    def aws_access_key_id(self) -> Optional[_builtins.str]:
+        """
+        For `registry-creds`. The ID of an access key for Amazon's ECR.
+        """
+        return pulumi.get(self, "aws_access_key_id")
+
+    @_builtins.property
+    @pulumi.getter(name="awsAccount")
+    def aws_account(self) -> Optional[_builtins.str]:
+        """
+        For `registry-creds`. The accounts that own them, with commas between.
+        """
+        return pulumi.get(self, "aws_account")
+
+    @_builtins.property
+    @pulumi.getter(name="awsRegion")
+    def aws_region(self) -> Optional[_builtins.str]:
+        """
+        For `registry-creds`. The region of the ECR registries.
+        """
+        return pulumi.get(self, "aws_region")
+
+    @_builtins.property
+    @pulumi.getter(name="awsRole")
+    def aws_role(self) -> Optional[_builtins.str]:
+        """
+        For `registry-creds`. The ARN of a role to take on.
+        """
+        return pulumi.get(self, "aws_role")
+
+    @_builtins.property
+    @pulumi.getter(name="awsSecretAccessKey")
+    def aws_secret_access_key(self) -> Optional[_builtins.str]:
+        """
+        For `registry-creds`. That key's secret.
+        """
+        return pulumi.get(self, "aws_secret_access_key")
+
+    @_builtins.property
+    @pulumi.getter(name="awsSessionToken")
+    def aws_session_token(self) -> Optional[_builtins.str]:
+        """
+        For `registry-creds`. The token that goes with a temporary key.
+        """
+        return pulumi.get(self, "aws_session_token")
+
+    @_builtins.property
+    @pulumi.getter(name="customCert")
+    def custom_cert(self) -> Optional[_builtins.str]:
+        """
+        For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+        """
+        return pulumi.get(self, "custom_cert")
+
+    @_builtins.property
+    @pulumi.getter(name="dockerPassword")
+    def docker_password(self) -> Optional[_builtins.str]:
+        """
+        For `registry-creds`. That user's password.
+        """
+        return pulumi.get(self, "docker_password")
+
+    @_builtins.property
+    @pulumi.getter(name="dockerServer")
+    def docker_server(self) -> Optional[_builtins.str]:
+        """
+        For `registry-creds`. A registry that takes a user and a password.
+        """
+        return pulumi.get(self, "docker_server")
+
+    @_builtins.property
+    @pulumi.getter(name="dockerUser")
+    def docker_user(self) -> Optional[_builtins.str]:
+        """
+        For `registry-creds`. The user there.
+        """
+        return pulumi.get(self, "docker_user")
+
+    @_builtins.property
+    @pulumi.getter(name="endIp")
+    def end_ip(self) -> Optional[_builtins.str]:
+        """
+        For `metallb`. The last address of that range.
+        """
+        return pulumi.get(self, "end_ip")
+
+    @_builtins.property
+    @pulumi.getter(name="gcrCredentials")
+    def gcr_credentials(self) -> Optional[_builtins.str]:
+        """
+        For `registry-creds`. The content of a Google credentials file.
+        """
+        return pulumi.get(self, "gcr_credentials")
+
+    @_builtins.property
+    @pulumi.getter(name="gcrUrl")
+    def gcr_url(self) -> Optional[_builtins.str]:
+        """
+        For `registry-creds`. The Google registry, if not the global one.
+        """
+        return pulumi.get(self, "gcr_url")
+
+    @_builtins.property
+    @pulumi.getter
+    def images(self) -> Optional[Mapping[str, _builtins.str]]:
+        """
+        Images in place of the addon's own, by the names that the addon has for them.
+        """
+        return pulumi.get(self, "images")
+
+    @_builtins.property
+    @pulumi.getter
+    def interval(self) -> Optional[_builtins.str]:
+        """
+        For `auto-pause`. Another way to write `autoPauseInterval`.
+        """
+        return pulumi.get(self, "interval")
+
+    @_builtins.property
+    @pulumi.getter
+    def registries(self) -> Optional[Mapping[str, _builtins.str]]:
+        """
+        Registries to take its images from, by the same names.
+        """
+        return pulumi.get(self, "registries")
+
+    @_builtins.property
+    @pulumi.getter(name="startIp")
+    def start_ip(self) -> Optional[_builtins.str]:
+        """
+        For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+        """
+        return pulumi.get(self, "start_ip")
+
 
 @pulumi.output_type
 class Node(dict):

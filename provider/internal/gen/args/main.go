@@ -18,7 +18,7 @@ import (
 
 var goTypes = map[options.Type]string{
 	options.String: "*string", options.Bool: "*bool", options.Int: "*int",
-	options.Amount: "any", options.Duration: "any", options.List: "[]string",
+	options.Amount: "any", options.Duration: "any", options.List: "[]string", options.ByAddon: "any",
 }
 
 func main() {

@@ -1,0 +1,73 @@
+package provider
+
+import (
+	"cmp"
+	"maps"
+	"testing"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"github.com/stretchr/testify/require"
+)
+
+func forwardInputs(changed inputs) inputs {
+	given := inputs{"clusterName": "dev", "service": "web", "port": 80}
+	maps.Copy(given, changed)
+	return given
+}
+
+func TestForwardInputsThatAreRefused(t *testing.T) {
+	plugin, _ := newPlugin(t, "")
+	for _, c := range []struct {
+		given inputs
+		want  string
+	}{
+		{inputs{"service": "a,exec:b"}, "service: .*Service's name"},
+		{inputs{"namespace": "a b"}, "namespace: "},
+		{inputs{"service": "shop/web", "namespace": "default"}, "namespace: contradicts"},
+		{inputs{"port": 0}, "port: .*from 1 to 65535"},
+		{inputs{"port": 80.5}, "port: "},
+		{inputs{"port": true}, "port: "},
+		{inputs{"port": "53/udp"}, "port: .*TCP"},
+		{inputs{"hostPort": 70000}, "hostPort: must be from 1"},
+		{inputs{"service": " Shop/Web", "namespace": "shop", "port": " HTTP ", "hostPort": "8080"}, ""},
+		{inputs{"service": unknown, "namespace": unknown, "port": unknown, "hostPort": unknown}, ""},
+	} {
+		require.Regexp(t, cmp.Or(c.want, "^$"), failures(t, plugin, forwardToken, forwardInputs(c.given)), c.given)
+	}
+}
+
+func TestAForwardIsRefusedAtPreviewWhereItCannotWork(t *testing.T) {
+	plugin, _ := newPlugin(t, "")
+	preview := func(cluster inputs) error {
+		cluster["clusterName"] = "dev"
+		_, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", clusterToken, "dev"), Properties: properties(cluster), DryRun: true})
+		require.NoError(t, err)
+		_, err = plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", forwardToken, "web"), Properties: properties(forwardInputs(inputs{"clusterId": unknown})), DryRun: true})
+		return err
+	}
+	require.NoError(t, preview(inputs{"driver": "docker"}))
+	require.ErrorContains(t, preview(inputs{"driver": "ssh"}), "needs the docker or podman driver")
+	require.ErrorContains(t, preview(inputs{"noKubernetes": true}), "no Kubernetes")
+	t.Setenv("DOCKER_HOST", "tcp://192.0.2.1:2376")
+	require.ErrorContains(t, preview(inputs{"driver": "docker"}), "to run on this machine")
+}
+
+func TestAForwardKeepsItsURLThroughEveryChangeOfCluster(t *testing.T) {
+	plugin, home := newPlugin(t, "")
+	resource, old := urn("dev", forwardToken, "web"), properties(forwardInputs(nil))
+	state := properties(inputs{
+		"clusterName": "dev", "clusterId": "old", "minikubeHome": home, "driverInUse": "docker",
+		"hostPort": 23456, "address": "127.0.0.1:23456", "url": "http://127.0.0.1:23456",
+	})
+	next := properties(forwardInputs(inputs{"clusterName": unknown, "clusterId": unknown, "service": unknown}))
+	diff, err := plugin.Diff(t.Context(), p.DiffRequest{Urn: resource, ID: "token", State: state, OldInputs: old, Inputs: next})
+	require.NoError(t, err)
+	require.True(t, diff.HasChanges)
+	require.False(t, changeSet(diff.DetailedDiff).replaces())
+
+	preview, err := plugin.Update(t.Context(), p.UpdateRequest{Urn: resource, ID: "token", State: state, OldInputs: old, Inputs: next, DryRun: true})
+	require.NoError(t, err)
+	require.Equal(t, property.New("http://127.0.0.1:23456"), preview.Properties.Get("url"))
+	require.True(t, preview.Properties.Get("clusterId").IsComputed())
+}

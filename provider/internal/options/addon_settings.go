@@ -1,0 +1,226 @@
+package options
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// The Value of addonSettings has an entry ADDON.SETTING=VALUE for each setting, and
+// ADDON.images.NAME=VALUE or ADDON.registries.NAME=VALUE for each image.
+
+// Settings returns those entries by their keys.
+func (v Value) Settings() map[string]string {
+	settings := map[string]string{}
+	for _, entry := range v {
+		key, value, _ := strings.Cut(entry, "=")
+		settings[key] = value
+	}
+	return settings
+}
+
+// SplitSetting returns the parts of a key. image is "" for an addon's own setting.
+func SplitSetting(key string) (addon, setting, image string) {
+	addon, setting, _ = strings.Cut(key, ".")
+	setting, image, _ = strings.Cut(setting, ".")
+	return addon, setting, image
+}
+
+func nestSettings(v Value) map[string]any {
+	nested := map[string]any{}
+	for key, value := range v.Settings() {
+		path, level := strings.Split(key, "."), nested
+		for _, name := range path[:len(path)-1] {
+			if level[name] == nil {
+				level[name] = map[string]any{}
+			}
+			level = level[name].(map[string]any)
+		}
+		if level[path[len(path)-1]] = value; key == RegistryAliases {
+			level[path[len(path)-1]] = strings.Fields(value)
+		}
+	}
+	return nested
+}
+
+// settingsReader never quotes a value, since one under a misspelt name may be a credential.
+type settingsReader struct {
+	library *Library
+	parsed  *Parsed
+	entries Value
+}
+
+func (l *Library) parseAddonSettings(parsed *Parsed, input any) {
+	r := &settingsReader{library: l, parsed: parsed}
+	for given, settings := range r.fields("", input) {
+		addon, err := addonName(strings.TrimSpace(given), l)
+		if _, retired := l.RenamedAddons[strings.ToLower(given)]; err != nil && !retired {
+			err = unknownName("addon", given, l.Addons)
+		}
+		if err != nil {
+			r.refuse(given, err)
+			continue
+		}
+		for name, value := range r.fields(addon, settings) {
+			r.readSetting(addon, name, value)
+		}
+	}
+	value := Syntax{}.arrange(r.entries)
+	if key := repeatedKey(value); key != "" {
+		r.refuse(key, errors.New("has two different values; keep one"))
+	}
+	if value != nil && !parsed.Unknown[AddonSettings] {
+		parsed.Values[AddonSettings] = value
+	}
+}
+
+func (r *settingsReader) refuse(path string, err error) {
+	r.parsed.refuse(Named(AddonSettings), "%s", strings.TrimSpace(path+" "+err.Error()))
+}
+
+func unknownName(kind, given string, valid []string) error {
+	if len(valid) == 0 {
+		return fmt.Errorf("is not known: this addon has no %s", kind)
+	}
+	return fmt.Errorf("is not a known %s%s The valid names are %s", kind, cmp.Or(suggest(given, valid), "."), strings.Join(valid, ", "))
+}
+
+// fields yields a map's entries in the order of their names.
+func (r *settingsReader) fields(path string, input any) iter.Seq2[string, any] {
+	fields, isMap := input.(map[string]any)
+	switch _, isUnknown := input.(Unknown); {
+	case isUnknown:
+		r.parsed.Unknown[AddonSettings] = true
+	case input != nil && !isMap:
+		r.refuse(path, errors.New("must be a map"))
+	case len(fields) > MaxEntries:
+		r.refuse(path, fmt.Errorf("has %d entries; the limit is %d", len(fields), MaxEntries))
+		fields = nil
+	}
+	return func(yield func(string, any) bool) {
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			if fields[name] != nil && !yield(name, fields[name]) {
+				return
+			}
+		}
+	}
+}
+
+func (r *settingsReader) readSetting(addon, given string, input any) {
+	known := map[string]Setting{}
+	for _, setting := range Settings {
+		if setting.Addon == addon {
+			known[setting.Name] = setting
+		}
+	}
+	images := r.library.AddonImages[addon]
+	if len(images) > 0 {
+		known[ImagesSetting], known[RegistriesSetting] = Setting{parse: imageName}, Setting{parse: registryName}
+	}
+	name := r.choose(addon, "setting", given, slices.Sorted(maps.Keys(known)))
+	path := addon + "." + name
+	if name == ImagesSetting || name == RegistriesSetting {
+		for given, value := range r.fields(path, input) {
+			if image := r.choose(path, "image", given, images); image != "" {
+				r.readValue(path+"."+image, known[name], value)
+			}
+		}
+	} else if name != "" {
+		r.readValue(path, known[name], input)
+	}
+}
+
+// choose returns "" for a name that it has refused.
+func (r *settingsReader) choose(path, kind, given string, valid []string) string {
+	name, err := choose(strings.TrimSpace(given), valid, nil)
+	if err != nil {
+		r.refuse(path+"."+given, unknownName(kind, given, valid))
+	}
+	return name
+}
+
+func (r *settingsReader) readValue(key string, setting Setting, input any) {
+	entries, isList := input.([]any)
+	if !isList || !setting.List {
+		entries = []any{input}
+	}
+	if len(entries) > MaxEntries {
+		r.refuse(key, fmt.Errorf("has %d entries; the limit is %d", len(entries), MaxEntries))
+		return
+	}
+	texts := make([]string, len(entries))
+	var err error
+	for i := 0; i < len(entries) && err == nil; i++ {
+		texts[i], err = scalarText(entries[i])
+	}
+	text := strings.TrimSpace(strings.Join(texts, " "))
+	if err == nil && text != "" {
+		text, err = setting.parse(text, r.library)
+	}
+	switch {
+	case errors.Is(err, errUnknown):
+		r.parsed.Unknown[AddonSettings] = true
+	case err != nil:
+		r.refuse(key, err)
+	case text != "":
+		r.entries = append(r.entries, key+"="+text)
+	}
+}
+
+// mapPrompted moves the settings that are other ways to write an option.
+func mapPrompted(p *Parsed, l *Library) {
+	if p.Unknown[AddonSettings] && slices.Contains(p.Values[Addons], "auto-pause") && p.Values[AutoPauseInterval] == nil {
+		p.Unknown[AutoPauseInterval] = true
+	}
+	settings := p.Values[AddonSettings].Settings()
+	for _, group := range settingGroups {
+		given := func(name string) bool { return settings[group.addon+"."+name] != "" }
+		if missing := slices.DeleteFunc(slices.Clone(group.needed), given); len(missing) > 0 &&
+			slices.ContainsFunc(slices.Concat(group.needed, group.optional), given) {
+			p.fail(AddonSettings, "%s lacks %s; give %s together", group.addon, strings.Join(missing, ", "), strings.Join(group.needed, ", "))
+		}
+	}
+	take := func(key string) string {
+		p.Values[AddonSettings] = slices.DeleteFunc(p.Values[AddonSettings], func(entry string) bool { return strings.HasPrefix(entry, key+"=") })
+		if len(p.Values[AddonSettings]) == 0 {
+			delete(p.Values, AddonSettings)
+		}
+		return settings[key]
+	}
+	if interval := take("auto-pause.interval"); interval != "" {
+		p.imply(AddonSettings, AutoPauseInterval, Value{interval})
+	}
+	if first, last := take("metallb.startIp"), take("metallb.endIp"); first != "" && last != "" {
+		if addresses, err := addressRange(first+"-"+last, l); err != nil {
+			p.fail(AddonSettings, "metallb.startIp and endIp %v", err)
+		} else {
+			p.imply(AddonSettings, LoadBalancerRange, Value{addresses})
+		}
+	}
+}
+
+func (c checker) addonSettings() {
+	if c.Unknown[Addons] || c.Unknown[LoadBalancer] {
+		return
+	}
+	enabled, settings := slices.Concat(c.Values.ListedAddons(), c.library.DefaultAddons), c.Values[AddonSettings].Settings()
+	idle := map[string]bool{}
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		addon, setting, image := SplitSetting(key)
+		if !slices.Contains(enabled, addon) && !idle[addon] {
+			idle[addon] = true
+			c.warn(AddonSettings, "has settings for %s, which count only once it is enabled; list it in addons", addon)
+		}
+		// minikube's profile has one place for each name, whichever addon uses it.
+		for _, other := range c.library.Addons {
+			theirs := settings[other+"."+setting+"."+image]
+			if (theirs != "" || slices.Contains(enabled, other)) && slices.Contains(c.library.AddonImages[other], image) && theirs != settings[key] {
+				c.fail(AddonSettings, "%s would also change the addon %s, whose image has the same name; give both the same value", key, other)
+			}
+		}
+	}
+}

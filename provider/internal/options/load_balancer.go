@@ -1,0 +1,104 @@
+package options
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"go4.org/netipx"
+)
+
+// BalancerAddon is the addon that loadBalancer stands for.
+const BalancerAddon = "metallb"
+
+// addressRange reads FIRST-LAST in either order, a CIDR range, or one address.
+func addressRange(text string, _ *Library) (string, error) {
+	text = strings.ReplaceAll(text, " ", "")
+	one, other, _ := strings.Cut(text, "-")
+	first, _ := netip.ParseAddr(one)
+	last, _ := netip.ParseAddr(cmp.Or(other, text))
+	addresses := netipx.IPRangeFrom(first, last)
+	if prefix, err := netip.ParsePrefix(text); err == nil {
+		addresses = netipx.RangeOfPrefix(prefix)
+	} else if last.Less(first) {
+		addresses = netipx.IPRangeFrom(last, first)
+	}
+	if !addresses.IsValid() || !addresses.From().Is4() {
+		return "", errors.New(`must be a range of IPv4 addresses, such as "192.168.49.200-192.168.49.220" or "192.168.49.224/28"`)
+	}
+	return addresses.String(), nil
+}
+
+// Range returns the addresses of a range. It is not valid when the value is not set.
+func (v Value) Range() netipx.IPRange {
+	addresses, _ := netipx.ParseIPRange(v.String())
+	return addresses
+}
+
+// NodeNetwork returns the network that a container node gets with that staticIp or subnet, if either is set.
+func NodeNetwork(staticIP, subnet Value) netip.Prefix {
+	wanted := cmp.Or(staticIP.String(), subnet.String())
+	if !strings.Contains(wanted, "/") {
+		wanted += "/24"
+	}
+	network, _ := netip.ParsePrefix(wanted)
+	return network.Masked()
+}
+
+// CheckRangeIn fails unless this host can reach the addresses on the nodes' network.
+func CheckRangeIn(addresses netipx.IPRange, network netip.Prefix) error {
+	if network.Contains(addresses.From()) && network.Contains(addresses.To()) {
+		return nil
+	}
+	return fmt.Errorf("%s is not within the cluster's network, %s. Choose addresses there, or leave the range unset; "+
+		"subnet fixes a cluster's network", addresses, network)
+}
+
+// NeedsRange says why a driver can't do without loadBalancerRange.
+func NeedsRange(driver string) error {
+	return fmt.Errorf("is required with the %s driver, where the provider can't tell which addresses are free; "+
+		"give some on the nodes' network that nothing else hands out", driver)
+}
+
+func implyLoadBalancer(p *Parsed) {
+	switch on := p.Values[LoadBalancer]; {
+	case on != nil && !on.Bool():
+		if p.Values[LoadBalancerRange] != nil {
+			p.warn(LoadBalancerRange, "has no effect while loadBalancer is false")
+		}
+		delete(p.Values, LoadBalancerRange)
+	case on != nil || p.Unknown[LoadBalancer]:
+	case p.Unknown[LoadBalancerRange]:
+		p.Unknown[LoadBalancer] = true
+	case p.Values[LoadBalancerRange] != nil:
+		p.Values[LoadBalancer] = Value{"true"}
+	}
+}
+
+func (c checker) loadBalancer() {
+	if c.Values[LoadBalancer] == nil && !c.Unknown[LoadBalancer] && !c.Unknown[AddonSettings] && slices.Contains(c.Values[Addons], BalancerAddon) {
+		c.warn(Addons, "has metallb, which gives Services no address until it has a range; set loadBalancer: true, or false if you configure it yourself")
+	}
+	addresses, driver := c.Values[LoadBalancerRange].Range(), c.get(Driver).String()
+	inContainers := slices.Contains(containerDrivers, driver)
+	if !addresses.IsValid() {
+		if c.Values[LoadBalancer].Bool() && !c.Unknown[LoadBalancerRange] && !c.Unknown[AddonSettings] && driver != "" && !inContainers {
+			c.fail(LoadBalancerRange, "%v", NeedsRange(driver))
+		}
+		return
+	}
+	if services, err := netip.ParsePrefix(c.get(ServiceClusterIpRange).String()); err == nil && addresses.Overlaps(netipx.RangeOfPrefix(services)) {
+		c.fail(LoadBalancerRange, "overlaps serviceClusterIpRange, %s; choose addresses on the nodes' network", services)
+	}
+	if network := NodeNetwork(c.get(StaticIp), c.get(Subnet)); network.IsValid() && (inContainers || driver == "") && c.get(Network) == nil {
+		if err := CheckRangeIn(addresses, network); err != nil {
+			c.fail(LoadBalancerRange, "%v", err)
+		}
+	}
+	if node, err := netip.ParseAddr(c.get(StaticIp).String()); err == nil && addresses.Contains(node) {
+		c.fail(LoadBalancerRange, "holds the node's staticIp, %s; move one of them", node)
+	}
+}
