@@ -64,6 +64,7 @@ func TestClusterInputsThatAreRefused(t *testing.T) {
 		{settings("metallb", "images", inputs{"Speaker": "a b"}), "metallb.images.Speaker is not an image name"},
 		{settings("metallb", "images", inputs{"Speaker": "a", "speaker": "b"}), "metallb.images.Speaker has two different values"},
 		{settings("metallb", "registries", inputs{"Speaker": "a b"}), "metallb.registries.Speaker must be a registry"},
+		{settings("registry-aliases", "registries", inputs{"CoreDNSPatcher": "a.test"}), "can't be set, because minikube's manifest"},
 		{settings("metallb", "startIp", "192.168.49.10"), "metallb lacks endIp"},
 		{settings("default-storageclass", "images", inputs{}), "this addon has no setting"},
 		{settings("registry-creds", "dockerUser", "me"), "registry-creds lacks dockerServer, dockerPassword"},

@@ -70,7 +70,7 @@ func TestLongAddonSettings(t *testing.T) {
 		delete(inputs, "addonSettings")
 		s.up()
 		require.Contains(t, metricsImage(), "/metrics-server/metrics-server:v")
-		require.Empty(t, system("secret/registry-creds-dpr", ".kind"))
+		requirePassword("changeme")
 		require.NotContains(t, system("configmap/registry-aliases", ".data.registryAliases"), "a.example.test")
 	})
 	h.step("an unknown name is refused with the valid ones", func(t *testing.T) {

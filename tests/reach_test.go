@@ -228,7 +228,7 @@ func TestLongReach(t *testing.T) {
 	s.outputs["url"] = "${to-inner.url}"
 	h.step("it follows a replacement onto another network, with its URL known", func(t *testing.T) {
 		s.up()
-		inputs["subnet"], inputs["loadBalancer"] = "192.168.77.0/24", true
+		inputs["dnsDomain"], inputs["loadBalancer"], inputs["loadBalancerRange"] = "other.test", true, "192.168.77.224/27"
 		require.Equal(t, "update", s.preview()["to-inner"])
 		require.NotContains(t, s.pulumi("preview"), "url:")
 		s.up()
@@ -237,15 +237,18 @@ func TestLongReach(t *testing.T) {
 	})
 	h.step("it follows a new name", func(t *testing.T) {
 		inputs["clusterName"] = "long-renamed"
-		delete(inputs, "subnet")
+		delete(inputs, "loadBalancerRange")
 		s.up()
 		require.NotEmpty(t, page(url))
 		h.requireGone(name)
 	})
-	h.step("nothing is left when the cluster goes first", func(*testing.T) {
+	h.step("nothing is left when the cluster goes first", func(t *testing.T) {
+		require.NotContains(t, h.run("minikube", "profile", "list", "--output=json"), "_forward_")
 		h.minikube("long-renamed", "delete")
-		h.requireGone("long-renamed")
+		s.pulumi("refresh", "--yes")
+		require.Nil(t, s.state("cluster"))
 		s.destroy()
+		h.requireGone("long-renamed")
 	})
 }
 

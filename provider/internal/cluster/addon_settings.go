@@ -58,26 +58,21 @@ func (a addonChange) stageSettings() error {
 	return c.saveProfile()
 }
 
-func hasCredentials(keys []string) bool {
-	return slices.ContainsFunc(keys, func(key string) bool {
-		addon, _, image := options.SplitSetting(key)
-		return addon == options.CredentialsAddon && image == ""
-	})
-}
-
-// storeCredentials puts them in the cluster's Secrets, and in no file of the host.
+// storeCredentials puts them in the cluster's Secrets, and in no file of the host. The Secret of a registry
+// that was never declared is left as it is.
 func (a addonChange) storeCredentials(ctx context.Context) error {
 	c, settings := a.c, a.settings()
-	declared := hasCredentials(slices.Collect(maps.Keys(settings)))
-	if !declared && !hasCredentials(c.Record.AddonSettings) {
+	secrets, unused := linked.CredentialSecrets(settings), linked.CredentialSecrets(nil)
+	recorded := map[string]string{}
+	for _, key := range c.Record.AddonSettings {
+		recorded[key] = "declared"
+	}
+	ours := linked.CredentialSecrets(recorded)
+	if maps.DeleteFunc(ours, func(name string, data map[string]string) bool { return maps.Equal(data, unused[name]) }); len(ours) == 0 {
 		return nil
 	}
-	secrets := linked.CredentialSecrets(settings)
 	for _, name := range slices.Sorted(maps.Keys(secrets)) {
-		if !declared {
-			secrets[name] = nil
-		}
-		changed, err := c.api.SetSystemSecret(ctx, name, secrets[name])
+		changed, err := c.api.SetSystemSecret(ctx, name, secrets[name], ours[name] != nil)
 		if changed {
 			c.Record.StaleAddons = union(c.Record.StaleAddons, []string{options.CredentialsAddon})
 		}

@@ -66,6 +66,12 @@ func TestCredentialsGoToSecretsAndToNoFile(t *testing.T) {
 			require.NotContains(t, string(content), "-password", file)
 		}
 		s.upTo(inputs{"addonSettings": nil})
-		require.Empty(t, stored())
+		require.Equal(t, "changeme", stored(), "the addon's pod needs the Secret")
+
+		byHand := &corev1.Secret{Data: map[string][]byte{"DOCKER_PRIVATE_REGISTRY_PASSWORD": []byte("by hand")}}
+		byHand.Name, byHand.Namespace = "registry-creds-dpr", "kube-system"
+		require.NoError(t, s.controlPlane("ours").etcd.Update(corev1.SchemeGroupVersion.WithResource("secrets"), byHand, "kube-system"))
+		s.upTo(inputs{"addonSettings": inputs{"registry-creds": inputs{"gcrCredentials": "{}"}}})
+		require.Equal(t, "by hand", stored())
 	})
 }

@@ -99,11 +99,11 @@ func (c *Cluster) balancerRangeFor(ctx context.Context, declared options.Value) 
 		return addresses, err
 	}
 	taken, stranger := c.claims(network)
-	present := c.BalancerRange()
+	var present netipx.IPRange
 	if record := c.Record.Balancer; record != nil && record.Declared == "" {
 		present = record.Range
-	} else if record != nil {
-		present = netipx.IPRange{}
+	} else if record == nil && taken.on(c.BalancerRange()) == nil {
+		present = c.BalancerRange() // as configured with the CLI
 	}
 	switch {
 	case declared != nil:

@@ -25,6 +25,9 @@ func createArgs(library *options.Library, values options.Values) []string {
 	if wait := values[options.Wait]; wait != nil {
 		values[options.Wait] = waitList(wait)
 	}
+	if subnet := library.WantedSubnet(values); subnet != nil {
+		values[options.Subnet] = subnet
+	}
 	if !options.Named(options.BaseImage).UsedBy(cmp.Or(library.Effective(values, options.Driver).String(), "docker")) {
 		delete(values, "baseImage") // minikube would refuse it; Check has warned
 	}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"net/netip"
 	"testing"
@@ -63,6 +64,25 @@ func TestARangeThatCannotWorkIsRefusedAtPreview(t *testing.T) {
 		_, err := s.preview()
 		require.ErrorContains(t, err, "loadBalancerRange: is required with the kvm2 driver")
 	})
+}
+
+func TestANewClusterAsksForTheNetworkOfItsRange(t *testing.T) {
+	m := newManager(t)
+	given := inputs{"loadBalancerRange": "192.168.60.200-192.168.60.220"}
+	require.Contains(t, createArgs(m.Library, parse(t, m, given).Values), "--subnet=192.168.60.0/24")
+	given["network"] = "shared"
+	require.NotContains(t, createArgs(m.Library, parse(t, m, given).Values), "--subnet=192.168.60.0/24")
+}
+
+func TestARangeFromTheCLIStaysOnlyIfItIsFree(t *testing.T) {
+	for byHand, want := range map[string]string{"192.168.49.50-192.168.49.60": "", "192.168.49.1-192.168.49.60": "192.168.49.222-192.168.49.253"} {
+		withStack(t, containerDriver, func(t *testing.T, s *stack) {
+			s.upTo(nil)
+			s.editProfile(func(p *home.Profile) { p.SetBalancerRange(netipx.MustParseIPRange(byHand)) })
+			s.upTo(inputs{"loadBalancer": true})
+			require.Equal(t, cmp.Or(want, byHand), s.balancerRange())
+		})
+	}
 }
 
 func TestANodeNeverGetsOneOfTheLoadBalancersAddresses(t *testing.T) {

@@ -90,7 +90,7 @@ func convergePool(ctx context.Context, c *Cluster, pool Pool, before *Pool) erro
 		nodes.resizeTo(pool.Count),
 		c.restoreProvisioner,
 		func(ctx context.Context) error { return nodes.awaitUsable(ctx, nodes.tended()) },
-		nodes.awaitBalancer,
+		when(c.Record.Balancer != nil, func(ctx context.Context) error { return c.api.AnnounceFromTaintedNodes(ctx, c.health) }),
 	)
 }
 

@@ -99,7 +99,7 @@ func sharesAddress(old *Cluster, values options.Values) bool {
 		return values[options.SshIpAddress].String() == old.Config.SSHIPAddress
 	}
 	address, _ := netip.ParseAddr(old.Config.Nodes[0].IP)
-	return old.machines.Volumes() != nil && options.NodeNetwork(values[options.StaticIp], values[options.Subnet]).Contains(address)
+	return old.machines.Volumes() != nil && options.NodeNetwork(values[options.StaticIp], old.manager.Library.WantedSubnet(values)).Contains(address)
 }
 
 // runsApartFrom reports whether one of the two is on another host. On one host they compete for

@@ -57,7 +57,7 @@ func (c Client) Network(ctx context.Context, name string) (*Network, error) {
 		}
 	}
 	network.Members, err = c.find(ctx, "network="+name)
-	maps.DeleteFunc(network.Members, func(_ string, one *Container) bool { _, joined := one.NetworkSettings.Networks[name]; return !joined })
+	maps.DeleteFunc(network.Members, func(_ string, one *Container) bool { return !one.IsOn(name) })
 	return network, err
 }
 
@@ -68,3 +68,31 @@ func (n *Network) AddressOf(member *Container) netip.Addr {
 
 // IsDefault reports whether it is the engine's own network, where no container can ask for an address.
 func (n *Network) IsDefault() bool { return n.Name == "bridge" || n.Name == "podman" }
+
+// RemoveDeserted removes those of minikube's networks that only the containers, now gone, had kept from being removed.
+func (c Client) RemoveDeserted(ctx context.Context, gone map[string]*Container) error {
+	if len(gone) == 0 {
+		return nil
+	}
+	networks, err := c.MinikubeNetworks(ctx)
+	for _, network := range networks {
+		left := slices.ContainsFunc(slices.Collect(maps.Values(gone)), func(one *Container) bool { return one.IsOn(network) })
+		if !left {
+			continue
+		}
+		users, err := c.OnNetwork(ctx, network)
+		if err == nil && len(users) == 0 {
+			_, err = c.query(ctx, "network", "rm", network)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// IsOn reports whether the container is connected to a network.
+func (c *Container) IsOn(network string) bool {
+	_, connected := c.NetworkSettings.Networks[network]
+	return connected
+}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"strconv"
 	"syscall"
+	"time"
 )
 
 // TryPort listens on a port of this host for a moment.
@@ -26,7 +27,12 @@ func TryPort(protocol, address, port string) (err error) {
 
 // CheckLoopbackPort fails when a program listens there. The engine may get a port that this user may not.
 func CheckLoopbackPort(port int) error {
-	if errors.Is(TryPort("tcp", Loopback, strconv.Itoa(port)), syscall.EADDRINUSE) {
+	// macOS lets a listener on the loopback stand in front of one on every address.
+	connection, err := net.DialTimeout("tcp", net.JoinHostPort(Loopback, strconv.Itoa(port)), 200*time.Millisecond)
+	if err == nil {
+		_ = connection.Close()
+	}
+	if err == nil || errors.Is(TryPort("tcp", Loopback, strconv.Itoa(port)), syscall.EADDRINUSE) {
 		return fmt.Errorf("the port %d of %s is in use", port, Loopback)
 	}
 	return nil
@@ -39,9 +45,9 @@ func FreeLoopbackPort(seed string) (port int, err error) {
 	start := int(crc32.ChecksumIEEE([]byte(seed)) % count)
 	for tried := range count {
 		port = first + (start+tried)%count
-		if err = TryPort("tcp", Loopback, strconv.Itoa(port)); err == nil {
+		if err = TryPort("tcp", Loopback, strconv.Itoa(port)); err == nil && CheckLoopbackPort(port) == nil {
 			return port, nil
 		}
 	}
-	return 0, fmt.Errorf("no port from %d to %d is free: %w", first, first+count-1, err)
+	return 0, fmt.Errorf("no port from %d to %d is free", first, first+count-1)
 }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/minikube/pkg/drivers/kic/oci"
 	"k8s.io/minikube/pkg/util"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
@@ -77,8 +76,7 @@ func (r Relay) Trouble(reserved func(netip.Addr) bool) string {
 // Start makes the container at that address, and leaves none if it fails.
 func (r Relay) Start(ctx context.Context, address netip.Addr) error {
 	labels := r.labels()
-	// With minikube's label, `minikube delete` removes it too, and can then remove the network.
-	labels[recipeLabel], labels[machines.GuestLabel], labels[oci.ProfileLabelKey] = r.recipe(), r.Cluster, r.Cluster
+	labels[recipeLabel], labels[machines.GuestLabel] = r.recipe(), r.Cluster
 	err := r.Engine.Serve(ctx, container.Service{
 		Name: r.name(), Image: r.node().Image, Labels: labels, Network: r.Network.Name, Address: address,
 		Port: relayPort, HostPort: r.HostPort, Capabilities: []string{"NET_ADMIN", "SETUID", "SETGID"}, Command: r.command(),
@@ -109,7 +107,10 @@ func (f Forward) Remove(ctx context.Context, engine container.Client) error {
 	if err != nil {
 		return err
 	}
-	return Discard(ctx, engine, found)
+	if err := Discard(ctx, engine, found); err != nil {
+		return err
+	}
+	return engine.RemoveDeserted(ctx, found)
 }
 
 // Present returns the containers that the resource has on a cluster: its own, its predecessor's, or a killed create's.

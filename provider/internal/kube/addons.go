@@ -73,21 +73,19 @@ func rolledOut(d *appsv1.Deployment) bool {
 	return d.Status.ObservedGeneration >= d.Generation && d.Status.UpdatedReplicas == d.Status.Replicas && d.Status.AvailableReplicas >= *d.Spec.Replicas
 }
 
-// SetSystemSecret gives a Secret in kube-system that data, or removes it for nil. It reports whether that was a change.
-func (c *Client) SetSystemSecret(ctx context.Context, name string, data map[string]string) (changed bool, err error) {
+// SetSystemSecret makes a Secret in kube-system, or may overwrite one. It reports whether that was a change.
+func (c *Client) SetSystemSecret(ctx context.Context, name string, data map[string]string, overwrite bool) (changed bool, err error) {
 	secrets := c.CoreV1().Secrets(metav1.NamespaceSystem)
 	wanted := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{}}
 	for key, value := range data {
 		wanted.Data[key] = []byte(value)
 	}
 	switch found, err := secrets.Get(ctx, name, metav1.GetOptions{}); {
-	case apierrors.IsNotFound(err) && data != nil:
+	case apierrors.IsNotFound(err):
 		_, err = secrets.Create(ctx, wanted, metav1.CreateOptions{})
 		return true, err
-	case err != nil || maps.EqualFunc(found.Data, wanted.Data, bytes.Equal):
-		return false, unlessNotFound(err)
-	case data == nil:
-		return true, secrets.Delete(ctx, name, metav1.DeleteOptions{})
+	case err != nil || !overwrite || maps.EqualFunc(found.Data, wanted.Data, bytes.Equal):
+		return false, err
 	}
 	_, err = secrets.Update(ctx, wanted, metav1.UpdateOptions{})
 	return true, err

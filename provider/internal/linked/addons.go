@@ -12,6 +12,12 @@ import (
 // ReadSettingsOnce are the addons without data whose pods would keep their old settings.
 var ReadSettingsOnce = []string{"registry-aliases", options.CredentialsAddon}
 
+// fixedImages are those, as ADDON.NAME, whose manifest names their registry whatever the profile says.
+var fixedImages = []string{
+	"kubetail.KubetailClusterAPI", "kubetail.KubetailClusterAgent", "kubetail.KubetailDashboard",
+	"nvidia-driver-installer.Pause", "registry-aliases.CoreDNSPatcher",
+}
+
 // AddonImages returns how the names of the images end that the addons run on a cluster.
 func AddonImages(profile *config.ClusterConfig, addons []string) (images []string) {
 	for _, addon := range addons {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/minikube/pkg/minikube/assets"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
@@ -47,4 +48,20 @@ func TestAnIngressIsServedAtItsNodesAddress(t *testing.T) {
 	manifest := use{file: "../deploy/addons/ingress/ingress-deploy.yaml.tmpl"}.source(t)
 	require.NotRegexp(t, `--publish-|--update-status`, manifest)
 	require.Regexp(t, `(?s)hostPort: 80\n.*hostPort: 443\n`, manifest)
+}
+
+func TestFixedImagesAreThoseWhoseManifestsIgnoreARegistry(t *testing.T) {
+	var ignoring []string
+	for addon, images := range Builtin().AddonImages {
+		var manifests string
+		for _, file := range assets.Addons[addon].Assets {
+			manifests += use{file: "../deploy/addons/" + file.GetSourcePath()}.source(t)
+		}
+		for _, image := range images {
+			if !regexp.MustCompile(`\.CustomRegistries\.` + image + `\b`).MatchString(manifests) {
+				ignoring = append(ignoring, addon+"."+image)
+			}
+		}
+	}
+	require.ElementsMatch(t, fixedImages, ignoring)
 }

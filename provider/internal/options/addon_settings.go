@@ -125,7 +125,9 @@ func (r *settingsReader) readSetting(addon, given string, input any) {
 	path := addon + "." + name
 	if name == ImagesSetting || name == RegistriesSetting {
 		for given, value := range r.fields(path, input) {
-			if image := r.choose(path, "image", given, images); image != "" {
+			if image := r.choose(path, "image", given, images); slices.Contains(r.library.FixedImages, addon+"."+image) {
+				r.refuse(path+"."+image, errors.New("can't be set, because minikube's manifest fixes that image's registry; put it on the nodes with an Image"))
+			} else if image != "" {
 				r.readValue(path+"."+image, known[name], value)
 			}
 		}
@@ -193,6 +195,9 @@ func mapPrompted(p *Parsed, l *Library) {
 	}
 	if interval := take("auto-pause.interval"); interval != "" {
 		p.imply(AddonSettings, AutoPauseInterval, Value{interval})
+		if !slices.Contains(p.Values[Addons], "auto-pause") && !p.Unknown[Addons] {
+			p.warnOfIdle("auto-pause")
+		}
 	}
 	if first, last := take("metallb.startIp"), take("metallb.endIp"); first != "" && last != "" {
 		if addresses, err := addressRange(first+"-"+last, l); err != nil {
@@ -201,6 +206,10 @@ func mapPrompted(p *Parsed, l *Library) {
 			p.imply(AddonSettings, LoadBalancerRange, Value{addresses})
 		}
 	}
+}
+
+func (p *Parsed) warnOfIdle(addon string) {
+	p.warn(AddonSettings, "has settings for %s, which count only once it is enabled; list it in addons", addon)
 }
 
 func (c checker) addonSettings() {
@@ -213,7 +222,7 @@ func (c checker) addonSettings() {
 		addon, setting, image := SplitSetting(key)
 		if !slices.Contains(enabled, addon) && !idle[addon] {
 			idle[addon] = true
-			c.warn(AddonSettings, "has settings for %s, which count only once it is enabled; list it in addons", addon)
+			c.warnOfIdle(addon)
 		}
 		// minikube's profile has one place for each name, whichever addon uses it.
 		for _, other := range c.library.Addons {

@@ -9,6 +9,8 @@ type Library struct {
 	DefaultAddons []string
 	// AddonImages holds the names by which each addon knows its images.
 	AddonImages map[string][]string
+	// FixedImages are those, as ADDON.NAME, that minikube can't take from another registry.
+	FixedImages []string
 	// RenamedAddons maps a retired addon to its successor, or to "" when it has none.
 	RenamedAddons  map[string]string
 	WaitComponents []string

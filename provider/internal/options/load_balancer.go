@@ -48,6 +48,18 @@ func NodeNetwork(staticIP, subnet Value) netip.Prefix {
 	return network.Masked()
 }
 
+// WantedSubnet returns the subnet, or else the one that holds a range which nothing else places.
+func (l *Library) WantedSubnet(values Values) Value {
+	addresses := values[LoadBalancerRange].Range()
+	network := netip.PrefixFrom(addresses.From(), 24).Masked()
+	placed := slices.ContainsFunc([]string{Subnet, StaticIp, Network}, func(name string) bool { return l.Effective(values, name) != nil })
+	if placed || !network.Contains(addresses.To()) || l.ValidateSubnet(network.String()) != nil ||
+		!Named(Subnet).UsedBy(cmp.Or(l.Effective(values, Driver).String(), "docker")) {
+		return values[Subnet]
+	}
+	return Value{network.String()}
+}
+
 // CheckRangeIn fails unless this host can reach the addresses on the nodes' network.
 func CheckRangeIn(addresses netipx.IPRange, network netip.Prefix) error {
 	if network.Contains(addresses.From()) && network.Contains(addresses.To()) {

@@ -23,7 +23,7 @@ var clusterRows = []Option{
 	{Flag: "addons", Syntax: set(addonName), Change: Live,
 		Doc: "Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables it; addons enabled by hand are left alone."},
 	{Name: "addonSettings", Syntax: Syntax{Type: ByAddon, parse: anyText, keyed: true}, Change: Live,
-		Doc: "Each addon's images, registries and own settings, by the addon's name. It enables no addon: list those in `addons`."},
+		Doc: "Each addon's images, registries and own settings, by the addon's name. List the addon in `addons` too."},
 	{Name: "loadBalancer", Syntax: boolean, Change: Live, Default: "false",
 		Doc: "Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`."},
 	{Name: "loadBalancerRange", Syntax: text(addressRange), Change: Live, Chosen: "32 addresses at the top of the cluster's network",
