@@ -868,7 +868,7 @@ export class Cluster extends pulumi.CustomResource {
  */
 export interface ClusterArgs {
     /**
-     * Each addon's images, registries and own settings, by the addon's name. It enables no addon: list those in `addons`. A change applies in place.
+     * Each addon's images, registries and own settings, by the addon's name. List the addon in `addons` too. A change applies in place.
      */
     addonSettings?: pulumi.Input<{[key: string]: pulumi.Input<inputs.AddonSettingsArgs>} | undefined>;
     /**

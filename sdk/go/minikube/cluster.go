@@ -402,7 +402,7 @@ func (ClusterState) ElementType() reflect.Type {
 }
 
 type clusterArgs struct {
-	// Each addon's images, registries and own settings, by the addon's name. It enables no addon: list those in `addons`. A change applies in place.
+	// Each addon's images, registries and own settings, by the addon's name. List the addon in `addons` too. A change applies in place.
 	AddonSettings map[string]AddonSettings `pulumi:"addonSettings"`
 	// Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables it; addons enabled by hand are left alone. A change applies in place.
 	Addons []string `pulumi:"addons"`
@@ -634,7 +634,7 @@ type clusterArgs struct {
 
 // The set of arguments for constructing a Cluster resource.
 type ClusterArgs struct {
-	// Each addon's images, registries and own settings, by the addon's name. It enables no addon: list those in `addons`. A change applies in place.
+	// Each addon's images, registries and own settings, by the addon's name. List the addon in `addons` too. A change applies in place.
 	AddonSettings AddonSettingsMapInput
 	// Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables it; addons enabled by hand are left alone. A change applies in place.
 	Addons pulumi.StringArrayInput

@@ -133,7 +133,7 @@ class ClusterArgs:
         """
         The set of arguments for constructing a Cluster resource.
 
-        :param pulumi.Input[Mapping[str, pulumi.Input['AddonSettingsArgs']]] addon_settings: Each addon's images, registries and own settings, by the addon's name. It enables no addon: list those in `addons`. A change applies in place.
+        :param pulumi.Input[Mapping[str, pulumi.Input['AddonSettingsArgs']]] addon_settings: Each addon's images, registries and own settings, by the addon's name. List the addon in `addons` too. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] addons: Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables it; addons enabled by hand are left alone. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_ips: More IP addresses that the API server's certificate is valid for. A change applies in place.
         :param pulumi.Input[_builtins.str] apiserver_name: A host name for the API server. It goes into the certificate and your kubeconfig file, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
@@ -481,7 +481,7 @@ class ClusterArgs:
     @pulumi.getter(name="addonSettings")
     def addon_settings(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input['AddonSettingsArgs']]]]:
         """
-        Each addon's images, registries and own settings, by the addon's name. It enables no addon: list those in `addons`. A change applies in place.
+        Each addon's images, registries and own settings, by the addon's name. List the addon in `addons` too. A change applies in place.
         """
         return pulumi.get(self, "addon_settings")
 
@@ -1960,7 +1960,7 @@ class Cluster(pulumi.CustomResource):
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
-        :param pulumi.Input[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict']]]] addon_settings: Each addon's images, registries and own settings, by the addon's name. It enables no addon: list those in `addons`. A change applies in place.
+        :param pulumi.Input[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict']]]] addon_settings: Each addon's images, registries and own settings, by the addon's name. List the addon in `addons` too. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] addons: Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables it; addons enabled by hand are left alone. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_ips: More IP addresses that the API server's certificate is valid for. A change applies in place.
         :param pulumi.Input[_builtins.str] apiserver_name: A host name for the API server. It goes into the certificate and your kubeconfig file, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
