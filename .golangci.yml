@@ -18,6 +18,8 @@ linters:
           allow:
             - &cluster github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster$
             - &forward github.com/pulumi-minikube/pulumi-minikube/provider/internal/forward$
+            - &furnish github.com/pulumi-minikube/pulumi-minikube/provider/internal/furnish$
+            - &registry github.com/pulumi-minikube/pulumi-minikube/provider/internal/registry$
             - &image github.com/pulumi-minikube/pulumi-minikube/provider/internal/image$
             - &hasten github.com/pulumi-minikube/pulumi-minikube/provider/internal/hasten$
             - &machines github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines$
@@ -33,9 +35,9 @@ linters:
           files: ["**/provider/internal/cluster/**"]
           list-mode: lax
           deny: *ours
-          allow: [*forward, *image, *hasten, *machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
+          allow: [*forward, *furnish, *registry, *image, *hasten, *machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
         capabilities:
-          files: ["**/provider/internal/{forward,image,hasten}/**"]
+          files: ["**/provider/internal/{forward,furnish,registry,image,hasten}/**"]
           list-mode: lax
           deny: *ours
           allow: [*machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
@@ -84,7 +86,7 @@ linters:
             - "**/provider/**"
             - "!**/provider/*.go"
             - "!**/provider/cmd/**"
-            - "!**/provider/internal/{cluster,forward,image,hasten,machines,kube,job,kubeconfig,container,home,oplog,linked,options,worker,gen}/**"
+            - "!**/provider/internal/{cluster,forward,furnish,registry,image,hasten,machines,kube,job,kubeconfig,container,home,oplog,linked,options,worker,gen}/**"
           list-mode: lax
           deny:
             - pkg: github.com/pulumi-minikube/pulumi-minikube/provider

@@ -191,7 +191,7 @@ func TestPoolAndImageInputsThatAreRefused(t *testing.T) {
 		given["clusterName"] = cmp.Or(given["clusterName"], any("dev"))
 		require.Regexp(t, want, failures(t, plugin, nodePoolToken, given))
 	}
-	require.Contains(t, failures(t, plugin, imageToken, inputs{"clusterName": "dev"}), "exactly one")
+	require.Contains(t, failures(t, plugin, imageToken, inputs{"clusterName": "dev"}), "give name, archive, or both")
 	require.Contains(t, failures(t, plugin, imageToken, inputs{"clusterName": "dev", "name": "Not Valid"}), "not an image name")
 	require.Empty(t, failures(t, plugin, imageToken, inputs{"clusterName": unknown, "name": unknown}))
 }

@@ -66,6 +66,9 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 		}
 		return resp, call.previewAs(ClusterState{ClusterName: name, MinikubeHome: manager.Home.Dir}, unknown...)
 	}
+	if err := parsed.Err(); err != nil {
+		return resp, withoutSecrets(ctx, err)
+	}
 	if version := r.defaultVersion(manager.Library, parsed); version != nil {
 		values[options.KubernetesVersion] = version
 	}
@@ -121,6 +124,9 @@ func (r *Cluster) Update(ctx context.Context, req infer.UpdateRequest[ClusterArg
 	reconnects := r.config.run.of(call.urn).foundDown && next.Values.Running()
 	if req.DryRun {
 		return resp, previewUpdate(ctx, manager, req, old, next, reconnects)
+	}
+	if err := next.Err(); err != nil {
+		return resp, withoutSecrets(ctx, err)
 	}
 	c, failure := manager.Update(ctx, req.State.ref(req.ID), old, request(ctx, next.Values))
 	if failure != nil && !touched(failure) {

@@ -14,6 +14,7 @@ type ClusterArgs struct {
 	AutoUpdateDrivers       *bool    `pulumi:"autoUpdateDrivers,optional"`
 	BaseImage               *string  `pulumi:"baseImage,optional"`
 	BinaryMirror            *string  `pulumi:"binaryMirror,optional"`
+	CaCertificates          []string `pulumi:"caCertificates,optional"`
 	CacheImages             *bool    `pulumi:"cacheImages,optional"`
 	CertExpiration          any      `pulumi:"certExpiration,optional"`
 	ClusterName             *string  `pulumi:"clusterName,optional"`
@@ -39,6 +40,7 @@ type ClusterArgs struct {
 	ExtraConfig             []string `pulumi:"extraConfig,optional"`
 	ExtraDisks              *int     `pulumi:"extraDisks,optional"`
 	FeatureGates            *string  `pulumi:"featureGates,optional"`
+	Files                   any      `pulumi:"files,optional"`
 	Force                   *bool    `pulumi:"force,optional"`
 	ForceSystemd            *bool    `pulumi:"forceSystemd,optional"`
 	Gpus                    *string  `pulumi:"gpus,optional"`
@@ -93,6 +95,7 @@ type ClusterArgs struct {
 	Preload                 *bool    `pulumi:"preload,optional"`
 	PreloadSource           *string  `pulumi:"preloadSource,optional"`
 	QemuFirmwarePath        *string  `pulumi:"qemuFirmwarePath,optional"`
+	Registries              []string `pulumi:"registries,optional"`
 	RegistryMirror          []string `pulumi:"registryMirror,optional"`
 	Rootless                *bool    `pulumi:"rootless,optional"`
 	Rosetta                 *bool    `pulumi:"rosetta,optional"`

@@ -25,6 +25,8 @@ func (r *Cluster) check(ctx context.Context, req p.CheckRequest) (p.CheckRespons
 		}
 	}
 
+	parsed.Failures = append(parsed.Failures, manager.CheckMirrors(ctx, parsed, r.config.run.remoteOf)...)
+
 	inputs := req.Inputs
 	for name, value := range req.Inputs.All {
 		if o := options.Named(name); o != nil && !parsed.Unknown[name] && !value.HasComputed() {
@@ -62,8 +64,8 @@ func checkFailures(ctx context.Context, problems []options.Problem) []p.CheckFai
 	failures := make([]p.CheckFailure, len(problems))
 	for i, problem := range problems {
 		failures[i] = p.CheckFailure(problem)
-		// Pulumi prints the value of a failing property, secret or not. A misspelt credential has no mark.
-		if c.inputs.Get(problem.Property).HasSecrets() || problem.Property == options.AddonSettings {
+		// Pulumi prints the value of a failing property, secret or not. A misplaced key or credential has no mark.
+		if o := options.Named(problem.Property); c.inputs.Get(problem.Property).HasSecrets() || o != nil && o.Syntax.MayHoldSecrets() || problem.Property == "proxy" {
 			failures[i] = p.CheckFailure{Reason: problem.Property + ": " + redact(problem.Reason)}
 		}
 	}

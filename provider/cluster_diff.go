@@ -11,6 +11,7 @@ import (
 	"github.com/pulumi/pulumi-go-provider/infer"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -82,6 +83,9 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 		if !call.oldInputs.Get(options.KubernetesVersion).Equals(call.inputs.Get(options.KubernetesVersion)) {
 			changes.input(call, options.KubernetesVersion, false)
 		}
+	}
+	if plan.Files != nil {
+		log.Info(oplog.Redactor(call.secrets())("New or changed files: " + strings.Join(plan.Files, ", ")))
 	}
 	for _, note := range plan.Notes {
 		log.Warning(note)

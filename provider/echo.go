@@ -18,6 +18,7 @@ var echoed = map[string][]string{
 	nodePoolToken: onlyIn[NodePoolArgs, NodePoolState](),
 	imageToken:    onlyIn[ImageArgs, ImageState](),
 	forwardToken:  onlyIn[ForwardArgs, ForwardState](),
+	registryToken: onlyIn[RegistryArgs, RegistryState](),
 }
 
 func onlyIn[Args, State any]() []string {

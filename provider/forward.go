@@ -136,11 +136,8 @@ func (r *Forward) preview(ctx context.Context, ref cluster.Ref, f forward.Forwar
 	case call.unknown("port"):
 		unknown = append(unknown, "url")
 	}
-	// It is no error yet: a forward that this one replaces may be what holds it.
 	if f.HostPort != 0 && f.HostPort != prior.HostPort {
-		if err := container.CheckLoopbackPort(f.HostPort); err != nil {
-			p.GetLogger(ctx).Warningf("hostPort: %v", err)
-		}
+		warnOfBusyPort(ctx, "hostPort", f.HostPort)
 	}
 	return call.previewAs(state.listeningAs(f), unknown...)
 }

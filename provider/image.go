@@ -52,8 +52,8 @@ func (r *Image) Annotate(a infer.Annotator) {
 // Annotate describes the inputs.
 func (args *ImageArgs) Annotate(a infer.Annotator) {
 	args.describe(a)
-	a.Describe(&args.Name, "An image of the host's Docker, by name, digest or ID. Give this or `archive`.")
-	a.Describe(&args.Archive, "The path of a file from `docker save` with one image, plain or gzipped. Give this or `name`.")
+	a.Describe(&args.Name, "An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.")
+	a.Describe(&args.Archive, "The path of a Docker or OCI archive, plain or gzipped.")
 }
 
 // Annotate describes the outputs.
@@ -76,8 +76,8 @@ func (*Image) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckRes
 	}
 	c, source := callOf(ctx), args.source()
 	problems := args.problems(c)
-	if !c.unknown("name", "archive") && (source.Name == "") == (source.Archive == "") {
-		problems = append(problems, options.Problem{Property: "name", Reason: "give exactly one of name and archive"})
+	if !c.unknown("name", "archive") && source == (image.Source{}) {
+		problems = append(problems, options.Problem{Property: "name", Reason: "give name, archive, or both"})
 	}
 	if err := image.CheckName(source.Name); err != nil && source.Name != "" {
 		problems = append(problems, options.Problem{Property: "name", Reason: err.Error()})
@@ -90,7 +90,7 @@ func (r *Image) Create(ctx context.Context, req infer.CreateRequest[ImageArgs]) 
 	call := callOf(ctx)
 	if !req.DryRun {
 		resp.ID = strings.ToLower(rand.Text())
-		resp.Output, err = r.load(ctx, r.config.run.homeOf(req.Inputs.ref()), req.Inputs.ref(), req.Inputs.source(), resp.ID)
+		resp.Output, err = r.load(ctx, r.config.run.homeOf(req.Inputs.ref()), req.Inputs.ref(), req.Inputs.source(), resp.ID, ImageState{})
 		return resp, err
 	}
 	// The same run may yet build the image, so its content is unknown and its absence no error.
@@ -104,7 +104,7 @@ func (r *Image) Create(ctx context.Context, req infer.CreateRequest[ImageArgs]) 
 	return resp, call.previewAs(ImageState{}, "clusterName", "clusterId", "minikubeHome", "imageId", "ref", "tags")
 }
 
-func (r *Image) load(ctx context.Context, folder string, ref cluster.Ref, source image.Source, token string) (ImageState, error) {
+func (r *Image) load(ctx context.Context, folder string, ref cluster.Ref, source image.Source, token string, prior ImageState) (ImageState, error) {
 	manager, err := r.config.manager(folder)
 	if err != nil {
 		return ImageState{}, err
@@ -113,6 +113,7 @@ func (r *Image) load(ctx context.Context, folder string, ref cluster.Ref, source
 	if err != nil {
 		return ImageState{}, err
 	}
+	content.Keep(prior.ImageID, prior.Ref)
 	c, err := manager.LoadImage(ctx, ref, content, token, request(ctx, nil))
 	if err != nil && !touched(err) {
 		return ImageState{}, err
@@ -143,6 +144,9 @@ func (r *Image) findChanges(ctx context.Context, req infer.DiffRequest[ImageArgs
 		return nil
 	}
 	content, err := image.Resolve(ctx, req.Inputs.source())
+	if err == nil {
+		content.Keep(req.State.ImageID, req.State.Ref)
+	}
 	if errors.Is(err, image.ErrNotFound) || err == nil && !slices.Equal(content.Tags, req.State.Tags) {
 		changes.drift("imageId", true)
 		return nil
@@ -171,7 +175,7 @@ func (r *Image) Update(ctx context.Context, req infer.UpdateRequest[ImageArgs, I
 	if req.DryRun {
 		return resp, callOf(ctx).previewAs(req.State)
 	}
-	resp.Output, err = r.load(ctx, req.State.MinikubeHome, req.State.ref(), req.Inputs.source(), req.ID)
+	resp.Output, err = r.load(ctx, req.State.MinikubeHome, req.State.ref(), req.Inputs.source(), req.ID, req.State)
 	return resp, err
 }
 

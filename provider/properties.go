@@ -97,8 +97,12 @@ func withNumbers(inputs property.Map, names ...string) property.Map {
 	return inputs
 }
 
-// markCredentials makes the credentials in a cluster's addonSettings secret, whether the program did or not.
+// markCredentials makes those in a resource's inputs secret, whether the program did or not.
 func markCredentials(inputs property.Map) property.Map {
+	return markPassword(markAddonCredentials(inputs))
+}
+
+func markAddonCredentials(inputs property.Map) property.Map {
 	addons := inputs.Get(options.AddonSettings)
 	if !addons.IsMap() {
 		return inputs

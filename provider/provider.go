@@ -19,6 +19,7 @@ const (
 	nodePoolToken   = "minikube:index:NodePool"
 	imageToken      = "minikube:index:Image"
 	forwardToken    = "minikube:index:Forward"
+	registryToken   = "minikube:index:Registry"
 	getClusterToken = "minikube:index:getCluster"
 )
 
@@ -46,7 +47,10 @@ func New() (p.Provider, error) {
 		}).
 		WithModuleMap(map[tokens.ModuleName]tokens.ModuleName{"provider": "index"}).
 		WithConfig(infer.Config(config)).
-		WithResources(infer.Resource(clusters), infer.Resource(&NodePool{config}), infer.Resource(&Image{config}), infer.Resource(&Forward{config})).
+		WithResources(
+			infer.Resource(clusters), infer.Resource(&NodePool{config}), infer.Resource(&Image{config}),
+			infer.Resource(&Forward{config}), infer.Resource(&Registry{config}),
+		).
 		WithFunctions(infer.Function(&GetCluster{config}), infer.Function(&GetCapabilities{})).
 		Build()
 	if err != nil {

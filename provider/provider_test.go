@@ -42,16 +42,27 @@ func urn(stack, token, name string) resource.URN {
 
 var unknown = property.New(property.Computed)
 
-func properties(given inputs) property.Map {
-	var all property.Map
+func properties(given inputs) (all property.Map) {
 	for name, value := range given {
-		ready, isValue := value.(property.Value)
-		if !isValue {
-			ready = fromPlain(value)
-		}
-		all = all.Set(name, ready)
+		all = all.Set(name, propertyOf(value))
 	}
 	return all
+}
+
+func propertyOf(given any) property.Value {
+	switch given := given.(type) {
+	case property.Value:
+		return given
+	case inputs:
+		return property.New(properties(given))
+	case []any:
+		entries := make([]property.Value, len(given))
+		for i, entry := range given {
+			entries[i] = propertyOf(entry)
+		}
+		return property.New(entries)
+	}
+	return fromPlain(given)
 }
 
 // failures returns what Check refuses, as "property: reason" lines.

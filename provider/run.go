@@ -18,6 +18,8 @@ type run struct {
 	resources map[resource.URN]sighting
 	homes     map[string]string
 	previewed map[string]*options.Parsed
+	// remotes has each Registry that the program declares, by name, with the URL that it mirrors.
+	remotes map[string]string
 }
 
 // sighting is what is known of one Cluster.
@@ -34,7 +36,7 @@ type sighting struct {
 }
 
 func newRun() *run {
-	return &run{resources: map[resource.URN]sighting{}, homes: map[string]string{}, previewed: map[string]*options.Parsed{}}
+	return &run{resources: map[resource.URN]sighting{}, homes: map[string]string{}, previewed: map[string]*options.Parsed{}, remotes: map[string]string{}}
 }
 
 func (r *run) of(urn resource.URN) sighting {
@@ -73,6 +75,19 @@ func (r *run) planned(name string) *options.Parsed {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	return r.previewed[name]
+}
+
+func (r *run) noteRegistry(name, remote string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.remotes[name] = remote
+}
+
+func (r *run) remoteOf(registry string) (remote string, declared bool) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	remote, declared = r.remotes[registry]
+	return remote, declared
 }
 
 func (s sighting) lineage() cluster.Lineage {

@@ -63,6 +63,7 @@ func describeOptions(spec *schema.PackageSpec) {
 	port.TypeSpec = numberOrText("integer")
 	spec.Resources[forwardToken].InputProperties["port"] = port
 	addAddonSettings(spec)
+	addNodeFile(spec)
 	addEnum(spec, "Driver", "What a cluster's nodes run on.", options.Drivers)
 	addEnum(spec, "ContainerRuntime", "What runs the pods inside a node.", options.Runtimes)
 	addEnum(spec, "WaitComponent", "A part of a cluster that `pulumi up` can wait for.", library.WaitChoices())
@@ -81,6 +82,8 @@ func optionType(o *options.Option, inferred schema.TypeSpec) schema.TypeSpec {
 		return numberOrText("number")
 	case o.Syntax.Type == options.ByAddon:
 		return schema.TypeSpec{Type: "object", AdditionalProperties: &schema.TypeSpec{Ref: "#/types/" + addonSettingsToken}}
+	case o.Syntax.Type == options.FileList:
+		return schema.TypeSpec{Type: "array", Items: &schema.TypeSpec{Ref: "#/types/" + nodeFileToken}}
 	case o.Syntax.Enum == "":
 		return inferred
 	case o.Syntax.Type == options.List:
@@ -94,7 +97,25 @@ func numberOrText(number string) schema.TypeSpec {
 	return schema.TypeSpec{OneOf: []schema.TypeSpec{{Type: number}, {Type: "string"}}}
 }
 
-const addonSettingsToken = "minikube:index:AddonSettings"
+const (
+	addonSettingsToken = "minikube:index:AddonSettings"
+	nodeFileToken      = "minikube:index:NodeFile"
+)
+
+func addNodeFile(spec *schema.PackageSpec) {
+	properties := map[string]schema.PropertySpec{}
+	for name, description := range map[string]string{
+		"path":    "The file's absolute path on the nodes.",
+		"content": "Its content, byte for byte. Give this or `source`.",
+		"source":  "A file of this machine to take the content from, relative to the project's folder. Give this or `content`.",
+		"mode":    "Its permissions in octal digits. Default: `0644`.",
+	} {
+		properties[name] = schema.PropertySpec{TypeSpec: schema.TypeSpec{Type: "string"}, Description: description}
+	}
+	spec.Types[nodeFileToken] = schema.ComplexTypeSpec{ObjectTypeSpec: schema.ObjectTypeSpec{
+		Type: "object", Description: "A file for every node, owned by root.", Properties: properties, Required: []string{"path"},
+	}}
+}
 
 func addAddonSettings(spec *schema.PackageSpec) {
 	text := schema.TypeSpec{Type: "string"}

@@ -49,7 +49,7 @@ func TestWhatEarlierReleasesStoredOpensUnchanged(t *testing.T) {
 		plugin, home := newPlugin(t, `cd "$(dirname "$0")"; case $1 in
   ps) cat container-id ;;
   container) echo "[{\"Id\": \"$(cat container-id)\", \"Name\": \"/stored\"}]" ;;
-  image) sed -n 's/.*"imageId": "\(.*\)".*/\1/p' stack.json ;;
+  image) sed -n 's/.*"imageId": "\(.*\)".*/[{"Id": "\1"}]/p' stack.json ;;
   system) echo '{}' ;;
 esac`)
 		folder := filepath.Dir(home)

@@ -34,7 +34,7 @@ func (h *host) example(name string) *example {
 	original, _ := os.ReadFile(filepath.Join(root, "examples", name, "Pulumi.dev.yaml"))
 	require.NoError(h.t, os.WriteFile(settings, original, 0o600))
 	e.pulumi("stack", "init", "dev")
-	if name != "local-image" && name != "two-stacks/cluster" {
+	if name != "local-image" && name != "registry" && name != "two-stacks/cluster" {
 		e.pulumi("config", "set", "image", exampleImage())
 	}
 	return e

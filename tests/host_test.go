@@ -74,6 +74,7 @@ func newHost(t *testing.T, env ...string) *host {
 		for _, profile := range profiles {
 			_, _ = h.try("sh", "-c", `docker ps -aq --filter "name=^/?$1(-m[0-9]+|_forward_.*)?$" | xargs docker rm -fv; minikube delete -p "$1"`, "sh", profile.Name())
 		}
+		_, _ = h.try("sh", "-c", `docker ps -aq --filter "name=^/?$1" | xargs docker rm -f; docker volume ls -q --filter "name=^$1" | xargs docker volume rm`, "sh", testRegistry)
 		kept, _ := filepath.Glob(filepath.Join(h.home, "set-aside", "*"))
 		for _, folder := range kept {
 			_, _ = h.try("sh", "-c", `docker volume ls -q --filter "name=_kept_${1##*-}$" | xargs docker volume rm`, "sh", folder)

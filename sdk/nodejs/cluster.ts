@@ -135,6 +135,10 @@ export class Cluster extends pulumi.CustomResource {
     /**
      * The input of that name, as given.
      */
+    declare public readonly caCertificates: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
     declare public readonly cacheImages: pulumi.Output<boolean | undefined>;
     /**
      * The input of that name, as given.
@@ -258,6 +262,10 @@ export class Cluster extends pulumi.CustomResource {
      * The input of that name, as given.
      */
     declare public readonly featureGates: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly files: pulumi.Output<outputs.NodeFile[] | undefined>;
     /**
      * The input of that name, as given.
      */
@@ -509,6 +517,10 @@ export class Cluster extends pulumi.CustomResource {
     /**
      * The input of that name, as given.
      */
+    declare public readonly registries: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
     declare public readonly registryMirror: pulumi.Output<string[] | undefined>;
     /**
      * The input of that name, as given.
@@ -618,6 +630,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["autoUpdateDrivers"] = args?.autoUpdateDrivers;
             resourceInputs["baseImage"] = args?.baseImage;
             resourceInputs["binaryMirror"] = args?.binaryMirror;
+            resourceInputs["caCertificates"] = args?.caCertificates;
             resourceInputs["cacheImages"] = args?.cacheImages;
             resourceInputs["certExpiration"] = args?.certExpiration;
             resourceInputs["clusterName"] = args?.clusterName;
@@ -643,6 +656,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["extraConfig"] = args?.extraConfig;
             resourceInputs["extraDisks"] = args?.extraDisks;
             resourceInputs["featureGates"] = args?.featureGates;
+            resourceInputs["files"] = args?.files;
             resourceInputs["force"] = args?.force;
             resourceInputs["forceSystemd"] = args?.forceSystemd;
             resourceInputs["gpus"] = args?.gpus;
@@ -697,6 +711,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["preload"] = args?.preload;
             resourceInputs["preloadSource"] = args?.preloadSource;
             resourceInputs["qemuFirmwarePath"] = args?.qemuFirmwarePath;
+            resourceInputs["registries"] = args?.registries;
             resourceInputs["registryMirror"] = args?.registryMirror;
             resourceInputs["rootless"] = args?.rootless;
             resourceInputs["rosetta"] = args?.rosetta;
@@ -742,6 +757,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["autoUpdateDrivers"] = undefined /*out*/;
             resourceInputs["baseImage"] = undefined /*out*/;
             resourceInputs["binaryMirror"] = undefined /*out*/;
+            resourceInputs["caCertificates"] = undefined /*out*/;
             resourceInputs["cacheImages"] = undefined /*out*/;
             resourceInputs["certExpiration"] = undefined /*out*/;
             resourceInputs["clientCertificate"] = undefined /*out*/;
@@ -773,6 +789,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["extraConfig"] = undefined /*out*/;
             resourceInputs["extraDisks"] = undefined /*out*/;
             resourceInputs["featureGates"] = undefined /*out*/;
+            resourceInputs["files"] = undefined /*out*/;
             resourceInputs["force"] = undefined /*out*/;
             resourceInputs["forceSystemd"] = undefined /*out*/;
             resourceInputs["gpus"] = undefined /*out*/;
@@ -833,6 +850,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["preload"] = undefined /*out*/;
             resourceInputs["preloadSource"] = undefined /*out*/;
             resourceInputs["qemuFirmwarePath"] = undefined /*out*/;
+            resourceInputs["registries"] = undefined /*out*/;
             resourceInputs["registryMirror"] = undefined /*out*/;
             resourceInputs["rootless"] = undefined /*out*/;
             resourceInputs["rosetta"] = undefined /*out*/;
@@ -907,6 +925,10 @@ export interface ClusterArgs {
      * A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
      */
     binaryMirror?: pulumi.Input<string | undefined>;
+    /**
+     * Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM. With the `docker` runtime a change takes a restart. A change applies in place.
+     */
+    caCertificates?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
      * Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
      */
@@ -1009,6 +1031,10 @@ export interface ClusterArgs {
      * Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
      */
     featureGates?: pulumi.Input<string | undefined>;
+    /**
+     * Files for every node, put there before Kubernetes starts. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
+     */
+    files?: pulumi.Input<pulumi.Input<inputs.NodeFileArgs>[] | undefined>;
     /**
      * Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
      */
@@ -1233,6 +1259,10 @@ export interface ClusterArgs {
      * The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
      */
     qemuFirmwarePath?: pulumi.Input<string | undefined>;
+    /**
+     * The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver. A change applies in place.
+     */
+    registries?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
      * Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
      */

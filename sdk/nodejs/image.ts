@@ -109,7 +109,7 @@ export class Image extends pulumi.CustomResource {
  */
 export interface ImageArgs {
     /**
-     * The path of a file from `docker save` with one image, plain or gzipped. Give this or `name`.
+     * The path of a Docker or OCI archive, plain or gzipped.
      */
     archive?: pulumi.Input<string | undefined>;
     /**
@@ -121,7 +121,7 @@ export interface ImageArgs {
      */
     clusterName: pulumi.Input<string>;
     /**
-     * An image of the host's Docker, by name, digest or ID. Give this or `archive`.
+     * An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
      */
     name?: pulumi.Input<string | undefined>;
 }

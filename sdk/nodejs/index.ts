@@ -40,6 +40,11 @@ export type Provider = import("./provider").Provider;
 export const Provider: typeof import("./provider").Provider = null as any;
 utilities.lazyLoad(exports, ["Provider"], () => require("./provider"));
 
+export { RegistryArgs } from "./registry";
+export type Registry = import("./registry").Registry;
+export const Registry: typeof import("./registry").Registry = null as any;
+utilities.lazyLoad(exports, ["Registry"], () => require("./registry"));
+
 
 // Export enums:
 export * from "./types/enums";
@@ -65,6 +70,8 @@ const _module = {
                 return new Image(name, <any>undefined, { urn })
             case "minikube:index:NodePool":
                 return new NodePool(name, <any>undefined, { urn })
+            case "minikube:index:Registry":
+                return new Registry(name, <any>undefined, { urn })
             default:
                 throw new Error(`unknown resource type ${type}`);
         }

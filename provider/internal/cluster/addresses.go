@@ -77,7 +77,8 @@ func (c *Cluster) claims(network *container.Network) (all claims, stranger strin
 	all = append(all, claim{IPRange: single(network.Gateway), holder: "the network's gateway"})
 	for _, name := range slices.Sorted(maps.Keys(network.Members)) {
 		member := network.Members[name]
-		all = append(all, claim{single(network.AddressOf(member)), "the container " + name, member.Config.Labels[machines.GuestLabel] != ""})
+		movable := member.Config.Labels[machines.GuestLabel] != "" || member.Config.Labels[machines.RegistryLabel] != ""
+		all = append(all, claim{single(network.AddressOf(member)), "the container " + name, movable})
 		if member.MadeByMinikube() && !known[machines.NodeOf(name)] {
 			stranger = name
 		}

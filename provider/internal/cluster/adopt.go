@@ -30,6 +30,12 @@ func (m *Manager) Inputs(ctx context.Context, c *Cluster) options.Values {
 			values[o.Name] = stored
 		}
 	}
+	// Files are left out: they may be secret, and an import would put them in the state in the clear.
+	for _, name := range []string{options.CaCertificates, options.Registries} {
+		if value := c.furnishedWith(name); value != nil {
+			values[name] = value
+		}
+	}
 	if c.Status == Stopped && c.Presence == Present {
 		values[options.Running] = options.Value{"false"}
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/minikube/pkg/minikube/constants"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -24,6 +25,9 @@ func createArgs(library *options.Library, values options.Values) []string {
 	values = maps.Clone(values)
 	if wait := values[options.Wait]; wait != nil {
 		values[options.Wait] = waitList(wait)
+	}
+	if flags := values[options.ExtraConfig]; flags != nil {
+		values[options.ExtraConfig] = linked.WithMounts(flags, options.FilesRead(flags, values[options.Files].Files()))
 	}
 	if subnet := library.WantedSubnet(values); subnet != nil {
 		values[options.Subnet] = subnet

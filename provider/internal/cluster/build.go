@@ -18,6 +18,9 @@ func (s *starter) build(ctx context.Context) error {
 	if !values[options.NoKubernetes].Bool() {
 		values[options.ApiserverNames] = append(slices.Clone(values[options.ApiserverNames]), c.ID+home.ServerNameSuffix)
 	}
+	if err := c.stageFurnishing(values); err != nil {
+		return err
+	}
 	j := job.Job{Kind: job.Command, Args: createArgs(library, values)}
 	if baseImage := library.Effective(values, options.BaseImage); !baseImage.Equal(library.Builtin(options.Named(options.BaseImage))) {
 		j.BaseImage = baseImage.String()
@@ -28,7 +31,7 @@ func (s *starter) build(ctx context.Context) error {
 			_ = c.saveRecord() // written again, and checked, below
 		}
 	})
-	if err := c.saveRecord(); failure != nil || err != nil {
+	if err := cmp.Or(c.saveRecord(), c.stageFurnishing(values)); failure != nil || err != nil {
 		return cmp.Or(failure, err)
 	}
 	if err := c.markBuilt(ctx); err != nil {

@@ -36,6 +36,7 @@ func converge(ctx context.Context, s *starter, plan *Plan, addons addonChange) e
 			provided(func() bool { return len(c.members()) < values.NodeCount() }, addons.assignRange),
 			members.resizeTo(values.NodeCount()),
 			c.retireRegistries,
+			s.furnishRunning,
 			when(c.isPending(options.DisableCorednsLog) && c.HasKubernetes(), c.setDNSLog),
 			s.settle(addons),
 		),
@@ -64,6 +65,8 @@ func (s *starter) settle(addons addonChange) step {
 		// The context comes first, so that a cluster that gets no further can be looked into.
 		local(func() error { return c.mergeContext(values[options.KeepContext]) }),
 		addons.apply,
+		// The range may have come to hold a registry's address.
+		when(values[options.LoadBalancerRange] != nil && values[options.Registries] != nil, s.furnishRunning),
 		when(values.WaitsUntilUsable(), s.confirmUsable),
 		when(slices.Contains(values[options.Wait], "all"), addons.awaitWorkloads),
 	)

@@ -58,6 +58,9 @@ type creation struct {
 }
 
 func (n *creation) run(ctx context.Context) error {
+	if err := n.c.checkRegistries(ctx, n.Values); err != nil {
+		return err
+	}
 	n.findPredecessor()
 	if n.Predecessor.ID == "" {
 		return inOrder(ctx, n.checkName, n.make)
@@ -194,5 +197,5 @@ func (n *creation) build(ctx context.Context) error {
 		}
 		return err
 	}
-	return inOrder(ctx, s.settle(newAddons(s.waiter, n.Values, nil, true)), s.finish)
+	return inOrder(ctx, s.furnishRunning, s.settle(newAddons(s.waiter, n.Values, nil, true)), s.finish)
 }

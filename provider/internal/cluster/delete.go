@@ -46,6 +46,7 @@ func (c *Cluster) erase(ctx context.Context) error {
 	namesake := c.Presence == Absent && c.manager.kubeconfig.HasCertificate(c.Name)
 	return inOrder(ctx,
 		when(!c.away() && !namesake,
+			c.unfurnishHost,
 			c.machines.Erase,
 			local(func() error { c.log.Progress("Removing the profile and the context"); return c.removeContext() }),
 			// A handover that outlived the profile would take the next one of that name for its own.

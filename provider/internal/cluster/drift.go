@@ -34,6 +34,9 @@ func (m *Manager) drift(c *Cluster, next *options.Parsed) string {
 	case c.Access != nil && !m.kubeconfig.Has(c.Name, c.contextServer()):
 		return "its context is missing from the kubeconfig, or out of date"
 	}
+	if c.unfurnished != "" {
+		return c.unfurnished
+	}
 	if slices.ContainsFunc([]string{options.AddonSettings, options.LoadBalancer, options.LoadBalancerRange}, func(name string) bool { return next.Unknown[name] }) {
 		return ""
 	}

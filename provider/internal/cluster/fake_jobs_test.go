@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,15 +18,16 @@ import (
 // so that a fault can land inside a job.
 type fakeWorker struct {
 	*home.Profile
-	f   *fake
-	job job.Job
+	f       *fake
+	job     job.Job
+	onEvent func(job.Event)
 	// reconfigure is set once a start has found settings to apply.
 	reconfigure bool
 }
 
 func (f *fake) runJob(ctx context.Context, h home.Home, j job.Job, onEvent func(job.Event), _ func(string)) error {
 	time.Sleep(time.Second) // of the test's own clock, so that one boot is later than another
-	w := &fakeWorker{Profile: &home.Profile{Home: h, Name: j.Profile, Record: &home.Record{}}, f: f, job: j}
+	w := &fakeWorker{Profile: &home.Profile{Home: h, Name: j.Profile, Record: &home.Record{}}, f: f, job: j, onEvent: onEvent}
 	if err := w.LoadConfig(); err != nil {
 		return err
 	}
@@ -58,6 +60,10 @@ func (w *fakeWorker) perform(ctx context.Context) (result string, err error) {
 	case job.Addons:
 		return "", errors.Join(w.setAddons(j.Disable, false), w.setAddons(j.Enable, true))
 	case job.Shell:
+		if j.Upload != "" {
+			upload, err := os.ReadFile(j.Upload)
+			return "", cmp.Or(err, w.f.feed(j.Machine, upload))
+		}
 		return w.f.shell(j.Machine, j.Command[2], j.Command[4:])
 	case job.Status:
 		return w.status()

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -131,8 +132,13 @@ func (c *fakeContainers) Shell(_ context.Context, machine, script string, args .
 	return c.f.shell(machine, script, args)
 }
 
-func (*fakeContainers) Feed(context.Context, []string, string, func(io.Writer) error) error {
-	return errors.ErrUnsupported
+func (c *fakeContainers) Feed(_ context.Context, nodes []string, _ string, write func(io.Writer) error) error {
+	var input bytes.Buffer
+	err := write(&input)
+	for i := 0; i < len(nodes) && err == nil; i++ {
+		err = c.f.feed(nodes[i], input.Bytes())
+	}
+	return err
 }
 
 func (c *fakeContainers) Thaw(context.Context) error {
@@ -211,11 +217,16 @@ func (f *fake) stopNodes(cluster string) error {
 
 // shell knows each script by a telling part of it.
 func (f *fake) shell(machine, script string, args []string) (output string, err error) {
-	restarts := strings.Contains(script, "restart kubelet")
+	restarts := strings.Contains(script, "&& systemctl restart kubelet")
 	err = f.call("shell on "+machine, restarts || script == retireScript, func() error {
 		switch {
 		case f.state(machine) != job.Running:
 			return fmt.Errorf("%s does not run", machine)
+		case strings.Contains(script, "echo whole"):
+			if f.nodes[machine].bundle["digest"] == args[0] {
+				output = "whole"
+			}
+		case script == readerScript:
 		case restarts:
 			f.startKubelet(machine)
 		case strings.Contains(script, "/dev/tcp/$1/53"):

@@ -95,6 +95,13 @@ func (w *fakeWorker) startNode(ctx context.Context, n config.Node) error {
 		),
 		when(f.state(machine) != job.Running, call("boot", func() error { f.boot(machine); return nil })),
 		call("provision", func() error { return w.provision(machine) }),
+		when(w.job.Hold, func(ctx context.Context) error {
+			held := job.Event{Type: job.EventHold}
+			held.Data.Message = machine
+			w.onEvent(held)
+			return context.Cause(ctx)
+		}),
+		call("need files", func() error { return w.needFiles(machine) }),
 		when(first,
 			call("certify", w.certify),
 			call("save settings", w.saveSettings),
@@ -174,7 +181,11 @@ func (w *fakeWorker) certify() error {
 }
 
 func (w *fakeWorker) settings() kubeSettings {
-	return kubeSettings{w.Config.KubernetesConfig.KubernetesVersion, strings.Join(w.Texts(options.Named(options.ExtraConfig)), ",")}
+	var flags options.Value
+	for _, flag := range w.Config.KubernetesConfig.ExtraOptions {
+		flags = append(flags, flag.String())
+	}
+	return kubeSettings{w.Config.KubernetesConfig.KubernetesVersion, flags.String()}
 }
 
 // saveSettings notes whether there is anything to apply. minikube goes by what it saved last.

@@ -56,6 +56,8 @@ type fakeNode struct {
 	// ports are fixed when the machine is made, and runtime at each start by minikube.
 	ports, runtime string
 	files          fakeFiles
+	// bundle has what the last install put there, by its name in the archive.
+	bundle map[string]string
 }
 
 // fakeFiles are those of a node outside its volume.

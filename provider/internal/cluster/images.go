@@ -28,7 +28,8 @@ func (m *Manager) LoadImage(ctx context.Context, ref Ref, content *image.Image, 
 		if trouble := c.machineTrouble(c.Config.Nodes); trouble != "" {
 			return fmt.Errorf("can't load the image, because %s. Set the cluster's running to true", trouble)
 		}
-		use := home.ImageRecord{Owner: home.Digest(request.Owner), Token: token, Tags: content.Tags}
+		use := home.ImageRecord{Owner: home.Digest(request.Owner), Token: token, Tags: content.Tags, ID: content.ID}
+		use.Name, use.Archive = content.Source().Name, content.Source().Archive
 		c.Record.Images = append(slices.DeleteFunc(c.Record.Images, func(other home.ImageRecord) bool {
 			return other.Token == token || other.Owner == use.Owner && slices.Equal(other.Tags, use.Tags)
 		}), use)
@@ -37,6 +38,19 @@ func (m *Manager) LoadImage(ctx context.Context, ref Ref, content *image.Image, 
 		}
 		return c.imageStores().Load(ctx, content, c.machineNames(c.Config.Nodes))
 	})
+}
+
+// loadImagesOn gives a new node the cluster's images. One that the host no longer has is left to its own resource.
+func (c *Cluster) loadImagesOn(ctx context.Context, machine string) error {
+	for _, use := range c.Record.Images {
+		content, err := image.Recall(ctx, image.Source{Name: use.Name, Archive: use.Archive}, use.ID, use.Tags)
+		if err != nil {
+			c.log.Notef("the node %s does not get the image %s yet: %v", machine, use.Tags[0], err)
+		} else if err := c.imageStores().Load(ctx, content, []string{machine}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // UnloadImage ends one resource's use of an image, and takes the tags that no other resource uses

@@ -140,6 +140,7 @@ func (h *history) changeProgram() {
 		inputs{"nodes": pick(h, 1.0, 2.0, 3.0)},
 		inputs{"loadBalancerRange": pick[any](h, nil, "192.168.49.200-192.168.49.210", "192.168.49.128/28")},
 		inputs{"addons": list("metrics-server"), "addonSettings": pick(h, nil, metricsImage("a:1"), metricsImage("b:1"))},
+		inputs{"files": pick(h, nil, policy("a"), policy("b")), "extraConfig": pick(h, nil, list(policyFlag))},
 		inputs{"apiserverNames": pick(h, nil, list("a.test"))},
 		inputs{"running": !h.oneIn(2)},
 		inputs{"extraConfig": pick(h, nil, list("kubelet.max-pods=5"), list("apiserver.v=2"))},

@@ -98,7 +98,7 @@ func (s nodeSet) add(ctx context.Context) error {
 		return err
 	}
 	c.Record.Joiners = without(c.Record.Joiners, machine)
-	return inOrder(ctx, local(c.saveRecord), s.awaitAPI)
+	return inOrder(ctx, local(c.saveRecord), s.awaitAPI, func(ctx context.Context) error { return c.loadImagesOn(ctx, machine) })
 }
 
 func (s nodeSet) remove(ctx context.Context, n config.Node) error {

@@ -25,6 +25,7 @@ func (m *Manager) Observe(ctx context.Context, ref Ref) (*Cluster, error) {
 	if err := c.examine(ctx); err != nil {
 		return nil, c.unsure(err)
 	}
+	c.examineFurnishing(ctx)
 	return c, nil
 }
 
@@ -49,7 +50,14 @@ func (c *Cluster) open(ctx context.Context) error {
 	if err := c.examine(ctx); err != nil {
 		return err
 	}
+	c.examineFurnishing(ctx)
 	return c.RequirePresent()
+}
+
+func (c *Cluster) examineFurnishing(ctx context.Context) {
+	if c.Status == Running {
+		c.unfurnished = c.furnishingTrouble(ctx)
+	}
 }
 
 // reload looks at the cluster again after a step has changed it. After a failure, c is as it was.

@@ -21,6 +21,8 @@ type Plan struct {
 	refits bool
 	// Drift says how the cluster itself departs from its inputs, or "".
 	Drift string
+	// Files are the paths of those that are new or changed.
+	Files []string
 	// Notes tell of changes that do more or less than they seem to.
 	Notes []string
 }
@@ -43,6 +45,13 @@ func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*P
 	plan := &Plan{Changes: map[string]options.Change{}}
 	var refusal error
 	for _, o := range options.All {
+		// These are compared with the cluster alone: an old input's source has today's content.
+		if slices.Contains(furnishingOptions, o.Name) {
+			if next.Unknown[o.Name] || !c.furnishedWith(o.Name).Equal(next.Values[o.Name]) {
+				plan.Changes[o.Name] = c.furnishingChange(o.Name, next)
+			}
+			continue
+		}
 		if next.Unknown[o.Name] {
 			plan.refits = plan.refits || c.refitOf(o) != 0
 			plan.Changes[o.Name] = worstChange(c, o)
@@ -72,7 +81,7 @@ func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*P
 	if plan.Needs(options.Replace) {
 		return plan, nil
 	}
-	plan.Drift = m.drift(c, next)
+	plan.Drift, plan.Files = m.drift(c, next), c.changedFiles(next.Values[options.Files])
 	return plan, cmp.Or(refusal, c.checkLostControlPlanes())
 }
 

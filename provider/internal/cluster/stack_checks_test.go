@@ -158,7 +158,9 @@ func (s *stack) requireConverged() {
 }
 
 func declaredSettings(values options.Values) kubeSettings {
-	return kubeSettings{values[options.KubernetesVersion].String(), values[options.ExtraConfig].String()}
+	flags := values[options.ExtraConfig]
+	flags = linked.WithMounts(flags, options.FilesRead(flags, values[options.Files].Files()))
+	return kubeSettings{values[options.KubernetesVersion].String(), flags.String()}
 }
 
 func (s *stack) requireNodes(plane *fakeControlPlane, values options.Values) {
@@ -190,6 +192,7 @@ func (s *stack) requireNodes(plane *fakeControlPlane, values options.Values) {
 		require.False(t, node.Spec.Unschedulable, "%s is cordoned", node.Name)
 		require.False(t, machine.podsPaused, "%s is paused", node.Name)
 		requireMarks(t, pool, node)
+		s.requireFurnished(machine, values)
 	}
 	require.Equal(t, wanted, counted, "nodes by pool")
 	require.ElementsMatch(t, registered, s.machines(), "machines")

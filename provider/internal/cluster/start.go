@@ -50,7 +50,19 @@ func (s *starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 	stalled, watching := time.NewTimer(0), false
 	defer func() { stalled.Stop() }()
 
+	// minikube removes the profile's folder before it tries again, so this is read first.
+	furnishing, err := s.c.Furnishing()
+	if err != nil {
+		return err
+	}
+	j.Hold = s.c.Furnished()
+
 	return s.c.jobs().Do(ctx, j, func(e job.Event) {
+		if e.Type == job.EventHold {
+			if err := look(ctx).furnishHeld(ctx, furnishing, e.Data.Message); err != nil {
+				abort(err)
+			}
+		}
 		if e.StatusLine() == "" {
 			return
 		}

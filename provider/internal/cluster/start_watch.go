@@ -39,6 +39,12 @@ func awaitRejection(ctx context.Context, c *Cluster, values options.Values) (rej
 		// A new cluster has no earlier settings whose complaints could still be in its logs.
 		symptoms[`"command failed"`] = options.ExtraConfig
 	}
+	// A changed file's old complaints went with their containers.
+	for _, paths := range options.FilesRead(values[options.ExtraConfig], values[options.Files].Files()) {
+		for _, path := range paths {
+			symptoms[path] = options.Files
+		}
+	}
 	if len(symptoms) == 0 {
 		return nil
 	}

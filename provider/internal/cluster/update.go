@@ -42,7 +42,7 @@ func (c *Cluster) update(ctx context.Context, old options.Values, request Reques
 	if plan.Drift == "" && !plan.Needs(options.Live) && !plan.Needs(options.Restart) {
 		return c.saveRecord()
 	}
-	if err := c.CheckPlan(ctx, plan, next); err != nil {
+	if err := errors.Join(c.CheckPlan(ctx, plan, next), c.checkRegistries(ctx, values)); err != nil {
 		return err
 	}
 	if c.Access != nil {
@@ -99,10 +99,13 @@ func (m *Manager) stage(ctx context.Context, c *Cluster, plan *Plan, old, values
 		}
 		c.Record.Pending = append(c.Record.Pending, name)
 	}
+	if !c.Mounts(values[options.Files]) {
+		c.Record.Pending = union(c.Record.Pending, []string{options.ExtraConfig})
+		if err := c.Mount(values[options.Files]); err != nil {
+			return err
+		}
+	}
 	c.Record.Addons = union(c.Record.Addons, old.ListedAddons())
 	// The record goes first: a pending option that is not in the profile yet is only staged again.
-	if err := c.saveRecord(); err != nil {
-		return err
-	}
-	return c.saveProfile()
+	return inOrder(ctx, local(c.saveRecord), local(func() error { return c.stageFurnishing(values) }), local(c.saveProfile))
 }

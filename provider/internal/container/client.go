@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
-	"regexp"
 	"runtime"
 	"strings"
 	"time"
@@ -89,30 +88,4 @@ func (c Client) EngineID(ctx context.Context) string {
 // ContextHost returns the address of the engine in Docker's current context.
 func (c Client) ContextHost(ctx context.Context) (string, error) {
 	return c.query(ctx, "context", "inspect", "--format", "{{.Endpoints.docker.Host}}")
-}
-
-// noSuchImage has Docker's words and Podman's.
-var noSuchImage = regexp.MustCompile(`(?i)no such image|image not known`)
-
-// ImageID returns the ID of an image, or "" when the engine has none of that name.
-func (c Client) ImageID(ctx context.Context, name string) (string, error) {
-	id, err := c.query(ctx, "image", "inspect", "--format", "{{.Id}}", name)
-	if err != nil && noSuchImage.MatchString(err.Error()) {
-		return "", nil
-	}
-	return id, err
-}
-
-// SaveImage writes an image as an archive.
-func (c Client) SaveImage(ctx context.Context, id string, to io.Writer) error {
-	return c.stream(ctx, nil, to, "save", id)
-}
-
-// RemoveImage removes an image if it exists, and never the one that it was made from.
-func (c Client) RemoveImage(ctx context.Context, name string) error {
-	id, err := c.ImageID(ctx, name)
-	if id != "" {
-		_, err = c.run(ctx, "rmi", "--force", "--no-prune", name)
-	}
-	return err
 }

@@ -30,8 +30,18 @@ type Container struct {
 		Running, Paused, Restarting bool
 		StartedAt                   time.Time
 	}
-	Config          struct{ Labels map[string]string }
-	HostConfig      struct{ Memory, NanoCpus int64 }
+	Config struct {
+		// Image is the name that it was made from.
+		Image  string
+		Env    []string
+		Labels map[string]string
+	}
+	HostConfig struct {
+		Memory, NanoCpus int64
+		// PortBindings are those that were asked for, also while it is stopped.
+		PortBindings map[string][]struct{ HostPort string }
+	}
+	Mounts          []struct{ Name, Source, Destination string }
 	NetworkSettings struct {
 		Ports    map[string][]struct{ HostPort string }
 		Networks map[string]Endpoint

@@ -96,3 +96,29 @@ func (c *Container) IsOn(network string) bool {
 	_, connected := c.NetworkSettings.Networks[network]
 	return connected
 }
+
+// HasOtherNodes reports whether minikube has a container on it that is not one of ours.
+func (n *Network) HasOtherNodes(ours func(name string) bool) bool {
+	for name, member := range n.Members {
+		if member.MadeByMinikube() && !ours(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// Connect adds a container to a network. The engine chooses an address that is not valid.
+func (c Client) Connect(ctx context.Context, network, name string, address netip.Addr) error {
+	args := []string{"network", "connect"}
+	if address.IsValid() {
+		args = append(args, "--ip", address.String())
+	}
+	_, err := c.query(ctx, append(args, network, name)...)
+	return err
+}
+
+// Disconnect takes a container off a network.
+func (c Client) Disconnect(ctx context.Context, network, name string) error {
+	_, err := c.query(ctx, "network", "disconnect", "--force", network, name)
+	return err
+}

@@ -26,6 +26,11 @@ func (c Client) MinikubeNetworks(ctx context.Context) ([]string, error) {
 	return c.list(ctx, "network", "ls", "--filter", byMinikube, "--format", "{{.Name}}")
 }
 
+// Networks returns all the engine's.
+func (c Client) Networks(ctx context.Context) ([]string, error) {
+	return c.list(ctx, "network", "ls", "--format", "{{.Name}}")
+}
+
 // OnNetwork returns the names of a network's containers, running or not.
 func (c Client) OnNetwork(ctx context.Context, network string) ([]string, error) {
 	return c.list(ctx, "ps", "--all", "--filter", "network="+network, "--format", "{{.Names}}")
@@ -54,6 +59,12 @@ func (c Client) Remove(ctx context.Context, r Removal, announce func(status stri
 	group.Go(func() error { return remove(r.Volumes, "volume", "rm") })
 	group.Go(func() error { return remove(r.Networks, "network", "rm") })
 	return errors.Join(failure, group.Wait())
+}
+
+// RemoveKeepingVolumes removes a container, and leaves even a volume that has no name of its own.
+func (c Client) RemoveKeepingVolumes(ctx context.Context, id string) error {
+	_, err := c.run(ctx, "rm", "--force", id)
+	return err
 }
 
 // CreateVolume makes a volume that does not exist. Labels are written as KEY=VALUE.

@@ -2,9 +2,11 @@ package container
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
+	"os"
 	"slices"
 	"strings"
 )
@@ -13,14 +15,19 @@ import (
 type Service struct {
 	Name, Image string
 	Labels      map[string]string
-	Network     string
-	// Address may be left to the engine.
+	// Network and Address may be left to the engine.
+	Network string
 	Address netip.Addr
 	// Port is published at HostPort of the host's loopback, and nowhere else.
 	Port, HostPort int
-	// Capabilities are the only ones that it gets.
+	// Capabilities, unless nil, are the only ones that it gets.
 	Capabilities []string
-	Command      []string
+	// Volume, if not "", is written as SOURCE:TARGET.
+	Volume string
+	// Environment has NAME=VALUE entries of one line, which stay off the command line.
+	Environment []string
+	// Command, if not nil, takes the place of the image's own, and is killed at a stop.
+	Command []string
 }
 
 // Loopback is where a Service's port is published.
@@ -28,26 +35,54 @@ const Loopback = "127.0.0.1"
 
 // Serve starts a service. After an error its container may exist.
 func (c Client) Serve(ctx context.Context, s Service) error {
-	args := []string{
-		"run", "--detach", "--name", s.Name, "--restart", "unless-stopped", "--stop-signal", "SIGKILL",
-		"--publish", fmt.Sprintf("%s:%d:%d", Loopback, s.HostPort, s.Port), "--network", s.Network,
-		"--cap-drop", "ALL", "--entrypoint", s.Command[0],
+	args := []string{"run", "--detach", "--name", s.Name, "--restart", "unless-stopped", "--publish", fmt.Sprintf("%s:%d:%d", Loopback, s.HostPort, s.Port)}
+	add := func(needed bool, flags ...string) {
+		if needed {
+			args = append(args, flags...)
+		}
 	}
-	if s.Address.IsValid() {
-		args = append(args, "--ip", s.Address.String())
-	}
+	add(s.Network != "", "--network", s.Network)
+	add(s.Address.IsValid(), "--ip", s.Address.String())
+	add(s.Volume != "", "--volume", s.Volume)
+	add(s.Capabilities != nil, "--cap-drop", "ALL")
 	for _, capability := range s.Capabilities {
 		args = append(args, "--cap-add", capability)
 	}
 	for _, label := range slices.Sorted(maps.Keys(s.Labels)) {
 		args = append(args, "--label", label+"="+s.Labels[label])
 	}
-	_, err := c.run(ctx, slices.Concat(args, []string{s.Image}, s.Command[1:])...)
+	if s.Environment != nil {
+		file, err := os.CreateTemp("", "pulumi-minikube-*.env")
+		if err != nil {
+			return err
+		}
+		defer os.Remove(file.Name())
+		_, err = file.WriteString(strings.Join(s.Environment, "\n"))
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+		args = append(args, "--env-file", file.Name())
+	}
+	if s.Command == nil {
+		args = append(args, s.Image)
+	} else {
+		args = slices.Concat(args, []string{"--stop-signal", "SIGKILL", "--entrypoint", s.Command[0], s.Image}, s.Command[1:])
+	}
+	_, err := c.run(ctx, args...)
+	return err
+}
+
+// Start runs a container that is stopped.
+func (c Client) Start(ctx context.Context, name string) error {
+	_, err := c.query(ctx, "start", name)
 	return err
 }
 
 // LastWords returns the end of what a container has printed, or why that can't be had.
 func (c Client) LastWords(ctx context.Context, name string) string {
-	output, _ := c.command(ctx, "logs", "--tail", "5", name).CombinedOutput()
-	return strings.TrimSpace(string(output))
+	output, _ := c.command(ctx, "logs", "--tail", "40", name).CombinedOutput()
+	// A Go program's panic says what matters before its stack.
+	words, _, _ := strings.Cut(string(output), "\ngoroutine ")
+	lines := strings.Split(strings.TrimSpace(words), "\n")
+	return strings.Join(lines[max(0, len(lines)-3):], "\n")
 }

@@ -72,11 +72,27 @@ func (p *Profile) FreeFormEntries() []string {
 	if p.Config == nil {
 		return nil
 	}
-	entries := slices.Concat(p.Config.DockerEnv, p.Config.DockerOpt)
-	for _, option := range p.Config.KubernetesConfig.ExtraOptions {
-		entries = append(entries, option.String())
-	}
-	return entries
+	return slices.Concat(p.Config.DockerEnv, p.Config.DockerOpt, p.Texts(options.Named(options.ExtraConfig)))
+}
+
+// FilesRead returns, by component, those of the files that it reads with the profile's flags.
+func (p *Profile) FilesRead(files options.Value) map[string][]string {
+	return options.FilesRead(p.Texts(options.Named(options.ExtraConfig)), files.Files())
+}
+
+func (p *Profile) mounting(files options.Value) []string {
+	return linked.WithMounts(p.Texts(options.Named(options.ExtraConfig)), p.FilesRead(files))
+}
+
+// Mounts reports whether the control plane is set to see just those of the files that it reads.
+func (p *Profile) Mounts(files options.Value) bool {
+	stored := fieldTexts(p.field(options.Named(options.ExtraConfig)))
+	return slices.Equal(slices.Sorted(slices.Values(stored)), slices.Sorted(slices.Values(p.mounting(files))))
+}
+
+// Mount sets it so, from its next start.
+func (p *Profile) Mount(files options.Value) error {
+	return p.Store(options.Named(options.ExtraConfig), p.mounting(files))
 }
 
 func (p *Profile) field(o *options.Option) reflect.Value {
@@ -90,8 +106,11 @@ func (p *Profile) field(o *options.Option) reflect.Value {
 // IsZero reports whether an option's Field is empty.
 func (p *Profile) IsZero(o *options.Option) bool { return p.field(o).IsZero() }
 
-// Texts returns what an option's Field holds, without our server name.
+// Texts returns what an option's Field holds, without our server name and our mounts.
 func (p *Profile) Texts(o *options.Option) []string {
+	if o.Name == options.ExtraConfig {
+		return linked.WithoutMounts(fieldTexts(p.field(o)))
+	}
 	return slices.DeleteFunc(fieldTexts(p.field(o)), func(text string) bool { return o.Name == options.ApiserverNames && isServerName(text) })
 }
 

@@ -152,6 +152,10 @@ type ImageRecord struct {
 	// Token tells a resource from its replacement.
 	Token string   `json:"token"`
 	Tags  []string `json:"tags"`
+	// ID, Name and Archive let a new node get the image too.
+	ID      string `json:"id,omitempty"`
+	Name    string `json:"name,omitempty"`
+	Archive string `json:"archive,omitempty"`
 }
 
 // LeavePools takes a node out of whichever pool lists it.

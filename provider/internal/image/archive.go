@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -18,18 +19,20 @@ import (
 
 const (
 	archiveManifest = "manifest.json"
-	maxManifest     = 4 << 20
+	archiveIndex    = "index.json"
 	copyBuffer      = 1 << 20
 )
 
-// archiveIndexes would name the image too, and a runtime prefers them to the manifest.
-var archiveIndexes = []string{"index.json", "oci-layout", "repositories"}
+// archiveIndexes name an archive's images. A node gets only a manifest of ours, since it would prefer the others.
+var archiveIndexes = []string{archiveManifest, archiveIndex, "oci-layout", "repositories"}
 
 // archivedImage is an entry of the manifest that `docker save` writes.
 type archivedImage struct {
 	Config   string
 	RepoTags []string
 	Layers   []string
+	// bareTag is all the name that an OCI archive may have for it.
+	bareTag string
 }
 
 var sha256Hex = regexp.MustCompile(`[0-9a-f]{64}`)
@@ -54,11 +57,10 @@ func openArchive(name string) (stream io.Reader, file io.Closer, err error) {
 	return stream, opened, nil
 }
 
-// scanArchive reads an archive to its end and returns its one image. It gives every entry that
-// does not name the image to each, if that is not nil.
-func scanArchive(stream io.Reader, each func(*tar.Header, io.Reader) error) (archivedImage, error) {
-	var images []archivedImage
-	present := map[string]bool{}
+// scanArchive reads an archive to its end and returns its one image, or the one of that name. It gives
+// every entry that does not name an image to each, if that is not nil.
+func scanArchive(stream io.Reader, name string, each func(*tar.Header, io.Reader) error) (archivedImage, error) {
+	present, documents := map[string]bool{}, documents{byPath: map[string][]byte{}}
 	entries := tar.NewReader(stream)
 	for {
 		header, err := entries.Next()
@@ -67,37 +69,69 @@ func scanArchive(stream io.Reader, each func(*tar.Header, io.Reader) error) (arc
 		} else if err != nil {
 			return archivedImage{}, fmt.Errorf("it is cut short or is no tar file: %w", err)
 		}
-		name := path.Clean(header.Name)
-		present[name] = true
-		if name == archiveManifest {
-			if err := json.NewDecoder(io.LimitReader(entries, maxManifest)).Decode(&images); err != nil {
-				return archivedImage{}, fmt.Errorf("its %s is broken or cut short: %w", archiveManifest, err)
-			}
-		} else if each != nil && !slices.Contains(archiveIndexes, name) {
-			if err := each(header, entries); err != nil {
-				return archivedImage{}, err
-			}
+		entry := path.Clean(header.Name)
+		present[entry] = true
+		content, err := documents.keep(entry, header.Size, entries)
+		if err == nil && each != nil && !slices.Contains(archiveIndexes, entry) {
+			err = each(header, content)
+		}
+		if err != nil {
+			return archivedImage{}, err
 		}
 	}
-	// A cut between two entries, or in the padding after one, reads as a clean end.
-	switch {
-	case len(images) == 0 || !sha256Hex.MatchString(images[0].Config):
-		return archivedImage{}, fmt.Errorf("it has no %s with an image, so it is cut short or of another kind; make it with `docker save`", archiveManifest)
-	case len(images) > 1:
-		return archivedImage{}, fmt.Errorf("it holds %d images; save each to an archive of its own", len(images))
+	images, err := documents.images()
+	if err != nil {
+		return archivedImage{}, err
 	}
-	for _, part := range append([]string{images[0].Config}, images[0].Layers...) {
+	image, err := choose(images, name)
+	if err != nil {
+		return image, err
+	}
+	// A cut between two entries, or in the padding after one, reads as a clean end.
+	for _, part := range append([]string{image.Config}, image.Layers...) {
 		if !present[path.Clean(part)] {
 			return archivedImage{}, fmt.Errorf("it lacks %s, so it is cut short or damaged; save the image again", strings.ToValidUTF8(part, ""))
 		}
 	}
-	return images[0], nil
+	return image, nil
 }
 
-// retag streams an archive with its image under exactly these tags, and returns the image's ID.
-func retag(to io.Writer, from io.Reader, tags []string) (string, error) {
+// choose returns the image of that name, or for "" the only one. One that has no name of its own gets it.
+func choose(images []archivedImage, name string) (archivedImage, error) {
+	var names []string
+	wanted, _ := splitName(name)
+	for _, image := range images {
+		for _, tag := range image.RepoTags {
+			if full, _ := splitName(tag); name != "" && full == wanted {
+				image.RepoTags = []string{tag}
+				return image, nil
+			}
+		}
+		if image.bareTag != "" && strings.HasSuffix(wanted, ":"+image.bareTag) {
+			image.RepoTags = []string{wanted}
+			return image, nil
+		}
+		if imageID.MatchString(name) && strings.HasPrefix(image.id(), "sha256:"+strings.TrimPrefix(name, "sha256:")) {
+			return image, nil
+		}
+		names = append(names, cmp.Or(strings.Join(image.RepoTags, ", "), image.bareTag, image.id()))
+	}
+	switch only := images[0]; {
+	case len(images) == 1 && name == "":
+		return only, nil
+	case len(images) == 1 && len(only.RepoTags) == 0 && !imageID.MatchString(name):
+		only.RepoTags = []string{name}
+		return only, nil
+	case name == "":
+		return only, fmt.Errorf("it holds %d images; set name to one of %s", len(images), strings.Join(names, ", "))
+	}
+	return archivedImage{}, fmt.Errorf("it has no image %q; set name to one of %s", name, strings.Join(names, ", "))
+}
+
+// retag streams an archive with the image of that name, or its only one, under exactly these tags, and returns the image's ID.
+func retag(to io.Writer, from io.Reader, name string, tags []string) (string, error) {
 	archive, buffer := tar.NewWriter(to), make([]byte, copyBuffer)
-	image, err := scanArchive(from, func(header *tar.Header, content io.Reader) error {
+	image, err := scanArchive(from, name, func(header *tar.Header, content io.Reader) error {
 		err := archive.WriteHeader(header)
 		if err == nil {
 			_, err = io.CopyBuffer(archive, content, buffer)

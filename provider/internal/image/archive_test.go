@@ -3,9 +3,11 @@ package image
 import (
 	"archive/tar"
 	"bytes"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -32,11 +34,11 @@ func TestRetaggingANewerDockersArchive(t *testing.T) {
 	saved := tarOf(t, "./manifest.json", `[{"Config":"`+config+`","RepoTags":["old:1"],"Layers":["layer"]}]`,
 		"index.json", "old:1", "oci-layout", "{}", config, "{}", "layer", "content")
 	var retagged bytes.Buffer
-	id, err := retag(&retagged, bytes.NewReader(saved), []string{"new:2"})
+	id, err := retag(&retagged, bytes.NewReader(saved), "", []string{"new:2"})
 	require.NoError(t, err)
 	require.Equal(t, "sha256:"+configHex, id)
 	require.NotContains(t, retagged.String(), "old:1")
-	image, err := scanArchive(&retagged, nil)
+	image, err := scanArchive(&retagged, "", nil)
 	require.NoError(t, err)
 	require.Equal(t, []string{"new:2"}, image.RepoTags)
 }
@@ -52,7 +54,7 @@ func TestBrokenArchivesNameTheirFault(t *testing.T) {
 		"holds 2 images":   tarOf(t, "manifest.json", "["+image+","+image+"]"),
 		"lacks layer":      tarOf(t, configHex+".json", "{}", "manifest.json", "["+image+"]"),
 	} {
-		_, err := scanArchive(bytes.NewReader(archive), nil)
+		_, err := scanArchive(bytes.NewReader(archive), "", nil)
 		require.ErrorContains(t, err, cause)
 	}
 }
@@ -64,16 +66,14 @@ func TestAnArchiveCutAnywhereSaysSo(t *testing.T) {
 		// The zeros at the end carry nothing.
 		whole := bytes.TrimRight(tarOf(t, entries...), "\x00")
 		for length := range whole {
-			_, err := scanArchive(bytes.NewReader(whole[:length]), nil)
+			_, err := scanArchive(bytes.NewReader(whole[:length]), "", nil)
 			require.ErrorContains(t, err, "cut short", "%d of %d bytes", length, len(whole))
 		}
 	}
 }
 
 func TestImageNamesAsPeopleTypeThem(t *testing.T) {
-	folder := t.TempDir()
-	t.Setenv("PATH", folder)
-	require.NoError(t, os.WriteFile(filepath.Join(folder, "docker"), []byte("#!/bin/sh\necho sha256:"+configHex), 0o755))
+	hostHas(t, "overlay2", configHex, "layer")
 	ref := func(repository string) string { return "minikube.invalid/" + repository + ":" + configHex[:16] }
 	for name, tags := range map[string][]string{
 		"app":                          {ref("app"), "docker.io/library/app:latest"},
@@ -90,5 +90,61 @@ func TestImageNamesAsPeopleTypeThem(t *testing.T) {
 	}
 	for _, name := range []string{"--help", "App", "a b"} {
 		require.Error(t, CheckName(name), name)
+	}
+}
+
+// hostHas puts a Docker on PATH that has one image under every name, and takes no tag beside a digest.
+func hostHas(t *testing.T, store, id, layer string) {
+	folder := t.TempDir()
+	t.Setenv("PATH", folder)
+	script := fmt.Sprintf(`#!/bin/sh
+case "$*" in info*) echo %s ;; *:*@*) echo no such image >&2; exit 1 ;; *) echo '[{"Id":"sha256:%s","RootFS":{"Layers":["%s"]}}]' ;; esac`, store, id, layer)
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "docker"), []byte(script), 0o755))
+}
+
+func TestWithTheContainerdStoreRefFollowsTheContentAlone(t *testing.T) {
+	resolve := func(id, layer string) *Image {
+		hostHas(t, "io.containerd.snapshotter.v1", strings.Repeat(id, 64), layer)
+		image, err := Resolve(t.Context(), Source{Name: "app"})
+		require.NoError(t, err)
+		return image
+	}
+	first := resolve("1", "a")
+	require.Equal(t, first.Tags, resolve("2", "a").Tags)
+	require.NotEqual(t, first.Ref, resolve("3", "b").Ref)
+
+	const released = "minikube.invalid/app:1111111111111111"
+	first.Keep(first.ID, released)
+	require.Equal(t, released, first.Tags[0], "a stack from before keeps its ref")
+}
+
+func TestOCIArchivesAndThoseWithSeveralImages(t *testing.T) {
+	hex := func(digit string) string { return strings.Repeat(digit, 64) }
+	blob := func(digit string) string { return "blobs/sha256/" + hex(digit) }
+	listed := func(digit, more string) string { return `{"digest":"sha256:` + hex(digit) + `"` + more + `}` }
+	on := func(system, cpu string) string {
+		return `,"platform":{"os":"` + system + `","architecture":"` + cpu + `"}`
+	}
+	blobs := []string{
+		blob("1"), `{"manifests":[` + listed("7", on("linux", "s390x")) + "," + listed("8", on("unknown", "unknown")) + "," + listed("2", on("linux", runtime.GOARCH)) + `]}`,
+		blob("2"), `{"config":` + listed("a", "") + `,"layers":[` + listed("c", "") + `]}`,
+		blob("3"), `{"config":` + listed("b", "") + `,"layers":[` + listed("c", "") + `]}`,
+		blob("a"), "{}", blob("b"), "{}", blob("c"), "layer",
+	}
+	app := listed("1", `,"annotations":{"io.containerd.image.name":"docker.io/library/app:1","org.opencontainers.image.ref.name":"1"}`)
+	bare := listed("3", `,"annotations":{"org.opencontainers.image.ref.name":"v2"}`)
+	for _, c := range []struct{ index, name, want string }{
+		{app, "", "^sha256:a+ .docker.io/library/app:1. <nil>"},
+		{app, "other", `no image "other"; set name to one of docker.io/library/app:1`},
+		{bare, "", "^sha256:b+ .. <nil>"},
+		{bare, "mine", "^sha256:b+ .mine. <nil>"},
+		{app + "," + bare, "", "holds 2 images; set name to one of docker.io/library/app:1, v2"},
+		{app + "," + bare, "app:1@sha256:" + hex("1"), "^sha256:a+ .*<nil>"},
+		{app + "," + bare, "tool:v2", "^sha256:b+ .docker.io/library/tool:v2. <nil>"},
+		{app + "," + bare, hex("b")[:12], "^sha256:b+ .*<nil>"},
+	} {
+		archive := tarOf(t, append([]string{"index.json", `{"manifests":[` + c.index + `]}`}, blobs...)...)
+		image, err := scanArchive(bytes.NewReader(archive), c.name, nil)
+		require.Regexp(t, c.want, fmt.Sprint(image.id(), " ", image.RepoTags, " ", err))
 	}
 }

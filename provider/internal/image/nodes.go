@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -139,6 +140,14 @@ func (p *progressWriter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+// removeScript first removes the containers that have ended, for which Docker and CRI-O would keep the image.
+// It goes by name, since these two don't take every spelling of an ID.
+const removeScript = machines.Crictl + ` rmi "$1" 2>/dev/null && exit
+for id in $(crictl ps -aq --state exited); do
+  crictl inspect "$id" | grep -qF -e "$1" -e "$2" && crictl rm "$id"
+done >/dev/null
+` + machines.Crictl + ` rmi "$1"`
+
 // Untag drops those of the tags that name ref's image, and the image with its last tag.
 func (n Nodes) Untag(ctx context.Context, machine, ref string, tags []string) error {
 	ids, err := n.list(ctx, machine)
@@ -147,21 +156,29 @@ func (n Nodes) Untag(ctx context.Context, machine, ref string, tags []string) er
 		return err
 	}
 	tags = slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return ids[tag] != id })
-	for tag, other := range ids {
-		if other != id || slices.Contains(tags, tag) {
-			continue
+	maps.DeleteFunc(ids, func(tag, other string) bool { return other != id || slices.Contains(tags, tag) })
+	// ref goes last, so that a rerun finds it.
+	for _, tag := range slices.Backward(tags) {
+		if tag == ref && len(ids) == 0 && n.remove(ctx, machine, ref, id) {
+			return nil
 		}
-		// The image has another name, so only ours go; ref goes last, so that a rerun finds it.
-		for _, ours := range slices.Backward(tags) {
-			if _, err := n.Machines.Shell(ctx, machine, n.commands().untag, ours); err != nil {
-				return err
-			}
+		if _, err := n.Machines.Shell(ctx, machine, n.commands().untag, tag); err != nil {
+			return err
 		}
-		return nil
-	}
-	if _, err := n.Machines.Shell(ctx, machine, machines.Crictl+` rmi "$1"`, id); err != nil {
-		// Some runtimes refuse while a container, even a dead one, uses the image.
-		n.Log.Warning(fmt.Sprintf("The image %s stays on the node %s: %v", ref, machine, err))
 	}
 	return nil
+}
+
+// remove reports whether the image went. A pod that was just replaced may use it for its grace period.
+func (n Nodes) remove(ctx context.Context, machine, ref, id string) bool {
+	const gracePeriod = 35 * time.Second
+	var refusal error
+	err := wait.PollUntilContextTimeout(ctx, time.Second, gracePeriod, true, func(context.Context) (bool, error) {
+		_, refusal = n.Machines.Shell(ctx, machine, removeScript, ref, strings.TrimPrefix(id, "sha256:"))
+		return refusal == nil, nil
+	})
+	if err != nil && ctx.Err() == nil {
+		n.Log.Warning(fmt.Sprintf("The image %s loses its name on the node %s, where a pod still uses it: %v", ref, machine, refusal))
+	}
+	return err == nil
 }

@@ -3,6 +3,7 @@ package image
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -23,7 +24,7 @@ const refRegistry = "minikube.invalid"
 // ErrNotFound says that the host has no such image or archive, at least not yet.
 var ErrNotFound = errors.New("no such image")
 
-// Source is an image of the host's Docker or a tar archive. Exactly one field is set.
+// Source is an image of the host's Docker, or one in a tar archive. There, Name may be "" for the only one.
 type Source struct{ Name, Archive string }
 
 // Image is the content that a source has now.
@@ -57,16 +58,66 @@ func Resolve(ctx context.Context, source Source) (*Image, error) {
 	if err := CheckName(source.Name); err != nil {
 		return nil, fmt.Errorf("name %q %w", source.Name, err)
 	}
-	id, err := hostDocker.ImageID(ctx, source.Name)
-	if err == nil && id == "" {
+	_, lookup := splitName(source.Name)
+	found, err := hostDocker.Image(ctx, lookup)
+	if err == nil && found == nil {
 		return nil, fmt.Errorf("%w: the host's Docker has no %q; build or pull it first", ErrNotFound, source.Name)
 	} else if err != nil {
 		return nil, err
 	}
-	if imageID.MatchString(source.Name) && strings.Contains(id, strings.TrimPrefix(source.Name, "sha256:")) {
-		return newImage(source, id, nil), nil
+	content, err := contentDigest(ctx, found)
+	if imageID.MatchString(source.Name) && strings.Contains(found.ID, strings.TrimPrefix(source.Name, "sha256:")) {
+		return newImage(source, found.ID, content, nil), err
 	}
-	return newImage(source, id, []string{source.Name}), nil
+	return newImage(source, found.ID, content, []string{source.Name}), err
+}
+
+// splitName returns a name with its tag and no digest, and the name by which Docker finds it: one with a digest has no tag.
+func splitName(name string) (tagged, lookup string) {
+	named, err := reference.ParseNormalizedNamed(name)
+	if err != nil {
+		return name, name
+	}
+	tagged, _, _ = strings.Cut(reference.TagNameOnly(named).String(), "@")
+	if digested, has := named.(reference.Digested); has {
+		return tagged, reference.FamiliarName(named) + "@" + digested.Digest().String()
+	}
+	return tagged, name
+}
+
+// contentDigest returns the image's ID, unless that is from Docker's containerd store. There it also covers the
+// record of the build, which is new each time.
+func contentDigest(ctx context.Context, found *container.Image) (string, error) {
+	if indexed, err := hostDocker.HasContainerdStore(ctx); err != nil || !indexed {
+		return found.ID, err
+	}
+	content, err := json.Marshal(found.Content)
+	return home.Digest(string(content)), err
+}
+
+// Keep gives the image the ref that it had before, if it has the same ID and repository. So a change in how
+// refs are made rolls nothing out.
+func (image *Image) Keep(id, ref string) {
+	repository, _, _ := strings.Cut(image.Ref, ":")
+	if image.ID == id && strings.HasPrefix(ref, repository+":") {
+		image.Ref, image.Tags[0] = ref, ref
+	}
+}
+
+// Source returns where the image can be had again, from any folder.
+func (image *Image) Source() Source { return image.source }
+
+// Recall returns the image with those tags, if the source still has the content with that ID.
+func Recall(ctx context.Context, source Source, id string, tags []string) (*Image, error) {
+	found, err := Resolve(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	if found.ID != id && found.Ref != tags[0] {
+		return nil, errors.New("its content has changed")
+	}
+	found.Ref, found.Tags = tags[0], tags
+	return found, nil
 }
 
 func resolveArchive(source Source) (*Image, error) {
@@ -81,15 +132,15 @@ func resolveArchive(source Source) (*Image, error) {
 	var image archivedImage
 	if err == nil {
 		defer file.Close()
-		image, err = scanArchive(stream, nil)
+		image, err = scanArchive(stream, source.Name, nil)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("can't use the archive %s: %w", source.Archive, err)
 	}
-	return newImage(source, image.id(), image.RepoTags), nil
+	return newImage(source, image.id(), image.id(), image.RepoTags), nil
 }
 
-func newImage(source Source, id string, names []string) *Image {
+func newImage(source Source, id, content string, names []string) *Image {
 	repository := "image"
 	var tags []string
 	for i, name := range names {
@@ -104,7 +155,7 @@ func newImage(source Source, id string, names []string) *Image {
 			tags = append(tags, reference.TagNameOnly(named).String())
 		}
 	}
-	ref := fmt.Sprintf("%s/%s:%.16s", refRegistry, repository, strings.TrimPrefix(id, "sha256:"))
+	ref := fmt.Sprintf("%s/%s:%.16s", refRegistry, repository, strings.TrimPrefix(content, "sha256:"))
 	return &Image{ID: id, Ref: ref, Tags: append([]string{ref}, tags...), source: source}
 }
 
@@ -116,7 +167,7 @@ func (image *Image) export(ctx context.Context, to io.Writer) (string, error) {
 			return "", err
 		}
 		defer file.Close()
-		id, err := retag(to, stream, image.Tags)
+		id, err := retag(to, stream, image.source.Name, image.Tags)
 		if err == nil && id != image.ID {
 			err = fmt.Errorf("the archive %s changed while it was read; run `pulumi up` again", image.source.Archive)
 		}
@@ -127,5 +178,5 @@ func (image *Image) export(ctx context.Context, to io.Writer) (string, error) {
 	saved, saver := io.Pipe()
 	defer saved.Close()
 	go func() { saver.CloseWithError(hostDocker.SaveImage(ctx, image.ID, saver)) }()
-	return retag(to, saved, image.Tags)
+	return retag(to, saved, "", image.Tags)
 }

@@ -30,6 +30,9 @@ type Event struct {
 // EventResult is the type of our own event, which holds what a job was asked for.
 const EventResult = "result"
 
+// EventHold is our event for a node that waits. Its message is the machine's name.
+const EventHold = "hold"
+
 // ParseEvent reports false for a line that is no event.
 func ParseEvent(line []byte) (e Event, ok bool) {
 	return e, json.Unmarshal(line, &e) == nil && e.Type != ""

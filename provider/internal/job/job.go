@@ -41,6 +41,8 @@ type Job struct {
 	RefuseWipe bool `json:",omitempty"`
 	// Reapply has a start apply kubeadm's settings, which an interrupted one may only have saved.
 	Reapply bool
+	// Hold has each node wait, between its runtime and Kubernetes, until the plugin has dealt with an EventHold.
+	Hold bool `json:",omitempty"`
 	// BaseImage, when set, ends the worker before minikube falls back to another image.
 	BaseImage string `json:",omitempty"`
 

@@ -61,7 +61,9 @@ func Spawn(ctx context.Context, h home.Home, j Job, onEvent func(Event), onLog f
 			if next.Type == linked.EventError && next.Data.ExitCode != "" {
 				last = next
 			}
-			onEvent(next)
+			if onEvent(next); next.Type == EventHold && ctx.Err() == nil {
+				_, _ = lifeline.Write([]byte{goOn}) // a worker that is gone fails below
+			}
 		}
 	})
 	readers.Wait()
@@ -94,17 +96,22 @@ func eachLine(r io.Reader, handle func([]byte)) {
 	}
 }
 
-// Receive returns a worker's job. From then on the worker ends, with its children, when the plugin does.
-func Receive() Job {
-	var j Job
+// goOn is what the plugin writes to a worker that holds.
+const goOn = '.'
+
+// Receive returns a worker's job, and a channel that tells when a hold is over. From then on the worker
+// ends, with its children, when the plugin does.
+func Receive() (j Job, released <-chan struct{}) {
 	if err := json.NewDecoder(os.Stdin).Decode(&j); err != nil {
 		log.Fatalf("reading the job: %v", err)
 	}
-	lifeline := os.Stdin
+	lifeline, release := bufio.NewReader(os.Stdin), make(chan struct{}, 1)
 	os.Stdin, _ = os.Open(os.DevNull)
 	go func() {
-		_, _ = io.Copy(io.Discard, lifeline)
+		for _, err := lifeline.ReadBytes(goOn); err == nil; _, err = lifeline.ReadBytes(goOn) {
+			release <- struct{}{}
+		}
 		killGroup(os.Getpid())
 	}()
-	return j
+	return j, release
 }

@@ -69,6 +69,7 @@ func FlagTypes() map[string]string {
 var Builtin = sync.OnceValue(func() options.Library {
 	library := options.Library{
 		FixedImages:    fixedImages,
+		OwnedPaths:     ownedPaths,
 		RenamedAddons:  map[string]string{},
 		AddonImages:    map[string][]string{},
 		WaitComponents: kverify.AllComponentsList,

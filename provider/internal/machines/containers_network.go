@@ -12,6 +12,9 @@ import (
 // GuestLabel holds the cluster's name, on a container that is no node but goes with the cluster's network.
 const GuestLabel = "minikube.pulumi.com/guest-of"
 
+// RegistryLabel holds the identity of a Registry, on its container.
+const RegistryLabel = "minikube.pulumi.com/registry"
+
 func (c *containers) Engine() *container.Client { return &c.client }
 
 func (c *containers) Network(ctx context.Context) (*container.Network, error) {
@@ -34,10 +37,34 @@ func (c *containers) Network(ctx context.Context) (*container.Network, error) {
 	return network, nil
 }
 
-// dismissGuests frees the network for its removal.
+// dismissGuests frees the cluster's networks for their removal. Registries only leave them, unless
+// another cluster's node is there too.
 func (c *containers) dismissGuests(ctx context.Context) error {
-	return c.removeAll(ctx, func(ctx context.Context) (container.Removal, error) {
+	err := c.removeAll(ctx, func(ctx context.Context) (container.Removal, error) {
 		guests, err := c.client.Labelled(ctx, GuestLabel, c.Name)
 		return container.Removal{Containers: slices.Collect(maps.Keys(guests))}, err
 	})
+	// Without the profile, a registry may be all that is left on the network.
+	if err != nil || c.Config != nil && !c.Furnished() {
+		return err
+	}
+	wired, _ := c.Furnishing() // without it, their label tells
+	existing, err := c.client.Networks(ctx)
+	for _, name := range slices.DeleteFunc(existing, func(name string) bool { return !slices.Contains(c.networks(), name) }) {
+		network, err := c.client.Network(ctx, name)
+		if err != nil {
+			return err
+		}
+		if network.IsDefault() || network.HasOtherNodes(func(name string) bool { return c.Owns(NodeOf(name)) }) {
+			continue
+		}
+		for guest, member := range network.Members {
+			if member.Config.Labels[RegistryLabel] != "" || slices.Contains(slices.Concat(wired.RegistryNames(), wired.Unwired), guest) {
+				if err := c.client.Disconnect(ctx, name, guest); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return err
 }

@@ -79,7 +79,7 @@ func (l *Library) parseAddonSettings(parsed *Parsed, input any) {
 }
 
 func (r *settingsReader) refuse(path string, err error) {
-	r.parsed.refuse(Named(AddonSettings), "%s", strings.TrimSpace(path+" "+err.Error()))
+	r.parsed.refuse(AddonSettings, "%s", strings.TrimSpace(path+" "+err.Error()))
 }
 
 func unknownName(kind, given string, valid []string) error {

@@ -3,6 +3,9 @@ package options
 // Coerce returns a valid input in the option's schema type: configuration often holds 2 as "2", and
 // YAML reads "1000" as 1000. It reports false when the input has that type already.
 func (l *Library) Coerce(o *Option, input any) (coerced any, changed bool) {
+	if o.Syntax.whole != nil {
+		return nil, false
+	}
 	if entries, isList := input.([]any); isList {
 		texts := make([]any, len(entries))
 		for i, entry := range entries {

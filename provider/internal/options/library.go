@@ -17,6 +17,8 @@ type Library struct {
 	// Components and KubeadmKeys are what extraConfig may address.
 	Components  []string
 	KubeadmKeys []string
+	// OwnedPaths are the files and folders of a node that minikube, Kubernetes or the system write.
+	OwnedPaths []string
 	// Versions holds the supported Kubernetes releases, newest first, each with its "v".
 	Versions []string
 

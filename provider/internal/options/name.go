@@ -53,3 +53,18 @@ func AutoName(resource, identity string) string {
 
 // NameFrom spells a text in the characters of a name.
 func NameFrom(text string) string { return notNameRune.ReplaceAllString(strings.ToLower(text), "-") }
+
+var containerName = matching(`[a-z0-9][a-z0-9_.-]{1,62}`, "2 to 63 letters, digits and _.- that start with a letter or digit")
+
+// RegistryName returns the name of a registry's container as it is spelt. Its error continues a sentence
+// that begins with the text.
+func RegistryName(text string) (string, error) {
+	return containerName(strings.ToLower(strings.TrimSpace(text)), nil)
+}
+
+func registryContainer(text string, _ *Library) (string, error) {
+	if strings.Contains(text, ":") {
+		return "", errors.New("is an address; give the Registry's name output")
+	}
+	return RegistryName(text)
+}

@@ -3,6 +3,7 @@ package options
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -67,16 +68,16 @@ func (l *Library) parseOption(parsed *Parsed, o *Option, input any) {
 	case !isList && input == Unknown{}:
 		parsed.Unknown[o.Name] = true
 		return
-	case o.Syntax.Type == ByAddon:
-		l.parseAddonSettings(parsed, input)
+	case o.Syntax.whole != nil:
+		o.Syntax.whole(l, parsed, input)
 		return
 	case !isList && o.Syntax.Type != List:
 		entries = []any{input}
 	case isList != (o.Syntax.Type == List):
-		parsed.refuse(o, "must be %s", o.Syntax.Type)
+		parsed.refuse(o.Name, "must be %s", o.Syntax.Type)
 		return
 	case len(entries) > MaxEntries:
-		parsed.refuse(o, "has %d entries; the limit is %d", len(entries), MaxEntries)
+		parsed.refuse(o.Name, "has %d entries; the limit is %d", len(entries), MaxEntries)
 		return
 	}
 
@@ -88,12 +89,12 @@ func (l *Library) parseOption(parsed *Parsed, o *Option, input any) {
 			continue
 		}
 		if err != nil {
-			parsed.refuse(o, "%v", err)
+			parsed.refuse(o.Name, "%v", err)
 			continue
 		}
 		canonical, err := o.Syntax.canonical(text, l)
 		if err != nil {
-			parsed.refuse(o, "%q %v", text, err)
+			parsed.refuse(o.Name, "%q %v", text, err)
 		} else if canonical != "" {
 			value = append(value, canonical)
 		}
@@ -101,7 +102,7 @@ func (l *Library) parseOption(parsed *Parsed, o *Option, input any) {
 	value = o.Syntax.arrange(value)
 	if o.Syntax.keyed {
 		if key := repeatedKey(value); key != "" {
-			parsed.refuse(o, "gives %q two different values; keep one", key)
+			parsed.refuse(o.Name, "gives %q two different values; keep one", key)
 		}
 	}
 	if value != nil && !parsed.Unknown[o.Name] {
@@ -109,9 +110,37 @@ func (l *Library) parseOption(parsed *Parsed, o *Option, input any) {
 	}
 }
 
-func (p *Parsed) refuse(o *Option, format string, args ...any) {
-	p.fail(o.Name, format, args...)
-	p.Unknown[o.Name] = true
+func (p *Parsed) refuse(name, format string, args ...any) {
+	p.fail(name, format, args...)
+	p.Unknown[name] = true
+}
+
+// entriesOf returns the entries of a list that are there and known.
+func (p *Parsed) entriesOf(name string, input any, limit int) iter.Seq2[int, any] {
+	entries, isList := input.([]any)
+	if !isList {
+		p.refuse(name, "must be a list")
+	} else if len(entries) > limit {
+		p.refuse(name, "has %d entries; the limit is %d", len(entries), limit)
+		entries = nil
+	}
+	return func(yield func(int, any) bool) {
+		for i, entry := range entries {
+			if _, isUnknown := entry.(Unknown); isUnknown {
+				p.Unknown[name] = true
+			} else if entry != nil && !yield(i, entry) {
+				return
+			}
+		}
+	}
+}
+
+// Err returns the first failure. Inputs that passed their check can still fail later, as a file can go.
+func (p *Parsed) Err() error {
+	if len(p.Failures) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s: %s", p.Failures[0].Property, p.Failures[0].Reason)
 }
 
 var errUnknown = errors.New("not known yet")

@@ -1,6 +1,7 @@
 package options
 
 import (
+	"fmt"
 	"net/netip"
 	"os"
 	"slices"
@@ -28,6 +29,8 @@ func (l *Library) Check(inputs map[string]any) *Parsed {
 	c.driver()
 	c.loadBalancer()
 	c.addonSettings()
+	c.files()
+	c.registries()
 	return c.Parsed
 }
 
@@ -120,6 +123,23 @@ func (c checker) kubernetes() {
 			c.fail(name, "needs Kubernetes; remove it, or remove noKubernetes")
 		}
 	}
+}
+
+func (c checker) registries() {
+	if driver := c.get(Driver).String(); c.Values[Registries] != nil && driver != "" && !slices.Contains(containerDrivers, driver) {
+		c.fail(Registries, "%v", NeedsContainers(driver))
+	}
+	for _, registry := range c.Values[InsecureRegistry] {
+		runtime := c.get(ContainerRuntime).String()
+		if _, err := netip.ParsePrefix(registry); err == nil && runtime == "containerd" {
+			c.warn(InsecureRegistry, "has the range %s, which containerd ignores; write each registry in it as HOST:PORT", registry)
+		}
+	}
+}
+
+// NeedsContainers says why a driver can't have registries.
+func NeedsContainers(driver string) error {
+	return fmt.Errorf("needs the docker or podman driver: a node of the %s driver can't reach the host's loopback. Use an Image, or insecureRegistry", driver)
 }
 
 // UnusedBy returns a warning for each of the values that the driver has no use for.

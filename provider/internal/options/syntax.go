@@ -24,12 +24,13 @@ const (
 	Duration
 	List
 	ByAddon
+	FileList
 )
 
 func (t Type) String() string {
 	return [...]string{
 		"a string", "a boolean", "an integer", "an integer or a string", "a number or a string", "a list of strings",
-		"a map from an addon's name to its settings",
+		"a map from an addon's name to its settings", "a list of files",
 	}[t]
 }
 
@@ -41,14 +42,23 @@ type parser func(text string, l *Library) (string, error)
 type Syntax struct {
 	Type Type
 	// Enum names the schema type that lists the usual values.
-	Enum     string
-	parse    parser
+	Enum  string
+	parse parser
+	// whole reads an input that is more than plain values, in place of parse.
+	whole    func(l *Library, parsed *Parsed, input any)
 	ordered  bool // the order of a list matters
+	distinct bool // an ordered list's repeats mean nothing
 	keyed    bool // a list of KEY=VALUE, one value a key
 	repeated bool // the flag takes one verbatim entry per occurrence
 }
 
+// MayHoldSecrets reports whether the input can have a secret that the program did not mark as one.
+func (s Syntax) MayHoldSecrets() bool { return s.whole != nil }
+
 func (s Syntax) canonical(text string, l *Library) (string, error) {
+	if s.whole != nil {
+		return text, nil
+	}
 	text = strings.TrimSpace(text)
 	if text == "" {
 		return "", nil
@@ -61,7 +71,8 @@ func (s Syntax) canonical(text string, l *Library) (string, error) {
 
 func (s Syntax) arrange(value Value) Value {
 	if s.ordered {
-		return value
+		seen := map[string]int{}
+		return slices.DeleteFunc(value, func(entry string) bool { seen[entry]++; return s.distinct && seen[entry] > 1 })
 	}
 	slices.Sort(value)
 	return slices.Compact(value)

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/distribution/reference"
@@ -144,4 +145,21 @@ func mountString(text string, l *Library) (string, error) {
 		return "", fmt.Errorf("%s (%w)", shape, err)
 	}
 	return text, nil
+}
+
+// DockerHub is the URL of the registry that images call docker.io.
+const DockerHub = "https://registry-1.docker.io"
+
+var remoteURL = matching(`https?://(\w[\w.-]*|\[[0-9a-f:]+\])(:\d{1,5})?`, `a registry's URL with no path or user, such as "https://quay.io"`)
+
+// RemoteURL returns a registry's URL in one spelling. Its error continues a sentence that begins with the text.
+func RemoteURL(text string) (string, error) {
+	text = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), "/"), "/v2")
+	if !strings.Contains(text, "://") {
+		text = "https://" + text
+	}
+	if slices.Contains([]string{"https://docker.io", "https://index.docker.io", "https://registry.hub.docker.com"}, text) {
+		return DockerHub, nil
+	}
+	return remoteURL(text, nil)
 }

@@ -26,6 +26,8 @@ type eventGuard struct {
 	job  job.Job
 	out  io.Writer
 	exit func(code int)
+	// released ends a hold.
+	released <-chan struct{}
 
 	mutex   sync.Mutex
 	started bool
@@ -56,8 +58,15 @@ func (g *eventGuard) Write(line []byte) (int, error) {
 	written, err := g.out.Write(line)
 	if e.Type == linked.EventStep {
 		g.takeTurns(e)
+		g.hold(e)
 	}
 	return written, err
+}
+
+func (g *eventGuard) hold(e job.Event) {
+	if g.job.Hold && register.RegStep(e.Data.Name) == register.PreparingKubernetes && job.Emit(g.out, job.EventHold, g.startingMachine(), "") == nil {
+		<-g.released
+	}
 }
 
 func (g *eventGuard) refusal(e job.Event) string {

@@ -53,9 +53,9 @@ func Run() {
 	}
 	machine.StartDriver(flags.CommandOptions())
 
-	j := job.Receive()
+	j, released := job.Receive()
 	useDockerContext()
-	guard := &eventGuard{job: j, out: os.Stdout, exit: os.Exit}
+	guard := &eventGuard{job: j, out: os.Stdout, exit: os.Exit, released: released}
 	register.SetOutputFile(guard)
 	lines := newLogReader(j, guard.startingMachine)
 	klog.LogToStderr(false)

@@ -116,6 +116,8 @@ type Cluster struct {
 	// The input of that name, as given.
 	BinaryMirror pulumi.StringPtrOutput `pulumi:"binaryMirror"`
 	// The input of that name, as given.
+	CaCertificates pulumi.StringArrayOutput `pulumi:"caCertificates"`
+	// The input of that name, as given.
 	CacheImages pulumi.BoolPtrOutput `pulumi:"cacheImages"`
 	// The input of that name, as given.
 	CertExpiration pulumi.AnyOutput `pulumi:"certExpiration"`
@@ -179,6 +181,8 @@ type Cluster struct {
 	ExtraDisks pulumi.IntPtrOutput `pulumi:"extraDisks"`
 	// The input of that name, as given.
 	FeatureGates pulumi.StringPtrOutput `pulumi:"featureGates"`
+	// The input of that name, as given.
+	Files NodeFileArrayOutput `pulumi:"files"`
 	// The input of that name, as given.
 	Force pulumi.BoolPtrOutput `pulumi:"force"`
 	// The input of that name, as given.
@@ -308,6 +312,8 @@ type Cluster struct {
 	// The input of that name, as given.
 	QemuFirmwarePath pulumi.StringPtrOutput `pulumi:"qemuFirmwarePath"`
 	// The input of that name, as given.
+	Registries pulumi.StringArrayOutput `pulumi:"registries"`
+	// The input of that name, as given.
 	RegistryMirror pulumi.StringArrayOutput `pulumi:"registryMirror"`
 	// The input of that name, as given.
 	Rootless pulumi.BoolPtrOutput `pulumi:"rootless"`
@@ -422,6 +428,8 @@ type clusterArgs struct {
 	BaseImage *string `pulumi:"baseImage"`
 	// A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
 	BinaryMirror *string `pulumi:"binaryMirror"`
+	// Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM. With the `docker` runtime a change takes a restart. A change applies in place.
+	CaCertificates []string `pulumi:"caCertificates"`
 	// Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
 	CacheImages *bool `pulumi:"cacheImages"`
 	// The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
@@ -474,6 +482,8 @@ type clusterArgs struct {
 	ExtraDisks *int `pulumi:"extraDisks"`
 	// Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
 	FeatureGates *string `pulumi:"featureGates"`
+	// Files for every node, put there before Kubernetes starts. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
+	Files []NodeFile `pulumi:"files"`
 	// Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
 	Force *bool `pulumi:"force"`
 	// Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
@@ -590,6 +600,8 @@ type clusterArgs struct {
 	PreloadSource *string `pulumi:"preloadSource"`
 	// The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	QemuFirmwarePath *string `pulumi:"qemuFirmwarePath"`
+	// The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver. A change applies in place.
+	Registries []string `pulumi:"registries"`
 	// Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	RegistryMirror []string `pulumi:"registryMirror"`
 	// Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
@@ -654,6 +666,8 @@ type ClusterArgs struct {
 	BaseImage pulumi.StringPtrInput
 	// A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
 	BinaryMirror pulumi.StringPtrInput
+	// Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM. With the `docker` runtime a change takes a restart. A change applies in place.
+	CaCertificates pulumi.StringArrayInput
 	// Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
 	CacheImages pulumi.BoolPtrInput
 	// The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
@@ -706,6 +720,8 @@ type ClusterArgs struct {
 	ExtraDisks pulumi.IntPtrInput
 	// Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
 	FeatureGates pulumi.StringPtrInput
+	// Files for every node, put there before Kubernetes starts. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
+	Files NodeFileArrayInput
 	// Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
 	Force pulumi.BoolPtrInput
 	// Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
@@ -822,6 +838,8 @@ type ClusterArgs struct {
 	PreloadSource pulumi.StringPtrInput
 	// The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	QemuFirmwarePath pulumi.StringPtrInput
+	// The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver. A change applies in place.
+	Registries pulumi.StringArrayInput
 	// Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	RegistryMirror pulumi.StringArrayInput
 	// Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
@@ -1002,6 +1020,11 @@ func (o ClusterOutput) BinaryMirror() pulumi.StringPtrOutput {
 }
 
 // The input of that name, as given.
+func (o ClusterOutput) CaCertificates() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.CaCertificates }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
 func (o ClusterOutput) CacheImages() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.CacheImages }).(pulumi.BoolPtrOutput)
 }
@@ -1156,6 +1179,11 @@ func (o ClusterOutput) ExtraDisks() pulumi.IntPtrOutput {
 // The input of that name, as given.
 func (o ClusterOutput) FeatureGates() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.FeatureGates }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Files() NodeFileArrayOutput {
+	return o.ApplyT(func(v *Cluster) NodeFileArrayOutput { return v.Files }).(NodeFileArrayOutput)
 }
 
 // The input of that name, as given.
@@ -1464,6 +1492,11 @@ func (o ClusterOutput) PreloadSource() pulumi.StringPtrOutput {
 // The input of that name, as given.
 func (o ClusterOutput) QemuFirmwarePath() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.QemuFirmwarePath }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Registries() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.Registries }).(pulumi.StringArrayOutput)
 }
 
 // The input of that name, as given.

@@ -77,25 +77,25 @@ func (ImageState) ElementType() reflect.Type {
 }
 
 type imageArgs struct {
-	// The path of a file from `docker save` with one image, plain or gzipped. Give this or `name`.
+	// The path of a Docker or OCI archive, plain or gzipped.
 	Archive *string `pulumi:"archive"`
 	// The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
 	ClusterId *string `pulumi:"clusterId"`
 	// The cluster's `clusterName` output, or the name of any minikube profile.
 	ClusterName string `pulumi:"clusterName"`
-	// An image of the host's Docker, by name, digest or ID. Give this or `archive`.
+	// An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
 	Name *string `pulumi:"name"`
 }
 
 // The set of arguments for constructing a Image resource.
 type ImageArgs struct {
-	// The path of a file from `docker save` with one image, plain or gzipped. Give this or `name`.
+	// The path of a Docker or OCI archive, plain or gzipped.
 	Archive pulumi.StringPtrInput
 	// The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
 	ClusterId pulumi.StringPtrInput
 	// The cluster's `clusterName` output, or the name of any minikube profile.
 	ClusterName pulumi.StringInput
-	// An image of the host's Docker, by name, digest or ID. Give this or `archive`.
+	// An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
 	Name pulumi.StringPtrInput
 }
 

@@ -29,6 +29,8 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 		r = &Image{}
 	case "minikube:index:NodePool":
 		r = &NodePool{}
+	case "minikube:index:Registry":
+		r = &Registry{}
 	default:
 		return nil, fmt.Errorf("unknown resource type: %s", typ)
 	}

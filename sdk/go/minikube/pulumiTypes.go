@@ -358,6 +358,308 @@ func (o NodeArrayOutput) Index(i pulumi.IntInput) NodeOutput {
 	}).(NodeOutput)
 }
 
+// A file for every node, owned by root.
+type NodeFile struct {
+	// Its content, byte for byte. Give this or `source`.
+	Content *string `pulumi:"content"`
+	// Its permissions in octal digits. Default: `0644`.
+	Mode *string `pulumi:"mode"`
+	// The file's absolute path on the nodes.
+	Path string `pulumi:"path"`
+	// A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+	Source *string `pulumi:"source"`
+}
+
+// NodeFileInput is an input type that accepts NodeFileArgs and NodeFileOutput values.
+// You can construct a concrete instance of `NodeFileInput` via:
+//
+//	NodeFileArgs{...}
+type NodeFileInput interface {
+	pulumi.Input
+
+	ToNodeFileOutput() NodeFileOutput
+	ToNodeFileOutputWithContext(context.Context) NodeFileOutput
+}
+
+// A file for every node, owned by root.
+type NodeFileArgs struct {
+	// Its content, byte for byte. Give this or `source`.
+	Content pulumi.StringPtrInput `pulumi:"content"`
+	// Its permissions in octal digits. Default: `0644`.
+	Mode pulumi.StringPtrInput `pulumi:"mode"`
+	// The file's absolute path on the nodes.
+	Path pulumi.StringInput `pulumi:"path"`
+	// A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+	Source pulumi.StringPtrInput `pulumi:"source"`
+}
+
+func (NodeFileArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*NodeFile)(nil)).Elem()
+}
+
+func (i NodeFileArgs) ToNodeFileOutput() NodeFileOutput {
+	return i.ToNodeFileOutputWithContext(context.Background())
+}
+
+func (i NodeFileArgs) ToNodeFileOutputWithContext(ctx context.Context) NodeFileOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(NodeFileOutput)
+}
+
+// NodeFileArrayInput is an input type that accepts NodeFileArray and NodeFileArrayOutput values.
+// You can construct a concrete instance of `NodeFileArrayInput` via:
+//
+//	NodeFileArray{ NodeFileArgs{...} }
+type NodeFileArrayInput interface {
+	pulumi.Input
+
+	ToNodeFileArrayOutput() NodeFileArrayOutput
+	ToNodeFileArrayOutputWithContext(context.Context) NodeFileArrayOutput
+}
+
+type NodeFileArray []NodeFileInput
+
+func (NodeFileArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]NodeFile)(nil)).Elem()
+}
+
+func (i NodeFileArray) ToNodeFileArrayOutput() NodeFileArrayOutput {
+	return i.ToNodeFileArrayOutputWithContext(context.Background())
+}
+
+func (i NodeFileArray) ToNodeFileArrayOutputWithContext(ctx context.Context) NodeFileArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(NodeFileArrayOutput)
+}
+
+// A file for every node, owned by root.
+type NodeFileOutput struct{ *pulumi.OutputState }
+
+func (NodeFileOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*NodeFile)(nil)).Elem()
+}
+
+func (o NodeFileOutput) ToNodeFileOutput() NodeFileOutput {
+	return o
+}
+
+func (o NodeFileOutput) ToNodeFileOutputWithContext(ctx context.Context) NodeFileOutput {
+	return o
+}
+
+// Its content, byte for byte. Give this or `source`.
+func (o NodeFileOutput) Content() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v NodeFile) *string { return v.Content }).(pulumi.StringPtrOutput)
+}
+
+// Its permissions in octal digits. Default: `0644`.
+func (o NodeFileOutput) Mode() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v NodeFile) *string { return v.Mode }).(pulumi.StringPtrOutput)
+}
+
+// The file's absolute path on the nodes.
+func (o NodeFileOutput) Path() pulumi.StringOutput {
+	return o.ApplyT(func(v NodeFile) string { return v.Path }).(pulumi.StringOutput)
+}
+
+// A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+func (o NodeFileOutput) Source() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v NodeFile) *string { return v.Source }).(pulumi.StringPtrOutput)
+}
+
+type NodeFileArrayOutput struct{ *pulumi.OutputState }
+
+func (NodeFileArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]NodeFile)(nil)).Elem()
+}
+
+func (o NodeFileArrayOutput) ToNodeFileArrayOutput() NodeFileArrayOutput {
+	return o
+}
+
+func (o NodeFileArrayOutput) ToNodeFileArrayOutputWithContext(ctx context.Context) NodeFileArrayOutput {
+	return o
+}
+
+func (o NodeFileArrayOutput) Index(i pulumi.IntInput) NodeFileOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) NodeFile {
+		return vs[0].([]NodeFile)[vs[1].(int)]
+	}).(NodeFileOutput)
+}
+
+type RegistryProxy struct {
+	// That user's password or token.
+	Password *string `pulumi:"password"`
+	// The remote registry, such as `https://quay.io` or `docker.io`.
+	RemoteUrl string `pulumi:"remoteUrl"`
+	// The user to sign in as there.
+	Username *string `pulumi:"username"`
+}
+
+// RegistryProxyInput is an input type that accepts RegistryProxyArgs and RegistryProxyOutput values.
+// You can construct a concrete instance of `RegistryProxyInput` via:
+//
+//	RegistryProxyArgs{...}
+type RegistryProxyInput interface {
+	pulumi.Input
+
+	ToRegistryProxyOutput() RegistryProxyOutput
+	ToRegistryProxyOutputWithContext(context.Context) RegistryProxyOutput
+}
+
+type RegistryProxyArgs struct {
+	// That user's password or token.
+	Password pulumi.StringPtrInput `pulumi:"password"`
+	// The remote registry, such as `https://quay.io` or `docker.io`.
+	RemoteUrl pulumi.StringInput `pulumi:"remoteUrl"`
+	// The user to sign in as there.
+	Username pulumi.StringPtrInput `pulumi:"username"`
+}
+
+func (RegistryProxyArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*RegistryProxy)(nil)).Elem()
+}
+
+func (i RegistryProxyArgs) ToRegistryProxyOutput() RegistryProxyOutput {
+	return i.ToRegistryProxyOutputWithContext(context.Background())
+}
+
+func (i RegistryProxyArgs) ToRegistryProxyOutputWithContext(ctx context.Context) RegistryProxyOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(RegistryProxyOutput)
+}
+
+func (i RegistryProxyArgs) ToRegistryProxyPtrOutput() RegistryProxyPtrOutput {
+	return i.ToRegistryProxyPtrOutputWithContext(context.Background())
+}
+
+func (i RegistryProxyArgs) ToRegistryProxyPtrOutputWithContext(ctx context.Context) RegistryProxyPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(RegistryProxyOutput).ToRegistryProxyPtrOutputWithContext(ctx)
+}
+
+// RegistryProxyPtrInput is an input type that accepts RegistryProxyArgs, RegistryProxyPtr and RegistryProxyPtrOutput values.
+// You can construct a concrete instance of `RegistryProxyPtrInput` via:
+//
+//	        RegistryProxyArgs{...}
+//
+//	or:
+//
+//	        nil
+type RegistryProxyPtrInput interface {
+	pulumi.Input
+
+	ToRegistryProxyPtrOutput() RegistryProxyPtrOutput
+	ToRegistryProxyPtrOutputWithContext(context.Context) RegistryProxyPtrOutput
+}
+
+type registryProxyPtrType RegistryProxyArgs
+
+func RegistryProxyPtr(v *RegistryProxyArgs) RegistryProxyPtrInput {
+	return (*registryProxyPtrType)(v)
+}
+
+func (*registryProxyPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**RegistryProxy)(nil)).Elem()
+}
+
+func (i *registryProxyPtrType) ToRegistryProxyPtrOutput() RegistryProxyPtrOutput {
+	return i.ToRegistryProxyPtrOutputWithContext(context.Background())
+}
+
+func (i *registryProxyPtrType) ToRegistryProxyPtrOutputWithContext(ctx context.Context) RegistryProxyPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(RegistryProxyPtrOutput)
+}
+
+type RegistryProxyOutput struct{ *pulumi.OutputState }
+
+func (RegistryProxyOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*RegistryProxy)(nil)).Elem()
+}
+
+func (o RegistryProxyOutput) ToRegistryProxyOutput() RegistryProxyOutput {
+	return o
+}
+
+func (o RegistryProxyOutput) ToRegistryProxyOutputWithContext(ctx context.Context) RegistryProxyOutput {
+	return o
+}
+
+func (o RegistryProxyOutput) ToRegistryProxyPtrOutput() RegistryProxyPtrOutput {
+	return o.ToRegistryProxyPtrOutputWithContext(context.Background())
+}
+
+func (o RegistryProxyOutput) ToRegistryProxyPtrOutputWithContext(ctx context.Context) RegistryProxyPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v RegistryProxy) *RegistryProxy {
+		return &v
+	}).(RegistryProxyPtrOutput)
+}
+
+// That user's password or token.
+func (o RegistryProxyOutput) Password() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v RegistryProxy) *string { return v.Password }).(pulumi.StringPtrOutput)
+}
+
+// The remote registry, such as `https://quay.io` or `docker.io`.
+func (o RegistryProxyOutput) RemoteUrl() pulumi.StringOutput {
+	return o.ApplyT(func(v RegistryProxy) string { return v.RemoteUrl }).(pulumi.StringOutput)
+}
+
+// The user to sign in as there.
+func (o RegistryProxyOutput) Username() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v RegistryProxy) *string { return v.Username }).(pulumi.StringPtrOutput)
+}
+
+type RegistryProxyPtrOutput struct{ *pulumi.OutputState }
+
+func (RegistryProxyPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**RegistryProxy)(nil)).Elem()
+}
+
+func (o RegistryProxyPtrOutput) ToRegistryProxyPtrOutput() RegistryProxyPtrOutput {
+	return o
+}
+
+func (o RegistryProxyPtrOutput) ToRegistryProxyPtrOutputWithContext(ctx context.Context) RegistryProxyPtrOutput {
+	return o
+}
+
+func (o RegistryProxyPtrOutput) Elem() RegistryProxyOutput {
+	return o.ApplyT(func(v *RegistryProxy) RegistryProxy {
+		if v != nil {
+			return *v
+		}
+		var ret RegistryProxy
+		return ret
+	}).(RegistryProxyOutput)
+}
+
+// That user's password or token.
+func (o RegistryProxyPtrOutput) Password() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *RegistryProxy) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Password
+	}).(pulumi.StringPtrOutput)
+}
+
+// The remote registry, such as `https://quay.io` or `docker.io`.
+func (o RegistryProxyPtrOutput) RemoteUrl() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *RegistryProxy) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.RemoteUrl
+	}).(pulumi.StringPtrOutput)
+}
+
+// The user to sign in as there.
+func (o RegistryProxyPtrOutput) Username() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *RegistryProxy) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Username
+	}).(pulumi.StringPtrOutput)
+}
+
 type Taint struct {
 	// `NoSchedule`, `PreferNoSchedule` or `NoExecute`.
 	Effect string `pulumi:"effect"`
@@ -476,12 +778,20 @@ func (o TaintArrayOutput) Index(i pulumi.IntInput) TaintOutput {
 func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*AddonSettingsInput)(nil)).Elem(), AddonSettingsArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*AddonSettingsMapInput)(nil)).Elem(), AddonSettingsMap{})
+	pulumi.RegisterInputType(reflect.TypeOf((*NodeFileInput)(nil)).Elem(), NodeFileArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*NodeFileArrayInput)(nil)).Elem(), NodeFileArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*RegistryProxyInput)(nil)).Elem(), RegistryProxyArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*RegistryProxyPtrInput)(nil)).Elem(), RegistryProxyArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*TaintInput)(nil)).Elem(), TaintArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*TaintArrayInput)(nil)).Elem(), TaintArray{})
 	pulumi.RegisterOutputType(AddonSettingsOutput{})
 	pulumi.RegisterOutputType(AddonSettingsMapOutput{})
 	pulumi.RegisterOutputType(NodeOutput{})
 	pulumi.RegisterOutputType(NodeArrayOutput{})
+	pulumi.RegisterOutputType(NodeFileOutput{})
+	pulumi.RegisterOutputType(NodeFileArrayOutput{})
+	pulumi.RegisterOutputType(RegistryProxyOutput{})
+	pulumi.RegisterOutputType(RegistryProxyPtrOutput{})
 	pulumi.RegisterOutputType(TaintOutput{})
 	pulumi.RegisterOutputType(TaintArrayOutput{})
 }

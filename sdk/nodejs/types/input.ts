@@ -96,6 +96,43 @@ export interface AddonSettingsArgs {
     startIp?: pulumi.Input<string | undefined>;
 }
 
+/**
+ * A file for every node, owned by root.
+ */
+export interface NodeFileArgs {
+    /**
+     * Its content, byte for byte. Give this or `source`.
+     */
+    content?: pulumi.Input<string | undefined>;
+    /**
+     * Its permissions in octal digits. Default: `0644`.
+     */
+    mode?: pulumi.Input<string | undefined>;
+    /**
+     * The file's absolute path on the nodes.
+     */
+    path: pulumi.Input<string>;
+    /**
+     * A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+     */
+    source?: pulumi.Input<string | undefined>;
+}
+
+export interface RegistryProxyArgs {
+    /**
+     * That user's password or token.
+     */
+    password?: pulumi.Input<string | undefined>;
+    /**
+     * The remote registry, such as `https://quay.io` or `docker.io`.
+     */
+    remoteUrl: pulumi.Input<string>;
+    /**
+     * The user to sign in as there.
+     */
+    username?: pulumi.Input<string | undefined>;
+}
+
 export interface TaintArgs {
     /**
      * `NoSchedule`, `PreferNoSchedule` or `NoExecute`.

@@ -115,6 +115,43 @@ export interface Node {
     role: string;
 }
 
+/**
+ * A file for every node, owned by root.
+ */
+export interface NodeFile {
+    /**
+     * Its content, byte for byte. Give this or `source`.
+     */
+    content?: string;
+    /**
+     * Its permissions in octal digits. Default: `0644`.
+     */
+    mode?: string;
+    /**
+     * The file's absolute path on the nodes.
+     */
+    path: string;
+    /**
+     * A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+     */
+    source?: string;
+}
+
+export interface RegistryProxy {
+    /**
+     * That user's password or token.
+     */
+    password?: string;
+    /**
+     * The remote registry, such as `https://quay.io` or `docker.io`.
+     */
+    remoteUrl: string;
+    /**
+     * The user to sign in as there.
+     */
+    username?: string;
+}
+
 export interface Taint {
     /**
      * `NoSchedule`, `PreferNoSchedule` or `NoExecute`.

@@ -14,6 +14,7 @@ from .get_cluster import *
 from .image import *
 from .node_pool import *
 from .provider import *
+from .registry import *
 from ._inputs import *
 from . import outputs
 
@@ -35,7 +36,8 @@ _utilities.register(
    "minikube:index:Cluster": "Cluster",
    "minikube:index:Forward": "Forward",
    "minikube:index:Image": "Image",
-   "minikube:index:NodePool": "NodePool"
+   "minikube:index:NodePool": "NodePool",
+   "minikube:index:Registry": "Registry"
   }
  }
 ]

@@ -18,6 +18,10 @@ from ._enums import *
 __all__ = [
     'AddonSettingsArgs',
     'AddonSettingsArgsDict',
+    'NodeFileArgs',
+    'NodeFileArgsDict',
+    'RegistryProxyArgs',
+    'RegistryProxyArgsDict',
     'TaintArgs',
     'TaintArgsDict',
 ]
@@ -454,6 +458,167 @@ class AddonSettingsArgs:
     @start_ip.setter
     def start_ip(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "start_ip", value)
+
+
+class NodeFileArgsDict(TypedDict):
+    """
+    A file for every node, owned by root.
+    """
+    path: pulumi.Input[_builtins.str]
+    """
+    The file's absolute path on the nodes.
+    """
+    content: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    Its content, byte for byte. Give this or `source`.
+    """
+    mode: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    Its permissions in octal digits. Default: `0644`.
+    """
+    source: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+    """
+
+@pulumi.input_type
+class NodeFileArgs:
+    def __init__(__self__, *,
+                 path: pulumi.Input[_builtins.str],
+                 content: pulumi.Input[Optional[_builtins.str]] = None,
+                 mode: pulumi.Input[Optional[_builtins.str]] = None,
+                 source: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        A file for every node, owned by root.
+
+        :param pulumi.Input[_builtins.str] path: The file's absolute path on the nodes.
+        :param pulumi.Input[_builtins.str] content: Its content, byte for byte. Give this or `source`.
+        :param pulumi.Input[_builtins.str] mode: Its permissions in octal digits. Default: `0644`.
+        :param pulumi.Input[_builtins.str] source: A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+        """
+        pulumi.set(__self__, "path", path)
+        if content is not None:
+            pulumi.set(__self__, "content", content)
+        if mode is not None:
+            pulumi.set(__self__, "mode", mode)
+        if source is not None:
+            pulumi.set(__self__, "source", source)
+
+    @_builtins.property
+    @pulumi.getter
+    def path(self) -> pulumi.Input[_builtins.str]:
+        """
+        The file's absolute path on the nodes.
+        """
+        return pulumi.get(self, "path")
+
+    @path.setter
+    def path(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "path", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def content(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Its content, byte for byte. Give this or `source`.
+        """
+        return pulumi.get(self, "content")
+
+    @content.setter
+    def content(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "content", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def mode(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Its permissions in octal digits. Default: `0644`.
+        """
+        return pulumi.get(self, "mode")
+
+    @mode.setter
+    def mode(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "mode", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def source(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+        """
+        return pulumi.get(self, "source")
+
+    @source.setter
+    def source(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "source", value)
+
+
+class RegistryProxyArgsDict(TypedDict):
+    remote_url: pulumi.Input[_builtins.str]
+    """
+    The remote registry, such as `https://quay.io` or `docker.io`.
+    """
+    password: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    That user's password or token.
+    """
+    username: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The user to sign in as there.
+    """
+
+@pulumi.input_type
+class RegistryProxyArgs:
+    def __init__(__self__, *,
+                 remote_url: pulumi.Input[_builtins.str],
+                 password: pulumi.Input[Optional[_builtins.str]] = None,
+                 username: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        :param pulumi.Input[_builtins.str] remote_url: The remote registry, such as `https://quay.io` or `docker.io`.
+        :param pulumi.Input[_builtins.str] password: That user's password or token.
+        :param pulumi.Input[_builtins.str] username: The user to sign in as there.
+        """
+        pulumi.set(__self__, "remote_url", remote_url)
+        if password is not None:
+            pulumi.set(__self__, "password", password)
+        if username is not None:
+            pulumi.set(__self__, "username", username)
+
+    @_builtins.property
+    @pulumi.getter(name="remoteUrl")
+    def remote_url(self) -> pulumi.Input[_builtins.str]:
+        """
+        The remote registry, such as `https://quay.io` or `docker.io`.
+        """
+        return pulumi.get(self, "remote_url")
+
+    @remote_url.setter
+    def remote_url(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "remote_url", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def password(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        That user's password or token.
+        """
+        return pulumi.get(self, "password")
+
+    @password.setter
+    def password(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "password", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def username(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The user to sign in as there.
+        """
+        return pulumi.get(self, "username")
+
+    @username.setter
+    def username(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "username", value)
 
 
 class TaintArgsDict(TypedDict):

@@ -32,6 +32,7 @@ class ClusterArgs:
                  auto_update_drivers: pulumi.Input[Optional[_builtins.bool]] = None,
                  base_image: pulumi.Input[Optional[_builtins.str]] = None,
                  binary_mirror: pulumi.Input[Optional[_builtins.str]] = None,
+                 ca_certificates: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  cache_images: pulumi.Input[Optional[_builtins.bool]] = None,
                  cert_expiration: pulumi.Input[Optional[Union[_builtins.float, _builtins.str]]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
@@ -57,6 +58,7 @@ class ClusterArgs:
                  extra_config: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  extra_disks: pulumi.Input[Optional[_builtins.int]] = None,
                  feature_gates: pulumi.Input[Optional[_builtins.str]] = None,
+                 files: pulumi.Input[Optional[Sequence[pulumi.Input['NodeFileArgs']]]] = None,
                  force: pulumi.Input[Optional[_builtins.bool]] = None,
                  force_systemd: pulumi.Input[Optional[_builtins.bool]] = None,
                  gpus: pulumi.Input[Optional[_builtins.str]] = None,
@@ -111,6 +113,7 @@ class ClusterArgs:
                  preload: pulumi.Input[Optional[_builtins.bool]] = None,
                  preload_source: pulumi.Input[Optional[_builtins.str]] = None,
                  qemu_firmware_path: pulumi.Input[Optional[_builtins.str]] = None,
+                 registries: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  registry_mirror: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  rootless: pulumi.Input[Optional[_builtins.bool]] = None,
                  rosetta: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -143,6 +146,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.bool] auto_update_drivers: Let minikube download a newer helper program for a driver that needs one. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] base_image: The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] binary_mirror: A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ca_certificates: Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM. With the `docker` runtime a change takes a restart. A change applies in place.
         :param pulumi.Input[_builtins.bool] cache_images: Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] cert_expiration: The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
         :param pulumi.Input[_builtins.str] cluster_name: The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
@@ -168,6 +172,7 @@ class ClusterArgs:
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.int] extra_disks: How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] feature_gates: Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Sequence[pulumi.Input['NodeFileArgs']]] files: Files for every node, put there before Kubernetes starts. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
         :param pulumi.Input[_builtins.bool] force: Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] force_systemd: Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
         :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
@@ -222,6 +227,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.bool] preload: Fill new nodes from one cached archive of images, which is much faster than pulling them. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] preload_source: Where the preload archive is downloaded from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] qemu_firmware_path: The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registries: The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_mirror: Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] rootless: Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
         :param pulumi.Input[_builtins.bool] rosetta: Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
@@ -262,6 +268,8 @@ class ClusterArgs:
             pulumi.set(__self__, "base_image", base_image)
         if binary_mirror is not None:
             pulumi.set(__self__, "binary_mirror", binary_mirror)
+        if ca_certificates is not None:
+            pulumi.set(__self__, "ca_certificates", ca_certificates)
         if cache_images is not None:
             pulumi.set(__self__, "cache_images", cache_images)
         if cert_expiration is not None:
@@ -315,6 +323,8 @@ class ClusterArgs:
             pulumi.set(__self__, "extra_disks", extra_disks)
         if feature_gates is not None:
             pulumi.set(__self__, "feature_gates", feature_gates)
+        if files is not None:
+            pulumi.set(__self__, "files", files)
         if force is not None:
             pulumi.set(__self__, "force", force)
         if force_systemd is not None:
@@ -435,6 +445,8 @@ class ClusterArgs:
             pulumi.set(__self__, "preload_source", preload_source)
         if qemu_firmware_path is not None:
             pulumi.set(__self__, "qemu_firmware_path", qemu_firmware_path)
+        if registries is not None:
+            pulumi.set(__self__, "registries", registries)
         if registry_mirror is not None:
             pulumi.set(__self__, "registry_mirror", registry_mirror)
         if rootless is not None:
@@ -596,6 +608,18 @@ class ClusterArgs:
     @binary_mirror.setter
     def binary_mirror(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "binary_mirror", value)
+
+    @_builtins.property
+    @pulumi.getter(name="caCertificates")
+    def ca_certificates(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM. With the `docker` runtime a change takes a restart. A change applies in place.
+        """
+        return pulumi.get(self, "ca_certificates")
+
+    @ca_certificates.setter
+    def ca_certificates(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "ca_certificates", value)
 
     @_builtins.property
     @pulumi.getter(name="cacheImages")
@@ -897,6 +921,18 @@ class ClusterArgs:
     @feature_gates.setter
     def feature_gates(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "feature_gates", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def files(self) -> pulumi.Input[Optional[Sequence[pulumi.Input['NodeFileArgs']]]]:
+        """
+        Files for every node, put there before Kubernetes starts. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
+        """
+        return pulumi.get(self, "files")
+
+    @files.setter
+    def files(self, value: pulumi.Input[Optional[Sequence[pulumi.Input['NodeFileArgs']]]]):
+        pulumi.set(self, "files", value)
 
     @_builtins.property
     @pulumi.getter
@@ -1551,6 +1587,18 @@ class ClusterArgs:
         pulumi.set(self, "qemu_firmware_path", value)
 
     @_builtins.property
+    @pulumi.getter
+    def registries(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver. A change applies in place.
+        """
+        return pulumi.get(self, "registries")
+
+    @registries.setter
+    def registries(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "registries", value)
+
+    @_builtins.property
     @pulumi.getter(name="registryMirror")
     def registry_mirror(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
@@ -1796,6 +1844,7 @@ class Cluster(pulumi.CustomResource):
                  auto_update_drivers: pulumi.Input[Optional[_builtins.bool]] = None,
                  base_image: pulumi.Input[Optional[_builtins.str]] = None,
                  binary_mirror: pulumi.Input[Optional[_builtins.str]] = None,
+                 ca_certificates: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  cache_images: pulumi.Input[Optional[_builtins.bool]] = None,
                  cert_expiration: pulumi.Input[Optional[Union[_builtins.float, _builtins.str]]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
@@ -1821,6 +1870,7 @@ class Cluster(pulumi.CustomResource):
                  extra_config: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  extra_disks: pulumi.Input[Optional[_builtins.int]] = None,
                  feature_gates: pulumi.Input[Optional[_builtins.str]] = None,
+                 files: pulumi.Input[Optional[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict']]]]] = None,
                  force: pulumi.Input[Optional[_builtins.bool]] = None,
                  force_systemd: pulumi.Input[Optional[_builtins.bool]] = None,
                  gpus: pulumi.Input[Optional[_builtins.str]] = None,
@@ -1875,6 +1925,7 @@ class Cluster(pulumi.CustomResource):
                  preload: pulumi.Input[Optional[_builtins.bool]] = None,
                  preload_source: pulumi.Input[Optional[_builtins.str]] = None,
                  qemu_firmware_path: pulumi.Input[Optional[_builtins.str]] = None,
+                 registries: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  registry_mirror: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  rootless: pulumi.Input[Optional[_builtins.bool]] = None,
                  rosetta: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -1970,6 +2021,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.bool] auto_update_drivers: Let minikube download a newer helper program for a driver that needs one. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] base_image: The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] binary_mirror: A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ca_certificates: Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM. With the `docker` runtime a change takes a restart. A change applies in place.
         :param pulumi.Input[_builtins.bool] cache_images: Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] cert_expiration: The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
         :param pulumi.Input[_builtins.str] cluster_name: The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
@@ -1995,6 +2047,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.int] extra_disks: How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] feature_gates: Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict']]]] files: Files for every node, put there before Kubernetes starts. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
         :param pulumi.Input[_builtins.bool] force: Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] force_systemd: Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
         :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
@@ -2049,6 +2102,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.bool] preload: Fill new nodes from one cached archive of images, which is much faster than pulling them. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] preload_source: Where the preload archive is downloaded from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] qemu_firmware_path: The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registries: The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_mirror: Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] rootless: Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
         :param pulumi.Input[_builtins.bool] rosetta: Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
@@ -2163,6 +2217,7 @@ class Cluster(pulumi.CustomResource):
                  auto_update_drivers: pulumi.Input[Optional[_builtins.bool]] = None,
                  base_image: pulumi.Input[Optional[_builtins.str]] = None,
                  binary_mirror: pulumi.Input[Optional[_builtins.str]] = None,
+                 ca_certificates: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  cache_images: pulumi.Input[Optional[_builtins.bool]] = None,
                  cert_expiration: pulumi.Input[Optional[Union[_builtins.float, _builtins.str]]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
@@ -2188,6 +2243,7 @@ class Cluster(pulumi.CustomResource):
                  extra_config: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  extra_disks: pulumi.Input[Optional[_builtins.int]] = None,
                  feature_gates: pulumi.Input[Optional[_builtins.str]] = None,
+                 files: pulumi.Input[Optional[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict']]]]] = None,
                  force: pulumi.Input[Optional[_builtins.bool]] = None,
                  force_systemd: pulumi.Input[Optional[_builtins.bool]] = None,
                  gpus: pulumi.Input[Optional[_builtins.str]] = None,
@@ -2242,6 +2298,7 @@ class Cluster(pulumi.CustomResource):
                  preload: pulumi.Input[Optional[_builtins.bool]] = None,
                  preload_source: pulumi.Input[Optional[_builtins.str]] = None,
                  qemu_firmware_path: pulumi.Input[Optional[_builtins.str]] = None,
+                 registries: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  registry_mirror: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  rootless: pulumi.Input[Optional[_builtins.bool]] = None,
                  rosetta: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -2280,6 +2337,7 @@ class Cluster(pulumi.CustomResource):
             __props__.__dict__["auto_update_drivers"] = auto_update_drivers
             __props__.__dict__["base_image"] = base_image
             __props__.__dict__["binary_mirror"] = binary_mirror
+            __props__.__dict__["ca_certificates"] = ca_certificates
             __props__.__dict__["cache_images"] = cache_images
             __props__.__dict__["cert_expiration"] = cert_expiration
             __props__.__dict__["cluster_name"] = cluster_name
@@ -2305,6 +2363,7 @@ class Cluster(pulumi.CustomResource):
             __props__.__dict__["extra_config"] = extra_config
             __props__.__dict__["extra_disks"] = extra_disks
             __props__.__dict__["feature_gates"] = feature_gates
+            __props__.__dict__["files"] = files
             __props__.__dict__["force"] = force
             __props__.__dict__["force_systemd"] = force_systemd
             __props__.__dict__["gpus"] = gpus
@@ -2359,6 +2418,7 @@ class Cluster(pulumi.CustomResource):
             __props__.__dict__["preload"] = preload
             __props__.__dict__["preload_source"] = preload_source
             __props__.__dict__["qemu_firmware_path"] = qemu_firmware_path
+            __props__.__dict__["registries"] = registries
             __props__.__dict__["registry_mirror"] = registry_mirror
             __props__.__dict__["rootless"] = rootless
             __props__.__dict__["rosetta"] = rosetta
@@ -2427,6 +2487,7 @@ class Cluster(pulumi.CustomResource):
         __props__.__dict__["auto_update_drivers"] = None
         __props__.__dict__["base_image"] = None
         __props__.__dict__["binary_mirror"] = None
+        __props__.__dict__["ca_certificates"] = None
         __props__.__dict__["cache_images"] = None
         __props__.__dict__["cert_expiration"] = None
         __props__.__dict__["client_certificate"] = None
@@ -2458,6 +2519,7 @@ class Cluster(pulumi.CustomResource):
         __props__.__dict__["extra_config"] = None
         __props__.__dict__["extra_disks"] = None
         __props__.__dict__["feature_gates"] = None
+        __props__.__dict__["files"] = None
         __props__.__dict__["force"] = None
         __props__.__dict__["force_systemd"] = None
         __props__.__dict__["gpus"] = None
@@ -2518,6 +2580,7 @@ class Cluster(pulumi.CustomResource):
         __props__.__dict__["preload"] = None
         __props__.__dict__["preload_source"] = None
         __props__.__dict__["qemu_firmware_path"] = None
+        __props__.__dict__["registries"] = None
         __props__.__dict__["registry_mirror"] = None
         __props__.__dict__["rootless"] = None
         __props__.__dict__["rosetta"] = None
@@ -2621,6 +2684,14 @@ class Cluster(pulumi.CustomResource):
         The input of that name, as given.
         """
         return pulumi.get(self, "binary_mirror")
+
+    @_builtins.property
+    @pulumi.getter(name="caCertificates")
+    def ca_certificates(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "ca_certificates")
 
     @_builtins.property
     @pulumi.getter(name="cacheImages")
@@ -2870,6 +2941,14 @@ class Cluster(pulumi.CustomResource):
         The input of that name, as given.
         """
         return pulumi.get(self, "feature_gates")
+
+    @_builtins.property
+    @pulumi.getter
+    def files(self) -> pulumi.Output[Optional[Sequence['outputs.NodeFile']]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "files")
 
     @_builtins.property
     @pulumi.getter
@@ -3354,6 +3433,14 @@ class Cluster(pulumi.CustomResource):
         The input of that name, as given.
         """
         return pulumi.get(self, "qemu_firmware_path")
+
+    @_builtins.property
+    @pulumi.getter
+    def registries(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "registries")
 
     @_builtins.property
     @pulumi.getter(name="registryMirror")

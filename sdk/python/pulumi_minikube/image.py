@@ -27,9 +27,9 @@ class ImageArgs:
         The set of arguments for constructing a Image resource.
 
         :param pulumi.Input[_builtins.str] cluster_name: The cluster's `clusterName` output, or the name of any minikube profile.
-        :param pulumi.Input[_builtins.str] archive: The path of a file from `docker save` with one image, plain or gzipped. Give this or `name`.
+        :param pulumi.Input[_builtins.str] archive: The path of a Docker or OCI archive, plain or gzipped.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
-        :param pulumi.Input[_builtins.str] name: An image of the host's Docker, by name, digest or ID. Give this or `archive`.
+        :param pulumi.Input[_builtins.str] name: An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
         """
         pulumi.set(__self__, "cluster_name", cluster_name)
         if archive is not None:
@@ -55,7 +55,7 @@ class ImageArgs:
     @pulumi.getter
     def archive(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The path of a file from `docker save` with one image, plain or gzipped. Give this or `name`.
+        The path of a Docker or OCI archive, plain or gzipped.
         """
         return pulumi.get(self, "archive")
 
@@ -79,7 +79,7 @@ class ImageArgs:
     @pulumi.getter
     def name(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        An image of the host's Docker, by name, digest or ID. Give this or `archive`.
+        An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
         """
         return pulumi.get(self, "name")
 
@@ -104,10 +104,10 @@ class Image(pulumi.CustomResource):
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
-        :param pulumi.Input[_builtins.str] archive: The path of a file from `docker save` with one image, plain or gzipped. Give this or `name`.
+        :param pulumi.Input[_builtins.str] archive: The path of a Docker or OCI archive, plain or gzipped.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
         :param pulumi.Input[_builtins.str] cluster_name: The cluster's `clusterName` output, or the name of any minikube profile.
-        :param pulumi.Input[_builtins.str] name: An image of the host's Docker, by name, digest or ID. Give this or `archive`.
+        :param pulumi.Input[_builtins.str] name: An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
         """
         ...
     @overload

@@ -18,6 +18,8 @@ from ._enums import *
 __all__ = [
     'AddonSettings',
     'Node',
+    'NodeFile',
+    'RegistryProxy',
     'Taint',
 ]
 
@@ -383,6 +385,124 @@ class Node(dict):
         `control-plane` or `worker`.
         """
         return pulumi.get(self, "role")
+
+
+@pulumi.output_type
+class NodeFile(dict):
+    """
+    A file for every node, owned by root.
+    """
+    def __init__(__self__, *,
+                 path: _builtins.str,
+                 content: Optional[_builtins.str] = None,
+                 mode: Optional[_builtins.str] = None,
+                 source: Optional[_builtins.str] = None):
+        """
+        A file for every node, owned by root.
+
+        :param _builtins.str path: The file's absolute path on the nodes.
+        :param _builtins.str content: Its content, byte for byte. Give this or `source`.
+        :param _builtins.str mode: Its permissions in octal digits. Default: `0644`.
+        :param _builtins.str source: A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+        """
+        pulumi.set(__self__, "path", path)
+        if content is not None:
+            pulumi.set(__self__, "content", content)
+        if mode is not None:
+            pulumi.set(__self__, "mode", mode)
+        if source is not None:
+            pulumi.set(__self__, "source", source)
+
+    @_builtins.property
+    @pulumi.getter
+    def path(self) -> _builtins.str:
+        """
+        The file's absolute path on the nodes.
+        """
+        return pulumi.get(self, "path")
+
+    @_builtins.property
+    @pulumi.getter
+    def content(self) -> Optional[_builtins.str]:
+        """
+        Its content, byte for byte. Give this or `source`.
+        """
+        return pulumi.get(self, "content")
+
+    @_builtins.property
+    @pulumi.getter
+    def mode(self) -> Optional[_builtins.str]:
+        """
+        Its permissions in octal digits. Default: `0644`.
+        """
+        return pulumi.get(self, "mode")
+
+    @_builtins.property
+    @pulumi.getter
+    def source(self) -> Optional[_builtins.str]:
+        """
+        A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+        """
+        return pulumi.get(self, "source")
+
+
+@pulumi.output_type
+class RegistryProxy(dict):
+    @staticmethod
+    def __key_warning(key: str):
+        suggest = None
+        if key == "remoteUrl":
+            suggest = "remote_url"
+
+        if suggest:
+            pulumi.log.warn(f"Key '{key}' not found in RegistryProxy. Access the value via the '{suggest}' property getter instead.")
+
+    def __getitem__(self, key: str) -> Any:
+        RegistryProxy.__key_warning(key)
+        return super().__getitem__(key)
+
+    def get(self, key: str, default = None) -> Any:
+        RegistryProxy.__key_warning(key)
+        return super().get(key, default)
+
+    def __init__(__self__, *,
+                 remote_url: _builtins.str,
+                 password: Optional[_builtins.str] = None,
+                 username: Optional[_builtins.str] = None):
+        """
+        :param _builtins.str remote_url: The remote registry, such as `https://quay.io` or `docker.io`.
+        :param _builtins.str password: That user's password or token.
+        :param _builtins.str username: The user to sign in as there.
+        """
+        pulumi.set(__self__, "remote_url", remote_url)
+        if password is not None:
+            pulumi.set(__self__, "password", password)
+        if username is not None:
+            pulumi.set(__self__, "username", username)
+
+    @_builtins.property
+    @pulumi.getter(name="remoteUrl")
+    def remote_url(self) -> _builtins.str:
+        """
+        The remote registry, such as `https://quay.io` or `docker.io`.
+        """
+        return pulumi.get(self, "remote_url")
+
+    @_builtins.property
+    @pulumi.getter
+    def password(self) -> Optional[_builtins.str]:
+        """
+        That user's password or token.
+        """
+        return pulumi.get(self, "password")
+
+    @_builtins.property
+    @pulumi.getter
+    def username(self) -> Optional[_builtins.str]:
+        """
+        The user to sign in as there.
+        """
+        return pulumi.get(self, "username")
 
 
 @pulumi.output_type

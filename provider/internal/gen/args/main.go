@@ -18,7 +18,7 @@ import (
 
 var goTypes = map[options.Type]string{
 	options.String: "*string", options.Bool: "*bool", options.Int: "*int",
-	options.Amount: "any", options.Duration: "any", options.List: "[]string", options.ByAddon: "any",
+	options.Amount: "any", options.Duration: "any", options.List: "[]string", options.ByAddon: "any", options.FileList: "any",
 }
 
 func main() {

@@ -1,0 +1,50 @@
+name: minikube-registry
+description: An image that is pushed to a local registry, deployed, and opened at a URL
+runtime: yaml
+config:
+  tag: {type: string, default: v1}
+resources:
+  images:
+    type: minikube:Registry
+    properties: {port: 5001}
+  dev:
+    type: minikube:Cluster
+    properties:
+      registries: ["${images.name}"]
+  k8s:
+    type: pulumi:providers:kubernetes
+    properties:
+      kubeconfig: ${dev.kubeconfig}
+      clusterIdentifier: ${dev.clusterId}
+      deleteUnreachable: true
+  web:
+    type: kubernetes:apps/v1:Deployment
+    options: {provider: "${k8s}", deletedWith: "${dev}"}
+    properties:
+      metadata: {name: web}
+      spec:
+        selector: {matchLabels: {app: web}}
+        template:
+          metadata: {labels: {app: web}}
+          spec:
+            containers:
+              - {name: web, image: "${images.address}/greeter:${tag}"}
+  service:
+    type: kubernetes:core/v1:Service
+    options: {provider: "${k8s}", deletedWith: "${dev}"}
+    properties:
+      metadata: {name: web}
+      spec:
+        selector: ${web.spec.selector.matchLabels}
+        ports: [{port: 80}]
+  forward:
+    type: minikube:Forward
+    properties:
+      clusterName: ${dev.clusterName}
+      clusterId: ${dev.clusterId}
+      service: ${service.metadata.name}
+      port: 80
+outputs:
+  registry: ${images.address}
+  clusterName: ${dev.clusterName}
+  url: ${forward.url}

@@ -1,0 +1,178 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/minikube/pkg/minikube/constants"
+	"k8s.io/minikube/pkg/minikube/driver"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/furnish"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// furnishingOptions are those whose values the profile's furnishing holds.
+var furnishingOptions = []string{options.CaCertificates, options.Files, options.Registries}
+
+func (c *Cluster) furnishedWith(name string) options.Value {
+	f, _ := c.Furnishing() // an update then fails on writing it
+	return map[string]options.Value{options.CaCertificates: f.CACertificates, options.Files: f.Files, options.Registries: f.RegistryNames()}[name]
+}
+
+// furnishingChange returns what a new value of one of those options needs.
+func (c *Cluster) furnishingChange(name string, next *options.Parsed) options.Change {
+	switch {
+	case name == options.CaCertificates && c.Config.KubernetesConfig.ContainerRuntime == constants.Docker:
+		return options.Restart // its daemon reads them once, and takes the pods down with it
+	case name != options.Files:
+		return options.Live
+	case next.Unknown[name] && !options.NamesPaths(next.Values[options.ExtraConfig]), !next.Unknown[name] && c.Mounts(next.Values[name]):
+		return options.Live
+	case c.IsHA():
+		return options.Replace // as for extraConfig, which holds the mounts
+	}
+	return options.Restart
+}
+
+// changedFiles names the files whose content or mode is new, since a preview shows no change of a source.
+func (c *Cluster) changedFiles(next options.Value) (paths []string) {
+	for _, file := range options.Value(without(next, c.furnishedWith(options.Files)...)).Files() {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}
+
+// stageFurnishing writes what the nodes are to have into the profile.
+func (c *Cluster) stageFurnishing(values options.Values) error {
+	before, err := c.Furnishing()
+	if err != nil {
+		return err
+	}
+	f := &home.Furnishing{Files: values[options.Files], CACertificates: values[options.CaCertificates]}
+	for _, name := range values[options.Registries] {
+		wiring := home.Wiring{Name: name}
+		if i := slices.Index(before.RegistryNames(), name); i >= 0 {
+			wiring = before.Registries[i]
+		}
+		f.Registries = append(f.Registries, wiring)
+	}
+	f.Unwired = without(union(before.Unwired, before.RegistryNames()), f.RegistryNames()...)
+	if f.Empty() && !c.Furnished() {
+		return nil
+	}
+	return c.SaveFurnishing(f)
+}
+
+// furnishHeld is for a node that minikube is starting. c is nil when the cluster can't be seen.
+func (c *Cluster) furnishHeld(ctx context.Context, f *home.Furnishing, machine string) error {
+	if c == nil {
+		return fmt.Errorf("lost sight of the node %s before it got its files", machine)
+	}
+	// A registry that is gone must not keep a node from starting. The cluster's own update reports it.
+	if err := c.wireRegistries(ctx, f); err != nil {
+		c.log.Notef("wiring the registries: %v", err)
+	}
+	if err := c.SaveFurnishing(f); err != nil {
+		return err
+	}
+	_, err := c.install(ctx, f, []string{machine})
+	return err
+}
+
+func (c *Cluster) install(ctx context.Context, f *home.Furnishing, nodes []string) (changed bool, err error) {
+	bundle := furnish.For(c.Profile, f)
+	if nodes, err = bundle.Lacking(ctx, c.machines, nodes); len(nodes) == 0 {
+		return false, err
+	}
+	c.log.Status("Putting files, certificates and registries on the nodes")
+	return true, bundle.Install(ctx, c.machines, nodes)
+}
+
+// furnishRunning brings the nodes that run to the profile's furnishing. The others get it when they start.
+func (s *starter) furnishRunning(ctx context.Context) error {
+	c := s.c
+	f, err := c.Furnishing()
+	if err != nil || !c.Furnished() {
+		return err
+	}
+	if err := errors.Join(c.wireRegistries(ctx, f), c.SaveFurnishing(f)); err != nil {
+		return err
+	}
+	running := c.machineNames(c.nodesIn(job.Running))
+	changed, err := c.install(ctx, f, running)
+	if err != nil {
+		return err
+	}
+	return inOrder(ctx,
+		when(changed && c.HasKubernetes(), s.awaitReaders),
+		when(c.HasKubernetes(), s.awaitAPI, func(ctx context.Context) error { return c.announceRegistry(ctx, f) }),
+		when(f.Empty() && len(running) == len(c.Config.Nodes), local(c.ForgetFurnishing)),
+	)
+}
+
+// readerScript prints nothing while the component $1 runs and has done so for some seconds. Otherwise it says why.
+const readerScript = `id=$(crictl ps -aq --latest --name "^kube-$1\$") && [[ -n $id ]] || { echo "has yet to start"; exit; }
+read -r state started < <(crictl inspect -o go-template --template '{{.status.state}} {{.status.startedAt}}' "$id")
+if [[ $state == CONTAINER_EXITED ]]; then echo "failed: $(crictl logs --tail 3 "$id" 2>&1 | tail -c 600)"
+elif [[ $state != CONTAINER_RUNNING ]] || (($(date +%s) - $(date -d "$started" +%s) < 4)); then echo "is starting"; fi`
+
+// awaitReaders waits for the components that read files, and fails with the words of one that refuses a file.
+func (s *starter) awaitReaders(ctx context.Context) error {
+	c, read := s.c, s.c.FilesRead(s.values[options.Files])
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	return s.poll(ctx, func(ctx context.Context) string {
+		for _, component := range options.ControlPlane {
+			if read[component] == nil {
+				continue
+			}
+			trouble, err := c.machines.Shell(ctx, c.Name, readerScript, component)
+			if words, failed := strings.CutPrefix(trouble, "failed: "); failed && !passing.MatchString(words) {
+				abort(fmt.Errorf("files: the %s stops with %s; correct that. It said: %s", component, strings.Join(read[component], ", "), words))
+			}
+			if err != nil || trouble != "" {
+				return fmt.Sprintf("the %s %s", component, cmp.Or(trouble, "can't be seen"))
+			}
+		}
+		if err := c.probe(ctx); err != nil {
+			return fmt.Sprintf("the API server does not answer: %v", err)
+		}
+		return ""
+	})
+}
+
+// passing matches the last words of a component that only lost another.
+var passing = regexp.MustCompile(`deadline|refused|timed out|timeout|address already in use`)
+
+// furnishingTrouble says what a running cluster lacks of its furnishing, or "". Only containers are quick to ask.
+func (c *Cluster) furnishingTrouble(ctx context.Context) string {
+	if !c.Furnished() || !c.machines.Traits().Direct {
+		return ""
+	}
+	f, _ := c.Furnishing() // without it the inputs differ
+	if trouble := c.wiringTrouble(ctx, f); trouble != "" {
+		return trouble
+	}
+	if lacking, _ := furnish.For(c.Profile, f).Lacking(ctx, c.machines, c.machineNames(c.nodesIn(job.Running))); lacking != nil {
+		return fmt.Sprintf("the node %s has other files, certificates or registries", lacking[0])
+	}
+	return ""
+}
+
+// unfurnishHost is for the machines that outlive their cluster. One that does not answer is left as it is.
+func (c *Cluster) unfurnishHost(ctx context.Context) error {
+	if c.Config == nil || !c.Furnished() || !driver.IsSSH(c.Driver) && !driver.IsNone(c.Driver) {
+		return nil
+	}
+	if _, err := c.install(ctx, &home.Furnishing{}, []string{c.Name}); err != nil {
+		c.log.Warning(fmt.Sprintf("The files and certificates may stay on the machine: %v", err))
+	}
+	return nil
+}

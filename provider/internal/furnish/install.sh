@@ -1,0 +1,100 @@
+# shellcheck shell=bash disable=SC2154
+# Installs the bundle on standard input. It notes each step before it takes it, so that a rerun finishes a killed one:
+#   list       the files that are ours       originals/  what they took the place of
+#   due        what must still be restarted  files/      the copies that the control plane mounts
+#   folders    those that we made
+new=$store/new
+rm -rf "$new" "$store/digest"
+mkdir -p "$new"
+chmod 700 "$store"
+trap 'rm -rf "$new"' EXIT
+tar -xpf - -C "$new"
+touch "$store/list" "$store/due" "$store/folders"
+
+listed() { cut -d' ' -f3- "$1" | grep -xF -- "$2" >/dev/null; }
+due() { tr , '\n' <<<"$1" >>"$store/due"; }
+
+# put FROM TO: a reader sees the old file or the new one.
+put() {
+  mkdir -p "${2%/*}/"
+  rm -f "$2.pulumi-new"
+  cp -p "$1" "$2.pulumi-new"
+  touch "$2.pulumi-new"
+  mv -f "$2.pulumi-new" "$2"
+}
+
+while read -r _ follow path; do
+  ! listed "$new/list" "$path" || continue
+  due "$follow"
+  [[ $follow != units || ! -e $root$path ]] || systemctl stop "${path##*/}"
+  if [[ -e $store/originals$path || -L $store/originals$path ]]; then
+    rm -f "$root$path"
+    cp -a "$store/originals$path" "$root$path"
+  elif [[ -e $store/files$path ]]; then
+    rm -f "$root$path"
+  fi
+  rm -f "$store/files$path" "$store/originals$path"
+done <"$store/list"
+sort -ru "$store/folders" | while read -r folder; do rmdir "$root$folder" 2>/dev/null || true; done
+find "$store/files" "$store/originals" -depth -type d -exec rmdir {} + 2>/dev/null || true
+
+while read -r mode follow path; do
+  if [[ -d $root$path ]]; then
+    echo "$path is a folder on the node" >&2
+    exit 1
+  fi
+  if ! listed "$store/list" "$path"; then
+    if [[ -e $root$path || -L $root$path ]]; then
+      mkdir -p "$store/originals${path%/*}"
+      cp -a "$root$path" "$store/originals$path"
+    fi
+    echo "$mode $follow $path" >>"$store/list"
+  fi
+  for ((folder_end = ${#path}; folder_end > 0; folder_end--)); do
+    [[ ${path:folder_end:1} != / || -e $root${path::folder_end} ]] || echo "${path::folder_end}" >>"$store/folders"
+  done
+  for copy in "$store/files$path" "$root$path"; do
+    same "$mode" "$new/files$path" "$copy" || {
+      due "$follow"
+      put "$new/files$path" "$copy"
+    }
+  done
+done <"$new/list"
+
+runtime=$(<"$new/runtime")
+if ! has_authorities "$new"; then
+  due runtime
+  trusting "$new" >"$new/trusted"
+  chmod 644 "$new/trusted"
+  put "$new/trusted" "$trusted"
+fi
+if ! has_mirrors "$new"; then
+  due reload
+  mirroring "$new" >"$new/settings"
+  put "$new/settings" "$docker_settings"
+fi
+for part in list runtime authorities mirrors; do mv -f "$new/$part" "$store/"; done
+
+is_due() { grep -qx "$1" "$store/due"; }
+! is_due units || systemctl daemon-reload
+while read -r _ follow path; do
+  [[ $follow != units ]] || ! is_due units || systemctl restart "${path##*/}"
+done <"$store/list"
+# Docker keeps its mirrors through a reload when its settings no longer name any.
+if is_due runtime || { is_due reload && [[ $runtime == docker && ! -s $store/mirrors ]]; }; then
+  systemctl reset-failed "$runtime" 2>/dev/null || true
+  systemctl restart "$runtime"
+elif is_due reload; then
+  systemctl reload "$runtime"
+fi
+! is_due kubelet || systemctl try-restart kubelet 2>/dev/null || true
+for component in apiserver controller-manager scheduler; do
+  is_due $component || continue
+  # With no dead container left, the kubelet starts another without a pause.
+  for id in $(crictl --timeout 1m ps -aq --name "^kube-$component\$"); do
+    crictl --timeout 1m rm --force "$id" || ! crictl inspect "$id" &>/dev/null
+  done
+done
+: >"$store/due"
+mv -f "$new/digest" "$store/"
+sync "$store"

@@ -1,0 +1,84 @@
+package home
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"os"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+const (
+	furnishingFile   = "pulumi-furnishing.json"
+	furnishingFormat = 1
+)
+
+// Furnishing is what every node gets beyond minikube's own set-up. The profile keeps it for the starts
+// that don't know the cluster's inputs, such as a pool's.
+type Furnishing struct {
+	Format         int           `json:"format"`
+	Files          options.Value `json:"files,omitempty"`
+	CACertificates options.Value `json:"caCertificates,omitempty"`
+	Registries     []Wiring      `json:"registries,omitempty"`
+	// Unwired registries are no longer listed, and may still be on the cluster's network.
+	Unwired []string `json:"unwired,omitempty"`
+}
+
+// Wiring is how nodes reach a registry. Only Name is set until it has joined their network.
+type Wiring struct {
+	Name    string     `json:"name"`
+	Network string     `json:"network,omitempty"`
+	Address netip.Addr `json:"address,omitzero"`
+	// HostPort is where the host has it, and Remote the URL of the registry that it mirrors, or "".
+	HostPort int    `json:"hostPort,omitempty"`
+	Remote   string `json:"remote,omitempty"`
+}
+
+// RegistryPort is where a registry listens in its container.
+const RegistryPort = 5000
+
+// HostName is the registry's name on the host, and so in images' names.
+func (w Wiring) HostName() string { return fmt.Sprint("localhost:", w.HostPort) }
+
+// Endpoint is where nodes and pods reach it.
+func (w Wiring) Endpoint() string { return fmt.Sprint(w.Address, ":", RegistryPort) }
+
+// RegistryNames returns the value of the option registries.
+func (f *Furnishing) RegistryNames() (names options.Value) {
+	for _, wiring := range f.Registries {
+		names = append(names, wiring.Name)
+	}
+	return names
+}
+
+// Empty reports whether it gives the nodes nothing.
+func (f *Furnishing) Empty() bool { return len(f.Files)+len(f.CACertificates)+len(f.Registries) == 0 }
+
+// Furnished reports whether a node may have anything of ours.
+func (p *Profile) Furnished() bool { return Exists(p.Path(furnishingFile)) }
+
+// Furnishing returns an empty one for a file that is missing or damaged. The next update writes it again.
+func (p *Profile) Furnishing() (*Furnishing, error) {
+	data, err := os.ReadFile(p.Path(furnishingFile))
+	if err != nil && !os.IsNotExist(err) {
+		return &Furnishing{}, err
+	}
+	var saved Furnishing
+	damaged := json.Unmarshal(data, &saved) != nil
+	if saved.Format > furnishingFormat {
+		return &Furnishing{}, fmt.Errorf("%s was written by a newer pulumi-minikube; upgrade the provider", p.Path(furnishingFile))
+	} else if damaged {
+		saved = Furnishing{}
+	}
+	return &saved, nil
+}
+
+// SaveFurnishing writes it for this user alone, since a file may be secret.
+func (p *Profile) SaveFurnishing(f *Furnishing) error {
+	f.Format = furnishingFormat
+	return WriteJSON(p.Path(furnishingFile), f)
+}
+
+// ForgetFurnishing is for when no node has anything of ours.
+func (p *Profile) ForgetFurnishing() error { return os.RemoveAll(p.Path(furnishingFile)) }

@@ -1,0 +1,79 @@
+package linked
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/minikube/pkg/minikube/bootstrapper/bsutil"
+	"k8s.io/minikube/pkg/minikube/vmpath"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+var ownedPaths = func() []string {
+	paths := []string{
+		vmpath.GuestPersistentDir, vmpath.GuestEphemeralDir, vmpath.GuestAddonsDir, NodeUserHome + "/.ssh",
+		bsutil.KubeletServiceFile, bsutil.KubeletSystemdConfFile,
+		"/var/lib/kubelet", "/var/lib/containerd", "/var/lib/containers", "/var/lib/docker",
+		"/etc/containerd/config.toml", "/etc/crictl.yaml", "/etc/crio/crio.conf.d/02-crio.conf", "/etc/docker/daemon.json",
+		"/etc/hostname", "/etc/hosts", "/etc/resolv.conf", vmpath.GuestCertStoreDir + "/ca-certificates.crt",
+		"/dev", "/proc", "/run", "/sys", "/var/run",
+	}
+	for _, name := range []string{"admin", "bootstrap-kubelet", "controller-manager", "kubelet", "scheduler", "super-admin"} {
+		paths = append(paths, "/etc/kubernetes/"+name+".conf")
+	}
+	for _, name := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-vip"} {
+		paths = append(paths, vmpath.GuestManifestsDir+"/"+name+".yaml")
+	}
+	return paths
+}()
+
+// NodeStore is our folder on a node. It outlives a new container, and a virtual machine's boot.
+const NodeStore = vmpath.GuestPersistentDir + "/pulumi"
+
+// minikube has no setting for kubeadm's extraVolumes. It writes a component's flags into kubeadm's
+// configuration unescaped and in order, so the value of the last one can carry them. Kept in the profile, they
+// also reach a start or an upgrade with the CLI, which would otherwise reset a control plane that lacks its files.
+const (
+	mountsMark = "\"\n  extraVolumes:"
+	// carrierFlag may be empty, and sorts after all that minikube sets.
+	carrierFlag = "vmodule"
+)
+
+// WithMounts returns extraConfig entries that also give each component the files that it reads, from the store.
+func WithMounts(entries []string, read map[string][]string) []string {
+	entries = slices.Clone(entries)
+	for _, component := range options.ControlPlane {
+		if len(read[component]) == 0 {
+			continue
+		}
+		carrier, last := len(entries), component+"."+carrierFlag
+		for i, entry := range entries {
+			if key, _, _ := strings.Cut(entry, "="); strings.HasPrefix(key, component+".") && key >= last {
+				carrier, last = i, key
+			}
+		}
+		if carrier == len(entries) {
+			entries = append(entries, last+"=")
+		}
+		mounts := mountsMark
+		for i, file := range read[component] {
+			mounts += fmt.Sprintf("\n    - name: pulumi-file-%d\n      readOnly: true\n      pathType: File\n      hostPath: %q\n      mountPath: %q",
+				i, NodeStore+"/files"+file, file)
+		}
+		// minikube closes the last quote.
+		entries[carrier] += strings.TrimSuffix(mounts, `"`)
+	}
+	return entries
+}
+
+// WithoutMounts undoes WithMounts.
+func WithoutMounts(entries []string) (plain []string) {
+	for _, entry := range entries {
+		if entry, _, carried := strings.Cut(entry, mountsMark); !carried || !strings.HasSuffix(entry, "."+carrierFlag+"=") {
+			plain = append(plain, entry)
+		}
+	}
+	return plain
+}

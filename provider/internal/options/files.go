@@ -1,0 +1,181 @@
+package options
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/mitchellh/go-homedir"
+)
+
+// The limits of files.
+const (
+	MaxFiles     = 100
+	MaxFileBytes = 16 << 20
+)
+
+// File is one for every node.
+type File struct {
+	Path    string
+	Mode    fs.FileMode
+	Content []byte
+}
+
+// entry is the file as a Value holds it.
+func (f File) entry() string {
+	return fmt.Sprintf("%s\t%o\t%s", f.Path, f.Mode, base64.StdEncoding.EncodeToString(f.Content))
+}
+
+// Files returns those of the option files.
+func (v Value) Files() []File {
+	files := make([]File, len(v))
+	for i, entry := range v {
+		name, rest, _ := strings.Cut(entry, "\t")
+		mode, content, _ := strings.Cut(rest, "\t")
+		bits, _ := strconv.ParseUint(mode, 8, 32)
+		files[i] = File{Path: name, Mode: fs.FileMode(bits)}
+		files[i].Content, _ = base64.StdEncoding.DecodeString(content)
+	}
+	return files
+}
+
+// parseFiles reads each source, so that the Value changes when a source does.
+func (l *Library) parseFiles(parsed *Parsed, input any) {
+	var value Value
+	var paths []string
+	room := MaxFileBytes
+	for i, entry := range parsed.entriesOf(Files, input, MaxFiles) {
+		file, err := l.readFile(entry, room)
+		if other := slices.IndexFunc(paths, func(other string) bool { return file.Path != "" && nested(file.Path, other) }); other >= 0 {
+			err = fmt.Errorf("has the path %s, which clashes with the earlier %s; keep one", file.Path, paths[other])
+		} else if file.Path != "" {
+			paths = append(paths, file.Path)
+		}
+		if errors.Is(err, errUnknown) {
+			parsed.Unknown[Files] = true
+		} else if err != nil {
+			parsed.refuse(Files, "entry %d %v", i, err)
+		} else {
+			value, room = append(value, file.entry()), room-len(file.Content)
+		}
+	}
+	if value != nil && !parsed.Unknown[Files] {
+		parsed.Values[Files] = Syntax{}.arrange(value)
+	}
+}
+
+func within(file, folder string) bool { return file == folder || strings.HasPrefix(file, folder+"/") }
+
+func nested(a, b string) bool { return within(a, b) || within(b, a) }
+
+var fileFields = []string{"content", "mode", "path", "source"}
+
+func (l *Library) readFile(entry any, room int) (file File, err error) {
+	fields, isMap := entry.(map[string]any)
+	if !isMap {
+		return file, errors.New("must have a path, and content or source")
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if !slices.Contains(fileFields, name) {
+			return file, fmt.Errorf("has %q, which %w", name, unknownName("field", name, fileFields))
+		}
+	}
+	if file.Path, err = l.nodePath(fields["path"]); err != nil {
+		return file, err
+	}
+	if file.Mode, err = fileMode(fields["mode"]); err != nil {
+		return file, err
+	}
+	source, err := scalarText(fields["source"])
+	switch content := fields["content"].(type) {
+	case Unknown:
+		return file, errUnknown
+	case string:
+		if file.Content = []byte(content); source != "" {
+			return file, errors.New("has both content and source; keep one")
+		}
+	case nil:
+		if err == nil {
+			file.Content, err = readSource(strings.TrimSpace(source), room)
+		}
+	default:
+		return file, errors.New("has content that is no text; put it in quotes")
+	}
+	if err == nil && len(file.Content) > room {
+		err = fmt.Errorf("takes the files past their limit of %d MB together; use mountString or an Image for more", MaxFileBytes>>20)
+	}
+	return file, err
+}
+
+func readSource(source string, room int) ([]byte, error) {
+	if source == "" {
+		return nil, errors.New("needs content or source")
+	}
+	source, err := homedir.Expand(source)
+	if err != nil {
+		return nil, err
+	}
+	// A pipe would hold the preview up, and be empty by the update.
+	if info, err := os.Stat(source); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("has the source %s, which is no plain file; list each file by itself", source)
+	}
+	opened, err := os.Open(source)
+	if err != nil {
+		return nil, fmt.Errorf("has a source that can't be read: %w", err)
+	}
+	defer opened.Close()
+	return io.ReadAll(io.LimitReader(opened, int64(room)+1))
+}
+
+func (l *Library) nodePath(input any) (string, error) {
+	text, err := scalarText(input)
+	text = strings.TrimSpace(text)
+	switch clean := path.Clean(text); {
+	case err != nil:
+		return "", err
+	case !path.IsAbs(text) || strings.HasSuffix(text, "/") || clean == "/":
+		return "", fmt.Errorf(`has the path %q, which must be a file's absolute path on the node, such as "/etc/audit/policy.yaml"`, text)
+	case strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == '\\' || r == '"' }):
+		return "", fmt.Errorf("has the path %q; take the quote, backslash or control character out", text)
+	default:
+		if owned := slices.IndexFunc(l.OwnedPaths, func(owned string) bool { return nested(clean, owned) }); owned >= 0 {
+			return "", fmt.Errorf("has the path %s, but %s belongs to minikube or the system; choose another, such as one under /etc", clean, l.OwnedPaths[owned])
+		}
+		return clean, nil
+	}
+}
+
+// fileMode reads octal digits. YAML and the languages turn 0644 into 420, so a number without a leading zero
+// may also be the mode itself, where only that reading gives a usual one.
+func fileMode(input any) (fs.FileMode, error) {
+	text, err := scalarText(input)
+	if text = strings.ToLower(strings.TrimSpace(text)); text == "" {
+		return 0o644, err
+	}
+	read := func(base int) (mode fs.FileMode, valid, usual bool) {
+		bits, err := strconv.ParseUint(strings.TrimPrefix(text, "0o"), base, 9)
+		owner, group, others := bits>>6, bits>>3&7, bits&7
+		readable := func(who uint64) bool { return who == 0 || who&4 != 0 }
+		return fs.FileMode(bits), err == nil, err == nil && owner&4 != 0 && readable(group) && readable(others) && group&^owner == 0 && others&^group == 0
+	}
+	octal, isOctal, usualOctal := read(8)
+	itself, _, usualItself := read(10)
+	switch {
+	case isOctal && (text[0] == '0' || !usualItself):
+		return octal, nil
+	case usualItself && !usualOctal:
+		return itself, nil
+	case usualItself:
+		return 0, fmt.Errorf(`has the mode %s, which could mean "0%o" or "0%o"; write one of those, in quotes`, text, octal, itself)
+	}
+	return 0, fmt.Errorf(`has the mode %q, which must be octal digits up to "0777", such as "0600"`, text)
+}

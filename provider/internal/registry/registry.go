@@ -1,0 +1,123 @@
+// Package registry runs an image registry in a container on the host's engine.
+package registry
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/distribution/reference"
+	"sigs.k8s.io/yaml"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// DefaultImage is the standard registry.
+const DefaultImage = "registry:2"
+
+const (
+	ownerLabel = "minikube.pulumi.com/registry-owner"
+	dataFolder = "/var/lib/registry"
+
+	remoteVariable   = "REGISTRY_PROXY_REMOTEURL"
+	userVariable     = "REGISTRY_PROXY_USERNAME"
+	passwordVariable = "REGISTRY_PROXY_PASSWORD"
+)
+
+// Settings are what a container is made from.
+type Settings struct {
+	Name, Image string
+	Port        int
+	// Remote is "" unless it is a pull-through cache.
+	Remote, Username, Password string
+}
+
+// Registry is a container that exists.
+type Registry struct {
+	Settings
+	// ID is its resource's, or the container's own if we did not make it.
+	ID string
+	// Volume is a volume's name, a folder of the host, or "".
+	Volume    string
+	Container *container.Container
+}
+
+// ErrNoRegistry says that a container has the name, and publishes no registry's port.
+var ErrNoRegistry = errors.New("is a container that publishes no registry's port")
+
+// Find returns nil when no container has the name.
+func Find(ctx context.Context, engine container.Client, name string) (*Registry, error) {
+	named, err := engine.Named(ctx, regexp.QuoteMeta(name))
+	found := named[name]
+	if found == nil {
+		return nil, err
+	}
+	r := &Registry{Settings: Settings{Name: name, Image: found.Config.Image}, ID: found.Config.Labels[machines.RegistryLabel], Container: found}
+	if r.ID == "" {
+		r.ID = found.ID
+	}
+	for _, binding := range found.HostConfig.PortBindings[fmt.Sprint(home.RegistryPort, "/tcp")] {
+		r.Port, _ = strconv.Atoi(cmp.Or(binding.HostPort, found.HostPort(strconv.Itoa(home.RegistryPort))))
+	}
+	if r.Port == 0 {
+		return nil, ErrNoRegistry
+	}
+	for _, mount := range found.Mounts {
+		if mount.Destination == dataFolder {
+			r.Volume = cmp.Or(mount.Name, mount.Source)
+		}
+	}
+	for _, entry := range found.Config.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		if field := r.variables()[name]; field != nil && yaml.Unmarshal([]byte(value), field) != nil {
+			*field = value
+		}
+	}
+	if remote, err := options.RemoteURL(r.Remote); err == nil {
+		r.Remote = remote
+	}
+	return r, nil
+}
+
+func (s *Settings) variables() map[string]*string {
+	return map[string]*string{remoteVariable: &s.Remote, userVariable: &s.Username, passwordVariable: &s.Password}
+}
+
+// environment quotes each value, because the registry reads it as YAML.
+func (s Settings) environment() (entries []string) {
+	for name, value := range s.variables() {
+		if quoted, _ := json.Marshal(*value); *value != "" {
+			entries = append(entries, name+"="+string(quoted))
+		}
+	}
+	return entries
+}
+
+// Same reports whether the container has those settings, however its image is spelt.
+func (r *Registry) Same(wanted Settings) bool {
+	has := r.Settings
+	has.Image, wanted.Image = FullName(has.Image), FullName(wanted.Image)
+	return has == wanted
+}
+
+// FullName returns an image's name with its registry and its tag.
+func FullName(image string) string {
+	if named, err := reference.ParseDockerRef(image); err == nil {
+		return named.String()
+	}
+	return image
+}
+
+// Runs reports whether its container does.
+func (r *Registry) Runs() bool {
+	state := r.Container.State
+	return state.Running && !state.Paused && !state.Restarting
+}

@@ -1,0 +1,120 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pulumi/pulumi-go-provider/infer"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/image"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/registry"
+)
+
+// RegistryArgs are a registry's inputs.
+type RegistryArgs struct {
+	Name  *string        `pulumi:"name,optional"`
+	Port  *int           `pulumi:"port,optional"`
+	Image *string        `pulumi:"image,optional"`
+	Proxy *RegistryProxy `pulumi:"proxy,optional"`
+}
+
+// RegistryProxy makes a registry a pull-through cache.
+type RegistryProxy struct {
+	RemoteURL string  `pulumi:"remoteUrl"`
+	Username  *string `pulumi:"username,optional"`
+	Password  *string `pulumi:"password,optional" provider:"secret"`
+}
+
+// Annotate describes the inputs.
+func (args *RegistryArgs) Annotate(a infer.Annotator) {
+	a.Describe(&args.Name, "The name of its container. Default: the resource's name with a suffix. A change replaces it, and its images go.")
+	a.Describe(&args.Port, "Its port on 127.0.0.1. Unset, a free one is chosen once and kept.")
+	a.Describe(&args.Image, "The registry's own image. Default: `"+registry.DefaultImage+"`.")
+	a.Describe(&args.Proxy, "Makes it a cache of a remote registry, which clusters then use as that one's mirror. It takes no pushes.")
+}
+
+// Annotate describes the fields.
+func (proxy *RegistryProxy) Annotate(a infer.Annotator) {
+	a.Describe(&proxy.RemoteURL, "The remote registry, such as `https://quay.io` or `docker.io`.")
+	a.Describe(&proxy.Username, "The user to sign in as there.")
+	a.Describe(&proxy.Password, "That user's password or token.")
+}
+
+// settings returns what the inputs mean, with the problems of those that are known.
+func (args RegistryArgs) settings(c *call) (s registry.Settings, problems []options.Problem) {
+	refuse := func(name string, err error) {
+		if err != nil && !c.unknown(name) {
+			problems = append(problems, options.Problem{Property: name, Reason: err.Error()})
+		}
+	}
+	var err error
+	s.Name, err = options.RegistryName(text(args.Name))
+	refuse("name", err)
+	s.Image = cmp.Or(text(args.Image), registry.DefaultImage)
+	refuse("image", image.CheckName(s.Image))
+	if args.Port != nil {
+		if s.Port = *args.Port; s.Port < 0 || s.Port > highestPort {
+			refuse("port", fmt.Errorf("must be from 1 to %d; leave it unset to have one chosen", highestPort))
+		}
+	}
+	if args.Proxy == nil {
+		return s, problems
+	}
+	if s.Remote, err = options.RemoteURL(args.Proxy.RemoteURL); err != nil {
+		refuse("proxy", fmt.Errorf("remoteUrl %w", err))
+	} else if host, _, _ := strings.Cut(s.Remote[strings.Index(s.Remote, "//")+2:], ":"); host == "localhost" || strings.HasPrefix(host, "127.") {
+		refuse("proxy", fmt.Errorf("remoteUrl has %s, which in the registry's container is that container; give an address that containers can reach", host))
+	}
+	if s.Username = text(args.Proxy.Username); args.Proxy.Password != nil {
+		s.Password = strings.TrimRight(*args.Proxy.Password, "\r\n")
+	}
+	if (s.Username == "") != (s.Password == "") {
+		refuse("proxy", errors.New("needs username and password together, or neither"))
+	}
+	return s, problems
+}
+
+// Check validates the inputs that are known, and names a registry that has no name.
+func (r *Registry) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckResponse[RegistryArgs], error) {
+	call := callOf(ctx)
+	args, failures, err := infer.DefaultCheck[RegistryArgs](ctx, withNumbers(req.NewInputs, "port"))
+	if err != nil || len(failures) > 0 {
+		return infer.CheckResponse[RegistryArgs]{Inputs: args, Failures: failures}, err
+	}
+	if text(args.Name) == "" && !call.unknown("name") {
+		name, err := autoName(ctx, req.OldInputs.Get("name"), "")
+		if err != nil {
+			return infer.CheckResponse[RegistryArgs]{Inputs: args, Failures: checkFailures(ctx, []options.Problem{{Property: "name", Reason: err.Error()}})}, nil
+		}
+		args.Name = &name
+	}
+	settings, problems := args.settings(call)
+	r.config.run.noteRegistry(settings.Name, settings.Remote)
+	return infer.CheckResponse[RegistryArgs]{Inputs: args, Failures: checkFailures(ctx, problems)}, nil
+}
+
+func argsOfRegistry(found registry.Settings) RegistryArgs {
+	args := RegistryArgs{Name: &found.Name, Port: &found.Port}
+	if registry.FullName(found.Image) != registry.FullName(registry.DefaultImage) {
+		args.Image = &found.Image
+	}
+	if found.Remote != "" {
+		args.Proxy = &RegistryProxy{RemoteURL: found.Remote}
+	}
+	if found.Remote != "" && found.Username != "" {
+		args.Proxy.Username, args.Proxy.Password = &found.Username, &found.Password
+	}
+	return args
+}
+
+func markPassword(inputs property.Map) property.Map {
+	if proxy := inputs.Get("proxy"); proxy.IsMap() {
+		return inputs.Set("proxy", property.WithGoValue(proxy, markAsSecret(proxy.AsMap(), []string{"password"})))
+	}
+	return inputs
+}

@@ -1,0 +1,56 @@
+//go:build e2e
+
+package tests
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// From a build with one small new layer on 500 MB, until the new pod answers. Both sides roll out with kubectl.
+func TestBenchInnerLoop(t *testing.T) {
+	h := newHost(t, "DOCKER_BUILDKIT=0")
+	s, record := h.clusterStack("bench", object{"clusterName": benchCluster, "registries": []string{"${own.name}"}}), samples{}
+	s.addRegistry("own", object{})
+	s.up()
+	h.run("sh", "-ec", `mkdir "$1"; head -c 500M /dev/urandom >"$1/noise"`, "sh", filepath.Join(h.folder, "large"))
+	h.run("docker", "build", "--quiet", "--tag", "bench-large", filepath.Dir(h.write("large/Dockerfile", "FROM "+exampleImage()+"\nCOPY noise /\n")))
+	t.Cleanup(func() {
+		_, _ = h.try("sh", "-c", `docker images --format '{{.Repository}}:{{.Tag}}' | grep bench-l | xargs docker rmi`)
+	})
+	h.kubectl(benchCluster, "create", "deployment", "web", "--image", webImage)
+	h.kubectl(benchCluster, "expose", "deployment/web", "--port=80")
+	s.resources["to-web"] = object{"type": "minikube:Forward", "properties": object{"clusterName": benchCluster, "service": "web", "port": 80}}
+	s.up()
+	url, address := s.url("web"), s.state("own").text("address")
+
+	for run := -1; run < *benchRuns; run++ {
+		if run == 0 {
+			clear(record)
+		}
+		for _, side := range []string{"registry", "cli"} {
+			build := fmt.Sprint(side, run)
+			image, deliver := address+"/bench-loop:"+build, []string{"docker", "push"}
+			if side == "cli" {
+				image, deliver = "bench-loop:"+build, []string{"minikube", "--profile", benchCluster, "image", "load"}
+			}
+			h.write("loop/index.html", build)
+			h.run("docker", "build", "--quiet", "--tag", image, filepath.Dir(h.write("loop/Dockerfile", "FROM bench-large\nCOPY index.html /www/\n")))
+			h.run("sync")
+			began := time.Now()
+			h.run(deliver[0], append(deliver[1:], image)...)
+			h.kubectl(benchCluster, "set", "image", "deployment/web", "*="+image)
+			for ; page(url) != build; time.Sleep(50 * time.Millisecond) {
+				require.Less(t, time.Since(began), 10*time.Minute)
+			}
+			record.add(side+" inner loop", time.Since(began).Seconds())
+			h.kubectl(benchCluster, "rollout", "status", "deployment/web", "--request-timeout=0")
+		}
+	}
+	s.destroy()
+	record.report(t, "bench-loop.json", comparison{"inner loop", "registry inner loop", "cli inner loop", 0.3})
+}
