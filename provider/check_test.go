@@ -193,6 +193,7 @@ func TestPoolAndImageInputsThatAreRefused(t *testing.T) {
 	}
 	require.Contains(t, failures(t, plugin, imageToken, inputs{"clusterName": "dev"}), "give name, archive, or both")
 	require.Contains(t, failures(t, plugin, imageToken, inputs{"clusterName": "dev", "name": "Not Valid"}), "not an image name")
+	require.Contains(t, failures(t, plugin, imageToken, inputs{"clusterName": "dev", "archive": "a.tar", "name": "a@sha256:" + strings.Repeat("1", 64)}), "has a digest")
 	require.Empty(t, failures(t, plugin, imageToken, inputs{"clusterName": unknown, "name": unknown}))
 }
 

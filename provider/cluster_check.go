@@ -25,7 +25,7 @@ func (r *Cluster) check(ctx context.Context, req p.CheckRequest) (p.CheckRespons
 		}
 	}
 
-	parsed.Failures = append(parsed.Failures, manager.CheckMirrors(ctx, parsed, r.config.run.remoteOf)...)
+	parsed.Failures = append(parsed.Failures, manager.CheckRegistries(ctx, parsed, r.config.run.remoteOf)...)
 
 	inputs := req.Inputs
 	for name, value := range req.Inputs.All {

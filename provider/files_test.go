@@ -48,6 +48,8 @@ func TestFilesThatAreRefused(t *testing.T) {
 		`did you mean "content"`:                   {inputs{"path": "/a", "contents": ""}},
 		"must be octal digits":                     {file("/a", inputs{"mode": "rw"})},
 		`could mean "0500" or "0764"`:              {file("/a", inputs{"mode": 500})},
+		`could mean "0457" or "0711"`:              {file("/a", inputs{"mode": 0o711})},
+		`could mean "0511" or "0777"`:              {file("/a", inputs{"mode": "511"})},
 		"the limit is 100":                         slices.Repeat([]any{inputs{}}, 101),
 		"host's folder of mountString":             {file("/app/a", inputs{})},
 		"gives etcd the file /etc/e":               {file("/etc/e", inputs{})},
@@ -76,6 +78,7 @@ func TestFlagsAndRangesThatWillNotWorkAreWarnedOf(t *testing.T) {
 	warnings := library.Check(inputs{"extraConfig": flags}).Warnings
 	require.Len(t, warnings, 1)
 	require.Contains(t, warnings[0].Reason, "/etc/p, which nothing in files provides")
+	require.NotEmpty(t, library.Check(inputs{"extraConfig": list("apiserver.oidc-ca-file=/var/lib/minikube/certs/oidc-ca.pem")}).Warnings)
 	require.Empty(t, library.Check(inputs{"extraConfig": flags, "files": list(file("/etc/p", inputs{}))}).Warnings)
 	require.Contains(t, fmt.Sprint(library.Check(inputs{"containerRuntime": "containerd", "insecureRegistry": list("10.0.0.0/24")}).Warnings), "containerd ignores")
 }

@@ -82,6 +82,9 @@ func (*Image) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckRes
 	if err := image.CheckName(source.Name); err != nil && source.Name != "" {
 		problems = append(problems, options.Problem{Property: "name", Reason: err.Error()})
 	}
+	if source.Archive != "" && strings.Contains(source.Name, "@") {
+		problems = append(problems, options.Problem{Property: "name", Reason: "has a digest, which an archive does not keep; give the tag alone, or the image's ID"})
+	}
 	return infer.CheckResponse[ImageArgs]{Inputs: args, Failures: checkFailures(ctx, problems)}, nil
 }
 

@@ -50,6 +50,8 @@ func TestWhatARuntimeOrADriverCannotDoWithARegistryIsRefusedAtPreview(t *testing
 		{inputs{"registries": list("quay")}, `registries: "quay" mirrors quay.io, but the docker runtime`},
 		{inputs{"registries": list("hub"), "registryMirror": list("https://a.test")}, "beside registryMirror"},
 		{inputs{"registries": list("hub"), "driver": "ssh", "sshIpAddress": "192.0.2.1"}, "needs the docker or podman driver"},
+		{inputs{"registries": list("hub"), "dockerOpt": list("registry-mirror=https://a.test")}, "beside registryMirror"},
+		{inputs{"registries": list("hub"), "driver": "podman"}, "set MINIKUBE_DRIVER=podman"},
 		{inputs{"registries": list("localhost:5001")}, "give the Registry's name output"},
 		{inputs{"registries": list("hub", "Hub")}, ""},
 		{inputs{"registries": list("quay"), "containerRuntime": "crio"}, ""},

@@ -4,6 +4,7 @@ package tests
 
 import (
 	"encoding/pem"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -27,10 +28,10 @@ func TestLongFiles(t *testing.T) {
 	platform.up()
 	address := platform.state("own").text("address")
 	h.push(address+"/app:1", "behind TLS")
-	company := h.newRemote(address, "")
-	company.StartTLS()
-	defer company.Close()
-	authority := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: company.Certificate().Raw}))
+	// Every test server has this certificate.
+	issuer := httptest.NewTLSServer(nil)
+	defer issuer.Close()
+	authority := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}))
 
 	note := object{"path": "/opt/my notes/'a' *", "source": h.write("note", "\x00\xff\r\n"), "mode": "0600"}
 	files := []object{
@@ -41,7 +42,7 @@ func TestLongFiles(t *testing.T) {
 	inputs := object{"clusterName": name, "kubernetesVersion": oldRelease, "files": append(files, note), "extraConfig": []string{
 		"apiserver.audit-policy-file=/etc/audit/policy.yaml", "apiserver.audit-log-path=-",
 		"apiserver.encryption-provider-config=/etc/kubernetes/encryption.yaml",
-		"apiserver.oidc-ca-file=/etc/oidc/ca.pem", "apiserver.oidc-issuer-url=" + company.URL, "apiserver.oidc-client-id=kubernetes",
+		"apiserver.oidc-ca-file=/etc/oidc/ca.pem", "apiserver.oidc-issuer-url=https://issuer.invalid", "apiserver.oidc-client-id=kubernetes",
 	}}
 	s := h.clusterStack("files", inputs)
 	h.write("files/policy.yaml", auditPolicy("configmaps"))
@@ -92,14 +93,17 @@ func TestLongFiles(t *testing.T) {
 		requireAudits("configmap")
 	})
 	h.step("an authority that is added later is trusted, until it is taken away", func(t *testing.T) {
+		company := h.newRemote(name, address, "")
+		company.StartTLS()
+		defer company.Close()
 		// The test server's certificate is for this name.
 		host, port, _ := strings.Cut(company.Listener.Addr().String(), ":")
 		inNode("echo " + host + " example.com >>/etc/hosts")
-		pull := func() error {
-			_, err := h.try("docker", "exec", name, "crictl", "pull", "example.com:"+port+"/app:1")
-			return err
+		pull := func() string {
+			printed, _ := h.try("docker", "exec", name, "crictl", "pull", "example.com:"+port+"/app:1")
+			return printed
 		}
-		require.Error(t, pull())
+		require.Contains(t, pull(), "unknown authority")
 		booted := h.inspect(name, "{{.State.StartedAt}}")
 		inputs["caCertificates"] = []string{strings.ReplaceAll(authority+h.read(h.home+"/ca.crt"), "\n", "\r\n")}
 		require.Equal(t, clusterAlone, s.preview())
@@ -108,7 +112,7 @@ func TestLongFiles(t *testing.T) {
 		inNode("curl -fsS https://example.com:" + port + "/v2/")
 		delete(inputs, "caCertificates")
 		s.up()
-		require.Error(t, pull())
+		require.Contains(t, pull(), "unknown authority")
 		require.Equal(t, booted, h.inspect(name, "{{.State.StartedAt}}"))
 	})
 	h.step("a changed file heals, and a removed entry is removed", func(t *testing.T) {

@@ -41,9 +41,9 @@ func (h *host) requirePulls(cluster, image, page string, flags ...string) {
 	pod := "pull-" + strconv.FormatInt(time.Now().UnixMilli(), 36)
 	h.kubectl(cluster, append(append([]string{"run", pod, "--image", image, "--image-pull-policy=Always", "--restart=Never"}, flags...), "--command", "--", "cat", "/www/index.html")...)
 	h.eventually("the pod ends", func() bool {
-		status := h.get(cluster, "pod/"+pod, ".status")
-		require.NotContains(h.t, status, "ErrImagePull")
-		return strings.Contains(status, `"phase":"Succeeded"`)
+		status := h.get(cluster, "pod/"+pod, ".status.containerStatuses[*].state")
+		require.NotContains(h.t, status, "ErrImage")
+		return strings.Contains(status, `"exitCode":0`)
 	})
 	require.Equal(h.t, page, h.kubectl(cluster, "logs", pod))
 }
@@ -55,8 +55,8 @@ type remote struct {
 	requests []string
 }
 
-// newRemote listens on the engine's default bridge, which containers reach. It is not started yet.
-func (h *host) newRemote(backend, password string) *remote {
+// newRemote listens on the host's side of a container's one network. It is not started yet.
+func (h *host) newRemote(member, backend, password string) *remote {
 	r, proxy := &remote{}, httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: backend})
 	r.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		r.mutex.Lock()
@@ -74,7 +74,7 @@ func (h *host) newRemote(backend, password string) *remote {
 	}))
 	require.NoError(h.t, r.Listener.Close())
 	var err error
-	r.Listener, err = net.Listen("tcp", h.inspect(testRegistry+"-own", "{{.NetworkSettings.Networks.bridge.Gateway}}")+":0")
+	r.Listener, err = net.Listen("tcp", h.inspect(member, "{{range .NetworkSettings.Networks}}{{.Gateway}}{{end}}")+":0")
 	require.NoError(h.t, err)
 	return r
 }
@@ -101,7 +101,7 @@ func TestLongRegistry(t *testing.T) {
 	address := platform.state("own").text("address")
 	h.push(address+"/app:1", "first")
 	h.push(address+"/far:1", "from afar")
-	far := h.newRemote(address, password)
+	far := h.newRemote(testRegistry+"-own", address, password)
 	far.Start()
 	defer far.Close()
 	farImage := far.Listener.Addr().String() + "/far:1"
@@ -246,7 +246,7 @@ func TestE2ERegistryExample(t *testing.T) {
 	h := newHost(t)
 	e := h.example("registry")
 	t.Cleanup(func() { _, _ = output(e.pulumiCommand("destroy", "--skip-preview")) })
-	e.up("--target", "**::images")
+	e.up("--target", "**::images", "--target", "**::dev")
 	h.push("localhost:5001/greeter:v1", "first")
 	e.deploy()
 	cluster, url := e.pulumi("stack", "output", "clusterName"), e.pulumi("stack", "output", "url")

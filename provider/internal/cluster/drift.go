@@ -75,6 +75,11 @@ func (c *Cluster) KeepIgnored(values options.Values, ignored []string) options.V
 	if ignores(options.AddonSettings) {
 		kept[options.AddonSettings] = c.heldSettings(values[options.AddonSettings])
 	}
+	for _, name := range furnishingOptions {
+		if ignores(name) {
+			kept[name] = c.furnishedWith(name)
+		}
+	}
 	if ignores(options.Nodes) {
 		kept[options.Nodes] = options.Value{strconv.Itoa(len(c.members()))}
 	}

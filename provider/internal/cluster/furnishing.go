@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,6 +40,28 @@ func (c *Cluster) furnishingChange(name string, next *options.Parsed) options.Ch
 		return options.Replace // as for extraConfig, which holds the mounts
 	}
 	return options.Restart
+}
+
+// checkFurnishing refuses the changes that would leave Kubernetes or the runtime unable to start.
+func (c *Cluster) checkFurnishing(next *options.Parsed) error {
+	f, _ := c.Furnishing() // an update then fails on writing it
+	if !next.Unknown[options.Files] {
+		kept := slices.Concat(slices.Collect(maps.Values(options.FilesRead(next.Values[options.ExtraConfig], next.Values[options.Files].Files())))...)
+		for _, file := range f.Files.Files() {
+			for component := range options.FilesRead(next.Values[options.ExtraConfig], []options.File{file}) {
+				if !slices.Contains(kept, file.Path) {
+					return fmt.Errorf("files: lacks %s, which the cluster has and a flag of the %s names; declare it, or remove the flag too", file.Path, component)
+				}
+			}
+		}
+	}
+	// minikube restarts Docker with the new flag before the old mirror can be taken out of its settings.
+	for _, wiring := range f.Registries {
+		if furnish.CheckMirror(c.Config.KubernetesConfig.ContainerRuntime, wiring.Remote, c.manager.hasMirrors(next)) != nil {
+			return fmt.Errorf("registryMirror: can't be set while the cluster has the cache %s; take that out of registries in an `up` of its own", wiring.Name)
+		}
+	}
+	return nil
 }
 
 // changedFiles names the files whose content or mode is new, since a preview shows no change of a source.

@@ -68,7 +68,16 @@ func TestFilesAreOnEveryNodeBeforeKubernetes(t *testing.T) {
 		}
 		require.Equal(t, booted, s.nodes["ours"].booted, "an edit needs no restart")
 
-		s.upTo(inputs{"files": nil, "extraConfig": nil})
+		require.NoError(t, os.WriteFile(source, []byte("ignored"), 0o600))
+		s.ignored = []string{"files"}
+		shown, err := s.preview()
+		require.NoError(t, err)
+		require.Equal(t, same, shown.cluster)
+		s.ignored, s.inputs["files"] = nil, nil
+		_, err = s.preview()
+		require.ErrorContains(t, err, "lacks "+policyPath, "it may be the last copy of a key")
+
+		s.upTo(inputs{"extraConfig": nil})
 		require.NoFileExists(t, s.manager.Home.ProfilePath("ours", "pulumi-furnishing.json"))
 		s.requireIntact(planted)
 	})

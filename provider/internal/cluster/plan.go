@@ -67,6 +67,9 @@ func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*P
 			refusal = fmt.Errorf("%s: %w", o.Name, err)
 		}
 	}
+	if err := c.checkFurnishing(next); err != nil {
+		return nil, err
+	}
 	for _, name := range []string{options.DownloadOnly, options.DryRun} {
 		if next.Values[name].Bool() {
 			return nil, fmt.Errorf("%s: this resource has a cluster, which %[1]s must not touch; remove it, or use it on another resource", name)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"k8s.io/minikube/pkg/drivers/kic/oci"
 
@@ -40,17 +41,24 @@ func (c *Cluster) checkRegistries(ctx context.Context, values options.Values) er
 			return fmt.Errorf("%s: %w", options.Registries, options.NeedsContainers(cmp.Or(c.Driver, "chosen")))
 		}
 		runtime := library.Effective(values, options.ContainerRuntime).String()
-		if _, err := findRegistry(ctx, *c.machines.Engine(), name, runtime, library.Effective(values, options.RegistryMirror) != nil); err != nil {
+		if _, err := findRegistry(ctx, *c.machines.Engine(), name, runtime, c.manager.hasMirrors(&options.Parsed{Values: values})); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// CheckMirrors refuses, at preview, a mirror that the runtime can't use. planned gives the remote of a registry
+// hasMirrors reports whether the inputs give the node's Docker a mirror through its flags.
+func (m *Manager) hasMirrors(parsed *options.Parsed) bool {
+	return m.Library.Known(parsed, options.RegistryMirror) != nil ||
+		slices.ContainsFunc(parsed.Values[options.DockerOpt], func(flag string) bool { return strings.HasPrefix(flag, "registry-mirror") })
+}
+
+// CheckRegistries refuses, at preview, a registry that the cluster can't use. planned gives the remote of one
 // that this run declares.
-func (m *Manager) CheckMirrors(ctx context.Context, parsed *options.Parsed, planned func(name string) (string, bool)) (problems []options.Problem) {
-	runtime, hasMirrors := m.Library.Known(parsed, options.ContainerRuntime).String(), m.Library.Known(parsed, options.RegistryMirror) != nil
+func (m *Manager) CheckRegistries(ctx context.Context, parsed *options.Parsed, planned func(name string) (string, bool)) (problems []options.Problem) {
+	runtime, hasMirrors := m.Library.Known(parsed, options.ContainerRuntime).String(), m.hasMirrors(parsed)
+	engine, driver := m.RegistryEngine("").Program, m.Library.Known(parsed, options.Driver).String()
 	for _, name := range parsed.Values[options.Registries] {
 		remote, declared := planned(name)
 		if !declared {
@@ -58,7 +66,11 @@ func (m *Manager) CheckMirrors(ctx context.Context, parsed *options.Parsed, plan
 				remote = found.Remote
 			}
 		}
-		if err := furnish.CheckMirror(runtime, remote, hasMirrors); err != nil {
+		err := furnish.CheckMirror(runtime, remote, hasMirrors)
+		if declared && driver != engine && (driver == oci.Docker || driver == oci.Podman) {
+			err = fmt.Errorf("runs on %s, and the cluster on %s; set MINIKUBE_DRIVER=%[2]s, which decides for both", engine, driver)
+		}
+		if err != nil {
 			problems = append(problems, options.Problem{Property: options.Registries, Reason: fmt.Sprintf("%q %v", name, err)})
 		}
 	}

@@ -56,7 +56,9 @@ func awaitRejection(ctx context.Context, c *Cluster, values options.Values) (rej
 		complaints, _ := c.machines.Shell(ctx, c.Name, complaintsScript)
 		for line := range strings.Lines(complaints) {
 			for symptom, input := range symptoms {
-				if strings.Contains(strings.TrimSpace(line)+`"`, symptom) {
+				// The kubelet may first start a manifest from before the file had its mount.
+				early := input == options.Files && strings.Contains(line, "no such file")
+				if strings.Contains(strings.TrimSpace(line)+`"`, symptom) && !early {
 					rejection = errors.New(input + " has a setting that Kubernetes refuses; correct or remove it: " + strings.TrimSpace(line))
 					return true, nil
 				}

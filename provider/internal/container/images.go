@@ -73,6 +73,6 @@ func (c Client) Image(ctx context.Context, name string) (*Image, error) {
 
 // HasContainerdStore reports whether Docker keeps its images in containerd.
 func (c Client) HasContainerdStore(ctx context.Context) (bool, error) {
-	status, err := c.query(ctx, "info", "--format", "{{.DriverStatus}}")
+	status, err := c.query(ctx, "info", "--format", "{{json .}}") // Podman, as docker, has no DriverStatus
 	return strings.Contains(status, "io.containerd.snapshotter"), err
 }

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+
+	"k8s.io/minikube/pkg/drivers/kic/oci"
 )
 
 // Endpoint is a container's place on a network.
@@ -95,6 +97,14 @@ func (c Client) RemoveDeserted(ctx context.Context, gone map[string]*Container) 
 func (c *Container) IsOn(network string) bool {
 	_, connected := c.NetworkSettings.Networks[network]
 	return connected
+}
+
+// DefaultNetwork names the engine's own. Rootless Podman would otherwise give a container one that can't have others beside it.
+func (c Client) DefaultNetwork() string {
+	if c.Program == oci.Podman {
+		return "podman"
+	}
+	return "bridge"
 }
 
 // HasOtherNodes reports whether minikube has a container on it that is not one of ours.

@@ -15,8 +15,8 @@ import (
 type Service struct {
 	Name, Image string
 	Labels      map[string]string
-	// Network and Address may be left to the engine.
-	Network string
+	Network     string
+	// Address may be left to the engine.
 	Address netip.Addr
 	// Port is published at HostPort of the host's loopback, and nowhere else.
 	Port, HostPort int
@@ -41,7 +41,7 @@ func (c Client) Serve(ctx context.Context, s Service) error {
 			args = append(args, flags...)
 		}
 	}
-	add(s.Network != "", "--network", s.Network)
+	args = append(args, "--network", s.Network)
 	add(s.Address.IsValid(), "--ip", s.Address.String())
 	add(s.Volume != "", "--volume", s.Volume)
 	add(s.Capabilities != nil, "--cap-drop", "ALL")

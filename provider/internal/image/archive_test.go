@@ -139,7 +139,7 @@ func TestOCIArchivesAndThoseWithSeveralImages(t *testing.T) {
 		{bare, "", "^sha256:b+ .. <nil>"},
 		{bare, "mine", "^sha256:b+ .mine. <nil>"},
 		{app + "," + bare, "", "holds 2 images; set name to one of docker.io/library/app:1, v2"},
-		{app + "," + bare, "app:1@sha256:" + hex("1"), "^sha256:a+ .*<nil>"},
+		{app + "," + bare, "app:1", "^sha256:a+ .*<nil>"},
 		{app + "," + bare, "tool:v2", "^sha256:b+ .docker.io/library/tool:v2. <nil>"},
 		{app + "," + bare, hex("b")[:12], "^sha256:b+ .*<nil>"},
 	} {

@@ -2,6 +2,7 @@
 package image
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -107,13 +108,21 @@ func (image *Image) Keep(id, ref string) {
 // Source returns where the image can be had again, from any folder.
 func (image *Image) Source() Source { return image.source }
 
-// Recall returns the image with those tags, if the source still has the content with that ID.
+// Recall returns the image with those tags, if the host still has it. Release 0.1.0 noted only the tags, of
+// which the first ends in the start of the ID.
 func Recall(ctx context.Context, source Source, id string, tags []string) (*Image, error) {
+	_, digits, _ := strings.Cut(tags[0], ":")
+	id = cmp.Or(id, "sha256:"+digits)
+	if source.Archive == "" {
+		if known, _ := hostDocker.ImageID(ctx, id); known != "" || source.Name == "" {
+			source.Name = id
+		}
+	}
 	found, err := Resolve(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	if found.ID != id && found.Ref != tags[0] {
+	if !strings.HasPrefix(found.ID, id) && found.Ref != tags[0] {
 		return nil, errors.New("its content has changed")
 	}
 	found.Ref, found.Tags = tags[0], tags

@@ -70,6 +70,7 @@ var Builtin = sync.OnceValue(func() options.Library {
 	library := options.Library{
 		FixedImages:    fixedImages,
 		OwnedPaths:     ownedPaths,
+		WritesFile:     writtenFile.MatchString,
 		RenamedAddons:  map[string]string{},
 		AddonImages:    map[string][]string{},
 		WaitComponents: kverify.AllComponentsList,

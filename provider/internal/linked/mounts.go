@@ -2,6 +2,7 @@ package linked
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,9 @@ var ownedPaths = func() []string {
 		"/var/lib/kubelet", "/var/lib/containerd", "/var/lib/containers", "/var/lib/docker",
 		"/etc/containerd/config.toml", "/etc/crictl.yaml", "/etc/crio/crio.conf.d/02-crio.conf", "/etc/docker/daemon.json",
 		"/etc/hostname", "/etc/hosts", "/etc/resolv.conf", vmpath.GuestCertStoreDir + "/ca-certificates.crt",
+		"/etc/docker/ca.pem", "/etc/docker/server.pem", "/etc/docker/server-key.pem", "/etc/sysconfig/crio.minikube",
+		"/lib/systemd/system/docker.service", "/usr/lib/systemd/system/docker.service", "/usr" + bsutil.KubeletServiceFile,
+		vmpath.GuestCertStoreDir + "/minikubeCA.pem", vmpath.GuestCertAuthDir + "/minikubeCA.pem",
 		"/dev", "/proc", "/run", "/sys", "/var/run",
 	}
 	for _, name := range []string{"admin", "bootstrap-kubelet", "controller-manager", "kubelet", "scheduler", "super-admin"} {
@@ -28,6 +32,9 @@ var ownedPaths = func() []string {
 	}
 	return paths
 }()
+
+var writtenFile = regexp.MustCompile(`^(/etc/kubernetes/(controller-manager|scheduler)\.conf|/etc/ssl/certs/(ca-certificates\.crt|minikubeCA\.pem)|` +
+	vmpath.GuestKubernetesCertsDir + `/(ca|sa|apiserver(-etcd-client|-kubelet-client)?|front-proxy-(ca|client)|proxy-client(-ca)?|etcd/[a-z-]+)\.(crt|key|pub))$`)
 
 // NodeStore is our folder on a node. It outlives a new container, and a virtual machine's boot.
 const NodeStore = vmpath.GuestPersistentDir + "/pulumi"

@@ -87,7 +87,7 @@ func (c checker) files() {
 	for _, entry := range c.Values[ExtraConfig] {
 		component, flag, paths := flagPaths(entry)
 		for _, named := range paths {
-			provided := slices.Contains(read[component], named) || slices.ContainsFunc(c.library.OwnedPaths, func(owned string) bool { return within(named, owned) })
+			provided := slices.Contains(read[component], named) || c.library.WritesFile(named)
 			if !provided && slices.Contains(ControlPlane, component) && inputFlag.MatchString(flag) && flag != "log-file" {
 				c.warn(ExtraConfig, "has %s.%s name %s, which nothing in files provides; the component does not start without it", component, flag, named)
 			}

@@ -165,16 +165,16 @@ func fileMode(input any) (fs.FileMode, error) {
 		bits, err := strconv.ParseUint(strings.TrimPrefix(text, "0o"), base, 9)
 		owner, group, others := bits>>6, bits>>3&7, bits&7
 		readable := func(who uint64) bool { return who == 0 || who&4 != 0 }
-		return fs.FileMode(bits), err == nil, err == nil && owner&4 != 0 && readable(group) && readable(others) && group&^owner == 0 && others&^group == 0
+		return fs.FileMode(bits), err == nil, err == nil && owner&4 != 0 && readable(group) && readable(others) && group&^owner == 0 && others&^group == 0 && others&2 == 0
 	}
 	octal, isOctal, usualOctal := read(8)
-	itself, _, usualItself := read(10)
+	itself, isItself, usualItself := read(10)
 	switch {
-	case isOctal && (text[0] == '0' || !usualItself):
+	case isOctal && (text[0] == '0' || !isItself || usualOctal && !usualItself):
 		return octal, nil
 	case usualItself && !usualOctal:
 		return itself, nil
-	case usualItself:
+	case isOctal:
 		return 0, fmt.Errorf(`has the mode %s, which could mean "0%o" or "0%o"; write one of those, in quotes`, text, octal, itself)
 	}
 	return 0, fmt.Errorf(`has the mode %q, which must be octal digits up to "0777", such as "0600"`, text)

@@ -22,6 +22,8 @@ type Library struct {
 	// Versions holds the supported Kubernetes releases, newest first, each with its "v".
 	Versions []string
 
+	// WritesFile reports whether minikube or kubeadm gives the control plane a file at that path.
+	WritesFile       func(path string) bool
 	SizeInMB         func(size string) (int, error)
 	ValidatePort     func(spec string) error
 	ValidateSubnet   func(subnet string) error

@@ -110,7 +110,8 @@ func (r *Resource) remake(ctx context.Context, old *Registry, wanted Settings, s
 	if old != nil {
 		wanted.Port = cmp.Or(wanted.Port, old.Port)
 		for network, endpoint := range old.Container.NetworkSettings.Networks {
-			seats[network], _ = netip.ParseAddr(endpoint.IPAMConfig.IPv4Address)
+			asked, _ := netip.ParseAddr(endpoint.IPAMConfig.IPv4Address)
+			seats[network] = cmp.Or(seats[network], asked)
 		}
 	}
 	if wanted.Port == 0 {
@@ -141,7 +142,7 @@ func (r *Resource) remake(ctx context.Context, old *Registry, wanted Settings, s
 func (r Resource) serve(ctx context.Context, s Settings, seats map[string]netip.Addr) error {
 	err := r.Engine.Serve(ctx, container.Service{
 		Name: r.Name, Image: FullName(s.Image), Labels: map[string]string{machines.RegistryLabel: r.ID, ownerLabel: r.Owner},
-		Port: home.RegistryPort, HostPort: s.Port, Volume: r.Volume + ":" + dataFolder, Environment: s.environment(),
+		Network: r.Engine.DefaultNetwork(), Port: home.RegistryPort, HostPort: s.Port, Volume: r.Volume + ":" + dataFolder, Environment: s.environment(),
 	})
 	if err == nil {
 		for network, address := range seats {
