@@ -35,14 +35,15 @@ resources:
     properties:
       metadata: {name: web}
       spec:
-        selector: ${web.spec.selector.matchLabels}
+        selector: {app: web}
         ports: [{port: 80}]
   forward:
     type: minikube:Forward
+    options: {dependsOn: ["${service}"]}
     properties:
       clusterName: ${dev.clusterName}
       clusterId: ${dev.clusterId}
-      service: ${service.metadata.name}
+      service: web
       port: 80
 outputs:
   registry: ${images.address}
