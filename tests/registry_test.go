@@ -262,6 +262,7 @@ func TestE2ERegistryExample(t *testing.T) {
 		_, digest, _ := strings.Cut(h.run("docker", "image", "inspect", "--format", "{{index .RepoDigests 0}}", "localhost:5001/greeter:v1"), "@")
 		several, oci := filepath.Join(h.folder, "several.tar"), filepath.Join(h.folder, "oci.tar")
 		h.run("docker", "save", "--output", several, webImage, "localhost:5001/greeter:v1")
+		h.run("docker", "exec", cluster, "ctr", "-n", "k8s.io", "content", "fetch", "--hosts-dir", "/etc/containerd/certs.d", "localhost:5001/greeter:v2")
 		h.run("sh", "-c", `docker exec "$1" ctr -n k8s.io images export --skip-manifest-json - localhost:5001/greeter:v2 >"$2"`, "sh", cluster, oci)
 		require.NotContains(t, h.run("tar", "-tf", oci), "manifest.json")
 		s.addImage("several", cluster, object{"archive": several})
