@@ -41,12 +41,15 @@ type Container struct {
 		// PortBindings are those that were asked for, also while it is stopped.
 		PortBindings map[string][]struct{ HostPort string }
 	}
-	Mounts          []struct{ Name, Source, Destination string }
+	Mounts          []Mount
 	NetworkSettings struct {
 		Ports    map[string][]struct{ HostPort string }
 		Networks map[string]Endpoint
 	}
 }
+
+// Mount is a volume in a container, or a folder of the host, which has no Name.
+type Mount struct{ Name, Source, Destination string }
 
 // MadeByMinikube reports whether it has minikube's label.
 func (c *Container) MadeByMinikube() bool { return c.Config.Labels[oci.CreatedByLabelKey] == "true" }
@@ -66,7 +69,10 @@ func (c *Container) HostPort(port string) string {
 
 // Named returns the containers whose whole name matches a regular expression, by name.
 func (c Client) Named(ctx context.Context, pattern string) (map[string]*Container, error) {
-	return c.find(ctx, "name=^/?"+pattern+"$")
+	found, err := c.find(ctx, "name=^/?"+pattern+"$")
+	fits := whole(pattern)
+	maps.DeleteFunc(found, func(name string, _ *Container) bool { return !fits.MatchString(name) })
+	return found, err
 }
 
 // Labelled returns the containers whose label has that value, by name.
@@ -78,7 +84,11 @@ func (c Client) Labelled(ctx context.Context, label, value string) (map[string]*
 
 // Mounting returns the containers that use a volume, by name.
 func (c Client) Mounting(ctx context.Context, volume string) (map[string]*Container, error) {
-	return c.find(ctx, "volume="+volume)
+	found, err := c.find(ctx, "volume="+volume)
+	maps.DeleteFunc(found, func(_ string, one *Container) bool {
+		return !slices.ContainsFunc(one.Mounts, func(mount Mount) bool { return mount.Name == volume })
+	})
+	return found, err
 }
 
 func (c Client) find(ctx context.Context, filter string) (found map[string]*Container, err error) {

@@ -3,32 +3,51 @@ package container
 import (
 	"context"
 	"errors"
+	"regexp"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/minikube/pkg/drivers/kic/oci"
 )
 
-const byMinikube = "label=" + oci.CreatedByLabelKey + "=true"
+// Engines read filters differently: Podman joins a volume's with "or". So what may be removed is chosen here.
+
+// byMinikube matches minikube's label among the others, as Docker prints them and as Podman does.
+var byMinikube = regexp.MustCompile(`(^|[,\[ ])` + regexp.QuoteMeta(oci.CreatedByLabelKey) + `[=:]true($|[,\] ])`)
+
+func whole(pattern string) *regexp.Regexp { return regexp.MustCompile("^(?:" + pattern + ")$") }
+
+// chosen lists the volumes or the networks whose whole name matches a regular expression.
+func (c Client) chosen(ctx context.Context, kind, pattern string, onlyMinikubes bool) (names []string, err error) {
+	output, err := c.query(ctx, kind, "ls", "--format", "{{.Name}} {{.Labels}}")
+	fits := whole(pattern)
+	for line := range strings.Lines(output) {
+		name, labels, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if fits.MatchString(name) && (!onlyMinikubes || byMinikube.MatchString(labels)) {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
 
 // Volumes returns the volumes whose whole name matches a regular expression.
 func (c Client) Volumes(ctx context.Context, pattern string) ([]string, error) {
-	return c.list(ctx, "volume", "ls", "--quiet", "--filter", "name=^"+pattern+"$")
+	return c.chosen(ctx, "volume", pattern, false)
 }
 
 // MinikubeVolumes returns those of Volumes that minikube made.
 func (c Client) MinikubeVolumes(ctx context.Context, pattern string) ([]string, error) {
-	return c.list(ctx, "volume", "ls", "--quiet", "--filter", "name=^"+pattern+"$", "--filter", byMinikube)
-}
-
-// MinikubeNetworks returns the networks that minikube made.
-func (c Client) MinikubeNetworks(ctx context.Context) ([]string, error) {
-	return c.list(ctx, "network", "ls", "--filter", byMinikube, "--format", "{{.Name}}")
+	return c.chosen(ctx, "volume", pattern, true)
 }
 
 // Networks returns all the engine's.
 func (c Client) Networks(ctx context.Context) ([]string, error) {
-	return c.list(ctx, "network", "ls", "--format", "{{.Name}}")
+	return c.chosen(ctx, "network", ".+", false)
+}
+
+// MinikubeNetworks returns the networks that minikube made.
+func (c Client) MinikubeNetworks(ctx context.Context) ([]string, error) {
+	return c.chosen(ctx, "network", ".+", true)
 }
 
 // OnNetwork returns the names of a network's containers, running or not.

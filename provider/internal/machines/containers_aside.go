@@ -88,7 +88,7 @@ func (c *containers) setNodeAside(ctx context.Context, machine, kept string) err
 	if err := c.discard(ctx, pattern); err != nil {
 		return err
 	}
-	if own, err := c.volumesNamed(ctx, pattern); len(own) == 0 {
+	if own, err := c.client.Volumes(ctx, pattern); len(own) == 0 {
 		return err
 	}
 	c.log.Status("Moving the data of the node " + machine + " to the volume " + kept)
@@ -102,7 +102,7 @@ func (c *containers) setNodeAside(ctx context.Context, machine, kept string) err
 }
 
 func (c *containers) ensureVolume(ctx context.Context, name string, labels ...string) error {
-	if listed, err := c.volumesNamed(ctx, regexp.QuoteMeta(name)); err != nil || len(listed) > 0 {
+	if listed, err := c.client.Volumes(ctx, regexp.QuoteMeta(name)); err != nil || len(listed) > 0 {
 		return err
 	}
 	return c.client.CreateVolume(ctx, name, labels...)
@@ -120,7 +120,7 @@ func (c *containers) BringBack(ctx context.Context, tag string) error {
 	if err := c.discardTasks(ctx); err != nil {
 		return err
 	}
-	volumes, err := c.volumesNamed(ctx, c.keptPattern(tag))
+	volumes, err := c.client.Volumes(ctx, c.keptPattern(tag))
 	for _, kept := range volumes {
 		machine := strings.TrimSuffix(kept, KeptVolume("", tag))
 		c.log.Status("Moving the data of the node " + machine + " back")

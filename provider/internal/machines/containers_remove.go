@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -71,16 +70,9 @@ func (c *containers) discard(ctx context.Context, pattern string) error {
 // discardVolumes removes the volumes whose names match a regular expression.
 func (c *containers) discardVolumes(ctx context.Context, pattern string) error {
 	return c.removeAll(ctx, func(ctx context.Context) (left container.Removal, err error) {
-		left.Volumes, err = c.volumesNamed(ctx, pattern)
+		left.Volumes, err = c.client.Volumes(ctx, pattern)
 		return left, err
 	})
-}
-
-// volumesNamed checks each name itself, since engines read filters differently.
-func (c *containers) volumesNamed(ctx context.Context, pattern string) ([]string, error) {
-	whole := regexp.MustCompile("^" + pattern + "$")
-	listed, err := c.client.Volumes(ctx, pattern)
-	return slices.DeleteFunc(listed, func(name string) bool { return !whole.MatchString(name) }), err
 }
 
 // removeAll removes what is listed until nothing is. The engine may still be carrying out what a

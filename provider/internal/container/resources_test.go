@@ -1,0 +1,41 @@
+//go:build unix
+
+package container
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// This engine ignores every filter, and prints labels in both engines' ways.
+const listsEverything = `#!/bin/sh
+case $1 in
+  ps) echo 1 2 ;;
+  container) echo '[{"Name":"/dev","Mounts":[{"Name":"dev"}]},{"Name":"other-dev","Mounts":[{"Name":"other-dev"}]}]' ;;
+  *) printf '%s\n' 'dev a=b,created_by.minikube.sigs.k8s.io=true' 'dev-m02 map[a:b created_by.minikube.sigs.k8s.io:true]' \
+    'dev-m03 not.created_by.minikube.sigs.k8s.io=true' 'dev-m04' 'other-dev created_by.minikube.sigs.k8s.io=true' ;;
+esac`
+
+func TestNoFilterIsTrusted(t *testing.T) {
+	engine, nodes := Client{Program: filepath.Join(t.TempDir(), "engine")}, `dev(-m[0-9]+)?`
+	require.NoError(t, os.WriteFile(engine.Program, []byte(listsEverything), 0o755))
+	names := func(found map[string]*Container, err error) []string {
+		require.NoError(t, err)
+		return slices.Collect(maps.Keys(found))
+	}
+	require.Equal(t, []string{"dev"}, names(engine.Named(t.Context(), nodes)))
+	require.Equal(t, []string{"dev"}, names(engine.Mounting(t.Context(), "dev")))
+	require.Empty(t, names(engine.Labelled(t.Context(), "a", "b")))
+
+	volumes, err := engine.MinikubeVolumes(t.Context(), nodes)
+	require.NoError(t, err)
+	require.Equal(t, []string{"dev", "dev-m02"}, volumes)
+	networks, err := engine.MinikubeNetworks(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, []string{"dev", "dev-m02", "other-dev"}, networks)
+}
