@@ -77,7 +77,7 @@ suites: build
 e2e: suites examples
 	$(call suite,TestE2E,all)
 
-e2e-long: suites
+e2e-long: suites examples
 	$(call suite,TestLong,all)
 
 # The lab's guest has no network, so `make suites examples` must have run on its host.

@@ -160,7 +160,7 @@ func (e *example) fleet() (clusters map[string]struct{ Context, Version string }
 	return clusters
 }
 
-func TestE2EFleet(t *testing.T) {
+func TestLongFleet(t *testing.T) {
 	e := newHost(t).example("fleet")
 	e.extraEnv = []string{"MINIKUBE_CNI=auto"}
 	require.Equal(t, map[string]int{"create": 1 + 3*3}, e.perform("preview"))
@@ -176,7 +176,7 @@ func TestE2EFleet(t *testing.T) {
 	e.remove(edge.Context)
 }
 
-func TestE2ETwoStacks(t *testing.T) {
+func TestLongTwoStacks(t *testing.T) {
 	h := newHost(t)
 	platform, app := h.example("two-stacks/cluster"), h.example("two-stacks/app")
 	platform.deploy()

@@ -5,6 +5,7 @@ package tests
 import (
 	"encoding/pem"
 	"net/http/httptest"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -151,4 +152,40 @@ func TestLongFiles(t *testing.T) {
 	s.destroy()
 	h.requireGone(name)
 	platform.destroy()
+}
+
+func TestFaultsFurnishing(t *testing.T) {
+	const name = "faults-furnish"
+	h := newHost(t)
+	note := object{"path": "/etc/team/note", "content": "first"}
+	s := h.clusterStack("furnish", object{"clusterName": name, "files": []object{note}, "registries": []string{"${own.name}"}})
+	s.addRegistry("own", object{})
+	// killedAfter has the plugin die once one of Docker's commands has run, and then lets an up finish.
+	killedAfter := func(pattern string) {
+		docker, err := exec.LookPath("docker")
+		require.NoError(h.t, err)
+		s.extraEnv = []string{h.dockerShim(pattern + `) ` + docker + ` "$@"; kill -9 $PPID; exit 1 ;;`)}
+		s.upFails()
+		s.extraEnv = nil
+		h.requireNoWorker()
+	}
+	requireNote := func() {
+		s.up()
+		require.Equal(h.t, note["content"], h.run("docker", "exec", name, "cat", "/etc/team/note"))
+		require.Empty(h.t, s.preview())
+	}
+	h.step("killed once the registry runs, and then while a new node is held", func(t *testing.T) {
+		killedAfter(`run*` + testRegistry + `*`)
+		killedAfter(`"network connect"*`)
+		requireNote()
+		require.Len(t, strings.Fields(h.run("docker", "volume", "ls", "--quiet", "--filter", "name="+testRegistry)), 1)
+	})
+	h.step("killed while a running node gets a change", func(*testing.T) {
+		note["content"] = "second"
+		killedAfter(`"exec --interactive"*`)
+		requireNote()
+	})
+	s.destroy()
+	h.requireGone(name)
+	h.requireNoRegistry()
 }

@@ -263,8 +263,8 @@ func TestE2ERegistryExample(t *testing.T) {
 		several, oci := filepath.Join(h.folder, "several.tar"), filepath.Join(h.folder, "oci.tar")
 		h.run("docker", "save", "--output", several, webImage, "localhost:5001/greeter:v1")
 		h.run("docker", "exec", cluster, "ctr", "-n", "k8s.io", "content", "fetch", "--hosts-dir", "/etc/containerd/certs.d", "localhost:5001/greeter:v2")
-		h.run("sh", "-c", `docker exec "$1" ctr -n k8s.io images export --skip-manifest-json - localhost:5001/greeter:v2 >"$2"`, "sh", cluster, oci)
-		require.NotContains(t, h.run("tar", "-tf", oci), "manifest.json")
+		h.run("sh", "-c", `docker exec "$1" ctr -n k8s.io images export - localhost:5001/greeter:v2 >"$2"`, "sh", cluster, oci)
+		h.run("tar", "--delete", "--file", oci, "manifest.json")
 		s.addImage("several", cluster, object{"archive": several})
 		require.Regexp(t, "holds 2 images; set name to one of .*greeter:v1", s.fails("preview"))
 

@@ -39,7 +39,11 @@ func TestE2ESSHDriver(t *testing.T) {
 	inputs := object{
 		"clusterName": name, "driver": "ssh", "sshIpAddress": h.inspect(machine, "{{.NetworkSettings.IPAddress}}"), "sshUser": "docker", "sshKey": key,
 		"kubernetesVersion": newRelease, "cacheImages": false,
-		"extraConfig": []string{"kubeadm.ignore-preflight-errors=SystemVerification,FileContent--proc-sys-net-bridge-bridge-nf-call-iptables"},
+		"extraConfig": []string{
+			"kubeadm.ignore-preflight-errors=SystemVerification,FileContent--proc-sys-net-bridge-bridge-nf-call-iptables",
+			"apiserver.audit-policy-file=/etc/audit/policy.yaml", "apiserver.audit-log-path=-",
+		},
+		"files": []object{{"path": "/etc/audit/policy.yaml", "content": auditPolicy("configmaps")}},
 	}
 	s := h.clusterStack("ssh", inputs)
 	h.run("docker", "tag", webImage, "e2e-over-ssh:1")
@@ -51,7 +55,9 @@ func TestE2ESSHDriver(t *testing.T) {
 	require.Equal(t, "ssh", s.state("cluster").text("driverInUse"))
 	require.NotContains(t, h.run("sh", "-c", `cat "$1"/logs/pulumi/*`, "sh", h.home), "PRIVATE KEY")
 	require.Empty(t, s.preview())
+	require.Contains(t, h.run("docker", "exec", machine, "cat", "/etc/audit/policy.yaml"), "kind: Policy")
 	s.destroy()
+	require.NotContains(t, h.run("docker", "exec", machine, "find", "/etc", "-maxdepth", "2"), "/etc/audit/")
 	require.NoDirExists(t, h.profilePath(name, ""))
 	require.Empty(t, h.run("docker", "exec", machine, "sh", "-c", "pgrep kube-apiserver || true"))
 }
