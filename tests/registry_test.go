@@ -263,8 +263,8 @@ func TestE2ERegistryExample(t *testing.T) {
 		several, oci := filepath.Join(h.folder, "several.tar"), filepath.Join(h.folder, "oci.tar")
 		h.run("docker", "save", "--output", several, webImage, "localhost:5001/greeter:v1")
 		h.run("docker", "exec", cluster, "ctr", "-n", "k8s.io", "content", "fetch", "--hosts-dir", "/etc/containerd/certs.d", "localhost:5001/greeter:v2")
-		h.run("sh", "-c", `docker exec "$1" ctr -n k8s.io images export - localhost:5001/greeter:v2 >"$2"`, "sh", cluster, oci)
-		h.run("tar", "--delete", "--file", oci, "manifest.json")
+		h.run("sh", "-ec", `mkdir "$2.d"; docker exec "$1" ctr -n k8s.io images export - localhost:5001/greeter:v2 | tar -x -C "$2.d"
+			tar -c -f "$2" -C "$2.d" index.json oci-layout blobs`, "sh", cluster, oci)
 		s.addImage("several", cluster, object{"archive": several})
 		require.Regexp(t, "holds 2 images; set name to one of .*greeter:v1", s.fails("preview"))
 
