@@ -156,7 +156,7 @@ func (r *Registry) Diff(ctx context.Context, req infer.DiffRequest[RegistryArgs,
 		return p.DiffResponse{}, err
 	}
 	wanted.Port = cmp.Or(wanted.Port, req.State.Port)
-	if whole := found != nil && found.Runs() && found.Same(wanted); whole && !call.unknown("port", "image", "proxy") {
+	if whole := found != nil && found.Container.Runs() && found.Same(wanted); whole && !call.unknown("port", "image", "proxy") {
 		return changes.response(), nil
 	}
 	for _, name := range []string{"port", "image", "proxy"} {

@@ -31,8 +31,9 @@ func (m *Manager) Inputs(ctx context.Context, c *Cluster) options.Values {
 		}
 	}
 	// Files are left out: they may be secret, and an import would put them in the state in the clear.
-	for _, name := range []string{options.CaCertificates, options.Registries} {
-		if value := c.furnishedWith(name); value != nil {
+	furnishing, _ := c.Furnishing() // an update then fails on writing it
+	for name, value := range furnishedWith(furnishing) {
+		if name != options.Files && value != nil {
 			values[name] = value
 		}
 	}

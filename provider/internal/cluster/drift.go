@@ -75,9 +75,12 @@ func (c *Cluster) KeepIgnored(values options.Values, ignored []string) options.V
 	if ignores(options.AddonSettings) {
 		kept[options.AddonSettings] = c.heldSettings(values[options.AddonSettings])
 	}
-	for _, name := range furnishingOptions {
-		if ignores(name) {
-			kept[name] = c.furnishedWith(name)
+	if slices.ContainsFunc(furnishingOptions, ignores) {
+		furnishing, _ := c.Furnishing() // an update then fails on writing it
+		for name, value := range furnishedWith(furnishing) {
+			if ignores(name) {
+				kept[name] = value
+			}
 		}
 	}
 	if ignores(options.Nodes) {

@@ -22,9 +22,8 @@ import (
 // furnishingOptions are those whose values the profile's furnishing holds.
 var furnishingOptions = []string{options.CaCertificates, options.Files, options.Registries}
 
-func (c *Cluster) furnishedWith(name string) options.Value {
-	f, _ := c.Furnishing() // an update then fails on writing it
-	return map[string]options.Value{options.CaCertificates: f.CACertificates, options.Files: f.Files, options.Registries: f.RegistryNames()}[name]
+func furnishedWith(f *home.Furnishing) options.Values {
+	return options.Values{options.CaCertificates: f.CACertificates, options.Files: f.Files, options.Registries: f.RegistryNames()}
 }
 
 // furnishingChange returns what a new value of one of those options needs.
@@ -43,8 +42,7 @@ func (c *Cluster) furnishingChange(name string, next *options.Parsed) options.Ch
 }
 
 // checkFurnishing refuses the changes that would leave Kubernetes or the runtime unable to start.
-func (c *Cluster) checkFurnishing(next *options.Parsed) error {
-	f, _ := c.Furnishing() // an update then fails on writing it
+func (c *Cluster) checkFurnishing(f *home.Furnishing, next *options.Parsed) error {
 	if !next.Unknown[options.Files] {
 		kept := slices.Concat(slices.Collect(maps.Values(options.FilesRead(next.Values[options.ExtraConfig], next.Values[options.Files].Files())))...)
 		for _, file := range f.Files.Files() {
@@ -65,8 +63,8 @@ func (c *Cluster) checkFurnishing(next *options.Parsed) error {
 }
 
 // changedFiles names the files whose content or mode is new, since a preview shows no change of a source.
-func (c *Cluster) changedFiles(next options.Value) (paths []string) {
-	for _, file := range options.Value(without(next, c.furnishedWith(options.Files)...)).Files() {
+func changedFiles(held, next options.Value) (paths []string) {
+	for _, file := range options.Value(without(next, held...)).Files() {
 		paths = append(paths, file.Path)
 	}
 	return paths

@@ -44,10 +44,11 @@ var certificateOptions = []string{options.ApiserverIps, options.ApiserverName, o
 func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*Plan, error) {
 	plan := &Plan{Changes: map[string]options.Change{}}
 	var refusal error
+	furnishing, _ := c.Furnishing() // an update then fails on writing it
 	for _, o := range options.All {
 		// These are compared with the cluster alone: an old input's source has today's content.
 		if slices.Contains(furnishingOptions, o.Name) {
-			if next.Unknown[o.Name] || !c.furnishedWith(o.Name).Equal(next.Values[o.Name]) {
+			if next.Unknown[o.Name] || !furnishedWith(furnishing)[o.Name].Equal(next.Values[o.Name]) {
 				plan.Changes[o.Name] = c.furnishingChange(o.Name, next)
 			}
 			continue
@@ -67,7 +68,7 @@ func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*P
 			refusal = fmt.Errorf("%s: %w", o.Name, err)
 		}
 	}
-	if err := c.checkFurnishing(next); err != nil {
+	if err := c.checkFurnishing(furnishing, next); err != nil {
 		return nil, err
 	}
 	for _, name := range []string{options.DownloadOnly, options.DryRun} {
@@ -84,7 +85,7 @@ func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*P
 	if plan.Needs(options.Replace) {
 		return plan, nil
 	}
-	plan.Drift, plan.Files = m.drift(c, next), c.changedFiles(next.Values[options.Files])
+	plan.Drift, plan.Files = m.drift(c, next), changedFiles(furnishing.Files, next.Values[options.Files])
 	return plan, cmp.Or(refusal, c.checkLostControlPlanes())
 }
 

@@ -51,6 +51,9 @@ type Container struct {
 // Mount is a volume in a container, or a folder of the host, which has no Name.
 type Mount struct{ Name, Source, Destination string }
 
+// Runs reports whether its program is at work: not stopped, paused or between two starts.
+func (c *Container) Runs() bool { return c.State.Running && !c.State.Paused && !c.State.Restarting }
+
 // MadeByMinikube reports whether it has minikube's label.
 func (c *Container) MadeByMinikube() bool { return c.Config.Labels[oci.CreatedByLabelKey] == "true" }
 

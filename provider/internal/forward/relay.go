@@ -63,7 +63,7 @@ func (r Relay) Trouble(reserved func(netip.Addr) bool) string {
 	switch found := r.Network.Members[r.name()]; {
 	case found == nil:
 		return "its container is gone"
-	case !found.State.Running || found.State.Paused || found.State.Restarting:
+	case !found.Runs():
 		return "its container does not run"
 	case found.Config.Labels[recipeLabel] != r.recipe():
 		return "its container leads elsewhere"

@@ -99,8 +99,9 @@ var sharedScript string
 
 // Lacking returns those of the nodes that don't have just this bundle.
 func (b Bundle) Lacking(ctx context.Context, nodes machines.Machines, names []string) (lacking []string, err error) {
+	digest := b.digest()
 	for _, name := range names {
-		verdict, err := nodes.Shell(ctx, name, script(verifyScript), b.digest())
+		verdict, err := nodes.Shell(ctx, name, script(verifyScript), digest)
 		if err != nil {
 			return nil, err
 		}

@@ -115,9 +115,3 @@ func FullName(image string) string {
 	}
 	return image
 }
-
-// Runs reports whether its container does.
-func (r *Registry) Runs() bool {
-	state := r.Container.State
-	return state.Running && !state.Paused && !state.Restarting
-}

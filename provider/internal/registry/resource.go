@@ -116,7 +116,7 @@ func (r *Resource) remake(ctx context.Context, old *Registry, wanted Settings, s
 	}
 	if wanted.Port == 0 {
 		wanted.Port, err = container.FreeLoopbackPort(r.Owner)
-	} else if old == nil || !old.Runs() || old.Port != wanted.Port {
+	} else if old == nil || !old.Container.Runs() || old.Port != wanted.Port {
 		err = checkPort(wanted.Port)
 	}
 	if err != nil {
@@ -169,7 +169,7 @@ func (r Resource) await(ctx context.Context, port int) error {
 		if answer, err := direct.Get(fmt.Sprintf("http://%s:%d/v2/", container.Loopback, port)); err == nil {
 			return true, answer.Body.Close()
 		}
-		if found, _ := r.Own(ctx); found != nil && !found.Runs() {
+		if found, _ := r.Own(ctx); found != nil && !found.Container.Runs() {
 			return false, errors.New("it has stopped")
 		}
 		return false, nil
