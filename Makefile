@@ -2,14 +2,16 @@ VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' provider/version.go
 PLUGIN := bin/pulumi-resource-minikube$(shell go env GOEXE)
 ARCHIVE := dist/pulumi-resource-minikube-v$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH).tar.gz
 GENERATED := provider/cluster_args.go provider/internal/options/names.go provider/cluster_example.md schema.json docs/reference.md sdk
-SCRIPTS := .ci/run scripts/* tests/lab/lab tests/lab/lab-runc tests/lab/node/entrypoint tests/lab/vm/*.sh provider/internal/furnish/*.sh
+SCRIPTS := .ci/run scripts/* tests/lab/lab tests/lab/*.sh tests/lab/in-trixie tests/lab/lab-runc tests/lab/node/entrypoint tests/lab/vm/*.sh provider/internal/furnish/*.sh
 
 # The examples are installed outside the checkout, as a user's projects are.
 export EXAMPLES ?= $(HOME)/.cache/pulumi-minikube/examples
 # For the suites on real clusters: RUN narrows one to the tests whose name goes on so.
 RUN ?=
 TESTFLAGS ?=
-suite = cd tests && ../scripts/with-docker "$(2)" ../.build/e2e.test -test.v -test.timeout 0 -test.run '^$(1)$(RUN)' $(TESTFLAGS)
+# In the lab, the suites run as an ordinary user.
+LAB_AS_USER ?= yes
+suite = cd tests && LAB_AS_USER=$(LAB_AS_USER) ../scripts/with-docker "$(2)" ../.build/e2e.test -test.v -test.timeout 0 -test.run '^$(1)$(RUN)' $(TESTFLAGS)
 
 .PHONY: build install schema sdks packages dist cross demo demo-down examples lint check-generated \
 	test race suites e2e e2e-long e2e-nodes faults bench fixture
@@ -84,6 +86,8 @@ e2e-long: suites examples
 e2e-nodes: $(if $(LAB_GUEST),,suites examples)
 	$(call suite,TestNodes,all)
 
+# It signals the lab's daemon and mounts a small disk, which takes root.
+faults: LAB_AS_USER :=
 faults: suites
 	$(call suite,TestFaults,kubernetes baseline)
 
@@ -92,5 +96,6 @@ bench: suites
 
 # Once for each release: saves a real stack's state and profile, for later releases to open.
 fixture: export FIXTURE := $(CURDIR)/provider/testdata/stored/v$(VERSION)
+fixture: LAB_AS_USER :=
 fixture: suites
 	$(call suite,TestRecordFixture,)
