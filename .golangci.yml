@@ -27,6 +27,7 @@ linters:
             - &job github.com/pulumi-minikube/pulumi-minikube/provider/internal/job$
             - &kubeconfig github.com/pulumi-minikube/pulumi-minikube/provider/internal/kubeconfig$
             - &container github.com/pulumi-minikube/pulumi-minikube/provider/internal/container$
+            - &download github.com/pulumi-minikube/pulumi-minikube/provider/internal/download$
             - &home github.com/pulumi-minikube/pulumi-minikube/provider/internal/home$
             - &oplog github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog$
             - &linked github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked$
@@ -57,7 +58,7 @@ linters:
           deny: *ours
           allow: [*container, *home, *oplog, *linked, *options]
         container-home-oplog:
-          files: ["**/provider/internal/container/**", "**/provider/internal/home/**", "**/provider/internal/oplog/**"]
+          files: ["**/provider/internal/container/**", "**/provider/internal/download/**", "**/provider/internal/home/**", "**/provider/internal/oplog/**"]
           list-mode: lax
           deny: *ours
           allow: [*linked, *options]
@@ -75,7 +76,7 @@ linters:
           files: ["**/provider/internal/worker/**"]
           list-mode: lax
           deny: *ours
-          allow: [*hasten, *machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
+          allow: [*hasten, *machines, *kube, *job, *kubeconfig, *container, *download, *home, *oplog, *linked, *options]
         gen:
           files: ["**/provider/internal/gen/**"]
           list-mode: lax
@@ -86,7 +87,7 @@ linters:
             - "**/provider/**"
             - "!**/provider/*.go"
             - "!**/provider/cmd/**"
-            - "!**/provider/internal/{cluster,forward,furnish,registry,image,hasten,machines,kube,job,kubeconfig,container,home,oplog,linked,options,worker,gen}/**"
+            - "!**/provider/internal/{cluster,forward,furnish,registry,image,hasten,machines,kube,job,kubeconfig,container,download,home,oplog,linked,options,worker,gen}/**"
           list-mode: lax
           deny:
             - pkg: github.com/pulumi-minikube/pulumi-minikube/provider

@@ -14,7 +14,7 @@ LAB_AS_USER ?= yes
 suite = cd tests && LAB_AS_USER=$(LAB_AS_USER) ../scripts/with-docker "$(2)" ../.build/e2e.test -test.v -test.timeout 0 -test.run '^$(1)$(RUN)' $(TESTFLAGS)
 
 .PHONY: build install schema sdks packages dist cross demo demo-down examples lint check-generated \
-	test race suites e2e e2e-long e2e-nodes faults bench fixture
+	test race selftest .build/selftest suites e2e e2e-long e2e-nodes faults bench fixture
 .NOTPARALLEL:
 
 # The tag adds the kvm2 driver, which loads libvirt only when it is used.
@@ -73,13 +73,21 @@ test:
 race:
 	go test -race ./...
 
-suites: build
+# DRIVER and RUNTIME are minikube's own choice unless they are given.
+selftest: build .build/selftest
+	LAB_AS_USER=$(LAB_AS_USER) DRIVER="$(DRIVER)" scripts/with-docker "" .build/selftest -driver="$(DRIVER)" -runtime="$(RUNTIME)"
+
+.build/selftest:
+	go build -ldflags='-s -w' -o $@ ./tests/selftest
+
+suites: build .build/selftest
 	go test -c -tags e2e -o .build/e2e.test ./tests
 
 e2e: suites examples
 	$(call suite,TestE2E,all)
 
 e2e-long: suites examples
+	go build -ldflags='-s -w' -o .build/ k8s.io/minikube/cmd/auto-pause
 	$(call suite,TestLong,all)
 
 # The lab's guest has no network, so `make suites examples` must have run on its host.

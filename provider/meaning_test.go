@@ -130,3 +130,30 @@ func TestAutoNamesAreValidAndDifferBetweenStacks(t *testing.T) {
 		require.NotEqual(t, name, options.AutoName(resource, string(urn("prod", clusterToken, resource))))
 	})
 }
+
+func TestSpellingsFromPublicConfigurations(t *testing.T) {
+	library := linked.Builtin()
+	for _, c := range []struct {
+		name  string
+		given any
+		want  options.Value
+	}{
+		{"addons", list("registry, ingress,"), options.Value{"ingress", "registry"}},
+		{"wait", list("false"), options.Value{"none"}},
+		{"wait", list("true"), options.Value{"all"}},
+		{"wait", list("apiserver,system_pods"), options.Value{"apiserver", "system_pods"}},
+		{"memory", "4000m", options.Value{"4000mb"}},
+		{"diskSize", "60GB", options.Value{"61440mb"}},
+		{"subnet", "192.168.60.0", options.Value{"192.168.60.0"}},
+		{"ports", list("30000-30010:30000-30010,80:80"), options.Value{"30000-30010:30000-30010", "80:80"}},
+		{"dockerEnv", list("HTTP_PROXY=", "NO_PROXY=a,b"), options.Value{"HTTP_PROXY=", "NO_PROXY=a,b"}},
+		{"mountString", "/srv/app:/database", options.Value{"/srv/app:/database"}},
+	} {
+		parsed := library.Check(map[string]any{c.name: c.given})
+		require.Empty(t, parsed.Failures)
+		require.Equal(t, c.want, parsed.Values[c.name])
+	}
+	for bare, want := range map[string]string{"192.168.60.0": "192.168.60.0/24", "172.20.0.0": "172.20.0.0/16", "10.1.0.0": "10.0.0.0/8"} {
+		require.Equal(t, want, options.NodeNetwork(nil, options.Value{bare}).String())
+	}
+}

@@ -3,6 +3,7 @@ package provider
 
 import (
 	"context"
+	"strings"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
@@ -35,6 +36,7 @@ func New() (p.Provider, error) {
 		WithPublisher("pulumi-minikube").
 		WithHomepage("https://"+repository).
 		WithRepository("https://"+repository).
+		WithLogoURL("https://raw.githubusercontent.com/"+strings.TrimPrefix(repository, "github.com/")+"/main/docs/logo.svg").
 		WithPluginDownloadURL(downloadURL).
 		WithLanguageMap(map[string]any{
 			"go": map[string]any{

@@ -4,5 +4,9 @@ package provider
 // a plain `go build` has it.
 const Version = "0.1.0"
 
-// downloadURL tells Pulumi where to fetch the plugin. Only a release sets it, through the linker.
+// ReleaseURL is where a release's plugin can be downloaded. schema.json always names it, since the
+// Pulumi Registry reads that file at the release's tag.
+const ReleaseURL = "github://api." + repository
+
+// downloadURL has Pulumi fetch the plugin. Only a release sets it, through the linker.
 var downloadURL string

@@ -114,7 +114,7 @@ func TestFaultsDamagedFiles(t *testing.T) {
 	})
 	h.step("an unreadable kubeconfig in update", func(t *testing.T) {
 		require.NoError(t, os.Rename(h.kubeconfig, h.kubeconfig+".away"))
-		require.NoError(t, os.Mkdir(h.kubeconfig, 0o700)) // root can read any file
+		require.NoError(t, os.Symlink(h.kubeconfig, h.kubeconfig)) // root can read any file, but not a loop
 		require.Contains(t, s.upFails(), "can't use the kubeconfig")
 		require.NoError(t, os.Remove(h.kubeconfig))
 		require.NoError(t, os.Rename(h.kubeconfig+".away", h.kubeconfig))

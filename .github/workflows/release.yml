@@ -20,11 +20,13 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
-      - name: Check that the tag is the version in the source
-        run: grep -Fx "const Version = \"${GITHUB_REF_NAME#v}\"" provider/version.go
+      - name: Check that the source has this tag's version and this repository's address
+        run: |
+          grep -Fx "const Version = \"${GITHUB_REF_NAME#v}\"" provider/version.go
+          jq --exit-status '.pluginDownloadURL == env.PLUGIN_DOWNLOAD_URL' schema.json
       - name: Package SDKs that know where to download the plugin
         run: |
-          make schema sdks packages GO_LDFLAGS="-X github.com/pulumi-minikube/pulumi-minikube/provider.downloadURL=$PLUGIN_DOWNLOAD_URL"
+          make sdks packages
           git config user.name github-actions
           git config user.email github-actions@users.noreply.github.com
           git commit -am "Set the download address in the $GITHUB_REF_NAME SDKs"

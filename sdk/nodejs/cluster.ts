@@ -1234,7 +1234,7 @@ export interface ClusterArgs {
      */
     noVtxCheck?: pulumi.Input<boolean | undefined>;
     /**
-     * How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. Default: `1`. A change applies in place.
+     * How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime, is replaced to grow. Default: `1`. A change applies in place.
      */
     nodes?: pulumi.Input<number | undefined>;
     /**
@@ -1268,7 +1268,7 @@ export interface ClusterArgs {
      */
     registryMirror?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
-     * Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
+     * Insist on a Docker engine that runs without root. It is refused with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
      */
     rootless?: pulumi.Input<boolean | undefined>;
     /**
@@ -1312,7 +1312,7 @@ export interface ClusterArgs {
      */
     staticIp?: pulumi.Input<string | undefined>;
     /**
-     * The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+     * The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is taken is an error. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
      */
     subnet?: pulumi.Input<string | undefined>;
     /**

@@ -37,6 +37,8 @@ exec_as_user() {
   ln -sfn "$dir/cache" "$home/.minikube/cache"
   printf '[safe]\n\tdirectory = *\n' >"$home/.gitconfig"
   for path in "$here" "$dir" "$HOME" "${EXAMPLES:-/}"; do let_pass "$path"; done
+  # The benchmark's figures and a guest's logs go there.
+  if [[ -d $here/../../.build ]]; then chown $user "$here/../../.build"; fi
   if in_guest; then
     # Owning a file there would copy it.
     find "$dir/cache" "${EXAMPLES:-$home}" -maxdepth 3 \( -type d -o -name 'Pulumi.dev.yaml' \) -exec chown $user {} +

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/worker"
 )
 
@@ -29,6 +31,8 @@ func serve() error {
 		return err
 	}
 	ctx := context.Background()
+	linked.PrepareProcess()
+	container.FollowContext(ctx)
 	go func() {
 		// A Pulumi that was killed can record nothing more, so nothing more may be built.
 		job.AwaitOrphaned()

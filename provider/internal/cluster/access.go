@@ -43,7 +43,7 @@ func (c *Cluster) readAccess(ctx context.Context) (*Access, error) {
 // contextServer returns the address that minikube itself would write into the user's kubeconfig.
 func (c *Cluster) contextServer() string {
 	nodePort := c.Config.Nodes[0].Port
-	if c.Config.Addons["auto-pause"] {
+	if c.Config.Addons[options.AutoPauseAddon] {
 		nodePort = constants.AutoPauseProxyPort
 	}
 	host, port := c.Access.Of(nodePort)
@@ -61,9 +61,35 @@ func (c *Cluster) mergeContext(keepContext options.Value) error {
 		return err
 	}
 	renewNamespace := !c.Record.Tracked || slices.Contains(c.Record.Pending, options.Namespace)
-	return files.Merge(c.Name, merged, kubeconfig.EntriesFor(c.Profile, c.Access.Access, c.Record.Server), keepContext, renewNamespace)
+	err := files.Merge(c.Name, merged, kubeconfig.EntriesFor(c.Profile, c.Access.Access, c.Record.Server), keepContext, renewNamespace)
+	if files.Has(c.Name, c.Record.Server) {
+		return c.warnIfReadOnly(err, "the context was neither renewed nor selected")
+	}
+	return c.warnIfReadOnly(err, "no context was added; use the kubeconfig output, or set the provider's kubeconfigPath")
 }
 
 func (c *Cluster) removeContext() error {
-	return slices.Concat(c.manager.kubeconfig, c.Record.Kubeconfigs).Remove(c.Name, c.Record.Server)
+	return c.warnIfReadOnly(slices.Concat(c.manager.kubeconfig, c.Record.Kubeconfigs).Remove(c.Name, c.Record.Server), "the context stays there")
+}
+
+func (c *Cluster) warnIfReadOnly(err error, consequence string) error {
+	if !errors.Is(err, kubeconfig.ErrReadOnly) {
+		return err
+	}
+	c.log.Warning(err.Error() + ", so " + consequence)
+	return nil
+}
+
+// withEngineHost adds a remote engine's host to the API server's names or addresses. minikube does
+// so only for the docker runtime.
+func withEngineHost(driverName, option string, value options.Value) options.Value {
+	host := oci.DaemonHost(driverName)
+	listing := options.ApiserverNames
+	if net.ParseIP(host) != nil {
+		listing = options.ApiserverIps
+	}
+	if option != listing || !oci.IsExternalDaemonHost(driverName) {
+		return value
+	}
+	return union(value, []string{host})
 }

@@ -90,6 +90,9 @@ func (a addonChange) enableAndDisable(ctx context.Context) error {
 	if len(a.enable)+len(a.disable) == 0 {
 		return nil
 	}
+	if slices.Contains(a.enable, options.AutoPauseAddon) {
+		c.keepAwake()
+	}
 	c.Record.Addons, c.Record.Disabling = union(c.Record.Addons, a.listed), union(c.Record.Disabling, a.disable)
 	return inOrder(ctx, local(c.saveRecord), a.runJob, local(c.LoadConfig))
 }

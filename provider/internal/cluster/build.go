@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/minikube/pkg/minikube/driver"
+
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
@@ -17,6 +19,11 @@ func (s *starter) build(ctx context.Context) error {
 	c, library, values := s.c, s.c.manager.Library, maps.Clone(s.values)
 	if !values[options.NoKubernetes].Bool() {
 		values[options.ApiserverNames] = append(slices.Clone(values[options.ApiserverNames]), c.ID+home.ServerNameSuffix)
+		for _, name := range certificateOptions {
+			if value := withEngineHost(cmp.Or(c.Driver, driver.Docker), name, values[name]); value != nil {
+				values[name] = value
+			}
+		}
 	}
 	if err := c.stageFurnishing(values); err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -23,13 +24,20 @@ func converge(ctx context.Context, s *starter, plan *Plan, addons addonChange) e
 		c.keepNewContainers,
 		work.limit,
 		provided(needsRunning,
+			provided(func() bool { return c.Status == Paused && !restart() }, c.unpause, c.comeRound),
+			provided(func() bool { return c.api != nil && c.Trouble == kube.NoProvisioner }, c.restoreProvisioner, c.comeRound),
 			members.dropLost,
 			// With some values of wait, minikube's start would wait for a node that only this brings back.
 			provided(func() bool { return c.api != nil }, members.repair),
 			provided(restart, c.stop),
 			work.apply,
 			when(recertify, local(func() error { return c.ForgetServerCertificates() })),
-			provided(func() bool { return recertify || c.needsStart(values) || len(c.Record.Unstarted) > 0 }, s.start),
+			func(ctx context.Context) error {
+				if c.needsStart(values) || len(c.Record.Unstarted) > 0 {
+					return s.start(ctx)
+				}
+				return when(recertify && c.HasKubernetes(), c.certify)(ctx)
+			},
 			local(c.settleVersion),
 			members.repair,
 			// A further node may need an address that the old range holds.
@@ -43,6 +51,11 @@ func converge(ctx context.Context, s *starter, plan *Plan, addons addonChange) e
 		c.endRefit,
 		s.finish,
 	)
+}
+
+func (c *Cluster) certify(ctx context.Context) error {
+	c.log.Status("Renewing the API server's certificate")
+	return c.jobs().Do(ctx, job.Job{Kind: job.Certify}, nil)
 }
 
 func (c *Cluster) isPending(option string) bool { return slices.Contains(c.Record.Pending, option) }
@@ -64,6 +77,7 @@ func (s *starter) settle(addons addonChange) step {
 		s.awaitAPI,
 		// The context comes first, so that a cluster that gets no further can be looked into.
 		local(func() error { return c.mergeContext(values[options.KeepContext]) }),
+		c.warnOfProxy,
 		addons.apply,
 		// The range may have come to hold a registry's address.
 		when(values[options.LoadBalancerRange] != nil && values[options.Registries] != nil, s.furnishRunning),

@@ -172,7 +172,7 @@ func (n *creation) resume(ctx context.Context, declared options.Values) error {
 // claim clears the name of a leftover, and marks it as this resource's.
 func (n *creation) claim(ctx context.Context) error {
 	c := n.c
-	if err := when(c.Presence != Absent, c.dispose, n.lookAgain)(ctx); err != nil {
+	if err := inOrder(ctx, when(c.Presence != Absent, c.dispose, n.lookAgain), n.checkSubnet); err != nil {
 		return err
 	}
 	c.ID, c.Presence = home.Digest(rand.Text()), HalfBuilt

@@ -31,7 +31,7 @@ func (m *Manager) drift(c *Cluster, next *options.Parsed) string {
 		return c.Trouble
 	case !next.Unknown[options.Nodes] && len(c.members()) != values.NodeCount():
 		return fmt.Sprintf("it has %d nodes", len(c.members()))
-	case c.Access != nil && !m.kubeconfig.Has(c.Name, c.contextServer()):
+	case c.Access != nil && m.kubeconfig.Lacks(c.Name, c.contextServer()):
 		return "its context is missing from the kubeconfig, or out of date"
 	}
 	if c.unfurnished != "" {
@@ -57,6 +57,11 @@ func (c *Cluster) needsStart(values options.Values) bool {
 		return c.Status != Running
 	}
 	return c.machineTrouble(c.members()) != "" || c.HasKubernetes() && c.api == nil
+}
+
+// healsByStart reports whether an update may run minikube's start on a node whose pods run.
+func (c *Cluster) healsByStart(values options.Values) bool {
+	return values.Running() && c.needsStart(values) && len(c.nodesIn(job.Running, job.Frozen)) > 0
 }
 
 // KeepIgnored returns the values with those of the ignored inputs that can change outside Pulumi as

@@ -57,6 +57,8 @@ func (w *fakeWorker) perform(ctx context.Context) (result string, err error) {
 		return "", w.remakeNode(w.Machine(*j.Node))
 	case job.RenewRuntime:
 		return "", w.renewRuntime()
+	case job.Certify:
+		return "", w.f.change("certify "+w.Name, w.certify)
 	case job.Addons:
 		return "", errors.Join(w.setAddons(j.Disable, false), w.setAddons(j.Enable, true))
 	case job.Shell:

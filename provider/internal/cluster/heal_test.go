@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"maps"
 	"os"
 	"testing"
 
@@ -68,6 +69,38 @@ func TestUpThawsAFrozenContainer(t *testing.T) {
 		s.nodes["ours"].state = job.Frozen
 		s.upTo(nil)
 		require.Equal(t, before, *s.nodes["ours"])
+	})
+}
+
+func TestWhatNeedsNoStartRunsNone(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		s.changes = nil
+		s.upTo(inputs{"apiserverNames": list("a.test")})
+		require.Equal(t, []string{"a.test"}, s.controlPlane("ours").serverNames)
+		s.nodes["ours"].podsPaused = true
+		require.Equal(t, update, s.upTo(nil).cluster)
+		s.nodes["ours"].state = job.Frozen
+		require.Equal(t, update, s.upTo(nil).cluster)
+		require.NotContains(t, s.changes, "provision ours")
+	})
+}
+
+func TestThePreviewTellsWhatTheDockerRuntimeCosts(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(inputs{"containerRuntime": "docker", "cni": "auto"})
+		notes := func(declared inputs) []string {
+			c, err := s.observe(t.Context())
+			require.NoError(t, err)
+			maps.Copy(s.inputs, declared)
+			plan, err := s.manager.Plan(c, s.cluster.values, parse(t, s.manager, s.inputs))
+			require.NoError(t, err)
+			return plan.Notes
+		}
+		require.Empty(t, notes(inputs{"apiserverNames": list("a.test")}))
+		s.markNotReady("ours")
+		require.Regexp(t, "restarts every pod", notes(nil))
+		require.Regexp(t, "More nodes need a new cluster: .*bridge", notes(inputs{"nodes": 2.0}))
 	})
 }
 

@@ -87,6 +87,7 @@ func (c *Cluster) examine(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	c.wake(ctx)
 	silence := errNoCredentials
 	if c.Access != nil && slices.Contains([]job.State{job.Running, job.Unknown}, c.machines.State(c.Name)) {
 		silence = c.probe(ctx)

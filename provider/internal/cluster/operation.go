@@ -28,7 +28,7 @@ func (m *Manager) operate(ctx context.Context, verb string, ref Ref, request Req
 		return nil, err
 	}
 	var c *Cluster
-	log := oplog.New(m.Home.LogFolder(), ref.Name+"-"+verb, request.Secrets, request.Report)
+	log := oplog.New(m.Home.LogFolder(), ref.Name+"-"+verb, slices.Concat(request.Secrets, proxyPasswords()), request.Report)
 	release, err := lock(ctx, ref.Name, log)
 	if err == nil {
 		defer release()

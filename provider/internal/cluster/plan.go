@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"k8s.io/minikube/pkg/minikube/cni"
+	"k8s.io/minikube/pkg/minikube/constants"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
@@ -37,7 +38,7 @@ func (p *Plan) Needs(change options.Change) bool {
 	return false
 }
 
-// certificateOptions are the live options that take a run of `minikube start`.
+// certificateOptions are the live options that take new certificates.
 var certificateOptions = []string{options.ApiserverIps, options.ApiserverName, options.ApiserverNames}
 
 // Plan compares inputs for a cluster that is present. It fails on a change that must not be made.
@@ -86,6 +87,9 @@ func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*P
 		return plan, nil
 	}
 	plan.Drift, plan.Files = m.drift(c, next), changedFiles(furnishing.Files, next.Values[options.Files])
+	if c.healsByStart(next.Values) && !plan.Needs(options.Restart) && c.Config.KubernetesConfig.ContainerRuntime == constants.Docker {
+		plan.Notes = append(plan.Notes, "Healing may take a run of minikube's start, which restarts every pod of the docker runtime")
+	}
 	return plan, cmp.Or(refusal, c.checkLostControlPlanes())
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/minikube/pkg/minikube/config"
@@ -49,6 +50,7 @@ func (s *starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 	unproven := len(s.c.Record.Unstarted) > 0
 	stalled, watching := time.NewTimer(0), false
 	defer func() { stalled.Stop() }()
+	var reached register.RegStep
 
 	// minikube removes the profile's folder before it tries again, so this is read first.
 	furnishing, err := s.c.Furnishing()
@@ -67,13 +69,13 @@ func (s *starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 			return
 		}
 		stalled.Stop()
-		reached := register.RegStep(e.Data.Name)
-		onStep(reached)
-		if e.Type != linked.EventStep {
-			return
+		if e.Type == linked.EventStep {
+			reached = register.RegStep(e.Data.Name)
+			onStep(reached)
 		}
+		// Each sign of a download's progress sets the clock back.
 		atKubernetes := slices.Contains(kubernetesSteps, reached)
-		if timed && atKubernetes || unproven {
+		if (timed && atKubernetes || unproven) && !strings.HasPrefix(e.Data.Message, linked.AwaitsDownload) {
 			stalled = time.AfterFunc(s.limit, func() {
 				abort(fmt.Errorf("after %s (waitTimeout), minikube was still at: %s", s.limit, e.StatusLine()))
 			})

@@ -93,7 +93,8 @@ func (m *Manager) stage(ctx context.Context, c *Cluster, plan *Plan, old, values
 			}
 		default:
 			stored, _ := m.stored(c, o)
-			if err := c.Store(o, m.withAutomatic(o, m.Library.Effective(values, name), stored, old[name])); err != nil {
+			wanted := withEngineHost(c.Driver, name, m.Library.Effective(values, name))
+			if err := c.Store(o, m.withAutomatic(o, wanted, stored, old[name])); err != nil {
 				return err
 			}
 		}

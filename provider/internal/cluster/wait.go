@@ -118,3 +118,22 @@ func (c *Cluster) target() *hasten.Target {
 		return c.manager.world.connect(access.Access)
 	}}
 }
+
+// recoveryTime is what a cluster gets to come round by itself, once what held it is gone.
+const recoveryTime = 30 * time.Second
+
+// awaitRecovery is for sparing a cluster a start, which restarts every pod of the docker runtime.
+func (c *Cluster) awaitRecovery(ctx context.Context) {
+	if c.Access == nil || c.machineTrouble(c.members()) != "" {
+		return
+	}
+	_ = wait.PollUntilContextTimeout(ctx, pollInterval, recoveryTime, true, func(ctx context.Context) (bool, error) {
+		return c.probe(ctx) == nil && c.unusable(c.members()) == "", nil
+	})
+}
+
+// comeRound is awaitRecovery as a step.
+func (c *Cluster) comeRound(ctx context.Context) error {
+	c.awaitRecovery(ctx)
+	return c.reload(ctx)
+}

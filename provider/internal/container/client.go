@@ -4,15 +4,19 @@ package container
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 	"k8s.io/minikube/pkg/drivers/kic/oci"
+	"k8s.io/minikube/pkg/minikube/constants"
 )
 
 // QueryTimeout is how long a container engine may take over a question before it counts as frozen.
@@ -85,7 +89,33 @@ func (c Client) EngineID(ctx context.Context) string {
 	return id
 }
 
-// ContextHost returns the address of the engine in Docker's current context.
-func (c Client) ContextHost(ctx context.Context) (string, error) {
-	return c.query(ctx, "context", "inspect", "--format", "{{.Endpoints.docker.Host}}")
+// FollowContext has this process and its workers use the engine of Docker's current context. minikube's
+// library goes by the variables alone, and would take a remote engine for a local one.
+func FollowContext(ctx context.Context) {
+	if os.Getenv(constants.DockerHostEnv) != "" {
+		return
+	}
+	output, err := Client{Program: oci.Docker}.query(ctx, "context", "inspect")
+	var current [1]struct {
+		Endpoints map[string]struct {
+			Host          string
+			SkipTLSVerify bool
+		}
+		TLSMaterial map[string][]string
+		Storage     struct{ TLSPath string }
+	}
+	if err != nil || json.Unmarshal([]byte(output), &current) != nil {
+		return // without Docker there is no context
+	}
+	engine := current[0].Endpoints[oci.Docker]
+	variables := map[string]string{constants.DockerHostEnv: engine.Host}
+	if len(current[0].TLSMaterial[oci.Docker]) > 0 {
+		variables[constants.DockerCertPathEnv], variables["DOCKER_TLS"] = filepath.Join(current[0].Storage.TLSPath, oci.Docker), "1"
+		if !engine.SkipTLSVerify {
+			variables[constants.DockerTLSVerifyEnv] = "1"
+		}
+	}
+	for name, value := range variables {
+		_ = os.Setenv(name, value) // it fails only on a name that is not valid
+	}
 }

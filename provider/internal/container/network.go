@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/netip"
 	"slices"
@@ -33,9 +34,9 @@ type Network struct {
 	Members map[string]*Container
 }
 
-// Network looks at a network that exists.
-func (c Client) Network(ctx context.Context, name string) (*Network, error) {
-	output, err := c.query(ctx, "network", "inspect", name)
+// inspectNetworks leaves their members out.
+func (c Client) inspectNetworks(ctx context.Context, names ...string) (networks []*Network, err error) {
+	output, err := c.query(ctx, append([]string{"network", "inspect"}, names...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -43,21 +44,50 @@ func (c Client) Network(ctx context.Context, name string) (*Network, error) {
 		Subnet  netip.Prefix
 		Gateway netip.Addr
 	}
-	var answers [1]struct {
-		ID string
+	var answers []struct {
+		ID, Name string
 		// The first is Docker's form, and the second Podman's.
 		IPAM    struct{ Config []subnet }
 		Subnets []subnet
 	}
-	if err := json.Unmarshal([]byte(output), &answers); err != nil {
+	if err := json.Unmarshal([]byte(output), &answers); err != nil || len(answers) != len(names) {
+		return nil, cmp.Or(err, fmt.Errorf("%s described %d of the networks %v", c.Program, len(answers), names))
+	}
+	for _, answer := range answers {
+		network := &Network{ID: answer.ID, Name: answer.Name}
+		for _, one := range slices.Concat(answer.IPAM.Config, answer.Subnets) {
+			if one.Subnet.Addr().Is4() && !network.Subnet.IsValid() {
+				network.Subnet, network.Gateway = one.Subnet.Masked(), cmp.Or(one.Gateway, one.Subnet.Masked().Addr().Next())
+			}
+		}
+		networks = append(networks, network)
+	}
+	return networks, nil
+}
+
+// Subnets returns the range of each of the engine's networks that has one, by name.
+func (c Client) Subnets(ctx context.Context) (map[string]netip.Prefix, error) {
+	names, err := c.Networks(ctx)
+	if len(names) == 0 {
 		return nil, err
 	}
-	network := &Network{ID: answers[0].ID, Name: name}
-	for _, one := range slices.Concat(answers[0].IPAM.Config, answers[0].Subnets) {
-		if one.Subnet.Addr().Is4() && !network.Subnet.IsValid() {
-			network.Subnet, network.Gateway = one.Subnet.Masked(), cmp.Or(one.Gateway, one.Subnet.Masked().Addr().Next())
+	networks, err := c.inspectNetworks(ctx, names...)
+	subnets := map[string]netip.Prefix{}
+	for _, network := range networks {
+		if network.Subnet.IsValid() {
+			subnets[network.Name] = network.Subnet
 		}
 	}
+	return subnets, err
+}
+
+// Network looks at a network that exists.
+func (c Client) Network(ctx context.Context, name string) (*Network, error) {
+	networks, err := c.inspectNetworks(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	network := networks[0]
 	network.Members, err = c.find(ctx, "network="+name)
 	maps.DeleteFunc(network.Members, func(_ string, one *Container) bool { return !one.IsOn(name) })
 	return network, err

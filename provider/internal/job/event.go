@@ -81,3 +81,10 @@ func Emit(to io.Writer, kind, message, exitCode string) error {
 	e.Data.Message, e.Data.ExitCode = message, exitCode
 	return json.NewEncoder(to).Encode(e)
 }
+
+// EmitProgress writes how far a download has got.
+func EmitProgress(to io.Writer, file string, fraction float64) error {
+	e := Event{Type: linked.EventProgress}
+	e.Data.Artifact, e.Data.Progress = file, strconv.FormatFloat(fraction, 'f', 4, 64)
+	return json.NewEncoder(to).Encode(e)
+}

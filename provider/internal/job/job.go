@@ -25,10 +25,12 @@ const (
 	// RemakeNode makes a container on a node's volume, and RenewRuntime stores the runtime's settings.
 	RemakeNode   Kind = "remake-node"
 	RenewRuntime Kind = "renew-runtime"
-	DeleteNode   Kind = "delete-node"
-	Delete       Kind = "delete"
-	Status       Kind = "status"
-	Shell        Kind = "shell"
+	// Certify gives the running API servers certificates for the profile's names.
+	Certify    Kind = "certify"
+	DeleteNode Kind = "delete-node"
+	Delete     Kind = "delete"
+	Status     Kind = "status"
+	Shell      Kind = "shell"
 )
 
 // Job is what a worker reads from its standard input, where no other user can see it.

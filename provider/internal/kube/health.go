@@ -164,6 +164,9 @@ func (h *Health) Unusable(nodes []string, withProvisioner bool) string {
 // IsProvisioner reports whether a system pod is the storage provisioner.
 func IsProvisioner(pod *corev1.Pod) bool { return pod.Name == linked.Provisioner }
 
+// NoProvisioner is the trouble of a cluster whose storage provisioner was deleted.
+const NoProvisioner = "the storage provisioner has no pod"
+
 // provisionerTrouble looks at the one addon that is a bare pod, which nothing else would bring back.
 func (h *Health) provisionerTrouble() string {
 	for i := range h.SystemPods {
@@ -173,5 +176,5 @@ func (h *Health) provisionerTrouble() string {
 			return podTrouble(pod)
 		}
 	}
-	return "the storage provisioner has no pod"
+	return NoProvisioner
 }

@@ -4,16 +4,16 @@ package kubeconfig
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
-	"k8s.io/minikube/pkg/util/lock"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
@@ -42,16 +42,6 @@ func FilesOf(list string) (Files, error) {
 	return files, nil
 }
 
-func read(path string) (*api.Config, error) {
-	file, err := clientcmd.LoadFromFile(path)
-	if os.IsNotExist(err) {
-		return api.NewConfig(), nil
-	} else if err != nil {
-		return nil, fmt.Errorf("can't use the kubeconfig %s; mend it, or set the provider's kubeconfigPath to another file: %w", path, err)
-	}
-	return file, nil
-}
-
 // isMinikubeEntry also goes by the cluster's own addresses, since some tools drop minikube's mark.
 func isMinikubeEntry(file *api.Config, name string, servers ...string) bool {
 	cluster := file.Clusters[name]
@@ -64,8 +54,8 @@ func isMinikubeEntry(file *api.Config, name string, servers ...string) bool {
 
 // findings is what the user's files say about one name.
 type findings struct {
-	// target is the file that has or gets the cluster's entries, and entries is its content.
-	target  string
+	// holder is the file that has the cluster's entries, if any, and entries is its content.
+	holder  string
 	entries *api.Config
 	// selecting is the file whose current context counts, if any has one.
 	selecting string
@@ -73,8 +63,7 @@ type findings struct {
 
 // survey fails when a file is unusable, or has entries of that name that are not minikube's.
 func (files Files) survey(name string, servers ...string) (findings, error) {
-	var s findings
-	holds := false
+	s := findings{entries: api.NewConfig()}
 	for _, path := range files {
 		file, err := read(path)
 		if err != nil {
@@ -85,8 +74,8 @@ func (files Files) survey(name string, servers ...string) (findings, error) {
 		if !ours && (cluster != nil || file.Contexts[name] != nil || file.AuthInfos[name] != nil) {
 			return s, fmt.Errorf("%s already has an entry %q that is not minikube's; choose another clusterName, or remove the entry", path, name)
 		}
-		if !holds && (ours || s.target == "" || !home.Exists(s.target) && home.Exists(path)) {
-			s.target, s.entries, holds = path, file, ours
+		if ours && s.holder == "" {
+			s.holder, s.entries = path, file
 		}
 		if s.selecting == "" && file.CurrentContext != "" {
 			s.selecting = path
@@ -95,33 +84,17 @@ func (files Files) survey(name string, servers ...string) (findings, error) {
 	return s, nil
 }
 
-// editFile changes one file atomically, under the lock that the minikube CLI takes too.
-func editFile(path string, edit func(*api.Config)) error {
-	held, err := lock.Acquire(lock.PathMutexSpec(filepath.Join(path, linked.KubeconfigLock)))
-	if err != nil {
-		return fmt.Errorf("locking %s: %w", path, err)
+// target returns the file to write a cluster's entries to: the one that has them, since that one
+// would win, or else the first that takes them, one that exists before one that does not.
+func (files Files) target(s findings) (string, error) {
+	candidates := slices.Concat(slices.DeleteFunc(slices.Clone(files), func(path string) bool { return !home.Exists(path) }), files)
+	if s.holder != "" {
+		files, candidates = Files{s.holder}, Files{s.holder}
 	}
-	defer held.Release()
-	file, err := read(path)
-	if err != nil {
-		return err
+	if i := slices.IndexFunc(candidates, writable); i >= 0 {
+		return candidates[i], nil
 	}
-	before := file.DeepCopy()
-	if edit(file); reflect.DeepEqual(before, file) {
-		return nil
-	}
-	data, err := clientcmd.Write(*file)
-	if err != nil {
-		return err
-	}
-	mode := os.FileMode(0o600)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return err
-		}
-	}
-	return home.WriteFile(path, data, mode)
+	return "", fmt.Errorf("the kubeconfig %s %w", strings.Join(files, ", "), ErrReadOnly)
 }
 
 // Entries are a cluster's three entries in a kubeconfig.
@@ -161,6 +134,18 @@ func (files Files) Has(name, server string) bool {
 		s.entries.Clusters[name].Server == server
 }
 
+// Lacks reports whether Merge would mend what Has finds wanting.
+func (files Files) Lacks(name, server string) bool {
+	if files.Has(name, server) {
+		return false
+	}
+	s, err := files.survey(name, server)
+	if err == nil {
+		_, err = files.target(s)
+	}
+	return !errors.Is(err, ErrReadOnly)
+}
+
 // HasCertificate reports whether the user of that name has a certificate file that exists.
 func (files Files) HasCertificate(name string) bool {
 	s, err := files.survey(name)
@@ -174,8 +159,12 @@ func (files Files) Merge(name, lastServer string, entries Entries, keepContext o
 	if err != nil {
 		return err
 	}
+	target, err := files.target(s)
+	if err != nil {
+		return err
+	}
 	takeOver := keepContext.String() == "false"
-	err = editFile(s.target, func(file *api.Config) {
+	err = editFile(target, func(file *api.Config) {
 		file.Clusters[name], file.AuthInfos[name] = entries.Cluster, entries.User
 		if file.Contexts[name] == nil || renewNamespace {
 			file.Contexts[name] = entries.Context
@@ -187,37 +176,41 @@ func (files Files) Merge(name, lastServer string, entries Entries, keepContext o
 	if err != nil || !takeOver {
 		return err
 	}
-	return editFile(cmp.Or(s.selecting, s.target), func(file *api.Config) { file.CurrentContext = name })
+	return editFile(cmp.Or(s.selecting, target), func(file *api.Config) { file.CurrentContext = name })
 }
 
-// Remove takes a cluster's entries, and its selection, out of every file.
+// Remove takes a cluster's entries, and its selection, out of every file. It fails with ErrReadOnly
+// only after it has done all the rest.
 func (files Files) Remove(name string, servers ...string) error {
-	foreign := false
-	for _, path := range slices.DeleteFunc(slices.Clone(files), func(path string) bool { return !home.Exists(path) }) {
-		err := editFile(path, func(file *api.Config) {
-			if isMinikubeEntry(file, name, servers...) {
-				delete(file.Clusters, name)
-				delete(file.AuthInfos, name)
-				delete(file.Contexts, name)
+	var readOnly error
+	editAll := func(edit func(*api.Config)) error {
+		for _, path := range files {
+			if !home.Exists(path) {
+				continue
 			}
-			foreign = foreign || file.Contexts[name] != nil
-		})
-		if err != nil {
-			return err
+			if err := editFile(path, edit); errors.Is(err, ErrReadOnly) {
+				readOnly = err
+			} else if err != nil {
+				return err
+			}
 		}
+		return nil
 	}
-	for _, path := range files {
-		if foreign || !home.Exists(path) {
-			continue
+	foreign := false
+	err := editAll(func(file *api.Config) {
+		if isMinikubeEntry(file, name, servers...) {
+			delete(file.Clusters, name)
+			delete(file.AuthInfos, name)
+			delete(file.Contexts, name)
 		}
-		err := editFile(path, func(file *api.Config) {
+		foreign = foreign || file.Contexts[name] != nil
+	})
+	if err == nil && !foreign {
+		err = editAll(func(file *api.Config) {
 			if file.CurrentContext == name {
 				file.CurrentContext = ""
 			}
 		})
-		if err != nil {
-			return err
-		}
 	}
-	return nil
+	return cmp.Or(err, readOnly)
 }

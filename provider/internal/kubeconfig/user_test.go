@@ -129,3 +129,28 @@ func TestMergesFromSeveralProcessesLoseNothing(t *testing.T) {
 	require.Len(t, mustRead(t, path).Contexts, 15)
 	require.True(t, strings.HasPrefix(mustRead(t, path).CurrentContext, "cluster-"))
 }
+
+func TestTheFirstFileThatCanBeWrittenGetsTheContext(t *testing.T) {
+	files := kubeconfigs(t, workKubeconfig, "", workKubeconfig)
+	readOnly, usable, folder := files[0], files[2], filepath.Dir(files[0])
+	require.NoError(t, os.Chmod(readOnly, 0o400))
+	files = Files{folder, os.DevNull, filepath.Join(readOnly, "below"), readOnly, files[1], usable}
+	require.True(t, files.Lacks("dev", testServer))
+	require.NoError(t, files.Merge("dev", "", testEntries("dev"), nil, true))
+	require.Contains(t, mustRead(t, usable).Contexts, "dev")
+	require.False(t, files.Lacks("dev", testServer))
+	require.NoError(t, files.Remove("dev"))
+	require.NotContains(t, mustRead(t, usable).Contexts, "dev")
+}
+
+func TestAReadOnlyFileIsLeftAsItIs(t *testing.T) {
+	files := kubeconfigs(t, workKubeconfig)
+	require.NoError(t, files.Merge("old", "", testEntries("old"), nil, true))
+	require.NoError(t, os.Chmod(files[0], 0o400))
+	before := mustRead(t, files[0])
+	require.ErrorIs(t, files.Merge("dev", "", testEntries("dev"), nil, true), ErrReadOnly)
+	require.False(t, files.Lacks("dev", testServer), "no update could mend it")
+	require.NoError(t, files.Remove("dev"))
+	require.ErrorIs(t, files.Remove("old"), ErrReadOnly)
+	require.Equal(t, before, mustRead(t, files[0]))
+}

@@ -68,6 +68,7 @@ func FlagTypes() map[string]string {
 // Builtin returns what the linked minikube knows, on a machine with no settings.
 var Builtin = sync.OnceValue(func() options.Library {
 	library := options.Library{
+		Covers:         covers,
 		FixedImages:    fixedImages,
 		OwnedPaths:     ownedPaths,
 		WritesFile:     writtenFile.MatchString,

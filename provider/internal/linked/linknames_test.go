@@ -26,6 +26,9 @@ func TestEachLinknameHasTheTypeOfItsTarget(t *testing.T) {
 		content, err := os.ReadFile(ourPath)
 		require.NoError(t, err)
 		for _, directive := range linkname.FindAllString(string(content), -1) {
+			if strings.HasPrefix(directive, "//go:linkname Downloader ") {
+				continue // it has a test of its own
+			}
 			parts := linkTarget.FindStringSubmatch(directive)
 			require.NotNil(t, parts, "only minikube's functions and variables can be checked: %s", directive)
 			ourName, theirPackage, folder, theirName := parts[1], parts[2], inModule(t, parts[3]), parts[4]

@@ -4,6 +4,7 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"strings"
 
 	"k8s.io/minikube/pkg/drivers/kic"
 	"k8s.io/minikube/pkg/drivers/kic/oci"
@@ -45,4 +46,16 @@ func listenAddress(node kic.Config) string {
 		return net.IPv4zero.String()
 	}
 	return oci.DefaultBindIPV4
+}
+
+// coveredFolders get a mount of the node's volume when minikube's own base image boots.
+var coveredFolders = []string{"/data", "/tmp/hostpath_pv", "/tmp/hostpath-provisioner"}
+
+func covers(baseImage, path string) string {
+	for _, folder := range coveredFolders {
+		if strings.Contains(baseImage, BaseImageName) && strings.HasPrefix(path+"/", folder+"/") {
+			return folder
+		}
+	}
+	return ""
 }

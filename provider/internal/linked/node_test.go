@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net"
+	"os"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -22,4 +24,14 @@ func TestANodeGetsItsAddressFromItsName(t *testing.T) {
 	}
 	require.Equal(t, "192.168.49.77", ContainerParams(kic.Config{MachineName: "dev", StaticIP: "192.168.49.77"}, "dev", gateway).IP)
 	require.Empty(t, ContainerParams(kic.Config{MachineName: "dev"}, "bridge", nil).Network)
+}
+
+func TestTheCoveredFoldersAreThoseThatTheBaseImageMounts(t *testing.T) {
+	script, err := os.ReadFile(inModule(t, "deploy/kicbase/automount/minikube-automount"))
+	require.NoError(t, err)
+	var mounted []string
+	for _, match := range regexp.MustCompile(`mount --bind \S+ (\S+)`).FindAllStringSubmatch(string(script), -1) {
+		mounted = append(mounted, match[1])
+	}
+	require.Equal(t, mounted, coveredFolders)
 }

@@ -10,6 +10,9 @@ const (
 	StartingMachine    = `Starting "`
 	FallbackImage      = "as a fallback image"
 	DownloadsBaseImage = "cannot pull kicbase image"
+	AwaitsDownload     = "Another minikube instance is downloading"
+	// BehindProxy starts a warning that gives no mend.
+	BehindProxy = "You appear to be using a proxy"
 )
 
 // What minikube logs just before it acts.
@@ -49,6 +52,8 @@ const (
 	SidecarSuffix = "-preload-sidecar"
 	// PausedFile is what `minikube pause` leaves in the SSH user's home.
 	PausedFile = "paused"
+	// AutoPausePort is where a request wakes a cluster that the auto-pause addon has paused, and sets its clock back.
+	AutoPausePort = "8080"
 	// ServerCertificate starts the names of the API server's certificates in a profile.
 	ServerCertificate = "apiserver.crt"
 	// KubeconfigMark signs the cluster entries that minikube writes, under KubeconfigExtension.

@@ -50,6 +50,8 @@ var uses = map[string][]use{
 	"StartingMachine":    {{nodeFile, "Provision", `SetStep(register.StartingNode) ... name := config.MachineName( ... out.Step(*, "${{.node}}\"*"node": name, ... startMachine(`}},
 	"FallbackImage":      {{cacheFile, "beginDownloadKicBaseImage", `out.WarningT(*$`}},
 	"DownloadsBaseImage": {{cacheFile, "beginDownloadKicBaseImage", `out.WarningT(*$ ... GHKicbaseTarballToCache(`}},
+	"AwaitsDownload":     {{"minikube/download/download.go", "lockDownload", `out.Step(*"$`}},
+	"BehindProxy":        {{nodeFile, "validateNetwork", `out.WarningT("$`}},
 
 	"LogDialsSSH":    {{"libmachine/ssh/client.go", "NewClient", `log.Debug("$ ... NewNativeClient( ... log.Debug("$ ... NewExternalClient(`}},
 	"LogAsksRuntime": {{nodeFile, "waitForCRIVersion", `klog.Infof("*$", ... RunCmd(`}},
@@ -86,6 +88,7 @@ var uses = map[string][]use{
 	"Unpacker":            {{volumesFile, "ExtractTarballToVolume", `"--entrypoint", "$"`}},
 	"SidecarSuffix":       {{volumesFile, "prepareVolumeSideCar", `"--name", *"%s$"`}},
 	"PausedFile":          {{"minikube/pause/pause.go", "", `pausedFile = "$" ... "touch", pausedFile`}},
+	"AutoPausePort":       {{"../cmd/auto-pause/auto-pause.go", "main", `http.HandleFunc("/", handler) ... ListenAndServe("0.0.0.0:$"`}},
 	"ServerCertificate":   {{"minikube/bootstrapper/certs.go", "generateProfileCerts", `certPath:*profilePath, "$") ... "." + spec.hash`}},
 	"KubeconfigMark":      {{"minikube/kubeconfig/extension.go", "NewExtension", `Provider:*"$"`}},
 	"KubeconfigExtension": {{"minikube/kubeconfig/settings.go", "PopulateFromSettings", `cluster.Extensions = *"$":`}},

@@ -175,7 +175,7 @@ func (r *settingsReader) readValue(key string, setting Setting, input any) {
 
 // mapPrompted moves the settings that are other ways to write an option.
 func mapPrompted(p *Parsed, l *Library) {
-	if p.Unknown[AddonSettings] && slices.Contains(p.Values[Addons], "auto-pause") && p.Values[AutoPauseInterval] == nil {
+	if p.Unknown[AddonSettings] && slices.Contains(p.Values[Addons], AutoPauseAddon) && p.Values[AutoPauseInterval] == nil {
 		p.Unknown[AutoPauseInterval] = true
 	}
 	settings := p.Values[AddonSettings].Settings()
@@ -195,8 +195,8 @@ func mapPrompted(p *Parsed, l *Library) {
 	}
 	if interval := take("auto-pause.interval"); interval != "" {
 		p.imply(AddonSettings, AutoPauseInterval, Value{interval})
-		if !slices.Contains(p.Values[Addons], "auto-pause") && !p.Unknown[Addons] {
-			p.warnOfIdle("auto-pause")
+		if !slices.Contains(p.Values[Addons], AutoPauseAddon) && !p.Unknown[Addons] {
+			p.warnOfIdle(AutoPauseAddon)
 		}
 	}
 	if first, last := take("metallb.startIp"), take("metallb.endIp"); first != "" && last != "" {

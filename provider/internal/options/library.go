@@ -22,6 +22,8 @@ type Library struct {
 	// Versions holds the supported Kubernetes releases, newest first, each with its "v".
 	Versions []string
 
+	// Covers returns the folder that a base image mounts over a path of the node, or "".
+	Covers func(baseImage, path string) string
 	// WritesFile reports whether minikube or kubeadm gives the control plane a file at that path.
 	WritesFile       func(path string) bool
 	SizeInMB         func(size string) (int, error)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -41,8 +42,9 @@ func (v Value) Range() netipx.IPRange {
 // NodeNetwork returns the network that a container node gets with that staticIp or subnet, if either is set.
 func NodeNetwork(staticIP, subnet Value) netip.Prefix {
 	wanted := cmp.Or(staticIP.String(), subnet.String())
-	if !strings.Contains(wanted, "/") {
-		wanted += "/24"
+	// minikube gives an address the mask of its class: /8 for 10, /16 for 172 and /24 for 192.
+	if address := net.ParseIP(wanted); address != nil {
+		wanted = (&net.IPNet{IP: address, Mask: address.DefaultMask()}).String()
 	}
 	network, _ := netip.ParsePrefix(wanted)
 	return network.Masked()

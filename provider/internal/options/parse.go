@@ -92,11 +92,12 @@ func (l *Library) parseOption(parsed *Parsed, o *Option, input any) {
 			parsed.refuse(o.Name, "%v", err)
 			continue
 		}
-		canonical, err := o.Syntax.canonical(text, l)
-		if err != nil {
-			parsed.refuse(o.Name, "%q %v", text, err)
-		} else if canonical != "" {
-			value = append(value, canonical)
+		for _, text := range o.Syntax.split(text) {
+			if canonical, err := o.Syntax.canonical(text, l); err != nil {
+				parsed.refuse(o.Name, "%q %v", text, err)
+			} else if canonical != "" {
+				value = append(value, canonical)
+			}
 		}
 	}
 	value = o.Syntax.arrange(value)

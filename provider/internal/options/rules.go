@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"path"
 	"slices"
 	"strings"
 )
@@ -27,6 +28,7 @@ func (l *Library) Check(inputs map[string]any) *Parsed {
 	c.network()
 	c.kubernetes()
 	c.driver()
+	c.mount()
 	c.loadBalancer()
 	c.addonSettings()
 	c.files()
@@ -176,6 +178,9 @@ func (c checker) driver() {
 			c.fail(name, "does not work with the none driver; remove it, or use another driver")
 		}
 	}
+	if driver == "podman" && c.get(Rootless).Bool() {
+		c.fail(Rootless, "does not work with the podman driver here; set it to false and allow `sudo -n podman`, or use rootless Docker")
+	}
 	if c.Values[Vm].Bool() {
 		c.warn(Vm, "only narrows the automatic choice of a driver, and the driver is %s", driver)
 	}
@@ -189,5 +194,16 @@ func (c checker) driver() {
 	}
 	if name := c.Values[ClusterName].String(); driver == "none" && name != "" && name != "minikube" {
 		c.fail(ClusterName, `the none driver allows one cluster, with a fixed name; set clusterName: "minikube"`)
+	}
+}
+
+func (c checker) mount() {
+	mount, driver := c.Values[MountString], c.get(Driver).String()
+	if mount == nil || c.Unknown[Driver] || driver != "" && !slices.Contains(containerDrivers, driver) {
+		return
+	}
+	target := path.Clean(mountTarget(mount.String()))
+	if folder := c.library.Covers(c.get(BaseImage).String(), target); folder != "" {
+		c.fail(MountString, "would look empty, because minikube's base image mounts a folder of its own over %s; choose another, such as /host%s", folder, target)
 	}
 }

@@ -49,11 +49,19 @@ type Syntax struct {
 	ordered  bool // the order of a list matters
 	distinct bool // an ordered list's repeats mean nothing
 	keyed    bool // a list of KEY=VALUE, one value a key
+	commas   bool // an entry may be several, since none has a comma
 	repeated bool // the flag takes one verbatim entry per occurrence
 }
 
 // MayHoldSecrets reports whether the input can have a secret that the program did not mark as one.
 func (s Syntax) MayHoldSecrets() bool { return s.whole != nil }
+
+func (s Syntax) split(entry string) []string {
+	if s.commas {
+		return strings.Split(entry, ",")
+	}
+	return []string{entry}
+}
 
 func (s Syntax) canonical(text string, l *Library) (string, error) {
 	if s.whole != nil {
@@ -80,6 +88,7 @@ func (s Syntax) arrange(value Value) Value {
 
 func text(parse parser) Syntax     { return Syntax{Type: String, parse: parse} }
 func set(parse parser) Syntax      { return Syntax{Type: List, parse: parse} }
+func nameSet(parse parser) Syntax  { return Syntax{Type: List, parse: parse, commas: true} }
 func sequence(parse parser) Syntax { return Syntax{Type: List, parse: parse, ordered: true} }
 
 var boolean = Syntax{Type: Bool, parse: func(text string, _ *Library) (string, error) {

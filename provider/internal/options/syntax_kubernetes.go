@@ -23,7 +23,7 @@ var (
 	runtimeName = Syntax{Enum: "ContainerRuntime", parse: func(text string, _ *Library) (string, error) {
 		return choose(text, Runtimes, map[string]string{"cri-o": "crio"})
 	}}
-	waitComponents = Syntax{Type: List, Enum: "WaitComponent", parse: func(text string, l *Library) (string, error) {
+	waitComponents = Syntax{Type: List, Enum: "WaitComponent", commas: true, parse: func(text string, l *Library) (string, error) {
 		return choose(text, l.WaitChoices(), map[string]string{"true": "all", "false": "none"})
 	}}
 	extraConfig = Syntax{Type: List, parse: extraConfigEntry, keyed: true, repeated: true}

@@ -127,13 +127,17 @@ func imageName(text string, _ *Library) (string, error) {
 	return text, nil
 }
 
+func mountTarget(mount string) string {
+	fields := strings.Split(mount, ":")
+	if last := fields[len(fields)-1]; path.IsAbs(last) || len(fields) <= 2 {
+		return last
+	}
+	return fields[len(fields)-2] // the last holds options, such as ro
+}
+
 func mountString(text string, l *Library) (string, error) {
 	const shape = `must be HOST_FOLDER:NODE_FOLDER, such as "/srv/app:/app", with letters, digits and _/.@+- in the absolute NODE_FOLDER`
-	fields := strings.Split(text, ":")
-	target := fields[len(fields)-1]
-	if !path.IsAbs(target) && len(fields) > 2 { // the last field holds options, such as ro
-		target = fields[len(fields)-2]
-	}
+	fields, target := strings.Split(text, ":"), mountTarget(text)
 	if _, err := word(target, l); err != nil || len(fields) < 2 || fields[0] == "" || !path.IsAbs(target) {
 		return "", errors.New(shape)
 	}

@@ -35,7 +35,7 @@ const (
 
 // Settings lists every addon's own settings. No two have the same name.
 var Settings = []Setting{
-	{Addon: "auto-pause", Name: "interval", parse: duration.parse, Doc: "Another way to write `autoPauseInterval`."},
+	{Addon: AutoPauseAddon, Name: "interval", parse: duration.parse, Doc: "Another way to write `autoPauseInterval`."},
 	{Addon: "ingress", Name: "customCert", parse: lowered(matching(dnsLabel+`/[a-z0-9][a-z0-9.-]*`, "NAMESPACE/SECRET")),
 		Doc: "The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`."},
 	{Addon: BalancerAddon, Name: "startIp", parse: ipAddress, Doc: "With `endIp`, another way to write `loadBalancerRange`."},
@@ -100,3 +100,6 @@ func jsonObject(text string, _ *Library) (string, error) {
 	}
 	return text, nil
 }
+
+// AutoPauseAddon freezes the control plane of a cluster that it takes for idle.
+const AutoPauseAddon = "auto-pause"

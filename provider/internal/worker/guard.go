@@ -12,9 +12,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"k8s.io/minikube/pkg/minikube/constants"
 	"k8s.io/minikube/pkg/minikube/localpath"
 	"k8s.io/minikube/pkg/minikube/out/register"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/download"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
@@ -27,7 +29,8 @@ type eventGuard struct {
 	out  io.Writer
 	exit func(code int)
 	// released ends a hold.
-	released <-chan struct{}
+	released  <-chan struct{}
+	downloads *download.Transport
 
 	mutex   sync.Mutex
 	started bool
@@ -55,12 +58,24 @@ func (g *eventGuard) Write(line []byte) (int, error) {
 		g.abort(refusal)
 		return len(line), nil
 	}
+	if e.Type == linked.EventWarning && isNoise(e.Data.Message) {
+		return len(line), nil
+	}
+	// minikube's own error would speak only of what it tried next.
+	if trouble := g.downloads.Trouble(); e.Type == linked.EventError && e.Data.ExitCode != "" && trouble != nil && !strings.Contains(e.Data.Message, trouble.Error()) {
+		return len(line), job.Emit(g.out, e.Type, "a download failed, because "+trouble.Error()+".\n"+e.Data.Name+": "+e.Data.Message, e.Data.ExitCode)
+	}
 	written, err := g.out.Write(line)
 	if e.Type == linked.EventStep {
 		g.takeTurns(e)
 		g.hold(e)
 	}
 	return written, err
+}
+
+// isNoise reports whether a warning is of minikube's own next release, or is one that the plugin gives with its mend.
+func isNoise(warning string) bool {
+	return strings.Contains(warning, constants.DefaultContainerRuntimeChangeWarning) || strings.Contains(warning, linked.BehindProxy)
 }
 
 func (g *eventGuard) hold(e job.Event) {
@@ -70,16 +85,18 @@ func (g *eventGuard) hold(e job.Event) {
 }
 
 func (g *eventGuard) refusal(e job.Event) string {
-	message := e.Data.Message
+	message, step := e.Data.Message, register.RegStep(e.Data.Name)
+	builds := e.Type == linked.EventStep && (step == register.CreatingContainer || step == register.CreatingVM) && strings.HasPrefix(message, linked.CreatingMachine)
 	if g.job.RefuseWipe {
-		step := register.RegStep(e.Data.Name)
-		rebuilds := e.Type == linked.EventStep && (step == register.CreatingContainer || step == register.CreatingVM) && strings.HasPrefix(message, linked.CreatingMachine)
-		if rebuilds || slices.ContainsFunc(destructiveNotices, func(notice string) bool { return strings.Contains(message, notice) }) {
+		if builds || slices.ContainsFunc(destructiveNotices, func(notice string) bool { return strings.Contains(message, notice) }) {
 			return "minikube was about to wipe a node, and was stopped; the cluster's data is intact. It said: " + message
 		}
 	}
 	if g.job.BaseImage != "" && (strings.Contains(message, linked.FallbackImage) || strings.Contains(message, linked.DownloadsBaseImage)) {
 		return fmt.Sprintf("baseImage %q is not in the container engine and can't be pulled; correct the name, or pull it first", g.job.BaseImage)
+	}
+	if builds {
+		return lacksKubernetes(g.job.Profile, g.downloads)
 	}
 	return ""
 }

@@ -5,14 +5,17 @@ package worker
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/require"
+	"k8s.io/minikube/pkg/minikube/constants"
 	"k8s.io/minikube/pkg/minikube/out"
 	"k8s.io/minikube/pkg/minikube/out/register"
 	"k8s.io/minikube/pkg/minikube/style"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/download"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
@@ -80,4 +83,13 @@ func TestTheGuardTakesNoOtherStepForAWipe(t *testing.T) {
 		e.Data.Name, e.Data.Message = string(step), message
 		require.Empty(t, guard.refusal(e), message)
 	}
+}
+
+func TestTheNoticeOfMinikubesNextDefaultIsNotShown(t *testing.T) {
+	var shown strings.Builder
+	guard := &eventGuard{out: &shown, started: true, downloads: &download.Transport{}}
+	require.NoError(t, job.Emit(guard, linked.EventWarning, constants.DefaultContainerRuntimeChangeWarning, ""))
+	require.Empty(t, shown.String())
+	require.NoError(t, job.Emit(guard, linked.EventWarning, "any other", ""))
+	require.Contains(t, shown.String(), "any other")
 }

@@ -58,6 +58,8 @@ func perform(j job.Job) error {
 		return remakeNode(api, *profile, *j.Node, j.Label)
 	case job.RenewRuntime:
 		return renewRuntime(api, *profile)
+	case job.Certify:
+		return certify(api, *profile)
 	case job.DeleteNode:
 		return deleteMachine(api, j.Machine)
 	case job.Delete:

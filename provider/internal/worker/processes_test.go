@@ -32,7 +32,7 @@ var helpers = map[string]func(path string) error{
 	},
 	"count while provisioning": func(counter string) error {
 		linked.PrepareProcess()
-		guard := &eventGuard{out: io.Discard, exit: os.Exit}
+		guard := &eventGuard{downloads: carryDownloads(), out: io.Discard, exit: os.Exit}
 		reach := func(step register.RegStep) {
 			_, _ = fmt.Fprintf(guard, `{"type":%q,"data":{"name":%q}}`, linked.EventStep, step)
 		}

@@ -3,7 +3,6 @@
 package worker
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"log"
@@ -19,7 +18,6 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/minikube/cmd/minikube/cmd"
 	"k8s.io/minikube/cmd/minikube/cmd/flags"
-	"k8s.io/minikube/pkg/drivers/kic/oci"
 	machinelog "k8s.io/minikube/pkg/libmachine/log"
 	"k8s.io/minikube/pkg/minikube/constants"
 	"k8s.io/minikube/pkg/minikube/exit"
@@ -30,7 +28,6 @@ import (
 	"k8s.io/minikube/pkg/minikube/reason"
 	"k8s.io/minikube/pkg/minikube/translate"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
@@ -54,8 +51,7 @@ func Run() {
 	machine.StartDriver(flags.CommandOptions())
 
 	j, released := job.Receive()
-	useDockerContext()
-	guard := &eventGuard{job: j, out: os.Stdout, exit: os.Exit, released: released}
+	guard := &eventGuard{job: j, out: os.Stdout, exit: os.Exit, released: released, downloads: carryDownloads()}
 	register.SetOutputFile(guard)
 	lines := newLogReader(j, guard.startingMachine)
 	klog.LogToStderr(false)
@@ -114,16 +110,5 @@ func refuseUnasked(next proxyFunc) proxyFunc {
 			return nil, fmt.Errorf("pulumi-minikube sends no request to %s", request.URL)
 		}
 		return next(request)
-	}
-}
-
-// useDockerContext gives the library's image loader the daemon that the docker program uses.
-func useDockerContext() {
-	if os.Getenv("DOCKER_HOST") != "" {
-		return
-	}
-	host, err := container.Client{Program: oci.Docker}.ContextHost(context.Background())
-	if err == nil && host != "" {
-		_ = os.Setenv("DOCKER_HOST", host)
 	}
 }

@@ -586,7 +586,7 @@ type clusterArgs struct {
 	NoKubernetes *bool `pulumi:"noKubernetes"`
 	// Start without first testing that the CPU can run virtual machines. Drivers: virtualbox. A change leaves the cluster as it is.
 	NoVtxCheck *bool `pulumi:"noVtxCheck"`
-	// How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. Default: `1`. A change applies in place.
+	// How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime, is replaced to grow. Default: `1`. A change applies in place.
 	Nodes *int `pulumi:"nodes"`
 	// The format of minikube's messages. A change leaves the cluster as it is.
 	//
@@ -604,7 +604,7 @@ type clusterArgs struct {
 	Registries []string `pulumi:"registries"`
 	// Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	RegistryMirror []string `pulumi:"registryMirror"`
-	// Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
+	// Insist on a Docker engine that runs without root. It is refused with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
 	Rootless *bool `pulumi:"rootless"`
 	// Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	Rosetta *bool `pulumi:"rosetta"`
@@ -626,7 +626,7 @@ type clusterArgs struct {
 	SshUser *string `pulumi:"sshUser"`
 	// A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	StaticIp *string `pulumi:"staticIp"`
-	// The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+	// The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is taken is an error. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	Subnet *string `pulumi:"subnet"`
 	// Export timings of each start to a tracing service. Only `gcp` exists. A change leaves the cluster as it is.
 	Trace *string `pulumi:"trace"`
@@ -824,7 +824,7 @@ type ClusterArgs struct {
 	NoKubernetes pulumi.BoolPtrInput
 	// Start without first testing that the CPU can run virtual machines. Drivers: virtualbox. A change leaves the cluster as it is.
 	NoVtxCheck pulumi.BoolPtrInput
-	// How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. Default: `1`. A change applies in place.
+	// How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime, is replaced to grow. Default: `1`. A change applies in place.
 	Nodes pulumi.IntPtrInput
 	// The format of minikube's messages. A change leaves the cluster as it is.
 	//
@@ -842,7 +842,7 @@ type ClusterArgs struct {
 	Registries pulumi.StringArrayInput
 	// Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	RegistryMirror pulumi.StringArrayInput
-	// Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
+	// Insist on a Docker engine that runs without root. It is refused with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
 	Rootless pulumi.BoolPtrInput
 	// Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	Rosetta pulumi.BoolPtrInput
@@ -864,7 +864,7 @@ type ClusterArgs struct {
 	SshUser pulumi.StringPtrInput
 	// A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	StaticIp pulumi.StringPtrInput
-	// The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+	// The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is taken is an error. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	Subnet pulumi.StringPtrInput
 	// Export timings of each start to a tracing service. Only `gcp` exists. A change leaves the cluster as it is.
 	Trace pulumi.StringPtrInput

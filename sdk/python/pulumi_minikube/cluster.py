@@ -221,7 +221,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.str] nfs_shares_root: The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] no_kubernetes: Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster, because minikube can't add or remove Kubernetes on a used node.
         :param pulumi.Input[_builtins.bool] no_vtx_check: Start without first testing that the CPU can run virtual machines. Drivers: virtualbox. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.int] nodes: How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. Default: `1`. A change applies in place.
+        :param pulumi.Input[_builtins.int] nodes: How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime, is replaced to grow. Default: `1`. A change applies in place.
         :param pulumi.Input[_builtins.str] output: The format of minikube's messages. A change leaves the cluster as it is.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ports: Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] preload: Fill new nodes from one cached archive of images, which is much faster than pulling them. Default: `true`. A change leaves the cluster as it is.
@@ -229,7 +229,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.str] qemu_firmware_path: The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registries: The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_mirror: Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] rootless: Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
+        :param pulumi.Input[_builtins.bool] rootless: Insist on a Docker engine that runs without root. It is refused with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
         :param pulumi.Input[_builtins.bool] rosetta: Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] running: Set to false to stop the cluster and keep its data, and back to true to start it. Default: `true`. A change applies in place.
         :param pulumi.Input[_builtins.str] service_cluster_ip_range: The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
@@ -240,7 +240,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.int] ssh_port: The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
         :param pulumi.Input[_builtins.str] ssh_user: The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
         :param pulumi.Input[_builtins.str] static_ip: A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
-        :param pulumi.Input[_builtins.str] subnet: The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        :param pulumi.Input[_builtins.str] subnet: The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is taken is an error. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         :param pulumi.Input[_builtins.str] trace: Export timings of each start to a tracing service. Only `gcp` exists. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] uuid: A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] vm: When no `driver` is named, choose among virtual machine drivers only. A change leaves the cluster as it is.
@@ -1517,7 +1517,7 @@ class ClusterArgs:
     @pulumi.getter
     def nodes(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
-        How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. Default: `1`. A change applies in place.
+        How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime, is replaced to grow. Default: `1`. A change applies in place.
         """
         return pulumi.get(self, "nodes")
 
@@ -1614,7 +1614,7 @@ class ClusterArgs:
     @pulumi.getter
     def rootless(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
+        Insist on a Docker engine that runs without root. It is refused with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
         """
         return pulumi.get(self, "rootless")
 
@@ -1746,7 +1746,7 @@ class ClusterArgs:
     @pulumi.getter
     def subnet(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is taken is an error. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         """
         return pulumi.get(self, "subnet")
 
@@ -2096,7 +2096,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] nfs_shares_root: The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] no_kubernetes: Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster, because minikube can't add or remove Kubernetes on a used node.
         :param pulumi.Input[_builtins.bool] no_vtx_check: Start without first testing that the CPU can run virtual machines. Drivers: virtualbox. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.int] nodes: How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. Default: `1`. A change applies in place.
+        :param pulumi.Input[_builtins.int] nodes: How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime, is replaced to grow. Default: `1`. A change applies in place.
         :param pulumi.Input[_builtins.str] output: The format of minikube's messages. A change leaves the cluster as it is.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ports: Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] preload: Fill new nodes from one cached archive of images, which is much faster than pulling them. Default: `true`. A change leaves the cluster as it is.
@@ -2104,7 +2104,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] qemu_firmware_path: The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registries: The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_mirror: Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] rootless: Insist on a container engine that runs without root. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
+        :param pulumi.Input[_builtins.bool] rootless: Insist on a Docker engine that runs without root. It is refused with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
         :param pulumi.Input[_builtins.bool] rosetta: Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] running: Set to false to stop the cluster and keep its data, and back to true to start it. Default: `true`. A change applies in place.
         :param pulumi.Input[_builtins.str] service_cluster_ip_range: The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
@@ -2115,7 +2115,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.int] ssh_port: The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
         :param pulumi.Input[_builtins.str] ssh_user: The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
         :param pulumi.Input[_builtins.str] static_ip: A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
-        :param pulumi.Input[_builtins.str] subnet: The private range of the network made for the cluster, such as `192.168.60.0/24`. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        :param pulumi.Input[_builtins.str] subnet: The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is taken is an error. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         :param pulumi.Input[_builtins.str] trace: Export timings of each start to a tracing service. Only `gcp` exists. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] uuid: A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] vm: When no `driver` is named, choose among virtual machine drivers only. A change leaves the cluster as it is.

@@ -28,6 +28,7 @@ func generate() error {
 	if err != nil {
 		return err
 	}
+	spec.PluginDownloadURL = provider.ReleaseURL
 	encoded, err := json.MarshalIndent(spec, "", "  ")
 	if err != nil {
 		return err

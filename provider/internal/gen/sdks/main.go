@@ -76,6 +76,8 @@ func bindSchema() (*schema.Package, error) {
 	if err := json.Unmarshal(data, &spec); err != nil {
 		return nil, err
 	}
+	// Only a release has a plugin to download.
+	spec.PluginDownloadURL = os.Getenv("PLUGIN_DOWNLOAD_URL")
 	pkg, diagnostics, err := schema.BindSpec(spec, schema.NewNullLoader(), schema.ValidationOptions{})
 	if err == nil && diagnostics.HasErrors() {
 		err = diagnostics

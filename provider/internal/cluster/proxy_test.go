@@ -1,0 +1,16 @@
+package cluster
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
+)
+
+func TestAProxysPasswordIsHiddenHoweverItIsWritten(t *testing.T) {
+	for _, address := range []string{"http://me:hunter2@proxy.test:3128", "me:hunter2@proxy.test", "http://me:p@ss:hunter2%21@proxy.test/"} {
+		t.Setenv("https_proxy", address)
+		require.Regexp(t, `me\[secret\]proxy.test`, oplog.Redactor(proxyPasswords())("DockerEnv:[HTTPS_PROXY="+address+"]"))
+	}
+}
