@@ -119,7 +119,7 @@ func TestClusterInputsThatAreAccepted(t *testing.T) {
 		{"addons": list(), "installAddons": true, "ports": list("8443:8443", "5353:53/udp")},
 		{"gpus": "all", "containerRuntime": "docker", "kubernetesVersion": "stable"},
 		{"vmDriver": "docker", "networkPlugin": "cni", "mount": true, "interactive": true, "output": "json", "enableDefaultCni": true},
-		{"wait": list("all", "apps_running"), "mountString": "/my data:/data:ro", "apiserverName": "minikubeCA"},
+		{"wait": list("all", "apps_running"), "mountString": "/my data:/app:ro", "apiserverName": "minikubeCA"},
 		{"nodes": unknown, "staticIp": "192.168.200.200", "memory": 8, "force": unknown},
 		{"loadBalancer": true, "loadBalancerRange": unknown, "driver": "ssh", "sshIpAddress": "192.0.2.1"},
 		{"addonSettings": inputs{" MetalLB": inputs{"startIP": "192.168.49.9", "endIp": "192.168.49.8", "Images": inputs{"speaker": "a:1"}}, "ingress": nil}},

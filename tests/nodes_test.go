@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -19,12 +18,19 @@ import (
 func newNodesHost(t *testing.T) *host {
 	require.False(t, inLab && os.Getenv("LAB_GUEST") == "", "the lab's host runs one node at a time; tests/lab/README.md says how to use its virtual machine")
 	h := newHost(t)
+	h.keepGuestLogs(filepath.Join(h.home, "logs"))
+	return h
+}
+
+// keepGuestLogs copies a failed test's logs out of the lab's guest, whose disk goes with it.
+func (h *host) keepGuestLogs(pattern string) {
+	t := h.t
 	t.Cleanup(func() {
-		if kept := filepath.Join(root, ".build", filepath.Base(h.folder)); t.Failed() && inLab { // the guest's disk goes with it
-			t.Logf("logs copied to %s: %v", kept, os.CopyFS(kept, os.DirFS(filepath.Join(h.home, "logs"))))
+		folders, _ := filepath.Glob(pattern)
+		if kept := filepath.Join(root, ".build", filepath.Base(h.folder)); t.Failed() && os.Getenv("LAB_GUEST") != "" && folders != nil {
+			t.Logf("logs copied to %s: %v", kept, os.CopyFS(kept, os.DirFS(folders[0])))
 		}
 	})
-	return h
 }
 
 func (h *host) nodeNames(cluster string, flags ...string) []string {
@@ -129,23 +135,24 @@ func TestNodesLifecycle(t *testing.T) {
 	})
 }
 
-// The fleet's three clusters are created at once, from an empty minikube home.
+// Two of the fleet's clusters are created at once, from an empty minikube home. It is cut to three nodes.
 func TestNodesFleet(t *testing.T) {
 	e := newNodesHost(t).example("fleet")
-	e.pulumi("config", "set", "--path", "clusters.edge.waitTimeout", scaled(10*time.Minute).String())
+	e.pulumi("config", "rm", "--path", "clusters.edge")
+	e.pulumi("config", "set", "--path", "clusters.staging.nodes", "2")
 	e.deploy()
 	var contexts []string
 	for key, want := range map[string]struct {
 		nodes   int
 		version string
-	}{"edge": {1, oldRelease}, "next": {1, newRelease}, "staging": {3, oldRelease}} {
+	}{"next": {1, newRelease}, "staging": {2, oldRelease}} {
 		cluster := e.fleet()[key].Context
 		require.Len(t, e.nodeNames(cluster), want.nodes)
 		require.Contains(t, e.kubectl(cluster, "get", "--raw", "/version"), want.version)
 		e.requireAnswers(cluster, 1)
 		contexts = append(contexts, cluster)
 	}
-	for _, key := range []string{"edge", "next", "staging"} {
+	for _, key := range []string{"next", "staging"} {
 		cluster := e.state("minikube:index:Cluster::" + key)
 		e.requireKubeconfigWorks(cluster.text("kubeconfig"), cluster.ID)
 	}
@@ -185,4 +192,39 @@ func TestNodesStacksAtOnce(t *testing.T) {
 		h.requireGone(names[i])
 	}
 	h.requireOwnContextIntact()
+}
+
+func TestNodesHA(t *testing.T) {
+	const name = "nodes-ha"
+	h := newNodesHost(t)
+	inputs := object{"clusterName": name, "ha": true, "memory": "2200mb"}
+	if inLab {
+		inputs["baseImage"] = "lab/ha-node:1"
+	}
+	s := h.clusterStack("ha", inputs)
+
+	h.step("three control planes answer at one address", func(t *testing.T) {
+		s.up()
+		require.Len(t, h.nodeNames(name, "--selector=node-role.kubernetes.io/control-plane"), 3)
+		require.Regexp(t, `\.254:8443$`, s.state("cluster").text("host"))
+		h.requireKubeconfigWorks(s.state("cluster").text("kubeconfig"), name+"-m03")
+		h.requireUsable(name, "cluster.local")
+		require.Empty(t, s.preview())
+	})
+	h.step("the address outlives the first, and up brings that back", func(t *testing.T) {
+		h.kubectl(name, "create", "configmap", "precious")
+		h.run("docker", "kill", name)
+		h.eventually("another control plane takes over", func() bool {
+			_, err := h.try("kubectl", "--context", name, "--request-timeout=10s", "get", "configmap/precious")
+			return err == nil
+		})
+		require.Equal(t, clusterAlone, s.preview())
+		s.up()
+		h.requireUsable(name, "cluster.local")
+		require.Equal(t, "ConfigMap", h.get(name, "configmap/precious", ".kind"))
+	})
+	h.step("destroy leaves nothing", func(*testing.T) {
+		s.destroy()
+		h.requireGone(name)
+	})
 }

@@ -32,3 +32,33 @@ jobs:
           # The tests take every folder with a minikube program off the provider's PATH.
           sudo rm -f /usr/local/bin/minikube
       - run: make ${{ matrix.targets }}
+
+  selftest:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    strategy:
+      fail-fast: false
+      matrix:
+        driver: [docker, podman]
+        runtime: [docker, containerd, crio]
+        pulumi: [latest]
+        include:
+          - {driver: docker, runtime: containerd, pulumi: 3.245.0}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - uses: pulumi/actions@v6
+        with:
+          pulumi-version: ${{ matrix.pulumi }}
+      - run: make --silent selftest DRIVER=${{ matrix.driver }} RUNTIME=${{ matrix.runtime }} | tee -a "$GITHUB_STEP_SUMMARY"
+        shell: bash # for its pipefail
+      - uses: actions/upload-artifact@v4
+        if: failure()
+        with:
+          name: logs-${{ matrix.driver }}-${{ matrix.runtime }}-${{ matrix.pulumi }}
+          include-hidden-files: true
+          path: |
+            ~/.minikube/selftest*/*.log
+            ~/.minikube/selftest*/.minikube/logs/pulumi

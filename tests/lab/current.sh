@@ -20,3 +20,18 @@ build_current_images() {
   docker load --quiet --input "$dir/images.tar"
   rm "$dir/images.tar"
 }
+
+# Only the guest may have Podman, since lab-runc does not guard its nodes. All programs are then Debian 13's.
+start_podman() {
+  in_guest || { echo "lab: Podman runs only in the virtual machine" >&2 && return 1; }
+  ip netns add "$netns"
+  ip -n "$netns" link set lo up
+  cp -a "$dir"/trixie/etc/{containers,pam.d,sudoers} /etc/
+  echo "$user ALL=(root) NOPASSWD: /usr/bin/podman" >>/etc/sudoers
+  echo "127.0.0.1 $(hostname)" >>/etc/hosts
+  printf '[storage]\ndriver = "overlay"\ngraphroot = "/guest-docker/podman"\nrunroot = "/run/containers"\n' >/etc/containers/storage.conf
+  printf '[engine]\ncgroup_manager = "cgroupfs"\nevents_logger = "file"\n' >/etc/containers/containers.conf
+  mkdir -p "$dir/trixie/usr/lib/modules"
+  mount --bind /usr/lib/modules "$dir/trixie/usr/lib/modules"
+  mount --rbind "$dir/trixie/usr" /usr
+}

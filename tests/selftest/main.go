@@ -4,27 +4,30 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"flag"
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"time"
 )
 
 func main() {
 	driver := flag.String("driver", "", "the cluster's driver; minikube's own choice if empty")
 	runtime := flag.String("runtime", "", "the cluster's container runtime; minikube's own choice if empty")
+	name := flag.String("name", "selftest-"+strings.ToLower(rand.Text()[:6]), "the cluster's name")
 	flag.Parse()
-	if err := run(*driver, *runtime); err != nil {
+	if err := run(*name, *driver, *runtime); err != nil {
 		fmt.Fprintln(os.Stderr, "selftest:", err)
 		os.Exit(1)
 	}
 }
 
-func run(driver, runtime string) error {
+func run(name, driver, runtime string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	s, err := newScratch(ctx, driver, runtime)
+	s, err := newScratch(ctx, name, driver, runtime)
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,7 +29,7 @@ type scratch struct {
 	runtime string
 }
 
-func newScratch(ctx context.Context, driver, runtime string) (*scratch, error) {
+func newScratch(ctx context.Context, name, driver, runtime string) (*scratch, error) {
 	userHome, err := os.UserHomeDir()
 	if err != nil {
 		return nil, err
@@ -47,7 +46,7 @@ func newScratch(ctx context.Context, driver, runtime string) (*scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &scratch{folder: folder, name: "selftest-" + strings.ToLower(rand.Text()[:6])}
+	s := &scratch{folder: folder, name: name}
 	s.inputs = object{"clusterName": s.name, "driver": driver, "containerRuntime": runtime, "memory": "2200mb"}
 	// The user's settings and certificate authorities are copied, and only the downloads are shared.
 	for _, kept := range []string{"config", "certs"} {

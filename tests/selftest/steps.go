@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 
@@ -121,7 +122,7 @@ func (s *scratch) destroy(ctx context.Context) error {
 			break
 		}
 		names, err := s.engine(ctx, listing...)
-		if failure = cmp.Or(failure, err); strings.Contains(names, s.name) {
+		if failure = cmp.Or(failure, err); regexp.MustCompile(`(?m)^` + s.name + `($|[-_])`).MatchString(names) {
 			left = append(left, kind)
 		}
 	}

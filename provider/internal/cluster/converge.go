@@ -73,12 +73,15 @@ func (c *Cluster) setDNSLog(ctx context.Context) error {
 // settle takes a started cluster to the first promise.
 func (s *starter) settle(addons addonChange) step {
 	c, values := s.c, s.values
+	mergeContext := local(func() error { return c.mergeContext(values[options.KeepContext]) })
 	return when(c.HasKubernetes(),
 		s.awaitAPI,
 		// The context comes first, so that a cluster that gets no further can be looked into.
-		local(func() error { return c.mergeContext(values[options.KeepContext]) }),
+		mergeContext,
 		c.warnOfProxy,
 		addons.apply,
+		// The auto-pause addon has a port of its own.
+		provided(func() bool { return c.Record.Server != c.contextServer() }, mergeContext),
 		// The range may have come to hold a registry's address.
 		when(values[options.LoadBalancerRange] != nil && values[options.Registries] != nil, s.furnishRunning),
 		when(values.WaitsUntilUsable(), s.confirmUsable),

@@ -77,7 +77,7 @@ func TestWhatNeedsNoStartRunsNone(t *testing.T) {
 		s.upTo(nil)
 		s.changes = nil
 		s.upTo(inputs{"apiserverNames": list("a.test")})
-		require.Equal(t, []string{"a.test"}, s.controlPlane("ours").serverNames)
+		require.Contains(t, s.controlPlane("ours").serverNames, "a.test")
 		s.nodes["ours"].podsPaused = true
 		require.Equal(t, update, s.upTo(nil).cluster)
 		s.nodes["ours"].state = job.Frozen

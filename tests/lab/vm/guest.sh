@@ -10,13 +10,7 @@ mkdir -p /dev/pts /dev/shm
 mount -t devpts pts /dev/pts
 mount -t tmpfs shm /dev/shm
 ln -s /proc/self/fd /dev/fd
-mount -t tmpfs cgroup /sys/fs/cgroup
-for controller in blkio cpu cpuacct cpuset devices freezer memory pids systemd; do
-  mkdir /sys/fs/cgroup/$controller
-  options=$controller
-  [[ $controller != systemd ]] || options=none,name=systemd
-  mount -t cgroup -o $options cgroup /sys/fs/cgroup/$controller
-done
+mount -t cgroup2 cgroup2 /sys/fs/cgroup
 mount --make-rshared /
 hostname lab-guest
 ip link set lo up

@@ -11,12 +11,27 @@ build_vm() {
   depmod --basedir "$vm/kernel" "$(basename "$vm"/kernel/lib/modules/*)"
 }
 
+# A node for HA brings kube-vip's image along, since it can't pull that.
+build_ha_node() {
+  local image=ghcr.io/kube-vip/kube-vip:v1.0.4
+  go_build kube-vip -ldflags='-s -w' -o "$dir/guest/" github.com/kube-vip/kube-vip
+  start_docker
+  binary_image $image "$dir/guest/kube-vip" /kube-vip
+  docker save --output "$dir/guest/kube-vip.tar" $image
+  tar -c -C "$here/vm/ha-node" Dockerfile -C "$dir/guest" kube-vip.tar | docker_build lab/ha-node:1
+}
+
 # The guest's disk starts with the layers of the lab's images; loading them there would take minutes.
 build_vm_disk() {
   local tree=$vm/tree
   rm -rf "$tree" "$vm/disk"
   mkdir -p "$tree"/{docker,upper,work,tmp}
   cp -ax "$dir"/docker/{image,overlay2} "$tree/docker/"
+  start_docker
+  docker save lab/node:1 | "$here/in-trixie" "$dir/trixie" podman --root "$tree/docker/podman" --runroot "$tree/tmp/run" --tmpdir "$tree/tmp/pod" \
+    --storage-driver overlay --events-backend none load --quiet --signature-policy "$dir/trixie/etc/containers/policy.json"
+  # Its database holds the paths, which differ in the guest.
+  rm -rf "$tree"/docker/podman/{db.sql,libpod} "$tree"/tmp/*
   mkfs.ext4 -q -O ^has_journal -d "$tree" "$vm/disk" 60G >/dev/null
   rm -rf "$tree"
 }
@@ -41,6 +56,8 @@ make_initrd() {
 vm() {
   setup all
   once vm
+  once trixie
+  once ha_node
   once vm_disk
   local accelerator=${LAB_VM_ACCEL:-tcg} cpu=host clock=() status=1
   if [[ $accelerator != kvm ]]; then
@@ -54,7 +71,8 @@ vm() {
   make_initrd "$session"
   mkdir "$session/exchange"
   {
-    printf 'export %s=%q\n' PATH "$PATH" HOME "$HOME" LAB_DIR "$dir" TEST_TIME_SCALE 2
+    printf 'export %s=%q\n' PATH "$PATH" HOME "$HOME" LAB_DIR "$dir" TEST_TIME_SCALE 2 \
+      LAB_AS_USER "${LAB_AS_USER-yes}" LAB_ENGINE "${LAB_ENGINE:-docker}" EXAMPLES "${EXAMPLES:-$HOME/.cache/pulumi-minikube/examples}"
     printf 'cd %q &&' "$PWD" && printf ' %q' "$here/lab" run "$@"
   } >"$session/exchange/command"
 
@@ -62,7 +80,7 @@ vm() {
   local share=security_model=passthrough,multidevs=remap
   # Fixed addresses let the emulator reuse its translations, and the TSC spares it a timer device.
   local kernel_options='console=ttyS0 panic=-1 mitigations=off norandmaps init_on_alloc=0 tsc=reliable no_timer_check apparmor=0 audit=0 nowatchdog'
-  # Docker leaves these controllers alone, so every node would share one tree of each.
+  # Nothing here uses these controllers, and each costs the emulator time.
   kernel_options+=' cgroup_disable=hugetlb,net_cls,net_prio,perf_event,rdma,misc'
   TMPDIR=$session "${clock[@]}" qemu-system-x86_64 -accel "$accelerator" -cpu $cpu -smp "$(nproc)" -m "${LAB_VM_MEMORY:-12G}" \
     -nodefaults -nic none -display none -no-reboot \
