@@ -11,12 +11,11 @@ build_vm() {
   depmod --basedir "$vm/kernel" "$(basename "$vm"/kernel/lib/modules/*)"
 }
 
-# A node for HA brings kube-vip's image along, since it can't pull that.
+# A node for HA brings a stand-in for kube-vip's image along, since it can't pull one.
 build_ha_node() {
   local image=ghcr.io/kube-vip/kube-vip:v1.0.4
-  go_build kube-vip -ldflags='-s -w' -o "$dir/guest/" github.com/kube-vip/kube-vip
   start_docker
-  binary_image $image "$dir/guest/kube-vip" /kube-vip
+  tar -c -C "$here/vm/kube-vip" . -C /bin busybox | docker_build $image
   docker save --output "$dir/guest/kube-vip.tar" $image
   tar -c -C "$here/vm/ha-node" Dockerfile -C "$dir/guest" kube-vip.tar | docker_build lab/ha-node:1
 }
