@@ -34,27 +34,31 @@ func (s *stack) addImage(name, cluster string, source object) {
 func TestE2EImage(t *testing.T) {
 	h := newHost(t)
 	t.Cleanup(func() { _, _ = h.try("docker", "rmi", "greeter:dev", "registry.example.test/team/other") })
-	first := h.buildImage("greeter:dev", "first")
+	h.buildImage("greeter:dev", "first")
 	e := h.example("local-image")
 	e.deploy()
 	cluster := e.pulumi("stack", "output", "clusterName")
 	require.Equal(t, []string{"first"}, h.answers(cluster))
-	var second string
+	tagOfRef := func() string {
+		_, tag, _ := strings.Cut(e.pulumi("stack", "output", "ref"), ":")
+		return tag
+	}
 
 	h.step("a new build rolls out, and the old one goes", func(t *testing.T) {
-		second = h.buildImage("greeter:dev", "second")
+		first := tagOfRef()
+		h.buildImage("greeter:dev", "second")
 		e.up()
 		// The Kubernetes provider can take the old revision's status for the new one's, and return at once.
 		h.kubectl(cluster, "rollout", "status", "deployment/web", "--request-timeout=0", "--timeout", scaled(90*time.Second).String())
 		require.Equal(t, []string{"second"}, h.answers(cluster))
-		require.NotContains(t, h.nodeImages(cluster), first[len("sha256:"):][:16])
+		require.NotContains(t, h.nodeImages(cluster), first)
 	})
 	h.step("a node that lacks it gets it again", func(t *testing.T) {
 		ref := e.pulumi("stack", "output", "ref")
 		h.run("docker", "exec", cluster, "crictl", "rmi", ref)
 		require.Equal(t, steps{"app": "update"}, e.preview())
 		e.up()
-		require.Contains(t, h.nodeImages(cluster), ref[strings.LastIndex(ref, ":")+1:])
+		require.Contains(t, h.nodeImages(cluster), tagOfRef())
 	})
 
 	s := h.newStack("images")
@@ -92,7 +96,7 @@ func TestE2EImage(t *testing.T) {
 		s.addImage("shared", cluster, object{"name": "greeter:dev"})
 		s.up()
 		require.NotContains(t, h.nodeImages(cluster), "team/other")
-		require.Contains(t, h.nodeImages(cluster), second[len("sha256:"):][:16])
+		require.Contains(t, h.nodeImages(cluster), tagOfRef())
 	})
 	h.step("delete succeeds on a cluster that is stopped or gone", func(*testing.T) {
 		h.run("docker", "kill", cluster)

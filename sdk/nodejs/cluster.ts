@@ -1208,7 +1208,7 @@ export interface ClusterArgs {
      */
     nativeSsh?: pulumi.Input<boolean | undefined>;
     /**
-     * The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+     * The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
      */
     network?: pulumi.Input<string | undefined>;
     /**
@@ -1308,7 +1308,7 @@ export interface ClusterArgs {
      */
     sshUser?: pulumi.Input<string | undefined>;
     /**
-     * A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+     * A fixed private IPv4 address for a cluster of one node. Drivers: docker. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
      */
     staticIp?: pulumi.Input<string | undefined>;
     /**

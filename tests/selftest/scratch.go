@@ -47,6 +47,7 @@ func newScratch(ctx context.Context, name, driver, runtime string) (*scratch, er
 		return nil, err
 	}
 	s := &scratch{folder: folder, name: name}
+	s.outputs.Driver = driver
 	s.inputs = object{"clusterName": s.name, "driver": driver, "containerRuntime": runtime, "memory": "2200mb"}
 	// The user's settings and certificate authorities are copied, and only the downloads are shared.
 	for _, kept := range []string{"config", "certs"} {
@@ -100,6 +101,9 @@ func (s *scratch) up(ctx context.Context, changes object, want string) error {
 		return err
 	}
 	if _, err := s.pulumi(ctx, "up", "--yes", "--skip-preview"); err != nil {
+		// A create that failed has no outputs, and its driver matters most then.
+		profile, _ := os.ReadFile(s.inHome("profiles", s.name, "config.json"))
+		_ = json.Unmarshal(profile, &struct{ Driver *string }{&s.outputs.Driver})
 		return err
 	}
 	printed, err := s.pulumi(ctx, "stack", "output", "--json", "--show-secrets")

@@ -130,7 +130,7 @@ func (n *creation) make(ctx context.Context) error {
 	if declared, fits := n.resumable(ctx); fits {
 		err = n.resume(ctx, declared)
 	} else {
-		err = inOrder(ctx, n.claim, n.build)
+		err = n.holdingSubnet(ctx, n.claim, n.build)
 	}
 	// After a cancellation the caller may be dead, and the next create must be able to resume.
 	if n.claimed && ctx.Err() == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"strings"
@@ -14,7 +15,7 @@ import (
 
 // proxyPasswords returns those in this process's environment, which minikube logs and stores.
 func proxyPasswords() (passwords []string) {
-	for _, name := range proxy.EnvVars {
+	for _, name := range append([]string{"ALL_PROXY", "all_proxy"}, proxy.EnvVars...) {
 		address := os.Getenv(name)
 		if at := strings.LastIndex(address, "@"); at >= 0 {
 			_, login, _ := strings.Cut(address[:at], "://")
@@ -30,18 +31,26 @@ func proxyPasswords() (passwords []string) {
 // requests for the cluster to a proxy. No kubeconfig can say that.
 func (c *Cluster) warnOfProxy(ctx context.Context) error {
 	settings := httpproxy.FromEnvironment()
-	server, err := url.Parse(c.Access.Host)
-	if err != nil {
-		return err
+	var direct []string
+	for _, address := range []string{c.Access.Host, c.contextServer()} {
+		server, err := url.Parse(address)
+		if err != nil {
+			return err
+		}
+		if through, _ := settings.ProxyFunc()(server); through == nil {
+			continue
+		}
+		host := server.Hostname()
+		// The whole network, for its load balancer and its registries.
+		if network, _ := c.machines.Network(ctx); network != nil && !c.Access.Forwarded && net.ParseIP(host) != nil {
+			host = network.Subnet.String()
+		}
+		direct = union(direct, []string{host})
 	}
-	if through, _ := settings.ProxyFunc()(server); through == nil {
+	if direct == nil {
 		return nil
 	}
-	direct := server.Hostname()
-	if network, _ := c.machines.Network(ctx); network != nil && !c.Access.Forwarded {
-		direct = network.Subnet.String()
-	}
 	c.log.Warning(fmt.Sprintf("HTTPS_PROXY would send kubectl and the Kubernetes provider to the proxy for this cluster. Run them with NO_PROXY=%s",
-		strings.TrimPrefix(strings.Trim(settings.NoProxy, ", ")+","+direct, ",")))
+		strings.TrimPrefix(strings.Trim(settings.NoProxy, ", ")+","+strings.Join(direct, ","), ",")))
 	return nil
 }

@@ -9,8 +9,8 @@ import (
 )
 
 func TestAProxysPasswordIsHiddenHoweverItIsWritten(t *testing.T) {
-	for _, address := range []string{"http://me:hunter2@proxy.test:3128", "me:hunter2@proxy.test", "http://me:p@ss:hunter2%21@proxy.test/"} {
-		t.Setenv("https_proxy", address)
+	for i, address := range []string{"http://me:hunter2@proxy.test:3128", "me:hunter3@proxy.test", "http://me:p@ss:hunter2%21@proxy.test/"} {
+		t.Setenv([]string{"https_proxy", "HTTP_PROXY", "ALL_PROXY"}[i], address)
 		require.Regexp(t, `me\[secret\]proxy.test`, oplog.Redactor(proxyPasswords())("DockerEnv:[HTTPS_PROXY="+address+"]"))
 	}
 }

@@ -7,17 +7,43 @@ import (
 	"net"
 	"net/netip"
 
+	"k8s.io/minikube/pkg/minikube/driver"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
+// setting returns an input as it counts with the cluster's driver.
+func (n *creation) setting(name string) options.Value {
+	if !options.Named(name).UsedBy(cmp.Or(n.c.Driver, driver.Docker)) {
+		return nil
+	}
+	return n.c.manager.Library.Effective(n.Values, name)
+}
+
+func (n *creation) wantedSubnet() netip.Prefix {
+	return options.NodeNetwork(n.setting(options.StaticIp), n.setting(options.Subnet))
+}
+
+// holdingSubnet keeps another create from finding the same range free until the steps have taken it.
+func (n *creation) holdingSubnet(ctx context.Context, steps ...step) error {
+	if wanted := n.wantedSubnet(); wanted.IsValid() {
+		release, err := home.Lock(ctx, "_subnet_"+wanted.Addr().String(), func() { n.c.log.Progress("Waiting for another cluster with this subnet") })
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	return inOrder(ctx, steps...)
+}
+
 // checkSubnet fails when a new cluster can't have the range that it asks for. minikube would take another, without a word.
 func (n *creation) checkSubnet(ctx context.Context) error {
-	c, library := n.c, n.c.manager.Library
-	input, staticIP := options.Subnet, library.Effective(n.Values, options.StaticIp)
-	if staticIP != nil {
+	c, input := n.c, options.Subnet
+	if n.setting(options.StaticIp) != nil {
 		input = options.StaticIp
 	}
-	wanted, engine := options.NodeNetwork(staticIP, library.Effective(n.Values, options.Subnet)), c.machines.Engine()
+	wanted, engine := n.wantedSubnet(), c.machines.Engine()
 	if !wanted.IsValid() || engine == nil {
 		return nil
 	}
@@ -25,7 +51,7 @@ func (n *creation) checkSubnet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	own := cmp.Or(library.Effective(n.Values, options.Network).String(), c.Name)
+	own := cmp.Or(n.setting(options.Network).String(), c.Name)
 	if has, exists := subnets[own]; exists && has.Overlaps(wanted) {
 		return nil
 	} else if exists {

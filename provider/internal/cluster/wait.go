@@ -12,6 +12,7 @@ import (
 	"k8s.io/minikube/pkg/minikube/config"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hasten"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
@@ -124,7 +125,7 @@ const recoveryTime = 30 * time.Second
 
 // awaitRecovery is for sparing a cluster a start, which restarts every pod of the docker runtime.
 func (c *Cluster) awaitRecovery(ctx context.Context) {
-	if c.Access == nil || c.machineTrouble(c.members()) != "" {
+	if c.Access == nil || c.machines.State(c.Name) != job.Unknown && c.machineTrouble(c.members()) != "" {
 		return
 	}
 	_ = wait.PollUntilContextTimeout(ctx, pollInterval, recoveryTime, true, func(ctx context.Context) (bool, error) {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -38,6 +39,10 @@ func (c Client) command(ctx context.Context, args ...string) *exec.Cmd {
 		line = append([]string{"sudo", "-n"}, line...)
 	}
 	command := exec.CommandContext(ctx, line[0], line[1:]...)
+	if line[0] == "sudo" {
+		// It can pass this signal on, and not the one that kills it.
+		command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
+	}
 	command.WaitDelay = time.Second
 	bindToParent(command)
 	return command

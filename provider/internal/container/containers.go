@@ -94,15 +94,22 @@ func (c Client) Mounting(ctx context.Context, volume string) (map[string]*Contai
 	return found, err
 }
 
-func (c Client) find(ctx context.Context, filter string) (found map[string]*Container, err error) {
-	// A container can vanish between the two questions.
+// untilSteady repeats a listing with its inspection, since what was listed can vanish between the two.
+func untilSteady(look func() error) (err error) {
 	_ = wait.ExponentialBackoff(wait.Backoff{Steps: 3}, func() (bool, error) {
-		var ids []string
-		if ids, err = c.list(ctx, "ps", "--all", "--quiet", "--no-trunc", "--filter", filter); err != nil || len(ids) == 0 {
-			return true, nil
-		}
-		found, err = c.inspect(ctx, ids)
+		err = look()
 		return !errors.As(err, new(*exec.ExitError)), nil
+	})
+	return err
+}
+
+func (c Client) find(ctx context.Context, filter string) (found map[string]*Container, err error) {
+	err = untilSteady(func() error {
+		ids, err := c.list(ctx, "ps", "--all", "--quiet", "--no-trunc", "--filter", filter)
+		if err == nil && len(ids) > 0 {
+			found, err = c.inspect(ctx, ids)
+		}
+		return err
 	})
 	return found, err
 }

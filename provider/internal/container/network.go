@@ -67,11 +67,14 @@ func (c Client) inspectNetworks(ctx context.Context, names ...string) (networks 
 
 // Subnets returns the range of each of the engine's networks that has one, by name.
 func (c Client) Subnets(ctx context.Context) (map[string]netip.Prefix, error) {
-	names, err := c.Networks(ctx)
-	if len(names) == 0 {
-		return nil, err
-	}
-	networks, err := c.inspectNetworks(ctx, names...)
+	var networks []*Network
+	err := untilSteady(func() error {
+		names, err := c.Networks(ctx)
+		if len(names) > 0 {
+			networks, err = c.inspectNetworks(ctx, names...)
+		}
+		return err
+	})
 	subnets := map[string]netip.Prefix{}
 	for _, network := range networks {
 		if network.Subnet.IsValid() {

@@ -572,7 +572,7 @@ type clusterArgs struct {
 	NatNicType *string `pulumi:"natNicType"`
 	// Reach nodes with the built-in SSH client. False uses the `ssh` program. Default: `true`. A change leaves the cluster as it is.
 	NativeSsh *bool `pulumi:"nativeSsh"`
-	// The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+	// The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	Network *string `pulumi:"network"`
 	// An old way to turn on CNI networking. A change leaves the cluster as it is.
 	//
@@ -624,7 +624,7 @@ type clusterArgs struct {
 	SshPort *int `pulumi:"sshPort"`
 	// The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
 	SshUser *string `pulumi:"sshUser"`
-	// A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+	// A fixed private IPv4 address for a cluster of one node. Drivers: docker. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	StaticIp *string `pulumi:"staticIp"`
 	// The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is taken is an error. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	Subnet *string `pulumi:"subnet"`
@@ -810,7 +810,7 @@ type ClusterArgs struct {
 	NatNicType pulumi.StringPtrInput
 	// Reach nodes with the built-in SSH client. False uses the `ssh` program. Default: `true`. A change leaves the cluster as it is.
 	NativeSsh pulumi.BoolPtrInput
-	// The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+	// The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	Network pulumi.StringPtrInput
 	// An old way to turn on CNI networking. A change leaves the cluster as it is.
 	//
@@ -862,7 +862,7 @@ type ClusterArgs struct {
 	SshPort pulumi.IntPtrInput
 	// The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
 	SshUser pulumi.StringPtrInput
-	// A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+	// A fixed private IPv4 address for a cluster of one node. Drivers: docker. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	StaticIp pulumi.StringPtrInput
 	// The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is taken is an error. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
 	Subnet pulumi.StringPtrInput

@@ -215,7 +215,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.str] namespace: The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
         :param pulumi.Input[_builtins.str] nat_nic_type: The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] native_ssh: Reach nodes with the built-in SSH client. False uses the `ssh` program. Default: `true`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] network: The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        :param pulumi.Input[_builtins.str] network: The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         :param pulumi.Input[_builtins.str] network_plugin: An old way to turn on CNI networking. A change leaves the cluster as it is.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] nfs_share: Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] nfs_shares_root: The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
@@ -239,7 +239,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.str] ssh_key: The path of the private key for that account. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
         :param pulumi.Input[_builtins.int] ssh_port: The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
         :param pulumi.Input[_builtins.str] ssh_user: The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
-        :param pulumi.Input[_builtins.str] static_ip: A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        :param pulumi.Input[_builtins.str] static_ip: A fixed private IPv4 address for a cluster of one node. Drivers: docker. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         :param pulumi.Input[_builtins.str] subnet: The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is taken is an error. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         :param pulumi.Input[_builtins.str] trace: Export timings of each start to a tracing service. Only `gcp` exists. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] uuid: A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
@@ -1444,7 +1444,7 @@ class ClusterArgs:
     @pulumi.getter
     def network(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         """
         return pulumi.get(self, "network")
 
@@ -1734,7 +1734,7 @@ class ClusterArgs:
     @pulumi.getter(name="staticIp")
     def static_ip(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        A fixed private IPv4 address for a cluster of one node. Drivers: docker. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         """
         return pulumi.get(self, "static_ip")
 
@@ -2090,7 +2090,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] namespace: The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
         :param pulumi.Input[_builtins.str] nat_nic_type: The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] native_ssh: Reach nodes with the built-in SSH client. False uses the `ssh` program. Default: `true`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] network: The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, podman, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        :param pulumi.Input[_builtins.str] network: The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         :param pulumi.Input[_builtins.str] network_plugin: An old way to turn on CNI networking. A change leaves the cluster as it is.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] nfs_share: Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] nfs_shares_root: The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
@@ -2114,7 +2114,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] ssh_key: The path of the private key for that account. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
         :param pulumi.Input[_builtins.int] ssh_port: The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
         :param pulumi.Input[_builtins.str] ssh_user: The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
-        :param pulumi.Input[_builtins.str] static_ip: A fixed private IPv4 address for a cluster of one node. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        :param pulumi.Input[_builtins.str] static_ip: A fixed private IPv4 address for a cluster of one node. Drivers: docker. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         :param pulumi.Input[_builtins.str] subnet: The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is taken is an error. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
         :param pulumi.Input[_builtins.str] trace: Export timings of each start to a tracing service. Only `gcp` exists. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] uuid: A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.

@@ -22,8 +22,9 @@ echo 2000000 >/proc/$$/timerslack_ns
 
 # lab and lab-runc take this file as leave to run several nodes. Only a guest has it.
 touch /run/minikube-lab-guest
+cp /bin/busybox /run/ # Podman's tests hide the host's programs
 output=(/dev/vport*p1)
 setsid bash /exchange/command </dev/null &>"${output[0]}"
 echo $? >/exchange/status
 sync
-busybox poweroff -f
+/run/busybox poweroff -f

@@ -57,7 +57,7 @@ vm() {
   once vm
   once trixie
   once ha_node
-  once vm_disk
+  once vm_disk with-podman
   local accelerator=${LAB_VM_ACCEL:-tcg} cpu=host clock=() status=1
   if [[ $accelerator != kvm ]]; then
     # Without wide vectors and string instructions, which emulate far slower than the plain ones.
@@ -81,7 +81,7 @@ vm() {
   local kernel_options='console=ttyS0 panic=-1 mitigations=off norandmaps init_on_alloc=0 tsc=reliable no_timer_check apparmor=0 audit=0 nowatchdog'
   # Nothing here uses these controllers, and each costs the emulator time.
   kernel_options+=' cgroup_disable=hugetlb,net_cls,net_prio,perf_event,rdma,misc'
-  TMPDIR=$session "${clock[@]}" qemu-system-x86_64 -accel "$accelerator" -cpu $cpu -smp "$(nproc)" -m "${LAB_VM_MEMORY:-12G}" \
+  TMPDIR=$session "${clock[@]}" qemu-system-x86_64 -accel "$accelerator" -cpu $cpu -smp "$(nproc)" -m "${LAB_VM_MEMORY:-8G}" \
     -nodefaults -nic none -display none -no-reboot \
     -kernel "$vm"/kernel/boot/vmlinuz-* -initrd "$session/initrd.cpio" \
     -append "$kernel_options" -serial "file:$vm/console.log" \
