@@ -22,8 +22,8 @@ func TestE2ESSHDriver(t *testing.T) {
 	image, cache := os.Getenv("MINIKUBE_BASE_IMAGE"), filepath.Join(os.Getenv("LAB_DIR"), "cache")
 	t.Cleanup(func() { h.run("docker", "rm", "--force", "--volumes", machine) })
 	h.run("docker", "run", "--detach", "--tty", "--privileged", "--name", machine, "--hostname", name, "--tmpfs", "/tmp", "--tmpfs", "/run",
-		"--volume", "/var", "--volume", cache+":/cache:ro", "--volume", key+".pub:/home/docker/.ssh/authorized_keys:ro", image)
-	require.NoError(t, os.Chmod(key+".pub", 0o644))
+		"--volume", "/var", "--volume", cache+":/cache:ro", image)
+	h.run("docker", "exec", "--user", "docker", machine, "sh", "-c", `echo "$0" >/home/docker/.ssh/authorized_keys`, h.read(key+".pub"))
 	// minikube would install packages and pull images on such a host; it has them all already.
 	h.run("docker", "exec", machine, "sh", "-ec", `
 		until systemctl is-active --quiet ssh; do sleep 0.2; done
