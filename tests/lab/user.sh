@@ -16,7 +16,10 @@ grant() {
 
 dismiss_user() {
   [[ -e $dir/granted ]] || return 0
-  sort -u "$dir/granted" | while read -r path; do [[ ! -e $path ]] || setfacl --remove user:$user "$path"; done
+  sort -u "$dir/granted" | while read -r path; do
+    # The mask can go only if nobody else is on the list.
+    [[ ! -e $path ]] || setfacl --no-mask --remove user:$user,mask:: "$path" 2>/dev/null || setfacl --remove user:$user "$path"
+  done
   rm "$dir/granted"
 }
 

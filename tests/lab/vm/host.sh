@@ -58,6 +58,7 @@ vm() {
   once trixie
   once ha_node
   once vm_disk with-podman
+  dismiss_user # the guest can't change a folder that has an access control list
   local accelerator=${LAB_VM_ACCEL:-tcg} cpu=host clock=() status=1
   if [[ $accelerator != kvm ]]; then
     # Without wide vectors and string instructions, which emulate far slower than the plain ones.
