@@ -21,6 +21,7 @@ linters:
             - &furnish github.com/pulumi-minikube/pulumi-minikube/provider/internal/furnish$
             - &registry github.com/pulumi-minikube/pulumi-minikube/provider/internal/registry$
             - &image github.com/pulumi-minikube/pulumi-minikube/provider/internal/image$
+            - &snapshot github.com/pulumi-minikube/pulumi-minikube/provider/internal/snapshot$
             - &hasten github.com/pulumi-minikube/pulumi-minikube/provider/internal/hasten$
             - &machines github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines$
             - &kube github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube$
@@ -36,9 +37,9 @@ linters:
           files: ["**/provider/internal/cluster/**"]
           list-mode: lax
           deny: *ours
-          allow: [*forward, *furnish, *registry, *image, *hasten, *machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
+          allow: [*forward, *furnish, *registry, *image, *snapshot, *hasten, *machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
         capabilities:
-          files: ["**/provider/internal/{forward,furnish,registry,image,hasten}/**"]
+          files: ["**/provider/internal/{forward,furnish,registry,image,snapshot,hasten}/**"]
           list-mode: lax
           deny: *ours
           allow: [*machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
@@ -87,7 +88,7 @@ linters:
             - "**/provider/**"
             - "!**/provider/*.go"
             - "!**/provider/cmd/**"
-            - "!**/provider/internal/{cluster,forward,furnish,registry,image,hasten,machines,kube,job,kubeconfig,container,download,home,oplog,linked,options,worker,gen}/**"
+            - "!**/provider/internal/{cluster,forward,furnish,registry,image,snapshot,hasten,machines,kube,job,kubeconfig,container,download,home,oplog,linked,options,worker,gen}/**"
           list-mode: lax
           deny:
             - pkg: github.com/pulumi-minikube/pulumi-minikube/provider

@@ -56,6 +56,13 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 	parsed := manager.Library.Parse(plainMap(call.inputs))
 	values, name := parsed.Values, parsed.Values[options.ClusterName].String()
 	if req.DryRun {
+		warnings, err := manager.CheckRestore(ctx, parsed)
+		if err != nil {
+			return resp, withoutSecrets(ctx, err)
+		}
+		for _, warning := range warnings {
+			p.GetLogger(ctx).Warning(warning.Property + " " + warning.Reason)
+		}
 		r.config.run.noteHome(ClusterState{ClusterName: name, MinikubeHome: manager.Home.Dir}, parsed)
 		if warning := r.forcedWarning(ctx, manager, values); warning != "" {
 			p.GetLogger(ctx).Warning(warning)

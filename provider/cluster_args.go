@@ -43,6 +43,7 @@ type ClusterArgs struct {
 	Files                   any      `pulumi:"files,optional"`
 	Force                   *bool    `pulumi:"force,optional"`
 	ForceSystemd            *bool    `pulumi:"forceSystemd,optional"`
+	FromSnapshot            *string  `pulumi:"fromSnapshot,optional"`
 	Gpus                    *string  `pulumi:"gpus,optional"`
 	Ha                      *bool    `pulumi:"ha,optional"`
 	HostDnsResolver         *bool    `pulumi:"hostDnsResolver,optional"`

@@ -52,7 +52,8 @@ func (r *Cluster) check(ctx context.Context, req p.CheckRequest) (p.CheckRespons
 
 // defaultVersion returns the provider's kubernetesVersion, for a cluster that needs one.
 func (r *Cluster) defaultVersion(library *options.Library, parsed *options.Parsed) options.Value {
-	if parsed.Values[options.KubernetesVersion] != nil || parsed.Unknown[options.KubernetesVersion] || parsed.Values[options.NoKubernetes].Bool() {
+	if parsed.Values[options.KubernetesVersion] != nil || parsed.Unknown[options.KubernetesVersion] || parsed.Values[options.NoKubernetes].Bool() ||
+		parsed.Values[options.FromSnapshot] != nil || parsed.Unknown[options.FromSnapshot] {
 		return nil
 	}
 	return library.Normalize(options.Named(options.KubernetesVersion), []string{r.config.KubernetesVersion})

@@ -19,6 +19,7 @@ var echoed = map[string][]string{
 	imageToken:    onlyIn[ImageArgs, ImageState](),
 	forwardToken:  onlyIn[ForwardArgs, ForwardState](),
 	registryToken: onlyIn[RegistryArgs, RegistryState](),
+	snapshotToken: onlyIn[SnapshotArgs, SnapshotState](),
 }
 
 func onlyIn[Args, State any]() []string {

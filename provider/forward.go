@@ -87,16 +87,8 @@ func (r *Forward) Update(ctx context.Context, req infer.UpdateRequest[ForwardArg
 	return resp, err
 }
 
-// managerFor prefers the home in which this run has seen the cluster.
-func (r *Forward) managerFor(ref cluster.Ref, prior ForwardState) (*cluster.Manager, error) {
-	if ref.Name != prior.ClusterName || ref.ID != "" && ref.ID != prior.ClusterID {
-		return r.config.managerOf(ref)
-	}
-	return r.config.manager(cmp.Or(r.config.run.homeOf(ref), prior.MinikubeHome))
-}
-
 func (r *Forward) apply(ctx context.Context, ref cluster.Ref, f forward.Forward, prior ForwardState) (ForwardState, error) {
-	manager, err := r.managerFor(ref, prior)
+	manager, err := r.config.managerFor(ref, prior.Attachment)
 	if err == nil && prior.ClusterName != "" && ref.Name != prior.ClusterName {
 		err = r.remove(ctx, f.Token, prior)
 	}
@@ -112,7 +104,7 @@ func (r *Forward) apply(ctx context.Context, ref cluster.Ref, f forward.Forward,
 
 func (r *Forward) preview(ctx context.Context, ref cluster.Ref, f forward.Forward, prior ForwardState) error {
 	call := callOf(ctx)
-	manager, err := r.managerFor(ref, prior)
+	manager, err := r.config.managerFor(ref, prior.Attachment)
 	if err != nil {
 		return err
 	}

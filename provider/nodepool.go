@@ -65,6 +65,9 @@ func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[NodePoolA
 		resp.Output, err = applyPool(ctx, manager, ref, pool, true)
 		return resp, err
 	}
+	if pool.Count > 0 {
+		r.config.run.notePool(ref.Name)
+	}
 	if planned := r.config.run.planned(ref.Name); planned != nil && ref.Name != "" {
 		err = manager.CheckPoolOn(planned)
 	} else if !call.unknown("clusterName", "clusterId") {

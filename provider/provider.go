@@ -21,6 +21,7 @@ const (
 	imageToken      = "minikube:index:Image"
 	forwardToken    = "minikube:index:Forward"
 	registryToken   = "minikube:index:Registry"
+	snapshotToken   = "minikube:index:Snapshot"
 	getClusterToken = "minikube:index:getCluster"
 )
 
@@ -51,7 +52,7 @@ func New() (p.Provider, error) {
 		WithConfig(infer.Config(config)).
 		WithResources(
 			infer.Resource(clusters), infer.Resource(&NodePool{config}), infer.Resource(&Image{config}),
-			infer.Resource(&Forward{config}), infer.Resource(&Registry{config}),
+			infer.Resource(&Forward{config}), infer.Resource(&Registry{config}), infer.Resource(&Snapshot{config}),
 		).
 		WithFunctions(infer.Function(&GetCluster{config}), infer.Function(&GetCapabilities{})).
 		Build()

@@ -18,6 +18,8 @@ type run struct {
 	resources map[resource.URN]sighting
 	homes     map[string]string
 	previewed map[string]*options.Parsed
+	// pooled holds the names of the clusters to which a preview would add nodes of a pool.
+	pooled map[string]bool
 	// remotes has each Registry that the program declares, by name, with the URL that it mirrors.
 	remotes map[string]string
 }
@@ -36,7 +38,10 @@ type sighting struct {
 }
 
 func newRun() *run {
-	return &run{resources: map[resource.URN]sighting{}, homes: map[string]string{}, previewed: map[string]*options.Parsed{}, remotes: map[string]string{}}
+	return &run{
+		resources: map[resource.URN]sighting{}, homes: map[string]string{}, previewed: map[string]*options.Parsed{},
+		pooled: map[string]bool{}, remotes: map[string]string{},
+	}
 }
 
 func (r *run) of(urn resource.URN) sighting {
@@ -75,6 +80,18 @@ func (r *run) planned(name string) *options.Parsed {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	return r.previewed[name]
+}
+
+func (r *run) notePool(cluster string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.pooled[cluster] = true
+}
+
+func (r *run) getsPool(cluster string) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return cluster != "" && r.pooled[cluster]
 }
 
 func (r *run) noteRegistry(name, remote string) {

@@ -85,10 +85,7 @@ func usable(client kubernetes.Interface, since time.Time) bool {
 	defer cancel()
 	since = since.Truncate(time.Second)
 	pods, err := client.CoreV1().Pods("kube-system").List(ctx, metav1.ListOptions{LabelSelector: "k8s-app=kube-dns"})
-	if err != nil || !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
-		status := pod.Status.ContainerStatuses
-		return pod.DeletionTimestamp == nil && len(status) > 0 && status[0].Ready && status[0].State.Running != nil && !status[0].State.Running.StartedAt.Time.Before(since)
-	}) {
+	if err != nil || !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return readySince(pod, since) }) {
 		return false
 	}
 	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
@@ -99,6 +96,20 @@ func usable(client kubernetes.Interface, since time.Time) bool {
 	}
 	_, err = client.CoreV1().ServiceAccounts("default").Get(ctx, "default", metav1.GetOptions{})
 	return err == nil
+}
+
+// readyPods counts those of the default namespace that have started since then.
+func readyPods(client kubernetes.Interface, since time.Time) int {
+	pods, err := client.CoreV1().Pods("default").List(context.Background(), metav1.ListOptions{})
+	if err != nil {
+		return 0
+	}
+	return len(slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !readySince(pod, since) }))
+}
+
+func readySince(pod corev1.Pod, since time.Time) bool {
+	status := pod.Status.ContainerStatuses
+	return pod.DeletionTimestamp == nil && len(status) > 0 && status[0].Ready && status[0].State.Running != nil && !status[0].State.Running.StartedAt.Time.Before(since)
 }
 
 func (h *host) client(cluster string) kubernetes.Interface {
@@ -255,8 +266,8 @@ func TestBenchLifecycle(t *testing.T) {
 		slices.Reverse(contenders)
 		t.Logf("run %d done", run+1)
 	}
-	record.report(t, "bench-lifecycle.json", sides("create", 0.8), sides("nothing to do", 0.2), sides("destroy, stubborn pod", 0.3),
-		sides("destroy, empty", 0.5), sides("stop", 0.8), sides("restart", 0.9), comparison{"worker's memory", "peak MB, worker", "peak MB, cli", 1.5})
+	record.report(t, "bench-lifecycle.json", sides("create", 0.65), sides("nothing to do", 0.2), sides("destroy, stubborn pod", 0.3),
+		sides("destroy, empty", 0.5), sides("stop", 0.8), sides("restart", 0.6), comparison{"worker's memory", "peak MB, worker", "peak MB, cli", 1.5})
 }
 
 func TestBenchGrowth(t *testing.T) {

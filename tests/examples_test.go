@@ -23,7 +23,8 @@ type example struct {
 }
 
 var runners = map[string][]string{
-	"typescript": {"node", "run.cjs"}, "fleet": {"node", "run.cjs"}, "python": {"venv/bin/python", "run.py"}, "go": {"./run"},
+	"typescript": {"node", "run.cjs"}, "fleet": {"node", "run.cjs"}, "ci": {"node", "run.cjs"},
+	"python": {"venv/bin/python", "run.py"}, "go": {"./run"},
 }
 
 func (h *host) example(name string) *example {

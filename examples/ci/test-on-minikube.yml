@@ -6,9 +6,12 @@ permissions:
 
 env:
   PROVIDER_VERSION: 0.1.0
+  PROVIDER_REPOSITORY: pulumi-minikube/pulumi-minikube
   PULUMI_BACKEND_URL: file://~
   # The state lives and dies with the runner.
   PULUMI_CONFIG_PASSPHRASE: ""
+  # Newer releases of the Kubernetes provider take over a restored object only with this.
+  PULUMI_K8S_UPSERT_EXISTING_OBJECTS: "true"
 
 jobs:
   test:
@@ -16,20 +19,24 @@ jobs:
     timeout-minutes: 30
     defaults:
       run:
-        working-directory: examples/yaml
+        working-directory: examples/ci
     steps:
       - uses: actions/checkout@v4
       - uses: pulumi/actions@v6
       - name: Install the provider
-        run: pulumi plugin install resource minikube "$PROVIDER_VERSION" --server github://api.github.com/pulumi-minikube/pulumi-minikube
+        run: |
+          pulumi plugin install resource minikube "$PROVIDER_VERSION" --server "github://api.github.com/$PROVIDER_REPOSITORY"
+          npm install "https://github.com/$PROVIDER_REPOSITORY/releases/download/v$PROVIDER_VERSION/pulumi-minikube-$PROVIDER_VERSION.tgz"
         env:
           GITHUB_TOKEN: ${{ github.token }}
-      - name: Cache minikube's downloads
+      - name: Cache the snapshot and minikube's downloads
         uses: actions/cache@v4
         with:
-          path: ~/.minikube/cache
-          key: minikube-${{ runner.arch }}-${{ env.PROVIDER_VERSION }}-${{ hashFiles('examples/yaml/Pulumi*.yaml') }}
-      - name: Make the cluster and deploy
+          path: |
+            examples/ci/cluster.snapshot
+            ~/.minikube/cache
+          key: minikube-${{ runner.arch }}-${{ env.PROVIDER_VERSION }}-${{ hashFiles('examples/ci/index.ts', 'examples/ci/Pulumi*.yaml') }}
+      - name: Restore the cluster, or build and save it
         run: |
           pulumi stack init ci
           pulumi up --yes --skip-preview

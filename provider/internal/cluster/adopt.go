@@ -23,8 +23,8 @@ func (m *Manager) Inputs(ctx context.Context, c *Cluster) options.Values {
 		if !known || !o.UsedBy(c.Driver) || stored.Equal(m.Library.Unset(o)) {
 			continue
 		}
-		if settings := settingsOf(o, stored); settings != nil {
-			stored = m.joinSettings(o, slices.DeleteFunc(settings, func(s string) bool { return slices.Contains(linked.AutomaticSettings, s) }))
+		if settingsOf(o, stored) != nil {
+			stored = m.withoutAutomatic(o, stored)
 		}
 		if stored != nil && !m.chosenByMinikube(ctx, c, o, stored) {
 			values[o.Name] = stored

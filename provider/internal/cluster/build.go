@@ -28,7 +28,11 @@ func (s *starter) build(ctx context.Context) error {
 	if err := c.stageFurnishing(values); err != nil {
 		return err
 	}
-	j := job.Job{Kind: job.Command, Args: createArgs(library, values)}
+	j := job.Job{Kind: job.Command}
+	if s.restore != nil {
+		j.Restores = s.restore.adjust(library, values)
+	}
+	j.Args = createArgs(library, values)
 	if baseImage := library.Effective(values, options.BaseImage); !baseImage.Equal(library.Builtin(options.Named(options.BaseImage))) {
 		j.BaseImage = baseImage.String()
 	}
@@ -41,7 +45,7 @@ func (s *starter) build(ctx context.Context) error {
 	if err := cmp.Or(c.saveRecord(), c.stageFurnishing(values)); failure != nil || err != nil {
 		return cmp.Or(failure, err)
 	}
-	if err := c.markBuilt(ctx); err != nil {
+	if err := inOrder(ctx, when(s.restore != nil, func(ctx context.Context) error { return s.restore.finish(ctx, s.waiter) }), s.markBuilt); err != nil {
 		return err
 	}
 	if library.Effective(s.values, options.Driver) == nil { // Check could not know the driver
@@ -53,8 +57,8 @@ func (s *starter) build(ctx context.Context) error {
 }
 
 // markBuilt gives the cluster the identity of what minikube has made.
-func (c *Cluster) markBuilt(ctx context.Context) error {
-	before := *c
+func (s *starter) markBuilt(ctx context.Context) error {
+	c, before := s.c, *s.c
 	err := c.find(ctx, c.ref())
 	if err == nil {
 		c.Record.Built, c.Record.Daemon, c.Record.ID = true, c.machines.EngineID(ctx), c.machines.Identity()
@@ -66,6 +70,9 @@ func (c *Cluster) markBuilt(ctx context.Context) error {
 		return err
 	}
 	c.log.Hide(oplog.WorthHiding(c.FreeFormEntries()))
+	if s.restore != nil {
+		s.restore.describeIn(c, s.values.ListedAddons())
+	}
 	return c.saveProfile()
 }
 

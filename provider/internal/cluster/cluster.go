@@ -82,6 +82,8 @@ type visit struct {
 	touched bool
 	// booted is when we last started the machines, for drivers that can't tell.
 	booted time.Time
+	// woken is when the first node's pods were started again after a rest, by its own clock.
+	woken time.Time
 }
 
 // Node is a node of a cluster or of a pool.

@@ -21,6 +21,7 @@ func converge(ctx context.Context, s *starter, plan *Plan, addons addonChange) e
 	}
 	return inOrder(ctx,
 		local(addons.stageSettings),
+		local(c.dropDraft),
 		c.keepNewContainers,
 		work.limit,
 		provided(needsRunning,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -27,7 +28,14 @@ type Lineage struct {
 // exists and must be tracked. It erases no cluster that was ever built, except a predecessor in the way
 // whose driver can't set it aside.
 func (m *Manager) Create(ctx context.Context, lineage Lineage, request Request) (*Cluster, error) {
-	creation := &creation{Request: request, Lineage: lineage}
+	from, restoring, err := m.openOrigin(ctx, &options.Parsed{Values: request.Values})
+	if err != nil {
+		return nil, errors.New(oplog.Redactor(request.Secrets)(err.Error()))
+	} else if from != nil {
+		defer from.close() //nolint:errcheck // it was only read
+	}
+	request.Values = restoring.Values
+	creation := &creation{Request: request, Lineage: lineage, from: from}
 	c, err := m.operate(ctx, "create", m.refFor(request.Values), request, func(c *Cluster) error {
 		creation.c = c
 		return creation.run(ctx)
@@ -47,6 +55,8 @@ func (m *Manager) refFor(values options.Values) Ref {
 type creation struct {
 	Request
 	Lineage
+	// from is nil for an empty cluster.
+	from *origin
 	// c is whatever has the new cluster's name.
 	c *Cluster
 	// claimed is set while the stack must track c, and fresh when this run has built c from nothing.
@@ -145,7 +155,7 @@ func (n *creation) recipe() string { return home.Digest(fmt.Sprint(n.Values)) }
 // resumable returns the inputs of a leftover that can be brought to the request in place.
 func (n *creation) resumable(ctx context.Context) (options.Values, bool) {
 	c, declared := n.c, n.Values
-	if c.Presence != Present {
+	if c.Presence != Present || c.Record.Origin != n.from.identity() {
 		return nil, false
 	}
 	if c.Record.Recipe != n.recipe() {
@@ -178,7 +188,7 @@ func (n *creation) claim(ctx context.Context) error {
 	c.ID, c.Presence = home.Digest(rand.Text()), HalfBuilt
 	*c.Record = home.Record{
 		Format: home.RecordFormat, Owner: home.Digest(n.Owner), ID: c.ID, Predecessor: n.Predecessor.ID, Recipe: n.recipe(),
-		Unfinished: true, StartArgs: startArgs(n.Values), StrayHomes: n.strayHomes,
+		Origin: n.from.identity(), Unfinished: true, StartArgs: startArgs(n.Values), StrayHomes: n.strayHomes,
 	}
 	if err := c.saveRecord(); err != nil {
 		_ = os.RemoveAll(c.Path()) // an empty folder would make the name look taken
@@ -191,11 +201,14 @@ func (n *creation) claim(ctx context.Context) error {
 func (n *creation) build(ctx context.Context) error {
 	c := n.c
 	s := newStarter(c, n.Values)
+	if n.from != nil {
+		s.restore = &restore{origin: n.from}
+	}
 	if err := s.build(ctx); err != nil {
 		if ctx.Err() == nil && c.nothingBuilt() && os.RemoveAll(c.Path()) == nil {
 			n.claimed = false
 		}
 		return err
 	}
-	return inOrder(ctx, s.furnishRunning, s.settle(newAddons(s.waiter, n.Values, nil, true)), s.finish)
+	return inOrder(ctx, s.furnishRunning, s.settle(newAddons(s.waiter, n.Values, nil, true)), s.awaitRestored, s.finish)
 }

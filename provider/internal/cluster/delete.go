@@ -47,6 +47,7 @@ func (c *Cluster) erase(ctx context.Context) error {
 	return inOrder(ctx,
 		when(!c.away() && !namesake,
 			c.unfurnishHost,
+			local(c.dropDraft),
 			c.machines.Erase,
 			local(func() error { c.log.Progress("Removing the profile and the context"); return c.removeContext() }),
 			// A handover that outlived the profile would take the next one of that name for its own.

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/minikube/pkg/minikube/config"
 
@@ -190,3 +192,26 @@ func (c *fakeContainers) EraseAside(ctx context.Context, tag string) error {
 		return c.do("remove volume "+kept, func() { delete(c.f.volumes, kept) })
 	})
 }
+
+func (c *fakeContainers) Rest(context.Context) error {
+	return c.f.change("rest", func() error { c.f.nodes[c.Name].kubelet = kubeSettings{}; return nil })
+}
+
+func (c *fakeContainers) Wake(context.Context) (time.Time, error) {
+	return time.Now(), c.f.change("wake", func() error { c.f.startKubelet(c.Name); return nil })
+}
+
+func (c *fakeContainers) Export(_ context.Context, _ string, to io.Writer) error {
+	return c.f.change("export", func() error {
+		if c.f.answers(c.Name) {
+			return errors.New("the data is in use")
+		}
+		_, err := io.WriteString(to, c.f.volumes[c.Name].data)
+		return err
+	})
+}
+
+var errNoRestore = errors.New("only a real cluster is restored")
+
+func (*fakeContainers) Stage(context.Context, func(io.Writer) error) error { return errNoRestore }
+func (*fakeContainers) Adopt(context.Context) error                        { return errNoRestore }

@@ -132,7 +132,7 @@ func (c *Cluster) probe(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	health, err := api.Probe(ctx, func(node string) time.Time { return cmp.Or(c.machines.Booted(node), c.booted) })
+	health, err := api.Probe(ctx, c.lastStart)
 	if err != nil {
 		return err
 	}
@@ -143,6 +143,14 @@ func (c *Cluster) probe(ctx context.Context) (err error) {
 	}
 	c.api, c.health, c.Version = api, health, health.Version
 	return nil
+}
+
+// lastStart returns when a node's pods were last set going.
+func (c *Cluster) lastStart(node string) time.Time {
+	if c.woken.After(c.machines.Booted(node)) {
+		return c.woken
+	}
+	return cmp.Or(c.machines.Booted(node), c.booted)
 }
 
 // paused looks for the file that `minikube pause` leaves.

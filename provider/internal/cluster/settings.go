@@ -66,3 +66,7 @@ func (m *Manager) withAutomatic(o *options.Option, wanted, stored, declared opti
 	}
 	return wanted
 }
+
+func (m *Manager) withoutAutomatic(o *options.Option, stored options.Value) options.Value {
+	return m.joinSettings(o, without(settingsOf(o, stored), linked.AutomaticSettings...))
+}

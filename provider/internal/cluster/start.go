@@ -24,6 +24,8 @@ type starter struct {
 	values options.Values
 	// reapply is set when an earlier update may have saved kubeadm's settings and not applied them.
 	reapply bool
+	// restore is nil unless it builds the cluster from a snapshot.
+	restore *restore
 	// started is set once it has started the cluster's nodes, those of pools too.
 	started bool
 }
@@ -41,6 +43,9 @@ var kubernetesSteps = []register.RegStep{
 // onStep is called at each of minikube's steps.
 func (s *starter) run(ctx context.Context, j job.Job, onStep func(register.RegStep)) error {
 	ctx, abort := context.WithCancelCause(ctx)
+	if s.restore != nil {
+		defer s.restore.beside.Wait()
+	}
 	defer abort(nil)
 	look := s.c.lookAside()
 	// A first start may pull images for long without a word, so only a timeout that was asked for
@@ -57,10 +62,16 @@ func (s *starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 	if err != nil {
 		return err
 	}
-	j.Hold = s.c.Furnished()
+	furnished := s.c.Furnished()
+	j.Hold = furnished || s.restore != nil
 
 	return s.c.jobs().Do(ctx, j, func(e job.Event) {
-		if e.Type == job.EventHold {
+		if s.restore != nil {
+			if err := s.restore.follow(ctx, e, look); err != nil {
+				abort(err)
+			}
+		}
+		if e.Type == job.EventHold && furnished {
 			if err := look(ctx).furnishHeld(ctx, furnishing, e.Data.Message); err != nil {
 				abort(err)
 			}

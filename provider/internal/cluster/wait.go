@@ -20,6 +20,8 @@ import (
 
 const pollInterval = 200 * time.Millisecond
 
+var errWaitedOut = errors.New(options.WaitTimeout)
+
 // waiter waits for a cluster, each time for waitTimeout at most.
 type waiter struct {
 	c         *Cluster
@@ -66,7 +68,7 @@ func (w waiter) poll(ctx context.Context, check func(context.Context) string) er
 	if err == nil {
 		return nil
 	}
-	return cmp.Or(context.Cause(ctx), fmt.Errorf("after %s (waitTimeout), %s", w.limit, last))
+	return cmp.Or(context.Cause(ctx), fmt.Errorf("after %s (%w), %s", w.limit, errWaitedOut, last))
 }
 
 // pollHealth is poll with a fresh answer of the API server before each check.

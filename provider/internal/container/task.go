@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -18,17 +19,21 @@ type Task struct {
 	Local bool
 	// Privileged lets it copy a node's devices and extended attributes.
 	Privileged bool
+	// Unpacks lets it make those, and gives it no device of the host.
+	Unpacks bool
 	// Volumes are written as SOURCE:TARGET[:OPTIONS].
 	Volumes []string
 	// Folder, if not "", is one of the engine's host that must exist, and is mounted at /folder.
 	Folder  string
 	Command []string
 	Input   io.Reader
+	// Output, if not nil, gets what Run would return.
+	Output io.Writer
 }
 
 // Run runs a task, and removes its container.
 func (c Client) Run(ctx context.Context, task Task) (string, error) {
-	args := []string{"run", "--rm", "--network", "none", "--entrypoint", task.Command[0]}
+	args := []string{"run", "--rm", "--network", "none", "--log-driver", "none", "--entrypoint", task.Command[0]}
 	add := func(needed bool, flags ...string) {
 		if needed {
 			args = append(args, flags...)
@@ -38,13 +43,14 @@ func (c Client) Run(ctx context.Context, task Task) (string, error) {
 	add(task.Local, "--pull=never")
 	// Like a node, it stays out of a remapped user namespace.
 	add(task.Privileged, "--privileged")
-	add(task.Privileged && c.Program == oci.Docker, "--userns=host")
+	add(task.Unpacks, "--cap-add", "SYS_ADMIN", "--cap-add", "MKNOD", "--security-opt", "label=disable")
+	add((task.Privileged || task.Unpacks) && c.Program == oci.Docker, "--userns=host")
 	add(task.Folder != "", "--mount", `type=bind,target=/folder,"source=`+strings.ReplaceAll(task.Folder, `"`, `""`)+`"`)
 	add(task.Input != nil, "--interactive")
 	for _, volume := range task.Volumes {
 		args = append(args, "--volume", volume)
 	}
 	var output strings.Builder
-	err := c.stream(ctx, task.Input, &output, slices.Concat(args, []string{task.Image}, task.Command[1:])...)
+	err := c.stream(ctx, task.Input, cmp.Or[io.Writer](task.Output, &output), slices.Concat(args, []string{task.Image}, task.Command[1:])...)
 	return strings.TrimSpace(output.String()), err
 }

@@ -69,6 +69,15 @@ func (h Home) Handovers() (all []*Handover) {
 	return all
 }
 
+// HandoverIn returns the one in a folder of any home, or nil.
+func HandoverIn(folder string) (*Handover, error) {
+	found, err := Home{filepath.Dir(filepath.Dir(folder))}.readHandover(folder)
+	if found == nil || found.Folder() != folder {
+		return nil, err
+	}
+	return found, nil
+}
+
 func (h Home) readHandover(folder string) (*Handover, error) {
 	path, found := filepath.Join(folder, handoverFile), &Handover{home: h}
 	data, err := os.ReadFile(path)
@@ -87,6 +96,9 @@ func (h Home) readHandover(folder string) (*Handover, error) {
 
 // Tag tells the cluster's kept folder and volumes from those of its namesakes.
 func (o *Handover) Tag() string { return o.ID[:min(len(o.ID), tagLength)] }
+
+// Home is the one that the cluster lived in.
+func (o *Handover) Home() Home { return o.home }
 
 // Folder is where the handover lies.
 func (o *Handover) Folder() string {

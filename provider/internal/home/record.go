@@ -35,6 +35,10 @@ type Record struct {
 	StrayHomes []string `json:"strayHomes,omitempty"`
 	// Recipe is a digest of the inputs that it was created from.
 	Recipe string `json:"recipe,omitempty"`
+	// Origin tells the snapshot that it was created from.
+	Origin string `json:"origin,omitempty"`
+	// Draft is the file of a snapshot that is being written.
+	Draft string `json:"draft,omitempty"`
 	// Built is set once minikube has finished making the cluster.
 	Built bool `json:"built"`
 	// Tracked is set once a stack's state can be trusted to hold the cluster.

@@ -33,6 +33,9 @@ const EventResult = "result"
 // EventHold is our event for a node that waits. Its message is the machine's name.
 const EventHold = "hold"
 
+// EventVolume is our event for a new node whose volume exists, and whose container does not yet.
+const EventVolume = "volume"
+
 // ParseEvent reports false for a line that is no event.
 func ParseEvent(line []byte) (e Event, ok bool) {
 	return e, json.Unmarshal(line, &e) == nil && e.Type != ""

@@ -45,6 +45,8 @@ type Job struct {
 	Reapply bool
 	// Hold has each node wait, between its runtime and Kubernetes, until the plugin has dealt with an EventHold.
 	Hold bool `json:",omitempty"`
+	// Restores is set when a new node gets a snapshot's data during its hold.
+	Restores *UsedNode `json:",omitempty"`
 	// BaseImage, when set, ends the worker before minikube falls back to another image.
 	BaseImage string `json:",omitempty"`
 
@@ -60,6 +62,9 @@ type Job struct {
 	// HalfBuilt lets a delete go on when Kubernetes can't be uninstalled.
 	HalfBuilt bool `json:",omitempty"`
 }
+
+// UsedNode describes a first node whose runtime has images of its own.
+type UsedNode struct{ Driver, Runtime, Release, ImageRepository string }
 
 // Size is a node's CPUs and megabytes. 0 means no limit.
 type Size struct{ CPUs, Memory int }

@@ -31,9 +31,18 @@ const packScript = `umask 077; trap 'rm -f "$1.new"' EXIT
 tar --create --file "$1.new" --xattrs --numeric-owner --ignore-failed-read --directory / --verbatim-files-from --files-from - &&
   sync "$1.new" && mv "$1.new" "$1"`
 
-// pack reads the stopped container through an image, since nothing can run in it.
 func (c *containers) pack(ctx context.Context, machine string) error {
 	c.log.Status("Saving the files of the node " + machine)
+	if err := c.readAdded(ctx, machine, container.Task{Volumes: []string{machine + ":/var"}, Command: bash(packScript, packedFiles)}); err != nil {
+		return fmt.Errorf("saving the files of the node %s: %w", machine, err)
+	}
+	c.Record.Packing, c.Record.Packed = "", append(c.Record.Packed, machine)
+	return c.SaveRecord()
+}
+
+// readAdded runs a task on a copy of the container's files, with the paths of the added ones as its
+// input. Nothing can run in a stopped container, and a running one has folders of the host in it.
+func (c *containers) readAdded(ctx context.Context, machine string, task container.Task) error {
 	c.Record.Packing = machine
 	if err := c.SaveRecord(); err != nil {
 		return err
@@ -45,15 +54,10 @@ func (c *containers) pack(ctx context.Context, machine string) error {
 	if err := c.client.Commit(ctx, machine, packingImage(machine)); err != nil {
 		return err
 	}
-	_, err = c.client.Run(ctx, container.Task{
-		Name: machine + taskSuffix, Image: packingImage(machine), Privileged: true, Volumes: []string{machine + ":/var"},
-		Command: bash(packScript, packedFiles), Input: strings.NewReader(strings.Join(slices.DeleteFunc(added, fleeting.MatchString), "\n")),
-	})
-	if err = cmp.Or(err, c.dropPackingImage(ctx)); err != nil {
-		return fmt.Errorf("saving the files of the node %s: %w", machine, err)
-	}
-	c.Record.Packing, c.Record.Packed = "", append(c.Record.Packed, machine)
-	return c.SaveRecord()
+	task.Name, task.Image, task.Privileged = machine+taskSuffix, packingImage(machine), true
+	task.Input = strings.NewReader(strings.Join(slices.DeleteFunc(added, fleeting.MatchString), "\n"))
+	_, err = c.client.Run(ctx, task)
+	return cmp.Or(err, c.dropPackingImage(ctx))
 }
 
 func packingImage(machine string) string { return "minikube.invalid/packing:" + machine }

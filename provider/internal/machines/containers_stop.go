@@ -38,23 +38,27 @@ done`
 
 func (c *containers) stop(ctx context.Context, machine string) error {
 	if c.HasKubernetes() {
-		ctx, cancel := context.WithTimeout(ctx, 3*maxGrace*time.Second) // a node that lacks memory may never answer
-		defer cancel()
 		// If this fails the node's own shutdown still signals every process, only with less order.
-		listing, err := c.Shell(ctx, machine, "systemctl stop kubelet; "+Crictl+" ps -o json")
-		var order []string
-		if err == nil {
-			order, err = stopOrder(listing)
-		}
-		if err == nil {
-			_, err = c.Shell(ctx, machine, stopScript, order...)
-		}
-		if err != nil {
+		if err := c.stopPods(ctx, machine); err != nil {
 			c.log.Notef("stopping the pods of %s: %v", machine, err)
 		}
 	}
 	c.log.Notef("stopping the container %s", machine)
 	return c.client.Stop(ctx, machine, maxGrace)
+}
+
+func (c *containers) stopPods(ctx context.Context, machine string) error {
+	ctx, cancel := context.WithTimeout(ctx, 3*maxGrace*time.Second) // a node that lacks memory may never answer
+	defer cancel()
+	listing, err := c.Shell(ctx, machine, "systemctl stop kubelet; "+Crictl+" ps -o json")
+	if err != nil {
+		return err
+	}
+	order, err := stopOrder(listing)
+	if err == nil {
+		_, err = c.Shell(ctx, machine, stopScript, order...)
+	}
+	return err
 }
 
 // statelessContainers of kube-system have nothing to flush, but linger for their clients' sake.

@@ -67,6 +67,8 @@ type Machines interface {
 // Volumes is what can be done with nodes whose machines can be made again on their data. Each method
 // can be repeated after an interruption. Find the machines again after one that changes them.
 type Volumes interface {
+	Contents
+
 	// Capacity returns the most that a node can get.
 	Capacity(ctx context.Context) (job.Size, error)
 	// Limit gives a node that size, running or not. After an error, only Remake can.
@@ -90,6 +92,21 @@ type Volumes interface {
 	BringBack(ctx context.Context, tag string) error
 	// EraseAside removes that data.
 	EraseAside(ctx context.Context, tag string) error
+}
+
+// Contents moves what the first node holds into another cluster, as a tar archive in LZ4. That leaves
+// out whatever ties it to its own cluster, and every key.
+type Contents interface {
+	// Rest ends all that writes to the running node's data, and keeps its addresses.
+	Rest(ctx context.Context) error
+	// Wake starts all that again, and returns the time on the node's clock.
+	Wake(ctx context.Context) (time.Time, error)
+	// Export reads a node that rests or is stopped, or with a tag one that is set aside.
+	Export(ctx context.Context, tag string, to io.Writer) error
+	// Stage unpacks into a new node's volume, beside what the node uses. It may be booting.
+	Stage(ctx context.Context, write func(io.Writer) error) error
+	// Adopt has the running node use what was staged, before it has Kubernetes.
+	Adopt(ctx context.Context) error
 }
 
 // Traits are what a driver's machines can do.

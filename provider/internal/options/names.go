@@ -43,6 +43,7 @@ const (
 	Files                   = "files"
 	Force                   = "force"
 	ForceSystemd            = "forceSystemd"
+	FromSnapshot            = "fromSnapshot"
 	Gpus                    = "gpus"
 	Ha                      = "ha"
 	HostDnsResolver         = "hostDnsResolver"

@@ -34,6 +34,8 @@ var clusterRows = []Option{
 		Doc: "Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM. With the `docker` runtime a change takes a restart."},
 	{Name: "registries", Syntax: Syntax{Type: List, parse: registryContainer, ordered: true, distinct: true}, Change: Live,
 		Doc: "The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver."},
+	{Name: "fromSnapshot", Syntax: text(anyText), Change: Operation,
+		Doc: "The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation."},
 	{Flag: "no-kubernetes", Syntax: boolean, InputOnly: true,
 		Doc: "Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail."},
 	{Flag: "keep-context", Syntax: boolean, Change: Live, Field: "KeepContext", Chosen: "select it only when no context is current",

@@ -92,10 +92,14 @@ func (g *eventGuard) refusal(e job.Event) string {
 			return "minikube was about to wipe a node, and was stopped; the cluster's data is intact. It said: " + message
 		}
 	}
+	// Its second try would be on an empty cluster.
+	if g.job.Restores != nil && strings.Contains(message, linked.WillInitAgain) {
+		return "Kubernetes did not start on the snapshot's data. minikube said: " + message
+	}
 	if g.job.BaseImage != "" && (strings.Contains(message, linked.FallbackImage) || strings.Contains(message, linked.DownloadsBaseImage)) {
 		return fmt.Sprintf("baseImage %q is not in the container engine and can't be pulled; correct the name, or pull it first", g.job.BaseImage)
 	}
-	if builds {
+	if builds && g.job.Restores == nil {
 		return lacksKubernetes(g.job.Profile, g.downloads)
 	}
 	return ""

@@ -25,13 +25,16 @@ type logReader struct {
 	store *usedStore
 	// reapply has minikube apply kubeadm's settings even if it finds them saved.
 	reapply bool
+	// restores is set when the plugin, and not the preload, fills a new volume. resumePreload ends that.
+	restores      bool
+	resumePreload func()
 	// newManifests is set from minikube's writing of the control plane's until the kubelet has restarted.
 	newManifests bool
 }
 
 func newLogReader(j job.Job, machine func() string) *logReader {
 	node := nodeAtHand{profile: j.Profile, machine: machine}
-	return &logReader{node: node, shortcuts: &hasten.Worker{Node: node}, store: usedStoreOf(j), reapply: j.Reapply}
+	return &logReader{node: node, shortcuts: &hasten.Worker{Node: node}, store: usedStoreOf(j), reapply: j.Reapply, restores: j.Restores != nil}
 }
 
 func (l *logReader) Write(data []byte) (int, error) {
@@ -40,6 +43,13 @@ func (l *logReader) Write(data []byte) (int, error) {
 	// The first holds the whole environment, and the second the key of a node's Docker daemon.
 	case strings.Contains(line, linked.LogDumpsCommand) || strings.Contains(line, "PRIVATE KEY-----"):
 		return len(data), nil
+	case l.restores && strings.Contains(line, "] "+linked.LogVolumeReady):
+		l.resumePreload = linked.SuspendPreload()
+		_ = job.Emit(os.Stdout, job.EventVolume, "", "") // failing that, it is filled during the hold
+		return os.Stderr.Write(data)
+	case l.resumePreload != nil && strings.Contains(line, "] "+linked.LogRuns):
+		l.resumePreload()
+		l.resumePreload = nil
 	case l.reapply && strings.Contains(line, "] "+linked.LogRestarts):
 		l.node.Run(outdateSettings)
 	case strings.Contains(line, "kubeadm init "+linked.LogWritesManifests):

@@ -32,21 +32,20 @@ type usedStore struct {
 
 // usedStoreOf returns nil where there is nothing to guard. It may log, so it runs before minikube does.
 func usedStoreOf(j job.Job) *usedStore {
-	if !j.RefuseWipe {
+	node := j.Restores
+	if j.RefuseWipe {
+		if saved, err := loadProfile(j.Profile); err == nil && saved.HasKubernetes() {
+			settings := saved.Config.KubernetesConfig
+			node = &job.UsedNode{Driver: saved.Config.Driver, Runtime: settings.ContainerRuntime, Release: settings.KubernetesVersion, ImageRepository: settings.ImageRepository}
+		}
+	}
+	if node == nil || !driver.IsKIC(node.Driver) || node.Runtime == constants.Docker {
 		return nil
 	}
-	saved, err := loadProfile(j.Profile)
-	if err != nil || !driver.IsKIC(saved.Config.Driver) || !saved.HasKubernetes() {
-		return nil
-	}
-	settings := saved.Config.KubernetesConfig
-	if settings.ContainerRuntime == constants.Docker {
-		return nil
-	}
-	needed, _ := images.Kubeadm(settings.ImageRepository, settings.KubernetesVersion) // failing that, they are pulled
+	needed, _ := images.Kubeadm(node.ImageRepository, node.Release) // failing that, they are pulled
 	return &usedStore{
-		client: container.Client{Program: saved.Config.Driver}, machine: j.Profile, runtime: settings.ContainerRuntime,
-		archive: download.TarballPath(settings.KubernetesVersion, settings.ContainerRuntime), needed: needed,
+		client: container.Client{Program: node.Driver}, machine: j.Profile, runtime: node.Runtime,
+		archive: download.TarballPath(node.Release, node.Runtime), needed: needed,
 	}
 }
 

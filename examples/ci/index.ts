@@ -1,0 +1,38 @@
+import { existsSync } from "node:fs";
+import * as kubernetes from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import * as minikube from "pulumi-minikube";
+
+const config = new pulumi.Config();
+const image = config.get("image") ?? "nginx:1.29";
+const path = config.get("snapshot") ?? "cluster.snapshot";
+const cached = existsSync(path);
+
+const cluster = new minikube.Cluster("ci", { fromSnapshot: cached ? path : undefined });
+
+const provider = new kubernetes.Provider("k8s", {
+    kubeconfig: cluster.kubeconfig,
+    clusterIdentifier: cluster.clusterId,
+    deleteUnreachable: true,
+});
+
+// With an explicit name, the restored Deployment is taken over.
+const labels = { app: "web" };
+const web = new kubernetes.apps.v1.Deployment("web", {
+    metadata: { name: "web" },
+    spec: {
+        replicas: 2,
+        selector: { matchLabels: labels },
+        template: { metadata: { labels }, spec: { containers: [{ name: "web", image }] } },
+    },
+}, { provider, deletedWith: cluster });
+
+if (!cached) {
+    new minikube.Snapshot("cache", {
+        clusterName: cluster.clusterName,
+        clusterId: cluster.clusterId,
+        path,
+    }, { dependsOn: [web], retainOnDelete: true });
+}
+
+export const clusterName = cluster.clusterName;

@@ -1,0 +1,204 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/minikube/pkg/minikube/assets"
+	"k8s.io/minikube/pkg/minikube/config"
+	"k8s.io/minikube/pkg/minikube/constants"
+	"k8s.io/minikube/pkg/minikube/vmpath"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+// A restore is a first start whose node gets the saved data in place of the preload. kubeadm then
+// sets a control plane up on it, with new keys, and the saved objects are fitted to the new node.
+// All that comes before the cluster counts as built, so one that is interrupted begins again.
+
+// restore is that part of a build.
+type restore struct {
+	*origin
+	// staged ends when the data is in the node's volume. Its first call begins that.
+	staged func() error
+	// beside holds what runs along with minikube.
+	beside sync.WaitGroup
+	// node is the cluster as it was seen during the hold. The rest is set from then on.
+	node     *Cluster
+	api      *kube.Client
+	rehoming *kube.Rehoming
+	// unadjust takes what served only the first start out of the profile.
+	unadjust func(*config.KubernetesConfig)
+}
+
+// skippedPhases would check for an empty node, and overwrite the saved CoreDNS.
+const skipPhasesFlag, skippedPhases = "kubeadm.skip-phases=", "preflight,addon/coredns"
+
+// adjust changes the values to those of minikube's first start, and describes the node.
+func (r *restore) adjust(library *options.Library, values options.Values) *job.UsedNode {
+	cached, flags := library.Effective(values, options.CacheImages).Bool(), library.Effective(values, options.ExtraConfig)
+	r.unadjust = func(settings *config.KubernetesConfig) {
+		settings.ShouldLoadCachedImages = cached
+		settings.ExtraOptions = slices.DeleteFunc(settings.ExtraOptions, func(entry config.ExtraOption) bool {
+			return entry.String() == skipPhasesFlag+skippedPhases && !slices.Contains(flags, entry.String())
+		})
+	}
+	node := &job.UsedNode{
+		Driver: library.Effective(values, options.Driver).String(), Runtime: values[options.ContainerRuntime].String(),
+		Release: values[options.KubernetesVersion].String(), ImageRepository: values[options.ImageRepository].String(),
+	}
+	if node.Release != r.Settings.Fixed[options.KubernetesVersion] {
+		return node // an upgrade needs new images, and a new CoreDNS
+	}
+	values[options.Preload], values[options.CacheImages] = options.Value{"false"}, options.Value{"false"}
+	if !slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, skipPhasesFlag) }) {
+		values[options.ExtraConfig] = append(slices.Clone(flags), skipPhasesFlag+skippedPhases)
+	}
+	return node
+}
+
+// follow takes each event of that start. look sees the cluster as minikube has made it so far.
+func (r *restore) follow(ctx context.Context, e job.Event, look func(context.Context) *Cluster) error {
+	if e.Type != job.EventVolume && e.Type != job.EventHold {
+		return nil
+	}
+	c := look(ctx)
+	if c == nil {
+		return errors.New("lost sight of the node before it got the snapshot's data")
+	}
+	if r.staged == nil {
+		c.log.Status("Unpacking the snapshot")
+		r.staged = sync.OnceValue(func() error {
+			return c.machines.Volumes().Stage(ctx, func(to io.Writer) error { return r.copy(ctx, to) })
+		})
+		r.beside.Go(func() { _ = r.staged() }) // the hold asks again
+	}
+	if e.Type != job.EventHold {
+		return nil
+	}
+	if r.rehoming != nil {
+		return errors.New("minikube gave up on the node that had the snapshot's data")
+	}
+	err := r.staged()
+	if err == nil {
+		c.log.Status("Giving the node the snapshot's data")
+		err = c.machines.Volumes().Adopt(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("unpacking the snapshot: %w", err)
+	}
+	r.node, r.rehoming = c, &kube.Rehoming{From: r.Name, To: c.Name, Address: c.Config.Nodes[0].IP}
+	r.beside.Go(func() { c.forgetSavedServer(ctx) })
+	// The sooner the saved pods go, the less the new node does for them.
+	r.beside.Go(func() {
+		_ = wait.PollUntilContextCancel(ctx, pollInterval/2, false, func(ctx context.Context) (bool, error) { return r.rehome(ctx) == nil, nil })
+	})
+	return nil
+}
+
+// forgetServerScript takes the API servers' leases, "/registry/masterleases/", out of etcd. The saved one
+// would keep its address behind the API's Service for half a minute.
+const forgetServerScript = `cd "$1/etcd" 2>/dev/null && curl --silent --fail --noproxy '*' --max-time 5 \
+  --cacert ca.crt --cert healthcheck-client.crt --key healthcheck-client.key https://127.0.0.1:2379/v3/kv/deleterange \
+  --data "{\"key\": \"$(printf /registry/masterleases/ | base64)\", \"range_end\": \"$(printf /registry/masterleases0 | base64)\"}"`
+
+// forgetSavedServer is tried until etcd answers, which is before the new API server does.
+func (c *Cluster) forgetSavedServer(ctx context.Context) {
+	const whileEtcdStarts = `for _ in {1..600}; do (: </dev/tcp/127.0.0.1/2379) 2>/dev/null && break; sleep 0.2; done; `
+	if _, err := c.machines.Shell(ctx, c.Name, whileEtcdStarts+forgetServerScript, vmpath.GuestKubernetesCertsDir); err != nil {
+		c.log.Notef("the saved API server's lease is left to run out: %v", err)
+	}
+}
+
+func (r *restore) rehome(ctx context.Context) (err error) {
+	c := r.node
+	if r.api == nil {
+		if r.api, err = c.target().Connect(ctx); err != nil {
+			return err
+		}
+	}
+	if r.rehoming.Authority == "" {
+		if _, err := r.api.Version(ctx); err != nil {
+			return err
+		}
+		const hostScript = `awk -v name="$1" '$2 == name { print $1; exit }' /etc/hosts`
+		if r.rehoming.HostAddress, err = c.machines.Shell(ctx, c.Name, hostScript, constants.HostAlias); err != nil {
+			return err
+		}
+		path, _, _ := c.Credentials()
+		authority, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		r.rehoming.Authority = string(authority)
+	}
+	return r.rehoming.Run(ctx, r.api)
+}
+
+// finish completes what ran beside minikube.
+func (r *restore) finish(ctx context.Context, w waiter) error {
+	if r.rehoming == nil {
+		return errors.New("minikube made the cluster without the snapshot's data")
+	}
+	err := w.poll(ctx, func(ctx context.Context) string {
+		if err := r.rehome(ctx); err != nil {
+			return "the saved objects are not all fitted to the new node: " + err.Error()
+		}
+		return ""
+	})
+	if quiet := r.node.Config.DisableCoreDNSLog; err == nil && quiet != r.QuietDNS {
+		return r.api.LogQueries(ctx, !quiet)
+	}
+	return err
+}
+
+// describeIn has the new profile show the saved addons. Those that are listed are enabled again, with the program's settings.
+func (r *restore) describeIn(c *Cluster, listed []string) {
+	r.unadjust(&c.Config.KubernetesConfig)
+	for _, addon := range without(r.Addons, listed...) {
+		if assets.Addons[addon] != nil {
+			c.SetAddon(addon)
+		}
+	}
+	for key, value := range r.AddonSettings {
+		if _, held := c.AddonSetting(key); held && c.Config.Addons[addonOf(key)] {
+			c.SetAddonSetting(key, value)
+		}
+	}
+	// The saved addresses may be of another network, so the load balancer is renewed or taken away.
+	if r.Balancer.IsValid() {
+		c.Record.Balancer = &home.BalancerRecord{Range: r.Balancer, Declared: r.Balancer.String()}
+		c.Record.Addons, c.Record.StaleAddons = []string{options.BalancerAddon}, []string{options.BalancerAddon}
+	}
+}
+
+// workloads returns those that were ready when the cluster was saved. Without the manifest's count, their pods tell.
+func (r *restore) workloads() kube.Workloads {
+	if r.Workloads == nil {
+		return r.rehoming.Ready
+	}
+	return r.Workloads
+}
+
+func (s *starter) awaitRestored(ctx context.Context) error {
+	if s.restore == nil || !s.values.WaitsUntilUsable() || !s.values.Running() {
+		return nil
+	}
+	ready := s.restore.workloads()
+	if s.c.Record.Balancer == nil && s.restore.Balancer.IsValid() {
+		maps.DeleteFunc(ready, func(name string, _ int) bool { return strings.HasPrefix(name, linked.BalancerNamespace+"/") })
+	}
+	return s.awaitWorkloads(ready)(ctx)
+}

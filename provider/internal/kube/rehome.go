@@ -1,0 +1,148 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/minikube/pkg/minikube/constants"
+)
+
+// Rehoming fits another cluster's objects to the node that now has them. Run is repeated until it
+// succeeds: an admission webhook may refuse a change until its own pod has moved.
+type Rehoming struct {
+	// From and To name the saved node and the new one.
+	From, To string
+	// Address is the new node's, and HostAddress is where it reaches its host.
+	Address, HostAddress string
+	// Authority is the new cluster's certificate authority, in PEM.
+	Authority string
+	// Ready is set by the first run that reaches the API server.
+	Ready Workloads
+
+	// pods are the saved ones that have yet to be replaced, and volumes those that are yet to be made again.
+	pods    []corev1.Pod
+	volumes map[string]*corev1.PersistentVolume
+	labels  map[string]string
+	// done holds the places of the parts that have succeeded.
+	done map[int]bool
+}
+
+// Run does what is left to do.
+func (r *Rehoming) Run(ctx context.Context, c *Client) error {
+	if r.Ready == nil {
+		if err := r.survey(ctx, c); err != nil {
+			return err
+		}
+	}
+	// Pods take the authority and the host's address when they start, so those come first.
+	var failures []error
+	for i, part := range []func(context.Context, *Client) error{
+		r.forgetNode, r.publishAuthority, r.pointToHost, r.renewCredentials, r.moveVolumes, r.replacePods, r.labelNode, r.checkServerAddress,
+	} {
+		if !r.done[i] {
+			err := part(ctx, c)
+			r.done[i], failures = err == nil, append(failures, err)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (r *Rehoming) survey(ctx context.Context, c *Client) error {
+	pods, err := c.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + r.From})
+	if err != nil {
+		return err
+	}
+	node, err := c.CoreV1().Nodes().Get(ctx, r.From, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	r.labels, r.done, r.volumes, r.Ready = node.Labels, map[int]bool{}, map[string]*corev1.PersistentVolume{}, readyWorkloads(pods.Items)
+	r.pods = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return r.From == r.To && (isMirror(&pod) || hasEnded(&pod)) })
+	return nil
+}
+
+func (r *Rehoming) forgetNode(ctx context.Context, c *Client) error {
+	if r.From == r.To {
+		return nil
+	}
+	return c.Forget(ctx, r.From)
+}
+
+// labelNode gives the new node the labels that users gave the saved one.
+func (r *Rehoming) labelNode(ctx context.Context, c *Client) error {
+	maps.DeleteFunc(r.labels, func(key, _ string) bool {
+		return strings.HasPrefix(key, "minikube.k8s.io/") || strings.HasPrefix(key, "kubernetes.io/") || strings.HasPrefix(key, "beta.kubernetes.io/")
+	})
+	_, err := c.CoreV1().Nodes().Patch(ctx, r.To, types.MergePatchType, mergePatch("metadata", map[string]any{"labels": r.labels}), metav1.PatchOptions{})
+	return err
+}
+
+func mergePatch(field string, value map[string]any) []byte {
+	patch, _ := json.Marshal(map[string]any{field: value}) // it holds only texts
+	return patch
+}
+
+// publishAuthority comes ahead of the controller that would, and that starts together with those that make pods.
+func (r *Rehoming) publishAuthority(ctx context.Context, c *Client) error {
+	published, err := c.CoreV1().ConfigMaps("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=kube-root-ca.crt"})
+	for i := 0; err == nil && i < len(published.Items); i++ {
+		if one := &published.Items[i]; one.Data["ca.crt"] != r.Authority {
+			_, err = c.CoreV1().ConfigMaps(one.Namespace).Patch(ctx, one.Name, types.MergePatchType,
+				mergePatch("data", map[string]any{"ca.crt": r.Authority}), metav1.PatchOptions{})
+		}
+	}
+	return err
+}
+
+var hostRecord = regexp.MustCompile(`(?m)^( *)\S+( +` + regexp.QuoteMeta(constants.HostAlias) + `)$`)
+
+// pointToHost mends the record that minikube adds to CoreDNS only where there is none.
+func (r *Rehoming) pointToHost(ctx context.Context, c *Client) error {
+	settings := c.CoreV1().ConfigMaps(metav1.NamespaceSystem)
+	saved, err := settings.Get(ctx, "coredns", metav1.GetOptions{})
+	if err != nil || r.HostAddress == "" {
+		return unlessNotFound(err)
+	}
+	corefile := hostRecord.ReplaceAllString(saved.Data["Corefile"], "${1}"+r.HostAddress+"${2}")
+	_, err = settings.Patch(ctx, saved.Name, types.MergePatchType, mergePatch("data", map[string]any{"Corefile": corefile}), metav1.PatchOptions{})
+	return err
+}
+
+// renewCredentials has Kubernetes sign the tokens in Secrets with the new key, and forget the old
+// authorities, which it would keep beside the new.
+func (r *Rehoming) renewCredentials(ctx context.Context, c *Client) error {
+	tokens, err := c.CoreV1().Secrets("").List(ctx, metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeServiceAccountToken)})
+	for i := 0; err == nil && i < len(tokens.Items); i++ {
+		_, err = c.CoreV1().Secrets(tokens.Items[i].Namespace).Patch(ctx, tokens.Items[i].Name, types.MergePatchType,
+			mergePatch("data", map[string]any{corev1.ServiceAccountTokenKey: nil}), metav1.PatchOptions{})
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		c.CoreV1().Secrets(metav1.NamespaceSystem).DeleteCollection(ctx, metav1.DeleteOptions{},
+			metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeBootstrapToken)}),
+		unlessNotFound(c.CoreV1().ConfigMaps(metav1.NamespaceSystem).Delete(ctx, "extension-apiserver-authentication", metav1.DeleteOptions{})),
+	)
+}
+
+// checkServerAddress fails while the API's Service also leads to the saved node.
+func (r *Rehoming) checkServerAddress(ctx context.Context, c *Client) error {
+	servers, err := c.DiscoveryV1().EndpointSlices(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	if len(servers.Endpoints) != 1 || !slices.Contains(servers.Endpoints[0].Addresses, r.Address) {
+		return fmt.Errorf("the API's Service does not lead to %s alone", r.Address)
+	}
+	return nil
+}

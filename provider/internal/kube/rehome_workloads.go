@@ -1,0 +1,126 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// declared returns what a user gave of an object's metadata.
+func declared(meta metav1.ObjectMeta) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Name: meta.Name, Namespace: meta.Namespace, Labels: meta.Labels, Annotations: meta.Annotations,
+		OwnerReferences: meta.OwnerReferences, Finalizers: meta.Finalizers,
+	}
+}
+
+// removal deletes that very object at once. Nothing of it runs here.
+func removal(meta metav1.ObjectMeta) metav1.DeleteOptions {
+	return metav1.DeleteOptions{GracePeriodSeconds: new(int64), Preconditions: metav1.NewUIDPreconditions(string(meta.UID))}
+}
+
+func unlessGone(err error) error {
+	if apierrors.IsConflict(err) {
+		return nil
+	}
+	return unlessNotFound(err)
+}
+
+var noFinalizers = mergePatch("metadata", map[string]any{"finalizers": nil})
+
+// replacePods is needed under the same name too: a pod that began early has the old authority.
+func (r *Rehoming) replacePods(ctx context.Context, c *Client) error {
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i := range r.pods {
+		group.Go(func() error {
+			err := r.replacePod(ctx, c, &r.pods[i])
+			if err == nil {
+				r.pods[i].Name = ""
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	r.pods = slices.DeleteFunc(r.pods, func(pod corev1.Pod) bool { return pod.Name == "" })
+	return err
+}
+
+func (r *Rehoming) replacePod(ctx context.Context, c *Client, pod *corev1.Pod) error {
+	pods := c.CoreV1().Pods(pod.Namespace)
+	if err := unlessGone(pods.Delete(ctx, pod.Name, removal(pod.ObjectMeta))); err != nil {
+		return err
+	}
+	if metav1.GetControllerOf(pod) != nil || isMirror(pod) || hasEnded(pod) || pod.DeletionTimestamp != nil {
+		return nil
+	}
+	again := &corev1.Pod{ObjectMeta: declared(pod.ObjectMeta), Spec: pod.Spec}
+	again.Spec.NodeName, again.Spec.EphemeralContainers = r.To, nil
+	_, err := pods.Create(ctx, again, metav1.CreateOptions{})
+	if !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	other, err := pods.Get(ctx, pod.Name, metav1.GetOptions{})
+	if err == nil && other.UID == pod.UID {
+		_, err = pods.Patch(ctx, pod.Name, types.MergePatchType, noFinalizers, metav1.PatchOptions{})
+		return errors.Join(fmt.Errorf("the pod %s has yet to go", pod.Name), err)
+	}
+	return err
+}
+
+// retie points a volume that is tied to the saved node at the new one, and reports whether it was.
+func (r *Rehoming) retie(volume *corev1.PersistentVolume) (tied bool) {
+	if volume.Spec.NodeAffinity == nil || volume.Spec.NodeAffinity.Required == nil || r.From == r.To {
+		return false
+	}
+	for _, term := range volume.Spec.NodeAffinity.Required.NodeSelectorTerms {
+		for _, requirement := range slices.Concat(term.MatchExpressions, term.MatchFields) {
+			namesNode := requirement.Key == corev1.LabelHostname || requirement.Key == metav1.ObjectNameField || strings.HasSuffix(requirement.Key, "/node")
+			if i := slices.Index(requirement.Values, r.From); i >= 0 && namesNode {
+				requirement.Values[i], tied = r.To, true
+			}
+		}
+	}
+	return tied
+}
+
+// moveVolumes makes such volumes again, since that can't be changed. Their claims find them by name.
+func (r *Rehoming) moveVolumes(ctx context.Context, c *Client) error {
+	volumes := c.CoreV1().PersistentVolumes()
+	listed, err := volumes.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, volume := range listed.Items {
+		if r.volumes[volume.Name] == nil && r.retie(&volume) {
+			r.volumes[volume.Name] = &volume
+		}
+	}
+	for name, volume := range r.volumes {
+		// With the policy Delete, a provisioner could take its removal for leave to erase the data.
+		_, err := volumes.Patch(ctx, name, types.MergePatchType,
+			mergePatch("spec", map[string]any{"persistentVolumeReclaimPolicy": corev1.PersistentVolumeReclaimRetain}), metav1.PatchOptions{})
+		if err == nil {
+			err = volumes.Delete(ctx, name, metav1.DeleteOptions{})
+		}
+		if err == nil {
+			_, err = volumes.Patch(ctx, name, types.MergePatchType, noFinalizers, metav1.PatchOptions{})
+		}
+		if err = unlessNotFound(err); err == nil {
+			_, err = volumes.Create(ctx, &corev1.PersistentVolume{ObjectMeta: declared(volume.ObjectMeta), Spec: volume.Spec}, metav1.CreateOptions{})
+		}
+		if err != nil {
+			return err
+		}
+		delete(r.volumes, name)
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# Moves a node's contents to another: the first argument names one of the functions.
+set -euo pipefail
+staged=/var/pulumi-minikube-staged
+packed=var/pulumi-minikube-files.tar
+resting=/run/pulumi-minikube-resting
+
+# What belongs to one node, or to its system. Every key is among it.
+own=(--anchored --wildcards)
+for path in bin kind lib sbin usr 'home/docker/.ssh' 'root/.kube' 'var/.pulumi-minikube-*' "${staged#/}" \
+  var/{cache,lock,log,run,tmp} var/lib/{apt,calico,cni,dbus,dpkg,kubelet,systemd} var/lib/minikube/{certs,images,kubeconfig,pulumi}; do
+  own+=(--exclude "$path")
+done
+faithful=(--xattrs --xattrs-include '*' --numeric-owner --blocking-factor 2048)
+# Of /etc, only the addons' manifests move. minikube needs them to disable an addon.
+addons=etc/kubernetes/addons
+
+rest() {
+  local unit
+  for unit in {cri-docker,docker}.{socket,service} {containerd,crio}.service; do
+    ! systemctl is-active --quiet "$unit" || echo "$unit" >>$resting
+  done
+  xargs --no-run-if-empty systemctl stop <$resting
+}
+
+wake() {
+  [[ ! -e $resting ]] || xargs --no-run-if-empty systemctl start <$resting
+  rm -f $resting
+}
+
+# pack: writes the archive. Standard input has the paths that were added outside /var.
+pack() {
+  cd /
+  {
+    sed -E '/^\/etc(\/|$)/d; s|^/||; $a\'
+    [[ ! -e $addons ]] || echo $addons
+    echo var
+  } | tar --create --sparse "${faithful[@]}" "${own[@]}" "$@" --verbatim-files-from --files-from - | lz4 -q -B5
+}
+
+stage() {
+  rm -rf $staged
+  mkdir -m 700 $staged $staged/root
+  lz4 -dq | tar --extract --read-full-records "${faithful[@]}" "${own[@]}" --directory $staged/root
+  # A node that is set aside has its other files in an archive.
+  if [[ -f $staged/root/$packed && ! -L $staged/root/$packed ]]; then
+    mv $staged/root/$packed $staged/packed
+    mkdir $staged/outside
+    tar --extract --file $staged/packed "${faithful[@]}" "${own[@]}" --directory $staged/outside
+  fi
+  touch $staged/whole
+}
+
+# merge FROM TO: moves what TO lacks. Its folders stay the same ones, since some are mounted elsewhere too.
+merge() {
+  local entry target
+  for entry in "$1"/*; do
+    target=$2/${entry##*/}
+    if [[ ! -e $target && ! -L $target ]]; then
+      mv -T "$entry" "$target"
+    elif [[ -d $entry && ! -L $entry && -d $target && ! -L $target ]]; then
+      merge "$entry" "$target"
+    fi
+  done
+}
+
+# adopt: runs with mounts of its own. It writes beneath the node's, so never into a folder of the host.
+adopt() {
+  local root part
+  shopt -s dotglob nullglob
+  [[ -e $staged/whole ]]
+  root=$(mktemp -d -p /run)
+  mount --bind / "$root"
+  mount --bind /var "$root/var"
+  rm -rf "$root"/var/lib/{containerd,containers,docker}/*
+  for part in "$root$staged"/{root,outside}; do
+    if [[ -d $part/$addons && $(realpath "$part/$addons") == "$part/$addons" ]]; then
+      mkdir -p "$root/$addons"
+      merge "$part/$addons" "$root/$addons"
+    fi
+    rm -rf "${part:?}/etc"
+    merge "$part" "$root"
+  done
+  rm -rf $staged
+}
+
+"$@"

@@ -1,0 +1,143 @@
+package provider
+
+import (
+	"cmp"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/snapshot"
+)
+
+func writeSnapshot(t *testing.T, path string, change func(*snapshot.Manifest)) snapshot.Written {
+	m := snapshot.Manifest{Format: 1, Token: "token", Architecture: runtime.GOARCH, Name: "saved", Driver: "docker", Settings: options.Saved{Fixed: map[string]string{
+		"apiserverPort": "8443", "cni": "bridge", "containerRuntime": "containerd", "disableOptimizations": "false", "dnsDomain": "saved.test",
+		"kubernetesVersion": "v1.33.4", "serviceClusterIpRange": "10.96.0.0/12",
+	}}}
+	if change != nil {
+		change(&m)
+	}
+	written, err := snapshot.Write(path, path+".draft", m, func(io.Writer) error { return nil })
+	require.NoError(t, err)
+	return written
+}
+
+func TestWhatARestoreRefusesAtPreview(t *testing.T) {
+	plugin, _ := newPlugin(t, "")
+	path := filepath.Join(t.TempDir(), "dev.snapshot")
+	for _, c := range []struct {
+		given inputs
+		saved func(*snapshot.Manifest)
+		want  string
+	}{
+		{given: inputs{}},
+		{given: inputs{"dnsDomain": " Saved.Test ", "containerRuntime": "Containerd", "kubernetesVersion": "1.34", "memory": "8g", "subnet": "192.168.60.0/24", "driver": "podman"}},
+		{given: inputs{"dnsDomain": unknown, "kubernetesVersion": unknown, "driver": unknown}},
+		{given: inputs{"fromSnapshot": unknown, "nodes": 2}},
+		{given: inputs{"fromSnapshot": path + ".missing"}, want: "^fromSnapshot: .*no such file"},
+		{given: inputs{"fromSnapshot": filepath.Dir(path)}, want: "^fromSnapshot: .*is a folder"},
+		{given: inputs{"dnsDomain": "other.test", "containerRuntime": "docker"}, want: `^containerRuntime: is "docker".*\ndnsDomain: is "other.test"`},
+		{given: inputs{"cni": "calico"}, want: "^cni: "},
+		{given: inputs{"serviceClusterIpRange": "10.0.0.0/16"}, want: "^serviceClusterIpRange: "},
+		{given: inputs{"imageRepository": "mirror.test"}, want: "^imageRepository: "},
+		{given: inputs{"kubernetesVersion": "1.32"}, want: "^kubernetesVersion: .*can't be lowered"},
+		{given: inputs{"kubernetesVersion": "1.35"}, want: "^kubernetesVersion: .*skip a minor"},
+		{given: inputs{"driver": "ssh"}, want: "^driver: "},
+		{given: inputs{"nodes": 2}, want: "^nodes: "},
+		{given: inputs{"ha": true}, want: "^ha: "},
+		{given: inputs{"noKubernetes": true}, want: "^noKubernetes: "},
+		{saved: func(m *snapshot.Manifest) { m.Format++ }, want: "upgrade the provider"},
+		{saved: func(m *snapshot.Manifest) { m.Architecture = "other" }, want: `saved on "other"`},
+		{saved: func(m *snapshot.Manifest) { m.Settings.Encrypted = true }, want: "^extraConfig: .*encrypted"},
+		{saved: func(m *snapshot.Manifest) { m.Settings.Fixed["cni"] = "a manifest" }, want: "^cni: must be the path"},
+		{saved: func(m *snapshot.Manifest) { m.Settings.Fixed["cni"] = "/etc/passwd" }, want: "cni that is not valid"},
+		{saved: func(m *snapshot.Manifest) { m.Settings.Fixed["dnsDomain"] = "a;b" }, want: "dnsDomain that is not valid"},
+		{saved: func(m *snapshot.Manifest) { m.Driver = "none" }, want: "^driver: "},
+		{saved: func(m *snapshot.Manifest) { m.Name = "../other" }, want: "name that is not valid"},
+	} {
+		writeSnapshot(t, path, c.saved)
+		given := inputs{"clusterName": "dev", "fromSnapshot": path}
+		maps.Copy(given, c.given)
+		_, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", clusterToken, "dev"), Properties: properties(given), DryRun: true})
+		if c.want == "" {
+			require.NoError(t, err, c.given)
+		} else {
+			require.Error(t, err, c.want)
+			require.Regexp(t, c.want, err.Error())
+		}
+	}
+}
+
+func TestWhatASnapshotRefusesAtPreview(t *testing.T) {
+	notes := filepath.Join(t.TempDir(), "notes")
+	require.NoError(t, os.WriteFile(notes, []byte("a user's"), 0o600))
+	for _, c := range []struct {
+		cluster    inputs
+		pool       bool
+		path, want string
+	}{
+		{cluster: inputs{"driver": "docker"}},
+		{cluster: inputs{"driver": "ssh"}, want: "needs the docker or podman driver"},
+		{cluster: inputs{"nodes": 2}, want: "one node"},
+		{cluster: inputs{"cni": "kindnet"}, pool: true, want: "one node"},
+		{cluster: inputs{"noKubernetes": true}, want: "needs Kubernetes"},
+		{cluster: inputs{}, path: notes, want: "is not overwritten"},
+	} {
+		plugin, _ := newPlugin(t, "")
+		preview := func(token string, given inputs) error {
+			given["clusterName"] = "dev"
+			_, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", token, "dev"), Properties: properties(given), DryRun: true})
+			return err
+		}
+		require.NoError(t, preview(clusterToken, c.cluster))
+		if c.pool {
+			require.NoError(t, preview(nodePoolToken, inputs{"name": "pool", "count": 1}))
+		}
+		if err := preview(snapshotToken, inputs{"path": cmp.Or(c.path, notes+".new")}); c.want == "" {
+			require.NoError(t, err)
+		} else {
+			require.ErrorContains(t, err, c.want)
+		}
+	}
+}
+
+func TestASnapshotFollowsItsFile(t *testing.T) {
+	plugin, home := newPlugin(t, "")
+	path, resource := filepath.Join(t.TempDir(), "dev.snapshot"), urn("dev", snapshotToken, "dev")
+	written := writeSnapshot(t, path, nil)
+	old := properties(inputs{"clusterName": "dev", "path": path})
+	state := properties(inputs{"clusterName": "dev", "clusterId": "id", "minikubeHome": home, "path": path, "digest": written.Digest, "sizeBytes": float64(written.Size)})
+	diff := func(name string, value any) map[string]p.PropertyDiff {
+		resp, err := plugin.Diff(t.Context(), p.DiffRequest{Urn: resource, ID: "token", State: state, OldInputs: old, Inputs: old.Set(name, propertyOf(value))})
+		require.NoError(t, err)
+		return resp.DetailedDiff
+	}
+	require.Empty(t, diff("triggers", []any{}))
+	require.Empty(t, diff("path", " "+filepath.Dir(path)+"/./dev.snapshot "))
+	require.Equal(t, p.Add, diff("triggers", []any{1})["triggers"].Kind)
+	require.Equal(t, p.Add, diff("clusterId", "another")["clusterId"].Kind)
+	require.Equal(t, p.UpdateReplace, diff("path", path+"2")["path"].Kind)
+
+	whole, err := os.ReadFile(path)
+	require.NoError(t, err)
+	whole[len(whole)-1]++
+	require.NoError(t, os.WriteFile(path, whole, 0o600))
+	refreshed, err := plugin.Read(t.Context(), p.ReadRequest{Urn: resource, ID: "token", Properties: state, Inputs: old})
+	require.NoError(t, err)
+	state = refreshed.Properties
+	require.Contains(t, diff("path", path), "digest")
+
+	require.NoError(t, plugin.Delete(t.Context(), p.DeleteRequest{Urn: resource, ID: "another resource's", Properties: state}))
+	require.FileExists(t, path)
+	for range 2 {
+		require.NoError(t, plugin.Delete(t.Context(), p.DeleteRequest{Urn: resource, ID: "token", Properties: state}))
+		require.NoFileExists(t, path)
+	}
+}
