@@ -130,6 +130,9 @@ func (r *Cluster) Update(ctx context.Context, req infer.UpdateRequest[ClusterArg
 	// if its configuration changes.
 	reconnects := r.config.run.of(call.urn).foundDown && next.Values.Running()
 	if req.DryRun {
+		if next.Values.NodeCount() > 1 {
+			r.config.run.noteGrowth(req.ID)
+		}
 		return resp, previewUpdate(ctx, manager, req, old, next, reconnects)
 	}
 	if err := next.Err(); err != nil {

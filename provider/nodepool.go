@@ -66,7 +66,7 @@ func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[NodePoolA
 		return resp, err
 	}
 	if pool.Count > 0 {
-		r.config.run.notePool(ref.Name)
+		r.config.run.noteGrowth(ref.Name)
 	}
 	if planned := r.config.run.planned(ref.Name); planned != nil && ref.Name != "" {
 		err = manager.CheckPoolOn(planned)

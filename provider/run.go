@@ -18,8 +18,8 @@ type run struct {
 	resources map[resource.URN]sighting
 	homes     map[string]string
 	previewed map[string]*options.Parsed
-	// pooled holds the names of the clusters to which a preview would add nodes of a pool.
-	pooled map[string]bool
+	// growing holds the names of the clusters to which a preview would add nodes.
+	growing map[string]bool
 	// remotes has each Registry that the program declares, by name, with the URL that it mirrors.
 	remotes map[string]string
 }
@@ -40,7 +40,7 @@ type sighting struct {
 func newRun() *run {
 	return &run{
 		resources: map[resource.URN]sighting{}, homes: map[string]string{}, previewed: map[string]*options.Parsed{},
-		pooled: map[string]bool{}, remotes: map[string]string{},
+		growing: map[string]bool{}, remotes: map[string]string{},
 	}
 }
 
@@ -82,16 +82,16 @@ func (r *run) planned(name string) *options.Parsed {
 	return r.previewed[name]
 }
 
-func (r *run) notePool(cluster string) {
+func (r *run) noteGrowth(cluster string) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.pooled[cluster] = true
+	r.growing[cluster] = true
 }
 
-func (r *run) getsPool(cluster string) bool {
+func (r *run) grows(cluster string) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return cluster != "" && r.pooled[cluster]
+	return cluster != "" && r.growing[cluster]
 }
 
 func (r *run) noteRegistry(name, remote string) {

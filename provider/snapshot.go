@@ -114,8 +114,8 @@ func (r *Snapshot) preview(ctx context.Context, args SnapshotArgs, prior Snapsho
 	if err != nil {
 		return err
 	}
-	if r.config.run.getsPool(ref.Name) {
-		err = errors.New("a snapshot needs a cluster of one node, and this one gets a NodePool")
+	if r.config.run.grows(ref.Name) {
+		err = errors.New("a snapshot needs a cluster of one node, and this one gets more")
 	} else if planned := r.config.run.planned(ref.Name); planned != nil && ref.Name != "" {
 		err = manager.CheckSnapshotOf(planned)
 	} else if !call.unknown("clusterName", "clusterId") {
@@ -223,7 +223,7 @@ func (*Snapshot) Delete(ctx context.Context, req infer.DeleteRequest[SnapshotSta
 	switch {
 	case errors.Is(err, os.ErrNotExist):
 		return resp, nil
-	case errors.Is(err, snapshot.ErrNotOne) || errors.Is(err, snapshot.ErrNewer):
+	case err != nil && !errors.Is(err, snapshot.ErrDamaged):
 		p.GetLogger(ctx).Warning(withoutSecrets(ctx, fmt.Errorf("%s is left alone: it %w", req.State.Path, err)).Error())
 		return resp, nil
 	}

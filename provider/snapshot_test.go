@@ -49,6 +49,7 @@ func TestWhatARestoreRefusesAtPreview(t *testing.T) {
 		{given: inputs{"imageRepository": "mirror.test"}, want: "^imageRepository: "},
 		{given: inputs{"kubernetesVersion": "1.32"}, want: "^kubernetesVersion: .*can't be lowered"},
 		{given: inputs{"kubernetesVersion": "1.35"}, want: "^kubernetesVersion: .*skip a minor"},
+		{given: inputs{"extraConfig": []any{"kubeadm.pod-network-cidr=10.10.0.0/16"}}, want: "^extraConfig: .*pod-network-cidr"},
 		{given: inputs{"driver": "ssh"}, want: "^driver: "},
 		{given: inputs{"nodes": 2}, want: "^nodes: "},
 		{given: inputs{"ha": true}, want: "^ha: "},

@@ -12,6 +12,7 @@ import (
 // converge does whatever the staged cluster still needs.
 func converge(ctx context.Context, s *starter, plan *Plan, addons addonChange) error {
 	c, values, members := s.c, s.values, nodeSet{starter: s}
+	c.dropDraft()
 	work := c.pendingRefit()
 	recertify := slices.ContainsFunc(certificateOptions, c.isPending)
 	restart := func() bool { return plan.Needs(options.Restart) || len(work.anew) > 0 }
@@ -21,7 +22,6 @@ func converge(ctx context.Context, s *starter, plan *Plan, addons addonChange) e
 	}
 	return inOrder(ctx,
 		local(addons.stageSettings),
-		local(c.dropDraft),
 		c.keepNewContainers,
 		work.limit,
 		provided(needsRunning,

@@ -31,9 +31,8 @@ func (m *Manager) Create(ctx context.Context, lineage Lineage, request Request) 
 	from, restoring, err := m.openOrigin(ctx, &options.Parsed{Values: request.Values})
 	if err != nil {
 		return nil, errors.New(oplog.Redactor(request.Secrets)(err.Error()))
-	} else if from != nil {
-		defer from.close() //nolint:errcheck // it was only read
 	}
+	defer from.close()
 	request.Values = restoring.Values
 	creation := &creation{Request: request, Lineage: lineage, from: from}
 	c, err := m.operate(ctx, "create", m.refFor(request.Values), request, func(c *Cluster) error {

@@ -37,6 +37,7 @@ func (c *Cluster) eraseAll(ctx context.Context, owner string) error {
 
 // erase removes the machines first and the profile last, so that a rerun still knows what to do.
 func (c *Cluster) erase(ctx context.Context) error {
+	c.dropDraft()
 	if c.handover != nil && c.handover.Aside && c.machines.Volumes() != nil {
 		if err := c.machines.Volumes().EraseAside(ctx, c.handover.Tag()); err != nil {
 			return err
@@ -47,7 +48,6 @@ func (c *Cluster) erase(ctx context.Context) error {
 	return inOrder(ctx,
 		when(!c.away() && !namesake,
 			c.unfurnishHost,
-			local(c.dropDraft),
 			c.machines.Erase,
 			local(func() error { c.log.Progress("Removing the profile and the context"); return c.removeContext() }),
 			// A handover that outlived the profile would take the next one of that name for its own.

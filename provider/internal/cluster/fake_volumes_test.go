@@ -214,4 +214,5 @@ func (c *fakeContainers) Export(_ context.Context, _ string, to io.Writer) error
 var errNoRestore = errors.New("only a real cluster is restored")
 
 func (*fakeContainers) Stage(context.Context, func(io.Writer) error) error { return errNoRestore }
+func (*fakeContainers) StageFile(context.Context, string) error            { return errNoRestore }
 func (*fakeContainers) Adopt(context.Context) error                        { return errNoRestore }

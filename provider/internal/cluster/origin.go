@@ -20,9 +20,30 @@ import (
 type origin struct {
 	snapshot.Manifest
 	// id tells it from any other.
-	id    string
-	copy  func(context.Context, io.Writer) error
-	close func() error
+	id string
+	// file and its path are set, or else kept.
+	file *snapshot.File
+	path string
+	kept *Cluster
+}
+
+func (o *origin) close() {
+	if o != nil && o.file != nil {
+		_ = o.file.Close() // it was only read
+	}
+}
+
+// stage unpacks it into the volume of a new cluster's node.
+func (o *origin) stage(ctx context.Context, c *Cluster) error {
+	if o.file == nil {
+		return c.machines.Volumes().Stage(ctx, func(to io.Writer) error { return o.kept.machines.Volumes().Export(ctx, o.kept.handover.Tag(), to) })
+	}
+	err := c.machines.Volumes().StageFile(ctx, o.path)
+	if err == nil && o.file.IsAt(o.path) || ctx.Err() != nil {
+		return err
+	}
+	c.log.Notef("the snapshot is sent to the engine, in place of being mounted: %v", err)
+	return c.machines.Volumes().Stage(ctx, o.file.Copy)
 }
 
 func (o *origin) identity() string {
@@ -38,7 +59,8 @@ func (m *Manager) CheckRestore(ctx context.Context, given *options.Parsed) ([]op
 	if from == nil {
 		return nil, err
 	}
-	return restoring.Warnings, from.close()
+	from.close()
+	return restoring.Warnings, nil
 }
 
 // openOrigin returns nil without fromSnapshot. Otherwise it also returns the inputs as they then count.
@@ -71,7 +93,8 @@ func (m *Manager) openOrigin(ctx context.Context, given *options.Parsed) (*origi
 		failures = append(failures, fmt.Errorf("%s: %s", conflict.Property, conflict.Reason))
 	}
 	if failures != nil {
-		return nil, nil, errors.Join(append(failures, from.close())...)
+		from.close()
+		return nil, nil, errors.Join(failures...)
 	}
 	return from, restoring, nil
 }
@@ -85,7 +108,7 @@ func originInFile(ctx context.Context, path string) (*origin, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &origin{Manifest: file.Manifest, id: digest, close: file.Close, copy: func(_ context.Context, to io.Writer) error { return file.Copy(to) }}, nil
+	return &origin{Manifest: file.Manifest, id: digest, file: file, path: path}, nil
 }
 
 func (m *Manager) originSetAside(ctx context.Context, folder string) (*origin, error) {
@@ -105,9 +128,7 @@ func (m *Manager) originSetAside(ctx context.Context, folder string) (*origin, e
 	if err != nil {
 		return nil, fmt.Errorf("can't be restored: %w", err)
 	}
-	return &origin{Manifest: kept.manifest(), id: kept.ID, close: func() error { return nil }, copy: func(ctx context.Context, to io.Writer) error {
-		return kept.machines.Volumes().Export(ctx, handover.Tag(), to)
-	}}, nil
+	return &origin{Manifest: kept.manifest(), id: kept.ID, kept: kept}, nil
 }
 
 // checkKeptVolume comes before a use of it, for which the engine would make an empty one.

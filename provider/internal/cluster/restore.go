@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
@@ -31,8 +30,8 @@ import (
 // restore is that part of a build.
 type restore struct {
 	*origin
-	// staged ends when the data is in the node's volume. Its first call begins that.
-	staged func() error
+	// staged is set while the data in the node's volume is whole.
+	staged bool
 	// beside holds what runs along with minikube.
 	beside sync.WaitGroup
 	// node is the cluster as it was seen during the hold. The rest is set from then on.
@@ -75,23 +74,17 @@ func (r *restore) follow(ctx context.Context, e job.Event, look func(context.Con
 		return nil
 	}
 	c := look(ctx)
-	if c == nil {
-		return errors.New("lost sight of the node before it got the snapshot's data")
+	if c == nil || r.rehoming != nil {
+		return errors.New("lost the node that was to have the snapshot's data")
 	}
-	if r.staged == nil {
+	r.beside.Wait()
+	if e.Type == job.EventVolume {
+		// This try overlaps the boot. It fails where minikube has settled on another name for the base image.
 		c.log.Status("Unpacking the snapshot")
-		r.staged = sync.OnceValue(func() error {
-			return c.machines.Volumes().Stage(ctx, func(to io.Writer) error { return r.copy(ctx, to) })
-		})
-		r.beside.Go(func() { _ = r.staged() }) // the hold asks again
-	}
-	if e.Type != job.EventHold {
+		r.beside.Go(func() { r.staged = r.stage(ctx, c) == nil })
 		return nil
 	}
-	if r.rehoming != nil {
-		return errors.New("minikube gave up on the node that had the snapshot's data")
-	}
-	err := r.staged()
+	err := when(!r.staged, func(ctx context.Context) error { return r.stage(ctx, c) })(ctx)
 	if err == nil {
 		c.log.Status("Giving the node the snapshot's data")
 		err = c.machines.Volumes().Adopt(ctx)
@@ -151,6 +144,10 @@ func (r *restore) rehome(ctx context.Context) (err error) {
 func (r *restore) finish(ctx context.Context, w waiter) error {
 	if r.rehoming == nil {
 		return errors.New("minikube made the cluster without the snapshot's data")
+	}
+	r.rehoming.GiveUp = func(pod string, refusal error) {
+		w.c.log.Warning(fmt.Sprintf("The pod %s can't be made again: %v", pod, refusal))
+		delete(r.workloads(), pod)
 	}
 	err := w.poll(ctx, func(ctx context.Context) string {
 		if err := r.rehome(ctx); err != nil {

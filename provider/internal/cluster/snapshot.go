@@ -93,29 +93,27 @@ func (c *Cluster) checkSettled() error {
 }
 
 func (c *Cluster) writeSnapshot(ctx context.Context, path string, manifest snapshot.Manifest) (snapshot.Written, error) {
-	if err := c.dropDraft(); err != nil {
-		return snapshot.Written{}, err
-	}
+	c.dropDraft()
 	c.Record.Draft = snapshot.Draft(path, c.ID)
 	if err := c.saveRecord(); err != nil {
 		return snapshot.Written{}, err
 	}
 	c.log.Status("Writing the snapshot")
 	written, err := snapshot.Write(path, c.Record.Draft, manifest, func(to io.Writer) error { return c.machines.Volumes().Export(ctx, "", to) })
-	if err != nil {
-		return snapshot.Written{}, fmt.Errorf("writing %s: %w", path, err)
+	if c.Record.Draft = ""; err != nil {
+		return snapshot.Written{}, errors.Join(fmt.Errorf("writing %s: %w", path, err), c.saveRecord())
 	}
-	c.Record.Draft = ""
 	return written, c.saveRecord()
 }
 
 // dropDraft removes what a killed save has left of its file. The record has yet to be saved.
-func (c *Cluster) dropDraft() error {
-	if err := os.Remove(c.Record.Draft); c.Record.Draft != "" && err != nil && !os.IsNotExist(err) {
-		return err
+func (c *Cluster) dropDraft() {
+	if _, err := os.Lstat(c.Record.Draft); err == nil {
+		if err := os.Remove(c.Record.Draft); err != nil {
+			c.log.Warning("A part of a snapshot, with the cluster's Secrets, is left: " + err.Error())
+		}
 	}
 	c.Record.Draft = ""
-	return nil
 }
 
 // atRest runs work while nothing writes to the cluster's data. A stop could move the API's port, and

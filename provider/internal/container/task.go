@@ -24,7 +24,9 @@ type Task struct {
 	// Volumes are written as SOURCE:TARGET[:OPTIONS].
 	Volumes []string
 	// Folder, if not "", is one of the engine's host that must exist, and is mounted at /folder.
-	Folder  string
+	Folder string
+	// File, likewise, is mounted at /file, to be read.
+	File    string
 	Command []string
 	Input   io.Reader
 	// Output, if not nil, gets what Run would return.
@@ -45,7 +47,9 @@ func (c Client) Run(ctx context.Context, task Task) (string, error) {
 	add(task.Privileged, "--privileged")
 	add(task.Unpacks, "--cap-add", "SYS_ADMIN", "--cap-add", "MKNOD", "--security-opt", "label=disable")
 	add((task.Privileged || task.Unpacks) && c.Program == oci.Docker, "--userns=host")
-	add(task.Folder != "", "--mount", `type=bind,target=/folder,"source=`+strings.ReplaceAll(task.Folder, `"`, `""`)+`"`)
+	bind := func(source string) string { return `type=bind,"source=` + strings.ReplaceAll(source, `"`, `""`) + `"` }
+	add(task.Folder != "", "--mount", bind(task.Folder)+",target=/folder")
+	add(task.File != "", "--mount", bind(task.File)+",target=/file,readonly")
 	add(task.Input != nil, "--interactive")
 	for _, volume := range task.Volumes {
 		args = append(args, "--volume", volume)
@@ -53,4 +57,18 @@ func (c Client) Run(ctx context.Context, task Task) (string, error) {
 	var output strings.Builder
 	err := c.stream(ctx, task.Input, cmp.Or[io.Writer](task.Output, &output), slices.Concat(args, []string{task.Image}, task.Command[1:])...)
 	return strings.TrimSpace(output.String()), err
+}
+
+// RunUntilOutput returns as soon as the task prints, which it must do last. After much writing, the
+// engine takes seconds more to remove the container.
+func (c Client) RunUntilOutput(ctx context.Context, task Task) error {
+	reader, writer := io.Pipe()
+	defer reader.Close()
+	task.Output = writer
+	go func() {
+		_, err := c.Run(ctx, task)
+		writer.CloseWithError(err)
+	}()
+	_, err := reader.Read(make([]byte, 64))
+	return err
 }

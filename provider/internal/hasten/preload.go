@@ -10,37 +10,87 @@ import (
 	"github.com/spf13/viper"
 	"k8s.io/minikube/pkg/drivers/kic"
 	"k8s.io/minikube/pkg/drivers/kic/oci"
+	"k8s.io/minikube/pkg/minikube/constants"
 	"k8s.io/minikube/pkg/minikube/download"
 	"k8s.io/minikube/pkg/minikube/localpath"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 )
 
-// unpackPreload fills a new node's volume as minikube would, but in records of 1 MB. In tar's usual
-// 10 KB, most of the time goes to system calls. It runs under the log's lock, so it must not log.
-func unpackPreload(machine string) error {
+// preload fills a new node's volume as minikube would, but in records of 1 MB. In tar's usual 10 KB,
+// most of the time goes to system calls. It runs under the log's lock, so it must not log.
+type preload struct {
+	machine, archive string
+	node             kic.Config
+}
+
+func findPreload(machine string) (*preload, error) {
 	saved, err := os.ReadFile(filepath.Join(localpath.MachinePath(machine), home.ConfigFile))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var host struct {
 		Driver struct{ NodeConfig kic.Config }
 	}
 	if err := json.Unmarshal(saved, &host); err != nil {
-		return err
+		return nil, err
 	}
 	node := host.Driver.NodeConfig
 	archive := download.TarballPath(node.KubernetesVersion, node.ContainerRuntime)
 	if !viper.GetBool("preload") || viper.GetBool("no-kubernetes") || !home.Exists(archive) {
-		return errors.New("there is no preload to unpack")
+		return nil, errors.New("there is no preload to unpack")
 	}
+	return &preload{machine: machine, archive: archive, node: node}, nil
+}
+
+// overlaps reports whether the node may boot meanwhile. minikube restarts containerd at a known point,
+// and unpacks the preload itself on a first node that still lacks it.
+func (p *preload) overlaps() bool {
+	return p.node.ContainerRuntime == constants.Containerd && p.machine == p.node.ClusterName
+}
+
+const (
+	asideFolder  = "/var/pulumi-minikube-preload"
+	unpackScript = `mkdir -p "$1" && ` + linked.Unpacker + ` --extract --file /file --use-compress-program lz4 --blocking-factor 2048 --directory "$1" && echo whole`
+	// The node has made an empty store of its own by then.
+	adoptPreloadScript = `set -e; systemctl stop containerd; rm -rf /var/lib/containerd
+mv ` + asideFolder + `/lib/containerd /var/lib/; cp -alf ` + asideFolder + `/lib/minikube /var/lib/; `
+	dropPreloadScript = `rm -rf ` + asideFolder
+)
+
+// unpack writes to /var, or a folder in it.
+func (p *preload) unpack(folder string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), viper.GetDuration("wait-timeout"))
 	defer cancel()
-	_, err = container.Client{Program: oci.Docker}.Run(ctx, container.Task{
-		Image: node.ImageDigest, Volumes: []string{archive + ":/preload:ro", machine + ":/volume"},
-		Command: []string{linked.Unpacker, "--extract", "--file", "/preload", "--use-compress-program", "lz4", "--blocking-factor", "2048", "--directory", "/volume"},
+	return container.Client{Program: oci.Docker}.RunUntilOutput(ctx, container.Task{
+		Name: machines.TaskOf(p.machine), Image: p.node.ImageDigest, File: p.archive, Volumes: []string{p.machine + ":/var"},
+		Command: []string{"/bin/bash", "-c", unpackScript, "bash", folder},
 	})
-	return err
+}
+
+func (w *Worker) beginPreload() {
+	p, err := findPreload(w.Node.Machine())
+	switch {
+	case err != nil:
+		return
+	case p.overlaps():
+		unpacked := make(chan error, 1)
+		go func() { unpacked <- p.unpack(asideFolder) }()
+		w.unpacked = unpacked
+	case p.unpack("/var") != nil:
+		return // minikube does it
+	}
+	w.resumePreload = linked.SuspendPreload()
+}
+
+func (w *Worker) adoptPreload() {
+	if err := <-w.unpacked; err == nil {
+		w.Node.Run(adoptPreloadScript + dropPreloadScript)
+	} else {
+		w.Node.Run(dropPreloadScript)
+	}
+	w.unpacked = nil
 }

@@ -33,6 +33,8 @@ type Worker struct {
 	greeted sync.Map
 	// resumePreload is set from our unpacking of the preload until minikube has passed over its own.
 	resumePreload func()
+	// unpacked is set while the preload is unpacked beside a node that boots.
+	unpacked <-chan error
 }
 
 // Read takes a line of minikube's log.
@@ -44,9 +46,9 @@ func (w *Worker) Read(line string) {
 	case strings.HasSuffix(line, linked.LogAsksRuntime+"\n"):
 		w.Node.Run(`until crictl version; do sleep 0.1; done`) // saves 5 to 15
 	case strings.Contains(line, "] "+linked.LogVolumeReady+oci.Docker):
-		if unpackPreload(w.Node.Machine()) == nil { // saves 3; after a failure, minikube does it
-			w.resumePreload = linked.SuspendPreload()
-		}
+		w.beginPreload()
+	case w.unpacked != nil && strings.HasSuffix(line, linked.LogRestartsContainerd+"\n"):
+		w.adoptPreload()
 	case strings.Contains(line, "] "+linked.LogRuns) && w.resumePreload != nil:
 		w.resumePreload()
 		w.resumePreload = nil

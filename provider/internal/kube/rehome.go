@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/minikube/pkg/minikube/constants"
@@ -25,13 +27,15 @@ type Rehoming struct {
 	Address, HostAddress string
 	// Authority is the new cluster's certificate authority, in PEM.
 	Authority string
+	// GiveUp, if not nil, takes each pod with no controller that Kubernetes refuses to make again.
+	GiveUp func(pod string, refusal error)
 	// Ready is set by the first run that reaches the API server.
 	Ready Workloads
 
-	// pods are the saved ones that have yet to be replaced, and volumes those that are yet to be made again.
-	pods    []corev1.Pod
-	volumes map[string]*corev1.PersistentVolume
-	labels  map[string]string
+	// pods are the saved ones to remove. bare and volumes are yet to be made again.
+	pods, bare []corev1.Pod
+	volumes    map[string]*corev1.PersistentVolume
+	labels     map[string]string
 	// done holds the places of the parts that have succeeded.
 	done map[int]bool
 }
@@ -43,15 +47,19 @@ func (r *Rehoming) Run(ctx context.Context, c *Client) error {
 			return err
 		}
 	}
-	// Pods take the authority and the host's address when they start, so those come first.
 	var failures []error
 	for i, part := range []func(context.Context, *Client) error{
-		r.forgetNode, r.publishAuthority, r.pointToHost, r.renewCredentials, r.moveVolumes, r.replacePods, r.labelNode, r.checkServerAddress,
+		r.forgetNode, r.publishAuthority, r.pointToHost, r.renewCredentials, r.moveVolumes, r.removePods, r.labelNode, r.remakePods, r.checkServerAddress,
 	} {
-		if !r.done[i] {
-			err := part(ctx, c)
-			r.done[i], failures = err == nil, append(failures, err)
+		if r.done[i] {
+			continue
 		}
+		err := part(ctx, c)
+		// Pods take what the earlier parts set when they start. But a webhook answers only once its pod has.
+		if err != nil && !apierrors.IsInternalError(err) {
+			return err
+		}
+		r.done[i], failures = err == nil, append(failures, err)
 	}
 	return errors.Join(failures...)
 }
@@ -67,6 +75,9 @@ func (r *Rehoming) survey(ctx context.Context, c *Client) error {
 	}
 	r.labels, r.done, r.volumes, r.Ready = node.Labels, map[int]bool{}, map[string]*corev1.PersistentVolume{}, readyWorkloads(pods.Items)
 	r.pods = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return r.From == r.To && (isMirror(&pod) || hasEnded(&pod)) })
+	r.bare = slices.DeleteFunc(slices.Clone(r.pods), func(pod corev1.Pod) bool {
+		return metav1.GetControllerOf(&pod) != nil || isMirror(&pod) || hasEnded(&pod) || pod.DeletionTimestamp != nil
+	})
 	return nil
 }
 
@@ -77,10 +88,16 @@ func (r *Rehoming) forgetNode(ctx context.Context, c *Client) error {
 	return c.Forget(ctx, r.From)
 }
 
+// namesNode reports whether a label holds its node's name. A CSI driver sets its own.
+func namesNode(key string) bool {
+	return key == corev1.LabelHostname || key == metav1.ObjectNameField || strings.Contains(key, "/") && strings.Contains(strings.ToLower(path.Base(key)), "node")
+}
+
 // labelNode gives the new node the labels that users gave the saved one.
 func (r *Rehoming) labelNode(ctx context.Context, c *Client) error {
-	maps.DeleteFunc(r.labels, func(key, _ string) bool {
-		return strings.HasPrefix(key, "minikube.k8s.io/") || strings.HasPrefix(key, "kubernetes.io/") || strings.HasPrefix(key, "beta.kubernetes.io/")
+	maps.DeleteFunc(r.labels, func(key, value string) bool {
+		return value == r.From && namesNode(key) ||
+			strings.HasPrefix(key, "minikube.k8s.io/") || strings.HasPrefix(key, "kubernetes.io/") || strings.HasPrefix(key, "beta.kubernetes.io/")
 	})
 	_, err := c.CoreV1().Nodes().Patch(ctx, r.To, types.MergePatchType, mergePatch("metadata", map[string]any{"labels": r.labels}), metav1.PatchOptions{})
 	return err

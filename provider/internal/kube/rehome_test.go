@@ -22,7 +22,7 @@ func TestABarePodOutlivesAWebhookThatRefusesItAtFirst(t *testing.T) {
 		}
 	}
 	clients := fake.NewClientset(
-		&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "old", Labels: map[string]string{"team": "blue", corev1.LabelHostname: "old"}}},
+		&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "old", Labels: map[string]string{"team": "blue", corev1.LabelHostname: "old", "topology.hostpath.csi/node": "old"}}},
 		&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "new", Labels: map[string]string{corev1.LabelHostname: "new"}}},
 		&discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "kubernetes"}, Endpoints: []discoveryv1.Endpoint{{Addresses: []string{"192.0.2.2"}}}},
 		pod("bare", corev1.PodRunning), pod("ended", corev1.PodSucceeded), pod("db-0", corev1.PodRunning, metav1.OwnerReference{Name: "db", Controller: new(true)}),
@@ -39,7 +39,7 @@ func TestABarePodOutlivesAWebhookThatRefusesItAtFirst(t *testing.T) {
 	pods, err := clients.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{})
 	require.NoError(t, err)
 	require.Len(t, pods.Items, 1)
-	require.Equal(t, []string{"bare", "new"}, []string{pods.Items[0].Name, pods.Items[0].Spec.NodeName})
+	require.Equal(t, []string{"bare", ""}, []string{pods.Items[0].Name, pods.Items[0].Spec.NodeName})
 	nodes, err := clients.CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})
 	require.NoError(t, err)
 	require.Len(t, nodes.Items, 1)

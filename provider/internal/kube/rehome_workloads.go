@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -36,34 +35,36 @@ func unlessGone(err error) error {
 
 var noFinalizers = mergePatch("metadata", map[string]any{"finalizers": nil})
 
-// replacePods is needed under the same name too: a pod that began early has the old authority.
-func (r *Rehoming) replacePods(ctx context.Context, c *Client) error {
+// removePods is needed under the same name too: a pod that began early has the old authority.
+func (r *Rehoming) removePods(ctx context.Context, c *Client) error {
 	var group errgroup.Group
 	group.SetLimit(8)
-	for i := range r.pods {
+	for _, pod := range r.pods {
 		group.Go(func() error {
-			err := r.replacePod(ctx, c, &r.pods[i])
-			if err == nil {
-				r.pods[i].Name = ""
-			}
-			return err
+			return unlessGone(c.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, removal(pod.ObjectMeta)))
 		})
 	}
-	err := group.Wait()
-	r.pods = slices.DeleteFunc(r.pods, func(pod corev1.Pod) bool { return pod.Name == "" })
-	return err
+	return group.Wait()
 }
 
-func (r *Rehoming) replacePod(ctx context.Context, c *Client, pod *corev1.Pod) error {
-	pods := c.CoreV1().Pods(pod.Namespace)
-	if err := unlessGone(pods.Delete(ctx, pod.Name, removal(pod.ObjectMeta))); err != nil {
-		return err
-	}
-	if metav1.GetControllerOf(pod) != nil || isMirror(pod) || hasEnded(pod) || pod.DeletionTimestamp != nil {
-		return nil
-	}
-	again := &corev1.Pod{ObjectMeta: declared(pod.ObjectMeta), Spec: pod.Spec}
-	again.Spec.NodeName, again.Spec.EphemeralContainers = r.To, nil
+// remakePods makes those again that no controller would.
+func (r *Rehoming) remakePods(ctx context.Context, c *Client) (failure error) {
+	r.bare = slices.DeleteFunc(r.bare, func(pod corev1.Pod) bool {
+		err := remake(ctx, c, pod)
+		if r.GiveUp != nil && (apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)) {
+			r.GiveUp(pod.Namespace+"/"+pod.Name, err)
+			return true
+		}
+		failure = errors.Join(failure, err)
+		return err == nil
+	})
+	return failure
+}
+
+func remake(ctx context.Context, c *Client, pod corev1.Pod) error {
+	pods, again := c.CoreV1().Pods(pod.Namespace), &corev1.Pod{ObjectMeta: declared(pod.ObjectMeta), Spec: pod.Spec}
+	// A kubelet rejects for good a pod that comes before the node's labels. The scheduler waits for them.
+	again.Spec.NodeName, again.Spec.EphemeralContainers = "", nil
 	_, err := pods.Create(ctx, again, metav1.CreateOptions{})
 	if !apierrors.IsAlreadyExists(err) {
 		return err
@@ -83,8 +84,7 @@ func (r *Rehoming) retie(volume *corev1.PersistentVolume) (tied bool) {
 	}
 	for _, term := range volume.Spec.NodeAffinity.Required.NodeSelectorTerms {
 		for _, requirement := range slices.Concat(term.MatchExpressions, term.MatchFields) {
-			namesNode := requirement.Key == corev1.LabelHostname || requirement.Key == metav1.ObjectNameField || strings.HasSuffix(requirement.Key, "/node")
-			if i := slices.Index(requirement.Values, r.From); i >= 0 && namesNode {
+			if i := slices.Index(requirement.Values, r.From); i >= 0 && namesNode(requirement.Key) {
 				requirement.Values[i], tied = r.To, true
 			}
 		}

@@ -17,15 +17,16 @@ const (
 
 // What minikube logs just before it acts.
 const (
-	LogDialsSSH        = "Using SSH client type"
-	LogAsksRuntime     = "for crictl version"
-	LogVolumeReady     = "Successfully prepared a "
-	LogRuns            = "Run: "
-	LogDumpsCommand    = "&exec.Cmd"
-	LogUnpacksNext     = "updating cluster "
-	LogRestarts        = "restartPrimaryControlPlane start"
-	LogWritesManifests = "phase etcd local"
-	LogAwaitsAPIServer = "waiting for apiserver process"
+	LogDialsSSH           = "Using SSH client type"
+	LogAsksRuntime        = "for crictl version"
+	LogVolumeReady        = "Successfully prepared a "
+	LogRestartsContainerd = "restart containerd"
+	LogRuns               = "Run: "
+	LogDumpsCommand       = "&exec.Cmd"
+	LogUnpacksNext        = "updating cluster "
+	LogRestarts           = "restartPrimaryControlPlane start"
+	LogWritesManifests    = "phase etcd local"
+	LogAwaitsAPIServer    = "waiting for apiserver process"
 )
 
 // What minikube's errors say.

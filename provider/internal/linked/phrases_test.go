@@ -59,6 +59,12 @@ var uses = map[string][]use{
 		{"drivers/kic/oci/oci.go", "PrepareContainerNode", "klog.Infof(\"$%s*.OCIBinary,*\n*return nil"},
 		{kicFile, "Create", "PrepareContainerNode( ... PreloadExists( ... ExtractTarballToVolume( ... CreateContainerNode("},
 	},
+	// The words are those of a command, which the runner logs.
+	"LogRestartsContainerd": {
+		{containerdFile, "Enable", `return r.Init.Restart("containerd")`},
+		{"minikube/sysinit/systemd.go", "Restart", `exec.Command("sudo", "systemctl", "restart", svc)`},
+		{"minikube/command/ssh_runner.go", "RunCmd", `klog.Infof("Run: %v", rr.Command())`},
+	},
 	"LogRuns": {{"drivers/kic/oci/cli_runner.go", "runCmd", `klog.Infof("$ ... .Run()`}},
 	// minikube's own program drops such lines too, and has the phrase only as a pattern.
 	"LogDumpsCommand": {{"libmachine/ssh/client.go", "", "cmd := getSSHCmd( ... log.Debug(cmd)"}, {"../cmd/minikube/main.go", "", "regexp.MustCompile(`&exec\\.Cmd`)"}},

@@ -51,6 +51,9 @@ var anySuffix = regexp.MustCompile("(" + suffixes + ")$")
 // NodeOf returns the node that a container of ours or of minikube's belongs to.
 func NodeOf(name string) string { return anySuffix.ReplaceAllString(name, "") }
 
+// TaskOf names the container that works on a node's volume. A delete of the node removes it.
+func TaskOf(machine string) string { return machine + taskSuffix }
+
 // identityLabel is on a container that took another's place, and holds the cluster's ID.
 const identityLabel = "minikube.pulumi.com/cluster-id"
 

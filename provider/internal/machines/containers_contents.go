@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 )
@@ -17,10 +19,18 @@ import (
 var contentsScript string
 
 func (c *containers) Rest(ctx context.Context) error {
-	if err := c.stopPods(ctx, c.Name); err != nil {
-		return err
+	// A container whose start was under way is missing from the first listing.
+	err := wait.ExponentialBackoffWithContext(ctx, wait.Backoff{Steps: 3}, func(ctx context.Context) (bool, error) {
+		if err := c.stopPods(ctx, c.Name); err != nil {
+			return false, err
+		}
+		running, err := c.Shell(ctx, c.Name, Crictl+" ps --quiet")
+		return running == "", err
+	})
+	if err != nil {
+		return fmt.Errorf("stopping the pods: %w", err)
 	}
-	_, err := c.Shell(ctx, c.Name, contentsScript, "rest")
+	_, err = c.Shell(ctx, c.Name, contentsScript, "rest")
 	return err
 }
 
@@ -33,11 +43,19 @@ func (c *containers) Wake(ctx context.Context) (time.Time, error) {
 }
 
 func (c *containers) Export(ctx context.Context, tag string, to io.Writer) error {
+	furnishing, err := c.Furnishing()
+	if err != nil {
+		return err
+	}
+	pack := []string{"pack"}
+	for _, file := range furnishing.Files.Files() {
+		pack = append(pack, file.Path)
+	}
 	if tag != "" {
 		kept := KeptVolume(c.Name, tag)
 		_, err := c.client.Run(ctx, container.Task{
 			Image: c.Config.KicBaseImage, Privileged: true, Volumes: []string{kept + ":/var:ro"},
-			Command: bash(contentsScript, "pack"), Input: strings.NewReader(""), Output: to,
+			Command: bash(contentsScript, pack...), Input: strings.NewReader(""), Output: to,
 		})
 		return err
 	}
@@ -45,8 +63,8 @@ func (c *containers) Export(ctx context.Context, tag string, to io.Writer) error
 		return err
 	}
 	// An archive of the other files has the node's keys in it.
-	task := container.Task{Volumes: []string{c.Name + ":/var:ro"}, Command: bash(contentsScript, "pack", "--exclude", packedFiles[1:]+"*"), Output: to}
-	err := c.readAdded(ctx, c.Name, task)
+	task := container.Task{Volumes: []string{c.Name + ":/var:ro"}, Command: bash(contentsScript, append(pack, packedFiles, packedFiles+".new")...), Output: to}
+	err = c.readAdded(ctx, c.Name, task)
 	if ctx.Err() != nil || err != nil && cmp.Or(c.discardTasks(ctx), c.dropPackingImage(ctx)) != nil {
 		return cmp.Or(err, context.Cause(ctx)) // the record has the next operation tidy up
 	}
@@ -54,20 +72,43 @@ func (c *containers) Export(ctx context.Context, tag string, to io.Writer) error
 	return cmp.Or(err, c.SaveRecord())
 }
 
+func (c *containers) stageTask() container.Task {
+	return container.Task{
+		Name: c.Name + taskSuffix, Image: c.Config.KicBaseImage, Local: true, Unpacks: true, Volumes: []string{c.Name + ":/var"},
+		Command: bash(contentsScript, "stage"),
+	}
+}
+
 func (c *containers) Stage(ctx context.Context, write func(io.Writer) error) error {
-	reader, writer := io.Pipe()
-	var group errgroup.Group
-	group.Go(func() error {
-		_, err := c.client.Run(ctx, container.Task{
-			Name: c.Name + taskSuffix, Image: c.Config.KicBaseImage, Unpacks: true, Volumes: []string{c.Name + ":/var"},
-			Command: bash(contentsScript, "stage"), Input: reader,
-		})
-		reader.CloseWithError(err)
+	if err := c.discardTasks(ctx); err != nil {
 		return err
-	})
-	err := write(writer)
-	writer.CloseWithError(err)
-	return cmp.Or(group.Wait(), err)
+	}
+	reader, writer := io.Pipe()
+	written := make(chan error, 1)
+	go func() {
+		err := write(writer)
+		writer.CloseWithError(err)
+		written <- err
+	}()
+	task := c.stageTask()
+	task.Input = reader
+	if err := c.client.RunUntilOutput(ctx, task); err != nil {
+		reader.CloseWithError(err)
+		if failure := <-written; !errors.Is(failure, err) {
+			return errors.Join(failure, err)
+		}
+		return err
+	}
+	return <-written
+}
+
+func (c *containers) StageFile(ctx context.Context, path string) error {
+	if !c.Traits().Local {
+		return errors.New("the engine is on another host")
+	}
+	task := c.stageTask()
+	task.File = path
+	return c.client.RunUntilOutput(ctx, task)
 }
 
 func (c *containers) Adopt(ctx context.Context) error {

@@ -8,7 +8,7 @@ resting=/run/pulumi-minikube-resting
 # What belongs to one node, or to its system. Every key is among it.
 own=(--anchored --wildcards)
 for path in bin kind lib sbin usr 'home/docker/.ssh' 'root/.kube' 'var/.pulumi-minikube-*' "${staged#/}" \
-  var/{cache,lock,log,run,tmp} var/lib/{apt,calico,cni,dbus,dpkg,kubelet,systemd} var/lib/minikube/{certs,images,kubeconfig,pulumi}; do
+  var/{cache,lock,log,run,tmp} var/lib/{apt,calico,cni,dbus,dpkg,kubelet,systemd} var/lib/minikube/{certs,'google_*',images,kubeconfig,pulumi}; do
   own+=(--exclude "$path")
 done
 faithful=(--xattrs --xattrs-include '*' --numeric-owner --blocking-factor 2048)
@@ -28,17 +28,22 @@ wake() {
   rm -f $resting
 }
 
-# pack: writes the archive. Standard input has the paths that were added outside /var.
+# pack PATH…: writes the archive, without those paths. Standard input has the paths that were added outside /var.
 pack() {
+  local path unwanted=(--no-wildcards)
+  for path; do unwanted+=(--exclude "${path#/}"); done
   cd /
   {
-    sed -E '/^\/etc(\/|$)/d; s|^/||; $a\'
+    while IFS= read -r path || [[ -n $path ]]; do
+      [[ $path/ == /etc/* || ! -e $path && ! -L $path ]] || printf '%s\n' "${path#/}"
+    done
     [[ ! -e $addons ]] || echo $addons
     echo var
-  } | tar --create --sparse "${faithful[@]}" "${own[@]}" "$@" --verbatim-files-from --files-from - | lz4 -q -B5
+  } | tar --create --sparse "${faithful[@]}" "${own[@]}" "${unwanted[@]}" --verbatim-files-from --files-from - | lz4 -q -B5
 }
 
 stage() {
+  [[ ! -f /file ]] || exec </file
   rm -rf $staged
   mkdir -m 700 $staged $staged/root
   lz4 -dq | tar --extract --read-full-records "${faithful[@]}" "${own[@]}" --directory $staged/root
@@ -49,6 +54,7 @@ stage() {
     tar --extract --file $staged/packed "${faithful[@]}" "${own[@]}" --directory $staged/outside
   fi
   touch $staged/whole
+  echo whole
 }
 
 # merge FROM TO: moves what TO lacks. Its folders stay the same ones, since some are mounted elsewhere too.
@@ -59,6 +65,8 @@ merge() {
     if [[ ! -e $target && ! -L $target ]]; then
       mv -T "$entry" "$target"
     elif [[ -d $entry && ! -L $entry && -d $target && ! -L $target ]]; then
+      # Elsewhere, tar may have made the folder only to hold another.
+      if [[ $target == "$root"/var/* ]]; then chown --reference "$entry" "$target" && chmod --reference "$entry" "$target"; fi
       merge "$entry" "$target"
     fi
   done
@@ -68,7 +76,7 @@ merge() {
 adopt() {
   local root part
   shopt -s dotglob nullglob
-  [[ -e $staged/whole ]]
+  stat $staged/whole >/dev/null
   root=$(mktemp -d -p /run)
   mount --bind / "$root"
   mount --bind /var "$root/var"

@@ -1,6 +1,7 @@
 package options
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -13,6 +14,8 @@ type Saved struct {
 	Fixed map[string]string `json:"fixed"`
 	// Others names those of notInSnapshot that were set. Their values may be secret.
 	Others []string `json:"others,omitempty"`
+	// PodRange is the one entry of extraConfig that the saved node depends on, or "".
+	PodRange string `json:"podRange,omitempty"`
 	// Encrypted is set when the API server needs a key to read its data.
 	Encrypted bool `json:"encrypted,omitempty"`
 }
@@ -36,13 +39,22 @@ func fixedText(name string, value Value) string {
 	return value.String()
 }
 
-func encrypts(extraConfig Value) bool {
-	return slices.ContainsFunc(extraConfig, func(entry string) bool { return strings.HasPrefix(entry, "apiserver.encryption-provider-config=") })
+func entryOf(extraConfig Value, key string) string {
+	if i := slices.IndexFunc(extraConfig, func(entry string) bool { return strings.HasPrefix(entry, key+"=") }); i >= 0 {
+		return extraConfig[i]
+	}
+	return ""
 }
+
+func encrypts(extraConfig Value) bool {
+	return entryOf(extraConfig, "apiserver.encryption-provider-config") != ""
+}
+
+const podRangeKey = "kubeadm.pod-network-cidr"
 
 // Save takes the values that a cluster has.
 func Save(has func(name string) Value) Saved {
-	saved := Saved{Fixed: map[string]string{}, Encrypted: encrypts(has(ExtraConfig))}
+	saved := Saved{Fixed: map[string]string{}, Encrypted: encrypts(has(ExtraConfig)), PodRange: entryOf(has(ExtraConfig), podRangeKey)}
 	for _, name := range fixedBySnapshot {
 		saved.Fixed[name] = fixedText(name, has(name))
 	}
@@ -81,6 +93,9 @@ func (l *Library) Restoring(saved Saved, savedDriver string, given *Parsed) *Par
 	}
 	if p.Values[ImageMirrorCountry].String() == "cn" && saved.Fixed[ImageRepository] == "" {
 		p.fail(ImageMirrorCountry, "is set, and the snapshot's cluster had no mirror, which can't change. Leave it unset, or remove fromSnapshot")
+	}
+	if !p.Unknown[ExtraConfig] && entryOf(p.Values[ExtraConfig], podRangeKey) != saved.PodRange {
+		p.fail(ExtraConfig, "must have the %s of the snapshot's cluster: %s", podRangeKey, cmp.Or(saved.PodRange, "none"))
 	}
 	if saved.Encrypted && !p.Unknown[ExtraConfig] && !encrypts(p.Values[ExtraConfig]) {
 		p.fail(ExtraConfig, "lacks apiserver.encryption-provider-config, and the snapshot's Secrets are encrypted; give that flag, and its file in files")

@@ -29,7 +29,8 @@ var ErrNotOne = errors.New("is not a snapshot")
 // ErrNewer says that a file has a higher format.
 var ErrNewer = errors.New("was written by a newer pulumi-minikube, so upgrade the provider")
 
-var errDamaged = errors.New("is cut or altered")
+// ErrDamaged says that a file is not as it was written.
+var ErrDamaged = errors.New("is cut or altered")
 
 func frame(content []byte) []byte {
 	return append(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, skippedFrame), uint32(len(content))), content...)
@@ -133,7 +134,7 @@ func (f *File) readManifest() (err error) {
 	}
 	f.start = frameHeader + int64(binary.LittleEndian.Uint32(head[4:]))
 	if f.start < int64(len(head)) || f.start > min(maxManifest, f.Size-trailerSize) {
-		return errDamaged
+		return ErrDamaged
 	}
 	// Another format's fields may not fit ours, and its number is still read.
 	err = json.NewDecoder(io.NewSectionReader(f.file, int64(len(head)), f.start-int64(len(head)))).Decode(&f.Manifest)
@@ -141,7 +142,7 @@ func (f *File) readManifest() (err error) {
 	case f.Format > Format:
 		return ErrNewer
 	case err != nil || f.Format < 1:
-		return errDamaged
+		return ErrDamaged
 	}
 	return nil
 }
@@ -159,7 +160,7 @@ func (f *File) Verify(ctx context.Context) (digest string, err error) {
 	}
 	trailer := buffer[:trailerSize]
 	if _, err := f.file.ReadAt(trailer, f.Size-trailerSize); err != nil || !bytes.Equal(trailer, frame(sum.Sum(nil))) {
-		return "", errDamaged
+		return "", ErrDamaged
 	}
 	sum.Write(trailer)
 	return fmt.Sprintf("sha256:%x", sum.Sum(nil)), nil
@@ -171,6 +172,13 @@ func (f *File) Copy(to io.Writer) error {
 	return err
 }
 
+// IsAt reports whether the path still leads to this file.
+func (f *File) IsAt(path string) bool {
+	opened, _ := f.file.Stat()
+	present, _ := os.Stat(path)
+	return os.SameFile(opened, present)
+}
+
 // Close ends the use of the file.
 func (f *File) Close() error { return f.file.Close() }
 
@@ -180,7 +188,7 @@ func CheckReplaceable(path string) error {
 	switch {
 	case err == nil:
 		return f.Close()
-	case errors.Is(err, os.ErrNotExist) || errors.Is(err, errDamaged):
+	case errors.Is(err, os.ErrNotExist) || errors.Is(err, ErrDamaged):
 		return nil
 	}
 	if info, _ := os.Stat(path); info != nil && info.Mode().IsRegular() && info.Size() == 0 {
