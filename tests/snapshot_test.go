@@ -117,6 +117,11 @@ func TestE2ESnapshot(t *testing.T) {
 		require.Contains(t, other.kubectl(restored, "exec", "bare", "--", "nslookup", "-type=a", "host.minikube.internal."), other.inspect(restored, "{{range .NetworkSettings.Networks}}{{.Gateway}}{{end}}"))
 		require.NotContains(t, other.read(other.profilePath(restored, "config.json")), "skip-phases")
 
+		// A further node would join by these.
+		joining := other.run("docker", "exec", restored, "sh", "-c", `PATH=$(echo /var/lib/minikube/binaries/*):$PATH
+			$(kubeadm token create --print-join-command | sed 's/ join / join phase preflight /') --ignore-preflight-errors=all 2>&1`)
+		require.Contains(t, joining, "Reading configuration from")
+
 		now := r.state("cluster")
 		require.NotEqual(t, old.text("clusterId"), now.text("clusterId"))
 		require.NotEqual(t, old.text("clientKey"), now.text("clientKey"))

@@ -277,6 +277,10 @@ export class Cluster extends pulumi.CustomResource {
     /**
      * The input of that name, as given.
      */
+    declare public readonly fromSnapshot: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
     declare public readonly gpus: pulumi.Output<string | undefined>;
     /**
      * The input of that name, as given.
@@ -659,6 +663,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["files"] = args?.files;
             resourceInputs["force"] = args?.force;
             resourceInputs["forceSystemd"] = args?.forceSystemd;
+            resourceInputs["fromSnapshot"] = args?.fromSnapshot;
             resourceInputs["gpus"] = args?.gpus;
             resourceInputs["ha"] = args?.ha;
             resourceInputs["hostDnsResolver"] = args?.hostDnsResolver;
@@ -792,6 +797,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["files"] = undefined /*out*/;
             resourceInputs["force"] = undefined /*out*/;
             resourceInputs["forceSystemd"] = undefined /*out*/;
+            resourceInputs["fromSnapshot"] = undefined /*out*/;
             resourceInputs["gpus"] = undefined /*out*/;
             resourceInputs["ha"] = undefined /*out*/;
             resourceInputs["host"] = undefined /*out*/;
@@ -1043,6 +1049,10 @@ export interface ClusterArgs {
      * Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
      */
     forceSystemd?: pulumi.Input<boolean | undefined>;
+    /**
+     * The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
+     */
+    fromSnapshot?: pulumi.Input<string | undefined>;
     /**
      * Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
      */

@@ -42,16 +42,28 @@ type restore struct {
 	unadjust func(*config.KubernetesConfig)
 }
 
-// skippedPhases would check for an empty node, and overwrite the saved CoreDNS.
-const skipPhasesFlag, skippedPhases = "kubeadm.skip-phases=", "preflight,addon/coredns"
+const skipPhasesFlag = "kubeadm.skip-phases="
+
+// skippedPhases names those of kubeadm that would check for an empty node, overwrite the saved CoreDNS, or
+// spend seconds on objects that are there. kube-proxy's settings may be new only with flags or gates.
+func (r *restore) skippedPhases(library *options.Library, values options.Values) string {
+	phases := skipPhasesFlag + "preflight,bootstrap-token,addon/coredns"
+	for _, name := range []string{options.ExtraConfig, options.FeatureGates} {
+		if library.Effective(values, name) != nil || slices.Contains(r.Settings.Others, name) {
+			return phases
+		}
+	}
+	return phases + ",addon/kube-proxy"
+}
 
 // adjust changes the values to those of minikube's first start, and describes the node.
 func (r *restore) adjust(library *options.Library, values options.Values) *job.UsedNode {
 	cached, flags := library.Effective(values, options.CacheImages).Bool(), library.Effective(values, options.ExtraConfig)
+	skipped := r.skippedPhases(library, values)
 	r.unadjust = func(settings *config.KubernetesConfig) {
 		settings.ShouldLoadCachedImages = cached
 		settings.ExtraOptions = slices.DeleteFunc(settings.ExtraOptions, func(entry config.ExtraOption) bool {
-			return entry.String() == skipPhasesFlag+skippedPhases && !slices.Contains(flags, entry.String())
+			return entry.String() == skipped && !slices.Contains(flags, entry.String())
 		})
 	}
 	node := &job.UsedNode{
@@ -63,7 +75,7 @@ func (r *restore) adjust(library *options.Library, values options.Values) *job.U
 	}
 	values[options.Preload], values[options.CacheImages] = options.Value{"false"}, options.Value{"false"}
 	if !slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, skipPhasesFlag) }) {
-		values[options.ExtraConfig] = append(slices.Clone(flags), skipPhasesFlag+skippedPhases)
+		values[options.ExtraConfig] = append(slices.Clone(flags), skipped)
 	}
 	return node
 }

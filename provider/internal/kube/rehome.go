@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -49,7 +50,7 @@ func (r *Rehoming) Run(ctx context.Context, c *Client) error {
 	}
 	var failures []error
 	for i, part := range []func(context.Context, *Client) error{
-		r.forgetNode, r.publishAuthority, r.pointToHost, r.renewCredentials, r.moveVolumes, r.removePods, r.labelNode, r.remakePods, r.checkServerAddress,
+		r.forgetNode, r.publishAuthority, r.tellJoiners, r.pointToHost, r.renewCredentials, r.moveVolumes, r.removePods, r.labelNode, r.remakePods, r.checkServerAddress,
 	} {
 		if r.done[i] {
 			continue
@@ -117,6 +118,20 @@ func (r *Rehoming) publishAuthority(ctx context.Context, c *Client) error {
 				mergePatch("data", map[string]any{"ca.crt": r.Authority}), metav1.PatchOptions{})
 		}
 	}
+	return err
+}
+
+var authorityField = regexp.MustCompile(`(certificate-authority-data: )\S+`)
+
+// tellJoiners puts the authority where a further node looks for it.
+func (r *Rehoming) tellJoiners(ctx context.Context, c *Client) error {
+	public := c.CoreV1().ConfigMaps(metav1.NamespacePublic)
+	info, err := public.Get(ctx, "cluster-info", metav1.GetOptions{})
+	if err != nil {
+		return unlessNotFound(err)
+	}
+	told := authorityField.ReplaceAllString(info.Data["kubeconfig"], "${1}"+base64.StdEncoding.EncodeToString([]byte(r.Authority)))
+	_, err = public.Patch(ctx, info.Name, types.MergePatchType, mergePatch("data", map[string]any{"kubeconfig": told}), metav1.PatchOptions{})
 	return err
 }
 

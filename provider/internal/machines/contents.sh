@@ -26,6 +26,8 @@ rest() {
 wake() {
   [[ ! -e $resting ]] || xargs --no-run-if-empty systemctl start <$resting
   rm -f $resting
+  # A runtime's socket comes before its answers.
+  timeout 2m bash -c 'until crictl version &>/dev/null; do sleep 0.1; done'
 }
 
 # pack PATH…: writes the archive, without those paths. Standard input has the paths that were added outside /var.

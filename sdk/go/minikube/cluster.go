@@ -188,6 +188,8 @@ type Cluster struct {
 	// The input of that name, as given.
 	ForceSystemd pulumi.BoolPtrOutput `pulumi:"forceSystemd"`
 	// The input of that name, as given.
+	FromSnapshot pulumi.StringPtrOutput `pulumi:"fromSnapshot"`
+	// The input of that name, as given.
 	Gpus pulumi.StringPtrOutput `pulumi:"gpus"`
 	// The input of that name, as given.
 	Ha pulumi.BoolPtrOutput `pulumi:"ha"`
@@ -488,6 +490,8 @@ type clusterArgs struct {
 	Force *bool `pulumi:"force"`
 	// Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
 	ForceSystemd *bool `pulumi:"forceSystemd"`
+	// The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
+	FromSnapshot *string `pulumi:"fromSnapshot"`
 	// Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
 	Gpus *string `pulumi:"gpus"`
 	// Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
@@ -726,6 +730,8 @@ type ClusterArgs struct {
 	Force pulumi.BoolPtrInput
 	// Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
 	ForceSystemd pulumi.BoolPtrInput
+	// The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
+	FromSnapshot pulumi.StringPtrInput
 	// Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
 	Gpus pulumi.StringPtrInput
 	// Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
@@ -1194,6 +1200,11 @@ func (o ClusterOutput) Force() pulumi.BoolPtrOutput {
 // The input of that name, as given.
 func (o ClusterOutput) ForceSystemd() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.ForceSystemd }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) FromSnapshot() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.FromSnapshot }).(pulumi.StringPtrOutput)
 }
 
 // The input of that name, as given.

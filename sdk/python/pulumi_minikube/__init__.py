@@ -15,6 +15,7 @@ from .image import *
 from .node_pool import *
 from .provider import *
 from .registry import *
+from .snapshot import *
 from ._inputs import *
 from . import outputs
 
@@ -37,7 +38,8 @@ _utilities.register(
    "minikube:index:Forward": "Forward",
    "minikube:index:Image": "Image",
    "minikube:index:NodePool": "NodePool",
-   "minikube:index:Registry": "Registry"
+   "minikube:index:Registry": "Registry",
+   "minikube:index:Snapshot": "Snapshot"
   }
  }
 ]

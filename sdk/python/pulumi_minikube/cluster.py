@@ -61,6 +61,7 @@ class ClusterArgs:
                  files: pulumi.Input[Optional[Sequence[pulumi.Input['NodeFileArgs']]]] = None,
                  force: pulumi.Input[Optional[_builtins.bool]] = None,
                  force_systemd: pulumi.Input[Optional[_builtins.bool]] = None,
+                 from_snapshot: pulumi.Input[Optional[_builtins.str]] = None,
                  gpus: pulumi.Input[Optional[_builtins.str]] = None,
                  ha: pulumi.Input[Optional[_builtins.bool]] = None,
                  host_dns_resolver: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -175,6 +176,7 @@ class ClusterArgs:
         :param pulumi.Input[Sequence[pulumi.Input['NodeFileArgs']]] files: Files for every node, put there before Kubernetes starts. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
         :param pulumi.Input[_builtins.bool] force: Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] force_systemd: Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
+        :param pulumi.Input[_builtins.str] from_snapshot: The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
         :param pulumi.Input[_builtins.bool] host_dns_resolver: Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
@@ -329,6 +331,8 @@ class ClusterArgs:
             pulumi.set(__self__, "force", force)
         if force_systemd is not None:
             pulumi.set(__self__, "force_systemd", force_systemd)
+        if from_snapshot is not None:
+            pulumi.set(__self__, "from_snapshot", from_snapshot)
         if gpus is not None:
             pulumi.set(__self__, "gpus", gpus)
         if ha is not None:
@@ -957,6 +961,18 @@ class ClusterArgs:
     @force_systemd.setter
     def force_systemd(self, value: pulumi.Input[Optional[_builtins.bool]]):
         pulumi.set(self, "force_systemd", value)
+
+    @_builtins.property
+    @pulumi.getter(name="fromSnapshot")
+    def from_snapshot(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
+        """
+        return pulumi.get(self, "from_snapshot")
+
+    @from_snapshot.setter
+    def from_snapshot(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "from_snapshot", value)
 
     @_builtins.property
     @pulumi.getter
@@ -1873,6 +1889,7 @@ class Cluster(pulumi.CustomResource):
                  files: pulumi.Input[Optional[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict']]]]] = None,
                  force: pulumi.Input[Optional[_builtins.bool]] = None,
                  force_systemd: pulumi.Input[Optional[_builtins.bool]] = None,
+                 from_snapshot: pulumi.Input[Optional[_builtins.str]] = None,
                  gpus: pulumi.Input[Optional[_builtins.str]] = None,
                  ha: pulumi.Input[Optional[_builtins.bool]] = None,
                  host_dns_resolver: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -2050,6 +2067,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict']]]] files: Files for every node, put there before Kubernetes starts. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
         :param pulumi.Input[_builtins.bool] force: Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] force_systemd: Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
+        :param pulumi.Input[_builtins.str] from_snapshot: The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
         :param pulumi.Input[_builtins.bool] host_dns_resolver: Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
@@ -2246,6 +2264,7 @@ class Cluster(pulumi.CustomResource):
                  files: pulumi.Input[Optional[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict']]]]] = None,
                  force: pulumi.Input[Optional[_builtins.bool]] = None,
                  force_systemd: pulumi.Input[Optional[_builtins.bool]] = None,
+                 from_snapshot: pulumi.Input[Optional[_builtins.str]] = None,
                  gpus: pulumi.Input[Optional[_builtins.str]] = None,
                  ha: pulumi.Input[Optional[_builtins.bool]] = None,
                  host_dns_resolver: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -2366,6 +2385,7 @@ class Cluster(pulumi.CustomResource):
             __props__.__dict__["files"] = files
             __props__.__dict__["force"] = force
             __props__.__dict__["force_systemd"] = force_systemd
+            __props__.__dict__["from_snapshot"] = from_snapshot
             __props__.__dict__["gpus"] = gpus
             __props__.__dict__["ha"] = ha
             __props__.__dict__["host_dns_resolver"] = host_dns_resolver
@@ -2522,6 +2542,7 @@ class Cluster(pulumi.CustomResource):
         __props__.__dict__["files"] = None
         __props__.__dict__["force"] = None
         __props__.__dict__["force_systemd"] = None
+        __props__.__dict__["from_snapshot"] = None
         __props__.__dict__["gpus"] = None
         __props__.__dict__["ha"] = None
         __props__.__dict__["host"] = None
@@ -2965,6 +2986,14 @@ class Cluster(pulumi.CustomResource):
         The input of that name, as given.
         """
         return pulumi.get(self, "force_systemd")
+
+    @_builtins.property
+    @pulumi.getter(name="fromSnapshot")
+    def from_snapshot(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "from_snapshot")
 
     @_builtins.property
     @pulumi.getter
