@@ -99,7 +99,7 @@ func TestWhatASnapshotRefusesAtPreview(t *testing.T) {
 		}
 		require.NoError(t, preview(clusterToken, c.cluster))
 		if c.pool {
-			require.NoError(t, preview(nodePoolToken, inputs{"name": "pool", "nodes": 1}))
+			require.NoError(t, preview(nodePoolToken, inputs{"name": "pool", "nodeCount": 1}))
 		}
 		if err := preview(snapshotToken, inputs{"path": cmp.Or(c.path, notes+".new")}); c.want == "" {
 			require.NoError(t, err)

@@ -47,7 +47,7 @@ const skipPhasesFlag = "kubeadm.skip-phases="
 // skippedPhases names those of kubeadm that would check for an empty node, overwrite the saved CoreDNS, or
 // spend seconds on objects that are there. kube-proxy's settings may be new only with flags or gates.
 func (r *restore) skippedPhases(library *options.Library, values options.Values) string {
-	phases := skipPhasesFlag + "preflight,bootstrap-token,addon/coredns"
+	phases := skipPhasesFlag + "preflight,bootstrap-token,show-join-command,addon/coredns"
 	for _, name := range []string{options.ExtraConfig, options.FeatureGates} {
 		if library.Effective(values, name) != nil || slices.Contains(r.Settings.Others, name) {
 			return phases
