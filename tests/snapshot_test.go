@@ -244,6 +244,14 @@ func TestLongCIExample(t *testing.T) {
 	require.Equal(t, deployments[0], deployments[1])
 }
 
+func (h *host) smallDisk(name, size string) string {
+	folder := filepath.Join(h.folder, name)
+	require.NoError(h.t, os.Mkdir(folder, 0o755))
+	h.run("mount", "-t", "tmpfs", "-o", "size="+size, "tmpfs", folder)
+	h.t.Cleanup(func() { _, _ = h.try("umount", "--lazy", folder) })
+	return folder
+}
+
 func TestFaultsSnapshot(t *testing.T) {
 	const name, restored = "faults-snapshot", "faults-restored"
 	if os.Geteuid() != 0 {
@@ -279,10 +287,7 @@ func TestFaultsSnapshot(t *testing.T) {
 		})
 	}
 	h.step("a full disk in save", func(t *testing.T) {
-		small := filepath.Join(h.folder, "small")
-		require.NoError(t, os.Mkdir(small, 0o755))
-		h.run("mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", small)
-		defer h.run("umount", "--lazy", small)
+		small := h.smallDisk("for-the-file", "8m")
 		saving["path"] = filepath.Join(small, "dev.snapshot")
 		require.Contains(t, s.upFails(), "no space left on device")
 		require.Empty(t, h.run("ls", "-A", small))
@@ -311,8 +316,8 @@ func TestFaultsSnapshot(t *testing.T) {
 		})
 	}
 	h.step("a full disk in restore", func(t *testing.T) {
-		// The node's volume is then a small tmpfs.
-		r.extraEnv = []string{h.dockerShim(`"volume create ` + restored + ` "*) set -- "$@" --opt type=tmpfs --opt device=tmpfs --opt o=size=300m ;;`)}
+		onSmallDisk := "--opt type=none --opt o=bind --opt device=" + h.smallDisk("for-the-volume", "300m")
+		r.extraEnv = []string{h.dockerShim(`"volume create ` + restored + ` "*) set -- "$@" ` + onSmallDisk + ` ;;`)}
 		require.Regexp(t, "(?s)unpacking the snapshot.*No space left on device", r.upFails())
 		r.destroy()
 		h.requireGone(restored)

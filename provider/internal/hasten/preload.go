@@ -87,6 +87,9 @@ func (w *Worker) beginPreload() {
 }
 
 func (w *Worker) adoptPreload() {
+	if w.unpacked == nil {
+		return
+	}
 	if err := <-w.unpacked; err == nil {
 		w.Node.Run(adoptPreloadScript + dropPreloadScript)
 	} else {

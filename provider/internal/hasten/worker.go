@@ -29,6 +29,8 @@ type Node interface {
 // line to be written, so a reader of the log can hold it back until a service is up, or act ahead of it.
 type Worker struct {
 	Node Node
+	// Unchanged is the job's.
+	Unchanged bool
 	// greeted holds the machines whose SSH server has been waited for.
 	greeted sync.Map
 	// resumePreload is set from our unpacking of the preload until minikube has passed over its own.
@@ -47,8 +49,9 @@ func (w *Worker) Read(line string) {
 		w.Node.Run(`until crictl version; do sleep 0.1; done`) // saves 5 to 15
 	case strings.Contains(line, "] "+linked.LogVolumeReady+oci.Docker):
 		w.beginPreload()
-	case w.unpacked != nil && strings.HasSuffix(line, linked.LogRestartsContainerd+"\n"):
+	case strings.HasSuffix(line, linked.LogRestartsContainerd+"\n"):
 		w.adoptPreload()
+		w.awaitControlPlane()
 	case strings.Contains(line, "] "+linked.LogRuns) && w.resumePreload != nil:
 		w.resumePreload()
 		w.resumePreload = nil
@@ -74,6 +77,7 @@ func (w *Worker) awaitSSH() {
 	_ = wait.PollUntilContextTimeout(context.Background(), 25*time.Millisecond, 10*time.Second, true, func(context.Context) (bool, error) {
 		return greets(address), nil
 	})
+	w.startControlPlane()
 }
 
 func greets(address string) bool {

@@ -34,7 +34,7 @@ type logReader struct {
 
 func newLogReader(j job.Job, machine func() string) *logReader {
 	node := nodeAtHand{profile: j.Profile, machine: machine}
-	return &logReader{node: node, shortcuts: &hasten.Worker{Node: node}, store: usedStoreOf(j), reapply: j.Reapply, restores: j.Restores != nil}
+	return &logReader{node: node, shortcuts: &hasten.Worker{Node: node, Unchanged: j.Unchanged}, store: usedStoreOf(j), reapply: j.Reapply, restores: j.Restores != nil}
 }
 
 func (l *logReader) Write(data []byte) (int, error) {

@@ -103,6 +103,8 @@ func shortName(token string) string { return token[strings.LastIndex(token, ":")
 
 func typeName(t schema.TypeSpec) string {
 	switch {
+	case t.Ref == "pulumi.json#/Any":
+		return "any"
 	case t.Ref != "":
 		return fmt.Sprintf("[%s](#%s)", shortName(t.Ref), strings.ToLower(shortName(t.Ref)))
 	case t.Items != nil:
