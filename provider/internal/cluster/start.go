@@ -150,7 +150,8 @@ func (s *starter) start(ctx context.Context) error {
 		c.Config.Nodes[i].KubernetesVersion = c.Config.KubernetesConfig.KubernetesVersion
 	}
 	j := job.Job{Kind: job.Command, Args: restartArgs(c.Profile, s.values[options.Wait]), RefuseWipe: true, Reapply: s.reapply || c.Record.Reapply && !c.IsHA()}
-	j.Unchanged = len(c.Config.Nodes) == 1 && len(c.Record.Pending)+len(c.Record.Unstarted) == 0 && !j.Reapply && !c.Furnished()
+	j.Unchanged = len(c.Config.Nodes) == 1 && len(c.Record.Pending)+len(c.Record.Unstarted) == 0 && !j.Reapply && !c.Furnished() &&
+		s.values.WaitsUntilUsable() // only that wait clears up after the shortcuts
 	err := c.lendProfile(ctx, func(ctx context.Context) error { return s.runWhole(ctx, j, func() {}) })
 	if err == nil {
 		err = c.markStarted(ctx, c.Config.Nodes...)

@@ -9,9 +9,12 @@ import "k8s.io/minikube/pkg/minikube/constants"
 const (
 	startedEarly = "/run/pulumi-minikube-early"
 	// The manifests must be for the node's present address. The engine writes /etc/hosts anew at each boot.
-	startEarlyScript = `address=$(hostname -i); address=${address%% *}
+	// Pods may start before the plugin stands in for kube-proxy, so this does too.
+	startEarlyScript = `address=${2%:*}
+[[ " $(hostname -I) " == *" $address "* ]] || exit 0
 ! systemctl is-active --quiet kubelet && grep -qF "//$address:" /etc/kubernetes/manifests/etcd.yaml &&
   grep -q containerd.sock /etc/crictl.yaml || exit 0
+` + addStandInScript + `
 printf '%s\t%s\n' "$address" ` + constants.ControlPlaneAlias + ` >>/etc/hosts
 touch ` + startedEarly + `
 systemd-run --quiet --no-block bash -c 'systemctl start containerd && systemctl start kubelet'`
@@ -21,8 +24,10 @@ timeout 5 bash -c 'until (($(crictl ps --quiet | wc -l) >= 4)); do sleep 0.1; do
 )
 
 func (w *Worker) startControlPlane() {
-	if w.Unchanged {
-		w.Node.Run(startEarlyScript)
+	if p, err := w.Node.Profile(); err == nil && w.Unchanged {
+		if args, err := standInArgs(p); err == nil {
+			w.Node.Run(startEarlyScript, args...)
+		}
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"k8s.io/minikube/pkg/minikube/out/register"
 	"k8s.io/minikube/pkg/util"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
@@ -87,13 +88,19 @@ const (
 	dropStandInScript = standInRules + `! iptables -w -C $chain "${rule[@]}" || iptables -w -D $chain "${rule[@]}" || exit; done`
 )
 
+// standInArgs returns the scripts' arguments: the Service's address, and the API server's.
+func standInArgs(p *home.Profile) ([]string, error) {
+	service, err := util.ServiceClusterIP(p.Config.KubernetesConfig.ServiceCIDR)
+	first := p.Config.Nodes[0]
+	return []string{service.String(), net.JoinHostPort(first.IP, strconv.Itoa(first.Port))}, err
+}
+
 func (s *Shortcuts) runStandInScript(ctx context.Context, t *Target, script string) error {
-	service, err := util.ServiceClusterIP(t.Config.KubernetesConfig.ServiceCIDR)
+	args, err := standInArgs(t.Profile)
 	if err != nil {
 		return err
 	}
-	first := t.Config.Nodes[0]
-	if _, err = t.Machines.Shell(ctx, t.Name, script, service.String(), net.JoinHostPort(first.IP, strconv.Itoa(first.Port))); err != nil {
+	if _, err = t.Machines.Shell(ctx, t.Name, script, args...); err != nil {
 		s.Log.Notef("standing in for kube-proxy: %v", err)
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 	"k8s.io/minikube/pkg/drivers/kic/oci"
 	"k8s.io/minikube/pkg/minikube/constants"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
 
@@ -22,7 +23,8 @@ type Node interface {
 	// Container returns the program of its engine, and reports false when it is no container.
 	Container() (program string, found bool)
 	// Run runs a script in its container, if it has one, for some seconds at most.
-	Run(script string)
+	Run(script string, args ...string)
+	Profile() (*home.Profile, error)
 }
 
 // Worker takes the shortcuts inside a worker. minikube logs just before it acts and waits for the

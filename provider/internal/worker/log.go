@@ -12,6 +12,7 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hasten"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
@@ -81,6 +82,8 @@ type nodeAtHand struct {
 
 func (n nodeAtHand) Machine() string { return n.machine() }
 
+func (n nodeAtHand) Profile() (*home.Profile, error) { return loadProfile(n.profile) }
+
 func (n nodeAtHand) Container() (program string, found bool) {
 	saved, err := loadProfile(n.profile)
 	if err != nil || n.machine() == "" || !driver.IsKIC(saved.Config.Driver) {
@@ -89,7 +92,7 @@ func (n nodeAtHand) Container() (program string, found bool) {
 	return saved.Config.Driver, true
 }
 
-func (n nodeAtHand) Run(script string) {
+func (n nodeAtHand) Run(script string, args ...string) {
 	program, found := n.Container()
 	if !found {
 		return
@@ -97,7 +100,7 @@ func (n nodeAtHand) Run(script string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	client := container.Client{Program: program, Rootless: forcedRootless()}
-	if _, err := client.Exec(ctx, n.machine(), "timeout", "10", "/bin/bash", "-c", script); err != nil {
+	if _, err := client.Exec(ctx, n.machine(), append([]string{"timeout", "10", "/bin/bash", "-c", script, "bash"}, args...)...); err != nil {
 		fmt.Fprintf(os.Stderr, "running %q on %s: %v\n", script, n.machine(), err)
 	}
 }
