@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/viper"
 	"k8s.io/minikube/pkg/drivers/kic"
@@ -47,18 +50,18 @@ func findPreload(machine string) (*preload, error) {
 }
 
 // overlaps reports whether the node may boot meanwhile. minikube restarts containerd at a known point,
-// and unpacks the preload itself on a first node that still lacks it.
+// and unpacks the preload itself on a first node that still lacks it. The adoption must meet no folder of the host.
 func (p *preload) overlaps() bool {
-	return p.node.ContainerRuntime == constants.Containerd && p.machine == p.node.ClusterName
+	return p.node.ContainerRuntime == constants.Containerd && p.machine == p.node.ClusterName &&
+		!slices.ContainsFunc(p.node.Mounts, func(mount oci.Mount) bool { return strings.HasPrefix(path.Clean(mount.ContainerPath)+"/", "/var/") })
 }
 
 const (
-	asideFolder  = "/var/pulumi-minikube-preload"
+	asideFolder  = "/var/.pulumi-minikube-preload"
 	unpackScript = `mkdir -p "$1" && ` + linked.Unpacker + ` --extract --file /file --use-compress-program lz4 --blocking-factor 2048 --directory "$1" && echo whole`
 	// The node has made an empty store of its own by then.
 	adoptPreloadScript = `set -e; systemctl stop containerd; rm -rf /var/lib/containerd
-mv ` + asideFolder + `/lib/containerd /var/lib/; cp -alf ` + asideFolder + `/lib/minikube /var/lib/; `
-	dropPreloadScript = `rm -rf ` + asideFolder
+mv ` + asideFolder + `/lib/containerd /var/lib/; cp -alf ` + asideFolder + `/lib/minikube /var/lib/`
 )
 
 // unpack writes to /var, or a folder in it.
@@ -91,9 +94,8 @@ func (w *Worker) adoptPreload() {
 		return
 	}
 	if err := <-w.unpacked; err == nil {
-		w.Node.Run(adoptPreloadScript + dropPreloadScript)
-	} else {
-		w.Node.Run(dropPreloadScript)
+		w.Node.Run(adoptPreloadScript)
 	}
+	w.Node.Run(`rm -rf ` + asideFolder)
 	w.unpacked = nil
 }
