@@ -13,6 +13,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"go4.org/netipx"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 func write(t *testing.T, path string, m Manifest, contents []byte) Written {
@@ -99,4 +102,26 @@ func TestOnlyASnapshotIsOverwritten(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, []byte("a user's notes"), 0o600))
 	require.ErrorIs(t, CheckReplaceable(path), ErrNotOne)
 	require.ErrorIs(t, CheckReplaceable(folder), ErrNotOne)
+}
+
+// The bytes are spelt out, so that no change of Write can take this test along.
+func TestFormat1Opens(t *testing.T) {
+	const manifest = "pulumi-minikube snapshot\n" + `{"format":1,"token":"t","architecture":"amd64","name":"dev","driver":"docker",` +
+		`"settings":{"fixed":{"cni":"bridge"},"others":["files"],"podRange":"r","encrypted":true},"addons":["metallb"],` +
+		`"addonSettings":{"ingress.customCert":"a/b"},"quietDns":true,"workloads":{"default/web":2},"balancer":"192.0.2.1-192.0.2.9"}`
+	whole := slices.Concat([]byte{0x50, 0x2a, 0x4d, 0x18, byte(len(manifest) % 256), byte(len(manifest) / 256), 0, 0}, []byte(manifest+"contents"))
+	sum, path := sha256.Sum256(whole), filepath.Join(t.TempDir(), "dev.snapshot")
+	require.NoError(t, os.WriteFile(path, slices.Concat(whole, []byte{0x50, 0x2a, 0x4d, 0x18, 32, 0, 0, 0}, sum[:]), 0o600))
+	contents, _, err := read(t, path)
+	require.NoError(t, err)
+	require.Equal(t, "contents", string(contents))
+	file, err := Open(path)
+	require.NoError(t, err)
+	defer file.Close()
+	require.Equal(t, Manifest{
+		Format: 1, Token: "t", Architecture: "amd64", Name: "dev", Driver: "docker", Addons: []string{"metallb"}, QuietDNS: true,
+		Settings:      options.Saved{Fixed: map[string]string{"cni": "bridge"}, Others: []string{"files"}, PodRange: "r", Encrypted: true},
+		AddonSettings: map[string]string{"ingress.customCert": "a/b"}, Workloads: map[string]int{"default/web": 2},
+		Balancer: netipx.MustParseIPRange("192.0.2.1-192.0.2.9"),
+	}, file.Manifest)
 }
