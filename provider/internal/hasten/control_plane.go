@@ -38,8 +38,11 @@ timeout 5 bash -c 'until (($(crictl ps --quiet | wc -l) >= 4)); do sleep 0.1; do
 
 // startControlPlane calls into the library, and so must not run under its log's lock.
 func (w *Worker) startControlPlane() {
+	if !w.Unchanged {
+		return
+	}
 	p, err := w.Node.Profile()
-	if err != nil || !w.Unchanged || hasFilesForNodes(p.Home) {
+	if err != nil || hasFilesForNodes(p.Home) {
 		return
 	}
 	args, err := standInArgs(p)

@@ -124,7 +124,12 @@ func (h *Health) Started(pod *corev1.Pod) bool {
 
 // Serving reports whether a pod has started and is ready.
 func (h *Health) Serving(pod *corev1.Pod) bool {
-	return h.Started(pod) && !slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return !s.Ready })
+	return h.Started(pod) && containersReady(pod)
+}
+
+func containersReady(pod *corev1.Pod) bool {
+	statuses := pod.Status.ContainerStatuses
+	return len(statuses) > 0 && !slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool { return !s.Ready })
 }
 
 // podTrouble says what a pod is waiting for.

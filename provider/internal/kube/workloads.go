@@ -37,8 +37,7 @@ func readyWorkloads(pods []corev1.Pod) Workloads {
 	ready := Workloads{}
 	for i := range pods {
 		// A pod's condition goes with its node's, and its containers' do not.
-		statuses := pods[i].Status.ContainerStatuses
-		if name := workloadOf(&pods[i]); name != "" && len(statuses) > 0 && !slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool { return !s.Ready }) {
+		if name := workloadOf(&pods[i]); name != "" && containersReady(&pods[i]) {
 			ready[name]++
 		}
 	}

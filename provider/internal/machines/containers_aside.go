@@ -45,7 +45,7 @@ rm -f "$own/$mark"`
 )
 
 func (c *containers) move(ctx context.Context, script, machine, kept string) error {
-	task := container.Task{Name: machine + taskSuffix, Image: c.Config.KicBaseImage, Privileged: true}
+	task := container.Task{Name: TaskOf(machine), Image: c.Config.KicBaseImage, Privileged: true}
 	folder, err := c.client.VolumeFolder(ctx, kept)
 	if parent, fits := strings.CutSuffix(folder, "/"+kept+"/_data"); err == nil && fits {
 		renaming := task

@@ -54,7 +54,7 @@ func (c *containers) readAdded(ctx context.Context, machine string, task contain
 	if err := c.client.Commit(ctx, machine, packingImage(machine)); err != nil {
 		return err
 	}
-	task.Name, task.Image, task.Privileged = machine+taskSuffix, packingImage(machine), true
+	task.Name, task.Image, task.Privileged = TaskOf(machine), packingImage(machine), true
 	task.Input = strings.NewReader(strings.Join(slices.DeleteFunc(added, fleeting.MatchString), "\n"))
 	_, err = c.client.Run(ctx, task)
 	return cmp.Or(err, c.dropPackingImage(ctx))
