@@ -156,8 +156,14 @@ func (s *stack) preview(flags ...string) steps {
 			Op, URN        string
 			ReplaceReasons []string
 		}
+		Diagnostics []struct{ Message string }
 	}
 	require.NoError(s.t, json.Unmarshal([]byte(s.pulumi(append([]string{"preview", "--json"}, flags...)...)), &plan))
+	for _, diagnostic := range plan.Diagnostics {
+		if strings.Contains(diagnostic.Message, "needs an update") {
+			s.t.Log(strings.TrimSpace(diagnostic.Message)) // a failed comparison of steps doesn't say why
+		}
+	}
 	changed := steps{}
 	for _, step := range plan.Steps {
 		name := step.URN[strings.LastIndex(step.URN, "::")+2:]
