@@ -190,6 +190,19 @@ func (h *host) requireUsable(cluster, domain string) {
 	h.requireResolves(cluster, "kubernetes.default.svc."+domain)
 }
 
+// requireDNSStays is for right after an `up` in which kubeadm has rewritten CoreDNS's Deployment.
+func (h *host) requireDNSStays(cluster string) {
+	h.t.Helper()
+	pods := func() string {
+		return h.kubectl(cluster, "get", "pods", "--namespace=kube-system", "--selector=k8s-app=kube-dns", "--output=go-template",
+			"--template={{range .items}}{{if not .metadata.deletionTimestamp}}{{.metadata.name}} {{range .status.containerStatuses}}{{.ready}}{{end}}{{end}}{{end}}")
+	}
+	first := pods()
+	require.Regexp(h.t, `^\S+ true$`, first)
+	h.kubectl(cluster, "rollout", "status", "deployment/coredns", "--namespace=kube-system", "--timeout=1m")
+	require.Equal(h.t, first, pods())
+}
+
 func (h *host) requireResolves(cluster, name string) {
 	h.t.Helper()
 	pod := "lookup-" + strconv.FormatInt(time.Now().UnixMilli(), 36)

@@ -70,6 +70,7 @@ func TestE2EReplacement(t *testing.T) {
 	h.step("a successor that can't be built is taken back", func(t *testing.T) {
 		inputs["baseImage"] = "localhost:1/mistyped:1"
 		require.Contains(t, s.upFails(), "The replacement was taken back")
+		h.requireDNSStays(name)
 		h.requireUsable(name, "cluster.local")
 		requireWorkloads()
 		requireNode()

@@ -15,6 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+const dnsSelector = "k8s-app=kube-dns"
+
 // Shell runs a bash script on a node. Arguments reach it as $1 and so on.
 type Shell func(ctx context.Context, node, script string, args ...string) (string, error)
 
@@ -87,5 +89,5 @@ func (c *Client) LogQueries(ctx context.Context, on bool) error {
 	if _, err := settings.Update(ctx, saved, metav1.UpdateOptions{}); err != nil {
 		return err
 	}
-	return c.CoreV1().Pods(metav1.NamespaceSystem).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "k8s-app=kube-dns"})
+	return c.CoreV1().Pods(metav1.NamespaceSystem).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: dnsSelector})
 }

@@ -24,6 +24,7 @@ type Health struct {
 	SystemPods []corev1.Pod
 
 	serviceAccount bool
+	dns            dnsRollout
 	booted         func(node string) time.Time
 }
 
@@ -37,11 +38,14 @@ func (c *Client) Probe(ctx context.Context, booted func(node string) time.Time) 
 		nodes    *corev1.NodeList
 		pods     *corev1.PodList
 		accounts *corev1.ServiceAccountList
+		dns      dnsRollout
 		version  string
 	)
 	group.Go(func() (err error) { nodes, err = core.Nodes().List(ctx, metav1.ListOptions{}); return err })
 	group.Go(func() (err error) {
-		pods, err = core.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{})
+		if dns, err = c.readDNSRollout(ctx); err == nil {
+			pods, err = core.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{})
+		}
 		return err
 	})
 	group.Go(func() (err error) {
@@ -53,7 +57,7 @@ func (c *Client) Probe(ctx context.Context, booted func(node string) time.Time) 
 		return nil, err
 	}
 	h := &Health{
-		Version: release(version), Nodes: map[string]*corev1.Node{}, SystemPods: pods.Items, serviceAccount: len(accounts.Items) > 0, booted: booted,
+		Version: release(version), Nodes: map[string]*corev1.Node{}, SystemPods: pods.Items, serviceAccount: len(accounts.Items) > 0, dns: dns, booted: booted,
 	}
 	for i, node := range nodes.Items {
 		h.Nodes[node.Name] = &nodes.Items[i]
@@ -155,12 +159,20 @@ func (h *Health) Unusable(nodes []string, withProvisioner bool) string {
 	if trouble := h.provisionerTrouble(); trouble != "" && withProvisioner {
 		return trouble
 	}
+	return h.dnsTrouble()
+}
+
+func (h *Health) dnsTrouble() string {
 	trouble := "DNS has no pod"
 	for i := range h.SystemPods {
-		if pod := &h.SystemPods[i]; IsDNS(pod) && h.Serving(pod) {
-			return ""
-		} else if IsDNS(pod) {
+		switch pod := &h.SystemPods[i]; {
+		case !IsDNS(pod):
+		case !h.Serving(pod):
 			trouble = "DNS is not ready: " + podTrouble(pod)
+		case h.dns.dooms(pod):
+			trouble = "DNS has a change that is yet to be rolled out"
+		default:
+			return ""
 		}
 	}
 	return trouble
