@@ -86,7 +86,7 @@ func (w *Worker) beginPreload() {
 	case p.unpack("/var") != nil:
 		return // minikube does it
 	}
-	w.resumePreload = linked.SuspendPreload()
+	w.SkipPreload()
 }
 
 func (w *Worker) adoptPreload() {

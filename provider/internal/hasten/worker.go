@@ -33,10 +33,10 @@ type Worker struct {
 	Node Node
 	// Unchanged is the job's.
 	Unchanged bool
+	// SkipPreload has minikube pass over its own unpacking.
+	SkipPreload func()
 	// greeted holds the machines whose SSH server has been waited for.
 	greeted sync.Map
-	// resumePreload is set from our unpacking of the preload until minikube has passed over its own.
-	resumePreload func()
 	// unpacked is set while the preload is unpacked beside a node that boots.
 	unpacked <-chan error
 }
@@ -54,9 +54,6 @@ func (w *Worker) Read(line string) {
 	case strings.HasSuffix(line, linked.LogRestartsContainerd+"\n"):
 		w.adoptPreload()
 		w.awaitControlPlane()
-	case strings.Contains(line, "] "+linked.LogRuns) && w.resumePreload != nil:
-		w.resumePreload()
-		w.resumePreload = nil
 	}
 }
 

@@ -164,16 +164,3 @@ func linkedDrivers() []string {
 		return !driver.Supported(name) || registry.Driver(name).Empty()
 	})
 }
-
-// SuspendPreload has minikube see no preload until resume is called. It sets the flag, since viper's
-// own settings are a map that other goroutines may be reading.
-func SuspendPreload() (resume func()) {
-	flag := StartCommand().Flags().Lookup("preload")
-	value, changed := flag.Value.String(), flag.Changed
-	_ = flag.Value.Set("false")
-	flag.Changed = true
-	return func() {
-		_ = flag.Value.Set(value)
-		flag.Changed = changed
-	}
-}

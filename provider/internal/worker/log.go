@@ -26,16 +26,18 @@ type logReader struct {
 	store *usedStore
 	// reapply has minikube apply kubeadm's settings even if it finds them saved.
 	reapply bool
-	// restores is set when the plugin, and not the preload, fills a new volume. resumePreload ends that.
-	restores      bool
-	resumePreload func()
+	// restores is set when the plugin, and not the preload, fills a new volume.
+	restores bool
+	skip     linked.PreloadSkip
 	// newManifests is set from minikube's writing of the control plane's until the kubelet has restarted.
 	newManifests bool
 }
 
 func newLogReader(j job.Job, machine func() string) *logReader {
 	node := nodeAtHand{profile: j.Profile, machine: machine}
-	return &logReader{node: node, shortcuts: &hasten.Worker{Node: node, Unchanged: j.Unchanged}, store: usedStoreOf(j), reapply: j.Reapply, restores: j.Restores != nil}
+	l := &logReader{node: node, store: usedStoreOf(j), reapply: j.Reapply, restores: j.Restores != nil}
+	l.shortcuts = &hasten.Worker{Node: node, Unchanged: j.Unchanged, SkipPreload: l.skip.Begin}
+	return l
 }
 
 func (l *logReader) Write(data []byte) (int, error) {
@@ -45,12 +47,14 @@ func (l *logReader) Write(data []byte) (int, error) {
 	case strings.Contains(line, linked.LogDumpsCommand) || strings.Contains(line, "PRIVATE KEY-----"):
 		return len(data), nil
 	case l.restores && strings.Contains(line, "] "+linked.LogVolumeReady):
-		l.resumePreload = linked.SuspendPreload()
+		l.skip.Begin()
 		_ = job.Emit(os.Stdout, job.EventVolume, "", "") // failing that, it is filled during the hold
 		return os.Stderr.Write(data)
-	case l.resumePreload != nil && strings.Contains(line, "] "+linked.LogRuns):
-		l.resumePreload()
-		l.resumePreload = nil
+	case l.store != nil && strings.Contains(line, "] "+linked.LogUnpacksNext):
+		if err := l.store.importMissing(); err != nil {
+			fmt.Fprintf(os.Stderr, "taking images from the preload: %v\n", err)
+		}
+		l.skip.Begin()
 	case l.reapply && strings.Contains(line, "] "+linked.LogRestarts):
 		l.node.Run(outdateSettings)
 	case strings.Contains(line, "kubeadm init "+linked.LogWritesManifests):
@@ -59,9 +63,7 @@ func (l *logReader) Write(data []byte) (int, error) {
 		l.newManifests = false
 		l.node.Run(forgetOldManifests)
 	}
-	if l.store != nil {
-		l.store.read(line)
-	}
+	l.skip.Read(line)
 	l.shortcuts.Read(line)
 	return os.Stderr.Write(data)
 }

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
 
 // usedStore keeps minikube from unpacking the preload over a used node, which it does whenever one of
@@ -26,8 +24,6 @@ type usedStore struct {
 	runtime string
 	archive string
 	needed  []string
-	// resume is set until minikube has passed over the preload.
-	resume func()
 }
 
 // usedStoreOf returns nil where there is nothing to guard. It may log, so it runs before minikube does.
@@ -46,20 +42,6 @@ func usedStoreOf(j job.Job) *usedStore {
 	return &usedStore{
 		client: container.Client{Program: node.Driver}, machine: j.Profile, runtime: node.Runtime,
 		archive: download.TarballPath(node.Release, node.Runtime), needed: needed,
-	}
-}
-
-// read takes a line of minikube's log.
-func (s *usedStore) read(line string) {
-	switch {
-	case strings.Contains(line, "] "+linked.LogUnpacksNext) && s.resume == nil:
-		if err := s.importMissing(); err != nil {
-			fmt.Fprintf(os.Stderr, "taking images from the preload: %v\n", err)
-		}
-		s.resume = linked.SuspendPreload()
-	case strings.Contains(line, "] "+linked.LogRuns) && s.resume != nil:
-		s.resume()
-		s.resume = nil
 	}
 }
 
