@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"maps"
 	"strings"
 
 	"github.com/pulumi/pulumi-go-provider/infer"
@@ -59,6 +60,31 @@ func (d changeSet) attachment(c *call, args AttachmentArgs, state Attachment) {
 	} else if c.unknown("clusterId") || ref.ID != "" && ref.ID != state.ClusterID {
 		d.input(c, "clusterId", true)
 	}
+}
+
+// follow records a change of cluster as an update, and so too each other input that has changed.
+func (d changeSet) follow(c *call, args AttachmentArgs, state Attachment, others map[string]bool) {
+	ref := args.ref()
+	changed := map[string]bool{"clusterName": ref.Name != state.ClusterName, "clusterId": ref.ID != "" && ref.ID != state.ClusterID}
+	maps.Copy(changed, others)
+	for name := range changed {
+		if changed[name] || c.unknown(name) {
+			d.input(c, name, false)
+		}
+	}
+}
+
+// checkAhead is for a preview. It checks the cluster as this run plans it, or else as it is, where that can be told.
+func (r *run) checkAhead(ctx context.Context, ref cluster.Ref, look lookup, planned func(*options.Parsed) error, present func(*cluster.Cluster) error) error {
+	if inputs := r.planned(ref.Name); inputs != nil && ref.Name != "" {
+		return planned(inputs)
+	}
+	if !callOf(ctx).unknown("clusterName", "clusterId") {
+		if c, unsure := look(ctx, ref); unsure == nil && c.Presence == cluster.Present {
+			return present(c)
+		}
+	}
+	return nil
 }
 
 type lookup func(context.Context, cluster.Ref) (*cluster.Cluster, error)

@@ -109,13 +109,10 @@ func (r *Forward) preview(ctx context.Context, ref cluster.Ref, f forward.Forwar
 		return err
 	}
 	state, unknown := prior, []string{"clusterId", "minikubeHome", "driverInUse"}
-	if planned := r.config.run.planned(ref.Name); planned != nil && ref.Name != "" {
-		err = manager.CheckForwardOn(planned)
-	} else if !call.unknown("clusterName", "clusterId") {
-		if c, unsure := manager.LocateNodes(ctx, ref); unsure == nil && c.Presence == cluster.Present {
-			state.Attachment, state.DriverInUse, unknown, err = attachedTo(manager, c), c.Driver, nil, c.CheckForward()
-		}
-	}
+	err = r.config.run.checkAhead(ctx, ref, manager.LocateNodes, manager.CheckForwardOn, func(c *cluster.Cluster) error {
+		state.Attachment, state.DriverInUse, unknown = attachedTo(manager, c), c.Driver, nil
+		return c.CheckForward()
+	})
 	if err != nil {
 		return err
 	}
@@ -136,20 +133,15 @@ func (r *Forward) preview(ctx context.Context, ref cluster.Ref, f forward.Forwar
 
 // Diff compares the inputs, and also looks at the container and the Service, so that a plain `pulumi up` heals it.
 func (r *Forward) Diff(ctx context.Context, req infer.DiffRequest[ForwardArgs, ForwardState]) (p.DiffResponse, error) {
-	call, changes, ref := callOf(ctx), changeSet{}, req.Inputs.ref()
+	call, changes := callOf(ctx), changeSet{}
 	f := declaredForward(ctx, req.Inputs, req.ID, req.State)
 	old, _ := ForwardArgs{
 		Service: oldText(call, "service"), Namespace: new(oldText(call, "namespace")), Port: plain(call.oldInputs.Get("port")),
 	}.forward(call)
-	for name, changed := range map[string]bool{
-		"clusterName": ref.Name != req.State.ClusterName, "clusterId": ref.ID != "" && ref.ID != req.State.ClusterID,
+	changes.follow(call, req.Inputs.AttachmentArgs, req.State.Attachment, map[string]bool{
 		"service": f.Service != old.Service, "namespace": f.Namespace != old.Namespace, "port": f.Port != old.Port,
 		"hostPort": f.HostPort != req.State.HostPort,
-	} {
-		if changed || call.unknown(name) {
-			changes.input(call, name, false)
-		}
-	}
+	})
 	if len(changes) > 0 {
 		return changes.response(), nil
 	}

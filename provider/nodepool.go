@@ -68,13 +68,7 @@ func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[NodePoolA
 	if pool.Count > 0 {
 		r.config.run.noteGrowth(ref.Name)
 	}
-	if planned := r.config.run.planned(ref.Name); planned != nil && ref.Name != "" {
-		err = manager.CheckPoolOn(planned)
-	} else if !call.unknown("clusterName", "clusterId") {
-		if c, unsure := manager.Observe(ctx, ref); unsure == nil && c.Presence == cluster.Present {
-			err = manager.CheckPool(c, pool)
-		}
-	}
+	err = r.config.run.checkAhead(ctx, ref, manager.Observe, manager.CheckPoolOn, func(c *cluster.Cluster) error { return manager.CheckPool(c, pool) })
 	if err != nil {
 		return resp, err
 	}

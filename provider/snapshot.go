@@ -116,12 +116,8 @@ func (r *Snapshot) preview(ctx context.Context, args SnapshotArgs, prior Snapsho
 	}
 	if r.config.run.grows(ref.Name) {
 		err = errors.New("a snapshot needs a cluster of one node, and this one gets more")
-	} else if planned := r.config.run.planned(ref.Name); planned != nil && ref.Name != "" {
-		err = manager.CheckSnapshotOf(planned)
-	} else if !call.unknown("clusterName", "clusterId") {
-		if c, unsure := manager.LocateNodes(ctx, ref); unsure == nil && c.Presence == cluster.Present {
-			err = c.CheckSnapshot()
-		}
+	} else {
+		err = r.config.run.checkAhead(ctx, ref, manager.LocateNodes, manager.CheckSnapshotOf, (*cluster.Cluster).CheckSnapshot)
 	}
 	if path, _ := args.path(); err == nil && !call.unknown("path") {
 		err = snapshot.CheckReplaceable(path)
@@ -153,15 +149,12 @@ func (r *Snapshot) save(ctx context.Context, args SnapshotArgs, token string, pr
 
 // Diff also looks at the file, so that a plain `pulumi up` writes a lost one again. Only a refresh reads all of it.
 func (*Snapshot) Diff(ctx context.Context, req infer.DiffRequest[SnapshotArgs, SnapshotState]) (p.DiffResponse, error) {
-	call, changes, ref := callOf(ctx), changeSet{}, req.Inputs.ref()
-	path, _ := req.Inputs.path()
-	for name, changed := range map[string]bool{
-		"clusterName": ref.Name != req.State.ClusterName, "clusterId": ref.ID != "" && ref.ID != req.State.ClusterID,
-		"path": path != req.State.Path, "triggers": !reflect.DeepEqual(triggersIn(call.oldInputs), triggersIn(call.inputs)),
-	} {
-		if changed || call.unknown(name) {
-			changes.input(call, name, name == "path")
-		}
+	call, changes := callOf(ctx), changeSet{}
+	changes.follow(call, req.Inputs.AttachmentArgs, req.State.Attachment, map[string]bool{
+		"triggers": !reflect.DeepEqual(triggersIn(call.oldInputs), triggersIn(call.inputs)),
+	})
+	if path, _ := req.Inputs.path(); path != req.State.Path || call.unknown("path") {
+		changes.input(call, "path", true)
 	}
 	if len(changes) > 0 {
 		return changes.response(), nil
