@@ -64,7 +64,7 @@ type Cluster struct {
 	health *kube.Health
 	// lacksBalancer is set when it has a load balancer, and a part of that is gone.
 	lacksBalancer bool
-	// unfurnished says what it lacks of its files, certificates and registries. Only Observe and open look.
+	// unfurnished says what it lacks of its files, certificates and registries. Only Observe and Update look.
 	unfurnished string
 
 	visit

@@ -50,7 +50,6 @@ func (c *Cluster) open(ctx context.Context) error {
 	if err := c.examine(ctx); err != nil {
 		return err
 	}
-	c.examineFurnishing(ctx)
 	return c.RequirePresent()
 }
 

@@ -6,21 +6,17 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/minikube/pkg/minikube/assets"
 	"k8s.io/minikube/pkg/minikube/config"
 	"k8s.io/minikube/pkg/minikube/constants"
 	"k8s.io/minikube/pkg/minikube/vmpath"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 // A restore is a first start whose node gets the saved data in place of the preload. kubeadm then
@@ -40,44 +36,6 @@ type restore struct {
 	rehoming *kube.Rehoming
 	// unadjust takes what served only the first start out of the profile.
 	unadjust func(*config.KubernetesConfig)
-}
-
-const skipPhasesFlag = "kubeadm.skip-phases="
-
-// skippedPhases names those of kubeadm that would check for an empty node, overwrite the saved CoreDNS, or
-// spend seconds on objects that are there. kube-proxy's settings may be new only with flags or gates.
-func (r *restore) skippedPhases(library *options.Library, values options.Values) string {
-	phases := skipPhasesFlag + "preflight,bootstrap-token,show-join-command,addon/coredns"
-	for _, name := range []string{options.ExtraConfig, options.FeatureGates} {
-		if library.Effective(values, name) != nil || slices.Contains(r.Settings.Others, name) {
-			return phases
-		}
-	}
-	return phases + ",addon/kube-proxy"
-}
-
-// adjust changes the values to those of minikube's first start, and describes the node.
-func (r *restore) adjust(library *options.Library, values options.Values) *job.UsedNode {
-	cached, flags := library.Effective(values, options.CacheImages).Bool(), library.Effective(values, options.ExtraConfig)
-	skipped := r.skippedPhases(library, values)
-	r.unadjust = func(settings *config.KubernetesConfig) {
-		settings.ShouldLoadCachedImages = cached
-		settings.ExtraOptions = slices.DeleteFunc(settings.ExtraOptions, func(entry config.ExtraOption) bool {
-			return entry.String() == skipped && !slices.Contains(flags, entry.String())
-		})
-	}
-	node := &job.UsedNode{
-		Driver: library.Effective(values, options.Driver).String(), Runtime: values[options.ContainerRuntime].String(),
-		Release: values[options.KubernetesVersion].String(), ImageRepository: values[options.ImageRepository].String(),
-	}
-	if node.Release != r.Settings.Fixed[options.KubernetesVersion] {
-		return node // an upgrade needs new images, and a new CoreDNS
-	}
-	values[options.Preload], values[options.CacheImages] = options.Value{"false"}, options.Value{"false"}
-	if !slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, skipPhasesFlag) }) {
-		values[options.ExtraConfig] = append(slices.Clone(flags), skipped)
-	}
-	return node
 }
 
 // follow takes each event of that start. look sees the cluster as minikube has made it so far.
@@ -171,26 +129,6 @@ func (r *restore) finish(ctx context.Context, w waiter) error {
 		return r.api.LogQueries(ctx, !quiet)
 	}
 	return err
-}
-
-// describeIn has the new profile show the saved addons. Those that are listed are enabled again, with the program's settings.
-func (r *restore) describeIn(c *Cluster, listed []string) {
-	r.unadjust(&c.Config.KubernetesConfig)
-	for _, addon := range without(r.Addons, listed...) {
-		if assets.Addons[addon] != nil {
-			c.SetAddon(addon)
-		}
-	}
-	for key, value := range r.AddonSettings {
-		if _, held := c.AddonSetting(key); held && c.Config.Addons[addonOf(key)] {
-			c.SetAddonSetting(key, value)
-		}
-	}
-	// The saved addresses may be of another network, so the load balancer is renewed or taken away.
-	if r.Balancer.IsValid() {
-		c.Record.Balancer = &home.BalancerRecord{Range: r.Balancer, Declared: r.Balancer.String()}
-		c.Record.Addons, c.Record.StaleAddons = []string{options.BalancerAddon}, []string{options.BalancerAddon}
-	}
 }
 
 // workloads returns those that were ready when the cluster was saved. Without the manifest's count, their pods tell.

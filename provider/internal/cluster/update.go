@@ -22,6 +22,7 @@ func (m *Manager) Update(ctx context.Context, ref Ref, old options.Values, reque
 		} else if err := c.open(ctx); err != nil {
 			return err
 		}
+		c.examineFurnishing(ctx)
 		c.Record.ID, c.Record.Owner, c.Record.Tracked, c.Record.Daemon = c.ID, home.Digest(request.Owner), true, c.EngineID(ctx)
 		return c.update(ctx, old, request, false)
 	})

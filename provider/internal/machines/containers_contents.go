@@ -75,7 +75,7 @@ func (c *containers) Export(ctx context.Context, tag string, to io.Writer) error
 func (c *containers) stageTask() container.Task {
 	return container.Task{
 		Name: TaskOf(c.Name), Image: c.Config.KicBaseImage, Local: true, Unpacks: true, Volumes: []string{c.Name + ":/var"},
-		Command: bash(contentsScript, "stage"),
+		Command: bash(contentsScript, "stage", packedFiles),
 	}
 }
 

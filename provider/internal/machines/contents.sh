@@ -2,7 +2,6 @@
 # Moves a node's contents to another: the first argument names one of the functions.
 set -euo pipefail
 staged=/var/pulumi-minikube-staged
-packed=var/pulumi-minikube-files.tar
 resting=/run/pulumi-minikube-resting
 
 # What belongs to one node, or to its system. Every key is among it.
@@ -44,14 +43,15 @@ pack() {
   } | tar --create --sparse "${faithful[@]}" "${own[@]}" "${unwanted[@]}" --verbatim-files-from --files-from - | lz4 -q -B5
 }
 
+# stage PATH: unpacks the archive. A node that was set aside has its other files in a further one, at that path.
 stage() {
+  local packed=$staged/root$1
   [[ ! -f /file ]] || exec </file
   rm -rf $staged
   mkdir -m 700 $staged $staged/root
   lz4 -dq | tar --extract --read-full-records "${faithful[@]}" "${own[@]}" --directory $staged/root
-  # A node that is set aside has its other files in an archive.
-  if [[ -f $staged/root/$packed && ! -L $staged/root/$packed ]]; then
-    mv $staged/root/$packed $staged/packed
+  if [[ -f $packed && ! -L $packed ]]; then
+    mv "$packed" $staged/packed
     mkdir $staged/outside
     tar --extract --file $staged/packed "${faithful[@]}" "${own[@]}" --directory $staged/outside
   fi

@@ -1,0 +1,71 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/minikube/pkg/minikube/assets"
+	"k8s.io/minikube/pkg/minikube/config"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+)
+
+const skipPhasesFlag = "kubeadm.skip-phases="
+
+// skippedPhases names those of kubeadm that would check for an empty node, overwrite the saved CoreDNS, or
+// spend seconds on objects that are there. kube-proxy's settings may be new only with flags or gates.
+func (r *restore) skippedPhases(library *options.Library, values options.Values) string {
+	phases := skipPhasesFlag + "preflight,bootstrap-token,show-join-command,addon/coredns"
+	for _, name := range []string{options.ExtraConfig, options.FeatureGates} {
+		if library.Effective(values, name) != nil || slices.Contains(r.Settings.Others, name) {
+			return phases
+		}
+	}
+	return phases + ",addon/kube-proxy"
+}
+
+// adjust changes the values to those of minikube's first start, and describes the node.
+func (r *restore) adjust(library *options.Library, values options.Values) *job.UsedNode {
+	cached, flags := library.Effective(values, options.CacheImages).Bool(), library.Effective(values, options.ExtraConfig)
+	skipped := r.skippedPhases(library, values)
+	r.unadjust = func(settings *config.KubernetesConfig) {
+		settings.ShouldLoadCachedImages = cached
+		settings.ExtraOptions = slices.DeleteFunc(settings.ExtraOptions, func(entry config.ExtraOption) bool {
+			return entry.String() == skipped && !slices.Contains(flags, entry.String())
+		})
+	}
+	node := &job.UsedNode{
+		Driver: library.Effective(values, options.Driver).String(), Runtime: values[options.ContainerRuntime].String(),
+		Release: values[options.KubernetesVersion].String(), ImageRepository: values[options.ImageRepository].String(),
+	}
+	if node.Release != r.Settings.Fixed[options.KubernetesVersion] {
+		return node // an upgrade needs new images, and a new CoreDNS
+	}
+	values[options.Preload], values[options.CacheImages] = options.Value{"false"}, options.Value{"false"}
+	if !slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, skipPhasesFlag) }) {
+		values[options.ExtraConfig] = append(slices.Clone(flags), skipped)
+	}
+	return node
+}
+
+// describeIn has the new profile show the saved addons. Those that are listed are enabled again, with the program's settings.
+func (r *restore) describeIn(c *Cluster, listed []string) {
+	r.unadjust(&c.Config.KubernetesConfig)
+	for _, addon := range without(r.Addons, listed...) {
+		if assets.Addons[addon] != nil {
+			c.SetAddon(addon)
+		}
+	}
+	for key, value := range r.AddonSettings {
+		if _, held := c.AddonSetting(key); held && c.Config.Addons[addonOf(key)] {
+			c.SetAddonSetting(key, value)
+		}
+	}
+	// The saved addresses may be of another network, so the load balancer is renewed or taken away.
+	if r.Balancer.IsValid() {
+		c.Record.Balancer = &home.BalancerRecord{Range: r.Balancer, Declared: r.Balancer.String()}
+		c.Record.Addons, c.Record.StaleAddons = []string{options.BalancerAddon}, []string{options.BalancerAddon}
+	}
+}
