@@ -73,6 +73,16 @@ func TestLongAddonSettings(t *testing.T) {
 		requirePassword("changeme")
 		require.NotContains(t, system("configmap/registry-aliases", ".data.registryAliases"), "a.example.test")
 	})
+	h.step("wait all holds after a restart", func(t *testing.T) {
+		inputs["addons"], inputs["running"] = []string{"metrics-server"}, false
+		s.up()
+		inputs["wait"], inputs["running"] = []string{"all"}, true
+		s.up()
+		status := h.get(name, "pods", `.items[*].status.containerStatuses[*]['ready','state.running.startedAt']`, "--namespace=kube-system", "--selector=k8s-app=metrics-server")
+		ready, started, _ := strings.Cut(status, " ")
+		require.Equal(t, "true", ready)
+		require.GreaterOrEqual(t, started, h.inspect(name, "{{.State.StartedAt}}")[:len(time.DateTime)])
+	})
 	h.step("an unknown name is refused with the valid ones", func(t *testing.T) {
 		inputs["addonSettings"] = object{"metrics-server": object{"images": object{"Server": "a"}}}
 		require.Contains(t, s.fails("preview"), "The valid names are MetricsServer")

@@ -106,6 +106,7 @@ func TestE2EChangesInPlace(t *testing.T) {
 		require.Equal(t, clusterAlone, s.preview())
 		h.run("docker", "exec", name, "sh", "-c", `ctr -n k8s.io images tag "$(ctr -n k8s.io images ls -q | grep /pause: | head -1)" example.test/own:1`)
 		s.up()
+		h.requireDNSStays(name)
 		require.Contains(t, h.nodeImages(name), "example.test/own", "the preload was unpacked over the node's images")
 		h.requireUsable(name, "cluster.local")
 		require.NotContains(t, h.kubectl(name, "get", "events", "--all-namespaces"), "failed to rename")
@@ -130,6 +131,7 @@ func TestE2EChangesInPlace(t *testing.T) {
 		inputs["kubernetesVersion"] = "stable"
 		require.Equal(t, clusterAlone, s.preview())
 		s.up()
+		h.requireDNSStays(name)
 		require.Equal(t, "110", h.get(name, "node/"+name, ".status.capacity.pods"))
 		require.NotRegexp(t, `event-ttl|ContextualLogging`, h.apiServerFlags(name))
 		now := s.state("cluster")

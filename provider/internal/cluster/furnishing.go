@@ -162,10 +162,7 @@ func (s *starter) awaitReaders(ctx context.Context) error {
 				return fmt.Sprintf("the %s %s", component, cmp.Or(trouble, "can't be seen"))
 			}
 		}
-		if err := c.probe(ctx); err != nil {
-			return fmt.Sprintf("the API server does not answer: %v", err)
-		}
-		return ""
+		return c.afterProbe(noTrouble)(ctx)
 	})
 }
 

@@ -133,7 +133,7 @@ func (c *Cluster) atRest(ctx context.Context, work step, ready kube.Workloads) e
 	if failure = cmp.Or(failure, ctx.Err()); failure == nil {
 		failure = inOrder(ctx,
 			when(usable, func(ctx context.Context) error { return w.awaitUsable(ctx, c.Config.Nodes) }),
-			when(!usable, func(ctx context.Context) error { return w.pollHealth(ctx, func(context.Context) string { return "" }) }),
+			when(!usable, func(ctx context.Context) error { return w.pollHealth(ctx, noTrouble) }),
 			w.awaitWorkloads(ready),
 		)
 	}

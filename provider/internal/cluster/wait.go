@@ -73,13 +73,19 @@ func (w waiter) poll(ctx context.Context, check func(context.Context) string) er
 
 // pollHealth is poll with a fresh answer of the API server before each check.
 func (w waiter) pollHealth(ctx context.Context, check func(context.Context) string) error {
-	return w.poll(ctx, func(ctx context.Context) string {
-		if err := w.c.probe(ctx); err != nil {
+	return w.poll(ctx, w.c.afterProbe(check))
+}
+
+func (c *Cluster) afterProbe(check func(context.Context) string) func(context.Context) string {
+	return func(ctx context.Context) string {
+		if err := c.probe(ctx); err != nil {
 			return fmt.Sprintf("the API server does not answer: %v", err)
 		}
 		return check(ctx)
-	})
+	}
 }
+
+func noTrouble(context.Context) string { return "" }
 
 // awaitAPI makes sure that the cluster has a client, where it has Kubernetes. One slow answer
 // leaves it without.
@@ -90,24 +96,28 @@ func (w waiter) awaitAPI(ctx context.Context) error {
 	case c.Access == nil:
 		return fmt.Errorf("the cluster %q runs, but %w", c.Name, errNoCredentials)
 	}
-	return w.pollHealth(ctx, func(context.Context) string { return "" })
+	return w.pollHealth(ctx, noTrouble)
 }
 
 // awaitUsable waits for the first promise on the nodes.
 func (w waiter) awaitUsable(ctx context.Context, nodes []config.Node) error {
 	c := w.c
 	nurse := w.shortcuts.Nurse(c.target())
-	return w.pollHealth(ctx, func(ctx context.Context) string {
+	trouble := func(ctx context.Context) string {
 		if nurse.Tend(ctx, c.api, c.health) {
 			return "system pods that started too early are starting again"
 		}
-		if trouble := c.unusable(nodes); trouble != "" {
-			return trouble
+		return c.unusable(nodes)
+	}
+	return w.pollHealth(ctx, func(ctx context.Context) string {
+		if found := trouble(ctx); found != "" {
+			return found
 		}
 		if err := c.api.Resolve(ctx, c.machines.Shell, c.Config.KubernetesConfig.DNSDomain, c.machineNames(nodes)); err != nil {
 			return "DNS does not answer " + err.Error()
 		}
-		return ""
+		// The answer may have taken seconds, and a pod that is on its way out still gives one.
+		return c.afterProbe(trouble)(ctx)
 	})
 }
 

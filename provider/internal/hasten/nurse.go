@@ -50,7 +50,7 @@ func (n *Nurse) Tend(ctx context.Context, client *kube.Client, h *kube.Health) b
 		}
 	}
 	if len(late) == 0 || !n.servicesWork(ctx, late[0].Spec.NodeName) {
-		return false
+		return slices.ContainsFunc(late, kube.IsProvisioner) // it looks ready meanwhile
 	}
 	for _, pod := range late {
 		n.renew(ctx, pod)

@@ -66,6 +66,23 @@ func (c *Client) AddonTrouble(ctx context.Context, h *Health, images []string) s
 			return fmt.Sprintf("the DaemonSet %s of an addon is not available%s", d.Name, c.StuckPod(ctx, h, images))
 		}
 	}
+	return c.addonPodTrouble(ctx, h, images)
+}
+
+// addonPodTrouble is for after a start. Until the controllers run, a workload's status is that from before the stop.
+func (c *Client) addonPodTrouble(ctx context.Context, h *Health, images []string) string {
+	pods, err := c.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err.Error()
+	}
+	for i := range pods.Items {
+		pod := &pods.Items[i]
+		owner := metav1.GetControllerOf(pod)
+		counted := owner != nil && (owner.Kind == "ReplicaSet" || owner.Kind == "DaemonSet") && workloadOf(pod) != "" && h.NodeTrouble(pod.Spec.NodeName) == ""
+		if counted && runsAny(pod.Spec, images) && !h.Serving(pod) {
+			return podTrouble(pod)
+		}
+	}
 	return ""
 }
 

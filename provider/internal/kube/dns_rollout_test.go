@@ -10,35 +10,49 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes/fake"
 )
 
 func TestDNSThatIsAboutToBeReplacedDoesNotCount(t *testing.T) {
 	const pending = "DNS has a change that is yet to be rolled out"
-	meta := func(name string) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: name, UID: types.UID(name), Generation: 2, Labels: map[string]string{"k8s-app": "kube-dns"}}
+	meta := func(name string, owner metav1.Object) metav1.ObjectMeta {
+		meta := metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: name, UID: types.UID(name), Labels: map[string]string{"k8s-app": "kube-dns"}}
+		if owner != nil {
+			meta.OwnerReferences = []metav1.OwnerReference{{UID: owner.GetUID(), Controller: new(true)}}
+		}
+		return meta
+	}
+	rolling := func(unavailable string) appsv1.DeploymentStrategy {
+		return appsv1.DeploymentStrategy{RollingUpdate: &appsv1.RollingUpdateDeployment{MaxUnavailable: new(intstr.Parse(unavailable))}}
 	}
 	for name, c := range map[string]struct {
-		observed         int64
-		ownSet, otherSet int32
-		want             string
+		changed, paused bool
+		replicas        int32
+		strategy        appsv1.DeploymentStrategy
+		reason, want    string
 	}{
-		"settled, beside an emptied set":       {observed: 2, ownSet: 1},
-		"the controllers have not seen it yet": {observed: 1, ownSet: 1, want: pending},
-		"the pod's set is scaled down":         {observed: 2, otherSet: 1, want: pending},
-		"a stuck rollout keeps the pod":        {observed: 2, ownSet: 1, otherSet: 2},
+		"settled":                         {replicas: 1, strategy: rolling("1")},
+		"rewritten by kubeadm":            {changed: true, replicas: 1, strategy: rolling("1"), want: pending},
+		"to be recreated":                 {changed: true, replicas: 2, want: pending},
+		"one of two pods stays":           {changed: true, replicas: 2, strategy: rolling("1")},
+		"the new pod must be ready first": {changed: true, replicas: 1, strategy: rolling("25%")},
+		"refused by a quota":              {changed: true, replicas: 1, strategy: rolling("1"), reason: "ReplicaSetCreateError"},
+		"paused":                          {changed: true, paused: true, replicas: 1, strategy: rolling("1")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			own := &appsv1.ReplicaSet{ObjectMeta: meta("own"), Spec: appsv1.ReplicaSetSpec{Replicas: &c.ownSet}}
-			pod := &corev1.Pod{ObjectMeta: meta("pod"), Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{
+			deployment := &appsv1.Deployment{ObjectMeta: meta("coredns", nil), Spec: appsv1.DeploymentSpec{Replicas: &c.replicas, Strategy: c.strategy, Paused: c.paused}}
+			deployment.Status.Conditions = []appsv1.DeploymentCondition{{Reason: c.reason}}
+			if c.changed {
+				deployment.Spec.Template.Spec.Containers = []corev1.Container{{Image: "newer"}}
+			}
+			set := &appsv1.ReplicaSet{ObjectMeta: meta("set", deployment)}
+			set.Spec.Template.Labels = map[string]string{"pod-template-hash": "5bc857b44c"}
+			pod := &corev1.Pod{ObjectMeta: meta("pod", set), Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{
 				{Ready: true, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}}},
 			}}}
-			pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(own, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))}
 			client := &Client{Version: func(context.Context) (string, error) { return "v1.34.3", nil }, Interface: fake.NewClientset(
-				own, pod,
-				&appsv1.ReplicaSet{ObjectMeta: meta("other"), Spec: appsv1.ReplicaSetSpec{Replicas: &c.otherSet}},
-				&appsv1.Deployment{ObjectMeta: meta("coredns"), Status: appsv1.DeploymentStatus{ObservedGeneration: c.observed}},
-				&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "default"}},
+				deployment, set, pod, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "default"}},
 			)}
 			health, err := client.Probe(t.Context(), func(string) time.Time { return time.Time{} })
 			require.NoError(t, err)

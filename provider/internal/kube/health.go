@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -24,7 +25,7 @@ type Health struct {
 	SystemPods []corev1.Pod
 
 	serviceAccount bool
-	dns            dnsRollout
+	outgoingDNS    []appsv1.ReplicaSet
 	booted         func(node string) time.Time
 }
 
@@ -38,16 +39,15 @@ func (c *Client) Probe(ctx context.Context, booted func(node string) time.Time) 
 		nodes    *corev1.NodeList
 		pods     *corev1.PodList
 		accounts *corev1.ServiceAccountList
-		dns      dnsRollout
+		outgoing []appsv1.ReplicaSet
 		version  string
 	)
 	group.Go(func() (err error) { nodes, err = core.Nodes().List(ctx, metav1.ListOptions{}); return err })
 	group.Go(func() (err error) {
-		if dns, err = c.readDNSRollout(ctx); err == nil {
-			pods, err = core.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{})
-		}
+		pods, err = core.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{})
 		return err
 	})
+	group.Go(func() (err error) { outgoing, err = c.outgoingDNS(ctx); return err })
 	group.Go(func() (err error) {
 		accounts, err = core.ServiceAccounts(metav1.NamespaceDefault).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=default"})
 		return err
@@ -57,7 +57,8 @@ func (c *Client) Probe(ctx context.Context, booted func(node string) time.Time) 
 		return nil, err
 	}
 	h := &Health{
-		Version: release(version), Nodes: map[string]*corev1.Node{}, SystemPods: pods.Items, serviceAccount: len(accounts.Items) > 0, dns: dns, booted: booted,
+		Version: release(version), Nodes: map[string]*corev1.Node{}, SystemPods: pods.Items, serviceAccount: len(accounts.Items) > 0,
+		outgoingDNS: outgoing, booted: booted,
 	}
 	for i, node := range nodes.Items {
 		h.Nodes[node.Name] = &nodes.Items[i]
@@ -169,7 +170,7 @@ func (h *Health) dnsTrouble() string {
 		case !IsDNS(pod):
 		case !h.Serving(pod):
 			trouble = "DNS is not ready: " + podTrouble(pod)
-		case h.dns.dooms(pod):
+		case h.isOutgoing(pod):
 			trouble = "DNS has a change that is yet to be rolled out"
 		default:
 			return ""
