@@ -215,6 +215,22 @@ func TestFaultsInReplacement(t *testing.T) {
 	s.up()
 	requireIntact, id := h.markNode(name), s.clusterID()
 
+	h.step("plugin killed between stopping the kubelet and the pods", func(t *testing.T) {
+		kubelet := func() string { return h.run("docker", "exec", name, "sh", "-c", "systemctl is-active kubelet || true") }
+		s.extraEnv = []string{s.dockerShim(`*"crictl stop"*) while kill -0 $PPID; do sleep 0.1; done; exit 1 ;;`)}
+		inputs["dnsDomain"] = "second.test"
+		s.interrupt(fault{cause: pluginKilled.cause, strike: func(s *stack, cluster string, cli int) func() {
+			h.eventually("the kubelet has stopped", func() bool { return kubelet() == "inactive" })
+			return pluginKilled.strike(s, cluster, cli)
+		}}, name, "Stopping the cluster", "up")
+		s.extraEnv = nil
+		delete(inputs, "dnsDomain")
+		require.Equal(t, "True", h.get(name, "node/"+name, `.status.conditions[?(@.type=="Ready")].status`), "the fault came too late")
+		s.up()
+		require.Equal(t, "active", kubelet())
+		h.requireUsable(name, "cluster.local")
+		requireIntact()
+	})
 	for i, point := range []string{
 		"Stopping the cluster", "Saving the files of the node", "Moving the data of the node", "Running docker volume rm",
 		"Creating docker container", "Waiting, because",

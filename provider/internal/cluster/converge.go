@@ -15,7 +15,7 @@ func converge(ctx context.Context, s *starter, plan *Plan, addons addonChange) e
 	c.dropDraft()
 	work := c.pendingRefit()
 	recertify := slices.ContainsFunc(certificateOptions, c.isPending)
-	restart := func() bool { return plan.Needs(options.Restart) || len(work.anew) > 0 }
+	restart := func() bool { return plan.Needs(options.Restart) || len(work.anew) > 0 || s.stopFirst }
 	needsRunning := func() bool {
 		return values.Running() || restart() || recertify || !addons.none() || c.isPending(options.DisableCorednsLog) ||
 			len(c.members()) != values.NodeCount() || len(c.Record.Joiners)+len(c.Record.Unstarted)+len(c.nodesIn(job.Removed)) > 0

@@ -161,7 +161,7 @@ func (f *fake) startKubelet(machine string) {
 	if settings == (kubeSettings{}) || plane == nil {
 		return
 	}
-	f.nodes[machine].kubelet = settings
+	f.nodes[machine].kubelet, f.nodes[machine].kubeletStopped = settings, false
 	if plane.node(machine) == nil {
 		f.must(plane.etcd.Add(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: machine}}))
 	}

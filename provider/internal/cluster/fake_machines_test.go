@@ -171,6 +171,12 @@ func (c *fakeContainers) stop(machine string) error {
 	if c.State(machine) != job.Running {
 		return nil
 	}
+	_ = c.f.change("stop the kubelet of "+machine, func() error { // the real stop goes on after a failure too
+		if node := c.f.nodes[machine]; node != nil {
+			node.kubeletStopped = true
+		}
+		return nil
+	})
 	return c.f.change("stop "+machine, func() error {
 		if c.f.nodes[machine] == nil {
 			return fmt.Errorf("no such container: %s", machine)
@@ -227,6 +233,8 @@ func (f *fake) shell(machine, script string, args []string) (output string, err 
 				output = "whole"
 			}
 		case script == readerScript:
+		case script == kubeletStateScript:
+			output = map[bool]string{false: "active", true: "inactive"}[f.nodes[machine].kubeletStopped]
 		case restarts:
 			f.startKubelet(machine)
 		case strings.Contains(script, "/dev/tcp/$1/53"):

@@ -51,6 +51,8 @@ type fakeNode struct {
 	// kubelet is what the running kubelet was started with.
 	kubelet    kubeSettings
 	podsPaused bool
+	// kubeletStopped is not shown by the API.
+	kubeletStopped bool
 	// label is the cluster's ID, on a container that took another's place.
 	label string
 	// ports are fixed when the machine is made, and runtime at each start by minikube.
@@ -151,7 +153,7 @@ func (f *fake) boot(machine string) {
 
 func (f *fake) halt(machine string) {
 	node := f.nodes[machine]
-	node.state, node.kubelet, node.podsPaused = job.Stopped, kubeSettings{}, false
+	node.state, node.kubelet, node.podsPaused, node.kubeletStopped = job.Stopped, kubeSettings{}, false, false
 	f.markNotReady(machine)
 }
 

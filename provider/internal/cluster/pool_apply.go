@@ -83,6 +83,7 @@ func convergePool(ctx context.Context, c *Cluster, pool Pool, before *Pool) erro
 		nodes.dropLost,
 		c.unpause,
 		nodes.awaitAPI,
+		when(c.Record.Pools[pool.Name].Resizing, func(ctx context.Context) error { return nodes.renewKubelets(ctx, c.halfStopped(ctx, nodes.tended())) }),
 		nodes.refitIdle,
 		nodes.startStopped,
 		nodes.repair,

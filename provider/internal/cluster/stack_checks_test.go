@@ -185,6 +185,7 @@ func (s *stack) requireNodes(plane *fakeControlPlane, values options.Values) {
 		}
 		require.Equal(t, memory.Int(), machine.size.Memory, node.Name)
 		require.Equal(t, declaredSettings(values), machine.kubelet, node.Name)
+		require.False(t, machine.kubeletStopped, "the kubelet of %s was left stopped", node.Name)
 		require.Equal(t, values[options.Ports].String(), machine.ports, node.Name)
 		require.Equal(t, values[options.DockerEnv].String(), machine.runtime, node.Name)
 		require.ElementsMatch(t, values[options.InsecureRegistry], machine.files.registries, node.Name)

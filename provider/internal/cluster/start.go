@@ -24,6 +24,8 @@ type starter struct {
 	values options.Values
 	// reapply is set when an earlier update may have saved kubeadm's settings and not applied them.
 	reapply bool
+	// stopFirst is set when an earlier operation has left a stop half done.
+	stopFirst bool
 	// restore is nil unless it builds the cluster from a snapshot.
 	restore *restore
 	// started is set once it has started the cluster's nodes, those of pools too.

@@ -2,6 +2,9 @@ package cluster
 
 import (
 	"context"
+	"slices"
+
+	"k8s.io/minikube/pkg/minikube/config"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 )
@@ -16,6 +19,20 @@ func (c *Cluster) stop(ctx context.Context) error {
 	}
 	c.log.Status("Stopping the cluster")
 	return inOrder(ctx, c.machines.Stop, c.reload)
+}
+
+const kubeletStateScript = "systemctl is-active kubelet || true"
+
+// halfStopped is for after an operation that was cut short. It returns those of the nodes whose kubelet
+// it had just stopped. The API shows such a node and its pods as ready for most of a minute more.
+func (c *Cluster) halfStopped(ctx context.Context, nodes []config.Node) []config.Node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(n config.Node) bool {
+		if c.api == nil || c.stateOf(n) != job.Running || c.nodeTrouble(n) != "" {
+			return true
+		}
+		state, _ := c.machines.Shell(ctx, c.Machine(n), kubeletStateScript) // a node that can't say is left to the wait
+		return state != "inactive" && state != "deactivating"
+	})
 }
 
 func (c *Cluster) unpause(ctx context.Context) error {

@@ -53,6 +53,7 @@ func (c *Cluster) update(ctx context.Context, old options.Values, request Reques
 	}
 	s, status, resumed := newStarter(c, values), c.Status, len(c.Record.Before) > 0
 	s.reapply = c.mayHaveUnappliedSettings()
+	s.stopFirst = c.Record.Unfinished && values.Running() && len(c.halfStopped(ctx, c.Config.Nodes)) > 0
 	if err := m.stage(ctx, c, plan, old, values); err != nil {
 		return err
 	}
