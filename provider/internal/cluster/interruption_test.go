@@ -191,3 +191,17 @@ func TestAnInterruptedPoolResizeLosesNothing(t *testing.T) {
 		})
 	})
 }
+
+func TestAKilledStopIsMadeGoodOnceKubernetesHasNoticed(t *testing.T) {
+	atEachCall(t, true, func(s *stack) { s.pool = batchPool(1); s.upTo(nil) }, func(s *stack, planned *fault) string {
+		s.inputs["running"] = false
+		struck, _ := s.upWith(planned)
+		for machine, node := range s.nodes {
+			if node.kubeletStopped {
+				s.markNotReady(machine)
+			}
+		}
+		s.upTo(inputs{"running": true})
+		return struck
+	})
+}

@@ -193,5 +193,5 @@ func (p *Plan) KeepsAccess(c *Cluster) bool {
 	if renamed && c.Access.Forwarded || c.handover != nil {
 		return false
 	}
-	return !c.Access.Movable || c.FirstNodeRuns() && !p.Needs(options.Restart) && !p.refits
+	return !c.Access.Movable || c.FirstNodeRuns() && !p.Needs(options.Restart) && !p.refits && !c.Record.Unfinished // that may end in a restart
 }

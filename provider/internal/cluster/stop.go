@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/minikube/pkg/minikube/config"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 )
 
@@ -27,11 +28,13 @@ const kubeletStateScript = "systemctl is-active kubelet || true"
 // it had just stopped. The API shows such a node and its pods as ready for most of a minute more.
 func (c *Cluster) halfStopped(ctx context.Context, nodes []config.Node) []config.Node {
 	return slices.DeleteFunc(slices.Clone(nodes), func(n config.Node) bool {
-		if c.api == nil || c.stateOf(n) != job.Running || c.nodeTrouble(n) != "" {
+		if c.api == nil || c.health.Nodes[c.KubeName(n)] == nil || c.machineTrouble([]config.Node{n}) != "" {
 			return true
 		}
+		ctx, cancel := context.WithTimeout(ctx, container.QueryTimeout)
+		defer cancel()
 		state, _ := c.machines.Shell(ctx, c.Machine(n), kubeletStateScript) // a node that can't say is left to the wait
-		return state != "inactive" && state != "deactivating"
+		return !slices.Contains([]string{"inactive", "deactivating", "failed"}, state)
 	})
 }
 

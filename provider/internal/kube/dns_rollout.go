@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/kubectl/pkg/util/deployment"
 )
 
 // outgoingDNS returns the ReplicaSets of CoreDNS whose pods are about to go, with none in their place.
@@ -25,26 +25,29 @@ func (c *Client) outgoingDNS(ctx context.Context) ([]appsv1.ReplicaSet, error) {
 		return nil, err
 	}
 	return slices.DeleteFunc(sets.Items, func(set appsv1.ReplicaSet) bool {
-		return !slices.ContainsFunc(deployments.Items, func(d appsv1.Deployment) bool {
+		return *set.Spec.Replicas > 0 && !slices.ContainsFunc(deployments.Items, func(d appsv1.Deployment) bool {
 			return metav1.IsControlledBy(&set, &d) && !isCurrent(set, d) && rollsWithAGap(d.Spec) && !isRefused(d)
 		})
 	}), nil
 }
 
 func isCurrent(set appsv1.ReplicaSet, d appsv1.Deployment) bool {
-	template := set.Spec.Template.DeepCopy()
-	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
-	return equality.Semantic.DeepEqual(*template, d.Spec.Template)
+	templates := []*corev1.PodTemplateSpec{set.Spec.Template.DeepCopy(), d.Spec.Template.DeepCopy()}
+	for _, template := range templates {
+		delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+	}
+	return equality.Semantic.DeepEqual(templates[0], templates[1])
 }
 
 // rollsWithAGap reports whether the last old pod goes before a new one is ready. Any other rollout
 // leaves the cluster usable, even when it is stuck.
 func rollsWithAGap(spec appsv1.DeploymentSpec) bool {
-	if spec.Paused || spec.Strategy.RollingUpdate == nil {
+	rolling := spec.Strategy.RollingUpdate
+	if spec.Paused || rolling == nil {
 		return !spec.Paused
 	}
-	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(spec.Strategy.RollingUpdate.MaxUnavailable, int(*spec.Replicas), false) // the API server has checked it
-	return unavailable >= int(*spec.Replicas)
+	_, unavailable, _ := deployment.ResolveFenceposts(rolling.MaxSurge, rolling.MaxUnavailable, *spec.Replicas) // the API server has checked them
+	return unavailable >= *spec.Replicas
 }
 
 // isRefused reports whether a quota or a policy keeps the rollout from beginning.

@@ -24,13 +24,13 @@ func TestDNSThatIsAboutToBeReplacedDoesNotCount(t *testing.T) {
 		return meta
 	}
 	rolling := func(unavailable string) appsv1.DeploymentStrategy {
-		return appsv1.DeploymentStrategy{RollingUpdate: &appsv1.RollingUpdateDeployment{MaxUnavailable: new(intstr.Parse(unavailable))}}
+		return appsv1.DeploymentStrategy{RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.Parse("25%")), MaxUnavailable: new(intstr.Parse(unavailable))}}
 	}
 	for name, c := range map[string]struct {
-		changed, paused bool
-		replicas        int32
-		strategy        appsv1.DeploymentStrategy
-		reason, want    string
+		changed, paused, emptied bool
+		replicas                 int32
+		strategy                 appsv1.DeploymentStrategy
+		reason, want             string
 	}{
 		"settled":                         {replicas: 1, strategy: rolling("1")},
 		"rewritten by kubeadm":            {changed: true, replicas: 1, strategy: rolling("1"), want: pending},
@@ -38,6 +38,7 @@ func TestDNSThatIsAboutToBeReplacedDoesNotCount(t *testing.T) {
 		"one of two pods stays":           {changed: true, replicas: 2, strategy: rolling("1")},
 		"the new pod must be ready first": {changed: true, replicas: 1, strategy: rolling("25%")},
 		"refused by a quota":              {changed: true, replicas: 1, strategy: rolling("1"), reason: "ReplicaSetCreateError"},
+		"changed and changed back":        {emptied: true, replicas: 1, strategy: rolling("1"), want: pending},
 		"paused":                          {changed: true, paused: true, replicas: 1, strategy: rolling("1")},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -46,7 +47,10 @@ func TestDNSThatIsAboutToBeReplacedDoesNotCount(t *testing.T) {
 			if c.changed {
 				deployment.Spec.Template.Spec.Containers = []corev1.Container{{Image: "newer"}}
 			}
-			set := &appsv1.ReplicaSet{ObjectMeta: meta("set", deployment)}
+			set := &appsv1.ReplicaSet{ObjectMeta: meta("set", deployment), Spec: appsv1.ReplicaSetSpec{Replicas: new(c.replicas)}}
+			if c.emptied {
+				*set.Spec.Replicas = 0
+			}
 			set.Spec.Template.Labels = map[string]string{"pod-template-hash": "5bc857b44c"}
 			pod := &corev1.Pod{ObjectMeta: meta("pod", set), Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{
 				{Ready: true, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}}},
