@@ -106,8 +106,11 @@ func TestFaultsDamagedFiles(t *testing.T) {
 		machine, away := filepath.Join(h.home, "machines", name), filepath.Join(h.folder, "away")
 		require.NoError(t, os.Rename(machine, away))
 		inputs["apiserverNames"] = []string{"dev.example.test"}
-		require.Contains(t, s.upFails(), "about to wipe a node, and was stopped")
+		require.Contains(t, s.upFails(), `machine "`+name+`" does not exist`)
 		requireIntact()
+		inputs["extraConfig"] = []string{"kubelet.max-pods=50"} // only a start would rebuild it
+		require.Contains(t, s.upFails(), "about to wipe a node, and was stopped")
+		require.Equal(t, "yes", h.inVolume(name, "precious"))
 		require.NoError(t, os.Rename(away, machine))
 		s.up()
 		requireIntact()
