@@ -53,20 +53,25 @@ func (args AttachmentArgs) problems(c *call) []options.Problem {
 	return nil
 }
 
+// moves reports whether the cluster's name, and its ID, may be others than those in the state.
+func (args AttachmentArgs) moves(c *call, state Attachment) (name, id bool) {
+	ref := args.ref()
+	return c.unknown("clusterName") || ref.Name != state.ClusterName, c.unknown("clusterId") || ref.ID != "" && ref.ID != state.ClusterID
+}
+
 // attachment records a change of cluster as a replacement.
 func (d changeSet) attachment(c *call, args AttachmentArgs, state Attachment) {
-	if ref := args.ref(); c.unknown("clusterName") || ref.Name != state.ClusterName {
+	if name, id := args.moves(c, state); name {
 		d.input(c, "clusterName", true)
-	} else if c.unknown("clusterId") || ref.ID != "" && ref.ID != state.ClusterID {
+	} else if id {
 		d.input(c, "clusterId", true)
 	}
 }
 
 // follow records a change of cluster as an update, and so too each other input that has changed.
 func (d changeSet) follow(c *call, args AttachmentArgs, state Attachment, others map[string]bool) {
-	ref := args.ref()
-	changed := map[string]bool{"clusterName": ref.Name != state.ClusterName, "clusterId": ref.ID != "" && ref.ID != state.ClusterID}
-	maps.Copy(changed, others)
+	changed := maps.Clone(others)
+	changed["clusterName"], changed["clusterId"] = args.moves(c, state)
 	for name := range changed {
 		if changed[name] || c.unknown(name) {
 			d.input(c, name, false)
