@@ -62,7 +62,7 @@ func TestARenamedClusterIsStoppedFirstAndRetainedAsAProfile(t *testing.T) {
 		s.retained, s.inputs["clusterName"] = true, "renamed"
 		_, err := s.up(nil)
 		require.NoError(t, err)
-		require.Regexp(t, "^stop (the kubelet of )?ours$", s.changes[0])
+		require.Equal(t, "stop ours", without(s.changes, "stop the kubelet of ours")[0])
 		require.Equal(t, "ours", s.holder(data))
 		require.Equal(t, job.Running, s.state("renamed"))
 
