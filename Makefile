@@ -103,7 +103,7 @@ bench: suites
 	$(call suite,TestBench,baseline)
 
 # Once for each release: saves a real stack's state and profile, for later releases to open.
-fixture: export FIXTURE := $(CURDIR)/provider/testdata/stored/v$(VERSION)
+fixture: export FIXTURE ?= $(CURDIR)/provider/testdata/stored/v$(VERSION)
 fixture: LAB_AS_USER :=
 fixture: suites
 	$(call suite,TestRecordFixture,)

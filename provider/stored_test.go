@@ -22,7 +22,7 @@ func restore(t *testing.T, fixture, folder string) {
 			return cmp.Or(err, os.MkdirAll(filepath.Join(folder, path), 0o700))
 		}
 		content, err := os.ReadFile(filepath.Join(fixture, path))
-		return cmp.Or(err, os.WriteFile(filepath.Join(folder, path), []byte(strings.ReplaceAll(string(content), "{{FOLDER}}", folder)), 0o600))
+		return cmp.Or(err, os.WriteFile(filepath.Join(folder, path), []byte(strings.NewReplacer("{{FOLDER}}", folder, "{{LOCATION}}", here()).Replace(string(content))), 0o600))
 	}))
 }
 
@@ -40,6 +40,15 @@ func exported(t *testing.T, fields inputs) (all property.Map) {
 	return all
 }
 
+func namesUnder(t *testing.T, folder string) (names []string) {
+	paths, err := filepath.Glob(filepath.Join(folder, "*"))
+	require.NoError(t, err)
+	for _, path := range paths {
+		names = append(names, filepath.Base(path))
+	}
+	return names
+}
+
 // Each folder of testdata/stored is what one release left on a real machine; `make fixture` adds one.
 func TestWhatEarlierReleasesStoredOpensUnchanged(t *testing.T) {
 	fixtures, err := filepath.Glob("testdata/stored/*")
@@ -47,9 +56,10 @@ func TestWhatEarlierReleasesStoredOpensUnchanged(t *testing.T) {
 	require.NotEmpty(t, fixtures)
 	for _, fixture := range fixtures {
 		plugin, home := newPlugin(t, `cd "$(dirname "$0")"; case $1 in
-  ps) cat container-id ;;
-  container) echo "[{\"Id\": \"$(cat container-id)\", \"Name\": \"/stored\"}]" ;;
+  ps) echo any ;;
+  container) cat containers.json 2>/dev/null || echo "[{\"Id\": \"$(cat container-id)\", \"Name\": \"/stored\"}]" ;;
   image) sed -n 's/.*"imageId": "\(.*\)".*/[{"Id": "\1"}]/p' stack.json ;;
+  info) sed -n 's/.*"daemon": "\(.*\)".*/\1/p' .minikube/profiles/stored/pulumi.json ;;
   system) echo '{}' ;;
 esac`)
 		folder := filepath.Dir(home)
@@ -87,5 +97,19 @@ esac`)
 			require.Subset(t, plainMap(read.Properties), plainMap(state), r.URN)
 		}
 		require.GreaterOrEqual(t, opened, 4, fixture)
+
+		for _, kept := range namesUnder(t, filepath.Join(home, "set-aside")) {
+			read, err := plugin.Read(t.Context(), p.ReadRequest{Urn: urn("again", clusterToken, "kept"), ID: strings.Replace(kept, "-", "@", 1)})
+			require.NoError(t, err, kept)
+			require.Contains(t, kept, read.Properties.Get("clusterId").AsString()[:12])
+			require.Equal(t, property.New([]property.Value{property.New("metrics-server")}), read.Inputs.Get("addons"))
+		}
+		for _, name := range namesUnder(t, folder) {
+			if filepath.Ext(name) == ".snapshot" {
+				restoring := properties(inputs{"clusterName": "again", "fromSnapshot": filepath.Join(folder, name), "cni": filepath.Join(folder, "cni.yaml")})
+				_, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("again", clusterToken, "restored"), Properties: restoring, DryRun: true})
+				require.NoError(t, err, name)
+			}
+		}
 	}
 }

@@ -3,16 +3,67 @@
 package tests
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/binary"
+	"encoding/pem"
+	"fmt"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
 
-// TestRecordFixture is `make fixture`. It saves what a real stack and its profile hold, for
+// storedStack has every resource, on a stopped cluster whose predecessor is set aside.
+func storedStack(h *host, name string) *stack {
+	inputs := object{
+		"clusterName": name, "memory": "3g", "cpus": 2, "kubernetesVersion": newRelease, "addons": []string{"metrics-server"}, "waitTimeout": 5,
+		"extraConfig": []string{"kubelet.max-pods=50"}, "dockerEnv": object{"fn::secret": []string{"TOKEN=not-a-real-one"}}, "ports": []string{},
+		"containerRuntime": "containerd", "cni": h.write("cni.yaml", h.read(filepath.Join(root, "tests/lab/vm/routed-cni.yaml"))),
+	}
+	s := h.clusterStack("stored", inputs)
+	s.resource("cluster")["options"] = object{"retainOnDelete": true}
+	s.up()
+
+	issuer := httptest.NewTLSServer(nil)
+	issuer.Close()
+	s.addRegistry("registry", object{})
+	inputs["dnsDomain"], inputs["loadBalancer"], inputs["registries"] = "stored.test", true, []string{"${registry.name}"}
+	inputs["files"] = []object{{"path": "/etc/stored/note", "content": "kept\n", "mode": "0600"}}
+	inputs["caCertificates"] = []string{string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}))}
+	attach := func(name, kind string, properties object) {
+		properties["clusterName"], properties["clusterId"] = "${cluster.clusterName}", "${cluster.clusterId}"
+		s.resources[name] = object{"type": "minikube:" + kind, "properties": properties}
+	}
+	attach("image", "Image", object{"name": webImage})
+	attach("pool", "NodePool", object{
+		"nodeCount": 0, "memory": "1g", "labels": object{"tier": "two"}, "taints": []object{{"key": "dedicated", "effect": "NoSchedule"}},
+	})
+	attach("forward", "Forward", object{"service": "kube-system/kube-dns", "port": "metrics"})
+	s.resources["rehearsal"] = object{"type": "minikube:Cluster", "properties": object{"dryRun": true}}
+	saving, _ := s.addSnapshot(filepath.Join(h.folder, "stored.snapshot"))
+	saving["triggers"] = []any{"seed", 1}
+	s.up()
+	delete(s.resource("cluster"), "options")
+	inputs["running"] = false
+	s.up()
+	require.Empty(h.t, s.preview())
+	return s
+}
+
+// withoutContents returns a snapshot's first frame, with the last one that fits it.
+func withoutContents(snapshot []byte) []byte {
+	head := snapshot[:8+binary.LittleEndian.Uint32(snapshot[4:])]
+	sum := sha256.Sum256(head)
+	return slices.Concat(head, binary.LittleEndian.AppendUint32(slices.Clone(head[:4]), sha256.Size), sum[:])
+}
+
+// TestRecordFixture is `make fixture`. It saves what a real stack and its home hold, for
 // provider/stored_test.go to open in every later release. The cluster is stopped, so that reading
 // it needs no API server, and its credentials and this machine's paths are replaced.
 func TestRecordFixture(t *testing.T) {
@@ -21,30 +72,23 @@ func TestRecordFixture(t *testing.T) {
 	require.NotEmpty(t, target)
 	require.NoDirExists(t, target, "a release's fixture never changes")
 	h := newHost(t)
-	inputs := object{
-		"clusterName": name, "memory": "3g", "cpus": 2, "kubernetesVersion": "1.34", "addons": []string{"metrics-server"}, "waitTimeout": 5,
-		"extraConfig": []string{"kubelet.max-pods=50"}, "dockerEnv": object{"fn::secret": []string{"TOKEN=not-a-real-one"}}, "ports": []string{},
-	}
-	if inLab {
-		inputs["kubernetesVersion"], inputs["cni"] = newRelease, h.write("cni.yaml", h.read(filepath.Join(root, "tests/lab/vm/routed-cni.yaml")))
-	}
-	s := h.clusterStack("stored", inputs)
-	attached := func(properties object) object { properties["clusterId"] = "${cluster.clusterId}"; return properties }
-	s.addImage("image", "${cluster.clusterName}", attached(object{"name": webImage}))
-	s.resources["pool"] = object{"type": "minikube:NodePool", "properties": attached(object{
-		"clusterName": "${cluster.clusterName}", "nodeCount": 0, "memory": "1g", "labels": object{"tier": "two"},
-		"taints": []object{{"key": "dedicated", "effect": "NoSchedule"}},
-	})}
-	s.resources["rehearsal"] = object{"type": "minikube:Cluster", "properties": object{"dryRun": true}}
-	s.up()
-	inputs["running"] = false
-	s.up()
-	require.Empty(t, s.preview())
+	s := storedStack(h, name)
 
-	replacements := []string{h.folder, "{{FOLDER}}"}
-	for file, standIn := range map[string]string{filepath.Join(h.home, "ca.crt"): "authority", h.profilePath(name, "client.crt"): "certificate", h.profilePath(name, "client.key"): "key"} {
-		pem, encode := h.read(file), base64.StdEncoding.EncodeToString
-		replacements = append(replacements, pem, standIn, strings.ReplaceAll(pem, "\n", `\\n`), standIn, encode([]byte(pem)), encode([]byte(standIn)))
+	saved := s.state("snapshot")
+	small := withoutContents([]byte(h.read(saved.text("path"))))
+	replacements := []string{
+		h.folder, "{{FOLDER}}", s.state("cluster").text("location"), "{{LOCATION}}",
+		saved.text("digest"), fmt.Sprintf("sha256:%x", sha256.Sum256(small)),
+		strconv.Itoa(int(saved.Outputs["sizeBytes"].(float64))), strconv.Itoa(len(small)),
+	}
+	standIns := map[string]string{"ca.crt": "authority", "client.crt": "certificate", "client.key": "key"}
+	files := strings.Fields(h.run("sh", "-c", `cd "$1" && find .minikube/ca.crt .minikube/profiles .minikube/set-aside -type f ! -path '*/machines/*' \
+		'(' -name config.json -o -name 'pulumi*.json' -o -name handover.json -o -name 'client.*' -o -name ca.crt ')'`, "sh", h.folder))
+	for _, file := range files {
+		if standIn := standIns[filepath.Base(file)]; standIn != "" {
+			pem, encode := h.read(filepath.Join(h.folder, file)), base64.StdEncoding.EncodeToString
+			replacements = append(replacements, pem, standIn, strings.ReplaceAll(pem, "\n", `\\n`), standIn, encode([]byte(pem)), encode([]byte(standIn)))
+		}
 	}
 	save := func(file, content string) {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(target, file)), 0o755))
@@ -52,10 +96,12 @@ func TestRecordFixture(t *testing.T) {
 	}
 	save("stack.json", h.run("jq", "del(.deployment.secrets_providers) | del(.deployment.resources[] | .sourcePosition, .stackTrace)",
 		h.write("export.json", s.pulumi("stack", "export", "--show-secrets"))))
-	save("container-id", h.inspect(name, "{{.Id}}"))
-	save(".minikube/ca.crt", h.read(filepath.Join(h.home, "ca.crt")))
-	for _, file := range []string{"config.json", "pulumi.json", "pulumi-config.json", "client.crt", "client.key"} {
-		save(filepath.Join(".minikube/profiles", name, file), h.read(h.profilePath(name, file)))
+	save("containers.json", h.run("sh", "-c", `docker container inspect $(docker ps -aq) | jq 'map({Id, Name, Image, State,
+		Config: .Config | {Image, Env, Labels}, HostConfig: .HostConfig | {Memory, NanoCpus, PortBindings},
+		Mounts: .Mounts | map({Name, Destination}), NetworkSettings: .NetworkSettings | {Ports, Networks}})'`))
+	for _, file := range files {
+		save(file, h.read(filepath.Join(h.folder, file)))
 	}
+	require.NoError(t, os.WriteFile(filepath.Join(target, "stored.snapshot"), small, 0o644))
 	s.destroy()
 }
