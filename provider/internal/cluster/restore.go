@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 )
 
 // A restore is a first start whose node gets the saved data in place of the preload. kubeadm then
@@ -121,14 +123,37 @@ func (r *restore) finish(ctx context.Context, w waiter) error {
 	}
 	err := w.poll(ctx, func(ctx context.Context) string {
 		if err := r.rehome(ctx); err != nil {
-			return "the saved objects are not all fitted to the new node: " + err.Error()
+			return oplog.WithCause("the saved objects are not all fitted to the new node", err)
 		}
 		return ""
 	})
-	if quiet := r.node.Config.DisableCoreDNSLog; err == nil && quiet != r.QuietDNS {
-		return r.api.LogQueries(ctx, !quiet)
+	if err != nil {
+		return err
 	}
-	return err
+	if quiet := r.node.Config.DisableCoreDNSLog; quiet != r.QuietDNS {
+		if err := r.api.LogQueries(ctx, !quiet); err != nil {
+			return err
+		}
+	}
+	return r.disown(ctx, w)
+}
+
+// disown waits for admission webhooks, which answer once their pods run. What they refuse is no reason to give the cluster up.
+func (r *restore) disown(ctx context.Context, w waiter) error {
+	var last error
+	err := w.poll(ctx, func(ctx context.Context) string {
+		if last = r.api.Disown(ctx); last != nil && !kube.IsRefusal(last) {
+			return oplog.WithCause("the saved objects are not all free of their stack", last)
+		}
+		return ""
+	})
+	if err != nil && !errors.Is(err, errWaitedOut) {
+		return err
+	}
+	if failure := cmp.Or(err, last); failure != nil {
+		w.c.log.Warning("Some objects still belong to the stack that saved them, so a change to them may conflict: " + failure.Error())
+	}
+	return nil
 }
 
 // workloads returns those that were ready when the cluster was saved. Without the manifest's count, their pods tell.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kubeconfig"
@@ -19,25 +20,37 @@ import (
 // Client talks to one API server.
 type Client struct {
 	kubernetes.Interface
+	// Metadata reaches objects of any kind.
+	Metadata metadata.Interface
 	// Version asks for the server's version. The clientset's own call can't be cancelled.
 	Version func(context.Context) (string, error)
 }
 
 // Connect returns a client, and sends nothing yet.
 func Connect(a kubeconfig.Access) (*Client, error) {
-	clients, err := kubernetes.NewForConfig(&rest.Config{
+	config := &rest.Config{
 		Host:            a.Host,
 		TLSClientConfig: rest.TLSClientConfig{CAData: a.CA, CertData: a.ClientCertificate, KeyData: a.ClientKey},
 		ContentConfig:   rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
 		// The cluster is local; a proxy meant for the internet could not reach it.
 		Proxy:          func(*http.Request) (*url.URL, error) { return nil, nil },
 		QPS:            -1,
+		UserAgent:      "pulumi-resource-minikube",
 		WarningHandler: rest.NoWarnings{},
-	})
+	}
+	transport, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{Interface: clients, Version: func(ctx context.Context) (string, error) {
+	clients, err := kubernetes.NewForConfigAndClient(config, transport)
+	if err != nil {
+		return nil, err
+	}
+	anyKind, err := metadata.NewForConfigAndClient(config, transport)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{Interface: clients, Metadata: anyKind, Version: func(ctx context.Context) (string, error) {
 		var server version.Info
 		body, err := clients.CoreV1().RESTClient().Get().AbsPath("/version").SetHeader("Accept", "application/json").DoRaw(ctx)
 		if err == nil {

@@ -51,7 +51,7 @@ func (r *Rehoming) removePods(ctx context.Context, c *Client) error {
 func (r *Rehoming) remakePods(ctx context.Context, c *Client) (failure error) {
 	r.bare = slices.DeleteFunc(r.bare, func(pod corev1.Pod) bool {
 		err := remake(ctx, c, pod)
-		if r.GiveUp != nil && (apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)) {
+		if r.GiveUp != nil && IsRefusal(err) {
 			r.GiveUp(pod.Namespace+"/"+pod.Name, err)
 			return true
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -68,11 +69,15 @@ func (l *Log) Notef(format string, args ...any) {
 	l.Write(fmt.Sprintf("pulumi +%.2fs %s", time.Since(l.began).Seconds(), fmt.Sprintf(format, args...)))
 }
 
-// Status notes what the operation is doing, and shows it.
+// Status notes what the operation is doing, and shows the first line.
 func (l *Log) Status(message string) {
 	l.Notef("%s", message)
-	l.Progress(message)
+	headline, _, _ := strings.Cut(l.Redact(message), "\n")
+	l.report.Status(headline)
 }
+
+// WithCause words a trouble that usually passes. The raw error is for the file and for a failure, and no part of a status.
+func WithCause(trouble string, cause error) string { return trouble + "\n" + cause.Error() }
 
 // Progress shows a status that is not worth a line in the file.
 func (l *Log) Progress(message string) { l.report.Status(l.Redact(message)) }
