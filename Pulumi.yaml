@@ -11,7 +11,7 @@ resources:
     properties:
       kubeconfig: ${dev.kubeconfig}
       clusterIdentifier: ${dev.clusterId}
-      deleteUnreachable: true
+      skipUpdateUnreachable: true
   web:
     type: kubernetes:apps/v1:Deployment
     options: {provider: "${k8s}", deletedWith: "${dev}"}
@@ -36,7 +36,6 @@ resources:
   forward:
     type: minikube:Forward
     properties:
-      clusterName: ${dev.clusterName}
       clusterId: ${dev.clusterId}
       service: ${service.metadata.name}
       port: 80

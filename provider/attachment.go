@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -14,7 +15,7 @@ import (
 
 // AttachmentArgs name the cluster that a resource is on.
 type AttachmentArgs struct {
-	ClusterName string  `pulumi:"clusterName"`
+	ClusterName *string `pulumi:"clusterName,optional"`
 	ClusterID   *string `pulumi:"clusterId,optional"`
 }
 
@@ -30,8 +31,8 @@ func attachedTo(manager *cluster.Manager, c *cluster.Cluster) Attachment {
 }
 
 func (args *AttachmentArgs) describe(a infer.Annotator) {
-	a.Describe(&args.ClusterName, "The cluster's `clusterName` output, or the name of any minikube profile.")
-	a.Describe(&args.ClusterID, "The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.")
+	a.Describe(&args.ClusterName, "The name of any minikube profile. It is needed only without `clusterId`.")
+	a.Describe(&args.ClusterID, "The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.")
 }
 
 func (s *Attachment) describe(a infer.Annotator) {
@@ -41,14 +42,19 @@ func (s *Attachment) describe(a infer.Annotator) {
 }
 
 func (args AttachmentArgs) ref() cluster.Ref {
-	return cluster.Ref{Name: strings.TrimSpace(args.ClusterName), ID: text(args.ClusterID)}
+	return cluster.Ref{Name: text(args.ClusterName), ID: text(args.ClusterID)}
 }
 
 func (s Attachment) ref() cluster.Ref { return cluster.Ref{Name: s.ClusterName, ID: s.ClusterID} }
 
 func (args AttachmentArgs) problems(c *call) []options.Problem {
-	if err := options.CheckName(args.ref().Name); err != nil && !c.unknown("clusterName") {
-		return []options.Problem{{Property: "clusterName", Reason: err.Error()}}
+	switch ref := args.ref(); {
+	case ref.Name != "":
+		if err := options.CheckName(ref.Name); err != nil {
+			return []options.Problem{{Property: "clusterName", Reason: err.Error()}}
+		}
+	case ref.ID == "" && !c.unknown("clusterName", "clusterId"):
+		return []options.Problem{{Property: "clusterId", Reason: "give the cluster's clusterId output, or a profile's name as clusterName"}}
 	}
 	return nil
 }
@@ -56,7 +62,29 @@ func (args AttachmentArgs) problems(c *call) []options.Problem {
 // moves reports whether the cluster's name, and its ID, may be others than those in the state.
 func (args AttachmentArgs) moves(c *call, state Attachment) (name, id bool) {
 	ref := args.ref()
-	return c.unknown("clusterName") || ref.Name != state.ClusterName, c.unknown("clusterId") || ref.ID != "" && ref.ID != state.ClusterID
+	return c.unknown("clusterName") || ref.Name != "" && ref.Name != state.ClusterName, c.unknown("clusterId") || ref.ID != "" && ref.ID != state.ClusterID
+}
+
+// resolve returns the cluster that the inputs lead to, and its home's manager. prior is where the resource was before.
+// Only a preview can leave the cluster without a name.
+func (c *Config) resolve(ctx context.Context, args AttachmentArgs, prior Attachment) (*cluster.Manager, cluster.Ref, error) {
+	ref, folder := args.ref(), ""
+	if name, id := args.moves(callOf(ctx), prior); !name && !id {
+		ref.Name, folder = prior.ClusterName, prior.MinikubeHome
+	}
+	if ref.Name == "" && !callOf(ctx).unknown("clusterName") {
+		ref.Name = c.run.nameOf(ref.ID)
+	}
+	manager, err := c.manager(cmp.Or(c.run.homeOf(ref), folder))
+	if err == nil && ref.Name == "" && ref.ID != "" {
+		ref.Name, err = manager.NameOf(ctx, ref.ID)
+	}
+	return manager, ref, err
+}
+
+// previewsName reports whether a preview can tell the output clusterName.
+func (args AttachmentArgs) previewsName(c *call) bool {
+	return args.ref().Name != "" || !c.unknown("clusterName", "clusterId")
 }
 
 // attachment records a change of cluster as a replacement.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"sync/atomic"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
@@ -27,6 +28,8 @@ type call struct {
 	ignored []string
 	// preview replaces infer's guess at which outputs are known.
 	preview *property.Map
+	// statusShown is set once the resource's row shows a status.
+	statusShown atomic.Bool
 }
 
 type callKey struct{}
@@ -72,12 +75,19 @@ func (c *call) outputs(inferred property.Map) property.Map {
 // request returns the lifecycle's request for the current call.
 func request(ctx context.Context, values options.Values) cluster.Request {
 	c := callOf(ctx)
-	return cluster.Request{Owner: string(c.urn), Values: values, Ignored: c.ignored, Secrets: c.secrets(), Report: reporter{p.GetLogger(ctx)}}
+	return cluster.Request{Owner: string(c.urn), Values: values, Ignored: c.ignored, Secrets: c.secrets(), Report: reporter{p.GetLogger(ctx), c}}
 }
 
-type reporter struct{ log p.Logger }
+type reporter struct {
+	log  p.Logger
+	call *call
+}
 
-func (r reporter) Status(message string)  { r.log.InfoStatus(message) }
+func (r reporter) Status(message string) {
+	r.call.statusShown.Store(true)
+	r.log.InfoStatus(message)
+}
+
 func (r reporter) Info(message string)    { r.log.Info(message) }
 func (r reporter) Warning(message string) { r.log.Warning(message) }
 
@@ -100,6 +110,10 @@ func within[Request, Response any](
 	defer func() {
 		if failure := recover(); failure != nil {
 			err = errors.New(oplog.Redactor(c.secrets())(fmt.Sprintf("a fault in pulumi-minikube: %v\n%s", failure, debug.Stack())))
+		}
+		// Pulumi would leave the last status beside the finished step.
+		if c.statusShown.Load() {
+			p.GetLogger(ctx).InfoStatus("")
 		}
 	}()
 	return method(context.WithValue(ctx, callKey{}, c), req)

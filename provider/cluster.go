@@ -94,7 +94,7 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 	if c == nil {
 		return resp, failure
 	}
-	resp.Output, err = outcome(ctx, manager, c, ClusterState{}, failure)
+	resp.Output, err = outcome(ctx, manager, c, ClusterState{}, values, failure)
 	r.config.run.noteHome(resp.Output, nil)
 	r.config.run.note(call.urn, func(seen *sighting) {
 		if seen.created = true; err != nil {
@@ -105,8 +105,11 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 }
 
 // outcome returns the state after an operation that has changed things, failed or not.
-func outcome(ctx context.Context, manager *cluster.Manager, c *cluster.Cluster, prior ClusterState, failure error) (ClusterState, error) {
+func outcome(ctx context.Context, manager *cluster.Manager, c *cluster.Cluster, prior ClusterState, values options.Values, failure error) (ClusterState, error) {
 	state, err := stateOf(manager, c, prior)
+	if err == nil && c.Status == cluster.Stopped {
+		state, err = state.declaredAs(values.Running())
+	}
 	state.place(ctx, c)
 	if err = errors.Join(failure, err); err != nil {
 		state.Status = cluster.Degraded
@@ -142,7 +145,7 @@ func (r *Cluster) Update(ctx context.Context, req infer.UpdateRequest[ClusterArg
 	if failure != nil && !touched(failure) {
 		return resp, explainForeign(ctx, failure)
 	}
-	resp.Output, err = outcome(ctx, manager, c, req.State, failure)
+	resp.Output, err = outcome(ctx, manager, c, req.State, next.Values, failure)
 	if reconnects && err == nil {
 		plain, _, _ := strings.Cut(resp.Output.Kubeconfig, reconnectNote)
 		resp.Output.Kubeconfig = plain + reconnectNote + time.Now().UTC().Format(time.RFC3339) + "\n"
@@ -166,12 +169,17 @@ func previewUpdate(
 		return err
 	}
 	state, err := stateOf(manager, c, req.State)
+	running := c.KeepIgnored(next.Values, callOf(ctx).ignored).Running() || next.Unknown[options.Running]
+	if err == nil {
+		state, err = state.declaredAs(running || next.Values.Running())
+	}
 	if err != nil {
 		return err
 	}
 	state.place(ctx, c)
 	var unknown []string
-	if reconnects {
+	// With a kubeconfig on which nothing answers yet, the preview would wait for long, and fail on a Chart.
+	if reconnects || running && c.Access != nil && !c.Answers() || next.Unknown[options.Running] {
 		unknown = append(unknown, "kubeconfig")
 	}
 	if plan.Drift != "" || plan.Needs(options.Live) || plan.Needs(options.Restart) {

@@ -90,6 +90,9 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 	for _, note := range plan.Notes {
 		log.Warning(note)
 	}
+	if c.FaultInObjects() && next.Values.Running() && next.Values.WaitsUntilUsable() && !changes.replaces() {
+		log.Warning("The cluster is not usable: " + c.Trouble + ". A start would not change that, so mend those objects, here or with kubectl")
+	}
 	current, err := stateOf(manager, c, req.State)
 	switch {
 	case changes.replaces():

@@ -40,14 +40,17 @@ func (r *Cluster) Read(ctx context.Context, req infer.ReadRequest[ClusterArgs, C
 	if c.Status != cluster.Running {
 		r.config.run.note(callOf(ctx).urn, func(seen *sighting) { seen.foundDown = true })
 	}
-	// Remains stay in the state, so that the replacement or the destroy removes them.
+	// A cluster that is gone stays in the state. Its workloads would otherwise lose their deletedWith,
+	// and no destroy could remove them.
 	if c.Presence == cluster.Absent {
 		where, _, err := r.elsewhere(ctx, req.State, c)
-		if where == "" {
-			return clusterReading{}, err
+		if where != "" {
+			p.GetLogger(ctx).Warning(where + ". It stays in the state as it was")
+		} else if err == nil {
+			p.GetLogger(ctx).Warning("The cluster is gone. `pulumi up` makes it anew with its workloads, and `pulumi destroy` forgets them")
+			resp.State.Status, resp.State.NodeList = statusMissing, []Node{}
 		}
-		p.GetLogger(ctx).Warning(where + ". It stays in the state as it was")
-		return resp, nil
+		return resp, err
 	}
 	resp.State, err = stateOf(manager, c, req.State)
 	resp.State.place(ctx, c)
@@ -88,6 +91,7 @@ func (r *Cluster) adopt(ctx context.Context, manager *cluster.Manager, id string
 	resp.ID = name
 	resp.State, err = stateOf(manager, c, ClusterState{})
 	resp.State.place(ctx, c)
+	r.config.run.noteHome(resp.State, nil)
 	return resp, err
 }
 

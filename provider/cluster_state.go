@@ -22,6 +22,9 @@ const (
 	statusValidated  = "validated"
 )
 
+// statusMissing is that of a cluster that a refresh found gone.
+const statusMissing = "missing"
+
 // reconnectNote starts the one comment that a kubeconfig can gain; Cluster.Update says why.
 const reconnectNote = "# reconnected at "
 
@@ -63,14 +66,14 @@ var (
 func (s *ClusterState) Annotate(a infer.Annotator) {
 	a.Describe(&s.ClusterName, "The name of the minikube profile and of its kubeconfig context.")
 	a.Describe(&s.ClusterID, "New with each creation, and the same across restarts. Give it to the Kubernetes provider as `clusterIdentifier`.")
-	a.Describe(&s.Kubeconfig, "A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.")
+	a.Describe(&s.Kubeconfig, "A self-contained kubeconfig. Without Kubernetes, or with `running: false`, it is one on which every client fails at once, never an empty one.")
 	a.Describe(&s.ClientCertificate, "The administrator's certificate, as PEM.")
 	a.Describe(&s.ClientKey, "The administrator's private key, as PEM.")
 	a.Describe(&s.ClusterCACertificate, "The certificate authority that vouches for the API server, as PEM.")
 	a.Describe(&s.Host, "The URL of the API server. Empty without Kubernetes.")
 	a.Describe(&s.IP, "The address of the first node.")
 	a.Describe(&s.ServerVersion, "The Kubernetes release that runs, such as `v1.34.3`. Empty without Kubernetes.")
-	a.Describe(&s.Status, "`running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.")
+	a.Describe(&s.Status, "`running`, `stopped`, `paused` or `degraded`; `missing` when a refresh found it gone; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.")
 	a.Describe(&s.NodeList, "The nodes outside node pools.")
 	a.Describe(&s.DriverInUse, "The driver that the cluster runs on, whether named or chosen by minikube.")
 	a.Describe(&s.MinikubeHome, "The folder that holds the profile: the `MINIKUBE_HOME` under which the minikube CLI finds the cluster.")
@@ -157,9 +160,20 @@ func stateOf(manager *cluster.Manager, c *cluster.Cluster, prior ClusterState) (
 	default:
 		state.Host, state.ClusterCACertificate = access.Host, string(access.CA)
 		state.ClientCertificate, state.ClientKey = string(access.ClientCertificate), string(access.ClientKey)
-		if state.Kubeconfig, err = access.Kubeconfig(c.Name); strings.HasPrefix(prior.Kubeconfig, state.Kubeconfig+reconnectNote) {
+		state.Kubeconfig, err = access.Kubeconfig(c.Name)
+		if strings.HasPrefix(prior.Kubeconfig, state.Kubeconfig+reconnectNote) || c.Status == cluster.Stopped && kubeconfig.IsLocked(prior.Kubeconfig) {
 			state.Kubeconfig = prior.Kubeconfig
 		}
 	}
 	return state, err
+}
+
+// declaredAs returns the outputs for a cluster that runs, or is stopped, by request. The Kubernetes provider
+// would take most of a minute to give up on a stopped one.
+func (s ClusterState) declaredAs(running bool) (_ ClusterState, err error) {
+	if !running && s.Host != "" {
+		s.Kubeconfig, err = kubeconfig.Locked(s.Kubeconfig, fmt.Sprintf(
+			"the minikube cluster %s has running: false. A program with a Chart needs it running; stop that with `docker stop %[1]s`", s.ClusterName))
+	}
+	return s, err
 }

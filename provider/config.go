@@ -34,19 +34,6 @@ func (c *Config) manager(folder string) (*cluster.Manager, error) {
 	return cluster.New(cmp.Or(folder, c.MinikubeHome), c.KubeconfigPath)
 }
 
-// managerOf returns the manager for the cluster of a pool or an image that has no state yet.
-func (c *Config) managerOf(ref cluster.Ref) (*cluster.Manager, error) {
-	return c.manager(c.run.homeOf(ref))
-}
-
-// managerFor is managerOf for a resource that may have been on that cluster before.
-func (c *Config) managerFor(ref cluster.Ref, prior Attachment) (*cluster.Manager, error) {
-	if ref.Name != prior.ClusterName || ref.ID != "" && ref.ID != prior.ClusterID {
-		return c.managerOf(ref)
-	}
-	return c.manager(cmp.Or(c.run.homeOf(ref), prior.MinikubeHome))
-}
-
 type checkFunc = func(context.Context, p.CheckRequest) (p.CheckResponse, error)
 
 func withConfigCheck(next checkFunc) checkFunc {

@@ -70,10 +70,10 @@ func declaredForward(ctx context.Context, args ForwardArgs, id string, state For
 func (r *Forward) Create(ctx context.Context, req infer.CreateRequest[ForwardArgs]) (resp infer.CreateResponse[ForwardState], err error) {
 	f := declaredForward(ctx, req.Inputs, strings.ToLower(rand.Text()[:12]), ForwardState{})
 	if req.DryRun {
-		return resp, r.preview(ctx, req.Inputs.ref(), f, ForwardState{})
+		return resp, r.preview(ctx, req.Inputs.AttachmentArgs, f, ForwardState{})
 	}
 	resp.ID = f.Token
-	resp.Output, err = r.apply(ctx, req.Inputs.ref(), f, ForwardState{})
+	resp.Output, err = r.apply(ctx, req.Inputs.AttachmentArgs, f, ForwardState{})
 	return resp, err
 }
 
@@ -81,14 +81,14 @@ func (r *Forward) Create(ctx context.Context, req infer.CreateRequest[ForwardArg
 func (r *Forward) Update(ctx context.Context, req infer.UpdateRequest[ForwardArgs, ForwardState]) (resp infer.UpdateResponse[ForwardState], err error) {
 	f := declaredForward(ctx, req.Inputs, req.ID, req.State)
 	if req.DryRun {
-		return resp, r.preview(ctx, req.Inputs.ref(), f, req.State)
+		return resp, r.preview(ctx, req.Inputs.AttachmentArgs, f, req.State)
 	}
-	resp.Output, err = r.apply(ctx, req.Inputs.ref(), f, req.State)
+	resp.Output, err = r.apply(ctx, req.Inputs.AttachmentArgs, f, req.State)
 	return resp, err
 }
 
-func (r *Forward) apply(ctx context.Context, ref cluster.Ref, f forward.Forward, prior ForwardState) (ForwardState, error) {
-	manager, err := r.config.managerFor(ref, prior.Attachment)
+func (r *Forward) apply(ctx context.Context, on AttachmentArgs, f forward.Forward, prior ForwardState) (ForwardState, error) {
+	manager, ref, err := r.config.resolve(ctx, on, prior.Attachment)
 	if err == nil && prior.ClusterName != "" && ref.Name != prior.ClusterName {
 		err = r.remove(ctx, f.Token, prior)
 	}
@@ -102,9 +102,9 @@ func (r *Forward) apply(ctx context.Context, ref cluster.Ref, f forward.Forward,
 	return ForwardState{Attachment: attachedTo(manager, c), DriverInUse: c.Driver}.listeningAs(f), nil
 }
 
-func (r *Forward) preview(ctx context.Context, ref cluster.Ref, f forward.Forward, prior ForwardState) error {
+func (r *Forward) preview(ctx context.Context, on AttachmentArgs, f forward.Forward, prior ForwardState) error {
 	call := callOf(ctx)
-	manager, err := r.config.managerFor(ref, prior.Attachment)
+	manager, ref, err := r.config.resolve(ctx, on, prior.Attachment)
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (r *Forward) preview(ctx context.Context, ref cluster.Ref, f forward.Forwar
 	if err != nil {
 		return err
 	}
-	if state.ClusterName = ref.Name; call.unknown("clusterName") {
+	if state.ClusterName = ref.Name; !on.previewsName(call) {
 		unknown = append(unknown, "clusterName")
 	}
 	switch {

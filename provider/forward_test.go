@@ -71,3 +71,25 @@ func TestAForwardKeepsItsURLThroughEveryChangeOfCluster(t *testing.T) {
 	require.Equal(t, property.New("http://127.0.0.1:23456"), preview.Properties.Get("url"))
 	require.True(t, preview.Properties.Get("clusterId").IsComputed())
 }
+
+func TestTheClusterIDAloneIsEnough(t *testing.T) {
+	plugin, _ := newPlugin(t, "")
+	for token, given := range map[string]inputs{
+		forwardToken: {"service": "web", "port": 80}, imageToken: {"name": "app"}, nodePoolToken: {}, snapshotToken: {"path": "dev.snapshot"},
+	} {
+		require.Contains(t, failures(t, plugin, token, given), "clusterId: give", token)
+		given["clusterId"] = "0123456789abcdef"
+		require.Empty(t, failures(t, plugin, token, given), token)
+		_, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", token, "it"), Properties: properties(given), DryRun: true})
+		require.ErrorContains(t, err, "has that ID", token)
+	}
+
+	_, err := plugin.Create(t.Context(), p.CreateRequest{
+		Urn: urn("dev", clusterToken, "dev"), Properties: properties(inputs{"clusterName": "dev", "noKubernetes": true}), DryRun: true,
+	})
+	require.NoError(t, err)
+	_, err = plugin.Create(t.Context(), p.CreateRequest{
+		Urn: urn("dev", forwardToken, "web"), Properties: properties(inputs{"clusterId": unknown, "service": "web", "port": 80}), DryRun: true,
+	})
+	require.ErrorContains(t, err, "no Kubernetes", "the planned cluster is checked")
+}

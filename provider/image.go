@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -10,7 +11,6 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/image"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
@@ -93,7 +93,10 @@ func (r *Image) Create(ctx context.Context, req infer.CreateRequest[ImageArgs]) 
 	call := callOf(ctx)
 	if !req.DryRun {
 		resp.ID = strings.ToLower(rand.Text())
-		resp.Output, err = r.load(ctx, r.config.run.homeOf(req.Inputs.ref()), req.Inputs.ref(), req.Inputs.source(), resp.ID, ImageState{})
+		resp.Output, err = r.load(ctx, req.Inputs, resp.ID, ImageState{})
+		return resp, err
+	}
+	if _, _, err := r.config.resolve(ctx, req.Inputs.AttachmentArgs, Attachment{}); err != nil {
 		return resp, err
 	}
 	// The same run may yet build the image, so its content is unknown and its absence no error.
@@ -107,12 +110,13 @@ func (r *Image) Create(ctx context.Context, req infer.CreateRequest[ImageArgs]) 
 	return resp, call.previewAs(ImageState{}, "clusterName", "clusterId", "minikubeHome", "imageId", "ref", "tags")
 }
 
-func (r *Image) load(ctx context.Context, folder string, ref cluster.Ref, source image.Source, token string, prior ImageState) (ImageState, error) {
-	manager, err := r.config.manager(folder)
+func (r *Image) load(ctx context.Context, args ImageArgs, token string, prior ImageState) (ImageState, error) {
+	manager, ref, err := r.config.resolve(ctx, args.AttachmentArgs, prior.Attachment)
 	if err != nil {
 		return ImageState{}, err
 	}
-	content, err := image.Resolve(ctx, source)
+	ref.ID = cmp.Or(ref.ID, prior.ClusterID)
+	content, err := image.Resolve(ctx, args.source())
 	if err != nil {
 		return ImageState{}, err
 	}
@@ -150,10 +154,15 @@ func (r *Image) findChanges(ctx context.Context, req infer.DiffRequest[ImageArgs
 	if err == nil {
 		content.Keep(req.State.ImageID, req.State.Ref)
 	}
-	if errors.Is(err, image.ErrNotFound) || err == nil && !slices.Equal(content.Tags, req.State.Tags) {
+	// The nodes' copies stand for a source that the host no longer has.
+	old := ImageArgs{Name: new(oldText(call, "name")), Archive: new(oldText(call, "archive"))}
+	onNodesAlone := errors.Is(err, image.ErrNotFound) && req.Inputs.source() == old.source()
+	switch {
+	case onNodesAlone:
+	case errors.Is(err, image.ErrNotFound), err == nil && !slices.Equal(content.Tags, req.State.Tags):
 		changes.drift("imageId", true)
 		return nil
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	manager, err := r.config.manager(req.State.MinikubeHome)
@@ -165,10 +174,10 @@ func (r *Image) findChanges(ctx context.Context, req infer.DiffRequest[ImageArgs
 		changes.drift("clusterId", true)
 		return err
 	}
-	lacking, err := c.NodesLacking(ctx, content.Ref)
+	lacking, err := c.NodesLacking(ctx, req.State.Ref)
 	if len(lacking) > 0 {
 		p.GetLogger(ctx).Info("The image is missing on " + strings.Join(lacking, ", "))
-		changes.drift("tags", false)
+		changes.drift("tags", onNodesAlone) // this run may yet build it, with other content
 	}
 	return err
 }
@@ -178,7 +187,7 @@ func (r *Image) Update(ctx context.Context, req infer.UpdateRequest[ImageArgs, I
 	if req.DryRun {
 		return resp, callOf(ctx).previewAs(req.State)
 	}
-	resp.Output, err = r.load(ctx, req.State.MinikubeHome, req.State.ref(), req.Inputs.source(), req.ID, req.State)
+	resp.Output, err = r.load(ctx, req.Inputs, req.ID, req.State)
 	return resp, err
 }
 

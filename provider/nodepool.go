@@ -54,11 +54,11 @@ func poolState(manager *cluster.Manager, c *cluster.Cluster, name string) NodePo
 
 // Create adds the pool's nodes.
 func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[NodePoolArgs]) (resp infer.CreateResponse[NodePoolState], err error) {
-	manager, err := r.config.managerOf(req.Inputs.ref())
+	manager, ref, err := r.config.resolve(ctx, req.Inputs.AttachmentArgs, Attachment{})
 	if err != nil {
 		return resp, err
 	}
-	call, ref := callOf(ctx), req.Inputs.ref()
+	call := callOf(ctx)
 	pool, _ := req.Inputs.pool(call)
 	if !req.DryRun {
 		resp.ID = ref.Name + "/" + pool.Name
@@ -72,8 +72,14 @@ func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[NodePoolA
 	if err != nil {
 		return resp, err
 	}
-	unknown := slices.DeleteFunc([]string{"clusterName", "name"}, func(name string) bool { return !call.unknown(name) })
-	return resp, call.previewAs(NodePoolState{Attachment: Attachment{ClusterName: ref.Name}, Name: pool.Name}, append(unknown, "clusterId", "minikubeHome", "nodeList")...)
+	unknown := []string{"clusterId", "minikubeHome", "nodeList"}
+	if !req.Inputs.previewsName(call) {
+		unknown = append(unknown, "clusterName")
+	}
+	if call.unknown("name") {
+		unknown = append(unknown, "name")
+	}
+	return resp, call.previewAs(NodePoolState{Attachment: Attachment{ClusterName: ref.Name}, Name: pool.Name}, unknown...)
 }
 
 func applyPool(ctx context.Context, manager *cluster.Manager, ref cluster.Ref, pool cluster.Pool, create bool) (NodePoolState, error) {

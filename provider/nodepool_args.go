@@ -173,7 +173,7 @@ func cleanTaints(given []Taint, fail failFunc) []home.Taint {
 
 // poolArgs returns the inputs that describe a pool as it is.
 func poolArgs(clusterName string, pool *cluster.Pool) NodePoolArgs {
-	args := NodePoolArgs{AttachmentArgs: AttachmentArgs{ClusterName: clusterName}, Name: &pool.Name, NodeCount: &pool.Count, Labels: pool.Labels}
+	args := NodePoolArgs{AttachmentArgs: AttachmentArgs{ClusterName: &clusterName}, Name: &pool.Name, NodeCount: &pool.Count, Labels: pool.Labels}
 	for _, t := range pool.Taints {
 		taint := Taint{Key: t.Key, Effect: t.Effect}
 		if t.Value != "" {

@@ -2,6 +2,8 @@ package provider
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -11,13 +13,15 @@ import (
 )
 
 // run is what one process of the plugin has learnt. Pulumi tells a Create nothing of the resource that
-// it replaces, and a pool or an image nothing of its cluster but the name and the ID.
+// it replaces, and a pool or an image nothing of its cluster but the ID.
 type run struct {
 	mutex sync.Mutex
 	// resources is by URN, and homes and previewed are by a cluster's name. homes is also by its ID.
 	resources map[resource.URN]sighting
 	homes     map[string]string
 	previewed map[string]*options.Parsed
+	// names is by a cluster's ID.
+	names map[string]string
 	// growing holds the names of the clusters to which a preview would add nodes.
 	growing map[string]bool
 	// remotes has each Registry that the program declares, by name, with the URL that it mirrors.
@@ -40,7 +44,7 @@ type sighting struct {
 func newRun() *run {
 	return &run{
 		resources: map[resource.URN]sighting{}, homes: map[string]string{}, previewed: map[string]*options.Parsed{},
-		growing: map[string]bool{}, remotes: map[string]string{},
+		names: map[string]string{}, growing: map[string]bool{}, remotes: map[string]string{},
 	}
 }
 
@@ -66,7 +70,23 @@ func (r *run) noteHome(state ClusterState, planned *options.Parsed) {
 	delete(r.homes, "")
 	if planned != nil {
 		r.previewed[state.ClusterName] = planned
+	} else {
+		r.names[state.ClusterID] = state.ClusterName
 	}
+}
+
+// nameOf returns the name of a cluster that this run has seen, or "". An ID that is not known yet
+// is that of a cluster which the preview would create, so it can be told while there is one such.
+func (r *run) nameOf(id string) string {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if id != "" {
+		return r.names[id]
+	}
+	if planned := slices.Collect(maps.Keys(r.previewed)); len(planned) == 1 {
+		return planned[0]
+	}
+	return ""
 }
 
 // homeOf returns the home of a cluster that this run has seen, or "".

@@ -109,8 +109,8 @@ func (r *Snapshot) Update(ctx context.Context, req infer.UpdateRequest[SnapshotA
 }
 
 func (r *Snapshot) preview(ctx context.Context, args SnapshotArgs, prior SnapshotState) error {
-	call, ref := callOf(ctx), args.ref()
-	manager, err := r.config.managerFor(ref, prior.Attachment)
+	call := callOf(ctx)
+	manager, ref, err := r.config.resolve(ctx, args.AttachmentArgs, prior.Attachment)
 	if err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func (r *Snapshot) preview(ctx context.Context, args SnapshotArgs, prior Snapsho
 }
 
 func (r *Snapshot) save(ctx context.Context, args SnapshotArgs, token string, prior SnapshotState) (SnapshotState, error) {
-	manager, err := r.config.managerFor(args.ref(), prior.Attachment)
+	manager, ref, err := r.config.resolve(ctx, args.AttachmentArgs, prior.Attachment)
 	if err != nil {
 		return prior, err
 	}
@@ -138,7 +138,7 @@ func (r *Snapshot) save(ctx context.Context, args SnapshotArgs, token string, pr
 	if err != nil {
 		return prior, err
 	}
-	c, written, err := manager.Save(ctx, args.ref(), path, token, request(ctx, nil))
+	c, written, err := manager.Save(ctx, ref, path, token, request(ctx, nil))
 	if written.Digest == "" {
 		return prior, err
 	} else if err != nil {

@@ -13,7 +13,8 @@ const cluster = new minikube.Cluster("ci", { fromSnapshot: cached ? path : undef
 const provider = new kubernetes.Provider("k8s", {
     kubeconfig: cluster.kubeconfig,
     clusterIdentifier: cluster.clusterId,
-    deleteUnreachable: true,
+    skipUpdateUnreachable: true,
+    upsertExistingObjects: cached,
 });
 
 // With an explicit name, the restored Deployment is taken over.
@@ -28,11 +29,7 @@ const web = new kubernetes.apps.v1.Deployment("web", {
 }, { provider, deletedWith: cluster });
 
 if (!cached) {
-    new minikube.Snapshot("cache", {
-        clusterName: cluster.clusterName,
-        clusterId: cluster.clusterId,
-        path,
-    }, { dependsOn: [web], retainOnDelete: true });
+    new minikube.Snapshot("cache", { clusterId: cluster.clusterId, path }, { dependsOn: [web], retainOnDelete: true });
 }
 
 export const clusterName = cluster.clusterName;

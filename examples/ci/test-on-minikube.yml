@@ -5,7 +5,7 @@ permissions:
   contents: read
 
 env:
-  PROVIDER_VERSION: 0.1.0
+  PROVIDER_VERSION: 0.2.0
   PROVIDER_REPOSITORY: pulumi-minikube/pulumi-minikube
   PULUMI_BACKEND_URL: file://~
   # The state lives and dies with the runner.

@@ -13,7 +13,7 @@ for (const [name, options] of Object.entries(fleet)) {
     const provider = new kubernetes.Provider(name, {
         kubeconfig: cluster.kubeconfig,
         clusterIdentifier: cluster.clusterId,
-        deleteUnreachable: true,
+        skipUpdateUnreachable: true,
     });
     const labels = { app: "web" };
     new kubernetes.apps.v1.Deployment(name, {

@@ -27,13 +27,15 @@ func program(ctx *pulumi.Context) error {
 	}
 
 	provider, err := kubernetes.NewProvider(ctx, "k8s", &kubernetes.ProviderArgs{
-		Kubeconfig:        cluster.Kubeconfig,
-		ClusterIdentifier: cluster.ClusterId,
-		DeleteUnreachable: pulumi.Bool(true),
+		Kubeconfig:            cluster.Kubeconfig,
+		ClusterIdentifier:     cluster.ClusterId,
+		SkipUpdateUnreachable: pulumi.Bool(true),
 	})
 	if err != nil {
 		return err
 	}
+	// Every workload takes these options.
+	onCluster := pulumi.Composite(pulumi.Provider(provider), pulumi.DeletedWith(cluster))
 
 	labels := pulumi.StringMap{"app": pulumi.String("web")}
 	_, err = appsv1.NewDeployment(ctx, "web", &appsv1.DeploymentArgs{
@@ -53,7 +55,7 @@ func program(ctx *pulumi.Context) error {
 				}}},
 			},
 		},
-	}, pulumi.Provider(provider), pulumi.DeletedWith(cluster))
+	}, onCluster)
 
 	ctx.Export("clusterName", cluster.ClusterName)
 	ctx.Export("kubeconfig", cluster.Kubeconfig)

@@ -7,7 +7,6 @@ resources:
   app:
     type: minikube:Image
     properties:
-      clusterName: ${dev.clusterName}
       clusterId: ${dev.clusterId}
       name: greeter:dev
   k8s:
@@ -15,7 +14,7 @@ resources:
     properties:
       kubeconfig: ${dev.kubeconfig}
       clusterIdentifier: ${dev.clusterId}
-      deleteUnreachable: true
+      skipUpdateUnreachable: true
   web:
     type: kubernetes:apps/v1:Deployment
     options: {provider: "${k8s}", deletedWith: "${dev}"}

@@ -12,7 +12,6 @@ resources:
     type: minikube:NodePool
     options: {deletedWith: "${dev}"}
     properties:
-      clusterName: ${dev.clusterName}
       clusterId: ${dev.clusterId}
       name: batch
       nodeCount: 1
@@ -25,7 +24,7 @@ resources:
     properties:
       kubeconfig: ${dev.kubeconfig}
       clusterIdentifier: ${dev.clusterId}
-      deleteUnreachable: true
+      skipUpdateUnreachable: true
   web:
     type: kubernetes:apps/v1:Deployment
     options: {provider: "${k8s}", deletedWith: "${dev}"}

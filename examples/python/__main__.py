@@ -10,8 +10,10 @@ provider = kubernetes.Provider(
     "k8s",
     kubeconfig=cluster.kubeconfig,
     cluster_identifier=cluster.cluster_id,
-    delete_unreachable=True,
+    skip_update_unreachable=True,
 )
+# Every workload takes these options.
+on_cluster = pulumi.ResourceOptions(provider=provider, deleted_with=cluster)
 
 labels = {"app": "web"}
 kubernetes.apps.v1.Deployment(
@@ -36,7 +38,7 @@ kubernetes.apps.v1.Deployment(
             },
         },
     },
-    opts=pulumi.ResourceOptions(provider=provider, deleted_with=cluster),
+    opts=on_cluster,
 )
 
 pulumi.export("clusterName", cluster.cluster_name)

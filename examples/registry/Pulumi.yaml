@@ -16,7 +16,7 @@ resources:
     properties:
       kubeconfig: ${dev.kubeconfig}
       clusterIdentifier: ${dev.clusterId}
-      deleteUnreachable: true
+      skipUpdateUnreachable: true
   web:
     type: kubernetes:apps/v1:Deployment
     options: {provider: "${k8s}", deletedWith: "${dev}"}
@@ -41,7 +41,6 @@ resources:
     type: minikube:Forward
     options: {dependsOn: ["${service}"]}
     properties:
-      clusterName: ${dev.clusterName}
       clusterId: ${dev.clusterId}
       service: web
       port: 80

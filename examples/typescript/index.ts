@@ -9,8 +9,10 @@ const cluster = new minikube.Cluster("dev", { cpus: 2, memory: "3g" });
 const provider = new kubernetes.Provider("k8s", {
     kubeconfig: cluster.kubeconfig,
     clusterIdentifier: cluster.clusterId,
-    deleteUnreachable: true,
+    skipUpdateUnreachable: true,
 });
+// Every workload takes these options.
+const onCluster = { provider, deletedWith: cluster };
 
 const labels = { app: "web" };
 new kubernetes.apps.v1.Deployment("web", {
@@ -32,7 +34,7 @@ new kubernetes.apps.v1.Deployment("web", {
             },
         },
     },
-}, { provider, deletedWith: cluster });
+}, onCluster);
 
 export const clusterName = cluster.clusterName;
 export const kubeconfig = cluster.kubeconfig;

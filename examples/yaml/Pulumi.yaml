@@ -12,7 +12,7 @@ resources:
     properties:
       kubeconfig: ${dev.kubeconfig}
       clusterIdentifier: ${dev.clusterId}
-      deleteUnreachable: true
+      skipUpdateUnreachable: true
   web:
     type: kubernetes:apps/v1:Deployment
     options: {provider: "${k8s}", deletedWith: "${dev}"}

@@ -36,8 +36,10 @@ import * as utilities from "./utilities";
  * const provider = new kubernetes.Provider("k8s", {
  *     kubeconfig: cluster.kubeconfig,
  *     clusterIdentifier: cluster.clusterId,
- *     deleteUnreachable: true,
+ *     skipUpdateUnreachable: true,
  * });
+ * // Every workload takes these options.
+ * const onCluster = { provider, deletedWith: cluster };
  *
  * const labels = { app: "web" };
  * new kubernetes.apps.v1.Deployment("web", {
@@ -59,7 +61,7 @@ import * as utilities from "./utilities";
  *             },
  *         },
  *     },
- * }, { provider, deletedWith: cluster });
+ * }, onCluster);
  *
  * export const clusterName = cluster.clusterName;
  * export const kubeconfig = cluster.kubeconfig;
@@ -357,7 +359,7 @@ export class Cluster extends pulumi.CustomResource {
      */
     declare public readonly keepContext: pulumi.Output<boolean | undefined>;
     /**
-     * A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.
+     * A self-contained kubeconfig. Without Kubernetes, or with `running: false`, it is one on which every client fails at once, never an empty one.
      */
     declare public /*out*/ readonly kubeconfig: pulumi.Output<string>;
     /**
@@ -575,7 +577,7 @@ export class Cluster extends pulumi.CustomResource {
      */
     declare public readonly staticIp: pulumi.Output<string | undefined>;
     /**
-     * `running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
+     * `running`, `stopped`, `paused` or `degraded`; `missing` when a refresh found it gone; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
      */
     declare public /*out*/ readonly status: pulumi.Output<string>;
     /**

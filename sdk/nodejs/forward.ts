@@ -86,9 +86,6 @@ export class Forward extends pulumi.CustomResource {
         let resourceInputs: pulumi.Inputs = {};
         opts = opts || {};
         if (!opts.id) {
-            if (args?.clusterName === undefined && !opts.urn) {
-                throw new Error("Missing required property 'clusterName'");
-            }
             if (args?.port === undefined && !opts.urn) {
                 throw new Error("Missing required property 'port'");
             }
@@ -127,13 +124,13 @@ export class Forward extends pulumi.CustomResource {
  */
 export interface ForwardArgs {
     /**
-     * The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+     * The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
      */
     clusterId?: pulumi.Input<string | undefined>;
     /**
-     * The cluster's `clusterName` output, or the name of any minikube profile.
+     * The name of any minikube profile. It is needed only without `clusterId`.
      */
-    clusterName: pulumi.Input<string>;
+    clusterName?: pulumi.Input<string | undefined>;
     /**
      * The port on 127.0.0.1. Unset, a free one is chosen once and kept.
      */

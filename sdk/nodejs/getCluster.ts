@@ -62,7 +62,7 @@ export interface GetClusterResult {
      */
     readonly ip: string;
     /**
-     * A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.
+     * A self-contained kubeconfig. Without Kubernetes, or with `running: false`, it is one on which every client fails at once, never an empty one.
      */
     readonly kubeconfig: string;
     /**
@@ -82,7 +82,7 @@ export interface GetClusterResult {
      */
     readonly serverVersion: string;
     /**
-     * `running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
+     * `running`, `stopped`, `paused` or `degraded`; `missing` when a refresh found it gone; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
      */
     readonly status: string;
     /**

@@ -74,13 +74,10 @@ export class Image extends pulumi.CustomResource {
      * @param args The arguments to use to populate this resource's properties.
      * @param opts A bag of options that control this resource's behavior.
      */
-    constructor(name: string, args: ImageArgs, opts?: pulumi.CustomResourceOptions) {
+    constructor(name: string, args?: ImageArgs, opts?: pulumi.CustomResourceOptions) {
         let resourceInputs: pulumi.Inputs = {};
         opts = opts || {};
         if (!opts.id) {
-            if (args?.clusterName === undefined && !opts.urn) {
-                throw new Error("Missing required property 'clusterName'");
-            }
             resourceInputs["archive"] = args?.archive;
             resourceInputs["clusterId"] = args?.clusterId;
             resourceInputs["clusterName"] = args?.clusterName;
@@ -113,13 +110,13 @@ export interface ImageArgs {
      */
     archive?: pulumi.Input<string | undefined>;
     /**
-     * The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+     * The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
      */
     clusterId?: pulumi.Input<string | undefined>;
     /**
-     * The cluster's `clusterName` output, or the name of any minikube profile.
+     * The name of any minikube profile. It is needed only without `clusterId`.
      */
-    clusterName: pulumi.Input<string>;
+    clusterName?: pulumi.Input<string | undefined>;
     /**
      * An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
      */

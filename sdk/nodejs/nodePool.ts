@@ -85,13 +85,10 @@ export class NodePool extends pulumi.CustomResource {
      * @param args The arguments to use to populate this resource's properties.
      * @param opts A bag of options that control this resource's behavior.
      */
-    constructor(name: string, args: NodePoolArgs, opts?: pulumi.CustomResourceOptions) {
+    constructor(name: string, args?: NodePoolArgs, opts?: pulumi.CustomResourceOptions) {
         let resourceInputs: pulumi.Inputs = {};
         opts = opts || {};
         if (!opts.id) {
-            if (args?.clusterName === undefined && !opts.urn) {
-                throw new Error("Missing required property 'clusterName'");
-            }
             resourceInputs["clusterId"] = args?.clusterId;
             resourceInputs["clusterName"] = args?.clusterName;
             resourceInputs["cpus"] = args?.cpus;
@@ -124,13 +121,13 @@ export class NodePool extends pulumi.CustomResource {
  */
 export interface NodePoolArgs {
     /**
-     * The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+     * The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
      */
     clusterId?: pulumi.Input<string | undefined>;
     /**
-     * The cluster's `clusterName` output, or the name of any minikube profile.
+     * The name of any minikube profile. It is needed only without `clusterId`.
      */
-    clusterName: pulumi.Input<string>;
+    clusterName?: pulumi.Input<string | undefined>;
     /**
      * CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
      */

@@ -74,9 +74,6 @@ export class Snapshot extends pulumi.CustomResource {
         let resourceInputs: pulumi.Inputs = {};
         opts = opts || {};
         if (!opts.id) {
-            if (args?.clusterName === undefined && !opts.urn) {
-                throw new Error("Missing required property 'clusterName'");
-            }
             if (args?.path === undefined && !opts.urn) {
                 throw new Error("Missing required property 'path'");
             }
@@ -106,13 +103,13 @@ export class Snapshot extends pulumi.CustomResource {
  */
 export interface SnapshotArgs {
     /**
-     * The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+     * The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
      */
     clusterId?: pulumi.Input<string | undefined>;
     /**
-     * The cluster's `clusterName` output, or the name of any minikube profile.
+     * The name of any minikube profile. It is needed only without `clusterId`.
      */
-    clusterName: pulumi.Input<string>;
+    clusterName?: pulumi.Input<string | undefined>;
     /**
      * The file to write. An earlier snapshot there is overwritten; any other file is refused.
      */

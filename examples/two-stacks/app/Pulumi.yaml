@@ -14,7 +14,7 @@ resources:
     properties:
       kubeconfig: ${cluster.outputs["kubeconfig"]}
       clusterIdentifier: ${cluster.outputs["clusterId"]}
-      deleteUnreachable: true
+      skipUpdateUnreachable: true
   web:
     type: kubernetes:apps/v1:Deployment
     # No deletedWith: the cluster outlives this stack.

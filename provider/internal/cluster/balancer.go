@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 
 	"go4.org/netipx"
@@ -90,6 +91,8 @@ func (w waiter) awaitBalancer(ctx context.Context) error {
 	err := w.poll(ctx, func(ctx context.Context) string {
 		if err := c.api.TryBalancer(ctx, c.health, c.Record.Balancer.Range); errors.Is(err, kube.ErrRangeFull) {
 			c.log.Warning(fmt.Sprintf("Every address of %s is in use, so a further LoadBalancer Service gets none; widen loadBalancerRange", c.Record.Balancer.Range))
+		} else if errors.As(err, new(net.Error)) {
+			return kube.Unanswered(err)
 		} else if err != nil {
 			return "the load balancer is not ready: " + err.Error()
 		}

@@ -213,11 +213,17 @@ func (c *Cluster) machineTrouble(nodes []config.Node) string {
 // nodeTrouble says why a node can't take pods, or "".
 func (c *Cluster) nodeTrouble(n config.Node) string { return c.health.NodeTrouble(c.KubeName(n)) }
 
-// unusable says what keeps the nodes from the first promise, as far as the API can tell, or "".
-func (c *Cluster) unusable(nodes []config.Node) string {
-	var names []string
+func (c *Cluster) kubeNames(nodes []config.Node) (names []string) {
 	for _, n := range nodes {
 		names = append(names, c.KubeName(n))
 	}
-	return c.health.Unusable(names, c.Config.Addons[linked.Provisioner])
+	return names
 }
+
+// unusable says what keeps the nodes from the first promise, as far as the API can tell, or "".
+func (c *Cluster) unusable(nodes []config.Node) string {
+	return c.health.Unusable(c.kubeNames(nodes), c.Config.Addons[linked.Provisioner])
+}
+
+// Answers reports whether the API server has answered.
+func (c *Cluster) Answers() bool { return c.api != nil }

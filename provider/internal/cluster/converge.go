@@ -33,6 +33,7 @@ func converge(ctx context.Context, s *starter, plan *Plan, addons addonChange) e
 			provided(restart, c.stop),
 			work.apply,
 			when(recertify, local(func() error { return c.ForgetServerCertificates() })),
+			c.lookAgain(values),
 			func(ctx context.Context) error {
 				if c.needsStart(values) || len(c.Record.Unstarted) > 0 {
 					return s.start(ctx)
@@ -96,7 +97,7 @@ func (s *starter) confirmUsable(ctx context.Context) error {
 		nodes = c.Config.Nodes
 	}
 	if err := s.awaitUsable(ctx, nodes); err != nil {
-		return err
+		return unusableError{err}
 	}
 	s.shortcuts.Tidy(ctx, c.target())
 	if err := s.awaitBalancer(ctx); err != nil {

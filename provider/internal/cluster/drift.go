@@ -51,19 +51,6 @@ func (m *Manager) drift(c *Cluster, next *options.Parsed) string {
 	return c.balancerDrift(values)
 }
 
-// needsStart reports whether a cluster that should run falls short of what wait asks for.
-func (c *Cluster) needsStart(values options.Values) bool {
-	if values.WaitsUntilUsable() {
-		return c.Status != Running
-	}
-	return c.machineTrouble(c.members()) != "" || c.HasKubernetes() && c.api == nil
-}
-
-// healsByStart reports whether an update may run minikube's start on a node whose pods run.
-func (c *Cluster) healsByStart(values options.Values) bool {
-	return values.Running() && c.needsStart(values) && len(c.nodesIn(job.Running, job.Frozen)) > 0
-}
-
 // KeepIgnored returns the values with those of the ignored inputs that can change outside Pulumi as
 // the cluster has them, so that they count as no drift.
 func (c *Cluster) KeepIgnored(values options.Values, ignored []string) options.Values {

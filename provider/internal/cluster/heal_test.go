@@ -144,3 +144,35 @@ func TestWhatIsIgnoredStaysAsItWasChangedOutside(t *testing.T) {
 		require.Equal(t, update, s.upTo(nil).cluster)
 	})
 }
+
+func TestOneFailedLookRestartsNothing(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		s.changes, s.inputs["apiserverNames"] = nil, list("a.test")
+		_, err := s.up(&fault{nth: 1, prefix: "api version"})
+		require.NoError(t, err)
+		require.NotEmpty(t, s.struck)
+		require.NotContains(t, s.changes, "provision ours")
+		require.NotContains(t, s.said.String(), errNoAnswer.Error())
+	})
+}
+
+func TestAFaultInObjectsBlocksOnlyTheUpThatChangesTheCluster(t *testing.T) {
+	onEachDriver(t, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		s.must(s.controlPlane("ours").etcd.Delete(podsResource, "kube-system", "kube-dns"))
+		s.changes = nil
+		shown, err := s.up(nil)
+		require.NoError(t, err)
+		require.Equal(t, preview{}, shown)
+		require.Empty(t, s.changes)
+
+		s.inputs["apiserverNames"] = list("a.test")
+		_, err = s.up(nil)
+		require.ErrorContains(t, err, "DNS has no pod")
+		_, err = s.up(nil)
+		require.NoError(t, err)
+		require.Contains(t, s.controlPlane("ours").serverNames, "a.test")
+		require.NotContains(t, s.changes, "provision ours")
+	})
+}

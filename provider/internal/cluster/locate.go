@@ -39,6 +39,23 @@ func (m *Manager) locate(ctx context.Context, ref Ref, log *oplog.Log) (*Cluster
 	return c, nil
 }
 
+// NameOf returns the name of the home's cluster with that ID.
+func (m *Manager) NameOf(ctx context.Context, id string) (string, error) {
+	if name := m.Home.Recorded(id); name != "" {
+		return name, nil
+	}
+	// One that the minikube CLI made has no record, so only its machines tell.
+	var unsure error
+	for _, name := range m.Home.Names() {
+		c, err := m.locate(ctx, Ref{Name: name}, oplog.Discard())
+		if unsure = cmp.Or(unsure, err); err == nil && c.ID == id {
+			return name, nil
+		}
+	}
+	return "", errors.Join(fmt.Errorf("clusterId: no cluster in %s has that ID. Give the clusterId output of one that exists; "+
+		"for another home, set the provider's minikubeHome", m.Home.Dir), unsure)
+}
+
 func (c *Cluster) find(ctx context.Context, ref Ref) error {
 	if err := c.load(ref); err != nil {
 		return err

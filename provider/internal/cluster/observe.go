@@ -112,7 +112,8 @@ func (c *Cluster) examine(ctx context.Context) (err error) {
 		c.Trouble = trouble
 	case !c.HasKubernetes():
 	case silence != nil:
-		c.Trouble = "its API server does not answer: " + silence.Error()
+		c.Trouble = "its API server does not answer"
+		c.log.Notef("%s: %v", c.Trouble, silence)
 	default:
 		c.Trouble = c.unusable(c.members())
 		c.lacksBalancer = c.Record.Balancer != nil && c.api.LacksBalancer(ctx)

@@ -28,14 +28,15 @@ const kubeletStateScript = "systemctl is-active kubelet || true"
 // it had just stopped. The API shows such a node and its pods as ready for most of a minute more.
 func (c *Cluster) halfStopped(ctx context.Context, nodes []config.Node) []config.Node {
 	return slices.DeleteFunc(slices.Clone(nodes), func(n config.Node) bool {
-		if c.api == nil || c.health.Nodes[c.KubeName(n)] == nil || c.machineTrouble([]config.Node{n}) != "" {
-			return true
-		}
-		ctx, cancel := context.WithTimeout(ctx, container.QueryTimeout)
-		defer cancel()
-		state, _ := c.machines.Shell(ctx, c.Machine(n), kubeletStateScript) // a node that can't say is left to the wait
-		return !slices.Contains([]string{"inactive", "deactivating", "failed"}, state)
+		return c.api == nil || c.health.Nodes[c.KubeName(n)] == nil || c.machineTrouble([]config.Node{n}) != "" || !c.kubeletStopped(ctx, c.Machine(n))
 	})
+}
+
+func (c *Cluster) kubeletStopped(ctx context.Context, machine string) bool {
+	ctx, cancel := context.WithTimeout(ctx, container.QueryTimeout)
+	defer cancel()
+	state, _ := c.machines.Shell(ctx, machine, kubeletStateScript) // a node that can't say is left to the wait
+	return slices.Contains([]string{"inactive", "deactivating", "failed"}, state)
 }
 
 func (c *Cluster) unpause(ctx context.Context) error {

@@ -41,7 +41,8 @@ func (c *Cluster) update(ctx context.Context, old options.Values, request Reques
 	}
 	c.Record.StartArgs = startArgs(values)
 	if plan.Drift == "" && !plan.Needs(options.Live) && !plan.Needs(options.Restart) {
-		return c.saveRecord()
+		// The wait of an earlier run may have ended just too soon.
+		return inOrder(ctx, local(c.saveRecord), when(c.FaultInObjects() && values.WaitsUntilUsable(), c.comeRound))
 	}
 	if err := errors.Join(c.CheckPlan(ctx, plan, next), c.checkRegistries(ctx, values)); err != nil {
 		return err
@@ -58,6 +59,9 @@ func (c *Cluster) update(ctx context.Context, old options.Values, request Reques
 		return err
 	}
 	err = converge(ctx, s, plan, newAddons(s.waiter, values, old, created))
+	if c.standsDespite(ctx, err) {
+		return errors.Join(err, s.letStand(ctx))
+	}
 	if err == nil || ctx.Err() != nil || len(c.Record.Before) == 0 {
 		return err
 	}

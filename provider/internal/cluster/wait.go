@@ -12,7 +12,6 @@ import (
 	"k8s.io/minikube/pkg/minikube/config"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hasten"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
@@ -79,7 +78,7 @@ func (w waiter) pollHealth(ctx context.Context, check func(context.Context) stri
 func (c *Cluster) afterProbe(check func(context.Context) string) func(context.Context) string {
 	return func(ctx context.Context) string {
 		if err := c.probe(ctx); err != nil {
-			return fmt.Sprintf("the API server does not answer: %v", err)
+			return kube.Unanswered(err)
 		}
 		return check(ctx)
 	}
@@ -102,6 +101,8 @@ func (w waiter) awaitAPI(ctx context.Context) error {
 // awaitUsable waits for the first promise on the nodes.
 func (w waiter) awaitUsable(ctx context.Context, nodes []config.Node) error {
 	c := w.c
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
 	nurse := w.shortcuts.Nurse(c.target())
 	trouble := func(ctx context.Context) string {
 		if nurse.Tend(ctx, c.api, c.health) {
@@ -110,7 +111,11 @@ func (w waiter) awaitUsable(ctx context.Context, nodes []config.Node) error {
 		return c.unusable(nodes)
 	}
 	return w.pollHealth(ctx, func(ctx context.Context) string {
-		if found := trouble(ctx); found != "" {
+		found := trouble(ctx)
+		if found == kube.DNSOff && c.needsNoStart() {
+			abort(errDNSOff)
+		}
+		if found != "" {
 			return found
 		}
 		if err := c.api.Resolve(ctx, c.machines.Shell, c.Config.KubernetesConfig.DNSDomain, c.machineNames(nodes)); err != nil {
@@ -130,23 +135,4 @@ func (c *Cluster) target() *hasten.Target {
 		}
 		return c.manager.world.connect(access.Access)
 	}}
-}
-
-// recoveryTime is what a cluster gets to come round by itself, once what held it is gone.
-const recoveryTime = 30 * time.Second
-
-// awaitRecovery is for sparing a cluster a start, which restarts every pod of the docker runtime.
-func (c *Cluster) awaitRecovery(ctx context.Context) {
-	if c.Access == nil || c.machines.State(c.Name) != job.Unknown && c.machineTrouble(c.members()) != "" {
-		return
-	}
-	_ = wait.PollUntilContextTimeout(ctx, pollInterval, recoveryTime, true, func(ctx context.Context) (bool, error) {
-		return c.probe(ctx) == nil && c.unusable(c.members()) == "", nil
-	})
-}
-
-// comeRound is awaitRecovery as a step.
-func (c *Cluster) comeRound(ctx context.Context) error {
-	c.awaitRecovery(ctx)
-	return c.reload(ctx)
 }

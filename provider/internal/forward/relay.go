@@ -26,9 +26,11 @@ const (
 )
 
 // relayScript sends Services' addresses to a node, whose kube-proxy picks a pod that is ready.
+// The short ARP timers make a connection fail at once when the node is down.
 // socat's long -t lets an answer come to a client that has finished sending.
 const relayScript = `set -e; services=$1 node=$2 dns=$3 listen=$4 target=$5
 ip route replace "$services" via "$node"
+ip ntable change name arp_cache dev eth0 base_reachable 200 delay_probe 0 retrans 100 ucast_probes 2 mcast_probes 3
 printf 'nameserver %s\noptions timeout:1 attempts:3\n' "$dns" >/etc/resolv.conf
 exec setpriv --reuid 65534 --regid 65534 --clear-groups socat -lf /dev/null -b 65536 -t 3600 \
   "TCP4-LISTEN:$listen,fork,reuseaddr,backlog=1024,nodelay,keepalive" "TCP4:$target,nodelay,keepalive,connect-timeout=10"`

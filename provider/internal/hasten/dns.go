@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 )
 
 // quickProbe asks every second, and still allows 30 seconds of failures.
@@ -39,7 +41,7 @@ func holdDNS(ctx context.Context, client kubernetes.Interface) {
 // releaseDNS asks for that pod in case minikube, which only logs a failure, did not.
 func releaseDNS(ctx context.Context, client kubernetes.Interface) (trouble string) {
 	if err := patchDNS(ctx, client, scaleFrom(0, 1)); err != nil && !apierrors.IsInvalid(err) && !apierrors.IsNotFound(err) {
-		return fmt.Sprintf("CoreDNS can't be started: %v", err)
+		return oplog.WithCause("CoreDNS can't be started", err)
 	}
 	return ""
 }

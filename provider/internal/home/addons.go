@@ -1,7 +1,6 @@
 package home
 
 import (
-	"os"
 
 	"go4.org/netipx"
 
@@ -60,9 +59,8 @@ func (p *Profile) SetBalancerRange(addresses netipx.IPRange) {
 
 // Profiles returns the home's profiles that can be read.
 func (h Home) Profiles() (profiles []*Profile) {
-	folders, _ := os.ReadDir(h.ProfilePath(""))
-	for _, folder := range folders {
-		if p, err := h.Load(folder.Name()); err == nil && p.Config != nil {
+	for _, name := range h.Names() {
+		if p, err := h.Load(name); err == nil && p.Config != nil {
 			profiles = append(profiles, p)
 		}
 	}

@@ -92,13 +92,32 @@ func Digest(text string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// Unfinished returns the name of a cluster that the resource began and that no stack holds, or "".
-func (h Home) Unfinished(owner string) string {
-	folders, _ := os.ReadDir(h.ProfilePath(""))
+// Names returns those of all profiles, whoever made them.
+func (h Home) Names() (names []string) {
+	folders, _ := os.ReadDir(h.ProfilePath("")) // a new home has none
 	for _, folder := range folders {
-		if record, _ := h.loadRecord(folder.Name()); record != nil && record.Owner == Digest(owner) && !record.Tracked {
-			return folder.Name()
+		if folder.IsDir() {
+			names = append(names, folder.Name())
+		}
+	}
+	return names
+}
+
+func (h Home) firstWith(fits func(*Record) bool) string {
+	for _, name := range h.Names() {
+		if record, _ := h.loadRecord(name); record != nil && fits(record) {
+			return name
 		}
 	}
 	return ""
+}
+
+// Recorded returns the name of the cluster whose record has that ID, or "".
+func (h Home) Recorded(id string) string {
+	return h.firstWith(func(record *Record) bool { return record.ID == id })
+}
+
+// Unfinished returns the name of a cluster that the resource began and that no stack holds, or "".
+func (h Home) Unfinished(owner string) string {
+	return h.firstWith(func(record *Record) bool { return record.Owner == Digest(owner) && !record.Tracked })
 }

@@ -13,6 +13,8 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 )
 
 const dnsSelector = "k8s-app=kube-dns"
@@ -31,7 +33,7 @@ read -r code; kill $! 2>/dev/null; echo "$code"`
 func (c *Client) Resolve(ctx context.Context, shell Shell, domain string, nodes []string) error {
 	service, err := c.CoreV1().Services(metav1.NamespaceSystem).Get(ctx, "kube-dns", metav1.GetOptions{})
 	if err != nil {
-		return fmt.Errorf("for want of its Service: %w", err)
+		return errors.New(oplog.WithCause("for want of its Service", err))
 	}
 	server, err := netip.ParseAddr(service.Spec.ClusterIP)
 	if err != nil {

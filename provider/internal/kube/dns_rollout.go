@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"context"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,21 +13,16 @@ import (
 // outgoingDNS returns the ReplicaSets of CoreDNS whose pods are about to go, with none in their place.
 // kubeadm rewrites the Deployment in a start that reconfigures or upgrades, before the controllers run.
 // The old pod serves until they do.
-func (c *Client) outgoingDNS(ctx context.Context) ([]appsv1.ReplicaSet, error) {
-	ofDNS := metav1.ListOptions{LabelSelector: dnsSelector}
-	deployments, err := c.AppsV1().Deployments(metav1.NamespaceSystem).List(ctx, ofDNS)
-	if err != nil {
-		return nil, err
-	}
-	sets, err := c.AppsV1().ReplicaSets(metav1.NamespaceSystem).List(ctx, ofDNS)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(sets.Items, func(set appsv1.ReplicaSet) bool {
-		return *set.Spec.Replicas > 0 && !slices.ContainsFunc(deployments.Items, func(d appsv1.Deployment) bool {
+func outgoingDNS(deployments []appsv1.Deployment, sets []appsv1.ReplicaSet) []appsv1.ReplicaSet {
+	return slices.DeleteFunc(sets, func(set appsv1.ReplicaSet) bool {
+		return *set.Spec.Replicas > 0 && !slices.ContainsFunc(deployments, func(d appsv1.Deployment) bool {
 			return metav1.IsControlledBy(&set, &d) && !isCurrent(set, d) && rollsWithAGap(d.Spec) && !isRefused(d)
 		})
-	}), nil
+	})
+}
+
+func scaledToZero(deployments []appsv1.Deployment) bool {
+	return len(deployments) > 0 && !slices.ContainsFunc(deployments, func(d appsv1.Deployment) bool { return *d.Spec.Replicas > 0 })
 }
 
 func isCurrent(set appsv1.ReplicaSet, d appsv1.Deployment) bool {

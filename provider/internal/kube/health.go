@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 )
 
 // ProbeTimeout is how long the API server may take before it counts as silent.
@@ -26,6 +27,7 @@ type Health struct {
 
 	serviceAccount bool
 	outgoingDNS    []appsv1.ReplicaSet
+	dnsOff         bool
 	booted         func(node string) time.Time
 }
 
@@ -34,12 +36,13 @@ func (c *Client) Probe(ctx context.Context, booted func(node string) time.Time) 
 	ctx, cancel := context.WithTimeout(ctx, ProbeTimeout)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
-	core := c.CoreV1()
+	core, apps, ofDNS := c.CoreV1(), c.AppsV1(), metav1.ListOptions{LabelSelector: dnsSelector}
 	var (
 		nodes    *corev1.NodeList
 		pods     *corev1.PodList
 		accounts *corev1.ServiceAccountList
-		outgoing []appsv1.ReplicaSet
+		dns      *appsv1.DeploymentList
+		dnsSets  *appsv1.ReplicaSetList
 		version  string
 	)
 	group.Go(func() (err error) { nodes, err = core.Nodes().List(ctx, metav1.ListOptions{}); return err })
@@ -47,7 +50,13 @@ func (c *Client) Probe(ctx context.Context, booted func(node string) time.Time) 
 		pods, err = core.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{})
 		return err
 	})
-	group.Go(func() (err error) { outgoing, err = c.outgoingDNS(ctx); return err })
+	group.Go(func() (err error) {
+		// In this order, no set is older than the Deployment that it is judged by.
+		if dns, err = apps.Deployments(metav1.NamespaceSystem).List(ctx, ofDNS); err == nil {
+			dnsSets, err = apps.ReplicaSets(metav1.NamespaceSystem).List(ctx, ofDNS)
+		}
+		return err
+	})
 	group.Go(func() (err error) {
 		accounts, err = core.ServiceAccounts(metav1.NamespaceDefault).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=default"})
 		return err
@@ -58,13 +67,16 @@ func (c *Client) Probe(ctx context.Context, booted func(node string) time.Time) 
 	}
 	h := &Health{
 		Version: release(version), Nodes: map[string]*corev1.Node{}, SystemPods: pods.Items, serviceAccount: len(accounts.Items) > 0,
-		outgoingDNS: outgoing, booted: booted,
+		outgoingDNS: outgoingDNS(dns.Items, dnsSets.Items), dnsOff: scaledToZero(dns.Items), booted: booted,
 	}
 	for i, node := range nodes.Items {
 		h.Nodes[node.Name] = &nodes.Items[i]
 	}
 	return h, nil
 }
+
+// Unanswered is the trouble of a request that failed.
+func Unanswered(cause error) string { return oplog.WithCause("the API server does not answer", cause) }
 
 // Fresh reports whether a moment lies after the node's last boot. After a restart, the API still
 // shows everything as it was before the stop.
@@ -163,7 +175,20 @@ func (h *Health) Unusable(nodes []string, withProvisioner bool) string {
 	return h.dnsTrouble()
 }
 
+// NeedsNoStart reports whether all that a start sets going runs: the nodes and the control plane.
+// Any further trouble lies in the cluster's objects.
+func (h *Health) NeedsNoStart(nodes []string) bool {
+	return h.serviceAccount && !slices.ContainsFunc(nodes, func(name string) bool { return h.NodeTrouble(name) != "" }) &&
+		!slices.ContainsFunc(h.SystemPods, func(pod corev1.Pod) bool { return pod.Labels["tier"] == "control-plane" && !h.Serving(&pod) })
+}
+
+// DNSOff is a trouble that no wait ends.
+const DNSOff = "the Deployment kube-system/coredns is scaled to 0, so DNS has no pod"
+
 func (h *Health) dnsTrouble() string {
+	if h.dnsOff {
+		return DNSOff
+	}
 	trouble := "DNS has no pod"
 	for i := range h.SystemPods {
 		switch pod := &h.SystemPods[i]; {

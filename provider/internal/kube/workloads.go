@@ -57,7 +57,7 @@ func (c *Client) ReadyWorkloads(ctx context.Context) (Workloads, error) {
 func (c *Client) WorkloadTrouble(ctx context.Context, h *Health, before Workloads) string {
 	pods, err := c.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return err.Error()
+		return Unanswered(err)
 	}
 	serving, waiting := Workloads{}, map[string]*corev1.Pod{}
 	for i := range pods.Items {

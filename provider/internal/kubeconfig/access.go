@@ -3,6 +3,7 @@ package kubeconfig
 import (
 	"os"
 	"strconv"
+	"strings"
 
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
@@ -70,3 +71,26 @@ func single(name string, cluster *api.Cluster, user *api.AuthInfo) ([]byte, erro
 func Refusing(reason string) string {
 	return "apiVersion: v1\nkind: Config\ncurrent-context: " + strconv.Quote(reason) + "\n"
 }
+
+// lockedMark starts the name of the user in a locked kubeconfig.
+const lockedMark = "STOPPED"
+
+// Locked returns the kubeconfig with a user on which every client fails at once, with the reason. The cluster's
+// entry stays, since the Kubernetes provider replaces its workloads when that changes.
+func Locked(kubeconfig, reason string) (string, error) {
+	file, err := clientcmd.Load([]byte(kubeconfig))
+	if err != nil {
+		return "", err
+	}
+	user := "[" + lockedMark + ": " + reason + "]"
+	// Clients name the user when they refuse one that has no command.
+	file.AuthInfos = map[string]*api.AuthInfo{user: {Exec: &api.ExecConfig{APIVersion: "client.authentication.k8s.io/v1", InteractiveMode: api.NeverExecInteractiveMode}}}
+	for _, context := range file.Contexts {
+		context.AuthInfo = user
+	}
+	data, err := clientcmd.Write(*file)
+	return string(data), err
+}
+
+// IsLocked reports whether a kubeconfig came from Locked.
+func IsLocked(kubeconfig string) bool { return strings.Contains(kubeconfig, "["+lockedMark+":") }

@@ -58,13 +58,15 @@ import (
 //		}
 //
 //		provider, err := kubernetes.NewProvider(ctx, "k8s", &kubernetes.ProviderArgs{
-//			Kubeconfig:        cluster.Kubeconfig,
-//			ClusterIdentifier: cluster.ClusterId,
-//			DeleteUnreachable: pulumi.Bool(true),
+//			Kubeconfig:            cluster.Kubeconfig,
+//			ClusterIdentifier:     cluster.ClusterId,
+//			SkipUpdateUnreachable: pulumi.Bool(true),
 //		})
 //		if err != nil {
 //			return err
 //		}
+//		// Every workload takes these options.
+//		onCluster := pulumi.Composite(pulumi.Provider(provider), pulumi.DeletedWith(cluster))
 //
 //		labels := pulumi.StringMap{"app": pulumi.String("web")}
 //		_, err = appsv1.NewDeployment(ctx, "web", &appsv1.DeploymentArgs{
@@ -84,7 +86,7 @@ import (
 //					}}},
 //				},
 //			},
-//		}, pulumi.Provider(provider), pulumi.DeletedWith(cluster))
+//		}, onCluster)
 //
 //		ctx.Export("clusterName", cluster.ClusterName)
 //		ctx.Export("kubeconfig", cluster.Kubeconfig)
@@ -229,7 +231,7 @@ type Cluster struct {
 	IsoUrl pulumi.StringArrayOutput `pulumi:"isoUrl"`
 	// The input of that name, as given.
 	KeepContext pulumi.BoolPtrOutput `pulumi:"keepContext"`
-	// A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.
+	// A self-contained kubeconfig. Without Kubernetes, or with `running: false`, it is one on which every client fails at once, never an empty one.
 	Kubeconfig pulumi.StringOutput `pulumi:"kubeconfig"`
 	// The input of that name, as given.
 	KubernetesVersion pulumi.StringPtrOutput `pulumi:"kubernetesVersion"`
@@ -341,7 +343,7 @@ type Cluster struct {
 	SshUser pulumi.StringPtrOutput `pulumi:"sshUser"`
 	// The input of that name, as given.
 	StaticIp pulumi.StringPtrOutput `pulumi:"staticIp"`
-	// `running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
+	// `running`, `stopped`, `paused` or `degraded`; `missing` when a refresh found it gone; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
 	Status pulumi.StringOutput `pulumi:"status"`
 	// The input of that name, as given.
 	Subnet pulumi.StringPtrOutput `pulumi:"subnet"`
@@ -1304,7 +1306,7 @@ func (o ClusterOutput) KeepContext() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.KeepContext }).(pulumi.BoolPtrOutput)
 }
 
-// A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.
+// A self-contained kubeconfig. Without Kubernetes, or with `running: false`, it is one on which every client fails at once, never an empty one.
 func (o ClusterOutput) Kubeconfig() pulumi.StringOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringOutput { return v.Kubeconfig }).(pulumi.StringOutput)
 }
@@ -1575,7 +1577,7 @@ func (o ClusterOutput) StaticIp() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.StaticIp }).(pulumi.StringPtrOutput)
 }
 
-// `running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
+// `running`, `stopped`, `paused` or `degraded`; `missing` when a refresh found it gone; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
 func (o ClusterOutput) Status() pulumi.StringOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringOutput { return v.Status }).(pulumi.StringOutput)
 }

@@ -45,9 +45,6 @@ func NewForward(ctx *pulumi.Context,
 		return nil, errors.New("missing one or more required arguments")
 	}
 
-	if args.ClusterName == nil {
-		return nil, errors.New("invalid value for required argument 'ClusterName'")
-	}
 	if args.Port == nil {
 		return nil, errors.New("invalid value for required argument 'Port'")
 	}
@@ -87,10 +84,10 @@ func (ForwardState) ElementType() reflect.Type {
 }
 
 type forwardArgs struct {
-	// The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+	// The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
 	ClusterId *string `pulumi:"clusterId"`
-	// The cluster's `clusterName` output, or the name of any minikube profile.
-	ClusterName string `pulumi:"clusterName"`
+	// The name of any minikube profile. It is needed only without `clusterId`.
+	ClusterName *string `pulumi:"clusterName"`
 	// The port on 127.0.0.1. Unset, a free one is chosen once and kept.
 	HostPort *int `pulumi:"hostPort"`
 	// The Service's namespace. Default: `default`.
@@ -103,10 +100,10 @@ type forwardArgs struct {
 
 // The set of arguments for constructing a Forward resource.
 type ForwardArgs struct {
-	// The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+	// The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
 	ClusterId pulumi.StringPtrInput
-	// The cluster's `clusterName` output, or the name of any minikube profile.
-	ClusterName pulumi.StringInput
+	// The name of any minikube profile. It is needed only without `clusterId`.
+	ClusterName pulumi.StringPtrInput
 	// The port on 127.0.0.1. Unset, a free one is chosen once and kept.
 	HostPort pulumi.IntPtrInput
 	// The Service's namespace. Default: `default`.

@@ -46,7 +46,7 @@ type LookupClusterResult struct {
 	Host string `pulumi:"host"`
 	// The address of the first node.
 	Ip string `pulumi:"ip"`
-	// A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.
+	// A self-contained kubeconfig. Without Kubernetes, or with `running: false`, it is one on which every client fails at once, never an empty one.
 	Kubeconfig string `pulumi:"kubeconfig"`
 	// The user and the machine that have the cluster, as `USER@HOST`.
 	Location *string `pulumi:"location"`
@@ -56,7 +56,7 @@ type LookupClusterResult struct {
 	NodeList []Node `pulumi:"nodeList"`
 	// The Kubernetes release that runs, such as `v1.34.3`. Empty without Kubernetes.
 	ServerVersion string `pulumi:"serverVersion"`
-	// `running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
+	// `running`, `stopped`, `paused` or `degraded`; `missing` when a refresh found it gone; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
 	Status string `pulumi:"status"`
 	// The `kubernetesVersion` that was declared when a refresh found the cluster upgraded outside Pulumi.
 	UpgradedFrom *string `pulumi:"upgradedFrom"`
@@ -139,7 +139,7 @@ func (o LookupClusterResultOutput) Ip() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupClusterResult) string { return v.Ip }).(pulumi.StringOutput)
 }
 
-// A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.
+// A self-contained kubeconfig. Without Kubernetes, or with `running: false`, it is one on which every client fails at once, never an empty one.
 func (o LookupClusterResultOutput) Kubeconfig() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupClusterResult) string { return v.Kubeconfig }).(pulumi.StringOutput)
 }
@@ -164,7 +164,7 @@ func (o LookupClusterResultOutput) ServerVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupClusterResult) string { return v.ServerVersion }).(pulumi.StringOutput)
 }
 
-// `running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
+// `running`, `stopped`, `paused` or `degraded`; `missing` when a refresh found it gone; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
 func (o LookupClusterResultOutput) Status() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupClusterResult) string { return v.Status }).(pulumi.StringOutput)
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"reflect"
 
-	"errors"
 	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube/internal"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
@@ -38,12 +37,9 @@ type Image struct {
 func NewImage(ctx *pulumi.Context,
 	name string, args *ImageArgs, opts ...pulumi.ResourceOption) (*Image, error) {
 	if args == nil {
-		return nil, errors.New("missing one or more required arguments")
+		args = &ImageArgs{}
 	}
 
-	if args.ClusterName == nil {
-		return nil, errors.New("invalid value for required argument 'ClusterName'")
-	}
 	opts = internal.PkgResourceDefaultOpts(opts)
 	var resource Image
 	err := ctx.RegisterResource("minikube:index:Image", name, args, &resource, opts...)
@@ -79,10 +75,10 @@ func (ImageState) ElementType() reflect.Type {
 type imageArgs struct {
 	// The path of a Docker or OCI archive, plain or gzipped.
 	Archive *string `pulumi:"archive"`
-	// The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+	// The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
 	ClusterId *string `pulumi:"clusterId"`
-	// The cluster's `clusterName` output, or the name of any minikube profile.
-	ClusterName string `pulumi:"clusterName"`
+	// The name of any minikube profile. It is needed only without `clusterId`.
+	ClusterName *string `pulumi:"clusterName"`
 	// An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
 	Name *string `pulumi:"name"`
 }
@@ -91,10 +87,10 @@ type imageArgs struct {
 type ImageArgs struct {
 	// The path of a Docker or OCI archive, plain or gzipped.
 	Archive pulumi.StringPtrInput
-	// The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+	// The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
 	ClusterId pulumi.StringPtrInput
-	// The cluster's `clusterName` output, or the name of any minikube profile.
-	ClusterName pulumi.StringInput
+	// The name of any minikube profile. It is needed only without `clusterId`.
+	ClusterName pulumi.StringPtrInput
 	// An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
 	Name pulumi.StringPtrInput
 }

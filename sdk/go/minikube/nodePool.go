@@ -7,7 +7,6 @@ import (
 	"context"
 	"reflect"
 
-	"errors"
 	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube/internal"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
@@ -42,12 +41,9 @@ type NodePool struct {
 func NewNodePool(ctx *pulumi.Context,
 	name string, args *NodePoolArgs, opts ...pulumi.ResourceOption) (*NodePool, error) {
 	if args == nil {
-		return nil, errors.New("missing one or more required arguments")
+		args = &NodePoolArgs{}
 	}
 
-	if args.ClusterName == nil {
-		return nil, errors.New("invalid value for required argument 'ClusterName'")
-	}
 	opts = internal.PkgResourceDefaultOpts(opts)
 	var resource NodePool
 	err := ctx.RegisterResource("minikube:index:NodePool", name, args, &resource, opts...)
@@ -81,10 +77,10 @@ func (NodePoolState) ElementType() reflect.Type {
 }
 
 type nodePoolArgs struct {
-	// The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+	// The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
 	ClusterId *string `pulumi:"clusterId"`
-	// The cluster's `clusterName` output, or the name of any minikube profile.
-	ClusterName string `pulumi:"clusterName"`
+	// The name of any minikube profile. It is needed only without `clusterId`.
+	ClusterName *string `pulumi:"clusterName"`
 	// CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
 	Cpus interface{} `pulumi:"cpus"`
 	// Labels for every node of the pool. Labels that others set are left alone.
@@ -101,10 +97,10 @@ type nodePoolArgs struct {
 
 // The set of arguments for constructing a NodePool resource.
 type NodePoolArgs struct {
-	// The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+	// The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
 	ClusterId pulumi.StringPtrInput
-	// The cluster's `clusterName` output, or the name of any minikube profile.
-	ClusterName pulumi.StringInput
+	// The name of any minikube profile. It is needed only without `clusterId`.
+	ClusterName pulumi.StringPtrInput
 	// CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
 	Cpus pulumi.Input
 	// Labels for every node of the pool. Labels that others set are left alone.

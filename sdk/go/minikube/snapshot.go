@@ -39,9 +39,6 @@ func NewSnapshot(ctx *pulumi.Context,
 		return nil, errors.New("missing one or more required arguments")
 	}
 
-	if args.ClusterName == nil {
-		return nil, errors.New("invalid value for required argument 'ClusterName'")
-	}
 	if args.Path == nil {
 		return nil, errors.New("invalid value for required argument 'Path'")
 	}
@@ -78,10 +75,10 @@ func (SnapshotState) ElementType() reflect.Type {
 }
 
 type snapshotArgs struct {
-	// The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+	// The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
 	ClusterId *string `pulumi:"clusterId"`
-	// The cluster's `clusterName` output, or the name of any minikube profile.
-	ClusterName string `pulumi:"clusterName"`
+	// The name of any minikube profile. It is needed only without `clusterId`.
+	ClusterName *string `pulumi:"clusterName"`
 	// The file to write. An earlier snapshot there is overwritten; any other file is refused.
 	Path string `pulumi:"path"`
 	// Any values. When one changes, the snapshot is taken again.
@@ -90,10 +87,10 @@ type snapshotArgs struct {
 
 // The set of arguments for constructing a Snapshot resource.
 type SnapshotArgs struct {
-	// The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+	// The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
 	ClusterId pulumi.StringPtrInput
-	// The cluster's `clusterName` output, or the name of any minikube profile.
-	ClusterName pulumi.StringInput
+	// The name of any minikube profile. It is needed only without `clusterId`.
+	ClusterName pulumi.StringPtrInput
 	// The file to write. An earlier snapshot there is overwritten; any other file is refused.
 	Path pulumi.StringInput
 	// Any values. When one changes, the snapshot is taken again.

@@ -1992,8 +1992,10 @@ class Cluster(pulumi.CustomResource):
             "k8s",
             kubeconfig=cluster.kubeconfig,
             cluster_identifier=cluster.cluster_id,
-            delete_unreachable=True,
+            skip_update_unreachable=True,
         )
+        # Every workload takes these options.
+        on_cluster = pulumi.ResourceOptions(provider=provider, deleted_with=cluster)
 
         labels = {"app": "web"}
         kubernetes.apps.v1.Deployment(
@@ -2018,7 +2020,7 @@ class Cluster(pulumi.CustomResource):
                     },
                 },
             },
-            opts=pulumi.ResourceOptions(provider=provider, deleted_with=cluster),
+            opts=on_cluster,
         )
 
         pulumi.export("clusterName", cluster.cluster_name)
@@ -2176,8 +2178,10 @@ class Cluster(pulumi.CustomResource):
             "k8s",
             kubeconfig=cluster.kubeconfig,
             cluster_identifier=cluster.cluster_id,
-            delete_unreachable=True,
+            skip_update_unreachable=True,
         )
+        # Every workload takes these options.
+        on_cluster = pulumi.ResourceOptions(provider=provider, deleted_with=cluster)
 
         labels = {"app": "web"}
         kubernetes.apps.v1.Deployment(
@@ -2202,7 +2206,7 @@ class Cluster(pulumi.CustomResource):
                     },
                 },
             },
-            opts=pulumi.ResourceOptions(provider=provider, deleted_with=cluster),
+            opts=on_cluster,
         )
 
         pulumi.export("clusterName", cluster.cluster_name)
@@ -3152,7 +3156,7 @@ class Cluster(pulumi.CustomResource):
     @pulumi.getter
     def kubeconfig(self) -> pulumi.Output[_builtins.str]:
         """
-        A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.
+        A self-contained kubeconfig. Without Kubernetes, or with `running: false`, it is one on which every client fails at once, never an empty one.
         """
         return pulumi.get(self, "kubeconfig")
 
@@ -3579,7 +3583,7 @@ class Cluster(pulumi.CustomResource):
     @pulumi.getter
     def status(self) -> pulumi.Output[_builtins.str]:
         """
-        `running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
+        `running`, `stopped`, `paused` or `degraded`; `missing` when a refresh found it gone; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
         """
         return pulumi.get(self, "status")
 

@@ -19,43 +19,32 @@ __all__ = ['ForwardArgs', 'Forward']
 @pulumi.input_type
 class ForwardArgs:
     def __init__(__self__, *,
-                 cluster_name: pulumi.Input[_builtins.str],
                  port: pulumi.Input[Union[_builtins.int, _builtins.str]],
                  service: pulumi.Input[_builtins.str],
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
+                 cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  host_port: pulumi.Input[Optional[_builtins.int]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None):
         """
         The set of arguments for constructing a Forward resource.
 
-        :param pulumi.Input[_builtins.str] cluster_name: The cluster's `clusterName` output, or the name of any minikube profile.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] port: One of the Service's TCP ports, by number or by name.
         :param pulumi.Input[_builtins.str] service: The name of a Service of any type, or its ID as `NAMESPACE/NAME`.
-        :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+        :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
+        :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.int] host_port: The port on 127.0.0.1. Unset, a free one is chosen once and kept.
         :param pulumi.Input[_builtins.str] namespace: The Service's namespace. Default: `default`.
         """
-        pulumi.set(__self__, "cluster_name", cluster_name)
         pulumi.set(__self__, "port", port)
         pulumi.set(__self__, "service", service)
         if cluster_id is not None:
             pulumi.set(__self__, "cluster_id", cluster_id)
+        if cluster_name is not None:
+            pulumi.set(__self__, "cluster_name", cluster_name)
         if host_port is not None:
             pulumi.set(__self__, "host_port", host_port)
         if namespace is not None:
             pulumi.set(__self__, "namespace", namespace)
-
-    @_builtins.property
-    @pulumi.getter(name="clusterName")
-    def cluster_name(self) -> pulumi.Input[_builtins.str]:
-        """
-        The cluster's `clusterName` output, or the name of any minikube profile.
-        """
-        return pulumi.get(self, "cluster_name")
-
-    @cluster_name.setter
-    def cluster_name(self, value: pulumi.Input[_builtins.str]):
-        pulumi.set(self, "cluster_name", value)
 
     @_builtins.property
     @pulumi.getter
@@ -85,13 +74,25 @@ class ForwardArgs:
     @pulumi.getter(name="clusterId")
     def cluster_id(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+        The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         """
         return pulumi.get(self, "cluster_id")
 
     @cluster_id.setter
     def cluster_id(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "cluster_id", value)
+
+    @_builtins.property
+    @pulumi.getter(name="clusterName")
+    def cluster_name(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The name of any minikube profile. It is needed only without `clusterId`.
+        """
+        return pulumi.get(self, "cluster_name")
+
+    @cluster_name.setter
+    def cluster_name(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "cluster_name", value)
 
     @_builtins.property
     @pulumi.getter(name="hostPort")
@@ -136,8 +137,8 @@ class Forward(pulumi.CustomResource):
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
-        :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
-        :param pulumi.Input[_builtins.str] cluster_name: The cluster's `clusterName` output, or the name of any minikube profile.
+        :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
+        :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.int] host_port: The port on 127.0.0.1. Unset, a free one is chosen once and kept.
         :param pulumi.Input[_builtins.str] namespace: The Service's namespace. Default: `default`.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] port: One of the Service's TCP ports, by number or by name.
@@ -183,8 +184,6 @@ class Forward(pulumi.CustomResource):
             __props__ = ForwardArgs.__new__(ForwardArgs)
 
             __props__.__dict__["cluster_id"] = cluster_id
-            if cluster_name is None and not opts.urn:
-                raise TypeError("Missing required property 'cluster_name'")
             __props__.__dict__["cluster_name"] = cluster_name
             __props__.__dict__["host_port"] = host_port
             __props__.__dict__["namespace"] = namespace

@@ -150,7 +150,7 @@ class GetClusterResult:
     @pulumi.getter
     def kubeconfig(self) -> _builtins.str:
         """
-        A self-contained kubeconfig. Without Kubernetes it is one on which every client fails, never an empty one.
+        A self-contained kubeconfig. Without Kubernetes, or with `running: false`, it is one on which every client fails at once, never an empty one.
         """
         return pulumi.get(self, "kubeconfig")
 
@@ -190,7 +190,7 @@ class GetClusterResult:
     @pulumi.getter
     def status(self) -> _builtins.str:
         """
-        `running`, `stopped`, `paused` or `degraded`; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
+        `running`, `stopped`, `paused` or `degraded`; `missing` when a refresh found it gone; `downloaded` after `downloadOnly`, and `validated` after `dryRun`.
         """
         return pulumi.get(self, "status")
 

@@ -19,37 +19,26 @@ __all__ = ['ImageArgs', 'Image']
 @pulumi.input_type
 class ImageArgs:
     def __init__(__self__, *,
-                 cluster_name: pulumi.Input[_builtins.str],
                  archive: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
+                 cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  name: pulumi.Input[Optional[_builtins.str]] = None):
         """
         The set of arguments for constructing a Image resource.
 
-        :param pulumi.Input[_builtins.str] cluster_name: The cluster's `clusterName` output, or the name of any minikube profile.
         :param pulumi.Input[_builtins.str] archive: The path of a Docker or OCI archive, plain or gzipped.
-        :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+        :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
+        :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.str] name: An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
         """
-        pulumi.set(__self__, "cluster_name", cluster_name)
         if archive is not None:
             pulumi.set(__self__, "archive", archive)
         if cluster_id is not None:
             pulumi.set(__self__, "cluster_id", cluster_id)
+        if cluster_name is not None:
+            pulumi.set(__self__, "cluster_name", cluster_name)
         if name is not None:
             pulumi.set(__self__, "name", name)
-
-    @_builtins.property
-    @pulumi.getter(name="clusterName")
-    def cluster_name(self) -> pulumi.Input[_builtins.str]:
-        """
-        The cluster's `clusterName` output, or the name of any minikube profile.
-        """
-        return pulumi.get(self, "cluster_name")
-
-    @cluster_name.setter
-    def cluster_name(self, value: pulumi.Input[_builtins.str]):
-        pulumi.set(self, "cluster_name", value)
 
     @_builtins.property
     @pulumi.getter
@@ -67,13 +56,25 @@ class ImageArgs:
     @pulumi.getter(name="clusterId")
     def cluster_id(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+        The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         """
         return pulumi.get(self, "cluster_id")
 
     @cluster_id.setter
     def cluster_id(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "cluster_id", value)
+
+    @_builtins.property
+    @pulumi.getter(name="clusterName")
+    def cluster_name(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The name of any minikube profile. It is needed only without `clusterId`.
+        """
+        return pulumi.get(self, "cluster_name")
+
+    @cluster_name.setter
+    def cluster_name(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "cluster_name", value)
 
     @_builtins.property
     @pulumi.getter
@@ -105,15 +106,15 @@ class Image(pulumi.CustomResource):
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.str] archive: The path of a Docker or OCI archive, plain or gzipped.
-        :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
-        :param pulumi.Input[_builtins.str] cluster_name: The cluster's `clusterName` output, or the name of any minikube profile.
+        :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
+        :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.str] name: An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
         """
         ...
     @overload
     def __init__(__self__,
                  resource_name: str,
-                 args: ImageArgs,
+                 args: Optional[ImageArgs] = None,
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
         An image of the host's Docker, or of a tar archive, on every node of a cluster. Use `ref` in a pod: it changes with the content, so a rebuilt image rolls out by itself.
@@ -148,8 +149,6 @@ class Image(pulumi.CustomResource):
 
             __props__.__dict__["archive"] = archive
             __props__.__dict__["cluster_id"] = cluster_id
-            if cluster_name is None and not opts.urn:
-                raise TypeError("Missing required property 'cluster_name'")
             __props__.__dict__["cluster_name"] = cluster_name
             __props__.__dict__["name"] = name
             __props__.__dict__["image_id"] = None

@@ -22,8 +22,8 @@ __all__ = ['NodePoolArgs', 'NodePool']
 @pulumi.input_type
 class NodePoolArgs:
     def __init__(__self__, *,
-                 cluster_name: pulumi.Input[_builtins.str],
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
+                 cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  cpus: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]] = None,
                  labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  memory: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]] = None,
@@ -33,8 +33,8 @@ class NodePoolArgs:
         """
         The set of arguments for constructing a NodePool resource.
 
-        :param pulumi.Input[_builtins.str] cluster_name: The cluster's `clusterName` output, or the name of any minikube profile.
-        :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+        :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
+        :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for every node of the pool. Labels that others set are left alone.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
@@ -42,9 +42,10 @@ class NodePoolArgs:
         :param pulumi.Input[_builtins.int] node_count: How many nodes the pool has, 0 included. Nodes are drained before they are removed. Default: 1.
         :param pulumi.Input[Sequence[pulumi.Input['TaintArgs']]] taints: Taints for every node of the pool, in place before any pod can be scheduled there.
         """
-        pulumi.set(__self__, "cluster_name", cluster_name)
         if cluster_id is not None:
             pulumi.set(__self__, "cluster_id", cluster_id)
+        if cluster_name is not None:
+            pulumi.set(__self__, "cluster_name", cluster_name)
         if cpus is not None:
             pulumi.set(__self__, "cpus", cpus)
         if labels is not None:
@@ -59,28 +60,28 @@ class NodePoolArgs:
             pulumi.set(__self__, "taints", taints)
 
     @_builtins.property
-    @pulumi.getter(name="clusterName")
-    def cluster_name(self) -> pulumi.Input[_builtins.str]:
-        """
-        The cluster's `clusterName` output, or the name of any minikube profile.
-        """
-        return pulumi.get(self, "cluster_name")
-
-    @cluster_name.setter
-    def cluster_name(self, value: pulumi.Input[_builtins.str]):
-        pulumi.set(self, "cluster_name", value)
-
-    @_builtins.property
     @pulumi.getter(name="clusterId")
     def cluster_id(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
+        The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         """
         return pulumi.get(self, "cluster_id")
 
     @cluster_id.setter
     def cluster_id(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "cluster_id", value)
+
+    @_builtins.property
+    @pulumi.getter(name="clusterName")
+    def cluster_name(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The name of any minikube profile. It is needed only without `clusterId`.
+        """
+        return pulumi.get(self, "cluster_name")
+
+    @cluster_name.setter
+    def cluster_name(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "cluster_name", value)
 
     @_builtins.property
     @pulumi.getter
@@ -175,8 +176,8 @@ class NodePool(pulumi.CustomResource):
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
-        :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. With it, the preview shows this resource following a replacement of the cluster.
-        :param pulumi.Input[_builtins.str] cluster_name: The cluster's `clusterName` output, or the name of any minikube profile.
+        :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
+        :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count or `no-limit`, which work as the cluster's `cpus` does. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for every node of the pool. Labels that others set are left alone.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
@@ -188,7 +189,7 @@ class NodePool(pulumi.CustomResource):
     @overload
     def __init__(__self__,
                  resource_name: str,
-                 args: NodePoolArgs,
+                 args: Optional[NodePoolArgs] = None,
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
         A named group of worker nodes on a cluster, with labels, taints and a size of their own. The cluster's `nodes` does not count them. Import a pool as `CLUSTER/POOL`.
@@ -226,8 +227,6 @@ class NodePool(pulumi.CustomResource):
             __props__ = NodePoolArgs.__new__(NodePoolArgs)
 
             __props__.__dict__["cluster_id"] = cluster_id
-            if cluster_name is None and not opts.urn:
-                raise TypeError("Missing required property 'cluster_name'")
             __props__.__dict__["cluster_name"] = cluster_name
             __props__.__dict__["cpus"] = cpus
             __props__.__dict__["labels"] = labels
