@@ -14,7 +14,7 @@ LAB_AS_USER ?= yes
 suite = cd tests && LAB_AS_USER=$(LAB_AS_USER) ../scripts/with-docker "$(2)" ../.build/e2e.test -test.v -test.timeout 0 -test.run '^$(1)$(RUN)' $(TESTFLAGS)
 
 .PHONY: build install schema sdks packages dist cross demo demo-down examples lint check-generated \
-	test race selftest .build/selftest suites e2e e2e-long e2e-nodes faults bench fixture
+	test race selftest .build/selftest suites e2e e2e-long e2e-recipe e2e-nodes faults bench fixture
 .NOTPARALLEL:
 
 # The tag adds the kvm2 driver, which loads libvirt only when it is used.
@@ -89,6 +89,9 @@ e2e: suites examples
 e2e-long: suites examples
 	go build -ldflags='-s -w' -o .build/ k8s.io/minikube/cmd/auto-pause
 	$(call suite,TestLong,all)
+
+e2e-recipe: suites
+	$(call suite,TestRecipe,all)
 
 # The lab's guest has no network, so `make suites examples` must have run on its host.
 e2e-nodes: $(if $(LAB_GUEST),,suites examples)

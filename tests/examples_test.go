@@ -185,6 +185,15 @@ func TestLongTwoStacks(t *testing.T) {
 	app.pulumi("config", "set", "clusterStack", platform.pulumi("stack", "--show-name", "--fully-qualify-stack-names"))
 	app.deploy()
 	h.requireAnswers(cluster, 1)
+
+	h.run("docker", "kill", cluster)
+	app.pulumi("refresh", "--skip-preview")
+	require.NotNil(t, app.state("web"))
+	platform.up("--replace", platform.state("shared").URN)
+	app.extraEnv = []string{deleteUnreachable}
+	app.up()
+	app.extraEnv = nil
+	h.requireAnswers(cluster, 1)
 	app.remove()
 	require.Empty(t, h.get(cluster, "deployment/web", ".kind"))
 	platform.remove(cluster)

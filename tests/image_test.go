@@ -60,6 +60,14 @@ func TestE2EImage(t *testing.T) {
 		e.up()
 		require.Contains(t, h.nodeImages(cluster), tagOfRef())
 	})
+	h.step("the host's copy may go", func(t *testing.T) {
+		h.run("docker", "tag", "greeter:dev", "greeter:kept")
+		h.run("docker", "rmi", "greeter:dev")
+		require.Empty(t, e.preview())
+		e.up("--refresh")
+		require.Equal(t, []string{"second"}, h.answers(cluster))
+		h.run("sh", "-c", "docker tag greeter:kept greeter:dev && docker rmi greeter:kept")
+	})
 
 	s := h.newStack("images")
 	other := h.buildImage("registry.example.test/team/other", "other")
@@ -75,6 +83,9 @@ func TestE2EImage(t *testing.T) {
 		s.addImage("shared", cluster, object{"name": "docker.io/library/greeter:dev"})
 		// The name is an output, so the preview does not know it.
 		s.addImage("late", cluster, object{"name": "${id.imageId}"})
+		// In another stack than the cluster's, the ID alone has to be looked up.
+		delete(s.inputs("untagged"), "clusterName")
+		s.inputs("untagged")["clusterId"] = e.state("dev").text("clusterId")
 		require.Len(t, s.preview(), 7)
 		s.up()
 		require.Regexp(t, `(?s)minikube.invalid/image .*minikube.invalid/team/other .*registry.example.test/team/other +latest`, h.nodeImages(cluster))

@@ -17,7 +17,18 @@ import (
 // restart, as it does on macOS, on Windows and with Docker Desktop.
 const forwardedPorts = "WSL_DISTRO_NAME=test"
 
+// deleteUnreachable lets workloads that have no deletedWith leave the state once their cluster is gone.
+const deleteUnreachable = "PULUMI_K8S_DELETE_UNREACHABLE=true"
+
 var clusterAlone = steps{"cluster": "update"}
+
+// requireOnlyUpdates is for a cluster that does not answer. Its kubeconfig is then unknown, so Pulumi shows the workloads as updates too.
+func (s *stack) requireOnlyUpdates() {
+	s.t.Helper()
+	planned := s.preview()
+	require.Equal(s.t, "update", planned["cluster"])
+	require.NotRegexp(s.t, "replace|create|delete", fmt.Sprint(planned))
+}
 
 // certificateNames returns what the API server's certificate is valid for.
 func certificateNames(t *testing.T, cluster *resourceState) string {
@@ -129,7 +140,7 @@ func TestE2EChangesInPlace(t *testing.T) {
 			delete(inputs, input)
 		}
 		inputs["kubernetesVersion"] = "stable"
-		require.Equal(t, clusterAlone, s.preview())
+		s.requireOnlyUpdates()
 		s.up()
 		h.requireDNSStays(name)
 		require.Equal(t, "110", h.get(name, "node/"+name, ".status.capacity.pods"))
@@ -151,7 +162,9 @@ func TestE2EChangesInPlace(t *testing.T) {
 		require.Equal(t, "replace kubernetesVersion", s.preview()["cluster"])
 		// Without deletedWith, Pulumi deletes the old ConfigMap after it has made the new one.
 		s.editState(`"deletedWith"`, `"forgotten"`)
+		s.extraEnv = []string{deleteUnreachable}
 		s.up()
+		s.extraEnv = nil
 		require.NotEqual(t, created.text("clusterId"), s.state("cluster").text("clusterId"))
 		require.Equal(t, fmt.Sprint(2500<<20), h.inspect(name, "{{.HostConfig.Memory}}"))
 		require.Equal(t, "green", h.get(name, "configmap/settings", ".data.colour"))
@@ -192,10 +205,7 @@ func (s *stack) healsFrom(cluster string, m mishap, requireIntact func(), flags 
 	s.step(strings.Join(append([]string{m.name}, flags...), " "), func(t *testing.T) {
 		m.happen(s.host, cluster)
 		if flags == nil {
-			// While the next port is unknown, Pulumi shows the workloads as updates too.
-			planned := s.preview()
-			require.Equal(t, "update", planned["cluster"])
-			require.NotRegexp(t, "replace|create|delete", fmt.Sprint(planned))
+			s.requireOnlyUpdates()
 		}
 		s.up(flags...)
 		now := s.state("cluster")
@@ -232,6 +242,26 @@ func TestE2EHealing(t *testing.T) {
 	s.healsFrom(name, nodeKilled, requireIntact)
 	s.healsFrom(name, stoppedByCLI, requireIntact, "--refresh")
 	s.healsFrom(name, profileTruncated, requireIntact)
+	h.step("a program mends the DNS that it broke", func(t *testing.T) {
+		spec, pods := object{"replicas": 0}, func() string {
+			return h.get(name, "pods", ".items[*].metadata.name", "-n=kube-system", "-l=k8s-app=kube-dns")
+		}
+		s.resources["dns"] = object{
+			"type": "kubernetes:apps/v1:DeploymentPatch", "options": object{"provider": "${k8s}", "deletedWith": "${cluster}"},
+			"properties": object{"spec": spec, "metadata": object{"name": "coredns", "namespace": "kube-system", "annotations": object{"pulumi.com/patchForce": "true"}}},
+		}
+		s.up()
+		h.eventually("DNS has no pod", func() bool { return pods() == "" })
+		s.inputs("cluster")["memory"] = "3g"
+		require.Regexp(t, "(?s)coredns is scaled to 0.*The change itself is made", s.upFails())
+		server := h.apiServerFlags(name)
+		spec["replicas"] = 1
+		require.Contains(t, s.up(), "The cluster is not usable: the Deployment kube-system/coredns is scaled to 0")
+		h.kubectl(name, "rollout", "status", "deployment/coredns", "--namespace=kube-system")
+		require.Equal(t, server, h.apiServerFlags(name), "it was started again")
+		require.NotContains(t, s.up(), "not usable")
+		require.Equal(t, "running", s.state("cluster").text("status"))
+	})
 	h.step("unsure is never gone", func(t *testing.T) {
 		before := s.state("cluster")
 		s.extraEnv = []string{"DOCKER_HOST=unix://" + h.folder + "/no-docker.sock"}
@@ -239,6 +269,7 @@ func TestE2EHealing(t *testing.T) {
 		s.extraEnv = nil
 		require.Equal(t, before, s.state("cluster"))
 	})
+	delete(s.resources, "dns")
 	s.healsFromDeletion(name)
 	h.step("destroy works on a stopped cluster", func(*testing.T) {
 		h.run("docker", "kill", name)

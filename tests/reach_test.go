@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -47,7 +48,7 @@ func (s *stack) addService(name string, spec object) {
 
 // addForward declares the resource "to-SERVICE", and returns its inputs.
 func (s *stack) addForward(service string, port any) object {
-	inputs := object{"clusterName": "${cluster.clusterName}", "clusterId": "${cluster.clusterId}", "service": "${" + service + ".metadata.name}", "port": port}
+	inputs := object{"clusterId": "${cluster.clusterId}", "service": "${" + service + ".metadata.name}", "port": port}
 	s.resources["to-"+service] = object{"type": "minikube:Forward", "properties": inputs}
 	return inputs
 }
@@ -134,6 +135,12 @@ func TestE2EReach(t *testing.T) {
 	})
 	h.step("the address and the URL survive a restart", func(t *testing.T) {
 		h.run("docker", "kill", name)
+		for _, service := range []string{"shop", "alias"} {
+			connection := dial(t, strings.TrimPrefix(s.url(service), "http://"))
+			require.NoError(t, connection.SetDeadline(time.Now().Add(scaled(2500*time.Millisecond))))
+			_, err := connection.Read(make([]byte, 1))
+			require.NotErrorIs(t, errors.Join(err, connection.Close()), os.ErrDeadlineExceeded, "a stopped cluster's forward holds a connection")
+		}
 		s.up()
 		require.Equal(t, []string{address, url}, []string{h.balanced(name, "shop"), s.url("shop")})
 		h.awaitPage("http://" + address + ":8000")
@@ -246,7 +253,7 @@ func TestLongReach(t *testing.T) {
 		require.NotContains(t, h.run("minikube", "profile", "list", "--output=json"), "_forward_")
 		h.minikube("long-renamed", "delete")
 		s.pulumi("refresh", "--yes")
-		require.Nil(t, s.state("cluster"))
+		require.Equal(t, "missing", s.state("cluster").text("status"))
 		s.destroy()
 		h.requireGone("long-renamed")
 	})

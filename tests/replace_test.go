@@ -13,7 +13,7 @@ import (
 
 // addRelease adds a Helm release, as the recipe has it, of a chart with one ConfigMap.
 func (s *stack) addRelease() {
-	s.write("chart/templates/map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: charted}, data: {from: helm}}\n")
+	s.write("chart/templates/map.yaml", `{apiVersion: v1, kind: ConfigMap, metadata: {name: charted}, data: {from: helm, text: "{{ .Values.text }}"}}`)
 	chart := filepath.Dir(s.write("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 0.1.0\n"))
 	s.resources["release"] = object{
 		"type": "kubernetes:helm.sh/v3:Release", "properties": object{"name": "release", "chart": chart},

@@ -20,7 +20,7 @@ func (s *stack) addSnapshot(path string) (inputs, options object) {
 	for name := range s.resources {
 		others = append(others, "${"+name+"}")
 	}
-	inputs = object{"clusterName": "${cluster.clusterName}", "clusterId": "${cluster.clusterId}", "path": path}
+	inputs = object{"clusterId": "${cluster.clusterId}", "path": path}
 	options = object{"dependsOn": others}
 	s.resources["snapshot"] = object{"type": "minikube:Snapshot", "properties": inputs, "options": options}
 	return inputs, options
@@ -60,6 +60,7 @@ func TestE2ESnapshot(t *testing.T) {
 	path := filepath.Join(h.folder, "cache", "dev.snapshot")
 	s := h.clusterStack("save", object{"clusterName": saved, "dnsDomain": "saved.test", "subnet": "192.168.71.0/24"})
 	s.addWorkloads()
+	s.addRelease()
 	s.addImage("image", "${cluster.clusterName}", object{"name": h.buildImage("e2e-saved-image", "saved")})
 	s.up()
 	s.markWorkloads(saved)
@@ -107,6 +108,8 @@ func TestE2ESnapshot(t *testing.T) {
 	other.step("restore under another name, in another home, at another address", func(t *testing.T) {
 		inputs["fromSnapshot"], inputs["extraConfig"] = path, []string{"kubelet.max-pods=50"}
 		r.addWorkloads()
+		r.addRelease()
+		r.inputs("k8s")["upsertExistingObjects"] = true
 		r.up()
 		require.Equal(t, "precious", other.kubectl(restored, "exec", "deployment/web", "--", "cat", "/data/file"))
 		require.Equal(t, "yes", other.kubectl(restored, "exec", "bare", "--", "cat", "/data/precious"))
@@ -137,11 +140,12 @@ func TestE2ESnapshot(t *testing.T) {
 	other.step("the file may go", func(t *testing.T) {
 		require.NoError(t, os.Remove(path))
 		require.Empty(t, r.preview())
-		r.resource("settings")["properties"].(object)["data"] = object{"colour": "red"}
+		r.inputs("settings")["data"], r.inputs("release")["values"] = object{"colour": "red"}, object{"text": "red"}
 		delete(inputs, "fromSnapshot")
 		require.Equal(t, "update", r.preview()["cluster"])
 		r.up()
 		require.Equal(t, "red", other.get(restored, "configmap/settings", ".data.colour"))
+		require.Equal(t, "red", other.get(restored, "configmap/charted", ".data.text"))
 		r.destroy()
 		other.requireGone(restored)
 	})

@@ -19,12 +19,12 @@ type stack struct {
 	*host
 	project string
 	// resources, variables and outputs make up a YAML program, unless resources is nil.
-	resources, variables, outputs object
-	extraEnv                      []string
+	resources, config, variables, outputs object
+	extraEnv                              []string
 }
 
 func (h *host) newStack(name string) *stack {
-	s := &stack{host: h, project: filepath.Join(h.folder, name), resources: object{}, variables: object{}, outputs: object{}}
+	s := &stack{host: h, project: filepath.Join(h.folder, name), resources: object{}, config: object{}, variables: object{}, outputs: object{}}
 	s.pulumi("stack", "init", "test")
 	return s
 }
@@ -38,12 +38,14 @@ func (h *host) clusterStack(project string, inputs object) *stack {
 
 func (s *stack) resource(name string) object { return s.resources[name].(object) }
 
+func (s *stack) inputs(name string) object { return s.resource(name)["properties"].(object) }
+
 const serveVolume = `mkdir -p /www; echo "$HOSTNAME" >/www/index.html; exec httpd -f -p 80 -h /www`
 
 // addWorkloads adds the documented recipe: a Deployment with a bound volume, and a ConfigMap.
 func (s *stack) addWorkloads() {
 	s.resources["k8s"] = object{"type": "pulumi:providers:kubernetes", "properties": object{
-		"kubeconfig": "${cluster.kubeconfig}", "clusterIdentifier": "${cluster.clusterId}", "deleteUnreachable": true,
+		"kubeconfig": "${cluster.kubeconfig}", "clusterIdentifier": "${cluster.clusterId}", "skipUpdateUnreachable": true,
 	}}
 	add := func(name, kind string, properties object) {
 		properties["metadata"] = object{"name": name, "namespace": "default"}
@@ -104,7 +106,7 @@ func pathWithoutMinikube() string {
 func (s *stack) pulumiCommand(args ...string) *exec.Cmd {
 	if s.resources != nil {
 		program, err := json.Marshal(object{
-			"name": filepath.Base(s.project), "runtime": "yaml", "resources": s.resources, "variables": s.variables, "outputs": s.outputs,
+			"name": filepath.Base(s.project), "runtime": "yaml", "resources": s.resources, "config": s.config, "variables": s.variables, "outputs": s.outputs,
 		})
 		require.NoError(s.t, err)
 		s.write(filepath.Join(filepath.Base(s.project), "Pulumi.yaml"), string(program))
