@@ -33,7 +33,8 @@ func (r *Cluster) Read(ctx context.Context, req infer.ReadRequest[ClusterArgs, C
 	c, err := manager.Observe(ctx, req.State.ref(req.ID))
 	if errors.Is(err, cluster.ErrReplaced) {
 		// A replacement that failed late leaves both clusters in the state.
-		return clusterReading{}, nil
+		resp.State.Status, resp.State.NodeList = statusMissing, []Node{}
+		return resp, nil
 	} else if err != nil {
 		return resp, explainForeign(ctx, err)
 	}
@@ -47,7 +48,8 @@ func (r *Cluster) Read(ctx context.Context, req infer.ReadRequest[ClusterArgs, C
 		if where != "" {
 			p.GetLogger(ctx).Warning(where + ". It stays in the state as it was")
 		} else if err == nil {
-			p.GetLogger(ctx).Warning("The cluster is gone. `pulumi up` makes it anew with its workloads, and `pulumi destroy` forgets them")
+			p.GetLogger(ctx).Warning("The cluster is gone. `pulumi up` makes it anew with its workloads, and `pulumi destroy` forgets them. " +
+				"A protected one needs `pulumi state unprotect` first")
 			resp.State.Status, resp.State.NodeList = statusMissing, []Node{}
 		}
 		return resp, err

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi-go-provider/infer"
+	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
@@ -171,9 +172,14 @@ func stateOf(manager *cluster.Manager, c *cluster.Cluster, prior ClusterState) (
 // declaredAs returns the outputs for a cluster that runs, or is stopped, by request. The Kubernetes provider
 // would take most of a minute to give up on a stopped one.
 func (s ClusterState) declaredAs(running bool) (_ ClusterState, err error) {
-	if !running && s.Host != "" {
-		s.Kubeconfig, err = kubeconfig.Locked(s.Kubeconfig, fmt.Sprintf(
-			"the minikube cluster %s has running: false. A program with a Chart needs it running; stop that with `docker stop %[1]s`", s.ClusterName))
+	if running || s.Host == "" {
+		return s, nil
 	}
+	command := "minikube stop -p " + s.ClusterName
+	if driver.IsKIC(s.DriverInUse) && len(s.NodeList) == 1 {
+		command = s.DriverInUse + " stop " + s.ClusterName
+	}
+	s.Kubeconfig, err = kubeconfig.Locked(s.Kubeconfig, fmt.Sprintf(
+		"the minikube cluster %s has running: false. A program with a Chart needs it running; stop that with `%s`", s.ClusterName, command))
 	return s, err
 }

@@ -103,7 +103,7 @@ func (s *starter) confirmUsable(ctx context.Context) error {
 	if err := s.awaitBalancer(ctx); err != nil {
 		return err
 	}
-	c.Status, c.Trouble = Running, ""
+	c.Status, c.Trouble, c.Record.Unusable = Running, "", false
 	c.log.Notef("the cluster is usable")
 	return nil
 }

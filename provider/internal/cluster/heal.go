@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -59,13 +60,21 @@ func (c *Cluster) awaitRecovery(ctx context.Context) {
 		return
 	}
 	_ = wait.PollUntilContextTimeout(ctx, pollInterval, recoveryTime, true, func(ctx context.Context) (bool, error) {
-		return c.probe(ctx) == nil && (c.unusable(c.members()) == "" || c.unusable(c.members()) == kube.DNSOff), nil
+		return c.probe(ctx) == nil && slices.Contains([]string{"", kube.DNSOff}, c.unusable(c.members())), nil
 	})
 }
 
 // comeRound is awaitRecovery as a step.
 func (c *Cluster) comeRound(ctx context.Context) error {
 	c.awaitRecovery(ctx)
+	return c.reload(ctx)
+}
+
+// awaitObjects is for an update with nothing to change. The wait of an earlier run may have ended just too soon.
+func (c *Cluster) awaitObjects(ctx context.Context) error {
+	w := newWaiter(c, nil)
+	w.limit = min(w.limit, recoveryTime)
+	_ = w.awaitUsable(ctx, c.members()) // Diff has warned of what stays
 	return c.reload(ctx)
 }
 
@@ -89,6 +98,7 @@ func (c *Cluster) standsDespite(ctx context.Context, failure error) bool {
 func (s *starter) letStand(ctx context.Context) error {
 	s.c.aftermath = "The change itself is made, and the fault lies in the cluster's objects. " +
 		"The next `pulumi up` only warns of it, so that the program's other resources can mend it."
+	s.c.Record.Unusable = true
 	s.shortcuts.Tidy(ctx, s.c.target())
 	return inOrder(ctx, s.c.endRefit, s.finish)
 }

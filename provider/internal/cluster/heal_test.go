@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
@@ -174,5 +175,21 @@ func TestAFaultInObjectsBlocksOnlyTheUpThatChangesTheCluster(t *testing.T) {
 		require.NoError(t, err)
 		require.Contains(t, s.controlPlane("ours").serverNames, "a.test")
 		require.NotContains(t, s.changes, "provision ours")
+	})
+}
+
+func TestDNSThatNeverAnsweredIsNotForgotten(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		s.must(s.controlPlane("ours").etcd.Delete(corev1.SchemeGroupVersion.WithResource("services"), "kube-system", "kube-dns"))
+		s.inputs["apiserverNames"] = list("a.test")
+		_, err := s.up(nil)
+		require.ErrorContains(t, err, "The change itself is made")
+		_, err = s.up(nil)
+		require.NoError(t, err)
+		c, err := s.observe(t.Context())
+		require.NoError(t, err)
+		require.True(t, c.FaultInObjects())
+		require.Contains(t, c.Trouble, "DNS does not answer")
 	})
 }

@@ -115,7 +115,10 @@ func (c *Cluster) examine(ctx context.Context) (err error) {
 		c.Trouble = "its API server does not answer"
 		c.log.Notef("%s: %v", c.Trouble, silence)
 	default:
-		c.Trouble = c.unusable(c.members())
+		// Asking DNS takes a command on each node, so it is only for a cluster that was left in doubt.
+		if c.Trouble = c.unusable(c.members()); c.Trouble == "" && c.Record.Unusable {
+			c.Trouble = c.dnsSilence(ctx, c.members())
+		}
 		c.lacksBalancer = c.Record.Balancer != nil && c.api.LacksBalancer(ctx)
 	}
 	if c.Trouble == "" {

@@ -41,8 +41,8 @@ func (c *Cluster) update(ctx context.Context, old options.Values, request Reques
 	}
 	c.Record.StartArgs = startArgs(values)
 	if plan.Drift == "" && !plan.Needs(options.Live) && !plan.Needs(options.Restart) {
-		// The wait of an earlier run may have ended just too soon.
-		return inOrder(ctx, local(c.saveRecord), when(c.FaultInObjects() && values.WaitsUntilUsable(), c.comeRound))
+		c.Record.Unusable = c.Record.Unusable && c.Status != Running
+		return inOrder(ctx, local(c.saveRecord), when(c.FaultInObjects() && values.WaitsUntilUsable(), c.awaitObjects))
 	}
 	if err := errors.Join(c.CheckPlan(ctx, plan, next), c.checkRegistries(ctx, values)); err != nil {
 		return err

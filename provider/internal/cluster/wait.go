@@ -118,12 +118,19 @@ func (w waiter) awaitUsable(ctx context.Context, nodes []config.Node) error {
 		if found != "" {
 			return found
 		}
-		if err := c.api.Resolve(ctx, c.machines.Shell, c.Config.KubernetesConfig.DNSDomain, c.machineNames(nodes)); err != nil {
-			return "DNS does not answer " + err.Error()
+		if silence := c.dnsSilence(ctx, nodes); silence != "" {
+			return silence
 		}
 		// The answer may have taken seconds, and a pod that is on its way out still gives one.
 		return c.afterProbe(trouble)(ctx)
 	})
+}
+
+func (c *Cluster) dnsSilence(ctx context.Context, nodes []config.Node) string {
+	if err := c.api.Resolve(ctx, c.machines.Shell, c.Config.KubernetesConfig.DNSDomain, c.machineNames(nodes)); err != nil {
+		return "DNS does not answer " + err.Error()
+	}
+	return ""
 }
 
 // target is the cluster as the shortcuts see it.

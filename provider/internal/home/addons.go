@@ -1,7 +1,6 @@
 package home
 
 import (
-
 	"go4.org/netipx"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"

@@ -45,6 +45,8 @@ type Record struct {
 	Tracked bool `json:"tracked"`
 	// Unfinished is set while an operation is under way.
 	Unfinished bool `json:"unfinished,omitempty"`
+	// Unusable is set when an operation has ended on a fault in the cluster's objects, until DNS answers again.
+	Unusable bool `json:"unusable,omitempty"`
 	// Pending names options that are in the profile but perhaps not yet in effect.
 	Pending []string `json:"pending,omitempty"`
 	// PriorVersion is the Kubernetes version from before a pending upgrade.
