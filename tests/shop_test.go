@@ -226,9 +226,11 @@ func TestRecipeAfterDeleteUnreachable(t *testing.T) {
 	require.Regexp(t, "already exists|conflict", s.upFails("--refresh"))
 
 	provider["deleteUnreachable"], provider["skipUpdateUnreachable"] = false, true
-	h.run("sh", "-c", `kubectl --context "$1" --namespace shop get all,configmaps,secrets,pvc --output name |
-		xargs -n1 kubectl --context "$1" --namespace shop patch --type merge --patch '{"metadata":{"managedFields":[{}]}}'`, "sh", s.cluster)
-	s.extraEnv = []string{"PULUMI_K8S_UPSERT_EXISTING_OBJECTS=true", "PULUMI_K8S_ENABLE_PATCH_FORCE=true"}
+	h.run("sh", "-c", `kubectl --context "$1" --namespace shop get all,configmaps,secrets,pvc --output json |
+		jq '.items[] |= (.metadata.managedFields = [{manager: "none", operation: "Update", apiVersion,
+			fieldsType: "FieldsV1", fieldsV1: {"f:metadata": {"f:name": {}}}}] | del(.metadata.resourceVersion))' |
+		kubectl --context "$1" replace --filename -`, "sh", s.cluster)
+	s.extraEnv = []string{"PULUMI_K8S_UPSERT_EXISTING_OBJECTS=true"}
 	s.apply()
 	s.extraEnv = nil
 	s.edit()
