@@ -33,36 +33,37 @@ linters:
             - &oplog github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog$
             - &linked github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked$
             - &options github.com/pulumi-minikube/pulumi-minikube/provider/internal/options$
+            - &userfile github.com/pulumi-minikube/pulumi-minikube/provider/internal/userfile$
         cluster:
           files: ["**/provider/internal/cluster/**"]
           list-mode: lax
           deny: *ours
-          allow: [*forward, *furnish, *registry, *image, *snapshot, *hasten, *machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
+          allow: [*forward, *furnish, *registry, *image, *snapshot, *hasten, *machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options, *userfile]
         capabilities:
           files: ["**/provider/internal/{forward,furnish,registry,image,snapshot,hasten}/**"]
           list-mode: lax
           deny: *ours
-          allow: [*machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
+          allow: [*machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options, *userfile]
         machines:
           files: ["**/provider/internal/machines/**"]
           list-mode: lax
           deny: *ours
-          allow: [*kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options]
+          allow: [*kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options, *userfile]
         kube-job:
           files: ["**/provider/internal/kube/**", "**/provider/internal/job/**"]
           list-mode: lax
           deny: *ours
-          allow: [*kubeconfig, *container, *home, *oplog, *linked, *options]
+          allow: [*kubeconfig, *container, *home, *oplog, *linked, *options, *userfile]
         kubeconfig:
           files: ["**/provider/internal/kubeconfig/**"]
           list-mode: lax
           deny: *ours
-          allow: [*container, *home, *oplog, *linked, *options]
+          allow: [*container, *home, *oplog, *linked, *options, *userfile]
         container-home-oplog:
           files: ["**/provider/internal/container/**", "**/provider/internal/download/**", "**/provider/internal/home/**", "**/provider/internal/oplog/**"]
           list-mode: lax
           deny: *ours
-          allow: [*linked, *options]
+          allow: [*linked, *options, *userfile]
         linked:
           files: ["**/provider/internal/linked/**"]
           list-mode: lax
@@ -72,23 +73,28 @@ linters:
           files: ["**/provider/internal/options/**"]
           list-mode: lax
           deny: *ours
+          allow: [*userfile]
+        userfile:
+          files: ["**/provider/internal/userfile/**"]
+          list-mode: lax
+          deny: *ours
         # These two stand beside the layers.
         worker:
           files: ["**/provider/internal/worker/**"]
           list-mode: lax
           deny: *ours
-          allow: [*hasten, *machines, *kube, *job, *kubeconfig, *container, *download, *home, *oplog, *linked, *options]
+          allow: [*hasten, *machines, *kube, *job, *kubeconfig, *container, *download, *home, *oplog, *linked, *options, *userfile]
         gen:
           files: ["**/provider/internal/gen/**"]
           list-mode: lax
           deny: *ours
-          allow: [github.com/pulumi-minikube/pulumi-minikube/provider$, *linked, *options]
+          allow: [github.com/pulumi-minikube/pulumi-minikube/provider$, *linked, *options, *userfile]
         a-new-package:
           files:
             - "**/provider/**"
             - "!**/provider/*.go"
             - "!**/provider/cmd/**"
-            - "!**/provider/internal/{cluster,forward,furnish,registry,image,snapshot,hasten,machines,kube,job,kubeconfig,container,download,home,oplog,linked,options,worker,gen}/**"
+            - "!**/provider/internal/{cluster,forward,furnish,registry,image,snapshot,hasten,machines,kube,job,kubeconfig,container,download,home,oplog,linked,options,userfile,worker,gen}/**"
           list-mode: lax
           deny:
             - pkg: github.com/pulumi-minikube/pulumi-minikube/provider

@@ -102,7 +102,7 @@ func touched(err error) bool {
 	return errors.As(err, &failure) && failure.Touched
 }
 
-// within runs a method with its call in the context. A panic becomes an error: a plugin that dies
+// within runs a method with its call in the context, and takes the secrets out of its error. A panic becomes an error: a plugin that dies
 // takes every other cluster's operation with it.
 func within[Request, Response any](
 	ctx context.Context, c *call, method func(context.Context, Request) (Response, error), req Request,
@@ -116,7 +116,8 @@ func within[Request, Response any](
 			p.GetLogger(ctx).InfoStatus("")
 		}
 	}()
-	return method(context.WithValue(ctx, callKey{}, c), req)
+	resp, err = method(context.WithValue(ctx, callKey{}, c), req)
+	return resp, c.withoutSecrets(err)
 }
 
 func withCalls(next p.Provider) p.Provider {

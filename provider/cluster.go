@@ -55,13 +55,17 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 	call := callOf(ctx)
 	parsed := manager.Library.Parse(plainMap(call.inputs))
 	values, name := parsed.Values, parsed.Values[options.ClusterName].String()
+	if parsed.SnapshotMissing {
+		p.GetLogger(ctx).Info("Nothing is at fromSnapshot, so the cluster starts empty")
+	}
 	if req.DryRun {
 		warnings, err := manager.CheckRestore(ctx, parsed)
 		if err != nil {
-			return resp, withoutSecrets(ctx, err)
+			return resp, err
 		}
-		for _, warning := range warnings {
-			p.GetLogger(ctx).Warning(warning.Property + " " + warning.Reason)
+		warnOf(ctx, warnings)
+		if err := manager.CheckNew(ctx, r.config.run.of(call.urn).lineage(), parsed); err != nil {
+			return resp, err
 		}
 		r.config.run.noteHome(ClusterState{ClusterName: name, MinikubeHome: manager.Home.Dir}, parsed)
 		if warning := r.forcedWarning(ctx, manager, values); warning != "" {
@@ -74,7 +78,7 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 		return resp, call.previewAs(ClusterState{ClusterName: name, MinikubeHome: manager.Home.Dir}, unknown...)
 	}
 	if err := parsed.Err(); err != nil {
-		return resp, withoutSecrets(ctx, err)
+		return resp, err
 	}
 	if version := r.defaultVersion(manager.Library, parsed); version != nil {
 		values[options.KubernetesVersion] = version
@@ -139,7 +143,7 @@ func (r *Cluster) Update(ctx context.Context, req infer.UpdateRequest[ClusterArg
 		return resp, previewUpdate(ctx, manager, req, old, next, reconnects)
 	}
 	if err := next.Err(); err != nil {
-		return resp, withoutSecrets(ctx, err)
+		return resp, err
 	}
 	c, failure := manager.Update(ctx, req.State.ref(req.ID), old, request(ctx, next.Values))
 	if failure != nil && !touched(failure) {

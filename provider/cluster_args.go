@@ -44,6 +44,7 @@ type ClusterArgs struct {
 	Force                   *bool    `pulumi:"force,optional"`
 	ForceSystemd            *bool    `pulumi:"forceSystemd,optional"`
 	FromSnapshot            *string  `pulumi:"fromSnapshot,optional"`
+	FromSnapshotOptional    *bool    `pulumi:"fromSnapshotOptional,optional"`
 	Gpus                    *string  `pulumi:"gpus,optional"`
 	Ha                      *bool    `pulumi:"ha,optional"`
 	HostDnsResolver         *bool    `pulumi:"hostDnsResolver,optional"`

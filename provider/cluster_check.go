@@ -6,7 +6,6 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -43,10 +42,7 @@ func (r *Cluster) check(ctx context.Context, req p.CheckRequest) (p.CheckRespons
 		}
 	}
 
-	redact := oplog.Redactor(callOf(ctx).secrets())
-	for _, warning := range parsed.Warnings {
-		p.GetLogger(ctx).Warning(warning.Property + " " + redact(warning.Reason))
-	}
+	warnOf(ctx, parsed.Warnings)
 	return p.CheckResponse{Inputs: inputs, Failures: checkFailures(ctx, parsed.Failures)}, nil
 }
 
@@ -57,18 +53,4 @@ func (r *Cluster) defaultVersion(library *options.Library, parsed *options.Parse
 		return nil
 	}
 	return library.Normalize(options.Named(options.KubernetesVersion), []string{r.config.KubernetesVersion})
-}
-
-func checkFailures(ctx context.Context, problems []options.Problem) []p.CheckFailure {
-	c := callOf(ctx)
-	redact := oplog.Redactor(c.secrets())
-	failures := make([]p.CheckFailure, len(problems))
-	for i, problem := range problems {
-		failures[i] = p.CheckFailure(problem)
-		// Pulumi prints the value of a failing property, secret or not. A misplaced key or credential has no mark.
-		if o := options.Named(problem.Property); c.inputs.Get(problem.Property).HasSecrets() || o != nil && o.Syntax.MayHoldSecrets() || problem.Property == "proxy" {
-			failures[i] = p.CheckFailure{Reason: problem.Property + ": " + redact(problem.Reason)}
-		}
-	}
-	return failures
 }

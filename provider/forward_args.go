@@ -28,7 +28,7 @@ type ForwardArgs struct {
 // Annotate describes the inputs.
 func (args *ForwardArgs) Annotate(a infer.Annotator) {
 	args.describe(a)
-	a.Describe(&args.Service, "The name of a Service of any type, or its ID as `NAMESPACE/NAME`.")
+	a.Describe(&args.Service, "The name of a Service of any type, its ID as `NAMESPACE/NAME`, or `svc/NAME`.")
 	a.Describe(&args.Namespace, "The Service's namespace. Default: `default`.")
 	a.Describe(&args.Port, "One of the Service's TCP ports, by number or by name.")
 	a.Describe(&args.HostPort, "The port on 127.0.0.1. Unset, a free one is chosen once and kept.")
@@ -45,6 +45,12 @@ func (args ForwardArgs) forward(c *call) (f forward.Forward, problems []options.
 	}
 	clean := func(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 	f = forward.Forward{Owner: home.Digest(string(c.urn)), Service: clean(args.Service), Namespace: clean(text(args.Namespace))}
+	// kubectl's longer words for the kind are likely names of a namespace too.
+	switch prefix, name, _ := strings.Cut(f.Service, "/"); {
+	case name == "" || prefix == f.Namespace:
+	case prefix == "svc", f.Namespace != "" && (prefix == "service" || prefix == "services"):
+		f.Service = name
+	}
 	if namespace, name, qualified := strings.Cut(f.Service, "/"); qualified {
 		if f.Namespace != "" && f.Namespace != namespace {
 			refuse("namespace", "contradicts the one in service, %q; remove one of them", namespace)
@@ -61,7 +67,9 @@ func (args ForwardArgs) forward(c *call) (f forward.Forward, problems []options.
 
 	f.Port = strings.TrimSuffix(clean(fmt.Sprint(args.Port)), "/tcp")
 	number, err := strconv.Atoi(f.Port)
-	if _, isText := args.Port.(string); err == nil && (number < 1 || number > highestPort) || err != nil && (!isText || validation.IsDNS1123Label(f.Port) != nil) {
+	if onHost, inService, paired := strings.Cut(f.Port, ":"); paired {
+		refuse("port", "takes the Service's port alone; write port: %s and hostPort: %s", inService, cmp.Or(onHost, "0"))
+	} else if _, isText := args.Port.(string); err == nil && (number < 1 || number > highestPort) || err != nil && (!isText || validation.IsDNS1123Label(f.Port) != nil) {
 		refuse("port", "%q must be the number of a TCP port, from 1 to %d, or its name in the Service", f.Port, highestPort)
 	} else if err == nil {
 		f.Port = strconv.Itoa(number)

@@ -23,6 +23,9 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// engineInfo is the same for every test, since minikube's library asks once in a process.
+const engineInfo = `[ "$1" != system ] || exec echo '{"NCPU": 4, "MemTotal": 8589934592}'` + "\n"
+
 // newPlugin returns the provider on an empty home, with a script in Docker's place.
 func newPlugin(t *testing.T, docker string) (plugin p.Provider, home string) {
 	folder := t.TempDir()
@@ -30,7 +33,7 @@ func newPlugin(t *testing.T, docker string) (plugin p.Provider, home string) {
 	t.Setenv("MINIKUBE_HOME", home)
 	t.Setenv("KUBECONFIG", filepath.Join(folder, "kubeconfig"))
 	t.Setenv("PATH", folder+string(filepath.ListSeparator)+os.Getenv("PATH"))
-	require.NoError(t, os.WriteFile(filepath.Join(folder, "docker"), []byte("#!/bin/sh\n"+docker), 0o755))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "docker"), []byte("#!/bin/sh\n"+engineInfo+docker), 0o755))
 	plugin, err := New()
 	require.NoError(t, err)
 	return plugin, home

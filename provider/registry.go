@@ -3,7 +3,6 @@ package provider
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -13,7 +12,6 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/registry"
 )
@@ -74,14 +72,6 @@ func (r *Registry) resource(ctx context.Context, state RegistryState) (registry.
 	}, manager, nil
 }
 
-// withoutSecrets is for errors that quote the registry's own words.
-func withoutSecrets(ctx context.Context, err error) error {
-	if err == nil {
-		return nil
-	}
-	return errors.New(oplog.Redactor(callOf(ctx).secrets())(err.Error()))
-}
-
 // Create starts the registry.
 func (r *Registry) Create(ctx context.Context, req infer.CreateRequest[RegistryArgs]) (resp infer.CreateResponse[RegistryState], err error) {
 	wanted, _ := req.Inputs.settings(callOf(ctx))
@@ -96,7 +86,7 @@ func (r *Registry) Create(ctx context.Context, req infer.CreateRequest[RegistryA
 	}
 	port, err := resource.Create(ctx, wanted, manager.Seats(wanted.Name))
 	resp.ID, resp.Output = wanted.Name, registryState(resource, port)
-	return resp, withoutSecrets(ctx, err)
+	return resp, err
 }
 
 func previewRegistry(ctx context.Context, state RegistryState, heldPort int, unknown ...string) error {
@@ -132,7 +122,7 @@ func (r *Registry) Update(ctx context.Context, req infer.UpdateRequest[RegistryA
 	}
 	err = resource.Update(ctx, wanted, manager.Seats(wanted.Name))
 	resp.Output = registryState(resource, wanted.Port)
-	return resp, withoutSecrets(ctx, err)
+	return resp, err
 }
 
 // Diff compares the inputs with the container, so that a plain `pulumi up` heals it.

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -24,6 +25,8 @@ type run struct {
 	names map[string]string
 	// growing holds the names of the clusters to which a preview would add nodes.
 	growing map[string]bool
+	// files has the Snapshot that the program declares for each path.
+	files map[string]resource.URN
 	// remotes has each Registry that the program declares, by name, with the URL that it mirrors.
 	remotes map[string]string
 }
@@ -44,7 +47,7 @@ type sighting struct {
 func newRun() *run {
 	return &run{
 		resources: map[resource.URN]sighting{}, homes: map[string]string{}, previewed: map[string]*options.Parsed{},
-		names: map[string]string{}, growing: map[string]bool{}, remotes: map[string]string{},
+		names: map[string]string{}, growing: map[string]bool{}, remotes: map[string]string{}, files: map[string]resource.URN{},
 	}
 }
 
@@ -112,6 +115,28 @@ func (r *run) grows(cluster string) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	return cluster != "" && r.growing[cluster]
+}
+
+// claimFile returns the first resource that has claimed the path.
+func (r *run) claimFile(path string, urn resource.URN) resource.URN {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	path = realPath(path)
+	r.files[path] = cmp.Or(r.files[path], urn)
+	return r.files[path]
+}
+
+func (r *run) claimsFile(path string) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.files[realPath(path)] != ""
+}
+
+func realPath(path string) string {
+	if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		return filepath.Join(folder, filepath.Base(path))
+	}
+	return path
 }
 
 func (r *run) noteRegistry(name, remote string) {

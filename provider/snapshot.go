@@ -13,7 +13,6 @@ import (
 	"github.com/pulumi/pulumi-go-provider/infer"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/snapshot"
@@ -56,8 +55,8 @@ func (r *Snapshot) Annotate(a infer.Annotator) {
 // Annotate describes the inputs.
 func (args *SnapshotArgs) Annotate(a infer.Annotator) {
 	args.describe(a)
-	a.Describe(&args.Path, "The file to write. An earlier snapshot there is overwritten; any other file is refused.")
-	a.Describe(&args.Triggers, "Any values. When one changes, the snapshot is taken again.")
+	a.Describe(&args.Path, "The file to write. A snapshot that is already there is taken as the result; any other file is refused.")
+	a.Describe(&args.Triggers, "Any values. When one changes, the snapshot is taken again, over the file. A new cluster is no reason for that.")
 }
 
 // Annotate describes the outputs.
@@ -77,147 +76,114 @@ func (args SnapshotArgs) path() (string, error) {
 }
 
 // Check validates the inputs that are known.
-func (*Snapshot) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckResponse[SnapshotArgs], error) {
+func (r *Snapshot) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckResponse[SnapshotArgs], error) {
 	args, failures, err := infer.DefaultCheck[SnapshotArgs](ctx, req.NewInputs)
 	if err != nil || len(failures) > 0 {
 		return infer.CheckResponse[SnapshotArgs]{Inputs: args, Failures: failures}, err
 	}
-	problems := args.problems(callOf(ctx))
-	if _, err := args.path(); err != nil && !callOf(ctx).unknown("path") {
+	call := callOf(ctx)
+	problems := args.problems(call)
+	path, err := args.path()
+	if err == nil {
+		if first := r.config.run.claimFile(path, call.urn); first != call.urn {
+			err = fmt.Errorf("is also that of the Snapshot %q; give each its own", first.Name())
+		}
+	}
+	if err != nil && !call.unknown("path") {
 		problems = append(problems, options.Problem{Property: "path", Reason: err.Error()})
 	}
 	return infer.CheckResponse[SnapshotArgs]{Inputs: args, Failures: checkFailures(ctx, problems)}, nil
 }
 
-// Create writes the file.
+// Create writes the file, unless another has.
 func (r *Snapshot) Create(ctx context.Context, req infer.CreateRequest[SnapshotArgs]) (resp infer.CreateResponse[SnapshotState], err error) {
+	path, _ := req.Inputs.path()
+	manager, ref, err := r.config.resolve(ctx, req.Inputs.AttachmentArgs, Attachment{})
+	if err != nil {
+		return resp, err
+	}
+	job := saving{run: r.config.run, manager: manager, ref: ref, path: path, writes: snapshot.Vacant(path)}
+	if !job.writes && !callOf(ctx).unknown("clusterName", "clusterId") {
+		c, err := manager.LocateNodes(ctx, ref)
+		if err == nil && !req.DryRun {
+			err = c.RequirePresent()
+		}
+		if err != nil {
+			return resp, err
+		}
+		job.state.Attachment = attachedTo(manager, c)
+		job.writes = inspect(path, func(file *snapshot.File) bool { return file.Writer == c.Writer(string(callOf(ctx).urn)) })
+	}
 	if req.DryRun {
-		return resp, r.preview(ctx, req.Inputs, SnapshotState{})
+		return resp, job.preview(ctx)
 	}
 	resp.ID = strings.ToLower(rand.Text())
-	resp.Output, err = r.save(ctx, req.Inputs, resp.ID, SnapshotState{})
+	resp.Output, err = job.do(ctx, resp.ID)
 	return resp, err
 }
 
-// Update writes it again.
+// Update writes it again for new triggers, or when it is gone. Otherwise it takes the file as it now is.
 func (r *Snapshot) Update(ctx context.Context, req infer.UpdateRequest[SnapshotArgs, SnapshotState]) (resp infer.UpdateResponse[SnapshotState], err error) {
+	job := saving{run: r.config.run, path: req.State.Path, state: req.State, writes: triggered(callOf(ctx)) || snapshot.Vacant(req.State.Path)}
+	if job.writes {
+		if job.manager, job.ref, err = r.config.resolve(ctx, req.Inputs.AttachmentArgs, req.State.Attachment); err != nil {
+			return resp, err
+		}
+	}
 	if req.DryRun {
-		return resp, r.preview(ctx, req.Inputs, req.State)
+		return resp, job.preview(ctx)
 	}
-	resp.Output, err = r.save(ctx, req.Inputs, req.ID, req.State)
+	resp.Output, err = job.do(ctx, req.ID)
 	return resp, err
-}
-
-func (r *Snapshot) preview(ctx context.Context, args SnapshotArgs, prior SnapshotState) error {
-	call := callOf(ctx)
-	manager, ref, err := r.config.resolve(ctx, args.AttachmentArgs, prior.Attachment)
-	if err != nil {
-		return err
-	}
-	if r.config.run.grows(ref.Name) {
-		err = errors.New("a snapshot needs a cluster of one node, and this one gets more")
-	} else {
-		err = r.config.run.checkAhead(ctx, ref, manager.LocateNodes, manager.CheckSnapshotOf, (*cluster.Cluster).CheckSnapshot)
-	}
-	if path, _ := args.path(); err == nil && !call.unknown("path") {
-		err = snapshot.CheckReplaceable(path)
-	}
-	if err != nil {
-		return withoutSecrets(ctx, err)
-	}
-	// With the path unknown, a cluster that is made from it does not look for a file that is yet to be written.
-	return call.previewAs(SnapshotState{}, "clusterName", "clusterId", "minikubeHome", "path", "digest", "sizeBytes")
-}
-
-func (r *Snapshot) save(ctx context.Context, args SnapshotArgs, token string, prior SnapshotState) (SnapshotState, error) {
-	manager, ref, err := r.config.resolve(ctx, args.AttachmentArgs, prior.Attachment)
-	if err != nil {
-		return prior, err
-	}
-	path, err := args.path()
-	if err != nil {
-		return prior, err
-	}
-	c, written, err := manager.Save(ctx, ref, path, token, request(ctx, nil))
-	if written.Digest == "" {
-		return prior, err
-	} else if err != nil {
-		err = partial(err)
-	}
-	return SnapshotState{Attachment: attachedTo(manager, c), Path: path, Digest: written.Digest, SizeBytes: float64(written.Size)}, err
 }
 
 // Diff also looks at the file, so that a plain `pulumi up` writes a lost one again. Only a refresh reads all of it.
+// It leaves the cluster out: a new one may be empty, and the file its predecessor's only backup.
 func (*Snapshot) Diff(ctx context.Context, req infer.DiffRequest[SnapshotArgs, SnapshotState]) (p.DiffResponse, error) {
 	call, changes := callOf(ctx), changeSet{}
-	changes.follow(call, req.Inputs.AttachmentArgs, req.State.Attachment, map[string]bool{
-		"triggers": !reflect.DeepEqual(triggersIn(call.oldInputs), triggersIn(call.inputs)),
-	})
-	if path, _ := req.Inputs.path(); path != req.State.Path || call.unknown("path") {
+	switch path, _ := req.Inputs.path(); {
+	case path != req.State.Path || call.unknown("path"):
 		changes.input(call, "path", true)
-	}
-	if len(changes) > 0 {
-		return changes.response(), nil
-	}
-	if err := req.State.inspect(req.ID, func(*snapshot.File) error { return nil }); err != nil {
-		p.GetLogger(ctx).Info("The snapshot is taken again: its file " + withoutSecrets(ctx, err).Error())
+	case triggered(call):
+		changes.input(call, "triggers", false)
+	case !inspect(path, func(file *snapshot.File) bool { return float64(file.Size) == req.State.SizeBytes }):
 		changes.drift("digest", false)
 	}
 	return changes.response(), nil
 }
 
-// triggersIn takes none and an empty list for the same.
-func triggersIn(inputs property.Map) []any {
-	triggers, _ := plain(inputs.Get("triggers")).([]any)
-	return append([]any{}, triggers...)
+// triggered takes no triggers and an empty list for the same.
+func triggered(c *call) bool {
+	triggersIn := func(inputs property.Map) []any {
+		triggers, _ := plain(inputs.Get("triggers")).([]any)
+		return append([]any{}, triggers...)
+	}
+	return c.unknown("triggers") || !reflect.DeepEqual(triggersIn(c.oldInputs), triggersIn(c.inputs))
 }
 
-var errAnothersFile = errors.New("was written by another resource")
-
-// inspect runs a further check on the file, if that looks like the one that the resource wrote.
-func (s SnapshotState) inspect(token string, check func(*snapshot.File) error) error {
-	file, err := snapshot.Open(s.Path)
+// inspect reports whether the path has a snapshot that fits.
+func inspect(path string, fits func(*snapshot.File) bool) bool {
+	file, err := snapshot.Open(path)
 	if err != nil {
-		return err
+		return false
 	}
 	defer file.Close()
-	switch {
-	case file.Token != token:
-		return errAnothersFile
-	case float64(file.Size) != s.SizeBytes:
-		return errors.New("has another size")
-	}
-	return check(file)
+	return fits(file)
 }
 
-// Read has the next `up` take the snapshot again when its file is altered. The file outlives its cluster.
+// Read checks all of the file, which outlives its cluster. The next `up` deals with one that is gone or damaged.
 func (*Snapshot) Read(ctx context.Context, req infer.ReadRequest[SnapshotArgs, SnapshotState]) (resp infer.ReadResponse[SnapshotArgs, SnapshotState], err error) {
 	if req.State.ClusterID == "" {
 		return resp, errors.New("a Snapshot can't be imported or read by ID; give its path as a Cluster's fromSnapshot")
 	}
-	err = req.State.inspect(req.ID, func(file *snapshot.File) error {
-		_, err := file.Verify(ctx)
-		return err
-	})
-	if err != nil {
-		req.State.Digest, req.State.SizeBytes = "", 0
-	}
+	found, _ := snapshot.Check(ctx, req.State.Path)
+	req.State.Digest, req.State.SizeBytes = found.Digest, float64(found.Size)
 	return infer.ReadResponse[SnapshotArgs, SnapshotState](req), ctx.Err()
 }
 
-// Delete removes the file, unless another has taken its place.
-func (*Snapshot) Delete(ctx context.Context, req infer.DeleteRequest[SnapshotState]) (resp infer.DeleteResponse, err error) {
-	file, err := snapshot.Open(req.State.Path)
-	if err == nil {
-		if err = file.Close(); file.Token != req.ID {
-			return resp, nil // a replacement's, or another stack's
-		}
-	}
-	switch {
-	case errors.Is(err, os.ErrNotExist):
-		return resp, nil
-	case err != nil && !errors.Is(err, snapshot.ErrDamaged):
-		p.GetLogger(ctx).Warning(withoutSecrets(ctx, fmt.Errorf("%s is left alone: it %w", req.State.Path, err)).Error())
+// Delete removes the file if this resource wrote it, and no Snapshot of the program has it now.
+func (r *Snapshot) Delete(_ context.Context, req infer.DeleteRequest[SnapshotState]) (resp infer.DeleteResponse, err error) {
+	if r.config.run.claimsFile(req.State.Path) || !inspect(req.State.Path, func(file *snapshot.File) bool { return file.Token == req.ID }) {
 		return resp, nil
 	}
 	return resp, os.Remove(req.State.Path)

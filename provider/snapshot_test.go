@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -42,6 +43,8 @@ func TestWhatARestoreRefusesAtPreview(t *testing.T) {
 		{given: inputs{"dnsDomain": unknown, "kubernetesVersion": unknown, "driver": unknown}},
 		{given: inputs{"fromSnapshot": unknown, "nodes": 2}},
 		{given: inputs{"fromSnapshot": path + ".missing"}, want: "^fromSnapshot: .*no such file"},
+		{given: inputs{"fromSnapshot": path + ".missing", "fromSnapshotOptional": true, "dnsDomain": "other.test"}},
+		{given: inputs{"fromSnapshotOptional": true, "dnsDomain": "other.test"}, want: "^dnsDomain: "},
 		{given: inputs{"fromSnapshot": filepath.Dir(path)}, want: "^fromSnapshot: .*is a folder"},
 		{given: inputs{"dnsDomain": "other.test", "containerRuntime": "docker"}, want: `^containerRuntime: is "docker".*\ndnsDomain: is "other.test"`},
 		{given: inputs{"cni": "calico"}, want: "^cni: "},
@@ -90,6 +93,7 @@ func TestWhatASnapshotRefusesAtPreview(t *testing.T) {
 		{cluster: inputs{"cni": "kindnet"}, pool: true, want: "one node"},
 		{cluster: inputs{"noKubernetes": true}, want: "needs Kubernetes"},
 		{cluster: inputs{}, path: notes, want: "is not overwritten"},
+		{cluster: inputs{}, path: filepath.Join(filepath.Dir(notes), strings.Repeat("n", 240)), want: "can't be written"},
 	} {
 		plugin, _ := newPlugin(t, "")
 		preview := func(token string, given inputs) error {
@@ -123,7 +127,8 @@ func TestASnapshotFollowsItsFile(t *testing.T) {
 	require.Empty(t, diff("triggers", []any{}))
 	require.Empty(t, diff("path", " "+filepath.Dir(path)+"/./dev.snapshot "))
 	require.Equal(t, p.Add, diff("triggers", []any{1})["triggers"].Kind)
-	require.Equal(t, p.Add, diff("clusterId", "another")["clusterId"].Kind)
+	require.Empty(t, diff("clusterId", "another"), "a new cluster is no reason to save")
+	require.Empty(t, diff("clusterId", unknown))
 	require.Equal(t, p.UpdateReplace, diff("path", path+"2")["path"].Kind)
 
 	whole, err := os.ReadFile(path)
@@ -134,11 +139,42 @@ func TestASnapshotFollowsItsFile(t *testing.T) {
 	require.NoError(t, err)
 	state = refreshed.Properties
 	require.Contains(t, diff("path", path), "digest")
+	update := func() (p.UpdateResponse, error) {
+		return plugin.Update(t.Context(), p.UpdateRequest{Urn: resource, ID: "token", State: state, OldInputs: old, Inputs: old})
+	}
+	_, err = update()
+	require.ErrorContains(t, err, "is cut or altered, and is not overwritten")
 
+	theirs := writeSnapshot(t, path, func(m *snapshot.Manifest) { m.Token = "a teammate's" })
+	taken, err := update()
+	require.NoError(t, err)
+	require.Equal(t, theirs.Digest, taken.Properties.Get("digest").AsString())
+	require.NoError(t, plugin.Delete(t.Context(), p.DeleteRequest{Urn: resource, ID: "token", Properties: taken.Properties}))
+	require.FileExists(t, path)
+
+	writeSnapshot(t, path, nil)
 	require.NoError(t, plugin.Delete(t.Context(), p.DeleteRequest{Urn: resource, ID: "another resource's", Properties: state}))
 	require.FileExists(t, path)
 	for range 2 {
 		require.NoError(t, plugin.Delete(t.Context(), p.DeleteRequest{Urn: resource, ID: "token", Properties: state}))
 		require.NoFileExists(t, path)
 	}
+}
+
+func TestOnePathHasOneSnapshot(t *testing.T) {
+	plugin, home := newPlugin(t, "")
+	path := filepath.Join(t.TempDir(), "dev.snapshot")
+	check := func(name, path string) []p.CheckFailure {
+		resp, err := plugin.Check(t.Context(), p.CheckRequest{Urn: urn("dev", snapshotToken, name), Inputs: properties(inputs{"clusterName": "dev", "path": path})})
+		require.NoError(t, err)
+		return resp.Failures
+	}
+	require.Empty(t, check("renamed", path))
+	require.Empty(t, check("renamed", path))
+	require.Contains(t, check("second", filepath.Dir(path)+"/./dev.snapshot")[0].Reason, `the Snapshot "renamed"`)
+
+	written := writeSnapshot(t, path, nil)
+	state := properties(inputs{"clusterName": "dev", "clusterId": "id", "minikubeHome": home, "path": path, "digest": written.Digest, "sizeBytes": float64(written.Size)})
+	require.NoError(t, plugin.Delete(t.Context(), p.DeleteRequest{Urn: urn("dev", snapshotToken, "former"), ID: "token", Properties: state}))
+	require.FileExists(t, path, "the resource that has taken it over")
 }

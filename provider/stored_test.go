@@ -60,7 +60,6 @@ func TestWhatEarlierReleasesStoredOpensUnchanged(t *testing.T) {
   container) cat containers.json 2>/dev/null || echo "[{\"Id\": \"$(cat container-id)\", \"Name\": \"/stored\"}]" ;;
   image) sed -n 's/.*"imageId": "\(.*\)".*/[{"Id": "\1"}]/p' stack.json ;;
   info) sed -n 's/.*"daemon": "\(.*\)".*/\1/p' .minikube/profiles/stored/pulumi.json ;;
-  system) echo '{}' ;;
 esac`)
 		folder := filepath.Dir(home)
 		restore(t, fixture, folder)

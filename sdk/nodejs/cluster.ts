@@ -283,6 +283,10 @@ export class Cluster extends pulumi.CustomResource {
     /**
      * The input of that name, as given.
      */
+    declare public readonly fromSnapshotOptional: pulumi.Output<boolean | undefined>;
+    /**
+     * The input of that name, as given.
+     */
     declare public readonly gpus: pulumi.Output<string | undefined>;
     /**
      * The input of that name, as given.
@@ -666,6 +670,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["force"] = args?.force;
             resourceInputs["forceSystemd"] = args?.forceSystemd;
             resourceInputs["fromSnapshot"] = args?.fromSnapshot;
+            resourceInputs["fromSnapshotOptional"] = args?.fromSnapshotOptional;
             resourceInputs["gpus"] = args?.gpus;
             resourceInputs["ha"] = args?.ha;
             resourceInputs["hostDnsResolver"] = args?.hostDnsResolver;
@@ -800,6 +805,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["force"] = undefined /*out*/;
             resourceInputs["forceSystemd"] = undefined /*out*/;
             resourceInputs["fromSnapshot"] = undefined /*out*/;
+            resourceInputs["fromSnapshotOptional"] = undefined /*out*/;
             resourceInputs["gpus"] = undefined /*out*/;
             resourceInputs["ha"] = undefined /*out*/;
             resourceInputs["host"] = undefined /*out*/;
@@ -1056,6 +1062,10 @@ export interface ClusterArgs {
      */
     fromSnapshot?: pulumi.Input<string | undefined>;
     /**
+     * Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save. A change leaves the cluster as it is.
+     */
+    fromSnapshotOptional?: pulumi.Input<boolean | undefined>;
+    /**
      * Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
      */
     gpus?: pulumi.Input<string | undefined>;
@@ -1162,7 +1172,7 @@ export interface ClusterArgs {
      */
     loadBalancerRange?: pulumi.Input<string | undefined>;
     /**
-     * Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+     * Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
      */
     memory?: pulumi.Input<number | string | undefined>;
     /**

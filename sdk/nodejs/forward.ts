@@ -144,7 +144,7 @@ export interface ForwardArgs {
      */
     port: pulumi.Input<number | string>;
     /**
-     * The name of a Service of any type, or its ID as `NAMESPACE/NAME`.
+     * The name of a Service of any type, its ID as `NAMESPACE/NAME`, or `svc/NAME`.
      */
     service: pulumi.Input<string>;
 }

@@ -111,11 +111,11 @@ export interface SnapshotArgs {
      */
     clusterName?: pulumi.Input<string | undefined>;
     /**
-     * The file to write. An earlier snapshot there is overwritten; any other file is refused.
+     * The file to write. A snapshot that is already there is taken as the result; any other file is refused.
      */
     path: pulumi.Input<string>;
     /**
-     * Any values. When one changes, the snapshot is taken again.
+     * Any values. When one changes, the snapshot is taken again, over the file. A new cluster is no reason for that.
      */
     triggers?: pulumi.Input<any[] | undefined>;
 }

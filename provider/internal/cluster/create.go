@@ -67,7 +67,7 @@ type creation struct {
 }
 
 func (n *creation) run(ctx context.Context) error {
-	if err := n.c.checkRegistries(ctx, n.Values); err != nil {
+	if err := errors.Join(n.c.checkRegistries(ctx, n.Values), n.c.manager.CheckNew(ctx, n.Lineage, &options.Parsed{Values: n.Values})); err != nil {
 		return err
 	}
 	n.findPredecessor()

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,10 +12,13 @@ import (
 
 	"github.com/docker/go-connections/nat"
 	"k8s.io/minikube/pkg/drivers/kic/oci"
+	"k8s.io/minikube/pkg/minikube/config"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -28,6 +32,39 @@ func (c *Cluster) checkRefit(ctx context.Context, plan *Plan, next *options.Pars
 		}
 	}
 	return errors.Join(refusals...)
+}
+
+// CheckNew refuses, before anything is made, the values that a change in place would refuse.
+func (m *Manager) CheckNew(ctx context.Context, lineage Lineage, next *options.Parsed) error {
+	ref := m.refFor(next.Values)
+	c := &Cluster{Profile: &home.Profile{Home: m.Home, Name: ref.Name, Record: &home.Record{}}, Driver: ref.Driver, visit: visit{manager: m, log: oplog.Discard()}}
+	plan := &Plan{Changes: map[string]options.Change{}}
+	for _, name := range []string{options.Cpus, options.ListenAddress, options.Memory, options.MountString, options.Ports} {
+		if waived := next.Values[options.Force].Bool() && name == options.Memory; next.Values[name] != nil && !waived {
+			plan.Changes[name] = options.Live
+		}
+	}
+	if len(plan.Changes) == 0 || next.Unknown[options.Driver] || next.Values[options.DryRun].Bool() || next.Values[options.DownloadOnly].Bool() {
+		return nil
+	}
+	var err error
+	if c.machines, err = m.world.findMachines(ctx, machines.Site{Driver: ref.Driver, Away: true, Jobs: c.jobs()}); err != nil || c.machines.Volumes() == nil {
+		return err
+	}
+	if _, err := c.machines.Volumes().Capacity(ctx); err != nil {
+		return nil //nolint:nilerr // minikube then chooses another driver, or says what is wrong with this one
+	}
+	// A predecessor gives its ports up first.
+	c.Driver, c.Config = cmp.Or(c.Driver, oci.Docker), &config.ClusterConfig{}
+	for _, link := range []home.Link{{Home: lineage.Home, Name: lineage.Predecessor.Name}, {Name: ref.Name}} {
+		if checkName(link.Name) != nil {
+			continue
+		}
+		if p, err := m.at(link.Home).Home.Load(link.Name); err == nil && p.Config != nil {
+			c.Config.ExposedPorts = slices.Concat(c.Config.ExposedPorts, p.Config.ExposedPorts, p.Record.Before[options.Ports])
+		}
+	}
+	return c.checkRefit(ctx, plan, next)
 }
 
 func (c *Cluster) checkValue(ctx context.Context, name string, value options.Value) error {

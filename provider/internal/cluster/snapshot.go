@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/minikube/pkg/minikube/driver"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
@@ -60,11 +61,11 @@ func (c *Cluster) manifest() snapshot.Manifest {
 // whenever it was written, even with an error. token goes into it.
 func (m *Manager) Save(ctx context.Context, ref Ref, path, token string, request Request) (c *Cluster, written snapshot.Written, err error) {
 	c, err = m.operate(ctx, "snapshot", ref, request, func(c *Cluster) error {
-		if err := inOrder(ctx, c.open, local(c.CheckSnapshot), local(c.checkSettled), local(func() error { return snapshot.CheckReplaceable(path) })); err != nil {
+		if err := inOrder(ctx, c.open, local(c.CheckSnapshot), local(c.checkSettled), local(func() error { return snapshot.CheckWritable(path) })); err != nil {
 			return err
 		}
 		manifest := c.manifest()
-		manifest.Token = token
+		manifest.Token, manifest.Writer = token, c.Writer(request.Owner)
 		write := func(ctx context.Context) (err error) {
 			written, err = c.writeSnapshot(ctx, path, manifest)
 			return err
@@ -80,6 +81,9 @@ func (m *Manager) Save(ctx context.Context, ref Ref, path, token string, request
 	})
 	return c, written, err
 }
+
+// Writer tells the snapshots that one resource takes of this cluster from all others.
+func (c *Cluster) Writer(owner string) string { return home.Digest(owner + c.ID) }
 
 // checkSettled keeps a broken cluster from taking the place of a good snapshot.
 func (c *Cluster) checkSettled() error {

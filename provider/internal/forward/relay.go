@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/minikube/pkg/minikube/cni"
 	"k8s.io/minikube/pkg/util"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
@@ -28,8 +29,8 @@ const (
 // relayScript sends Services' addresses to a node, whose kube-proxy picks a pod that is ready.
 // The short ARP timers make a connection fail at once when the node is down.
 // socat's long -t lets an answer come to a client that has finished sending.
-const relayScript = `set -e; services=$1 node=$2 dns=$3 listen=$4 target=$5
-ip route replace "$services" via "$node"
+const relayScript = `set -e; dns=$1 listen=$2 target=$3; shift 3
+while (($#)); do ip route replace "$1" via "$2"; shift 2; done
 ip ntable change name arp_cache dev eth0 base_reachable 200 delay_probe 0 retrans 100 ucast_probes 2 mcast_probes 3
 printf 'nameserver %s\noptions timeout:1 attempts:3\n' "$dns" >/etc/resolv.conf
 exec setpriv --reuid 65534 --regid 65534 --clear-groups socat -lf /dev/null -b 65536 -t 3600 \
@@ -52,10 +53,13 @@ func (r Relay) node() *container.Container { return r.Network.Members[r.Cluster]
 
 func (r Relay) command() []string {
 	dns, _ := util.DNSIP(r.Services) // the cluster runs with that range
-	return []string{
-		"/bin/bash", "-c", relayScript, "bash",
-		r.Services, r.Network.AddressOf(r.node()).String(), dns.String(), strconv.Itoa(relayPort), fmt.Sprintf("%s:%d", r.Route.Host, r.Route.Port),
+	first := r.Network.AddressOf(r.node()).String()
+	routes := []string{r.Services, first}
+	// The bridge CNI hands out all of the default range, whatever the node's share.
+	if r.Route.pods != nil {
+		routes = slices.Concat(routes, []string{cni.DefaultPodCIDR, first}, r.Route.pods)
 	}
+	return append([]string{"/bin/bash", "-c", relayScript, "bash", dns.String(), strconv.Itoa(relayPort), fmt.Sprintf("%s:%d", r.Route.Host, r.Route.Port)}, routes...)
 }
 
 func (r Relay) recipe() string { return home.Digest(fmt.Sprint(r.Network.ID, r.HostPort, r.command())) }

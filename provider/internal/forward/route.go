@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,6 +52,8 @@ type Route struct {
 	Served bool
 	// StandInStale is set until Settle has run.
 	StandInStale bool
+	// pods holds each node's range of pods and then its address, for a Host that may lead to a pod itself.
+	pods []string
 	// standIn gives an address to the pods of a headless Service, whose own can't be reached from outside the nodes.
 	standIn *corev1.Service
 }
@@ -81,11 +84,26 @@ func (f Forward) Route(ctx context.Context, api *kube.Client, domain string) (ro
 		name = route.standIn.Name
 		found, err := api.CoreV1().Services(f.Namespace).Get(ctx, name, metav1.GetOptions{})
 		route.StandInStale = err != nil || !sameService(found, route.standIn)
-	case headless && served != 0:
-		route.Port = served
+	case headless || service.Spec.Type == corev1.ServiceTypeExternalName:
+		route.Port = cmp.Or(served, route.Port)
+		route.pods, err = podRanges(ctx, api)
 	}
 	route.Host = name + "." + f.Namespace + ".svc." + domain + "."
-	return route, nil
+	return route, err
+}
+
+func podRanges(ctx context.Context, api *kube.Client) (ranges []string, err error) {
+	nodes, err := api.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	for _, node := range nodes.Items {
+		own := slices.IndexFunc(node.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Type == corev1.NodeInternalIP })
+		if pods, err := netip.ParsePrefix(node.Spec.PodCIDR); err == nil && own >= 0 && pods.Addr().Is4() {
+			ranges = append(ranges, pods.String(), node.Status.Addresses[own].Address)
+		}
+	}
+	return ranges, nil
 }
 
 func (f Forward) portOf(service *corev1.Service) (corev1.ServicePort, error) {

@@ -45,6 +45,7 @@ func For(p *home.Profile, f *home.Furnishing) Bundle {
 	b := Bundle{runtime: p.Config.KubernetesConfig.ContainerRuntime, items: map[string]item{}, authorities: strings.Join(f.CACertificates, "")}
 	b.wire(f.Registries)
 	read := p.FilesRead(f.Files)
+	read[options.Kubelet] = append(read[options.Kubelet], linked.PullCredentials...) // it would keep the old ones for minutes
 	for _, file := range f.Files.Files() {
 		readers := slices.DeleteFunc(slices.Sorted(maps.Keys(read)), func(component string) bool { return !slices.Contains(read[component], file.Path) })
 		b.items[file.Path] = item{file, readers}

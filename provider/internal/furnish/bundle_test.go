@@ -145,15 +145,16 @@ func TestEachRuntimeIsToldOfTheRegistries(t *testing.T) {
 		return read
 	}
 	require.Equal(t, "http://192.0.2.1:5000", settings("containerd", "/etc/containerd/certs.d/localhost:5001/hosts.toml")["server"])
+	require.Equal(t, "http://192.0.2.1:5000", settings("containerd", "/etc/containerd/certs.d/own:5000/hosts.toml")["server"])
 	hub := settings("containerd", "/etc/containerd/certs.d/docker.io/hosts.toml")
 	require.Equal(t, options.DockerHub, hub["server"])
 	require.Len(t, hub["host"], 2)
 
 	crio := settings("crio", "/etc/containers/registries.conf.d/pulumi-minikube.conf")["registry"].([]map[string]any)
-	require.Len(t, crio, 4)
+	require.Len(t, crio, 13)
 	require.Equal(t, map[string]any{"prefix": "localhost:5001", "location": "192.0.2.1:5000", "insecure": true}, crio[0])
-	require.Equal(t, "docker.io", crio[2]["location"])
-	require.Len(t, crio[2]["mirror"], 2)
+	require.Equal(t, "docker.io", crio[8]["location"])
+	require.Len(t, crio[8]["mirror"], 2)
 
 	n := newNode(t)
 	before := n.tree()

@@ -57,7 +57,9 @@ func (b *Bundle) wire(registries []home.Wiring) {
 func (b *Bundle) wireContainerd(registries []home.Wiring) {
 	hosts := func(name string) string { return path.Join(linked.RegistryFolder, name, "hosts.toml") }
 	for _, w := range registries {
-		b.add(hosts(w.HostName()), fmt.Sprintf("server = %q\n\n[host.%[1]q]\n", "http://"+w.Endpoint()))
+		for _, name := range w.Names() {
+			b.add(hosts(name), fmt.Sprintf("server = %q\n\n[host.%[1]q]\n", "http://"+w.Endpoint()))
+		}
 		if w.Remote == "" {
 			continue
 		}
@@ -73,7 +75,9 @@ func (b *Bundle) wireCRIO(registries []home.Wiring) {
 	const settings = "/etc/containers/registries.conf.d/pulumi-minikube.conf"
 	var mirrored []string
 	for _, w := range registries {
-		b.add(settings, fmt.Sprintf("[[registry]]\nprefix = %q\nlocation = %q\ninsecure = true\n\n", w.HostName(), w.Endpoint()), "reload")
+		for _, name := range w.Names() {
+			b.add(settings, fmt.Sprintf("[[registry]]\nprefix = %q\nlocation = %q\ninsecure = true\n\n", name, w.Endpoint()), "reload")
+		}
 		if w.Remote == "" || slices.Contains(mirrored, w.Remote) {
 			continue
 		}

@@ -41,6 +41,11 @@ const RegistryPort = 5000
 // HostName is the registry's name on the host, and so in images' names.
 func (w Wiring) HostName() string { return fmt.Sprint("localhost:", w.HostPort) }
 
+// Names are all those under which a pod can name the registry.
+func (w Wiring) Names() []string {
+	return []string{w.HostName(), fmt.Sprint("127.0.0.1:", w.HostPort), fmt.Sprint(w.Name, ":", RegistryPort), w.Endpoint()}
+}
+
 // Endpoint is where nodes and pods reach it.
 func (w Wiring) Endpoint() string { return fmt.Sprint(w.Address, ":", RegistryPort) }
 

@@ -10,11 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/userfile"
 )
 
 const (
@@ -43,7 +44,7 @@ func (a archivedImage) id() string { return "sha256:" + sha256Hex.FindString(a.C
 // openArchive returns the tar stream of a plain or gzipped file. A plain one can seek, so that
 // reading its manifest skips the layers.
 func openArchive(name string) (stream io.Reader, file io.Closer, err error) {
-	opened, err := os.Open(name)
+	opened, err := userfile.Open(name)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -15,11 +15,15 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/userfile"
 )
 
 func read(path string) (*api.Config, error) {
+	if errors.Is(userfile.Check(path), userfile.ErrIrregular) {
+		return api.NewConfig(), nil
+	}
 	file, err := clientcmd.LoadFromFile(path)
-	if os.IsNotExist(err) || errors.Is(err, syscall.EISDIR) || errors.Is(err, syscall.ENOTDIR) {
+	if os.IsNotExist(err) || errors.Is(err, syscall.ENOTDIR) {
 		return api.NewConfig(), nil
 	} else if err != nil {
 		return nil, fmt.Errorf("can't use the kubeconfig %s; mend it, or set the provider's kubeconfigPath to another file: %w", path, err)

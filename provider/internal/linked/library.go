@@ -71,6 +71,7 @@ var Builtin = sync.OnceValue(func() options.Library {
 		Covers:         covers,
 		FixedImages:    fixedImages,
 		OwnedPaths:     ownedPaths,
+		NeededPaths:    neededPaths,
 		WritesFile:     writtenFile.MatchString,
 		RenamedAddons:  map[string]string{},
 		AddonImages:    map[string][]string{},

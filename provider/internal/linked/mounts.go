@@ -16,7 +16,7 @@ var ownedPaths = func() []string {
 	paths := []string{
 		vmpath.GuestPersistentDir, vmpath.GuestEphemeralDir, vmpath.GuestAddonsDir, NodeUserHome + "/.ssh",
 		bsutil.KubeletServiceFile, bsutil.KubeletSystemdConfFile,
-		"/var/lib/kubelet", "/var/lib/containerd", "/var/lib/containers", "/var/lib/docker",
+		"/var/lib/containerd", "/var/lib/containers", "/var/lib/docker",
 		"/etc/containerd/config.toml", "/etc/crictl.yaml", "/etc/crio/crio.conf.d/02-crio.conf", "/etc/docker/daemon.json",
 		"/etc/hostname", "/etc/hosts", "/etc/resolv.conf", vmpath.GuestCertStoreDir + "/ca-certificates.crt",
 		"/etc/docker/ca.pem", "/etc/docker/server.pem", "/etc/docker/server-key.pem", "/etc/sysconfig/crio.minikube",
@@ -30,8 +30,24 @@ var ownedPaths = func() []string {
 	for _, name := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-vip"} {
 		paths = append(paths, vmpath.GuestManifestsDir+"/"+name+".yaml")
 	}
+	for _, name := range []string{
+		"actuated_pods_state", "allocated_pods_state", "checkpoints", "config.yaml", "cpu_manager_state", "device-plugins", "dra_manager_state",
+		"image_manager", "instance-config.yaml", "kubeadm-flags.env", "memory_manager_state", "pki", "plugins", "plugins_registry", "pod-resources", "pods",
+	} {
+		paths = append(paths, kubeletFolder+"/"+name)
+	}
 	return paths
 }()
+
+const kubeletFolder = "/var/lib/kubelet"
+
+// PullCredentials are the files in which the kubelet looks for them.
+var PullCredentials = []string{kubeletFolder + "/config.json", kubeletFolder + "/.dockercfg"}
+
+// neededPaths are a container node's programs, its own mounts, and what minikube writes.
+var neededPaths = slices.Concat([]string{
+	"/bin", "/etc/cni/net.d", "/kind", "/lib/modules", "/lib64", "/opt/cni/bin", "/sbin", "/tmp", "/usr/bin", "/usr/lib", "/usr/local/bin", "/usr/sbin",
+}, ownedPaths)
 
 var writtenFile = regexp.MustCompile(`^(/etc/kubernetes/(controller-manager|scheduler)\.conf|/etc/ssl/certs/(ca-certificates\.crt|minikubeCA\.pem)|` +
 	vmpath.GuestKubernetesCertsDir + `/(ca|sa|apiserver(-etcd-client|-kubelet-client)?|front-proxy-(ca|client)|proxy-client(-ca)?|etcd/[a-z-]+)\.(crt|key|pub))$`)

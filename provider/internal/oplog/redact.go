@@ -1,6 +1,7 @@
 package oplog
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,12 +22,7 @@ var credentials = regexp.MustCompile(`\b[a-z0-9]{6}\.[a-z0-9]{16}\b`)
 func Redactor(secrets []string) func(string) string {
 	var forms []string
 	for _, secret := range secrets {
-		// minikube also prints the value of a KEY=VALUE entry by itself.
-		_, value, _ := strings.Cut(secret, "=")
-		if len(value) < shortestValue {
-			value = ""
-		}
-		for _, form := range []string{strings.TrimSpace(secret), strings.TrimSpace(value)} {
+		for _, form := range spellings(secret) {
 			if quoted := strconv.Quote(form); form != "" {
 				forms = append(forms, form, quoted[1:len(quoted)-1], strings.ReplaceAll(form, "%", "%%"))
 			}
@@ -40,6 +36,36 @@ func Redactor(secrets []string) func(string) string {
 	replacer := strings.NewReplacer(pairs...)
 	return func(text string) string { return credentials.ReplaceAllString(replacer.Replace(text), redacted) }
 }
+
+// longestInput is that of a value which is parsed. A file's content is never quoted in parts.
+const longestInput = 4096
+
+// spellings returns a secret, with the pieces and the forms that parsing makes of it.
+func spellings(secret string) []string {
+	secret = strings.TrimSpace(secret)
+	// minikube also prints the value of a KEY=VALUE entry by itself.
+	_, value, _ := strings.Cut(secret, "=")
+	forms, parts := []string{secret}, []string{value}
+	if len(secret) <= longestInput && !strings.Contains(secret, "\n") {
+		parts = slices.Concat(parts, []string{secret}, strings.Split(secret, ","), strings.Split(value, ","))
+		if path.IsAbs(secret) {
+			parts = append(parts, strings.Split(secret, ":")...)
+		}
+	}
+	for _, part := range parts {
+		if part = strings.TrimSpace(part); len(part) < shortestValue {
+			continue
+		}
+		forms = append(forms, part, strings.ToLower(part))
+		// A relative path shows as the end of an absolute one.
+		if cleaned := upward.ReplaceAllString(path.Clean(part), ""); len(cleaned) >= shortestValue {
+			forms = append(forms, cleaned)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(forms)))
+}
+
+var upward = regexp.MustCompile(`^((~|\.\.)/)+`)
 
 // WorthHiding returns those of the KEY=VALUE entries whose value could be a secret.
 func WorthHiding(entries []string) []string {

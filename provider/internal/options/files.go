@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -15,6 +14,8 @@ import (
 	"unicode"
 
 	"github.com/mitchellh/go-homedir"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/userfile"
 )
 
 // The limits of files.
@@ -124,11 +125,10 @@ func readSource(source string, room int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A pipe would hold the preview up, and be empty by the update.
-	if info, err := os.Stat(source); err == nil && !info.Mode().IsRegular() {
+	opened, err := userfile.Open(source)
+	if errors.Is(err, userfile.ErrIrregular) {
 		return nil, fmt.Errorf("has the source %s, which is no plain file; list each file by itself", source)
 	}
-	opened, err := os.Open(source)
 	if err != nil {
 		return nil, fmt.Errorf("has a source that can't be read: %w", err)
 	}

@@ -19,6 +19,8 @@ type Library struct {
 	KubeadmKeys []string
 	// OwnedPaths are the files and folders of a node that minikube, Kubernetes or the system write.
 	OwnedPaths []string
+	// NeededPaths are those that a mount must not hide.
+	NeededPaths []string
 	// Versions holds the supported Kubernetes releases, newest first, each with its "v".
 	Versions []string
 

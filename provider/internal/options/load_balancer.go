@@ -112,6 +112,16 @@ func (c checker) loadBalancer() {
 			c.fail(LoadBalancerRange, "%v", err)
 		}
 	}
+	// The gateway has the network's first address, and the nodes those after it.
+	if network := NodeNetwork(c.get(StaticIp), c.library.WantedSubnet(c.Values)); network.IsValid() && (inContainers || driver == "") && c.get(Network) == nil {
+		last := network.Addr().Next()
+		for i := 0; i < c.Values.NodeCount() && c.get(StaticIp) == nil; i++ {
+			last = last.Next()
+		}
+		if addresses.Overlaps(netipx.IPRangeFrom(network.Addr().Next(), last)) {
+			c.fail(LoadBalancerRange, "holds the address of the gateway or of a node, which go up to %s; start it higher", last)
+		}
+	}
 	if node, err := netip.ParseAddr(c.get(StaticIp).String()); err == nil && addresses.Contains(node) {
 		c.fail(LoadBalancerRange, "holds the node's staticIp, %s; move one of them", node)
 	}

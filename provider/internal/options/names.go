@@ -44,6 +44,7 @@ const (
 	Force                   = "force"
 	ForceSystemd            = "forceSystemd"
 	FromSnapshot            = "fromSnapshot"
+	FromSnapshotOptional    = "fromSnapshotOptional"
 	Gpus                    = "gpus"
 	Ha                      = "ha"
 	HostDnsResolver         = "hostDnsResolver"

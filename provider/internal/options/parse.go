@@ -34,6 +34,8 @@ type Parsed struct {
 	Unknown  map[string]bool
 	Failures []Problem
 	Warnings []Problem
+	// SnapshotMissing is set when an optional fromSnapshot was dropped.
+	SnapshotMissing bool
 }
 
 func (p *Parsed) fail(property, format string, args ...any) {
@@ -57,6 +59,7 @@ func (l *Library) Parse(inputs map[string]any) *Parsed {
 	mapDeprecated(parsed)
 	mapPrompted(parsed, l)
 	implyLoadBalancer(parsed)
+	dropMissingSnapshot(parsed)
 	return parsed
 }
 
@@ -81,7 +84,7 @@ func (l *Library) parseOption(parsed *Parsed, o *Option, input any) {
 		return
 	}
 
-	var value Value
+	var texts []string
 	for _, entry := range entries {
 		text, err := scalarText(entry)
 		if errors.Is(err, errUnknown) {
@@ -92,12 +95,17 @@ func (l *Library) parseOption(parsed *Parsed, o *Option, input any) {
 			parsed.refuse(o.Name, "%v", err)
 			continue
 		}
-		for _, text := range o.Syntax.split(text) {
-			if canonical, err := o.Syntax.canonical(text, l); err != nil {
-				parsed.refuse(o.Name, "%q %v", text, err)
-			} else if canonical != "" {
-				value = append(value, canonical)
-			}
+		if texts = append(texts, o.Syntax.split(text)...); len(texts) > MaxEntries {
+			parsed.refuse(o.Name, "has too many entries, counting those between commas; the limit is %d", MaxEntries)
+			return
+		}
+	}
+	var value Value
+	for _, text := range texts {
+		if canonical, err := o.Syntax.canonical(text, l); err != nil {
+			parsed.refuse(o.Name, "%q %v", text, err)
+		} else if canonical != "" {
+			value = append(value, canonical)
 		}
 	}
 	value = o.Syntax.arrange(value)

@@ -1,12 +1,16 @@
 package options
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
-	"os"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/mitchellh/go-homedir"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/userfile"
 )
 
 // minikube's minimums, which force waives.
@@ -29,6 +33,7 @@ func (l *Library) Check(inputs map[string]any) *Parsed {
 	c.kubernetes()
 	c.driver()
 	c.mount()
+	c.hostFiles()
 	c.loadBalancer()
 	c.addonSettings()
 	c.files()
@@ -94,7 +99,7 @@ func (c checker) network() {
 	case cni == "false" && c.Values[Wait] == nil && !c.Unknown[Wait]:
 		c.fail(Cni, `without a CNI no node becomes Ready; also set wait: ["apiserver"], and install one afterwards`)
 	case cni != "" && !slices.Contains(namedCNIs, cni):
-		if _, err := os.Stat(cni); err != nil {
+		if err := userfile.Check(cni); err != nil {
 			c.fail(Cni, "is neither one of %s nor a manifest: %v", strings.Join(namedCNIs, ", "), err)
 		}
 	}
@@ -202,8 +207,21 @@ func (c checker) mount() {
 	if mount == nil || c.Unknown[Driver] || driver != "" && !slices.Contains(containerDrivers, driver) {
 		return
 	}
-	target := path.Clean(mountTarget(mount.String()))
+	target := mountTarget(mount.String())
+	// The host's devices take the place of the node's without harm.
+	if needed := slices.IndexFunc(c.library.NeededPaths, func(needed string) bool { return target == "/" || within(needed, target) }); needed >= 0 && target != "/dev" {
+		c.fail(MountString, "would hide %s, which the node needs; choose another folder, such as %s", c.library.NeededPaths[needed], path.Join("/host", target))
+	}
 	if folder := c.library.Covers(c.get(BaseImage).String(), target); folder != "" {
 		c.fail(MountString, "would look empty, because minikube's base image mounts a folder of its own over %s; choose another, such as /host%s", folder, target)
+	}
+}
+
+// hostFiles is for those that minikube reads itself. They need not exist before the update.
+func (c checker) hostFiles() {
+	for _, name := range []string{SshKey, QemuFirmwarePath} {
+		if file, _ := homedir.Expand(c.Values[name].String()); errors.Is(userfile.Check(file), userfile.ErrIrregular) {
+			c.fail(name, "%v; give the path of one", userfile.ErrIrregular)
+		}
 	}
 }

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"os"
 	"slices"
 	"strings"
+
+	"github.com/mitchellh/go-homedir"
 )
 
 // Saved is what a snapshot keeps of its cluster's inputs.
@@ -133,4 +136,17 @@ func (l *Library) restoreVersion(p *Parsed, saved string) {
 		p.fail(KubernetesVersion, "does not fit the snapshot: %v", err)
 	}
 	p.Values[KubernetesVersion] = Value{release}
+}
+
+// dropMissingSnapshot has all that follows take the cluster for one that was never to be restored.
+func dropMissingSnapshot(p *Parsed) {
+	optional := p.Values[FromSnapshotOptional].Bool()
+	if optional && p.Values[FromSnapshot] == nil && !p.Unknown[FromSnapshot] {
+		p.warn(FromSnapshotOptional, "has no effect without fromSnapshot")
+	}
+	path, _ := homedir.Expand(p.Values[FromSnapshot].String())
+	if _, err := os.Lstat(path); (optional || p.Unknown[FromSnapshotOptional]) && path != "" && os.IsNotExist(err) {
+		delete(p.Values, FromSnapshot)
+		p.SnapshotMissing = true
+	}
 }

@@ -148,7 +148,14 @@ func mountString(text string, l *Library) (string, error) {
 	if err := l.ValidateMount(text); err != nil {
 		return "", fmt.Errorf("%s (%w)", shape, err)
 	}
-	return text, nil
+	at := strings.LastIndex(text, ":"+target)
+	mode := strings.TrimSuffix(text[at+1+len(target):], ":rw")
+	// A Windows path keeps its own separators.
+	folder := filepath.Clean(text[:at])
+	if path.IsAbs(text) {
+		folder = path.Clean(text[:at])
+	}
+	return folder + ":" + path.Clean(target) + mode, nil
 }
 
 // DockerHub is the URL of the registry that images call docker.io.

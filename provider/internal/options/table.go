@@ -36,6 +36,8 @@ var clusterRows = []Option{
 		Doc: "The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver."},
 	{Name: "fromSnapshot", Syntax: text(anyText), Change: Operation,
 		Doc: "The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation."},
+	{Name: "fromSnapshotOptional", Syntax: boolean, Change: Operation,
+		Doc: "Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save."},
 	{Flag: "no-kubernetes", Syntax: boolean, InputOnly: true,
 		Doc: "Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail."},
 	{Flag: "keep-context", Syntax: boolean, Change: Live, Field: "KeepContext", Chosen: "select it only when no context is current",

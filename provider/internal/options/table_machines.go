@@ -4,7 +4,8 @@ var machineRows = []Option{
 	{Flag: "cpus", Syntax: cpuCount, Drivers: sizedDrivers, Refit: NewLimits, Field: "CPUs", Zero: "no-limit",
 		Doc: "CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2."},
 	{Flag: "memory", Syntax: size(unlimitedWords...), Drivers: sizedDrivers, Refit: NewLimits, Field: "Memory", Zero: "no-limit", Chosen: "by the host's memory",
-		Doc: "Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver."},
+		Doc: "Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. " +
+			"A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that."},
 	{Flag: "disk-size", Syntax: size(), Drivers: vmDrivers, Field: "DiskSize",
 		Doc: "The disk of each virtual machine: megabytes, or a size such as `40g`."},
 	{Flag: "extra-disks", Syntax: integer(0, 64), Drivers: []string{"hyperkit", "krunkit", "kvm2", "qemu2", "vfkit"}, Field: "ExtraDisks",

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
@@ -11,6 +12,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/userfile"
 )
 
 // A file is the manifest, an LZ4 stream, and the SHA-256 of both. The first and the last are in frames
@@ -107,14 +111,10 @@ type File struct {
 
 // Open reads the manifest, and checks no more than that. Its errors go on from the file's name.
 func Open(path string) (*File, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, fmt.Errorf("can't be read: %w", err)
-	} else if !info.Mode().IsRegular() {
+	file, err := userfile.Open(path)
+	if errors.Is(err, userfile.ErrIrregular) {
 		return nil, ErrNotOne
-	}
-	file, err := os.Open(path)
-	if err != nil {
+	} else if err != nil {
 		return nil, fmt.Errorf("can't be read: %w", err)
 	}
 	f := &File{file: file}
@@ -166,6 +166,20 @@ func (f *File) Verify(ctx context.Context) (digest string, err error) {
 	return fmt.Sprintf("sha256:%x", sum.Sum(nil)), nil
 }
 
+// Check describes the file at a path, if it is as it was written.
+func Check(ctx context.Context, path string) (Written, error) {
+	f, err := Open(path)
+	if err != nil {
+		return Written{}, err
+	}
+	defer f.Close()
+	digest, err := f.Verify(ctx)
+	if err != nil {
+		return Written{}, err
+	}
+	return Written{Digest: digest, Size: f.Size}, nil
+}
+
 // Copy writes the contents.
 func (f *File) Copy(to io.Writer) error {
 	_, err := io.CopyBuffer(to, io.NewSectionReader(f.file, f.start, f.Size-trailerSize-f.start), make([]byte, 1<<20))
@@ -182,17 +196,34 @@ func (f *File) IsAt(path string) bool {
 // Close ends the use of the file.
 func (f *File) Close() error { return f.file.Close() }
 
-// CheckReplaceable fails when something other than a snapshot has the path.
-func CheckReplaceable(path string) error {
-	f, err := Open(path)
-	switch {
-	case err == nil:
-		return f.Close()
-	case errors.Is(err, os.ErrNotExist) || errors.Is(err, ErrDamaged):
-		return nil
+// Vacant reports whether nothing is lost by writing to the path.
+func Vacant(path string) bool {
+	info, err := os.Stat(path)
+	return os.IsNotExist(err) || err == nil && info.Mode().IsRegular() && info.Size() == 0
+}
+
+// CheckWritable fails when something other than a snapshot has the path, or no file can be made there.
+func CheckWritable(path string) error {
+	if !Vacant(path) {
+		if f, err := Open(path); err == nil {
+			_ = f.Close() // it was only read
+		} else if !errors.Is(err, ErrDamaged) {
+			return NotOverwritten(path, err)
+		}
 	}
-	if info, _ := os.Stat(path); info != nil && info.Mode().IsRegular() && info.Size() == 0 {
-		return nil
+	folder := filepath.Dir(path)
+	for !home.Exists(folder) && folder != filepath.Dir(folder) {
+		folder = filepath.Dir(folder)
 	}
-	return fmt.Errorf("%s %w, and is not overwritten; remove it, or choose another path", path, err)
+	// The trial's name is as long as a draft's.
+	trial, err := os.OpenFile(Draft(filepath.Join(folder, filepath.Base(path)), home.Digest(rand.Text())), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return fmt.Errorf("path: %s can't be written: %w; choose another", path, errors.Unwrap(err))
+	}
+	return errors.Join(trial.Close(), os.Remove(trial.Name()))
+}
+
+// NotOverwritten is the refusal of a path whose file has failed to open, or its check.
+func NotOverwritten(path string, cause error) error {
+	return fmt.Errorf("path: %s %w, and is not overwritten; remove it, or choose another path", path, cause)
 }

@@ -76,7 +76,7 @@ func TestANewerFormatIsRefusedAndNotOverwritten(t *testing.T) {
 	write(t, path, Manifest{Format: Format + 1}, nil)
 	_, err := Open(path)
 	require.ErrorIs(t, err, ErrNewer)
-	require.ErrorIs(t, CheckReplaceable(path), ErrNewer)
+	require.ErrorIs(t, CheckWritable(path), ErrNewer)
 }
 
 func TestAFailedWriteLeavesTheOldFileAndNoOther(t *testing.T) {
@@ -96,12 +96,12 @@ func TestAFailedWriteLeavesTheOldFileAndNoOther(t *testing.T) {
 func TestOnlyASnapshotIsOverwritten(t *testing.T) {
 	folder := t.TempDir()
 	path := filepath.Join(folder, "file")
-	require.NoError(t, CheckReplaceable(path))
+	require.NoError(t, CheckWritable(path))
 	write(t, path, Manifest{Format: Format}, nil)
-	require.NoError(t, CheckReplaceable(path))
+	require.NoError(t, CheckWritable(path))
 	require.NoError(t, os.WriteFile(path, []byte("a user's notes"), 0o600))
-	require.ErrorIs(t, CheckReplaceable(path), ErrNotOne)
-	require.ErrorIs(t, CheckReplaceable(folder), ErrNotOne)
+	require.ErrorIs(t, CheckWritable(path), ErrNotOne)
+	require.ErrorIs(t, CheckWritable(folder), ErrNotOne)
 }
 
 // The bytes are spelt out, so that no change of Write can take this test along.

@@ -19,7 +19,9 @@ const Format = 1
 type Manifest struct {
 	Format int `json:"format"`
 	// Token is the ID of the resource that wrote the file.
-	Token        string `json:"token,omitempty"`
+	Token string `json:"token,omitempty"`
+	// Writer is a digest of that resource and of its cluster, which a forced replacement of the resource shares.
+	Writer       string `json:"writer,omitempty"`
 	Architecture string `json:"architecture"`
 	Name         string `json:"name"`
 	Driver       string `json:"driver"`

@@ -192,6 +192,8 @@ type Cluster struct {
 	// The input of that name, as given.
 	FromSnapshot pulumi.StringPtrOutput `pulumi:"fromSnapshot"`
 	// The input of that name, as given.
+	FromSnapshotOptional pulumi.BoolPtrOutput `pulumi:"fromSnapshotOptional"`
+	// The input of that name, as given.
 	Gpus pulumi.StringPtrOutput `pulumi:"gpus"`
 	// The input of that name, as given.
 	Ha pulumi.BoolPtrOutput `pulumi:"ha"`
@@ -494,6 +496,8 @@ type clusterArgs struct {
 	ForceSystemd *bool `pulumi:"forceSystemd"`
 	// The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
 	FromSnapshot *string `pulumi:"fromSnapshot"`
+	// Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save. A change leaves the cluster as it is.
+	FromSnapshotOptional *bool `pulumi:"fromSnapshotOptional"`
 	// Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
 	Gpus *string `pulumi:"gpus"`
 	// Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
@@ -548,7 +552,7 @@ type clusterArgs struct {
 	LoadBalancer *bool `pulumi:"loadBalancer"`
 	// The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
 	LoadBalancerRange *string `pulumi:"loadBalancerRange"`
-	// Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	Memory interface{} `pulumi:"memory"`
 	// An old switch for `mountString`. A change leaves the cluster as it is.
 	//
@@ -734,6 +738,8 @@ type ClusterArgs struct {
 	ForceSystemd pulumi.BoolPtrInput
 	// The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
 	FromSnapshot pulumi.StringPtrInput
+	// Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save. A change leaves the cluster as it is.
+	FromSnapshotOptional pulumi.BoolPtrInput
 	// Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
 	Gpus pulumi.StringPtrInput
 	// Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
@@ -788,7 +794,7 @@ type ClusterArgs struct {
 	LoadBalancer pulumi.BoolPtrInput
 	// The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
 	LoadBalancerRange pulumi.StringPtrInput
-	// Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	Memory pulumi.Input
 	// An old switch for `mountString`. A change leaves the cluster as it is.
 	//
@@ -1207,6 +1213,11 @@ func (o ClusterOutput) ForceSystemd() pulumi.BoolPtrOutput {
 // The input of that name, as given.
 func (o ClusterOutput) FromSnapshot() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.FromSnapshot }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) FromSnapshotOptional() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.FromSnapshotOptional }).(pulumi.BoolPtrOutput)
 }
 
 // The input of that name, as given.

@@ -94,7 +94,7 @@ type forwardArgs struct {
 	Namespace *string `pulumi:"namespace"`
 	// One of the Service's TCP ports, by number or by name.
 	Port interface{} `pulumi:"port"`
-	// The name of a Service of any type, or its ID as `NAMESPACE/NAME`.
+	// The name of a Service of any type, its ID as `NAMESPACE/NAME`, or `svc/NAME`.
 	Service string `pulumi:"service"`
 }
 
@@ -110,7 +110,7 @@ type ForwardArgs struct {
 	Namespace pulumi.StringPtrInput
 	// One of the Service's TCP ports, by number or by name.
 	Port pulumi.Input
-	// The name of a Service of any type, or its ID as `NAMESPACE/NAME`.
+	// The name of a Service of any type, its ID as `NAMESPACE/NAME`, or `svc/NAME`.
 	Service pulumi.StringInput
 }
 

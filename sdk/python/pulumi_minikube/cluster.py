@@ -62,6 +62,7 @@ class ClusterArgs:
                  force: pulumi.Input[Optional[_builtins.bool]] = None,
                  force_systemd: pulumi.Input[Optional[_builtins.bool]] = None,
                  from_snapshot: pulumi.Input[Optional[_builtins.str]] = None,
+                 from_snapshot_optional: pulumi.Input[Optional[_builtins.bool]] = None,
                  gpus: pulumi.Input[Optional[_builtins.str]] = None,
                  ha: pulumi.Input[Optional[_builtins.bool]] = None,
                  host_dns_resolver: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -177,6 +178,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.bool] force: Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] force_systemd: Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
         :param pulumi.Input[_builtins.str] from_snapshot: The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.bool] from_snapshot_optional: Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
         :param pulumi.Input[_builtins.bool] host_dns_resolver: Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
@@ -203,7 +205,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.str] listen_address: The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] load_balancer: Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
         :param pulumi.Input[_builtins.str] load_balancer_range: The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] mount: An old switch for `mountString`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] mount9p_version: The dialect of 9p that carries the shared folder. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] mount_gid: The group, by name or number, that owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
@@ -333,6 +335,8 @@ class ClusterArgs:
             pulumi.set(__self__, "force_systemd", force_systemd)
         if from_snapshot is not None:
             pulumi.set(__self__, "from_snapshot", from_snapshot)
+        if from_snapshot_optional is not None:
+            pulumi.set(__self__, "from_snapshot_optional", from_snapshot_optional)
         if gpus is not None:
             pulumi.set(__self__, "gpus", gpus)
         if ha is not None:
@@ -975,6 +979,18 @@ class ClusterArgs:
         pulumi.set(self, "from_snapshot", value)
 
     @_builtins.property
+    @pulumi.getter(name="fromSnapshotOptional")
+    def from_snapshot_optional(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save. A change leaves the cluster as it is.
+        """
+        return pulumi.get(self, "from_snapshot_optional")
+
+    @from_snapshot_optional.setter
+    def from_snapshot_optional(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "from_snapshot_optional", value)
+
+    @_builtins.property
     @pulumi.getter
     def gpus(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
@@ -1291,7 +1307,7 @@ class ClusterArgs:
     @pulumi.getter
     def memory(self) -> pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]:
         """
-        Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "memory")
 
@@ -1890,6 +1906,7 @@ class Cluster(pulumi.CustomResource):
                  force: pulumi.Input[Optional[_builtins.bool]] = None,
                  force_systemd: pulumi.Input[Optional[_builtins.bool]] = None,
                  from_snapshot: pulumi.Input[Optional[_builtins.str]] = None,
+                 from_snapshot_optional: pulumi.Input[Optional[_builtins.bool]] = None,
                  gpus: pulumi.Input[Optional[_builtins.str]] = None,
                  ha: pulumi.Input[Optional[_builtins.bool]] = None,
                  host_dns_resolver: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -2070,6 +2087,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.bool] force: Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] force_systemd: Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
         :param pulumi.Input[_builtins.str] from_snapshot: The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.bool] from_snapshot_optional: Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
         :param pulumi.Input[_builtins.bool] host_dns_resolver: Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
@@ -2096,7 +2114,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] listen_address: The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] load_balancer: Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
         :param pulumi.Input[_builtins.str] load_balancer_range: The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] mount: An old switch for `mountString`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] mount9p_version: The dialect of 9p that carries the shared folder. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] mount_gid: The group, by name or number, that owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
@@ -2269,6 +2287,7 @@ class Cluster(pulumi.CustomResource):
                  force: pulumi.Input[Optional[_builtins.bool]] = None,
                  force_systemd: pulumi.Input[Optional[_builtins.bool]] = None,
                  from_snapshot: pulumi.Input[Optional[_builtins.str]] = None,
+                 from_snapshot_optional: pulumi.Input[Optional[_builtins.bool]] = None,
                  gpus: pulumi.Input[Optional[_builtins.str]] = None,
                  ha: pulumi.Input[Optional[_builtins.bool]] = None,
                  host_dns_resolver: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -2390,6 +2409,7 @@ class Cluster(pulumi.CustomResource):
             __props__.__dict__["force"] = force
             __props__.__dict__["force_systemd"] = force_systemd
             __props__.__dict__["from_snapshot"] = from_snapshot
+            __props__.__dict__["from_snapshot_optional"] = from_snapshot_optional
             __props__.__dict__["gpus"] = gpus
             __props__.__dict__["ha"] = ha
             __props__.__dict__["host_dns_resolver"] = host_dns_resolver
@@ -2547,6 +2567,7 @@ class Cluster(pulumi.CustomResource):
         __props__.__dict__["force"] = None
         __props__.__dict__["force_systemd"] = None
         __props__.__dict__["from_snapshot"] = None
+        __props__.__dict__["from_snapshot_optional"] = None
         __props__.__dict__["gpus"] = None
         __props__.__dict__["ha"] = None
         __props__.__dict__["host"] = None
@@ -2998,6 +3019,14 @@ class Cluster(pulumi.CustomResource):
         The input of that name, as given.
         """
         return pulumi.get(self, "from_snapshot")
+
+    @_builtins.property
+    @pulumi.getter(name="fromSnapshotOptional")
+    def from_snapshot_optional(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "from_snapshot_optional")
 
     @_builtins.property
     @pulumi.getter

@@ -29,7 +29,7 @@ class ForwardArgs:
         The set of arguments for constructing a Forward resource.
 
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] port: One of the Service's TCP ports, by number or by name.
-        :param pulumi.Input[_builtins.str] service: The name of a Service of any type, or its ID as `NAMESPACE/NAME`.
+        :param pulumi.Input[_builtins.str] service: The name of a Service of any type, its ID as `NAMESPACE/NAME`, or `svc/NAME`.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.int] host_port: The port on 127.0.0.1. Unset, a free one is chosen once and kept.
@@ -62,7 +62,7 @@ class ForwardArgs:
     @pulumi.getter
     def service(self) -> pulumi.Input[_builtins.str]:
         """
-        The name of a Service of any type, or its ID as `NAMESPACE/NAME`.
+        The name of a Service of any type, its ID as `NAMESPACE/NAME`, or `svc/NAME`.
         """
         return pulumi.get(self, "service")
 
@@ -142,7 +142,7 @@ class Forward(pulumi.CustomResource):
         :param pulumi.Input[_builtins.int] host_port: The port on 127.0.0.1. Unset, a free one is chosen once and kept.
         :param pulumi.Input[_builtins.str] namespace: The Service's namespace. Default: `default`.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] port: One of the Service's TCP ports, by number or by name.
-        :param pulumi.Input[_builtins.str] service: The name of a Service of any type, or its ID as `NAMESPACE/NAME`.
+        :param pulumi.Input[_builtins.str] service: The name of a Service of any type, its ID as `NAMESPACE/NAME`, or `svc/NAME`.
         """
         ...
     @overload

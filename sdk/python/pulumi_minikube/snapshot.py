@@ -26,10 +26,10 @@ class SnapshotArgs:
         """
         The set of arguments for constructing a Snapshot resource.
 
-        :param pulumi.Input[_builtins.str] path: The file to write. An earlier snapshot there is overwritten; any other file is refused.
+        :param pulumi.Input[_builtins.str] path: The file to write. A snapshot that is already there is taken as the result; any other file is refused.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
-        :param pulumi.Input[Sequence[Any]] triggers: Any values. When one changes, the snapshot is taken again.
+        :param pulumi.Input[Sequence[Any]] triggers: Any values. When one changes, the snapshot is taken again, over the file. A new cluster is no reason for that.
         """
         pulumi.set(__self__, "path", path)
         if cluster_id is not None:
@@ -43,7 +43,7 @@ class SnapshotArgs:
     @pulumi.getter
     def path(self) -> pulumi.Input[_builtins.str]:
         """
-        The file to write. An earlier snapshot there is overwritten; any other file is refused.
+        The file to write. A snapshot that is already there is taken as the result; any other file is refused.
         """
         return pulumi.get(self, "path")
 
@@ -79,7 +79,7 @@ class SnapshotArgs:
     @pulumi.getter
     def triggers(self) -> pulumi.Input[Optional[Sequence[Any]]]:
         """
-        Any values. When one changes, the snapshot is taken again.
+        Any values. When one changes, the snapshot is taken again, over the file. A new cluster is no reason for that.
         """
         return pulumi.get(self, "triggers")
 
@@ -106,8 +106,8 @@ class Snapshot(pulumi.CustomResource):
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
-        :param pulumi.Input[_builtins.str] path: The file to write. An earlier snapshot there is overwritten; any other file is refused.
-        :param pulumi.Input[Sequence[Any]] triggers: Any values. When one changes, the snapshot is taken again.
+        :param pulumi.Input[_builtins.str] path: The file to write. A snapshot that is already there is taken as the result; any other file is refused.
+        :param pulumi.Input[Sequence[Any]] triggers: Any values. When one changes, the snapshot is taken again, over the file. A new cluster is no reason for that.
         """
         ...
     @overload
