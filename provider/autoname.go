@@ -35,14 +35,14 @@ func (s autonamingServer) Check(ctx context.Context, req *rpc.CheckRequest) (*rp
 
 // autoName names a resource that has no name of its own. One that was generated before stays, and so
 // does begun, that of an interrupted create, since Pulumi may propose another at each run.
-func autoName(ctx context.Context, earlier property.Value, begun string) (string, error) {
-	urn := callOf(ctx).urn
+// usual is for a stack with no pulumi:autonaming.
+func autoName(ctx context.Context, earlier property.Value, begun, usual string) (string, error) {
 	wish, _ := ctx.Value(autonamingKey{}).(*rpc.CheckRequest_AutonamingOptions)
 	switch {
 	case earlier.IsString():
 		return earlier.AsString(), nil
 	case wish == nil:
-		return options.AutoName(urn.Name(), string(urn)), nil
+		return usual, nil
 	case wish.GetMode() == rpc.CheckRequest_AutonamingOptions_DISABLE:
 		return "", errors.New("is required, because pulumi:autonaming is disabled; give a name")
 	case wish.GetMode() == rpc.CheckRequest_AutonamingOptions_ENFORCE:
@@ -51,15 +51,18 @@ func autoName(ctx context.Context, earlier property.Value, begun string) (string
 	return cmp.Or(begun, strings.Trim(options.NameFrom(wish.GetProposedName()), "-")), nil
 }
 
-func clusterAutoName(ctx context.Context, manager *cluster.Manager, parsed *options.Parsed, earlier property.Value) (string, error) {
-	if manager.Library.Effective(parsed.Values, options.Driver).String() == "none" && !earlier.IsString() {
-		return "minikube", nil // the only name that this driver takes
+func (r *Cluster) autoName(ctx context.Context, manager *cluster.Manager, parsed *options.Parsed, earlier property.Value) (string, error) {
+	if manager.Library.Effective(parsed.Values, options.Driver).String() == "none" {
+		held, _ := plain(earlier).(string)
+		return cmp.Or(held, "minikube"), nil // the only name that this driver takes
 	}
-	var begun string
-	if wish, _ := ctx.Value(autonamingKey{}).(*rpc.CheckRequest_AutonamingOptions); wish != nil && !earlier.IsString() {
-		begun = manager.Home.Unfinished(string(callOf(ctx).urn))
+	urn := callOf(ctx).urn
+	if earlier.IsString() {
+		next, _ := autoName(ctx, property.Value{}, "", "")
+		r.config.run.note(urn, func(seen *sighting) { seen.renames = next != earlier.AsString() })
+		return earlier.AsString(), nil
 	}
-	name, err := autoName(ctx, earlier, begun)
+	name, err := autoName(ctx, earlier, manager.Begun(string(urn)), manager.NameFor(urn.Name(), string(urn), r.config.run.of(urn).lineage().Predecessor.Name))
 	if err != nil {
 		return "", err
 	}

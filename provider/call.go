@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -120,6 +121,19 @@ func within[Request, Response any](
 	return resp, c.withoutSecrets(err)
 }
 
+// still makes a method that looks at a cluster wait for the operations on it.
+func still[Request, Response any](name property.Value, method func(context.Context, Request) (Response, error)) func(context.Context, Request) (Response, error) {
+	return func(ctx context.Context, req Request) (resp Response, err error) {
+		text, _ := plain(name).(string)
+		release, err := cluster.Still(ctx, strings.TrimSpace(text), request(ctx, nil).Report)
+		if err != nil {
+			return resp, err
+		}
+		defer release()
+		return method(ctx, req)
+	}
+}
+
 func withCalls(next p.Provider) p.Provider {
 	plugin := next
 	plugin.Check = func(ctx context.Context, req p.CheckRequest) (p.CheckResponse, error) {
@@ -131,7 +145,7 @@ func withCalls(next p.Provider) p.Provider {
 		c := &call{urn: req.Urn, inputs: req.Inputs, oldInputs: req.OldInputs, ignored: req.IgnoreChanges}
 		exposed := c.newlySecret(req.State)
 		req.IgnoreChanges, req.State = nil, c.withoutEcho(req.State)
-		resp, err := within(ctx, c, next.Diff, req)
+		resp, err := within(ctx, c, still(req.State.Get("clusterName"), next.Diff), req)
 		if err == nil && !resp.HasChanges && len(exposed) > 0 {
 			resp = changeSet{exposed[0]: {Kind: p.Update, InputDiff: true}}.response()
 		}
@@ -147,7 +161,7 @@ func withCalls(next p.Provider) p.Provider {
 		c := &call{urn: req.Urn, inputs: req.Inputs}
 		adopting := req.Properties.Get("clusterId").IsNull()
 		req.Properties = c.withoutEcho(req.Properties)
-		resp, err := within(ctx, c, next.Read, req)
+		resp, err := within(ctx, c, still(req.Properties.Get("clusterName"), next.Read), req)
 		resp.Inputs = markCredentials(resp.Inputs)
 		if resp.Properties = c.withEcho(markSecrets(resp.Properties), resp.Inputs); adopting {
 			resp.Properties = markAsSecret(resp.Properties, freeFormInputs)
@@ -170,7 +184,7 @@ func withCalls(next p.Provider) p.Provider {
 		return err
 	}
 	plugin.Invoke = func(ctx context.Context, req p.InvokeRequest) (p.InvokeResponse, error) {
-		resp, err := within(ctx, &call{inputs: req.Args}, next.Invoke, req)
+		resp, err := within(ctx, &call{inputs: req.Args}, still(req.Args.Get("clusterName"), next.Invoke), req)
 		resp.Return = markSecrets(resp.Return)
 		return resp, err
 	}

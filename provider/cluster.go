@@ -133,6 +133,9 @@ func (r *Cluster) Update(ctx context.Context, req infer.UpdateRequest[ClusterArg
 	if !upgradedOutside {
 		req.State.UpgradedFrom = nil
 	}
+	if !req.State.keepsFiles(call) {
+		req.State.ImportedFiles = nil
+	}
 	// The Kubernetes provider took the cluster for unreachable in the refresh, and looks again only
 	// if its configuration changes.
 	reconnects := r.config.run.of(call.urn).foundDown && next.Values.Running()
@@ -145,7 +148,9 @@ func (r *Cluster) Update(ctx context.Context, req infer.UpdateRequest[ClusterArg
 	if err := next.Err(); err != nil {
 		return resp, err
 	}
-	c, failure := manager.Update(ctx, req.State.ref(req.ID), old, request(ctx, next.Values))
+	wish := request(ctx, next.Values)
+	wish.KeepFiles = req.State.keepsFiles(call)
+	c, failure := manager.Update(ctx, req.State.ref(req.ID), old, wish)
 	if failure != nil && !touched(failure) {
 		return resp, explainForeign(ctx, failure)
 	}
@@ -168,7 +173,7 @@ func previewUpdate(
 	if !c.Whole() {
 		return c.RequirePresent()
 	}
-	plan, err := planOf(ctx, manager, c, old, next)
+	plan, err := planOf(ctx, manager, c, req.State, old, next)
 	if err != nil {
 		return err
 	}

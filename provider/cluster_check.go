@@ -35,7 +35,7 @@ func (r *Cluster) check(ctx context.Context, req p.CheckRequest) (p.CheckRespons
 		}
 	}
 	if parsed.Values[options.ClusterName] == nil && !parsed.Unknown[options.ClusterName] {
-		if name, err := clusterAutoName(ctx, manager, parsed, req.State.Get(options.ClusterName)); err != nil {
+		if name, err := r.autoName(ctx, manager, parsed, req.State.Get(options.ClusterName)); err != nil {
 			parsed.Failures = append(parsed.Failures, options.Problem{Property: options.ClusterName, Reason: err.Error()})
 		} else {
 			inputs = inputs.Set(options.ClusterName, property.New(name))

@@ -18,15 +18,18 @@ import (
 // Diff compares the inputs, and also looks at the cluster, so that a plain `pulumi up` heals it.
 func (r *Cluster) Diff(ctx context.Context, req infer.DiffRequest[ClusterArgs, ClusterState]) (p.DiffResponse, error) {
 	changes := changeSet{}
-	if err := r.findChanges(ctx, req, changes); err != nil {
+	var goesFirst bool
+	if err := r.findChanges(ctx, req, changes, &goesFirst); err != nil {
 		return p.DiffResponse{}, err
 	}
 	r.config.run.note(callOf(ctx).urn, func(seen *sighting) { seen.held, seen.replaced = &req.State, seen.declared && changes.replaces() })
 	r.config.run.noteHome(req.State, nil)
-	return changes.response(), nil
+	resp := changes.response()
+	resp.DeleteBeforeReplace = goesFirst
+	return resp, nil
 }
 
-func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[ClusterArgs, ClusterState], changes changeSet) error {
+func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[ClusterArgs, ClusterState], changes changeSet, goesFirst *bool) error {
 	manager, err := r.config.manager(req.State.MinikubeHome)
 	if err != nil {
 		return err
@@ -49,6 +52,7 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 	if err != nil {
 		return explainForeign(ctx, err)
 	}
+	c.NoteHolder(string(call.urn))
 	if c.Presence == cluster.Remains && c.HasFirstNode() {
 		return fmt.Errorf("the nodes of the cluster %q exist, but its profile in %s is missing or damaged. "+
 			"Restore the profile, or give the cluster up with `pulumi destroy --target-dependents --target '%s'`", c.Name, manager.Home.Dir, call.urn)
@@ -71,7 +75,7 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 		changes.drift("minikubeHome", true)
 	}
 
-	plan, err := planOf(ctx, manager, c, old, next)
+	plan, err := planOf(ctx, manager, c, req.State, old, next)
 	if err != nil {
 		return err
 	}
@@ -96,7 +100,11 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 	current, err := stateOf(manager, c, req.State)
 	switch {
 	case changes.replaces():
-		log.Warning(lossWarning(c, "The change of "+strings.Join(changes.replacing(), ", "), next.Values))
+		warning := lossWarning(c, "The change of "+strings.Join(changes.replacing(), ", "))
+		if *goesFirst = c.GoesFirst(next.Values, r.config.run.of(call.urn).renames); *goesFirst {
+			warning += fmt.Sprintf(". The %s driver can't set a cluster aside, so Pulumi deletes the old one first", c.Driver)
+		}
+		log.Warning(warning)
 	case plan.Drift != "":
 		if _, declared := plan.Changes[options.Running]; !declared {
 			log.Info("The cluster needs an update: " + plan.Drift)
@@ -124,9 +132,12 @@ func declared(library *options.Library, c *call, state ClusterState) (old option
 }
 
 // planOf returns what the change needs, and fails on one that must not or can't be made.
-func planOf(ctx context.Context, manager *cluster.Manager, c *cluster.Cluster, old options.Values, next *options.Parsed) (*cluster.Plan, error) {
+func planOf(ctx context.Context, manager *cluster.Manager, c *cluster.Cluster, state ClusterState, old options.Values, next *options.Parsed) (*cluster.Plan, error) {
 	ignored, kept := callOf(ctx).ignored, *next
 	kept.Values = c.KeepIgnored(next.Values, ignored)
+	if state.keepsFiles(callOf(ctx)) {
+		kept.Values = c.KeepFiles(kept.Values)
+	}
 	plan, err := manager.Plan(c, c.KeepIgnored(old, ignored), &kept)
 	if err != nil {
 		return nil, err

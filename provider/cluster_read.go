@@ -38,6 +38,7 @@ func (r *Cluster) Read(ctx context.Context, req infer.ReadRequest[ClusterArgs, C
 	} else if err != nil {
 		return resp, explainForeign(ctx, err)
 	}
+	c.NoteHolder(string(callOf(ctx).urn))
 	if c.Status != cluster.Running {
 		r.config.run.note(callOf(ctx).urn, func(seen *sighting) { seen.foundDown = true })
 	}
@@ -93,6 +94,13 @@ func (r *Cluster) adopt(ctx context.Context, manager *cluster.Manager, id string
 	resp.ID = name
 	resp.State, err = stateOf(manager, c, ClusterState{})
 	resp.State.place(ctx, c)
+	for _, file := range c.KeepFiles(nil)[options.Files].Files() {
+		resp.State.ImportedFiles = append(resp.State.ImportedFiles, file.Path)
+	}
+	// The resource that left it would otherwise erase it.
+	if kept || !c.Record.Tracked {
+		c.NoteHolder(string(callOf(ctx).urn))
+	}
 	r.config.run.noteHome(resp.State, nil)
 	return resp, err
 }

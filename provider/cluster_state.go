@@ -15,6 +15,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kubeconfig"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 // The statuses of a resource that, by request, has no cluster.
@@ -32,22 +33,23 @@ const reconnectNote = "# reconnected at "
 // ClusterState holds a cluster's outputs. It is stored in users' stacks: add fields as optional,
 // and rename or remove one only through a state migration.
 type ClusterState struct {
-	ClusterName          string  `pulumi:"clusterName"`
-	ClusterID            string  `pulumi:"clusterId"`
-	Kubeconfig           string  `pulumi:"kubeconfig"           provider:"secret"`
-	ClientCertificate    string  `pulumi:"clientCertificate"    provider:"secret"`
-	ClientKey            string  `pulumi:"clientKey"            provider:"secret"`
-	ClusterCACertificate string  `pulumi:"clusterCaCertificate" provider:"secret"`
-	Host                 string  `pulumi:"host"`
-	IP                   string  `pulumi:"ip"`
-	ServerVersion        string  `pulumi:"serverVersion"`
-	Status               string  `pulumi:"status"`
-	NodeList             []Node  `pulumi:"nodeList,optional"`
-	DriverInUse          string  `pulumi:"driverInUse"`
-	MinikubeHome         string  `pulumi:"minikubeHome"`
-	EngineID             string  `pulumi:"engineId,optional"`
-	Location             string  `pulumi:"location,optional"`
-	UpgradedFrom         *string `pulumi:"upgradedFrom,optional"`
+	ClusterName          string   `pulumi:"clusterName"`
+	ClusterID            string   `pulumi:"clusterId"`
+	Kubeconfig           string   `pulumi:"kubeconfig"           provider:"secret"`
+	ClientCertificate    string   `pulumi:"clientCertificate"    provider:"secret"`
+	ClientKey            string   `pulumi:"clientKey"            provider:"secret"`
+	ClusterCACertificate string   `pulumi:"clusterCaCertificate" provider:"secret"`
+	Host                 string   `pulumi:"host"`
+	IP                   string   `pulumi:"ip"`
+	ServerVersion        string   `pulumi:"serverVersion"`
+	Status               string   `pulumi:"status"`
+	NodeList             []Node   `pulumi:"nodeList,optional"`
+	DriverInUse          string   `pulumi:"driverInUse"`
+	MinikubeHome         string   `pulumi:"minikubeHome"`
+	EngineID             string   `pulumi:"engineId,optional"`
+	Location             string   `pulumi:"location,optional"`
+	UpgradedFrom         *string  `pulumi:"upgradedFrom,optional"`
+	ImportedFiles        []string `pulumi:"importedFiles,optional"`
 }
 
 // Node is a node of a cluster or of a pool.
@@ -81,6 +83,7 @@ func (s *ClusterState) Annotate(a infer.Annotator) {
 	a.Describe(&s.EngineID, "The Docker engine that has the nodes. Empty with other drivers.")
 	a.Describe(&s.Location, "The user and the machine that have the cluster, as `USER@HOST`.")
 	a.Describe(&s.UpgradedFrom, "The `kubernetesVersion` that was declared when a refresh found the cluster upgraded outside Pulumi.")
+	a.Describe(&s.ImportedFiles, "The paths of the `files` that an imported cluster had. They may be secret, so the import does not print them. They stay until the program sets `files`.")
 }
 
 // Annotate describes a node.
@@ -93,6 +96,10 @@ func (n *Node) Annotate(a infer.Annotator) {
 
 func (s ClusterState) ref(id string) cluster.Ref {
 	return cluster.Ref{Name: id, ID: s.ClusterID, Driver: s.DriverInUse, Engine: s.EngineID, Certificate: s.ClientCertificate}
+}
+
+func (s ClusterState) keepsFiles(c *call) bool {
+	return len(s.ImportedFiles) > 0 && c.inputs.Get(options.Files).IsNull() && c.oldInputs.Get(options.Files).IsNull()
 }
 
 func (s ClusterState) hasNoCluster() bool {

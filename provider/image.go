@@ -175,6 +175,12 @@ func (r *Image) findChanges(ctx context.Context, req infer.DiffRequest[ImageArgs
 		return err
 	}
 	lacking, err := c.NodesLacking(ctx, req.State.Ref)
+	if err != nil && ctx.Err() == nil {
+		// The cluster's own update may yet start the node's runtime, and Diff is asked again after it.
+		p.GetLogger(ctx).Info("The nodes can't tell which images they have")
+		changes.drift("tags", false)
+		return nil
+	}
 	if len(lacking) > 0 {
 		p.GetLogger(ctx).Info("The image is missing on " + strings.Join(lacking, ", "))
 		changes.drift("tags", onNodesAlone) // this run may yet build it, with other content

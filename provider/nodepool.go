@@ -97,9 +97,6 @@ func applyPool(ctx context.Context, manager *cluster.Manager, ref cluster.Ref, p
 func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs, NodePoolState]) (p.DiffResponse, error) {
 	call, changes := callOf(ctx), changeSet{}
 	pool, _ := req.Inputs.pool(call)
-	if call.unknown("name") || pool.Name != req.State.Name {
-		changes.input(call, "name", true)
-	}
 	changes.attachment(call, req.Inputs.AttachmentArgs, req.State.Attachment)
 	if changes.replaces() {
 		return changes.response(), nil
@@ -112,6 +109,11 @@ func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs,
 	if err != nil || c == nil {
 		changes.drift("clusterId", true)
 		return changes.response(), err
+	}
+	// The rest is compared under the name that the pool has now.
+	wanted := pool.Name
+	if pool.Name = c.PoolName(req.State.Name); call.unknown("name") || wanted != pool.Name || wanted != req.State.Name {
+		changes.input(call, "name", false)
 	}
 	if err := manager.CheckPool(c, pool); err != nil && pool.Count > len(c.Nodes(pool.Name)) {
 		return p.DiffResponse{}, err
@@ -150,14 +152,19 @@ func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs,
 
 // Update changes or heals the pool in place.
 func (r *NodePool) Update(ctx context.Context, req infer.UpdateRequest[NodePoolArgs, NodePoolState]) (resp infer.UpdateResponse[NodePoolState], err error) {
-	if req.DryRun {
-		return resp, callOf(ctx).previewAs(req.State, "nodeList")
+	call := callOf(ctx)
+	pool, _ := req.Inputs.pool(call)
+	if pool.Formerly = req.State.Name; req.DryRun {
+		unknown := []string{"nodeList"}
+		if req.State.Name = pool.Name; call.unknown("name") {
+			unknown = append(unknown, "name")
+		}
+		return resp, call.previewAs(req.State, unknown...)
 	}
 	manager, err := r.config.manager(req.State.MinikubeHome)
 	if err != nil {
 		return resp, err
 	}
-	pool, _ := req.Inputs.pool(callOf(ctx))
 	resp.Output, err = applyPool(ctx, manager, req.State.ref(), pool, false)
 	return resp, err
 }
@@ -174,6 +181,9 @@ func (r *NodePool) Read(ctx context.Context, req infer.ReadRequest[NodePoolArgs,
 	}
 	c, err := Attachment{ClusterName: clusterName, ClusterID: req.State.ClusterID}.find(ctx, manager.Observe)
 	adopting := req.State.ClusterID == ""
+	if c != nil && !adopting {
+		name = c.PoolName(req.State.Name) // the ID keeps the first name
+	}
 	if err != nil || c == nil || c.Pool(name) == nil {
 		if err == nil && adopting {
 			err = fmt.Errorf("there is no pool %q on a cluster %q in %s", name, clusterName, manager.Home.Dir)

@@ -64,7 +64,7 @@ func (*NodePool) Check(ctx context.Context, req infer.CheckRequest) (infer.Check
 	}
 	c := callOf(ctx)
 	if text(args.Name) == "" && !c.unknown("name") {
-		name, err := autoName(ctx, req.OldInputs.Get("name"), "")
+		name, err := autoName(ctx, req.OldInputs.Get("name"), "", options.AutoName(c.urn.Name(), string(c.urn)))
 		if err != nil {
 			return infer.CheckResponse[NodePoolArgs]{Inputs: args, Failures: checkFailures(ctx, []options.Problem{{Property: "name", Reason: err.Error()}})}, nil
 		}

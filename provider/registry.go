@@ -68,7 +68,7 @@ func (r *Registry) resource(ctx context.Context, state RegistryState) (registry.
 	}
 	return registry.Resource{
 		Engine: manager.RegistryEngine(state.DriverInUse), Name: state.Name, ID: state.RegistryID, Volume: state.Volume,
-		Owner: home.Digest(string(callOf(ctx).urn)),
+		Owner: home.Digest(string(callOf(ctx).urn)), Home: manager.Home, Holder: manager.Holder(string(callOf(ctx).urn)),
 	}, manager, nil
 }
 
@@ -145,6 +145,7 @@ func (r *Registry) Diff(ctx context.Context, req infer.DiffRequest[RegistryArgs,
 	if err != nil {
 		return p.DiffResponse{}, err
 	}
+	_ = resource.Hold() // failing that, a forced replacement is refused
 	wanted.Port = cmp.Or(wanted.Port, req.State.Port)
 	if whole := found != nil && found.Container.Runs() && found.Same(wanted); whole && !call.unknown("port", "image", "proxy") {
 		return changes.response(), nil
@@ -179,6 +180,7 @@ func (r *Registry) Read(ctx context.Context, req infer.ReadRequest[RegistryArgs,
 		return resp, fmt.Errorf("%q %w", name, cmp.Or(err, fmt.Errorf("is no container of %s", resource.Engine.Program)))
 	}
 	resource.ID, resource.Volume = found.ID, found.Volume
+	_ = resource.Hold() // failing that, a forced replacement is refused
 	resp.ID, resp.Inputs, resp.State = name, argsOfRegistry(found.Settings), registryState(resource, found.Port)
 	return resp, nil
 }

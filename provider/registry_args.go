@@ -87,7 +87,13 @@ func (r *Registry) Check(ctx context.Context, req infer.CheckRequest) (infer.Che
 		return infer.CheckResponse[RegistryArgs]{Inputs: args, Failures: failures}, err
 	}
 	if text(args.Name) == "" && !call.unknown("name") {
-		name, err := autoName(ctx, req.OldInputs.Get("name"), "")
+		resource, _, err := r.resource(ctx, RegistryState{})
+		if err != nil {
+			return infer.CheckResponse[RegistryArgs]{Inputs: args}, err
+		}
+		// A forced replacement keeps the name, and with it the images.
+		held := resource.Home.Registry(resource.Holder, resource.Owner).Name
+		name, err := autoName(ctx, req.OldInputs.Get("name"), held, cmp.Or(held, options.AutoName(call.urn.Name(), resource.Holder)))
 		if err != nil {
 			return infer.CheckResponse[RegistryArgs]{Inputs: args, Failures: checkFailures(ctx, []options.Problem{{Property: "name", Reason: err.Error()}})}, nil
 		}

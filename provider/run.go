@@ -38,6 +38,8 @@ type sighting struct {
 	// declared is set when the program has the resource, and replaced when Diff then asked for a
 	// replacement. A refresh calls Diff too, but no Check.
 	declared, replaced bool
+	// renames is set when its name is generated, so that a successor can get another.
+	renames bool
 	// failedTry is the ID of what a Create left that a hook may retry.
 	failedTry string
 	// created is set once a Create has left a cluster, and foundDown when a refresh found it not running.

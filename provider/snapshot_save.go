@@ -28,7 +28,9 @@ func (s saving) preview(ctx context.Context) (err error) {
 	case s.run.grows(s.ref.Name):
 		err = errors.New("a snapshot needs a cluster of one node, and this one gets more")
 	default:
-		err = s.run.checkAhead(ctx, s.ref, s.manager.LocateNodes, s.manager.CheckSnapshotOf, (*cluster.Cluster).CheckSnapshot)
+		err = s.run.checkAhead(ctx, s.ref, s.manager.Observe, s.manager.CheckSnapshotOf, func(c *cluster.Cluster) error {
+			return errors.Join(c.CheckSnapshot(), c.CheckSnapshotData(ctx))
+		})
 	}
 	switch {
 	case err != nil || call.unknown("path"):

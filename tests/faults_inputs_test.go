@@ -43,7 +43,7 @@ func TestFaultsLateFailures(t *testing.T) {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		require.NoError(t, err)
 		defer listener.Close()
-		refused("ports", []string{listener.Addr().String() + ":80"}, "address already in use")
+		refused("ports", []string{listener.Addr().String() + ":80"}, "the host's port .* is in use")
 	})
 	h.step("customTimeouts in create", func(t *testing.T) {
 		timeouts(object{"create": "8s"})

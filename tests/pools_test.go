@@ -21,7 +21,7 @@ func newPoolStack(t *testing.T, inputs object) poolStack {
 }
 
 func (s poolStack) addPool(name string, properties object) object {
-	properties["clusterName"], properties["clusterId"], properties["name"] = "${cluster.clusterName}", "${cluster.clusterId}", name
+	properties["clusterId"], properties["name"] = "${cluster.clusterId}", name
 	s.resources[name] = object{"type": "minikube:NodePool", "properties": properties}
 	return properties
 }

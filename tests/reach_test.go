@@ -89,6 +89,18 @@ func TestE2EReach(t *testing.T) {
 		require.Empty(t, h.get(name, "services", ".items[*].metadata.name", "--namespace=metallb-system"))
 		require.Empty(t, s.preview("--refresh"))
 	})
+	h.step("so does one to a headless Service whose endpoints are kept by hand", func(t *testing.T) {
+		h.kubectl(name, "apply", "--filename", h.write("kept.yaml", `
+{apiVersion: v1, kind: Service, metadata: {name: kept}, spec: {clusterIP: None, ports: [{name: http, port: 8000}]}}
+---
+{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: kept, labels: {kubernetes.io/service-name: kept}}, addressType: IPv4,
+  ports: [{name: http, port: 80}], endpoints: [{addresses: [`+h.get(name, "pods", ".items[*].status.podIP", "--selector=app=web")+`]}]}`))
+		s.addForward("kept", "http")["service"] = "svc/kept"
+		s.up()
+		require.Regexp(t, "^web-", page(s.url("kept")))
+		delete(s.resources, "to-kept")
+		s.up()
+	})
 	h.step("a forward holds 200 connections at once", func(t *testing.T) {
 		open := make([]net.Conn, 200)
 		for i := range open {

@@ -210,7 +210,7 @@ func TestE2ERegistryAdoption(t *testing.T) {
 	require.Equal(t, id, h.inspect(name, "{{.Id}}"))
 
 	inputs["port"] = 18501
-	s.up()
+	s.up("--replace", s.state("theirs").URN)
 	require.Contains(t, page("http://127.0.0.1:18501/v2/_catalog"), "kept")
 
 	h.run("docker", "rm", "--force", name)
@@ -255,6 +255,29 @@ func TestE2ERegistryExample(t *testing.T) {
 	e.up("--config", "tag=v2")
 	h.eventually("the new build answers", func() bool { return page(url) == "second" })
 
+	h.step("pods can name it by its container, also after a forced replacement of a removed one", func(*testing.T) {
+		images := e.state("images")
+		h.run("docker", "rm", "--force", images.text("name"))
+		e.up("--replace", images.URN)
+		h.requirePulls(cluster, images.text("name")+":5000/greeter:v1", "first")
+		h.requirePulls(cluster, "127.0.0.1:5001/greeter:v2", "second")
+	})
+	h.step("the kubelet pulls with the credentials in its folder", func(*testing.T) {
+		private := h.newRemote(cluster, "localhost:5001", "letmein")
+		private.Start()
+		defer private.Close()
+		address, s := private.Listener.Addr().String(), h.newStack("credentials")
+		s.pulumi("import", "minikube:index:Cluster", "cluster", cluster, "--protect=false", "--generate-code=false", "--skip-preview")
+		imported := s.state("cluster").Inputs
+		delete(imported, "__internal")
+		imported["files"] = []object{
+			{"path": "/var/lib/kubelet/config.json", "content": `{"auths": {"` + address + `": {"username": "me", "password": "letmein"}}}`},
+			{"path": "/etc/containerd/certs.d/" + address + "/hosts.toml", "content": `server = "` + private.URL + `"`},
+		}
+		s.resources["cluster"] = object{"type": "minikube:Cluster", "properties": imported}
+		s.up()
+		h.requirePulls(cluster, address+"/greeter:v1", "first")
+	})
 	h.step("an Image takes a tag with a digest, an OCI archive, and one image of several", func(t *testing.T) {
 		s := h.newStack("images")
 		h.run("docker", "pull", "localhost:5001/greeter:v1")

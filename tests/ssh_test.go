@@ -56,6 +56,25 @@ func TestE2ESSHDriver(t *testing.T) {
 	require.NotContains(t, h.run("sh", "-c", `cat "$1"/logs/pulumi/*`, "sh", h.home), "PRIVATE KEY")
 	require.Empty(t, s.preview())
 	require.Contains(t, h.run("docker", "exec", machine, "cat", "/etc/audit/policy.yaml"), "kind: Policy")
+
+	// Only Pulumi's delete erases the cluster, so retainOnDelete holds.
+	requireIntact := func() { require.Equal(t, "yes", h.get(name, "configmap/precious", ".data.kept")) }
+	h.kubectl(name, "create", "configmap", "precious", "--from-literal=kept=yes")
+	require.Contains(t, s.upFails("--refresh", "--replace", s.state("cluster").URN), "can't set it aside")
+	requireIntact()
+	deletable := s.pulumi("stack", "export")
+	s.resource("cluster")["options"] = object{"retainOnDelete": true}
+	s.up()
+	inputs["dnsDomain"] = "second.test"
+	require.Contains(t, s.pulumi("preview"), "Pulumi deletes the old one first")
+	require.Contains(t, s.upFails(), "can't set it aside")
+	requireIntact()
+	s.pulumi("stack", "import", "--file", s.write("state.json", deletable))
+	delete(s.resource("cluster"), "options")
+	s.up()
+	h.requireUsable(name, "second.test")
+	require.Empty(t, h.get(name, "configmap/precious", ".kind"))
+
 	s.destroy()
 	require.NotContains(t, h.run("docker", "exec", machine, "find", "/etc", "-maxdepth", "2"), "/etc/audit/")
 	require.NoDirExists(t, h.profilePath(name, ""))

@@ -337,6 +337,10 @@ export class Cluster extends pulumi.CustomResource {
      */
     declare public readonly imageRepository: pulumi.Output<string | undefined>;
     /**
+     * The paths of the `files` that an imported cluster had. They may be secret, so the import does not print them. They stay until the program sets `files`.
+     */
+    declare public /*out*/ readonly importedFiles: pulumi.Output<string[] | undefined>;
+    /**
      * The input of that name, as given.
      */
     declare public readonly insecureRegistry: pulumi.Output<string[] | undefined>;
@@ -750,6 +754,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["driverInUse"] = undefined /*out*/;
             resourceInputs["engineId"] = undefined /*out*/;
             resourceInputs["host"] = undefined /*out*/;
+            resourceInputs["importedFiles"] = undefined /*out*/;
             resourceInputs["ip"] = undefined /*out*/;
             resourceInputs["kubeconfig"] = undefined /*out*/;
             resourceInputs["location"] = undefined /*out*/;
@@ -819,6 +824,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["hypervVirtualSwitch"] = undefined /*out*/;
             resourceInputs["imageMirrorCountry"] = undefined /*out*/;
             resourceInputs["imageRepository"] = undefined /*out*/;
+            resourceInputs["importedFiles"] = undefined /*out*/;
             resourceInputs["insecureRegistry"] = undefined /*out*/;
             resourceInputs["installAddons"] = undefined /*out*/;
             resourceInputs["interactive"] = undefined /*out*/;

@@ -58,6 +58,10 @@ export interface GetClusterResult {
      */
     readonly host: string;
     /**
+     * The paths of the `files` that an imported cluster had. They may be secret, so the import does not print them. They stay until the program sets `files`.
+     */
+    readonly importedFiles?: string[];
+    /**
      * The address of the first node.
      */
     readonly ip: string;

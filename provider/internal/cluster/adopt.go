@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,4 +81,13 @@ func (m *Manager) chosenByMinikube(ctx context.Context, c *Cluster, o *options.O
 	}
 	// Profiles of older releases lack some fields.
 	return o.Field != "" && c.IsZero(o) && o.Zero == "" && o.Syntax.Type != options.Bool
+}
+
+// KeepFiles returns the values with the files that the cluster has.
+func (c *Cluster) KeepFiles(values options.Values) options.Values {
+	furnishing, _ := c.Furnishing() // an update then fails on writing it
+	kept := options.Values{}
+	maps.Copy(kept, values)
+	kept[options.Files] = furnishing.Files
+	return kept
 }

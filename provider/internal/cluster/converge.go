@@ -29,7 +29,7 @@ func converge(ctx context.Context, s *starter, plan *Plan, addons addonChange) e
 			provided(func() bool { return c.api != nil && c.Trouble == kube.NoProvisioner }, c.restoreProvisioner, c.comeRound),
 			members.dropLost,
 			// With some values of wait, minikube's start would wait for a node that only this brings back.
-			provided(func() bool { return c.api != nil }, members.repair),
+			provided(func() bool { return c.api != nil }, members.repair, when(!restart(), members.startKubelets)),
 			provided(restart, c.stop),
 			work.apply,
 			when(recertify, local(func() error { return c.ForgetServerCertificates() })),
@@ -42,6 +42,7 @@ func converge(ctx context.Context, s *starter, plan *Plan, addons addonChange) e
 			},
 			local(c.settleVersion),
 			members.repair,
+			members.startKubelets,
 			// A further node may need an address that the old range holds.
 			provided(func() bool { return len(c.members()) < values.NodeCount() }, addons.assignRange),
 			members.resizeTo(values.NodeCount()),
@@ -81,6 +82,7 @@ func (s *starter) settle(addons addonChange) step {
 		// The context comes first, so that a cluster that gets no further can be looked into.
 		mergeContext,
 		c.warnOfProxy,
+		c.guardHostPaths,
 		addons.apply,
 		// The auto-pause addon has a port of its own.
 		provided(func() bool { return c.Record.Server != c.contextServer() }, mergeContext),

@@ -25,8 +25,7 @@ type Lineage struct {
 }
 
 // Create makes a cluster and waits until it is usable. When it fails with a cluster, that is what
-// exists and must be tracked. It erases no cluster that was ever built, except a predecessor in the way
-// whose driver can't set it aside.
+// exists and must be tracked. It erases no cluster that was ever built.
 func (m *Manager) Create(ctx context.Context, lineage Lineage, request Request) (*Cluster, error) {
 	from, restoring, err := m.openOrigin(ctx, &options.Parsed{Values: request.Values})
 	if err != nil {
@@ -38,7 +37,7 @@ func (m *Manager) Create(ctx context.Context, lineage Lineage, request Request) 
 	c, err := m.operate(ctx, "create", m.refFor(request.Values), request, func(c *Cluster) error {
 		creation.c = c
 		return creation.run(ctx)
-	})
+	}, lineage.Predecessor.Name)
 	firstTryStands := c != nil && lineage.Retry != "" && c.ID == lineage.Retry
 	if !creation.claimed && !firstTryStands {
 		return nil, err
@@ -60,8 +59,6 @@ type creation struct {
 	c *Cluster
 	// claimed is set while the stack must track c, and fresh when this run has built c from nothing.
 	claimed, fresh bool
-	// forced is set when the predecessor was found here, and may be one that Pulumi has let go of.
-	forced bool
 	// strayHomes are those of a predecessor, which may have no record left to hold them.
 	strayHomes []string
 }
@@ -70,7 +67,7 @@ func (n *creation) run(ctx context.Context) error {
 	if err := errors.Join(n.c.checkRegistries(ctx, n.Values), n.c.manager.CheckNew(ctx, n.Lineage, &options.Parsed{Values: n.Values})); err != nil {
 		return err
 	}
-	n.findPredecessor()
+	n.findPredecessor(ctx)
 	if n.Predecessor.ID == "" {
 		return inOrder(ctx, n.checkName, n.make)
 	}
@@ -86,20 +83,28 @@ func (n *creation) run(ctx context.Context) error {
 }
 
 // findPredecessor makes up for what Pulumi leaves unsaid when it forces a replacement.
-func (n *creation) findPredecessor() {
+func (n *creation) findPredecessor(ctx context.Context) {
 	c := n.c
 	if n.ours() && !n.leftover() && (n.Predecessor.ID == "" || n.Predecessor.Name == c.Name) {
-		n.forced = n.Predecessor.ID != c.ID
 		n.Predecessor, n.Home = c.ref(), c.manager.Home.Dir
 	}
 	for _, begun := range c.manager.Home.Handovers() {
-		if n.Predecessor.ID == "" && begun.Owner == home.Digest(n.Owner) {
-			n.Predecessor, n.Home = Ref{Name: begun.Name, ID: begun.ID}, c.manager.Home.Dir
+		if n.Predecessor.ID != "" || begun.Owner != home.Digest(n.Owner) {
+			continue
+		}
+		ref := Ref{Name: begun.Name, ID: begun.ID}
+		if old, err := c.manager.locate(ctx, ref, c.log); err != nil || old.HeldBy(c.manager.Holder(n.Owner)) || !old.heldElsewhere(begun.Owner) {
+			n.Predecessor, n.Home = ref, c.manager.Home.Dir
 		}
 	}
 }
 
-func (n *creation) ours() bool { return n.c.ownedBy(home.Digest(n.Owner)) }
+// ours reports whether this resource made the cluster with the name, and not its twin in another checkout.
+func (n *creation) ours() bool {
+	c := n.c
+	related := n.Predecessor.ID != "" && (c.ID == n.Predecessor.ID || c.Record.Predecessor == n.Predecessor.ID)
+	return c.ownedBy(home.Digest(n.Owner)) && (!c.Record.Tracked || related || c.HeldBy(c.manager.Holder(n.Owner)))
+}
 
 // leftover reports whether an earlier create of this resource has the name, and no stack is known to hold it.
 // A stack that still holds its predecessor was killed just before it could.
@@ -119,7 +124,7 @@ func (n *creation) checkName(ctx context.Context) error {
 			"Finish an `up` under the present name first, or run `minikube delete -p %[2]s`", machines.ErrTaken, c.Name)
 	case c.Presence != Absent:
 		return fmt.Errorf("%w: a cluster or container named %q exists. Choose another clusterName, or import the cluster. "+
-			"If this resource has imported it and is to replace it, add --refresh", machines.ErrTaken, c.Name)
+			"If this stack holds it and is to replace it, add --refresh", machines.ErrTaken, c.Name)
 	}
 	return c.machines.CheckFree(ctx)
 }
@@ -144,7 +149,7 @@ func (n *creation) make(ctx context.Context) error {
 	// After a cancellation the caller may be dead, and the next create must be able to resume.
 	if n.claimed && ctx.Err() == nil {
 		c.Record.Tracked = true
-		err = cmp.Or(err, c.saveRecord())
+		err = cmp.Or(err, c.Hold(c.manager.Holder(n.Owner)), c.saveRecord())
 	}
 	return err
 }
@@ -181,6 +186,7 @@ func (n *creation) resume(ctx context.Context, declared options.Values) error {
 // claim clears the name of a leftover, and marks it as this resource's.
 func (n *creation) claim(ctx context.Context) error {
 	c := n.c
+	n.strayHomes = union(n.strayHomes, c.Record.StrayHomes)
 	if err := inOrder(ctx, when(c.Presence != Absent, c.dispose, n.lookAgain), n.checkSubnet); err != nil {
 		return err
 	}

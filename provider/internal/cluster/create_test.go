@@ -83,10 +83,10 @@ func TestABuiltClusterThatNoStackHoldsIsFinishedNotWiped(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, s *stack) {
 		s.failUp(inputs{"addons": list("ingress")}, fault{nth: 1, prefix: "set addon", kill: true})
 		data := s.plant("ours")
-		require.Equal(t, "ours", s.manager.Home.Unfinished(s.owner))
+		require.Equal(t, "ours", s.manager.Begun(s.owner))
 		require.Equal(t, create, s.upTo(inputs{"nodes": 2.0}).cluster)
 		require.Equal(t, "ours", s.holder(data))
-		require.Empty(t, s.manager.Home.Unfinished(s.owner))
+		require.Empty(t, s.manager.Begun(s.owner))
 	})
 }
 

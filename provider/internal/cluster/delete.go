@@ -22,17 +22,25 @@ func (c *Cluster) eraseAll(ctx context.Context, owner string) error {
 	if err := c.withSuccessor(ctx, func(successor *Cluster) error { return successor.eraseAll(ctx, owner) }); err != nil {
 		return err
 	}
+	var links []step
 	for _, folder := range union(c.Record.StrayHomes, []string{c.manager.Home.Dir}) {
 		for _, stray := range c.manager.at(folder).Home.Handovers() {
+			// A predecessor that Pulumi deleted first has no delete left to remove its handover.
+			if !stray.Aside && stray.ID != c.Record.ID && stray.Successor != nil && *stray.Successor == (home.Link{Home: c.manager.Home.Dir, Name: c.Name}) &&
+				stray.Owner == home.Digest(owner) {
+				links = append(links, local(stray.Remove))
+			}
 			if stray.StrayOf != home.Digest(owner) || stray.ID == c.Record.ID {
 				continue
 			}
-			if err := c.with(ctx, folder, Ref{Name: stray.Name, ID: stray.ID}, func(kept *Cluster) error { return kept.erase(ctx) }); err != nil {
+			if err := c.with(ctx, folder, Ref{Name: stray.Name, ID: stray.ID}, func(kept *Cluster) error {
+				return when(!kept.heldElsewhere(stray.StrayOf), kept.erase)(ctx)
+			}); err != nil {
 				return err
 			}
 		}
 	}
-	return c.erase(ctx)
+	return inOrder(ctx, c.erase, when(true, links...))
 }
 
 // erase removes the machines first and the profile last, so that a rerun still knows what to do.

@@ -54,7 +54,12 @@ func (f *fake) connect(access kubeconfig.Access) (*kube.Client, error) {
 		})
 		return true, answer, err
 	})
-	return &kube.Client{Interface: clients, Version: func(context.Context) (version string, err error) {
+	kubeletDown := func(_ context.Context, node string) bool {
+		f.mutex.Lock()
+		defer f.mutex.Unlock()
+		return f.state(node) == job.Running && f.nodes[node].kubeletStopped
+	}
+	return &kube.Client{Interface: clients, KubeletDown: kubeletDown, Version: func(context.Context) (version string, err error) {
 		err = f.ask("api version", func() error {
 			plane, err := f.reach(access)
 			if err == nil {

@@ -141,6 +141,17 @@ func (c *fakeContainers) Feed(_ context.Context, nodes []string, _ string, write
 	return err
 }
 
+func (*fakeContainers) GuardHostPaths(context.Context, string) error { return nil }
+
+func (c *fakeContainers) Joined(_ context.Context, machine string) (joined bool, err error) {
+	err = c.f.ask("read volume", func() error { joined = c.f.joined(machine); return nil })
+	return joined, err
+}
+
+func (f *fake) joined(machine string) bool {
+	return f.volumes[machine] != nil && f.volumes[machine].kubelet != kubeSettings{}
+}
+
 func (c *fakeContainers) Thaw(context.Context) error {
 	for _, machine := range slices.Sorted(maps.Keys(c.found)) {
 		if c.State(machine) != job.Frozen {
@@ -233,6 +244,8 @@ func (f *fake) shell(machine, script string, args []string) (output string, err 
 				output = "whole"
 			}
 		case script == readerScript:
+		case strings.Contains(script, "echo joined"):
+			output = map[bool]string{true: "joined"}[f.joined(machine)]
 		case script == kubeletStateScript:
 			output = map[bool]string{false: "active", true: "inactive"}[f.nodes[machine].kubeletStopped]
 		case restarts:

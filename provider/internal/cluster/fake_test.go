@@ -175,7 +175,8 @@ func (f *fake) deleteOutside(cluster string) {
 	for _, h := range f.homes {
 		f.must(os.RemoveAll(h.ProfilePath(cluster)))
 	}
-	for _, machine := range f.machinesOf(cluster) {
+	volumes := slices.DeleteFunc(slices.Collect(maps.Keys(f.volumes)), func(name string) bool { return !(&home.Profile{Name: cluster}).Owns(name) })
+	for _, machine := range union(f.machinesOf(cluster), volumes) {
 		f.removeNode(machine)
 		delete(f.volumes, machine)
 		for _, h := range f.homes {

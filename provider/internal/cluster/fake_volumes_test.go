@@ -194,7 +194,10 @@ func (c *fakeContainers) EraseAside(ctx context.Context, tag string) error {
 }
 
 func (c *fakeContainers) Rest(context.Context) error {
-	return c.f.change("rest", func() error { c.f.nodes[c.Name].kubelet = kubeSettings{}; return nil })
+	return c.f.change("rest", func() error {
+		c.f.nodes[c.Name].kubelet, c.f.nodes[c.Name].kubeletStopped = kubeSettings{}, true
+		return nil
+	})
 }
 
 func (c *fakeContainers) Wake(context.Context) (time.Time, error) {

@@ -81,6 +81,9 @@ func (c *Cluster) dispose(ctx context.Context) error {
 	}
 	c.handover = cmp.Or(c.handover, c.manager.Home.NewHandover(c.Name, c.ID, c.Status))
 	c.handover.StrayOf = c.Record.Owner
+	if err := c.Hold(c.manager.holder(c.Record.Owner)); err != nil {
+		return err
+	}
 	c.log.Warning("An interrupted create left a cluster that no longer fits the inputs. Until this resource is deleted or replaced, it is kept " + c.whereKept())
 	return c.setAside(ctx)
 }
@@ -92,7 +95,7 @@ func (c *Cluster) withSuccessor(ctx context.Context, work func(successor *Cluste
 	}
 	link := c.handover.Successor
 	return c.with(ctx, link.Home, Ref{Name: link.Name}, func(successor *Cluster) error {
-		if successor.Record.Predecessor != c.handover.ID || !successor.ownedBy(c.handover.Owner) {
+		if successor.Record.Predecessor != c.handover.ID || !successor.ownedBy(c.handover.Owner) || successor.heldElsewhere(c.handover.Owner) {
 			return nil
 		}
 		return work(successor)

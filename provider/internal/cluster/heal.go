@@ -88,7 +88,7 @@ func (e unusableError) Unwrap() error { return e.error }
 // standsDespite reports whether a change that failed so is complete, and only the cluster's objects are at fault.
 // A new container or size may itself be why a pod does not come up.
 func (c *Cluster) standsDespite(ctx context.Context, failure error) bool {
-	if !errors.As(failure, &unusableError{}) || c.probe(ctx) != nil || !c.needsNoStart() {
+	if !errors.As(failure, &unusableError{}) || c.probe(ctx) != nil || !c.needsNoStart() || !c.health.NeedsNoStart(c.kubeNames(c.Config.Nodes)) {
 		return false
 	}
 	return errors.Is(failure, errDNSOff) || errors.Is(failure, errWaitedOut) && len(c.Record.Before) == 0

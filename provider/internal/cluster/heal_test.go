@@ -23,6 +23,7 @@ var mishaps = []mishap{
 	{"the first node stops", func(f *fake, cluster, _ string) { f.halt(cluster) }},
 	{"the last node stops", func(f *fake, _, last string) { f.halt(last) }},
 	{"it is paused", func(f *fake, cluster, _ string) { f.nodes[cluster].podsPaused = true }},
+	{"the last kubelet stops", func(f *fake, _, last string) { f.nodes[last].kubeletStopped = true }},
 	{"the last node is removed", func(f *fake, _, last string) { f.removeNode(last) }},
 	{"the last node is unregistered", func(f *fake, cluster, last string) {
 		f.must(f.controlPlane(cluster).etcd.Delete(nodesResource, "", last))

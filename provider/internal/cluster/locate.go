@@ -41,7 +41,7 @@ func (m *Manager) locate(ctx context.Context, ref Ref, log *oplog.Log) (*Cluster
 
 // NameOf returns the name of the home's cluster with that ID.
 func (m *Manager) NameOf(ctx context.Context, id string) (string, error) {
-	if name := m.Home.Recorded(id); name != "" {
+	if name := m.Home.FirstWith(func(_ string, record *home.Record) bool { return record.ID == id }); name != "" {
 		return name, nil
 	}
 	// One that the minikube CLI made has no record, so only its machines tell.
@@ -156,9 +156,4 @@ func (c *Cluster) presence() Presence {
 		return Remains
 	}
 	return Present
-}
-
-// ownedBy reports whether the record is that resource's, and is of the machines that have the name now.
-func (c *Cluster) ownedBy(ownerDigest string) bool {
-	return c.Record.Owner == ownerDigest && c.Record.ID == c.ID
 }

@@ -4,6 +4,8 @@ package cluster
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
@@ -21,6 +23,8 @@ type Manager struct {
 	// Library reads options as minikube would in that home.
 	Library *options.Library
 
+	// checkout is the project's folder, where Pulumi starts the plugin.
+	checkout   string
 	kubeconfig kubeconfig.Files
 	world      world
 }
@@ -50,6 +54,8 @@ type Request struct {
 	Values options.Values
 	// Ignored names the inputs whose changes outside Pulumi are to stay.
 	Ignored []string
+	// KeepFiles leaves the cluster the files that it has.
+	KeepFiles bool
 	// Secrets are texts to keep out of messages and logs.
 	Secrets []string
 	Report  oplog.Reporter
@@ -63,8 +69,15 @@ func New(folder, kubeconfigs string) (*Manager, error) {
 	if err != nil {
 		return nil, err
 	}
+	checkout, err := os.Getwd()
+	if err == nil {
+		checkout, err = filepath.EvalSymlinks(checkout)
+	}
+	if err != nil {
+		return nil, err
+	}
 	files, err := kubeconfig.FilesOf(kubeconfigs)
-	return &Manager{Home: h, Library: linked.Library(h.Dir), kubeconfig: files, world: world{machines.Find, job.Spawn, kube.Connect}}, err
+	return &Manager{Home: h, Library: linked.Library(h.Dir), checkout: checkout, kubeconfig: files, world: world{machines.Find, job.Spawn, kube.Connect}}, err
 }
 
 // at returns the manager of another home, with the same kubeconfig.
@@ -72,5 +85,5 @@ func (m *Manager) at(folder string) *Manager {
 	if folder == "" || folder == m.Home.Dir {
 		return m
 	}
-	return &Manager{Home: home.Home{Dir: folder}, Library: linked.Library(folder), kubeconfig: m.kubeconfig, world: m.world}
+	return &Manager{Home: home.Home{Dir: folder}, Library: linked.Library(folder), checkout: m.checkout, kubeconfig: m.kubeconfig, world: m.world}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ var seeds = flag.Uint64("seeds", 12, "how many histories TestRandomHistories tri
 const roundsPerHistory = 5
 
 // TestRandomHistories takes stacks through random changes, mishaps and faults. The up after a fault
-// must converge, no data may go that a preview did not announce, a cluster on volumes may lose its
+// must converge, no data may go that a preview did not announce, a cluster may lose its
 // data only to a Delete, and destroy must leave nothing.
 // To repeat one history: go test -run 'TestRandomHistories/^N$' -seeds N
 func TestRandomHistories(t *testing.T) {
@@ -64,6 +65,10 @@ func (h *history) round() {
 	undo := h.remember()
 	if h.cluster != nil && h.values().Running() && h.oneIn(2) {
 		h.suffer(pick(h, mishaps...))
+	}
+	if h.cluster != nil && h.onVolumes() && len(h.machines()) == 1 && h.oneIn(3) {
+		planned := &fault{nth: 1, prefix: pick(h, "rest", "export", "wake"), kill: true, after: h.oneIn(2)}
+		h.t.Logf("save: %+v: %v", *planned, h.save(filepath.Join(h.t.TempDir(), "dev.snapshot"), planned))
 	}
 	for range 1 + h.random.IntN(3) {
 		h.changeProgram()
@@ -111,6 +116,9 @@ func (h *history) end() {
 	if h.oneIn(2) {
 		h.changeProgram()
 		_ = h.checkedUp(h.someFault())
+		if h.cluster == nil { // Pulumi has deleted first, and only an up finds what a first create has left
+			h.recover()
+		}
 	}
 	planned := h.someFault()
 	err := h.destroy(planned)
@@ -163,6 +171,9 @@ func (h *history) changePool() {
 		h.pool = batchPool(pick(h, 1, 2))
 		if h.oneIn(2) {
 			h.pool.Labels, h.pool.Taints = map[string]string{"zone": "a"}, nil
+		}
+		if h.oneIn(4) && h.onVolumes() {
+			h.pool.Name = "renamed"
 		}
 		if h.oneIn(4) {
 			h.pool.Memory = options.Value{"3072mb"}
@@ -231,7 +242,7 @@ func (h *history) checkedUp(planned *fault) error {
 			delete(h.planted, token)
 			mayGo[owner]--
 			poolGoes := shown.pool == replace || shown.pool == remove || len(h.replaced) > 0
-			allowed := shown.cluster == replace && !h.onVolumes() || owner == poolNode && poolGoes || mayGo[owner] >= 0
+			allowed := owner == poolNode && poolGoes || mayGo[owner] >= 0
 			require.True(h.t, allowed, "the %s went unannounced, or before its Delete", token)
 		}
 	}

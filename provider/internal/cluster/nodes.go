@@ -149,13 +149,16 @@ func (c *Cluster) forgetDeparted(ctx context.Context) error {
 	return c.saveRecord()
 }
 
-// dropLost erases the nodes that are gone or never finished joining, so that a start
+// dropLost erases the nodes that are gone or never joined, so that a start
 // has nothing to rebuild. resizeTo then adds new ones.
 func (s nodeSet) dropLost(ctx context.Context) error {
 	c := s.c
 	dropped := false
 	for _, n := range s.tended() {
 		machine := c.Machine(n)
+		if err := c.keepIfJoined(ctx, n); err != nil {
+			return err
+		}
 		joining := slices.Contains(c.Record.Joiners, machine)
 		if c.machines.State(machine) != job.Missing && !joining {
 			continue
@@ -172,6 +175,25 @@ func (s nodeSet) dropLost(ctx context.Context) error {
 		return nil
 	}
 	return c.reload(ctx)
+}
+
+// keepIfJoined is for a node whose addition was cut short, and that pods may have used since. A control plane
+// may have joined as a node and not as a member of etcd, so it is worth keeping only for a claim's sake.
+func (c *Cluster) keepIfJoined(ctx context.Context, n config.Node) error {
+	machine := c.Machine(n)
+	if !slices.Contains(c.Record.Joiners, machine) || c.stateOf(n) == job.Missing {
+		return nil
+	}
+	if joined, err := c.machines.Joined(ctx, machine); err != nil || !joined {
+		return err
+	}
+	if n.ControlPlane {
+		if claims, err := c.claimsOn(ctx, machine); err != nil || len(claims) == 0 {
+			return err
+		}
+	}
+	c.Record.Joiners = without(c.Record.Joiners, machine)
+	return c.saveRecord()
 }
 
 // repair has Kubernetes know exactly the running nodes, with their pools' labels and taints.

@@ -22,21 +22,30 @@ type Error struct {
 func (e *Error) Error() string { return e.message }
 func (e *Error) Unwrap() error { return e.cause }
 
-// operate runs work on the located cluster, under its lock.
-func (m *Manager) operate(ctx context.Context, verb string, ref Ref, request Request, work func(*Cluster) error) (*Cluster, error) {
-	if err := checkName(ref.Name); err != nil {
-		return nil, err
+// operate runs work on the located cluster, under its lock and those of the other names.
+func (m *Manager) operate(ctx context.Context, verb string, ref Ref, request Request, work func(*Cluster) error, others ...string) (*Cluster, error) {
+	// In one order, so that two clusters which swap names don't wait for each other.
+	names := union([]string{ref.Name}, without(others, ""))
+	for _, name := range names {
+		if err := checkName(name); err != nil {
+			return nil, err
+		}
 	}
 	var c *Cluster
 	log := oplog.New(m.Home.LogFolder(), ref.Name+"-"+verb, slices.Concat(request.Secrets, proxyPasswords()), request.Report)
-	release, err := lock(ctx, ref.Name, log)
+	var err error
+	for i := 0; i < len(names) && err == nil; i++ {
+		var release func()
+		if release, err = lock(ctx, names[i], log); err == nil {
+			defer release()
+		}
+	}
 	if err == nil {
-		defer release()
 		c, err = m.locate(ctx, ref, log)
 	}
 	if err == nil {
 		log.Hide(oplog.WorthHiding(c.FreeFormEntries()))
-		c.locked = []string{ref.Name}
+		c.locked = names
 		err = work(c)
 	}
 	if err == nil {
@@ -68,7 +77,18 @@ func (m *Manager) operate(ctx context.Context, verb string, ref Ref, request Req
 }
 
 func lock(ctx context.Context, name string, log *oplog.Log) (release func(), err error) {
-	return home.Lock(ctx, name, func() { log.Progress("Waiting for another operation on this cluster") })
+	return home.Lock(ctx, name, func() { log.Progress(waitingForTurn) })
+}
+
+const waitingForTurn = "Waiting for another operation on this cluster"
+
+// Still waits for any operation on the cluster of that name, and keeps the next one off until its release.
+// A look would otherwise take a save or a restart for a fault.
+func Still(ctx context.Context, name string, report oplog.Reporter) (release func(), err error) {
+	if checkName(name) != nil {
+		return func() {}, nil //nolint:nilerr // the look refuses it
+	}
+	return home.Share(ctx, name, func() { report.Status(waitingForTurn) })
 }
 
 // with runs work on a further cluster of the operation, under that one's lock too.

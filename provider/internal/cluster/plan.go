@@ -11,6 +11,7 @@ import (
 	"k8s.io/minikube/pkg/minikube/cni"
 	"k8s.io/minikube/pkg/minikube/constants"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -98,7 +99,11 @@ func (c *Cluster) CheckPlan(ctx context.Context, plan *Plan, next *options.Parse
 	if plan.Needs(options.Replace) {
 		return nil
 	}
-	return errors.Join(c.checkRefit(ctx, plan, next), c.checkBalancer(ctx, next))
+	err := errors.Join(c.checkRefit(ctx, plan, next), c.checkBalancer(ctx, next))
+	if err == nil && plan.refits && plan.Needs(options.Restart) {
+		return c.checkHostPaths(ctx, machines.InNewContainer)
+	}
+	return err
 }
 
 // worstChange is the most that a value not known yet could need, so that no replacement comes

@@ -15,10 +15,12 @@ import (
 
 // Pool is a named group of worker nodes.
 type Pool struct {
-	Name   string
-	Count  int
-	Labels map[string]string
-	Taints []home.Taint
+	Name string
+	// Formerly is the name in the stack's state, or "" for a new pool.
+	Formerly string
+	Count    int
+	Labels   map[string]string
+	Taints   []home.Taint
 	// CPUs and Memory are nil for the cluster's own.
 	CPUs, Memory options.Value
 }
@@ -37,6 +39,16 @@ func (c *Cluster) Pool(name string) *Pool {
 		pool.Memory = sizeValue(record.Memory, "mb")
 	}
 	return pool
+}
+
+// PoolName returns the present name of the pool that a stack knows by that one. They differ after a rename that was cut short.
+func (c *Cluster) PoolName(known string) string {
+	for name, record := range c.Record.Pools {
+		if record.Formerly == known && c.Record.Pools[known] == nil {
+			return name
+		}
+	}
+	return known
 }
 
 func sizeValue(amount int, unit string) options.Value {

@@ -19,6 +19,9 @@ func (m *Manager) ApplyPool(ctx context.Context, ref Ref, pool Pool, create bool
 		if err := c.open(ctx); err != nil {
 			return err
 		}
+		if err := c.renamePool(pool); err != nil {
+			return err
+		}
 		if err := m.CheckPool(c, pool); err != nil {
 			return err
 		}
@@ -43,6 +46,22 @@ func (m *Manager) ApplyPool(ctx context.Context, ref Ref, pool Pool, create bool
 		}
 		return err
 	})
+}
+
+// renamePool leaves the nodes as they are. They get the new name with their other labels.
+func (c *Cluster) renamePool(pool Pool) error {
+	present := c.PoolName(pool.Formerly)
+	record := c.Record.Pools[present]
+	switch {
+	case pool.Formerly == "" || present == pool.Name || record == nil:
+		return nil
+	case c.Record.Pools[pool.Name] != nil:
+		return fmt.Errorf("%w: the cluster %q has a pool %q; choose another name", machines.ErrTaken, c.Name, pool.Name)
+	}
+	record.Nodes, record.Formerly = c.machineNames(c.nodesOf(present)), pool.Formerly
+	delete(c.Record.Pools, present)
+	c.Record.Pools[pool.Name] = record
+	return nil
 }
 
 func (c *Cluster) declarePool(pool Pool, owner string, create bool) error {
@@ -83,13 +102,14 @@ func convergePool(ctx context.Context, c *Cluster, pool Pool, before *Pool) erro
 		nodes.dropLost,
 		c.unpause,
 		nodes.awaitAPI,
-		when(c.Record.Pools[pool.Name].Resizing, func(ctx context.Context) error { return nodes.renewKubelets(ctx, c.halfStopped(ctx, nodes.tended())) }),
+		nodes.startKubelets,
 		nodes.refitIdle,
 		nodes.startStopped,
 		nodes.repair,
 		when(c.Record.Pools[pool.Name].Resizing, func(ctx context.Context) error { return nodes.resize(ctx, before) }),
 		nodes.resizeTo(pool.Count),
 		c.restoreProvisioner,
+		c.guardHostPaths,
 		func(ctx context.Context) error { return nodes.awaitUsable(ctx, nodes.tended()) },
 		when(c.Record.Balancer != nil, func(ctx context.Context) error { return c.api.AnnounceFromTaintedNodes(ctx, c.health) }),
 	)
@@ -142,6 +162,7 @@ func (m *Manager) DeletePool(ctx context.Context, ref Ref, name string, request 
 		if err := c.examine(ctx); err != nil || c.Presence != Present {
 			return err
 		}
+		name = c.PoolName(name)
 		pool, nodes := nodeSet{newStarter(c, nil), name}, c.nodesOf(name)
 		servesAPI := c.FirstNodeRuns() && c.Status != Paused && !slices.Contains(c.Record.Unstarted, c.Name)
 		if err := when(len(nodes) > 0 && servesAPI, pool.awaitAPI)(ctx); err != nil {

@@ -36,12 +36,8 @@ func (n *creation) replace(ctx context.Context, old *Cluster) error {
 	case !old.Whole():
 		return inOrder(ctx, old.erase, n.lookAgain, n.checkName, n.makeAfter(old, successor))
 	case inTheWay && old.machines.Volumes() == nil:
-		if n.forced {
-			return fmt.Errorf("%w: the cluster %q exists, and the %s driver can't set it aside. If this stack holds it, add --refresh "+
-				"or set deleteBeforeReplace to have it erased first; otherwise import it", machines.ErrTaken, old.Name, old.Driver)
-		}
-		old.log.Status("Removing the cluster that this one replaces")
-		return inOrder(ctx, old.erase, n.lookAgain, n.checkName, n.makeAfter(old, successor))
+		return fmt.Errorf("%w: the cluster %q is in the way, and the %s driver can't set it aside. To have Pulumi delete it first, "+
+			"set deleteBeforeReplace and no retainOnDelete. To go on using it, import it", machines.ErrTaken, old.Name, old.Driver)
 	}
 
 	err := inOrder(ctx,
@@ -79,7 +75,7 @@ func (n *creation) makeAfter(gone *Cluster, successor home.Link) step {
 		if oldHome := gone.manager.Home.Dir; successor == (home.Link{Home: oldHome, Name: gone.Name}) || !home.Exists(oldHome) || link.Save() != nil {
 			return inOrder(ctx, local(gone.releaseSuccessor), n.make)
 		}
-		gone.handover = link
+		gone.handover, n.strayHomes = link, union(n.strayHomes, []string{gone.manager.Home.Dir})
 		err := n.make(ctx)
 		if ctx.Err() != nil {
 			n.claimed = false
@@ -108,10 +104,11 @@ func (n *creation) runsApartFrom(old *Cluster) bool {
 	return driver.IsSSH(old.Driver) || driver.IsSSH(n.c.Driver)
 }
 
-// GoesFirst reports whether a replacement with those values must erase the cluster before it builds.
-func (c *Cluster) GoesFirst(values options.Values) bool {
+// GoesFirst reports whether Pulumi must delete the cluster before a successor with those values can be built.
+// renames says that the successor gets a name of its own.
+func (c *Cluster) GoesFirst(values options.Values, renames bool) bool {
 	name := values[options.ClusterName]
-	return c.machines.Volumes() == nil && (name == nil || name.String() == c.Name || sharesAddress(c, values))
+	return c.machines.Volumes() == nil && (!renames && (name == nil || name.String() == c.Name) || sharesAddress(c, values))
 }
 
 // Own returns the cluster of that name if a stack was given it for that resource, and otherwise nil.
@@ -121,7 +118,7 @@ func (m *Manager) Own(ctx context.Context, name, owner string) *Cluster {
 		return nil
 	}
 	// Most previews have no such cluster, and needn't wait for the engine to say so.
-	if p, err := m.Home.Load(name); err != nil || p.Record.Owner != home.Digest(owner) || !p.Record.Tracked {
+	if p, err := m.Home.Load(name); err != nil || p.Record.Owner != home.Digest(owner) || !p.Record.Tracked || !p.HeldBy(m.Holder(owner)) {
 		return nil
 	}
 	if c, err := m.locate(ctx, Ref{Name: name}, oplog.Discard()); err == nil && c.Whole() && c.ownedBy(home.Digest(owner)) {

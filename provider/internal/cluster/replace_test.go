@@ -146,11 +146,19 @@ func TestADriverThatCannotSetAside(t *testing.T) {
 
 		c, err := s.observe(t.Context())
 		require.NoError(t, err)
-		require.True(t, c.GoesFirst(s.values()))
-		require.False(t, c.GoesFirst(parse(t, s.manager, inputs{"clusterName": "renamed"}).Values))
+		require.True(t, c.GoesFirst(s.values(), false))
+		require.False(t, c.GoesFirst(s.values(), true))
+		require.False(t, c.GoesFirst(parse(t, s.manager, inputs{"clusterName": "renamed"}).Values, false))
 
 		s.forced = false
-		require.Equal(t, replace, s.upTo(inputs{"memory": "3g"}).cluster)
+		s.inputs["memory"], s.retained = "3g", true
+		held := s.cluster
+		_, err = s.up(nil)
+		require.ErrorIs(t, err, machines.ErrTaken)
+		s.requireHeld(old)
+
+		s.cluster, s.retained = held, false
+		require.Equal(t, preview{cluster: replace, deleteFirst: true}, s.upTo(nil))
 	})
 }
 
@@ -210,6 +218,9 @@ func TestDestroyRemovesWhatAKilledReplacementMade(t *testing.T) {
 				s.upTo(nil)
 				change(s)
 				s.failUp(inputs{"addons": list("ingress")}, fault{nth: 1, prefix: "set addon", kill: true})
+				if s.cluster == nil { // Pulumi has deleted first, so this was a first create, which only an up finds
+					s.upTo(nil)
+				}
 				require.NoError(t, s.destroy(nil))
 				s.requireNothingLeft()
 			})

@@ -14,6 +14,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/snapshot"
 )
@@ -77,6 +78,9 @@ func (m *Manager) Save(ctx context.Context, ref Ref, path, token string, request
 		if manifest.Workloads = ready; err != nil {
 			return err
 		}
+		if err := c.noteHostPaths(ctx, machines.InSnapshot); err != nil {
+			return err
+		}
 		return c.atRest(ctx, write, ready)
 	})
 	return c, written, err
@@ -124,6 +128,11 @@ func (c *Cluster) dropDraft() {
 // the Cluster's outputs with it, so the node itself keeps running.
 func (c *Cluster) atRest(ctx context.Context, work step, ready kube.Workloads) error {
 	node, usable, w := c.machines.Volumes(), c.Status == Running, newWaiter(c, nil)
+	// After a kill, this has the cluster's next update start it afresh.
+	c.Record.Unfinished = true
+	if err := c.saveRecord(); err != nil {
+		return err
+	}
 	c.log.Status("Stopping the cluster's pods")
 	err := inOrder(ctx, node.Rest, work)
 
@@ -138,6 +147,7 @@ func (c *Cluster) atRest(ctx context.Context, work step, ready kube.Workloads) e
 		failure = inOrder(ctx,
 			when(usable, func(ctx context.Context) error { return w.awaitUsable(ctx, c.Config.Nodes) }),
 			when(!usable, func(ctx context.Context) error { return w.pollHealth(ctx, noTrouble) }),
+			local(func() error { c.Record.Unfinished = false; return c.saveRecord() }),
 			w.awaitWorkloads(ready),
 		)
 	}

@@ -30,6 +30,8 @@ type stack struct {
 	// The rest is Pulumi's state.
 	cluster   *clusterState
 	poolState *poolState
+	// deleted is the cluster that the present run has diffed, and then deleted first.
+	deleted *clusterState
 	// Pulumi has yet to delete these.
 	replaced      []*clusterState
 	replacedPools []*poolState
@@ -65,6 +67,8 @@ type preview struct {
 	cluster, pool action
 	// fewerNodes and fewerPoolNodes are by how many the counts go down.
 	fewerNodes, fewerPoolNodes int
+	// deleteFirst is set when the provider asks for that order of a replacement.
+	deleteFirst bool
 }
 
 func (s *stack) values() options.Values { return parse(s.t, s.manager, s.inputs).Values }
@@ -88,11 +92,12 @@ func (s *stack) preview() (p preview, err error) {
 	} else if p.cluster, err = s.diffCluster(c); err != nil {
 		return p, err
 	}
+	p.deleteFirst = p.cluster == replace && c != nil && c.Whole() && c.GoesFirst(s.values(), false)
 	if p.cluster == update {
 		p.fewerNodes = max(0, len(c.Nodes(""))-s.values().NodeCount())
 	}
 	if p.pool = s.diffPool(c, p.cluster == replace); p.pool == update {
-		p.fewerPoolNodes = max(0, len(c.Nodes(s.pool.Name))-s.pool.Count)
+		p.fewerPoolNodes = max(0, len(c.Nodes(c.PoolName(s.poolState.Name)))-s.pool.Count)
 	}
 	return p, nil
 }
@@ -128,8 +133,11 @@ func (s *stack) diffPool(c *Cluster, newCluster bool) action {
 		return remove
 	case s.poolState == nil:
 		return create
-	case newCluster || s.poolState.on.ID != s.cluster.ID:
+	case newCluster || s.cluster == nil || s.poolState.on.ID != s.cluster.ID:
 		return replace
+	}
+	if s.pool.Name != s.poolState.Name || c.PoolName(s.poolState.Name) != s.pool.Name {
+		return update
 	}
 	if cpus, memory := c.Resized(*s.pool); (cpus || memory) && !c.ResizesInPlace() {
 		return replace
@@ -150,7 +158,11 @@ func (s *stack) up(planned *fault) (preview, error) {
 	if err != nil {
 		return p, err
 	}
+	if s.deleted = nil; p.deleteFirst {
+		s.deleted = s.cluster
+	}
 	return p, s.run(planned,
+		when(p.deleteFirst, s.deleteAll),
 		when(p.cluster == create || p.cluster == replace, s.createCluster),
 		when(p.cluster == update, s.updateCluster),
 		s.upPool,
@@ -158,22 +170,30 @@ func (s *stack) up(planned *fault) (preview, error) {
 	)
 }
 
-func (s *stack) destroy(planned *fault) error {
-	s.retirePool()
-	return s.run(planned, s.deleteReplaced, when(s.cluster != nil, func(ctx context.Context) error {
-		err := s.deleteCluster(ctx, s.cluster)
-		if err == nil && !s.killed() {
-			s.cluster = nil
+func (s *stack) destroy(planned *fault) error { return s.run(planned, s.deleteAll) }
+
+func (s *stack) deleteAll(ctx context.Context) error {
+	if s.poolState != nil {
+		if err := s.deletePool(ctx, s.poolState); err != nil || s.killed() {
+			return err
 		}
+		s.poolState = nil
+	}
+	if err := s.deleteReplaced(ctx); err != nil || s.killed() || s.cluster == nil {
 		return err
-	}))
+	}
+	err := s.deleteCluster(ctx, s.cluster)
+	if err == nil && !s.killed() {
+		s.cluster = nil
+	}
+	return err
 }
 
 // createCluster leaves the old cluster current after a plain error, and to be deleted after a partial one.
 func (s *stack) createCluster(ctx context.Context) error {
 	request, old, lineage := s.request(s.owner, s.values()), s.cluster, Lineage{}
-	if old != nil && !s.forced {
-		lineage = Lineage{Predecessor: old.Ref, Home: old.home}
+	if diffed := cmp.Or(old, s.deleted); diffed != nil && !s.forced {
+		lineage = Lineage{Predecessor: diffed.Ref, Home: diffed.home}
 	}
 	c, err := s.manager.Create(ctx, lineage, request)
 	if c != nil && !s.killed() {
@@ -242,7 +262,11 @@ func (s *stack) upPool(ctx context.Context) error {
 		return nil
 	}
 	on := Ref{Name: s.cluster.Name, ID: s.cluster.ID}
-	_, err = c.manager.ApplyPool(ctx, on, *s.pool, needed != update, s.request("pool", nil))
+	wanted := *s.pool
+	if needed == update {
+		wanted.Formerly = s.poolState.Name
+	}
+	_, err = c.manager.ApplyPool(ctx, on, wanted, needed != update, s.request("pool", nil))
 	if s.reachesState(err) {
 		if needed == replace {
 			s.retirePool()

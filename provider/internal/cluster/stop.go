@@ -8,6 +8,7 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 )
 
 // stop shuts the cluster down, unless it is down already.
@@ -18,18 +19,31 @@ func (c *Cluster) stop(ctx context.Context) error {
 	if err := c.unpause(ctx); err != nil {
 		return err
 	}
+	if err := c.noteHostPaths(ctx, machines.InStop); err != nil {
+		return err
+	}
 	c.log.Status("Stopping the cluster")
 	return inOrder(ctx, c.machines.Stop, c.reload)
 }
 
 const kubeletStateScript = "systemctl is-active kubelet || true"
 
-// halfStopped is for after an operation that was cut short. It returns those of the nodes whose kubelet
-// it had just stopped. The API shows such a node and its pods as ready for most of a minute more.
+// halfStopped returns those of the nodes that run without their kubelet, as after a stop or a save that was cut short.
 func (c *Cluster) halfStopped(ctx context.Context, nodes []config.Node) []config.Node {
 	return slices.DeleteFunc(slices.Clone(nodes), func(n config.Node) bool {
-		return c.api == nil || c.health.Nodes[c.KubeName(n)] == nil || c.machineTrouble([]config.Node{n}) != "" || !c.kubeletStopped(ctx, c.Machine(n))
+		unjoined := c.health.Nodes[c.KubeName(n)] == nil && (c.api != nil || c.Machine(n) != c.Name)
+		return unjoined || c.Status == Paused || !c.HasKubernetes() || c.machineTrouble([]config.Node{n}) != "" || !c.kubeletStopped(ctx, c.Machine(n))
 	})
+}
+
+// startKubelets mends those that were stopped, which takes no start of the cluster.
+func (s nodeSet) startKubelets(ctx context.Context) error {
+	c := s.c
+	stopped := c.halfStopped(ctx, slices.DeleteFunc(s.tended(), func(n config.Node) bool { return c.api == nil || c.nodeTrouble(n) == "" }))
+	if len(stopped) == 0 {
+		return nil
+	}
+	return s.renewKubelets(ctx, stopped)
 }
 
 func (c *Cluster) kubeletStopped(ctx context.Context, machine string) bool {

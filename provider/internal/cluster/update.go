@@ -24,6 +24,7 @@ func (m *Manager) Update(ctx context.Context, ref Ref, old options.Values, reque
 		}
 		c.examineFurnishing(ctx)
 		c.Record.ID, c.Record.Owner, c.Record.Tracked, c.Record.Daemon = c.ID, home.Digest(request.Owner), true, c.EngineID(ctx)
+		c.NoteHolder(request.Owner)
 		return c.update(ctx, old, request, false)
 	})
 }
@@ -31,6 +32,9 @@ func (m *Manager) Update(ctx context.Context, ref Ref, old options.Values, reque
 // update also gives a cluster that was just created minikube's default addons.
 func (c *Cluster) update(ctx context.Context, old options.Values, request Request, created bool) error {
 	m, old, values := c.manager, c.KeepIgnored(old, request.Ignored), c.KeepIgnored(request.Values, request.Ignored)
+	if request.KeepFiles {
+		values = c.KeepFiles(values)
+	}
 	next := &options.Parsed{Values: values}
 	plan, err := m.Plan(c, old, next)
 	if err != nil {

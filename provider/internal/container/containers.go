@@ -195,8 +195,8 @@ func (c Client) Added(ctx context.Context, name string) ([]string, error) {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(added)), func(file string) bool { return added[path.Dir(file)] }), err
 }
 
-// Commit makes an image of a container's own files.
-func (c Client) Commit(ctx context.Context, name, tag string) error {
-	_, err := c.run(ctx, "commit", name, tag)
+// Commit makes an image of a container's own files, with a label given as KEY=VALUE.
+func (c Client) Commit(ctx context.Context, name, tag, label string) error {
+	_, err := c.run(ctx, "commit", "--change", "LABEL "+label, name, tag)
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -32,6 +33,15 @@ func (c Client) RemoveImage(ctx context.Context, name string) error {
 	id, err := c.ImageID(ctx, name)
 	if id != "" {
 		_, err = c.run(ctx, "rmi", "--force", "--no-prune", name)
+	}
+	return err
+}
+
+// RemoveImages removes those with a label, given as KEY=VALUE.
+func (c Client) RemoveImages(ctx context.Context, label string) error {
+	ids, err := c.list(ctx, "images", "--all", "--quiet", "--filter", "label="+label)
+	if len(ids) > 0 {
+		_, err = c.run(ctx, append([]string{"rmi", "--force", "--no-prune"}, slices.Compact(ids)...)...)
 	}
 	return err
 }

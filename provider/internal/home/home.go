@@ -103,21 +103,12 @@ func (h Home) Names() (names []string) {
 	return names
 }
 
-func (h Home) firstWith(fits func(*Record) bool) string {
+// FirstWith returns the name of a cluster whose record fits, or "".
+func (h Home) FirstWith(fits func(name string, record *Record) bool) string {
 	for _, name := range h.Names() {
-		if record, _ := h.loadRecord(name); record != nil && fits(record) {
+		if record, _ := h.loadRecord(name); record != nil && fits(name, record) {
 			return name
 		}
 	}
 	return ""
-}
-
-// Recorded returns the name of the cluster whose record has that ID, or "".
-func (h Home) Recorded(id string) string {
-	return h.firstWith(func(record *Record) bool { return record.ID == id })
-}
-
-// Unfinished returns the name of a cluster that the resource began and that no stack holds, or "".
-func (h Home) Unfinished(owner string) string {
-	return h.firstWith(func(record *Record) bool { return record.Owner == Digest(owner) && !record.Tracked })
 }

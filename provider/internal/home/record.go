@@ -63,6 +63,8 @@ type Record struct {
 	Remaking string `json:"remaking,omitempty"`
 	// Packed nodes have the files of their last container in their volume.
 	Packed []string `json:"packed,omitempty"`
+	// HostPaths are those that pods and volumes wrote to, when the cluster was last asked.
+	HostPaths []string `json:"hostPaths,omitempty"`
 	// Unstarted nodes have a new container, which minikube has yet to set up.
 	Unstarted []string `json:"unstarted,omitempty"`
 	// Reapply is set while the first node may lack what kubeadm writes outside its volume.
@@ -132,6 +134,8 @@ type BalancerRecord struct {
 type PoolRecord struct {
 	Owner   string `json:"owner"`
 	Tracked bool   `json:"tracked"`
+	// Formerly is the name that a stack may still know it by.
+	Formerly string `json:"formerly,omitempty"`
 	// Nodes may name some that are no longer in the profile.
 	Nodes  []string          `json:"nodes,omitempty"`
 	CPUs   int               `json:"cpus"`

@@ -4,8 +4,11 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
+	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -24,6 +27,8 @@ type Client struct {
 	Metadata metadata.Interface
 	// Version asks for the server's version. The clientset's own call can't be cancelled.
 	Version func(context.Context) (string, error)
+	// KubeletDown reports whether a node refuses the API server. Its Ready condition stays for most of a minute.
+	KubeletDown func(ctx context.Context, node string) bool
 }
 
 // Connect returns a client, and sends nothing yet.
@@ -50,7 +55,14 @@ func Connect(a kubeconfig.Access) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{Interface: clients, Metadata: anyKind, Version: func(ctx context.Context) (string, error) {
+	kubeletDown := func(ctx context.Context, node string) bool {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		err := clients.CoreV1().RESTClient().Get().Resource("nodes").Name(node).SubResource("proxy").Suffix("healthz").MaxRetries(0).Do(ctx).Error()
+		// Any other failure may be one of certificates or of rights.
+		return errors.As(err, new(apierrors.APIStatus)) && strings.Contains(err.Error(), "connection refused")
+	}
+	return &Client{Interface: clients, Metadata: anyKind, KubeletDown: kubeletDown, Version: func(ctx context.Context) (string, error) {
 		var server version.Info
 		body, err := clients.CoreV1().RESTClient().Get().AbsPath("/version").SetHeader("Accept", "application/json").DoRaw(ctx)
 		if err == nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -28,6 +29,7 @@ type Health struct {
 	serviceAccount bool
 	outgoingDNS    []appsv1.ReplicaSet
 	dnsOff         bool
+	kubeletsDown   []string
 	booted         func(node string) time.Time
 }
 
@@ -44,8 +46,14 @@ func (c *Client) Probe(ctx context.Context, booted func(node string) time.Time) 
 		dns      *appsv1.DeploymentList
 		dnsSets  *appsv1.ReplicaSetList
 		version  string
+		down     []string
 	)
-	group.Go(func() (err error) { nodes, err = core.Nodes().List(ctx, metav1.ListOptions{}); return err })
+	group.Go(func() (err error) {
+		if nodes, err = core.Nodes().List(ctx, metav1.ListOptions{}); err == nil {
+			down = c.kubeletsDown(ctx, nodes.Items)
+		}
+		return err
+	})
 	group.Go(func() (err error) {
 		pods, err = core.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{})
 		return err
@@ -67,12 +75,28 @@ func (c *Client) Probe(ctx context.Context, booted func(node string) time.Time) 
 	}
 	h := &Health{
 		Version: release(version), Nodes: map[string]*corev1.Node{}, SystemPods: pods.Items, serviceAccount: len(accounts.Items) > 0,
-		outgoingDNS: outgoingDNS(dns.Items, dnsSets.Items), dnsOff: scaledToZero(dns.Items), booted: booted,
+		outgoingDNS: outgoingDNS(dns.Items, dnsSets.Items), dnsOff: scaledToZero(dns.Items), kubeletsDown: down, booted: booted,
 	}
 	for i, node := range nodes.Items {
 		h.Nodes[node.Name] = &nodes.Items[i]
 	}
 	return h, nil
+}
+
+func (c *Client) kubeletsDown(ctx context.Context, nodes []corev1.Node) []string {
+	down := make([]string, len(nodes))
+	var asking sync.WaitGroup
+	for i := range nodes {
+		if ready := readiness(&nodes[i]); ready != nil && ready.Status == corev1.ConditionTrue {
+			asking.Go(func() {
+				if c.KubeletDown(ctx, nodes[i].Name) {
+					down[i] = nodes[i].Name
+				}
+			})
+		}
+	}
+	asking.Wait()
+	return down
 }
 
 // Unanswered is the trouble of a request that failed.
@@ -116,6 +140,8 @@ func (h *Health) NodeTrouble(name string) string {
 	switch ready := readiness(node); {
 	case ready == nil || !h.Fresh(name, ready.LastHeartbeatTime):
 		return fmt.Sprintf("the node %s has not reported yet", name)
+	case slices.Contains(h.kubeletsDown, name):
+		return fmt.Sprintf("the kubelet of the node %s does not run", name)
 	case ready.Status != corev1.ConditionTrue:
 		return fmt.Sprintf("the node %s is not Ready: %s", name, ready.Message)
 	case release(node.Status.NodeInfo.KubeletVersion) != h.Version:

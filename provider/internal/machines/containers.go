@@ -192,6 +192,11 @@ func (c *containers) Feed(ctx context.Context, machines []string, script string,
 	return cmp.Or(err, group.Wait())
 }
 
+func (c *containers) Joined(ctx context.Context, machine string) (bool, error) {
+	said, err := c.client.Run(ctx, container.Task{Image: c.Config.KicBaseImage, Volumes: []string{machine + ":/var:ro"}, Command: bash(joinedScript)})
+	return said != "", err
+}
+
 func (c *containers) Watch(ctx context.Context) error {
 	if err := c.client.Wait(ctx, c.Name); err != nil {
 		return fmt.Errorf("lost sight of the node %s: %w", c.Name, err)

@@ -30,6 +30,9 @@ func (c *containers) Rest(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("stopping the pods: %w", err)
 	}
+	if err := c.saveHostPaths(ctx, c.Name); err != nil {
+		return err
+	}
 	_, err = c.Shell(ctx, c.Name, contentsScript, "rest")
 	return err
 }
@@ -59,13 +62,10 @@ func (c *containers) Export(ctx context.Context, tag string, to io.Writer) error
 		})
 		return err
 	}
-	if err := c.discardTasks(ctx); err != nil {
-		return err
-	}
 	// An archive of the other files has the node's keys in it.
 	task := container.Task{Volumes: []string{c.Name + ":/var:ro"}, Command: bash(contentsScript, append(pack, packedFiles, packedFiles+".new")...), Output: to}
 	err = c.readAdded(ctx, c.Name, task)
-	if ctx.Err() != nil || err != nil && cmp.Or(c.discardTasks(ctx), c.dropPackingImage(ctx)) != nil {
+	if ctx.Err() != nil || err != nil && c.dropPackingImages(ctx) != nil {
 		return cmp.Or(err, context.Cause(ctx)) // the record has the next operation tidy up
 	}
 	c.Record.Packing = ""
@@ -113,5 +113,8 @@ func (c *containers) StageFile(ctx context.Context, path string) error {
 
 func (c *containers) Adopt(ctx context.Context) error {
 	_, err := c.Shell(ctx, c.Name, `set -e; bash -c "$1" bash rest; unshare --mount bash -c "$1" bash adopt; bash -c "$1" bash wake`, contentsScript)
-	return err
+	if err != nil {
+		return err
+	}
+	return c.GuardHostPaths(ctx, c.Name)
 }

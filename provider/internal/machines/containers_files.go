@@ -43,6 +43,9 @@ func (c *containers) pack(ctx context.Context, machine string) error {
 // readAdded runs a task on a copy of the container's files, with the paths of the added ones as its
 // input. Nothing can run in a stopped container, and a running one has folders of the host in it.
 func (c *containers) readAdded(ctx context.Context, machine string, task container.Task) error {
+	if err := c.dropPackingImages(ctx); err != nil {
+		return err
+	}
 	c.Record.Packing = machine
 	if err := c.SaveRecord(); err != nil {
 		return err
@@ -51,22 +54,31 @@ func (c *containers) readAdded(ctx context.Context, machine string, task contain
 	if err != nil {
 		return err
 	}
-	if err := c.client.Commit(ctx, machine, packingImage(machine)); err != nil {
+	if err := c.client.Commit(ctx, machine, packingImage(machine), packingLabel+"="+c.Name); err != nil {
 		return err
 	}
 	task.Name, task.Image, task.Privileged = TaskOf(machine), packingImage(machine), true
 	task.Input = strings.NewReader(strings.Join(slices.DeleteFunc(added, fleeting.MatchString), "\n"))
 	_, err = c.client.Run(ctx, task)
-	return cmp.Or(err, c.dropPackingImage(ctx))
+	return cmp.Or(err, c.client.RemoveImages(ctx, packingLabel+"="+c.Name))
 }
 
 func packingImage(machine string) string { return "minikube.invalid/packing:" + machine }
 
-func (c *containers) dropPackingImage(ctx context.Context) error {
-	if c.Record.Packing == "" {
-		return nil
+// packingLabel finds such an image, with the node's keys in it, also once it has lost its name.
+const packingLabel = "minikube.pulumi.com/packing"
+
+// dropPackingImages is for what an interrupted run has left. Its task may still run.
+func (c *containers) dropPackingImages(ctx context.Context) error {
+	if err := c.discardTasks(ctx); err != nil {
+		return err
 	}
-	return c.client.RemoveImage(ctx, packingImage(c.Record.Packing))
+	if c.Record.Packing != "" { // release 0.1.0 set no label
+		if err := c.client.RemoveImage(ctx, packingImage(c.Record.Packing)); err != nil {
+			return err
+		}
+	}
+	return c.client.RemoveImages(ctx, packingLabel+"="+c.Name)
 }
 
 // unpackScript writes beneath the node's mounts, so never into a folder of the host, and leaves what
@@ -91,8 +103,10 @@ func (c *containers) unpack(ctx context.Context, n config.Node) error {
 		}
 		kubeletAccess = string(data)
 	}
-	_, err := c.Shell(ctx, c.Machine(n), unpackScript, packedFiles, kubeletAccess)
-	return err
+	if _, err := c.Shell(ctx, c.Machine(n), unpackScript, packedFiles, kubeletAccess); err != nil || !c.HasKubernetes() {
+		return err
+	}
+	return c.GuardHostPaths(ctx, c.Machine(n))
 }
 
 func (c *containers) Tidy(ctx context.Context, machine string) error {

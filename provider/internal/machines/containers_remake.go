@@ -62,6 +62,10 @@ func (c *containers) Remake(ctx context.Context, n config.Node, size job.Size) e
 	if err := c.jobs.Do(ctx, job.Job{Kind: job.RemakeNode, Node: &n, Size: &size, Label: identityLabel + "=" + c.Record.ID}, nil); err != nil {
 		return err
 	}
+	var err error
+	if c.found, err = c.list(ctx); err != nil {
+		return err
+	}
 	if err := c.unpack(ctx, n); err != nil {
 		return err
 	}
@@ -111,7 +115,7 @@ func (c *containers) PutBack(ctx context.Context) error {
 // settle leaves each node with one container at most: its present one if that is to be kept, and
 // otherwise its spare.
 func (c *containers) settle(ctx context.Context, keep func(machine string) bool) (err error) {
-	if err := c.dropPackingImage(ctx); err != nil {
+	if err := c.dropPackingImages(ctx); err != nil {
 		return err
 	}
 	if c.found, err = c.list(ctx); err != nil {

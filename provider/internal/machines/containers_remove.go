@@ -35,7 +35,7 @@ func (c *containers) Erase(ctx context.Context) error {
 	if err := c.remove(ctx, c.Owns, c.networks()); err != nil {
 		return err
 	}
-	if err := c.dropPackingImage(ctx); err != nil {
+	if err := c.dropPackingImages(ctx); err != nil {
 		return err
 	}
 	if c.Config == nil || c.Config.SSHAgentPID == 0 && !home.Exists(c.Path(constants.MountProcessFileName)) {

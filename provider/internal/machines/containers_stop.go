@@ -31,9 +31,14 @@ func (c *containers) Stop(ctx context.Context) error {
 // maxGrace caps the seconds that a container gets between SIGTERM and SIGKILL.
 const maxGrace = 30
 
-// stopScript stops containers, each given as SECONDS:ID, in waves that "wait" separates.
+// stopScript stops containers, each given as SECONDS:ID, in waves that "wait" separates. It outlives
+// a caller that is cut short, so it gives up once the kubelet runs again.
 const stopScript = `for item; do
-  if [[ $item == wait ]]; then wait; else crictl stop --timeout "${item%:*}" "${item#*:}" >/dev/null & fi
+  if [[ $item != wait ]]; then
+    crictl stop --timeout "${item%:*}" "${item#*:}" >/dev/null &
+  else
+    wait; ! systemctl is-active --quiet kubelet || exit 0
+  fi
 done`
 
 func (c *containers) stop(ctx context.Context, machine string) error {
@@ -41,6 +46,8 @@ func (c *containers) stop(ctx context.Context, machine string) error {
 		// If this fails the node's own shutdown still signals every process, only with less order.
 		if err := c.stopPods(ctx, machine); err != nil {
 			c.log.Notef("stopping the pods of %s: %v", machine, err)
+		} else if err := c.saveHostPaths(ctx, machine); err != nil {
+			return err
 		}
 	}
 	c.log.Notef("stopping the container %s", machine)

@@ -33,6 +33,8 @@ wake() {
 pack() {
   local path unwanted=(--no-wildcards)
   for path; do unwanted+=(--exclude "${path#/}"); done
+  # These are in an archive of their own, which hostpaths.sh has made.
+  [[ ! -e /var/pulumi-minikube-hostpaths.tar ]] || unwanted+=(--exclude-from /var/pulumi-minikube-hostpaths.list)
   cd /
   {
     while IFS= read -r path || [[ -n $path ]]; do

@@ -92,6 +92,14 @@ func (d *driven) Shell(ctx context.Context, machine, script string, args ...stri
 	return d.jobs.Ask(ctx, job.Job{Kind: job.Shell, Machine: machine, Command: bash(script, args...)})
 }
 
+func (d *driven) Joined(ctx context.Context, machine string) (bool, error) {
+	if d.State(machine) != job.Running {
+		return true, nil // its next start joins it, whether it had or not
+	}
+	said, err := d.Shell(ctx, machine, joinedScript)
+	return said != "", err
+}
+
 // Feed goes through a file, because minikube's SSH runner has no standard input.
 func (d *driven) Feed(ctx context.Context, machines []string, script string, write func(io.Writer) error) error {
 	file, err := os.CreateTemp(d.Path(), "pulumi-image-*.tar")

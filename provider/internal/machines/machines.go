@@ -49,6 +49,8 @@ type Machines interface {
 	Shell(ctx context.Context, machine, script string, args ...string) (string, error)
 	// Feed runs a script on each of the machines, with what write writes as its standard input.
 	Feed(ctx context.Context, machines []string, script string, write func(io.Writer) error) error
+	// Joined reports whether a further node has got as far as running pods. One that can't be asked may have.
+	Joined(ctx context.Context, machine string) (bool, error)
 	// Watch blocks until the first node goes down, and says how. It returns nil where it can't tell.
 	Watch(ctx context.Context) error
 	// Outage returns a line about an engine or a node that has gone down since it was found, or "".
@@ -73,6 +75,9 @@ type Volumes interface {
 	Capacity(ctx context.Context) (job.Size, error)
 	// Limit gives a node that size, running or not. After an error, only Remake can.
 	Limit(ctx context.Context, machine string, size job.Size) error
+
+	// GuardHostPaths has a running node keep what pods write outside its volume, however it is stopped and started.
+	GuardHostPaths(ctx context.Context, machine string) error
 
 	// Remake gives a node a new machine, as the profile describes it, and records it as unstarted.
 	// The old one, if any, is stopped and stays as a spare.
@@ -166,6 +171,9 @@ func Find(ctx context.Context, site Site) (Machines, error) {
 	}
 	return found, err
 }
+
+// joinedScript looks for the certificate that a kubelet gets when it joins.
+const joinedScript = `[[ ! -L /var/lib/kubelet/pki/kubelet-client-current.pem ]] || echo joined`
 
 func bash(script string, args ...string) []string {
 	return append([]string{"/bin/bash", "-c", script, "bash"}, args...)

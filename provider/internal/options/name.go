@@ -51,6 +51,14 @@ func AutoName(resource, identity string) string {
 	return fmt.Sprintf("%s-%x", stem, sum[:4])
 }
 
+// IsAutoName reports whether AutoName could have made the name for that resource.
+func IsAutoName(resource, name string) bool {
+	const digits = 8
+	sample := AutoName(resource, "")
+	suffix, fits := strings.CutPrefix(name, sample[:len(sample)-digits])
+	return fits && len(suffix) == digits && strings.Trim(suffix, "0123456789abcdef") == ""
+}
+
 // NameFrom spells a text in the characters of a name.
 func NameFrom(text string) string { return notNameRune.ReplaceAllString(strings.ToLower(text), "-") }
 

@@ -24,7 +24,6 @@ import (
 const DefaultImage = "registry:2"
 
 const (
-	ownerLabel = "minikube.pulumi.com/registry-owner"
 	dataFolder = "/var/lib/registry"
 
 	remoteVariable   = "REGISTRY_PROXY_REMOTEURL"

@@ -28,6 +28,14 @@ type Resource struct {
 	// ID is new with each creation. Owner is the same for a resource and its replacement.
 	ID, Owner string
 	Volume    string
+	// Home keeps, for the Holder, which registry the resource has.
+	Home   home.Home
+	Holder string
+}
+
+// Hold notes that the stack has this registry.
+func (r Resource) Hold() error {
+	return r.Home.HoldRegistry(r.Holder, home.HeldRegistry{Name: r.Name, ID: r.ID, Volume: r.Volume})
 }
 
 // ErrForeign says that the name belongs to a container that is not the resource's.
@@ -46,8 +54,8 @@ func (r Resource) lock(ctx context.Context) (release func(), err error) {
 	return home.Lock(ctx, "_registry_"+r.Name, func() {})
 }
 
-// Create gives the resource its ID and its volume, and returns its port. It takes over the container of a create that
-// was killed, or of a resource that it replaces under the same name, and so keeps their images.
+// Create gives the resource its ID and its volume, and returns its port. It takes over what a killed create
+// has left, or a resource that it replaces under the same name, and so keeps their images.
 func (r *Resource) Create(ctx context.Context, wanted Settings, seats map[string]netip.Addr) (port int, err error) {
 	release, err := r.lock(ctx)
 	if err != nil {
@@ -55,19 +63,31 @@ func (r *Resource) Create(ctx context.Context, wanted Settings, seats map[string
 	}
 	defer release()
 	r.ID = strings.ToLower(rand.Text()[:12])
+	held := r.Home.Registry(r.Holder, r.Owner)
 	earlier, _ := Find(ctx, r.Engine, r.Name) // Own meets the same error
-	if earlier != nil && earlier.Container.Config.Labels[ownerLabel] == r.Owner {
-		r.Volume = earlier.Volume
-		return r.remake(ctx, earlier, wanted, seats)
+	if held.Name != r.Name || earlier != nil && earlier.ID != held.ID && (earlier.Volume == "" || earlier.Volume != held.Volume) {
+		held, earlier = home.HeldRegistry{}, nil
 	}
-	if _, err := r.Own(ctx); err != nil {
-		return 0, err
+	if earlier == nil {
+		if _, err := r.Own(ctx); err != nil {
+			return 0, err
+		}
 	}
-	if port, err = r.remake(ctx, nil, wanted, seats); err != nil {
-		return 0, errors.Join(err, r.removeVolume(context.WithoutCancel(ctx)))
+	if r.Volume = cmp.Or(held.Volume, r.newVolume()); held.Name == "" {
+		if err := r.Home.HoldRegistry(r.Holder, home.HeldRegistry{Name: r.Name, ID: r.ID, Volume: r.Volume, Begun: r.Owner}); err != nil {
+			return 0, err
+		}
 	}
-	return port, nil
+	switch port, err = r.remake(ctx, earlier, wanted, seats); {
+	case err == nil:
+		return port, errors.Join(r.Hold(), r.Home.ForgetRegistry(held.ID))
+	case held.Name == "":
+		return 0, errors.Join(err, r.removeVolume(context.WithoutCancel(ctx)), r.Home.ForgetRegistry(r.ID))
+	}
+	return 0, err
 }
+
+func (r Resource) newVolume() string { return fmt.Sprintf("%s_data_%.12s", r.Name, r.ID) }
 
 // Update brings the registry from any state to the settings, on its volume. seats are the addresses at which
 // clusters expect it, by network.
@@ -106,7 +126,7 @@ func checkPort(port int) error {
 
 // remake puts a new container in the place of old, which may be nil. If that fails, one like old is put back.
 func (r *Resource) remake(ctx context.Context, old *Registry, wanted Settings, seats map[string]netip.Addr) (port int, err error) {
-	r.Volume, seats = cmp.Or(r.Volume, fmt.Sprintf("%s_data_%.12s", r.Name, r.ID)), maps.Collect(maps.All(seats))
+	r.Volume, seats = cmp.Or(r.Volume, r.newVolume()), maps.Collect(maps.All(seats))
 	if old != nil {
 		wanted.Port = cmp.Or(wanted.Port, old.Port)
 		for network, endpoint := range old.Container.NetworkSettings.Networks {
@@ -141,7 +161,7 @@ func (r *Resource) remake(ctx context.Context, old *Registry, wanted Settings, s
 // serve leaves no container if it fails.
 func (r Resource) serve(ctx context.Context, s Settings, seats map[string]netip.Addr) error {
 	err := r.Engine.Serve(ctx, container.Service{
-		Name: r.Name, Image: FullName(s.Image), Labels: map[string]string{machines.RegistryLabel: r.ID, ownerLabel: r.Owner},
+		Name: r.Name, Image: FullName(s.Image), Labels: map[string]string{machines.RegistryLabel: r.ID},
 		Network: r.Engine.DefaultNetwork(), Port: home.RegistryPort, HostPort: s.Port, Volume: r.Volume + ":" + dataFolder, Environment: s.environment(),
 	})
 	if err == nil {
@@ -199,7 +219,10 @@ func (r Resource) Delete(ctx context.Context) error {
 			return err
 		}
 	}
-	return r.removeVolume(ctx)
+	if err := r.removeVolume(ctx); err != nil {
+		return err
+	}
+	return r.Home.ForgetRegistry(r.ID)
 }
 
 // removeVolume leaves a folder of the host, which an imported registry may have.

@@ -219,6 +219,8 @@ type Cluster struct {
 	ImageMirrorCountry pulumi.StringPtrOutput `pulumi:"imageMirrorCountry"`
 	// The input of that name, as given.
 	ImageRepository pulumi.StringPtrOutput `pulumi:"imageRepository"`
+	// The paths of the `files` that an imported cluster had. They may be secret, so the import does not print them. They stay until the program sets `files`.
+	ImportedFiles pulumi.StringArrayOutput `pulumi:"importedFiles"`
 	// The input of that name, as given.
 	InsecureRegistry pulumi.StringArrayOutput `pulumi:"insecureRegistry"`
 	// The input of that name, as given.
@@ -1283,6 +1285,11 @@ func (o ClusterOutput) ImageMirrorCountry() pulumi.StringPtrOutput {
 // The input of that name, as given.
 func (o ClusterOutput) ImageRepository() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.ImageRepository }).(pulumi.StringPtrOutput)
+}
+
+// The paths of the `files` that an imported cluster had. They may be secret, so the import does not print them. They stay until the program sets `files`.
+func (o ClusterOutput) ImportedFiles() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.ImportedFiles }).(pulumi.StringArrayOutput)
 }
 
 // The input of that name, as given.

@@ -44,6 +44,8 @@ type LookupClusterResult struct {
 	EngineId *string `pulumi:"engineId"`
 	// The URL of the API server. Empty without Kubernetes.
 	Host string `pulumi:"host"`
+	// The paths of the `files` that an imported cluster had. They may be secret, so the import does not print them. They stay until the program sets `files`.
+	ImportedFiles []string `pulumi:"importedFiles"`
 	// The address of the first node.
 	Ip string `pulumi:"ip"`
 	// A self-contained kubeconfig. Without Kubernetes, or with `running: false`, it is one on which every client fails at once, never an empty one.
@@ -132,6 +134,11 @@ func (o LookupClusterResultOutput) EngineId() pulumi.StringPtrOutput {
 // The URL of the API server. Empty without Kubernetes.
 func (o LookupClusterResultOutput) Host() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupClusterResult) string { return v.Host }).(pulumi.StringOutput)
+}
+
+// The paths of the `files` that an imported cluster had. They may be secret, so the import does not print them. They stay until the program sets `files`.
+func (o LookupClusterResultOutput) ImportedFiles() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v LookupClusterResult) []string { return v.ImportedFiles }).(pulumi.StringArrayOutput)
 }
 
 // The address of the first node.

@@ -2489,6 +2489,7 @@ class Cluster(pulumi.CustomResource):
             __props__.__dict__["driver_in_use"] = None
             __props__.__dict__["engine_id"] = None
             __props__.__dict__["host"] = None
+            __props__.__dict__["imported_files"] = None
             __props__.__dict__["ip"] = None
             __props__.__dict__["kubeconfig"] = None
             __props__.__dict__["location"] = None
@@ -2581,6 +2582,7 @@ class Cluster(pulumi.CustomResource):
         __props__.__dict__["hyperv_virtual_switch"] = None
         __props__.__dict__["image_mirror_country"] = None
         __props__.__dict__["image_repository"] = None
+        __props__.__dict__["imported_files"] = None
         __props__.__dict__["insecure_registry"] = None
         __props__.__dict__["install_addons"] = None
         __props__.__dict__["interactive"] = None
@@ -3131,6 +3133,14 @@ class Cluster(pulumi.CustomResource):
         The input of that name, as given.
         """
         return pulumi.get(self, "image_repository")
+
+    @_builtins.property
+    @pulumi.getter(name="importedFiles")
+    def imported_files(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The paths of the `files` that an imported cluster had. They may be secret, so the import does not print them. They stay until the program sets `files`.
+        """
+        return pulumi.get(self, "imported_files")
 
     @_builtins.property
     @pulumi.getter(name="insecureRegistry")

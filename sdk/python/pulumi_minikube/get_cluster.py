@@ -24,7 +24,7 @@ __all__ = [
 
 @pulumi.output_type
 class GetClusterResult:
-    def __init__(__self__, client_certificate=None, client_key=None, cluster_ca_certificate=None, cluster_id=None, cluster_name=None, driver_in_use=None, engine_id=None, host=None, ip=None, kubeconfig=None, location=None, minikube_home=None, node_list=None, server_version=None, status=None, upgraded_from=None):
+    def __init__(__self__, client_certificate=None, client_key=None, cluster_ca_certificate=None, cluster_id=None, cluster_name=None, driver_in_use=None, engine_id=None, host=None, imported_files=None, ip=None, kubeconfig=None, location=None, minikube_home=None, node_list=None, server_version=None, status=None, upgraded_from=None):
         if client_certificate and not isinstance(client_certificate, str):
             raise TypeError("Expected argument 'client_certificate' to be a str")
         pulumi.set(__self__, "client_certificate", client_certificate)
@@ -49,6 +49,9 @@ class GetClusterResult:
         if host and not isinstance(host, str):
             raise TypeError("Expected argument 'host' to be a str")
         pulumi.set(__self__, "host", host)
+        if imported_files and not isinstance(imported_files, list):
+            raise TypeError("Expected argument 'imported_files' to be a list")
+        pulumi.set(__self__, "imported_files", imported_files)
         if ip and not isinstance(ip, str):
             raise TypeError("Expected argument 'ip' to be a str")
         pulumi.set(__self__, "ip", ip)
@@ -139,6 +142,14 @@ class GetClusterResult:
         return pulumi.get(self, "host")
 
     @_builtins.property
+    @pulumi.getter(name="importedFiles")
+    def imported_files(self) -> Optional[Sequence[_builtins.str]]:
+        """
+        The paths of the `files` that an imported cluster had. They may be secret, so the import does not print them. They stay until the program sets `files`.
+        """
+        return pulumi.get(self, "imported_files")
+
+    @_builtins.property
     @pulumi.getter
     def ip(self) -> _builtins.str:
         """
@@ -217,6 +228,7 @@ class AwaitableGetClusterResult(GetClusterResult):
             driver_in_use=self.driver_in_use,
             engine_id=self.engine_id,
             host=self.host,
+            imported_files=self.imported_files,
             ip=self.ip,
             kubeconfig=self.kubeconfig,
             location=self.location,
@@ -248,6 +260,7 @@ def get_cluster(cluster_name: Optional[_builtins.str] = None,
         driver_in_use=pulumi.get(__ret__, 'driver_in_use'),
         engine_id=pulumi.get(__ret__, 'engine_id'),
         host=pulumi.get(__ret__, 'host'),
+        imported_files=pulumi.get(__ret__, 'imported_files'),
         ip=pulumi.get(__ret__, 'ip'),
         kubeconfig=pulumi.get(__ret__, 'kubeconfig'),
         location=pulumi.get(__ret__, 'location'),
@@ -276,6 +289,7 @@ def get_cluster_output(cluster_name: pulumi.Input[Optional[_builtins.str]] = Non
         driver_in_use=pulumi.get(__response__, 'driver_in_use'),
         engine_id=pulumi.get(__response__, 'engine_id'),
         host=pulumi.get(__response__, 'host'),
+        imported_files=pulumi.get(__response__, 'imported_files'),
         ip=pulumi.get(__response__, 'ip'),
         kubeconfig=pulumi.get(__response__, 'kubeconfig'),
         location=pulumi.get(__response__, 'location'),

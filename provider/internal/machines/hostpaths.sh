@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# Keeps what pods write outside the node's volume: the first argument names one of the functions.
+# The archive is made once the pods have stopped, and is used up before a kubelet starts any again.
+set -euo pipefail
+archive=/var/pulumi-minikube-hostpaths.tar
+list=/var/pulumi-minikube-hostpaths.list
+installed=/usr/local/lib/pulumi-minikube
+faithful=(--xattrs --xattrs-include '*' --numeric-owner --anchored --no-wildcards --exclude-from "$installed/skipped")
+
+# changes FILE: writes standard input there, and fails if that was its content already.
+changes() {
+  local content
+  content=$(cat)
+  [[ ! -e $1 || $(<"$1") != "$content" ]] && mkdir -p "${1%/*}" && echo "$content" >"$1"
+}
+
+# guard SCRIPT PATH…: has the node do both by itself, whoever stops and starts it. The paths are never kept.
+guard() {
+  local unit=pulumi-minikube-hostpaths.service stale=
+  changes $installed/hostpaths <<<"$1" || true
+  shift
+  printf '%s\n' "${@#/}" >$installed/skipped
+  changes /etc/systemd/system/$unit <<UNIT && stale=yes
+[Unit]
+After=containerd.service cri-docker.service crio.service docker.service
+RequiresMountsFor=/tmp /var
+[Service]
+RemainAfterExit=yes
+ExecStart=/bin/true
+ExecStop=/bin/bash $installed/hostpaths shut_down
+UNIT
+  changes /etc/systemd/system/kubelet.service.d/20-pulumi-minikube.conf <<UNIT && stale=yes
+[Unit]
+Wants=$unit
+After=$unit
+[Service]
+TimeoutStartSec=infinity
+ExecStartPre=/bin/bash $installed/hostpaths put_back
+UNIT
+  [[ -z $stale ]] || systemctl daemon-reload
+  systemctl start $unit
+}
+
+# at_risk: passes those of the paths on standard input that neither the volume nor the host holds.
+at_risk() {
+  local path skipped
+  while IFS= read -r path; do
+    [[ $path == /* && -e $path ]] || continue
+    path=$(realpath "$path")
+    [[ ! $path =~ ^/(etc|usr)?$ ]] || continue
+    while IFS= read -r skipped; do [[ $path/ != /"$skipped"/* ]] || continue 2; done <$installed/skipped
+    # A snapshot leaves these folders of the volume out.
+    if [[ $path/ =~ ^/var/(cache|log|tmp)/ || $(stat -c %d "$path") != $(stat -c %d /var) ]]; then echo "${path#/}"; fi
+  done | sort -u
+}
+
+# save PATH…
+save() {
+  [[ ! -e $archive ]] || return 0
+  printf '%s\n' "$@" | at_risk >$list
+  [[ -s $list ]] || { rm $list && return; }
+  umask 077
+  # 1 is for a file that the system wrote to meanwhile.
+  tar --create --file $archive.new --sparse --one-file-system "${faithful[@]}" --directory / --verbatim-files-from --files-from $list || (($? == 1))
+  sync $archive.new
+  mv $archive.new $archive
+}
+
+# shut_down asks the runtime, since no API server need answer by then.
+shut_down() {
+  local containers paths
+  [[ ! -e $archive ]] || return 0
+  containers=$(comm -23 <(crictl ps -aq | sort) <(crictl ps -aq --label io.kubernetes.pod.namespace=kube-system | sort))
+  mapfile -t paths < <(xargs -r -n1 -P8 crictl inspect -o go-template \
+    --template '{{range .status.mounts}}{{if not (index . "readonly")}}{{println .hostPath}}{{end}}{{end}}' <<<"$containers" | at_risk)
+  ((${#paths[@]})) || return 0
+  # Docker gives a node ten seconds in all.
+  xargs -n1 -P0 crictl stop --timeout 4 <<<"$containers" || true
+  save "${paths[@]/#//}"
+}
+
+# put_back writes beneath the node's other mounts, so never into a folder of the host.
+put_back() {
+  local root
+  [[ -e $archive ]] || return 0
+  root=$(mktemp -d -p /run)
+  # shellcheck disable=SC2016
+  unshare --mount bash -ec 'for mount in / /tmp /var; do mount --bind $mount "$1$mount"; done; cd "$1"; shift; exec tar "$@"' bash "$root" \
+    --extract --file $archive "${faithful[@]}"
+  rmdir "$root"
+  sync --file-system /
+  rm -f $archive $list
+}
+
+"$@"
