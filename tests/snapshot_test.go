@@ -231,14 +231,14 @@ func TestLongSnapshot(t *testing.T) {
 func TestLongCIExample(t *testing.T) {
 	var path string
 	var deployments []string
-	for _, want := range []int{5, 4} { // the stack, the cluster, the provider and the Deployment; the first time, the snapshot
+	for range 2 {
 		h := newHost(t)
 		e := h.example("ci")
 		if path == "" {
 			path = filepath.Join(h.folder, "cluster.snapshot")
 		}
 		e.pulumi("config", "set", "snapshot", path)
-		require.Equal(t, map[string]int{"create": want}, e.perform("up"))
+		require.Equal(t, map[string]int{"create": 5}, e.perform("up"), "the stack, the cluster, the provider, the Deployment and the snapshot")
 		cluster := e.pulumi("stack", "output", "clusterName")
 		require.Len(t, h.answers(cluster), 2)
 		deployments = append(deployments, h.get(cluster, "deployments", ".items[*].metadata.uid"))

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import * as minikube from "pulumi-minikube";
@@ -6,15 +5,14 @@ import * as minikube from "pulumi-minikube";
 const config = new pulumi.Config();
 const image = config.get("image") ?? "nginx:1.29";
 const path = config.get("snapshot") ?? "cluster.snapshot";
-const cached = existsSync(path);
 
-const cluster = new minikube.Cluster("ci", { fromSnapshot: cached ? path : undefined });
+const cluster = new minikube.Cluster("ci", { fromSnapshot: path, fromSnapshotOptional: true });
 
 const provider = new kubernetes.Provider("k8s", {
     kubeconfig: cluster.kubeconfig,
     clusterIdentifier: cluster.clusterId,
     skipUpdateUnreachable: true,
-    upsertExistingObjects: cached,
+    upsertExistingObjects: true,
 });
 
 // With an explicit name, the restored Deployment is taken over.
@@ -28,8 +26,7 @@ const web = new kubernetes.apps.v1.Deployment("web", {
     },
 }, { provider, deletedWith: cluster });
 
-if (!cached) {
-    new minikube.Snapshot("cache", { clusterId: cluster.clusterId, path }, { dependsOn: [web], retainOnDelete: true });
-}
+// It saves the cluster only when the file is missing.
+new minikube.Snapshot("cache", { clusterId: cluster.clusterId, path }, { dependsOn: [web], retainOnDelete: true });
 
 export const clusterName = cluster.clusterName;
