@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"slices"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
@@ -24,6 +25,10 @@ func (r *Cluster) check(ctx context.Context, req p.CheckRequest) (p.CheckRespons
 		}
 	}
 
+	// A cluster that has its mount is proof enough that the node can do with it.
+	if mount := req.Inputs.Get(options.MountString); mount.IsString() && mount.Equals(req.State.Get(options.MountString)) {
+		parsed.Failures = slices.DeleteFunc(parsed.Failures, func(failure options.Problem) bool { return failure.Property == options.MountString })
+	}
 	parsed.Failures = append(parsed.Failures, manager.CheckRegistries(ctx, parsed, r.config.run.remoteOf)...)
 
 	inputs := req.Inputs

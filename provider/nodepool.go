@@ -112,7 +112,7 @@ func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs,
 	}
 	// The rest is compared under the name that the pool has now.
 	wanted := pool.Name
-	if pool.Name = c.PoolName(req.State.Name); call.unknown("name") || wanted != pool.Name || wanted != req.State.Name {
+	if pool.Name = c.PoolName(req.State.Name, string(callOf(ctx).urn)); call.unknown("name") || wanted != pool.Name || wanted != req.State.Name {
 		changes.input(call, "name", false)
 	}
 	if err := manager.CheckPool(c, pool); err != nil && pool.Count > len(c.Nodes(pool.Name)) {
@@ -182,7 +182,7 @@ func (r *NodePool) Read(ctx context.Context, req infer.ReadRequest[NodePoolArgs,
 	c, err := Attachment{ClusterName: clusterName, ClusterID: req.State.ClusterID}.find(ctx, manager.Observe)
 	adopting := req.State.ClusterID == ""
 	if c != nil && !adopting {
-		name = c.PoolName(req.State.Name) // the ID keeps the first name
+		name = c.PoolName(req.State.Name, string(callOf(ctx).urn)) // the ID keeps the first name
 	}
 	if err != nil || c == nil || c.Pool(name) == nil {
 		if err == nil && adopting {

@@ -86,6 +86,9 @@ func (r *Registry) Create(ctx context.Context, req infer.CreateRequest[RegistryA
 	}
 	port, err := resource.Create(ctx, wanted, manager.Seats(wanted.Name))
 	resp.ID, resp.Output = wanted.Name, registryState(resource, port)
+	if err == nil {
+		r.config.run.note(callOf(ctx).urn, func(seen *sighting) { seen.nextVolume = resource.Volume })
+	}
 	return resp, err
 }
 
@@ -132,6 +135,7 @@ func (r *Registry) Diff(ctx context.Context, req infer.DiffRequest[RegistryArgs,
 	if call.unknown("name") || wanted.Name != req.State.Name {
 		changes.input(call, "name", true)
 		p.GetLogger(ctx).Warning("The change of name makes a new registry, and this one's images go")
+		r.config.run.note(call.urn, func(seen *sighting) { seen.replaced = true })
 		// Two can't have one port.
 		resp := changes.response()
 		resp.DeleteBeforeReplace = wanted.Port == req.State.Port
@@ -145,7 +149,7 @@ func (r *Registry) Diff(ctx context.Context, req infer.DiffRequest[RegistryArgs,
 	if err != nil {
 		return p.DiffResponse{}, err
 	}
-	_ = resource.Hold() // failing that, a forced replacement is refused
+	_ = resource.Hold() // failing that, a forced replacement copies the images or is refused
 	wanted.Port = cmp.Or(wanted.Port, req.State.Port)
 	if whole := found != nil && found.Container.Runs() && found.Same(wanted); whole && !call.unknown("port", "image", "proxy") {
 		return changes.response(), nil
@@ -180,7 +184,7 @@ func (r *Registry) Read(ctx context.Context, req infer.ReadRequest[RegistryArgs,
 		return resp, fmt.Errorf("%q %w", name, cmp.Or(err, fmt.Errorf("is no container of %s", resource.Engine.Program)))
 	}
 	resource.ID, resource.Volume = found.ID, found.Volume
-	_ = resource.Hold() // failing that, a forced replacement is refused
+	_ = resource.Hold() // failing that, a forced replacement copies the images or is refused
 	resp.ID, resp.Inputs, resp.State = name, argsOfRegistry(found.Settings), registryState(resource, found.Port)
 	return resp, nil
 }
@@ -188,6 +192,10 @@ func (r *Registry) Read(ctx context.Context, req infer.ReadRequest[RegistryArgs,
 // Delete removes the registry with its images.
 func (r *Registry) Delete(ctx context.Context, req infer.DeleteRequest[RegistryState]) (infer.DeleteResponse, error) {
 	resource, _, err := r.resource(ctx, req.State)
+	// Only now does a forced replacement show which registry it was for.
+	if seen := r.config.run.of(callOf(ctx).urn); err == nil && seen.nextVolume != "" && !seen.replaced {
+		err = resource.HandOver(ctx, cmp.Or(oldText(callOf(ctx), "image"), registry.DefaultImage), seen.nextVolume)
+	}
 	if err == nil {
 		err = resource.Delete(ctx)
 	}

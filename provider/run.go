@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -26,18 +28,20 @@ type run struct {
 	// growing holds the names of the clusters to which a preview would add nodes.
 	growing map[string]bool
 	// files has the Snapshot that the program declares for each path.
-	files map[string]resource.URN
+	files map[string]claim
 	// remotes has each Registry that the program declares, by name, with the URL that it mirrors.
 	remotes map[string]string
 }
 
-// sighting is what is known of one Cluster.
+// sighting is what is known of one Cluster or Registry.
 type sighting struct {
 	// held is the state that the stack has, as Diff saw it.
 	held *ClusterState
 	// declared is set when the program has the resource, and replaced when Diff then asked for a
 	// replacement. A refresh calls Diff too, but no Check.
 	declared, replaced bool
+	// nextVolume is that of a Registry which this run has created.
+	nextVolume string
 	// renames is set when its name is generated, so that a successor can get another.
 	renames bool
 	// failedTry is the ID of what a Create left that a hook may retry.
@@ -49,7 +53,7 @@ type sighting struct {
 func newRun() *run {
 	return &run{
 		resources: map[resource.URN]sighting{}, homes: map[string]string{}, previewed: map[string]*options.Parsed{},
-		names: map[string]string{}, growing: map[string]bool{}, remotes: map[string]string{}, files: map[string]resource.URN{},
+		names: map[string]string{}, growing: map[string]bool{}, remotes: map[string]string{}, files: map[string]claim{},
 	}
 }
 
@@ -119,19 +123,27 @@ func (r *run) grows(cluster string) bool {
 	return cluster != "" && r.growing[cluster]
 }
 
-// claimFile returns the first resource that has claimed the path.
-func (r *run) claimFile(path string, urn resource.URN) resource.URN {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	path = realPath(path)
-	r.files[path] = cmp.Or(r.files[path], urn)
-	return r.files[path]
+// claim lasts as long as the process. It is a lock, since the Delete of an earlier Snapshot may run in another instance of the provider.
+type claim struct {
+	urn     resource.URN
+	release func()
 }
 
-func (r *run) claimsFile(path string) bool {
+func fileLock(path string) string { return "_snapshot_" + home.Digest(realPath(path)) }
+
+// claimFile returns the first resource that has claimed the path.
+func (r *run) claimFile(ctx context.Context, path string, urn resource.URN) (resource.URN, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return r.files[realPath(path)] != ""
+	name := fileLock(path)
+	if r.files[name].urn == "" {
+		release, err := home.Share(ctx, name, func() {})
+		if err != nil {
+			return "", err
+		}
+		r.files[name] = claim{urn, release}
+	}
+	return r.files[name].urn, nil
 }
 
 func realPath(path string) string {

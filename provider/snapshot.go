@@ -11,6 +11,7 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
@@ -85,7 +86,8 @@ func (r *Snapshot) Check(ctx context.Context, req infer.CheckRequest) (infer.Che
 	problems := args.problems(call)
 	path, err := args.path()
 	if err == nil {
-		if first := r.config.run.claimFile(path, call.urn); first != call.urn {
+		var first resource.URN
+		if first, err = r.config.run.claimFile(ctx, path, call.urn); err == nil && first != call.urn {
 			err = fmt.Errorf("is also that of the Snapshot %q; give each its own", first.Name())
 		}
 	}
@@ -124,7 +126,8 @@ func (r *Snapshot) Create(ctx context.Context, req infer.CreateRequest[SnapshotA
 
 // Update writes it again for new triggers, or when it is gone. Otherwise it takes the file as it now is.
 func (r *Snapshot) Update(ctx context.Context, req infer.UpdateRequest[SnapshotArgs, SnapshotState]) (resp infer.UpdateResponse[SnapshotState], err error) {
-	job := saving{run: r.config.run, path: req.State.Path, state: req.State, writes: triggered(callOf(ctx)) || snapshot.Vacant(req.State.Path)}
+	path, _ := req.Inputs.path()
+	job := saving{run: r.config.run, path: path, state: req.State, writes: triggered(callOf(ctx)) && path == req.State.Path || snapshot.Vacant(path)}
 	if job.writes {
 		if job.manager, job.ref, err = r.config.resolve(ctx, req.Inputs.AttachmentArgs, req.State.Attachment); err != nil {
 			return resp, err
@@ -143,7 +146,9 @@ func (*Snapshot) Diff(ctx context.Context, req infer.DiffRequest[SnapshotArgs, S
 	call, changes := callOf(ctx), changeSet{}
 	switch path, _ := req.Inputs.path(); {
 	case path != req.State.Path || call.unknown("path"):
-		changes.input(call, "path", true)
+		// A replacement removes the old file, which must not happen to the backup of another cluster.
+		name, id := req.Inputs.moves(call, req.State.Attachment)
+		changes.input(call, "path", !name && !id && !call.unknown("path"))
 	case triggered(call):
 		changes.input(call, "triggers", false)
 	case !inspect(path, func(file *snapshot.File) bool { return float64(file.Size) == req.State.SizeBytes }):
@@ -182,8 +187,8 @@ func (*Snapshot) Read(ctx context.Context, req infer.ReadRequest[SnapshotArgs, S
 }
 
 // Delete removes the file if this resource wrote it, and no Snapshot of the program has it now.
-func (r *Snapshot) Delete(_ context.Context, req infer.DeleteRequest[SnapshotState]) (resp infer.DeleteResponse, err error) {
-	if r.config.run.claimsFile(req.State.Path) || !inspect(req.State.Path, func(file *snapshot.File) bool { return file.Token == req.ID }) {
+func (*Snapshot) Delete(_ context.Context, req infer.DeleteRequest[SnapshotState]) (resp infer.DeleteResponse, err error) {
+	if home.InUse(fileLock(req.State.Path)) || !inspect(req.State.Path, func(file *snapshot.File) bool { return file.Token == req.ID }) {
 		return resp, nil
 	}
 	return resp, os.Remove(req.State.Path)

@@ -130,6 +130,7 @@ func TestASnapshotFollowsItsFile(t *testing.T) {
 	require.Empty(t, diff("clusterId", "another"), "a new cluster is no reason to save")
 	require.Empty(t, diff("clusterId", unknown))
 	require.Equal(t, p.UpdateReplace, diff("path", path+"2")["path"].Kind)
+	require.Equal(t, p.Update, diff("path", unknown)["path"].Kind)
 
 	whole, err := os.ReadFile(path)
 	require.NoError(t, err)

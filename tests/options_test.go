@@ -104,7 +104,7 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 		for _, path := range append(ours, logs...) {
 			info, err := os.Stat(path)
 			require.NoError(t, err)
-			require.Equal(t, fs.FileMode(0o600), info.Mode(), path)
+			require.Contains(t, []fs.FileMode{0o600, fs.ModeDir | 0o700}, info.Mode(), path)
 		}
 		require.Contains(t, h.read(logs[0]), "pulumi-minikube sends no request to https://storage.googleapis.com/minikube/releases")
 	})

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -258,6 +259,11 @@ func TestE2ERegistryExample(t *testing.T) {
 	h.step("pods can name it by its container, also after a forced replacement of a removed one", func(*testing.T) {
 		images := e.state("images")
 		h.run("docker", "rm", "--force", images.text("name"))
+		e.up("--replace", images.URN)
+		h.requirePulls(cluster, "localhost:5001/greeter:v1", "first")
+		// As in a folder where the stack has never run.
+		h.run("docker", "rm", "--force", images.text("name"))
+		require.NoError(h.t, os.RemoveAll(filepath.Join(h.home, "pulumi-registries")))
 		e.up("--replace", images.URN)
 		h.requirePulls(cluster, images.text("name")+":5000/greeter:v1", "first")
 		h.requirePulls(cluster, "127.0.0.1:5001/greeter:v2", "second")

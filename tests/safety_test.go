@@ -14,15 +14,16 @@ import (
 )
 
 // nodePaths lie in the node's memory, in its container, and where a snapshot takes nothing of the system.
-var nodePaths = []string{"/tmp/data", "/srv/app/data", "/etc/app", "/var/log/app"}
+var nodePaths = []string{"/tmp/data", "/srv/app/data", "/etc/app", "/var/log/app", "/tmp/shared"}
 
-// addKeeper adds a Deployment that writes to the node's paths. It needs addWorkloads.
+// addKeeper adds a Deployment that writes to the node's paths, to the last through a subPath. It needs addWorkloads.
 func (s *stack) addKeeper(name, image string, paths ...string) {
 	var volumes, mounts []object
 	for i, path := range paths {
 		volumes = append(volumes, object{"name": fmt.Sprint("v", i), "hostPath": object{"path": path, "type": "DirectoryOrCreate"}})
 		mounts = append(mounts, object{"name": fmt.Sprint("v", i), "mountPath": fmt.Sprint("/kept/", i)})
 	}
+	mounts[len(mounts)-1]["subPath"] = "part"
 	labels := object{"app": name}
 	s.resources[name] = object{
 		"type": "kubernetes:apps/v1:Deployment", "options": object{"provider": "${k8s}", "deletedWith": "${cluster}"},
@@ -225,6 +226,6 @@ func TestFaultsInASaveBesideOthers(t *testing.T) {
 		s.up()
 		s.destroy()
 		h.requireGone(name)
-		require.Equal(t, images, h.run("docker", "images", "--all", "--quiet"))
+		require.ElementsMatch(t, strings.Fields(images), strings.Fields(h.run("docker", "images", "--all", "--quiet")))
 	})
 }

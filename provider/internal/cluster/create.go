@@ -103,7 +103,7 @@ func (n *creation) findPredecessor(ctx context.Context) {
 func (n *creation) ours() bool {
 	c := n.c
 	related := n.Predecessor.ID != "" && (c.ID == n.Predecessor.ID || c.Record.Predecessor == n.Predecessor.ID)
-	return c.ownedBy(home.Digest(n.Owner)) && (!c.Record.Tracked || related || c.HeldBy(c.manager.Holder(n.Owner)))
+	return c.ownedBy(home.Digest(n.Owner)) && (!c.Record.Tracked && !c.heldElsewhere(c.Record.Owner) || related || c.HeldBy(c.manager.Holder(n.Owner)))
 }
 
 // leftover reports whether an earlier create of this resource has the name, and no stack is known to hold it.

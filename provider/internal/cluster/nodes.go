@@ -178,7 +178,7 @@ func (s nodeSet) dropLost(ctx context.Context) error {
 }
 
 // keepIfJoined is for a node whose addition was cut short, and that pods may have used since. A control plane
-// may have joined as a node and not as a member of etcd, so it is worth keeping only for a claim's sake.
+// may have joined as a node and not as a member of etcd, so it goes if it is known to hold no claim.
 func (c *Cluster) keepIfJoined(ctx context.Context, n config.Node) error {
 	machine := c.Machine(n)
 	if !slices.Contains(c.Record.Joiners, machine) || c.stateOf(n) == job.Missing {
@@ -187,7 +187,7 @@ func (c *Cluster) keepIfJoined(ctx context.Context, n config.Node) error {
 	if joined, err := c.machines.Joined(ctx, machine); err != nil || !joined {
 		return err
 	}
-	if n.ControlPlane {
+	if n.ControlPlane && c.api != nil && c.stateOf(n) == job.Running {
 		if claims, err := c.claimsOn(ctx, machine); err != nil || len(claims) == 0 {
 			return err
 		}

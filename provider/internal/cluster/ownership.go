@@ -36,7 +36,8 @@ func (c *Cluster) heldElsewhere(ownerDigest string) bool {
 // Begun returns the name of a cluster that the resource began and that no stack holds, or "".
 func (m *Manager) Begun(owner string) string {
 	return m.Home.FirstWith(func(name string, record *home.Record) bool {
-		return record.Owner == home.Digest(owner) && !record.Tracked && !home.Locked(name)
+		return record.Owner == home.Digest(owner) && !record.Tracked && !home.Locked(name) &&
+			!(&home.Profile{Home: m.Home, Name: name}).HeldByOtherThan(m.Holder(owner))
 	})
 }
 
@@ -48,7 +49,7 @@ func (m *Manager) NameFor(resource, owner, held string) string {
 		if err != nil || !p.OnDisk() {
 			return true
 		}
-		ours := name == held || p.Record.Owner == home.Digest(owner) && (!p.Record.Tracked || p.HeldBy(m.Holder(owner)))
+		ours := name == held || p.Record.Owner == home.Digest(owner) && (!p.Record.Tracked && !p.HeldByOtherThan(m.Holder(owner)) || p.HeldBy(m.Holder(owner)))
 		return ours && (!p.Record.Tracked && name != held || p.Config == nil || driver.IsKIC(p.Config.Driver))
 	}
 	usable := func(name string) bool { return options.IsAutoName(resource, name) && fits(name) }

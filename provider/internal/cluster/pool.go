@@ -41,10 +41,10 @@ func (c *Cluster) Pool(name string) *Pool {
 	return pool
 }
 
-// PoolName returns the present name of the pool that a stack knows by that one. They differ after a rename that was cut short.
-func (c *Cluster) PoolName(known string) string {
+// PoolName returns the present name of the pool that a resource knows by that one. They differ after a rename that was cut short.
+func (c *Cluster) PoolName(known, owner string) string {
 	for name, record := range c.Record.Pools {
-		if record.Formerly == known && c.Record.Pools[known] == nil {
+		if record.Formerly == known && record.Owner == home.Digest(owner) && c.Record.Pools[known] == nil {
 			return name
 		}
 	}

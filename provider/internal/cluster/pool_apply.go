@@ -19,7 +19,7 @@ func (m *Manager) ApplyPool(ctx context.Context, ref Ref, pool Pool, create bool
 		if err := c.open(ctx); err != nil {
 			return err
 		}
-		if err := c.renamePool(pool); err != nil {
+		if err := c.renamePool(pool, request.Owner); err != nil {
 			return err
 		}
 		if err := m.CheckPool(c, pool); err != nil {
@@ -49,8 +49,8 @@ func (m *Manager) ApplyPool(ctx context.Context, ref Ref, pool Pool, create bool
 }
 
 // renamePool leaves the nodes as they are. They get the new name with their other labels.
-func (c *Cluster) renamePool(pool Pool) error {
-	present := c.PoolName(pool.Formerly)
+func (c *Cluster) renamePool(pool Pool, owner string) error {
+	present := c.PoolName(pool.Formerly, owner)
 	record := c.Record.Pools[present]
 	switch {
 	case pool.Formerly == "" || present == pool.Name || record == nil:
@@ -58,7 +58,7 @@ func (c *Cluster) renamePool(pool Pool) error {
 	case c.Record.Pools[pool.Name] != nil:
 		return fmt.Errorf("%w: the cluster %q has a pool %q; choose another name", machines.ErrTaken, c.Name, pool.Name)
 	}
-	record.Nodes, record.Formerly = c.machineNames(c.nodesOf(present)), pool.Formerly
+	record.Nodes, record.Formerly, record.Owner = c.machineNames(c.nodesOf(present)), pool.Formerly, home.Digest(owner)
 	delete(c.Record.Pools, present)
 	c.Record.Pools[pool.Name] = record
 	return nil
@@ -162,7 +162,7 @@ func (m *Manager) DeletePool(ctx context.Context, ref Ref, name string, request 
 		if err := c.examine(ctx); err != nil || c.Presence != Present {
 			return err
 		}
-		name = c.PoolName(name)
+		name = c.PoolName(name, request.Owner)
 		pool, nodes := nodeSet{newStarter(c, nil), name}, c.nodesOf(name)
 		servesAPI := c.FirstNodeRuns() && c.Status != Paused && !slices.Contains(c.Record.Unstarted, c.Name)
 		if err := when(len(nodes) > 0 && servesAPI, pool.awaitAPI)(ctx); err != nil {

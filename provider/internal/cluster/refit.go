@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -123,6 +124,9 @@ func (r *refit) apply(ctx context.Context) error {
 		lost := c.stateOf(n) == job.Removed && (r.pool == "" || r.pool == c.poolOf(n))
 		if !lost && !slices.Contains(r.anew, c.Machine(n)) {
 			continue
+		}
+		if err := c.noteHostPaths(ctx, machines.InStop); err != nil {
+			return err
 		}
 		if err := c.machines.Volumes().Remake(ctx, n, c.sizeOfNode(n)); err != nil {
 			return err

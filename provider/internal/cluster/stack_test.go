@@ -97,7 +97,7 @@ func (s *stack) preview() (p preview, err error) {
 		p.fewerNodes = max(0, len(c.Nodes(""))-s.values().NodeCount())
 	}
 	if p.pool = s.diffPool(c, p.cluster == replace); p.pool == update {
-		p.fewerPoolNodes = max(0, len(c.Nodes(c.PoolName(s.poolState.Name)))-s.pool.Count)
+		p.fewerPoolNodes = max(0, len(c.Nodes(c.PoolName(s.poolState.Name, "pool")))-s.pool.Count)
 	}
 	return p, nil
 }
@@ -136,7 +136,7 @@ func (s *stack) diffPool(c *Cluster, newCluster bool) action {
 	case newCluster || s.cluster == nil || s.poolState.on.ID != s.cluster.ID:
 		return replace
 	}
-	if s.pool.Name != s.poolState.Name || c.PoolName(s.poolState.Name) != s.pool.Name {
+	if s.pool.Name != s.poolState.Name || c.PoolName(s.poolState.Name, "pool") != s.pool.Name {
 		return update
 	}
 	if cpus, memory := c.Resized(*s.pool); (cpus || memory) && !c.ResizesInPlace() {

@@ -23,10 +23,15 @@ func Share(ctx context.Context, name string, waiting func()) (release func(), er
 }
 
 // Locked reports whether someone has taken the lock at this moment.
-func Locked(name string) bool {
+func Locked(name string) bool { return wouldWait(name, Share) }
+
+// InUse reports whether someone has taken or shares the lock at this moment.
+func InUse(name string) bool { return wouldWait(name, Lock) }
+
+func wouldWait(name string, acquire func(context.Context, string, func()) (func(), error)) bool {
 	ctx, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
-	if release, err := Share(ctx, name, giveUp); err == nil {
+	if release, err := acquire(ctx, name, giveUp); err == nil {
 		release()
 	}
 	return ctx.Err() != nil

@@ -37,6 +37,8 @@ After=$unit
 TimeoutStartSec=infinity
 ExecStartPre=/bin/bash $installed/hostpaths put_back
 UNIT
+  # In a new container, systemd may have yet to start. It then reads these by itself.
+  [[ -S /run/systemd/private ]] || return 0
   [[ -z $stale ]] || systemctl daemon-reload
   systemctl start $unit
 }
@@ -54,10 +56,28 @@ at_risk() {
   done | sort -u
 }
 
-# save PATH…
+# workloads: prints the containers outside kube-system, stopped ones too.
+workloads() { comm -23 <(crictl ps -aq | sort) <(crictl ps -aq --label io.kubernetes.pod.namespace=kube-system | sort); }
+
+# mounted: prints the paths that those can write to. It asks the runtime, since no API server need answer.
+mounted() {
+  local path kind origin
+  workloads | xargs -r -n1 -P8 crictl inspect -o go-template \
+    --template '{{range .status.mounts}}{{if not (index . "readonly")}}{{println .hostPath}}{{end}}{{end}}' |
+    while IFS= read -r path; do
+      # The kubelet hands a subPath and a local volume on through a mount of its own.
+      if [[ $path == /var/lib/kubelet/* ]] && read -r kind origin < <(findmnt -no MAJ:MIN,FSROOT --mountpoint "$path"); then
+        if [[ $kind == $(mountpoint -d /tmp) ]]; then echo "/tmp$origin"; elif [[ $kind == $(mountpoint -d /) ]]; then echo "$origin"; fi
+      else
+        echo "$path"
+      fi
+    done || true
+}
+
+# save PATH…: adds those of the containers.
 save() {
   [[ ! -e $archive ]] || return 0
-  printf '%s\n' "$@" | at_risk >$list
+  { printf '%s\n' "$@" && mounted; } | at_risk >$list
   [[ -s $list ]] || { rm $list && return; }
   umask 077
   # 1 is for a file that the system wrote to meanwhile.
@@ -66,16 +86,13 @@ save() {
   mv $archive.new $archive
 }
 
-# shut_down asks the runtime, since no API server need answer by then.
 shut_down() {
-  local containers paths
+  local paths
   [[ ! -e $archive ]] || return 0
-  containers=$(comm -23 <(crictl ps -aq | sort) <(crictl ps -aq --label io.kubernetes.pod.namespace=kube-system | sort))
-  mapfile -t paths < <(xargs -r -n1 -P8 crictl inspect -o go-template \
-    --template '{{range .status.mounts}}{{if not (index . "readonly")}}{{println .hostPath}}{{end}}{{end}}' <<<"$containers" | at_risk)
+  mapfile -t paths < <(mounted | at_risk)
   ((${#paths[@]})) || return 0
   # Docker gives a node ten seconds in all.
-  xargs -n1 -P0 crictl stop --timeout 4 <<<"$containers" || true
+  workloads | xargs -n1 -P0 crictl stop --timeout 4 || true
   save "${paths[@]/#//}"
 }
 

@@ -225,6 +225,21 @@ func (r Resource) Delete(ctx context.Context) error {
 	return r.Home.ForgetRegistry(r.ID)
 }
 
+// HandOver copies the images into a successor's volume, with the registry's own image.
+func (r Resource) HandOver(ctx context.Context, image, volume string) error {
+	listed, err := r.Engine.Volumes(ctx, regexp.QuoteMeta(r.Volume))
+	if volume == r.Volume || !slices.Contains(listed, r.Volume) {
+		return err
+	}
+	_, err = r.Engine.Run(ctx, container.Task{
+		Image: FullName(strings.TrimSpace(image)), Volumes: []string{r.Volume + ":/from:ro", volume + ":" + dataFolder}, Command: []string{"cp", "-a", "/from/.", dataFolder},
+	})
+	if err != nil {
+		return fmt.Errorf("copying the images to the new registry: %w", err)
+	}
+	return nil
+}
+
 // removeVolume leaves a folder of the host, which an imported registry may have.
 func (r Resource) removeVolume(ctx context.Context) error {
 	listed, err := r.Engine.Volumes(ctx, regexp.QuoteMeta(r.Volume))

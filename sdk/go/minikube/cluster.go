@@ -22,7 +22,7 @@ import (
 //
 // With the `docker` and `podman` drivers, memory, CPUs, ports and mounts change in place, and a
 // replacement erases the old cluster's data only when Pulumi deletes the old resource. With other
-// drivers, a replacement under the same name erases the old cluster first, and the preview says so.
+// drivers, Pulumi deletes first to replace a cluster under the same name, and the preview says so.
 //
 // ## Example Usage
 // ### A cluster with a web Deployment
