@@ -98,8 +98,6 @@ func TestE2EReach(t *testing.T) {
 		s.addForward("kept", "http")["service"] = "svc/kept"
 		s.up()
 		require.Regexp(t, "^web-", page(s.url("kept")))
-		delete(s.resources, "to-kept")
-		s.up()
 	})
 	h.step("a forward holds 200 connections at once", func(t *testing.T) {
 		open := make([]net.Conn, 200)
@@ -157,6 +155,13 @@ func TestE2EReach(t *testing.T) {
 		require.Equal(t, []string{address, url}, []string{h.balanced(name, "shop"), s.url("shop")})
 		h.awaitPage("http://" + address + ":8000")
 		h.awaitPage(url)
+		h.kubectl(name, "patch", "endpointslice/kept", "--type=json", "--patch",
+			`[{"op": "replace", "path": "/endpoints/0/addresses/0", "value": "`+s.inWeb(name, `awk -v h="$HOSTNAME" '$2 == h {print $1}' /etc/hosts`)+`"}]`)
+		h.awaitPage(s.url("kept"))
+		delete(s.resources, "to-kept")
+		delete(s.resources, "to-alias")
+		s.up()
+		require.NotContains(t, h.run("docker", "exec", name, "sh", "-c", "iptables -S FORWARD; ls /etc/systemd/system/kubelet.service.d"), "forward-")
 	})
 	h.step("destroy leaves nothing", func(*testing.T) {
 		s.destroy()

@@ -278,7 +278,7 @@ func TestE2ERegistryExample(t *testing.T) {
 		delete(imported, "__internal")
 		imported["files"] = []object{
 			{"path": "/var/lib/kubelet/config.json", "content": `{"auths": {"` + address + `": {"username": "me", "password": "letmein"}}}`},
-			{"path": "/etc/containerd/certs.d/" + address + "/hosts.toml", "content": `server = "` + private.URL + `"`},
+			{"path": "/etc/containerd/certs.d/" + address + "/hosts.toml", "content": fmt.Sprintf("server = %q\n[host.%[1]q]\n", private.URL)},
 		}
 		s.resources["cluster"] = object{"type": "minikube:Cluster", "properties": imported}
 		s.up()

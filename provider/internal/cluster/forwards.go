@@ -12,6 +12,7 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/forward"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -61,8 +62,15 @@ func (c *Cluster) ForwardDrift(ctx context.Context, f forward.Forward) (string, 
 	case relay.Route.StandInStale:
 		return "its Service has changed", nil
 	default:
+		if blocked, err := c.firewalls().Block(ctx, f, relay.Route); blocked || err != nil {
+			return "a node drops its connections", err
+		}
 		return relay.Trouble(c.BalancerRange().Contains), nil
 	}
+}
+
+func (c *Cluster) firewalls() forward.Firewalls {
+	return forward.Firewalls{Shell: c.machines.Shell, Nodes: c.machineNames(c.nodesIn(job.Running))}
 }
 
 // ApplyForward brings a forward from any state to its inputs, and gives it a host port if it has none.
@@ -92,6 +100,7 @@ func (m *Manager) ApplyForward(ctx context.Context, ref Ref, f *forward.Forward,
 		}
 		err = inOrder(ctx,
 			func(ctx context.Context) error { return f.Settle(ctx, c.api, relay.Route) },
+			func(ctx context.Context) error { return c.firewalls().Fit(ctx, *f, relay.Route) },
 			when(relay.Trouble(c.BalancerRange().Contains) != "",
 				func(ctx context.Context) error { return forward.Discard(ctx, engine, present) },
 				func(ctx context.Context) error { return c.asGuest(ctx, relay.Start) },
@@ -99,7 +108,7 @@ func (m *Manager) ApplyForward(ctx context.Context, ref Ref, f *forward.Forward,
 		)
 		switch {
 		case err != nil:
-			return errors.Join(err, f.Withdraw(context.WithoutCancel(ctx), c.api))
+			return errors.Join(err, c.withdraw(context.WithoutCancel(ctx), *f))
 		case !relay.Route.Served:
 			c.log.Info(fmt.Sprintf("The Service %s has no pod that is ready, so the forward answers once it has one", f.Service))
 		case !relay.Reaches(ctx):
@@ -160,7 +169,11 @@ func (m *Manager) RemoveForward(ctx context.Context, ref Ref, f forward.Forward,
 		if err := c.examine(ctx); err != nil || c.api == nil {
 			return err
 		}
-		return f.Withdraw(ctx, c.api)
+		return c.withdraw(ctx, f)
 	})
 	return err
+}
+
+func (c *Cluster) withdraw(ctx context.Context, f forward.Forward) error {
+	return errors.Join(f.Withdraw(ctx, c.api), c.firewalls().Fit(ctx, f, forward.Route{}))
 }
