@@ -57,6 +57,8 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 	values, name := parsed.Values, parsed.Values[options.ClusterName].String()
 	if parsed.SnapshotMissing {
 		p.GetLogger(ctx).Info("Nothing is at fromSnapshot, so the cluster starts empty")
+	} else if values[options.FromSnapshot] != nil {
+		p.GetLogger(ctx).Info("The cluster starts with the data of fromSnapshot")
 	}
 	if req.DryRun {
 		warnings, err := manager.CheckRestore(ctx, parsed)

@@ -10,6 +10,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/snapshot"
 )
 
+const keptAsItIs = "Nothing is saved, since its path has a snapshot. A change of triggers saves over that"
+
 // saving is one create or update of a Snapshot.
 type saving struct {
 	run     *run
@@ -43,7 +45,7 @@ func (s saving) preview(ctx context.Context) (err error) {
 		if file, err = snapshot.Open(s.path); err != nil {
 			return snapshot.NotOverwritten(s.path, err)
 		}
-		log.Info("The snapshot at path is kept as it is. A change of triggers saves over it")
+		log.Info(keptAsItIs)
 		err = file.Close()
 	}
 	if err != nil {
@@ -59,6 +61,7 @@ func (s saving) do(ctx context.Context, token string) (_ SnapshotState, err erro
 		if file, err = snapshot.Check(ctx, s.path); err != nil {
 			return s.state, snapshot.NotOverwritten(s.path, err)
 		}
+		p.GetLogger(ctx).Info(keptAsItIs)
 	} else {
 		var c *cluster.Cluster
 		if c, file, err = s.manager.Save(ctx, s.ref, s.path, token, request(ctx, nil)); file.Digest == "" {
