@@ -56,6 +56,8 @@ vm() {
   setup all
   once vm
   once trixie
+  local recipe
+  recipe=$(node_recipe)
   once ha_node
   once vm_disk with-podman
   dismiss_user # the guest can't change a folder that has an access control list
