@@ -217,8 +217,10 @@ func TestAPoolOnAClusterWithoutRoomIsRefusedAtPreview(t *testing.T) {
 	}
 	pool := inputs{"clusterName": "dev", "clusterId": unknown, "name": "batch"}
 	require.NoError(t, preview(clusterToken, inputs{"clusterName": "dev"}))
+	require.NoError(t, preview(nodePoolToken, pool))
+	require.NoError(t, preview(clusterToken, inputs{"clusterName": "dev", "dockerEnv": list("A=1")}))
 	require.ErrorContains(t, preview(nodePoolToken, pool), `set its cni to "kindnet"`)
-	require.NoError(t, preview(clusterToken, inputs{"clusterName": "dev", "cni": "kindnet"}))
+	require.NoError(t, preview(clusterToken, inputs{"clusterName": "dev", "dockerEnv": list("A=1"), "cni": "kindnet"}))
 	require.NoError(t, preview(nodePoolToken, pool))
 }
 

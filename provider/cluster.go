@@ -61,11 +61,11 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 		p.GetLogger(ctx).Info("The cluster starts with the data of fromSnapshot")
 	}
 	if req.DryRun {
-		warnings, err := manager.CheckRestore(ctx, parsed)
+		parsed, err := manager.CheckRestore(ctx, parsed)
 		if err != nil {
 			return resp, err
 		}
-		warnOf(ctx, warnings)
+		warnOf(ctx, parsed.Warnings)
 		if err := manager.CheckNew(ctx, r.config.run.of(call.urn).lineage(), parsed); err != nil {
 			return resp, err
 		}

@@ -18,7 +18,7 @@ func (r *Cluster) check(ctx context.Context, req p.CheckRequest) (p.CheckRespons
 	}
 	r.config.run.note(req.Urn, func(seen *sighting) { seen.declared = true })
 	library := manager.Library
-	parsed := library.Check(plainMap(req.Inputs))
+	parsed := manager.Check(plainMap(req.Inputs), library.Parse(plainMap(req.State)).Values)
 	if version := r.defaultVersion(library, parsed); version != nil && req.State.Len() == 0 {
 		if err := library.CheckVersion(version, parsed.Unknown[options.Force] || library.Effective(parsed.Values, options.Force).Bool()); err != nil {
 			parsed.Failures = append(parsed.Failures, options.Problem{Property: options.KubernetesVersion, Reason: "the provider's default " + err.Error()})

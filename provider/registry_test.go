@@ -47,7 +47,8 @@ func TestWhatARuntimeOrADriverCannotDoWithARegistryIsRefusedAtPreview(t *testing
 		given inputs
 		want  string
 	}{
-		{inputs{"registries": list("quay")}, `registries: "quay" mirrors quay.io, but the docker runtime`},
+		{inputs{"registries": list("quay")}, ""},
+		{inputs{"registries": list("quay"), "dockerEnv": list("A=1")}, `registries: "quay" mirrors quay.io, but the docker runtime`},
 		{inputs{"registries": list("hub"), "registryMirror": list("https://a.test")}, "beside registryMirror"},
 		{inputs{"registries": list("hub"), "driver": "ssh", "sshIpAddress": "192.0.2.1"}, "needs the docker or podman driver"},
 		{inputs{"registries": list("hub"), "dockerOpt": list("registry-mirror=https://a.test")}, "beside registryMirror"},

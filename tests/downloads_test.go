@@ -56,6 +56,10 @@ func TestLongDownloads(t *testing.T) {
 		require.NotEmpty(t, direct, printed)
 		require.Empty(t, s.preview())
 	})
+	h.step("containerd pulls through that proxy", func(t *testing.T) {
+		printed, _ := h.try("docker", "exec", name, "crictl", "pull", mirrorHost+"/through/proxy:1")
+		require.Contains(t, printed, "certificate signed by unknown authority", "only the proxy can reach the mirror")
+	})
 	h.step("the warning's NO_PROXY is what the Kubernetes provider needs", func(t *testing.T) {
 		_, err := h.try("env", "HTTPS_PROXY="+proxy, "kubectl", "--context", name, "get", "--raw", "/version")
 		require.Error(t, err)

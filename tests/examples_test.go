@@ -163,10 +163,8 @@ func (e *example) fleet() (clusters map[string]struct{ Context, Version string }
 
 func TestLongFleet(t *testing.T) {
 	e := newHost(t).example("fleet")
-	e.extraEnv = []string{"MINIKUBE_CNI=auto"}
 	require.Equal(t, map[string]int{"create": 1 + 3*3}, e.perform("preview"))
 
-	e.extraEnv = nil
 	for _, other := range []string{"next", "staging"} {
 		e.pulumi("config", "rm", "--path", "clusters."+other)
 	}

@@ -66,7 +66,7 @@ func newHost(t *testing.T, env ...string) *host {
 	h.env = slices.Concat(os.Environ(), []string{
 		"MINIKUBE_HOME=" + h.home, "KUBECONFIG=" + h.kubeconfig, "MINIKUBE_WANTUPDATENOTIFICATION=false",
 		"PULUMI_BACKEND_URL=file://" + folder, "PULUMI_CONFIG_PASSPHRASE=test", "PULUMI_SKIP_UPDATE_CHECK=true",
-		"PULUMI_SKIP_CONFIRMATIONS=true", "MINIKUBE_DRIVER=docker", "MINIKUBE_CONTAINER_RUNTIME=containerd",
+		"PULUMI_SKIP_CONFIRMATIONS=true", "MINIKUBE_DRIVER=docker",
 	}, env)
 	t.Cleanup(func() {
 		// Whatever a failed test left would block the next one's node.

@@ -73,6 +73,13 @@ func TestE2EChangesInPlace(t *testing.T) {
 		inputs["memory"], inputs["kubernetesVersion"], inputs["cpus"], inputs["ports"] = 3072, oldRelease[1:], 2, []string{}
 		require.Empty(t, s.preview("--refresh"))
 	})
+	h.step("with nothing set, it has containerd and kindnet, and can grow", func(t *testing.T) {
+		require.Regexp(t, "^containerd://2", h.get(name, "node/"+name, ".status.nodeInfo.containerRuntimeVersion"))
+		require.Equal(t, "1", h.get(name, "daemonset/kindnet", ".status.numberReady", "--namespace=kube-system"))
+		inputs["nodes"] = 2
+		require.Equal(t, clusterAlone, s.preview())
+		delete(inputs, "nodes")
+	})
 	h.step("the preview names what replaces", func(t *testing.T) {
 		inputs["memory"], inputs["dnsDomain"] = "4g", "other.test"
 		require.Equal(t, "replace dnsDomain", s.preview()["cluster"])
@@ -109,6 +116,17 @@ func TestE2EChangesInPlace(t *testing.T) {
 		require.NotRegexp(t, `example|192\.0\.2\.10`, certificateNames(t, created))
 		require.NotRegexp(t, `kube-public|client-key-data`, h.read(h.kubeconfig))
 		require.Equal(t, booted, bootTime())
+		requireIntact()
+	})
+	h.step("an upgrade that can't get its images takes none away", func(t *testing.T) {
+		before := h.nodeImages(name)
+		inputs["kubernetesVersion"], inputs["preload"] = newRelease, false
+		require.Contains(t, s.upFails(), "the node lacks registry.k8s.io/kube-apiserver:"+newRelease)
+		require.Equal(t, before, h.nodeImages(name))
+		inputs["kubernetesVersion"] = oldRelease
+		delete(inputs, "preload")
+		s.up()
+		require.Contains(t, h.kubectl(name, "get", "--raw", "/version"), oldRelease)
 		requireIntact()
 	})
 	h.step("an upgrade and component flags restart the cluster", func(t *testing.T) {

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -46,18 +48,60 @@ func (h *host) serveOn(cluster, node string) string {
 	return h.get(cluster, "pod/"+pod, ".status.podIP")
 }
 
-// supplyNewRelease stands in for the registry from which further nodes pull an upgrade's images.
-func (h *host) supplyNewRelease(cluster string) {
-	if !inLab {
-		return
+// TestNodesByDefault is the shortest way through all that differs with a second node, and with the guest's cgroup v2.
+func TestNodesByDefault(t *testing.T) {
+	const name = "nodes-plain"
+	second := name + "-m02"
+	h := newNodesHost(t)
+	inputs := object{"clusterName": name, "memory": "2500mb", "cpus": 2}
+	s := h.clusterStack("plain", inputs)
+	s.up()
+	created := s.state("cluster").text("clusterId")
+	// A user's pod, which is not root and may have a file of its node's in the claim.
+	useClaim := func(node, script string) string {
+		pod := "claim-" + strconv.FormatInt(time.Now().UnixMilli(), 36)
+		h.kubectl(name, "run", pod, "--image", webImage, "--restart=Never", "--overrides", fmt.Sprintf(`{"spec": {
+			"nodeName": %q, "securityContext": {"runAsUser": 1234}, "volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}],
+			"containers": [{"name": "main", "image": %q, "command": ["sh", "-c", %q], "volumeMounts": [{"name": "data", "mountPath": "/data"}]}]}}`,
+			node, webImage, script))
+		h.eventually(pod+" ends", func() bool {
+			return slices.Contains([]string{"Succeeded", "Failed"}, h.get(name, "pod/"+pod, ".status.phase"))
+		})
+		return h.kubectl(name, "logs", pod)
 	}
-	kubeadm := filepath.Join(h.home, "cache", "linux", "amd64", newRelease, "kubeadm")
-	images := regexp.MustCompile(`\S+/(pause|kube-proxy|coredns):\S+`).FindAllString(h.run(kubeadm, "config", "images", "list", "--kubernetes-version", newRelease), -1)
-	archive := filepath.Join(h.folder, "release.tar")
-	h.run("docker", append([]string{"save", "--output", archive}, images...)...)
-	for _, node := range h.nodeNames(cluster)[1:] {
-		h.run("sh", "-c", `docker exec -i "$1" ctr -n k8s.io images import - <"$2"`, "sh", node, archive)
-	}
+
+	h.step("a second node joins the same cluster, with the same limit", func(t *testing.T) {
+		inputs["nodes"] = 2
+		require.Equal(t, clusterAlone, s.preview())
+		s.up()
+		require.Equal(t, created, s.state("cluster").text("clusterId"))
+		require.Equal(t, []string{name, second}, h.nodeNames(name))
+		for _, node := range []string{name, second} {
+			require.Equal(t, fmt.Sprint(2500<<20, 2_000_000_000), h.limits(node))
+		}
+	})
+	h.step("a claim's data follows its pod", func(t *testing.T) {
+		h.kubectl(name, "apply", "--filename", h.write("claim.yaml",
+			"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}"))
+		require.Empty(t, useClaim(second, "echo precious >/data/file"))
+		require.Equal(t, "precious", useClaim(name, "cat /data/file"))
+	})
+	h.step("a worker's new container runs pods, with that data", func(t *testing.T) {
+		h.run("docker", "exec", second, "sync")
+		inputs["ports"] = []string{"30080"}
+		s.up()
+		require.Equal(t, "precious", useClaim(second, "cat /data/file"))
+		require.Equal(t, fmt.Sprint(2500<<20, 2_000_000_000), h.limits(second))
+		require.Equal(t, "on-"+second, h.run("docker", "exec", name, "curl", "-s", "--retry", "20", "--retry-all-errors", "http://"+h.serveOn(name, second)))
+	})
+	h.step("the node can go, and the data stays", func(t *testing.T) {
+		inputs["nodes"] = 1
+		s.up()
+		require.Equal(t, []string{name}, h.nodeNames(name))
+		require.Equal(t, "precious", useClaim(name, "cat /data/file"))
+		s.destroy()
+		h.requireGone(name)
+	})
 }
 
 func TestNodesLifecycle(t *testing.T) {
@@ -89,6 +133,11 @@ func TestNodesLifecycle(t *testing.T) {
 	})
 	h.step("scaling down drains a node, and spares the one with a volume's data", func(t *testing.T) {
 		s.addWorkloads()
+		// Unlike one of the default class, this volume is a folder of whichever node has the pod.
+		s.resources["volume"] = object{"type": "kubernetes:core/v1:PersistentVolume", "options": s.resource("claim")["options"], "properties": object{"spec": object{
+			"storageClassName": "manual", "accessModes": []string{"ReadWriteOnce"}, "capacity": object{"storage": "1Mi"}, "hostPath": object{"path": "/data/web"},
+		}}}
+		s.inputs("claim")["spec"].(object)["storageClassName"] = "manual"
 		s.resource("web")["properties"].(object)["spec"].(object)["template"].(object)["spec"].(object)["nodeSelector"] = object{"kubernetes.io/hostname": third}
 		s.up()
 		requireIntact := s.markWorkloads(name)
@@ -104,7 +153,6 @@ func TestNodesLifecycle(t *testing.T) {
 		requireIntact()
 	})
 	h.step("an upgrade reaches every node", func(t *testing.T) {
-		h.supplyNewRelease(name)
 		inputs["kubernetesVersion"] = newRelease
 		s.up()
 		require.Equal(t, 2, strings.Count(h.get(name, "nodes", ".items[*].status.nodeInfo.kubeletVersion"), newRelease))
@@ -119,7 +167,7 @@ func TestNodesLifecycle(t *testing.T) {
 		requireNodes(name, third)
 	})
 	h.step("a node deleted by hand is made anew, and scaling up adds one", func(*testing.T) {
-		for _, workload := range []string{"web", "claim", "settings", "k8s"} {
+		for _, workload := range []string{"web", "claim", "volume", "settings", "k8s"} {
 			delete(s.resources, workload)
 		}
 		s.up()

@@ -254,3 +254,21 @@ func TestE2EWithoutKubernetes(t *testing.T) {
 	s.destroy()
 	h.requireGone(name)
 }
+
+// The lab's other clusters have a release that conda-forge has.
+func TestLongTheDefaultRelease(t *testing.T) {
+	const name = "long-default"
+	h := newHost(t, "MINIKUBE_KUBERNETES_VERSION=")
+	s := h.clusterStack("default", object{"clusterName": name})
+	s.addWorkloads()
+	s.up()
+	h.requireUsable(name, "cluster.local")
+	require.Equal(t, "v1.35.1", h.get(name, "node/"+name, ".status.nodeInfo.kubeletVersion"))
+	requireIntact := s.markWorkloads(name)
+	s.healsFrom(name, stoppedByCLI, requireIntact)
+	s.inputs("settings")["data"] = object{"colour": "blue"}
+	s.up()
+	require.Equal(t, "blue", h.get(name, "configmap/settings", ".data.colour"))
+	s.destroy()
+	h.requireGone(name)
+}

@@ -85,7 +85,6 @@ func TestNodesPoolChanges(t *testing.T) {
 		}
 	})
 	h.step("a pool follows a stop, a start and an upgrade", func(t *testing.T) {
-		h.supplyNewRelease(name)
 		inputs["running"] = false
 		s.up()
 		require.Empty(t, h.run("docker", "ps", "--quiet", "--filter", "name="+name))

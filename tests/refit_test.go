@@ -9,20 +9,13 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
 
-// nanoCPUs is the limit that a node with that many CPUs gets on this host.
-func nanoCPUs(count int) int {
-	if runtime.GOOS == "linux" && !fileExists("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") {
-		return 0 // minikube sets no limit there
-	}
-	return count * 1_000_000_000
-}
+func nanoCPUs(count int) int { return count * 1_000_000_000 }
 
 func (h *host) limits(node string) string {
 	return h.inspect(node, "{{.HostConfig.Memory}} {{.HostConfig.NanoCpus}}")
@@ -112,8 +105,10 @@ func TestLongRefit(t *testing.T) {
 	h.step("a port, a folder and the runtime's settings keep the cluster", func(t *testing.T) {
 		shared := filepath.Dir(h.write("shared folder/greeting", "from the host"))
 		inputs["ports"], inputs["mountString"], inputs["listenAddress"] = []string{"127.0.0.1:18080:30080"}, shared+":/app", "0.0.0.0"
-		inputs["insecureRegistry"], inputs["registryMirror"] = []string{"192.0.2.21:5000"}, []string{"https://mirror.example.test"}
-		inputs["dockerEnv"], inputs["dockerOpt"] = []string{"COLOUR=green"}, []string{"max-concurrent-downloads=7"}
+		inputs["registryMirror"] = []string{"https://mirror.example.test"}
+		require.Contains(t, s.fails("preview"), "registryMirror: is for the docker runtime, and the cluster has containerd")
+		delete(inputs, "registryMirror")
+		inputs["insecureRegistry"] = []string{"192.0.2.21:5000"}
 		inputs["disableMetrics"], inputs["disableCorednsLog"] = true, true
 		require.Contains(t, h.get(name, "configmap/coredns", ".data.Corefile", "--namespace=kube-system"), "    log\n")
 		require.Equal(t, clusterAlone, s.preview())
@@ -123,11 +118,6 @@ func TestLongRefit(t *testing.T) {
 		require.Equal(t, "from the host", h.run("docker", "exec", name, "cat", "/app/greeting"))
 		require.Contains(t, h.run("docker", "port", name, "22"), "0.0.0.0:")
 		require.Equal(t, "192.0.2.21:5000", h.run("docker", "exec", name, "sh", "-c", "ls /etc/containerd/certs.d | grep 192"))
-		// minikube writes Docker's unit from this file, but only for the docker runtime, which the lab lacks.
-		machine := h.read(filepath.Join(h.home, "machines", name, "config.json"))
-		for _, setting := range []string{"COLOUR=green", "192.0.2.21:5000", "https://mirror.example.test", "max-concurrent-downloads=7"} {
-			require.Contains(t, machine, setting)
-		}
 		require.Contains(t, h.run("docker", "exec", name, "pgrep", "-a", "kubelet"), "--housekeeping-interval=5m")
 		require.NotContains(t, h.get(name, "configmap/coredns", ".data.Corefile", "--namespace=kube-system"), "    log\n")
 		require.Equal(t, fmt.Sprint(3<<30, nanoCPUs(2)), h.limits(name))

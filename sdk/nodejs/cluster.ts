@@ -966,7 +966,7 @@ export interface ClusterArgs {
      */
     cni?: pulumi.Input<string | undefined>;
     /**
-     * The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster, because images and containers belong to the runtime.
+     * The runtime that runs pods inside each node. These need `docker`: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` of Docker's, and the `none` and `ssh` drivers. Unsetting it leaves a cluster as it is. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because images and containers belong to the runtime.
      */
     containerRuntime?: pulumi.Input<string | enums.ContainerRuntime | undefined>;
     /**
@@ -1262,7 +1262,7 @@ export interface ClusterArgs {
      */
     noVtxCheck?: pulumi.Input<boolean | undefined>;
     /**
-     * How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime, is replaced to grow. Default: `1`. A change applies in place.
+     * How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime or in a virtual machine, is replaced to grow. Default: `1`. A change applies in place.
      */
     nodes?: pulumi.Input<number | undefined>;
     /**

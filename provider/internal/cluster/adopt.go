@@ -31,6 +31,11 @@ func (m *Manager) Inputs(ctx context.Context, c *Cluster) options.Values {
 			values[o.Name] = stored
 		}
 	}
+	// The other inputs decide which runtime a new cluster would get.
+	runtime := options.Value{c.Config.KubernetesConfig.ContainerRuntime}
+	if delete(values, options.ContainerRuntime); !runtime.Equal(m.Library.Effective(values, options.ContainerRuntime)) {
+		values[options.ContainerRuntime] = runtime
+	}
 	// Files are left out: they may be secret, and an import would put them in the state in the clear.
 	furnishing, _ := c.Furnishing() // an update then fails on writing it
 	for name, value := range furnishedWith(furnishing) {

@@ -23,6 +23,7 @@ func startArgs(values options.Values) []string {
 // because `start` only warns when one fails.
 func createArgs(library *options.Library, values options.Values) []string {
 	values = maps.Clone(values)
+	values[options.ContainerRuntime] = library.Effective(values, options.ContainerRuntime)
 	if wait := values[options.Wait]; wait != nil {
 		values[options.Wait] = waitList(wait)
 	}

@@ -19,7 +19,7 @@ func TestUnsetOptionsSendNothing(t *testing.T) {
 	require.NoError(t, home.WriteJSON(filepath.Join(m.Home.Dir, "config", "config.json"), inputs{"nodes": 3, "no-kubernetes": true, "download-only": true, "cpus": 3}))
 	values := parse(t, m, inputs{"driver": "qemu", "network": "socket_vmnet", "ports": []any{}, "subnet": " ", "vm": nil}).Values
 
-	require.Equal(t, []string{"start", "--driver=qemu2", "--network=socket_vmnet"}, createArgs(m.Library, values))
+	require.Equal(t, []string{"start", "--container-runtime=containerd", "--driver=qemu2", "--network=socket_vmnet"}, createArgs(m.Library, values))
 	require.Equal(t, options.Value{"5120mb"}, m.Library.Unset(options.Named("memory")))
 	require.Equal(t, options.Value{"3"}, m.Library.Unset(options.Named("cpus")))
 }

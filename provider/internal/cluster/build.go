@@ -28,7 +28,7 @@ func (s *starter) build(ctx context.Context) error {
 	if err := c.stageFurnishing(values); err != nil {
 		return err
 	}
-	j := job.Job{Kind: job.Command}
+	j := job.Job{Kind: job.Command, LimitCPUs: c.Record.LimitsCPUs}
 	if s.restore != nil {
 		j.Restores = s.restore.adjust(library, values)
 	}

@@ -64,7 +64,8 @@ type creation struct {
 }
 
 func (n *creation) run(ctx context.Context) error {
-	if err := errors.Join(n.c.checkRegistries(ctx, n.Values), n.c.manager.CheckNew(ctx, n.Lineage, &options.Parsed{Values: n.Values})); err != nil {
+	runtime := n.c.manager.Library.Effective(n.Values, options.ContainerRuntime).String()
+	if err := errors.Join(n.c.checkRegistries(ctx, n.Values, runtime), n.c.manager.CheckNew(ctx, n.Lineage, &options.Parsed{Values: n.Values})); err != nil {
 		return err
 	}
 	n.findPredecessor(ctx)
@@ -194,6 +195,7 @@ func (n *creation) claim(ctx context.Context) error {
 	*c.Record = home.Record{
 		Format: home.RecordFormat, Owner: home.Digest(n.Owner), ID: c.ID, Predecessor: n.Predecessor.ID, Recipe: n.recipe(),
 		Origin: n.from.identity(), Unfinished: true, StartArgs: startArgs(n.Values), StrayHomes: n.strayHomes,
+		LimitsCPUs: c.manager.Library.Gives(n.Values, options.Cpus),
 	}
 	if err := c.saveRecord(); err != nil {
 		_ = os.RemoveAll(c.Path()) // an empty folder would make the name look taken

@@ -12,6 +12,7 @@ import (
 	"k8s.io/minikube/pkg/minikube/config"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 )
 
 // drain moves the pods off a running node. One that can't be drained takes pods again.
@@ -44,11 +45,13 @@ func (c *Cluster) undoDrain(ctx context.Context) error {
 	return c.saveRecord()
 }
 
-// filledScript prints those of its arguments that are folders with something in them.
-const filledScript = `for folder; do [[ -z $(ls -A "$folder" 2>/dev/null) ]] || echo "$folder"; done`
+// filledScript prints those of its arguments that are folders of the node's own with something in them.
+const filledScript = `for folder; do
+  [[ -z $(ls -A "$folder" 2>/dev/null) || $folder -ef ` + machines.SharedClaims + `/${folder#/tmp/*/} ]] || echo "$folder"
+done`
 
-// claimsOn returns the claims whose data lies on a node. minikube's volumes are plain folders on
-// whichever node ran the pod, and nothing carries them to another.
+// claimsOn returns the claims whose data lies on a node. A hostPath volume is a plain folder on
+// whichever node ran the pod, unless the node shares it with the first.
 func (c *Cluster) claimsOn(ctx context.Context, machine string) ([]string, error) {
 	if c.api == nil || c.machines.State(machine) != job.Running {
 		return nil, nil

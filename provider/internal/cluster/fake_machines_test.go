@@ -80,7 +80,7 @@ func (c *fakeContainers) Network(context.Context) (network *container.Network, e
 }
 
 func (c *fakeContainers) Traits() machines.Traits {
-	return machines.Traits{Direct: true, Unlimited: true, LiveLimits: true, Local: c.local}
+	return machines.Traits{Direct: true, Unlimited: true, LiveLimits: true, IgnoresCPUs: c.f.ignoresCPUs, Local: c.local}
 }
 func (c *fakeContainers) Volumes() machines.Volumes               { return c }
 func (*fakeContainers) Survey(context.Context, func() bool) error { return nil }
@@ -139,6 +139,10 @@ func (c *fakeContainers) Feed(_ context.Context, nodes []string, _ string, write
 		err = c.f.feed(nodes[i], input.Bytes())
 	}
 	return err
+}
+
+func (c *fakeContainers) Prepare(_ context.Context, machine string) error {
+	return c.f.ask("prepare "+machine, func() error { return nil })
 }
 
 func (*fakeContainers) GuardHostPaths(context.Context, string) error { return nil }

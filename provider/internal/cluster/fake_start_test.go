@@ -145,6 +145,9 @@ func (w *fakeWorker) newNode(machine string) *fakeNode {
 		id: w.f.unique(machine), cluster: w.Name, driver: w.Config.Driver, state: job.Stopped,
 		size: job.Size{CPUs: w.Config.CPUs, Memory: w.Config.Memory}, ports: strings.Join(w.Config.ExposedPorts, ","),
 	}
+	if w.f.ignoresCPUs && !w.job.LimitCPUs {
+		w.f.nodes[machine].size.CPUs = 0
+	}
 	return w.f.nodes[machine]
 }
 

@@ -37,6 +37,8 @@ type fake struct {
 	nodes, spares map[string]*fakeNode
 	volumes       map[string]*fakeVolume
 	serial        int
+	// ignoresCPUs plays a host with cgroup v2.
+	ignoresCPUs bool
 	// changes names each call that has changed something.
 	changes []string
 	faults

@@ -56,7 +56,7 @@ func (c *fakeContainers) Remake(ctx context.Context, n config.Node, size job.Siz
 			c.Record.Remaking, c.Record.Unstarted = machine, union(c.Record.Unstarted, []string{machine})
 		}),
 		func(ctx context.Context) error {
-			return c.jobs.Do(ctx, job.Job{Kind: job.RemakeNode, Node: &n, Size: &size, Label: c.Record.ID}, nil)
+			return c.jobs.Do(ctx, job.Job{Kind: job.RemakeNode, Node: &n, Size: &size, LimitCPUs: true, Label: c.Record.ID}, nil)
 		},
 		c.do("unpack "+machine, func() {
 			if packed := f.volumes[machine].packed; packed != nil {

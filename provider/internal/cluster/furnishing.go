@@ -76,7 +76,11 @@ func (c *Cluster) stageFurnishing(values options.Values) error {
 	if err != nil {
 		return err
 	}
-	f := &home.Furnishing{Files: values[options.Files], CACertificates: values[options.CaCertificates]}
+	runtime := c.manager.Library.Effective(values, options.ContainerRuntime).String()
+	if c.Config != nil {
+		runtime = c.Config.KubernetesConfig.ContainerRuntime
+	}
+	f := &home.Furnishing{Files: values[options.Files], CACertificates: values[options.CaCertificates], Proxy: furnish.HostProxy(runtime)}
 	for _, name := range values[options.Registries] {
 		wiring := home.Wiring{Name: name}
 		if i := slices.Index(before.RegistryNames(), name); i >= 0 {
@@ -91,11 +95,8 @@ func (c *Cluster) stageFurnishing(values options.Values) error {
 	return c.SaveFurnishing(f)
 }
 
-// furnishHeld is for a node that minikube is starting. c is nil when the cluster can't be seen.
+// furnishHeld is for a node that minikube is starting.
 func (c *Cluster) furnishHeld(ctx context.Context, f *home.Furnishing, machine string) error {
-	if c == nil {
-		return fmt.Errorf("lost sight of the node %s before it got its files", machine)
-	}
 	// A registry that is gone must not keep a node from starting. The cluster's own update reports it.
 	if err := c.wireRegistries(ctx, f); err != nil {
 		c.log.Notef("wiring the registries: %v", err)

@@ -29,6 +29,9 @@ func TestRandomHistories(t *testing.T) {
 	for seed := uint64(1); seed <= *seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			withStack(t, []string{otherDriver, containerDriver, containerDriver}[seed%3], func(_ *testing.T, s *stack) {
+				if seed%2 == 0 {
+					s.inputs["containerRuntime"] = "docker"
+				}
 				h := &history{stack: s, random: rand.New(rand.NewPCG(seed, 0))}
 				for range roundsPerHistory {
 					h.round()
@@ -155,8 +158,11 @@ func (h *history) changeProgram() {
 		inputs{"extraConfig": pick(h, nil, list("kubelet.max-pods=5"), list("apiserver.v=2"))},
 		inputs{"kubernetesVersion": pick(h, "1.33.4", "1.34.3")},
 		inputs{"memory": pick(h, "2g", "3g")},
-		inputs{"dockerEnv": pick(h, nil, list("A=1")), "insecureRegistry": pick(h, nil, list("a.test"))},
+		inputs{"insecureRegistry": pick(h, nil, list("a.test"))},
 	)
+	if h.inputs["containerRuntime"] == "docker" && h.oneIn(5) {
+		changed = inputs{"dockerEnv": pick(h, nil, list("A=1"))}
+	}
 	if h.onVolumes() && h.oneIn(5) {
 		changed = pick(h, inputs{"ports": pick(h, nil, list("30080"), list("30081"))}, inputs{"memory": "no-limit"})
 	}

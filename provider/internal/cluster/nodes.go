@@ -76,14 +76,14 @@ func (s nodeSet) add(ctx context.Context) error {
 	if err := c.checkNodeAddress(n); err != nil {
 		return err
 	}
-	j := job.Job{Kind: job.StartNode, Node: &n}
+	j := job.Job{Kind: job.StartNode, Node: &n, LimitCPUs: c.Record.LimitsCPUs}
 	c.Record.Joiners = union(c.Record.Joiners, []string{machine})
 	c.Config.Nodes = append(c.Config.Nodes, n)
 	// A pool may still list the name, if `minikube node delete` took its node.
 	c.Record.LeavePools(machine)
 	if record := c.Record.Pools[s.pool]; record != nil {
 		record.Nodes = union(record.Nodes, []string{machine})
-		j.Size = &job.Size{CPUs: record.CPUs, Memory: record.Memory}
+		j.Size, j.LimitCPUs = &job.Size{CPUs: record.CPUs, Memory: record.Memory}, record.LimitsCPUs
 	}
 	if err := c.saveRecord(); err != nil {
 		return err

@@ -53,14 +53,11 @@ func (o *origin) identity() string {
 	return o.id
 }
 
-// CheckRestore refuses inputs that can't create a cluster from their fromSnapshot, and returns warnings about them.
-func (m *Manager) CheckRestore(ctx context.Context, given *options.Parsed) ([]options.Problem, error) {
-	from, restoring, err := m.openOrigin(ctx, given)
-	if from == nil {
-		return nil, err
-	}
+// CheckRestore refuses inputs that can't create a cluster from their fromSnapshot, and returns them as they then count.
+func (m *Manager) CheckRestore(ctx context.Context, given *options.Parsed) (*options.Parsed, error) {
+	from, restoring, err := m.openOrigin(ctx, &options.Parsed{Values: given.Values, Unknown: given.Unknown})
 	from.close()
-	return restoring.Warnings, nil
+	return restoring, err
 }
 
 // openOrigin returns nil without fromSnapshot. Otherwise it also returns the inputs as they then count.

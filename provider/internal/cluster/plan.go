@@ -91,7 +91,7 @@ func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*P
 	if c.healsByStart(next.Values) && !plan.Needs(options.Restart) && c.Config.KubernetesConfig.ContainerRuntime == constants.Docker {
 		plan.Notes = append(plan.Notes, "Healing may take a run of minikube's start, which restarts every pod of the docker runtime")
 	}
-	return plan, cmp.Or(refusal, c.checkLostControlPlanes())
+	return plan, cmp.Or(refusal, c.checkDockerSettings(old, next.Values), c.checkLostControlPlanes())
 }
 
 // CheckPlan refuses a change in place that is already known to fail on this host.
@@ -126,7 +126,7 @@ func (m *Manager) differs(c *Cluster, o *options.Option, old, next options.Value
 	if o.Name == options.KubernetesVersion {
 		return next[o.Name].String() != c.Version
 	}
-	if o.Chosen != "" && o.Change != options.Replace {
+	if o.Chosen != "" && o.Change != options.Replace || o.Name == options.Cpus && c.relimitsCPUs(next) {
 		return true
 	}
 	wanted := m.Library.Effective(next, o.Name)
@@ -152,7 +152,8 @@ func (m *Manager) changeFor(c *Cluster, o *options.Option, old options.Value, ne
 		return options.Replace, nil
 	case c.refitOf(o) != 0:
 		plan.refits = true
-		if c.refitOf(o) == options.NewLimits && (!c.machines.Traits().LiveLimits || value.String() == "no-limit") {
+		lifts := value.String() == "no-limit" || o.Name == options.Cpus && value == nil && c.relimitsCPUs(next)
+		if c.refitOf(o) == options.NewLimits && (!c.machines.Traits().LiveLimits || lifts) {
 			return options.Restart, nil
 		}
 		return c.refitOf(o).Change(), nil

@@ -28,7 +28,7 @@ func madeFrom(t *testing.T, m *Manager, values options.Values) *Cluster {
 	}
 	return &Cluster{
 		Profile: profile, Driver: "docker", Presence: Present, Status: Running, Version: "v1.33.4",
-		machines: &fakeContainers{Profile: profile, found: map[string]fakeNode{"ours": {state: job.Running}}}, health: &kube.Health{},
+		machines: &fakeContainers{Profile: profile, f: &fake{}, found: map[string]fakeNode{"ours": {state: job.Running}}}, health: &kube.Health{},
 	}
 }
 
@@ -39,31 +39,36 @@ func TestWhatAChangeNeeds(t *testing.T) {
 		old, next inputs
 		want      changes
 	}{
-		"another spelling":            {inputs{"memory": "8g"}, inputs{"memory": 8192.0}, changes{}},
-		"naming what is true already": {inputs{}, inputs{"cpus": 2.0, "driver": "docker", "cni": "auto", "kubernetesVersion": "1.33.4", "kvmGpu": false}, changes{}},
-		"a size":                      {inputs{"memory": "2g"}, inputs{"memory": "3g"}, changes{"memory": options.Live}},
-		"back to a fixed default":     {inputs{"cpus": 4.0}, inputs{}, changes{"cpus": options.Live}},
-		"no limit":                    {inputs{}, inputs{"cpus": "no-limit"}, changes{"cpus": options.Restart}},
-		"a size not known yet":        {inputs{}, inputs{"memory": options.Unknown{}}, changes{"memory": options.Restart}},
-		"a port":                      {inputs{}, inputs{"ports": list("8080:80")}, changes{"ports": options.Restart}},
-		"a folder":                    {inputs{}, inputs{"mountString": "/data:/data"}, changes{"mountString": options.Restart}},
-		"a registry":                  {inputs{}, inputs{"insecureRegistry": list("a.test")}, changes{"insecureRegistry": options.Restart}},
-		"a domain":                    {inputs{}, inputs{"dnsDomain": "a.test"}, changes{"dnsDomain": options.Replace}},
-		"back to minikube's choice":   {inputs{"memory": "3g"}, inputs{}, changes{"memory": options.Operation}},
-		"what the driver never used":  {inputs{"diskSize": "40g"}, inputs{}, changes{"diskSize": options.Operation}},
-		"an operation's option":       {inputs{}, inputs{"waitTimeout": "90s"}, changes{"waitTimeout": options.Operation}},
-		"taking a name away":          {inputs{"apiserverName": "a.test"}, inputs{}, changes{"apiserverName": options.Live}},
-		"a component's flag":          {inputs{}, inputs{"extraConfig": list("kubelet.max-pods=5")}, changes{"extraConfig": options.Restart}},
-		"a flag of kubeadm":           {inputs{}, inputs{"extraConfig": list("kubeadm.node-name=x")}, changes{"extraConfig": options.Replace}},
-		"an upgrade":                  {inputs{}, inputs{"kubernetesVersion": "1.34"}, changes{"kubernetesVersion": options.Restart}},
-		"the minor that it has":       {inputs{}, inputs{"kubernetesVersion": "1.33"}, changes{"kubernetesVersion": options.Operation}},
-		"stable":                      {inputs{}, inputs{"kubernetesVersion": "stable"}, changes{"kubernetesVersion": options.Operation}},
-		"a downgrade":                 {inputs{}, inputs{"kubernetesVersion": "1.33.1"}, changes{"kubernetesVersion": options.Replace}},
-		"a version not known yet":     {inputs{}, inputs{"kubernetesVersion": options.Unknown{}}, changes{"kubernetesVersion": options.Replace}},
-		"an addon not known yet":      {inputs{}, inputs{"addons": list(options.Unknown{})}, changes{"addons": options.Live}},
-		"a node, with kindnet":        {inputs{"cni": "kindnet"}, inputs{"cni": "kindnet", "nodes": 2.0}, changes{"nodes": options.Live}},
-		"a node, with bridge":         {inputs{}, inputs{"nodes": 2.0}, changes{"nodes": options.Replace}},
-		"an upgrade with ha":          {inputs{"ha": true}, inputs{"ha": true, "kubernetesVersion": "1.34"}, changes{"kubernetesVersion": options.Replace}},
+		"another spelling":             {inputs{"memory": "8g"}, inputs{"memory": 8192.0}, changes{}},
+		"naming what is true already":  {inputs{}, inputs{"cpus": 2.0, "driver": "docker", "cni": "auto", "kubernetesVersion": "1.33.4", "kvmGpu": false}, changes{}},
+		"a size":                       {inputs{"memory": "2g"}, inputs{"memory": "3g"}, changes{"memory": options.Live}},
+		"back to a fixed default":      {inputs{"cpus": 4.0}, inputs{}, changes{"cpus": options.Live}},
+		"no limit":                     {inputs{}, inputs{"cpus": "no-limit"}, changes{"cpus": options.Restart}},
+		"a size not known yet":         {inputs{}, inputs{"memory": options.Unknown{}}, changes{"memory": options.Restart}},
+		"a port":                       {inputs{}, inputs{"ports": list("8080:80")}, changes{"ports": options.Restart}},
+		"a folder":                     {inputs{}, inputs{"mountString": "/data:/data"}, changes{"mountString": options.Restart}},
+		"a registry":                   {inputs{}, inputs{"insecureRegistry": list("a.test")}, changes{"insecureRegistry": options.Restart}},
+		"a domain":                     {inputs{}, inputs{"dnsDomain": "a.test"}, changes{"dnsDomain": options.Replace}},
+		"back to minikube's choice":    {inputs{"memory": "3g"}, inputs{}, changes{"memory": options.Operation}},
+		"what the driver never used":   {inputs{"diskSize": "40g"}, inputs{}, changes{"diskSize": options.Operation}},
+		"an operation's option":        {inputs{}, inputs{"waitTimeout": "90s"}, changes{"waitTimeout": options.Operation}},
+		"taking a name away":           {inputs{"apiserverName": "a.test"}, inputs{}, changes{"apiserverName": options.Live}},
+		"a component's flag":           {inputs{}, inputs{"extraConfig": list("kubelet.max-pods=5")}, changes{"extraConfig": options.Restart}},
+		"a flag of kubeadm":            {inputs{}, inputs{"extraConfig": list("kubeadm.node-name=x")}, changes{"extraConfig": options.Replace}},
+		"an upgrade":                   {inputs{}, inputs{"kubernetesVersion": "1.34"}, changes{"kubernetesVersion": options.Restart}},
+		"the minor that it has":        {inputs{}, inputs{"kubernetesVersion": "1.33"}, changes{"kubernetesVersion": options.Operation}},
+		"stable":                       {inputs{}, inputs{"kubernetesVersion": "stable"}, changes{"kubernetesVersion": options.Operation}},
+		"a downgrade":                  {inputs{}, inputs{"kubernetesVersion": "1.33.1"}, changes{"kubernetesVersion": options.Replace}},
+		"a version not known yet":      {inputs{}, inputs{"kubernetesVersion": options.Unknown{}}, changes{"kubernetesVersion": options.Replace}},
+		"an addon not known yet":       {inputs{}, inputs{"addons": list(options.Unknown{})}, changes{"addons": options.Live}},
+		"a node, with kindnet":         {inputs{"cni": "kindnet"}, inputs{"cni": "kindnet", "nodes": 2.0}, changes{"nodes": options.Live}},
+		"a node, by default":           {inputs{}, inputs{"nodes": 2.0}, changes{"nodes": options.Live}},
+		"a node, with bridge":          {inputs{"containerRuntime": "docker"}, inputs{"containerRuntime": "docker", "nodes": 2.0}, changes{"nodes": options.Replace}},
+		"docker is no longer named":    {inputs{"containerRuntime": "docker"}, inputs{}, changes{"containerRuntime": options.Operation}},
+		"docker is no longer needed":   {inputs{"dockerEnv": list("A=1")}, inputs{}, changes{"dockerEnv": options.Restart}},
+		"containerd comes to be named": {inputs{}, inputs{"containerRuntime": "containerd"}, changes{}},
+		"another runtime":              {inputs{}, inputs{"containerRuntime": "docker"}, changes{"containerRuntime": options.Replace}},
+		"an upgrade with ha":           {inputs{"ha": true}, inputs{"ha": true, "kubernetesVersion": "1.34"}, changes{"kubernetesVersion": options.Replace}},
 	} {
 		old := parse(t, m, c.old).Values
 		plan, err := m.Plan(madeFrom(t, m, old), old, parse(t, m, c.next))
@@ -83,7 +88,13 @@ func TestAFailedUpgradeCanBeTakenBack(t *testing.T) {
 
 func TestChangesThatAreRefused(t *testing.T) {
 	m := newManager(t)
-	for cause, next := range map[string]inputs{`go to "1.34" first`: {"kubernetesVersion": "1.35"}, "must not touch": {"dryRun": true}} {
+	for cause, next := range map[string]inputs{
+		`go to "1.34" first`: {"kubernetesVersion": "1.35"}, "must not touch": {"dryRun": true},
+		"dockerEnv: is for the docker runtime, and the cluster has containerd": {"dockerEnv": list("A=1")},
+		"dockerOpt: is for":        {"dockerOpt": list("a=1")},
+		"registryMirror: is for":   {"registryMirror": list("https://a.test")},
+		"insecureRegistry: is for": {"insecureRegistry": list("10.0.0.0/24")},
+	} {
 		_, err := m.Plan(madeFrom(t, m, nil), nil, parse(t, m, next))
 		require.ErrorContains(t, err, cause)
 	}

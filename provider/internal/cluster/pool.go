@@ -32,7 +32,7 @@ func (c *Cluster) Pool(name string) *Pool {
 		return nil
 	}
 	pool := &Pool{Name: name, Count: len(c.nodesOf(name)), Labels: record.Labels, Taints: record.Taints}
-	if record.CPUs != c.Config.CPUs {
+	if record.CPUs != c.Config.CPUs || c.machines.Traits().IgnoresCPUs && record.LimitsCPUs && !c.Record.LimitsCPUs {
 		pool.CPUs = sizeValue(record.CPUs, "")
 	}
 	if record.Memory != c.Config.Memory {
@@ -72,8 +72,13 @@ func (c *Cluster) sizeOf(pool Pool) job.Size {
 // Resized reports whether the pool asks for other CPUs, or other memory, than its nodes have.
 func (c *Cluster) Resized(pool Pool) (cpus, memory bool) {
 	record, size := c.Record.Pools[pool.Name], c.sizeOf(pool)
-	return record != nil && record.CPUs != size.CPUs, record != nil && record.Memory != size.Memory
+	if record == nil {
+		return false, false
+	}
+	return record.CPUs != size.CPUs || c.machines.Traits().IgnoresCPUs && record.LimitsCPUs != c.limitsCPUs(pool), record.Memory != size.Memory
 }
+
+func (c *Cluster) limitsCPUs(pool Pool) bool { return pool.CPUs != nil || c.Record.LimitsCPUs }
 
 // ResizesInPlace reports whether nodes take a new size with their data.
 func (c *Cluster) ResizesInPlace() bool { return c.machines.Volumes() != nil }

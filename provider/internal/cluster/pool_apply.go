@@ -85,8 +85,9 @@ func (c *Cluster) declarePool(pool Pool, owner string, create bool) error {
 			record.RetiredTaints = append(record.RetiredTaints, taint)
 		}
 	}
-	resized := record.CPUs != size.CPUs || record.Memory != size.Memory
-	record.Resizing = record.Resizing || resized && len(record.Nodes) > 0 && c.ResizesInPlace()
+	cpus, memory := c.Resized(pool)
+	record.LimitsCPUs = c.limitsCPUs(pool)
+	record.Resizing = record.Resizing || (cpus || memory) && len(record.Nodes) > 0 && c.ResizesInPlace()
 	record.CPUs, record.Memory, record.Labels, record.Taints = size.CPUs, size.Memory, pool.Labels, pool.Taints
 	if c.Record.Pools == nil {
 		c.Record.Pools = map[string]*home.PoolRecord{}
@@ -144,7 +145,7 @@ func (s nodeSet) resize(ctx context.Context, before *Pool) error {
 		}
 		oldSize := local(func() error {
 			record, size := c.Record.Pools[s.pool], c.sizeOf(*before)
-			record.CPUs, record.Memory = size.CPUs, size.Memory
+			record.CPUs, record.Memory, record.LimitsCPUs = size.CPUs, size.Memory, c.limitsCPUs(*before)
 			return c.saveRecord()
 		})
 		return errors.Join(err, inOrder(ctx, c.reload, oldSize, c.putContainersBack, fit(n)))

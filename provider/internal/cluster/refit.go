@@ -88,11 +88,21 @@ func (c *Cluster) pendingRefit() *refit {
 	return work
 }
 
+// relimitsCPUs reports whether cpus is newly given or left out, on a host where minikube alone would set no limit.
+func (c *Cluster) relimitsCPUs(values options.Values) bool {
+	return c.machines.Traits().IgnoresCPUs && c.Record.LimitsCPUs != c.manager.Library.Gives(values, options.Cpus)
+}
+
+// sizeOfNode returns the limits that its container is to have.
 func (c *Cluster) sizeOfNode(n config.Node) job.Size {
+	size, limited := job.Size{CPUs: c.Config.CPUs, Memory: c.Config.Memory}, c.Record.LimitsCPUs
 	if pool := c.Record.Pools[c.poolOf(n)]; pool != nil {
-		return job.Size{CPUs: pool.CPUs, Memory: pool.Memory}
+		size, limited = job.Size{CPUs: pool.CPUs, Memory: pool.Memory}, pool.LimitsCPUs
 	}
-	return job.Size{CPUs: c.Config.CPUs, Memory: c.Config.Memory}
+	if !limited && c.machines.Traits().IgnoresCPUs {
+		size.CPUs = 0
+	}
+	return size
 }
 
 // limit gives the nodes their size as they are, and notes those that need a new container for it.

@@ -58,7 +58,7 @@ func TestANewContainerKeepsTheDataAndTheID(t *testing.T) {
 
 func TestRuntimeSettingsTakeARestartOfTheSameContainer(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
-		s.upTo(nil)
+		s.upTo(inputs{"containerRuntime": "docker"})
 		id := s.nodes["ours"].id
 		for _, changed := range []inputs{
 			{"dockerEnv": list("A=1"), "insecureRegistry": list("a.test", "b.test")}, {"dockerEnv": nil, "insecureRegistry": list("b.test")},
@@ -91,7 +91,7 @@ func TestAFailedRefitPutsTheOldContainerBack(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			withStack(t, containerDriver, func(t *testing.T, s *stack) {
-				s.upTo(inputs{"nodes": 2.0})
+				s.upTo(inputs{"nodes": 2.0, "containerRuntime": "docker"})
 				planted, before, undo := s.mark(), *s.nodes["ours"], s.remember()
 				s.change(changed)
 				for range 2 {

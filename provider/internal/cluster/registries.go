@@ -34,13 +34,11 @@ func findRegistry(ctx context.Context, engine container.Client, name, runtime st
 }
 
 // checkRegistries comes before a cluster is built or changed, so that a wrong name costs nothing.
-func (c *Cluster) checkRegistries(ctx context.Context, values options.Values) error {
-	library := c.manager.Library
+func (c *Cluster) checkRegistries(ctx context.Context, values options.Values, runtime string) error {
 	for _, name := range values[options.Registries] {
 		if c.machines.Engine() == nil {
 			return fmt.Errorf("%s: %w", options.Registries, options.NeedsContainers(cmp.Or(c.Driver, "chosen")))
 		}
-		runtime := library.Effective(values, options.ContainerRuntime).String()
 		if _, err := findRegistry(ctx, *c.machines.Engine(), name, runtime, c.manager.hasMirrors(&options.Parsed{Values: values})); err != nil {
 			return err
 		}
@@ -57,7 +55,7 @@ func (m *Manager) hasMirrors(parsed *options.Parsed) bool {
 // CheckRegistries refuses, at preview, a registry that the cluster can't use. planned gives the remote of one
 // that this run declares.
 func (m *Manager) CheckRegistries(ctx context.Context, parsed *options.Parsed, planned func(name string) (string, bool)) (problems []options.Problem) {
-	runtime, hasMirrors := m.Library.Known(parsed, options.ContainerRuntime).String(), m.hasMirrors(parsed)
+	runtime, hasMirrors := parsed.Runtime, m.hasMirrors(parsed)
 	engine, driver := m.RegistryEngine("").Program, m.Library.Known(parsed, options.Driver).String()
 	for _, name := range parsed.Values[options.Registries] {
 		remote, declared := planned(name)

@@ -132,7 +132,9 @@ func (s *stack) requireConverged() {
 	require.ElementsMatch(t, values[options.ApiserverNames],
 		slices.DeleteFunc(slices.Clone(plane.serverNames), func(name string) bool { return strings.HasSuffix(name, home.ServerNameSuffix) }))
 	require.Equal(t, values[options.Memory].Int(), s.nodes[name].size.Memory)
-	require.Equal(t, s.manager.Library.Effective(values, options.Cpus).Int(), s.nodes[name].size.CPUs)
+	if values[options.Cpus] != nil || !s.ignoresCPUs {
+		require.Equal(t, s.manager.Library.Effective(values, options.Cpus).Int(), s.nodes[name].size.CPUs)
+	}
 	require.Empty(t, s.spares, "old containers")
 
 	if values.Running() {

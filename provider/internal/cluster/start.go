@@ -11,6 +11,7 @@ import (
 	"k8s.io/minikube/pkg/minikube/out/register"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hasten"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
@@ -65,7 +66,8 @@ func (s *starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 		return err
 	}
 	furnished := s.c.Furnished()
-	j.Hold = furnished || s.restore != nil
+	further := j.Node != nil || s.values.NodeCount() > 1 || s.c.Config != nil && len(s.c.Config.Nodes) > 1
+	j.Hold = furnished || further || s.restore != nil
 
 	return s.c.jobs().Do(ctx, j, func(e job.Event) {
 		if s.restore != nil {
@@ -73,8 +75,8 @@ func (s *starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 				abort(err)
 			}
 		}
-		if e.Type == job.EventHold && furnished {
-			if err := look(ctx).furnishHeld(ctx, furnishing, e.Data.Message); err != nil {
+		if e.Type == job.EventHold && (furnished || e.Data.Message != s.c.Name) {
+			if err := prepareHeld(ctx, look(ctx), e.Data.Message, furnished, furnishing); err != nil {
 				abort(err)
 			}
 		}
@@ -98,6 +100,22 @@ func (s *starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 			go func() { watchStart(ctx, look(ctx), s.values, abort) }()
 		}
 	})
+}
+
+// prepareHeld is for a node that minikube holds between its runtime and Kubernetes. c is nil when the cluster can't be seen.
+func prepareHeld(ctx context.Context, c *Cluster, machine string, furnished bool, f *home.Furnishing) error {
+	if c == nil {
+		return fmt.Errorf("lost sight of the node %s while it was set up", machine)
+	}
+	if volumes := c.machines.Volumes(); volumes != nil && machine != c.Name {
+		if err := volumes.Prepare(ctx, machine); err != nil {
+			return err
+		}
+	}
+	if !furnished {
+		return nil
+	}
+	return c.furnishHeld(ctx, f, machine)
 }
 
 // lookAside returns a way for another goroutine to see the cluster while minikube starts it, and

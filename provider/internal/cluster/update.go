@@ -48,7 +48,7 @@ func (c *Cluster) update(ctx context.Context, old options.Values, request Reques
 		c.Record.Unusable = c.Record.Unusable && c.Status != Running
 		return inOrder(ctx, local(c.saveRecord), when(c.FaultInObjects() && values.WaitsUntilUsable(), c.awaitObjects))
 	}
-	if err := errors.Join(c.CheckPlan(ctx, plan, next), c.checkRegistries(ctx, values)); err != nil {
+	if err := errors.Join(c.CheckPlan(ctx, plan, next), c.checkRegistries(ctx, values, c.Config.KubernetesConfig.ContainerRuntime)); err != nil {
 		return err
 	}
 	if c.Access != nil {
@@ -109,6 +109,12 @@ func (m *Manager) stage(ctx context.Context, c *Cluster, plan *Plan, old, values
 			}
 		}
 		c.Record.Pending = append(c.Record.Pending, name)
+	}
+	if c.relimitsCPUs(values) && c.machines.Traits().LiveLimits {
+		c.Record.Pending = union(c.Record.Pending, []string{options.Cpus})
+	}
+	if c.isPending(options.Cpus) {
+		c.Record.LimitsCPUs = m.Library.Gives(values, options.Cpus)
 	}
 	if !c.Mounts(values[options.Files]) {
 		c.Record.Pending = union(c.Record.Pending, []string{options.ExtraConfig})

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"k8s.io/minikube/pkg/drivers/kic/oci"
 )
@@ -41,8 +42,7 @@ func (c Client) inspectNetworks(ctx context.Context, names ...string) (networks 
 		return nil, err
 	}
 	type subnet struct {
-		Subnet  netip.Prefix
-		Gateway netip.Addr
+		Subnet, Gateway string
 	}
 	var answers []struct {
 		ID, Name string
@@ -56,8 +56,11 @@ func (c Client) inspectNetworks(ctx context.Context, names ...string) (networks 
 	for _, answer := range answers {
 		network := &Network{ID: answer.ID, Name: answer.Name}
 		for _, one := range slices.Concat(answer.IPAM.Config, answer.Subnets) {
-			if one.Subnet.Addr().Is4() && !network.Subnet.IsValid() {
-				network.Subnet, network.Gateway = one.Subnet.Masked(), cmp.Or(one.Gateway, one.Subnet.Masked().Addr().Next())
+			// Others' networks may hold anything, and Docker 27 gives some gateways a mask (moby#49520).
+			subnet, _ := netip.ParsePrefix(one.Subnet)
+			address, _, _ := strings.Cut(one.Gateway, "/")
+			if gateway, _ := netip.ParseAddr(address); subnet.Addr().Is4() && !network.Subnet.IsValid() {
+				network.Subnet, network.Gateway = subnet.Masked(), cmp.Or(gateway, subnet.Masked().Addr().Next())
 			}
 		}
 		networks = append(networks, network)

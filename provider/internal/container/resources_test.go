@@ -4,6 +4,7 @@ package container
 
 import (
 	"maps"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,4 +39,18 @@ func TestNoFilterIsTrusted(t *testing.T) {
 	networks, err := engine.MinikubeNetworks(t.Context())
 	require.NoError(t, err)
 	require.Equal(t, []string{"dev", "dev-m02", "other-dev"}, networks)
+}
+
+func TestAnotherNetworkMayHoldAnything(t *testing.T) {
+	engine := Client{Program: filepath.Join(t.TempDir(), "engine")}
+	require.NoError(t, os.WriteFile(engine.Program, []byte(`#!/bin/sh
+[ $2 = ls ] && printf 'dual\nodd\n' || echo '[
+  {"Name": "dual", "IPAM": {"Config": [{"Subnet": "fd00::/64", "Gateway": "fd00::1/64"}, {"Subnet": "10.1.0.0/16", "Gateway": "10.1.0.9/16"}]}},
+  {"Name": "odd", "IPAM": {"Config": [{"Subnet": "invalid Prefix", "Gateway": "<nil>"}]}}]'`), 0o755))
+	networks, err := engine.inspectNetworks(t.Context(), "dual", "odd")
+	require.NoError(t, err)
+	require.Equal(t, "10.1.0.9", networks[0].Gateway.String())
+	subnets, err := engine.Subnets(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, map[string]netip.Prefix{"dual": netip.MustParsePrefix("10.1.0.0/16")}, subnets)
 }

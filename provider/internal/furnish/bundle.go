@@ -44,6 +44,7 @@ type Bundle struct {
 func For(p *home.Profile, f *home.Furnishing) Bundle {
 	b := Bundle{runtime: p.Config.KubernetesConfig.ContainerRuntime, items: map[string]item{}, authorities: strings.Join(f.CACertificates, "")}
 	b.wire(f.Registries)
+	b.useProxy(p, f)
 	read := p.FilesRead(f.Files)
 	read[options.Kubelet] = append(read[options.Kubelet], linked.PullCredentials...) // it would keep the old ones for minutes
 	for _, file := range f.Files.Files() {

@@ -39,6 +39,7 @@ func (n *Nurse) Tend(ctx context.Context, client *kube.Client, h *kube.Health) b
 		// Such a provisioner looks ready while it hangs, so its own end has to be waited for.
 		return slices.ContainsFunc(h.SystemPods, func(pod corev1.Pod) bool { return kube.IsProvisioner(&pod) && n.startedEarly(&pod, n.proxyStart(&pod)) })
 	}
+	n.configureKindnet(ctx)
 	var late []*corev1.Pod
 	for i := range n.health.SystemPods {
 		pod := &n.health.SystemPods[i]
@@ -58,12 +59,20 @@ func (n *Nurse) Tend(ctx context.Context, client *kube.Client, h *kube.Health) b
 	return true
 }
 
+// started returns the pod of a system DaemonSet that runs on the node, or nil.
+func (n *Nurse) started(app, node string) *corev1.Pod {
+	for i := range n.health.SystemPods {
+		if pod := &n.health.SystemPods[i]; pod.Labels["k8s-app"] == app && pod.Spec.NodeName == node && n.health.Started(pod) {
+			return pod
+		}
+	}
+	return nil
+}
+
 // proxyStart returns when kube-proxy started on the pod's node, or zero.
 func (n *Nurse) proxyStart(pod *corev1.Pod) time.Time {
-	for i := range n.health.SystemPods {
-		if other := &n.health.SystemPods[i]; other.Labels["k8s-app"] == "kube-proxy" && other.Spec.NodeName == pod.Spec.NodeName && n.health.Started(other) {
-			return other.Status.ContainerStatuses[0].State.Running.StartedAt.Time
-		}
+	if proxy := n.started("kube-proxy", pod.Spec.NodeName); proxy != nil {
+		return proxy.Status.ContainerStatuses[0].State.Running.StartedAt.Time
 	}
 	return time.Time{}
 }

@@ -21,8 +21,17 @@ type Furnishing struct {
 	Files          options.Value `json:"files,omitempty"`
 	CACertificates options.Value `json:"caCertificates,omitempty"`
 	Registries     []Wiring      `json:"registries,omitempty"`
+	// Proxy is the host's, as of the last operation that changed the cluster.
+	Proxy *Proxy `json:"proxy,omitempty"`
 	// Unwired registries are no longer listed, and may still be on the cluster's network.
 	Unwired []string `json:"unwired,omitempty"`
+}
+
+// Proxy is what the runtime pulls through. Its addresses may hold passwords.
+type Proxy struct {
+	HTTP   string `json:"http,omitempty"`
+	HTTPS  string `json:"https,omitempty"`
+	Except string `json:"except,omitempty"`
 }
 
 // Wiring is how nodes reach a registry. Only Name is set until it has joined their network.
@@ -58,7 +67,9 @@ func (f *Furnishing) RegistryNames() (names options.Value) {
 }
 
 // Empty reports whether it gives the nodes nothing.
-func (f *Furnishing) Empty() bool { return len(f.Files)+len(f.CACertificates)+len(f.Registries) == 0 }
+func (f *Furnishing) Empty() bool {
+	return len(f.Files)+len(f.CACertificates)+len(f.Registries) == 0 && f.Proxy == nil
+}
 
 // Furnished reports whether a node may have anything of ours.
 func (p *Profile) Furnished() bool { return Exists(p.Path(furnishingFile)) }

@@ -84,6 +84,8 @@ type Record struct {
 	StaleAddons []string `json:"staleAddons,omitempty"`
 	// Balancer is set while Services may have addresses that we gave.
 	Balancer *BalancerRecord `json:"balancer,omitempty"`
+	// LimitsCPUs is set when cpus is given, so that nodes get the limit also where minikube would set none.
+	LimitsCPUs bool `json:"limitsCpus,omitempty"`
 	// StartArgs are the flags that minikube needs again with every start of a node.
 	StartArgs []string `json:"startArgs,omitempty"`
 	// Daemon identifies the Docker engine that has the containers.
@@ -142,6 +144,8 @@ type PoolRecord struct {
 	Memory int               `json:"memory"`
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []Taint           `json:"taints,omitempty"`
+	// LimitsCPUs is set when the pool or its cluster gives cpus.
+	LimitsCPUs bool `json:"limitsCpus,omitempty"`
 	// Resizing is set until every node has that size.
 	Resizing bool `json:"resizing,omitempty"`
 	// Retired labels and taints were ours, and may still be on a node.

@@ -30,11 +30,12 @@ type Nodes struct {
 func (n Nodes) commands() imageCommands {
 	switch n.Runtime {
 	case constants.Containerd:
-		return imageCommands{load: "ctr -n k8s.io images import -", untag: `ctr -n k8s.io images rm "$1"`}
+		return imageCommands{load: "ctr -n k8s.io images import -", untag: `ctr -n k8s.io images rm "$1"`, remove: machines.Crictl + " rmi"}
 	case constants.Docker:
-		return imageCommands{load: "docker load", untag: `docker rmi --force --no-prune "$1"`}
+		// cri-dockerd looks an image up by its ID alone, and reports success for a name.
+		return imageCommands{load: "docker load", untag: `docker rmi --force --no-prune "$1"`, remove: "docker rmi"}
 	}
-	return imageCommands{load: "podman load", untag: `podman untag "$1" "$1"`}
+	return imageCommands{load: "podman load", untag: `podman untag "$1" "$1"`, remove: machines.Crictl + " rmi"}
 }
 
 // Lacking returns those of the machines on which the tags don't all name one image.
@@ -76,20 +77,29 @@ func (n Nodes) Load(ctx context.Context, image *Image, names []string) error {
 	return nil
 }
 
-func (n Nodes) verify(ctx context.Context, machine string, tags []string, id string) (err error) {
-	// The runtime's CRI side learns of an import a moment after it.
+func (n Nodes) verify(ctx context.Context, machine string, tags []string, id string) error {
+	return n.await(ctx, machine, func(ids map[string]string) error {
+		if !hasImage(ids, tags, id) {
+			return fmt.Errorf("the node %s accepted the image but does not list it as %s; it may be damaged, or built for another CPU", machine, id)
+		}
+		return nil
+	})
+}
+
+// await repeats a check of the node's list, since the runtime's CRI side learns of a change a moment after it.
+func (n Nodes) await(ctx context.Context, machine string, check func(ids map[string]string) error) (err error) {
 	_ = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, 10*time.Second, true, func(context.Context) (bool, error) {
 		var ids map[string]string
-		if ids, err = n.list(ctx, machine); err == nil && !hasImage(ids, tags, id) {
-			err = fmt.Errorf("the node %s accepted the image but does not list it as %s; it may be damaged, or built for another CPU", machine, id)
+		if ids, err = n.list(ctx, machine); err == nil {
+			err = check(ids)
 		}
 		return err == nil, nil
 	})
 	return err
 }
 
-// imageCommands are a runtime's ways to load an archive from standard input and to drop a tag.
-type imageCommands struct{ load, untag string }
+// imageCommands are a runtime's ways to load an archive from standard input, to drop a tag, and to remove an image.
+type imageCommands struct{ load, untag, remove string }
 
 // list maps every tag on a node to its image's ID.
 func (n Nodes) list(ctx context.Context, machine string) (map[string]string, error) {
@@ -140,13 +150,17 @@ func (p *progressWriter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// removeScript first removes the containers that have ended, for which Docker and CRI-O would keep the image.
-// It goes by name, since these two don't take every spelling of an ID.
-const removeScript = machines.Crictl + ` rmi "$1" 2>/dev/null && exit
+// removeScript also removes the containers that have ended, for which Docker and CRI-O would keep the image.
+// It goes by name, since these two don't take every spelling of an ID, and fails while the ID is still listed.
+func (n Nodes) removeScript() string {
+	remove := n.commands().remove + ` "$1"`
+	return `listed() { ` + machines.Crictl + ` images --quiet --no-trunc | grep -F "$1" >/dev/null; }
+` + remove + ` &>/dev/null; listed "$2" || exit 0
 for id in $(crictl ps -aq --state exited); do
   crictl inspect "$id" | grep -qF -e "$1" -e "$2" && crictl rm "$id"
 done >/dev/null
-` + machines.Crictl + ` rmi "$1"`
+` + remove + ` || exit; ! listed "$2" || { echo "the runtime still lists it" >&2; exit 1; }`
+}
 
 // Untag drops those of the tags that name ref's image, and the image with its last tag.
 func (n Nodes) Untag(ctx context.Context, machine, ref string, tags []string) error {
@@ -166,7 +180,16 @@ func (n Nodes) Untag(ctx context.Context, machine, ref string, tags []string) er
 			return err
 		}
 	}
-	return nil
+	return n.verifyGone(ctx, machine, tags)
+}
+
+func (n Nodes) verifyGone(ctx context.Context, machine string, tags []string) error {
+	return n.await(ctx, machine, func(ids map[string]string) error {
+		if i := slices.IndexFunc(tags, func(tag string) bool { return ids[tag] != "" }); i >= 0 {
+			return fmt.Errorf("the node %s still lists the image %s after its removal", machine, tags[i])
+		}
+		return nil
+	})
 }
 
 // remove reports whether the image went. A pod that was just replaced may use it for its grace period.
@@ -174,7 +197,7 @@ func (n Nodes) remove(ctx context.Context, machine, ref, id string) bool {
 	const gracePeriod = 35 * time.Second
 	var refusal error
 	err := wait.PollUntilContextTimeout(ctx, time.Second, gracePeriod, true, func(context.Context) (bool, error) {
-		_, refusal = n.Machines.Shell(ctx, machine, removeScript, ref, strings.TrimPrefix(id, "sha256:"))
+		_, refusal = n.Machines.Shell(ctx, machine, n.removeScript(), ref, strings.TrimPrefix(id, "sha256:"))
 		return refusal == nil, nil
 	})
 	if err != nil && ctx.Err() == nil {

@@ -49,6 +49,8 @@ type Job struct {
 	Hold bool `json:",omitempty"`
 	// Restores is set when a new node gets a snapshot's data during its hold.
 	Restores *UsedNode `json:",omitempty"`
+	// LimitCPUs gives new containers their limit, also where minikube would set none.
+	LimitCPUs bool `json:",omitempty"`
 	// BaseImage, when set, ends the worker before minikube falls back to another image.
 	BaseImage string `json:",omitempty"`
 

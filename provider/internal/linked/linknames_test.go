@@ -26,8 +26,8 @@ func TestEachLinknameHasTheTypeOfItsTarget(t *testing.T) {
 		content, err := os.ReadFile(ourPath)
 		require.NoError(t, err)
 		for _, directive := range linkname.FindAllString(string(content), -1) {
-			if strings.HasPrefix(directive, "//go:linkname Downloader ") {
-				continue // it has a test of its own
+			if strings.HasPrefix(directive, "//go:linkname Downloader ") || strings.HasPrefix(directive, "//go:linkname globalRegistry ") {
+				continue // each has a test of its own
 			}
 			parts := linkTarget.FindStringSubmatch(directive)
 			require.NotNil(t, parts, "only minikube's functions and variables can be checked: %s", directive)

@@ -93,7 +93,7 @@ func (c *containers) list(ctx context.Context) (map[string]*container.Container,
 
 func (c *containers) Traits() Traits {
 	return Traits{
-		Direct: true, Unlimited: true, Local: !oci.IsExternalDaemonHost(c.client.Program),
+		Direct: true, Unlimited: true, IgnoresCPUs: linked.IgnoresCPUs(), Local: !oci.IsExternalDaemonHost(c.client.Program),
 		LiveLimits: c.client.Program == oci.Docker, // before release 5, Podman forgets them at a restart
 	}
 }

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"runtime"
 	"slices"
 
 	"k8s.io/minikube/pkg/minikube/config"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
@@ -24,9 +22,6 @@ func (c *containers) Limit(ctx context.Context, machine string, size job.Size) e
 	found := c.found[machine]
 	if found == nil {
 		return errors.New("its container is gone")
-	}
-	if runtime.GOOS == "linux" && !home.Exists(linked.CPUQuotaFile) {
-		size.CPUs = 0 // as a new node would have it
 	}
 	const nanoCPUs, megabyte = 1e9, 1 << 20
 	has := job.Size{CPUs: int(found.HostConfig.NanoCpus / nanoCPUs), Memory: int(found.HostConfig.Memory / megabyte)}
@@ -59,7 +54,7 @@ func (c *containers) Remake(ctx context.Context, n config.Node, size job.Size) e
 		return err
 	}
 	c.log.Status("Making a new container for the node " + machine)
-	if err := c.jobs.Do(ctx, job.Job{Kind: job.RemakeNode, Node: &n, Size: &size, Label: identityLabel + "=" + c.Record.ID}, nil); err != nil {
+	if err := c.jobs.Do(ctx, job.Job{Kind: job.RemakeNode, Node: &n, Size: &size, LimitCPUs: true, Label: identityLabel + "=" + c.Record.ID}, nil); err != nil {
 		return err
 	}
 	var err error

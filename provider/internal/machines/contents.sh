@@ -7,7 +7,8 @@ resting=/run/pulumi-minikube-resting
 # What belongs to one node, or to its system. Every key is among it.
 own=(--anchored --wildcards)
 for path in bin kind lib sbin usr 'home/docker/.ssh' 'root/.kube' 'var/.pulumi-minikube-*' "${staged#/}" \
-  var/{cache,lock,log,run,tmp} var/lib/{apt,calico,cni,dbus,dpkg,kubelet,systemd} var/lib/minikube/{certs,'google_*',images,kubeconfig,pulumi}; do
+  var/{cache,lock,log,run,tmp} var/lib/{apt,calico,cni,dbus,dpkg,kubelet,systemd} var/lib/minikube/{certs,'google_*',images,kubeconfig,pulumi} \
+  'var/lib/docker/containers/*/'{'*-json.log*','container-cached.log*',local-logs}; do
   own+=(--exclude "$path")
 done
 faithful=(--xattrs --xattrs-include '*' --numeric-owner --blocking-factor 2048)
@@ -23,7 +24,11 @@ rest() {
 }
 
 wake() {
-  [[ ! -e $resting ]] || xargs --no-run-if-empty systemctl start <$resting
+  if [[ -s $resting ]]; then
+    # systemd allows Docker three starts a minute, and this forgets the earlier ones.
+    xargs systemctl reset-failed <$resting || true
+    xargs systemctl start <$resting
+  fi
   rm -f $resting
   # A runtime's socket comes before its answers.
   timeout 2m bash -c 'until crictl version &>/dev/null; do sleep 0.1; done'

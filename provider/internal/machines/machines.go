@@ -76,6 +76,8 @@ type Volumes interface {
 	// Limit gives a node that size, running or not. After an error, only Remake can.
 	Limit(ctx context.Context, machine string, size job.Size) error
 
+	// Prepare is for a further node that minikube holds before Kubernetes. It then shares the first node's claims.
+	Prepare(ctx context.Context, machine string) error
 	// GuardHostPaths has a running node keep what pods write outside its volume, however it is stopped and started.
 	GuardHostPaths(ctx context.Context, machine string) error
 
@@ -122,6 +124,8 @@ type Traits struct {
 	Direct bool
 	// Unlimited machines need no limit on CPUs and memory.
 	Unlimited bool
+	// IgnoresCPUs is set where minikube by itself gives machines no limit on CPUs.
+	IgnoresCPUs bool
 	// LiveLimits can change while a machine runs.
 	LiveLimits bool
 	// Local machines use the ports and the folders of this host.

@@ -66,12 +66,21 @@ func (l *Library) Effective(values Values, name string) Value {
 	if value, given := values[name]; given {
 		return value
 	}
-	return l.Unset(Named(name))
+	unset := l.Unset(Named(name))
+	if name == ContainerRuntime && unset == nil {
+		return l.chooseRuntime(values)
+	}
+	return unset
+}
+
+// Gives reports whether the values or this machine's settings name the option.
+func (l *Library) Gives(values Values, name string) bool {
+	return values[name] != nil || l.Ambient(Named(name).Flag) != nil
 }
 
 // Known returns the value that minikube would use, or nil when that is not known yet.
 func (l *Library) Known(parsed *Parsed, name string) Value {
-	if parsed.Unknown[name] {
+	if parsed.Unknown[name] || name == ContainerRuntime && l.runtimeIsOpen(parsed) {
 		return nil
 	}
 	return l.Effective(parsed.Values, name)

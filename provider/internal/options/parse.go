@@ -34,6 +34,8 @@ type Parsed struct {
 	Unknown  map[string]bool
 	Failures []Problem
 	Warnings []Problem
+	// Runtime is the one that the cluster has or will get, or "" while that is open. Only a check sets it.
+	Runtime string
 	// SnapshotMissing is set when an optional fromSnapshot was dropped.
 	SnapshotMissing bool
 }

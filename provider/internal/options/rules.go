@@ -26,7 +26,19 @@ const HANodes = 3
 // Check parses the inputs and applies the rules between them. A rule that needs a value that is
 // not known yet is skipped.
 func (l *Library) Check(inputs map[string]any) *Parsed {
+	return l.CheckFor(inputs, func(Values) string { return "" })
+}
+
+// CheckFor is Check for a cluster that may have its runtime already, which inherited returns. That counts unless the inputs name one.
+func (l *Library) CheckFor(inputs map[string]any, inherited func(Values) string) *Parsed {
 	c := checker{l, l.Parse(inputs)}
+	if c.Values[ContainerRuntime] == nil && !c.Unknown[ContainerRuntime] {
+		c.Runtime = inherited(c.Values)
+	}
+	if c.Runtime == "" && (c.Values[ContainerRuntime] != nil || !c.Unknown[FromSnapshot]) {
+		c.Runtime = c.get(ContainerRuntime).String()
+	}
+	c.runtime()
 	c.minimums()
 	c.nodes()
 	c.network()
@@ -92,10 +104,9 @@ func SingleNodeLimits(get func(name string) Value) []Problem {
 }
 
 func (c checker) network() {
-	cni, runtime := c.get(Cni).String(), c.get(ContainerRuntime).String()
-	switch {
-	case cni == "false" && runtime != "" && runtime != "docker" && !c.mayBeForced():
-		c.fail(Cni, `the %s runtime needs a CNI; remove cni: "false", or set force to install your own later`, runtime)
+	switch cni := c.get(Cni).String(); {
+	case cni == "false" && c.Runtime != "" && c.Runtime != dockerRuntime && !c.mayBeForced():
+		c.fail(Cni, `the %s runtime needs a CNI; remove cni: "false", or set force to install your own later`, c.Runtime)
 	case cni == "false" && c.Values[Wait] == nil && !c.Unknown[Wait]:
 		c.fail(Cni, `without a CNI no node becomes Ready; also set wait: ["apiserver"], and install one afterwards`)
 	case cni != "" && !slices.Contains(namedCNIs, cni):
@@ -136,12 +147,6 @@ func (c checker) registries() {
 	if driver := c.get(Driver).String(); c.Values[Registries] != nil && driver != "" && !slices.Contains(containerDrivers, driver) {
 		c.fail(Registries, "%v", NeedsContainers(driver))
 	}
-	for _, registry := range c.Values[InsecureRegistry] {
-		runtime := c.get(ContainerRuntime).String()
-		if _, err := netip.ParsePrefix(registry); err == nil && runtime == "containerd" {
-			c.warn(InsecureRegistry, "has the range %s, which containerd ignores; write each registry in it as HOST:PORT", registry)
-		}
-	}
 }
 
 // NeedsContainers says why a driver can't have registries.
@@ -162,17 +167,11 @@ func UnusedBy(driver string, values Values) []Problem {
 
 func (c checker) driver() {
 	driver := c.get(Driver).String()
-	if runtime := c.get(ContainerRuntime).String(); c.Values[Gpus] != nil &&
-		(runtime != "" && runtime != "docker" || driver != "" && driver != "docker") {
-		c.fail(Gpus, `needs driver: "docker" and containerRuntime: "docker"`)
-	}
-	for _, name := range []string{DockerEnv, DockerOpt, RegistryMirror} {
-		if runtime := c.get(ContainerRuntime).String(); c.Values[name] != nil && runtime != "" && runtime != "docker" {
-			c.warn(name, "has no effect on the pods of the %s runtime; it is for the docker runtime", runtime)
-		}
-	}
 	if driver == "" {
 		return
+	}
+	if c.Values[Gpus] != nil && driver != "docker" {
+		c.fail(Gpus, `needs driver: "docker"`)
 	}
 	if usable := c.library.Drivers; usable != nil && !slices.Contains(usable, driver) {
 		c.fail(Driver, "%q is not available in this build for this system; use one of %s", driver, strings.Join(usable, ", "))

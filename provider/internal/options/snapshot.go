@@ -94,6 +94,11 @@ func (l *Library) Restoring(saved Saved, savedDriver string, given *Parsed) *Par
 			p.fail(name, "is %q, and the snapshot's cluster had %q, which can't change: %s. Leave it unset, or remove fromSnapshot", wanted, has, Named(name).Why)
 		}
 	}
+	if runtime := p.Values[ContainerRuntime].String(); runtime != "" && !l.Gives(given.Values, ContainerRuntime) {
+		for _, name := range IgnoredBy(runtime, given.Values) {
+			p.fail(name, "is for the docker runtime, and the snapshot's cluster had %s; %s, or remove fromSnapshot", runtime, Instead(name))
+		}
+	}
 	if p.Values[ImageMirrorCountry].String() == "cn" && saved.Fixed[ImageRepository] == "" {
 		p.fail(ImageMirrorCountry, "is set, and the snapshot's cluster had no mirror, which can't change. Leave it unset, or remove fromSnapshot")
 	}

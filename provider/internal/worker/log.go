@@ -24,6 +24,7 @@ type logReader struct {
 	shortcuts *hasten.Worker
 	// store is nil unless the node has been used.
 	store *usedStore
+	abort func(message string)
 	// reapply has minikube apply kubeadm's settings even if it finds them saved.
 	reapply bool
 	// restores is set when the plugin, and not the preload, fills a new volume.
@@ -33,9 +34,9 @@ type logReader struct {
 	newManifests bool
 }
 
-func newLogReader(j job.Job, machine func() string) *logReader {
-	node := nodeAtHand{profile: j.Profile, machine: machine}
-	l := &logReader{node: node, store: usedStoreOf(j), reapply: j.Reapply, restores: j.Restores != nil}
+func newLogReader(j job.Job, guard *eventGuard) *logReader {
+	node := nodeAtHand{profile: j.Profile, machine: guard.startingMachine}
+	l := &logReader{node: node, store: usedStoreOf(j), abort: guard.abort, reapply: j.Reapply, restores: j.Restores != nil}
 	l.shortcuts = &hasten.Worker{Node: node, Unchanged: j.Unchanged, SkipPreload: l.skip.Begin}
 	return l
 }
@@ -51,10 +52,12 @@ func (l *logReader) Write(data []byte) (int, error) {
 		_ = job.Emit(os.Stdout, job.EventVolume, "", "") // failing that, it is filled during the hold
 		return os.Stderr.Write(data)
 	case l.store != nil && strings.Contains(line, "] "+linked.LogUnpacksNext):
-		if err := l.store.importMissing(); err != nil {
-			fmt.Fprintf(os.Stderr, "taking images from the preload: %v\n", err)
+		if refusal := l.store.supplyFirst(l.node.profile); refusal != "" {
+			l.abort(refusal)
 		}
 		l.skip.Begin()
+	case l.store != nil && strings.HasSuffix(line, linked.LogAsksRuntime+"\n") && l.node.Machine() != l.node.profile:
+		l.store.supplyFurther(l.node.Machine())
 	case l.reapply && strings.Contains(line, "] "+linked.LogRestarts):
 		l.node.Run(outdateSettings)
 	case strings.Contains(line, "kubeadm init "+linked.LogWritesManifests):

@@ -2,17 +2,25 @@ package worker
 
 import (
 	"context"
+	_ "embed"
+	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/viper"
 	"k8s.io/minikube/pkg/minikube/bootstrapper/images"
 	"k8s.io/minikube/pkg/minikube/constants"
+	"k8s.io/minikube/pkg/minikube/detect"
 	"k8s.io/minikube/pkg/minikube/download"
 	"k8s.io/minikube/pkg/minikube/driver"
+	"k8s.io/minikube/pkg/minikube/localpath"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 )
 
 // usedStore keeps minikube from unpacking the preload over a used node, which it does whenever one of
@@ -20,63 +28,84 @@ import (
 // and pods fail on their layers. Docker's is merged by minikube itself.
 type usedStore struct {
 	client  container.Client
-	machine string
 	runtime string
 	archive string
-	needed  []string
+	// needed are the first node's images, and cached the files that minikube would load them from.
+	needed []string
+	cached map[string]string
 }
 
 // usedStoreOf returns nil where there is nothing to guard. It may log, so it runs before minikube does.
 func usedStoreOf(j job.Job) *usedStore {
-	node := j.Restores
+	node, loadsCache := j.Restores, false
 	if j.RefuseWipe {
 		if saved, err := loadProfile(j.Profile); err == nil && saved.HasKubernetes() {
 			settings := saved.Config.KubernetesConfig
 			node = &job.UsedNode{Driver: saved.Config.Driver, Runtime: settings.ContainerRuntime, Release: settings.KubernetesVersion, ImageRepository: settings.ImageRepository}
+			loadsCache = settings.ShouldLoadCachedImages && !slices.Contains(j.Args, "--cache-images=false")
 		}
 	}
 	if node == nil || !driver.IsKIC(node.Driver) || node.Runtime == constants.Docker {
 		return nil
 	}
 	needed, _ := images.Kubeadm(node.ImageRepository, node.Release) // failing that, they are pulled
-	return &usedStore{
-		client: container.Client{Program: node.Driver}, machine: j.Profile, runtime: node.Runtime,
-		archive: download.TarballPath(node.Release, node.Runtime), needed: needed,
+	store := &usedStore{client: container.Client{Program: node.Driver}, runtime: node.Runtime, archive: download.TarballPath(node.Release, node.Runtime), needed: needed}
+	if loadsCache {
+		store.cached = map[string]string{}
+		for _, image := range needed {
+			store.cached[image] = localpath.SanitizeCacheDir(filepath.Join(detect.ImageCacheDir(), image))
+		}
 	}
+	return store
 }
 
-const missingScript = `present=$(ctr -n k8s.io images list --quiet) || exit
-for image; do grep -qxF "$image" <<<"$present" || echo "$image"; done`
+const missingScript = `for _ in {1..100}; do present=$(` + machines.Crictl + ` images --output json) && break; sleep 0.1; done
+[[ -n $present ]] || exit
+for image; do grep -qF "\"$image\"" <<<"$present" || echo "$image"; done`
 
-// importScript lets a second containerd serve the preload's images to the node's own.
-const importScript = `set -eo pipefail; folder=/var/tmp/pulumi-preload
-rm -rf $folder; mkdir -p $folder /var/lib/minikube; trap 'kill $(jobs -p) || true; wait; rm -rf $folder' EXIT
-tar --extract --use-compress-program lz4 --read-full-records --exclude '*/snapshots/*' --directory $folder
-cp -aln $folder/lib/minikube/binaries /var/lib/minikube/ || true
-printf 'version = 2\ndisabled_plugins = ["io.containerd.grpc.v1.cri"]\n' >$folder/config.toml
-timeout 30m containerd --config $folder/config.toml --root $folder/lib/containerd --state $folder/state --address $folder/socket &>/dev/null &
-timeout 30 bash -c 'until [[ -S $1 ]]; do sleep 0.1; done' bash $folder/socket
-for image; do
-  ctr --address $folder/socket -n k8s.io images export - "$image" | ctr -n k8s.io images import - || failed=1
-done
-exit ${failed:-0}`
+//go:embed import_preload.sh
+var importScript string
 
-// importMissing is worth trying only with containerd. What it can't bring, minikube loads or the node pulls.
-func (s *usedStore) importMissing() error {
-	if s.runtime != constants.Containerd || !viper.GetBool("preload") {
-		return nil
+// supplyFirst gives the first node Kubernetes' images. It returns a refusal where minikube would go on to lose some:
+// when one is missing, it removes each that no registry vouches for, and only then looks for it in its cache.
+func (s *usedStore) supplyFirst(machine string) (refusal string) {
+	missing := s.supply(machine, s.needed)
+	if len(missing) == 0 || s.cached == nil || !slices.ContainsFunc(s.needed, func(image string) bool {
+		return !slices.Contains(missing, image) && !home.Exists(s.cached[image])
+	}) {
+		return ""
 	}
+	return fmt.Sprintf("the node lacks %s, which neither a preload nor minikube's cache could supply; the cluster's data and images are intact. "+
+		"Try again with a network, or set cacheImages: false to have the node pull", strings.Join(missing, ", "))
+}
+
+// supplyFurther gives another node those that run on every node.
+func (s *usedStore) supplyFurther(machine string) {
+	s.supply(machine, slices.DeleteFunc(slices.Clone(s.needed), func(image string) bool {
+		return !slices.ContainsFunc([]string{"/pause:", "/kube-proxy:", "/coredns:"}, func(name string) bool { return strings.Contains(image, name) })
+	}))
+}
+
+// supply takes the missing images from the preload, and returns those that are missing still.
+func (s *usedStore) supply(machine string, wanted []string) []string {
 	ctx, cancel := context.WithTimeout(context.Background(), viper.GetDuration("wait-timeout"))
 	defer cancel()
 	s.client.Rootless = forcedRootless()
-	missing, err := s.client.Exec(ctx, s.machine, append([]string{"/bin/bash", "-c", missingScript, "bash"}, s.needed...)...)
-	if missing == "" {
-		return err
+	lacking := func() []string {
+		missing, _ := s.client.Exec(ctx, machine, append([]string{"/bin/bash", "-c", missingScript, "bash"}, wanted...)...) // minikube then fails on the runtime
+		return strings.Fields(missing)
+	}
+	missing := lacking()
+	if len(missing) == 0 || s.runtime != constants.Containerd || !viper.GetBool("preload") {
+		return missing
 	}
 	archive, err := os.Open(s.archive)
-	if err != nil {
-		return err
+	if err == nil {
+		defer archive.Close()
+		err = s.client.Feed(ctx, machine, archive, append([]string{"/bin/bash", "-c", importScript, "bash"}, missing...)...)
 	}
-	defer archive.Close()
-	return s.client.Feed(ctx, s.machine, archive, append([]string{"/bin/bash", "-c", importScript, "bash"}, strings.Fields(missing)...)...)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "taking images from the preload: %v\n", err)
+	}
+	return lacking()
 }

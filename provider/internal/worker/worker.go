@@ -51,9 +51,10 @@ func Run() {
 	machine.StartDriver(flags.CommandOptions())
 
 	j, released := job.Receive()
+	linked.AmendContainers(amendment(j))
 	guard := &eventGuard{job: j, out: os.Stdout, exit: os.Exit, released: released, downloads: carryDownloads()}
 	register.SetOutputFile(guard)
-	lines := newLogReader(j, guard.startingMachine)
+	lines := newLogReader(j, guard)
 	klog.LogToStderr(false)
 	klog.SetOutput(io.Discard)
 	klog.SetOutputBySeverity("INFO", lines) // which gets the graver lines too

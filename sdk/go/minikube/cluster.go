@@ -446,7 +446,7 @@ type clusterArgs struct {
 	ClusterName *string `pulumi:"clusterName"`
 	// The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
 	Cni *string `pulumi:"cni"`
-	// The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster, because images and containers belong to the runtime.
+	// The runtime that runs pods inside each node. These need `docker`: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` of Docker's, and the `none` and `ssh` drivers. Unsetting it leaves a cluster as it is. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because images and containers belong to the runtime.
 	ContainerRuntime *string `pulumi:"containerRuntime"`
 	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	Cpus interface{} `pulumi:"cpus"`
@@ -598,7 +598,7 @@ type clusterArgs struct {
 	NoKubernetes *bool `pulumi:"noKubernetes"`
 	// Start without first testing that the CPU can run virtual machines. Drivers: virtualbox. A change leaves the cluster as it is.
 	NoVtxCheck *bool `pulumi:"noVtxCheck"`
-	// How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime, is replaced to grow. Default: `1`. A change applies in place.
+	// How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime or in a virtual machine, is replaced to grow. Default: `1`. A change applies in place.
 	Nodes *int `pulumi:"nodes"`
 	// The format of minikube's messages. A change leaves the cluster as it is.
 	//
@@ -688,7 +688,7 @@ type ClusterArgs struct {
 	ClusterName pulumi.StringPtrInput
 	// The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
 	Cni pulumi.StringPtrInput
-	// The runtime that runs pods inside each node. Default: `docker`. A change replaces the cluster, because images and containers belong to the runtime.
+	// The runtime that runs pods inside each node. These need `docker`: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` of Docker's, and the `none` and `ssh` drivers. Unsetting it leaves a cluster as it is. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because images and containers belong to the runtime.
 	ContainerRuntime pulumi.StringPtrInput
 	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	Cpus pulumi.Input
@@ -840,7 +840,7 @@ type ClusterArgs struct {
 	NoKubernetes pulumi.BoolPtrInput
 	// Start without first testing that the CPU can run virtual machines. Drivers: virtualbox. A change leaves the cluster as it is.
 	NoVtxCheck pulumi.BoolPtrInput
-	// How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime, is replaced to grow. Default: `1`. A change applies in place.
+	// How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime or in a virtual machine, is replaced to grow. Default: `1`. A change applies in place.
 	Nodes pulumi.IntPtrInput
 	// The format of minikube's messages. A change leaves the cluster as it is.
 	//

@@ -1,0 +1,34 @@
+package hasten
+
+import (
+	"context"
+	"net/netip"
+)
+
+// kindnetScript writes the configuration that kindnet will, for the pod range $1.
+const kindnetScript = `file=/etc/cni/net.d/10-kindnet.conflist
+[[ ! -e $file ]] || exit 0
+printf '{"cniVersion": "0.3.1", "name": "kindnet", "plugins": [
+  {"type": "ptp", "ipMasq": false, "mtu": %d, "ipam": {
+    "type": "host-local", "dataDir": "/run/cni-ipam-state", "routes": [{"dst": "0.0.0.0/0"}], "ranges": [[{"subnet": "%s"}]]}},
+  {"type": "portmap", "capabilities": {"portMappings": true}}]}\n' "$(</sys/class/net/eth0/mtu)" "$1" >$file.early && mv -n $file.early $file`
+
+// configureKindnet spares the first node the ten seconds that kindnet lets pass between its start and
+// its first look at the nodes. A further node needs kindnet's routes too, and so waits.
+func (n *Nurse) configureKindnet(ctx context.Context) {
+	name := n.target.Name
+	node := n.health.Nodes[name]
+	if node == nil || n.renewed[kindnet] || !n.target.Machines.Traits().Direct || n.health.NodeTrouble(name) == "" {
+		return
+	}
+	podRange, err := netip.ParsePrefix(node.Spec.PodCIDR)
+	if err != nil || !podRange.Addr().Is4() || len(node.Spec.PodCIDRs) > 1 || n.started(kindnet, name) == nil {
+		return
+	}
+	n.renewed[kindnet] = true
+	if _, err := n.target.Machines.Shell(ctx, name, kindnetScript, podRange.String()); err != nil {
+		n.Log.Notef("configuring kindnet: %v", err)
+	}
+}
+
+const kindnet = "kindnet"

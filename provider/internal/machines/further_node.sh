@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Readies a node after the first, between the set-up of its runtime and the start of its kubelet.
+set -euo pipefail
+shared=$1 identity=$2 remade=$3
+
+# Only a node that has yet to join takes to sharing the first one's claims, since another may have data of its own.
+own=/var/hostpath-provisioner used=/tmp/hostpath-provisioner
+if [[ -d $shared && ! -L $own && ! -L /var/lib/kubelet/pki/kubelet-client-current.pem ]]; then
+  systemctl start minikube-automount
+  if mountpoint -q $own; then
+    : # a folder of the host, which all nodes have
+  elif [[ $(stat -c %d:%i "$shared") == "$identity" ]]; then
+    umount $used
+    rmdir $own
+    ln -s "$shared" $own
+    mount --bind $own $used
+  else
+    echo unshared
+  fi
+fi
+
+# A kubelet that came with the old container's files may have started before the runtime was set up.
+# It would keep that runtime's cgroup driver, and so would its pods.
+if [[ -n $remade ]] && systemctl is-active --quiet kubelet; then
+  systemctl stop kubelet
+  crictl --timeout 1m ps -q | xargs -r -n1 -P0 crictl --timeout 1m stop --timeout 30 >&2
+  crictl --timeout 1m rmp --all --force >&2
+fi
