@@ -119,12 +119,14 @@ func TestE2EChangesInPlace(t *testing.T) {
 		requireIntact()
 	})
 	h.step("an upgrade that can't get its images takes none away", func(t *testing.T) {
+		if !inLab {
+			t.Skip("it needs a machine with no network")
+		}
 		before := h.nodeImages(name)
-		inputs["kubernetesVersion"], inputs["preload"] = newRelease, false
-		require.Contains(t, s.upFails(), "the node lacks registry.k8s.io/kube-apiserver:"+newRelease)
+		inputs["kubernetesVersion"] = "v1.34.2"
+		require.Contains(t, s.upFails(), "the node lacks registry.k8s.io/kube-apiserver:v1.34.2")
 		require.Equal(t, before, h.nodeImages(name))
 		inputs["kubernetesVersion"] = oldRelease
-		delete(inputs, "preload")
 		s.up()
 		require.Contains(t, h.kubectl(name, "get", "--raw", "/version"), oldRelease)
 		requireIntact()
