@@ -122,6 +122,11 @@ func TestE2EChangesInPlace(t *testing.T) {
 		if !inLab {
 			t.Skip("it needs a machine with no network")
 		}
+		// minikube would find a copy in the lab's Docker, which a user's has not.
+		const shared, hidden = "gcr.io/k8s-minikube/storage-provisioner:v5", "lab/hidden:1"
+		const rename = `rm -rf "$3/cache/images"; docker tag "$1" "$2" && docker rmi "$1"`
+		h.run("sh", "-c", rename, "sh", shared, hidden, h.home)
+		defer h.run("sh", "-c", rename, "sh", hidden, shared, h.home)
 		before := h.nodeImages(name)
 		inputs["kubernetesVersion"] = "v1.34.2"
 		require.Contains(t, s.upFails(), "the node lacks registry.k8s.io/kube-apiserver:v1.34.2")
