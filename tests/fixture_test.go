@@ -24,7 +24,7 @@ func storedStack(h *host, name string) *stack {
 	inputs := object{
 		"clusterName": name, "memory": "3g", "cpus": 2, "kubernetesVersion": newRelease, "addons": []string{"metrics-server"}, "waitTimeout": 5,
 		"extraConfig": []string{"kubelet.max-pods=50"}, "dockerEnv": object{"fn::secret": []string{"TOKEN=not-a-real-one"}}, "ports": []string{},
-		"containerRuntime": "containerd", "cni": h.write("cni.yaml", h.read(filepath.Join(root, "tests/lab/vm/routed-cni.yaml"))),
+		"containerRuntime": "containerd", "cni": h.write("cni.yaml", h.read(filepath.Join(root, "tests/lab/routed-cni.yaml"))),
 	}
 	s := h.clusterStack("stored", inputs)
 	s.resource("cluster")["options"] = object{"retainOnDelete": true}

@@ -83,6 +83,12 @@ func TestE2ENothingIsLost(t *testing.T) {
 		twin.destroy()
 		requireIntact()
 	})
+	h.step("pods' data outlives a crash of the node", func(*testing.T) {
+		h.run("docker", "exec", name, "sync")
+		h.run("docker", "kill", name)
+		s.up()
+		requireIntact()
+	})
 	h.step("pods' data outlives a stop by Docker and a prune", func(*testing.T) {
 		h.run("docker", "stop", name)
 		h.run("docker", "rm", name)

@@ -6,8 +6,7 @@ config:
 resources:
   dev:
     type: minikube:Cluster
-    # kindnet, the default CNI with this runtime, can carry more nodes.
-    properties: {containerRuntime: containerd, memory: 3g}
+    properties: {memory: 3g}
   batch:
     type: minikube:NodePool
     options: {deletedWith: "${dev}"}

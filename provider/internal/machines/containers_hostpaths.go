@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
 
-// A node's /tmp is gone at each stop, and the rest outside /var with its container. What pods keep
-// there goes through an archive in the volume.
+// A node's own /tmp is gone at each stop, and the rest outside /var with its container. hostpaths.sh keeps what pods write there.
 
 //go:embed hostpaths.sh
 var hostPathsScript string
@@ -54,7 +54,7 @@ func (c *containers) GuardHostPaths(ctx context.Context, machine string) error {
 	if err != nil {
 		return err
 	}
-	args := slices.Concat([]string{"guard", hostPathsScript}, memoryTrees, systemTrees)
+	args := slices.Concat([]string{"guard", hostPathsScript}, memoryTrees, systemTrees, linked.VolumeFolders)
 	for _, file := range furnishing.Files.Files() {
 		args = append(args, file.Path)
 	}

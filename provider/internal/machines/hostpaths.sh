@@ -1,9 +1,11 @@
 # shellcheck shell=bash
 # Keeps what pods write outside the node's volume: the first argument names one of the functions.
+# /tmp becomes a folder of the volume, and so outlives a kill. The rest, and all that a snapshot needs, goes through an archive.
 # The archive is made once the pods have stopped, and is used up before a kubelet starts any again.
 set -euo pipefail
 archive=/var/pulumi-minikube-hostpaths.tar
 list=/var/pulumi-minikube-hostpaths.list
+kept_tmp=/var/.pulumi-minikube-tmp
 installed=/usr/local/lib/pulumi-minikube
 faithful=(--xattrs --xattrs-include '*' --numeric-owner --anchored --no-wildcards --exclude-from "$installed/skipped")
 
@@ -32,7 +34,7 @@ UNIT
   changes /etc/systemd/system/kubelet.service.d/20-pulumi-minikube.conf <<UNIT && stale=yes
 [Unit]
 Wants=$unit
-After=$unit
+After=$unit minikube-automount.service
 [Service]
 TimeoutStartSec=infinity
 ExecStartPre=/bin/bash $installed/hostpaths put_back
@@ -41,6 +43,23 @@ UNIT
   [[ -S /run/systemd/private ]] || return 0
   [[ -z $stale ]] || systemctl daemon-reload
   systemctl start $unit
+  ! systemctl is-active --quiet kubelet || keep_tmp
+}
+
+# keep_tmp: lays that folder over /tmp, with the mounts in it. It waits for a start at which no pod holds the old one.
+keep_tmp() {
+  local old mount
+  [[ ! /tmp -ef $kept_tmp && -z $(mounted --state running | at_risk | grep -E '^tmp(/|$)') ]] || return 0
+  install -d -m 1777 $kept_tmp
+  cp -aux /tmp/. $kept_tmp/ || true
+  old=$(mktemp -d -p /run)
+  mount --rbind /tmp "$old" && mount --make-rprivate "$old"
+  # As a peer of /var it would show its mounts there too.
+  mount --bind $kept_tmp /tmp && mount --make-private /tmp && mount --make-shared /tmp
+  findmnt --submounts --list --noheadings --output TARGET "$old" | tail -n +2 | while IFS= read -r mount; do
+    mount --bind "$mount" "/tmp${mount#"$old"}"
+  done
+  umount --lazy "$old" && rmdir "$old"
 }
 
 # at_risk: passes those of the paths on standard input that neither the volume nor the host holds.
@@ -52,22 +71,27 @@ at_risk() {
     [[ ! $path =~ ^/(etc|usr)?$ ]] || continue
     while IFS= read -r skipped; do [[ $path/ != /"$skipped"/* ]] || continue 2; done <$installed/skipped
     # A snapshot leaves these folders of the volume out.
-    if [[ $path/ =~ ^/var/(cache|log|tmp)/ || $(stat -c %d "$path") != $(stat -c %d /var) ]]; then echo "${path#/}"; fi
+    if [[ $path/ =~ ^(/tmp|/var/(cache|log|tmp))/ || $(stat -c %d "$path") != $(stat -c %d /var) ]]; then echo "${path#/}"; fi
   done | sort -u
 }
 
-# workloads: prints the containers outside kube-system, stopped ones too.
-workloads() { comm -23 <(crictl ps -aq | sort) <(crictl ps -aq --label io.kubernetes.pod.namespace=kube-system | sort); }
+# workloads [FLAG…]: prints the containers outside kube-system, stopped ones too.
+workloads() { comm -23 <(crictl ps -aq "$@" | sort) <(crictl ps -aq --label io.kubernetes.pod.namespace=kube-system | sort); }
 
-# mounted: prints the paths that those can write to. It asks the runtime, since no API server need answer.
+# mounted [FLAG…]: prints the paths that those can write to. It asks the runtime, since no API server need answer.
 mounted() {
-  local path kind origin
-  workloads | xargs -r -n1 -P8 crictl inspect -o go-template \
+  local path kind origin tmp
+  tmp=$(findmnt -no FSROOT --mountpoint /tmp | tail -n 1)
+  workloads "$@" | xargs -r -n1 -P8 crictl inspect -o go-template \
     --template '{{range .status.mounts}}{{if not (index . "readonly")}}{{println .hostPath}}{{end}}{{end}}' |
     while IFS= read -r path; do
       # The kubelet hands a subPath and a local volume on through a mount of its own.
       if [[ $path == /var/lib/kubelet/* ]] && read -r kind origin < <(findmnt -no MAJ:MIN,FSROOT --mountpoint "$path"); then
-        if [[ $kind == $(mountpoint -d /tmp) ]]; then echo "/tmp$origin"; elif [[ $kind == $(mountpoint -d /) ]]; then echo "$origin"; fi
+        if [[ $kind == $(mountpoint -d /tmp) && $origin/ == "${tmp%/}"/* ]]; then
+          echo "/tmp${origin#"${tmp%/}"}"
+        elif [[ $kind == $(mountpoint -d /) ]]; then
+          echo "$origin"
+        fi
       else
         echo "$path"
       fi
@@ -99,6 +123,7 @@ shut_down() {
 # put_back writes beneath the node's other mounts, so never into a folder of the host.
 put_back() {
   local root
+  keep_tmp
   [[ -e $archive ]] || return 0
   root=$(mktemp -d -p /run)
   # shellcheck disable=SC2016
