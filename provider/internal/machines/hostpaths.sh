@@ -49,7 +49,7 @@ UNIT
 # keep_tmp: lays that folder over /tmp, with the mounts in it. It waits for a start at which no pod holds the old one.
 keep_tmp() {
   local old mount
-  [[ ! /tmp -ef $kept_tmp && -z $(mounted --state running | at_risk | grep -E '^tmp(/|$)') ]] || return 0
+  [[ ! /tmp -ef $kept_tmp && $'\n'$(mounted --state running | at_risk) != *$'\ntmp'* ]] || return 0
   install -d -m 1777 $kept_tmp
   cp -aux /tmp/. $kept_tmp/ || true
   old=$(mktemp -d -p /run)

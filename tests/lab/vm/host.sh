@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # `lab` sources this file, and sets $here and $dir
+# shellcheck shell=bash disable=SC2154,SC2034 # `lab` sources this file, sets $here and $dir, and reads $recipe
 # The host's side of `lab vm`: a QEMU guest with Debian's kernel and no network device.
 
 vm=$dir/vm
