@@ -53,10 +53,10 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 	const name, secret = "e2e-options", "s3cr3t-pa55word"
 	h := newHost(t)
 	h.write("shared folder/greeting", "from the host")
-	mount := h.folder + "/shared folder:/data"
+	mount := h.folder + "/shared folder:/app"
 	const admission = "apiserver.enable-admission-plugins=NamespaceLifecycle,ServiceAccount,DefaultStorageClass"
 	inputs := object{
-		"clusterName": name, "vmDriver": "Docker", "vm": true, "mount": true, "networkPlugin": "cni",
+		"clusterName": name, "vmDriver": "Docker", "vm": true, "mount": true, "networkPlugin": "cni", "containerRuntime": "Containerd",
 		"cpus": "max", "memory": "2500 MB", "kubernetesVersion": newRelease[1:], "staticIp": "192.168.200.200",
 		"serviceClusterIpRange": "10.100.0.0/16", "dnsDomain": "test.internal", "apiserverPort": 6443, "apiserverIps": []string{"192.0.2.10"},
 		"mountString": mount, "ports": []string{"18080:30080", "16443:6443"}, "insecureRegistry": []string{"192.0.2.20:5000"},
@@ -65,7 +65,7 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 		"addons":      []string{"storage-provisioner", "default-storageclass"}, "disableMetrics": true, "certExpiration": 60 * 24 * 30,
 	}
 	flags := []string{
-		"--vm", "--mount", "--cpus=max", "--memory=2500", "--kubernetes-version=" + newRelease, "--static-ip=192.168.200.200",
+		"--vm", "--mount", "--container-runtime=containerd", "--cpus=max", "--memory=2500", "--kubernetes-version=" + newRelease, "--static-ip=192.168.200.200",
 		"--service-cluster-ip-range=10.100.0.0/16", "--dns-domain=test.internal", "--apiserver-port=6443", "--apiserver-ips=192.0.2.10",
 		"--mount-string=" + mount, "--ports=16443:6443,18080:30080", "--insecure-registry=192.0.2.20:5000",
 		"--extra-config=" + admission, "--extra-config=apiserver.external-hostname=" + secret, "--docker-env=TOKEN=" + secret,
@@ -111,7 +111,7 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 	h.step("the options show from outside", func(t *testing.T) {
 		require.Equal(t, fmt.Sprint(2500<<20), h.inspect(name, "{{.HostConfig.Memory}}"))
 		require.Contains(t, h.inspect(name, "{{.NetworkSettings.Ports}}"), "18080")
-		require.Equal(t, "from the host", h.run("docker", "exec", name, "cat", "/data/greeting"))
+		require.Equal(t, "from the host", h.run("docker", "exec", name, "cat", "/app/greeting"))
 		require.Contains(t, h.run("docker", "exec", name, "ls", "/etc/containerd/certs.d"), "192.0.2.20:5000")
 		require.Contains(t, h.apiServerFlags(name), "--enable-admission-plugins=NamespaceLifecycle,ServiceAccount,DefaultStorageClass")
 		require.Contains(t, certificateNames(t, created), "192.0.2.10")

@@ -970,7 +970,7 @@ export interface ClusterArgs {
      */
     containerRuntime?: pulumi.Input<string | enums.ContainerRuntime | undefined>;
     /**
-     * CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+     * CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Under Linux with cgroup v2, a container has a limit only when this is given. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
      */
     cpus?: pulumi.Input<number | string | undefined>;
     /**

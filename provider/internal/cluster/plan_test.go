@@ -91,6 +91,7 @@ func TestChangesThatAreRefused(t *testing.T) {
 	for cause, next := range map[string]inputs{
 		`go to "1.34" first`: {"kubernetesVersion": "1.35"}, "must not touch": {"dryRun": true},
 		"dockerEnv: is for the docker runtime, and the cluster has containerd": {"dockerEnv": list("A=1")},
+		"gpus: is for":             {"gpus": "all", "driver": "docker"},
 		"dockerOpt: is for":        {"dockerOpt": list("a=1")},
 		"registryMirror: is for":   {"registryMirror": list("https://a.test")},
 		"insecureRegistry: is for": {"insecureRegistry": list("10.0.0.0/24")},

@@ -57,6 +57,12 @@ func TestGivenCPUsAreALimitWhereMinikubeSetsNone(t *testing.T) {
 		s.upTo(nil)
 		limits := func() []int { return []int{s.nodes["ours"].size.CPUs, s.nodes["ours-m02"].size.CPUs} }
 		require.Equal(t, []int{0, 0}, limits())
+		undo := s.remember()
+		s.change(inputs{"cpus": 4.0, "ports": list(busyPort)})
+		_, err := s.up(nil)
+		require.ErrorContains(t, err, "put back as they were")
+		require.Equal(t, []int{0, 0}, limits())
+		undo()
 		s.pool.CPUs = options.Value{"2"}
 		s.upTo(nil)
 		require.Equal(t, []int{0, 2}, limits())

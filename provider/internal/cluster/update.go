@@ -56,7 +56,7 @@ func (c *Cluster) update(ctx context.Context, old options.Values, request Reques
 			return err
 		}
 	}
-	s, status, resumed := newStarter(c, values), c.Status, len(c.Record.Before) > 0
+	s, status, resumed, limitedCPUs := newStarter(c, values), c.Status, len(c.Record.Before) > 0, c.Record.LimitsCPUs
 	s.reapply = c.mayHaveUnappliedSettings()
 	s.stopFirst = c.Record.Unfinished && values.Running() && len(c.halfStopped(ctx, c.Config.Nodes)) > 0
 	if err := m.stage(ctx, c, plan, old, values); err != nil {
@@ -69,7 +69,8 @@ func (c *Cluster) update(ctx context.Context, old options.Values, request Reques
 	if err == nil || ctx.Err() != nil || len(c.Record.Before) == 0 {
 		return err
 	}
-	if failure := c.undoRefit(ctx, status, resumed); failure != nil {
+	c.Record.LimitsCPUs = limitedCPUs
+	if failure := inOrder(ctx, local(c.saveRecord), func(ctx context.Context) error { return c.undoRefit(ctx, status, resumed) }); failure != nil {
 		return fmt.Errorf("%w\nPutting the nodes back as they were failed too: %w", err, failure)
 	}
 	c.aftermath = "The nodes were put back as they were, with their data."
@@ -110,12 +111,12 @@ func (m *Manager) stage(ctx context.Context, c *Cluster, plan *Plan, old, values
 		}
 		c.Record.Pending = append(c.Record.Pending, name)
 	}
-	if c.relimitsCPUs(values) && c.machines.Traits().LiveLimits {
+	// A limit is lifted only by a change that was planned, since that takes a new container.
+	limits := m.Library.Gives(values, options.Cpus)
+	if limits && c.relimitsCPUs(values) && c.machines.Traits().LiveLimits {
 		c.Record.Pending = union(c.Record.Pending, []string{options.Cpus})
 	}
-	if c.isPending(options.Cpus) {
-		c.Record.LimitsCPUs = m.Library.Gives(values, options.Cpus)
-	}
+	c.Record.LimitsCPUs = limits || c.Record.LimitsCPUs && !c.isPending(options.Cpus)
 	if !c.Mounts(values[options.Files]) {
 		c.Record.Pending = union(c.Record.Pending, []string{options.ExtraConfig})
 		if err := c.Mount(values[options.Files]); err != nil {

@@ -51,3 +51,14 @@ func (c Client) Capacity(ctx context.Context) (cpus, megabytes int, err error) {
 	}
 	return info.CPUs, util.ConvertBytesToMB(info.TotalMemory), failure
 }
+
+// CheckCPULimit fails where the engine would refuse one, as rootless Docker does unless it was given the cpu controller.
+func (c Client) CheckCPULimit(ctx context.Context) error {
+	if c.Program != oci.Docker {
+		return nil
+	}
+	if can, _ := c.query(ctx, "info", "--format", "{{.CPUCfsQuota}}"); can == "false" {
+		return errors.New("this Docker can't limit CPUs, so the node can use all of them; delegate the cpu controller to it")
+	}
+	return nil
+}

@@ -33,6 +33,11 @@ type Task struct {
 	Output io.Writer
 }
 
+// Bind returns the value of a --mount flag.
+func Bind(source, target string) string {
+	return `type=bind,"source=` + strings.ReplaceAll(source, `"`, `""`) + `",target=` + target
+}
+
 // Run runs a task, and removes its container.
 func (c Client) Run(ctx context.Context, task Task) (string, error) {
 	args := []string{"run", "--rm", "--network", "none", "--log-driver", "none", "--entrypoint", task.Command[0]}
@@ -47,9 +52,8 @@ func (c Client) Run(ctx context.Context, task Task) (string, error) {
 	add(task.Privileged, "--privileged")
 	add(task.Unpacks, "--cap-add", "SYS_ADMIN", "--cap-add", "MKNOD", "--security-opt", "label=disable")
 	add((task.Privileged || task.Unpacks) && c.Program == oci.Docker, "--userns=host")
-	bind := func(source string) string { return `type=bind,"source=` + strings.ReplaceAll(source, `"`, `""`) + `"` }
-	add(task.Folder != "", "--mount", bind(task.Folder)+",target=/folder")
-	add(task.File != "", "--mount", bind(task.File)+",target=/file,readonly")
+	add(task.Folder != "", "--mount", Bind(task.Folder, "/folder"))
+	add(task.File != "", "--mount", Bind(task.File, "/file")+",readonly")
 	add(task.Input != nil, "--interactive")
 	for _, volume := range task.Volumes {
 		args = append(args, "--volume", volume)

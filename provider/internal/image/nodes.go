@@ -154,7 +154,7 @@ func (p *progressWriter) Write(data []byte) (int, error) {
 // It goes by name, since these two don't take every spelling of an ID, and fails while the ID is still listed.
 func (n Nodes) removeScript() string {
 	remove := n.commands().remove + ` "$1"`
-	return `listed() { ` + machines.Crictl + ` images --quiet --no-trunc | grep -F "$1" >/dev/null; }
+	return `listed() { local all; all=$(` + machines.Crictl + ` images --quiet --no-trunc) || exit; [[ $all == *"$1"* ]]; }
 ` + remove + ` &>/dev/null; listed "$2" || exit 0
 for id in $(crictl ps -aq --state exited); do
   crictl inspect "$id" | grep -qF -e "$1" -e "$2" && crictl rm "$id"
@@ -174,7 +174,7 @@ func (n Nodes) Untag(ctx context.Context, machine, ref string, tags []string) er
 	// ref goes last, so that a rerun finds it.
 	for _, tag := range slices.Backward(tags) {
 		if tag == ref && len(ids) == 0 && n.remove(ctx, machine, ref, id) {
-			return nil
+			break
 		}
 		if _, err := n.Machines.Shell(ctx, machine, n.commands().untag, tag); err != nil {
 			return err

@@ -18,7 +18,7 @@ type driverTable struct{ drivers map[string]registry.DriverDef }
 var globalRegistry unsafe.Pointer
 
 // AmendContainers lets amend change each node's container before minikube makes it. Call it before any command runs.
-func AmendContainers(amend func(*kic.Config) error) {
+func AmendContainers(amend func(*kic.Config)) {
 	table := (*driverTable)(globalRegistry).drivers
 	for _, name := range []string{oci.Docker, oci.Podman} {
 		driver := table[name]
@@ -26,7 +26,7 @@ func AmendContainers(amend func(*kic.Config) error) {
 		driver.Config = func(cluster config.ClusterConfig, n config.Node) (any, error) {
 			configured, err := configure(cluster, n)
 			if err == nil {
-				err = amend(&configured.(*kic.Driver).NodeConfig)
+				amend(&configured.(*kic.Driver).NodeConfig)
 			}
 			return configured, err
 		}

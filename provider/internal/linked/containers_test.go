@@ -14,10 +14,7 @@ func TestAnAmendmentReachesEachContainerDriver(t *testing.T) {
 	table := (*driverTable)(globalRegistry).drivers
 	require.Len(t, table, len(registry.List()))
 	defer maps.Copy(table, maps.Clone(table))
-	AmendContainers(func(node *kic.Config) error {
-		node.ExtraArgs = append(node.ExtraArgs, "for "+node.MachineName)
-		return nil
-	})
+	AmendContainers(func(node *kic.Config) { node.ExtraArgs = append(node.ExtraArgs, "for "+node.MachineName) })
 	for _, name := range []string{"docker", "podman"} {
 		nodes := []config.Node{{ControlPlane: true}, {Name: "m02"}}
 		configured, err := registry.Driver(name).Config(config.ClusterConfig{Name: "dev", Nodes: nodes, ExposedPorts: []string{"80"}}, nodes[1])

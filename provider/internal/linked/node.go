@@ -48,11 +48,11 @@ func listenAddress(node kic.Config) string {
 	return oci.DefaultBindIPV4
 }
 
-// VolumeFolders get a mount of the node's volume when minikube's own base image boots.
-var VolumeFolders = []string{"/data", "/tmp/hostpath_pv", "/tmp/hostpath-provisioner"}
+// coveredFolders get a mount of the node's volume when minikube's own base image boots.
+var coveredFolders = []string{"/data", "/tmp/hostpath_pv", "/tmp/hostpath-provisioner"}
 
 func covers(baseImage, path string) string {
-	for _, folder := range VolumeFolders {
+	for _, folder := range coveredFolders {
 		if strings.Contains(baseImage, BaseImageName) && strings.HasPrefix(path+"/", folder+"/") {
 			return folder
 		}

@@ -33,5 +33,5 @@ func TestTheCoveredFoldersAreThoseThatTheBaseImageMounts(t *testing.T) {
 	for _, match := range regexp.MustCompile(`mount --bind \S+ (\S+)`).FindAllStringSubmatch(string(script), -1) {
 		mounted = append(mounted, match[1])
 	}
-	require.Equal(t, mounted, VolumeFolders)
+	require.Equal(t, mounted, coveredFolders)
 }

@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 )
@@ -15,14 +14,20 @@ import (
 const (
 	claimsFolder = "/hostpath-provisioner"
 	// SharedClaims is where a further node has that folder.
-	SharedClaims = "/mnt/minikube-claims"
+	SharedClaims = "/kind/claims"
 )
 
-// ClaimsMount returns the engine's flag for that. It names the volume's folder, since `minikube delete`
-// would fail to remove a volume that a further node holds.
-func ClaimsMount(ctx context.Context, client container.Client, cluster string) (string, error) {
+// ClaimsMount returns the engine's flag for that, or nothing where it can't mount a volume's folder. The volume
+// itself would do everywhere, but `minikube delete` would fail to remove one that a further node holds.
+func ClaimsMount(ctx context.Context, client container.Client, cluster, image string) []string {
 	folder, err := client.VolumeFolder(ctx, cluster)
-	return `--mount=type=bind,"source=` + strings.ReplaceAll(folder, `"`, `""`) + claimsFolder + `",target=` + SharedClaims, err
+	if err == nil {
+		_, err = client.Run(ctx, container.Task{Image: image, Folder: folder + claimsFolder, Command: []string{"true"}})
+	}
+	if err != nil {
+		return nil
+	}
+	return []string{"--mount=" + container.Bind(folder+claimsFolder, SharedClaims)}
 }
 
 //go:embed further_node.sh

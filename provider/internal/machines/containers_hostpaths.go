@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
 
 // A node's own /tmp is gone at each stop, and the rest outside /var with its container. hostpaths.sh keeps what pods write there.
@@ -54,7 +53,7 @@ func (c *containers) GuardHostPaths(ctx context.Context, machine string) error {
 	if err != nil {
 		return err
 	}
-	args := slices.Concat([]string{"guard", hostPathsScript}, memoryTrees, systemTrees, linked.VolumeFolders)
+	args := slices.Concat([]string{"guard", hostPathsScript}, memoryTrees, systemTrees)
 	for _, file := range furnishing.Files.Files() {
 		args = append(args, file.Path)
 	}

@@ -23,6 +23,12 @@ func (c *containers) Limit(ctx context.Context, machine string, size job.Size) e
 	if found == nil {
 		return errors.New("its container is gone")
 	}
+	if size.CPUs > 0 && c.Traits().IgnoresCPUs {
+		if err := c.client.CheckCPULimit(ctx); err != nil {
+			c.log.Warning(err.Error())
+			size.CPUs = 0
+		}
+	}
 	const nanoCPUs, megabyte = 1e9, 1 << 20
 	has := job.Size{CPUs: int(found.HostConfig.NanoCpus / nanoCPUs), Memory: int(found.HostConfig.Memory / megabyte)}
 	switch {

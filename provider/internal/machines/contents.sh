@@ -37,7 +37,7 @@ wake() {
 # pack PATH…: writes the archive, without those paths. Standard input has the paths that were added outside /var.
 pack() {
   local path unwanted=(--no-wildcards)
-  for path; do unwanted+=(--exclude "${path#/}"); done
+  for path; do unwanted+=(--exclude "${path#/}" --exclude "var/pulumi-minikube-${path#/}"); done # hostpaths.sh has /tmp in the volume
   # These are in an archive of their own, which hostpaths.sh has made.
   [[ ! -e /var/pulumi-minikube-hostpaths.tar ]] || unwanted+=(--exclude-from /var/pulumi-minikube-hostpaths.list)
   cd /

@@ -5,11 +5,14 @@ shared=$1 identity=$2 remade=$3
 
 # Only a node that has yet to join takes to sharing the first one's claims, since another may have data of its own.
 own=/var/hostpath-provisioner used=/tmp/hostpath-provisioner
-if [[ -d $shared && ! -L $own && ! -L /var/lib/kubelet/pki/kubelet-client-current.pem ]]; then
-  systemctl start minikube-automount
+if [[ -L $own ]]; then
+  # Its pods would find their claims empty.
+  [[ -d $shared ]] || { echo "its container lacks the first node's claims; remove that container, and run up again" >&2 && exit 1; }
+elif [[ ! -L /var/lib/kubelet/pki/kubelet-client-current.pem ]]; then
+  systemctl start minikube-automount || true
   if mountpoint -q $own; then
     : # a folder of the host, which all nodes have
-  elif [[ $(stat -c %d:%i "$shared") == "$identity" ]]; then
+  elif [[ $used -ef $own && -z $(ls -A $own) && -d $shared && $(stat -c %d:%i "$shared") == "$identity" ]]; then
     umount $used
     rmdir $own
     ln -s "$shared" $own

@@ -1,11 +1,11 @@
 # shellcheck shell=bash
 # Keeps what pods write outside the node's volume: the first argument names one of the functions.
-# /tmp becomes a folder of the volume, and so outlives a kill. The rest, and all that a snapshot needs, goes through an archive.
+# /tmp becomes a folder of the volume, and so outlives a kill. The rest goes through an archive.
 # The archive is made once the pods have stopped, and is used up before a kubelet starts any again.
 set -euo pipefail
 archive=/var/pulumi-minikube-hostpaths.tar
 list=/var/pulumi-minikube-hostpaths.list
-kept_tmp=/var/.pulumi-minikube-tmp
+kept_tmp=/var/pulumi-minikube-tmp
 installed=/usr/local/lib/pulumi-minikube
 faithful=(--xattrs --xattrs-include '*' --numeric-owner --anchored --no-wildcards --exclude-from "$installed/skipped")
 
@@ -71,7 +71,7 @@ at_risk() {
     [[ ! $path =~ ^/(etc|usr)?$ ]] || continue
     while IFS= read -r skipped; do [[ $path/ != /"$skipped"/* ]] || continue 2; done <$installed/skipped
     # A snapshot leaves these folders of the volume out.
-    if [[ $path/ =~ ^(/tmp|/var/(cache|log|tmp))/ || $(stat -c %d "$path") != $(stat -c %d /var) ]]; then echo "${path#/}"; fi
+    if [[ $path/ =~ ^/var/(cache|log|tmp)/ || $(stat -c %d "$path") != $(stat -c %d /var) ]]; then echo "${path#/}"; fi
   done | sort -u
 }
 
@@ -80,18 +80,13 @@ workloads() { comm -23 <(crictl ps -aq "$@" | sort) <(crictl ps -aq --label io.k
 
 # mounted [FLAG…]: prints the paths that those can write to. It asks the runtime, since no API server need answer.
 mounted() {
-  local path kind origin tmp
-  tmp=$(findmnt -no FSROOT --mountpoint /tmp | tail -n 1)
+  local path kind origin
   workloads "$@" | xargs -r -n1 -P8 crictl inspect -o go-template \
     --template '{{range .status.mounts}}{{if not (index . "readonly")}}{{println .hostPath}}{{end}}{{end}}' |
     while IFS= read -r path; do
       # The kubelet hands a subPath and a local volume on through a mount of its own.
       if [[ $path == /var/lib/kubelet/* ]] && read -r kind origin < <(findmnt -no MAJ:MIN,FSROOT --mountpoint "$path"); then
-        if [[ $kind == $(mountpoint -d /tmp) && $origin/ == "${tmp%/}"/* ]]; then
-          echo "/tmp${origin#"${tmp%/}"}"
-        elif [[ $kind == $(mountpoint -d /) ]]; then
-          echo "$origin"
-        fi
+        if [[ $kind == $(mountpoint -d /tmp) ]]; then echo "/tmp$origin"; elif [[ $kind == $(mountpoint -d /) ]]; then echo "$origin"; fi
       else
         echo "$path"
       fi

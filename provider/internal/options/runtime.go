@@ -12,10 +12,10 @@ const (
 )
 
 // dockerSettings may be of use only to the docker runtime, which can take new ones in place.
-var dockerSettings = []string{DockerEnv, DockerOpt, InsecureRegistry, RegistryMirror}
+var dockerSettings = []string{DockerEnv, DockerOpt, Gpus, InsecureRegistry, RegistryMirror}
 
 // runtimeDeciders are all the options of which some values need the docker runtime.
-var runtimeDeciders = append([]string{Cni, CriSocket, Driver, Gpus, NoKubernetes}, dockerSettings...)
+var runtimeDeciders = append([]string{Cni, CriSocket, Driver, NoKubernetes}, dockerSettings...)
 
 func isRange(registry string) bool {
 	_, err := netip.ParsePrefix(registry)
@@ -86,10 +86,11 @@ func (c checker) runtime() {
 	if c.Runtime == "" || c.Runtime == dockerRuntime {
 		return
 	}
-	if c.Values[Gpus] != nil {
-		c.fail(Gpus, `needs containerRuntime: "docker", and the cluster's is %s; a change of that replaces a cluster`, c.Runtime)
-	}
 	for _, name := range IgnoredBy(c.Runtime, c.Values) {
-		c.warn(name, "has a value for the docker runtime, which %s ignores; %s", c.Runtime, Instead(name))
+		if name == Gpus {
+			c.fail(Gpus, `needs containerRuntime: "docker", and the cluster's is %s; a change of that replaces a cluster`, c.Runtime)
+		} else {
+			c.warn(name, "has a value for the docker runtime, which %s ignores; %s", c.Runtime, Instead(name))
+		}
 	}
 }

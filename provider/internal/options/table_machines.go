@@ -2,7 +2,7 @@ package options
 
 var machineRows = []Option{
 	{Flag: "cpus", Syntax: cpuCount, Drivers: sizedDrivers, Refit: NewLimits, Field: "CPUs", Zero: "no-limit",
-		Doc: "CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2."},
+		Doc: "CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Under Linux with cgroup v2, a container has a limit only when this is given."},
 	{Flag: "memory", Syntax: size(unlimitedWords...), Drivers: sizedDrivers, Refit: NewLimits, Field: "Memory", Zero: "no-limit", Chosen: "by the host's memory",
 		Doc: "Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. " +
 			"A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that."},

@@ -5,23 +5,27 @@ import (
 	"strconv"
 
 	"k8s.io/minikube/pkg/drivers/kic"
+	"k8s.io/minikube/pkg/minikube/out"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 )
 
 // amendment returns what a node's container gets beyond minikube's own settings.
-func amendment(j job.Job) func(*kic.Config) error {
-	return func(node *kic.Config) error {
-		if j.LimitCPUs && node.CPU > 0 {
-			node.ExtraArgs = append(node.ExtraArgs, "--cpus="+strconv.Itoa(node.CPU))
+func amendment(j job.Job) func(*kic.Config) {
+	return func(node *kic.Config) {
+		ctx, client := context.Background(), container.Client{Program: node.OCIBinary, Rootless: forcedRootless()}
+		if j.LimitCPUs && node.CPU > 0 && linked.IgnoresCPUs() {
+			if err := client.CheckCPULimit(ctx); err != nil {
+				out.WarningT("{{.error}}", out.V{"error": err})
+			} else {
+				node.ExtraArgs = append(node.ExtraArgs, "--cpus="+strconv.Itoa(node.CPU))
+			}
 		}
-		if node.MachineName == node.ClusterName {
-			return nil
+		if node.MachineName != node.ClusterName {
+			node.ExtraArgs = append(node.ExtraArgs, machines.ClaimsMount(ctx, client, node.ClusterName, node.ImageDigest)...)
 		}
-		claims, err := machines.ClaimsMount(context.Background(), container.Client{Program: node.OCIBinary, Rootless: forcedRootless()}, node.ClusterName)
-		node.ExtraArgs = append(node.ExtraArgs, claims)
-		return err
 	}
 }

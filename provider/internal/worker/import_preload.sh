@@ -56,4 +56,9 @@ printf 'version = 2\ndisabled_plugins = ["io.containerd.grpc.v1.cri", "io.contai
 timeout 30m containerd --config $folder/config.toml --root $folder/lib/containerd --state $folder/state --address $folder/socket &>/dev/null &
 timeout 30 bash -c 'until [[ -S $0 ]]; do sleep 0.1; done' $folder/socket
 theirs snapshots prepare empty
-for image; do bring "$image"; done
+# A failure leaves the other images their turn.
+for image; do
+  bring "$image" &
+  wait $! || failed=1
+done
+exit "${failed:-0}"

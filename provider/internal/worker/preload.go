@@ -4,10 +4,12 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/viper"
 	"k8s.io/minikube/pkg/minikube/bootstrapper/images"
@@ -63,6 +65,8 @@ const missingScript = `for _ in {1..100}; do present=$(` + machines.Crictl + ` i
 [[ -n $present ]] || exit
 for image; do grep -qF "\"$image\"" <<<"$present" || echo "$image"; done`
 
+const pullScript = `for image; do crictl pull "$image" || exit; done`
+
 //go:embed import_preload.sh
 var importScript string
 
@@ -75,8 +79,12 @@ func (s *usedStore) supplyFirst(machine string) (refusal string) {
 	}) {
 		return ""
 	}
-	return fmt.Sprintf("the node lacks %s, which neither a preload nor minikube's cache could supply; the cluster's data and images are intact. "+
-		"Try again with a network, or set cacheImages: false to have the node pull", strings.Join(missing, ", "))
+	err := s.run(machine, pullScript, nil, missing)
+	if err == nil {
+		return ""
+	}
+	return fmt.Sprintf("the node lacks %s, which neither a preload nor a registry could supply. The cluster's data and images are intact; "+
+		"try again with a network, or declare the release that it had. The pull said: %v", strings.Join(missing, ", "), err)
 }
 
 // supplyFurther gives another node those that run on every node.
@@ -88,24 +96,35 @@ func (s *usedStore) supplyFurther(machine string) {
 
 // supply takes the missing images from the preload, and returns those that are missing still.
 func (s *usedStore) supply(machine string, wanted []string) []string {
-	ctx, cancel := context.WithTimeout(context.Background(), viper.GetDuration("wait-timeout"))
-	defer cancel()
 	s.client.Rootless = forcedRootless()
-	lacking := func() []string {
-		missing, _ := s.client.Exec(ctx, machine, append([]string{"/bin/bash", "-c", missingScript, "bash"}, wanted...)...) // minikube then fails on the runtime
-		return strings.Fields(missing)
-	}
-	missing := lacking()
+	missing := s.lacking(machine, wanted, nil) // minikube then fails on the runtime
 	if len(missing) == 0 || s.runtime != constants.Containerd || !viper.GetBool("preload") {
 		return missing
 	}
 	archive, err := os.Open(s.archive)
 	if err == nil {
 		defer archive.Close()
-		err = s.client.Feed(ctx, machine, archive, append([]string{"/bin/bash", "-c", importScript, "bash"}, missing...)...)
+		err = s.run(machine, importScript, archive, missing)
 	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "taking images from the preload: %v\n", err)
 	}
-	return lacking()
+	return s.lacking(machine, missing, missing)
+}
+
+// lacking returns unsure when the runtime does not answer.
+func (s *usedStore) lacking(machine string, wanted, unsure []string) []string {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	defer cancel()
+	missing, err := s.client.Exec(ctx, machine, append([]string{"/bin/bash", "-c", missingScript, "bash"}, wanted...)...)
+	if err != nil {
+		return unsure
+	}
+	return strings.Fields(missing)
+}
+
+func (s *usedStore) run(machine, script string, input io.Reader, images []string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), viper.GetDuration("wait-timeout"))
+	defer cancel()
+	return s.client.Feed(ctx, machine, input, append([]string{"/bin/bash", "-c", script, "bash"}, images...)...)
 }

@@ -448,7 +448,7 @@ type clusterArgs struct {
 	Cni *string `pulumi:"cni"`
 	// The runtime that runs pods inside each node. These need `docker`: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` of Docker's, and the `none` and `ssh` drivers. Unsetting it leaves a cluster as it is. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because images and containers belong to the runtime.
 	ContainerRuntime *string `pulumi:"containerRuntime"`
-	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Under Linux with cgroup v2, a container has a limit only when this is given. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	Cpus interface{} `pulumi:"cpus"`
 	// Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster, because images and containers belong to the runtime.
 	CriSocket *string `pulumi:"criSocket"`
@@ -690,7 +690,7 @@ type ClusterArgs struct {
 	Cni pulumi.StringPtrInput
 	// The runtime that runs pods inside each node. These need `docker`: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` of Docker's, and the `none` and `ssh` drivers. Unsetting it leaves a cluster as it is. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because images and containers belong to the runtime.
 	ContainerRuntime pulumi.StringPtrInput
-	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. minikube sets no CPU limit on a container under Linux with cgroup v2. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Under Linux with cgroup v2, a container has a limit only when this is given. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	Cpus pulumi.Input
 	// Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster, because images and containers belong to the runtime.
 	CriSocket pulumi.StringPtrInput
