@@ -38,7 +38,7 @@ func TestE2ESSHDriver(t *testing.T) {
 
 	inputs := object{
 		"clusterName": name, "driver": "ssh", "sshIpAddress": h.inspect(machine, "{{.NetworkSettings.IPAddress}}"), "sshUser": "docker", "sshKey": key,
-		"kubernetesVersion": newRelease, "cacheImages": false,
+		"kubernetesVersion": newRelease, "cacheImages": false, "containerRuntime": "containerd",
 		"extraConfig": []string{
 			"kubeadm.ignore-preflight-errors=SystemVerification,FileContent--proc-sys-net-bridge-bridge-nf-call-iptables",
 			"apiserver.audit-policy-file=/etc/audit/policy.yaml", "apiserver.audit-log-path=-",
