@@ -18,11 +18,11 @@ linters:
           allow:
             - &cluster github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster$
             - &forward github.com/pulumi-minikube/pulumi-minikube/provider/internal/forward$
-            - &furnish github.com/pulumi-minikube/pulumi-minikube/provider/internal/furnish$
+            - &nodeconfig github.com/pulumi-minikube/pulumi-minikube/provider/internal/nodeconfig$
             - &registry github.com/pulumi-minikube/pulumi-minikube/provider/internal/registry$
             - &image github.com/pulumi-minikube/pulumi-minikube/provider/internal/image$
             - &snapshot github.com/pulumi-minikube/pulumi-minikube/provider/internal/snapshot$
-            - &hasten github.com/pulumi-minikube/pulumi-minikube/provider/internal/hasten$
+            - &faststart github.com/pulumi-minikube/pulumi-minikube/provider/internal/faststart$
             - &machines github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines$
             - &kube github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube$
             - &job github.com/pulumi-minikube/pulumi-minikube/provider/internal/job$
@@ -38,9 +38,9 @@ linters:
           files: ["**/provider/internal/cluster/**"]
           list-mode: lax
           deny: *ours
-          allow: [*forward, *furnish, *registry, *image, *snapshot, *hasten, *machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options, *userfile]
+          allow: [*forward, *nodeconfig, *registry, *image, *snapshot, *faststart, *machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options, *userfile]
         capabilities:
-          files: ["**/provider/internal/{forward,furnish,registry,image,snapshot,hasten}/**"]
+          files: ["**/provider/internal/{forward,nodeconfig,registry,image,snapshot,faststart}/**"]
           list-mode: lax
           deny: *ours
           allow: [*machines, *kube, *job, *kubeconfig, *container, *home, *oplog, *linked, *options, *userfile]
@@ -83,7 +83,7 @@ linters:
           files: ["**/provider/internal/worker/**"]
           list-mode: lax
           deny: *ours
-          allow: [*hasten, *machines, *kube, *job, *kubeconfig, *container, *download, *home, *oplog, *linked, *options, *userfile]
+          allow: [*faststart, *machines, *kube, *job, *kubeconfig, *container, *download, *home, *oplog, *linked, *options, *userfile]
         gen:
           files: ["**/provider/internal/gen/**"]
           list-mode: lax
@@ -94,7 +94,7 @@ linters:
             - "**/provider/**"
             - "!**/provider/*.go"
             - "!**/provider/cmd/**"
-            - "!**/provider/internal/{cluster,forward,furnish,registry,image,snapshot,hasten,machines,kube,job,kubeconfig,container,download,home,oplog,linked,options,userfile,worker,gen}/**"
+            - "!**/provider/internal/{cluster,forward,nodeconfig,registry,image,snapshot,faststart,machines,kube,job,kubeconfig,container,download,home,oplog,linked,options,userfile,worker,gen}/**"
           list-mode: lax
           deny:
             - pkg: github.com/pulumi-minikube/pulumi-minikube/provider
@@ -117,8 +117,6 @@ linters:
           deny:
             - pkg: github.com/cenkalti/backoff
               desc: &use-wait wait and retry with k8s.io/apimachinery/pkg/util/wait
-            - pkg: k8s.io/client-go/util/retry
-              desc: *use-wait
             - pkg: k8s.io/minikube/pkg/util/retry
               desc: *use-wait
     forbidigo:

@@ -59,7 +59,7 @@ func (r *Cluster) autoName(ctx context.Context, manager *cluster.Manager, parsed
 	urn := callOf(ctx).urn
 	if earlier.IsString() {
 		next, _ := autoName(ctx, property.Value{}, "", "")
-		r.config.run.note(urn, func(seen *sighting) { seen.renames = next != earlier.AsString() })
+		r.config.run.note(urn, func(seen *observation) { seen.renames = next != earlier.AsString() })
 		return earlier.AsString(), nil
 	}
 	name, err := autoName(ctx, earlier, manager.Begun(string(urn)), manager.NameFor(urn.Name(), string(urn), r.config.run.of(urn).lineage().Predecessor.Name))

@@ -93,7 +93,7 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 				ClusterName: name, ClusterID: status, Status: status, MinikubeHome: manager.Home.Dir, NodeList: []Node{},
 				Kubeconfig: refusingKubeconfig(name, option+" is set"),
 			}
-			return resp, manager.Rehearse(ctx, request(ctx, values))
+			return resp, manager.DryRun(ctx, request(ctx, values))
 		}
 	}
 	c, failure := manager.Create(ctx, r.config.run.of(call.urn).lineage(), request(ctx, values))
@@ -102,7 +102,7 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 	}
 	resp.Output, err = outcome(ctx, manager, c, ClusterState{}, values, failure)
 	r.config.run.noteHome(resp.Output, nil)
-	r.config.run.note(call.urn, func(seen *sighting) {
+	r.config.run.note(call.urn, func(seen *observation) {
 		if seen.created = true; err != nil {
 			seen.failedTry = c.ID
 		}

@@ -16,7 +16,7 @@ func (r *Cluster) check(ctx context.Context, req p.CheckRequest) (p.CheckRespons
 	if err != nil {
 		return p.CheckResponse{}, err
 	}
-	r.config.run.note(req.Urn, func(seen *sighting) { seen.declared = true })
+	r.config.run.note(req.Urn, func(seen *observation) { seen.declared = true })
 	library := manager.Library
 	parsed := manager.Check(plainMap(req.Inputs), library.Parse(plainMap(req.State)).Values)
 	if version := r.defaultVersion(library, parsed); version != nil && req.State.Len() == 0 {

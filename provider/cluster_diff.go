@@ -22,7 +22,7 @@ func (r *Cluster) Diff(ctx context.Context, req infer.DiffRequest[ClusterArgs, C
 	if err := r.findChanges(ctx, req, changes, &goesFirst); err != nil {
 		return p.DiffResponse{}, err
 	}
-	r.config.run.note(callOf(ctx).urn, func(seen *sighting) { seen.held, seen.replaced = &req.State, seen.declared && changes.replaces() })
+	r.config.run.note(callOf(ctx).urn, func(seen *observation) { seen.held, seen.replaced = &req.State, seen.declared && changes.replaces() })
 	r.config.run.noteHome(req.State, nil)
 	resp := changes.response()
 	resp.DeleteBeforeReplace = goesFirst

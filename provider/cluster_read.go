@@ -40,7 +40,7 @@ func (r *Cluster) Read(ctx context.Context, req infer.ReadRequest[ClusterArgs, C
 	}
 	c.NoteHolder(string(callOf(ctx).urn))
 	if c.Status != cluster.Running {
-		r.config.run.note(callOf(ctx).urn, func(seen *sighting) { seen.foundDown = true })
+		r.config.run.note(callOf(ctx).urn, func(seen *observation) { seen.foundDown = true })
 	}
 	// A cluster that is gone stays in the state. Its workloads would otherwise lose their deletedWith,
 	// and no destroy could remove them.
@@ -86,7 +86,7 @@ func (r *Cluster) adopt(ctx context.Context, manager *cluster.Manager, id string
 	case !kept && c.Presence != cluster.Present:
 		return resp, c.RequirePresent()
 	case c.Status != cluster.Running:
-		r.config.run.note(callOf(ctx).urn, func(seen *sighting) { seen.foundDown = true })
+		r.config.run.note(callOf(ctx).urn, func(seen *observation) { seen.foundDown = true })
 	}
 	if resp.Inputs, err = argsOf(manager.Inputs(ctx, c)); err != nil {
 		return resp, err

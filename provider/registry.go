@@ -84,10 +84,10 @@ func (r *Registry) Create(ctx context.Context, req infer.CreateRequest[RegistryA
 	case req.DryRun:
 		return resp, previewRegistry(ctx, registryState(resource, wanted.Port), 0, "registryId", "volume")
 	}
-	port, err := resource.Create(ctx, wanted, manager.Seats(wanted.Name))
+	port, err := resource.Create(ctx, wanted, manager.ReservedAddresses(wanted.Name))
 	resp.ID, resp.Output = wanted.Name, registryState(resource, port)
 	if err == nil {
-		r.config.run.note(callOf(ctx).urn, func(seen *sighting) { seen.nextVolume = resource.Volume })
+		r.config.run.note(callOf(ctx).urn, func(seen *observation) { seen.nextVolume = resource.Volume })
 	}
 	return resp, err
 }
@@ -123,7 +123,7 @@ func (r *Registry) Update(ctx context.Context, req infer.UpdateRequest[RegistryA
 	if req.DryRun {
 		return resp, previewRegistry(ctx, registryState(resource, wanted.Port), req.State.Port)
 	}
-	err = resource.Update(ctx, wanted, manager.Seats(wanted.Name))
+	err = resource.Update(ctx, wanted, manager.ReservedAddresses(wanted.Name))
 	resp.Output = registryState(resource, wanted.Port)
 	return resp, err
 }
@@ -135,7 +135,7 @@ func (r *Registry) Diff(ctx context.Context, req infer.DiffRequest[RegistryArgs,
 	if call.unknown("name") || wanted.Name != req.State.Name {
 		changes.input(call, "name", true)
 		p.GetLogger(ctx).Warning("The change of name makes a new registry, and this one's images go")
-		r.config.run.note(call.urn, func(seen *sighting) { seen.replaced = true })
+		r.config.run.note(call.urn, func(seen *observation) { seen.replaced = true })
 		// Two can't have one port.
 		resp := changes.response()
 		resp.DeleteBeforeReplace = wanted.Port == req.State.Port

@@ -20,7 +20,7 @@ import (
 type run struct {
 	mutex sync.Mutex
 	// resources is by URN, and homes and previewed are by a cluster's name. homes is also by its ID.
-	resources map[resource.URN]sighting
+	resources map[resource.URN]observation
 	homes     map[string]string
 	previewed map[string]*options.Parsed
 	// names is by a cluster's ID.
@@ -33,8 +33,8 @@ type run struct {
 	remotes map[string]string
 }
 
-// sighting is what is known of one Cluster or Registry.
-type sighting struct {
+// observation is what is known of one Cluster or Registry.
+type observation struct {
 	// held is the state that the stack has, as Diff saw it.
 	held *ClusterState
 	// declared is set when the program has the resource, and replaced when Diff then asked for a
@@ -52,18 +52,18 @@ type sighting struct {
 
 func newRun() *run {
 	return &run{
-		resources: map[resource.URN]sighting{}, homes: map[string]string{}, previewed: map[string]*options.Parsed{},
+		resources: map[resource.URN]observation{}, homes: map[string]string{}, previewed: map[string]*options.Parsed{},
 		names: map[string]string{}, growing: map[string]bool{}, remotes: map[string]string{}, files: map[string]claim{},
 	}
 }
 
-func (r *run) of(urn resource.URN) sighting {
+func (r *run) of(urn resource.URN) observation {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	return r.resources[urn]
 }
 
-func (r *run) note(urn resource.URN, change func(*sighting)) {
+func (r *run) note(urn resource.URN, change func(*observation)) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	seen := r.resources[urn]
@@ -166,7 +166,7 @@ func (r *run) remoteOf(registry string) (remote string, declared bool) {
 	return remote, declared
 }
 
-func (s sighting) lineage() cluster.Lineage {
+func (s observation) lineage() cluster.Lineage {
 	lineage := cluster.Lineage{Retry: s.failedTry}
 	if s.held != nil && !s.held.hasNoCluster() {
 		lineage.Predecessor, lineage.Home = s.held.ref(s.held.ClusterName), s.held.MinikubeHome

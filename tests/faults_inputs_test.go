@@ -161,7 +161,7 @@ func TestFaultsFullDisk(t *testing.T) {
 	require.NoError(t, os.Remove(filepath.Join(h.home, "cache")))
 	h.run("mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", h.home)
 	t.Cleanup(func() { h.run("umount", "--lazy", h.home) })
-	h.furnishHome()
+	h.makeHome()
 	filler := filepath.Join(h.home, "filler")
 	fill := func() { _, _ = h.try("dd", "if=/dev/zero", "of="+filler, "bs=4k", "oflag=append", "conv=notrunc") }
 	free := func() { require.NoError(h.t, os.Remove(filler)) }

@@ -154,11 +154,11 @@ func TestLongFiles(t *testing.T) {
 	platform.destroy()
 }
 
-func TestFaultsFurnishing(t *testing.T) {
-	const name = "faults-furnish"
+func TestFaultsNodeConfig(t *testing.T) {
+	const name = "faults-nodeconfig"
 	h := newHost(t)
 	note := object{"path": "/etc/team/note", "content": "first"}
-	s := h.clusterStack("furnish", object{"clusterName": name, "files": []object{note}, "registries": []string{"${own.name}"}})
+	s := h.clusterStack("nodeconfig", object{"clusterName": name, "files": []object{note}, "registries": []string{"${own.name}"}})
 	s.addRegistry("own", object{})
 	// killedAfter has the plugin die once one of Docker's commands has run, and then lets an up finish.
 	killedAfter := func(pattern string) {

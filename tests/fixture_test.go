@@ -45,7 +45,7 @@ func storedStack(h *host, name string) *stack {
 		"nodeCount": 0, "memory": "1g", "labels": object{"tier": "two"}, "taints": []object{{"key": "dedicated", "effect": "NoSchedule"}},
 	})
 	attach("forward", "Forward", object{"service": "kube-system/kube-dns", "port": "metrics"})
-	s.resources["rehearsal"] = object{"type": "minikube:Cluster", "properties": object{"dryRun": true}}
+	s.resources["dry"] = object{"type": "minikube:Cluster", "properties": object{"dryRun": true}}
 	saving, _ := s.addSnapshot(filepath.Join(h.folder, "stored.snapshot"))
 	saving["triggers"] = []any{"seed", 1}
 	s.up()

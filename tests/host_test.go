@@ -58,7 +58,7 @@ func newHost(t *testing.T, env ...string) *host {
 	folder, err := os.MkdirTemp("", "e2e")
 	require.NoError(t, err)
 	h := &host{t: t, folder: folder, home: filepath.Join(folder, ".minikube"), kubeconfig: filepath.Join(folder, "kubeconfig")}
-	h.furnishHome()
+	h.makeHome()
 	if !inLab {
 		require.NoError(t, exec.Command("docker", "pull", webImage).Run())
 	}
@@ -88,7 +88,7 @@ func newHost(t *testing.T, env ...string) *host {
 	return h
 }
 
-func (h *host) furnishHome() {
+func (h *host) makeHome() {
 	userHome, _ := os.UserHomeDir()
 	cache := filepath.Join(cmp.Or(os.Getenv("MINIKUBE_HOME"), filepath.Join(userHome, ".minikube")), "cache")
 	require.NoError(h.t, os.MkdirAll(cache, 0o755))

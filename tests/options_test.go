@@ -235,17 +235,17 @@ func TestE2EWithoutKubernetes(t *testing.T) {
 		require.Contains(t, s.upFails(), "has no Kubernetes to connect to, because noKubernetes is set")
 		s.resources = object{"cluster": s.resources["cluster"]}
 	})
-	h.step("rehearsals leave a cluster of that name alone", func(t *testing.T) {
+	h.step("dryRuns leave a cluster of that name alone", func(t *testing.T) {
 		before := h.read(h.profilePath(name, "config.json"))
-		rehearsal := h.clusterStack("rehearsal", object{"clusterName": name, "dryRun": true, "deleteOnFailure": true})
-		rehearsal.up()
-		require.Equal(t, "validated", rehearsal.state("cluster").text("status"))
-		rehearsal.resource("cluster")["properties"] = object{"clusterName": name, "downloadOnly": true, "driver": "ssh", "sshIpAddress": "127.0.0.1", "cacheImages": false}
-		rehearsal.up()
-		require.Equal(t, "downloaded", rehearsal.state("cluster").text("status"))
-		rehearsal.resource("cluster")["properties"] = object{"clusterName": name, "dryRun": true, "memory": "4000g", "force": false}
-		require.Regexp(t, `(?s)(DRV_AS_ROOT|RSRC_OVER_ALLOC_MEM|MK_USAGE): .*Log: /`, rehearsal.upFails())
-		rehearsal.destroy()
+		dry := h.clusterStack("dry", object{"clusterName": name, "dryRun": true, "deleteOnFailure": true})
+		dry.up()
+		require.Equal(t, "validated", dry.state("cluster").text("status"))
+		dry.resource("cluster")["properties"] = object{"clusterName": name, "downloadOnly": true, "driver": "ssh", "sshIpAddress": "127.0.0.1", "cacheImages": false}
+		dry.up()
+		require.Equal(t, "downloaded", dry.state("cluster").text("status"))
+		dry.resource("cluster")["properties"] = object{"clusterName": name, "dryRun": true, "memory": "4000g", "force": false}
+		require.Regexp(t, `(?s)(DRV_AS_ROOT|RSRC_OVER_ALLOC_MEM|MK_USAGE): .*Log: /`, dry.upFails())
+		dry.destroy()
 		require.Equal(t, before, h.read(h.profilePath(name, "config.json")))
 		require.Equal(t, name, h.run("ls", filepath.Join(h.home, "profiles")))
 		inputs["dryRun"] = true

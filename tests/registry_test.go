@@ -316,12 +316,12 @@ func TestE2ERegistryExample(t *testing.T) {
 }
 
 // Later nodes, and those of pools, get all that the first one has.
-func TestNodesFurnishing(t *testing.T) {
-	const name = "nodes-furnish"
+func TestNodesNodeConfig(t *testing.T) {
+	const name = "nodes-nodeconfig"
 	second := name + "-m02"
 	h := newNodesHost(t)
 	h.run("docker", "tag", webImage, "nodes-image:1")
-	s := h.clusterStack("furnish", object{
+	s := h.clusterStack("nodeconfig", object{
 		"clusterName": name, "memory": "2500mb", "registries": []string{"${own.name}"}, "loadBalancer": true,
 		"files": []object{{"path": "/etc/team/note", "content": "for every node"}},
 	})

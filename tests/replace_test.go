@@ -188,7 +188,7 @@ func TestFaultsSafeguards(t *testing.T) {
 	h.step("a new home takes the same name, and a new image follows it there", func(t *testing.T) {
 		old := h.home
 		h.home = filepath.Join(h.folder, "other", ".minikube")
-		h.furnishHome()
+		h.makeHome()
 		s.pulumi("config", "set", "minikube:minikubeHome", h.home)
 		require.Equal(t, "replace minikubeHome", s.preview()["cluster"])
 		s.up()

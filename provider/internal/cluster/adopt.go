@@ -37,8 +37,8 @@ func (m *Manager) Inputs(ctx context.Context, c *Cluster) options.Values {
 		values[options.ContainerRuntime] = runtime
 	}
 	// Files are left out: they may be secret, and an import would put them in the state in the clear.
-	furnishing, _ := c.Furnishing() // an update then fails on writing it
-	for name, value := range furnishedWith(furnishing) {
+	nodeConfig, _ := c.NodeConfig() // an update then fails on writing it
+	for name, value := range nodeConfigValues(nodeConfig) {
 		if name != options.Files && value != nil {
 			values[name] = value
 		}
@@ -90,9 +90,9 @@ func (m *Manager) chosenByMinikube(ctx context.Context, c *Cluster, o *options.O
 
 // KeepFiles returns the values with the files that the cluster has.
 func (c *Cluster) KeepFiles(values options.Values) options.Values {
-	furnishing, _ := c.Furnishing() // an update then fails on writing it
+	nodeConfig, _ := c.NodeConfig() // an update then fails on writing it
 	kept := options.Values{}
 	maps.Copy(kept, values)
-	kept[options.Files] = furnishing.Files
+	kept[options.Files] = nodeConfig.Files
 	return kept
 }

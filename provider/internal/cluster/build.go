@@ -25,7 +25,7 @@ func (s *starter) build(ctx context.Context) error {
 			}
 		}
 	}
-	if err := c.stageFurnishing(values); err != nil {
+	if err := c.stageNodeConfig(values); err != nil {
 		return err
 	}
 	j := job.Job{Kind: job.Command, LimitCPUs: c.Record.LimitsCPUs}
@@ -42,7 +42,7 @@ func (s *starter) build(ctx context.Context) error {
 			_ = c.saveRecord() // written again, and checked, below
 		}
 	})
-	if err := cmp.Or(c.saveRecord(), c.stageFurnishing(values)); failure != nil || err != nil {
+	if err := cmp.Or(c.saveRecord(), c.stageNodeConfig(values)); failure != nil || err != nil {
 		return cmp.Or(failure, err)
 	}
 	if err := inOrder(ctx, when(s.restore != nil, func(ctx context.Context) error { return s.restore.finish(ctx, s.waiter) }), s.markBuilt); err != nil {

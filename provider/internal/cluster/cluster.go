@@ -64,8 +64,8 @@ type Cluster struct {
 	health *kube.Health
 	// lacksBalancer is set when it has a load balancer, and a part of that is gone.
 	lacksBalancer bool
-	// unfurnished says what it lacks of its files, certificates and registries. Only Observe and Update look.
-	unfurnished string
+	// nodeConfigDrift says what it lacks of its files, certificates and registries. Only Observe and Update look.
+	nodeConfigDrift string
 
 	visit
 }

@@ -13,7 +13,7 @@ import (
 func converge(ctx context.Context, s *starter, plan *Plan, addons addonChange) error {
 	c, values, members := s.c, s.values, nodeSet{starter: s}
 	c.dropDraft()
-	work := c.pendingRefit()
+	work := c.pendingMachineWork()
 	recertify := slices.ContainsFunc(certificateOptions, c.isPending)
 	restart := func() bool { return plan.Needs(options.Restart) || len(work.anew) > 0 || s.stopFirst }
 	needsRunning := func() bool {
@@ -25,8 +25,8 @@ func converge(ctx context.Context, s *starter, plan *Plan, addons addonChange) e
 		c.keepNewContainers,
 		work.limit,
 		provided(needsRunning,
-			provided(func() bool { return c.Status == Paused && !restart() }, c.unpause, c.comeRound),
-			provided(func() bool { return c.api != nil && c.Trouble == kube.NoProvisioner }, c.restoreProvisioner, c.comeRound),
+			provided(func() bool { return c.Status == Paused && !restart() }, c.unpause, c.waitUntilHealthy),
+			provided(func() bool { return c.api != nil && c.Trouble == kube.NoProvisioner }, c.restoreProvisioner, c.waitUntilHealthy),
 			members.dropLost,
 			// With some values of wait, minikube's start would wait for a node that only this brings back.
 			provided(func() bool { return c.api != nil }, members.repair, when(!restart(), members.startKubelets)),
@@ -47,11 +47,11 @@ func converge(ctx context.Context, s *starter, plan *Plan, addons addonChange) e
 			provided(func() bool { return len(c.members()) < values.NodeCount() }, addons.assignRange),
 			members.resizeTo(values.NodeCount()),
 			c.retireRegistries,
-			s.furnishRunning,
+			s.configureRunning,
 			when(c.isPending(options.DisableCorednsLog) && c.HasKubernetes(), c.setDNSLog),
 			s.settle(addons),
 		),
-		c.endRefit,
+		c.endMachineChange,
 		s.finish,
 	)
 }
@@ -87,7 +87,7 @@ func (s *starter) settle(addons addonChange) step {
 		// The auto-pause addon has a port of its own.
 		provided(func() bool { return c.Record.Server != c.contextServer() }, mergeContext),
 		// The range may have come to hold a registry's address.
-		when(values[options.LoadBalancerRange] != nil && values[options.Registries] != nil, s.furnishRunning),
+		when(values[options.LoadBalancerRange] != nil && values[options.Registries] != nil, s.configureRunning),
 		when(values.WaitsUntilUsable(), s.confirmUsable),
 		when(slices.Contains(values[options.Wait], "all"), addons.awaitWorkloads),
 	)
@@ -133,7 +133,7 @@ func (c *Cluster) reviveAs(status string) step {
 		s.reapply = c.mayHaveUnappliedSettings()
 		return inOrder(ctx,
 			c.keepNewContainers,
-			(&refit{c: c}).apply,
+			(&machineWork{c: c}).apply,
 			provided(func() bool { return len(c.Record.Unstarted) > 0 || status != Stopped && c.Status != status },
 				s.start,
 				c.retireRegistries,

@@ -59,8 +59,8 @@ type creation struct {
 	c *Cluster
 	// claimed is set while the stack must track c, and fresh when this run has built c from nothing.
 	claimed, fresh bool
-	// strayHomes are those of a predecessor, which may have no record left to hold them.
-	strayHomes []string
+	// orphanHomes are those of a predecessor, which may have no record left to hold them.
+	orphanHomes []string
 }
 
 func (n *creation) run(ctx context.Context) error {
@@ -187,14 +187,14 @@ func (n *creation) resume(ctx context.Context, declared options.Values) error {
 // claim clears the name of a leftover, and marks it as this resource's.
 func (n *creation) claim(ctx context.Context) error {
 	c := n.c
-	n.strayHomes = union(n.strayHomes, c.Record.StrayHomes)
+	n.orphanHomes = union(n.orphanHomes, c.Record.OrphanHomes)
 	if err := inOrder(ctx, when(c.Presence != Absent, c.dispose, n.lookAgain), n.checkSubnet); err != nil {
 		return err
 	}
 	c.ID, c.Presence = home.Digest(rand.Text()), HalfBuilt
 	*c.Record = home.Record{
 		Format: home.RecordFormat, Owner: home.Digest(n.Owner), ID: c.ID, Predecessor: n.Predecessor.ID, Recipe: n.recipe(),
-		Origin: n.from.identity(), Unfinished: true, StartArgs: startArgs(n.Values), StrayHomes: n.strayHomes,
+		Origin: n.from.identity(), Unfinished: true, StartArgs: startArgs(n.Values), OrphanHomes: n.orphanHomes,
 		LimitsCPUs: c.manager.Library.Gives(n.Values, options.Cpus),
 	}
 	if err := c.saveRecord(); err != nil {
@@ -217,5 +217,5 @@ func (n *creation) build(ctx context.Context) error {
 		}
 		return err
 	}
-	return inOrder(ctx, s.furnishRunning, s.settle(newAddons(s.waiter, n.Values, nil, true)), s.awaitRestored, s.finish)
+	return inOrder(ctx, s.configureRunning, s.settle(newAddons(s.waiter, n.Values, nil, true)), s.awaitRestored, s.finish)
 }

@@ -23,18 +23,18 @@ func (c *Cluster) eraseAll(ctx context.Context, owner string) error {
 		return err
 	}
 	var links []step
-	for _, folder := range union(c.Record.StrayHomes, []string{c.manager.Home.Dir}) {
-		for _, stray := range c.manager.at(folder).Home.Handovers() {
+	for _, folder := range union(c.Record.OrphanHomes, []string{c.manager.Home.Dir}) {
+		for _, orphan := range c.manager.at(folder).Home.Handovers() {
 			// A predecessor that Pulumi deleted first has no delete left to remove its handover.
-			if !stray.Aside && stray.ID != c.Record.ID && stray.Successor != nil && *stray.Successor == (home.Link{Home: c.manager.Home.Dir, Name: c.Name}) &&
-				stray.Owner == home.Digest(owner) {
-				links = append(links, local(stray.Remove))
+			if !orphan.Aside && orphan.ID != c.Record.ID && orphan.Successor != nil && *orphan.Successor == (home.Link{Home: c.manager.Home.Dir, Name: c.Name}) &&
+				orphan.Owner == home.Digest(owner) {
+				links = append(links, local(orphan.Remove))
 			}
-			if stray.StrayOf != home.Digest(owner) || stray.ID == c.Record.ID {
+			if orphan.OrphanOf != home.Digest(owner) || orphan.ID == c.Record.ID {
 				continue
 			}
-			if err := c.with(ctx, folder, Ref{Name: stray.Name, ID: stray.ID}, func(kept *Cluster) error {
-				return when(!kept.heldElsewhere(stray.StrayOf), kept.erase)(ctx)
+			if err := c.with(ctx, folder, Ref{Name: orphan.Name, ID: orphan.ID}, func(kept *Cluster) error {
+				return when(!kept.heldElsewhere(orphan.OrphanOf), kept.erase)(ctx)
 			}); err != nil {
 				return err
 			}
@@ -55,7 +55,7 @@ func (c *Cluster) erase(ctx context.Context) error {
 	namesake := c.Presence == Absent && c.manager.kubeconfig.HasCertificate(c.Name)
 	return inOrder(ctx,
 		when(!c.away() && !namesake,
-			c.unfurnishHost,
+			c.unconfigureHost,
 			c.machines.Erase,
 			local(func() error { c.log.Progress("Removing the profile and the context"); return c.removeContext() }),
 			// A handover that outlived the profile would take the next one of that name for its own.

@@ -34,8 +34,8 @@ func (m *Manager) drift(c *Cluster, next *options.Parsed) string {
 	case c.Access != nil && m.kubeconfig.Lacks(c.Name, c.contextServer()):
 		return "its context is missing from the kubeconfig, or out of date"
 	}
-	if c.unfurnished != "" {
-		return c.unfurnished
+	if c.nodeConfigDrift != "" {
+		return c.nodeConfigDrift
 	}
 	if slices.ContainsFunc([]string{options.AddonSettings, options.LoadBalancer, options.LoadBalancerRange}, func(name string) bool { return next.Unknown[name] }) {
 		return ""
@@ -67,9 +67,9 @@ func (c *Cluster) KeepIgnored(values options.Values, ignored []string) options.V
 	if ignores(options.AddonSettings) {
 		kept[options.AddonSettings] = c.heldSettings(values[options.AddonSettings])
 	}
-	if slices.ContainsFunc(furnishingOptions, ignores) {
-		furnishing, _ := c.Furnishing() // an update then fails on writing it
-		for name, value := range furnishedWith(furnishing) {
+	if slices.ContainsFunc(nodeConfigOptions, ignores) {
+		nodeConfig, _ := c.NodeConfig() // an update then fails on writing it
+		for name, value := range nodeConfigValues(nodeConfig) {
 			if ignores(name) {
 				kept[name] = value
 			}

@@ -80,7 +80,7 @@ func (c *Cluster) dispose(ctx context.Context) error {
 		return err
 	}
 	c.handover = cmp.Or(c.handover, c.manager.Home.NewHandover(c.Name, c.ID, c.Status))
-	c.handover.StrayOf = c.Record.Owner
+	c.handover.OrphanOf = c.Record.Owner
 	if err := c.Hold(c.manager.holder(c.Record.Owner)); err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (c *Cluster) dropSuccessor(ctx context.Context, unused bool) error {
 		if unused {
 			return successor.erase(ctx)
 		}
-		c.Record.StrayHomes = union(c.Record.StrayHomes, []string{successor.manager.Home.Dir})
+		c.Record.OrphanHomes = union(c.Record.OrphanHomes, []string{successor.manager.Home.Dir})
 		return inOrder(ctx, when(c.OnDisk(), local(c.saveRecord)), successor.examine, successor.dispose)
 	})
 }

@@ -64,8 +64,8 @@ func (c *Cluster) awaitRecovery(ctx context.Context) {
 	})
 }
 
-// comeRound is awaitRecovery as a step.
-func (c *Cluster) comeRound(ctx context.Context) error {
+// waitUntilHealthy is awaitRecovery as a step.
+func (c *Cluster) waitUntilHealthy(ctx context.Context) error {
 	c.awaitRecovery(ctx)
 	return c.reload(ctx)
 }
@@ -100,5 +100,5 @@ func (s *starter) letStand(ctx context.Context) error {
 		"The next `pulumi up` only warns of it, so that the program's other resources can mend it."
 	s.c.Record.Unusable = true
 	s.shortcuts.Tidy(ctx, s.c.target())
-	return inOrder(ctx, s.c.endRefit, s.finish)
+	return inOrder(ctx, s.c.endMachineChange, s.finish)
 }

@@ -121,15 +121,15 @@ func TestAKilledForcedReplacementCanBeForcedAgain(t *testing.T) {
 	})
 }
 
-// refits each change the program to one that the nodes take in place, however often they are used.
-var refits = map[string]func(*stack){
+// machineChanges each change the program to one that the nodes take in place, however often they are used.
+var machineChanges = map[string]func(*stack){
 	"memory":  func(s *stack) { s.toggle("memory", "3g", "2g") },
 	"a port":  func(s *stack) { s.inputs["ports"] = list(fmt.Sprint(30000 + s.serial)) },
 	"runtime": func(s *stack) { s.inputs["insecureRegistry"] = list(fmt.Sprint("registry.test:", s.serial)) },
 }
 
-func TestAnInterruptedRefitLosesNothing(t *testing.T) {
-	onEachAftermath(t, refits, func(t *testing.T, change func(*stack), a aftermath) {
+func TestAnInterruptedMachineChangeLosesNothing(t *testing.T) {
+	onEachAftermath(t, machineChanges, func(t *testing.T, change func(*stack), a aftermath) {
 		atEachCall(t, a.kill, twoNodes, func(s *stack, planned *fault) string {
 			old, undo := s.mark(), s.remember()
 			change(s)

@@ -25,7 +25,7 @@ func (m *Manager) Observe(ctx context.Context, ref Ref) (*Cluster, error) {
 	if err := c.examine(ctx); err != nil {
 		return nil, c.unsure(err)
 	}
-	c.examineFurnishing(ctx)
+	c.examineNodeConfig(ctx)
 	return c, nil
 }
 
@@ -53,9 +53,9 @@ func (c *Cluster) open(ctx context.Context) error {
 	return c.RequirePresent()
 }
 
-func (c *Cluster) examineFurnishing(ctx context.Context) {
+func (c *Cluster) examineNodeConfig(ctx context.Context) {
 	if c.Status == Running {
-		c.unfurnished = c.furnishingTrouble(ctx)
+		c.nodeConfigDrift = c.nodeConfigTrouble(ctx)
 	}
 }
 

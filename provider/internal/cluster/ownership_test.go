@@ -38,7 +38,7 @@ func TestAGeneratedNameChangesOnlyWhereNothingCanBeSetAside(t *testing.T) {
 	})
 }
 
-func TestAnImportedStrayOutlivesTheResourceThatLeftIt(t *testing.T) {
+func TestAnImportedOrphanOutlivesTheResourceThatLeftIt(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
 		undo := s.remember()
@@ -47,9 +47,9 @@ func TestAnImportedStrayOutlivesTheResourceThatLeftIt(t *testing.T) {
 		undo()
 		s.upTo(nil)
 
-		stray, err := s.manager.Observe(t.Context(), Ref{Name: "ours", ID: s.manager.Home.Handovers()[0].Tag()})
+		orphan, err := s.manager.Observe(t.Context(), Ref{Name: "ours", ID: s.manager.Home.Handovers()[0].Tag()})
 		require.NoError(t, err)
-		stray.NoteHolder("importer")
+		orphan.NoteHolder("importer")
 		require.NoError(t, s.destroy(nil))
 		require.NotEmpty(t, s.holder(since))
 	})

@@ -19,8 +19,8 @@ import (
 type Plan struct {
 	// Changes holds the inputs that differ, with what each needs on this cluster.
 	Changes map[string]options.Change
-	// refits is set when a node may get a new container.
-	refits bool
+	// changesMachines is set when a node may get a new container.
+	changesMachines bool
 	// Drift says how the cluster itself departs from its inputs, or "".
 	Drift string
 	// Files are the paths of those that are new or changed.
@@ -46,17 +46,17 @@ var certificateOptions = []string{options.ApiserverIps, options.ApiserverName, o
 func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*Plan, error) {
 	plan := &Plan{Changes: map[string]options.Change{}}
 	var refusal error
-	furnishing, _ := c.Furnishing() // an update then fails on writing it
+	nodeConfig, _ := c.NodeConfig() // an update then fails on writing it
 	for _, o := range options.All {
 		// These are compared with the cluster alone: an old input's source has today's content.
-		if slices.Contains(furnishingOptions, o.Name) {
-			if next.Unknown[o.Name] || !furnishedWith(furnishing)[o.Name].Equal(next.Values[o.Name]) {
-				plan.Changes[o.Name] = c.furnishingChange(o.Name, next)
+		if slices.Contains(nodeConfigOptions, o.Name) {
+			if next.Unknown[o.Name] || !nodeConfigValues(nodeConfig)[o.Name].Equal(next.Values[o.Name]) {
+				plan.Changes[o.Name] = c.nodeConfigChange(o.Name, next)
 			}
 			continue
 		}
 		if next.Unknown[o.Name] {
-			plan.refits = plan.refits || c.refitOf(o) != 0
+			plan.changesMachines = plan.changesMachines || c.machineChangeOf(o) != 0
 			plan.Changes[o.Name] = worstChange(c, o)
 			continue
 		}
@@ -70,7 +70,7 @@ func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*P
 			refusal = fmt.Errorf("%s: %w", o.Name, err)
 		}
 	}
-	if err := c.checkFurnishing(furnishing, next); err != nil {
+	if err := c.checkNodeConfig(nodeConfig, next); err != nil {
 		return nil, err
 	}
 	for _, name := range []string{options.DownloadOnly, options.DryRun} {
@@ -87,7 +87,7 @@ func (m *Manager) Plan(c *Cluster, old options.Values, next *options.Parsed) (*P
 	if plan.Needs(options.Replace) {
 		return plan, nil
 	}
-	plan.Drift, plan.Files = m.drift(c, next), changedFiles(furnishing.Files, next.Values[options.Files])
+	plan.Drift, plan.Files = m.drift(c, next), changedFiles(nodeConfig.Files, next.Values[options.Files])
 	if c.healsByStart(next.Values) && !plan.Needs(options.Restart) && c.Config.KubernetesConfig.ContainerRuntime == constants.Docker {
 		plan.Notes = append(plan.Notes, "Healing may take a run of minikube's start, which restarts every pod of the docker runtime")
 	}
@@ -99,8 +99,8 @@ func (c *Cluster) CheckPlan(ctx context.Context, plan *Plan, next *options.Parse
 	if plan.Needs(options.Replace) {
 		return nil
 	}
-	err := errors.Join(c.checkRefit(ctx, plan, next), c.checkBalancer(ctx, next))
-	if err == nil && plan.refits && plan.Needs(options.Restart) {
+	err := errors.Join(c.checkMachineChange(ctx, plan, next), c.checkBalancer(ctx, next))
+	if err == nil && plan.changesMachines && plan.Needs(options.Restart) {
 		return c.checkHostPaths(ctx, machines.InNewContainer)
 	}
 	return err
@@ -112,7 +112,7 @@ func worstChange(c *Cluster, o *options.Option) options.Change {
 	if o.Name == options.KubernetesVersion || o.Name == options.ExtraConfig || o.Name == options.FeatureGates && c.IsHA() {
 		return options.Replace
 	}
-	if c.refitOf(o) != 0 {
+	if c.machineChangeOf(o) != 0 {
 		return options.Restart
 	}
 	return o.Change
@@ -150,13 +150,13 @@ func (m *Manager) changeFor(c *Cluster, o *options.Option, old options.Value, ne
 	case o.Name == options.ExtraConfig && !slices.Equal(kubeadmEntries(old), kubeadmEntries(value)),
 		(o.Name == options.ExtraConfig || o.Name == options.FeatureGates) && c.IsHA():
 		return options.Replace, nil
-	case c.refitOf(o) != 0:
-		plan.refits = true
+	case c.machineChangeOf(o) != 0:
+		plan.changesMachines = true
 		lifts := value.String() == "no-limit" || o.Name == options.Cpus && value == nil && c.relimitsCPUs(next)
-		if c.refitOf(o) == options.NewLimits && (!c.machines.Traits().LiveLimits || lifts) {
+		if c.machineChangeOf(o) == options.NewLimits && (!c.machines.Traits().LiveLimits || lifts) {
 			return options.Restart, nil
 		}
-		return c.refitOf(o).Change(), nil
+		return c.machineChangeOf(o).Change(), nil
 	case o.Change == options.Replace && !o.UsedBy(c.Driver):
 		return options.Operation, nil
 	case o.Change == options.Restart && !o.UsedBy(c.Driver):
@@ -173,7 +173,7 @@ func kubeadmEntries(extraConfig options.Value) []string {
 // values that change in place before nodes are added.
 func (m *Manager) checkRoomForNodes(c *Cluster, declared options.Values) error {
 	limits := options.SingleNodeLimits(func(name string) options.Value {
-		if declared != nil && c.refitOf(options.Named(name)) != 0 {
+		if declared != nil && c.machineChangeOf(options.Named(name)) != 0 {
 			return m.Library.Effective(declared, name)
 		}
 		value, _ := m.stored(c, options.Named(name))
@@ -199,5 +199,5 @@ func (p *Plan) KeepsAccess(c *Cluster) bool {
 	if renamed && c.Access.Forwarded || c.handover != nil {
 		return false
 	}
-	return !c.Access.Movable || c.FirstNodeRuns() && !p.Needs(options.Restart) && !p.refits && !c.Record.Unfinished // that may end in a restart
+	return !c.Access.Movable || c.FirstNodeRuns() && !p.Needs(options.Restart) && !p.changesMachines && !c.Record.Unfinished // that may end in a restart
 }

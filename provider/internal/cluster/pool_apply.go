@@ -104,7 +104,7 @@ func convergePool(ctx context.Context, c *Cluster, pool Pool, before *Pool) erro
 		c.unpause,
 		nodes.awaitAPI,
 		nodes.startKubelets,
-		nodes.refitIdle,
+		nodes.changeIdleMachines,
 		nodes.startStopped,
 		nodes.repair,
 		when(c.Record.Pools[pool.Name].Resizing, func(ctx context.Context) error { return nodes.resize(ctx, before) }),
@@ -116,11 +116,11 @@ func convergePool(ctx context.Context, c *Cluster, pool Pool, before *Pool) erro
 	)
 }
 
-// refitIdle makes the containers that are gone. Nodes that are down get their size before they start,
+// changeIdleMachines makes the containers that are gone. Nodes that are down get their size before they start,
 // since the one that an interrupted resize gave them may be too small.
-func (s nodeSet) refitIdle(ctx context.Context) error {
+func (s nodeSet) changeIdleMachines(ctx context.Context) error {
 	c := s.c
-	work := &refit{c: c, pool: s.pool}
+	work := &machineWork{c: c, pool: s.pool}
 	if c.Record.Pools[s.pool].Resizing {
 		work.limited = slices.DeleteFunc(s.tended(), func(n config.Node) bool { return c.machineTrouble([]config.Node{n}) == "" })
 	}
@@ -131,7 +131,7 @@ func (s nodeSet) refitIdle(ctx context.Context) error {
 func (s nodeSet) resize(ctx context.Context, before *Pool) error {
 	c := s.c
 	fit := func(n config.Node) step {
-		work := &refit{c: c, pool: s.pool, limited: []config.Node{n}}
+		work := &machineWork{c: c, pool: s.pool, limited: []config.Node{n}}
 		usable := func(ctx context.Context) error { return s.awaitUsable(ctx, work.limited) }
 		return when(true, work.limit, work.apply, s.startStopped, s.awaitAPI, usable, c.keepNewContainers)
 	}

@@ -12,9 +12,9 @@ import (
 	"k8s.io/minikube/pkg/drivers/kic/oci"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/furnish"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/nodeconfig"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/registry"
 )
@@ -25,7 +25,7 @@ func findRegistry(ctx context.Context, engine container.Client, name, runtime st
 	if err == nil && found == nil {
 		err = fmt.Errorf("does not exist in %s; give the name output of a Registry", engine.Program)
 	} else if err == nil {
-		err = furnish.CheckMirror(runtime, found.Remote, hasMirrors)
+		err = nodeconfig.CheckMirror(runtime, found.Remote, hasMirrors)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %q %w", options.Registries, name, err)
@@ -64,7 +64,7 @@ func (m *Manager) CheckRegistries(ctx context.Context, parsed *options.Parsed, p
 				remote = found.Remote
 			}
 		}
-		err := furnish.CheckMirror(runtime, remote, hasMirrors)
+		err := nodeconfig.CheckMirror(runtime, remote, hasMirrors)
 		if declared && driver != engine && (driver == oci.Docker || driver == oci.Podman) {
 			err = fmt.Errorf("runs on %s, and the cluster on %s; set MINIKUBE_DRIVER=%[2]s, which decides for both", engine, driver)
 		}
@@ -82,7 +82,7 @@ func wiringOf(found *registry.Registry, network string) home.Wiring {
 }
 
 // wireRegistries has the listed registries join the cluster's network and the others leave it, and notes their addresses.
-func (c *Cluster) wireRegistries(ctx context.Context, f *home.Furnishing) error {
+func (c *Cluster) wireRegistries(ctx context.Context, f *home.NodeConfig) error {
 	if len(f.Registries)+len(f.Unwired) == 0 {
 		return nil
 	}
@@ -134,7 +134,7 @@ func (c *Cluster) wire(ctx context.Context, engine container.Client, network str
 	return nil
 }
 
-func (c *Cluster) wiringTrouble(ctx context.Context, f *home.Furnishing) string {
+func (c *Cluster) wiringTrouble(ctx context.Context, f *home.NodeConfig) string {
 	for _, wiring := range f.Registries {
 		found, err := registry.Find(ctx, *c.machines.Engine(), wiring.Name)
 		switch {
@@ -148,7 +148,7 @@ func (c *Cluster) wiringTrouble(ctx context.Context, f *home.Furnishing) string 
 }
 
 // announceRegistry tells tools of the first registry that takes pushes.
-func (c *Cluster) announceRegistry(ctx context.Context, f *home.Furnishing) error {
+func (c *Cluster) announceRegistry(ctx context.Context, f *home.NodeConfig) error {
 	if i := slices.IndexFunc(f.Registries, func(w home.Wiring) bool { return w.Remote == "" }); i >= 0 {
 		return c.api.AnnounceRegistry(ctx, f.Registries[i].HostName(), f.Registries[i].Endpoint())
 	}
@@ -163,14 +163,14 @@ func (m *Manager) RegistryEngine(program string) container.Client {
 	return container.Client{Program: cmp.Or(program, oci.Docker), Rootless: m.Library.Unset(options.Named(options.Rootless)).Bool()}
 }
 
-// Seats returns, by network, the addresses at which this home's clusters expect a registry.
-func (m *Manager) Seats(name string) map[string]netip.Addr {
-	seats := map[string]netip.Addr{}
+// ReservedAddresses returns, by network, the addresses at which this home's clusters expect a registry.
+func (m *Manager) ReservedAddresses(name string) map[string]netip.Addr {
+	reserved := map[string]netip.Addr{}
 	for _, p := range m.Home.Profiles() {
-		f, _ := p.Furnishing() // that cluster's own update wires it
+		f, _ := p.NodeConfig() // that cluster's own update wires it
 		if i := slices.Index(f.RegistryNames(), name); i >= 0 && f.Registries[i].Network != "" {
-			seats[f.Registries[i].Network] = f.Registries[i].Address
+			reserved[f.Registries[i].Network] = f.Registries[i].Address
 		}
 	}
-	return seats
+	return reserved
 }

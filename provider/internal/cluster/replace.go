@@ -23,7 +23,7 @@ func (n *creation) replace(ctx context.Context, old *Cluster) error {
 	if err := inOrder(ctx, old.examine, when(!old.Whole() && old.handover != nil, old.dropSuccessorOtherThan(successor), n.lookAgain)); err != nil {
 		return err
 	}
-	n.strayHomes = old.Record.StrayHomes
+	n.orphanHomes = old.Record.OrphanHomes
 	holdsName := old.Name == n.c.Name && !old.away() && !old.succeeded && old.Presence != Absent
 	// A name that is taken must not cost the old cluster anything.
 	if err := when(!holdsName || old.manager.Home != n.c.manager.Home && n.c.OnDisk(), n.checkName)(ctx); err != nil {
@@ -75,7 +75,7 @@ func (n *creation) makeAfter(gone *Cluster, successor home.Link) step {
 		if oldHome := gone.manager.Home.Dir; successor == (home.Link{Home: oldHome, Name: gone.Name}) || !home.Exists(oldHome) || link.Save() != nil {
 			return inOrder(ctx, local(gone.releaseSuccessor), n.make)
 		}
-		gone.handover, n.strayHomes = link, union(n.strayHomes, []string{gone.manager.Home.Dir})
+		gone.handover, n.orphanHomes = link, union(n.orphanHomes, []string{gone.manager.Home.Dir})
 		err := n.make(ctx)
 		if ctx.Err() != nil {
 			n.claimed = false

@@ -33,9 +33,9 @@ type restore struct {
 	// beside holds what runs along with minikube.
 	beside sync.WaitGroup
 	// node is the cluster as it was seen during the hold. The rest is set from then on.
-	node     *Cluster
-	api      *kube.Client
-	rehoming *kube.Rehoming
+	node      *Cluster
+	api       *kube.Client
+	rebinding *kube.Rebinding
 	// unadjust takes what served only the first start out of the profile.
 	unadjust func(*config.KubernetesConfig)
 }
@@ -46,7 +46,7 @@ func (r *restore) follow(ctx context.Context, e job.Event, look func(context.Con
 		return nil
 	}
 	c := look(ctx)
-	if c == nil || r.rehoming != nil {
+	if c == nil || r.rebinding != nil {
 		return errors.New("lost the node that was to have the snapshot's data")
 	}
 	r.beside.Wait()
@@ -64,11 +64,11 @@ func (r *restore) follow(ctx context.Context, e job.Event, look func(context.Con
 	if err != nil {
 		return fmt.Errorf("unpacking the snapshot: %w", err)
 	}
-	r.node, r.rehoming = c, &kube.Rehoming{From: r.Name, To: c.Name, Address: c.Config.Nodes[0].IP}
+	r.node, r.rebinding = c, &kube.Rebinding{From: r.Name, To: c.Name, Address: c.Config.Nodes[0].IP}
 	r.beside.Go(func() { c.forgetSavedServer(ctx) })
 	// The sooner the saved pods go, the less the new node does for them.
 	r.beside.Go(func() {
-		_ = wait.PollUntilContextCancel(ctx, pollInterval/2, false, func(ctx context.Context) (bool, error) { return r.rehome(ctx) == nil, nil })
+		_ = wait.PollUntilContextCancel(ctx, pollInterval/2, false, func(ctx context.Context) (bool, error) { return r.rebind(ctx) == nil, nil })
 	})
 	return nil
 }
@@ -87,19 +87,19 @@ func (c *Cluster) forgetSavedServer(ctx context.Context) {
 	}
 }
 
-func (r *restore) rehome(ctx context.Context) (err error) {
+func (r *restore) rebind(ctx context.Context) (err error) {
 	c := r.node
 	if r.api == nil {
 		if r.api, err = c.target().Connect(ctx); err != nil {
 			return err
 		}
 	}
-	if r.rehoming.Authority == "" {
+	if r.rebinding.Authority == "" {
 		if _, err := r.api.Version(ctx); err != nil {
 			return err
 		}
 		const hostScript = `awk -v name="$1" '$2 == name { print $1; exit }' /etc/hosts`
-		if r.rehoming.HostAddress, err = c.machines.Shell(ctx, c.Name, hostScript, constants.HostAlias); err != nil {
+		if r.rebinding.HostAddress, err = c.machines.Shell(ctx, c.Name, hostScript, constants.HostAlias); err != nil {
 			return err
 		}
 		path, _, _ := c.Credentials()
@@ -107,22 +107,22 @@ func (r *restore) rehome(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		r.rehoming.Authority = string(authority)
+		r.rebinding.Authority = string(authority)
 	}
-	return r.rehoming.Run(ctx, r.api)
+	return r.rebinding.Run(ctx, r.api)
 }
 
 // finish completes what ran beside minikube.
 func (r *restore) finish(ctx context.Context, w waiter) error {
-	if r.rehoming == nil {
+	if r.rebinding == nil {
 		return errors.New("minikube made the cluster without the snapshot's data")
 	}
-	r.rehoming.GiveUp = func(pod string, refusal error) {
+	r.rebinding.GiveUp = func(pod string, refusal error) {
 		w.c.log.Warning(fmt.Sprintf("The pod %s can't be made again: %v", pod, refusal))
 		delete(r.workloads(), pod)
 	}
 	err := w.poll(ctx, func(ctx context.Context) string {
-		if err := r.rehome(ctx); err != nil {
+		if err := r.rebind(ctx); err != nil {
 			return oplog.WithCause("the saved objects are not all fitted to the new node", err)
 		}
 		return ""
@@ -159,7 +159,7 @@ func (r *restore) disown(ctx context.Context, w waiter) error {
 // workloads returns those that were ready when the cluster was saved. Without the manifest's count, their pods tell.
 func (r *restore) workloads() kube.Workloads {
 	if r.Workloads == nil {
-		return r.rehoming.Ready
+		return r.rebinding.Ready
 	}
 	return r.Workloads
 }

@@ -42,7 +42,7 @@ func (m *Manager) CheckSnapshotOf(planned *options.Parsed) error {
 }
 
 func (c *Cluster) manifest() snapshot.Manifest {
-	furnishing, _ := c.Furnishing() // it decides only a warning
+	nodeConfig, _ := c.NodeConfig() // it decides only a warning
 	return snapshot.Describe(c.Profile, options.Save(func(name string) options.Value {
 		o := options.Named(name)
 		stored, known := c.manager.stored(c, o)
@@ -50,7 +50,7 @@ func (c *Cluster) manifest() snapshot.Manifest {
 		case name == options.KubernetesVersion:
 			return options.Value{c.Config.KubernetesConfig.KubernetesVersion}
 		case !known:
-			return furnishedWith(furnishing)[name]
+			return nodeConfigValues(nodeConfig)[name]
 		case settingsOf(o, stored) != nil:
 			return c.manager.withoutAutomatic(o, stored)
 		}

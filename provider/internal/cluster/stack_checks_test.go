@@ -195,7 +195,7 @@ func (s *stack) requireNodes(plane *fakeControlPlane, values options.Values) {
 		require.False(t, node.Spec.Unschedulable, "%s is cordoned", node.Name)
 		require.False(t, machine.podsPaused, "%s is paused", node.Name)
 		requireMarks(t, pool, node)
-		s.requireFurnished(machine, values)
+		s.requireNodeConfig(machine, values)
 	}
 	require.Equal(t, wanted, counted, "nodes by pool")
 	require.ElementsMatch(t, registered, s.machines(), "machines")

@@ -10,7 +10,7 @@ import (
 	"k8s.io/minikube/pkg/minikube/config"
 	"k8s.io/minikube/pkg/minikube/out/register"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hasten"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/faststart"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
@@ -61,13 +61,13 @@ func (s *starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 	var reached register.RegStep
 
 	// minikube removes the profile's folder before it tries again, so this is read first.
-	furnishing, err := s.c.Furnishing()
+	nodeConfig, err := s.c.NodeConfig()
 	if err != nil {
 		return err
 	}
-	furnished := s.c.Furnished()
+	configured := s.c.HasNodeConfig()
 	further := j.Node != nil || s.values.NodeCount() > 1 || s.c.Config != nil && len(s.c.Config.Nodes) > 1
-	j.Hold = furnished || further || s.restore != nil
+	j.Hold = configured || further || s.restore != nil
 
 	return s.c.jobs().Do(ctx, j, func(e job.Event) {
 		if s.restore != nil {
@@ -75,8 +75,8 @@ func (s *starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 				abort(err)
 			}
 		}
-		if e.Type == job.EventHold && (furnished || e.Data.Message != s.c.Name) {
-			if err := prepareHeld(ctx, look(ctx), e.Data.Message, furnished, furnishing); err != nil {
+		if e.Type == job.EventHold && (configured || e.Data.Message != s.c.Name) {
+			if err := prepareHeld(ctx, look(ctx), e.Data.Message, configured, nodeConfig); err != nil {
 				abort(err)
 			}
 		}
@@ -103,7 +103,7 @@ func (s *starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 }
 
 // prepareHeld is for a node that minikube holds between its runtime and Kubernetes. c is nil when the cluster can't be seen.
-func prepareHeld(ctx context.Context, c *Cluster, machine string, furnished bool, f *home.Furnishing) error {
+func prepareHeld(ctx context.Context, c *Cluster, machine string, configured bool, f *home.NodeConfig) error {
 	if c == nil {
 		return fmt.Errorf("lost sight of the node %s while it was set up", machine)
 	}
@@ -112,10 +112,10 @@ func prepareHeld(ctx context.Context, c *Cluster, machine string, furnished bool
 			return err
 		}
 	}
-	if !furnished {
+	if !configured {
 		return nil
 	}
-	return c.furnishHeld(ctx, f, machine)
+	return c.configureHeld(ctx, f, machine)
 }
 
 // lookAside returns a way for another goroutine to see the cluster while minikube starts it, and
@@ -139,16 +139,16 @@ func (s *starter) runNode(j job.Job) step {
 // runWhole is run for a whole cluster, with the shortcuts beside it.
 func (s *starter) runWhole(ctx context.Context, j job.Job, onStep func()) error {
 	look := s.c.lookAside()
-	return s.shortcuts.Beside(ctx, hasten.Start{
+	return s.shortcuts.Beside(ctx, faststart.Start{
 		Values: s.values, First: s.c.HalfBuilt(), Poll: s.poll,
-		Find: func(ctx context.Context) *hasten.Target {
+		Find: func(ctx context.Context) *faststart.Target {
 			if c := look(ctx); c != nil && c.machines.State(c.Name) != job.Missing {
 				return c.target()
 			}
 			return nil
 		},
-		Run: func(hastenAt func(register.RegStep)) error {
-			return s.run(ctx, j, func(reached register.RegStep) { hastenAt(reached); onStep() })
+		Run: func(shortcutsAt func(register.RegStep)) error {
+			return s.run(ctx, j, func(reached register.RegStep) { shortcutsAt(reached); onStep() })
 		},
 	})
 }
@@ -170,7 +170,7 @@ func (s *starter) start(ctx context.Context) error {
 		c.Config.Nodes[i].KubernetesVersion = c.Config.KubernetesConfig.KubernetesVersion
 	}
 	j := job.Job{Kind: job.Command, Args: restartArgs(c.Profile, s.values[options.Wait]), RefuseWipe: true, Reapply: s.reapply || c.Record.Reapply && !c.IsHA()}
-	j.Unchanged = len(c.Config.Nodes) == 1 && len(c.Record.Pending)+len(c.Record.Unstarted) == 0 && !j.Reapply && !c.Furnished() &&
+	j.Unchanged = len(c.Config.Nodes) == 1 && len(c.Record.Pending)+len(c.Record.Unstarted) == 0 && !j.Reapply && !c.HasNodeConfig() &&
 		s.values.WaitsUntilUsable() // only that wait clears up after the shortcuts
 	err := c.lendProfile(ctx, func(ctx context.Context) error { return s.runWhole(ctx, j, func() {}) })
 	if err == nil {

@@ -22,7 +22,7 @@ func (m *Manager) Update(ctx context.Context, ref Ref, old options.Values, reque
 		} else if err := c.open(ctx); err != nil {
 			return err
 		}
-		c.examineFurnishing(ctx)
+		c.examineNodeConfig(ctx)
 		c.Record.ID, c.Record.Owner, c.Record.Tracked, c.Record.Daemon = c.ID, home.Digest(request.Owner), true, c.EngineID(ctx)
 		c.NoteHolder(request.Owner)
 		return c.update(ctx, old, request, false)
@@ -70,7 +70,7 @@ func (c *Cluster) update(ctx context.Context, old options.Values, request Reques
 		return err
 	}
 	c.Record.LimitsCPUs = limitedCPUs
-	if failure := inOrder(ctx, local(c.saveRecord), func(ctx context.Context) error { return c.undoRefit(ctx, status, resumed) }); failure != nil {
+	if failure := inOrder(ctx, local(c.saveRecord), func(ctx context.Context) error { return c.undoMachineChange(ctx, status, resumed) }); failure != nil {
 		return fmt.Errorf("%w\nPutting the nodes back as they were failed too: %w", err, failure)
 	}
 	c.aftermath = "The nodes were put back as they were, with their data."
@@ -98,8 +98,8 @@ func (m *Manager) stage(ctx context.Context, c *Cluster, plan *Plan, old, values
 			c.Config.KubernetesConfig.KubernetesVersion = target
 		case o.Field == "":
 			continue
-		case c.refitOf(o) != 0:
-			if err := c.stageRefit(ctx, o, values); err != nil {
+		case c.machineChangeOf(o) != 0:
+			if err := c.stageMachineChange(ctx, o, values); err != nil {
 				return err
 			}
 		default:
@@ -125,5 +125,5 @@ func (m *Manager) stage(ctx context.Context, c *Cluster, plan *Plan, old, values
 	}
 	c.Record.Addons = union(c.Record.Addons, old.ListedAddons())
 	// The record goes first: a pending option that is not in the profile yet is only staged again.
-	return inOrder(ctx, local(c.saveRecord), local(func() error { return c.stageFurnishing(values) }), local(c.saveProfile))
+	return inOrder(ctx, local(c.saveRecord), local(func() error { return c.stageNodeConfig(values) }), local(c.saveProfile))
 }

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/minikube/pkg/minikube/config"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hasten"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/faststart"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
@@ -25,7 +25,7 @@ var errWaitedOut = errors.New(options.WaitTimeout)
 type waiter struct {
 	c         *Cluster
 	limit     time.Duration
-	shortcuts *hasten.Shortcuts
+	shortcuts *faststart.Shortcuts
 }
 
 // newWaiter takes nil values for a pool, which waits as long as its cluster does.
@@ -36,7 +36,7 @@ func newWaiter(c *Cluster, values options.Values) waiter {
 			timeout = options.Value{limit}
 		}
 	}
-	return waiter{c: c, limit: timeout.Duration(), shortcuts: &hasten.Shortcuts{Log: c.log}}
+	return waiter{c: c, limit: timeout.Duration(), shortcuts: &faststart.Shortcuts{Log: c.log}}
 }
 
 // watchFirstNode aborts when the first node, or its engine, goes down. Waiting for Kubernetes would
@@ -103,9 +103,9 @@ func (w waiter) awaitUsable(ctx context.Context, nodes []config.Node) error {
 	c := w.c
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	nurse := w.shortcuts.Nurse(c.target())
+	restarter := w.shortcuts.PodRestarter(c.target())
 	trouble := func(ctx context.Context) string {
-		if nurse.Tend(ctx, c.api, c.health) {
+		if restarter.Tend(ctx, c.api, c.health) {
 			return "system pods that started too early are starting again"
 		}
 		return c.unusable(nodes)
@@ -134,8 +134,8 @@ func (c *Cluster) dnsSilence(ctx context.Context, nodes []config.Node) string {
 }
 
 // target is the cluster as the shortcuts see it.
-func (c *Cluster) target() *hasten.Target {
-	return &hasten.Target{Profile: c.Profile, Machines: c.machines, Connect: func(ctx context.Context) (*kube.Client, error) {
+func (c *Cluster) target() *faststart.Target {
+	return &faststart.Target{Profile: c.Profile, Machines: c.machines, Connect: func(ctx context.Context) (*kube.Client, error) {
 		access, err := c.readAccess(ctx)
 		if access == nil {
 			return nil, errors.Join(errNoCredentials, err)

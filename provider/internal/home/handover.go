@@ -35,9 +35,9 @@ type Handover struct {
 	// Successor and Owner, the digest of its resource, are set until the successor has been made.
 	Successor *Link  `json:"successor,omitempty"`
 	Owner     string `json:"owner,omitempty"`
-	// StrayOf is the digest of the resource whose interrupted create left the cluster. No stack holds
+	// OrphanOf is the digest of the resource whose interrupted create left the cluster. No stack holds
 	// such a cluster, so it goes when that resource is deleted.
-	StrayOf string `json:"strayOf,omitempty"`
+	OrphanOf string `json:"strayOf,omitempty"`
 
 	home Home
 }

@@ -31,8 +31,8 @@ type Record struct {
 	Predecessor string `json:"predecessor,omitempty"`
 	// Formerly holds the IDs that the cluster had before a later create took it over.
 	Formerly []string `json:"formerly,omitempty"`
-	// StrayHomes may each hold a successor that was given up, and is set aside.
-	StrayHomes []string `json:"strayHomes,omitempty"`
+	// OrphanHomes may each hold a successor that was given up, and is set aside.
+	OrphanHomes []string `json:"strayHomes,omitempty"`
 	// Recipe is a digest of the inputs that it was created from.
 	Recipe string `json:"recipe,omitempty"`
 	// Origin tells the snapshot that it was created from.
@@ -53,7 +53,7 @@ type Record struct {
 	PriorVersion string `json:"priorVersion,omitempty"`
 	// Borrowed is set while a worker may overwrite the profile's addons and node size.
 	Borrowed bool `json:"borrowed,omitempty"`
-	// Before holds the values that options with a Refit had until the change that is under way.
+	// Before holds the values that options with a MachineChange had until the change that is under way.
 	Before map[string]options.Value `json:"before,omitempty"`
 	// RetiredRegistries were insecure ones, and may still be so on a node.
 	RetiredRegistries []string `json:"retiredRegistries,omitempty"`

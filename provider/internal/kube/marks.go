@@ -4,13 +4,12 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 )
@@ -20,25 +19,24 @@ const PoolLabel = "minikube.pulumi.com/pool"
 
 // MarkNode gives a pool's node its labels and taints. For a node that has yet to join it makes the
 // Node object, which the kubelet then takes over: no pod can get there before the taints.
-func (c *Client) MarkNode(ctx context.Context, name, pool string, r *home.PoolRecord) (err error) {
+func (c *Client) MarkNode(ctx context.Context, name, pool string, r *home.PoolRecord) error {
 	if slices.ContainsFunc(r.Taints, func(t home.Taint) bool { return t.Effect == string(corev1.TaintEffectNoExecute) }) {
 		if err := c.letCNITolerateAll(ctx); err != nil {
 			return err
 		}
 	}
 	nodes := c.CoreV1().Nodes()
-	_ = wait.ExponentialBackoff(wait.Backoff{Duration: 10 * time.Millisecond, Factor: 5, Steps: 4}, func() (bool, error) {
-		var node *corev1.Node
-		if node, err = nodes.Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		node, err := nodes.Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
 			node = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
 			mark(node, pool, r)
 			_, err = nodes.Create(ctx, node, metav1.CreateOptions{})
 		} else if err == nil && mark(node, pool, r) {
 			_, err = nodes.Update(ctx, node, metav1.UpdateOptions{})
 		}
-		return !apierrors.IsConflict(err), nil
+		return err
 	})
-	return err
 }
 
 // IsMarked reports whether a node has its pool's labels and taints, and none that are retired.

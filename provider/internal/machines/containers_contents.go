@@ -46,12 +46,12 @@ func (c *containers) Wake(ctx context.Context) (time.Time, error) {
 }
 
 func (c *containers) Export(ctx context.Context, tag string, to io.Writer) error {
-	furnishing, err := c.Furnishing()
+	nodeConfig, err := c.NodeConfig()
 	if err != nil {
 		return err
 	}
 	pack := []string{"pack"}
-	for _, file := range furnishing.Files.Files() {
+	for _, file := range nodeConfig.Files.Files() {
 		pack = append(pack, file.Path)
 	}
 	if tag != "" {

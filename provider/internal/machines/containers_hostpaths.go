@@ -49,12 +49,12 @@ func (p Passage) Loses(used kube.HostPath) bool {
 }
 
 func (c *containers) GuardHostPaths(ctx context.Context, machine string) error {
-	furnishing, err := c.Furnishing()
+	nodeConfig, err := c.NodeConfig()
 	if err != nil {
 		return err
 	}
 	args := slices.Concat([]string{"guard", hostPathsScript}, memoryTrees, systemTrees)
-	for _, file := range furnishing.Files.Files() {
+	for _, file := range nodeConfig.Files.Files() {
 		args = append(args, file.Path)
 	}
 	// The profile may already hold the mounts of the next container.

@@ -45,10 +45,10 @@ func (c *containers) dismissGuests(ctx context.Context) error {
 		return container.Removal{Containers: slices.Collect(maps.Keys(guests))}, err
 	})
 	// Without the profile, a registry may be all that is left on the network.
-	if err != nil || c.Config != nil && !c.Furnished() {
+	if err != nil || c.Config != nil && !c.HasNodeConfig() {
 		return err
 	}
-	wired, _ := c.Furnishing() // without it, their label tells
+	wired, _ := c.NodeConfig() // without it, their label tells
 	existing, err := c.client.Networks(ctx)
 	for _, name := range slices.DeleteFunc(existing, func(name string) bool { return !slices.Contains(c.networks(), name) }) {
 		network, err := c.client.Network(ctx, name)

@@ -32,10 +32,10 @@ func (l *Library) Describe(o *Option) string {
 		Operation: "leaves the cluster as it is.",
 	}
 	effect := "A change " + effects[o.Change]
-	if o.Refit != 0 && o.refitsEverywhere() {
-		effect = "A change " + effects[o.Refit.Change()]
-	} else if o.Refit != 0 {
-		effect = "With docker and podman, a change " + effects[o.Refit.Change()] + " With other drivers it " + effects[Replace]
+	if o.MachineChange != 0 && o.alwaysInPlace() {
+		effect = "A change " + effects[o.MachineChange.Change()]
+	} else if o.MachineChange != 0 {
+		effect = "With docker and podman, a change " + effects[o.MachineChange.Change()] + " With other drivers it " + effects[Replace]
 	}
 	return strings.Join(append(sentences, effect), " ")
 }

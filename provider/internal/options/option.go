@@ -22,18 +22,18 @@ func (c Change) String() string {
 	return [...]string{"replace", "restart", "live", "nothing"}[c]
 }
 
-// Refit is how a node whose data is a volume takes a value for which any other must be replaced.
-type Refit int
+// MachineChange is how a node whose data is a volume takes a value for which any other must be replaced.
+type MachineChange int
 
-// The zero Refit means that there is no way.
+// The zero MachineChange means that there is no way.
 const (
-	NewLimits       Refit = iota + 1 // change the container's limits
-	NewContainer                     // make another container on the same volume
-	RuntimeSettings                  // set the runtime up again
+	NewLimits       MachineChange = iota + 1 // change the container's limits
+	NewContainer                             // make another container on the same volume
+	RuntimeSettings                          // set the runtime up again
 )
 
-// Change returns what the refit needs at best.
-func (r Refit) Change() Change { return [...]Change{Replace, Live, Restart, Restart}[r] }
+// Change returns what it needs at best.
+func (r MachineChange) Change() Change { return [...]Change{Replace, Live, Restart, Restart}[r] }
 
 // Option is one input of a Cluster.
 type Option struct {
@@ -43,8 +43,8 @@ type Option struct {
 	Flag   string
 	Syntax Syntax
 	Change Change
-	// Refit takes the place of Change with the docker and podman drivers.
-	Refit Refit
+	// MachineChange takes the place of Change with the docker and podman drivers.
+	MachineChange MachineChange
 	// Why says, in a few words, what keeps a change from being made in place.
 	Why string
 	// Drivers lists the drivers that use the option; nil means all.

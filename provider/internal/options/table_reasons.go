@@ -27,7 +27,7 @@ func whyReplaced(o *Option) string {
 			return reason
 		}
 	}
-	if o.Change == Replace && (o.Refit != 0 || o.Drivers != nil && !o.UsedBy("docker")) {
+	if o.Change == Replace && (o.MachineChange != 0 || o.Drivers != nil && !o.UsedBy("docker")) {
 		return "minikube sets it only when it makes the machine"
 	}
 	return ""
@@ -36,16 +36,16 @@ func whyReplaced(o *Option) string {
 // Needs says what a change needs, for the reference.
 func (o *Option) Needs() string {
 	switch {
-	case o.Refit != 0 && o.refitsEverywhere():
-		return o.Refit.Change().String()
-	case o.Refit != 0:
-		return fmt.Sprintf("%s with docker and podman; otherwise replace: %s", o.Refit.Change(), o.Why)
+	case o.MachineChange != 0 && o.alwaysInPlace():
+		return o.MachineChange.Change().String()
+	case o.MachineChange != 0:
+		return fmt.Sprintf("%s with docker and podman; otherwise replace: %s", o.MachineChange.Change(), o.Why)
 	case o.Change == Replace:
 		return "replace: " + o.Why
 	}
 	return o.Change.String()
 }
 
-func (o *Option) refitsEverywhere() bool {
+func (o *Option) alwaysInPlace() bool {
 	return o.Drivers != nil && !slices.ContainsFunc(o.Drivers, func(driver string) bool { return !slices.Contains(containerDrivers, driver) })
 }

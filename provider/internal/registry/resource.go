@@ -56,7 +56,7 @@ func (r Resource) lock(ctx context.Context) (release func(), err error) {
 
 // Create gives the resource its ID and its volume, and returns its port. It takes over what a killed create
 // has left, or a resource that it replaces under the same name, and so keeps their images.
-func (r *Resource) Create(ctx context.Context, wanted Settings, seats map[string]netip.Addr) (port int, err error) {
+func (r *Resource) Create(ctx context.Context, wanted Settings, reserved map[string]netip.Addr) (port int, err error) {
 	release, err := r.lock(ctx)
 	if err != nil {
 		return 0, err
@@ -78,7 +78,7 @@ func (r *Resource) Create(ctx context.Context, wanted Settings, seats map[string
 			return 0, err
 		}
 	}
-	switch port, err = r.remake(ctx, earlier, wanted, seats); {
+	switch port, err = r.remake(ctx, earlier, wanted, reserved); {
 	case err == nil:
 		return port, errors.Join(r.Hold(), r.Home.ForgetRegistry(held.ID))
 	case held.Name == "":
@@ -89,9 +89,9 @@ func (r *Resource) Create(ctx context.Context, wanted Settings, seats map[string
 
 func (r Resource) newVolume() string { return fmt.Sprintf("%s_data_%.12s", r.Name, r.ID) }
 
-// Update brings the registry from any state to the settings, on its volume. seats are the addresses at which
+// Update brings the registry from any state to the settings, on its volume. reserved are the addresses at which
 // clusters expect it, by network.
-func (r *Resource) Update(ctx context.Context, wanted Settings, seats map[string]netip.Addr) error {
+func (r *Resource) Update(ctx context.Context, wanted Settings, reserved map[string]netip.Addr) error {
 	release, err := r.lock(ctx)
 	if err != nil {
 		return err
@@ -102,7 +102,7 @@ func (r *Resource) Update(ctx context.Context, wanted Settings, seats map[string
 	case err != nil:
 		return err
 	case found == nil || !found.Same(wanted):
-		_, err = r.remake(ctx, found, wanted, seats)
+		_, err = r.remake(ctx, found, wanted, reserved)
 		return err
 	case found.Container.State.Paused:
 		err = r.Engine.Unpause(ctx, r.Name)
@@ -125,13 +125,13 @@ func checkPort(port int) error {
 }
 
 // remake puts a new container in the place of old, which may be nil. If that fails, one like old is put back.
-func (r *Resource) remake(ctx context.Context, old *Registry, wanted Settings, seats map[string]netip.Addr) (port int, err error) {
-	r.Volume, seats = cmp.Or(r.Volume, r.newVolume()), maps.Collect(maps.All(seats))
+func (r *Resource) remake(ctx context.Context, old *Registry, wanted Settings, reserved map[string]netip.Addr) (port int, err error) {
+	r.Volume, reserved = cmp.Or(r.Volume, r.newVolume()), maps.Collect(maps.All(reserved))
 	if old != nil {
 		wanted.Port = cmp.Or(wanted.Port, old.Port)
 		for network, endpoint := range old.Container.NetworkSettings.Networks {
 			asked, _ := netip.ParseAddr(endpoint.IPAMConfig.IPv4Address)
-			seats[network] = cmp.Or(seats[network], asked)
+			reserved[network] = cmp.Or(reserved[network], asked)
 		}
 	}
 	if wanted.Port == 0 {
@@ -150,22 +150,22 @@ func (r *Resource) remake(ctx context.Context, old *Registry, wanted Settings, s
 			return 0, err
 		}
 	}
-	if err = r.serve(ctx, wanted, seats); err != nil && old != nil {
+	if err = r.serve(ctx, wanted, reserved); err != nil && old != nil {
 		before := *r
 		before.ID = old.ID
-		err = errors.Join(err, before.serve(context.WithoutCancel(ctx), old.Settings, seats))
+		err = errors.Join(err, before.serve(context.WithoutCancel(ctx), old.Settings, reserved))
 	}
 	return wanted.Port, err
 }
 
 // serve leaves no container if it fails.
-func (r Resource) serve(ctx context.Context, s Settings, seats map[string]netip.Addr) error {
+func (r Resource) serve(ctx context.Context, s Settings, reserved map[string]netip.Addr) error {
 	err := r.Engine.Serve(ctx, container.Service{
 		Name: r.Name, Image: FullName(s.Image), Labels: map[string]string{machines.RegistryLabel: r.ID},
 		Network: r.Engine.DefaultNetwork(), Port: home.RegistryPort, HostPort: s.Port, Volume: r.Volume + ":" + dataFolder, Environment: s.environment(),
 	})
 	if err == nil {
-		for network, address := range seats {
+		for network, address := range reserved {
 			// The network may be gone or the address taken. That cluster's next update sees to it.
 			_ = r.Engine.Connect(ctx, network, r.Name, address)
 		}

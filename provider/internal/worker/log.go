@@ -11,7 +11,7 @@ import (
 	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hasten"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/faststart"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
@@ -21,7 +21,7 @@ import (
 // written, so the reader can act ahead of it.
 type logReader struct {
 	node      nodeAtHand
-	shortcuts *hasten.Worker
+	shortcuts *faststart.Worker
 	// store is nil unless the node has been used.
 	store *usedStore
 	abort func(message string)
@@ -37,7 +37,7 @@ type logReader struct {
 func newLogReader(j job.Job, guard *eventGuard) *logReader {
 	node := nodeAtHand{profile: j.Profile, machine: guard.startingMachine}
 	l := &logReader{node: node, store: usedStoreOf(j), abort: guard.abort, reapply: j.Reapply, restores: j.Restores != nil}
-	l.shortcuts = &hasten.Worker{Node: node, Unchanged: j.Unchanged, SkipPreload: l.skip.Begin}
+	l.shortcuts = &faststart.Worker{Node: node, Unchanged: j.Unchanged, SkipPreload: l.skip.Begin}
 	return l
 }
 

@@ -11,12 +11,12 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 )
 
-// Rehearse runs a dryRun or a downloadOnly. minikube writes a profile even for those, so they use
+// DryRun runs a dryRun or a downloadOnly. minikube writes a profile even for those, so they use
 // a name of their own, which goes afterwards.
-func (m *Manager) Rehearse(ctx context.Context, request Request) error {
-	_, err := m.operate(ctx, "rehearsal", Ref{Name: "pulumi-" + home.Digest(request.Owner)[:12]}, request, func(c *Cluster) error {
+func (m *Manager) DryRun(ctx context.Context, request Request) error {
+	_, err := m.operate(ctx, "dry-run", Ref{Name: "pulumi-" + home.Digest(request.Owner)[:12]}, request, func(c *Cluster) error {
 		if c.machines.Any() || home.Exists(c.Home.MachinePath(c.Name)) {
-			return fmt.Errorf("%w: the rehearsal needs the name %q", machines.ErrTaken, c.Name)
+			return fmt.Errorf("%w: the dry run needs the name %q", machines.ErrTaken, c.Name)
 		}
 		if err := os.RemoveAll(c.Path()); err != nil {
 			return err

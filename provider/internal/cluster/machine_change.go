@@ -18,16 +18,16 @@ import (
 // The record keeps the values from before, and the machines keep the old container, until the cluster
 // is usable again.
 
-// refitOf returns how the cluster takes a new value of the option, or 0 if it has no such way.
-func (c *Cluster) refitOf(o *options.Option) options.Refit {
+// machineChangeOf returns how the cluster takes a new value of the option, or 0 if it has no such way.
+func (c *Cluster) machineChangeOf(o *options.Option) options.MachineChange {
 	if c.machines.Volumes() == nil || !o.UsedBy(c.Driver) {
 		return 0
 	}
-	return o.Refit
+	return o.MachineChange
 }
 
-// stageRefit writes a value into the profile, and remembers the last one that worked.
-func (c *Cluster) stageRefit(ctx context.Context, o *options.Option, values options.Values) error {
+// stageMachineChange writes a value into the profile, and remembers the last one that worked.
+func (c *Cluster) stageMachineChange(ctx context.Context, o *options.Option, values options.Values) error {
 	if _, known := c.Record.Before[o.Name]; !known {
 		if c.Record.Before == nil {
 			c.Record.Before = map[string]options.Value{}
@@ -38,14 +38,14 @@ func (c *Cluster) stageRefit(ctx context.Context, o *options.Option, values opti
 	if o.Chosen != "" && values[o.Name] == nil { // left unset after a change that failed
 		value = c.Record.Before[o.Name]
 	}
-	if o.Refit == options.NewLimits && value.String() == "max" {
+	if o.MachineChange == options.NewLimits && value.String() == "max" {
 		most, err := c.machines.Volumes().Capacity(ctx)
 		if err != nil {
 			return err
 		}
 		value = options.Value{strconv.Itoa(amountOf(most, o.Name))}
 	}
-	return c.storeRefit(o, value)
+	return c.storeMachineChange(o, value)
 }
 
 func amountOf(size job.Size, option string) int {
@@ -55,15 +55,15 @@ func amountOf(size job.Size, option string) int {
 	return size.Memory
 }
 
-func (c *Cluster) storeRefit(o *options.Option, value options.Value) error {
+func (c *Cluster) storeMachineChange(o *options.Option, value options.Value) error {
 	if o.Name == options.InsecureRegistry {
 		c.Record.RetiredRegistries = union(c.Record.RetiredRegistries, c.Config.InsecureRegistry)
 	}
 	return c.Store(o, value)
 }
 
-// refit is the work on the machines that the profile's values still need.
-type refit struct {
+// machineWork is the work on the machines that the profile's values still need.
+type machineWork struct {
 	c *Cluster
 	// pool is the one whose nodes it is limited to, or "".
 	pool string
@@ -73,10 +73,10 @@ type refit struct {
 	runtime bool
 }
 
-func (c *Cluster) pendingRefit() *refit {
-	work := &refit{c: c}
+func (c *Cluster) pendingMachineWork() *machineWork {
+	work := &machineWork{c: c}
 	for _, name := range c.Record.Pending {
-		switch c.refitOf(options.Named(name)) {
+		switch c.machineChangeOf(options.Named(name)) {
 		case options.NewLimits:
 			work.limited = c.members()
 		case options.NewContainer:
@@ -106,7 +106,7 @@ func (c *Cluster) sizeOfNode(n config.Node) job.Size {
 }
 
 // limit gives the nodes their size as they are, and notes those that need a new container for it.
-func (r *refit) limit(ctx context.Context) error {
+func (r *machineWork) limit(ctx context.Context) error {
 	c := r.c
 	for _, n := range r.limited {
 		machine := c.Machine(n)
@@ -123,7 +123,7 @@ func (r *refit) limit(ctx context.Context) error {
 }
 
 // apply makes the new containers, also of nodes that have lost theirs. minikube has yet to start them.
-func (r *refit) apply(ctx context.Context) error {
+func (r *machineWork) apply(ctx context.Context) error {
 	c := r.c
 	if r.runtime {
 		if err := c.jobs().Do(ctx, job.Job{Kind: job.RenewRuntime}, nil); err != nil {
@@ -157,25 +157,25 @@ func (c *Cluster) keepNewContainers(ctx context.Context) error {
 	return inOrder(ctx, volumes.Keep, c.reload)
 }
 
-// endRefit gives up the way back.
-func (c *Cluster) endRefit(ctx context.Context) error {
+// endMachineChange gives up the way back.
+func (c *Cluster) endMachineChange(ctx context.Context) error {
 	c.Record.Before = nil
 	return inOrder(ctx, local(c.saveRecord), c.keepNewContainers)
 }
 
-// undoRefit returns the nodes to the values from before. Those stay pending, so the next run tries again.
+// undoMachineChange returns the nodes to the values from before. Those stay pending, so the next run tries again.
 // Where the run has resumed an interrupted change, the old containers may be that one's.
-func (c *Cluster) undoRefit(ctx context.Context, status string, resumed bool) error {
+func (c *Cluster) undoMachineChange(ctx context.Context, status string, resumed bool) error {
 	c.log.Status("Putting the nodes back as they were")
 	if err := c.reload(ctx); err != nil {
 		return err
 	}
 	for name, value := range c.Record.Before {
-		if err := c.storeRefit(options.Named(name), value); err != nil {
+		if err := c.storeMachineChange(options.Named(name), value); err != nil {
 			return err
 		}
 	}
-	work := c.pendingRefit()
+	work := c.pendingMachineWork()
 	if !resumed {
 		work.anew = nil
 	}
@@ -187,7 +187,7 @@ func (c *Cluster) undoRefit(ctx context.Context, status string, resumed bool) er
 		provided(func() bool { return len(work.anew) > 0 }, c.stop),
 		work.apply,
 		c.reviveAs(status),
-		c.endRefit,
+		c.endMachineChange,
 	)
 }
 

@@ -1,4 +1,4 @@
-package furnish
+package nodeconfig
 
 import (
 	"encoding/json"

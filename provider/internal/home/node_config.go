@@ -10,13 +10,13 @@ import (
 )
 
 const (
-	furnishingFile   = "pulumi-furnishing.json"
-	furnishingFormat = 1
+	nodeConfigFile   = "pulumi-furnishing.json"
+	nodeConfigFormat = 1
 )
 
-// Furnishing is what every node gets beyond minikube's own set-up. The profile keeps it for the starts
+// NodeConfig is what every node gets beyond minikube's own set-up. The profile keeps it for the starts
 // that don't know the cluster's inputs, such as a pool's.
-type Furnishing struct {
+type NodeConfig struct {
 	Format         int           `json:"format"`
 	Files          options.Value `json:"files,omitempty"`
 	CACertificates options.Value `json:"caCertificates,omitempty"`
@@ -59,7 +59,7 @@ func (w Wiring) Names() []string {
 func (w Wiring) Endpoint() string { return fmt.Sprint(w.Address, ":", RegistryPort) }
 
 // RegistryNames returns the value of the option registries.
-func (f *Furnishing) RegistryNames() (names options.Value) {
+func (f *NodeConfig) RegistryNames() (names options.Value) {
 	for _, wiring := range f.Registries {
 		names = append(names, wiring.Name)
 	}
@@ -67,34 +67,34 @@ func (f *Furnishing) RegistryNames() (names options.Value) {
 }
 
 // Empty reports whether it gives the nodes nothing.
-func (f *Furnishing) Empty() bool {
+func (f *NodeConfig) Empty() bool {
 	return len(f.Files)+len(f.CACertificates)+len(f.Registries) == 0 && f.Proxy == nil
 }
 
-// Furnished reports whether a node may have anything of ours.
-func (p *Profile) Furnished() bool { return Exists(p.Path(furnishingFile)) }
+// HasNodeConfig reports whether a node may have anything of ours.
+func (p *Profile) HasNodeConfig() bool { return Exists(p.Path(nodeConfigFile)) }
 
-// Furnishing returns an empty one for a file that is missing or damaged. The next update writes it again.
-func (p *Profile) Furnishing() (*Furnishing, error) {
-	data, err := os.ReadFile(p.Path(furnishingFile))
+// NodeConfig returns an empty one for a file that is missing or damaged. The next update writes it again.
+func (p *Profile) NodeConfig() (*NodeConfig, error) {
+	data, err := os.ReadFile(p.Path(nodeConfigFile))
 	if err != nil && !os.IsNotExist(err) {
-		return &Furnishing{}, err
+		return &NodeConfig{}, err
 	}
-	var saved Furnishing
+	var saved NodeConfig
 	damaged := json.Unmarshal(data, &saved) != nil
-	if saved.Format > furnishingFormat {
-		return &Furnishing{}, fmt.Errorf("%s was written by a newer pulumi-minikube; upgrade the provider", p.Path(furnishingFile))
+	if saved.Format > nodeConfigFormat {
+		return &NodeConfig{}, fmt.Errorf("%s was written by a newer pulumi-minikube; upgrade the provider", p.Path(nodeConfigFile))
 	} else if damaged {
-		saved = Furnishing{}
+		saved = NodeConfig{}
 	}
 	return &saved, nil
 }
 
-// SaveFurnishing writes it for this user alone, since a file may be secret.
-func (p *Profile) SaveFurnishing(f *Furnishing) error {
-	f.Format = furnishingFormat
-	return WriteJSON(p.Path(furnishingFile), f)
+// SaveNodeConfig writes it for this user alone, since a file may be secret.
+func (p *Profile) SaveNodeConfig(f *NodeConfig) error {
+	f.Format = nodeConfigFormat
+	return WriteJSON(p.Path(nodeConfigFile), f)
 }
 
-// ForgetFurnishing is for when no node has anything of ours.
-func (p *Profile) ForgetFurnishing() error { return os.RemoveAll(p.Path(furnishingFile)) }
+// ForgetNodeConfig is for when no node has anything of ours.
+func (p *Profile) ForgetNodeConfig() error { return os.RemoveAll(p.Path(nodeConfigFile)) }

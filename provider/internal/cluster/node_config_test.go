@@ -24,7 +24,7 @@ const (
 func policy(content string) any { return list(inputs{"path": policyPath, "content": content}) }
 
 func (f *fake) feed(machine string, archive []byte) error {
-	return f.change("furnish "+machine, func() error {
+	return f.change("nodeconfig "+machine, func() error {
 		if f.state(machine) != job.Running {
 			return fmt.Errorf("%s does not run", machine)
 		}
@@ -46,7 +46,7 @@ func (w *fakeWorker) needFiles(machine string) error {
 	return nil
 }
 
-func (s *stack) requireFurnished(node *fakeNode, values options.Values) {
+func (s *stack) requireNodeConfig(node *fakeNode, values options.Values) {
 	wanted := ""
 	for _, file := range values[options.Files].Files() {
 		wanted = string(file.Content)

@@ -1,5 +1,5 @@
-// Package furnish puts a cluster's files, certificate authorities and registries' settings on its nodes.
-package furnish
+// Package nodeconfig puts a cluster's files, certificate authorities and registries' settings on its nodes.
+package nodeconfig
 
 import (
 	"archive/tar"
@@ -41,7 +41,7 @@ type Bundle struct {
 }
 
 // For returns the bundle of a cluster. A user's file takes the place of one of ours.
-func For(p *home.Profile, f *home.Furnishing) Bundle {
+func For(p *home.Profile, f *home.NodeConfig) Bundle {
 	b := Bundle{runtime: p.Config.KubernetesConfig.ContainerRuntime, items: map[string]item{}, authorities: strings.Join(f.CACertificates, "")}
 	b.wire(f.Registries)
 	b.useProxy(p, f)

@@ -36,7 +36,7 @@ func unlessGone(err error) error {
 var noFinalizers = mergePatch("metadata", map[string]any{"finalizers": nil})
 
 // removePods is needed under the same name too: a pod that began early has the old authority.
-func (r *Rehoming) removePods(ctx context.Context, c *Client) error {
+func (r *Rebinding) removePods(ctx context.Context, c *Client) error {
 	var group errgroup.Group
 	group.SetLimit(8)
 	for _, pod := range r.pods {
@@ -48,7 +48,7 @@ func (r *Rehoming) removePods(ctx context.Context, c *Client) error {
 }
 
 // remakePods makes those again that no controller would.
-func (r *Rehoming) remakePods(ctx context.Context, c *Client) (failure error) {
+func (r *Rebinding) remakePods(ctx context.Context, c *Client) (failure error) {
 	r.bare = slices.DeleteFunc(r.bare, func(pod corev1.Pod) bool {
 		err := remake(ctx, c, pod)
 		if r.GiveUp != nil && IsRefusal(err) {
@@ -78,7 +78,7 @@ func remake(ctx context.Context, c *Client, pod corev1.Pod) error {
 }
 
 // retie points a volume that is tied to the saved node at the new one, and reports whether it was.
-func (r *Rehoming) retie(volume *corev1.PersistentVolume) (tied bool) {
+func (r *Rebinding) retie(volume *corev1.PersistentVolume) (tied bool) {
 	if volume.Spec.NodeAffinity == nil || volume.Spec.NodeAffinity.Required == nil || r.From == r.To {
 		return false
 	}
@@ -93,7 +93,7 @@ func (r *Rehoming) retie(volume *corev1.PersistentVolume) (tied bool) {
 }
 
 // moveVolumes makes such volumes again, since that can't be changed. Their claims find them by name.
-func (r *Rehoming) moveVolumes(ctx context.Context, c *Client) error {
+func (r *Rebinding) moveVolumes(ctx context.Context, c *Client) error {
 	volumes := c.CoreV1().PersistentVolumes()
 	listed, err := volumes.List(ctx, metav1.ListOptions{})
 	if err != nil {

@@ -22,10 +22,10 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
-func (c *Cluster) checkRefit(ctx context.Context, plan *Plan, next *options.Parsed) error {
+func (c *Cluster) checkMachineChange(ctx context.Context, plan *Plan, next *options.Parsed) error {
 	var refusals []error
 	for _, name := range slices.Sorted(maps.Keys(plan.Changes)) {
-		if value := next.Values[name]; value != nil && c.refitOf(options.Named(name)) != 0 {
+		if value := next.Values[name]; value != nil && c.machineChangeOf(options.Named(name)) != 0 {
 			if err := c.checkValue(ctx, name, value); err != nil {
 				refusals = append(refusals, fmt.Errorf("%s: %w", name, err))
 			}
@@ -64,7 +64,7 @@ func (m *Manager) CheckNew(ctx context.Context, lineage Lineage, next *options.P
 			c.Config.ExposedPorts = slices.Concat(c.Config.ExposedPorts, p.Config.ExposedPorts, p.Record.Before[options.Ports])
 		}
 	}
-	return c.checkRefit(ctx, plan, next)
+	return c.checkMachineChange(ctx, plan, next)
 }
 
 func (c *Cluster) checkValue(ctx context.Context, name string, value options.Value) error {
@@ -137,7 +137,7 @@ func (c *Cluster) CheckPoolSize(ctx context.Context, pool Pool) error {
 			plan.Changes[name] = options.Live
 		}
 	}
-	return c.checkRefit(ctx, plan, &options.Parsed{Values: options.Values{options.Cpus: pool.CPUs, options.Memory: pool.Memory}})
+	return c.checkMachineChange(ctx, plan, &options.Parsed{Values: options.Values{options.Cpus: pool.CPUs, options.Memory: pool.Memory}})
 }
 
 // checkLostControlPlanes fails for an HA cluster that has lost a control plane's manifests with its

@@ -40,11 +40,11 @@ func (h *host) requireOneContainer(cluster string) {
 	require.Empty(h.t, h.run("docker", "images", "--quiet", "minikube.invalid/packing"))
 }
 
-func TestLongRefit(t *testing.T) {
-	const name = "e2e-refit"
+func TestLongMachineChange(t *testing.T) {
+	const name = "e2e-machine"
 	h := newHost(t)
 	inputs := object{"clusterName": name, "memory": "2500mb", "insecureRegistry": []string{"192.0.2.20:5000"}}
-	s := h.clusterStack("refit", inputs)
+	s := h.clusterStack("machine", inputs)
 	s.addWorkloads()
 	s.addImage("image", "${cluster.clusterName}", object{"name": webImage, "clusterId": "${cluster.clusterId}"})
 	s.up()
@@ -146,11 +146,11 @@ func TestLongRefit(t *testing.T) {
 	})
 }
 
-func TestFaultsInRefit(t *testing.T) {
-	const name = "faults-refit"
+func TestFaultsInMachineChange(t *testing.T) {
+	const name = "faults-machine"
 	h := newHost(t)
 	inputs := object{"clusterName": name, "memory": "2500mb"}
-	s := h.clusterStack("refit", inputs)
+	s := h.clusterStack("machine", inputs)
 	s.up()
 	requireNode, id := h.markNode(name), s.clusterID()
 	requireIntact := func() {
@@ -223,8 +223,8 @@ func TestFaultsInRefit(t *testing.T) {
 	h.requireGone(name)
 }
 
-func TestNodesRefit(t *testing.T) {
-	const name = "nodes-refit"
+func TestNodesMachineChange(t *testing.T) {
+	const name = "nodes-machine"
 	s := newPoolStack(t, object{"clusterName": name, "memory": "2500mb"})
 	h := s.host
 	batch := s.addPool("batch", object{"memory": "1g"})

@@ -1,6 +1,6 @@
 //go:build linux
 
-package furnish
+package nodeconfig
 
 import (
 	"bytes"
@@ -76,7 +76,7 @@ func (n node) tree() map[string]string {
 	return tree
 }
 
-func bundle(t *testing.T, runtime string, f home.Furnishing, pathsAndContents ...string) Bundle {
+func bundle(t *testing.T, runtime string, f home.NodeConfig, pathsAndContents ...string) Bundle {
 	var files []any
 	for i := 0; i < len(pathsAndContents); i += 2 {
 		files = append(files, map[string]any{"path": pathsAndContents[i], "content": pathsAndContents[i+1], "mode": "0600"})
@@ -95,7 +95,7 @@ func TestFilesComeAndGoAndRestartOnlyTheirReaders(t *testing.T) {
 	n := newNode(t)
 	before := n.tree()
 	with := func(webhook, motd string) Bundle {
-		return bundle(t, "containerd", home.Furnishing{}, "/etc/admission/config", "see /etc/admission/webhook", "/etc/admission/webhook", webhook,
+		return bundle(t, "containerd", home.NodeConfig{}, "/etc/admission/config", "see /etc/admission/webhook", "/etc/admission/webhook", webhook,
 			"/etc/motd", motd, awkward, "\x00\r\n ", "/top", "")
 	}
 	n.install(with("1", "first"))
@@ -108,14 +108,14 @@ func TestFilesComeAndGoAndRestartOnlyTheirReaders(t *testing.T) {
 	require.False(t, n.has(with("2", "second")))
 	n.install(with("2", "second"))
 
-	n.install(bundle(t, "containerd", home.Furnishing{}, "/top/now-a-folder", "x"))
-	n.install(bundle(t, "containerd", home.Furnishing{}))
+	n.install(bundle(t, "containerd", home.NodeConfig{}, "/top/now-a-folder", "x"))
+	n.install(bundle(t, "containerd", home.NodeConfig{}))
 	require.Equal(t, before, n.tree())
 }
 
 func TestAFolderIsNeverOverwritten(t *testing.T) {
 	var archive bytes.Buffer
-	require.NoError(t, bundle(t, "containerd", home.Furnishing{}, "/opt", "x").write(&archive))
+	require.NoError(t, bundle(t, "containerd", home.NodeConfig{}, "/opt", "x").write(&archive))
 	n := newNode(t)
 	require.NoError(t, os.Mkdir(n.root+"/opt", 0o755))
 	output, err := n.run(installScript, archive.Bytes())
@@ -124,15 +124,15 @@ func TestAFolderIsNeverOverwritten(t *testing.T) {
 }
 
 func TestAuthoritiesJoinTheTrustStoreAndLeaveIt(t *testing.T) {
-	n, ours := newNode(t), bundle(t, "crio", home.Furnishing{CACertificates: []string{"one\n", "two\n"}})
+	n, ours := newNode(t), bundle(t, "crio", home.NodeConfig{CACertificates: []string{"one\n", "two\n"}})
 	require.Contains(t, n.install(ours), "restart crio")
 	require.Regexp(t, "^public\n#.*\none\ntwo\n#.*\n$", n.tree()["/etc/ssl/certs/ca-certificates.crt"])
 	require.Empty(t, n.install(ours))
-	require.Contains(t, n.install(bundle(t, "crio", home.Furnishing{})), "restart crio")
+	require.Contains(t, n.install(bundle(t, "crio", home.NodeConfig{})), "restart crio")
 	require.Equal(t, "public\n", n.tree()["/etc/ssl/certs/ca-certificates.crt"])
 }
 
-var wired = home.Furnishing{Registries: []home.Wiring{
+var wired = home.NodeConfig{Registries: []home.Wiring{
 	{Name: "own", HostPort: 5001, Address: netip.MustParseAddr("192.0.2.1")},
 	{Name: "hub", HostPort: 5002, Address: netip.MustParseAddr("192.0.2.2"), Remote: options.DockerHub},
 	{Name: "hub2", HostPort: 5003, Address: netip.MustParseAddr("192.0.2.3"), Remote: options.DockerHub},
@@ -160,6 +160,6 @@ func TestEachRuntimeIsToldOfTheRegistries(t *testing.T) {
 	before := n.tree()
 	require.Regexp(t, "(?s)restart pulumi-minikube-registry-5001.service.*reload docker", n.install(bundle(t, "docker", wired)))
 	require.JSONEq(t, `{"exec-opts":["a"],"registry-mirrors":["http://localhost:5002","http://localhost:5003"]}`, n.tree()["/etc/docker/daemon.json"])
-	require.Contains(t, n.install(bundle(t, "docker", home.Furnishing{})), "stop pulumi-minikube-registry-5001.service")
+	require.Contains(t, n.install(bundle(t, "docker", home.NodeConfig{})), "stop pulumi-minikube-registry-5001.service")
 	require.Equal(t, before, n.tree())
 }

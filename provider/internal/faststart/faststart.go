@@ -1,6 +1,6 @@
-// Package hasten holds every shortcut of a start, in the plugin and in the worker. Without them a
+// Package faststart holds every shortcut of a start, in the plugin and in the worker. Without them a
 // cluster gets to the same place later. docs/performance.md lists them.
-package hasten
+package faststart
 
 import (
 	"context"

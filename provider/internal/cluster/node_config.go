@@ -13,21 +13,21 @@ import (
 	"k8s.io/minikube/pkg/minikube/constants"
 	"k8s.io/minikube/pkg/minikube/driver"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/furnish"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/nodeconfig"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
-// furnishingOptions are those whose values the profile's furnishing holds.
-var furnishingOptions = []string{options.CaCertificates, options.Files, options.Registries}
+// nodeConfigOptions are those whose values the profile's node configuration holds.
+var nodeConfigOptions = []string{options.CaCertificates, options.Files, options.Registries}
 
-func furnishedWith(f *home.Furnishing) options.Values {
+func nodeConfigValues(f *home.NodeConfig) options.Values {
 	return options.Values{options.CaCertificates: f.CACertificates, options.Files: f.Files, options.Registries: f.RegistryNames()}
 }
 
-// furnishingChange returns what a new value of one of those options needs.
-func (c *Cluster) furnishingChange(name string, next *options.Parsed) options.Change {
+// nodeConfigChange returns what a new value of one of those options needs.
+func (c *Cluster) nodeConfigChange(name string, next *options.Parsed) options.Change {
 	switch {
 	case name == options.CaCertificates && c.Config.KubernetesConfig.ContainerRuntime == constants.Docker:
 		return options.Restart // its daemon reads them once, and takes the pods down with it
@@ -41,8 +41,8 @@ func (c *Cluster) furnishingChange(name string, next *options.Parsed) options.Ch
 	return options.Restart
 }
 
-// checkFurnishing refuses the changes that would leave Kubernetes or the runtime unable to start.
-func (c *Cluster) checkFurnishing(f *home.Furnishing, next *options.Parsed) error {
+// checkNodeConfig refuses the changes that would leave Kubernetes or the runtime unable to start.
+func (c *Cluster) checkNodeConfig(f *home.NodeConfig, next *options.Parsed) error {
 	if !next.Unknown[options.Files] {
 		kept := slices.Concat(slices.Collect(maps.Values(options.FilesRead(next.Values[options.ExtraConfig], next.Values[options.Files].Files())))...)
 		for _, file := range f.Files.Files() {
@@ -55,7 +55,7 @@ func (c *Cluster) checkFurnishing(f *home.Furnishing, next *options.Parsed) erro
 	}
 	// minikube restarts Docker with the new flag before the old mirror can be taken out of its settings.
 	for _, wiring := range f.Registries {
-		if furnish.CheckMirror(c.Config.KubernetesConfig.ContainerRuntime, wiring.Remote, c.manager.hasMirrors(next)) != nil {
+		if nodeconfig.CheckMirror(c.Config.KubernetesConfig.ContainerRuntime, wiring.Remote, c.manager.hasMirrors(next)) != nil {
 			return fmt.Errorf("registryMirror: can't be set while the cluster has the cache %s; take that out of registries in an `up` of its own", wiring.Name)
 		}
 	}
@@ -70,9 +70,9 @@ func changedFiles(held, next options.Value) (paths []string) {
 	return paths
 }
 
-// stageFurnishing writes what the nodes are to have into the profile.
-func (c *Cluster) stageFurnishing(values options.Values) error {
-	before, err := c.Furnishing()
+// stageNodeConfig writes what the nodes are to have into the profile.
+func (c *Cluster) stageNodeConfig(values options.Values) error {
+	before, err := c.NodeConfig()
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (c *Cluster) stageFurnishing(values options.Values) error {
 	if c.Config != nil {
 		runtime = c.Config.KubernetesConfig.ContainerRuntime
 	}
-	f := &home.Furnishing{Files: values[options.Files], CACertificates: values[options.CaCertificates], Proxy: furnish.HostProxy(runtime)}
+	f := &home.NodeConfig{Files: values[options.Files], CACertificates: values[options.CaCertificates], Proxy: nodeconfig.HostProxy(runtime)}
 	for _, name := range values[options.Registries] {
 		wiring := home.Wiring{Name: name}
 		if i := slices.Index(before.RegistryNames(), name); i >= 0 {
@@ -89,27 +89,27 @@ func (c *Cluster) stageFurnishing(values options.Values) error {
 		f.Registries = append(f.Registries, wiring)
 	}
 	f.Unwired = without(union(before.Unwired, before.RegistryNames()), f.RegistryNames()...)
-	if f.Empty() && !c.Furnished() {
+	if f.Empty() && !c.HasNodeConfig() {
 		return nil
 	}
-	return c.SaveFurnishing(f)
+	return c.SaveNodeConfig(f)
 }
 
-// furnishHeld is for a node that minikube is starting.
-func (c *Cluster) furnishHeld(ctx context.Context, f *home.Furnishing, machine string) error {
+// configureHeld is for a node that minikube is starting.
+func (c *Cluster) configureHeld(ctx context.Context, f *home.NodeConfig, machine string) error {
 	// A registry that is gone must not keep a node from starting. The cluster's own update reports it.
 	if err := c.wireRegistries(ctx, f); err != nil {
 		c.log.Notef("wiring the registries: %v", err)
 	}
-	if err := c.SaveFurnishing(f); err != nil {
+	if err := c.SaveNodeConfig(f); err != nil {
 		return err
 	}
 	_, err := c.install(ctx, f, []string{machine})
 	return err
 }
 
-func (c *Cluster) install(ctx context.Context, f *home.Furnishing, nodes []string) (changed bool, err error) {
-	bundle := furnish.For(c.Profile, f)
+func (c *Cluster) install(ctx context.Context, f *home.NodeConfig, nodes []string) (changed bool, err error) {
+	bundle := nodeconfig.For(c.Profile, f)
 	if nodes, err = bundle.Lacking(ctx, c.machines, nodes); len(nodes) == 0 {
 		return false, err
 	}
@@ -117,14 +117,14 @@ func (c *Cluster) install(ctx context.Context, f *home.Furnishing, nodes []strin
 	return true, bundle.Install(ctx, c.machines, nodes)
 }
 
-// furnishRunning brings the nodes that run to the profile's furnishing. The others get it when they start.
-func (s *starter) furnishRunning(ctx context.Context) error {
+// configureRunning brings the nodes that run to the profile's node configuration. The others get it when they start.
+func (s *starter) configureRunning(ctx context.Context) error {
 	c := s.c
-	f, err := c.Furnishing()
-	if err != nil || !c.Furnished() {
+	f, err := c.NodeConfig()
+	if err != nil || !c.HasNodeConfig() {
 		return err
 	}
-	if err := errors.Join(c.wireRegistries(ctx, f), c.SaveFurnishing(f)); err != nil {
+	if err := errors.Join(c.wireRegistries(ctx, f), c.SaveNodeConfig(f)); err != nil {
 		return err
 	}
 	running := c.machineNames(c.nodesIn(job.Running))
@@ -135,7 +135,7 @@ func (s *starter) furnishRunning(ctx context.Context) error {
 	return inOrder(ctx,
 		when(changed && c.HasKubernetes(), s.awaitReaders),
 		when(c.HasKubernetes(), s.awaitAPI, func(ctx context.Context) error { return c.announceRegistry(ctx, f) }),
-		when(f.Empty() && len(running) == len(c.Config.Nodes), local(c.ForgetFurnishing)),
+		when(f.Empty() && len(running) == len(c.Config.Nodes), local(c.ForgetNodeConfig)),
 	)
 }
 
@@ -170,27 +170,27 @@ func (s *starter) awaitReaders(ctx context.Context) error {
 // passing matches the last words of a component that only lost another.
 var passing = regexp.MustCompile(`deadline|refused|timed out|timeout|address already in use`)
 
-// furnishingTrouble says what a running cluster lacks of its furnishing, or "". Only containers are quick to ask.
-func (c *Cluster) furnishingTrouble(ctx context.Context) string {
-	if !c.Furnished() || !c.machines.Traits().Direct {
+// nodeConfigTrouble says what a running cluster lacks of its node configuration, or "". Only containers are quick to ask.
+func (c *Cluster) nodeConfigTrouble(ctx context.Context) string {
+	if !c.HasNodeConfig() || !c.machines.Traits().Direct {
 		return ""
 	}
-	f, _ := c.Furnishing() // without it the inputs differ
+	f, _ := c.NodeConfig() // without it the inputs differ
 	if trouble := c.wiringTrouble(ctx, f); trouble != "" {
 		return trouble
 	}
-	if lacking, _ := furnish.For(c.Profile, f).Lacking(ctx, c.machines, c.machineNames(c.nodesIn(job.Running))); lacking != nil {
+	if lacking, _ := nodeconfig.For(c.Profile, f).Lacking(ctx, c.machines, c.machineNames(c.nodesIn(job.Running))); lacking != nil {
 		return fmt.Sprintf("the node %s has other files, certificates or registries", lacking[0])
 	}
 	return ""
 }
 
-// unfurnishHost is for the machines that outlive their cluster. One that does not answer is left as it is.
-func (c *Cluster) unfurnishHost(ctx context.Context) error {
-	if c.Config == nil || !c.Furnished() || !driver.IsSSH(c.Driver) && !driver.IsNone(c.Driver) {
+// unconfigureHost is for the machines that outlive their cluster. One that does not answer is left as it is.
+func (c *Cluster) unconfigureHost(ctx context.Context) error {
+	if c.Config == nil || !c.HasNodeConfig() || !driver.IsSSH(c.Driver) && !driver.IsNone(c.Driver) {
 		return nil
 	}
-	if _, err := c.install(ctx, &home.Furnishing{}, []string{c.Name}); err != nil {
+	if _, err := c.install(ctx, &home.NodeConfig{}, []string{c.Name}); err != nil {
 		c.log.Warning(fmt.Sprintf("The files and certificates may stay on the machine: %v", err))
 	}
 	return nil

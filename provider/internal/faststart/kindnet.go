@@ -1,4 +1,4 @@
-package hasten
+package faststart
 
 import (
 	"context"
@@ -15,7 +15,7 @@ printf '{"cniVersion": "0.3.1", "name": "kindnet", "plugins": [
 
 // configureKindnet spares the first node the ten seconds that kindnet lets pass between its start and
 // its first look at the nodes. A further node needs kindnet's routes too, and so waits.
-func (n *Nurse) configureKindnet(ctx context.Context) {
+func (n *PodRestarter) configureKindnet(ctx context.Context) {
 	name := n.target.Name
 	node := n.health.Nodes[name]
 	if node == nil || n.renewed[kindnet] || !n.target.Machines.Traits().Direct || n.health.NodeTrouble(name) == "" {

@@ -21,7 +21,7 @@ func heldPort(t *testing.T) int {
 	return listener.Addr().(*net.TCPAddr).Port
 }
 
-func checkRefit(t *testing.T, c *Cluster, old, next inputs) error {
+func checkMachineChange(t *testing.T, c *Cluster, old, next inputs) error {
 	parsed := parse(t, c.manager, next)
 	plan, err := c.manager.Plan(c, parse(t, c.manager, old).Values, parsed)
 	require.NoError(t, err)
@@ -34,7 +34,7 @@ func clusterOnHost(t *testing.T, m *Manager, given inputs, local bool) *Cluster 
 	return c
 }
 
-func TestWhatAPreviewRefusesOfARefit(t *testing.T) {
+func TestWhatAPreviewRefusesOfAMachineChange(t *testing.T) {
 	const foreignAddress = "203.0.113.1" // reserved for documentation
 	m, folder := newManager(t), t.TempDir()
 	held := fmt.Sprintf("127.0.0.1:%d:80", heldPort(t))
@@ -57,7 +57,7 @@ func TestWhatAPreviewRefusesOfARefit(t *testing.T) {
 		"a missing folder":         {next: inputs{"mountString": filepath.Join(folder, "none") + ":/data"}, want: "mountString: the folder .*none does not exist"},
 		"a folder on another host": {next: inputs{"mountString": filepath.Join(folder, "none") + ":/data"}, remote: true},
 	} {
-		err := checkRefit(t, clusterOnHost(t, m, c.old, !c.remote), c.old, c.next)
+		err := checkMachineChange(t, clusterOnHost(t, m, c.old, !c.remote), c.old, c.next)
 		if c.want == "" {
 			require.NoError(t, err, name)
 		} else {
@@ -66,11 +66,11 @@ func TestWhatAPreviewRefusesOfARefit(t *testing.T) {
 	}
 }
 
-func TestAPortThatAnInterruptedRefitStillHoldsIsNotInUse(t *testing.T) {
+func TestAPortThatAnInterruptedMachineChangeStillHoldsIsNotInUse(t *testing.T) {
 	held := fmt.Sprintf("127.0.0.1:%d:80", heldPort(t))
 	c := clusterOnHost(t, newManager(t), nil, true)
 	c.Record.Before = map[string]options.Value{options.Ports: {held}}
-	require.NoError(t, checkRefit(t, c, nil, inputs{"ports": list(held)}))
+	require.NoError(t, checkMachineChange(t, c, nil, inputs{"ports": list(held)}))
 }
 
 func TestAFixedPortIsRefusedWhileAPoolHasNodes(t *testing.T) {

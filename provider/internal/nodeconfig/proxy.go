@@ -1,4 +1,4 @@
-package furnish
+package nodeconfig
 
 import (
 	"net/netip"
@@ -41,7 +41,7 @@ func reachable(proxy string) string {
 }
 
 // useProxy keeps the cluster's own addresses and its registries away from the proxy.
-func (b *Bundle) useProxy(p *home.Profile, f *home.Furnishing) {
+func (b *Bundle) useProxy(p *home.Profile, f *home.NodeConfig) {
 	if f.Proxy == nil {
 		return
 	}

@@ -19,9 +19,9 @@ import (
 	"k8s.io/minikube/pkg/minikube/constants"
 )
 
-// Rehoming fits another cluster's objects to the node that now has them. Run is repeated until it
+// Rebinding fits another cluster's objects to the node that now has them. Run is repeated until it
 // succeeds: an admission webhook may refuse a change until its own pod has moved.
-type Rehoming struct {
+type Rebinding struct {
 	// From and To name the saved node and the new one.
 	From, To string
 	// Address is the new node's, and HostAddress is where it reaches its host.
@@ -42,7 +42,7 @@ type Rehoming struct {
 }
 
 // Run does what is left to do.
-func (r *Rehoming) Run(ctx context.Context, c *Client) error {
+func (r *Rebinding) Run(ctx context.Context, c *Client) error {
 	if r.Ready == nil {
 		if err := r.survey(ctx, c); err != nil {
 			return err
@@ -65,7 +65,7 @@ func (r *Rehoming) Run(ctx context.Context, c *Client) error {
 	return errors.Join(failures...)
 }
 
-func (r *Rehoming) survey(ctx context.Context, c *Client) error {
+func (r *Rebinding) survey(ctx context.Context, c *Client) error {
 	pods, err := c.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + r.From})
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ func (r *Rehoming) survey(ctx context.Context, c *Client) error {
 	return nil
 }
 
-func (r *Rehoming) forgetNode(ctx context.Context, c *Client) error {
+func (r *Rebinding) forgetNode(ctx context.Context, c *Client) error {
 	if r.From == r.To {
 		return nil
 	}
@@ -95,7 +95,7 @@ func namesNode(key string) bool {
 }
 
 // labelNode gives the new node the labels that users gave the saved one.
-func (r *Rehoming) labelNode(ctx context.Context, c *Client) error {
+func (r *Rebinding) labelNode(ctx context.Context, c *Client) error {
 	maps.DeleteFunc(r.labels, func(key, value string) bool {
 		return value == r.From && namesNode(key) ||
 			strings.HasPrefix(key, "minikube.k8s.io/") || strings.HasPrefix(key, "kubernetes.io/") || strings.HasPrefix(key, "beta.kubernetes.io/")
@@ -110,7 +110,7 @@ func mergePatch(field string, value map[string]any) []byte {
 }
 
 // publishAuthority comes ahead of the controller that would, and that starts together with those that make pods.
-func (r *Rehoming) publishAuthority(ctx context.Context, c *Client) error {
+func (r *Rebinding) publishAuthority(ctx context.Context, c *Client) error {
 	published, err := c.CoreV1().ConfigMaps("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=kube-root-ca.crt"})
 	for i := 0; err == nil && i < len(published.Items); i++ {
 		if one := &published.Items[i]; one.Data["ca.crt"] != r.Authority {
@@ -124,7 +124,7 @@ func (r *Rehoming) publishAuthority(ctx context.Context, c *Client) error {
 var authorityField = regexp.MustCompile(`(certificate-authority-data: )\S+`)
 
 // tellJoiners puts the authority where a further node looks for it.
-func (r *Rehoming) tellJoiners(ctx context.Context, c *Client) error {
+func (r *Rebinding) tellJoiners(ctx context.Context, c *Client) error {
 	public := c.CoreV1().ConfigMaps(metav1.NamespacePublic)
 	info, err := public.Get(ctx, "cluster-info", metav1.GetOptions{})
 	if err != nil {
@@ -138,7 +138,7 @@ func (r *Rehoming) tellJoiners(ctx context.Context, c *Client) error {
 var hostRecord = regexp.MustCompile(`(?m)^( *)\S+( +` + regexp.QuoteMeta(constants.HostAlias) + `)$`)
 
 // pointToHost mends the record that minikube adds to CoreDNS only where there is none.
-func (r *Rehoming) pointToHost(ctx context.Context, c *Client) error {
+func (r *Rebinding) pointToHost(ctx context.Context, c *Client) error {
 	settings := c.CoreV1().ConfigMaps(metav1.NamespaceSystem)
 	saved, err := settings.Get(ctx, "coredns", metav1.GetOptions{})
 	if err != nil || r.HostAddress == "" {
@@ -151,7 +151,7 @@ func (r *Rehoming) pointToHost(ctx context.Context, c *Client) error {
 
 // renewCredentials has Kubernetes sign the tokens in Secrets with the new key, and forget the old
 // authorities, which it would keep beside the new.
-func (r *Rehoming) renewCredentials(ctx context.Context, c *Client) error {
+func (r *Rebinding) renewCredentials(ctx context.Context, c *Client) error {
 	tokens, err := c.CoreV1().Secrets("").List(ctx, metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeServiceAccountToken)})
 	for i := 0; err == nil && i < len(tokens.Items); i++ {
 		_, err = c.CoreV1().Secrets(tokens.Items[i].Namespace).Patch(ctx, tokens.Items[i].Name, types.MergePatchType,
@@ -168,7 +168,7 @@ func (r *Rehoming) renewCredentials(ctx context.Context, c *Client) error {
 }
 
 // checkServerAddress fails while the API's Service also leads to the saved node.
-func (r *Rehoming) checkServerAddress(ctx context.Context, c *Client) error {
+func (r *Rebinding) checkServerAddress(ctx context.Context, c *Client) error {
 	servers, err := c.DiscoveryV1().EndpointSlices(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package hasten
+package faststart
 
 import (
 	"context"

@@ -83,7 +83,7 @@ func TestOtherDriversReplaceForTheSameChanges(t *testing.T) {
 	})
 }
 
-func TestAFailedRefitPutsTheOldContainerBack(t *testing.T) {
+func TestAFailedMachineChangePutsTheOldContainerBack(t *testing.T) {
 	for name, changed := range map[string]inputs{
 		"a port in use":        {"ports": list(busyPort)},
 		"too little memory":    {"memory": float64(starvingMemory)},
@@ -114,7 +114,7 @@ func TestAFailedRefitPutsTheOldContainerBack(t *testing.T) {
 	}
 }
 
-func TestAFailedRefitLeavesAStoppedClusterStopped(t *testing.T) {
+func TestAFailedMachineChangeLeavesAStoppedClusterStopped(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(inputs{"running": false})
 		planted := s.mark()

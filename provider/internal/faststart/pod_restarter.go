@@ -1,4 +1,4 @@
-package hasten
+package faststart
 
 import (
 	"cmp"
@@ -13,9 +13,9 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 )
 
-// Nurse gives CoreDNS and the storage provisioner a new pod when that is sooner than waiting. It
+// PodRestarter gives CoreDNS and the storage provisioner a new pod when that is sooner than waiting. It
 // serves where the shortcuts of a start don't reach: virtual machines, further nodes, and upgrades.
-type Nurse struct {
+type PodRestarter struct {
 	*Shortcuts
 	target *Target
 	// renewed holds the containers, by name, that have had their one new pod.
@@ -24,16 +24,16 @@ type Nurse struct {
 	health  *kube.Health
 }
 
-// Nurse returns one for a single wait.
-func (s *Shortcuts) Nurse(t *Target) *Nurse {
-	return &Nurse{Shortcuts: s, target: t, renewed: map[string]bool{}}
+// PodRestarter returns one for a single wait.
+func (s *Shortcuts) PodRestarter(t *Target) *PodRestarter {
+	return &PodRestarter{Shortcuts: s, target: t, renewed: map[string]bool{}}
 }
 
 // proxyWarmUp is how long after its start kube-proxy may still be writing its first rules.
 const proxyWarmUp = 2 * time.Second
 
 // Tend reports whether a pod is to start again, which outdates h.
-func (n *Nurse) Tend(ctx context.Context, client *kube.Client, h *kube.Health) bool {
+func (n *PodRestarter) Tend(ctx context.Context, client *kube.Client, h *kube.Health) bool {
 	n.client, n.health = client, h
 	if off() {
 		// Such a provisioner looks ready while it hangs, so its own end has to be waited for.
@@ -60,7 +60,7 @@ func (n *Nurse) Tend(ctx context.Context, client *kube.Client, h *kube.Health) b
 }
 
 // started returns the pod of a system DaemonSet that runs on the node, or nil.
-func (n *Nurse) started(app, node string) *corev1.Pod {
+func (n *PodRestarter) started(app, node string) *corev1.Pod {
 	for i := range n.health.SystemPods {
 		if pod := &n.health.SystemPods[i]; pod.Labels["k8s-app"] == app && pod.Spec.NodeName == node && n.health.Started(pod) {
 			return pod
@@ -70,7 +70,7 @@ func (n *Nurse) started(app, node string) *corev1.Pod {
 }
 
 // proxyStart returns when kube-proxy started on the pod's node, or zero.
-func (n *Nurse) proxyStart(pod *corev1.Pod) time.Time {
+func (n *PodRestarter) proxyStart(pod *corev1.Pod) time.Time {
 	if proxy := n.started("kube-proxy", pod.Spec.NodeName); proxy != nil {
 		return proxy.Status.ContainerStatuses[0].State.Running.StartedAt.Time
 	}
@@ -79,14 +79,14 @@ func (n *Nurse) proxyStart(pod *corev1.Pod) time.Time {
 
 // probedSlowly reports whether CoreDNS is not ready and has kubeadm's probe. A kubelet that has
 // just started lets up to a whole period, 10 seconds, pass before it first asks.
-func (n *Nurse) probedSlowly(pod *corev1.Pod) bool {
+func (n *PodRestarter) probedSlowly(pod *corev1.Pod) bool {
 	probe := pod.Spec.Containers[0].ReadinessProbe
 	return kube.IsDNS(pod) && !n.health.Serving(pod) && !n.target.Config.DisableOptimizations && probe != nil && probe.PeriodSeconds > 1
 }
 
 // startedEarly reports whether the pod may have dialled the API's Service before kube-proxy had
 // written its rules. Such a connection hangs for 30 seconds, or fails into a back-off.
-func (n *Nurse) startedEarly(pod *corev1.Pod, proxyStart time.Time) bool {
+func (n *PodRestarter) startedEarly(pod *corev1.Pod, proxyStart time.Time) bool {
 	if len(pod.Status.ContainerStatuses) == 0 || n.standIn && pod.Spec.NodeName == n.target.Name {
 		return false
 	}
@@ -104,7 +104,7 @@ func (n *Nurse) startedEarly(pod *corev1.Pod, proxyStart time.Time) bool {
 
 const dialScript = `timeout 0.3 bash -c 'exec 3<>"/dev/tcp/$1/443"' bash "$1"`
 
-func (n *Nurse) servicesWork(ctx context.Context, machine string) bool {
+func (n *PodRestarter) servicesWork(ctx context.Context, machine string) bool {
 	address, err := util.ServiceClusterIP(n.target.Config.KubernetesConfig.ServiceCIDR)
 	if err == nil {
 		_, err = n.target.Machines.Shell(ctx, machine, dialScript, address.String())
@@ -113,7 +113,7 @@ func (n *Nurse) servicesWork(ctx context.Context, machine string) bool {
 }
 
 // renew replaces the pod. The provisioner has no controller, so it is made again from its own spec.
-func (n *Nurse) renew(ctx context.Context, pod *corev1.Pod) {
+func (n *PodRestarter) renew(ctx context.Context, pod *corev1.Pod) {
 	n.renewed[pod.Spec.Containers[0].Name] = true
 	n.Log.Notef("renewing the pod %s", pod.Name)
 	if n.probedSlowly(pod) {
