@@ -55,7 +55,8 @@ func TestE2EImage(t *testing.T) {
 	})
 	h.step("a node that lacks it gets it again", func(t *testing.T) {
 		ref := e.pulumi("stack", "output", "ref")
-		h.run("docker", "exec", cluster, "crictl", "rmi", ref)
+		// With the docker runtime, crictl removes nothing by a name.
+		h.run("docker", "exec", cluster, "sh", "-c", `if systemctl is-active docker; then docker rmi --force "$0"; else crictl rmi "$0"; fi`, ref)
 		require.Equal(t, steps{"app": "update"}, e.preview())
 		e.up()
 		require.Contains(t, h.nodeImages(cluster), tagOfRef())

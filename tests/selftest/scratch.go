@@ -110,6 +110,9 @@ func (s *scratch) up(ctx context.Context, changes object, want string) error {
 	if err := cmp.Or(err, json.Unmarshal(printed, &s.outputs)); err != nil {
 		return err
 	}
+	if s.inputs["running"] == false {
+		return nil // its kubeconfig opens nothing, so the last client is kept
+	}
 	access, err := clientcmd.RESTConfigFromKubeConfig([]byte(s.outputs.Kubeconfig))
 	if err == nil {
 		access.Timeout = requestLimit
