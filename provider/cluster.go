@@ -60,6 +60,9 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 	} else if values[options.FromSnapshot] != nil {
 		p.GetLogger(ctx).Info("The cluster starts with the data of fromSnapshot")
 	}
+	if needs := manager.Library.DockerNeededBy(values); len(needs) > 0 && values[options.FromSnapshot] == nil && !manager.Library.Gives(values, options.ContainerRuntime) {
+		p.GetLogger(ctx).Info("The cluster gets the docker runtime, for its " + strings.Join(needs, ", "))
+	}
 	if req.DryRun {
 		parsed, err := manager.CheckRestore(ctx, parsed)
 		if err != nil {

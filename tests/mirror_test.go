@@ -133,7 +133,8 @@ const proxyPassword = "pr0xy-passw0rd"
 // serveProxy runs tinyproxy as a company would, with a password and for the port 443 alone, and returns its URL.
 func (h *host) serveProxy(upstream string) string {
 	const port = "3128"
-	address := h.run("docker", "network", "inspect", "--format", "{{(index .IPAM.Config 0).Gateway}}", "bridge")
+	// The lab's own address. A node takes that of Docker's default network for its own Docker.
+	const address = "192.0.2.53"
 	proxy := h.command("tinyproxy", "-d", "-c", h.write("tinyproxy.conf", fmt.Sprintf(
 		"Listen %s\nPort %s\nTimeout 600\nConnectPort 443\nBasicAuth me %s\nUpstream http %s\n", address, port, proxyPassword, upstream)))
 	require.NoError(h.t, proxy.Start())

@@ -30,7 +30,7 @@ func (m *Manager) drift(c *Cluster, next *options.Parsed) string {
 	case c.needsStart(values):
 		return c.Trouble
 	case !next.Unknown[options.Nodes] && len(c.members()) != values.NodeCount():
-		return fmt.Sprintf("it has %d nodes", len(c.members()))
+		return fmt.Sprintf("its count of nodes is %d, and is to be %d", len(c.members()), values.NodeCount())
 	case c.Access != nil && m.kubeconfig.Lacks(c.Name, c.contextServer()):
 		return "its context is missing from the kubeconfig, or out of date"
 	}

@@ -38,8 +38,9 @@ func needsDocker(name string, value Value) bool {
 	return value != nil
 }
 
-func (l *Library) needDocker(values Values) bool {
-	return slices.ContainsFunc(runtimeDeciders, func(name string) bool { return needsDocker(name, l.Effective(values, name)) })
+// DockerNeededBy returns the options whose values need the docker runtime.
+func (l *Library) DockerNeededBy(values Values) []string {
+	return slices.DeleteFunc(slices.Clone(runtimeDeciders), func(name string) bool { return !needsDocker(name, l.Effective(values, name)) })
 }
 
 // IgnoredBy returns the settings among the values that the runtime has no use for.
@@ -62,7 +63,7 @@ func Instead(name string) string {
 
 // chooseRuntime is for a new cluster whose runtime neither the program nor the machine names.
 func (l *Library) chooseRuntime(values Values) Value {
-	if l.needDocker(values) {
+	if len(l.DockerNeededBy(values)) > 0 {
 		return Value{dockerRuntime}
 	}
 	return Value{containerdRuntime}
@@ -70,7 +71,7 @@ func (l *Library) chooseRuntime(values Values) Value {
 
 // runtimeIsOpen reports whether the choice depends on a value that is not known yet.
 func (l *Library) runtimeIsOpen(p *Parsed) bool {
-	return p.Values[ContainerRuntime] == nil && l.Unset(Named(ContainerRuntime)) == nil && !l.needDocker(p.Values) &&
+	return p.Values[ContainerRuntime] == nil && l.Unset(Named(ContainerRuntime)) == nil && len(l.DockerNeededBy(p.Values)) == 0 &&
 		slices.ContainsFunc(runtimeDeciders, func(name string) bool { return p.Unknown[name] })
 }
 
