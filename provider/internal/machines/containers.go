@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/minikube/pkg/drivers/kic/oci"
 	"k8s.io/minikube/pkg/minikube/config"
 	"k8s.io/minikube/pkg/minikube/driver"
@@ -204,7 +205,16 @@ func (c *containers) Watch(ctx context.Context) error {
 	return fmt.Errorf("the container of the node %s has stopped", c.Name)
 }
 
-func (c *containers) Outage(ctx context.Context) string {
+// Outage looks twice, since a command on a dying node fails a moment before the engine lists it as stopped.
+func (c *containers) Outage(ctx context.Context) (outage string) {
+	_ = wait.ExponentialBackoff(wait.Backoff{Duration: time.Second, Steps: 2}, func() (bool, error) {
+		outage = c.outage(ctx)
+		return outage != "", nil
+	})
+	return outage
+}
+
+func (c *containers) outage(ctx context.Context) string {
 	const patience = 5 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
