@@ -41,7 +41,7 @@ type restore struct {
 }
 
 // follow takes each event of that start. look sees the cluster as minikube has made it so far.
-func (r *restore) follow(ctx context.Context, e job.Event, look func(context.Context) *Cluster) error {
+func (r *restore) follow(ctx context.Context, e job.Event, look func(context.Context) *Cluster, abort context.CancelCauseFunc) error {
 	if e.Type != job.EventVolume && e.Type != job.EventHold {
 		return nil
 	}
@@ -53,7 +53,13 @@ func (r *restore) follow(ctx context.Context, e job.Event, look func(context.Con
 	if e.Type == job.EventVolume {
 		// This try overlaps the boot. It fails where minikube has settled on another name for the base image.
 		c.log.Status("Unpacking the snapshot")
-		r.beside.Go(func() { r.staged = r.stage(ctx, c) == nil })
+		r.beside.Go(func() {
+			err := r.stage(ctx, c)
+			// On a full disk the node's runtime would fail first, and not say why.
+			if r.staged = err == nil; err != nil && strings.Contains(err.Error(), "No space left on device") {
+				abort(fmt.Errorf("unpacking the snapshot: %w", err))
+			}
+		})
 		return nil
 	}
 	err := when(!r.staged, func(ctx context.Context) error { return r.stage(ctx, c) })(ctx)

@@ -71,7 +71,7 @@ func (s *starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 
 	return s.c.jobs().Do(ctx, j, func(e job.Event) {
 		if s.restore != nil {
-			if err := s.restore.follow(ctx, e, look); err != nil {
+			if err := s.restore.follow(ctx, e, look, abort); err != nil {
 				abort(err)
 			}
 		}
