@@ -176,3 +176,32 @@ func TestNodesPoolExample(t *testing.T) {
 	require.Equal(t, cluster+"-m02", e.get(cluster, "pods", ".items[*].spec.nodeName", "--selector=app=web"))
 	e.remove(cluster)
 }
+
+func TestNodesKeepTheirData(t *testing.T) {
+	const name, node = "nodes-keep", "nodes-keep-m02"
+	s := newPoolStack(t, object{"clusterName": name, "memory": "2500mb"})
+	h := s.host
+	s.up()
+	batch := s.addPool("batch", object{"memory": "1g"})
+	requireData := func() {
+		h.t.Helper()
+		require.Equal(h.t, "yes", h.run("docker", "exec", node, "cat", "/data/precious"))
+		require.Empty(h.t, s.preview())
+	}
+
+	h.step("a node that had joined when the plugin was killed stays", func(*testing.T) {
+		s.interrupt(pluginKilled, name, "Verifying Kubernetes", "up")
+		h.run("docker", "exec", node, "sh", "-c", "echo yes >/data/precious && sync")
+		s.up()
+		requireData()
+	})
+	h.step("and so does that of a pool that is renamed", func(t *testing.T) {
+		batch["name"] = "renamed"
+		require.Equal(t, steps{"batch": "update"}, s.preview())
+		s.up()
+		require.Equal(t, []string{node}, s.nodesOf("renamed"))
+		requireData()
+	})
+	s.destroy()
+	h.requireGone(name)
+}
