@@ -51,7 +51,8 @@ func (h *host) requireOrdinary(cluster string) {
 	require.NotRegexp(h.t, `-A (PREROUTING|OUTPUT) .*-j DNAT`, h.run("docker", "exec", cluster, "iptables", "-t", "nat", "-S"))
 	require.Equal(h.t, "1", h.get(cluster, "deployment/coredns", ".spec.replicas", "--namespace=kube-system"))
 	h.requireResolves(cluster, "host.minikube.internal")
-	require.NotContains(h.t, h.run("docker", "exec", cluster, "ls", "-A", "/var", "/run"), "pulumi-minikube-")
+	// The node's /tmp is the one folder of ours that stays.
+	require.NotContains(h.t, h.run("docker", "exec", cluster, "ls", "-A", "--ignore=pulumi-minikube-tmp", "/var", "/run"), "pulumi-minikube-")
 	require.Equal(h.t, "1", h.run("docker", "exec", cluster, "grep", "-c", "control-plane.minikube.internal", "/etc/hosts"))
 	require.Contains(h.t, h.run("docker", "exec", cluster, "sh", "-c", `cat "/proc/$(pidof kube-apiserver)/root/etc/hosts"`), "host.minikube.internal")
 }
