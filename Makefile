@@ -1,8 +1,8 @@
 VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' provider/version.go)
 PLUGIN := bin/pulumi-resource-minikube$(shell go env GOEXE)
 ARCHIVE := dist/pulumi-resource-minikube-v$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH).tar.gz
-GENERATED := provider/cluster_args.go provider/internal/options/names.go provider/cluster_example.md schema.json docs/_index.md docs/reference.md sdk
-SCRIPTS := .ci/run scripts/* tests/lab/lab tests/lab/*.sh tests/lab/in-trixie tests/lab/lab-runc tests/lab/node/guard tests/lab/vm/*.sh tests/lab/vm/*/*.sh provider/internal/*/*.sh
+GENERATED := provider/clusters/args.go provider/internal/options/names.go provider/clusters/example.md schema.json docs/_index.md docs/reference.md sdk
+SCRIPTS := .ci/run scripts/* tests/lab/lab tests/lab/*.sh tests/lab/in-trixie tests/lab/lab-runc tests/lab/node/guard tests/lab/vm/*.sh tests/lab/vm/*/*.sh
 
 # The examples are installed outside the checkout, as a user's projects are.
 export EXAMPLES ?= $(HOME)/.cache/pulumi-minikube/examples
@@ -61,6 +61,7 @@ lint: check-generated examples
 	go vet ./...
 	golangci-lint run
 	shellcheck $(SCRIPTS)
+	shellcheck --shell=bash --exclude=SC2016 provider/internal/*/*.sh
 	ruff check --line-length 120 examples tests
 	actionlint .github/workflows/*.yml examples/ci/*.yml
 	goreleaser check

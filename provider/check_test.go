@@ -11,8 +11,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/describe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/rules"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
 )
 
 func list(entries ...any) []any { return entries }
@@ -138,7 +141,7 @@ func TestClusterInputsThatAreAccepted(t *testing.T) {
 
 func TestAFailureNeverShowsASecret(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
-	refused := failures(t, plugin, clusterToken, inputs{"dockerEnv": fromPlain(list("KEY=$hunter22")).WithSecret(true)})
+	refused := failures(t, plugin, clusterToken, inputs{"dockerEnv": protocol.FromPlain(list("KEY=$hunter22")).WithSecret(true)})
 	require.Regexp(t, `^: dockerEnv: "\[secret\]"`, refused)
 }
 
@@ -149,7 +152,7 @@ func TestCredentialsAreSecretWhateverTheProgramSays(t *testing.T) {
 	resp, err := plugin.Check(t.Context(), p.CheckRequest{Urn: urn("dev", clusterToken, "dev"), Inputs: given})
 	require.NoError(t, err)
 	require.Empty(t, resp.Failures)
-	require.Equal(t, []string{"hunter22"}, secretTexts(property.New(resp.Inputs), false))
+	require.Equal(t, []string{"hunter22"}, protocol.SecretTexts(property.New(resp.Inputs), false))
 
 	refused := failures(t, plugin, clusterToken, settings("registry-creds", "dockerPasword", "hunter22"))
 	require.Regexp(t, `^: addonSettings: .*did you mean "dockerPassword"`, refused, "Pulumi would print a named property's value")
@@ -164,7 +167,7 @@ func TestInputsWithNoEffectYetAreWarnedOf(t *testing.T) {
 		"list it in addons":                     settings("ingress", "customCert", "a/b"),
 		`^\[\]$`:                                {"loadBalancer": true, "addonSettings": inputs{"metallb": inputs{"registries": inputs{"Speaker": "a.test"}}}},
 	} {
-		require.Regexp(t, want, fmt.Sprint(library.Check(given).Warnings))
+		require.Regexp(t, want, fmt.Sprint(rules.Check(&library, given).Warnings))
 	}
 }
 
@@ -178,7 +181,7 @@ func TestCheckedInputsHaveTheirSchemaTypes(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, inputs{
 		"clusterName": "earlier", "nodes": 2.0, "force": true, "mountUid": "1000", "ports": list("80"), "memory": "8 GB", "addons": []any{},
-	}, plainMap(resp.Inputs))
+	}, protocol.PlainMap(resp.Inputs))
 
 	preview, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", clusterToken, "dev"), Properties: resp.Inputs, DryRun: true})
 	require.NoError(t, err)
@@ -227,18 +230,18 @@ func TestAPoolOnAClusterWithoutRoomIsRefusedAtPreview(t *testing.T) {
 func TestTheTableAndMinikubesFlagsPairUp(t *testing.T) {
 	flags := linked.FlagTypes()
 	require.Len(t, flags, 102+2)
-	require.NoError(t, options.MatchFlags(options.All, flags))
+	require.NoError(t, describe.MatchFlags(options.All, flags))
 
 	flags["brand-new"], flags["nodes"] = "bool", "string"
 	delete(flags, "cpus")
-	mismatches := options.MatchFlags(options.All, flags).Error()
+	mismatches := describe.MatchFlags(options.All, flags).Error()
 	require.Equal(t, 3, strings.Count(mismatches, "\n")+1)
 	require.Regexp(t, "(?s)cpus has no flag.*--nodes is a string.*--brand-new has no row", mismatches)
 }
 
 func TestEveryInputThatCanReplaceSaysWhy(t *testing.T) {
 	for _, o := range options.All {
-		if strings.Contains(o.Needs(), "replace") {
+		if strings.Contains(describe.Needs(o), "replace") {
 			require.NotEmpty(t, o.Why, o.Name)
 		}
 	}

@@ -8,11 +8,13 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
 )
 
 func TestInputsAreOutputsWithTheirSecretMarks(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
-	given := properties(inputs{"clusterName": "dev", "addons": []any{"ingress"}, "memory": unknown, "dockerEnv": fromPlain([]any{"A=b"}).WithSecret(true)})
+	given := properties(inputs{"clusterName": "dev", "addons": []any{"ingress"}, "memory": unknown, "dockerEnv": protocol.FromPlain([]any{"A=b"}).WithSecret(true)})
 	resp, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", clusterToken, "dev"), Properties: given, DryRun: true})
 	require.NoError(t, err)
 	for name, input := range given.All {
@@ -23,7 +25,7 @@ func TestInputsAreOutputsWithTheirSecretMarks(t *testing.T) {
 func TestAutonaming(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
 	check := func(mode rpc.CheckRequest_AutonamingOptions_Mode, proposed string, state property.Map) p.CheckResponse {
-		ctx := context.WithValue(t.Context(), autonamingKey{}, &rpc.CheckRequest_AutonamingOptions{Mode: mode, ProposedName: proposed})
+		ctx := context.WithValue(t.Context(), protocol.AutonamingKey{}, &rpc.CheckRequest_AutonamingOptions{Mode: mode, ProposedName: proposed})
 		resp, err := plugin.Check(ctx, p.CheckRequest{Urn: urn("dev", clusterToken, "dev"), State: state})
 		require.NoError(t, err)
 		return resp
@@ -49,7 +51,7 @@ func TestAClusterOnAnotherMachineIsForgottenOnlyForItsReplacement(t *testing.T) 
 	diffAndDelete := func() error {
 		diff, err := plugin.Diff(t.Context(), p.DiffRequest{Urn: resource, ID: "dev", State: state, OldInputs: given, Inputs: given})
 		require.NoError(t, err)
-		require.True(t, changeSet(diff.DetailedDiff).replaces())
+		require.True(t, protocol.ChangeSet(diff.DetailedDiff).Replaces())
 		return plugin.Delete(t.Context(), p.DeleteRequest{Urn: resource, ID: "dev", Properties: state, OldInputs: given})
 	}
 

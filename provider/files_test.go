@@ -18,6 +18,7 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/rules"
 )
 
 func file(path string, more inputs) inputs {
@@ -75,12 +76,12 @@ func TestFlagsAndRangesThatWillNotWorkAreWarnedOf(t *testing.T) {
 	library := linked.Builtin()
 	flags := list("apiserver.audit-policy-file=/etc/p", "apiserver.audit-log-path=/var/log/a", "apiserver.oidc-issuer-url=https://a.test/b",
 		"apiserver.oidc-ca-file=/var/lib/minikube/certs/ca.crt")
-	warnings := library.Check(inputs{"extraConfig": flags}).Warnings
+	warnings := rules.Check(&library, inputs{"extraConfig": flags}).Warnings
 	require.Len(t, warnings, 1)
 	require.Contains(t, warnings[0].Reason, "/etc/p, which nothing in files provides")
-	require.NotEmpty(t, library.Check(inputs{"extraConfig": list("apiserver.oidc-ca-file=/var/lib/minikube/certs/oidc-ca.pem")}).Warnings)
-	require.Empty(t, library.Check(inputs{"extraConfig": flags, "files": list(file("/etc/p", inputs{}))}).Warnings)
-	require.Contains(t, fmt.Sprint(library.Check(inputs{"containerRuntime": "containerd", "insecureRegistry": list("10.0.0.0/24")}).Warnings), "containerd ignores")
+	require.NotEmpty(t, rules.Check(&library, inputs{"extraConfig": list("apiserver.oidc-ca-file=/var/lib/minikube/certs/oidc-ca.pem")}).Warnings)
+	require.Empty(t, rules.Check(&library, inputs{"extraConfig": flags, "files": list(file("/etc/p", inputs{}))}).Warnings)
+	require.Contains(t, fmt.Sprint(rules.Check(&library, inputs{"containerRuntime": "containerd", "insecureRegistry": list("10.0.0.0/24")}).Warnings), "containerd ignores")
 }
 
 func certificate(t *testing.T, serial int64) string {

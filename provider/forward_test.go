@@ -8,6 +8,8 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
 )
 
 func forwardInputs(changed inputs) inputs {
@@ -67,7 +69,7 @@ func TestAForwardKeepsItsURLThroughEveryChangeOfCluster(t *testing.T) {
 	diff, err := plugin.Diff(t.Context(), p.DiffRequest{Urn: resource, ID: "token", State: state, OldInputs: old, Inputs: next})
 	require.NoError(t, err)
 	require.True(t, diff.HasChanges)
-	require.False(t, changeSet(diff.DetailedDiff).replaces())
+	require.False(t, protocol.ChangeSet(diff.DetailedDiff).Replaces())
 
 	preview, err := plugin.Update(t.Context(), p.UpdateRequest{Urn: resource, ID: "token", State: state, OldInputs: old, Inputs: next, DryRun: true})
 	require.NoError(t, err)

@@ -13,6 +13,8 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/rules"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
 )
 
 func seeded(t *testing.T, property func(*rapid.T)) {
@@ -105,7 +107,7 @@ func TestAnyTextIsRefusedOrHasAStableMeaning(t *testing.T) {
 			if o.Syntax.Type == options.List {
 				input = list(text)
 			}
-			value := library.Check(inputs{o.Name: input}).Values[o.Name]
+			value := rules.Check(&library, inputs{o.Name: input}).Values[o.Name]
 			require.Equal(t, value, library.Normalize(o, value), o.Name)
 		}
 	})
@@ -115,7 +117,7 @@ func TestEveryDefaultPassesItsOwnCheck(t *testing.T) {
 	library := linked.Builtin()
 	for _, o := range options.All {
 		if value := library.Builtin(o); value != nil {
-			parsed := library.Parse(plainMap(properties(inputs{o.Name: o.Input(value)})))
+			parsed := library.Parse(protocol.PlainMap(properties(inputs{o.Name: o.Input(value)})))
 			require.Empty(t, parsed.Failures, o.Name)
 		}
 	}
@@ -149,7 +151,7 @@ func TestSpellingsFromPublicConfigurations(t *testing.T) {
 		{"dockerEnv", list("HTTP_PROXY=", "NO_PROXY=a,b"), options.Value{"HTTP_PROXY=", "NO_PROXY=a,b"}},
 		{"mountString", "/srv/app:/database", options.Value{"/srv/app:/database"}},
 	} {
-		parsed := library.Check(map[string]any{c.name: c.given})
+		parsed := rules.Check(&library, map[string]any{c.name: c.given})
 		require.Empty(t, parsed.Failures)
 		require.Equal(t, c.want, parsed.Values[c.name])
 	}

@@ -8,6 +8,12 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/clusters"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/instance"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources"
 )
 
 // Name is the package's name in Pulumi.
@@ -26,9 +32,12 @@ const (
 )
 
 // New returns the provider.
-func New() (p.Provider, error) {
-	config := &Config{run: newRun()}
-	clusters := &Cluster{config: config}
+func New() (p.Provider, error) { return In(observe.RealWorld()) }
+
+// In returns the provider of that world.
+func In(world observe.World) (p.Provider, error) {
+	config := instance.New(world)
+	clusterResource := &clusters.Cluster{Config: config}
 	plugin, err := infer.NewProviderBuilder().
 		WithDisplayName("minikube").
 		WithDescription("Local Kubernetes clusters with minikube, with no minikube program to install.").
@@ -48,13 +57,13 @@ func New() (p.Provider, error) {
 				"packageName": "pulumi_minikube", "pyproject": map[string]any{"enabled": true}, "respectSchemaVersion": true,
 			},
 		}).
-		WithModuleMap(map[tokens.ModuleName]tokens.ModuleName{"provider": "index"}).
+		WithModuleMap(map[tokens.ModuleName]tokens.ModuleName{"clusters": "index", "resources": "index"}).
 		WithConfig(infer.Config(config)).
 		WithResources(
-			infer.Resource(clusters), infer.Resource(&NodePool{config}), infer.Resource(&Image{config}),
-			infer.Resource(&Forward{config}), infer.Resource(&Registry{config}), infer.Resource(&Snapshot{config}),
+			infer.Resource(clusterResource), infer.Resource(&resources.NodePool{Config: config}), infer.Resource(&resources.Image{Config: config}),
+			infer.Resource(&resources.Forward{Config: config}), infer.Resource(&resources.Registry{Config: config}), infer.Resource(&resources.Snapshot{Config: config}),
 		).
-		WithFunctions(infer.Function(&GetCluster{config}), infer.Function(&GetCapabilities{})).
+		WithFunctions(infer.Function(&clusters.GetCluster{Config: config}), infer.Function(&clusters.GetCapabilities{})).
 		Build()
 	if err != nil {
 		return p.Provider{}, err
@@ -63,15 +72,15 @@ func New() (p.Provider, error) {
 	inferredCheck := plugin.Check
 	plugin.Check = func(ctx context.Context, req p.CheckRequest) (p.CheckResponse, error) {
 		if req.Urn.Type() == clusterToken {
-			return clusters.check(ctx, req)
+			return clusterResource.Check(ctx, req)
 		}
 		return inferredCheck(ctx, req)
 	}
 	plugin.Handshake = func(context.Context, p.HandshakeRequest) (p.HandshakeResponse, error) {
 		return p.HandshakeResponse{SupportsAutonamingConfiguration: true}, nil
 	}
-	plugin.CheckConfig = withConfigCheck(plugin.CheckConfig)
-	plugin.DiffConfig = diffConfig
+	plugin.CheckConfig = instance.WithConfigCheck(plugin.CheckConfig)
+	plugin.DiffConfig = instance.DiffConfig
 	plugin.GetSchema = withOptionTypes(plugin.GetSchema)
-	return withCalls(plugin), nil
+	return protocol.WithCalls(plugin, echoed), nil
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
 )
 
 type inputs = map[string]any
@@ -65,7 +67,7 @@ func propertyOf(given any) property.Value {
 		}
 		return property.New(entries)
 	}
-	return fromPlain(given)
+	return protocol.FromPlain(given)
 }
 
 // failures returns what Check refuses, as "property: reason" lines.
@@ -88,7 +90,7 @@ func TestNoConfigurationReplacesTheProvider(t *testing.T) {
 	resp, err = plugin.DiffConfig(t.Context(), p.DiffRequest{State: old, Inputs: properties(inputs{"minikubeHome": "/elsewhere"})})
 	require.NoError(t, err)
 	require.True(t, resp.HasChanges)
-	require.False(t, changeSet(resp.DetailedDiff).replaces())
+	require.False(t, protocol.ChangeSet(resp.DetailedDiff).Replaces())
 }
 
 func TestTheReadmeShowsTheDemo(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
 )
 
 func TestRegistryInputsThatAreRefused(t *testing.T) {
@@ -34,7 +36,7 @@ func TestARegistrysPasswordIsSecretWhateverTheProgramSays(t *testing.T) {
 		Urn: urn("dev", registryToken, "images"), Inputs: properties(inputs{"proxy": inputs{"remoteUrl": "quay.io", "username": "me", "password": "hunter22"}}),
 	})
 	require.NoError(t, err)
-	require.Equal(t, []string{"hunter22"}, secretTexts(property.New(resp.Inputs), false))
+	require.Equal(t, []string{"hunter22"}, protocol.SecretTexts(property.New(resp.Inputs), false))
 	require.Regexp(t, "^images-[0-9a-f]{8}$", resp.Inputs.Get("name").AsString())
 }
 

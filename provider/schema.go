@@ -8,8 +8,10 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/describe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources"
 )
 
 type schemaFunc = func(context.Context, p.GetSchemaRequest) (p.GetSchemaResponse, error)
@@ -50,7 +52,7 @@ func describeOptions(spec *schema.PackageSpec) {
 	for _, o := range options.All {
 		spec.Resources[clusterToken].InputProperties[o.Name] = schema.PropertySpec{
 			TypeSpec:           optionType(o, spec.Resources[clusterToken].InputProperties[o.Name].TypeSpec),
-			Description:        library.Describe(o),
+			Description:        describe.Tooltip(&library, o),
 			DeprecationMessage: o.Deprecated,
 		}
 	}
@@ -67,7 +69,7 @@ func describeOptions(spec *schema.PackageSpec) {
 	addEnum(spec, "Driver", "What a cluster's nodes run on.", options.Drivers)
 	addEnum(spec, "ContainerRuntime", "What runs the pods inside a node.", options.Runtimes)
 	addEnum(spec, "WaitComponent", "A part of a cluster that `pulumi up` can wait for.", library.WaitChoices())
-	addEnum(spec, "TaintEffect", "What a taint does to pods that don't tolerate it.", taintEffects)
+	addEnum(spec, "TaintEffect", "What a taint does to pods that don't tolerate it.", resources.TaintEffects)
 	taint := spec.Types["minikube:index:Taint"].Properties
 	effect := taint["effect"]
 	effect.TypeSpec = openEnum("TaintEffect")

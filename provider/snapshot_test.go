@@ -13,12 +13,12 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/rules"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/snapshot"
 )
 
 func writeSnapshot(t *testing.T, path string, change func(*snapshot.Manifest)) snapshot.Written {
-	m := snapshot.Manifest{Format: 1, Token: "token", Architecture: runtime.GOARCH, Name: "saved", Driver: "docker", Settings: options.Saved{Fixed: map[string]string{
+	m := snapshot.Manifest{Format: 1, Token: "token", Architecture: runtime.GOARCH, Name: "saved", Driver: "docker", Settings: rules.Saved{Fixed: map[string]string{
 		"apiserverPort": "8443", "cni": "bridge", "containerRuntime": "containerd", "disableOptimizations": "false", "dnsDomain": "saved.test",
 		"kubernetesVersion": "v1.33.4", "serviceClusterIpRange": "10.96.0.0/12",
 	}}}

@@ -13,6 +13,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/clusters"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
 )
 
 // restore copies a fixture beside the home, as if that release had run there.
@@ -22,7 +25,7 @@ func restore(t *testing.T, fixture, folder string) {
 			return cmp.Or(err, os.MkdirAll(filepath.Join(folder, path), 0o700))
 		}
 		content, err := os.ReadFile(filepath.Join(fixture, path))
-		return cmp.Or(err, os.WriteFile(filepath.Join(folder, path), []byte(strings.NewReplacer("{{FOLDER}}", folder, "{{LOCATION}}", here()).Replace(string(content))), 0o600))
+		return cmp.Or(err, os.WriteFile(filepath.Join(folder, path), []byte(strings.NewReplacer("{{FOLDER}}", folder, "{{LOCATION}}", clusters.Here()).Replace(string(content))), 0o600))
 	}))
 }
 
@@ -35,7 +38,7 @@ func exported(t *testing.T, fields inputs) (all property.Map) {
 			value = nil
 			require.NoError(t, json.Unmarshal([]byte(plaintext), &value))
 		}
-		all = all.Set(name, fromPlain(value).WithSecret(isSecret))
+		all = all.Set(name, protocol.FromPlain(value).WithSecret(isSecret))
 	}
 	return all
 }
@@ -93,7 +96,7 @@ esac`)
 			read, err := plugin.Read(t.Context(), p.ReadRequest{Urn: r.URN, ID: r.ID, Properties: state, Inputs: old})
 			require.NoError(t, err, r.URN)
 			require.Equal(t, r.ID, read.ID)
-			require.Subset(t, plainMap(read.Properties), plainMap(state), r.URN)
+			require.Subset(t, protocol.PlainMap(read.Properties), protocol.PlainMap(state), r.URN)
 		}
 		require.GreaterOrEqual(t, opened, 4, fixture)
 

@@ -12,6 +12,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/worker"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
 )
 
 func main() {
@@ -40,5 +41,5 @@ func serve() error {
 		time.Sleep(time.Second) // for operations to end their workers and free their locks
 		os.Exit(1)
 	}()
-	return provider.Serve(ctx, plugin)
+	return protocol.Serve(ctx, provider.Name, provider.Version, plugin)
 }

@@ -26,15 +26,23 @@ const QueryTimeout = 20 * time.Second
 // querySlots keeps a stack of many clusters from starting a client for each at once.
 var querySlots = semaphore.NewWeighted(8)
 
+// Runner runs an engine's command line between its standard streams.
+type Runner func(ctx context.Context, line []string, stdin io.Reader, stdout, stderr io.Writer) error
+
 // Client is the Docker or Podman client. Like minikube we run the program, so contexts
 // and remote hosts mean what they mean to the user.
 type Client struct {
 	Program  string
 	Rootless bool
+	// Runner, unless nil, takes the place of the program.
+	Runner Runner
 }
 
-func (c Client) command(ctx context.Context, args ...string) *exec.Cmd {
+func (c Client) command(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer, args ...string) error {
 	line := append([]string{c.Program}, args...)
+	if c.Runner != nil {
+		return c.Runner(ctx, line, stdin, stdout, stderr)
+	}
 	if c.Program == oci.Podman && runtime.GOOS == "linux" && !c.Rootless {
 		line = append([]string{"sudo", "-n"}, line...)
 	}
@@ -43,17 +51,15 @@ func (c Client) command(ctx context.Context, args ...string) *exec.Cmd {
 		// It can pass this signal on, and not the one that kills it.
 		command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	}
-	command.WaitDelay = time.Second
+	command.Stdin, command.Stdout, command.Stderr, command.WaitDelay = stdin, stdout, stderr, time.Second
 	bindToParent(command)
-	return command
+	return command.Run()
 }
 
 // stream runs a command between a reader and a writer, and puts what it complains of in its error.
 func (c Client) stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
 	var stderr bytes.Buffer
-	command := c.command(ctx, args...)
-	command.Stdin, command.Stdout, command.Stderr = stdin, stdout, &stderr
-	err := command.Run()
+	err := c.command(ctx, stdin, stdout, &stderr, args...)
 	switch {
 	case err == nil:
 		return nil
@@ -61,6 +67,11 @@ func (c Client) stream(ctx context.Context, stdin io.Reader, stdout io.Writer, a
 		return context.Cause(ctx)
 	}
 	return fmt.Errorf("%s %s: %s (%w)", c.Program, args[0], strings.TrimSpace(stderr.String()), err)
+}
+
+// Bash returns the command for a script. Arguments reach it as $1 and so on, never as code.
+func Bash(script string, args ...string) []string {
+	return append([]string{"/bin/bash", "-c", script, "bash"}, args...)
 }
 
 func (c Client) run(ctx context.Context, args ...string) (string, error) {

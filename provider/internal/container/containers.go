@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,7 +9,6 @@ import (
 	"io"
 	"maps"
 	"os/exec"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,7 +72,7 @@ func (c *Container) HostPort(port string) string {
 
 // Named returns the containers whose whole name matches a regular expression, by name.
 func (c Client) Named(ctx context.Context, pattern string) (map[string]*Container, error) {
-	found, err := c.find(ctx, "name=^/?"+pattern+"$")
+	found, err := find(ctx, c, "name=^/?"+pattern+"$")
 	fits := whole(pattern)
 	maps.DeleteFunc(found, func(name string, _ *Container) bool { return !fits.MatchString(name) })
 	return found, err
@@ -80,17 +80,8 @@ func (c Client) Named(ctx context.Context, pattern string) (map[string]*Containe
 
 // Labelled returns the containers whose label has that value, by name.
 func (c Client) Labelled(ctx context.Context, label, value string) (map[string]*Container, error) {
-	found, err := c.find(ctx, "label="+label+"="+value)
+	found, err := find(ctx, c, "label="+label+"="+value)
 	maps.DeleteFunc(found, func(_ string, one *Container) bool { return one.Config.Labels[label] != value })
-	return found, err
-}
-
-// Mounting returns the containers that use a volume, by name.
-func (c Client) Mounting(ctx context.Context, volume string) (map[string]*Container, error) {
-	found, err := c.find(ctx, "volume="+volume)
-	maps.DeleteFunc(found, func(_ string, one *Container) bool {
-		return !slices.ContainsFunc(one.Mounts, func(mount Mount) bool { return mount.Name == volume })
-	})
 	return found, err
 }
 
@@ -103,26 +94,18 @@ func untilSteady(look func() error) (err error) {
 	return err
 }
 
-func (c Client) find(ctx context.Context, filter string) (found map[string]*Container, err error) {
-	err = untilSteady(func() error {
+func find(ctx context.Context, c Client, filter string) (map[string]*Container, error) {
+	var listed []*Container
+	err := untilSteady(func() error {
 		ids, err := c.list(ctx, "ps", "--all", "--quiet", "--no-trunc", "--filter", filter)
-		if err == nil && len(ids) > 0 {
-			found, err = c.inspect(ctx, ids)
+		if err != nil || len(ids) == 0 {
+			return err
 		}
-		return err
+		output, err := c.query(ctx, append([]string{"container", "inspect"}, ids...)...)
+		return cmp.Or(err, json.Unmarshal([]byte(output), &listed))
 	})
-	return found, err
-}
-
-func (c Client) inspect(ctx context.Context, ids []string) (map[string]*Container, error) {
-	output, err := c.query(ctx, append([]string{"container", "inspect"}, ids...)...)
-	if err != nil {
-		return nil, err
-	}
-	var containers []*Container
-	err = json.Unmarshal([]byte(output), &containers)
 	byName := map[string]*Container{}
-	for _, found := range containers {
+	for _, found := range listed {
 		byName[strings.TrimPrefix(found.Name, "/")] = found
 	}
 	return byName, err
@@ -180,23 +163,5 @@ func (c Client) Limit(ctx context.Context, name string, cpus, megabytes int) err
 		args = append(args, fmt.Sprintf("--memory=%dmb", megabytes), fmt.Sprintf("--memory-swap=%dmb", megabytes))
 	}
 	_, err := c.query(ctx, append(args, name)...)
-	return err
-}
-
-// Added returns the paths that a container has and its image has not, without those in added folders.
-func (c Client) Added(ctx context.Context, name string) ([]string, error) {
-	changes, err := c.run(ctx, "diff", name)
-	added := map[string]bool{}
-	for line := range strings.SplitSeq(changes, "\n") {
-		if file, isAdded := strings.CutPrefix(line, "A "); isAdded {
-			added[file] = true
-		}
-	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(added)), func(file string) bool { return added[path.Dir(file)] }), err
-}
-
-// Commit makes an image of a container's own files, with a label given as KEY=VALUE.
-func (c Client) Commit(ctx context.Context, name, tag, label string) error {
-	_, err := c.run(ctx, "commit", "--change", "LABEL "+label, name, tag)
 	return err
 }

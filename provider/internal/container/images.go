@@ -4,18 +4,29 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/set"
 )
+
+// Images are the engine's.
+type Images struct{ Client }
+
+// Images returns them.
+func (c Client) Images() Images { return Images{c} }
 
 // noSuchImage has Docker's words and Podman's.
 var noSuchImage = regexp.MustCompile(`(?i)no such image|image not known`)
 
-// ImageID returns the ID of an image, or "" when the engine has none of that name.
-func (c Client) ImageID(ctx context.Context, name string) (string, error) {
+// ID returns the ID of an image, or "" when the engine has none of that name.
+func (c Images) ID(ctx context.Context, name string) (string, error) {
 	id, err := c.query(ctx, "image", "inspect", "--format", "{{.Id}}", name)
 	if err != nil && noSuchImage.MatchString(err.Error()) {
 		return "", nil
@@ -23,32 +34,31 @@ func (c Client) ImageID(ctx context.Context, name string) (string, error) {
 	return id, err
 }
 
-// SaveImage writes an image as an archive.
-func (c Client) SaveImage(ctx context.Context, id string, to io.Writer) error {
+// Save writes an image as an archive.
+func (c Images) Save(ctx context.Context, id string, to io.Writer) error {
 	return c.stream(ctx, nil, to, "save", id)
 }
 
-// RemoveImage removes an image if it exists, and never the one that it was made from.
-func (c Client) RemoveImage(ctx context.Context, name string) error {
-	id, err := c.ImageID(ctx, name)
-	if id != "" {
-		_, err = c.run(ctx, "rmi", "--force", "--no-prune", name)
+// Delete removes the images that match one of the filters, and never those that they were made from.
+func (c Images) Delete(ctx context.Context, filters ...string) error {
+	var group errgroup.Group
+	listed := make([][]string, len(filters))
+	for i, filter := range filters {
+		group.Go(func() (err error) {
+			listed[i], err = c.list(ctx, "images", "--all", "--quiet", "--filter", filter)
+			return err
+		})
 	}
-	return err
-}
-
-// RemoveImages removes those with a label, given as KEY=VALUE.
-func (c Client) RemoveImages(ctx context.Context, label string) error {
-	ids, err := c.list(ctx, "images", "--all", "--quiet", "--filter", "label="+label)
-	if len(ids) > 0 {
-		_, err = c.run(ctx, append([]string{"rmi", "--force", "--no-prune"}, slices.Compact(ids)...)...)
+	err := group.Wait()
+	if ids := set.Union(slices.Concat(listed...), nil); len(ids) > 0 {
+		_, err = c.run(ctx, append([]string{"rmi", "--force", "--no-prune"}, ids...)...)
 	}
 	return err
 }
 
 // Obtain pulls an image, unless the engine has it.
-func (c Client) Obtain(ctx context.Context, image string) error {
-	id, err := c.ImageID(ctx, image)
+func (c Images) Obtain(ctx context.Context, image string) error {
+	id, err := c.ID(ctx, image)
 	if err == nil && id == "" {
 		_, err = c.run(ctx, "pull", "--quiet", image)
 	}
@@ -68,8 +78,8 @@ type Content struct {
 	RootFS                             struct{ Layers []string }
 }
 
-// Image returns nil when the engine has none of that name.
-func (c Client) Image(ctx context.Context, name string) (*Image, error) {
+// Inspect returns nil when the engine has none of that name.
+func (c Images) Inspect(ctx context.Context, name string) (*Image, error) {
 	output, err := c.query(ctx, "image", "inspect", name)
 	if err != nil && noSuchImage.MatchString(err.Error()) {
 		return nil, nil
@@ -81,8 +91,26 @@ func (c Client) Image(ctx context.Context, name string) (*Image, error) {
 	return found[0], err
 }
 
-// HasContainerdStore reports whether Docker keeps its images in containerd.
-func (c Client) HasContainerdStore(ctx context.Context) (bool, error) {
+// InContainerd reports whether Docker keeps its images in containerd.
+func (c Images) InContainerd(ctx context.Context) (bool, error) {
 	status, err := c.query(ctx, "info", "--format", "{{json .}}") // Podman, as docker, has no DriverStatus
 	return strings.Contains(status, "io.containerd.snapshotter"), err
+}
+
+// Added returns the paths that a container has and its image has not, without those in added folders.
+func (c Images) Added(ctx context.Context, name string) ([]string, error) {
+	changes, err := c.run(ctx, "diff", name)
+	added := map[string]bool{}
+	for line := range strings.SplitSeq(changes, "\n") {
+		if file, isAdded := strings.CutPrefix(line, "A "); isAdded {
+			added[file] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(added)), func(file string) bool { return added[path.Dir(file)] }), err
+}
+
+// Commit makes an image of a container's own files, with a label given as KEY=VALUE.
+func (c Images) Commit(ctx context.Context, name, tag, label string) error {
+	_, err := c.run(ctx, "commit", "--change", "LABEL "+label, name, tag)
+	return err
 }

@@ -13,6 +13,12 @@ import (
 	"k8s.io/minikube/pkg/drivers/kic/oci"
 )
 
+// Networks are the engine's.
+type Networks struct{ Client }
+
+// Networks returns them.
+func (c Client) Networks() Networks { return Networks{c} }
+
 // Endpoint is a container's place on a network.
 type Endpoint struct {
 	IPAddress  string
@@ -35,8 +41,8 @@ type Network struct {
 	Members map[string]*Container
 }
 
-// inspectNetworks leaves their members out.
-func (c Client) inspectNetworks(ctx context.Context, names ...string) (networks []*Network, err error) {
+// describe leaves their members out.
+func (c Networks) describe(ctx context.Context, names ...string) (networks []*Network, err error) {
 	output, err := c.query(ctx, append([]string{"network", "inspect"}, names...)...)
 	if err != nil {
 		return nil, err
@@ -69,12 +75,12 @@ func (c Client) inspectNetworks(ctx context.Context, names ...string) (networks 
 }
 
 // Subnets returns the range of each of the engine's networks that has one, by name.
-func (c Client) Subnets(ctx context.Context) (map[string]netip.Prefix, error) {
+func (c Networks) Subnets(ctx context.Context) (map[string]netip.Prefix, error) {
 	var networks []*Network
 	err := untilSteady(func() error {
-		names, err := c.Networks(ctx)
+		names, err := c.Names(ctx)
 		if len(names) > 0 {
-			networks, err = c.inspectNetworks(ctx, names...)
+			networks, err = c.describe(ctx, names...)
 		}
 		return err
 	})
@@ -87,14 +93,14 @@ func (c Client) Subnets(ctx context.Context) (map[string]netip.Prefix, error) {
 	return subnets, err
 }
 
-// Network looks at a network that exists.
-func (c Client) Network(ctx context.Context, name string) (*Network, error) {
-	networks, err := c.inspectNetworks(ctx, name)
+// Inspect looks at a network that exists.
+func (c Networks) Inspect(ctx context.Context, name string) (*Network, error) {
+	networks, err := c.describe(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	network := networks[0]
-	network.Members, err = c.find(ctx, "network="+name)
+	network.Members, err = find(ctx, c.Client, "network="+name)
 	maps.DeleteFunc(network.Members, func(_ string, one *Container) bool { return !one.IsOn(name) })
 	return network, err
 }
@@ -108,17 +114,17 @@ func (n *Network) AddressOf(member *Container) netip.Addr {
 func (n *Network) IsDefault() bool { return n.Name == "bridge" || n.Name == "podman" }
 
 // RemoveDeserted removes those of minikube's networks that only the containers, now gone, had kept from being removed.
-func (c Client) RemoveDeserted(ctx context.Context, gone map[string]*Container) error {
+func (c Networks) RemoveDeserted(ctx context.Context, gone map[string]*Container) error {
 	if len(gone) == 0 {
 		return nil
 	}
-	networks, err := c.MinikubeNetworks(ctx)
+	networks, err := c.OfMinikube(ctx)
 	for _, network := range networks {
 		left := slices.ContainsFunc(slices.Collect(maps.Values(gone)), func(one *Container) bool { return one.IsOn(network) })
 		if !left {
 			continue
 		}
-		users, err := c.OnNetwork(ctx, network)
+		users, err := c.Users(ctx, network)
 		if err == nil && len(users) == 0 {
 			_, err = c.query(ctx, "network", "rm", network)
 		}
@@ -135,8 +141,8 @@ func (c *Container) IsOn(network string) bool {
 	return connected
 }
 
-// DefaultNetwork names the engine's own. Rootless Podman would otherwise give a container one that can't have others beside it.
-func (c Client) DefaultNetwork() string {
+// Default names the engine's own. Rootless Podman would otherwise give a container one that can't have others beside it.
+func (c Networks) Default() string {
 	if c.Program == oci.Podman {
 		return "podman"
 	}
@@ -154,7 +160,7 @@ func (n *Network) HasOtherNodes(ours func(name string) bool) bool {
 }
 
 // Connect adds a container to a network. The engine chooses an address that is not valid.
-func (c Client) Connect(ctx context.Context, network, name string, address netip.Addr) error {
+func (c Networks) Connect(ctx context.Context, network, name string, address netip.Addr) error {
 	args := []string{"network", "connect"}
 	if address.IsValid() {
 		args = append(args, "--ip", address.String())
@@ -164,7 +170,22 @@ func (c Client) Connect(ctx context.Context, network, name string, address netip
 }
 
 // Disconnect takes a container off a network.
-func (c Client) Disconnect(ctx context.Context, network, name string) error {
+func (c Networks) Disconnect(ctx context.Context, network, name string) error {
 	_, err := c.query(ctx, "network", "disconnect", "--force", network, name)
 	return err
+}
+
+// Names returns all the engine's.
+func (c Networks) Names(ctx context.Context) ([]string, error) {
+	return chosen(ctx, c.Client, "network", ".+", false)
+}
+
+// OfMinikube returns the networks that minikube made.
+func (c Networks) OfMinikube(ctx context.Context) ([]string, error) {
+	return chosen(ctx, c.Client, "network", ".+", true)
+}
+
+// Users returns the names of a network's containers, running or not.
+func (c Networks) Users(ctx context.Context, network string) ([]string, error) {
+	return c.list(ctx, "ps", "--all", "--filter", "network="+network, "--format", "{{.Names}}")
 }

@@ -18,7 +18,7 @@ var byMinikube = regexp.MustCompile(`(^|[,\[ ])` + regexp.QuoteMeta(oci.CreatedB
 func whole(pattern string) *regexp.Regexp { return regexp.MustCompile("^(?:" + pattern + ")$") }
 
 // chosen lists the volumes or the networks whose whole name matches a regular expression.
-func (c Client) chosen(ctx context.Context, kind, pattern string, onlyMinikubes bool) (names []string, err error) {
+func chosen(ctx context.Context, c Client, kind, pattern string, onlyMinikubes bool) (names []string, err error) {
 	output, err := c.query(ctx, kind, "ls", "--format", "{{.Name}} {{.Labels}}")
 	fits := whole(pattern)
 	for line := range strings.Lines(output) {
@@ -28,31 +28,6 @@ func (c Client) chosen(ctx context.Context, kind, pattern string, onlyMinikubes 
 		}
 	}
 	return names, err
-}
-
-// Volumes returns the volumes whose whole name matches a regular expression.
-func (c Client) Volumes(ctx context.Context, pattern string) ([]string, error) {
-	return c.chosen(ctx, "volume", pattern, false)
-}
-
-// MinikubeVolumes returns those of Volumes that minikube made.
-func (c Client) MinikubeVolumes(ctx context.Context, pattern string) ([]string, error) {
-	return c.chosen(ctx, "volume", pattern, true)
-}
-
-// Networks returns all the engine's.
-func (c Client) Networks(ctx context.Context) ([]string, error) {
-	return c.chosen(ctx, "network", ".+", false)
-}
-
-// MinikubeNetworks returns the networks that minikube made.
-func (c Client) MinikubeNetworks(ctx context.Context) ([]string, error) {
-	return c.chosen(ctx, "network", ".+", true)
-}
-
-// OnNetwork returns the names of a network's containers, running or not.
-func (c Client) OnNetwork(ctx context.Context, network string) ([]string, error) {
-	return c.list(ctx, "ps", "--all", "--filter", "network="+network, "--format", "{{.Names}}")
 }
 
 // Removal names things to remove.
@@ -84,19 +59,4 @@ func (c Client) Remove(ctx context.Context, r Removal, announce func(status stri
 func (c Client) RemoveKeepingVolumes(ctx context.Context, id string) error {
 	_, err := c.run(ctx, "rm", "--force", id)
 	return err
-}
-
-// CreateVolume makes a volume that does not exist. Labels are written as KEY=VALUE.
-func (c Client) CreateVolume(ctx context.Context, name string, labels ...string) error {
-	args := []string{"volume", "create"}
-	for _, label := range labels {
-		args = append(args, "--label", label)
-	}
-	_, err := c.query(ctx, append(args, name)...)
-	return err
-}
-
-// VolumeFolder returns where the engine's host has a volume's files.
-func (c Client) VolumeFolder(ctx context.Context, name string) (string, error) {
-	return c.query(ctx, "volume", "inspect", "--format", "{{.Mountpoint}}", name)
 }

@@ -30,13 +30,13 @@ func TestNoFilterIsTrusted(t *testing.T) {
 		return slices.Collect(maps.Keys(found))
 	}
 	require.Equal(t, []string{"dev"}, names(engine.Named(t.Context(), nodes)))
-	require.Equal(t, []string{"dev"}, names(engine.Mounting(t.Context(), "dev")))
+	require.Equal(t, []string{"dev"}, names(engine.Volumes().Users(t.Context(), "dev")))
 	require.Empty(t, names(engine.Labelled(t.Context(), "a", "b")))
 
-	volumes, err := engine.MinikubeVolumes(t.Context(), nodes)
+	volumes, err := engine.Volumes().OfMinikube(t.Context(), nodes)
 	require.NoError(t, err)
 	require.Equal(t, []string{"dev", "dev-m02"}, volumes)
-	networks, err := engine.MinikubeNetworks(t.Context())
+	networks, err := engine.Networks().OfMinikube(t.Context())
 	require.NoError(t, err)
 	require.Equal(t, []string{"dev", "dev-m02", "other-dev"}, networks)
 }
@@ -47,10 +47,10 @@ func TestAnotherNetworkMayHoldAnything(t *testing.T) {
 [ $2 = ls ] && printf 'dual\nodd\n' || echo '[
   {"Name": "dual", "IPAM": {"Config": [{"Subnet": "fd00::/64", "Gateway": "fd00::1/64"}, {"Subnet": "10.1.0.0/16", "Gateway": "10.1.0.9/16"}]}},
   {"Name": "odd", "IPAM": {"Config": [{"Subnet": "invalid Prefix", "Gateway": "<nil>"}]}}]'`), 0o755))
-	networks, err := engine.inspectNetworks(t.Context(), "dual", "odd")
+	networks, err := engine.Networks().describe(t.Context(), "dual", "odd")
 	require.NoError(t, err)
 	require.Equal(t, "10.1.0.9", networks[0].Gateway.String())
-	subnets, err := engine.Subnets(t.Context())
+	subnets, err := engine.Networks().Subnets(t.Context())
 	require.NoError(t, err)
 	require.Equal(t, map[string]netip.Prefix{"dual": netip.MustParsePrefix("10.1.0.0/16")}, subnets)
 }

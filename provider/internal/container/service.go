@@ -80,9 +80,10 @@ func (c Client) Start(ctx context.Context, name string) error {
 
 // LastWords returns the end of what a container has printed, or why that can't be had.
 func (c Client) LastWords(ctx context.Context, name string) string {
-	output, _ := c.command(ctx, "logs", "--tail", "40", name).CombinedOutput()
+	var output strings.Builder
+	_ = c.command(ctx, nil, &output, &output, "logs", "--tail", "40", name)
 	// A Go program's panic says what matters before its stack.
-	words, _, _ := strings.Cut(string(output), "\ngoroutine ")
+	words, _, _ := strings.Cut(output.String(), "\ngoroutine ")
 	lines := strings.Split(strings.TrimSpace(words), "\n")
 	return strings.Join(lines[max(0, len(lines)-3):], "\n")
 }

@@ -1,6 +1,7 @@
 package faststart
 
 import (
+	_ "embed"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,25 +17,8 @@ import (
 // a running cluster, and does all that it does with one. That includes a restart of containerd, which
 // leaves running pods alone. A restart of Docker would not, so other runtimes wait for minikube.
 
-const (
-	startedEarly = "/run/pulumi-minikube-early"
-	// The manifests must be for the node's present address, and no certificate may be due for renewal.
-	// Pods may start before the plugin stands in for kube-proxy, so this does too. They also take a
-	// copy of /etc/hosts, which the engine writes anew at each boot.
-	startEarlyScript = `address=${2%:*}
-[[ " $(hostname -I) " == *" $address "* ]] && ! systemctl is-active --quiet kubelet &&
-  grep -qF "//$address:" /etc/kubernetes/manifests/etcd.yaml && grep -q containerd.sock /etc/crictl.yaml || exit 0
-for name in apiserver apiserver-kubelet-client; do
-  openssl x509 -noout -checkend 86400 -in ` + vmpath.GuestKubernetesCertsDir + `/$name.crt || exit 0
-done
-` + addStandInScript + `
-printf '%s\t%s\n' "$3" ` + constants.HostAlias + ` "$address" ` + constants.ControlPlaneAlias + ` >>/etc/hosts
-touch ` + startedEarly + `
-systemd-run --quiet --no-block bash -c 'systemctl start containerd && systemctl start kubelet'`
-	// The kubelet would wait 10 seconds after a restart of containerd has cut a pod's start short.
-	awaitEarlyScript = `rm ` + startedEarly + ` 2>/dev/null || exit 0
-timeout 5 bash -c 'until (($(crictl ps --quiet | wc -l) >= 4)); do sleep 0.1; done'`
-)
+//go:embed early.sh
+var earlyScript string
 
 // startControlPlane calls into the library, and so must not run under its log's lock.
 func (w *Worker) startControlPlane() {
@@ -48,7 +32,7 @@ func (w *Worker) startControlPlane() {
 	args, err := standInArgs(p)
 	host, hostErr := oci.RoutableHostIPFromInside(p.Config.Driver, p.Name, p.Name)
 	if err == nil && hostErr == nil {
-		w.Node.Run(startEarlyScript, append(args, host.String())...)
+		w.Node.Run(earlyScript, "start", standInScript, args[0], args[1], host.String(), vmpath.GuestKubernetesCertsDir, constants.HostAlias, constants.ControlPlaneAlias)
 	}
 }
 
@@ -63,6 +47,6 @@ func hasFilesForNodes(h home.Home) bool {
 
 func (w *Worker) awaitControlPlane() {
 	if w.Unchanged {
-		w.Node.Run(awaitEarlyScript)
+		w.Node.Run(earlyScript, "await")
 	}
 }

@@ -3,6 +3,7 @@ package faststart
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"slices"
 	"time"
 
@@ -102,7 +103,8 @@ func (n *PodRestarter) startedEarly(pod *corev1.Pod, proxyStart time.Time) bool 
 	return started.Before(proxyStart.Add(proxyWarmUp)) && time.Since(started) < 33*time.Second
 }
 
-const dialScript = `timeout 0.3 bash -c 'exec 3<>"/dev/tcp/$1/443"' bash "$1"`
+//go:embed dial.sh
+var dialScript string
 
 func (n *PodRestarter) servicesWork(ctx context.Context, machine string) bool {
 	address, err := util.ServiceClusterIP(n.target.Config.KubernetesConfig.ServiceCIDR)

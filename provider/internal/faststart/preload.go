@@ -2,6 +2,7 @@ package faststart
 
 import (
 	"context"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"os"
@@ -56,13 +57,10 @@ func (p *preload) overlaps() bool {
 		!slices.ContainsFunc(p.node.Mounts, func(mount oci.Mount) bool { return strings.HasPrefix(path.Clean(mount.ContainerPath)+"/", "/var/") })
 }
 
-const (
-	asideFolder  = "/var/.pulumi-minikube-preload"
-	unpackScript = `mkdir -p "$1" && ` + linked.Unpacker + ` --extract --file /file --use-compress-program lz4 --blocking-factor 2048 --directory "$1" && echo whole`
-	// The node has made an empty store of its own by then.
-	adoptPreloadScript = `set -e; systemctl stop containerd; rm -rf /var/lib/containerd
-mv ` + asideFolder + `/lib/containerd /var/lib/; cp -alf ` + asideFolder + `/lib/minikube /var/lib/`
-)
+const asideFolder = "/var/.pulumi-minikube-preload"
+
+//go:embed preload.sh
+var preloadScript string
 
 // unpack writes to /var, or a folder in it.
 func (p *preload) unpack(folder string) error {
@@ -70,7 +68,7 @@ func (p *preload) unpack(folder string) error {
 	defer cancel()
 	return container.Client{Program: oci.Docker}.RunUntilOutput(ctx, container.Task{
 		Name: machines.TaskOf(p.machine), Image: p.node.ImageDigest, File: p.archive, Volumes: []string{p.machine + ":/var"},
-		Command: []string{"/bin/bash", "-c", unpackScript, "bash", folder},
+		Command: container.Bash(preloadScript, "unpack", folder, linked.Unpacker),
 	})
 }
 
@@ -94,7 +92,7 @@ func (w *Worker) adoptPreload() {
 		return
 	}
 	if err := <-w.unpacked; err == nil {
-		w.Node.Run(adoptPreloadScript)
+		w.Node.Run(preloadScript, "adopt", asideFolder)
 	}
 	w.Node.Run(`rm -rf ` + asideFolder)
 	w.unpacked = nil

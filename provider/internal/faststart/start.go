@@ -2,6 +2,7 @@ package faststart
 
 import (
 	"context"
+	_ "embed"
 	"net"
 	"strconv"
 	"sync"
@@ -65,7 +66,7 @@ func (s *Shortcuts) take(ctx context.Context, start Start) *kube.Client {
 	// A new profile does not show HA yet.
 	ha := start.Values[options.Ha].Bool() || t.IsHA()
 	if t.Machines.Traits().Direct && !ha && start.Values.WaitsUntilUsable() {
-		s.standIn = s.runStandInScript(ctx, t, addStandInScript) == nil
+		s.standIn = s.runStandInScript(ctx, t, "add") == nil
 	}
 	if !start.First {
 		return nil
@@ -79,28 +80,22 @@ func (s *Shortcuts) take(ctx context.Context, start Start) *kube.Client {
 	return client
 }
 
-// The stand-in makes the API's Service work on the first node before kube-proxy has written its rules.
-// A pod that dials it too early otherwise hangs for 30 seconds. kube-proxy puts its own rules ahead of
-// these, and a restart of the node drops them.
-const (
-	standInRules      = `rule=(-t nat -p tcp -d "$1" --dport 443 -j DNAT --to-destination "$2"); for chain in PREROUTING OUTPUT; do `
-	addStandInScript  = standInRules + `iptables -w -C $chain "${rule[@]}" || iptables -w -A $chain "${rule[@]}" || exit; done`
-	dropStandInScript = standInRules + `! iptables -w -C $chain "${rule[@]}" || iptables -w -D $chain "${rule[@]}" || exit; done`
-)
+//go:embed stand_in.sh
+var standInScript string
 
-// standInArgs returns the scripts' arguments: the Service's address, and the API server's.
+// standInArgs returns the script's arguments: the Service's address, and the API server's.
 func standInArgs(p *home.Profile) ([]string, error) {
 	service, err := util.ServiceClusterIP(p.Config.KubernetesConfig.ServiceCIDR)
 	first := p.Config.Nodes[0]
 	return []string{service.String(), net.JoinHostPort(first.IP, strconv.Itoa(first.Port))}, err
 }
 
-func (s *Shortcuts) runStandInScript(ctx context.Context, t *Target, script string) error {
+func (s *Shortcuts) runStandInScript(ctx context.Context, t *Target, action string) error {
 	args, err := standInArgs(t.Profile)
 	if err != nil {
 		return err
 	}
-	if _, err = t.Machines.Shell(ctx, t.Name, script, args...); err != nil {
+	if _, err = t.Machines.Shell(ctx, t.Name, standInScript, action, args[0], args[1]); err != nil {
 		s.Log.Notef("standing in for kube-proxy: %v", err)
 	}
 	return err
@@ -110,7 +105,7 @@ func (s *Shortcuts) runStandInScript(ctx context.Context, t *Target, script stri
 // runs with the shortcuts off too.
 func (s *Shortcuts) Tidy(ctx context.Context, t *Target) {
 	if t.Machines.Traits().Direct {
-		_ = s.runStandInScript(ctx, t, dropStandInScript)
+		_ = s.runStandInScript(ctx, t, "drop")
 	}
 }
 

@@ -3,12 +3,14 @@ package forward
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -29,12 +31,10 @@ const (
 // relayScript sends Services' addresses to a node, whose kube-proxy picks a pod that is ready.
 // The short ARP timers make a connection fail at once when the node is down.
 // socat's long -t lets an answer come to a client that has finished sending.
-const relayScript = `set -e; dns=$1 listen=$2 target=$3; shift 3
-while (($#)); do ip route replace "$1" via "$2"; shift 2; done
-ip ntable change name arp_cache dev eth0 base_reachable 200 delay_probe 0 retrans 100 ucast_probes 2 mcast_probes 3
-printf 'nameserver %s\noptions timeout:1 attempts:3\n' "$dns" >/etc/resolv.conf
-exec setpriv --reuid 65534 --regid 65534 --clear-groups socat -lf /dev/null -b 65536 -t 3600 \
-  "TCP4-LISTEN:$listen,fork,reuseaddr,backlog=1024,nodelay,keepalive" "TCP4:$target,nodelay,keepalive,connect-timeout=10"`
+// It is part of a relay's recipe, so any edit makes every relay anew.
+//
+//go:embed relay.sh
+var relayScript string
 
 // Relay is the container that carries a forward's connections. It runs the node's own image, which has socat.
 type Relay struct {
@@ -59,7 +59,7 @@ func (r Relay) command() []string {
 	if r.Route.pods != nil {
 		routes = slices.Concat(routes, []string{cni.DefaultPodCIDR, first}, r.Route.pods)
 	}
-	return append([]string{"/bin/bash", "-c", relayScript, "bash", dns.String(), strconv.Itoa(relayPort), fmt.Sprintf("%s:%d", r.Route.Host, r.Route.Port)}, routes...)
+	return append(container.Bash(strings.TrimSpace(relayScript), dns.String(), strconv.Itoa(relayPort), fmt.Sprintf("%s:%d", r.Route.Host, r.Route.Port)), routes...)
 }
 
 func (r Relay) recipe() string { return home.Digest(fmt.Sprint(r.Network.ID, r.HostPort, r.command())) }
@@ -113,14 +113,14 @@ func (f Forward) Remove(ctx context.Context, engine container.Client) error {
 	if err != nil {
 		return err
 	}
-	if err := Discard(ctx, engine, found); err != nil {
+	if err := discard(ctx, engine, found); err != nil {
 		return err
 	}
-	return engine.RemoveDeserted(ctx, found)
+	return engine.Networks().RemoveDeserted(ctx, found)
 }
 
-// Present returns the containers that the resource has on a cluster: its own, its predecessor's, or a killed create's.
-func (f Forward) Present(ctx context.Context, engine container.Client, cluster string) (map[string]*container.Container, error) {
+// present returns the containers that the resource has on a cluster: its own, its predecessor's, or a killed create's.
+func (f Forward) present(ctx context.Context, engine container.Client, cluster string) (map[string]*container.Container, error) {
 	found, err := engine.Labelled(ctx, ownerLabel, f.Owner)
 	if err != nil {
 		return nil, err
@@ -136,13 +136,13 @@ func (f Forward) Present(ctx context.Context, engine container.Client, cluster s
 	return all, err
 }
 
-// Discard removes containers of forwards.
-func Discard(ctx context.Context, engine container.Client, relays map[string]*container.Container) error {
+// discard removes containers of forwards.
+func discard(ctx context.Context, engine container.Client, relays map[string]*container.Container) error {
 	return engine.Remove(ctx, container.Removal{Containers: slices.Collect(maps.Keys(relays))}, func(string) {})
 }
 
-// HostPortOf returns the host's port that one of the containers holds, or 0.
-func HostPortOf(relays map[string]*container.Container) int {
+// hostPortOf returns the host's port that one of the containers holds, or 0.
+func hostPortOf(relays map[string]*container.Container) int {
 	for _, relay := range relays {
 		if port, err := strconv.Atoi(relay.HostPort(strconv.Itoa(relayPort))); err == nil {
 			return port

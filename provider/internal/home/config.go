@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"go4.org/netipx"
 	"k8s.io/minikube/pkg/minikube/bootstrapper/bsutil"
 	"k8s.io/minikube/pkg/minikube/config"
 	"k8s.io/minikube/pkg/minikube/constants"
@@ -18,6 +19,9 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
+// Config is minikube's own description of a cluster.
+type Config struct{ config.ClusterConfig }
+
 // ServerNameSuffix ends the name that ties a kubeconfig to one creation. A home's clusters share
 // their authority, and a new one often gets its predecessor's address: without the name, deleting
 // the old cluster's workloads would delete the new one's.
@@ -26,77 +30,71 @@ const ServerNameSuffix = ".minikube.invalid"
 func isServerName(name string) bool { return strings.HasSuffix(name, ServerNameSuffix) }
 
 // ServerName returns the name that this cluster's certificate alone has, or "" if we did not make it.
-func (p *Profile) ServerName() string {
-	if i := slices.IndexFunc(p.Config.KubernetesConfig.APIServerNames, isServerName); i >= 0 {
-		return p.Config.KubernetesConfig.APIServerNames[i]
+func (c *Config) ServerName() string {
+	if i := slices.IndexFunc(c.KubernetesConfig.APIServerNames, isServerName); i >= 0 {
+		return c.KubernetesConfig.APIServerNames[i]
 	}
 	return ""
 }
 
 // Machine returns the name of a node's machine.
-func (p *Profile) Machine(n config.Node) string { return config.MachineName(*p.Config, n) }
+func (c *Config) Machine(n config.Node) string { return config.MachineName(c.ClusterConfig, n) }
 
-// KubeName returns a node's name in Kubernetes.
-func (p *Profile) KubeName(n config.Node) string { return bsutil.KubeNodeName(*p.Config, n) }
-
-// SetAddon records an addon as enabled.
-func (p *Profile) SetAddon(addon string) {
-	if p.Config.Addons == nil {
-		p.Config.Addons = map[string]bool{}
+// MachineNames returns those of the nodes.
+func (c *Config) MachineNames(nodes []config.Node) (names []string) {
+	for _, n := range nodes {
+		names = append(names, c.Machine(n))
 	}
-	p.Config.Addons[addon] = true
+	return names
 }
 
+// Runtime names what runs the pods.
+func (c *Config) Runtime() string { return c.KubernetesConfig.ContainerRuntime }
+
+// KubeName returns a node's name in Kubernetes.
+func (c *Config) KubeName(n config.Node) string { return bsutil.KubeNodeName(c.ClusterConfig, n) }
+
 // HasKubernetes reports whether the nodes run more than a container runtime.
-func (p *Profile) HasKubernetes() bool {
-	return p.Config.KubernetesConfig.KubernetesVersion != constants.NoKubernetesVersion
+func (c *Config) HasKubernetes() bool {
+	return c.KubernetesConfig.KubernetesVersion != constants.NoKubernetesVersion
 }
 
 // IsHA reports whether the cluster has, or is to have, several control planes.
-func (p *Profile) IsHA() bool {
-	return p.Config.KubernetesConfig.APIServerHAVIP != "" || len(config.ControlPlanes(*p.Config)) > 1
+func (c *Config) IsHA() bool {
+	return c.KubernetesConfig.APIServerHAVIP != "" || len(config.ControlPlanes(c.ClusterConfig)) > 1
 }
 
 // MountInUse leaves out the mount string that older releases and the Terraform provider store for
 // a container that mounts nothing.
-func (p *Profile) MountInUse() string {
-	if driver.IsKIC(p.Config.Driver) && len(p.Config.ContainerVolumeMounts) == 0 {
+func (c *Config) MountInUse() string {
+	if driver.IsKIC(c.Driver) && len(c.ContainerVolumeMounts) == 0 {
 		return ""
 	}
-	return p.Config.MountString
-}
-
-// FreeFormEntries returns the KEY=VALUE entries that may hold secrets. minikube logs the whole profile,
-// also for a pool or an image, whose resources don't know which of the cluster's inputs are secret.
-func (p *Profile) FreeFormEntries() []string {
-	if p.Config == nil {
-		return nil
-	}
-	return slices.Concat(p.Config.DockerEnv, p.Config.DockerOpt, p.Texts(options.Named(options.ExtraConfig)))
+	return c.MountString
 }
 
 // FilesRead returns, by component, those of the files that it reads with the profile's flags.
-func (p *Profile) FilesRead(files options.Value) map[string][]string {
-	return options.FilesRead(p.Texts(options.Named(options.ExtraConfig)), files.Files())
+func (c *Config) FilesRead(files options.Value) map[string][]string {
+	return options.FilesRead(c.Texts(options.Named(options.ExtraConfig)), files.Files())
 }
 
-func (p *Profile) mounting(files options.Value) []string {
-	return linked.WithMounts(p.Texts(options.Named(options.ExtraConfig)), p.FilesRead(files))
+func (c *Config) mounting(files options.Value) []string {
+	return linked.WithMounts(c.Texts(options.Named(options.ExtraConfig)), c.FilesRead(files))
 }
 
 // Mounts reports whether the control plane is set to see just those of the files that it reads.
-func (p *Profile) Mounts(files options.Value) bool {
-	stored := fieldTexts(p.field(options.Named(options.ExtraConfig)))
-	return slices.Equal(slices.Sorted(slices.Values(stored)), slices.Sorted(slices.Values(p.mounting(files))))
+func (c *Config) Mounts(files options.Value) bool {
+	stored := fieldTexts(c.field(options.Named(options.ExtraConfig)))
+	return slices.Equal(slices.Sorted(slices.Values(stored)), slices.Sorted(slices.Values(c.mounting(files))))
 }
 
 // Mount sets it so, from its next start.
-func (p *Profile) Mount(files options.Value) error {
-	return p.Store(options.Named(options.ExtraConfig), p.mounting(files))
+func (c *Config) Mount(files options.Value) error {
+	return c.Store(options.Named(options.ExtraConfig), c.mounting(files))
 }
 
-func (p *Profile) field(o *options.Option) reflect.Value {
-	field := reflect.ValueOf(p.Config).Elem()
+func (c *Config) field(o *options.Option) reflect.Value {
+	field := reflect.ValueOf(&c.ClusterConfig).Elem()
 	for name := range strings.SplitSeq(o.Field, ".") {
 		field = field.FieldByName(name)
 	}
@@ -104,14 +102,14 @@ func (p *Profile) field(o *options.Option) reflect.Value {
 }
 
 // IsZero reports whether an option's Field is empty.
-func (p *Profile) IsZero(o *options.Option) bool { return p.field(o).IsZero() }
+func (c *Config) IsZero(o *options.Option) bool { return c.field(o).IsZero() }
 
 // Texts returns what an option's Field holds, without our server name and our mounts.
-func (p *Profile) Texts(o *options.Option) []string {
+func (c *Config) Texts(o *options.Option) []string {
 	if o.Name == options.ExtraConfig {
-		return linked.WithoutMounts(fieldTexts(p.field(o)))
+		return linked.WithoutMounts(fieldTexts(c.field(o)))
 	}
-	return slices.DeleteFunc(fieldTexts(p.field(o)), func(text string) bool { return o.Name == options.ApiserverNames && isServerName(text) })
+	return slices.DeleteFunc(fieldTexts(c.field(o)), func(text string) bool { return o.Name == options.ApiserverNames && isServerName(text) })
 }
 
 func fieldTexts(field reflect.Value) []string {
@@ -130,11 +128,11 @@ func fieldTexts(field reflect.Value) []string {
 }
 
 // Store writes a canonical value into the profile. Unlike a flag, this can also take one away.
-func (p *Profile) Store(o *options.Option, value options.Value) error {
-	if err := p.storeConsequence(o, value); err != nil {
+func (c *Config) Store(o *options.Option, value options.Value) error {
+	if err := c.storeConsequence(o, value); err != nil {
 		return err
 	}
-	switch field := p.field(o).Addr().Interface().(type) {
+	switch field := c.field(o).Addr().Interface().(type) {
 	case *string:
 		*field = value.String()
 	case *bool:
@@ -166,18 +164,31 @@ func (p *Profile) Store(o *options.Option, value options.Value) error {
 }
 
 // storeConsequence writes what minikube derives from an option when it makes a profile.
-func (p *Profile) storeConsequence(o *options.Option, value options.Value) error {
-	switch extra := &p.Config.KubernetesConfig.ExtraOptions; {
-	case o.Name == options.MountString && driver.IsKIC(p.Config.Driver):
-		p.Config.ContainerVolumeMounts = value
+func (c *Config) storeConsequence(o *options.Option, value options.Value) error {
+	switch extra := &c.KubernetesConfig.ExtraOptions; {
+	case o.Name == options.MountString && driver.IsKIC(c.Driver):
+		c.ContainerVolumeMounts = value
 	case o.Name == options.Gpus && value != nil:
-		maps.DeleteFunc(p.Config.Addons, func(addon string, enabled bool) bool {
+		maps.DeleteFunc(c.Addons, func(addon string, enabled bool) bool {
 			return !enabled && (addon == linked.NvidiaPlugin || addon == linked.AMDPlugin)
 		})
 	case o.Name == options.DisableMetrics && value.Bool() && !extra.Exists(linked.FewMetrics):
 		return extra.Set(linked.FewMetrics)
-	case o.Name == options.DisableMetrics && !value.Bool() && p.Config.DisableMetrics:
+	case o.Name == options.DisableMetrics && !value.Bool() && c.DisableMetrics:
 		*extra = slices.DeleteFunc(*extra, func(entry config.ExtraOption) bool { return entry.String() == linked.FewMetrics })
 	}
 	return nil
+}
+
+// BalancerRange returns the addresses that the metallb addon gives. It is not valid when there are none.
+func (c *Config) BalancerRange() netipx.IPRange {
+	return options.Value{c.KubernetesConfig.LoadBalancerStartIP + "-" + c.KubernetesConfig.LoadBalancerEndIP}.Range()
+}
+
+// SetBalancerRange stores those addresses, or none.
+func (c *Config) SetBalancerRange(addresses netipx.IPRange) {
+	settings := &c.KubernetesConfig
+	if settings.LoadBalancerStartIP, settings.LoadBalancerEndIP = "", ""; addresses.IsValid() {
+		settings.LoadBalancerStartIP, settings.LoadBalancerEndIP = addresses.From().String(), addresses.To().String()
+	}
 }

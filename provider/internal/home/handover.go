@@ -13,6 +13,7 @@ import (
 const (
 	handoverFolder = "set-aside"
 	handoverFile   = "handover.json"
+	handoverFormat = 1
 	tagLength      = 12
 )
 
@@ -46,7 +47,7 @@ var clusterID = regexp.MustCompile(`^[0-9a-f]{12,}$`)
 
 // NewHandover returns one that is not saved yet.
 func (h Home) NewHandover(name, id, status string) *Handover {
-	return &Handover{Format: RecordFormat, Name: name, ID: id, Status: status, home: h}
+	return &Handover{Format: handoverFormat, Name: name, ID: id, Status: status, home: h}
 }
 
 // Handover returns that of a cluster, or nil. The start of the ID that is its Tag will do.
@@ -86,7 +87,7 @@ func (h Home) readHandover(folder string) (*Handover, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(data, found); found.Format > RecordFormat {
+	if err := json.Unmarshal(data, found); found.Format > handoverFormat {
 		return nil, fmt.Errorf("%s was written by a newer pulumi-minikube; upgrade the provider", path)
 	} else if err != nil || !clusterID.MatchString(found.ID) || options.CheckName(found.Name) != nil {
 		return nil, fmt.Errorf("%s is damaged; mend it, or give that cluster up by removing the folder", path)

@@ -66,6 +66,11 @@ func (f *NodeConfig) RegistryNames() (names options.Value) {
 	return names
 }
 
+// Values returns it as the inputs that it is made from.
+func (f *NodeConfig) Values() options.Values {
+	return options.Values{options.CaCertificates: f.CACertificates, options.Files: f.Files, options.Registries: f.RegistryNames()}
+}
+
 // Empty reports whether it gives the nodes nothing.
 func (f *NodeConfig) Empty() bool {
 	return len(f.Files)+len(f.CACertificates)+len(f.Registries) == 0 && f.Proxy == nil

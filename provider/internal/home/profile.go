@@ -3,28 +3,27 @@ package home
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/minikube/pkg/minikube/config"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 // ConfigFile is minikube's own file, in a profile's folder and in a machine's.
 const ConfigFile = "config.json"
 
-// Profile is what a home holds under one name.
+// Profile is what a home holds under one name. In the plugin, only a Store writes one.
 type Profile struct {
 	Home Home
 	Name string
 	// Config is nil when neither minikube's file nor our copy can be read.
-	Config *config.ClusterConfig
+	*Config
 	// Damaged is set when Config came from our copy.
 	Damaged bool
 	// Record is never nil; its Format is 0 until it is saved.
@@ -45,12 +44,12 @@ func (h Home) Load(name string) (*Profile, error) {
 func (p *Profile) Path(file ...string) string { return p.Home.ProfilePath(p.Name, file...) }
 
 // readConfig returns nil for a file that is missing or damaged.
-func (p *Profile) readConfig(file string) (*config.ClusterConfig, error) {
+func (p *Profile) readConfig(file string) (*Config, error) {
 	data, err := os.ReadFile(p.Path(file))
 	if err != nil && !os.IsNotExist(err) {
 		return nil, err
 	}
-	var saved config.ClusterConfig
+	var saved Config
 	if json.Unmarshal(data, &saved) != nil || saved.Name != p.Name || len(saved.Nodes) == 0 {
 		return nil, nil //nolint:nilerr // see above
 	}
@@ -81,12 +80,6 @@ func (p *Profile) LoadConfig() (err error) {
 		}
 	}
 	return err
-}
-
-// SaveRecord writes the record.
-func (p *Profile) SaveRecord() error {
-	p.Record.Format = RecordFormat
-	return WriteJSON(p.Path(RecordFile), p.Record)
 }
 
 // SaveConfig writes minikube's file and our copy of it.
@@ -152,14 +145,21 @@ func (p *Profile) Remove() error {
 	return p.Home.deselect(p.Name)
 }
 
-// ForgetServerCertificates removes minikube's cached ones. It would find one for an earlier set of
-// names, and not install it.
-func (p *Profile) ForgetServerCertificates() error {
-	files, err := os.ReadDir(p.Path())
-	for _, file := range files {
-		if strings.HasPrefix(file.Name(), linked.ServerCertificate+".") {
-			err = errors.Join(err, os.Remove(p.Path(file.Name())))
+// Profiles returns the home's profiles that can be read.
+func (h Home) Profiles() (profiles []*Profile) {
+	for _, name := range h.Names() {
+		if p, err := h.Load(name); err == nil && p.Config != nil {
+			profiles = append(profiles, p)
 		}
 	}
-	return err
+	return profiles
+}
+
+// FreeFormEntries returns the KEY=VALUE entries that may hold secrets. minikube logs the whole profile,
+// also for a pool or an image, whose resources don't know which of the cluster's inputs are secret.
+func (p *Profile) FreeFormEntries() []string {
+	if p.Config == nil {
+		return nil
+	}
+	return slices.Concat(p.Config.DockerEnv, p.Config.DockerOpt, p.Texts(options.Named(options.ExtraConfig)))
 }

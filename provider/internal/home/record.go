@@ -3,12 +3,14 @@ package home
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
 	"go4.org/netipx"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/set"
 )
 
 // Our files in a profile's folder. docs/architecture.md describes them.
@@ -17,84 +19,90 @@ const (
 	profileCopyFile       = "pulumi-config.json"
 	PrivateKubeconfigFile = "pulumi-kubeconfig"
 
-	RecordFormat = 1
+	RecordFormat = 2
 )
 
-// Record is what we know of a cluster beyond minikube's profile. It is written before each step
-// that it describes, so that the next run can finish what a killed one began.
+// Record is what can't be observed of a cluster. It is written before each step that it describes,
+// so that the next run can finish what a killed one began.
 type Record struct {
 	Format int `json:"format"`
-	// Owner is a digest of the resource that created the cluster, empty for an adopted one.
+
+	// Which cluster it is.
+
+	ID string `json:"id"`
+	// Formerly holds the IDs that it had before a later create took it over.
+	Formerly []string `json:"formerly,omitempty"`
+	// Daemon identifies the Docker engine that has the containers.
+	Daemon string `json:"daemon,omitempty"`
+	// Recipe is a digest of the inputs that it was created from, and Origin tells the snapshot.
+	Recipe string `json:"recipe,omitempty"`
+	Origin string `json:"origin,omitempty"`
+	// Built is set once minikube has finished making it.
+	Built bool `json:"built"`
+
+	// Whose it is.
+
+	// Owner is a digest of the resource that created it, empty for an adopted one.
 	Owner string `json:"owner,omitempty"`
-	ID    string `json:"id"`
+	// Tracked is set once a stack's state can be trusted to hold it.
+	Tracked bool `json:"tracked"`
 	// Predecessor is the ID that a stack still holds if it was killed while replacing that cluster.
 	Predecessor string `json:"predecessor,omitempty"`
-	// Formerly holds the IDs that the cluster had before a later create took it over.
-	Formerly []string `json:"formerly,omitempty"`
 	// OrphanHomes may each hold a successor that was given up, and is set aside.
 	OrphanHomes []string `json:"strayHomes,omitempty"`
-	// Recipe is a digest of the inputs that it was created from.
-	Recipe string `json:"recipe,omitempty"`
-	// Origin tells the snapshot that it was created from.
-	Origin string `json:"origin,omitempty"`
-	// Draft is the file of a snapshot that is being written.
-	Draft string `json:"draft,omitempty"`
-	// Built is set once minikube has finished making the cluster.
-	Built bool `json:"built"`
-	// Tracked is set once a stack's state can be trusted to hold the cluster.
-	Tracked bool `json:"tracked"`
-	// Unfinished is set while an operation is under way.
+
+	// What was last applied.
+
+	// StartArgs are the flags that minikube needs again with every start of a node.
+	StartArgs []string `json:"startArgs,omitempty"`
+	// LimitsCPUs is set when cpus is given, so that nodes get the limit also where minikube would set none.
+	LimitsCPUs bool `json:"limitsCpus,omitempty"`
+	// Addons are those that we enabled or tried to, and AddonSettings the keys of our settings, never their values.
+	Addons        []string `json:"addons,omitempty"`
+	AddonSettings []string `json:"addonSettings,omitempty"`
+	// Balancer is set while Services may have addresses that we gave.
+	Balancer *BalancerRecord `json:"balancer,omitempty"`
+	// Kubeconfigs are the user's files that may hold the cluster's context, with Server in it.
+	Server      string   `json:"server,omitempty"`
+	Kubeconfigs []string `json:"kubeconfigs,omitempty"`
+	// HostPaths are those that pods and volumes wrote to, when the cluster was last asked.
+	HostPaths []string               `json:"hostPaths,omitempty"`
+	Pools     map[string]*PoolRecord `json:"pools,omitempty"`
+	Images    []ImageRecord          `json:"images,omitempty"`
+
+	// What is under way. All but Unusable is empty between operations.
+
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Unusable is set when an operation has ended on a fault in the cluster's objects, until DNS answers again.
 	Unusable bool `json:"unusable,omitempty"`
-	// Pending names options that are in the profile but perhaps not yet in effect.
+	// Pending names inputs that are in the profile but perhaps not yet in effect.
 	Pending []string `json:"pending,omitempty"`
-	// PriorVersion is the Kubernetes version from before a pending upgrade.
-	PriorVersion string `json:"priorVersion,omitempty"`
+	// Before holds the last values that worked, of those that can be taken back.
+	Before map[string]options.Value `json:"before,omitempty"`
 	// Borrowed is set while a worker may overwrite the profile's addons and node size.
 	Borrowed bool `json:"borrowed,omitempty"`
-	// Before holds the values that options with a MachineChange had until the change that is under way.
-	Before map[string]options.Value `json:"before,omitempty"`
-	// RetiredRegistries were insecure ones, and may still be so on a node.
-	RetiredRegistries []string `json:"retiredRegistries,omitempty"`
-	// Packing is a node whose container is being read through a temporary image, and Remaking one
-	// whose new container is not whole yet.
-	Packing  string `json:"packing,omitempty"`
-	Remaking string `json:"remaking,omitempty"`
-	// Packed nodes have the files of their last container in their volume.
-	Packed []string `json:"packed,omitempty"`
-	// HostPaths are those that pods and volumes wrote to, when the cluster was last asked.
-	HostPaths []string `json:"hostPaths,omitempty"`
-	// Unstarted nodes have a new container, which minikube has yet to set up.
-	Unstarted []string `json:"unstarted,omitempty"`
-	// Reapply is set while the first node may lack what kubeadm writes outside its volume.
-	Reapply bool `json:"reapply,omitempty"`
-	// Joiners are nodes that are being added, and Draining is one that is being removed. Departed
-	// nodes are gone but still known to Kubernetes.
-	Joiners  []string `json:"joiners,omitempty"`
-	Draining string   `json:"draining,omitempty"`
-	Departed []string `json:"departed,omitempty"`
-	// Addons are those that we enabled or tried to.
-	Addons []string `json:"addons,omitempty"`
-	// Disabling are addons that may be off although the profile has them as on.
-	Disabling []string `json:"disabling,omitempty"`
-	// AddonSettings are the keys of the settings that we made, never their values.
-	AddonSettings []string `json:"addonSettings,omitempty"`
-	// StaleAddons may run with other settings than the declared ones.
+	// StaleAddons may be otherwise than the profile has them.
 	StaleAddons []string `json:"staleAddons,omitempty"`
-	// Balancer is set while Services may have addresses that we gave.
-	Balancer *BalancerRecord `json:"balancer,omitempty"`
-	// LimitsCPUs is set when cpus is given, so that nodes get the limit also where minikube would set none.
-	LimitsCPUs bool `json:"limitsCpus,omitempty"`
-	// StartArgs are the flags that minikube needs again with every start of a node.
-	StartArgs []string `json:"startArgs,omitempty"`
-	// Daemon identifies the Docker engine that has the containers.
-	Daemon string `json:"daemon,omitempty"`
-	// Kubeconfigs are the user's files that may hold the cluster's context, with Server in it.
-	Server      string                 `json:"server,omitempty"`
-	Kubeconfigs []string               `json:"kubeconfigs,omitempty"`
-	Pools       map[string]*PoolRecord `json:"pools,omitempty"`
-	Images      []ImageRecord          `json:"images,omitempty"`
+	// Unstarted nodes have a new container, which minikube has yet to set up. That of Remaking is not whole yet.
+	Unstarted []string `json:"unstarted,omitempty"`
+	Remaking  string   `json:"remaking,omitempty"`
+	// Draining is a node that we have cordoned.
+	Draining string `json:"draining,omitempty"`
+	// Draft is the file of a snapshot that is being written.
+	Draft string `json:"draft,omitempty"`
+}
+
+// IsPending reports whether Pending names the input.
+func (r *Record) IsPending(input string) bool { return slices.Contains(r.Pending, input) }
+
+// Pend adds an input to Pending.
+func (r *Record) Pend(input string) { r.Pending = set.Union(r.Pending, []string{input}) }
+
+// Remember adds to Before, unless that has an earlier value of the input.
+func (r *Record) Remember(input string, value options.Value) {
+	before := map[string]options.Value{input: value}
+	maps.Copy(before, r.Before)
+	r.Before = before
 }
 
 // loadRecord returns nil when there is no record, or when it is damaged: the cluster then counts
@@ -107,22 +115,16 @@ func (h Home) loadRecord(name string) (*Record, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	var r struct {
-		Record
-		// Joining is the one joiner that release 0.1.0 had room for.
-		Joining string `json:"joining"`
-	}
-	err = json.Unmarshal(data, &r)
-	if r.Format > RecordFormat {
+	var r Record
+	if err = json.Unmarshal(data, &r); r.Format > RecordFormat {
 		return nil, fmt.Errorf("%s was written by a newer pulumi-minikube; upgrade the provider", path)
+	} else if err == nil && r.Format == 1 {
+		err = migrate(data, &r)
 	}
 	if err != nil || r.Format == 0 {
 		return nil, nil //nolint:nilerr // see above
 	}
-	if r.Joining != "" {
-		r.Joiners = append(r.Joiners, r.Joining)
-	}
-	return &r.Record, nil
+	return &r, nil
 }
 
 // BalancerRecord holds the addresses of loadBalancer.
@@ -130,6 +132,8 @@ type BalancerRecord struct {
 	Range netipx.IPRange `json:"range"`
 	// Declared is the loadBalancerRange that Range comes from, or "" when we chose it.
 	Declared string `json:"declared,omitempty"`
+	// Stale is set while MetalLB's pods may run with another range.
+	Stale bool `json:"stale,omitempty"`
 }
 
 // PoolRecord is a pool as it was last declared.
@@ -139,18 +143,32 @@ type PoolRecord struct {
 	// Formerly is the name that a stack may still know it by.
 	Formerly string `json:"formerly,omitempty"`
 	// Nodes may name some that are no longer in the profile.
-	Nodes  []string          `json:"nodes,omitempty"`
-	CPUs   int               `json:"cpus"`
-	Memory int               `json:"memory"`
-	Labels map[string]string `json:"labels,omitempty"`
-	Taints []Taint           `json:"taints,omitempty"`
+	Nodes  []string `json:"nodes,omitempty"`
+	CPUs   int      `json:"cpus"`
+	Memory int      `json:"memory"`
 	// LimitsCPUs is set when the pool or its cluster gives cpus.
 	LimitsCPUs bool `json:"limitsCpus,omitempty"`
-	// Resizing is set until every node has that size.
-	Resizing bool `json:"resizing,omitempty"`
-	// Retired labels and taints were ours, and may still be on a node.
-	RetiredLabels []string `json:"retiredLabels,omitempty"`
-	RetiredTaints []Taint  `json:"retiredTaints,omitempty"`
+	// Marks also has earlier ones while Unfinished is set, since a node may still have those.
+	Marks
+	Unfinished bool `json:"unfinished,omitempty"`
+}
+
+// Marks are what a pool gives its nodes in Kubernetes.
+type Marks struct {
+	Labels map[string]string `json:"labels,omitempty"`
+	Taints []Taint           `json:"taints,omitempty"`
+}
+
+// Over returns the marks with those of earlier for which they have no value of their own.
+func (m Marks) Over(earlier Marks) Marks {
+	all := Marks{maps.Collect(maps.All(earlier.Labels)), slices.Clone(m.Taints)}
+	maps.Copy(all.Labels, m.Labels)
+	for _, taint := range earlier.Taints {
+		if !slices.ContainsFunc(all.Taints, taint.Rivals) {
+			all.Taints = append(all.Taints, taint)
+		}
+	}
+	return all
 }
 
 // Taint keeps pods that don't tolerate it off a node.
@@ -159,6 +177,9 @@ type Taint struct {
 	Value  string `json:"value,omitempty"`
 	Effect string `json:"effect"`
 }
+
+// Rivals reports whether a node can have only one of the two.
+func (t Taint) Rivals(other Taint) bool { return t.Key == other.Key && t.Effect == other.Effect }
 
 // ImageRecord is one resource's use of an image on a cluster's nodes.
 type ImageRecord struct {

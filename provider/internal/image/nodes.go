@@ -3,6 +3,7 @@ package image
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -150,17 +151,8 @@ func (p *progressWriter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// removeScript also removes the containers that have ended, for which Docker and CRI-O would keep the image.
-// It goes by name, since these two don't take every spelling of an ID, and fails while the ID is still listed.
-func (n Nodes) removeScript() string {
-	remove := n.commands().remove + ` "$1"`
-	return `listed() { local all; all=$(` + machines.Crictl + ` images --quiet --no-trunc) || exit; [[ $all == *"$1"* ]]; }
-` + remove + ` &>/dev/null; listed "$2" || exit 0
-for id in $(crictl ps -aq --state exited); do
-  crictl inspect "$id" | grep -qF -e "$1" -e "$2" && crictl rm "$id"
-done >/dev/null
-` + remove + ` || exit; ! listed "$2" || { echo "the runtime still lists it" >&2; exit 1; }`
-}
+//go:embed remove.sh
+var removeScript string
 
 // Untag drops those of the tags that name ref's image, and the image with its last tag.
 func (n Nodes) Untag(ctx context.Context, machine, ref string, tags []string) error {
@@ -197,7 +189,7 @@ func (n Nodes) remove(ctx context.Context, machine, ref, id string) bool {
 	const gracePeriod = 35 * time.Second
 	var refusal error
 	err := wait.PollUntilContextTimeout(ctx, time.Second, gracePeriod, true, func(context.Context) (bool, error) {
-		_, refusal = n.Machines.Shell(ctx, machine, n.removeScript(), ref, strings.TrimPrefix(id, "sha256:"))
+		_, refusal = n.Machines.Shell(ctx, machine, removeScript, ref, strings.TrimPrefix(id, "sha256:"), n.commands().remove)
 		return refusal == nil, nil
 	})
 	if err != nil && ctx.Err() == nil {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 )
 
 // refRegistry resolves nowhere, so that a node that lacks an image can never pull a stranger's.
@@ -37,6 +38,7 @@ type Image struct {
 	Tags []string
 
 	source Source
+	host   container.Images
 }
 
 var imageID = regexp.MustCompile(`^(sha256:)?[0-9a-f]{12,64}$`)
@@ -49,10 +51,10 @@ func CheckName(name string) error {
 	return nil
 }
 
-var hostDocker = container.Client{Program: driver.Docker}
+func hostOf(site *observe.Site) container.Images { return site.Engine(driver.Docker).Images() }
 
 // Resolve finds what a source holds now. It fails with ErrNotFound when that is nothing.
-func Resolve(ctx context.Context, source Source) (*Image, error) {
+func Resolve(ctx context.Context, site *observe.Site, source Source) (*Image, error) {
 	if source.Archive != "" {
 		return resolveArchive(source)
 	}
@@ -60,17 +62,20 @@ func Resolve(ctx context.Context, source Source) (*Image, error) {
 		return nil, fmt.Errorf("name %q %w", source.Name, err)
 	}
 	_, lookup := splitName(source.Name)
-	found, err := hostDocker.Image(ctx, lookup)
+	found, err := hostOf(site).Inspect(ctx, lookup)
 	if err == nil && found == nil {
 		return nil, fmt.Errorf("%w: the host's Docker has no %q; build or pull it first", ErrNotFound, source.Name)
 	} else if err != nil {
 		return nil, err
 	}
-	content, err := contentDigest(ctx, found)
+	content, err := contentDigest(ctx, hostOf(site), found)
+	names := []string{source.Name}
 	if imageID.MatchString(source.Name) && strings.Contains(found.ID, strings.TrimPrefix(source.Name, "sha256:")) {
-		return newImage(source, found.ID, content, nil), err
+		names = nil
 	}
-	return newImage(source, found.ID, content, []string{source.Name}), err
+	image := newImage(source, found.ID, content, names)
+	image.host = hostOf(site)
+	return image, err
 }
 
 // splitName returns a name with its tag and no digest, and the name by which Docker finds it: one with a digest has no tag.
@@ -88,8 +93,8 @@ func splitName(name string) (tagged, lookup string) {
 
 // contentDigest returns the image's ID, unless that is from Docker's containerd store. There it also covers the
 // record of the build, which is new each time.
-func contentDigest(ctx context.Context, found *container.Image) (string, error) {
-	if indexed, err := hostDocker.HasContainerdStore(ctx); err != nil || !indexed {
+func contentDigest(ctx context.Context, host container.Images, found *container.Image) (string, error) {
+	if indexed, err := host.InContainerd(ctx); err != nil || !indexed {
 		return found.ID, err
 	}
 	content, err := json.Marshal(found.Content)
@@ -105,20 +110,17 @@ func (image *Image) Keep(id, ref string) {
 	}
 }
 
-// Source returns where the image can be had again, from any folder.
-func (image *Image) Source() Source { return image.source }
-
-// Recall returns the image with those tags, if the host still has it. Release 0.1.0 noted only the tags, of
+// recall returns the image with those tags, if the host still has it. Release 0.1.0 noted only the tags, of
 // which the first ends in the start of the ID.
-func Recall(ctx context.Context, source Source, id string, tags []string) (*Image, error) {
+func recall(ctx context.Context, site *observe.Site, source Source, id string, tags []string) (*Image, error) {
 	_, digits, _ := strings.Cut(tags[0], ":")
 	id = cmp.Or(id, "sha256:"+digits)
 	if source.Archive == "" {
-		if known, _ := hostDocker.ImageID(ctx, id); known != "" || source.Name == "" {
+		if known, _ := hostOf(site).ID(ctx, id); known != "" || source.Name == "" {
 			source.Name = id
 		}
 	}
-	found, err := Resolve(ctx, source)
+	found, err := Resolve(ctx, site, source)
 	if err != nil {
 		return nil, err
 	}
@@ -186,6 +188,6 @@ func (image *Image) export(ctx context.Context, to io.Writer) (string, error) {
 	defer cancel()
 	saved, saver := io.Pipe()
 	defer saved.Close()
-	go func() { saver.CloseWithError(hostDocker.SaveImage(ctx, image.ID, saver)) }()
+	go func() { saver.CloseWithError(image.host.Save(ctx, image.ID, saver)) }()
 	return retag(to, saved, "", image.Tags)
 }

@@ -13,19 +13,19 @@ type Runner func(ctx context.Context, h home.Home, j Job, onEvent func(Event), o
 
 // Client runs the jobs of one profile.
 type Client struct {
-	Runner  Runner
-	Profile *home.Profile
-	Log     *oplog.Log
-	// Prepare is called before each job that may change something.
+	Runner Runner
+	Store  *home.Store
+	Log    *oplog.Log
+	// Prepare, unless nil, is called before each job that may change something.
 	Prepare func() error
 }
 
 func (c Client) send(ctx context.Context, j Job, onEvent func(Event), onLog func(string)) error {
-	j.Profile = c.Profile.Name
+	j.Profile = c.Store.Name
 	if j.Kind != Command {
-		j.Args = c.Profile.Record.StartArgs
+		j.Args = c.Store.Record.StartArgs
 	}
-	return c.Runner(ctx, c.Profile.Home, j, onEvent, onLog)
+	return c.Runner(ctx, c.Store.Home, j, onEvent, onLog)
 }
 
 // Ask runs a job for its result, with no progress and no log.
@@ -40,8 +40,10 @@ func (c Client) Ask(ctx context.Context, j Job) (result string, err error) {
 
 // Do runs a job as a step of an operation. watch, if not nil, sees every event.
 func (c Client) Do(ctx context.Context, j Job, watch func(Event)) error {
-	if err := c.Prepare(); err != nil {
-		return err
+	if c.Prepare != nil {
+		if err := c.Prepare(); err != nil {
+			return err
+		}
 	}
 	var shown string
 	var waived []string

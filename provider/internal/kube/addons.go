@@ -39,7 +39,7 @@ func (c *Client) StuckPod(ctx context.Context, h *Health, images []string) strin
 	}
 	for i := range pods.Items {
 		if pod := &pods.Items[i]; runsAny(pod.Spec, images) && !h.Serving(pod) {
-			return ": " + podTrouble(pod)
+			return ": " + PodTrouble(pod)
 		}
 	}
 	return ""
@@ -80,7 +80,7 @@ func (c *Client) addonPodTrouble(ctx context.Context, h *Health, images []string
 		owner := metav1.GetControllerOf(pod)
 		counted := owner != nil && (owner.Kind == "ReplicaSet" || owner.Kind == "DaemonSet") && workloadOf(pod) != "" && h.NodeTrouble(pod.Spec.NodeName) == ""
 		if counted && runsAny(pod.Spec, images) && !h.Serving(pod) {
-			return podTrouble(pod)
+			return PodTrouble(pod)
 		}
 	}
 	return ""

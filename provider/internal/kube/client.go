@@ -1,4 +1,4 @@
-// Package kube asks and changes a cluster through the Kubernetes API: readiness, drains and pool marks.
+// Package kube asks and changes a cluster through the Kubernetes API: its health, DNS, workloads and restored objects.
 package kube
 
 import (
@@ -11,6 +11,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/kubernetes"
@@ -72,9 +73,15 @@ func Connect(a kubeconfig.Access) (*Client, error) {
 	}}, nil
 }
 
-func unlessNotFound(err error) error {
+// UnlessNotFound drops that one error.
+func UnlessNotFound(err error) error {
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
 	return err
+}
+
+// Forget removes a node from Kubernetes, if it is there.
+func (c *Client) Forget(ctx context.Context, node string) error {
+	return UnlessNotFound(c.CoreV1().Nodes().Delete(ctx, node, metav1.DeleteOptions{}))
 }

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	_ "embed"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -22,12 +23,8 @@ const dnsSelector = "k8s-app=kube-dns"
 // Shell runs a bash script on a node. Arguments reach it as $1 and so on.
 type Shell func(ctx context.Context, node, script string, args ...string) (string, error)
 
-// resolveScript sends the DNS query $2 over TCP to $1 and prints the answer's response code.
-// It needs only bash and coreutils, which every node has. A connection that is begun before kube-proxy
-// has written its rules never gets through, so further ones are begun while it waits.
-const resolveScript = `ask() { timeout 2 bash -c 'exec 3<>"/dev/tcp/$1/53" && printf "$2" >&3 && head -c 6 <&3' bash "$@" | od -An -tu1 -j5; }
-exec < <(exec 2>/dev/null </dev/null; for _ in {1..10}; do ask "$@" & sleep 0.15; done)
-read -r code; kill $! 2>/dev/null; echo "$code"`
+//go:embed resolve.sh
+var resolveScript string
 
 // Resolve looks up the API's Service from each node, through the address that pods use.
 func (c *Client) Resolve(ctx context.Context, shell Shell, domain string, nodes []string) error {

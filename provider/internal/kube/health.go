@@ -175,8 +175,8 @@ func containersReady(pod *corev1.Pod) bool {
 	return len(statuses) > 0 && !slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool { return !s.Ready })
 }
 
-// podTrouble says what a pod is waiting for.
-func podTrouble(pod *corev1.Pod) string {
+// PodTrouble says what a pod is waiting for.
+func PodTrouble(pod *corev1.Pod) string {
 	for _, status := range pod.Status.ContainerStatuses {
 		if waiting := status.State.Waiting; waiting != nil {
 			return strings.TrimSpace(fmt.Sprintf("the pod %s is in %s %s", pod.Name, waiting.Reason, waiting.Message))
@@ -220,7 +220,7 @@ func (h *Health) dnsTrouble() string {
 		switch pod := &h.SystemPods[i]; {
 		case !IsDNS(pod):
 		case !h.Serving(pod):
-			trouble = "DNS is not ready: " + podTrouble(pod)
+			trouble = "DNS is not ready: " + PodTrouble(pod)
 		case h.isOutgoing(pod):
 			trouble = "DNS has a change that is yet to be rolled out"
 		default:
@@ -242,8 +242,11 @@ func (h *Health) provisionerTrouble() string {
 		if pod := &h.SystemPods[i]; IsProvisioner(pod) && h.Serving(pod) {
 			return ""
 		} else if IsProvisioner(pod) {
-			return podTrouble(pod)
+			return PodTrouble(pod)
 		}
 	}
 	return NoProvisioner
 }
+
+// PoolLabel is on every node of a pool, with the pool's name.
+const PoolLabel = "minikube.pulumi.com/pool"

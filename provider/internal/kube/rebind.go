@@ -128,7 +128,7 @@ func (r *Rebinding) tellJoiners(ctx context.Context, c *Client) error {
 	public := c.CoreV1().ConfigMaps(metav1.NamespacePublic)
 	info, err := public.Get(ctx, "cluster-info", metav1.GetOptions{})
 	if err != nil {
-		return unlessNotFound(err)
+		return UnlessNotFound(err)
 	}
 	told := authorityField.ReplaceAllString(info.Data["kubeconfig"], "${1}"+base64.StdEncoding.EncodeToString([]byte(r.Authority)))
 	_, err = public.Patch(ctx, info.Name, types.MergePatchType, mergePatch("data", map[string]any{"kubeconfig": told}), metav1.PatchOptions{})
@@ -142,7 +142,7 @@ func (r *Rebinding) pointToHost(ctx context.Context, c *Client) error {
 	settings := c.CoreV1().ConfigMaps(metav1.NamespaceSystem)
 	saved, err := settings.Get(ctx, "coredns", metav1.GetOptions{})
 	if err != nil || r.HostAddress == "" {
-		return unlessNotFound(err)
+		return UnlessNotFound(err)
 	}
 	corefile := hostRecord.ReplaceAllString(saved.Data["Corefile"], "${1}"+r.HostAddress+"${2}")
 	_, err = settings.Patch(ctx, saved.Name, types.MergePatchType, mergePatch("data", map[string]any{"Corefile": corefile}), metav1.PatchOptions{})
@@ -163,7 +163,7 @@ func (r *Rebinding) renewCredentials(ctx context.Context, c *Client) error {
 	return errors.Join(
 		c.CoreV1().Secrets(metav1.NamespaceSystem).DeleteCollection(ctx, metav1.DeleteOptions{},
 			metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeBootstrapToken)}),
-		unlessNotFound(c.CoreV1().ConfigMaps(metav1.NamespaceSystem).Delete(ctx, "extension-apiserver-authentication", metav1.DeleteOptions{})),
+		UnlessNotFound(c.CoreV1().ConfigMaps(metav1.NamespaceSystem).Delete(ctx, "extension-apiserver-authentication", metav1.DeleteOptions{})),
 	)
 }
 

@@ -30,7 +30,7 @@ func unlessGone(err error) error {
 	if apierrors.IsConflict(err) {
 		return nil
 	}
-	return unlessNotFound(err)
+	return UnlessNotFound(err)
 }
 
 var noFinalizers = mergePatch("metadata", map[string]any{"finalizers": nil})
@@ -114,7 +114,7 @@ func (r *Rebinding) moveVolumes(ctx context.Context, c *Client) error {
 		if err == nil {
 			_, err = volumes.Patch(ctx, name, types.MergePatchType, noFinalizers, metav1.PatchOptions{})
 		}
-		if err = unlessNotFound(err); err == nil {
+		if err = UnlessNotFound(err); err == nil {
 			_, err = volumes.Create(ctx, &corev1.PersistentVolume{ObjectMeta: declared(volume.ObjectMeta), Spec: volume.Spec}, metav1.CreateOptions{})
 		}
 		if err != nil {

@@ -70,7 +70,7 @@ func (c *Client) WorkloadTrouble(ctx context.Context, h *Health, before Workload
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		switch {
 		case serving[name] < before[name] && waiting[name] != nil:
-			return podTrouble(waiting[name])
+			return PodTrouble(waiting[name])
 		case serving[name] == 0:
 			return fmt.Sprintf("%s has no pod", name)
 		}

@@ -28,11 +28,14 @@ import (
 // containers are the nodes of the docker and podman drivers. The engine's own program reaches them
 // much sooner than minikube does.
 type containers struct {
-	*home.Profile
-	client container.Client
-	jobs   job.Client
-	log    *oplog.Log
-	found  map[string]*container.Container
+	*home.Store
+	// Name can be read beside a write to the store.
+	Name        string
+	ignoresCPUs bool
+	client      container.Client
+	jobs        job.Client
+	log         *oplog.Log
+	found       map[string]*container.Container
 	// volumes is listed only when a node lacks its container.
 	volumes []string
 	// namesake is set when the first node's lone volume was made in another home.
@@ -58,8 +61,8 @@ func TaskOf(machine string) string { return machine + taskSuffix }
 // identityLabel is on a container that took another's place, and holds the cluster's ID.
 const identityLabel = "minikube.pulumi.com/cluster-id"
 
-func findContainers(ctx context.Context, client container.Client, site Site) (c *containers, err error) {
-	c = &containers{Profile: site.Jobs.Profile, client: client, jobs: site.Jobs, log: site.Jobs.Log}
+func findContainers(ctx context.Context, site Site) (c *containers, err error) {
+	c = &containers{Store: site.Jobs.Store, Name: site.Jobs.Store.Name, ignoresCPUs: site.IgnoresCPUs, client: site.Engine, jobs: site.Jobs, log: site.Jobs.Log}
 	if site.Away {
 		return c, nil
 	}
@@ -67,18 +70,18 @@ func findContainers(ctx context.Context, client container.Client, site Site) (c 
 	if err != nil || c.Config == nil || !slices.ContainsFunc(c.Config.Nodes, func(n config.Node) bool { return c.found[c.Machine(n)] == nil }) {
 		return c, err
 	}
-	c.volumes, err = client.MinikubeVolumes(ctx, home.MachinePattern(c.Name))
-	if c.State(c.Name) == job.Removed && !c.HalfBuilt() && !c.Unsettled() {
+	c.volumes, err = c.client.Volumes().OfMinikube(ctx, home.MachinePattern(c.Name))
+	if c.State(c.Name) == job.Removed && !c.HalfBuilt() && !c.Volumes().Unsettled() {
 		bounded, cancel := context.WithTimeout(ctx, container.QueryTimeout)
 		defer cancel()
 		// Looking pulls no image. Where that leaves it open, Remake asks again.
-		c.namesake, _ = c.holdsAnotherAuthority(bounded, false)
+		c.namesake, _ = holdsAnotherAuthority(bounded, c, false)
 	}
 	return c, err
 }
 
 // holdsAnotherAuthority reports whether the first node's volume is from another home.
-func (c *containers) holdsAnotherAuthority(ctx context.Context, mayPull bool) (bool, error) {
+func holdsAnotherAuthority(ctx context.Context, c *containers, mayPull bool) (bool, error) {
 	theirs, err := c.client.Run(ctx, container.Task{
 		Image: c.Config.KicBaseImage, Local: !mayPull, Volumes: []string{c.Name + ":/var:ro"}, Command: []string{"cat", nodeAuthority},
 	})
@@ -94,12 +97,12 @@ func (c *containers) list(ctx context.Context) (map[string]*container.Container,
 
 func (c *containers) Traits() Traits {
 	return Traits{
-		Direct: true, Unlimited: true, IgnoresCPUs: linked.IgnoresCPUs(), Local: !oci.IsExternalDaemonHost(c.client.Program),
+		Direct: true, Unlimited: true, IgnoresCPUs: c.ignoresCPUs, Local: !oci.IsExternalDaemonHost(c.client.Program),
 		LiveLimits: c.client.Program == oci.Docker, // before release 5, Podman forgets them at a restart
 	}
 }
 
-func (c *containers) Volumes() Volumes                        { return c }
+func (c *containers) Volumes() *Volumes                       { return &Volumes{remover{c}} }
 func (*containers) Survey(context.Context, func() bool) error { return nil }
 func (c *containers) Any() bool                               { return len(c.found)+len(c.volumes) > 0 }
 func (c *containers) EngineID(ctx context.Context) string     { return c.client.EngineID(ctx) }
@@ -154,7 +157,7 @@ func (c *containers) Address(ctx context.Context) (Address, error) {
 }
 
 func (c *containers) CheckFree(ctx context.Context) error {
-	volumes, err := c.client.Volumes(ctx, home.MachinePattern(c.Name))
+	volumes, err := c.client.Volumes().Matching(ctx, home.MachinePattern(c.Name))
 	if len(volumes) > 0 {
 		return fmt.Errorf("%w: minikube would use and later remove the volume %q. Choose another clusterName, or remove the volume",
 			ErrTaken, volumes[0])
@@ -163,7 +166,7 @@ func (c *containers) CheckFree(ctx context.Context) error {
 }
 
 func (c *containers) Shell(ctx context.Context, machine, script string, args ...string) (string, error) {
-	return c.client.Exec(ctx, machine, bash(script, args...)...)
+	return c.client.Exec(ctx, machine, container.Bash(script, args...)...)
 }
 
 // Feed streams to all the machines at once.
@@ -175,7 +178,7 @@ func (c *containers) Feed(ctx context.Context, machines []string, script string,
 		reader, writer := io.Pipe()
 		writers, pipes = append(writers, writer), append(pipes, writer)
 		group.Go(func() error {
-			err := c.client.Feed(ctx, machine, reader, bash(script)...)
+			err := c.client.Feed(ctx, machine, reader, container.Bash(script)...)
 			if err == nil {
 				// A runtime may stop reading before an archive's padding.
 				_, err = io.Copy(io.Discard, reader)
@@ -194,7 +197,7 @@ func (c *containers) Feed(ctx context.Context, machines []string, script string,
 }
 
 func (c *containers) Joined(ctx context.Context, machine string) (bool, error) {
-	said, err := c.client.Run(ctx, container.Task{Image: c.Config.KicBaseImage, Volumes: []string{machine + ":/var:ro"}, Command: bash(joinedScript)})
+	said, err := c.Volumes().lookInto(ctx, machine, joinedScript)
 	return said != "", err
 }
 
@@ -208,13 +211,13 @@ func (c *containers) Watch(ctx context.Context) error {
 // Outage looks twice, since a command on a dying node fails a moment before the engine lists it as stopped.
 func (c *containers) Outage(ctx context.Context) (outage string) {
 	_ = wait.ExponentialBackoff(wait.Backoff{Duration: time.Second, Steps: 2}, func() (bool, error) {
-		outage = c.outage(ctx)
+		outage = outageOf(ctx, c)
 		return outage != "", nil
 	})
 	return outage
 }
 
-func (c *containers) outage(ctx context.Context) string {
+func outageOf(ctx context.Context, c *containers) string {
 	const patience = 5 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # Moves a node's contents to another: the first argument names one of the functions.
 set -euo pipefail
 staged=/var/pulumi-minikube-staged
@@ -99,6 +98,19 @@ adopt() {
     merge "$part" "$root"
   done
   rm -rf $staged
+}
+
+resume() {
+  date --iso-8601=seconds
+  wake
+  systemctl start kubelet
+}
+
+# take_over: has the running node use what was staged. $1 is this script.
+take_over() {
+  rest
+  unshare --mount bash -c "$1" bash adopt
+  wake
 }
 
 "$@"

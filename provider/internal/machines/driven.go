@@ -20,7 +20,7 @@ import (
 
 // driven machines are virtual ones and existing hosts, which only minikube's drivers can reach.
 type driven struct {
-	*home.Profile
+	*home.Store
 	driver string
 	jobs   job.Client
 	// states is nil until Survey.
@@ -28,7 +28,7 @@ type driven struct {
 }
 
 func (*driven) Traits() Traits                  { return Traits{SharedAddresses: true} }
-func (*driven) Volumes() Volumes                { return nil }
+func (*driven) Volumes() *Volumes               { return nil }
 func (*driven) Any() bool                       { return false }
 func (*driven) Booted(string) time.Time         { return time.Time{} }
 func (*driven) EngineID(context.Context) string { return "" }
@@ -89,7 +89,7 @@ func (d *driven) Address(context.Context) (Address, error) {
 }
 
 func (d *driven) Shell(ctx context.Context, machine, script string, args ...string) (string, error) {
-	return d.jobs.Ask(ctx, job.Job{Kind: job.Shell, Machine: machine, Command: bash(script, args...)})
+	return d.jobs.Ask(ctx, job.Job{Kind: job.Shell, Machine: machine, Command: container.Bash(script, args...)})
 }
 
 func (d *driven) Joined(ctx context.Context, machine string) (bool, error) {
@@ -111,7 +111,7 @@ func (d *driven) Feed(ctx context.Context, machines []string, script string, wri
 		return err
 	}
 	for _, machine := range machines {
-		if err := d.jobs.Do(ctx, job.Job{Kind: job.Shell, Machine: machine, Command: bash(script + ` <"$1"`), Upload: file.Name()}, nil); err != nil {
+		if err := d.jobs.Do(ctx, job.Job{Kind: job.Shell, Machine: machine, Command: container.Bash(script + ` <"$1"`), Upload: file.Name()}, nil); err != nil {
 			return err
 		}
 	}

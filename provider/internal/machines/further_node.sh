@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # Readies a node after the first, between the set-up of its runtime and the start of its kubelet.
 set -euo pipefail
 shared=$1 identity=$2 remade=$3

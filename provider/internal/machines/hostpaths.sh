@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # Keeps what pods write outside the node's volume: the first argument names one of the functions.
 # /tmp becomes a folder of the volume, and so outlives a kill. The rest goes through an archive.
 # The archive is made once the pods have stopped, and is used up before a kubelet starts any again.

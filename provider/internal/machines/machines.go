@@ -5,13 +5,13 @@ package machines
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"errors"
 	"io"
 	"os/exec"
 	"strconv"
 	"time"
 
-	"k8s.io/minikube/pkg/minikube/config"
 	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
@@ -23,7 +23,7 @@ import (
 type Machines interface {
 	Traits() Traits
 	// Volumes is nil unless the nodes keep their data apart from their machines.
-	Volumes() Volumes
+	Volumes() *Volumes
 	// Any reports whether the driver is known to hold anything under the cluster's name.
 	Any() bool
 	// State may be job.Unknown until Survey has run.
@@ -66,58 +66,6 @@ type Machines interface {
 	Erase(ctx context.Context) error
 }
 
-// Volumes is what can be done with nodes whose machines can be made again on their data. Each method
-// can be repeated after an interruption. Find the machines again after one that changes them.
-type Volumes interface {
-	Contents
-
-	// Capacity returns the most that a node can get.
-	Capacity(ctx context.Context) (job.Size, error)
-	// Limit gives a node that size, running or not. After an error, only Remake can.
-	Limit(ctx context.Context, machine string, size job.Size) error
-
-	// Prepare is for a further node that minikube holds before Kubernetes. It then shares the first node's claims.
-	Prepare(ctx context.Context, machine string) error
-	// GuardHostPaths has a running node keep what pods write outside its volume, however it is stopped and started.
-	GuardHostPaths(ctx context.Context, machine string) error
-
-	// Remake gives a node a new machine, as the profile describes it, and records it as unstarted.
-	// The old one, if any, is stopped and stays as a spare.
-	Remake(ctx context.Context, n config.Node, size job.Size) error
-	// Tidy clears what a remake left on a node that has been started since.
-	Tidy(ctx context.Context, machine string) error
-	// Unsettled reports whether there is anything for Keep or PutBack to do.
-	Unsettled() bool
-	// Keep drops the spares of nodes whose new machine is whole, and puts the others back.
-	Keep(ctx context.Context) error
-	// PutBack puts every spare back.
-	PutBack(ctx context.Context) error
-
-	// SetAside frees the stopped cluster's names and network, and keeps its data under the tag.
-	SetAside(ctx context.Context, tag string) error
-	// BringBack returns that data to the nodes, which are then job.Removed.
-	BringBack(ctx context.Context, tag string) error
-	// EraseAside removes that data.
-	EraseAside(ctx context.Context, tag string) error
-}
-
-// Contents moves what the first node holds into another cluster, as a tar archive in LZ4. That leaves
-// out whatever ties it to its own cluster, and every key.
-type Contents interface {
-	// Rest ends all that writes to the running node's data, and keeps its addresses.
-	Rest(ctx context.Context) error
-	// Wake starts all that again, and returns the time on the node's clock.
-	Wake(ctx context.Context) (time.Time, error)
-	// Export reads a node that rests or is stopped, or with a tag one that is set aside.
-	Export(ctx context.Context, tag string, to io.Writer) error
-	// Stage unpacks into a new node's volume, beside what the node uses. It may be booting.
-	Stage(ctx context.Context, write func(io.Writer) error) error
-	// StageFile does so in half the time, where the engine can reach the file.
-	StageFile(ctx context.Context, path string) error
-	// Adopt has the running node use what was staged, before it has Kubernetes.
-	Adopt(ctx context.Context) error
-}
-
 // Traits are what a driver's machines can do.
 type Traits struct {
 	// Direct machines are reached with no worker, so that a command on one is cheap.
@@ -152,9 +100,11 @@ const Crictl = "crictl --timeout 1m"
 
 // Site says where to look for a cluster's machines.
 type Site struct {
-	// Driver is "" when minikube has yet to choose one.
-	Driver   string
-	Rootless bool
+	// Driver is "" when minikube has yet to choose one. Engine is its client, or else Docker's.
+	Driver string
+	Engine container.Client
+	// IgnoresCPUs is the trait that containers have on this host.
+	IgnoresCPUs bool
 	// Away is set for a cluster that has given up its name, so that nothing under it is its own.
 	Away bool
 	// Jobs also brings the profile and the log.
@@ -163,25 +113,21 @@ type Site struct {
 
 // Find chooses the kind of machines by the driver, and looks at them if that is cheap.
 func Find(ctx context.Context, site Site) (Machines, error) {
-	others := &driven{Profile: site.Jobs.Profile, driver: site.Driver, jobs: site.Jobs}
+	others := &driven{Store: site.Jobs.Store, driver: site.Driver, jobs: site.Jobs}
 	if site.Driver != "" && !driver.IsKIC(site.Driver) {
 		return others, nil
 	}
 	// With no driver named, minikube may yet choose Docker, where it would remove a container of the
 	// same name. It does not choose a Docker that fails.
-	found, err := findContainers(ctx, container.Client{Program: cmp.Or(site.Driver, driver.Docker), Rootless: site.Rootless}, site)
+	found, err := findContainers(ctx, site)
 	if site.Driver == "" && (errors.Is(err, exec.ErrNotFound) || errors.As(err, new(*exec.ExitError))) {
 		return others, nil
 	}
 	return found, err
 }
 
-// joinedScript looks for the certificate that a kubelet gets when it joins.
-const joinedScript = `[[ ! -L /var/lib/kubelet/pki/kubelet-client-current.pem ]] || echo joined`
-
-func bash(script string, args ...string) []string {
-	return append([]string{"/bin/bash", "-c", script, "bash"}, args...)
-}
+//go:embed joined.sh
+var joinedScript string
 
 // nodeAddress is the control plane's own, where that can be reached.
 func nodeAddress(p *home.Profile, nodePort int) (host, port string) {

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck disable=SC2154
 # Installs the bundle on standard input. It notes each step before it takes it, so that a rerun finishes a killed one:
 #   list       the files that are ours       originals/  what they took the place of
 #   due        what must still be restarted  files/      the copies that the control plane mounts

@@ -23,8 +23,8 @@ func remoteName(remote string) string {
 	return "docker.io"
 }
 
-// CheckMirror fails when the runtime can't use a registry as the mirror of that remote, which may be "".
-func CheckMirror(runtime, remote string, hasMirrors bool) error {
+// checkMirror fails when the runtime can't use a registry as the mirror of that remote, which may be "".
+func checkMirror(runtime, remote string, hasMirrors bool) error {
 	switch {
 	case runtime != constants.Docker || remote == "":
 		return nil

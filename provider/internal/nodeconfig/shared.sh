@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # What install.sh and verify.sh both need. $root is empty on a node.
 set -euo pipefail
 root=${root:-}

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck disable=SC2154
 # Prints "whole" if the node has the bundle whose digest is $1.
 [[ -e $store/digest && $(<"$store/digest") == "$1" ]] && has_authorities "$store" && has_mirrors "$store" || exit 0
 while read -r mode _ path; do

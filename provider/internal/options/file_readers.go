@@ -3,7 +3,6 @@ package options
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -14,8 +13,8 @@ const Kubelet = "kubelet"
 // ControlPlane lists the components that can be given mounts.
 var ControlPlane = []string{"apiserver", "controller-manager", "scheduler"}
 
-// flagPaths returns the parts of an extraConfig entry, with the absolute paths in its value.
-func flagPaths(entry string) (component, flag string, paths []string) {
+// FlagPaths returns the parts of an extraConfig entry, with the absolute paths in its value.
+func FlagPaths(entry string) (component, flag string, paths []string) {
 	setting, value, _ := strings.Cut(entry, "=")
 	component, flag, _ = strings.Cut(setting, ".")
 	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || r == ':' }) {
@@ -29,7 +28,7 @@ func flagPaths(entry string) (component, flag string, paths []string) {
 // NamesPaths reports whether files could give the control plane a mount.
 func NamesPaths(extraConfig Value) bool {
 	return slices.ContainsFunc(extraConfig, func(entry string) bool {
-		component, _, paths := flagPaths(entry)
+		component, _, paths := FlagPaths(entry)
 		return paths != nil && slices.Contains(ControlPlane, component)
 	})
 }
@@ -50,7 +49,7 @@ func FilesRead(extraConfig Value, files []File) map[string][]string {
 		}
 	}
 	for _, entry := range extraConfig {
-		component, _, paths := flagPaths(entry)
+		component, _, paths := FlagPaths(entry)
 		for _, file := range files {
 			if slices.Contains(paths, file.Path) {
 				add(component, file)
@@ -61,36 +60,4 @@ func FilesRead(extraConfig Value, files []File) map[string][]string {
 		slices.Sort(paths)
 	}
 	return read
-}
-
-var inputFlag = regexp.MustCompile(`(file|config|certificate|authority|-key|-cert-key)$`)
-
-func (c checker) files() {
-	if c.Unknown[Files] {
-		return
-	}
-	files := c.Values[Files].Files()
-	if _, mounted, found := strings.Cut(c.get(MountString).String(), ":/"); found {
-		mounted, _, _ = strings.Cut("/"+mounted, ":")
-		for _, file := range files {
-			if nested(file.Path, path.Clean(mounted)) {
-				c.fail(Files, "has the path %s, which would be written into the host's folder of mountString; choose another", file.Path)
-			}
-		}
-	}
-	read := FilesRead(c.Values[ExtraConfig], files)
-	for _, component := range c.library.Components {
-		if read[component] != nil && component != Kubelet && !slices.Contains(ControlPlane, component) {
-			c.fail(ExtraConfig, "gives %s the file %s, but only %s and the kubelet can be given files", component, read[component][0], strings.Join(ControlPlane, ", "))
-		}
-	}
-	for _, entry := range c.Values[ExtraConfig] {
-		component, flag, paths := flagPaths(entry)
-		for _, named := range paths {
-			provided := slices.Contains(read[component], named) || c.library.WritesFile(named)
-			if !provided && slices.Contains(ControlPlane, component) && inputFlag.MatchString(flag) && flag != "log-file" {
-				c.warn(ExtraConfig, "has %s.%s name %s, which nothing in files provides; the component does not start without it", component, flag, named)
-			}
-		}
-	}
 }

@@ -1,13 +1,16 @@
 package options
 
 import (
+	"crypto/x509"
 	"encoding/base64"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,7 +59,7 @@ func (l *Library) parseFiles(parsed *Parsed, input any) {
 	room := MaxFileBytes
 	for i, entry := range parsed.entriesOf(Files, input, MaxFiles) {
 		file, err := l.readFile(entry, room)
-		if other := slices.IndexFunc(paths, func(other string) bool { return file.Path != "" && nested(file.Path, other) }); other >= 0 {
+		if other := slices.IndexFunc(paths, func(other string) bool { return file.Path != "" && Nested(file.Path, other) }); other >= 0 {
 			err = fmt.Errorf("has the path %s, which clashes with the earlier %s; keep one", file.Path, paths[other])
 		} else if file.Path != "" {
 			paths = append(paths, file.Path)
@@ -74,9 +77,9 @@ func (l *Library) parseFiles(parsed *Parsed, input any) {
 	}
 }
 
-func within(file, folder string) bool { return file == folder || strings.HasPrefix(file, folder+"/") }
+func Within(file, folder string) bool { return file == folder || strings.HasPrefix(file, folder+"/") }
 
-func nested(a, b string) bool { return within(a, b) || within(b, a) }
+func Nested(a, b string) bool { return Within(a, b) || Within(b, a) }
 
 var fileFields = []string{"content", "mode", "path", "source"}
 
@@ -147,7 +150,7 @@ func (l *Library) nodePath(input any) (string, error) {
 	case strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == '\\' || r == '"' }):
 		return "", fmt.Errorf("has the path %q; take the quote, backslash or control character out", text)
 	default:
-		if owned := slices.IndexFunc(l.OwnedPaths, func(owned string) bool { return nested(clean, owned) }); owned >= 0 {
+		if owned := slices.IndexFunc(l.OwnedPaths, func(owned string) bool { return Nested(clean, owned) }); owned >= 0 {
 			return "", fmt.Errorf("has the path %s, but %s belongs to minikube or the system; choose another, such as one under /etc", clean, l.OwnedPaths[owned])
 		}
 		return clean, nil
@@ -178,4 +181,56 @@ func fileMode(input any) (fs.FileMode, error) {
 		return 0, fmt.Errorf(`has the mode %s, which could mean "0%o" or "0%o"; write one of those, in quotes`, text, octal, itself)
 	}
 	return 0, fmt.Errorf(`has the mode %q, which must be octal digits up to "0777", such as "0600"`, text)
+}
+
+// MaxBundle is the most bytes in an entry of caCertificates.
+const MaxBundle = 1 << 20
+
+// parseCertificates gives a Value with one PEM block in each entry. No message quotes the input, which may be a key.
+func (*Library) parseCertificates(parsed *Parsed, input any) {
+	var value Value
+	for i, entry := range parsed.entriesOf(CaCertificates, input, MaxEntries) {
+		text, _ := entry.(string)
+		blocks, err := certificatesIn(text)
+		if err != nil {
+			parsed.refuse(CaCertificates, "entry %d %v", i, err)
+		}
+		value = append(value, blocks...)
+	}
+	if value = (Syntax{}).arrange(value); len(value) > MaxEntries {
+		parsed.refuse(CaCertificates, "has %d certificates; the limit is %d", len(value), MaxEntries)
+	}
+	if value != nil && !parsed.Unknown[CaCertificates] {
+		parsed.Values[CaCertificates] = value
+	}
+}
+
+// margins matches a byte order mark, indentation, and the ends of lines from Windows or from a variable.
+var margins = regexp.MustCompile(`[ \t\r]*(\n|\\n|^|\x{feff})[ \t\r\x{feff}]*`)
+
+func certificatesIn(text string) (blocks []string, err error) {
+	if len(text) > MaxBundle {
+		return nil, fmt.Errorf("has %d bytes; the limit is %d", len(text), MaxBundle)
+	}
+	if strings.Contains(text, "PRIVATE KEY-----") {
+		return nil, errors.New("holds a private key, which must not go to the nodes; give only the certificates")
+	}
+	// Two files that were joined may have no line break between them.
+	text = strings.ReplaceAll(margins.ReplaceAllString(text, "\n"), "----------", "-----\n-----")
+	for block, rest := pem.Decode([]byte(text)); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type != "CERTIFICATE" {
+			return nil, fmt.Errorf("holds a %.40q, which is no certificate; remove it", block.Type)
+		}
+		if _, err := x509.ParseCertificate(block.Bytes); err != nil {
+			return nil, fmt.Errorf("has a certificate, number %d, that no runtime could read: %w", len(blocks)+1, err)
+		}
+		blocks = append(blocks, string(pem.EncodeToMemory(&pem.Block{Type: block.Type, Bytes: block.Bytes})))
+	}
+	switch begun := max(strings.Count(text, "-----BEGIN"), strings.Count(text, "-----END")); {
+	case begun == 0:
+		return nil, errors.New("has no -----BEGIN CERTIFICATE-----; give the content of a PEM file, not its path")
+	case begun != len(blocks):
+		return nil, errors.New("has a certificate that is cut short or damaged")
+	}
+	return blocks, nil
 }

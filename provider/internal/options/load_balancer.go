@@ -81,7 +81,7 @@ func implyLoadBalancer(p *Parsed) {
 	switch on := p.Values[LoadBalancer]; {
 	case on != nil && !on.Bool():
 		if p.Values[LoadBalancerRange] != nil {
-			p.warn(LoadBalancerRange, "has no effect while loadBalancer is false")
+			p.Warn(LoadBalancerRange, "has no effect while loadBalancer is false")
 		}
 		delete(p.Values, LoadBalancerRange)
 	case on != nil || p.Unknown[LoadBalancer]:
@@ -89,40 +89,5 @@ func implyLoadBalancer(p *Parsed) {
 		p.Unknown[LoadBalancer] = true
 	case p.Values[LoadBalancerRange] != nil:
 		p.Values[LoadBalancer] = Value{"true"}
-	}
-}
-
-func (c checker) loadBalancer() {
-	if c.Values[LoadBalancer] == nil && !c.Unknown[LoadBalancer] && !c.Unknown[AddonSettings] && slices.Contains(c.Values[Addons], BalancerAddon) {
-		c.warn(Addons, "has metallb, which gives Services no address until it has a range; set loadBalancer: true, or false if you configure it yourself")
-	}
-	addresses, driver := c.Values[LoadBalancerRange].Range(), c.get(Driver).String()
-	inContainers := slices.Contains(containerDrivers, driver)
-	if !addresses.IsValid() {
-		if c.Values[LoadBalancer].Bool() && !c.Unknown[LoadBalancerRange] && !c.Unknown[AddonSettings] && driver != "" && !inContainers {
-			c.fail(LoadBalancerRange, "%v", NeedsRange(driver))
-		}
-		return
-	}
-	if services, err := netip.ParsePrefix(c.get(ServiceClusterIpRange).String()); err == nil && addresses.Overlaps(netipx.RangeOfPrefix(services)) {
-		c.fail(LoadBalancerRange, "overlaps serviceClusterIpRange, %s; choose addresses on the nodes' network", services)
-	}
-	if network := NodeNetwork(c.get(StaticIp), c.get(Subnet)); network.IsValid() && (inContainers || driver == "") && c.get(Network) == nil {
-		if err := CheckRangeIn(addresses, network); err != nil {
-			c.fail(LoadBalancerRange, "%v", err)
-		}
-	}
-	// The gateway has the network's first address, and the nodes those after it.
-	if network := NodeNetwork(c.get(StaticIp), c.library.WantedSubnet(c.Values)); network.IsValid() && (inContainers || driver == "") && c.get(Network) == nil {
-		last := network.Addr().Next()
-		for i := 0; i < c.Values.NodeCount() && c.get(StaticIp) == nil; i++ {
-			last = last.Next()
-		}
-		if addresses.Overlaps(netipx.IPRangeFrom(network.Addr().Next(), last)) {
-			c.fail(LoadBalancerRange, "holds the address of the gateway or of a node, which go up to %s; start it higher", last)
-		}
-	}
-	if node, err := netip.ParseAddr(c.get(StaticIp).String()); err == nil && addresses.Contains(node) {
-		c.fail(LoadBalancerRange, "holds the node's staticIp, %s; move one of them", node)
 	}
 }

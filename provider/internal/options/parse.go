@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mitchellh/go-homedir"
 )
 
 // Limits well above real use. Input past them is refused before it is looked at.
@@ -40,11 +43,11 @@ type Parsed struct {
 	SnapshotMissing bool
 }
 
-func (p *Parsed) fail(property, format string, args ...any) {
+func (p *Parsed) Fail(property, format string, args ...any) {
 	p.Failures = append(p.Failures, Problem{property, fmt.Sprintf(format, args...)})
 }
 
-func (p *Parsed) warn(property, format string, args ...any) {
+func (p *Parsed) Warn(property, format string, args ...any) {
 	p.Warnings = append(p.Warnings, Problem{property, fmt.Sprintf(format, args...)})
 }
 
@@ -55,7 +58,7 @@ func (l *Library) Parse(inputs map[string]any) *Parsed {
 		if o := Named(name); o != nil {
 			l.parseOption(parsed, o, inputs[name])
 		} else if !strings.HasPrefix(name, "__") {
-			parsed.fail(name, "is not an input of a Cluster%s", suggest(name, names()))
+			parsed.Fail(name, "is not an input of a Cluster%s", suggest(name, names()))
 		}
 	}
 	mapDeprecated(parsed)
@@ -122,7 +125,7 @@ func (l *Library) parseOption(parsed *Parsed, o *Option, input any) {
 }
 
 func (p *Parsed) refuse(name, format string, args ...any) {
-	p.fail(name, format, args...)
+	p.Fail(name, format, args...)
 	p.Unknown[name] = true
 }
 
@@ -198,7 +201,7 @@ func (p *Parsed) imply(input, option string, value Value) {
 	if given := p.Values[option]; given == nil && value != nil {
 		p.Values[option] = value
 	} else if value != nil && !given.Equal(value) {
-		p.fail(input, "contradicts %s: %q; remove %s", option, given, input)
+		p.Fail(input, "contradicts %s: %q; remove %s", option, given, input)
 	}
 }
 
@@ -222,9 +225,54 @@ func mapDeprecated(p *Parsed) {
 			continue
 		}
 		if p.Values[o.Name] != nil {
-			p.warn(o.Name, "is deprecated. %s", o.Deprecated)
+			p.Warn(o.Name, "is deprecated. %s", o.Deprecated)
 		}
 		delete(p.Values, o.Name)
 		delete(p.Unknown, o.Name)
 	}
+}
+
+// dropMissingSnapshot has all that follows take the cluster for one that was never to be restored.
+func dropMissingSnapshot(p *Parsed) {
+	optional := p.Values[FromSnapshotOptional].Bool()
+	if optional && p.Values[FromSnapshot] == nil && !p.Unknown[FromSnapshot] {
+		p.Warn(FromSnapshotOptional, "has no effect without fromSnapshot")
+	}
+	path, _ := homedir.Expand(p.Values[FromSnapshot].String())
+	if _, err := os.Lstat(path); (optional || p.Unknown[FromSnapshotOptional]) && path != "" && os.IsNotExist(err) {
+		delete(p.Values, FromSnapshot)
+		p.SnapshotMissing = true
+	}
+}
+
+// Coerce returns a valid input in the option's schema type: configuration often holds 2 as "2", and
+// YAML reads "1000" as 1000. It reports false when the input has that type already.
+func (l *Library) Coerce(o *Option, input any) (coerced any, changed bool) {
+	if o.Syntax.whole != nil {
+		return nil, false
+	}
+	if entries, isList := input.([]any); isList {
+		texts := make([]any, len(entries))
+		for i, entry := range entries {
+			_, isText := entry.(string)
+			changed = changed || !isText
+			texts[i], _ = scalarText(entry)
+		}
+		return texts, changed
+	}
+	switch input.(type) {
+	case nil:
+		return nil, false
+	case bool:
+		changed = o.Syntax.Type != Bool
+	case float64:
+		changed = o.Syntax.Type == Bool || o.Syntax.Type == String
+	case string:
+		changed = o.Syntax.Type == Bool || o.Syntax.Type == Int
+	}
+	text, _ := scalarText(input)
+	if value := l.Normalize(o, []string{text}); value != nil {
+		return o.Input(value), changed
+	}
+	return nil, changed
 }

@@ -26,9 +26,9 @@ var (
 	waitComponents = Syntax{Type: List, Enum: "WaitComponent", commas: true, parse: func(text string, l *Library) (string, error) {
 		return choose(text, l.WaitChoices(), map[string]string{"true": "all", "false": "none"})
 	}}
-	extraConfig = Syntax{Type: List, parse: extraConfigEntry, keyed: true, repeated: true}
-	dockerEnv   = Syntax{Type: List, parse: environmentEntry, keyed: true, repeated: true}
-	dockerOpt   = Syntax{Type: List, parse: shellQuoted, ordered: true, repeated: true}
+	extraConfig = Syntax{Type: List, parse: extraConfigEntry, keyed: true, Repeated: true}
+	dockerEnv   = Syntax{Type: List, parse: environmentEntry, keyed: true, Repeated: true}
+	dockerOpt   = Syntax{Type: List, parse: shellQuoted, ordered: true, Repeated: true}
 )
 
 // WaitChoices lists what the wait option takes.
@@ -47,10 +47,10 @@ func addonName(text string, l *Library) (string, error) {
 	return choose(text, l.Addons, nil)
 }
 
-var namedCNIs = []string{"auto", "bridge", "calico", "cilium", "false", "flannel", "kindnet"}
+var NamedCNIs = []string{"auto", "bridge", "calico", "cilium", "false", "flannel", "kindnet"}
 
 func cniName(text string, _ *Library) (string, error) {
-	name, err := choose(text, namedCNIs, map[string]string{"true": "kindnet"})
+	name, err := choose(text, NamedCNIs, map[string]string{"true": "kindnet"})
 	if err != nil && strings.ContainsAny(text, `./\`) {
 		return text, nil
 	}

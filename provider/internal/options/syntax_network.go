@@ -127,7 +127,7 @@ func imageName(text string, _ *Library) (string, error) {
 	return text, nil
 }
 
-func mountTarget(mount string) string {
+func MountTarget(mount string) string {
 	fields := strings.Split(mount, ":")
 	if last := fields[len(fields)-1]; path.IsAbs(last) || len(fields) <= 2 {
 		return last
@@ -137,7 +137,7 @@ func mountTarget(mount string) string {
 
 func mountString(text string, l *Library) (string, error) {
 	const shape = `must be HOST_FOLDER:NODE_FOLDER, such as "/srv/app:/app", with letters, digits and _/.@+- in the absolute NODE_FOLDER`
-	fields, target := strings.Split(text, ":"), mountTarget(text)
+	fields, target := strings.Split(text, ":"), MountTarget(text)
 	if _, err := word(target, l); err != nil || len(fields) < 2 || fields[0] == "" || !path.IsAbs(target) {
 		return "", errors.New(shape)
 	}

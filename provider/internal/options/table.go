@@ -1,9 +1,11 @@
 package options
 
+import "slices"
+
 var (
-	containerDrivers = []string{"docker", "podman"}
+	ContainerDrivers = []string{"docker", "podman"}
 	vmDrivers        = []string{"hyperkit", "hyperv", "krunkit", "kvm2", "parallels", "qemu2", "vfkit", "virtualbox", "vmware"}
-	sizedDrivers     = append(append([]string{}, containerDrivers...), vmDrivers...)
+	sizedDrivers     = append(append([]string{}, ContainerDrivers...), vmDrivers...)
 	ninePDrivers     = []string{"hyperkit", "hyperv", "kvm2", "parallels", "qemu2", "ssh", "virtualbox", "vmware"}
 )
 
@@ -29,11 +31,11 @@ var clusterRows = []Option{
 		Doc: "Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`."},
 	{Name: "loadBalancerRange", Syntax: text(addressRange), Change: Live, Chosen: "32 addresses at the top of the cluster's network",
 		Doc: "The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false."},
-	{Name: "files", Syntax: Syntax{Type: FileList, whole: (*Library).parseFiles}, Change: Live,
+	{Name: "files", Syntax: Syntax{Type: FileList, whole: (*Library).parseFiles}, Change: Live, OnNodes: true,
 		Doc: "Files for every node, put there before Kubernetes starts. A component whose flag in `extraConfig` names one can read it, and restarts when it changes."},
-	{Name: "caCertificates", Syntax: Syntax{Type: List, whole: (*Library).parseCertificates}, Change: Live,
+	{Name: "caCertificates", Syntax: Syntax{Type: List, whole: (*Library).parseCertificates}, Change: Live, OnNodes: true,
 		Doc: "Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM. With the `docker` runtime a change takes a restart."},
-	{Name: "registries", Syntax: Syntax{Type: List, parse: registryContainer, ordered: true, distinct: true}, Change: Live,
+	{Name: "registries", Syntax: Syntax{Type: List, parse: registryContainer, ordered: true, distinct: true}, Change: Live, OnNodes: true,
 		Doc: "The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver."},
 	{Name: "fromSnapshot", Syntax: text(anyText), Change: Operation,
 		Doc: "The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation."},
@@ -138,4 +140,32 @@ var operationRows = []Option{
 		Deprecated: "It does nothing, since nothing ever prompts; remove it.", Doc: "Whether minikube may ask questions."},
 	{Flag: "output", Syntax: text(oneOf("text", "json")), Change: Operation, InputOnly: true,
 		Deprecated: "It does nothing; use `pulumi up --json` for machine-readable progress.", Doc: "The format of minikube's messages."},
+}
+
+var replacementReasons = map[string][]string{
+	"a node's identity and certificates hold the name":          {ClusterName},
+	"a node's data can't move to another kind of machine":       {Driver, VmDriver, Rootless},
+	"images and containers belong to the runtime":               {ContainerRuntime, CriSocket},
+	"every node and client is set up for the API's one address": {Ha, ApiserverPort},
+	"minikube can't add or remove Kubernetes on a used node":    {NoKubernetes},
+	"pods keep their addresses and the old network's rules":     {Cni, EnableDefaultCni},
+	"Services, certificates and pods' resolvers hold it":        {DnsDomain, ServiceClusterIpRange},
+	"it decides several settings that are written only once":    {DisableOptimizations},
+	"further nodes would keep the old cgroup driver":            {ForceSystemd},
+	"the nodes' images are named after the registry":            {ImageRepository, ImageMirrorCountry},
+	"etcd's members and the certificates hold the addresses":    {Network, Subnet, StaticIp},
+	"it decides whether there is a cluster at all":              {DownloadOnly, DryRun},
+	"it says which machine the node is":                         {SshIpAddress, SshUser, SshKey, SshPort},
+}
+
+func whyReplaced(o *Option) string {
+	for reason, names := range replacementReasons {
+		if slices.Contains(names, o.Name) {
+			return reason
+		}
+	}
+	if o.Change == Replace && (o.MachineChange != 0 || o.Drivers != nil && !o.UsedBy("docker")) {
+		return "minikube sets it only when it makes the machine"
+	}
+	return ""
 }

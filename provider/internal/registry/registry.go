@@ -7,16 +7,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/netip"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/distribution/reference"
+	"k8s.io/minikube/pkg/drivers/kic/oci"
 	"sigs.k8s.io/yaml"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -113,4 +117,24 @@ func FullName(image string) string {
 		return named.String()
 	}
 	return image
+}
+
+// Engine returns the engine of that name, or for "" the one that a new registry runs on.
+func Engine(site *observe.Site, program string) container.Client {
+	if program == "" && site.Library.Unset(options.Named(options.Driver)).String() == oci.Podman {
+		program = oci.Podman
+	}
+	return site.Engine(cmp.Or(program, oci.Docker))
+}
+
+// reserved returns, by network, the addresses at which this home's clusters expect a registry.
+func (r Resource) reserved() map[string]netip.Addr {
+	reserved := map[string]netip.Addr{}
+	for _, p := range r.Home.Profiles() {
+		f, _ := p.NodeConfig() // that cluster's own update wires it
+		if i := slices.Index(f.RegistryNames(), r.Name); i >= 0 && f.Registries[i].Network != "" {
+			reserved[f.Registries[i].Network] = f.Registries[i].Address
+		}
+	}
+	return reserved
 }

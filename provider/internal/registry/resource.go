@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/netip"
 	"regexp"
@@ -56,7 +55,7 @@ func (r Resource) lock(ctx context.Context) (release func(), err error) {
 
 // Create gives the resource its ID and its volume, and returns its port. It takes over what a killed create
 // has left, or a resource that it replaces under the same name, and so keeps their images.
-func (r *Resource) Create(ctx context.Context, wanted Settings, reserved map[string]netip.Addr) (port int, err error) {
+func (r *Resource) Create(ctx context.Context, wanted Settings) (port int, err error) {
 	release, err := r.lock(ctx)
 	if err != nil {
 		return 0, err
@@ -78,7 +77,7 @@ func (r *Resource) Create(ctx context.Context, wanted Settings, reserved map[str
 			return 0, err
 		}
 	}
-	switch port, err = r.remake(ctx, earlier, wanted, reserved); {
+	switch port, err = r.remake(ctx, earlier, wanted); {
 	case err == nil:
 		return port, errors.Join(r.Hold(), r.Home.ForgetRegistry(held.ID))
 	case held.Name == "":
@@ -89,9 +88,8 @@ func (r *Resource) Create(ctx context.Context, wanted Settings, reserved map[str
 
 func (r Resource) newVolume() string { return fmt.Sprintf("%s_data_%.12s", r.Name, r.ID) }
 
-// Update brings the registry from any state to the settings, on its volume. reserved are the addresses at which
-// clusters expect it, by network.
-func (r *Resource) Update(ctx context.Context, wanted Settings, reserved map[string]netip.Addr) error {
+// Update brings the registry from any state to the settings, on its volume.
+func (r *Resource) Update(ctx context.Context, wanted Settings) error {
 	release, err := r.lock(ctx)
 	if err != nil {
 		return err
@@ -102,7 +100,7 @@ func (r *Resource) Update(ctx context.Context, wanted Settings, reserved map[str
 	case err != nil:
 		return err
 	case found == nil || !found.Same(wanted):
-		_, err = r.remake(ctx, found, wanted, reserved)
+		_, err = r.remake(ctx, found, wanted)
 		return err
 	case found.Container.State.Paused:
 		err = r.Engine.Unpause(ctx, r.Name)
@@ -125,8 +123,9 @@ func checkPort(port int) error {
 }
 
 // remake puts a new container in the place of old, which may be nil. If that fails, one like old is put back.
-func (r *Resource) remake(ctx context.Context, old *Registry, wanted Settings, reserved map[string]netip.Addr) (port int, err error) {
-	r.Volume, reserved = cmp.Or(r.Volume, r.newVolume()), maps.Collect(maps.All(reserved))
+func (r *Resource) remake(ctx context.Context, old *Registry, wanted Settings) (port int, err error) {
+	r.Volume = cmp.Or(r.Volume, r.newVolume())
+	reserved := r.reserved()
 	if old != nil {
 		wanted.Port = cmp.Or(wanted.Port, old.Port)
 		for network, endpoint := range old.Container.NetworkSettings.Networks {
@@ -142,7 +141,7 @@ func (r *Resource) remake(ctx context.Context, old *Registry, wanted Settings, r
 	if err != nil {
 		return 0, err
 	}
-	if err := r.Engine.Obtain(ctx, FullName(wanted.Image)); err != nil {
+	if err := r.Engine.Images().Obtain(ctx, FullName(wanted.Image)); err != nil {
 		return 0, fmt.Errorf("image: %w", err)
 	}
 	if old != nil {
@@ -162,12 +161,12 @@ func (r *Resource) remake(ctx context.Context, old *Registry, wanted Settings, r
 func (r Resource) serve(ctx context.Context, s Settings, reserved map[string]netip.Addr) error {
 	err := r.Engine.Serve(ctx, container.Service{
 		Name: r.Name, Image: FullName(s.Image), Labels: map[string]string{machines.RegistryLabel: r.ID},
-		Network: r.Engine.DefaultNetwork(), Port: home.RegistryPort, HostPort: s.Port, Volume: r.Volume + ":" + dataFolder, Environment: s.environment(),
+		Network: r.Engine.Networks().Default(), Port: home.RegistryPort, HostPort: s.Port, Volume: r.Volume + ":" + dataFolder, Environment: s.environment(),
 	})
 	if err == nil {
 		for network, address := range reserved {
 			// The network may be gone or the address taken. That cluster's next update sees to it.
-			_ = r.Engine.Connect(ctx, network, r.Name, address)
+			_ = r.Engine.Networks().Connect(ctx, network, r.Name, address)
 		}
 		err = r.await(ctx, s.Port)
 	}
@@ -215,7 +214,7 @@ func (r Resource) Delete(ctx context.Context) error {
 		if err := r.Engine.RemoveKeepingVolumes(ctx, found.Container.ID); err != nil {
 			return err
 		}
-		if err := r.Engine.RemoveDeserted(ctx, map[string]*container.Container{r.Name: found.Container}); err != nil {
+		if err := r.Engine.Networks().RemoveDeserted(ctx, map[string]*container.Container{r.Name: found.Container}); err != nil {
 			return err
 		}
 	}
@@ -227,7 +226,7 @@ func (r Resource) Delete(ctx context.Context) error {
 
 // HandOver copies the images into a successor's volume, with the registry's own image.
 func (r Resource) HandOver(ctx context.Context, image, volume string) error {
-	listed, err := r.Engine.Volumes(ctx, regexp.QuoteMeta(r.Volume))
+	listed, err := r.Engine.Volumes().Matching(ctx, regexp.QuoteMeta(r.Volume))
 	if volume == r.Volume || !slices.Contains(listed, r.Volume) {
 		return err
 	}
@@ -242,11 +241,11 @@ func (r Resource) HandOver(ctx context.Context, image, volume string) error {
 
 // removeVolume leaves a folder of the host, which an imported registry may have.
 func (r Resource) removeVolume(ctx context.Context) error {
-	listed, err := r.Engine.Volumes(ctx, regexp.QuoteMeta(r.Volume))
+	listed, err := r.Engine.Volumes().Matching(ctx, regexp.QuoteMeta(r.Volume))
 	if !slices.Contains(listed, r.Volume) {
 		return err
 	}
-	if users, err := r.Engine.Mounting(ctx, r.Volume); err != nil || len(users) > 0 {
+	if users, err := r.Engine.Volumes().Users(ctx, r.Volume); err != nil || len(users) > 0 {
 		return err
 	}
 	return r.Engine.Remove(ctx, container.Removal{Volumes: []string{r.Volume}}, func(string) {})

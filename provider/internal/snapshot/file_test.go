@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go4.org/netipx"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/rules"
 )
 
 func write(t *testing.T, path string, m Manifest, contents []byte) Written {
@@ -120,7 +120,7 @@ func TestFormat1Opens(t *testing.T) {
 	defer file.Close()
 	require.Equal(t, Manifest{
 		Format: 1, Token: "t", Architecture: "amd64", Name: "dev", Driver: "docker", Addons: []string{"metallb"}, QuietDNS: true,
-		Settings:      options.Saved{Fixed: map[string]string{"cni": "bridge"}, Others: []string{"files"}, PodRange: "r", Encrypted: true},
+		Settings:      rules.Saved{Fixed: map[string]string{"cni": "bridge"}, Others: []string{"files"}, PodRange: "r", Encrypted: true},
 		AddonSettings: map[string]string{"ingress.customCert": "a/b"}, Workloads: map[string]int{"default/web": 2},
 		Balancer: netipx.MustParseIPRange("192.0.2.1-192.0.2.9"),
 	}, file.Manifest)

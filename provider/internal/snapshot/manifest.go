@@ -1,4 +1,4 @@
-// Package snapshot is the file that a cluster is saved to. docs/snapshots.md describes its format.
+// Package snapshot saves a cluster to a file. docs/snapshots.md describes its format.
 package snapshot
 
 import (
@@ -8,8 +8,10 @@ import (
 
 	"go4.org/netipx"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/rules"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/spec"
 )
 
 // Format is that of the files that this release writes. A higher one is refused.
@@ -26,8 +28,8 @@ type Manifest struct {
 	Name         string `json:"name"`
 	Driver       string `json:"driver"`
 	// Settings are what a restore must know of the cluster's inputs.
-	Settings options.Saved `json:"settings"`
-	Addons   []string      `json:"addons,omitempty"`
+	Settings rules.Saved `json:"settings"`
+	Addons   []string    `json:"addons,omitempty"`
 	// AddonSettings are those that a profile holds, by their keys in the option of that name.
 	AddonSettings map[string]string `json:"addonSettings,omitempty"`
 	// QuietDNS is the value of disableCorednsLog.
@@ -38,20 +40,29 @@ type Manifest struct {
 	Balancer netipx.IPRange `json:"balancer,omitzero"`
 }
 
-// Describe returns the manifest of a profile's cluster.
-func Describe(p *home.Profile, settings options.Saved) Manifest {
+// Describe returns the manifest of a cluster.
+func Describe(c *observe.Cluster) Manifest {
+	nodeConfig, _ := c.NodeConfig() // it decides only a warning
+	settings := rules.Save(func(name string) options.Value {
+		if name == options.KubernetesVersion {
+			return options.Value{c.KubernetesConfig.KubernetesVersion}
+		} else if stored, known := spec.Declarable(c, options.Named(name)); known {
+			return stored
+		}
+		return nodeConfig.Values()[name]
+	})
 	m := Manifest{
-		Format: Format, Architecture: runtime.GOARCH, Name: p.Name, Driver: p.Config.Driver, Settings: settings,
-		QuietDNS: p.Config.DisableCoreDNSLog, AddonSettings: map[string]string{},
+		Format: Format, Architecture: runtime.GOARCH, Name: c.Name, Driver: c.Driver, Settings: settings,
+		QuietDNS: c.DisableCoreDNSLog, AddonSettings: map[string]string{},
 	}
-	m.Addons = slices.DeleteFunc(slices.Sorted(maps.Keys(p.Config.Addons)), func(addon string) bool { return !p.Config.Addons[addon] })
-	for _, key := range p.Record.AddonSettings {
-		if value, _ := p.AddonSetting(key); value != "" {
+	m.Addons = slices.DeleteFunc(slices.Sorted(maps.Keys(c.Addons)), func(addon string) bool { return !c.Addons[addon] })
+	for _, key := range c.Record.AddonSettings {
+		if value, _ := c.AddonSetting(key); value != "" {
 			m.AddonSettings[key] = value
 		}
 	}
-	if p.Record.Balancer != nil {
-		m.Balancer = p.Record.Balancer.Range
+	if c.Record.Balancer != nil {
+		m.Balancer = c.Record.Balancer.Range
 	}
 	return m
 }

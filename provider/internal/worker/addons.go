@@ -1,6 +1,7 @@
 package worker
 
 import (
+	_ "embed"
 	"fmt"
 	"os/exec"
 	"path"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/minikube/pkg/minikube/out"
 	"k8s.io/minikube/pkg/minikube/style"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
@@ -62,10 +64,13 @@ func setAddons(j job.Job, api libmachine.API, saved *home.Profile) error {
 	return nil
 }
 
+//go:embed touch.sh
+var touchScript string
+
 // standInForManifests lets an addon be disabled twice. minikube deletes its objects by their files on
 // the node and then removes those, and would try for two minutes with one missing.
 func standInForManifests(api libmachine.API, machine string, addon *assets.Addon) error {
-	command := []string{"/bin/bash", "-c", `for file; do mkdir -p "${file%/*}" && touch "$file" || exit; done`, "bash"}
+	command := container.Bash(touchScript)
 	for _, file := range addon.Assets {
 		command = append(command, path.Join(file.GetTargetDir(), file.GetTargetName()))
 	}

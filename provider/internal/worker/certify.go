@@ -1,6 +1,7 @@
 package worker
 
 import (
+	_ "embed"
 	"fmt"
 	"os/exec"
 	"path"
@@ -15,8 +16,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
 
-// servesScript ends once the server at the port $1 shows the certificate $2.
-const servesScript = `until [[ $(openssl s_client -connect "localhost:$1" </dev/null 2>/dev/null | openssl x509 2>/dev/null) == "$(<"$2")" ]]; do sleep 0.2; done`
+//go:embed serves.sh
+var servesScript string
 
 // certify does the one part of a start that new names need. An API server reads its certificate again by itself.
 func certify(api libmachine.API, profile config.ClusterConfig) error {

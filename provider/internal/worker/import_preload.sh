@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016
+# shellcheck disable=SC2016
 # Gives the node's containerd the named images of the preload on standard input. A second containerd serves them.
 # A preload has no layer blobs, so each image goes over as one layer, made from its unpacked files.
 set -euo pipefail

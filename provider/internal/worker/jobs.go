@@ -33,7 +33,7 @@ func perform(j job.Job) error {
 	if err != nil {
 		return err
 	}
-	profile := saved.Config
+	profile := &saved.ClusterConfig
 	driver.SetLibvirtURI(profile.KVMQemuURI)
 	if !viper.GetBool("native-ssh") {
 		ssh.SetDefaultClient(ssh.External)

@@ -105,7 +105,7 @@ func (n nodeAtHand) Run(script string, args ...string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	client := container.Client{Program: program, Rootless: forcedRootless()}
-	if _, err := client.Exec(ctx, n.machine(), append([]string{"timeout", "10", "/bin/bash", "-c", script, "bash"}, args...)...); err != nil {
+	if _, err := client.Exec(ctx, n.machine(), append([]string{"timeout", "10"}, container.Bash(script, args...)...)...); err != nil {
 		fmt.Fprintf(os.Stderr, "running %q on %s: %v\n", script, n.machine(), err)
 	}
 }

@@ -110,7 +110,7 @@ func newHome(t *testing.T) home.Home {
 func workers(t *testing.T, standIn string) job.Client {
 	t.Setenv("STAND_IN", standIn)
 	profile := &home.Profile{Home: newHome(t), Name: "ours", Record: &home.Record{}}
-	return job.Client{Runner: job.Spawn, Profile: profile, Log: oplog.Discard(), Prepare: func() error { return nil }}
+	return job.Client{Runner: job.Spawn, Store: &home.Store{Profile: profile}, Log: oplog.Discard()}
 }
 
 func startJob(flags ...string) job.Job {

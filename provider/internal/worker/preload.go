@@ -22,7 +22,6 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 )
 
 // usedStore keeps minikube from unpacking the preload over a used node, which it does whenever one of
@@ -61,11 +60,11 @@ func usedStoreOf(j job.Job) *usedStore {
 	return store
 }
 
-const missingScript = `for _ in {1..100}; do present=$(` + machines.Crictl + ` images --output json) && break; sleep 0.1; done
-[[ -n $present ]] || exit
-for image; do grep -qF "\"$image\"" <<<"$present" || echo "$image"; done`
+//go:embed missing.sh
+var missingScript string
 
-const pullScript = `for image; do crictl pull "$image" || exit; done`
+//go:embed pull.sh
+var pullScript string
 
 //go:embed import_preload.sh
 var importScript string
@@ -116,7 +115,7 @@ func (s *usedStore) supply(machine string, wanted []string) []string {
 func (s *usedStore) lacking(machine string, wanted, unsure []string) []string {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
-	missing, err := s.client.Exec(ctx, machine, append([]string{"/bin/bash", "-c", missingScript, "bash"}, wanted...)...)
+	missing, err := s.client.Exec(ctx, machine, container.Bash(missingScript, wanted...)...)
 	if err != nil {
 		return unsure
 	}
@@ -126,5 +125,5 @@ func (s *usedStore) lacking(machine string, wanted, unsure []string) []string {
 func (s *usedStore) run(machine, script string, input io.Reader, images []string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), viper.GetDuration("wait-timeout"))
 	defer cancel()
-	return s.client.Feed(ctx, machine, input, append([]string{"/bin/bash", "-c", script, "bash"}, images...)...)
+	return s.client.Feed(ctx, machine, input, container.Bash(script, images...)...)
 }

@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"net/netip"
 	"os"
 	"slices"
@@ -56,7 +57,8 @@ func remakeNode(api libmachine.API, profile config.ClusterConfig, n config.Node,
 	return saved.SaveConfig()
 }
 
-const authorizeScript = `set -e; mkdir -p "${1%/*}"; cat >"$1"; chown docker:docker "$1"`
+//go:embed authorize.sh
+var authorizeScript string
 
 func makeContainer(d *kic.Driver) error {
 	node := d.NodeConfig
@@ -77,7 +79,7 @@ func makeContainer(d *kic.Driver) error {
 		return err
 	}
 	client := container.Client{Program: node.OCIBinary, Rootless: forcedRootless()}
-	return client.Feed(context.Background(), node.MachineName, key, "/bin/bash", "-c", authorizeScript, "bash", linked.NodeUserHome+"/.ssh/authorized_keys")
+	return client.Feed(context.Background(), node.MachineName, key, container.Bash(authorizeScript, linked.NodeUserHome+"/.ssh/authorized_keys")...)
 }
 
 // renewRuntime gives the machines the profile's runtime settings. minikube sets a runtime up at every

@@ -11,6 +11,7 @@ import (
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/describe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
@@ -78,7 +79,7 @@ func clusterInputs(page *bytes.Buffer, inputs map[string]schema.PropertySpec) {
 			mark = " †"
 		}
 		fmt.Fprintf(page, "| `%s`%s | %s | %s | %s | %s | %s |\n", o.Name, mark, typeName(inputs[o.Name].TypeSpec),
-			library.DefaultText(o), cmp.Or(strings.Join(o.Drivers, ", "), "all"), o.Needs(), meaning)
+			describe.DefaultText(&library, o), cmp.Or(strings.Join(o.Drivers, ", "), "all"), describe.Needs(o), meaning)
 	}
 }
 

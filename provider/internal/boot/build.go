@@ -1,0 +1,77 @@
+package boot
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"k8s.io/minikube/pkg/minikube/driver"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/rules"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/spec"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/step"
+)
+
+// build runs minikube's first start.
+func (s *Starter) build(ctx context.Context) error {
+	h, library, values := s.h, s.h.Site.Library, maps.Clone(s.spec.Values)
+	if !values[options.NoKubernetes].Bool() {
+		values[options.ApiserverNames] = append(slices.Clone(values[options.ApiserverNames]), h.ID+home.ServerNameSuffix)
+		for _, name := range []string{options.ApiserverIps, options.ApiserverNames} {
+			if value := spec.WithEngineHost(cmp.Or(h.Driver, driver.Docker), name, values[name]); value != nil {
+				values[name] = value
+			}
+		}
+	}
+	j := job.Job{Kind: job.Command, LimitCPUs: s.spec.LimitsCPUs}
+	if s.Seed != nil {
+		j.Restores = s.Seed.Adjust(library, values)
+	}
+	j.Args = CreateArgs(library, values)
+	if baseImage := library.Effective(values, options.BaseImage); !baseImage.Equal(library.Builtin(options.Named(options.BaseImage))) {
+		j.BaseImage = baseImage.String()
+	}
+	// minikube removes the profile's folder before it tries again or tries another driver.
+	record, path := h.Record, h.Path(home.RecordFile)
+	failure := s.runWhole(ctx, j, func() {
+		if !home.Exists(path) {
+			_ = home.WriteJSON(path, record) // written again, and checked, below
+		}
+	})
+	if err := cmp.Or(failure, h.Store.Update(nil)); err != nil {
+		return err
+	}
+	err := step.Run(ctx,
+		func(ctx context.Context) error { return h.Locate(ctx, h.Ref()) },
+		step.If(s.Seed != nil, func(ctx context.Context) error { return s.Seed.Finish(ctx, h) }),
+		s.markBuilt,
+	)
+	if err != nil {
+		return err
+	}
+	if library.Effective(s.spec.Values, options.Driver) == nil { // Check could not know the driver
+		for _, unused := range rules.UnusedBy(h.Driver, s.spec.Values) {
+			h.Log.Warning(unused.Property + " " + unused.Reason)
+		}
+	}
+	return h.Examine(ctx)
+}
+
+// markBuilt gives the cluster the identity of what minikube has made.
+func (s *Starter) markBuilt(ctx context.Context) error {
+	h := s.h
+	if h.Config == nil || h.Machines.State(h.Name) == job.Missing {
+		return h.RequirePresent()
+	}
+	id, daemon := h.Machines.Identity(), h.Machines.EngineID(ctx)
+	err := step.Run(ctx, h.Store.Edit(nil), h.Store.Note(func(r *home.Record) { r.Built, r.Daemon, r.ID = true, daemon, id }))
+	if s.Built = err == nil; s.Built {
+		h.Amend(func(c *observe.Cluster) { c.ID, c.Presence = id, observe.Present })
+	}
+	return err
+}

@@ -1,0 +1,39 @@
+package boot
+
+import (
+	"context"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hostpaths"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/step"
+)
+
+// Stop shuts the cluster down, unless it is down already.
+func Stop(ctx context.Context, h *operation.Handle) error {
+	if h.Status == observe.Stopped {
+		return nil
+	}
+	if err := Unpause(ctx, h); err != nil {
+		return err
+	}
+	if err := hostpaths.Note(ctx, h, machines.InStop); err != nil {
+		return err
+	}
+	h.Log.Status("Stopping the cluster")
+	return step.Run(ctx, h.Machines.Stop, h.Reload)
+}
+
+// Unpause lets frozen machines and paused pods run.
+func Unpause(ctx context.Context, h *operation.Handle) error {
+	if err := h.Machines.Thaw(ctx); err != nil || h.Status != observe.Paused || !h.PodsPaused(ctx) {
+		return err
+	}
+	err := h.Jobs.Do(ctx, job.Job{Kind: job.Command, Args: []string{"unpause", "--all-namespaces"}}, nil)
+	if err == nil {
+		h.Amend(func(c *observe.Cluster) { c.Status = observe.Degraded })
+	}
+	return err
+}

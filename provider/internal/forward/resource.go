@@ -1,0 +1,147 @@
+package forward
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/minikube/pkg/drivers/kic/oci"
+	"k8s.io/minikube/pkg/minikube/driver"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/boot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/ipam"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/step"
+)
+
+// CheckOn refuses a cluster that can't have a forward. driverName is "" while that is open.
+func CheckOn(driverName string, hasKubernetes bool) error {
+	switch {
+	case !hasKubernetes:
+		return errors.New("the cluster has no Kubernetes, and so no Service; remove its noKubernetes")
+	case driverName == "":
+	case !driver.IsKIC(driverName):
+		return fmt.Errorf("a Forward needs the docker or podman driver, and the cluster has %s. "+
+			"Use a LoadBalancer Service's address, or a NodePort at the cluster's ip", driverName)
+	case oci.IsExternalDaemonHost(driverName):
+		return fmt.Errorf("a Forward needs %s to run on this machine, since it listens on the loopback of the engine's host", driverName)
+	}
+	return nil
+}
+
+// relayFor describes the container that a forward needs, on a cluster whose API server answers.
+func relayFor(ctx context.Context, c *observe.Cluster, f Forward) (relay Relay, err error) {
+	settings := c.Config.KubernetesConfig
+	relay = Relay{Forward: f, Engine: *c.Machines.Engine(), Cluster: c.Name, Services: settings.ServiceCIDR}
+	if relay.Network, err = c.Machines.Network(ctx); relay.Network == nil || relay.Network.Members[c.Name] == nil {
+		return relay, cmp.Or(err, fmt.Errorf("the node %s is on no network that another container can join", c.Name))
+	}
+	relay.Route, err = f.Route(ctx, c.API, settings.DNSDomain)
+	return relay, err
+}
+
+// Drift says what a forward lacks, or "". Nothing can be told while the cluster is down.
+func Drift(ctx context.Context, c *observe.Cluster, f Forward) (string, error) {
+	if err := CheckOn(c.Driver, c.HasKubernetes()); err != nil || c.API == nil {
+		return "", err
+	}
+	switch relay, err := relayFor(ctx, c, f); {
+	case errors.Is(err, ErrMissing):
+		return "its Service or that Service's port is gone", nil
+	case err != nil:
+		return "", err
+	case relay.Route.StandInStale:
+		return "its Service has changed", nil
+	default:
+		if blocked, err := firewalls(c).Block(ctx, f, relay.Route); blocked || err != nil {
+			return "a node drops its connections", err
+		}
+		return relay.Trouble(c.BalancerRange().Contains), nil
+	}
+}
+
+func firewalls(c *observe.Cluster) Firewalls {
+	return Firewalls{Shell: c.Machines.Shell, Nodes: c.RunningMachines()}
+}
+
+// Apply brings a forward from any state to its inputs, and gives it a host port if it has none.
+func Apply(ctx context.Context, h *operation.Handle, f *Forward) error {
+	if err := step.Run(ctx, h.Open, step.Local(func() error { return CheckOn(h.Driver, h.HasKubernetes()) })); err != nil {
+		return err
+	}
+	engine := *h.Machines.Engine()
+	present, err := f.present(ctx, engine, h.Name)
+	if err != nil {
+		return err
+	}
+	if err := claimHostPort(f, hostPortOf(present)); err != nil {
+		return err
+	}
+	if h.Status == observe.Stopped {
+		h.Log.Warning("The cluster is stopped, so the forward is made by the first `pulumi up` that finds it running")
+		return discard(ctx, engine, present)
+	}
+	if err := step.Run(ctx, step.If(h.Status == observe.Paused, step.On(h, boot.Unpause), h.Reload), h.AwaitAPI); err != nil {
+		return err
+	}
+	c := h.Cluster
+	relay, err := relayFor(ctx, c, *f)
+	if err != nil {
+		return err
+	}
+	err = step.Run(ctx,
+		func(ctx context.Context) error { return f.Settle(ctx, c.API, relay.Route) },
+		func(ctx context.Context) error { return firewalls(c).Fit(ctx, *f, relay.Route) },
+		step.If(relay.Trouble(c.BalancerRange().Contains) != "",
+			func(ctx context.Context) error { return discard(ctx, engine, present) },
+			func(ctx context.Context) error { return ipam.AsGuest(ctx, c, relay.Start) },
+		),
+	)
+	switch {
+	case err != nil:
+		return errors.Join(err, withdraw(context.WithoutCancel(ctx), c, *f))
+	case !relay.Route.Served:
+		c.Log.Info(fmt.Sprintf("The Service %s has no pod that is ready, so the forward answers once it has one", f.Service))
+	case !relay.Reaches(ctx):
+		c.Log.Warning(fmt.Sprintf("The Service %s takes no connection on port %s yet; check its targetPort and any NetworkPolicy", f.Service, f.Port))
+	}
+	return nil
+}
+
+// claimHostPort takes the port that the forward holds already, or 0.
+func claimHostPort(f *Forward, held int) (err error) {
+	switch f.HostPort = cmp.Or(f.HostPort, held); f.HostPort {
+	case 0:
+		f.HostPort, err = container.FreeLoopbackPort(f.Owner)
+	case held:
+	default:
+		if err = container.CheckLoopbackPort(f.HostPort); err != nil {
+			return fmt.Errorf("hostPort: %w; free it, or set another", err)
+		}
+	}
+	return err
+}
+
+// Delete removes a forward of the cluster with that ID, whatever has become of that. The handle is
+// of whichever has its name now, or of none: its engine is all that is needed.
+func Delete(ctx context.Context, h *operation.Handle, clusterID string, f Forward) error {
+	if engine := h.Machines.Engine(); engine != nil {
+		if err := f.Remove(ctx, *engine); err != nil {
+			return err
+		}
+	}
+	if h.ID != clusterID {
+		return nil
+	}
+	if err := h.Examine(ctx); err != nil || h.API == nil {
+		return err
+	}
+	return withdraw(ctx, h.Cluster, f)
+}
+
+func withdraw(ctx context.Context, c *observe.Cluster, f Forward) error {
+	return errors.Join(f.Withdraw(ctx, c.API), firewalls(c).Fit(ctx, f, Route{}))
+}

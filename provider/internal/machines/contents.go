@@ -1,0 +1,131 @@
+package machines
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
+)
+
+// Contents moves what the first node holds into another cluster, as a tar archive in LZ4. That leaves
+// out whatever ties it to its own cluster, and every key.
+type Contents struct{ *Volumes }
+
+// Contents returns those of the first node.
+func (c *Volumes) Contents() Contents { return Contents{c} }
+
+//go:embed contents.sh
+var contentsScript string
+
+// Rest ends all that writes to the running node's data, and keeps its addresses.
+func (c Contents) Rest(ctx context.Context) error {
+	// A container whose start was under way is missing from the first listing.
+	err := wait.ExponentialBackoffWithContext(ctx, wait.Backoff{Steps: 3}, func(ctx context.Context) (bool, error) {
+		if err := c.stopPods(ctx, c.Name); err != nil {
+			return false, err
+		}
+		running, err := c.Shell(ctx, c.Name, Crictl+" ps --quiet")
+		return running == "", err
+	})
+	if err != nil {
+		return fmt.Errorf("stopping the pods: %w", err)
+	}
+	if err := c.saveHostPaths(ctx, c.Name); err != nil {
+		return err
+	}
+	_, err = c.Shell(ctx, c.Name, contentsScript, "rest")
+	return err
+}
+
+// Wake starts all that again, and returns the time on the node's clock.
+func (c Contents) Wake(ctx context.Context) (time.Time, error) {
+	now, err := c.Shell(ctx, c.Name, contentsScript, "resume")
+	if err != nil {
+		return time.Time{}, err
+	}
+	return time.Parse(time.RFC3339, now)
+}
+
+// Export reads a node that rests or is stopped, or with a tag one that is set aside.
+func (c Contents) Export(ctx context.Context, tag string, to io.Writer) error {
+	nodeConfig, err := c.NodeConfig()
+	if err != nil {
+		return err
+	}
+	pack := []string{"pack"}
+	for _, file := range nodeConfig.Files.Files() {
+		pack = append(pack, file.Path)
+	}
+	if tag != "" {
+		kept := KeptVolume(c.Name, tag)
+		_, err := c.client.Run(ctx, container.Task{
+			Image: c.Config.KicBaseImage, Privileged: true, Volumes: []string{kept + ":/var:ro"},
+			Command: container.Bash(contentsScript, pack...), Input: strings.NewReader(""), Output: to,
+		})
+		return err
+	}
+	// An archive of the other files has the node's keys in it.
+	task := container.Task{Volumes: []string{c.Name + ":/var:ro"}, Command: container.Bash(contentsScript, append(pack, packedFiles, packedFiles+".new")...), Output: to}
+	if err = c.readAdded(ctx, c.Name, task); err != nil && ctx.Err() == nil {
+		err = errors.Join(err, c.Sweep(ctx))
+	}
+	return cmp.Or(err, context.Cause(ctx))
+}
+
+func (c Contents) stageTask() container.Task {
+	return container.Task{
+		Name: TaskOf(c.Name), Image: c.Config.KicBaseImage, Local: true, Unpacks: true, Volumes: []string{c.Name + ":/var"},
+		Command: container.Bash(contentsScript, "stage", packedFiles),
+	}
+}
+
+// Stage unpacks into a new node's volume, beside what the node uses. It may be booting.
+func (c Contents) Stage(ctx context.Context, write func(io.Writer) error) error {
+	if err := c.discardTasks(ctx); err != nil {
+		return err
+	}
+	reader, writer := io.Pipe()
+	written := make(chan error, 1)
+	go func() {
+		err := write(writer)
+		writer.CloseWithError(err)
+		written <- err
+	}()
+	task := c.stageTask()
+	task.Input = reader
+	if err := c.client.RunUntilOutput(ctx, task); err != nil {
+		reader.CloseWithError(err)
+		if failure := <-written; !errors.Is(failure, err) {
+			return errors.Join(failure, err)
+		}
+		return err
+	}
+	return <-written
+}
+
+// StageFile does so in half the time, where the engine can reach the file.
+func (c Contents) StageFile(ctx context.Context, path string) error {
+	if !c.Traits().Local {
+		return errors.New("the engine is on another host")
+	}
+	task := c.stageTask()
+	task.File = path
+	return c.client.RunUntilOutput(ctx, task)
+}
+
+// Adopt has the running node use what was staged, before it has Kubernetes.
+func (c Contents) Adopt(ctx context.Context) error {
+	_, err := c.Shell(ctx, c.Name, contentsScript, "take_over", contentsScript)
+	if err != nil {
+		return err
+	}
+	return c.GuardHostPaths(ctx, c.Name)
+}

@@ -1,0 +1,2 @@
+# This looks for the certificate that a kubelet gets when it joins.
+[[ ! -L /var/lib/kubelet/pki/kubelet-client-current.pem ]] || echo joined

@@ -1,0 +1,3 @@
+umask 077; trap 'rm -f "$1.new"' EXIT
+tar --create --file "$1.new" --xattrs --numeric-owner --ignore-failed-read --directory / --verbatim-files-from --files-from - &&
+  sync "$1.new" && mv "$1.new" "$1"

@@ -1,0 +1,147 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/boot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/spec"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/step"
+)
+
+// Loop is a list of reconcilers.
+type Loop []Reconciler
+
+// Env is what a change is applied with.
+type Env struct {
+	*operation.Handle
+	Spec *spec.Spec
+	Boot *boot.Starter
+	// Found is the cluster as the operation found it.
+	Found *observe.Cluster
+	// Restarts is set from AsFound on, if the cluster is about to be stopped.
+	Restarts bool
+	// Held is the machine that waits, in BeforeKubelet. The Handle then has only the Cluster.
+	Held string
+
+	loop Loop
+}
+
+// Plan collects the reconcilers' plans, in the order in which they are applied.
+func (l Loop) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (plan Plan, err error) {
+	for _, r := range l {
+		if c.Whole() {
+			changes, failure := r.Plan(ctx, s, c)
+			plan, err = append(plan, changes...), cmp.Or(err, failure)
+		} else if builder, builds := r.(Builder); builds {
+			plan = append(plan, builder.PlanBuild(ctx, s, c)...)
+		}
+	}
+	slices.SortStableFunc(plan, func(a, b Change) int { return cmp.Compare(a.Phase, b.Phase) })
+	for i := range plan {
+		if !s.Running && plan[i].Phase >= Running {
+			plan[i].Drift = "" // it waits for the next start
+		}
+	}
+	return plan, err
+}
+
+// Run takes the cluster to the spec from any state. first is the plan that was checked, and seed may be nil.
+func (l Loop) Run(ctx context.Context, h *operation.Handle, s *spec.Spec, first Plan, seed boot.Seed) error {
+	e := &Env{Handle: h, Spec: s, Boot: boot.NewStarter(h, s), Found: h.Cluster, loop: l}
+	if e.Boot.Seed = seed; s.Declared() {
+		h.Timeout = h.Site.Library.Effective(s.Values, options.WaitTimeout).Duration()
+	}
+	stop := step.On(h, boot.Stop)
+	commit := step.All(e.apply(Commit), step.If(!s.Running, stop), step.If(s.Declared(), h.Store.Note(end)))
+	err := step.Run(ctx,
+		step.If(s.Declared(), h.Store.Note(func(r *home.Record) { r.Unfinished, r.StartArgs = true, boot.StartArgs(s.Values) })),
+		e.apply(Host),
+		e.apply(Machines),
+		step.When(func() bool { return e.mustRun(ctx, first) },
+			e.apply(AsFound),
+			step.When(func() bool { return e.Restarts }, stop),
+			e.apply(Stopped),
+			e.start,
+			e.apply(Running),
+			step.When(func() bool { return h.HasKubernetes() }, e.apply(APIReady), step.If(s.Usable, e.Boot.Confirm, e.apply(Usable))),
+		),
+		commit,
+	)
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return err
+	case e.standsDespite(ctx, err):
+		return errors.Join(err, step.Run(ctx, e.letStand, commit))
+	}
+	return errors.Join(err, e.apply(Failure)(ctx))
+}
+
+func end(r *home.Record) { r.Unfinished, r.Pending = false, nil }
+
+// plan is from the latest look. Whatever refuses a plan has had its say before the run.
+func (e *Env) plan(ctx context.Context) Plan {
+	plan, _ := e.loop.Plan(ctx, e.Spec, e.Cluster)
+	return plan
+}
+
+func (e *Env) apply(phase Phase) step.Step {
+	return func(ctx context.Context) error { return e.run(ctx, e.plan(ctx).in(phase)) }
+}
+
+func (e *Env) run(ctx context.Context, plan Plan) error {
+	for _, change := range plan {
+		if err := change.Apply(ctx, e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mustRun also decides on the restart. The first plan counts too, since an edit may no longer show once it is stored.
+func (e *Env) mustRun(ctx context.Context, first Plan) bool {
+	plan := e.plan(ctx)
+	e.Restarts = first.Needs() == Restart || slices.ContainsFunc(plan, func(change Change) bool { return change.Needs == Restart })
+	needsStart := func(change Change) bool { return change.Needs > Nothing && change.Phase >= AsFound }
+	return e.Spec.Running || e.HalfBuilt() || e.Spec.Pool == nil && (e.Restarts || slices.ContainsFunc(plan, needsStart))
+}
+
+func (e *Env) start(ctx context.Context) error {
+	if held := e.plan(ctx).in(BeforeKubelet); len(held) > 0 {
+		e.Boot.Hold = func(ctx context.Context, c *observe.Cluster, machine string) error {
+			return (&Env{Handle: &operation.Handle{Cluster: c}, Spec: e.Spec, Held: machine}).run(ctx, held)
+		}
+	}
+	return e.Boot.Start(ctx)
+}
+
+// Revive brings a cluster that was put back to the status that it had. What is pending stays so.
+func (l Loop) Revive(ctx context.Context, h *operation.Handle, status string) error {
+	return l.Run(ctx, h, spec.AsItIs(h.Cluster, status), nil, nil)
+}
+
+// Revive is for a change of the Failure phase.
+func (e *Env) Revive(ctx context.Context) error { return e.loop.Revive(ctx, e.Handle, e.Found.Status) }
+
+// standsDespite reports whether an update that failed so is complete, and only the cluster's objects are at fault.
+// A change that can be taken back may itself be why a pod does not come up.
+func (e *Env) standsDespite(ctx context.Context, failure error) bool {
+	if !e.Spec.Declared() || e.Boot.Built || !errors.As(failure, &boot.UnusableError{}) || e.Probe(ctx) != nil || !e.NeedsNoStart(e.Nodes) {
+		return false
+	}
+	return errors.Is(failure, boot.ErrDNSOff) || errors.Is(failure, operation.ErrWaitedOut) && len(e.plan(ctx).in(Failure)) == 0
+}
+
+// letStand comes before such a change is recorded as made. Every later update would otherwise fail in the same wait.
+func (e *Env) letStand(ctx context.Context) error {
+	e.Aftermath = "The change itself is made, and the fault lies in the cluster's objects. " +
+		"The next `pulumi up` only warns of it, so that the program's other resources can mend it."
+	e.Boot.Tidy(ctx)
+	return e.Store.Update(func(r *home.Record) { r.Unusable = true })
+}

@@ -1,0 +1,1 @@
+for image; do crictl pull "$image" || exit; done

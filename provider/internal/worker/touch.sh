@@ -1,0 +1,1 @@
+for file; do mkdir -p "${file%/*}" && touch "$file" || exit; done

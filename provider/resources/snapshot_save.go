@@ -1,0 +1,85 @@
+package resources
+
+import (
+	"context"
+	"errors"
+
+	p "github.com/pulumi/pulumi-go-provider"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/instance"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hostpaths"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/snapshot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
+)
+
+const keptAsItIs = "Nothing is saved, since its path has a snapshot. A change of triggers saves over that"
+
+// saving is one create or update of a Snapshot.
+type saving struct {
+	run  *instance.Run
+	site *observe.Site
+	ref  observe.Ref
+	path string
+	// writes is set when the cluster is saved. Otherwise the file at the path is the result.
+	writes bool
+	state  SnapshotState
+}
+
+func (s saving) preview(ctx context.Context) (err error) {
+	call, log := protocol.CallOf(ctx), p.GetLogger(ctx)
+	switch {
+	case !s.writes:
+	case s.run.Grows(s.ref.Name):
+		err = errors.New("a snapshot needs a cluster of one node, and this one gets more")
+	default:
+		err = checkAhead(ctx, s.run, s.ref, s.site.Observe, func(inputs *options.Parsed) error {
+			return snapshot.CheckOn(s.site.Library.Known(inputs, options.Driver).String(), inputs.Values.NodeCount(), !inputs.Values[options.NoKubernetes].Bool())
+		}, func(c *observe.Cluster) error {
+			return errors.Join(snapshot.CheckOn(c.Driver, len(c.Nodes), c.HasKubernetes()), hostpaths.Check(ctx, c, machines.InSnapshot))
+		})
+	}
+	switch {
+	case err != nil || call.Unknown("path"):
+	case s.writes:
+		if err = snapshot.CheckWritable(s.path); err == nil && !snapshot.Vacant(s.path) {
+			log.Warning("The cluster is saved again, which overwrites the snapshot at path")
+		}
+	default:
+		var file *snapshot.File
+		if file, err = snapshot.Open(s.path); err != nil {
+			return snapshot.NotOverwritten(s.path, err)
+		}
+		log.Info(keptAsItIs)
+		err = file.Close()
+	}
+	if err != nil {
+		return err
+	}
+	// With the path unknown, a cluster that is made from it does not look for a file that is yet to be written.
+	return call.PreviewAs(SnapshotState{}, "clusterName", "clusterId", "minikubeHome", "path", "digest", "sizeBytes")
+}
+
+func (s saving) do(ctx context.Context, token string) (_ SnapshotState, err error) {
+	var file snapshot.Written
+	if !s.writes {
+		if file, err = snapshot.Check(ctx, s.path); err != nil {
+			return s.state, snapshot.NotOverwritten(s.path, err)
+		}
+		p.GetLogger(ctx).Info(keptAsItIs)
+	} else {
+		var c *observe.Cluster
+		c, err = operation.Run(ctx, s.site, "snapshot", s.ref, protocol.Request(ctx), func(h *operation.Handle) (err error) {
+			file, err = snapshot.Save(ctx, h, s.path, token)
+			return err
+		})
+		if file.Digest == "" {
+			return s.state, err
+		}
+		s.state.Attachment = attachedTo(c)
+	}
+	return SnapshotState{Attachment: s.state.Attachment, Path: s.path, Digest: file.Digest, SizeBytes: float64(file.Size)}, protocol.Partial(err)
+}
