@@ -38,7 +38,7 @@ type Client struct {
 	Runner Runner
 }
 
-func (c Client) command(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer, args ...string) error {
+func command(ctx context.Context, c Client, stdin io.Reader, stdout, stderr io.Writer, args ...string) error {
 	line := append([]string{c.Program}, args...)
 	if c.Runner != nil {
 		return c.Runner(ctx, line, stdin, stdout, stderr)
@@ -57,9 +57,9 @@ func (c Client) command(ctx context.Context, stdin io.Reader, stdout, stderr io.
 }
 
 // stream runs a command between a reader and a writer, and puts what it complains of in its error.
-func (c Client) stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
+func stream(ctx context.Context, c Client, stdin io.Reader, stdout io.Writer, args ...string) error {
 	var stderr bytes.Buffer
-	err := c.command(ctx, stdin, stdout, &stderr, args...)
+	err := command(ctx, c, stdin, stdout, &stderr, args...)
 	switch {
 	case err == nil:
 		return nil
@@ -76,7 +76,7 @@ func Bash(script string, args ...string) []string {
 
 func (c Client) run(ctx context.Context, args ...string) (string, error) {
 	var stdout strings.Builder
-	err := c.stream(ctx, nil, &stdout, args...)
+	err := stream(ctx, c, nil, &stdout, args...)
 	return strings.TrimSpace(stdout.String()), err
 }
 

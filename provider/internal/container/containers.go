@@ -122,7 +122,7 @@ var ErrKilled = errors.New("killed")
 // Feed runs a command in a container with that standard input.
 func (c Client) Feed(ctx context.Context, name string, input io.Reader, command ...string) error {
 	const exitKilled = 137
-	err := c.stream(ctx, input, io.Discard, append([]string{"exec", "--interactive", name}, command...)...)
+	err := stream(ctx, c, input, io.Discard, append([]string{"exec", "--interactive", name}, command...)...)
 	if exit := new(exec.ExitError); errors.As(err, &exit) && exit.ExitCode() == exitKilled {
 		return fmt.Errorf("%w: %w", ErrKilled, err)
 	}

@@ -36,7 +36,7 @@ func (c Images) ID(ctx context.Context, name string) (string, error) {
 
 // Save writes an image as an archive.
 func (c Images) Save(ctx context.Context, id string, to io.Writer) error {
-	return c.stream(ctx, nil, to, "save", id)
+	return stream(ctx, c.Client, nil, to, "save", id)
 }
 
 // Delete removes the images that match one of the filters, and never those that they were made from.

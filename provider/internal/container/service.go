@@ -81,7 +81,7 @@ func (c Client) Start(ctx context.Context, name string) error {
 // LastWords returns the end of what a container has printed, or why that can't be had.
 func (c Client) LastWords(ctx context.Context, name string) string {
 	var output strings.Builder
-	_ = c.command(ctx, nil, &output, &output, "logs", "--tail", "40", name)
+	_ = command(ctx, c, nil, &output, &output, "logs", "--tail", "40", name)
 	// A Go program's panic says what matters before its stack.
 	words, _, _ := strings.Cut(output.String(), "\ngoroutine ")
 	lines := strings.Split(strings.TrimSpace(words), "\n")

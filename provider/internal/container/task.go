@@ -59,7 +59,7 @@ func (c Client) Run(ctx context.Context, task Task) (string, error) {
 		args = append(args, "--volume", volume)
 	}
 	var output strings.Builder
-	err := c.stream(ctx, task.Input, cmp.Or[io.Writer](task.Output, &output), slices.Concat(args, []string{task.Image}, task.Command[1:])...)
+	err := stream(ctx, c, task.Input, cmp.Or[io.Writer](task.Output, &output), slices.Concat(args, []string{task.Image}, task.Command[1:])...)
 	return strings.TrimSpace(output.String()), err
 }
 
