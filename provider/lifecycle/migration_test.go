@@ -42,23 +42,22 @@ func TestARecordOfFormat1IsFinishedFromWhereItWasCutOff(t *testing.T) {
 	}{
 		"a node that joins": {
 			setUp: oneNode, change: func(s *stack) { s.inputs["nodes"] = 2.0 }, at: fault{prefix: "create volume", after: true},
-			former: inputs{"pending": nil, "joining": "ours-m02"},
+			former: inputs{"joiners": nil, "joining": "ours-m02"},
 		},
 		"a pool's node that joins": {
 			setUp: withPool, change: func(s *stack) { s.pool.Count = 2 }, at: fault{prefix: "create volume", after: true},
-			former: inputs{"pool.unfinished": nil, "joining": "ours-m03"},
+			former: inputs{"joiners": nil, "joining": "ours-m03"},
 		},
 		"a node that has left": {
 			setUp: twoNodes, change: func(s *stack) { s.inputs["nodes"] = 1.0 }, at: fault{prefix: "api delete nodes"}, former: inputs{"departed": list("ours-m02")},
 		},
 		"a pool's resize": {
 			setUp: withPool, change: func(s *stack) { s.pool.Memory = options.Value{"3072mb"} }, at: fault{prefix: "limit"},
-			former: inputs{"pool.unfinished": nil, "pool.resizing": true},
 		},
 		"retired marks": {
 			setUp: withPool, change: func(s *stack) { s.pool.Marks = home.Marks{} }, at: fault{prefix: "api update nodes"},
 			former: inputs{
-				"pool.unfinished": nil, "pool.labels": nil, "pool.taints": nil,
+				"pool.remarking": nil, "pool.labels": nil, "pool.taints": nil,
 				"pool.retiredLabels": list("tier"), "pool.retiredTaints": list(inputs{"key": "batch", "effect": "NoSchedule"}),
 			},
 		},

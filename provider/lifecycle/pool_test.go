@@ -189,3 +189,51 @@ func TestOnePoolsNewNodeDoesNotHideAnothersHalfJoinedOne(t *testing.T) {
 		}
 	})
 }
+
+func TestAPoolOfAnotherSizeDoesNotTakeAName(t *testing.T) {
+	onEachDriver(t, func(t *testing.T, s *stack) {
+		s.pool = batchPool(2)
+		s.upTo(nil)
+		planted, other := s.mark(), spec.Pool{Name: "batch", Count: 1}
+		_, err := cluster.ApplyPool(t.Context(), s.site, s.cluster.Ref, other, operation.Request{Owner: "another pool", Report: &s.said})
+		require.ErrorIs(t, err, machines.ErrTaken)
+		s.requireIntact(planted)
+	})
+}
+
+func TestAReplacementThatWouldFailDoesNotCostThePool(t *testing.T) {
+	withStack(t, otherDriver, func(t *testing.T, s *stack) {
+		s.pool = batchPool(1)
+		s.upTo(nil)
+		s.pool.Memory = options.Value{"no-limit"}
+		_, err := s.preview()
+		require.ErrorContains(t, err, `"no-limit" needs the docker or podman driver`)
+	})
+}
+
+func TestAPoolCanGiveUpANodeThatNeverBecameUsable(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.pool = batchPool(1)
+		s.pool.Memory = options.Value{fmt.Sprint(starvingMemory)}
+		_, err := s.up(nil)
+		require.ErrorContains(t, err, "DNS does not answer")
+		s.pool.Count = 0
+		_, err = s.up(nil)
+		require.NoError(t, err)
+		require.Equal(t, []string{"ours"}, s.machines())
+	})
+}
+
+func TestAVirtualMachineThatMinikubeResetToJoinAgainIsKept(t *testing.T) {
+	withStack(t, otherDriver, func(t *testing.T, s *stack) {
+		s.pool = batchPool(1)
+		s.upTo(nil)
+		s.upTo(inputs{"running": false})
+		data := s.plant("ours-m02")
+		s.failUp(inputs{"running": true}, fault{nth: 1, prefix: "join", kill: true})
+		s.volumes["ours-m02"].kubelet = kubeSettings{}
+		require.NoError(t, s.controlPlane("ours").etcd.Delete(nodesResource, "", "ours-m02"))
+		_, _ = s.up(nil)
+		require.Equal(t, "ours-m02", s.holder(data))
+	})
+}

@@ -30,7 +30,7 @@ type Reconciler struct{}
 func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, err error) {
 	record, declared := c.Record.Balancer, s.Values[options.LoadBalancer].Bool()
 	if s.Declared() && c.HasKubernetes() && (declared || record != nil) && !s.Open(options.AddonSettings, options.LoadBalancer, options.LoadBalancerRange) {
-		change := reconcile.Change{Input: options.LoadBalancer, Drift: drift(ctx, s, c), Phase: reconcile.Running, Apply: assign}
+		change := reconcile.Change{Input: options.LoadBalancer, Drift: drift(ctx, s, c, !c.Record.Unfinished), Phase: reconcile.Running, Apply: assign}
 		if change.Drift != "" {
 			change.Needs, change.Check = reconcile.Live, step.If(declared && c.FirstNodeRuns(), func(ctx context.Context) error {
 				_, err := ipam.BalancerRange(ctx, c, s.Values[options.LoadBalancerRange])
@@ -48,13 +48,14 @@ func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (p
 	return plan, nil
 }
 
-func drift(ctx context.Context, s *spec.Spec, c *observe.Cluster) string {
+// drift looks at MetalLB's parts only if it is to ask.
+func drift(ctx context.Context, s *spec.Spec, c *observe.Cluster, ask bool) string {
 	switch record := c.Record.Balancer; {
 	case s.Values[options.LoadBalancer].Bool() != (record != nil):
 		return "its load balancer is not as declared"
 	case record.Declared != s.Values[options.LoadBalancerRange].String() || record.Range != c.BalancerRange():
 		return "its load balancer has another range"
-	case c.API != nil && lacksBalancer(ctx, c.API):
+	case ask && c.API != nil && lacksBalancer(ctx, c.API):
 		return "a part of its load balancer is gone"
 	}
 	return ""
@@ -74,7 +75,7 @@ func assign(ctx context.Context, e *reconcile.Env) (err error) {
 			return err
 		} else if addresses != e.BalancerRange() {
 			e.Log.Info(fmt.Sprintf("LoadBalancer Services get their addresses from %s", addresses))
-		} else if drift(ctx, e.Spec, e.Cluster) == "" {
+		} else if drift(ctx, e.Spec, e.Cluster, true) == "" {
 			return nil
 		}
 		record.Range, record.Declared = addresses, declared.String()

@@ -53,8 +53,8 @@ func CreateArgs(library *options.Library, values options.Values) []string {
 // Naming the driver, runtime, version and mount keeps this machine's settings from changing them.
 func restartArgs(p *home.Profile, awaited options.Value) []string {
 	args := []string{
-		"start", "--driver=" + p.Config.Driver, "--container-runtime=" + p.Config.KubernetesConfig.ContainerRuntime,
-		"--kubernetes-version=" + p.Config.KubernetesConfig.KubernetesVersion, "--mount-string=" + p.MountInUse(),
+		"start", "--driver=" + p.Driver, "--container-runtime=" + p.KubernetesConfig.ContainerRuntime,
+		"--kubernetes-version=" + p.KubernetesConfig.KubernetesVersion, "--mount-string=" + p.MountInUse(),
 	}
 	if p.HasKubernetes() {
 		args = append(args, options.Named(options.Wait).Args(waitList(awaited))...)

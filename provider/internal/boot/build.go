@@ -36,11 +36,10 @@ func (s *Starter) build(ctx context.Context) error {
 	if baseImage := library.Effective(values, options.BaseImage); !baseImage.Equal(library.Builtin(options.Named(options.BaseImage))) {
 		j.BaseImage = baseImage.String()
 	}
-	// minikube removes the profile's folder before it tries again or tries another driver.
-	record, path := h.Record, h.Path(home.RecordFile)
 	failure := s.runWhole(ctx, j, func() {
-		if !home.Exists(path) {
-			_ = home.WriteJSON(path, record) // written again, and checked, below
+		// minikube removes the profile's folder before it tries again or tries another driver.
+		if !home.Exists(h.Path(home.RecordFile)) {
+			_ = h.Store.Update(nil) // written again, and checked, below
 		}
 	})
 	if err := cmp.Or(failure, h.Store.Update(nil)); err != nil {

@@ -118,9 +118,11 @@ func (s *Starter) runNode(j job.Job) step.Step {
 // markStarted records that minikube has set the nodes up. Their packed files would now go stale.
 func (s *Starter) markStarted(ctx context.Context, nodes []config.Node) error {
 	h, names := s.h, s.h.MachineNames(nodes)
-	for i := 0; i < len(names) && h.Machines.Volumes() != nil; i++ {
-		if err := h.Machines.Volumes().Tidy(ctx, names[i]); err != nil {
-			return err
+	for _, machine := range names {
+		if h.Machines.Volumes() != nil && (s.spec.Interrupted || s.spec.Pool != nil || slices.Contains(h.Record.Unstarted, machine)) {
+			if err := h.Machines.Volumes().Tidy(ctx, machine); err != nil {
+				return err
+			}
 		}
 	}
 	others := set.Without(h.MachineNames(h.Nodes), names...)

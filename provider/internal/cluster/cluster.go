@@ -57,8 +57,9 @@ func Check(site *observe.Site, inputs map[string]any, old options.Values) *optio
 
 // Preview returns what it takes to bring a cluster to its spec, and fails on a change that must not or can't be made.
 func Preview(ctx context.Context, s *spec.Spec, c *observe.Cluster) (reconcile.Plan, error) {
-	s.Preview = true
-	plan, err := Loop.Plan(ctx, s, c)
+	previewed := *s
+	previewed.Preview = true
+	plan, err := Loop.Plan(ctx, &previewed, c)
 	return plan, step.Run(ctx, step.Result(err), plan.Check)
 }
 

@@ -97,6 +97,7 @@ func untilSteady(look func() error) (err error) {
 func find(ctx context.Context, c Client, filter string) (map[string]*Container, error) {
 	var listed []*Container
 	err := untilSteady(func() error {
+		listed = nil
 		ids, err := c.list(ctx, "ps", "--all", "--quiet", "--no-trunc", "--filter", filter)
 		if err != nil || len(ids) == 0 {
 			return err

@@ -34,7 +34,7 @@ func CheckOn(driverName string, hasKubernetes bool) error {
 
 // relayFor describes the container that a forward needs, on a cluster whose API server answers.
 func relayFor(ctx context.Context, c *observe.Cluster, f Forward) (relay Relay, err error) {
-	settings := c.Config.KubernetesConfig
+	settings := c.KubernetesConfig
 	relay = Relay{Forward: f, Engine: *c.Machines.Engine(), Cluster: c.Name, Services: settings.ServiceCIDR}
 	if relay.Network, err = c.Machines.Network(ctx); relay.Network == nil || relay.Network.Members[c.Name] == nil {
 		return relay, cmp.Or(err, fmt.Errorf("the node %s is on no network that another container can join", c.Name))

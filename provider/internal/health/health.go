@@ -22,14 +22,14 @@ import (
 type Reconciler struct{}
 
 // Plan is part of reconcile.Reconciler.
-func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, err error) {
+func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, err error) {
 	switch {
 	case s.Pool != nil:
 		return []reconcile.Change{{Phase: reconcile.AsFound, Apply: reachAPI}}, nil
 	case !s.Declared():
 		return nil, nil
 	}
-	plan = []reconcile.Change{{Drift: unsettled(s, c), Phase: reconcile.Host, Apply: saveProfile}, {Phase: reconcile.AsFound, Apply: unpause}}
+	plan = []reconcile.Change{{Drift: unsettled(s, c), Phase: reconcile.Host, Apply: saveProfile}, {Phase: reconcile.AsFound, Apply: resume}}
 	if !s.Running {
 		return plan, nil
 	}
@@ -39,9 +39,6 @@ func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (p
 			start.Warning = "Healing may take a run of minikube's start, which restarts every pod of the docker runtime"
 		}
 		plan = append(plan, start)
-	}
-	if s.Interrupted && !s.Preview && len(boot.HalfStopped(ctx, c, c.Nodes)) > 0 {
-		plan = append(plan, reconcile.Change{Input: options.Running, Phase: reconcile.Stopped, Needs: reconcile.Restart})
 	}
 	return plan, nil
 }
@@ -65,7 +62,9 @@ func unsettled(s *spec.Spec, c *observe.Cluster) string {
 // saveProfile mends minikube's file, or renews our copy of it.
 func saveProfile(ctx context.Context, e *reconcile.Env) error { return e.Store.Edit(nil)(ctx) }
 
-func unpause(ctx context.Context, e *reconcile.Env) error {
+// resume has a stop that was left half done made good by a restart. Otherwise it lets paused pods run.
+func resume(ctx context.Context, e *reconcile.Env) error {
+	e.Restarts = e.Restarts || e.Spec.Interrupted && e.Spec.Running && len(boot.HalfStopped(ctx, e.Cluster, e.Nodes)) > 0
 	return step.If(e.Status == observe.Paused && !e.Restarts, step.On(e.Handle, boot.Unpause), e.Recover)(ctx)
 }
 

@@ -3,6 +3,7 @@ package home
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/set"
@@ -12,11 +13,10 @@ import (
 // remembered of an operation is now observed, so mostly it is enough to say where one was cut off.
 func migrate(data []byte, r *Record) error {
 	var old struct {
-		PriorVersion, Packing, Joining        string
-		RetiredRegistries, Joiners, Disabling []string
-		Reapply                               bool
-		Pools                                 map[string]struct {
-			Resizing      bool
+		PriorVersion, Packing, Joining string
+		RetiredRegistries, Disabling   []string
+		Reapply                        bool
+		Pools                          map[string]struct {
 			RetiredLabels []string
 			RetiredTaints []Taint
 		}
@@ -36,19 +36,18 @@ func migrate(data []byte, r *Record) error {
 	}
 	r.StaleAddons = set.Union(r.StaleAddons, old.Disabling)
 
-	joiners := set.Without(append(old.Joiners, old.Joining), "")
+	r.Joiners = set.Without(append(r.Joiners, old.Joining), "")
 	for name, pool := range r.Pools {
-		was := old.Pools[name]
-		retired := Marks{map[string]string{}, was.RetiredTaints}
-		for _, key := range was.RetiredLabels {
+		retired := Marks{map[string]string{}, old.Pools[name].RetiredTaints}
+		for _, key := range old.Pools[name].RetiredLabels {
 			retired.Labels[key] = ""
 		}
-		others := set.Without(joiners, pool.Nodes...)
-		pool.Unfinished = was.Resizing || len(retired.Labels)+len(retired.Taints) > 0 || len(others) < len(joiners) || slices.Contains(pool.Nodes, r.Draining)
-		pool.Marks, joiners = pool.Over(retired), others
+		pool.Marks, pool.Remarking = pool.Over(retired), !retired.Equal(Marks{})
 	}
-	if len(joiners) > 0 {
-		r.Pend(options.Nodes)
+	for i, use := range r.Images {
+		if use.ID == "" && len(use.Tags) > 0 { // the first tag ends in the start of the ID
+			r.Images[i].ID = "sha256:" + use.Tags[0][strings.LastIndex(use.Tags[0], ":")+1:]
+		}
 	}
 	return nil
 }

@@ -86,8 +86,10 @@ type Record struct {
 	// Unstarted nodes have a new container, which minikube has yet to set up. That of Remaking is not whole yet.
 	Unstarted []string `json:"unstarted,omitempty"`
 	Remaking  string   `json:"remaking,omitempty"`
-	// Draining is a node that we have cordoned.
-	Draining string `json:"draining,omitempty"`
+	// Joiners are being added, and Draining is one that we have cordoned. A look can't tell a joiner from a virtual
+	// machine that minikube has reset to join it again, and only the first may be erased.
+	Joiners  []string `json:"joiners,omitempty"`
+	Draining string   `json:"draining,omitempty"`
 	// Draft is the file of a snapshot that is being written.
 	Draft string `json:"draft,omitempty"`
 }
@@ -148,15 +150,22 @@ type PoolRecord struct {
 	Memory int      `json:"memory"`
 	// LimitsCPUs is set when the pool or its cluster gives cpus.
 	LimitsCPUs bool `json:"limitsCpus,omitempty"`
-	// Marks also has earlier ones while Unfinished is set, since a node may still have those.
+	// Resizing is set until every node has that size.
+	Resizing bool `json:"resizing,omitempty"`
+	// Marks also has earlier ones while Remarking is set, since a node may still have those.
 	Marks
-	Unfinished bool `json:"unfinished,omitempty"`
+	Remarking bool `json:"remarking,omitempty"`
 }
 
 // Marks are what a pool gives its nodes in Kubernetes.
 type Marks struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []Taint           `json:"taints,omitempty"`
+}
+
+// Equal takes no labels and an empty map for the same.
+func (m Marks) Equal(other Marks) bool {
+	return maps.Equal(m.Labels, other.Labels) && slices.Equal(m.Taints, other.Taints)
 }
 
 // Over returns the marks with those of earlier for which they have no value of their own.

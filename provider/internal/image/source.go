@@ -2,7 +2,6 @@
 package image
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -110,11 +109,8 @@ func (image *Image) Keep(id, ref string) {
 	}
 }
 
-// recall returns the image with those tags, if the host still has it. Release 0.1.0 noted only the tags, of
-// which the first ends in the start of the ID.
+// recall returns the image with those tags, if the host still has it. id may be cut short.
 func recall(ctx context.Context, site *observe.Site, source Source, id string, tags []string) (*Image, error) {
-	_, digits, _ := strings.Cut(tags[0], ":")
-	id = cmp.Or(id, "sha256:"+digits)
 	if source.Archive == "" {
 		if known, _ := hostOf(site).ID(ctx, id); known != "" || source.Name == "" {
 			source.Name = id

@@ -60,18 +60,18 @@ func single(address netip.Addr) netipx.IPRange { return netipx.IPRangeFrom(addre
 func claimsOf(c *observe.Cluster, network *container.Network) (all claims, stranger string) {
 	known := map[string]bool{}
 	for _, p := range c.Site.Home.Profiles() {
-		for _, n := range p.Config.Nodes {
+		for _, n := range p.Nodes {
 			known[p.Machine(n)] = true
 		}
 		if p.Name != c.Name && (p.Record.ID == "" || p.Record.ID != c.Record.Predecessor) {
 			all = append(all, claim{IPRange: p.BalancerRange(), holder: "the load balancer of the cluster " + p.Name})
 		}
 	}
-	for _, n := range c.Config.Nodes {
+	for _, n := range c.Nodes {
 		address, _ := netip.ParseAddr(n.IP)
 		all = append(all, claim{IPRange: single(address), holder: "the node " + c.Machine(n)})
 	}
-	shared, _ := netip.ParseAddr(c.Config.KubernetesConfig.APIServerHAVIP)
+	shared, _ := netip.ParseAddr(c.KubernetesConfig.APIServerHAVIP)
 	all = append(all, claim{IPRange: single(shared), holder: "the API server"})
 	if network == nil {
 		return all, ""
@@ -173,7 +173,7 @@ func guestAddress(subnet netip.Prefix, taken claims) (netip.Addr, error) {
 
 // CheckNode fails when a further container node would get one of the load balancer's addresses.
 func CheckNode(c *observe.Cluster, n config.Node) error {
-	first, err := netip.ParseAddr(c.Config.Nodes[0].IP)
+	first, err := netip.ParseAddr(c.Nodes[0].IP)
 	if err != nil || !first.Is4() || c.Machines.Volumes() == nil {
 		return nil //nolint:nilerr // its address then follows no rule
 	}

@@ -52,12 +52,12 @@ func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (pla
 
 // server returns the address that minikube itself would write into the user's kubeconfig.
 func server(c *observe.Cluster) string {
-	nodePort := c.Config.Nodes[0].Port
-	if c.Config.Addons[options.AutoPauseAddon] {
+	nodePort := c.Nodes[0].Port
+	if c.Addons[options.AutoPauseAddon] {
 		nodePort = constants.AutoPauseProxyPort
 	}
 	host, port := c.Access.Of(nodePort)
-	if name := c.Config.KubernetesConfig.APIServerName; name != constants.APIServerName && name != "" {
+	if name := c.KubernetesConfig.APIServerName; name != constants.APIServerName && name != "" {
 		host = name
 	}
 	return "https://" + net.JoinHostPort(host, port)

@@ -106,7 +106,7 @@ var uses = map[string][]use{
 	"AMDPlugin":           {{"minikube/cruntime/docker.go", "", `switch r.GPUs ... Addons["$"].EnableByDefault()`}},
 	"RegistryFolder": {{containerdFile, "", `containerdMirrorsRoot*= "$" ... path.Join(containerdMirrorsRoot, addr) ... "hosts.toml"`},
 		// machinespec/retire.sh tells minikube's files by this content.
-		{containerdFile, "", "Template = `server = \"{{.InsecureRegistry -}}\"\n\n[host.\"{{.InsecureRegistry -}}\"]\n  skip_verify = true\n`"}},
+		{containerdFile, "", "Template*= `server = \"{{.InsecureRegistry -}}\"\n\n[host.\"{{.InsecureRegistry -}}\"]\n  skip_verify = true\n`"}},
 	"CPUQuotaFile":       {{"drivers/kic/oci/oci.go", "CreateContainerNode", `os.Stat("$") ... cpuCfsQuota = false ... && cpuCfsQuota && ... "--cpus=`}},
 	"FewMetrics":         {{"../cmd/minikube/cmd/start_flags.go", "getExtraOptions", "GetBool(disableMetrics) {\n*append(options, \"$\")"}},
 	"BalancerNamespace":  {{balancerFile, "", "kind: Namespace\nmetadata:\n*\n*\n  name: $\n"}},

@@ -55,7 +55,7 @@ func edits(s *spec.Spec, c *observe.Cluster) (plan reconcile.Plan) {
 			continue
 		}
 		change := reconcile.Change{Input: o.Name, Edit: true, Phase: reconcile.Host, Needs: reconcile.NeedOf(kind.Change()), MayRestart: true, Apply: stage(o)}
-		lifts := value.String() == "no-limit" || o.Name == options.Cpus && value == nil && s.Relimits(c)
+		lifts := value.String() == "no-limit" || o.Name == options.Cpus && value == nil && s.Relimits
 		if s.Open(o.Name) || lifts || !c.Machines.Traits().LiveLimits {
 			change.Needs = reconcile.Restart
 		}
@@ -69,7 +69,7 @@ func edits(s *spec.Spec, c *observe.Cluster) (plan reconcile.Plan) {
 	if s.LimitsCPUs && !c.Record.LimitsCPUs {
 		plan = append(plan, reconcile.Change{Input: options.Cpus, Phase: reconcile.Host, Apply: func(_ context.Context, e *reconcile.Env) error {
 			return e.Store.Update(func(r *home.Record) {
-				if r.LimitsCPUs = true; s.Relimits(c) && c.Machines.Traits().LiveLimits {
+				if r.LimitsCPUs = true; s.Relimits && c.Machines.Traits().LiveLimits {
 					r.Pend(options.Cpus)
 				}
 			})

@@ -16,21 +16,19 @@ import (
 )
 
 func poolEdits(s *spec.Spec, c *observe.Cluster) (plan reconcile.Plan) {
-	pool, was, need := s.Pool, s.Pool.Was, reconcile.Live
+	need := reconcile.Live
 	if c.Machines.Volumes() == nil {
 		need = reconcile.Replace
 	}
-	add := func(name string, value options.Value, differs bool) {
-		if differs || s.Open(name) {
+	for name, value := range (options.Values{options.Cpus: s.Pool.CPUs, options.Memory: s.Pool.Memory}) {
+		if slices.Contains(s.Pool.Resized, name) || s.Open(name) {
 			plan = append(plan, reconcile.Change{Input: name, Edit: true, Needs: need, Check: checkValue(c, name, value, nil)})
 		}
 	}
-	add(options.Cpus, pool.CPUs, was != nil && (was.CPUs != pool.Size.CPUs || c.Machines.Traits().IgnoresCPUs && was.LimitsCPUs != s.LimitsCPUs))
-	add(options.Memory, pool.Memory, was != nil && was.Memory != pool.Size.Memory)
-	if need == reconcile.Replace || len(plan) == 0 && !s.Interrupted {
-		return plan
+	if record := c.Record.Pools[s.Pool.Name]; record != nil && record.Resizing {
+		plan = append(plan, reconcile.Change{Phase: reconcile.Stopped, Apply: resizeIdle}, reconcile.Change{Phase: reconcile.Running, Apply: resizeInTurn})
 	}
-	return append(plan, reconcile.Change{Phase: reconcile.Stopped, Apply: resizeIdle}, reconcile.Change{Phase: reconcile.Running, Apply: resizeInTurn})
+	return plan
 }
 
 // resizeIdle comes before the nodes that are down start, since the size that an interrupted resize gave them may be too small.
@@ -53,5 +51,5 @@ func resizeInTurn(ctx context.Context, e *reconcile.Env) error {
 			return errors.Join(err, step.If(ctx.Err() == nil, e.Reload, oldSize, step.On(e, putSparesBack), fit)(ctx))
 		}
 	}
-	return nil
+	return e.Store.Update(func(r *home.Record) { r.Pools[e.Spec.Pool.Name].Resizing = false })
 }

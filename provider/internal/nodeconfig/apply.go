@@ -21,7 +21,7 @@ import (
 )
 
 // stage writes what the nodes are to have into the profile, and then the mounts for the files that flags name.
-func stage(_ context.Context, e *reconcile.Env) error {
+func stage(ctx context.Context, e *reconcile.Env) error {
 	before, err := e.NodeConfig()
 	if err != nil {
 		return err
@@ -36,13 +36,12 @@ func stage(_ context.Context, e *reconcile.Env) error {
 		f.Registries = append(f.Registries, wiring)
 	}
 	f.Unwired = set.Without(set.Union(before.Unwired, before.RegistryNames()), f.RegistryNames()...)
-	if !f.Empty() || e.HasNodeConfig() {
-		err = e.SaveNodeConfig(f)
-	}
-	if err != nil || e.Config == nil || e.Mounts(f.Files) {
-		return err
-	}
-	return e.Store.Stage(options.ExtraConfig, nil, func(c *home.Config) error { return c.Mount(f.Files) })
+	remounts := e.Config != nil && !e.Mounts(f.Files)
+	return step.Run(ctx,
+		step.If(remounts, e.Store.Note(func(r *home.Record) { r.Pend(options.ExtraConfig) })),
+		step.If(!f.Empty() || e.HasNodeConfig(), step.Local(func() error { return e.SaveNodeConfig(f) })),
+		step.If(remounts, step.Local(func() error { return e.Store.Configure(func(c *home.Config) error { return c.Mount(f.Files) }) })),
+	)
 }
 
 // configureHeld is for a node that minikube is starting.
@@ -69,6 +68,10 @@ func install(ctx context.Context, c *observe.Cluster, f *home.NodeConfig, nodes 
 
 // configureRunning brings the nodes that run to the profile's node configuration. The others get it when they start.
 func configureRunning(ctx context.Context, e *reconcile.Env) error {
+	// minikube removes the profile's folder before it tries again.
+	if err := step.If(e.Boot.Built && !e.HasNodeConfig(), step.On(e, stage))(ctx); err != nil {
+		return err
+	}
 	f, err := e.NodeConfig()
 	if err != nil || !e.HasNodeConfig() {
 		return err

@@ -42,7 +42,7 @@ type Bundle struct {
 
 // For returns the bundle of a cluster. A user's file takes the place of one of ours.
 func For(p *home.Profile, f *home.NodeConfig) Bundle {
-	b := Bundle{runtime: p.Config.KubernetesConfig.ContainerRuntime, items: map[string]item{}, authorities: strings.Join(f.CACertificates, "")}
+	b := Bundle{runtime: p.KubernetesConfig.ContainerRuntime, items: map[string]item{}, authorities: strings.Join(f.CACertificates, "")}
 	b.wire(f.Registries)
 	b.useProxy(p, f)
 	read := p.FilesRead(f.Files)

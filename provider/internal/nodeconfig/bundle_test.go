@@ -86,7 +86,7 @@ func bundle(t *testing.T, runtime string, f home.NodeConfig, pathsAndContents ..
 	require.Empty(t, parsed.Failures)
 	f.Files = parsed.Values["files"]
 	p := &home.Profile{Config: &home.Config{ClusterConfig: config.ClusterConfig{KubernetesConfig: config.KubernetesConfig{ContainerRuntime: runtime}}}}
-	require.NoError(t, p.Config.KubernetesConfig.ExtraOptions.Set("apiserver.admission-control-config-file=/etc/admission/config"))
+	require.NoError(t, p.KubernetesConfig.ExtraOptions.Set("apiserver.admission-control-config-file=/etc/admission/config"))
 	return For(p, &f)
 }
 

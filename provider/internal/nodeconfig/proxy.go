@@ -45,7 +45,7 @@ func (b *Bundle) useProxy(p *home.Profile, f *home.NodeConfig) {
 	if f.Proxy == nil {
 		return
 	}
-	direct := []string{f.Proxy.Except, ".minikube.internal", p.Config.KubernetesConfig.ServiceCIDR, "." + p.Config.KubernetesConfig.DNSDomain}
+	direct := []string{f.Proxy.Except, ".minikube.internal", p.KubernetesConfig.ServiceCIDR, "." + p.KubernetesConfig.DNSDomain}
 	for _, w := range f.Registries {
 		if w.Address.IsValid() {
 			direct = append(direct, w.Address.String())

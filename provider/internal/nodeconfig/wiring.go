@@ -112,7 +112,7 @@ func wireRegistries(ctx context.Context, c *observe.Cluster, f *home.NodeConfig)
 
 func wire(ctx context.Context, c *observe.Cluster, engine container.Client, network string, wiring *home.Wiring) error {
 	find := func() (*registry.Registry, error) {
-		return findRegistry(ctx, engine, wiring.Name, c.Runtime(), len(c.Config.RegistryMirror) > 0)
+		return findRegistry(ctx, engine, wiring.Name, c.Runtime(), len(c.RegistryMirror) > 0)
 	}
 	found, err := find()
 	if err != nil {

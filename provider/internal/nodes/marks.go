@@ -28,7 +28,7 @@ func markNode(ctx context.Context, e *reconcile.Env, n config.Node) error {
 	wanted, nodes := record.Marks, e.API.CoreV1().Nodes()
 	if e.Spec.Pool != nil {
 		wanted = e.Spec.Pool.Marks
-	} else if record.Unfinished && e.Health.Nodes[e.Machine(n)] != nil {
+	} else if record.Remarking && e.Health.Nodes[e.Machine(n)] != nil {
 		return nil // only the pool's own update knows which of them count
 	}
 	if slices.ContainsFunc(wanted.Taints, func(t home.Taint) bool { return t.Effect == string(corev1.TaintEffectNoExecute) }) {

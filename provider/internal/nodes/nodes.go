@@ -27,20 +27,27 @@ func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (p
 		return plan, nil
 	}
 	lost := reconcile.Change{Input: options.Nodes, Phase: reconcile.AsFound, Apply: dropLost}
-	if c.Record.IsPending(options.Nodes) {
+	if len(c.Record.Joiners) > 0 {
 		lost.Needs = reconcile.Live
 	}
 	// With some values of wait, minikube's start would wait for a node that only a repair brings back.
 	plan = append(plan, lost, reconcile.Change{Phase: reconcile.AsFound, Apply: repair}, reconcile.Change{Phase: reconcile.Running, Apply: repair})
 	if s.Pool != nil {
-		return append(plan, planPool(s, c)...), nil
+		// This refusal also counts for a replacement, which would delete the pool first.
+		if !s.Preview || s.Pool.Formerly == "" || s.Pool.Count > len(s.Nodes(c)) {
+			err = checkPool(s, c)
+		}
+		return append(plan, planPool(s, c)...), err
 	}
 	has, wanted := len(c.NodesOf("")), s.Values.NodeCount()
 	if has != wanted && !s.Open(options.Nodes) {
 		drift := fmt.Sprintf("its count of nodes is %d, and is to be %d", has, wanted)
 		plan = append(plan, reconcile.Change{Input: options.Nodes, Drift: drift, Phase: reconcile.Running, Needs: reconcile.Live, Apply: scale("", wanted)})
 	}
-	if has < wanted || s.Open(options.Nodes) {
+	replaced := slices.ContainsFunc(s.Edited, func(o *options.Option) bool {
+		return o.Change == options.Replace && o.UsedBy(c.Driver) && c.MachineChange(o) == 0
+	})
+	if has < wanted && !replaced || s.Open(options.Nodes) {
 		if err := checkRoom(s, c); err != nil {
 			plan = append(plan, reconcile.Change{Input: options.Nodes, Edit: true, Needs: reconcile.Replace, Warning: fmt.Sprintf("More nodes need a new cluster: %v", err)})
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/rules"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/set"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/spec"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/step"
 )
@@ -25,7 +26,7 @@ func planPool(s *spec.Spec, c *observe.Cluster) []reconcile.Change {
 	pool, has := s.Pool, len(s.Nodes(c))
 	was := *cmp.Or(pool.Was, &home.PoolRecord{})
 	plan := []reconcile.Change{
-		{Phase: reconcile.Host, Apply: declare, Check: step.If(!s.Preview || pool.Count > has || pool.Formerly == "", step.Local(func() error { return checkPool(s, c) }))},
+		{Phase: reconcile.Host, Apply: declare},
 		{Input: "nodeCount", Drift: poolDrift(s, c), Phase: reconcile.Running, Apply: scale(pool.Name, pool.Count)},
 		{Phase: reconcile.Commit, Apply: commitPool},
 		{Phase: reconcile.Failure, Apply: func(_ context.Context, e *reconcile.Env) error {
@@ -50,7 +51,8 @@ func planPool(s *spec.Spec, c *observe.Cluster) []reconcile.Change {
 func poolDrift(s *spec.Spec, c *observe.Cluster) string {
 	was, nodes := s.Pool.Was, s.Nodes(c)
 	switch {
-	case was == nil || !was.Tracked || was.Unfinished || slices.Contains(was.Nodes, c.Record.Draining):
+	case was == nil || !was.Tracked || was.Resizing || was.Remarking ||
+		len(set.Without(was.Nodes, append(slices.Clone(c.Record.Joiners), c.Record.Draining)...)) < len(was.Nodes):
 		return "an earlier operation did not finish"
 	case len(nodes) != s.Pool.Count:
 		return fmt.Sprintf("it has %d nodes", len(nodes))
@@ -119,7 +121,9 @@ func declare(_ context.Context, e *reconcile.Env) error {
 	if pool.Present != pool.Name {
 		record.Formerly, record.Owner = pool.Formerly, pool.Owner
 	}
-	record.Nodes, record.Marks, record.Unfinished = nodes, pool.Over(record.Marks), true
+	record.Nodes, record.Marks = nodes, pool.Over(record.Marks)
+	record.Remarking = !record.Equal(pool.Marks)
+	record.Resizing = record.Resizing || len(pool.Resized) > 0 && len(nodes) > 0 && e.Machines.Volumes() != nil
 	record.CPUs, record.Memory, record.LimitsCPUs = pool.Size.CPUs, pool.Size.Memory, e.Spec.LimitsCPUs
 	return e.Store.Update(func(r *home.Record) {
 		r.Pools = maps.Collect(maps.All(r.Pools))
@@ -133,7 +137,7 @@ func commitPool(_ context.Context, e *reconcile.Env) error {
 	return e.Store.Update(func(r *home.Record) {
 		record := r.Pools[e.Spec.Pool.Name]
 		if record.Tracked = true; e.Spec.Running {
-			record.Marks, record.Unfinished = e.Spec.Pool.Marks, false
+			record.Marks, record.Remarking = e.Spec.Pool.Marks, false
 		}
 	})
 }

@@ -3,7 +3,6 @@ package nodes
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"k8s.io/minikube/pkg/minikube/config"
@@ -11,8 +10,9 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/boot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcile"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/set"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/step"
 )
 
@@ -20,10 +20,14 @@ import (
 func dropLost(ctx context.Context, e *reconcile.Env) error {
 	before := len(e.Nodes)
 	for _, n := range e.Spec.Nodes(e.Cluster) {
-		halfMade, err := isHalfMade(ctx, e, n)
-		if err == nil && !halfMade && e.StateOf(n) == job.Missing && n.ControlPlane {
-			err = fmt.Errorf("the control plane node %s is gone, and etcd still counts it; replace the cluster", e.Machine(n))
-		} else if err == nil && (halfMade || e.StateOf(n) == job.Missing) {
+		var err error
+		switch machine := e.Machine(n); {
+		case slices.Contains(e.Record.Joiners, machine):
+			err = settleJoiner(ctx, e.Handle, n)
+		case e.StateOf(n) != job.Missing:
+		case n.ControlPlane:
+			err = fmt.Errorf("the control plane node %s is gone, and etcd still counts it; replace the cluster", machine)
+		default:
 			err = erase(ctx, e.Handle, n)
 		}
 		if err != nil {
@@ -33,30 +37,26 @@ func dropLost(ctx context.Context, e *reconcile.Env) error {
 	return step.If(len(e.Nodes) < before, e.Reload)(ctx)
 }
 
-// isHalfMade reports whether a node's addition was cut short before pods could use it.
-func isHalfMade(ctx context.Context, e *reconcile.Env, n config.Node) (bool, error) {
-	machine, known := e.Machine(n), e.Health.Nodes[e.KubeName(n)]
-	cutShort := e.Found.Record.IsPending(options.Nodes) && n.Name == e.NodesOf("")[len(e.NodesOf(""))-1].Name
-	if pool := e.PoolOf(n); pool != "" {
-		cutShort = slices.ContainsFunc(slices.Collect(maps.Values(e.Found.Record.Pools)), func(p *home.PoolRecord) bool {
-			return p.Unfinished && slices.Contains(p.Nodes, machine)
-		})
+// settleJoiner keeps a node whose addition was cut short if pods may have used it since. A control plane
+// may have joined as a node and not as a member of etcd, so it goes if it is known to hold no claim.
+func settleJoiner(ctx context.Context, h *operation.Handle, n config.Node) (err error) {
+	machine, stays := h.Machine(n), false
+	if h.StateOf(n) != job.Missing {
+		stays, err = h.Machines.Joined(ctx, machine)
 	}
-	switch reported := known != nil && known.Status.NodeInfo.KubeletVersion != ""; {
-	case !cutShort || machine == e.Name:
-		return false, nil
-	case !reported && e.StateOf(n) == job.Missing || !e.HasKubernetes():
-		return e.StateOf(n) == job.Missing || !home.Exists(e.Home.MachinePath(machine, home.ConfigFile)), nil
-	case !reported:
-		joined, err := e.Machines.Joined(ctx, machine)
-		return !joined && err == nil, err
+	if err == nil && stays && n.ControlPlane && h.API != nil && h.StateOf(n) == job.Running {
+		var claims []string
+		claims, err = claimsOn(ctx, h.Cluster, machine)
+		stays = len(claims) > 0
 	}
-	// A control plane may have joined as a node and not as a member of etcd, after which kubeadm gives it its role.
-	if _, complete := known.Labels["node-role.kubernetes.io/control-plane"]; complete || !n.ControlPlane {
-		return false, nil
+	if err != nil || stays {
+		return step.Run(ctx, step.Result(err), joined(h, machine))
 	}
-	claims, err := claimsOn(ctx, e.Cluster, machine)
-	return len(claims) == 0 && err == nil && e.StateOf(n) == job.Running, err
+	return erase(ctx, h, n)
+}
+
+func joined(h *operation.Handle, machine string) step.Step {
+	return h.Store.Note(func(r *home.Record) { r.Joiners = set.Without(r.Joiners, machine) })
 }
 
 // repair has Kubernetes know exactly the running nodes, with their pools' marks and a kubelet that runs.

@@ -41,14 +41,14 @@ func scale(pool string, count int) func(context.Context, *reconcile.Env) error {
 // nextNode numbers a node as the minikube CLI would.
 func nextNode(c *observe.Cluster) config.Node {
 	last := 1
-	for _, n := range c.Config.Nodes {
+	for _, n := range c.Nodes {
 		if id, err := node.ID(n.Name); err == nil {
 			last = max(last, id)
 		}
 	}
-	settings := c.Config.KubernetesConfig
+	settings := c.KubernetesConfig
 	return config.Node{
-		Name: node.Name(last + 1), Port: c.Config.APIServerPort, Worker: true,
+		Name: node.Name(last + 1), Port: c.APIServerPort, Worker: true,
 		KubernetesVersion: settings.KubernetesVersion, ContainerRuntime: settings.ContainerRuntime,
 	}
 }
@@ -68,15 +68,15 @@ func add(ctx context.Context, e *reconcile.Env, pool string) error {
 		step.Result(ipam.CheckNode(e.Cluster, n)),
 		e.Store.Note(func(r *home.Record) {
 			// A pool may still list the name, if `minikube node delete` took its node.
-			if r.LeavePools(machine); pool == "" {
-				r.Pend(options.Nodes)
-			} else {
+			r.LeavePools(machine)
+			if r.Joiners = set.Union(r.Joiners, []string{machine}); pool != "" {
 				r.Pools[pool].Nodes = set.Union(r.Pools[pool].Nodes, []string{machine})
 			}
 		}),
 		e.Store.Edit(func(c *home.Config) { c.Nodes = append(c.Nodes, n) }),
 		func(ctx context.Context) error { return markNode(ctx, e, n) },
 		func(ctx context.Context) error { return e.Boot.Add(ctx, n, size) },
+		joined(e.Handle, machine),
 		e.AwaitAPI,
 	)
 }
@@ -103,7 +103,7 @@ func erase(ctx context.Context, h *operation.Handle, n config.Node) error {
 		}),
 		h.Store.Note(func(r *home.Record) {
 			r.LeavePools(machine)
-			if r.Unstarted = set.Without(r.Unstarted, machine); r.Draining == machine {
+			if r.Joiners, r.Unstarted = set.Without(r.Joiners, machine), set.Without(r.Unstarted, machine); r.Draining == machine {
 				r.Draining = ""
 			}
 		}),

@@ -28,11 +28,11 @@ func KeepAwake(c *Cluster) {
 	if _, kept := keptAwake.LoadOrStore(c.Name, true); kept {
 		return
 	}
-	interval := c.Config.AutoPauseInterval
+	interval := c.AutoPauseInterval
 	pause := wait.DelayFunc(func() time.Duration { return min(max(interval/3, time.Second), 10*time.Second) })
 	go pause.Until(context.Background(), true, true, func(ctx context.Context) (bool, error) { //nolint:errcheck // it never ends
 		if seen := c.Site.Glance(ctx, c.Name, c.Log); seen != nil {
-			interval = seen.Config.AutoPauseInterval
+			interval = seen.AutoPauseInterval
 			remind(ctx, seen)
 		}
 		return false, nil
@@ -51,7 +51,7 @@ func remind(ctx context.Context, c *Cluster) (woke bool) {
 
 // wake is for a cluster that is about to be asked how it is.
 func wake(ctx context.Context, c *Cluster) {
-	if !c.Config.Addons[options.AutoPauseAddon] {
+	if !c.Addons[options.AutoPauseAddon] {
 		return
 	}
 	woke := remind(ctx, c)

@@ -112,7 +112,7 @@ func (c *Cluster) StateOf(n config.Node) job.State { return c.Machines.State(c.M
 
 // NodesIn returns the nodes whose machines are in one of the states.
 func (c *Cluster) NodesIn(states ...job.State) []config.Node {
-	return slices.DeleteFunc(slices.Clone(c.Config.Nodes), func(n config.Node) bool { return !slices.Contains(states, c.StateOf(n)) })
+	return slices.DeleteFunc(slices.Clone(c.Nodes), func(n config.Node) bool { return !slices.Contains(states, c.StateOf(n)) })
 }
 
 // PoolOf returns the pool that a node belongs to, or "". The label outlives a damaged record.
@@ -134,7 +134,7 @@ func (c *Cluster) NodesOf(pool string) []config.Node {
 	if c.Config == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(c.Config.Nodes), func(n config.Node) bool { return c.PoolOf(n) != pool })
+	return slices.DeleteFunc(slices.Clone(c.Nodes), func(n config.Node) bool { return c.PoolOf(n) != pool })
 }
 
 // MachineTrouble says why one of the nodes' machines does not run, or "".

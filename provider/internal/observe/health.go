@@ -41,8 +41,8 @@ func readAccess(ctx context.Context, c *Cluster) (*Access, error) {
 	if err != nil {
 		return nil, err
 	}
-	host, port := address.Of(c.Config.Nodes[0].Port)
-	if name := c.Config.KubernetesConfig.APIServerName; name != constants.APIServerName && oci.IsExternalDaemonHost(c.Driver) {
+	host, port := address.Of(c.Nodes[0].Port)
+	if name := c.KubernetesConfig.APIServerName; name != constants.APIServerName && oci.IsExternalDaemonHost(c.Driver) {
 		host = name
 	}
 	credentials.Host = "https://" + net.JoinHostPort(host, port)
@@ -129,7 +129,7 @@ func probe(ctx context.Context, c *Cluster) (err error) {
 		return err
 	}
 	// Clusters of one home share a CA, and a stopped machine's address can go to another.
-	knowsOurs := slices.ContainsFunc(c.Config.Nodes, func(n config.Node) bool { return health.Nodes[c.KubeName(n)] != nil })
+	knowsOurs := slices.ContainsFunc(c.Nodes, func(n config.Node) bool { return health.Nodes[c.KubeName(n)] != nil })
 	if len(health.Nodes) > 0 && !knowsOurs && c.Machines.Traits().SharedAddresses {
 		return fmt.Errorf("another cluster answers at %s", c.Access.Host)
 	}

@@ -126,15 +126,8 @@ func withSuccessor(ctx context.Context, h *operation.Handle, work func(context.C
 // dropSuccessor takes the successor out of the way, and keeps any data that it may have.
 func dropSuccessor(ctx context.Context, h *operation.Handle) error {
 	return withSuccessor(ctx, h, func(ctx context.Context, successor *operation.Handle) error {
-		homes := set.Union(h.Record.OrphanHomes, []string{successor.Site.Home.Dir})
-		note := step.Local(func() error {
-			h.Amend(func(c *observe.Cluster) { // a cluster that is gone hands them on to the next
-				profile, record := *c.Profile, *c.Record
-				record.OrphanHomes, profile.Record, c.Profile = homes, &record, &profile
-			})
-			return nil
-		})
-		return step.Run(ctx, note, step.If(h.OnDisk(), h.Store.Note(nil)), successor.Examine, step.On(successor, dispose))
+		note := h.Store.Note(func(r *home.Record) { r.OrphanHomes = set.Union(r.OrphanHomes, []string{successor.Site.Home.Dir}) })
+		return step.Run(ctx, step.If(h.OnDisk(), note), successor.Examine, step.On(successor, dispose))
 	})
 }
 

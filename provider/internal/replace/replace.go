@@ -25,10 +25,13 @@ import (
 func (n *Creation) replace(ctx context.Context, old *operation.Handle) error {
 	h := n.h
 	successor := home.Link{Home: h.Site.Home.Dir, Name: h.Name}
+	if old.Handover != nil && old.Handover.Successor != nil && *old.Handover.Successor != successor {
+		n.orphanHomes = []string{old.Handover.Successor.Home}
+	}
 	if err := step.Run(ctx, old.Examine, step.If(!old.Whole() && old.Handover != nil, dropSuccessorOtherThan(old, successor), n.lookAgain)); err != nil {
 		return err
 	}
-	n.orphanHomes = old.Record.OrphanHomes
+	n.orphanHomes = set.Union(n.orphanHomes, old.Record.OrphanHomes)
 	holdsName := old.Name == h.Name && !old.Away() && !old.Succeeded && old.Presence != observe.Absent
 	// A name that is taken must not cost the old cluster anything.
 	if err := step.If(!holdsName || old.Site.Home != h.Site.Home && h.OnDisk(), n.checkName)(ctx); err != nil {
@@ -93,9 +96,9 @@ func (n *Creation) makeAfter(gone *operation.Handle, successor home.Link) step.S
 // sharesAddress reports whether a cluster of the values needs the machine or the network that old has.
 func sharesAddress(old *observe.Cluster, values options.Values) bool {
 	if driver.IsSSH(old.Driver) {
-		return values[options.SshIpAddress].String() == old.Config.SSHIPAddress
+		return values[options.SshIpAddress].String() == old.SSHIPAddress
 	}
-	address, _ := netip.ParseAddr(old.Config.Nodes[0].IP)
+	address, _ := netip.ParseAddr(old.Nodes[0].IP)
 	return old.Machines.Volumes() != nil && options.NodeNetwork(values[options.StaticIp], old.Site.Library.WantedSubnet(values)).Contains(address)
 }
 

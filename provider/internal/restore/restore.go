@@ -90,7 +90,7 @@ func (r *Restore) Follow(ctx context.Context, e job.Event, look boot.Look, abort
 	if err != nil {
 		return fmt.Errorf("unpacking the snapshot: %w", err)
 	}
-	r.node, r.rebinding = c, &kube.Rebinding{From: r.Name, To: c.Name, Address: c.Config.Nodes[0].IP}
+	r.node, r.rebinding = c, &kube.Rebinding{From: r.Name, To: c.Name, Address: c.Nodes[0].IP}
 	r.beside.Go(func() {
 		if _, err := c.Machines.Shell(ctx, c.Name, forgetServerScript, vmpath.GuestKubernetesCertsDir); err != nil {
 			c.Log.Notef("the saved API server's lease is left to run out: %v", err)

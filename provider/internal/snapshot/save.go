@@ -85,10 +85,9 @@ func export(ctx context.Context, h *operation.Handle, path string, manifest Mani
 	h.Log.Status("Writing the snapshot")
 	written, err := Write(path, draft, manifest, func(to io.Writer) error { return h.Machines.Volumes().Contents().Export(ctx, "", to) })
 	if err != nil {
-		written, err = Written{}, fmt.Errorf("writing %s: %w", path, err)
+		return Written{}, fmt.Errorf("writing %s: %w", path, err) // the record has the next operation tidy up
 	}
-	// After a cancellation, the record has the next operation tidy up.
-	return written, errors.Join(err, step.If(ctx.Err() == nil, h.Store.Note(forgetDraft))(ctx))
+	return written, h.Store.Update(forgetDraft)
 }
 
 func forgetDraft(r *home.Record) { r.Draft = "" }

@@ -22,6 +22,8 @@ type Pool struct {
 	// The rest is resolved by ForPool.
 
 	Size job.Size
+	// Resized names the inputs that ask for another size than its nodes have.
+	Resized []string
 	// Owner is the digest of its resource.
 	Owner string
 	// Present is the name that the pool has now, and Was its record, or nil.
@@ -43,7 +45,13 @@ func ForPool(c *observe.Cluster, pool Pool, owner string, unknown map[string]boo
 		pool.Present = pool.Name
 	}
 	pool.Was, pool.Owner = c.Record.Pools[pool.Present], home.Digest(owner)
-	s.Pool, s.Unknown, s.Usable, s.Interrupted = &pool, unknown, true, pool.Was != nil && pool.Was.Unfinished
+	if was := pool.Was; was != nil && (was.CPUs != pool.Size.CPUs || c.Machines.Traits().IgnoresCPUs && was.LimitsCPUs != s.LimitsCPUs) {
+		pool.Resized = []string{options.Cpus}
+	}
+	if pool.Was != nil && pool.Was.Memory != pool.Size.Memory {
+		pool.Resized = append(pool.Resized, options.Memory)
+	}
+	s.Pool, s.Unknown, s.Usable, s.Interrupted = &pool, unknown, true, pool.Was != nil && pool.Was.Resizing
 	return s
 }
 

@@ -23,8 +23,8 @@ type Spec struct {
 
 	// Running is how the cluster is to be left, and Usable is set when the first promise is waited for.
 	Running, Usable bool
-	// LimitsCPUs is set when nodes get that limit also where minikube would set none.
-	LimitsCPUs bool
+	// LimitsCPUs is set when nodes get that limit also where minikube would set none, and Relimits when that is a change.
+	LimitsCPUs, Relimits bool
 	// Interrupted is set when an earlier operation did not finish, and Reapply when that may have saved kubeadm's
 	// settings and not applied them.
 	Interrupted, Reapply bool
@@ -60,6 +60,7 @@ func Resolve(c *observe.Cluster, old options.Values, next *options.Parsed) *Spec
 	s := AsItIs(c, c.Status)
 	s.Values, s.Unknown, s.Old = next.Values, next.Unknown, old
 	s.Running, s.Usable, s.LimitsCPUs = s.Values.Running(), s.Values.WaitsUntilUsable(), c.Site.Library.Gives(s.Values, options.Cpus)
+	s.Relimits = c.Machines.Traits().IgnoresCPUs && c.Record.LimitsCPUs != s.LimitsCPUs
 	for _, o := range options.All {
 		switch {
 		case o.OnNodes:
@@ -85,11 +86,6 @@ func AsItIs(c *observe.Cluster, status string) *Spec {
 	}
 }
 
-// Relimits reports whether cpus is newly given or left out, on a host where minikube alone would set no limit.
-func (s *Spec) Relimits(c *observe.Cluster) bool {
-	return c.Machines.Traits().IgnoresCPUs && c.Record.LimitsCPUs != s.LimitsCPUs
-}
-
 // differs reports whether an input changed to something that the cluster does not have already.
 func (s *Spec) differs(c *observe.Cluster, o *options.Option) bool {
 	library := c.Site.Library
@@ -99,7 +95,7 @@ func (s *Spec) differs(c *observe.Cluster, o *options.Option) bool {
 		return false
 	case o.Name == options.KubernetesVersion:
 		return s.Values[o.Name].String() != c.Version
-	case o.Chosen != "" && o.Change != options.Replace || o.Name == options.Cpus && s.Relimits(c):
+	case o.Chosen != "" && o.Change != options.Replace || o.Name == options.Cpus && s.Relimits:
 		return true
 	case o.Name == options.Nodes:
 		return s.Values.NodeCount() != stored.Int()

@@ -104,7 +104,7 @@ func TestCancellingEndsTheWorkerAndItsChildren(t *testing.T) {
 }
 
 func TestAWorkerEndsWithItsParent(t *testing.T) {
-	parent := helper("run a worker", workers(t, "hang").Store.Profile.Home.Dir)
+	parent := helper("run a worker", workers(t, "hang").Store.Home.Dir)
 	output, err := parent.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, parent.Start())

@@ -56,9 +56,9 @@ func TestUnsetOptionsSendNothingAndDangerousSettingsHaveNoEffect(t *testing.T) {
 		t.Setenv("MINIKUBE_"+name, "true")
 	}
 	t.Setenv("MINIKUBE_MEMORY", "5g")
-	require.NoError(t, home.WriteJSON(filepath.Join(client.Store.Profile.Home.Dir, "config", "config.json"),
+	require.NoError(t, home.WriteJSON(filepath.Join(client.Store.Home.Dir, "config", "config.json"),
 		map[string]any{"nodes": 3, "no-kubernetes": true, "download-only": true, "cpus": 3}))
-	library := linked.Library(client.Store.Profile.Home.Dir)
+	library := linked.Library(client.Store.Home.Dir)
 	parsed := library.Parse(map[string]any{"driver": "qemu", "network": "socket_vmnet", "ports": []any{}, "subnet": " ", "vm": nil})
 	require.Empty(t, parsed.Failures)
 
