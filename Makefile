@@ -65,6 +65,7 @@ lint: check-generated examples
 	ruff check --line-length 120 examples tests
 	actionlint .github/workflows/*.yml examples/ci/*.yml
 	goreleaser check
+	git ls-files -z '*.md' | xargs -0 lychee --offline --include-fragments --no-progress
 	scripts/lint-examples "$(EXAMPLES)"
 
 test:

@@ -107,9 +107,9 @@ const (
 func addNodeFile(spec *schema.PackageSpec) {
 	properties := map[string]schema.PropertySpec{}
 	for name, description := range map[string]string{
-		"path":    "The file's absolute path on the nodes.",
+		"path":    "The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.",
 		"content": "Its content, byte for byte. Give this or `source`.",
-		"source":  "A file of this machine to take the content from, relative to the project's folder. Give this or `content`.",
+		"source":  "A file of this machine to take the content from, relative to the project's folder. It must exist at preview. Give this or `content`.",
 		"mode":    "Its permissions in octal digits. Default: `0644`.",
 	} {
 		properties[name] = schema.PropertySpec{TypeSpec: schema.TypeSpec{Type: "string"}, Description: description}
@@ -123,8 +123,8 @@ func addAddonSettings(spec *schema.PackageSpec) {
 	text := schema.TypeSpec{Type: "string"}
 	byImage := schema.TypeSpec{Type: "object", AdditionalProperties: &text}
 	properties := map[string]schema.PropertySpec{
-		options.ImagesSetting:     {TypeSpec: byImage, Description: "Images in place of the addon's own, by the names that the addon has for them."},
-		options.RegistriesSetting: {TypeSpec: byImage, Description: "Registries to take its images from, by the same names."},
+		options.ImagesSetting:     {TypeSpec: byImage, Description: "Images in place of the addon's own, by the names that the addon has for them. An entry in `registries`, or else `imageRepository`, still goes before each."},
+		options.RegistriesSetting: {TypeSpec: byImage, Description: "Registries to take its images from, by the same names. Each image keeps its path, tag and digest."},
 	}
 	for _, setting := range options.Settings {
 		property := schema.PropertySpec{TypeSpec: text, Secret: setting.Secret, Description: "For `" + setting.Addon + "`. " + setting.Doc}

@@ -214,7 +214,7 @@ func TestRecipeTable(t *testing.T) {
 	}
 }
 
-// The way out is that of docs/troubleshooting.md.
+// The way out is that of docs/recovery.md.
 func TestRecipeAfterDeleteUnreachable(t *testing.T) {
 	h := newHost(t)
 	s := h.newShop("shop", "recipe")

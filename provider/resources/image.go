@@ -57,7 +57,7 @@ func (r *Image) Annotate(a infer.Annotator) {
 func (args *ImageArgs) Annotate(a infer.Annotator) {
 	args.describe(a)
 	a.Describe(&args.Name, "An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.")
-	a.Describe(&args.Archive, "The path of a Docker or OCI archive, plain or gzipped.")
+	a.Describe(&args.Archive, "The path of a Docker or OCI archive, plain or gzipped. A gzipped one is read whole at every preview.")
 }
 
 // Annotate describes the outputs.

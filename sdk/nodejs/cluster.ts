@@ -946,7 +946,7 @@ export interface ClusterArgs {
      */
     binaryMirror?: pulumi.Input<string | undefined>;
     /**
-     * Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM. With the `docker` runtime a change takes a restart. A change applies in place.
+     * Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM, in at most 1 MB. With the `docker` runtime a change takes a restart. A change applies in place.
      */
     caCertificates?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
@@ -958,7 +958,7 @@ export interface ClusterArgs {
      */
     certExpiration?: pulumi.Input<number | string | undefined>;
     /**
-     * The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
+     * The name of the minikube profile and of its kubeconfig context. With the `none` driver it is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
      */
     clusterName?: pulumi.Input<string | undefined>;
     /**
@@ -1010,7 +1010,7 @@ export interface ClusterArgs {
      */
     dnsProxy?: pulumi.Input<boolean | undefined>;
     /**
-     * Variables for the Docker daemon inside each node, each as `NAME=VALUE`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+     * Variables for the Docker daemon inside each node, each as `NAME=VALUE` with no spaces, quotes or signs of the shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
      */
     dockerEnv?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
@@ -1040,7 +1040,7 @@ export interface ClusterArgs {
      */
     enableDefaultCni?: pulumi.Input<boolean | undefined>;
     /**
-     * Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
+     * Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. A value can hold no double quote or backslash, and the kubelet's no space. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
      */
     extraConfig?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
@@ -1052,7 +1052,7 @@ export interface ClusterArgs {
      */
     featureGates?: pulumi.Input<string | undefined>;
     /**
-     * Files for every node, put there before Kubernetes starts. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
+     * Files for every node, owned by root and put there before Kubernetes starts: at most 100, of 16 MB together. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
      */
     files?: pulumi.Input<pulumi.Input<inputs.NodeFileArgs>[] | undefined>;
     /**
@@ -1072,7 +1072,7 @@ export interface ClusterArgs {
      */
     fromSnapshotOptional?: pulumi.Input<boolean | undefined>;
     /**
-     * Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
+     * Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Unsetting it leaves the device plugin's addon enabled. Drivers: docker. A change restarts the cluster and keeps its data.
      */
     gpus?: pulumi.Input<string | undefined>;
     /**
@@ -1174,7 +1174,7 @@ export interface ClusterArgs {
      */
     loadBalancer?: pulumi.Input<boolean | undefined>;
     /**
-     * The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
+     * The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. With a container driver it must lie in the cluster's network; a new cluster without `subnet` asks for the /24 that holds it. Default: 32 addresses at the top of the cluster's network. A change applies in place.
      */
     loadBalancerRange?: pulumi.Input<string | undefined>;
     /**
@@ -1212,7 +1212,7 @@ export interface ClusterArgs {
      */
     mountPort?: pulumi.Input<number | undefined>;
     /**
-     * A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+     * A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a container, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
      */
     mountString?: pulumi.Input<string | undefined>;
     /**
@@ -1362,7 +1362,7 @@ export interface ClusterArgs {
      */
     vmDriver?: pulumi.Input<string | enums.Driver | undefined>;
     /**
-     * What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone. Default: until the cluster is usable. A change leaves the cluster as it is.
+     * What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone; use one when your program installs the CNI. Default: until the cluster is usable. A change leaves the cluster as it is.
      */
     wait?: pulumi.Input<pulumi.Input<string | enums.WaitComponent>[] | undefined>;
     /**

@@ -106,7 +106,7 @@ export class Image extends pulumi.CustomResource {
  */
 export interface ImageArgs {
     /**
-     * The path of a Docker or OCI archive, plain or gzipped.
+     * The path of a Docker or OCI archive, plain or gzipped. A gzipped one is read whole at every preview.
      */
     archive?: pulumi.Input<string | undefined>;
     /**

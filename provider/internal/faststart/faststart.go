@@ -1,5 +1,5 @@
 // Package faststart holds every shortcut of a start, in the plugin and in the worker. Without them a
-// cluster gets to the same place later. docs/performance.md lists them.
+// cluster gets to the same place later. docs/architecture.md lists them.
 package faststart
 
 import (

@@ -44,7 +44,7 @@ var Settings = []Setting{
 		Doc: "The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`."},
 	{Addon: BalancerAddon, Name: "startIp", parse: ipAddress, Doc: "With `endIp`, another way to write `loadBalancerRange`."},
 	{Addon: BalancerAddon, Name: "endIp", parse: ipAddress, Doc: "The last address of that range."},
-	{Addon: "registry-aliases", Name: "aliases", List: true, parse: hostNames, Doc: "Host names that lead to the `registry` addon."},
+	{Addon: "registry-aliases", Name: "aliases", List: true, parse: hostNames, Doc: "Host names that lead to the `registry` addon. A removed one stays on a node until that restarts."},
 
 	{Addon: CredentialsAddon, Name: "awsAccessKeyId", Secret: true, parse: anyText, Doc: "The ID of an access key for Amazon's ECR."},
 	{Addon: CredentialsAddon, Name: "awsSecretAccessKey", Secret: true, parse: anyText, Doc: "That key's secret."},

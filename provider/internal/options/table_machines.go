@@ -17,7 +17,7 @@ var machineRows = []Option{
 	{Flag: "rootless", Syntax: boolean, Drivers: ContainerDrivers, Resend: true,
 		Doc: "Insist on a Docker engine that runs without root. It is refused with the `podman` driver."},
 	{Flag: "gpus", Syntax: text(oneOf("all", "amd", "nvidia", "nvidia.com")), Drivers: []string{"docker"}, MachineChange: NewContainer, Field: "GPUs",
-		Doc: "Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime."},
+		Doc: "Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Unsetting it leaves the device plugin's addon enabled."},
 	{Flag: "network", Syntax: text(matching(`\w[\w.-]*`, "a network name: letters, digits and _.-")),
 		Drivers: []string{"docker", "kvm2", "qemu2", "vfkit"}, Field: "Network", Chosen: "one made for the cluster",
 		Doc: "The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit."},
@@ -31,7 +31,7 @@ var machineRows = []Option{
 		Doc: "Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node."},
 
 	{Flag: "mount-string", Syntax: text(mountString), MachineChange: NewContainer, Field: "MountString",
-		Doc: "A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`."},
+		Doc: "A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a container, `/data`."},
 	{Flag: "mount", Syntax: boolean, Change: Operation,
 		Deprecated: "It does nothing; `mountString` alone shares a folder.", Doc: "An old switch for `mountString`."},
 	{Flag: "mount-9p-version", Syntax: text(oneOf("9p2000", "9p2000.u", "9p2000.L")), Change: Restart, Drivers: ninePDrivers, Field: "Mount9PVersion",

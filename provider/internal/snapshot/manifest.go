@@ -1,4 +1,4 @@
-// Package snapshot saves a cluster to a file. docs/snapshots.md describes its format.
+// Package snapshot saves a cluster to a file. docs/architecture.md describes its format.
 package snapshot
 
 import (

@@ -436,13 +436,13 @@ type clusterArgs struct {
 	BaseImage *string `pulumi:"baseImage"`
 	// A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
 	BinaryMirror *string `pulumi:"binaryMirror"`
-	// Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM. With the `docker` runtime a change takes a restart. A change applies in place.
+	// Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM, in at most 1 MB. With the `docker` runtime a change takes a restart. A change applies in place.
 	CaCertificates []string `pulumi:"caCertificates"`
 	// Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
 	CacheImages *bool `pulumi:"cacheImages"`
 	// The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
 	CertExpiration interface{} `pulumi:"certExpiration"`
-	// The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
+	// The name of the minikube profile and of its kubeconfig context. With the `none` driver it is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
 	ClusterName *string `pulumi:"clusterName"`
 	// The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
 	Cni *string `pulumi:"cni"`
@@ -468,7 +468,7 @@ type clusterArgs struct {
 	DnsDomain *string `pulumi:"dnsDomain"`
 	// Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	DnsProxy *bool `pulumi:"dnsProxy"`
-	// Variables for the Docker daemon inside each node, each as `NAME=VALUE`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// Variables for the Docker daemon inside each node, each as `NAME=VALUE` with no spaces, quotes or signs of the shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	DockerEnv []string `pulumi:"dockerEnv"`
 	// Flags for the Docker daemon inside each node, each as `flag=value` without dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	DockerOpt []string `pulumi:"dockerOpt"`
@@ -484,13 +484,13 @@ type clusterArgs struct {
 	//
 	// Deprecated: Use `cni: "bridge"`, which it stands for.
 	EnableDefaultCni *bool `pulumi:"enableDefaultCni"`
-	// Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
+	// Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. A value can hold no double quote or backslash, and the kubelet's no space. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
 	ExtraConfig []string `pulumi:"extraConfig"`
 	// How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	ExtraDisks *int `pulumi:"extraDisks"`
 	// Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
 	FeatureGates *string `pulumi:"featureGates"`
-	// Files for every node, put there before Kubernetes starts. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
+	// Files for every node, owned by root and put there before Kubernetes starts: at most 100, of 16 MB together. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
 	Files []NodeFile `pulumi:"files"`
 	// Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
 	Force *bool `pulumi:"force"`
@@ -500,7 +500,7 @@ type clusterArgs struct {
 	FromSnapshot *string `pulumi:"fromSnapshot"`
 	// Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save. A change leaves the cluster as it is.
 	FromSnapshotOptional *bool `pulumi:"fromSnapshotOptional"`
-	// Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
+	// Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Unsetting it leaves the device plugin's addon enabled. Drivers: docker. A change restarts the cluster and keeps its data.
 	Gpus *string `pulumi:"gpus"`
 	// Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
 	Ha *bool `pulumi:"ha"`
@@ -552,7 +552,7 @@ type clusterArgs struct {
 	ListenAddress *string `pulumi:"listenAddress"`
 	// Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
 	LoadBalancer *bool `pulumi:"loadBalancer"`
-	// The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
+	// The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. With a container driver it must lie in the cluster's network; a new cluster without `subnet` asks for the /24 that holds it. Default: 32 addresses at the top of the cluster's network. A change applies in place.
 	LoadBalancerRange *string `pulumi:"loadBalancerRange"`
 	// Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	Memory interface{} `pulumi:"memory"`
@@ -572,7 +572,7 @@ type clusterArgs struct {
 	MountOptions []string `pulumi:"mountOptions"`
 	// The host port of the file server; 0 takes a free one. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountPort *int `pulumi:"mountPort"`
-	// A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a container, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	MountString *string `pulumi:"mountString"`
 	// The file system that carries the shared folder. Only `9p` exists. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountType *string `pulumi:"mountType"`
@@ -650,7 +650,7 @@ type clusterArgs struct {
 	//
 	// Deprecated: Use `driver`, which it stands for.
 	VmDriver *string `pulumi:"vmDriver"`
-	// What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone. Default: until the cluster is usable. A change leaves the cluster as it is.
+	// What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone; use one when your program installs the CNI. Default: until the cluster is usable. A change leaves the cluster as it is.
 	Wait []string `pulumi:"wait"`
 	// How long each wait may take, in minutes or as a duration such as `90s`. Downloads don't count. Default: `6m0s`. A change leaves the cluster as it is.
 	WaitTimeout interface{} `pulumi:"waitTimeout"`
@@ -678,13 +678,13 @@ type ClusterArgs struct {
 	BaseImage pulumi.StringPtrInput
 	// A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
 	BinaryMirror pulumi.StringPtrInput
-	// Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM. With the `docker` runtime a change takes a restart. A change applies in place.
+	// Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM, in at most 1 MB. With the `docker` runtime a change takes a restart. A change applies in place.
 	CaCertificates pulumi.StringArrayInput
 	// Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
 	CacheImages pulumi.BoolPtrInput
 	// The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
 	CertExpiration pulumi.Input
-	// The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
+	// The name of the minikube profile and of its kubeconfig context. With the `none` driver it is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
 	ClusterName pulumi.StringPtrInput
 	// The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
 	Cni pulumi.StringPtrInput
@@ -710,7 +710,7 @@ type ClusterArgs struct {
 	DnsDomain pulumi.StringPtrInput
 	// Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	DnsProxy pulumi.BoolPtrInput
-	// Variables for the Docker daemon inside each node, each as `NAME=VALUE`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// Variables for the Docker daemon inside each node, each as `NAME=VALUE` with no spaces, quotes or signs of the shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	DockerEnv pulumi.StringArrayInput
 	// Flags for the Docker daemon inside each node, each as `flag=value` without dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	DockerOpt pulumi.StringArrayInput
@@ -726,13 +726,13 @@ type ClusterArgs struct {
 	//
 	// Deprecated: Use `cni: "bridge"`, which it stands for.
 	EnableDefaultCni pulumi.BoolPtrInput
-	// Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
+	// Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. A value can hold no double quote or backslash, and the kubelet's no space. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
 	ExtraConfig pulumi.StringArrayInput
 	// How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
 	ExtraDisks pulumi.IntPtrInput
 	// Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
 	FeatureGates pulumi.StringPtrInput
-	// Files for every node, put there before Kubernetes starts. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
+	// Files for every node, owned by root and put there before Kubernetes starts: at most 100, of 16 MB together. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
 	Files NodeFileArrayInput
 	// Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
 	Force pulumi.BoolPtrInput
@@ -742,7 +742,7 @@ type ClusterArgs struct {
 	FromSnapshot pulumi.StringPtrInput
 	// Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save. A change leaves the cluster as it is.
 	FromSnapshotOptional pulumi.BoolPtrInput
-	// Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
+	// Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Unsetting it leaves the device plugin's addon enabled. Drivers: docker. A change restarts the cluster and keeps its data.
 	Gpus pulumi.StringPtrInput
 	// Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
 	Ha pulumi.BoolPtrInput
@@ -794,7 +794,7 @@ type ClusterArgs struct {
 	ListenAddress pulumi.StringPtrInput
 	// Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
 	LoadBalancer pulumi.BoolPtrInput
-	// The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
+	// The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. With a container driver it must lie in the cluster's network; a new cluster without `subnet` asks for the /24 that holds it. Default: 32 addresses at the top of the cluster's network. A change applies in place.
 	LoadBalancerRange pulumi.StringPtrInput
 	// Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	Memory pulumi.Input
@@ -814,7 +814,7 @@ type ClusterArgs struct {
 	MountOptions pulumi.StringArrayInput
 	// The host port of the file server; 0 takes a free one. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountPort pulumi.IntPtrInput
-	// A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a container, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
 	MountString pulumi.StringPtrInput
 	// The file system that carries the shared folder. Only `9p` exists. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountType pulumi.StringPtrInput
@@ -892,7 +892,7 @@ type ClusterArgs struct {
 	//
 	// Deprecated: Use `driver`, which it stands for.
 	VmDriver pulumi.StringPtrInput
-	// What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone. Default: until the cluster is usable. A change leaves the cluster as it is.
+	// What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone; use one when your program installs the CNI. Default: until the cluster is usable. A change leaves the cluster as it is.
 	Wait pulumi.StringArrayInput
 	// How long each wait may take, in minutes or as a duration such as `90s`. Downloads don't count. Default: `6m0s`. A change leaves the cluster as it is.
 	WaitTimeout pulumi.Input

@@ -73,7 +73,7 @@ func (ImageState) ElementType() reflect.Type {
 }
 
 type imageArgs struct {
-	// The path of a Docker or OCI archive, plain or gzipped.
+	// The path of a Docker or OCI archive, plain or gzipped. A gzipped one is read whole at every preview.
 	Archive *string `pulumi:"archive"`
 	// The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
 	ClusterId *string `pulumi:"clusterId"`
@@ -85,7 +85,7 @@ type imageArgs struct {
 
 // The set of arguments for constructing a Image resource.
 type ImageArgs struct {
-	// The path of a Docker or OCI archive, plain or gzipped.
+	// The path of a Docker or OCI archive, plain or gzipped. A gzipped one is read whole at every preview.
 	Archive pulumi.StringPtrInput
 	// The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
 	ClusterId pulumi.StringPtrInput

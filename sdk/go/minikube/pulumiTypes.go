@@ -21,7 +21,7 @@ type AddonSettings struct {
 	AcrPassword *string `pulumi:"acrPassword"`
 	// For `registry-creds`. An Azure registry.
 	AcrUrl *string `pulumi:"acrUrl"`
-	// For `registry-aliases`. Host names that lead to the `registry` addon.
+	// For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
 	Aliases []string `pulumi:"aliases"`
 	// For `registry-creds`. The ID of an access key for Amazon's ECR.
 	AwsAccessKeyId *string `pulumi:"awsAccessKeyId"`
@@ -49,11 +49,11 @@ type AddonSettings struct {
 	GcrCredentials *string `pulumi:"gcrCredentials"`
 	// For `registry-creds`. The Google registry, if not the global one.
 	GcrUrl *string `pulumi:"gcrUrl"`
-	// Images in place of the addon's own, by the names that the addon has for them.
+	// Images in place of the addon's own, by the names that the addon has for them. An entry in `registries`, or else `imageRepository`, still goes before each.
 	Images map[string]string `pulumi:"images"`
 	// For `auto-pause`. Another way to write `autoPauseInterval`.
 	Interval *string `pulumi:"interval"`
-	// Registries to take its images from, by the same names.
+	// Registries to take its images from, by the same names. Each image keeps its path, tag and digest.
 	Registries map[string]string `pulumi:"registries"`
 	// For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
 	StartIp *string `pulumi:"startIp"`
@@ -78,7 +78,7 @@ type AddonSettingsArgs struct {
 	AcrPassword pulumi.StringPtrInput `pulumi:"acrPassword"`
 	// For `registry-creds`. An Azure registry.
 	AcrUrl pulumi.StringPtrInput `pulumi:"acrUrl"`
-	// For `registry-aliases`. Host names that lead to the `registry` addon.
+	// For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
 	Aliases pulumi.StringArrayInput `pulumi:"aliases"`
 	// For `registry-creds`. The ID of an access key for Amazon's ECR.
 	AwsAccessKeyId pulumi.StringPtrInput `pulumi:"awsAccessKeyId"`
@@ -106,11 +106,11 @@ type AddonSettingsArgs struct {
 	GcrCredentials pulumi.StringPtrInput `pulumi:"gcrCredentials"`
 	// For `registry-creds`. The Google registry, if not the global one.
 	GcrUrl pulumi.StringPtrInput `pulumi:"gcrUrl"`
-	// Images in place of the addon's own, by the names that the addon has for them.
+	// Images in place of the addon's own, by the names that the addon has for them. An entry in `registries`, or else `imageRepository`, still goes before each.
 	Images pulumi.StringMapInput `pulumi:"images"`
 	// For `auto-pause`. Another way to write `autoPauseInterval`.
 	Interval pulumi.StringPtrInput `pulumi:"interval"`
-	// Registries to take its images from, by the same names.
+	// Registries to take its images from, by the same names. Each image keeps its path, tag and digest.
 	Registries pulumi.StringMapInput `pulumi:"registries"`
 	// For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
 	StartIp pulumi.StringPtrInput `pulumi:"startIp"`
@@ -183,7 +183,7 @@ func (o AddonSettingsOutput) AcrUrl() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.AcrUrl }).(pulumi.StringPtrOutput)
 }
 
-// For `registry-aliases`. Host names that lead to the `registry` addon.
+// For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
 func (o AddonSettingsOutput) Aliases() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v AddonSettings) []string { return v.Aliases }).(pulumi.StringArrayOutput)
 }
@@ -253,7 +253,7 @@ func (o AddonSettingsOutput) GcrUrl() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.GcrUrl }).(pulumi.StringPtrOutput)
 }
 
-// Images in place of the addon's own, by the names that the addon has for them.
+// Images in place of the addon's own, by the names that the addon has for them. An entry in `registries`, or else `imageRepository`, still goes before each.
 func (o AddonSettingsOutput) Images() pulumi.StringMapOutput {
 	return o.ApplyT(func(v AddonSettings) map[string]string { return v.Images }).(pulumi.StringMapOutput)
 }
@@ -263,7 +263,7 @@ func (o AddonSettingsOutput) Interval() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.Interval }).(pulumi.StringPtrOutput)
 }
 
-// Registries to take its images from, by the same names.
+// Registries to take its images from, by the same names. Each image keeps its path, tag and digest.
 func (o AddonSettingsOutput) Registries() pulumi.StringMapOutput {
 	return o.ApplyT(func(v AddonSettings) map[string]string { return v.Registries }).(pulumi.StringMapOutput)
 }
@@ -364,9 +364,9 @@ type NodeFile struct {
 	Content *string `pulumi:"content"`
 	// Its permissions in octal digits. Default: `0644`.
 	Mode *string `pulumi:"mode"`
-	// The file's absolute path on the nodes.
+	// The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
 	Path string `pulumi:"path"`
-	// A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+	// A file of this machine to take the content from, relative to the project's folder. It must exist at preview. Give this or `content`.
 	Source *string `pulumi:"source"`
 }
 
@@ -387,9 +387,9 @@ type NodeFileArgs struct {
 	Content pulumi.StringPtrInput `pulumi:"content"`
 	// Its permissions in octal digits. Default: `0644`.
 	Mode pulumi.StringPtrInput `pulumi:"mode"`
-	// The file's absolute path on the nodes.
+	// The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
 	Path pulumi.StringInput `pulumi:"path"`
-	// A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+	// A file of this machine to take the content from, relative to the project's folder. It must exist at preview. Give this or `content`.
 	Source pulumi.StringPtrInput `pulumi:"source"`
 }
 
@@ -455,12 +455,12 @@ func (o NodeFileOutput) Mode() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v NodeFile) *string { return v.Mode }).(pulumi.StringPtrOutput)
 }
 
-// The file's absolute path on the nodes.
+// The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
 func (o NodeFileOutput) Path() pulumi.StringOutput {
 	return o.ApplyT(func(v NodeFile) string { return v.Path }).(pulumi.StringOutput)
 }
 
-// A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+// A file of this machine to take the content from, relative to the project's folder. It must exist at preview. Give this or `content`.
 func (o NodeFileOutput) Source() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v NodeFile) *string { return v.Source }).(pulumi.StringPtrOutput)
 }

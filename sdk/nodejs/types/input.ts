@@ -23,7 +23,7 @@ export interface AddonSettingsArgs {
      */
     acrUrl?: pulumi.Input<string | undefined>;
     /**
-     * For `registry-aliases`. Host names that lead to the `registry` addon.
+     * For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
      */
     aliases?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
@@ -79,7 +79,7 @@ export interface AddonSettingsArgs {
      */
     gcrUrl?: pulumi.Input<string | undefined>;
     /**
-     * Images in place of the addon's own, by the names that the addon has for them.
+     * Images in place of the addon's own, by the names that the addon has for them. An entry in `registries`, or else `imageRepository`, still goes before each.
      */
     images?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
@@ -87,7 +87,7 @@ export interface AddonSettingsArgs {
      */
     interval?: pulumi.Input<string | undefined>;
     /**
-     * Registries to take its images from, by the same names.
+     * Registries to take its images from, by the same names. Each image keeps its path, tag and digest.
      */
     registries?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
@@ -109,11 +109,11 @@ export interface NodeFileArgs {
      */
     mode?: pulumi.Input<string | undefined>;
     /**
-     * The file's absolute path on the nodes.
+     * The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
      */
     path: pulumi.Input<string>;
     /**
-     * A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+     * A file of this machine to take the content from, relative to the project's folder. It must exist at preview. Give this or `content`.
      */
     source?: pulumi.Input<string | undefined>;
 }

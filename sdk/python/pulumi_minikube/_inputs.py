@@ -44,7 +44,7 @@ class AddonSettingsArgsDict(TypedDict):
     """
     aliases: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
     """
-    For `registry-aliases`. Host names that lead to the `registry` addon.
+    For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
     """
     aws_access_key_id: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -100,7 +100,7 @@ class AddonSettingsArgsDict(TypedDict):
     """
     images: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
-    Images in place of the addon's own, by the names that the addon has for them.
+    Images in place of the addon's own, by the names that the addon has for them. An entry in `registries`, or else `imageRepository`, still goes before each.
     """
     interval: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -108,7 +108,7 @@ class AddonSettingsArgsDict(TypedDict):
     """
     registries: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
-    Registries to take its images from, by the same names.
+    Registries to take its images from, by the same names. Each image keeps its path, tag and digest.
     """
     start_ip: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -145,7 +145,7 @@ class AddonSettingsArgs:
         :param pulumi.Input[_builtins.str] acr_client_id: For `registry-creds`. The ID of a service principal that may pull from it.
         :param pulumi.Input[_builtins.str] acr_password: For `registry-creds`. That principal's password.
         :param pulumi.Input[_builtins.str] acr_url: For `registry-creds`. An Azure registry.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] aliases: For `registry-aliases`. Host names that lead to the `registry` addon.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] aliases: For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
         :param pulumi.Input[_builtins.str] aws_access_key_id: For `registry-creds`. The ID of an access key for Amazon's ECR.
         :param pulumi.Input[_builtins.str] aws_account: For `registry-creds`. The accounts that own them, with commas between.
         :param pulumi.Input[_builtins.str] aws_region: For `registry-creds`. The region of the ECR registries.
@@ -159,9 +159,9 @@ class AddonSettingsArgs:
         :param pulumi.Input[_builtins.str] end_ip: For `metallb`. The last address of that range.
         :param pulumi.Input[_builtins.str] gcr_credentials: For `registry-creds`. The content of a Google credentials file.
         :param pulumi.Input[_builtins.str] gcr_url: For `registry-creds`. The Google registry, if not the global one.
-        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] images: Images in place of the addon's own, by the names that the addon has for them.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] images: Images in place of the addon's own, by the names that the addon has for them. An entry in `registries`, or else `imageRepository`, still goes before each.
         :param pulumi.Input[_builtins.str] interval: For `auto-pause`. Another way to write `autoPauseInterval`.
-        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] registries: Registries to take its images from, by the same names.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] registries: Registries to take its images from, by the same names. Each image keeps its path, tag and digest.
         :param pulumi.Input[_builtins.str] start_ip: For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
         """
         if acr_client_id is not None:
@@ -247,7 +247,7 @@ class AddonSettingsArgs:
     @pulumi.getter
     def aliases(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        For `registry-aliases`. Host names that lead to the `registry` addon.
+        For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
         """
         return pulumi.get(self, "aliases")
 
@@ -415,7 +415,7 @@ class AddonSettingsArgs:
     @pulumi.getter
     def images(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
         """
-        Images in place of the addon's own, by the names that the addon has for them.
+        Images in place of the addon's own, by the names that the addon has for them. An entry in `registries`, or else `imageRepository`, still goes before each.
         """
         return pulumi.get(self, "images")
 
@@ -439,7 +439,7 @@ class AddonSettingsArgs:
     @pulumi.getter
     def registries(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
         """
-        Registries to take its images from, by the same names.
+        Registries to take its images from, by the same names. Each image keeps its path, tag and digest.
         """
         return pulumi.get(self, "registries")
 
@@ -466,7 +466,7 @@ class NodeFileArgsDict(TypedDict):
     """
     path: pulumi.Input[_builtins.str]
     """
-    The file's absolute path on the nodes.
+    The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
     """
     content: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -478,7 +478,7 @@ class NodeFileArgsDict(TypedDict):
     """
     source: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+    A file of this machine to take the content from, relative to the project's folder. It must exist at preview. Give this or `content`.
     """
 
 @pulumi.input_type
@@ -491,10 +491,10 @@ class NodeFileArgs:
         """
         A file for every node, owned by root.
 
-        :param pulumi.Input[_builtins.str] path: The file's absolute path on the nodes.
+        :param pulumi.Input[_builtins.str] path: The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
         :param pulumi.Input[_builtins.str] content: Its content, byte for byte. Give this or `source`.
         :param pulumi.Input[_builtins.str] mode: Its permissions in octal digits. Default: `0644`.
-        :param pulumi.Input[_builtins.str] source: A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+        :param pulumi.Input[_builtins.str] source: A file of this machine to take the content from, relative to the project's folder. It must exist at preview. Give this or `content`.
         """
         pulumi.set(__self__, "path", path)
         if content is not None:
@@ -508,7 +508,7 @@ class NodeFileArgs:
     @pulumi.getter
     def path(self) -> pulumi.Input[_builtins.str]:
         """
-        The file's absolute path on the nodes.
+        The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
         """
         return pulumi.get(self, "path")
 
@@ -544,7 +544,7 @@ class NodeFileArgs:
     @pulumi.getter
     def source(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+        A file of this machine to take the content from, relative to the project's folder. It must exist at preview. Give this or `content`.
         """
         return pulumi.get(self, "source")
 

@@ -148,10 +148,10 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.bool] auto_update_drivers: Let minikube download a newer helper program for a driver that needs one. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] base_image: The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] binary_mirror: A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ca_certificates: Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM. With the `docker` runtime a change takes a restart. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ca_certificates: Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM, in at most 1 MB. With the `docker` runtime a change takes a restart. A change applies in place.
         :param pulumi.Input[_builtins.bool] cache_images: Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] cert_expiration: The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
-        :param pulumi.Input[_builtins.str] cluster_name: The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
+        :param pulumi.Input[_builtins.str] cluster_name: The name of the minikube profile and of its kubeconfig context. With the `none` driver it is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
         :param pulumi.Input[_builtins.str] cni: The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
         :param pulumi.Input[Union[_builtins.str, 'ContainerRuntime']] container_runtime: The runtime that runs pods inside each node. These need `docker`: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` of Docker's, and the `none` and `ssh` drivers. Unsetting it leaves a cluster as it is. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because images and containers belong to the runtime.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Under Linux with cgroup v2, a container has a limit only when this is given. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
@@ -164,22 +164,22 @@ class ClusterArgs:
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] disk_size: The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] dns_domain: The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
         :param pulumi.Input[_builtins.bool] dns_proxy: Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_env: Variables for the Docker daemon inside each node, each as `NAME=VALUE`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_env: Variables for the Docker daemon inside each node, each as `NAME=VALUE` with no spaces, quotes or signs of the shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_opt: Flags for the Docker daemon inside each node, each as `flag=value` without dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] download_only: Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
         :param pulumi.Input[Union[_builtins.str, 'Driver']] driver: What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
         :param pulumi.Input[_builtins.bool] dry_run: Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
         :param pulumi.Input[_builtins.bool] embed_certs: Write the certificates themselves into your kubeconfig file, not their paths. The `kubeconfig` output always holds them. A change applies in place.
         :param pulumi.Input[_builtins.bool] enable_default_cni: An old way to choose the bridge network. A change replaces the cluster, because pods keep their addresses and the old network's rules.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. A value can hold no double quote or backslash, and the kubelet's no space. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.int] extra_disks: How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] feature_gates: Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[Sequence[pulumi.Input['NodeFileArgs']]] files: Files for every node, put there before Kubernetes starts. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input['NodeFileArgs']]] files: Files for every node, owned by root and put there before Kubernetes starts: at most 100, of 16 MB together. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
         :param pulumi.Input[_builtins.bool] force: Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] force_systemd: Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
         :param pulumi.Input[_builtins.str] from_snapshot: The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] from_snapshot_optional: Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Unsetting it leaves the device plugin's addon enabled. Drivers: docker. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
         :param pulumi.Input[_builtins.bool] host_dns_resolver: Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] host_only_cidr: The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
@@ -204,7 +204,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.str] kvm_qemu_uri: The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] listen_address: The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] load_balancer: Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
-        :param pulumi.Input[_builtins.str] load_balancer_range: The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
+        :param pulumi.Input[_builtins.str] load_balancer_range: The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. With a container driver it must lie in the cluster's network; a new cluster without `subnet` asks for the /24 that holds it. Default: 32 addresses at the top of the cluster's network. A change applies in place.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] mount: An old switch for `mountString`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] mount9p_version: The dialect of 9p that carries the shared folder. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
@@ -213,7 +213,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.int] mount_msize: The largest 9p message, in bytes. Default: `262144`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] mount_options: More options for the node's mount command, such as `cache=fscache`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.int] mount_port: The host port of the file server; 0 takes a free one. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] mount_string: A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] mount_string: A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a container, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] mount_type: The file system that carries the shared folder. Only `9p` exists. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] mount_uid: The user, by name or number, who owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] namespace: The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
@@ -249,7 +249,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.str] uuid: A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] vm: When no `driver` is named, choose among virtual machine drivers only. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.str, 'Driver']] vm_driver: The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
-        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]] wait: What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone. Default: until the cluster is usable. A change leaves the cluster as it is.
+        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]] wait: What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone; use one when your program installs the CNI. Default: until the cluster is usable. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] wait_timeout: How long each wait may take, in minutes or as a duration such as `90s`. Downloads don't count. Default: `6m0s`. A change leaves the cluster as it is.
         """
         if addon_settings is not None:
@@ -621,7 +621,7 @@ class ClusterArgs:
     @pulumi.getter(name="caCertificates")
     def ca_certificates(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM. With the `docker` runtime a change takes a restart. A change applies in place.
+        Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM, in at most 1 MB. With the `docker` runtime a change takes a restart. A change applies in place.
         """
         return pulumi.get(self, "ca_certificates")
 
@@ -657,7 +657,7 @@ class ClusterArgs:
     @pulumi.getter(name="clusterName")
     def cluster_name(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
+        The name of the minikube profile and of its kubeconfig context. With the `none` driver it is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
         """
         return pulumi.get(self, "cluster_name")
 
@@ -813,7 +813,7 @@ class ClusterArgs:
     @pulumi.getter(name="dockerEnv")
     def docker_env(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Variables for the Docker daemon inside each node, each as `NAME=VALUE`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        Variables for the Docker daemon inside each node, each as `NAME=VALUE` with no spaces, quotes or signs of the shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "docker_env")
 
@@ -898,7 +898,7 @@ class ClusterArgs:
     @pulumi.getter(name="extraConfig")
     def extra_config(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
+        Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. A value can hold no double quote or backslash, and the kubelet's no space. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "extra_config")
 
@@ -934,7 +934,7 @@ class ClusterArgs:
     @pulumi.getter
     def files(self) -> pulumi.Input[Optional[Sequence[pulumi.Input['NodeFileArgs']]]]:
         """
-        Files for every node, put there before Kubernetes starts. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
+        Files for every node, owned by root and put there before Kubernetes starts: at most 100, of 16 MB together. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
         """
         return pulumi.get(self, "files")
 
@@ -994,7 +994,7 @@ class ClusterArgs:
     @pulumi.getter
     def gpus(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
+        Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Unsetting it leaves the device plugin's addon enabled. Drivers: docker. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "gpus")
 
@@ -1295,7 +1295,7 @@ class ClusterArgs:
     @pulumi.getter(name="loadBalancerRange")
     def load_balancer_range(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
+        The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. With a container driver it must lie in the cluster's network; a new cluster without `subnet` asks for the /24 that holds it. Default: 32 addresses at the top of the cluster's network. A change applies in place.
         """
         return pulumi.get(self, "load_balancer_range")
 
@@ -1404,7 +1404,7 @@ class ClusterArgs:
     @pulumi.getter(name="mountString")
     def mount_string(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a container, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         """
         return pulumi.get(self, "mount_string")
 
@@ -1839,7 +1839,7 @@ class ClusterArgs:
     @pulumi.getter
     def wait(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]]]:
         """
-        What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone. Default: until the cluster is usable. A change leaves the cluster as it is.
+        What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone; use one when your program installs the CNI. Default: until the cluster is usable. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "wait")
 
@@ -2057,10 +2057,10 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.bool] auto_update_drivers: Let minikube download a newer helper program for a driver that needs one. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] base_image: The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] binary_mirror: A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ca_certificates: Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM. With the `docker` runtime a change takes a restart. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ca_certificates: Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM, in at most 1 MB. With the `docker` runtime a change takes a restart. A change applies in place.
         :param pulumi.Input[_builtins.bool] cache_images: Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] cert_expiration: The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
-        :param pulumi.Input[_builtins.str] cluster_name: The name of the minikube profile and of its kubeconfig context. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
+        :param pulumi.Input[_builtins.str] cluster_name: The name of the minikube profile and of its kubeconfig context. With the `none` driver it is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
         :param pulumi.Input[_builtins.str] cni: The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
         :param pulumi.Input[Union[_builtins.str, 'ContainerRuntime']] container_runtime: The runtime that runs pods inside each node. These need `docker`: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` of Docker's, and the `none` and `ssh` drivers. Unsetting it leaves a cluster as it is. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because images and containers belong to the runtime.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Under Linux with cgroup v2, a container has a limit only when this is given. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
@@ -2073,22 +2073,22 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] disk_size: The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] dns_domain: The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
         :param pulumi.Input[_builtins.bool] dns_proxy: Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_env: Variables for the Docker daemon inside each node, each as `NAME=VALUE`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_env: Variables for the Docker daemon inside each node, each as `NAME=VALUE` with no spaces, quotes or signs of the shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_opt: Flags for the Docker daemon inside each node, each as `flag=value` without dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] download_only: Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
         :param pulumi.Input[Union[_builtins.str, 'Driver']] driver: What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
         :param pulumi.Input[_builtins.bool] dry_run: Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
         :param pulumi.Input[_builtins.bool] embed_certs: Write the certificates themselves into your kubeconfig file, not their paths. The `kubeconfig` output always holds them. A change applies in place.
         :param pulumi.Input[_builtins.bool] enable_default_cni: An old way to choose the bridge network. A change replaces the cluster, because pods keep their addresses and the old network's rules.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. A value can hold no double quote or backslash, and the kubelet's no space. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.int] extra_disks: How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] feature_gates: Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict']]]] files: Files for every node, put there before Kubernetes starts. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict']]]] files: Files for every node, owned by root and put there before Kubernetes starts: at most 100, of 16 MB together. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
         :param pulumi.Input[_builtins.bool] force: Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] force_systemd: Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
         :param pulumi.Input[_builtins.str] from_snapshot: The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] from_snapshot_optional: Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Drivers: docker. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Unsetting it leaves the device plugin's addon enabled. Drivers: docker. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
         :param pulumi.Input[_builtins.bool] host_dns_resolver: Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] host_only_cidr: The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
@@ -2113,7 +2113,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] kvm_qemu_uri: The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] listen_address: The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] load_balancer: Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
-        :param pulumi.Input[_builtins.str] load_balancer_range: The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. Default: 32 addresses at the top of the cluster's network. A change applies in place.
+        :param pulumi.Input[_builtins.str] load_balancer_range: The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. With a container driver it must lie in the cluster's network; a new cluster without `subnet` asks for the /24 that holds it. Default: 32 addresses at the top of the cluster's network. A change applies in place.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] mount: An old switch for `mountString`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] mount9p_version: The dialect of 9p that carries the shared folder. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
@@ -2122,7 +2122,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.int] mount_msize: The largest 9p message, in bytes. Default: `262144`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] mount_options: More options for the node's mount command, such as `cache=fscache`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.int] mount_port: The host port of the file server; 0 takes a free one. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] mount_string: A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.str] mount_string: A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a container, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] mount_type: The file system that carries the shared folder. Only `9p` exists. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] mount_uid: The user, by name or number, who owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] namespace: The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
@@ -2158,7 +2158,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] uuid: A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] vm: When no `driver` is named, choose among virtual machine drivers only. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.str, 'Driver']] vm_driver: The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
-        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]] wait: What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone. Default: until the cluster is usable. A change leaves the cluster as it is.
+        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]] wait: What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone; use one when your program installs the CNI. Default: until the cluster is usable. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] wait_timeout: How long each wait may take, in minutes or as a duration such as `90s`. Downloads don't count. Default: `6m0s`. A change leaves the cluster as it is.
         """
         ...

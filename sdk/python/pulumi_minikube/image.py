@@ -26,7 +26,7 @@ class ImageArgs:
         """
         The set of arguments for constructing a Image resource.
 
-        :param pulumi.Input[_builtins.str] archive: The path of a Docker or OCI archive, plain or gzipped.
+        :param pulumi.Input[_builtins.str] archive: The path of a Docker or OCI archive, plain or gzipped. A gzipped one is read whole at every preview.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.str] name: An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
@@ -44,7 +44,7 @@ class ImageArgs:
     @pulumi.getter
     def archive(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The path of a Docker or OCI archive, plain or gzipped.
+        The path of a Docker or OCI archive, plain or gzipped. A gzipped one is read whole at every preview.
         """
         return pulumi.get(self, "archive")
 
@@ -105,7 +105,7 @@ class Image(pulumi.CustomResource):
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
-        :param pulumi.Input[_builtins.str] archive: The path of a Docker or OCI archive, plain or gzipped.
+        :param pulumi.Input[_builtins.str] archive: The path of a Docker or OCI archive, plain or gzipped. A gzipped one is read whole at every preview.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.str] name: An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.

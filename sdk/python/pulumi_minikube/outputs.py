@@ -105,7 +105,7 @@ class AddonSettings(dict):
         :param _builtins.str acr_client_id: For `registry-creds`. The ID of a service principal that may pull from it.
         :param _builtins.str acr_password: For `registry-creds`. That principal's password.
         :param _builtins.str acr_url: For `registry-creds`. An Azure registry.
-        :param Sequence[_builtins.str] aliases: For `registry-aliases`. Host names that lead to the `registry` addon.
+        :param Sequence[_builtins.str] aliases: For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
         :param _builtins.str aws_access_key_id: For `registry-creds`. The ID of an access key for Amazon's ECR.
         :param _builtins.str aws_account: For `registry-creds`. The accounts that own them, with commas between.
         :param _builtins.str aws_region: For `registry-creds`. The region of the ECR registries.
@@ -119,9 +119,9 @@ class AddonSettings(dict):
         :param _builtins.str end_ip: For `metallb`. The last address of that range.
         :param _builtins.str gcr_credentials: For `registry-creds`. The content of a Google credentials file.
         :param _builtins.str gcr_url: For `registry-creds`. The Google registry, if not the global one.
-        :param Mapping[str, _builtins.str] images: Images in place of the addon's own, by the names that the addon has for them.
+        :param Mapping[str, _builtins.str] images: Images in place of the addon's own, by the names that the addon has for them. An entry in `registries`, or else `imageRepository`, still goes before each.
         :param _builtins.str interval: For `auto-pause`. Another way to write `autoPauseInterval`.
-        :param Mapping[str, _builtins.str] registries: Registries to take its images from, by the same names.
+        :param Mapping[str, _builtins.str] registries: Registries to take its images from, by the same names. Each image keeps its path, tag and digest.
         :param _builtins.str start_ip: For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
         """
         if acr_client_id is not None:
@@ -195,7 +195,7 @@ class AddonSettings(dict):
     @pulumi.getter
     def aliases(self) -> Optional[Sequence[_builtins.str]]:
         """
-        For `registry-aliases`. Host names that lead to the `registry` addon.
+        For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
         """
         return pulumi.get(self, "aliases")
 
@@ -307,7 +307,7 @@ class AddonSettings(dict):
     @pulumi.getter
     def images(self) -> Optional[Mapping[str, _builtins.str]]:
         """
-        Images in place of the addon's own, by the names that the addon has for them.
+        Images in place of the addon's own, by the names that the addon has for them. An entry in `registries`, or else `imageRepository`, still goes before each.
         """
         return pulumi.get(self, "images")
 
@@ -323,7 +323,7 @@ class AddonSettings(dict):
     @pulumi.getter
     def registries(self) -> Optional[Mapping[str, _builtins.str]]:
         """
-        Registries to take its images from, by the same names.
+        Registries to take its images from, by the same names. Each image keeps its path, tag and digest.
         """
         return pulumi.get(self, "registries")
 
@@ -400,10 +400,10 @@ class NodeFile(dict):
         """
         A file for every node, owned by root.
 
-        :param _builtins.str path: The file's absolute path on the nodes.
+        :param _builtins.str path: The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
         :param _builtins.str content: Its content, byte for byte. Give this or `source`.
         :param _builtins.str mode: Its permissions in octal digits. Default: `0644`.
-        :param _builtins.str source: A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+        :param _builtins.str source: A file of this machine to take the content from, relative to the project's folder. It must exist at preview. Give this or `content`.
         """
         pulumi.set(__self__, "path", path)
         if content is not None:
@@ -417,7 +417,7 @@ class NodeFile(dict):
     @pulumi.getter
     def path(self) -> _builtins.str:
         """
-        The file's absolute path on the nodes.
+        The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
         """
         return pulumi.get(self, "path")
 
@@ -441,7 +441,7 @@ class NodeFile(dict):
     @pulumi.getter
     def source(self) -> Optional[_builtins.str]:
         """
-        A file of this machine to take the content from, relative to the project's folder. Give this or `content`.
+        A file of this machine to take the content from, relative to the project's folder. It must exist at preview. Give this or `content`.
         """
         return pulumi.get(self, "source")
 

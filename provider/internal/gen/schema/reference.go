@@ -28,7 +28,7 @@ An unset Cluster input means what it means to ` + "`minikube start`" + ` on that
 are marked †. [Lifecycle](lifecycle.md) explains the column "A change needs".
 
 A cluster has at most %d nodes, a list %d entries, and a value %d bytes.
-[Files and certificates](files.md) have limits of their own.
+Files and certificates have limits of their own. In a list of names, addresses or ports, one entry can hold several with commas between.
 `
 
 func reference(spec schema.PackageSpec) []byte {
