@@ -25,10 +25,10 @@ func (s *stack) editProfile(edit func(*home.Profile)) *home.Profile {
 func TestAddonSettingsChangeInPlaceAndLeaveOthersAlone(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, s *stack) {
 		s.upTo(inputs{"addons": list("metrics-server"), "addonSettings": metricsImage("a:1")})
-		s.editProfile(func(p *home.Profile) { p.Config.CustomAddonImages["Dashboard"] = "by-hand:1" })
+		s.editProfile(func(p *home.Profile) { p.CustomAddonImages["Dashboard"] = "by-hand:1" })
 		require.Equal(t, update, s.upTo(inputs{"addonSettings": metricsImage("b:1")}).cluster)
 
-		s.editProfile(func(p *home.Profile) { p.Config.CustomAddonImages["MetricsServer"] = "drifted:1" })
+		s.editProfile(func(p *home.Profile) { p.CustomAddonImages["MetricsServer"] = "drifted:1" })
 		s.ignored = []string{"addonSettings"}
 		require.Equal(t, same, s.upTo(nil).cluster)
 		s.ignored = nil
@@ -37,7 +37,7 @@ func TestAddonSettingsChangeInPlaceAndLeaveOthersAlone(t *testing.T) {
 		s.upTo(inputs{"running": false})
 		s.upTo(inputs{"addonSettings": nil})
 		require.Empty(t, s.controlPlane("ours").metricsImage, "on a stopped cluster too")
-		require.Equal(t, map[string]string{"Dashboard": "by-hand:1"}, s.editProfile(func(*home.Profile) {}).Config.CustomAddonImages)
+		require.Equal(t, map[string]string{"Dashboard": "by-hand:1"}, s.editProfile(func(*home.Profile) {}).CustomAddonImages)
 	})
 }
 

@@ -48,7 +48,7 @@ func (w *fakeWorker) perform(ctx context.Context) (result string, err error) {
 		return "", errors.New("the profile can't be read")
 	}
 	if size := w.job.Size; size != nil {
-		w.Config.CPUs, w.Config.Memory = size.CPUs, size.Memory
+		w.CPUs, w.Memory = size.CPUs, size.Memory
 	}
 	switch j := w.job; j.Kind {
 	case job.StartNode:
@@ -72,7 +72,7 @@ func (w *fakeWorker) perform(ctx context.Context) (result string, err error) {
 	case job.DeleteNode:
 		return "", w.deleteMachine(j.Machine)
 	case job.Delete:
-		for _, n := range w.Config.Nodes {
+		for _, n := range w.Nodes {
 			if err := w.deleteMachine(w.Machine(n)); err != nil {
 				return "", err
 			}
@@ -117,7 +117,7 @@ func (w *fakeWorker) setAddons(names []string, enabled bool) error {
 		}
 		err = w.f.change("record addon "+name, func() error {
 			w.SetAddon(name)
-			w.Config.Addons[name] = enabled
+			w.Addons[name] = enabled
 			return w.saveConfig()
 		})
 		if err != nil {
@@ -144,7 +144,7 @@ func (w *fakeWorker) remakeNode(machine string) error {
 }
 
 func (w *fakeWorker) renewRuntime() error {
-	for _, n := range w.Config.Nodes {
+	for _, n := range w.Nodes {
 		if err := w.f.change("renew runtime "+w.Machine(n), func() error { return w.saveMachine(w.Machine(n)) }); err != nil {
 			return err
 		}
@@ -155,7 +155,7 @@ func (w *fakeWorker) renewRuntime() error {
 func (w *fakeWorker) status() (string, error) {
 	states := map[string]job.State{}
 	err := w.f.ask("status", func() error {
-		for _, n := range w.Config.Nodes {
+		for _, n := range w.Nodes {
 			states[w.Machine(n)] = w.f.state(w.Machine(n))
 		}
 		return nil

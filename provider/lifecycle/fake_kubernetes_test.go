@@ -166,7 +166,7 @@ func (f *fake) setAddon(p *home.Profile, name string, enabled bool) {
 		plane.balancer.apply(p, enabled)
 	}
 	if name == "metrics-server" {
-		plane.metricsImage = p.Config.CustomAddonImages["MetricsServer"]
+		plane.metricsImage = p.CustomAddonImages["MetricsServer"]
 	}
 	if plane.addons[name] = true; !enabled {
 		delete(plane.addons, name)

@@ -40,11 +40,11 @@ func (w *fakeWorker) start(ctx context.Context) error {
 	flags := w.flags()
 	var nodes []config.Node
 	if w.Config != nil {
-		nodes = slices.Clone(w.Config.Nodes)
+		nodes = slices.Clone(w.Nodes)
 	} else {
 		nodes = w.configure(flags)
 	}
-	w.Config.KubernetesConfig.KubernetesVersion = cmp.Or(
+	w.KubernetesConfig.KubernetesVersion = cmp.Or(
 		w.f.site.Library.Release(flags[options.KubernetesVersion].String()), constants.DefaultKubernetesVersion)
 	for _, n := range nodes {
 		if err := w.startNode(ctx, n); err != nil {
@@ -74,10 +74,10 @@ func (w *fakeWorker) configure(flags options.Values) (nodes []config.Node) {
 	w.Config = &home.Config{ClusterConfig: config.ClusterConfig{Name: w.Name, MultiNodeRequested: flags.NodeCount() > 1}}
 	for _, o := range options.All {
 		if o.Field != "" {
-			w.f.must(w.Config.Store(o, w.f.site.Library.Effective(flags, o.Name)))
+			w.f.must(w.Store(o, w.f.site.Library.Effective(flags, o.Name)))
 		}
 	}
-	nodes = []config.Node{{ControlPlane: true, Worker: true, Port: w.Config.APIServerPort}}
+	nodes = []config.Node{{ControlPlane: true, Worker: true, Port: w.APIServerPort}}
 	for len(nodes) < flags.NodeCount() {
 		nodes = append(nodes, config.Node{Name: node.Name(len(nodes) + 1), Worker: true})
 	}
@@ -123,9 +123,9 @@ func (w *fakeWorker) startNode(ctx context.Context, n config.Node) error {
 }
 
 func (w *fakeWorker) saveNode(n config.Node) error {
-	i := slices.IndexFunc(w.Config.Nodes, func(other config.Node) bool { return other.Name == n.Name })
+	i := slices.IndexFunc(w.Nodes, func(other config.Node) bool { return other.Name == n.Name })
 	if i < 0 {
-		i, w.Config.Nodes = len(w.Config.Nodes), append(w.Config.Nodes, n)
+		i, w.Nodes = len(w.Nodes), append(w.Nodes, n)
 	}
 	w.Config.Nodes[i].IP = cmp.Or(n.IP, fmt.Sprint("192.168.49.", i+2))
 	return w.saveConfig()
@@ -133,14 +133,14 @@ func (w *fakeWorker) saveNode(n config.Node) error {
 
 // createVolume takes over a volume of that name, as Docker does.
 func (w *fakeWorker) createVolume(machine string) error {
-	if w.Config.Driver == containerDriver && w.f.volumes[machine] == nil {
+	if w.Driver == containerDriver && w.f.volumes[machine] == nil {
 		w.f.volumes[machine] = &fakeVolume{}
 	}
 	return writeFile(w.Home.MachinePath(machine, "id_rsa.pub"), []byte(w.f.unique("key")))
 }
 
 func (w *fakeWorker) createNode(machine string) error {
-	if w.Config.Driver != containerDriver {
+	if w.Driver != containerDriver {
 		w.f.volumes[machine] = &fakeVolume{}
 	}
 	w.newNode(machine)
@@ -149,8 +149,8 @@ func (w *fakeWorker) createNode(machine string) error {
 
 func (w *fakeWorker) newNode(machine string) *fakeNode {
 	w.f.nodes[machine] = &fakeNode{
-		id: w.f.unique(machine), cluster: w.Name, driver: w.Config.Driver, state: job.Stopped,
-		size: job.Size{CPUs: w.Config.CPUs, Memory: w.Config.Memory}, ports: strings.Join(w.Config.ExposedPorts, ","),
+		id: w.f.unique(machine), cluster: w.Name, driver: w.Driver, state: job.Stopped,
+		size: job.Size{CPUs: w.CPUs, Memory: w.Memory}, ports: strings.Join(w.ExposedPorts, ","),
 	}
 	if w.Driver == containerDriver {
 		w.f.networks[w.Name] = cmp.Or(w.f.networks[w.Name], w.f.unique("network"))
@@ -164,13 +164,13 @@ func (w *fakeWorker) newNode(machine string) *fakeNode {
 
 // saveMachine stores the runtime's settings. A start takes them from there, and not from the profile.
 func (w *fakeWorker) saveMachine(machine string) error {
-	return writeFile(w.Home.MachinePath(machine, home.ConfigFile), []byte(strings.Join(w.Config.DockerEnv, ",")))
+	return writeFile(w.Home.MachinePath(machine, home.ConfigFile), []byte(strings.Join(w.DockerEnv, ",")))
 }
 
 func (w *fakeWorker) provision(machine string) error {
 	saved, err := os.ReadFile(w.Home.MachinePath(machine, home.ConfigFile))
 	node := w.f.nodes[machine]
-	node.runtime, node.files.registries = string(saved), set.Union(node.files.registries, w.Config.InsecureRegistry)
+	node.runtime, node.files.registries = string(saved), set.Union(node.files.registries, w.InsecureRegistry)
 	return err
 }
 
@@ -180,7 +180,7 @@ func (w *fakeWorker) certify() error {
 		w.f.volumes[w.Name].controlPlane = w.f.newControlPlane(w.Name)
 	}
 	w.f.volumes[w.Name].home = w.Home.Dir
-	names := w.Config.KubernetesConfig.APIServerNames
+	names := w.KubernetesConfig.APIServerNames
 	cached := w.Path(linked.ServerCertificate + "." + home.Digest(fmt.Sprint(names)))
 	if !home.Exists(cached) {
 		w.f.controlPlane(w.Name).serverNames = slices.Clone(names)
@@ -196,12 +196,12 @@ func (w *fakeWorker) certify() error {
 
 func (w *fakeWorker) settings() kubeSettings {
 	var flags options.Value
-	for _, flag := range w.Config.KubernetesConfig.ExtraOptions {
+	for _, flag := range w.KubernetesConfig.ExtraOptions {
 		if flag.Key != "skip-phases" { // a restore's, for its first start alone
 			flags = append(flags, flag.String())
 		}
 	}
-	return kubeSettings{w.Config.KubernetesConfig.KubernetesVersion, flags.String()}
+	return kubeSettings{w.KubernetesConfig.KubernetesVersion, flags.String()}
 }
 
 // saveSettings notes whether there is anything to apply. minikube goes by what it saved last.
@@ -233,7 +233,7 @@ func (w *fakeWorker) startAddons() error {
 	for _, name := range linked.Builtin().DefaultAddons {
 		w.SetAddon(name)
 	}
-	for name, enabled := range w.Config.Addons {
+	for name, enabled := range w.Addons {
 		if enabled {
 			w.f.setAddon(w.Profile, name, true)
 		}
@@ -254,8 +254,8 @@ func (w *fakeWorker) join(machine string) error {
 }
 
 func (w *fakeWorker) recordAddonsAsOff() error {
-	for name := range w.Config.Addons {
-		w.Config.Addons[name] = false
+	for name := range w.Addons {
+		w.Addons[name] = false
 	}
 	return w.saveConfig()
 }

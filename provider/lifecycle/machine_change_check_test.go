@@ -86,7 +86,7 @@ func TestAFixedPortIsRefusedWhileAPoolHasNodes(t *testing.T) {
 
 func TestAPoolLargerThanTheHostIsRefused(t *testing.T) {
 	c := clusterOnHost(t, newSite(t), nil, true)
-	c.Record.Pools = map[string]*home.PoolRecord{"batch": {CPUs: c.Config.CPUs, Memory: 2048}}
+	c.Record.Pools = map[string]*home.PoolRecord{"batch": {CPUs: c.CPUs, Memory: 2048}}
 	check := func(pool spec.Pool) error {
 		pool.Formerly = pool.Name
 		_, err := cluster.Preview(t.Context(), spec.ForPool(c, pool, "pool", nil), c)
@@ -98,7 +98,7 @@ func TestAPoolLargerThanTheHostIsRefused(t *testing.T) {
 
 func TestAControlPlaneOfSeveralIsMadeAgainOnlyFromItsPackedFiles(t *testing.T) {
 	c := clusterOnHost(t, newSite(t), inputs{"ha": true}, true)
-	c.Config.Nodes = append(c.Config.Nodes, config.Node{Name: "m02", ControlPlane: true})
+	c.Nodes = append(c.Nodes, config.Node{Name: "m02", ControlPlane: true})
 	f := plugFake(t, c.Site)
 	f.volumes["ours-m02"] = &fakeVolume{}
 	f.findMachines(c)

@@ -21,7 +21,7 @@ func policy(content string) any { return list(inputs{"path": policyPath, "conten
 
 // needFiles is Kubernetes starting, which it can't without the files that the profile has it mount.
 func (w *fakeWorker) needFiles(machine string) error {
-	if _, has := w.f.nodes[machine].bundle["files"+policyPath]; !has && strings.Contains(w.Config.KubernetesConfig.ExtraOptions.String(), "extraVolumes") {
+	if _, has := w.f.nodes[machine].bundle["files"+policyPath]; !has && strings.Contains(w.KubernetesConfig.ExtraOptions.String(), "extraVolumes") {
 		return fmt.Errorf("%s lacks %s", machine, policyPath)
 	}
 	return nil

@@ -26,12 +26,12 @@ func madeFrom(t *testing.T, m *observe.Site, values options.Values) *observe.Clu
 	profile.Config = &home.Config{ClusterConfig: config.ClusterConfig{Name: "ours", Nodes: []config.Node{{ControlPlane: true}}}}
 	for _, o := range options.All {
 		if o.Field != "" {
-			require.NoError(t, profile.Config.Store(o, m.Library.Effective(values, o.Name)))
+			require.NoError(t, profile.Store(o, m.Library.Effective(values, o.Name)))
 		}
 	}
-	profile.Config.Driver, profile.Config.KubernetesConfig.KubernetesVersion = "docker", "v1.33.4"
+	profile.Driver, profile.KubernetesConfig.KubernetesVersion = "docker", "v1.33.4"
 	if values["ha"].Bool() {
-		profile.Config.KubernetesConfig.APIServerHAVIP = "192.0.2.254"
+		profile.KubernetesConfig.APIServerHAVIP = "192.0.2.254"
 	}
 	f := plugFake(t, m)
 	f.nodes["ours"] = &fakeNode{id: "id", driver: containerDriver, state: job.Running}
@@ -136,18 +136,18 @@ func TestStoringKeepsWhatMinikubeAndWeAdded(t *testing.T) {
 	require.Empty(t, (&spec.Spec{Old: options.Values{o.Name: stored}}).WithAutomatic(has, o, nil), "it was declared, so it can be taken away")
 
 	c := madeFrom(t, m, options.Values{"apiserverNames": {"a.test", "1234" + home.ServerNameSuffix}})
-	require.NoError(t, c.Config.Store(options.Named("apiserverNames"), nil))
-	require.Equal(t, []string{"1234" + home.ServerNameSuffix}, c.Config.KubernetesConfig.APIServerNames)
+	require.NoError(t, c.Store(options.Named("apiserverNames"), nil))
+	require.Equal(t, []string{"1234" + home.ServerNameSuffix}, c.KubernetesConfig.APIServerNames)
 }
 
 func TestImportYieldsOnlyWhatDiffers(t *testing.T) {
 	m := newSite(t)
 	declared := parse(t, m, inputs{"cpus": "no-limit", "dnsDomain": "test.internal", "featureGates": "A=true", "memory": 2345.0}).Values
 	c := madeFrom(t, m, declared)
-	c.Config.KubernetesConfig.FeatureGates += ",KubeletInUserNamespace=true"
-	c.Config.Addons = map[string]bool{"ingress": true, "storage-provisioner": true, "metallb": false}
+	c.KubernetesConfig.FeatureGates += ",KubeletInUserNamespace=true"
+	c.Addons = map[string]bool{"ingress": true, "storage-provisioner": true, "metallb": false}
 	// As the Terraform provider leaves them.
-	c.Config.MountString, c.Config.AutoPauseInterval = "/home:/minikube-host", 0
+	c.MountString, c.AutoPauseInterval = "/home:/minikube-host", 0
 	want := options.Values{"clusterName": {"ours"}, "driver": {"docker"}, "kubernetesVersion": {"v1.33.4"}, "addons": {"ingress"}}
 	maps.Copy(want, declared)
 	require.Equal(t, want, cluster.Loop.Import(t.Context(), c))

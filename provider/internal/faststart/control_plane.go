@@ -30,7 +30,7 @@ func (w *Worker) startControlPlane() {
 		return
 	}
 	args, err := standInArgs(p)
-	host, hostErr := oci.RoutableHostIPFromInside(p.Config.Driver, p.Name, p.Name)
+	host, hostErr := oci.RoutableHostIPFromInside(p.Driver, p.Name, p.Name)
 	if err == nil && hostErr == nil {
 		w.Node.Run(earlyScript, "start", standInScript, args[0], args[1], host.String(), vmpath.GuestKubernetesCertsDir, constants.HostAlias, constants.ControlPlaneAlias)
 	}

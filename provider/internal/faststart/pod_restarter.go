@@ -82,7 +82,7 @@ func (n *PodRestarter) proxyStart(pod *corev1.Pod) time.Time {
 // just started lets up to a whole period, 10 seconds, pass before it first asks.
 func (n *PodRestarter) probedSlowly(pod *corev1.Pod) bool {
 	probe := pod.Spec.Containers[0].ReadinessProbe
-	return kube.IsDNS(pod) && !n.health.Serving(pod) && !n.target.Config.DisableOptimizations && probe != nil && probe.PeriodSeconds > 1
+	return kube.IsDNS(pod) && !n.health.Serving(pod) && !n.target.DisableOptimizations && probe != nil && probe.PeriodSeconds > 1
 }
 
 // startedEarly reports whether the pod may have dialled the API's Service before kube-proxy had
@@ -107,7 +107,7 @@ func (n *PodRestarter) startedEarly(pod *corev1.Pod, proxyStart time.Time) bool 
 var dialScript string
 
 func (n *PodRestarter) servicesWork(ctx context.Context, machine string) bool {
-	address, err := util.ServiceClusterIP(n.target.Config.KubernetesConfig.ServiceCIDR)
+	address, err := util.ServiceClusterIP(n.target.KubernetesConfig.ServiceCIDR)
 	if err == nil {
 		_, err = n.target.Machines.Shell(ctx, machine, dialScript, address.String())
 	}

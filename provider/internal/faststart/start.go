@@ -73,7 +73,7 @@ func (s *Shortcuts) take(ctx context.Context, start Start) *kube.Client {
 	}
 	client := s.precreateControllerAccounts(ctx, t)
 	// With other values of wait, minikube may wait for CoreDNS, and so never get to releaseDNS.
-	if client == nil || t.Config.DisableOptimizations || ha || start.Values[options.Wait] != nil {
+	if client == nil || t.DisableOptimizations || ha || start.Values[options.Wait] != nil {
 		return nil
 	}
 	holdDNS(ctx, client)
@@ -85,8 +85,8 @@ var standInScript string
 
 // standInArgs returns the script's arguments: the Service's address, and the API server's.
 func standInArgs(p *home.Profile) ([]string, error) {
-	service, err := util.ServiceClusterIP(p.Config.KubernetesConfig.ServiceCIDR)
-	first := p.Config.Nodes[0]
+	service, err := util.ServiceClusterIP(p.KubernetesConfig.ServiceCIDR)
+	first := p.Nodes[0]
 	return []string{service.String(), net.JoinHostPort(first.IP, strconv.Itoa(first.Port))}, err
 }
 

@@ -72,7 +72,7 @@ func (p *Profile) LoadConfig() (err error) {
 	case p.Config == nil:
 		p.Config, p.Damaged = saved, true
 	default:
-		p.Config.CPUs, p.Config.Memory = saved.CPUs, saved.Memory
+		p.CPUs, p.Memory = saved.CPUs, saved.Memory
 		for addon, enabled := range saved.Addons {
 			if enabled {
 				p.SetAddon(addon)
@@ -161,5 +161,5 @@ func (p *Profile) FreeFormEntries() []string {
 	if p.Config == nil {
 		return nil
 	}
-	return slices.Concat(p.Config.DockerEnv, p.Config.DockerOpt, p.Texts(options.Named(options.ExtraConfig)))
+	return slices.Concat(p.DockerEnv, p.DockerOpt, p.Texts(options.Named(options.ExtraConfig)))
 }

@@ -110,9 +110,9 @@ func EntriesFor(p *home.Profile, a Access, server string) Entries {
 	entries := Entries{
 		Cluster: &api.Cluster{Server: server, Extensions: map[string]runtime.Object{linked.KubeconfigExtension: mark}},
 		User:    &api.AuthInfo{},
-		Context: &api.Context{Cluster: p.Name, AuthInfo: p.Name, Namespace: p.Config.KubernetesConfig.Namespace},
+		Context: &api.Context{Cluster: p.Name, AuthInfo: p.Name, Namespace: p.KubernetesConfig.Namespace},
 	}
-	if p.Config.EmbedCerts {
+	if p.EmbedCerts {
 		entries.Cluster.CertificateAuthorityData = a.CA
 		entries.User.ClientCertificateData, entries.User.ClientKeyData = a.ClientCertificate, a.ClientKey
 	} else {

@@ -29,7 +29,7 @@ func KeptVolume(machine, tag string) string { return machine + "_kept_" + tag }
 var moveScript string
 
 func (c Aside) move(ctx context.Context, way, machine, kept string) error {
-	task := container.Task{Name: TaskOf(machine), Image: c.Config.KicBaseImage, Privileged: true}
+	task := container.Task{Name: TaskOf(machine), Image: c.KicBaseImage, Privileged: true}
 	folder, err := c.client.Volumes().Folder(ctx, kept)
 	if parent, fits := strings.CutSuffix(folder, "/"+kept+"/_data"); err == nil && fits {
 		renaming := task
@@ -50,7 +50,7 @@ func (c Aside) Move(ctx context.Context) error {
 	if err := c.Keep(ctx); err != nil {
 		return err
 	}
-	for _, n := range c.Config.Nodes {
+	for _, n := range c.Nodes {
 		if err := c.setNodeAside(ctx, c.Machine(n), KeptVolume(c.Machine(n), c.tag)); err != nil {
 			return err
 		}

@@ -67,7 +67,7 @@ func findContainers(ctx context.Context, site Site) (c *containers, err error) {
 		return c, nil
 	}
 	c.found, err = c.list(ctx)
-	if err != nil || c.Config == nil || !slices.ContainsFunc(c.Config.Nodes, func(n config.Node) bool { return c.found[c.Machine(n)] == nil }) {
+	if err != nil || c.Config == nil || !slices.ContainsFunc(c.Nodes, func(n config.Node) bool { return c.found[c.Machine(n)] == nil }) {
 		return c, err
 	}
 	c.volumes, err = c.client.Volumes().OfMinikube(ctx, home.MachinePattern(c.Name))
@@ -83,7 +83,7 @@ func findContainers(ctx context.Context, site Site) (c *containers, err error) {
 // holdsAnotherAuthority reports whether the first node's volume is from another home.
 func holdsAnotherAuthority(ctx context.Context, c *containers, mayPull bool) (bool, error) {
 	theirs, err := c.client.Run(ctx, container.Task{
-		Image: c.Config.KicBaseImage, Local: !mayPull, Volumes: []string{c.Name + ":/var:ro"}, Command: []string{"cat", nodeAuthority},
+		Image: c.KicBaseImage, Local: !mayPull, Volumes: []string{c.Name + ":/var:ro"}, Command: []string{"cat", nodeAuthority},
 	})
 	ca, _, _ := c.Credentials()
 	ours, readErr := os.ReadFile(ca)
@@ -235,7 +235,7 @@ func outageOf(ctx context.Context, c *containers) string {
 }
 
 func (c *containers) Thaw(ctx context.Context) error {
-	for _, n := range c.Config.Nodes {
+	for _, n := range c.Nodes {
 		if machine := c.Machine(n); c.State(machine) == job.Frozen {
 			if err := c.client.Unpause(ctx, machine); err != nil {
 				return err

@@ -67,7 +67,7 @@ func (c Contents) Export(ctx context.Context, tag string, to io.Writer) error {
 	if tag != "" {
 		kept := KeptVolume(c.Name, tag)
 		_, err := c.client.Run(ctx, container.Task{
-			Image: c.Config.KicBaseImage, Privileged: true, Volumes: []string{kept + ":/var:ro"},
+			Image: c.KicBaseImage, Privileged: true, Volumes: []string{kept + ":/var:ro"},
 			Command: container.Bash(contentsScript, pack...), Input: strings.NewReader(""), Output: to,
 		})
 		return err
@@ -82,7 +82,7 @@ func (c Contents) Export(ctx context.Context, tag string, to io.Writer) error {
 
 func (c Contents) stageTask() container.Task {
 	return container.Task{
-		Name: TaskOf(c.Name), Image: c.Config.KicBaseImage, Local: true, Unpacks: true, Volumes: []string{c.Name + ":/var"},
+		Name: TaskOf(c.Name), Image: c.KicBaseImage, Local: true, Unpacks: true, Volumes: []string{c.Name + ":/var"},
 		Command: container.Bash(contentsScript, "stage", packedFiles),
 	}
 }

@@ -50,7 +50,7 @@ func (d *driven) State(machine string) job.State {
 func (d *driven) Survey(ctx context.Context, allAnswer func() bool) error {
 	d.states = map[string]job.State{}
 	if allAnswer() {
-		for _, n := range d.Config.Nodes {
+		for _, n := range d.Nodes {
 			d.states[d.Machine(n)] = job.Running
 		}
 		return nil
@@ -81,7 +81,7 @@ func (d *driven) Address(context.Context) (Address, error) {
 		Movable: driver.IsVM(d.driver) && !driver.IsSSH(d.driver) || d.Config.Network == "bridge",
 		Of: func(nodePort int) (host, port string) {
 			if driver.IsQEMU(d.driver) && network.IsBuiltinQEMU(d.Config.Network) {
-				return "localhost", strconv.Itoa(d.Config.APIServerPort)
+				return "localhost", strconv.Itoa(d.APIServerPort)
 			}
 			return nodeAddress(d.Profile, nodePort)
 		},

@@ -109,5 +109,5 @@ func (c *Volumes) lookInto(ctx context.Context, machine, script string, args ...
 	if c.State(machine) == job.Running {
 		return c.Shell(ctx, machine, script, args...)
 	}
-	return c.client.Run(ctx, container.Task{Image: c.Config.KicBaseImage, Volumes: []string{machine + ":/var:ro"}, Command: container.Bash(script, args...)})
+	return c.client.Run(ctx, container.Task{Image: c.KicBaseImage, Volumes: []string{machine + ":/var:ro"}, Command: container.Bash(script, args...)})
 }

@@ -131,5 +131,5 @@ var joinedScript string
 
 // nodeAddress is the control plane's own, where that can be reached.
 func nodeAddress(p *home.Profile, nodePort int) (host, port string) {
-	return cmp.Or(p.Config.KubernetesConfig.APIServerHAVIP, p.Config.Nodes[0].IP), strconv.Itoa(nodePort)
+	return cmp.Or(p.KubernetesConfig.APIServerHAVIP, p.Config.Nodes[0].IP), strconv.Itoa(nodePort)
 }

@@ -44,7 +44,7 @@ func (c remover) erase(ctx context.Context) error {
 	if err := c.Volumes().Sweep(ctx); err != nil {
 		return err
 	}
-	if c.Config == nil || c.Config.SSHAgentPID == 0 && !home.Exists(c.Path(constants.MountProcessFileName)) {
+	if c.Config == nil || c.SSHAgentPID == 0 && !home.Exists(c.Path(constants.MountProcessFileName)) {
 		return nil
 	}
 	return c.jobs.Do(ctx, job.Job{Kind: job.Delete}, nil) // for the helper processes on the host

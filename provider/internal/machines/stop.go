@@ -17,7 +17,7 @@ func (c *containers) Stop(ctx context.Context) error {
 	// Pods on workers may need the control plane while they finish.
 	for _, controlPlanes := range []bool{false, true} {
 		var group errgroup.Group
-		for _, n := range c.Config.Nodes {
+		for _, n := range c.Nodes {
 			if machine := c.Machine(n); n.ControlPlane == controlPlanes && c.State(machine) == job.Running {
 				group.Go(func() error { return c.stop(ctx, machine) })
 			}

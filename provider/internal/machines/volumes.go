@@ -108,7 +108,7 @@ func (c *Volumes) makeSpare(ctx context.Context, machine string) error {
 // Unsettled reports whether a node has a spare, or a new container that is not whole.
 func (c *Volumes) Unsettled() bool {
 	return c.Record.Remaking != "" ||
-		slices.ContainsFunc(c.Config.Nodes, func(n config.Node) bool { return c.found[c.Machine(n)+spareSuffix] != nil })
+		slices.ContainsFunc(c.Nodes, func(n config.Node) bool { return c.found[c.Machine(n)+spareSuffix] != nil })
 }
 
 // Keep drops the spares of nodes whose new machine is whole, and puts the others back.
@@ -130,7 +130,7 @@ func (c *Volumes) settle(ctx context.Context, keep func(machine string) bool) (e
 	if c.found, err = c.list(ctx); err != nil {
 		return err
 	}
-	for _, n := range c.Config.Nodes {
+	for _, n := range c.Nodes {
 		machine := c.Machine(n)
 		if c.found[machine] != nil && keep(machine) {
 			err = c.discard(ctx, regexp.QuoteMeta(machine)+"("+suffixes+")")

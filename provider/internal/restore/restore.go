@@ -145,7 +145,7 @@ func (r *Restore) Finish(ctx context.Context, h *operation.Handle) error {
 	if err != nil {
 		return err
 	}
-	if quiet := r.node.Config.DisableCoreDNSLog; quiet != r.QuietDNS {
+	if quiet := r.node.DisableCoreDNSLog; quiet != r.QuietDNS {
 		if err := r.api.LogQueries(ctx, !quiet); err != nil {
 			return err
 		}

@@ -68,7 +68,7 @@ func Save(ctx context.Context, h *operation.Handle, path, token string) (written
 // checkSettled keeps a broken cluster from taking the place of a good snapshot.
 func checkSettled(c *observe.Cluster) error {
 	switch {
-	case c.Record.Unfinished || c.StateOf(c.Config.Nodes[0]) == job.Removed:
+	case c.Record.Unfinished || c.StateOf(c.Nodes[0]) == job.Removed:
 		return fmt.Errorf("the cluster %q is not as it was declared; run `pulumi up` on its resource first", c.Name)
 	case c.Status != observe.Stopped && c.API == nil:
 		return fmt.Errorf("the cluster %q can't be saved, because %s; run `pulumi up` on its resource first", c.Name, c.Reason)

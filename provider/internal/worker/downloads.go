@@ -41,11 +41,11 @@ func lacksKubernetes(profile string, transport *download.Transport) string {
 	if err != nil || !saved.HasKubernetes() {
 		return ""
 	}
-	settings := saved.Config.KubernetesConfig
+	settings := saved.KubernetesConfig
 	missing := func(program string) bool {
 		return !home.Exists(localpath.MakeMiniPath("cache", "linux", runtime.GOARCH, settings.KubernetesVersion, program))
 	}
-	source := cmp.Or(saved.Config.BinaryMirror, library.DefaultKubeBinariesURL())
+	source := cmp.Or(saved.BinaryMirror, library.DefaultKubeBinariesURL())
 	if home.Exists(library.TarballPath(settings.KubernetesVersion, settings.ContainerRuntime)) ||
 		!slices.ContainsFunc(constants.KubernetesReleaseBinaries, missing) || !strings.HasPrefix(source, "http") {
 		return ""

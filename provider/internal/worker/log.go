@@ -91,10 +91,10 @@ func (n nodeAtHand) Profile() (*home.Profile, error) { return loadProfile(n.prof
 
 func (n nodeAtHand) Container() (program string, found bool) {
 	saved, err := loadProfile(n.profile)
-	if err != nil || n.machine() == "" || !driver.IsKIC(saved.Config.Driver) {
+	if err != nil || n.machine() == "" || !driver.IsKIC(saved.Driver) {
 		return "", false
 	}
-	return saved.Config.Driver, true
+	return saved.Driver, true
 }
 
 func (n nodeAtHand) Run(script string, args ...string) {

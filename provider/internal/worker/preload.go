@@ -41,8 +41,8 @@ func usedStoreOf(j job.Job) *usedStore {
 	node, loadsCache := j.Restores, false
 	if j.RefuseWipe {
 		if saved, err := loadProfile(j.Profile); err == nil && saved.HasKubernetes() {
-			settings := saved.Config.KubernetesConfig
-			node = &job.UsedNode{Driver: saved.Config.Driver, Runtime: settings.ContainerRuntime, Release: settings.KubernetesVersion, ImageRepository: settings.ImageRepository}
+			settings := saved.KubernetesConfig
+			node = &job.UsedNode{Driver: saved.Driver, Runtime: settings.ContainerRuntime, Release: settings.KubernetesVersion, ImageRepository: settings.ImageRepository}
 			loadsCache = settings.ShouldLoadCachedImages && !slices.Contains(j.Args, "--cache-images=false")
 		}
 	}
