@@ -4,6 +4,9 @@ ARCHIVE := dist/pulumi-resource-minikube-v$(VERSION)-$(shell go env GOOS)-$(shel
 GENERATED := provider/clusters/args.go provider/internal/options/names.go provider/clusters/example.md schema.json docs/_index.md docs/reference.md sdk
 SCRIPTS := .ci/run scripts/* tests/lab/lab tests/lab/*.sh tests/lab/in-trixie tests/lab/lab-runc tests/lab/node/guard tests/lab/vm/*.sh tests/lab/vm/*/*.sh
 
+# The release whose CRDs the tests install.
+GATEWAY_API := sigs.k8s.io/gateway-api@v1.5.1
+
 # The examples are installed outside the checkout, as a user's projects are.
 export EXAMPLES ?= $(HOME)/.cache/pulumi-minikube/examples
 # For the suites on real clusters: RUN narrows one to the tests whose name goes on so.
@@ -83,6 +86,10 @@ selftest: build .build/selftest
 	go build -ldflags='-s -w' -o $@ ./tests/selftest
 
 suites: build .build/selftest
+	CGO_ENABLED=0 GOOS=linux go build -ldflags='-s -w' -o .build/ ./tests/backend
+	go mod download $(GATEWAY_API)
+	rm -rf .build/gateway-api && mkdir .build/gateway-api
+	install -m 644 "$$(go env GOMODCACHE)"/$(GATEWAY_API)/config/crd/standard/* .build/gateway-api
 	go test -c -tags e2e -o .build/e2e.test ./tests
 
 e2e: suites examples

@@ -18,6 +18,7 @@ var echoed = map[tokens.Type][]string{
 	nodePoolToken: onlyIn[resources.NodePoolArgs, resources.NodePoolState](),
 	imageToken:    onlyIn[resources.ImageArgs, resources.ImageState](),
 	forwardToken:  onlyIn[resources.ForwardArgs, resources.ForwardState](),
+	ingressToken:  onlyIn[resources.IngressControllerArgs, resources.IngressControllerState](),
 	registryToken: onlyIn[resources.RegistryArgs, resources.RegistryState](),
 	snapshotToken: onlyIn[resources.SnapshotArgs, resources.SnapshotState](),
 }

@@ -26,6 +26,7 @@ const (
 	nodePoolToken   = "minikube:index:NodePool"
 	imageToken      = "minikube:index:Image"
 	forwardToken    = "minikube:index:Forward"
+	ingressToken    = "minikube:index:IngressController"
 	registryToken   = "minikube:index:Registry"
 	snapshotToken   = "minikube:index:Snapshot"
 	getClusterToken = "minikube:index:getCluster"
@@ -62,6 +63,7 @@ func In(world observe.World) (p.Provider, error) {
 		WithResources(
 			infer.Resource(clusterResource), infer.Resource(&resources.NodePool{Config: config}), infer.Resource(&resources.Image{Config: config}),
 			infer.Resource(&resources.Forward{Config: config}), infer.Resource(&resources.Registry{Config: config}), infer.Resource(&resources.Snapshot{Config: config}),
+			infer.Resource(&resources.IngressController{Config: config}),
 		).
 		WithFunctions(infer.Function(&clusters.GetCluster{Config: config}), infer.Function(&clusters.GetCapabilities{})).
 		Build()

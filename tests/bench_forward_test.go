@@ -32,7 +32,7 @@ func TestBenchForward(t *testing.T) {
 		s.resources[port] = object{"type": "minikube:Forward", "properties": object{"clusterName": benchCluster, "service": "port-" + port, "port": port}}
 		s.up()
 		addresses["forward"] = append(addresses["forward"], s.state(port).text("address"))
-		addresses["kubectl"] = append(addresses["kubectl"], h.portForward(benchCluster, "service/port-"+port, port))
+		addresses["kubectl"] = append(addresses["kubectl"], h.portForward(benchCluster, "service/port-"+port, ":"+port))
 	}
 	for run := -1; run < *benchRuns; run++ {
 		if run == 0 {
@@ -57,8 +57,8 @@ func TestBenchForward(t *testing.T) {
 }
 
 // portForward runs kubectl's until the test ends, and returns its address.
-func (h *host) portForward(cluster, target, port string) string {
-	command := h.command("kubectl", "--context", cluster, "port-forward", "--address=127.0.0.1", target, ":"+port)
+func (h *host) portForward(cluster string, args ...string) string {
+	command := h.command("kubectl", append([]string{"--context", cluster, "port-forward", "--address=127.0.0.1"}, args...)...)
 	printed, err := command.StdoutPipe()
 	require.NoError(h.t, err)
 	require.NoError(h.t, command.Start())

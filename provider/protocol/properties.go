@@ -74,7 +74,9 @@ var SecretOutputs = []string{"kubeconfig", "clientCertificate", "clientKey", "cl
 // freeFormInputs may hold secrets, and a cluster that is adopted has no marks that say so.
 var freeFormInputs = []string{options.DockerEnv, options.DockerOpt, options.ExtraConfig}
 
-func markSecrets(outputs property.Map) property.Map { return markAsSecret(outputs, SecretOutputs) }
+func markSecrets(outputs property.Map) property.Map {
+	return markAsSecret(outputs, append([]string{"caKey"}, SecretOutputs...))
+}
 
 func markAsSecret(outputs property.Map, names []string) property.Map {
 	for _, name := range names {

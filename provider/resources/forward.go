@@ -16,7 +16,6 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/forward"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
 )
 
@@ -107,24 +106,10 @@ func (r *Forward) apply(ctx context.Context, on AttachmentArgs, f forward.Forwar
 }
 
 func (r *Forward) preview(ctx context.Context, on AttachmentArgs, f forward.Forward, prior ForwardState) error {
-	call := protocol.CallOf(ctx)
-	site, ref, err := resolve(ctx, r.Config, on, prior.Attachment)
+	call, state := protocol.CallOf(ctx), prior
+	unknown, err := previewListener(ctx, r.Config, on, &state.Attachment, &state.DriverInUse)
 	if err != nil {
 		return err
-	}
-	state, unknown := prior, []string{"clusterId", "minikubeHome", "driverInUse"}
-	planned := func(inputs *options.Parsed) error {
-		return forward.CheckOn(site.Library.Known(inputs, options.Driver).String(), !inputs.Values[options.NoKubernetes].Bool())
-	}
-	err = checkAhead(ctx, r.Config.Run(), ref, site.LocateNodes, planned, func(c *observe.Cluster) error {
-		state.Attachment, state.DriverInUse, unknown = attachedTo(c), c.Driver, nil
-		return forward.CheckOn(c.Driver, c.HasKubernetes())
-	})
-	if err != nil {
-		return err
-	}
-	if state.ClusterName = ref.Name; !on.previewsName(call) {
-		unknown = append(unknown, "clusterName")
 	}
 	switch {
 	case f.HostPort == 0 || call.Unknown("hostPort"):
@@ -149,23 +134,7 @@ func (r *Forward) Diff(ctx context.Context, req infer.DiffRequest[ForwardArgs, F
 		"service": f.Service != old.Service, "namespace": f.Namespace != old.Namespace, "port": f.Port != old.Port,
 		"hostPort": f.HostPort != req.State.HostPort,
 	})
-	if len(changes) > 0 {
-		return changes.Response(), nil
-	}
-	site, err := r.Config.Site(req.State.MinikubeHome)
-	if err != nil {
-		return p.DiffResponse{}, err
-	}
-	c, err := req.State.find(ctx, site.Observe)
-	drift := "its cluster has been replaced, or is gone"
-	if c != nil && err == nil {
-		drift, err = forward.Drift(ctx, c, f)
-	}
-	if drift != "" && err == nil {
-		p.GetLogger(ctx).Info("The forward needs an update: " + drift)
-		changes.Drift("address", false)
-	}
-	return changes.Response(), err
+	return diffListener(ctx, r.Config, req.State.Attachment, changes, "forward", "address", func(c *observe.Cluster) (string, error) { return forward.Drift(ctx, c, f) })
 }
 
 // Read keeps the resource even when its cluster is gone, so that it keeps its port and a destroy finds its container.

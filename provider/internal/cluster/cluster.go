@@ -12,6 +12,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/health"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/image"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/ingress"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kubecontext"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machinespec"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/nodeconfig"
@@ -39,6 +40,7 @@ var Loop = reconcile.Loop{
 	balancer.Reconciler{},
 	nodes.Reconciler{},
 	image.Reconciler{},
+	ingress.Reconciler{},
 	nodeconfig.Reconciler{},
 	kubecontext.Reconciler{},
 }

@@ -18,8 +18,9 @@ type Service struct {
 	Network     string
 	// Address may be left to the engine.
 	Address netip.Addr
-	// Port is published at HostPort of the host's loopback, and nowhere else.
+	// Port is published at HostPort of the host's loopback, with DualStack also that of IPv6, and nowhere else.
 	Port, HostPort int
+	DualStack      bool
 	// Capabilities, unless nil, are the only ones that it gets.
 	Capabilities []string
 	// Volume, if not "", is written as SOURCE:TARGET.
@@ -33,6 +34,8 @@ type Service struct {
 // Loopback is where a Service's port is published.
 const Loopback = "127.0.0.1"
 
+const ipv6Loopback = "::1"
+
 // Serve starts a service. After an error its container may exist.
 func (c Client) Serve(ctx context.Context, s Service) error {
 	args := []string{"run", "--detach", "--name", s.Name, "--restart", "unless-stopped", "--publish", fmt.Sprintf("%s:%d:%d", Loopback, s.HostPort, s.Port)}
@@ -42,6 +45,7 @@ func (c Client) Serve(ctx context.Context, s Service) error {
 		}
 	}
 	args = append(args, "--network", s.Network)
+	add(s.DualStack, "--publish", fmt.Sprintf("[%s]:%d:%d", ipv6Loopback, s.HostPort, s.Port))
 	add(s.Address.IsValid(), "--ip", s.Address.String())
 	add(s.Volume != "", "--volume", s.Volume)
 	add(s.Capabilities != nil, "--cap-drop", "ALL")

@@ -83,10 +83,16 @@ func (r Relay) Trouble(reserved func(netip.Addr) bool) string {
 func (r Relay) Start(ctx context.Context, address netip.Addr) error {
 	labels := r.labels()
 	labels[recipeLabel], labels[machines.GuestLabel] = r.recipe(), r.Cluster
-	err := r.Engine.Serve(ctx, container.Service{
-		Name: r.name(), Image: r.node().Image, Labels: labels, Network: r.Network.Name, Address: address,
+	service := container.Service{
+		Name: r.name(), Image: r.node().Image, Labels: labels, Network: r.Network.Name, Address: address, DualStack: r.DualStack && container.HasIPv6Loopback(),
 		Port: relayPort, HostPort: r.HostPort, Capabilities: []string{"NET_ADMIN", "SETUID", "SETGID"}, Command: r.command(),
-	})
+	}
+	err := r.Engine.Serve(ctx, service)
+	// Not every engine publishes there, and clients go on to IPv4 by themselves.
+	if err != nil && service.DualStack && r.Remove(ctx, r.Engine) == nil {
+		service.DualStack = false
+		err = r.Engine.Serve(ctx, service)
+	}
 	if err == nil && !r.connects(ctx, container.Loopback, relayPort) {
 		err = cmp.Or(context.Cause(ctx), fmt.Errorf("the forward's container does not listen: %s", r.Engine.LastWords(ctx, r.name())))
 	}

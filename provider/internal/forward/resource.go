@@ -24,10 +24,10 @@ func CheckOn(driverName string, hasKubernetes bool) error {
 		return errors.New("the cluster has no Kubernetes, and so no Service; remove its noKubernetes")
 	case driverName == "":
 	case !driver.IsKIC(driverName):
-		return fmt.Errorf("a Forward needs the docker or podman driver, and the cluster has %s. "+
+		return fmt.Errorf("listening on this machine needs the docker or podman driver, and the cluster has %s. "+
 			"Use a LoadBalancer Service's address, or a NodePort at the cluster's ip", driverName)
 	case oci.IsExternalDaemonHost(driverName):
-		return fmt.Errorf("a Forward needs %s to run on this machine, since it listens on the loopback of the engine's host", driverName)
+		return fmt.Errorf("it needs %s to run on this machine, since it listens on the loopback of the engine's host", driverName)
 	}
 	return nil
 }
@@ -69,57 +69,89 @@ func firewalls(c *observe.Cluster) Firewalls {
 
 // Apply brings a forward from any state to its inputs, and gives it a host port if it has none.
 func Apply(ctx context.Context, h *operation.Handle, f *Forward) error {
-	if err := step.Run(ctx, h.Open, step.Local(func() error { return CheckOn(h.Driver, h.HasKubernetes()) })); err != nil {
+	if err := Prepare(ctx, h, f); err != nil {
 		return err
-	}
-	engine := *h.Machines.Engine()
-	present, err := f.present(ctx, engine, h.Name)
-	if err != nil {
-		return err
-	}
-	if err := claimHostPort(f, hostPortOf(present)); err != nil {
-		return err
-	}
-	if h.Status == observe.Stopped {
+	} else if h.API == nil {
 		h.Log.Warning("The cluster is stopped, so the forward is made by the first `pulumi up` that finds it running")
-		return discard(ctx, engine, present)
+		return nil
 	}
-	if err := step.Run(ctx, step.If(h.Status == observe.Paused, step.On(h, boot.Unpause), h.Reload), h.AwaitAPI); err != nil {
-		return err
-	}
-	c := h.Cluster
-	relay, err := relayFor(ctx, c, *f)
-	if err != nil {
-		return err
-	}
-	err = step.Run(ctx,
-		func(ctx context.Context) error { return f.Settle(ctx, c.API, relay.Route) },
-		func(ctx context.Context) error { return firewalls(c).Fit(ctx, *f, relay.Route) },
-		step.If(relay.Trouble(c.BalancerRange().Contains) != "",
-			func(ctx context.Context) error { return discard(ctx, engine, present) },
-			func(ctx context.Context) error { return ipam.AsGuest(ctx, c, relay.Start) },
-		),
-	)
-	switch {
+	switch relay, err := Open(ctx, h.Cluster, *f); {
 	case err != nil:
-		return errors.Join(err, withdraw(context.WithoutCancel(ctx), c, *f))
+		return err
 	case !relay.Route.Served:
-		c.Log.Info(fmt.Sprintf("The Service %s has no pod that is ready, so the forward answers once it has one", f.Service))
+		h.Log.Info(fmt.Sprintf("The Service %s has no pod that is ready, so the forward answers once it has one", f.Service))
 	case !relay.Reaches(ctx):
-		c.Log.Warning(fmt.Sprintf("The Service %s takes no connection on port %s yet; check its targetPort and any NetworkPolicy", f.Service, f.Port))
+		h.Log.Warning(fmt.Sprintf("The Service %s takes no connection on port %s yet; check its targetPort and any NetworkPolicy", f.Service, f.Port))
 	}
 	return nil
 }
 
+// Prepare gives the forwards their host ports. Afterwards the cluster's API server answers, unless the cluster is stopped.
+func Prepare(ctx context.Context, h *operation.Handle, forwards ...*Forward) error {
+	if err := step.Run(ctx, h.Open, step.Local(func() error { return CheckOn(h.Driver, h.HasKubernetes()) })); err != nil {
+		return err
+	}
+	engine := *h.Machines.Engine()
+	for _, f := range forwards {
+		present, err := f.present(ctx, engine, h.Name)
+		if err == nil {
+			err = claimHostPort(f, hostPortOf(present), forwards)
+		}
+		if err == nil && h.Status == observe.Stopped {
+			err = discard(ctx, engine, present)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return step.Run(ctx, step.If(h.Status == observe.Paused, step.On(h, boot.Unpause), h.Reload), step.If(h.Status != observe.Stopped, h.AwaitAPI))
+}
+
+// Open gives a prepared forward its container, and leaves nothing in the cluster if that fails.
+func Open(ctx context.Context, c *observe.Cluster, f Forward) (Relay, error) {
+	relay, err := relayFor(ctx, c, f)
+	if err != nil {
+		return relay, err
+	}
+	err = step.Run(ctx,
+		func(ctx context.Context) error { return f.Settle(ctx, c.API, relay.Route) },
+		func(ctx context.Context) error { return firewalls(c).Fit(ctx, f, relay.Route) },
+		step.If(relay.Trouble(c.BalancerRange().Contains) != "",
+			func(ctx context.Context) error {
+				present, err := f.present(ctx, relay.Engine, c.Name)
+				return cmp.Or(err, discard(ctx, relay.Engine, present))
+			},
+			func(ctx context.Context) error { return ipam.AsGuest(ctx, c, relay.Start) },
+		),
+	)
+	if err != nil {
+		return relay, errors.Join(err, withdraw(context.WithoutCancel(ctx), c, f))
+	}
+	return relay, nil
+}
+
+// Listens reports whether the cluster has a container of that very forward.
+func (f Forward) Listens(ctx context.Context, c *observe.Cluster) (bool, error) {
+	network, err := c.Machines.Network(ctx)
+	return network != nil && network.Members[Relay{Forward: f, Cluster: c.Name}.name()] != nil, err
+}
+
 // claimHostPort takes the port that the forward holds already, or 0.
-func claimHostPort(f *Forward, held int) (err error) {
+func claimHostPort(f *Forward, held int, siblings []*Forward) (err error) {
 	switch f.HostPort = cmp.Or(f.HostPort, held); f.HostPort {
 	case 0:
-		f.HostPort, err = container.FreeLoopbackPort(f.Owner)
+		var taken []int
+		for _, other := range siblings {
+			taken = append(taken, other.HostPort)
+		}
+		f.HostPort, err = container.FreeLoopbackPort(f.Owner, taken...)
 	case held:
 	default:
-		if err = container.CheckLoopbackPort(f.HostPort); err != nil {
-			return fmt.Errorf("hostPort: %w; free it, or set another", err)
+		if err = container.CheckLoopbackPort(f.HostPort); err == nil && f.DualStack {
+			err = container.CheckIPv6LoopbackPort(f.HostPort)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w; free it, or set another", cmp.Or(f.Input, "hostPort"), err)
 		}
 	}
 	return err

@@ -36,8 +36,11 @@ type Forward struct {
 	Namespace, Service string
 	// Port is the Service's, by number or by name.
 	Port string
-	// HostPort is 0 until one is chosen.
+	// HostPort is 0 until one is chosen. Input names it in errors, unless that is hostPort.
 	HostPort int
+	Input    string
+	// DualStack adds the loopback of IPv6, where the host and its engine have that.
+	DualStack bool
 }
 
 // ErrMissing says that the Service or its port does not exist.

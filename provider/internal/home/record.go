@@ -70,7 +70,7 @@ type Record struct {
 	Pools     map[string]*PoolRecord `json:"pools,omitempty"`
 	Images    []ImageRecord          `json:"images,omitempty"`
 
-	// What is under way. All but Unusable is empty between operations.
+	// What is under way. All but Unusable and RetiredIngress is empty between operations.
 
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Unusable is set when an operation has ended on a fault in the cluster's objects, until DNS answers again.
@@ -90,6 +90,8 @@ type Record struct {
 	// machine that minikube has reset to join it again, and only the first may be erased.
 	Joiners  []string `json:"joiners,omitempty"`
 	Draining string   `json:"draining,omitempty"`
+	// RetiredIngress has the IDs of controllers that were deleted while the cluster was stopped.
+	RetiredIngress []string `json:"retiredIngress,omitempty"`
 	// Draft is the file of a snapshot that is being written.
 	Draft string `json:"draft,omitempty"`
 }

@@ -86,6 +86,25 @@ func (c *Client) addonPodTrouble(ctx context.Context, h *Health, images []string
 	return ""
 }
 
+// SystemDeploymentTrouble says why a Deployment of kube-system does not serve as it is declared, or "".
+func (c *Client) SystemDeploymentTrouble(ctx context.Context, h *Health, name string) string {
+	d, err := c.AppsV1().Deployments(metav1.NamespaceSystem).Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return Unanswered(err)
+	}
+	trouble := fmt.Sprintf("the Deployment %s is not available", name)
+	for i := range h.SystemPods {
+		switch pod := &h.SystemPods[i]; {
+		case workloadOf(pod) != metav1.NamespaceSystem+"/"+name:
+		case !h.Serving(pod):
+			return PodTrouble(pod)
+		case rolledOut(d):
+			trouble = ""
+		}
+	}
+	return trouble
+}
+
 func rolledOut(d *appsv1.Deployment) bool {
 	return d.Status.ObservedGeneration >= d.Generation && d.Status.UpdatedReplicas == d.Status.Replicas && d.Status.AvailableReplicas >= *d.Spec.Replicas
 }

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
@@ -24,8 +25,9 @@ import (
 // Client talks to one API server.
 type Client struct {
 	kubernetes.Interface
-	// Metadata reaches objects of any kind.
+	// Metadata and Dynamic reach objects of any kind.
 	Metadata metadata.Interface
+	Dynamic  dynamic.Interface
 	// Version asks for the server's version. The clientset's own call can't be cancelled.
 	Version func(context.Context) (string, error)
 	// KubeletDown reports whether a node refuses the API server. Its Ready condition stays for most of a minute.
@@ -56,6 +58,10 @@ func Connect(a kubeconfig.Access) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	untyped, err := dynamic.NewForConfigAndClient(config, transport)
+	if err != nil {
+		return nil, err
+	}
 	kubeletDown := func(ctx context.Context, node string) bool {
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
@@ -63,7 +69,7 @@ func Connect(a kubeconfig.Access) (*Client, error) {
 		// Any other failure may be one of certificates or of rights.
 		return errors.As(err, new(apierrors.APIStatus)) && strings.Contains(err.Error(), "connection refused")
 	}
-	return &Client{Interface: clients, Metadata: anyKind, KubeletDown: kubeletDown, Version: func(ctx context.Context) (string, error) {
+	return &Client{Interface: clients, Metadata: anyKind, Dynamic: untyped, KubeletDown: kubeletDown, Version: func(ctx context.Context) (string, error) {
 		var server version.Info
 		body, err := clients.CoreV1().RESTClient().Get().AbsPath("/version").SetHeader("Accept", "application/json").DoRaw(ctx)
 		if err == nil {

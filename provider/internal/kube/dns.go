@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 )
@@ -26,8 +27,8 @@ type Shell func(ctx context.Context, node, script string, args ...string) (strin
 //go:embed resolve.sh
 var resolveScript string
 
-// Resolve looks up the API's Service from each node, through the address that pods use.
-func (c *Client) Resolve(ctx context.Context, shell Shell, domain string, nodes []string) error {
+// Resolve looks a name up from each node, through the address that pods use.
+func (c *Client) Resolve(ctx context.Context, shell Shell, name string, nodes []string) error {
 	service, err := c.CoreV1().Services(metav1.NamespaceSystem).Get(ctx, "kube-dns", metav1.GetOptions{})
 	if err != nil {
 		return errors.New(oplog.WithCause("for want of its Service", err))
@@ -36,7 +37,7 @@ func (c *Client) Resolve(ctx context.Context, shell Shell, domain string, nodes 
 	if err != nil {
 		return fmt.Errorf("for want of an address: %w", err)
 	}
-	query, err := escapedQuery("kubernetes.default.svc." + domain + ".")
+	query, err := escapedQuery(name + ".")
 	if err != nil {
 		return err
 	}
@@ -75,18 +76,46 @@ var (
 
 // LogQueries turns CoreDNS's log of queries on or off, and has its pods read that at once.
 func (c *Client) LogQueries(ctx context.Context, on bool) error {
-	settings := c.CoreV1().ConfigMaps(metav1.NamespaceSystem)
-	saved, err := settings.Get(ctx, "coredns", metav1.GetOptions{})
+	_, err := c.EditCorefile(ctx, func(corefile string) string {
+		if corefile = logDirective.ReplaceAllString(corefile, ""); on {
+			return errorsDirective.ReplaceAllString(corefile, "    log\n$0")
+		}
+		return corefile
+	})
 	if err != nil {
 		return err
 	}
-	corefile := logDirective.ReplaceAllString(saved.Data["Corefile"], "")
-	if on {
-		corefile = errorsDirective.ReplaceAllString(corefile, "    log\n$0")
+	return c.RestartDNS(ctx)
+}
+
+// Corefile returns CoreDNS's configuration.
+func (c *Client) Corefile(ctx context.Context) (string, error) {
+	saved, err := c.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, "coredns", metav1.GetOptions{})
+	if err != nil {
+		return "", err
 	}
-	saved.Data["Corefile"] = corefile
-	if _, err := settings.Update(ctx, saved, metav1.UpdateOptions{}); err != nil {
+	return saved.Data["Corefile"], nil
+}
+
+// EditCorefile changes it. CoreDNS by itself reads that within about two minutes.
+func (c *Client) EditCorefile(ctx context.Context, edit func(string) string) (changed bool, err error) {
+	settings := c.CoreV1().ConfigMaps(metav1.NamespaceSystem)
+	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		saved, err := settings.Get(ctx, "coredns", metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		corefile := edit(saved.Data["Corefile"])
+		if changed = corefile != saved.Data["Corefile"]; changed {
+			saved.Data["Corefile"] = corefile
+			_, err = settings.Update(ctx, saved, metav1.UpdateOptions{})
+		}
 		return err
-	}
+	})
+	return changed, err
+}
+
+// RestartDNS replaces CoreDNS's pods. An old one goes on answering for some seconds.
+func (c *Client) RestartDNS(ctx context.Context) error {
 	return c.CoreV1().Pods(metav1.NamespaceSystem).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: dnsSelector})
 }

@@ -162,7 +162,7 @@ func kubeNames(c *Cluster, nodes []config.Node) (names []string) {
 
 // DNSSilence says on which of the nodes DNS does not answer, or "".
 func (c *Cluster) DNSSilence(ctx context.Context, nodes []config.Node) string {
-	if err := c.API.Resolve(ctx, c.Machines.Shell, c.KubernetesConfig.DNSDomain, c.MachineNames(nodes)); err != nil {
+	if err := c.API.Resolve(ctx, c.Machines.Shell, "kubernetes.default.svc."+c.KubernetesConfig.DNSDomain, c.MachineNames(nodes)); err != nil {
 		return "DNS does not answer " + err.Error()
 	}
 	return ""

@@ -1,0 +1,52 @@
+package provider
+
+import (
+	"cmp"
+	"testing"
+	"time"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/ingress"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
+)
+
+func TestIngressControllerInputsThatAreRefused(t *testing.T) {
+	plugin, _ := newPlugin(t, "")
+	for want, given := range map[string]inputs{
+		"domain: .*no DNS name":     {"domain": "my shop.localhost"},
+		"httpPort: must be from 1":  {"httpPort": 70000},
+		"httpsPort: is the same as": {"httpPort": 8080, "httpsPort": "8080"},
+		"image: ":                   {"image": "two words"},
+		"":                          {"domain": unknown, "httpPort": " 80", "httpsPort": unknown},
+	} {
+		given["clusterName"] = "dev"
+		require.Regexp(t, cmp.Or(want, "^$"), failures(t, plugin, ingressToken, given), given)
+	}
+}
+
+func TestAnIngressControllerKeepsItsURLAndAuthorityThroughAChangeOfCluster(t *testing.T) {
+	plugin, home := newPlugin(t, "")
+	authority, err := ingress.NewAuthority("edge.localhost", time.Now())
+	require.NoError(t, err)
+	resource, old, next := urn("dev", ingressToken, "edge"), properties(inputs{"clusterId": "old"}), properties(inputs{"clusterId": unknown})
+	state := properties(inputs{
+		"clusterName": "dev", "clusterId": "old", "minikubeHome": home, "driverInUse": "docker", "url": "https://edge.localhost:23457", "domain": "edge.localhost",
+		"httpPort": 23456, "httpsPort": 23457, "caCertificate": authority.Certificate, "caKey": authority.Key, "ingressClassName": "", "gatewayName": "", "gatewayNamespace": "",
+	})
+	diff, err := plugin.Diff(t.Context(), p.DiffRequest{Urn: resource, ID: "token", State: state, OldInputs: old, Inputs: next})
+	require.NoError(t, err)
+	require.True(t, diff.HasChanges)
+	require.False(t, protocol.ChangeSet(diff.DetailedDiff).Replaces())
+
+	preview, err := plugin.Update(t.Context(), p.UpdateRequest{Urn: resource, ID: "token", State: state, OldInputs: old, Inputs: next, DryRun: true})
+	require.NoError(t, err)
+	require.Equal(t, property.New("https://edge.localhost:23457"), preview.Properties.Get("url"))
+	require.Equal(t, property.New(authority.Certificate), preview.Properties.Get("caCertificate"))
+
+	refreshed, err := plugin.Read(t.Context(), p.ReadRequest{Urn: resource, ID: "token", Properties: state, Inputs: old})
+	require.NoError(t, err)
+	require.True(t, refreshed.Properties.Get("caKey").Secret())
+}

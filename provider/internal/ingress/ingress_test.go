@@ -1,0 +1,109 @@
+package ingress
+
+import (
+	"crypto/x509"
+	"math/rand/v2"
+	"net"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+func TestDomainsAsUsersTypeThem(t *testing.T) {
+	for _, text := range []string{"shop.localhost", " Shop.LOCALHOST.\n", "*.shop.localhost", ".shop.localhost"} {
+		domain, err := ParseDomain(text)
+		require.NoError(t, err, text)
+		require.Equal(t, "shop.localhost", domain)
+	}
+	for text, want := range map[string]string{
+		"localhost": "two parts", "127.0.0.1": "is an address", "https://shop.localhost": "no scheme", "shop.localhost:443": "no scheme or port",
+		"a..b": "no DNS name", "a_b.test": "no DNS name", strings.Repeat("a", 64) + ".test": "no DNS name",
+	} {
+		_, err := ParseDomain(text)
+		require.ErrorContains(t, err, want, text)
+	}
+}
+
+const corefile = ".:53 {\n    errors\n    forward . /etc/resolv.conf\n}\n"
+
+func TestAnyDomainThatIsTakenGivesValidObjectsAndARewriteOfItsOwnNames(t *testing.T) {
+	random, taken := rand.New(rand.NewPCG(1, 2)), 0
+	pieces := []string{"a", "B", "1", "-", ".", ".", "no", strings.Repeat("x", 24), "{", " ", "\n", "$"}
+	for range 3000 {
+		var text strings.Builder
+		for range 1 + random.IntN(8) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		domain, err := ParseDomain(text.String())
+		if err != nil {
+			continue
+		}
+		taken++
+		c := Controller{Domain: domain}
+		require.Empty(t, validation.IsDNS1035Label(c.Name()), domain)
+		objects, err := installation{Controller: c}.objects()
+		require.NoError(t, err, domain)
+		for _, object := range objects {
+			require.Equal(t, c.Name(), object.GetName())
+		}
+		with, _ := withRewrite(corefile, c, "cluster.local")
+		again, _ := withRewrite(with, c, "cluster.local")
+		require.Equal(t, []string{with, corefile}, []string{again, withoutRewrite(with, c.Name())})
+		names := regexp.MustCompile(strings.Fields(rewriteOf(c.Name()).FindString(with))[4])
+		for name, want := range map[string]bool{domain + ".": true, "api." + domain + ".": true, "api" + domain + ".": false, domain + ".svc.cluster.local.": false} {
+			require.Equal(t, want, names.MatchString(name), name)
+		}
+	}
+	require.Greater(t, taken, 50)
+}
+
+func TestTwoControllersShareACorefile(t *testing.T) {
+	first, second := Controller{Domain: "a.test"}, Controller{Domain: "a.test.too"}
+	one, _ := withRewrite(corefile, first, "cluster.local")
+	both, _ := withRewrite(one, second, "cluster.local")
+	again, _ := withRewrite(both, first, "cluster.local")
+	require.Equal(t, []string{both, one}, []string{again, withoutRewrite(both, second.Name())})
+	_, fits := withRewrite("example.test {\n}\n", first, "cluster.local")
+	require.False(t, fits)
+}
+
+func TestAnAuthorityVouchesForItsDomainAlone(t *testing.T) {
+	now := time.Now()
+	authority, err := NewAuthority("shop.localhost", now)
+	require.NoError(t, err)
+	own, err := Pair(authority).parse()
+	require.NoError(t, err)
+	for name, trusted := range map[string]bool{"api.shop.localhost": true, "shop.localhost": true, "myshop.localhost": false, "bank.test": false, "192.0.2.1": false, "::1": false} {
+		template := &x509.Certificate{NotAfter: now.Add(time.Hour), DNSNames: []string{name}}
+		if address := net.ParseIP(name); address != nil {
+			template.DNSNames, template.IPAddresses = nil, []net.IP{address}
+		}
+		issued, err := sign(template, &own, now)
+		require.NoError(t, err)
+		parsed, err := issued.parse()
+		require.NoError(t, err)
+		require.Equal(t, trusted, authority.verify(parsed.Leaf, name, now) == nil, name)
+	}
+}
+
+func TestCertificatesAreRenewedAYearAhead(t *testing.T) {
+	const domain = "shop.localhost"
+	now := time.Now()
+	authority, err := NewAuthority(domain, now)
+	require.NoError(t, err)
+	other, err := NewAuthority(domain, now)
+	require.NoError(t, err)
+	issued, err := authority.Issue(domain, now)
+	require.NoError(t, err)
+	require.True(t, authority.Keeps(issued, domain, now.Add(year-time.Hour)))
+	require.False(t, authority.Keeps(issued, domain, now.Add(year+time.Hour)))
+	require.False(t, other.Keeps(issued, domain, now), "as in a teammate's snapshot")
+	require.False(t, authority.Keeps(Pair{issued.Certificate, other.Key}, domain, now))
+	require.True(t, authority.Serves(domain, now.Add(17*year)))
+	require.False(t, authority.Serves(domain, now.Add(19*year)))
+	require.False(t, authority.Serves("other.localhost", now))
+}

@@ -1,0 +1,43 @@
+//go:build e2e
+
+package tests
+
+import (
+	"fmt"
+	"io"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestBenchIngress(t *testing.T) {
+	h := newHost(t)
+	s, record := h.clusterStack("bench", object{"clusterName": benchCluster}), samples{}
+	controller := object{"type": "minikube:IngressController", "properties": object{"clusterId": "${cluster.clusterId}"}}
+	s.addBackend("edge.localhost")
+	s.resources["edge"] = controller
+	s.up()
+	ours := s.edge("edge")
+	s.awaitServed(ours, "")
+	theirs := ours
+	theirs.address = h.portForward(benchCluster, "--namespace=kube-system", "service/"+ours.text("gatewayName"), fmt.Sprint(":", ours.Outputs["httpsPort"]))
+	for run := -1; run < *benchRuns; run++ {
+		if run == 0 {
+			clear(record)
+		}
+		for side, e := range map[string]edge{"controller": ours, "kubectl": theirs} {
+			record.add(side+" new HTTPS connection, us", medianMicroseconds(50, func() { require.NoError(t, e.fetch("", "/", nil, io.Discard)) }))
+			record.add(side+" 256 MB, ms", medianMicroseconds(1, func() { require.NoError(t, e.fetch("", "/megabytes/256", nil, io.Discard)) })/1000)
+		}
+	}
+	for range *benchRuns {
+		s.pulumi("destroy", "--skip-preview", "--target", ours.URN)
+		added, _ := h.measure(s.pulumiCommand("up", "--skip-preview"))
+		idle, _ := h.measure(s.pulumiCommand("up", "--skip-preview"))
+		record.add("what it adds to an up, s", added-idle)
+	}
+	s.destroy()
+	record.report(t, "bench-ingress.json",
+		comparison{"new HTTPS connection", "controller new HTTPS connection, us", "kubectl new HTTPS connection, us", 1},
+		comparison{"256 MB", "controller 256 MB, ms", "kubectl 256 MB, ms", 0.5})
+}
