@@ -5,7 +5,9 @@ config:
 resources:
   dev:
     type: minikube:Cluster
-    properties: {loadBalancer: true}
+  edge:
+    type: minikube:IngressController
+    properties: {clusterId: "${dev.clusterId}", domain: demo.localhost}
   k8s:
     type: pulumi:providers:kubernetes
     properties:
@@ -30,16 +32,21 @@ resources:
     properties:
       metadata: {name: web}
       spec:
-        type: LoadBalancer
         selector: ${web.spec.selector.matchLabels}
         ports: [{port: 80}]
-  forward:
-    type: minikube:Forward
+  ingress:
+    type: kubernetes:networking.k8s.io/v1:Ingress
+    options: {provider: "${k8s}", deletedWith: "${dev}"}
     properties:
-      clusterId: ${dev.clusterId}
-      service: ${service.metadata.name}
-      port: 80
+      metadata: {name: web}
+      spec:
+        rules:
+          - host: ${edge.domain}
+            http:
+              paths:
+                - {path: /, pathType: Prefix, backend: {service: {name: "${service.metadata.name}", port: {number: 80}}}}
 outputs:
-  url: ${forward.url}
+  url: ${edge.url}
+  caCertificate: ${edge.caCertificate}
   clusterName: ${dev.clusterName}
   kubeconfig: ${dev.kubeconfig}

@@ -205,7 +205,7 @@ func TestE2EDemo(t *testing.T) {
 	printed := h.run("env", pathWithoutMinikube(), "bash", demo, "up")
 	require.Regexp(t, `(?s)The workload answers:.*(hello|nginx)`, printed)
 	cluster := regexp.MustCompile(`--context (\S+) get pods`).FindStringSubmatch(printed)[1]
-	require.Regexp(t, "hello|nginx", page(regexp.MustCompile(`http://\S+$`).FindString(printed)))
+	require.Regexp(t, "hello|nginx", h.run("curl", "--silent", "--cacert", filepath.Join(h.folder, "demo/.demo/ca.pem"), regexp.MustCompile(`https://\S+$`).FindString(printed)))
 	h.run("bash", demo, "down")
 	h.requireGone(cluster)
 }

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// shop is a copy of examples/shop, whose program a test can edit.
+// shop is a copy of examples/shop, with a Forward too, whose program a test can edit.
 type shop struct {
 	*stack
 	cluster string
@@ -30,6 +30,7 @@ func (h *host) newShop(folder, cluster string) *shop {
 	s := &shop{stack: h.newStack(folder), cluster: cluster, rows: []string{"apples"}}
 	s.resources, s.config, s.variables, s.outputs = program.Resources, program.Config, program.Variables, program.Outputs
 	s.inputs("dev")["clusterName"] = cluster
+	s.resources["forward"] = object{"type": "minikube:Forward", "properties": object{"clusterId": "${dev.clusterId}", "service": "${webService.id}", "port": 80}}
 	s.set("image", webImage)
 	return s
 }
@@ -55,7 +56,8 @@ func (s *shop) requireServes() {
 	s.t.Helper()
 	url := s.state("forward").text("url")
 	want := strings.Join(append([]string{s.setting("greeting") + "\n" + s.setting("banner")}, s.rows...), "\n- ")
-	s.eventually("the page is "+want, func() bool { return page(url) == want })
+	e := s.edge("edge")
+	s.eventually("the page is "+want, func() bool { return page(url) == want && e.ask("", "/", nil) == want })
 	require.Equal(s.t, strings.Join(s.rows, "\n"), s.kubectl(s.cluster, "exec", "--namespace=shop", "db-0", "--", "sort", "-u", "/data/rows"))
 	row := fmt.Sprintf("row%02d", len(s.rows))
 	s.eventually("a row is added", func() bool { return strings.HasSuffix(page(url+"/?"+row), row) })
@@ -115,7 +117,7 @@ func TestE2EShop(t *testing.T) {
 	h.step("snapshot", func(*testing.T) {
 		s.resources["saved"] = object{
 			"type": "minikube:Snapshot", "properties": object{"clusterId": "${dev.clusterId}", "path": path},
-			"options": object{"retainOnDelete": true, "dependsOn": []string{"${seed}", "${api}", "${apiService}", "${web}", "${bannerChart}", "${forward}"}},
+			"options": object{"retainOnDelete": true, "dependsOn": []string{"${seed}", "${api}", "${apiService}", "${web}", "${bannerChart}", "${site}", "${forward}"}},
 		}
 		require.NotRegexp(h.t, dishonestStatus, s.up())
 		s.requireServes()

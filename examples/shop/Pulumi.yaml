@@ -134,12 +134,21 @@ resources:
       namespace: shop
       values: {image: "${image}", text: "${banner}"}
 
-  forward:
-    type: minikube:Forward
+  edge:
+    type: minikube:IngressController
+    properties: {clusterId: "${dev.clusterId}", domain: shop.localhost}
+  site:
+    type: kubernetes:networking.k8s.io/v1:Ingress
+    options: {parent: "${shop}"}
     properties:
-      clusterId: ${dev.clusterId}
-      service: ${webService.id}
-      port: 80
+      metadata: {name: site, namespace: shop}
+      spec:
+        rules:
+          - host: ${edge.domain}
+            http:
+              paths:
+                - {path: /, pathType: Prefix, backend: {service: {name: "${webService.metadata.name}", port: {number: 80}}}}
 outputs:
-  url: ${forward.url}
+  url: ${edge.url}
+  caCertificate: ${edge.caCertificate}
   clusterName: ${dev.clusterName}
