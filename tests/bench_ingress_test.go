@@ -36,8 +36,10 @@ func TestBenchIngress(t *testing.T) {
 		idle, _ := h.measure(s.pulumiCommand("up", "--skip-preview"))
 		record.add("what it adds to an up, s", added-idle)
 	}
+	record.add("what it may add, s", 8)
 	s.destroy()
 	record.report(t, "bench-ingress.json",
 		comparison{"new HTTPS connection", "controller new HTTPS connection, us", "kubectl new HTTPS connection, us", 1},
+		comparison{"added time", "what it adds to an up, s", "what it may add, s", 1},
 		comparison{"256 MB", "controller 256 MB, ms", "kubectl 256 MB, ms", 0.5})
 }

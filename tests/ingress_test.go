@@ -85,7 +85,7 @@ func (s *stack) addBackend(host string) {
 	for _, name := range []string{"settings", "claim", "web"} {
 		delete(s.resources, name)
 	}
-	s.inputs("cluster")["files"] = []object{{"path": "/opt/backend/backend", "source": filepath.Join(root, ".build", "backend"), "mode": "0755"}}
+	s.inputs("cluster")["mountString"] = filepath.Join(root, ".build") + ":/opt/backend"
 	labels := object{"app": "backend"}
 	s.addObject("backend", "kubernetes:apps/v1:Deployment", object{"spec": object{
 		"selector": object{"matchLabels": labels},
@@ -112,7 +112,7 @@ func (h *host) ingressLeftovers(cluster string) (left []string) {
 		"ingressclasses,clusterroles,clusterrolebindings,serviceaccounts,secrets,configmaps,services,deployments,gateways,gatewayclasses")
 	corefile := h.get(cluster, "configmap/coredns", ".data.Corefile", "--namespace=kube-system")
 	for line := range strings.Lines(objects + "\n" + corefile + "\n" + h.run("docker", "ps", "--all", "--format={{.Names}}")) {
-		if strings.Contains(line, "ingress-") || strings.Contains(line, "_forward_") {
+		if strings.Contains(line, "ingress-") || strings.Contains(line, "pulumi-minikube") || strings.Contains(line, "_forward_") {
 			left = append(left, line)
 		}
 	}
@@ -126,23 +126,27 @@ func TestE2EIngress(t *testing.T) {
 	s := h.clusterStack("ingress", cluster)
 	s.addBackend("api.shop.localhost")
 	s.resources["edge"] = object{"type": "minikube:IngressController", "properties": inputs}
+	s.resource("site")["options"].(object)["dependsOn"] = []string{"${edge}"}
 	s.up()
 	e := s.edge("edge")
 	authority := h.write("ca.pem", e.authority)
 	inPod := func(script string) string {
 		return h.kubectl(name, "exec", "deployment/backend", "--", "sh", "-c", `echo "$1" >/tmp/ca.pem; `+script, "sh", e.authority)
 	}
+	requireVerified := func(t *testing.T, url string) {
+		for _, family := range []string{"--ipv4", "--ipv6"} {
+			require.Equal(t, "served "+url, h.run("curl", family, "--silent", "--show-error", "--cacert", authority, url))
+		}
+		require.Equal(t, "served "+url, inPod("/opt/backend "+url+" /tmp/ca.pem"))
+		require.Equal(t, "served "+url, inPod("curl -sS --cacert /tmp/ca.pem --connect-to ::ingress-shop-localhost.kube-system: "+url))
+	}
 
 	h.step("an Ingress answers at one URL on the host and in a pod", func(t *testing.T) {
 		s.awaitServed(e, "api.")
 		require.Regexp(t, `^https://shop\.localhost:\d+$`, e.text("url"))
-		for _, family := range []string{"--ipv4", "--ipv6"} {
-			require.Equal(t, "served "+e.url("api."), h.run("curl", family, "--silent", "--show-error", "--cacert", authority, e.url("api.")))
-		}
+		requireVerified(t, e.url("api."))
 		plain := fmt.Sprint("http://api.shop.localhost:", e.Outputs["httpPort"])
 		require.Equal(t, "served "+plain, h.run("curl", "--silent", "--show-error", plain))
-		require.Equal(t, "served "+e.url("api."), inPod("/opt/backend "+e.url("api.")+" /tmp/ca.pem"))
-		require.Equal(t, "served "+e.url("api."), inPod("curl -sS --cacert /tmp/ca.pem --connect-to ::ingress-shop-localhost.kube-system: "+e.url("api.")))
 		require.Equal(t, "127.0.0.1", h.get(name, "ingress/site", ".status.loadBalancer.ingress[0].ip"))
 		require.Empty(t, s.preview("--refresh"))
 	})
@@ -159,7 +163,7 @@ func TestE2EIngress(t *testing.T) {
 			parentRefs: [{name: %s, namespace: %s}], hostnames: [route.shop.localhost], rules: [{backendRefs: [{name: api, port: 81}]}]}}`,
 			e.text("gatewayName"), e.text("gatewayNamespace"))))
 		s.awaitServed(e, "route.")
-		require.Equal(t, "served "+e.url("route."), inPod("/opt/backend "+e.url("route.")+" /tmp/ca.pem"))
+		requireVerified(t, e.url("route."))
 		require.Empty(t, s.preview())
 	})
 	h.step("WebSockets, gRPC and an upload of 1 GB pass", func(t *testing.T) {
@@ -183,13 +187,15 @@ func TestE2EIngress(t *testing.T) {
 		require.Equal(t, fmt.Sprint(1<<30), e.ask("api.", "/upload", io.LimitReader(zeros, 1<<30)))
 	})
 	h.step("an Ingress keeps its own certificate", func(t *testing.T) {
-		certificate, key, err := cert.GenerateSelfSignedCertKey("own.shop.localhost", nil, nil)
+		certificate, key, err := cert.GenerateSelfSignedCertKey("*.shop.localhost", nil, nil)
 		require.NoError(t, err)
 		h.kubectl(name, "create", "secret", "tls", "own", "--cert", h.write("own.crt", string(certificate)), "--key", h.write("own.key", string(key)))
 		h.kubectl(name, "create", "ingress", "own", "--rule=own.shop.localhost/*=api:80,tls=own")
 		own := e
 		own.authority = string(certificate)
 		s.awaitServed(own, "own.")
+		h.kubectl(name, "delete", "ingress", "own")
+		s.awaitServed(e, "api.")
 	})
 	h.step("a taken port and a second controller for the domain are named, and cost nothing", func(t *testing.T) {
 		held, err := net.Listen("tcp", "127.0.0.1:0")
@@ -208,14 +214,14 @@ func TestE2EIngress(t *testing.T) {
 	})
 	h.step("it heals", func(t *testing.T) {
 		h.run("docker", "rm", "--force", name+"_forward_"+e.ID+"-https")
-		h.kubectl(name, "delete", "--namespace=kube-system", "deployment,secret", e.text("ingressClassName"))
+		h.kubectl(name, "delete", "--namespace=kube-system", "deployment,secret", e.text("gatewayName"))
 		require.Equal(t, steps{"edge": "update"}, s.preview())
 		s.up()
 		require.Equal(t, "404 page not found", e.ask("none.", "/", nil))
 		s.awaitServed(e, "route.")
 	})
 	h.step("another domain on port 443 gets another authority, and curl in a pod needs no option", func(t *testing.T) {
-		inputs["domain"], inputs["httpsPort"] = "shop.test", 443
+		inputs["domain"], inputs["httpPort"], inputs["httpsPort"] = "shop.test", e.Outputs["httpsPort"], 443
 		s.inputs("site")["spec"].(object)["rules"].([]object)[0]["host"] = "${edge.domain}"
 		s.up()
 		former := e.authority
@@ -246,7 +252,7 @@ func TestE2EIngress(t *testing.T) {
 	h.requireGone(name)
 }
 
-func TestLongIngressFollowsAReplacement(t *testing.T) {
+func TestLongIngressInABrowserAndAfterAReplacement(t *testing.T) {
 	const name = "long-ingress"
 	h := newHost(t)
 	cluster := object{"clusterName": name}
@@ -259,6 +265,16 @@ func TestLongIngressFollowsAReplacement(t *testing.T) {
 	s.up()
 	require.NotEqual(t, id, s.clusterID())
 	s.awaitServed(e, "api.")
+
+	open := func() string {
+		printed, _ := h.try("env", "HOME="+h.folder, "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--dump-dom", e.url("api."))
+		return printed
+	}
+	require.NotContains(t, open(), "served")
+	store := filepath.Join(h.folder, ".pki", "nssdb")
+	require.NoError(t, os.MkdirAll(store, 0o700))
+	h.run("certutil", "-d", "sql:"+store, "-A", "-t", "C,,", "-n", "edge", "-i", h.write("ca.pem", e.authority))
+	require.Contains(t, open(), "served "+e.url("api."))
 	s.destroy()
 	h.requireGone(name)
 }

@@ -19,7 +19,7 @@ import (
 )
 
 // IngressController is the minikube:index:IngressController resource. It is never replaced, so that it keeps its ports and its authority.
-// Its ID is a random token, which its IngressClass and its containers carry.
+// Its ID is a random token, which its ServiceAccount and its containers carry.
 type IngressController struct{ Config *instance.Config }
 
 // IngressControllerState holds a controller's outputs.
@@ -62,14 +62,14 @@ func (s *IngressControllerState) Annotate(a infer.Annotator) {
 	a.Describe(&s.HTTPSPort, "The port for HTTPS, whether given or chosen.")
 	a.Describe(&s.CACertificate, "The authority to trust, as PEM. It can vouch for nothing outside `domain`, and outlives the cluster.")
 	a.Describe(&s.CAKey, "That authority's key, as PEM. Only the stack's state has it.")
-	a.Describe(&s.IngressClassName, "Its IngressClass, which is the default unless the cluster has another.")
+	a.Describe(&s.IngressClassName, "The IngressClass that a cluster's controllers share. It is the default unless the cluster has another.")
 	a.Describe(&s.GatewayName, "The Gateway for an HTTPRoute's `parentRefs`. It exists once the cluster has the Gateway API's CRDs.")
 	a.Describe(&s.GatewayNamespace, "That Gateway's namespace.")
 }
 
 func (s IngressControllerState) serving(c ingress.Controller) IngressControllerState {
 	s.URL, s.Domain, s.HTTPPort, s.HTTPSPort, s.CACertificate, s.CAKey = c.URL(), c.Domain, c.HTTPPort, c.HTTPSPort, c.Authority.Certificate, c.Authority.Key
-	s.IngressClassName, s.GatewayName, s.GatewayNamespace = c.Name(), c.Name(), ingress.Namespace
+	s.IngressClassName, s.GatewayName, s.GatewayNamespace = ingress.Class, c.Name(), ingress.Namespace
 	return s
 }
 
@@ -145,7 +145,7 @@ func (r *IngressController) preview(ctx context.Context, on AttachmentArgs, c in
 		return err
 	}
 	if call.Unknown("domain") {
-		unknown = append(unknown, "domain", "url", "ingressClassName", "gatewayName")
+		unknown = append(unknown, "domain", "url", "gatewayName")
 	}
 	if call.Unknown("domain") || c.Authority == (ingress.Authority{}) {
 		unknown = append(unknown, "caCertificate", "caKey")

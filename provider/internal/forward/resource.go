@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/minikube/pkg/drivers/kic/oci"
 	"k8s.io/minikube/pkg/minikube/driver"
@@ -91,17 +92,30 @@ func Prepare(ctx context.Context, h *operation.Handle, forwards ...*Forward) err
 	if err := step.Run(ctx, h.Open, step.Local(func() error { return CheckOn(h.Driver, h.HasKubernetes()) })); err != nil {
 		return err
 	}
-	engine := *h.Machines.Engine()
+	engine, relays, held := *h.Machines.Engine(), map[*Forward]map[string]*container.Container{}, []int{}
+	wantedByOther := func(f *Forward, port int) bool {
+		return slices.ContainsFunc(forwards, func(other *Forward) bool { return other != f && other.HostPort == port && port != 0 })
+	}
 	for _, f := range forwards {
 		present, err := f.present(ctx, engine, h.Name)
-		if err == nil {
-			err = claimHostPort(f, hostPortOf(present), forwards)
-		}
-		if err == nil && h.Status == observe.Stopped {
-			err = discard(ctx, engine, present)
-		}
 		if err != nil {
 			return err
+		}
+		if relays[f], held = present, append(held, hostPortOf(present)); !wantedByOther(f, hostPortOf(present)) {
+			f.HostPort = cmp.Or(f.HostPort, hostPortOf(present))
+		}
+	}
+	for _, f := range forwards {
+		if err := claimHostPort(f, held); err != nil {
+			return err
+		}
+		held = append(held, f.HostPort)
+	}
+	for f, present := range relays {
+		if h.Status == observe.Stopped || wantedByOther(f, hostPortOf(present)) {
+			if err := discard(ctx, engine, present); err != nil {
+				return err
+			}
 		}
 	}
 	return step.Run(ctx, step.If(h.Status == observe.Paused, step.On(h, boot.Unpause), h.Reload), step.If(h.Status != observe.Stopped, h.AwaitAPI))
@@ -136,16 +150,12 @@ func (f Forward) Listens(ctx context.Context, c *observe.Cluster) (bool, error) 
 	return network != nil && network.Members[Relay{Forward: f, Cluster: c.Name}.name()] != nil, err
 }
 
-// claimHostPort takes the port that the forward holds already, or 0.
-func claimHostPort(f *Forward, held int, siblings []*Forward) (err error) {
-	switch f.HostPort = cmp.Or(f.HostPort, held); f.HostPort {
-	case 0:
-		var taken []int
-		for _, other := range siblings {
-			taken = append(taken, other.HostPort)
-		}
-		f.HostPort, err = container.FreeLoopbackPort(f.Owner, taken...)
-	case held:
+// claimHostPort takes the ports that the resource holds already.
+func claimHostPort(f *Forward, held []int) (err error) {
+	switch {
+	case f.HostPort == 0:
+		f.HostPort, err = container.FreeLoopbackPort(f.Owner, held...)
+	case slices.Contains(held, f.HostPort):
 	default:
 		if err = container.CheckLoopbackPort(f.HostPort); err == nil && f.DualStack {
 			err = container.CheckIPv6LoopbackPort(f.HostPort)

@@ -18,6 +18,9 @@ const DefaultImage = "docker.io/library/traefik:v3.7.1"
 // Namespace has a controller's objects. One of its own would take seconds to go, and could not be made again meanwhile.
 const Namespace = "kube-system"
 
+// Class is shared by a cluster's controllers. Kubernetes writes it into each Ingress that names none, so it must outlive a domain.
+const Class = "pulumi-minikube"
+
 // Controller is one resource's wish.
 type Controller struct {
 	// Token tells the resource from its replacement. Owner is the same for both.
@@ -28,7 +31,7 @@ type Controller struct {
 	Authority           Authority
 }
 
-// Name is that of each of its objects, such as the IngressClass and the Gateway.
+// Name is that of each of its own objects, such as the Service and the Gateway.
 func (c Controller) Name() string {
 	name := "ingress-" + strings.ReplaceAll(c.Domain, ".", "-")
 	return strings.TrimRight(name[:min(len(name), 50)], "-")

@@ -2,6 +2,7 @@
 # So this runs beside Traefik, in its image's sh and with the node's own kubectl.
 trap exit TERM
 for kubectl in /node/*/kubectl; do :; done
+"$kubectl" version --client || exit
 while :; do
   "$kubectl" get customresourcedefinitions --field-selector metadata.name=gateways.gateway.networking.k8s.io --watch --output name |
     while read -r _; do

@@ -48,7 +48,7 @@ func TestAnyDomainThatIsTakenGivesValidObjectsAndARewriteOfItsOwnNames(t *testin
 		objects, err := installation{Controller: c}.objects()
 		require.NoError(t, err, domain)
 		for _, object := range objects {
-			require.Equal(t, c.Name(), object.GetName())
+			require.Contains(t, []string{c.Name(), Class}, object.GetName())
 		}
 		with, _ := withRewrite(corefile, c, "cluster.local")
 		again, _ := withRewrite(with, c, "cluster.local")

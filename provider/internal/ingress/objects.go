@@ -44,9 +44,10 @@ var (
 // installation is a controller as it is to be in one cluster.
 type installation struct {
 	Controller
-	Leaf Pair
-	// Default is set unless another IngressClass is the cluster's default.
-	Default bool
+	// Leaf is Traefik's default. Listener is for no real name, since the Gateway's certificate would compete with an Ingress's own.
+	Leaf, Listener Pair
+	// Default is set unless another IngressClass is the cluster's default, and BesideTraefik when another is Traefik's.
+	Default, BesideTraefik bool
 }
 
 // objects returns them in the order in which they are made.
@@ -54,8 +55,8 @@ func (in installation) objects() (objects []*unstructured.Unstructured, err erro
 	var gateway, traefik strings.Builder
 	err = cmp.Or(templates.ExecuteTemplate(&gateway, "gateway.yaml", in), templates.ExecuteTemplate(&traefik, "traefik.yaml", struct {
 		installation
-		Gateway, Script, Manager, Probe string
-	}{in, gateway.String(), gatewayScript, fieldManager, probeHost}))
+		Gateway, Script, Manager, Probe, Class string
+	}{in, gateway.String(), gatewayScript, fieldManager, probeHost, Class}))
 	for document := range strings.SplitSeq(traefik.String()+"---\n"+gateway.String(), "\n---\n") {
 		object := &unstructured.Unstructured{}
 		objects, err = append(objects, object), cmp.Or(err, yaml.Unmarshal([]byte(document), object))
@@ -119,8 +120,8 @@ func declared(object *unstructured.Unstructured) map[string]any {
 	return object.Object
 }
 
-// uninstall removes all that the controller of a domain has in a cluster.
-func uninstall(ctx context.Context, api *kube.Client, domain string) error {
+// uninstall removes all that the controller of a domain has in a cluster. The last one takes the IngressClass with it.
+func uninstall(ctx context.Context, api *kube.Client, domain string, last bool) error {
 	c := Controller{Domain: domain}
 	if _, err := api.EditCorefile(ctx, func(corefile string) string { return withoutRewrite(corefile, c.Name()) }); kube.UnlessNotFound(err) != nil {
 		return err
@@ -131,6 +132,9 @@ func uninstall(ctx context.Context, api *kube.Client, domain string) error {
 	}
 	// In this order, its pod has lost its rights before the Gateway goes.
 	for _, object := range slices.Concat(objects[1:], objects[:1]) {
+		if object.GetName() == Class && !last {
+			continue
+		}
 		if err := kube.UnlessNotFound(clientFor(api, object).Delete(ctx, object.GetName(), metav1.DeleteOptions{})); err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ func Apply(ctx context.Context, h *operation.Handle, c *Controller) error {
 		err = h.Store.Update(func(r *home.Record) { r.RetiredIngress = set.Without(r.RetiredIngress, c.Token) })
 	}
 	for i := 0; err == nil && i < len(obsolete); i++ {
-		err = uninstall(ctx, h.API, obsolete[i])
+		err = uninstall(ctx, h.API, obsolete[i], false)
 	}
 	open := func(f forward.Forward) step.Step {
 		return func(ctx context.Context) error {

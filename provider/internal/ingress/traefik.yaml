@@ -1,19 +1,21 @@
-# The class says whose the other objects are, so it comes first and goes last.
-apiVersion: networking.k8s.io/v1
-kind: IngressClass
+# The account says whose the other objects are, so it comes first and goes last.
+apiVersion: v1
+kind: ServiceAccount
 metadata:
   name: {{.Name}}
+  namespace: kube-system
   labels: {minikube.pulumi.com/ingress: {{.Name}} }
   annotations:
-    ingressclass.kubernetes.io/is-default-class: "{{.Default}}"
     minikube.pulumi.com/domain: {{json .Domain}}
     minikube.pulumi.com/id: {{json .Token}}
     minikube.pulumi.com/owner: {{json .Owner}}
-spec: {controller: traefik.io/ingress-controller}
 ---
-apiVersion: v1
-kind: ServiceAccount
-metadata: {name: {{.Name}}, namespace: kube-system}
+apiVersion: networking.k8s.io/v1
+kind: IngressClass
+metadata:
+  name: {{.Class}}
+  annotations: {ingressclass.kubernetes.io/is-default-class: "{{.Default}}"}
+spec: {controller: traefik.io/ingress-controller}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -37,7 +39,11 @@ apiVersion: v1
 kind: Secret
 metadata: {name: {{.Name}}, namespace: kube-system}
 type: kubernetes.io/tls
-data: {tls.crt: {{base64 .Leaf.Certificate}}, tls.key: {{base64 .Leaf.Key}} }
+data:
+  domain.crt: {{base64 .Leaf.Certificate}}
+  domain.key: {{base64 .Leaf.Key}}
+  tls.crt: {{base64 .Listener.Certificate}}
+  tls.key: {{base64 .Listener.Key}}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -45,7 +51,7 @@ metadata: {name: {{.Name}}, namespace: kube-system}
 data:
   gateway.yaml: {{json .Gateway}}
   routes.yaml: |
-    tls: {stores: {default: {defaultCertificate: {certFile: /tls/tls.crt, keyFile: /tls/tls.key}}}}
+    tls: {stores: {default: {defaultCertificate: {certFile: /tls/domain.crt, keyFile: /tls/domain.key}}}}
     http: {routers: {probe: {rule: "Host(`{{.Probe}}`)", service: ping@internal, priority: 1000000}}}
 ---
 # Pods use the host's port numbers, so that one URL serves both.
@@ -96,6 +102,7 @@ spec:
             - --providers.kubernetesIngress.allowEmptyServices=true
             - --providers.kubernetesIngress.allowExternalNameServices=true
             - --providers.kubernetesIngress.strictPrefixMatching=true
+            - --providers.kubernetesIngress.ingressClass={{if .BesideTraefik}}{{.Class}}{{end}}
             # Every controller of a cluster writes each status, so all must write the same.
             - --providers.kubernetesIngress.ingressEndpoint.ip=127.0.0.1
             - --providers.kubernetesGateway.statusAddress.ip=127.0.0.1
