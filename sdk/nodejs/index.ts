@@ -30,6 +30,11 @@ export type Image = import("./image").Image;
 export const Image: typeof import("./image").Image = null as any;
 utilities.lazyLoad(exports, ["Image"], () => require("./image"));
 
+export { IngressControllerArgs } from "./ingressController";
+export type IngressController = import("./ingressController").IngressController;
+export const IngressController: typeof import("./ingressController").IngressController = null as any;
+utilities.lazyLoad(exports, ["IngressController"], () => require("./ingressController"));
+
 export { NodePoolArgs } from "./nodePool";
 export type NodePool = import("./nodePool").NodePool;
 export const NodePool: typeof import("./nodePool").NodePool = null as any;
@@ -73,6 +78,8 @@ const _module = {
                 return new Forward(name, <any>undefined, { urn })
             case "minikube:index:Image":
                 return new Image(name, <any>undefined, { urn })
+            case "minikube:index:IngressController":
+                return new IngressController(name, <any>undefined, { urn })
             case "minikube:index:NodePool":
                 return new NodePool(name, <any>undefined, { urn })
             case "minikube:index:Registry":

@@ -27,6 +27,8 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 		r = &Forward{}
 	case "minikube:index:Image":
 		r = &Image{}
+	case "minikube:index:IngressController":
+		r = &IngressController{}
 	case "minikube:index:NodePool":
 		r = &NodePool{}
 	case "minikube:index:Registry":

@@ -12,6 +12,7 @@ from .forward import *
 from .get_capabilities import *
 from .get_cluster import *
 from .image import *
+from .ingress_controller import *
 from .node_pool import *
 from .provider import *
 from .registry import *
@@ -37,6 +38,7 @@ _utilities.register(
    "minikube:index:Cluster": "Cluster",
    "minikube:index:Forward": "Forward",
    "minikube:index:Image": "Image",
+   "minikube:index:IngressController": "IngressController",
    "minikube:index:NodePool": "NodePool",
    "minikube:index:Registry": "Registry",
    "minikube:index:Snapshot": "Snapshot"
