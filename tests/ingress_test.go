@@ -248,6 +248,19 @@ func TestE2EIngress(t *testing.T) {
 		s.pulumi("destroy", "--skip-preview", "--target-dependents", "--target", e.URN)
 		require.Empty(t, h.ingressLeftovers(name))
 	})
+	h.step("nor does a create that fails, and the create after a killed one takes its place", func(t *testing.T) {
+		delete(s.resources, "site")
+		s.extraEnv = []string{h.dockerShim(`run*-https*) shift; set -- run --read-only "$@" ;;`)}
+		require.Contains(t, s.upFails(), "does not listen")
+		require.Empty(t, h.ingressLeftovers(name))
+		s.extraEnv = []string{h.dockerShim(`exec*_forward_*-https*) kill -9 $PPID ;;`)}
+		s.upFails()
+		left := h.ingressLeftovers(name)
+		s.extraEnv = nil
+		s.up()
+		require.Equal(t, "404 page not found", s.edge("edge").ask("", "/", nil))
+		require.Len(t, h.ingressLeftovers(name), len(left))
+	})
 	s.destroy()
 	h.requireGone(name)
 }
