@@ -33,9 +33,11 @@ linters:
             - &ingress github.com/pulumi-minikube/pulumi-minikube/provider/internal/ingress$
             - &kubecontext github.com/pulumi-minikube/pulumi-minikube/provider/internal/kubecontext$
             - &machinespec github.com/pulumi-minikube/pulumi-minikube/provider/internal/machinespec$
+            - &mounts github.com/pulumi-minikube/pulumi-minikube/provider/internal/mounts$
             - &nodeconfig github.com/pulumi-minikube/pulumi-minikube/provider/internal/nodeconfig$
             - &nodes github.com/pulumi-minikube/pulumi-minikube/provider/internal/nodes$
             - &snapshot github.com/pulumi-minikube/pulumi-minikube/provider/internal/snapshot$
+            - &claims github.com/pulumi-minikube/pulumi-minikube/provider/internal/claims$
             - &forward github.com/pulumi-minikube/pulumi-minikube/provider/internal/forward$
             - &reconcile github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcile$
             - &boot github.com/pulumi-minikube/pulumi-minikube/provider/internal/boot$
@@ -65,39 +67,39 @@ linters:
           files: ["**/provider/resources/**"]
           list-mode: lax
           deny: *ours
-          allow: [*clusters, *instance, *protocol, *cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *nodeconfig, *nodes, *snapshot, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+          allow: [*clusters, *instance, *protocol, *cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
         clusters:
           files: ["**/provider/clusters/**"]
           list-mode: lax
           deny: *ours
-          allow: [*instance, *protocol, *cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *nodeconfig, *nodes, *snapshot, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+          allow: [*instance, *protocol, *cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
         instance:
           files: ["**/provider/instance/**"]
           list-mode: lax
           deny: *ours
-          allow: [*protocol, *cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *nodeconfig, *nodes, *snapshot, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+          allow: [*protocol, *cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
         protocol:
           files: ["**/provider/protocol/**"]
           list-mode: lax
           deny: *ours
-          allow: [*cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *nodeconfig, *nodes, *snapshot, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+          allow: [*cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
         cluster:
           files: ["**/provider/internal/cluster/**"]
           list-mode: lax
           deny: *ours
-          allow: [*replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *nodeconfig, *nodes, *snapshot, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+          allow: [*replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
         replace-restore:
           files: ["**/provider/internal/{replace,restore}/**"]
           list-mode: lax
           deny: *ours
-          allow: [*addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *nodeconfig, *nodes, *snapshot, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+          allow: [*addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
         reconcilers:
-          files: ["**/provider/internal/{addons,balancer,certificates,flags,health,image,ingress,kubecontext,machinespec,nodeconfig,nodes,snapshot}/**"]
+          files: ["**/provider/internal/{addons,balancer,certificates,flags,health,image,ingress,kubecontext,machinespec,mounts,nodeconfig,nodes,snapshot}/**"]
           list-mode: lax
           deny: *ours
-          allow: [*forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
-        forward-reconcile:
-          files: ["**/provider/internal/{forward,reconcile}/**"]
+          allow: [*claims, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+        claims-forward-reconcile:
+          files: ["**/provider/internal/{claims,forward,reconcile}/**"]
           list-mode: lax
           deny: *ours
           allow: [*boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
@@ -171,7 +173,7 @@ linters:
             - "**/provider/**"
             - "!**/provider/*.go"
             - "!**/provider/{cmd,lifecycle,resources,clusters,instance,protocol}/**"
-            - "!**/provider/internal/{addons,balancer,boot,certificates,cluster,container,describe,download,faststart,flags,forward,gen,health,home,hostpaths,image,ingress,ipam,job,kube,kubeconfig,kubecontext,linked,machines,machinespec,nodeconfig,nodes,observe,operation,oplog,options,reconcile,registry,replace,restore,rules,set,snapshot,spec,step,userfile,worker}/**"
+            - "!**/provider/internal/{addons,balancer,boot,certificates,cluster,container,describe,download,faststart,flags,forward,gen,health,home,hostpaths,image,ingress,ipam,job,kube,kubeconfig,kubecontext,linked,machines,machinespec,mounts,nodeconfig,nodes,observe,operation,oplog,options,reconcile,registry,replace,restore,rules,set,snapshot,spec,step,userfile,worker}/**"
           list-mode: lax
           deny:
             - pkg: github.com/pulumi-minikube/pulumi-minikube/provider

@@ -20,6 +20,7 @@ var echoed = map[tokens.Type][]string{
 	forwardToken:  onlyIn[resources.ForwardArgs, resources.ForwardState](),
 	ingressToken:  onlyIn[resources.IngressControllerArgs, resources.IngressControllerState](),
 	registryToken: onlyIn[resources.RegistryArgs, resources.RegistryState](),
+	restoreToken:  onlyIn[resources.RestoreArgs, resources.RestoreState](),
 	snapshotToken: onlyIn[resources.SnapshotArgs, resources.SnapshotState](),
 }
 

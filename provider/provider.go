@@ -28,6 +28,7 @@ const (
 	forwardToken    = "minikube:index:Forward"
 	ingressToken    = "minikube:index:IngressController"
 	registryToken   = "minikube:index:Registry"
+	restoreToken    = "minikube:index:Restore"
 	snapshotToken   = "minikube:index:Snapshot"
 	getClusterToken = "minikube:index:getCluster"
 )
@@ -63,7 +64,7 @@ func In(world observe.World) (p.Provider, error) {
 		WithResources(
 			infer.Resource(clusterResource), infer.Resource(&resources.NodePool{Config: config}), infer.Resource(&resources.Image{Config: config}),
 			infer.Resource(&resources.Forward{Config: config}), infer.Resource(&resources.Registry{Config: config}), infer.Resource(&resources.Snapshot{Config: config}),
-			infer.Resource(&resources.IngressController{Config: config}),
+			infer.Resource(&resources.IngressController{Config: config}), infer.Resource(&resources.Restore{Config: config}),
 		).
 		WithFunctions(infer.Function(&clusters.GetCluster{Config: config}), infer.Function(&clusters.GetCapabilities{})).
 		Build()

@@ -66,6 +66,7 @@ func describeOptions(spec *schema.PackageSpec) {
 	spec.Resources[forwardToken].InputProperties["port"] = port
 	addAddonSettings(spec)
 	addNodeFile(spec)
+	addMount(spec)
 	addEnum(spec, "Driver", "What a cluster's nodes run on.", options.Drivers)
 	addEnum(spec, "ContainerRuntime", "What runs the pods inside a node.", options.Runtimes)
 	addEnum(spec, "WaitComponent", "A part of a cluster that `pulumi up` can wait for.", library.WaitChoices())
@@ -86,6 +87,8 @@ func optionType(o *options.Option, inferred schema.TypeSpec) schema.TypeSpec {
 		return schema.TypeSpec{Type: "object", AdditionalProperties: &schema.TypeSpec{Ref: "#/types/" + addonSettingsToken}}
 	case o.Syntax.Type == options.FileList:
 		return schema.TypeSpec{Type: "array", Items: &schema.TypeSpec{Ref: "#/types/" + nodeFileToken}}
+	case o.Syntax.Type == options.MountList:
+		return schema.TypeSpec{Type: "array", Items: &schema.TypeSpec{Ref: "#/types/" + mountToken}}
 	case o.Syntax.Enum == "":
 		return inferred
 	case o.Syntax.Type == options.List:
@@ -102,12 +105,13 @@ func numberOrText(number string) schema.TypeSpec {
 const (
 	addonSettingsToken = "minikube:index:AddonSettings"
 	nodeFileToken      = "minikube:index:NodeFile"
+	mountToken         = "minikube:index:Mount"
 )
 
 func addNodeFile(spec *schema.PackageSpec) {
 	properties := map[string]schema.PropertySpec{}
 	for name, description := range map[string]string{
-		"path":    "The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.",
+		"path":    "The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in a folder of `mounts` or `mountString`.",
 		"content": "Its content, byte for byte. Give this or `source`.",
 		"source":  "A file of this machine to take the content from, relative to the project's folder. It must exist at preview. Give this or `content`.",
 		"mode":    "Its permissions in octal digits. Default: `0644`.",
@@ -116,6 +120,18 @@ func addNodeFile(spec *schema.PackageSpec) {
 	}
 	spec.Types[nodeFileToken] = schema.ComplexTypeSpec{ObjectTypeSpec: schema.ObjectTypeSpec{
 		Type: "object", Description: "A file for every node, owned by root.", Properties: properties, Required: []string{"path"},
+	}}
+}
+
+func addMount(spec *schema.PackageSpec) {
+	text := schema.TypeSpec{Type: "string"}
+	spec.Types[mountToken] = schema.ComplexTypeSpec{ObjectTypeSpec: schema.ObjectTypeSpec{
+		Type: "object", Description: "A folder or a file of this machine that every node has.", Required: []string{"hostPath", "nodePath"},
+		Properties: map[string]schema.PropertySpec{
+			"hostPath": {TypeSpec: text, Description: "Its path here, relative to the project's folder, or from `~`. It must exist at preview."},
+			"nodePath": {TypeSpec: text, Description: "Its absolute path on the nodes. That can't be inside another mount, or one that the node needs, such as `/tmp`, `/data` or `/usr/bin`."},
+			"readOnly": {TypeSpec: schema.TypeSpec{Type: "boolean"}, Description: "Keep the nodes and their pods from writing to it."},
+		},
 	}}
 }
 

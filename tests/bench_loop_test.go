@@ -11,7 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// From a build with one small new layer on 500 MB, until the new pod answers. Both sides roll out with kubectl.
+// From a build with one small new layer on 500 MB, until the new pod answers. The registry and the CLI roll out with kubectl,
+// and the Image with `pulumi up`.
 func TestBenchInnerLoop(t *testing.T) {
 	h := newHost(t, "DOCKER_BUILDKIT=0")
 	s, record := h.clusterStack("bench", object{"clusterName": benchCluster, "registries": []string{"${own.name}"}}), samples{}
@@ -23,6 +24,19 @@ func TestBenchInnerLoop(t *testing.T) {
 		_, _ = h.try("sh", "-c", `docker images --format '{{.Repository}}:{{.Tag}}' | grep bench-l | xargs docker rmi`)
 	})
 	h.kubectl(benchCluster, "create", "deployment", "web", "--image", webImage)
+	h.run("docker", "tag", "bench-large", "bench-loop:own")
+	app := h.newStack("app")
+	app.addImage("image", benchCluster, object{"name": "bench-loop:own"})
+	app.resources["own"] = object{"type": "kubernetes:apps/v1:Deployment", "options": object{"provider": "${k8s}"}, "properties": object{
+		"metadata": object{"name": "own", "namespace": "default"}, "spec": object{
+			"selector": object{"matchLabels": object{"app": "own"}},
+			"template": object{"metadata": object{"labels": object{"app": "own"}}, "spec": object{"terminationGracePeriodSeconds": 1, "containers": []object{{"name": "own", "image": "${image.ref}"}}}},
+		},
+	}}
+	app.resources["k8s"] = object{"type": "pulumi:providers:kubernetes", "properties": object{"context": benchCluster}}
+	app.up()
+	h.kubectl(benchCluster, "expose", "deployment/own", "--port=80")
+	s.resources["to-own"] = object{"type": "minikube:Forward", "properties": object{"clusterName": benchCluster, "service": "own", "port": 80}}
 	h.kubectl(benchCluster, "expose", "deployment/web", "--port=80")
 	s.resources["to-web"] = object{"type": "minikube:Forward", "properties": object{"clusterName": benchCluster, "service": "web", "port": 80}}
 	s.up()
@@ -32,6 +46,20 @@ func TestBenchInnerLoop(t *testing.T) {
 		if run == 0 {
 			clear(record)
 		}
+		h.write("loop/index.html", fmt.Sprint("own", run))
+		h.run("docker", "build", "--quiet", "--tag", "bench-loop:own", filepath.Dir(h.write("loop/Dockerfile", "FROM bench-large\nCOPY index.html /www/\n")))
+		h.run("sync")
+		ownURL, answered := s.url("own"), make(chan float64, 1)
+		go func(began time.Time) {
+			for page(ownURL) != fmt.Sprint("own", run) && time.Since(began) < 10*time.Minute {
+				time.Sleep(50 * time.Millisecond)
+			}
+			answered <- time.Since(began).Seconds()
+		}(time.Now())
+		_, peaks := h.measure(app.pulumiCommand("up"))
+		record.add("image inner loop", <-answered)
+		record.add("peak MB, plugin", peaks["plugin"])
+
 		for _, side := range []string{"registry", "cli"} {
 			build := fmt.Sprint(side, run)
 			image, deliver := address+"/bench-loop:"+build, []string{"docker", "push"}
@@ -52,5 +80,6 @@ func TestBenchInnerLoop(t *testing.T) {
 		}
 	}
 	s.destroy()
-	record.report(t, "bench-loop.json", comparison{"inner loop", "registry inner loop", "cli inner loop", 0.3})
+	record.report(t, "bench-loop.json", comparison{"inner loop", "registry inner loop", "cli inner loop", 0.3},
+		comparison{"inner loop with an Image", "image inner loop", "cli inner loop", 0.2})
 }

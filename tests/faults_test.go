@@ -145,11 +145,11 @@ func (h *host) slowDocker(command string) string {
 	return h.dockerShim("'" + command + "'*) sleep 1 ;;")
 }
 
-// dockerShim returns a PATH whose docker first runs the branches of a shell's case on its arguments.
+// dockerShim returns a PATH whose docker first runs the branches of a shell's case on its arguments. REAL in them is Docker's own.
 func (h *host) dockerShim(branches string) string {
 	docker, err := exec.LookPath("docker")
 	require.NoError(h.t, err)
-	shim := h.write("shim/docker", fmt.Sprintf("#!/bin/sh\ncase \"$*\" in %s esac\nexec %s \"$@\"\n", branches, docker))
+	shim := h.write("shim/docker", fmt.Sprintf("#!/bin/sh\ncase \"$*\" in %s esac\nexec %s \"$@\"\n", strings.ReplaceAll(branches, "REAL", docker), docker))
 	require.NoError(h.t, os.Chmod(shim, 0o755))
 	return strings.Replace(pathWithoutMinikube(), "=", "="+filepath.Dir(shim)+":", 1)
 }

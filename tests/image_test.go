@@ -3,7 +3,9 @@
 package tests
 
 import (
+	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -14,7 +16,11 @@ import (
 // buildImage builds the example's Dockerfile with another page, and returns the image's ID.
 func (h *host) buildImage(name, page string) string {
 	h.write("build/Dockerfile", h.read(filepath.Join(root, "examples/local-image/Dockerfile")))
-	context := filepath.Dir(h.write("build/index.html", page))
+	return h.build(name, filepath.Dir(h.write("build/index.html", page)))
+}
+
+// build returns the image's ID.
+func (h *host) build(name, context string) string {
 	if inLab {
 		h.env = append(h.env, "DOCKER_BUILDKIT=0") // the lab's engine has no builder plugin
 	}
@@ -91,6 +97,41 @@ func TestE2EImage(t *testing.T) {
 		s.up()
 		require.Regexp(t, `(?s)minikube.invalid/image .*minikube.invalid/team/other .*registry.example.test/team/other +latest`, h.nodeImages(cluster))
 		require.Empty(t, s.preview("--refresh"))
+	})
+	h.step("a layer travels once, and never to a node that has it", func(t *testing.T) {
+		const megabytes = 40
+		h.importLargeImage("e2e-base", strconv.Itoa(megabytes))
+		sent := h.write("sent", "")
+		s.extraEnv = []string{h.dockerShim(`*'images import'*) tee -a '` + sent + `' | REAL "$@"; exit ;;`)}
+		defer func() { s.extraEnv = nil }()
+		builds := 0
+		build := func(name string) {
+			builds++
+			h.write("layered/page", fmt.Sprint("build ", builds))
+			h.build(name, filepath.Dir(h.write("layered/Dockerfile", "FROM e2e-base AS base\nFROM "+webImage+"\nCOPY --from=base noise /\nCOPY page /\n")))
+		}
+		megabytesSent := func() int {
+			s.up()
+			defer h.write("sent", "")
+			return len(h.read(sent)) >> 20
+		}
+		for _, name := range []string{"layered-a", "layered-b", "layered-c"} {
+			build(name)
+			t.Cleanup(func() { _, _ = h.try("docker", "rmi", name) })
+			s.addImage(name, cluster, object{"name": name})
+		}
+		require.InDelta(t, megabytes, megabytesSent(), 3)
+		build("layered-b")
+		require.Zero(t, megabytesSent())
+		build("layered-c")
+		h.run("sh", "-c", `docker save layered-c | gzip -1 >"$0"`, archive+".2.gz")
+		s.addImage("layered-c", cluster, object{"archive": archive + ".2.gz"})
+		require.Zero(t, megabytesSent())
+		for name, want := range map[string]string{"layered-a": "build 1", "layered-b": "build 4", "layered-c": "build 5"} {
+			h.kubectl(cluster, "run", name, "--image", s.state(name).text("ref"), "--restart=Never", "--command", "--", "sh", "-c", "test -s /noise && cat /page")
+			h.eventually(name+" has run", func() bool { return h.get(cluster, "pod/"+name, ".status.phase") == "Succeeded" })
+			require.Equal(t, want, h.kubectl(cluster, "logs", name))
+		}
 	})
 	h.step("a missing image and a broken archive are clear errors", func(t *testing.T) {
 		s.addImage("bad", cluster, object{"name": "no-such-image:1"})

@@ -167,9 +167,11 @@ func TestFaultsInMachineChange(t *testing.T) {
 		h.step(fmt.Sprintf("%s at %s", f.name, point), func(t *testing.T) {
 			port := fmt.Sprint(18080 + i)
 			inputs["ports"] = []string{"127.0.0.1:" + port + ":30080"}
+			inputs["mounts"] = []object{mount(filepath.Dir(h.write(port+"/port", port)), "/src")}
 			s.interrupt(f, name, point, "up")
 			s.up()
 			require.Equal(t, "127.0.0.1:"+port, h.run("docker", "port", name, "30080"))
+			require.Equal(t, port, h.run("docker", "exec", name, "cat", "/src/port"))
 			requireIntact()
 		})
 	}

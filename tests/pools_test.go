@@ -181,10 +181,12 @@ func TestNodesKeepTheirData(t *testing.T) {
 	const name, node = "nodes-keep", "nodes-keep-m02"
 	s := newPoolStack(t, object{"clusterName": name, "memory": "2500mb"})
 	h := s.host
+	s.inputs("cluster")["mounts"] = []object{mount(h.write("shared", "with all nodes"), "/src/shared")}
 	s.up()
 	batch := s.addPool("batch", object{"memory": "1g"})
 	requireData := func() {
 		h.t.Helper()
+		require.Equal(h.t, "with all nodes", h.run("docker", "exec", node, "cat", "/src/shared"))
 		require.Equal(h.t, "yes", h.run("docker", "exec", node, "cat", "/data/precious"))
 		require.Empty(h.t, s.preview())
 	}
@@ -201,6 +203,20 @@ func TestNodesKeepTheirData(t *testing.T) {
 		s.up()
 		require.Equal(t, []string{node}, s.nodesOf("renamed"))
 		requireData()
+	})
+	h.step("a claim is saved and reset under a pod on the further node", func(t *testing.T) {
+		h.kubectl(name, "cordon", name)
+		h.run("docker", "exec", node, "mkdir", "-p", "/data/logs")
+		d := h.newDatabase(name, 0)
+		d.sh("echo saved | tee /data/rows >/logs/log")
+		d.save("data-db-0", "logs")
+		d.up()
+		d.sh("echo later | tee /data/rows >/logs/log")
+		d.reset("${seed.path}")
+		d.up()
+		require.Equal(t, "saved\nsaved", d.sh("cat /data/rows /logs/log"))
+		require.Equal(t, node, h.get(name, "pod/db-0", ".spec.nodeName"))
+		d.destroy()
 	})
 	s.destroy()
 	h.requireGone(name)

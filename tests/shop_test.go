@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,6 +21,8 @@ type shop struct {
 	// rows are those that the database must hold, and edits counts the changes to the page.
 	rows  []string
 	edits int
+	// notice is in the mounted folder, and bullet in the image.
+	notice, bullet string
 }
 
 func (h *host) newShop(folder, cluster string) *shop {
@@ -32,8 +35,13 @@ func (h *host) newShop(folder, cluster string) *shop {
 	s.inputs("dev")["clusterName"] = cluster
 	s.resources["forward"] = object{"type": "minikube:Forward", "properties": object{"clusterId": "${dev.clusterId}", "service": "${webService.id}", "port": 80}}
 	s.set("image", webImage)
+	s.notice, s.bullet = "In stock:", "-"
+	s.buildAPI()
+	h.t.Cleanup(func() { _, _ = h.try("docker", "rmi", "shop-api:dev") })
 	return s
 }
+
+func (s *shop) buildAPI() { s.build("shop-api:dev", filepath.Join(s.project, "api")) }
 
 func (s *shop) set(key, value string) { s.config[key].(object)["default"] = value }
 
@@ -55,7 +63,7 @@ func (s *shop) editDatabase() {
 func (s *shop) requireServes() {
 	s.t.Helper()
 	url := s.state("forward").text("url")
-	want := strings.Join(append([]string{s.setting("greeting") + "\n" + s.setting("banner")}, s.rows...), "\n- ")
+	want := strings.Join(append([]string{s.setting("greeting") + "\n" + s.setting("banner") + "\n" + s.notice}, s.rows...), "\n"+s.bullet+" ")
 	e := s.edge("edge")
 	s.eventually("the page is "+want, func() bool { return page(url) == want && e.ask("", "/", nil) == want })
 	require.Equal(s.t, strings.Join(s.rows, "\n"), s.kubectl(s.cluster, "exec", "--namespace=shop", "db-0", "--", "sort", "-u", "/data/rows"))
@@ -83,6 +91,28 @@ func TestE2EShop(t *testing.T) {
 		s.requireServes()
 	})
 	h.step("edit", func(*testing.T) {
+		s.edit()
+		s.apply()
+		s.requireServes()
+	})
+	h.step("edit a mounted file, and rebuild the image", func(*testing.T) {
+		s.notice, s.bullet = "Fresh today:", "+"
+		h.write("shop/web/notice.txt", s.notice+"\n")
+		h.write("shop/api/format.sh", `sed "s/^/+ /"`)
+		s.buildAPI()
+		s.apply()
+		s.requireServes()
+	})
+	h.step("save the database, and reset it", func(t *testing.T) {
+		s.resources["rows"] = object{
+			"type": "minikube:Snapshot", "options": object{"dependsOn": []string{"${seed}"}},
+			"properties": object{"clusterId": "${dev.clusterId}", "path": "rows.snapshot", "claims": []string{"shop/data-db-0"}},
+		}
+		s.resources["reset"] = object{"type": "minikube:Restore", "properties": object{"clusterId": "${dev.clusterId}", "path": "${rows.path}", "triggers": []int{1}}}
+		require.Contains(t, s.apply(), "overwrites the data of the claims shop/data-db-0")
+		seeded := slices.Clone(s.rows)
+		s.requireServes()
+		s.inputs("reset")["triggers"], s.rows = []int{2}, seeded
 		s.edit()
 		s.apply()
 		s.requireServes()
@@ -117,7 +147,7 @@ func TestE2EShop(t *testing.T) {
 	h.step("snapshot", func(*testing.T) {
 		s.resources["saved"] = object{
 			"type": "minikube:Snapshot", "properties": object{"clusterId": "${dev.clusterId}", "path": path},
-			"options": object{"retainOnDelete": true, "dependsOn": []string{"${seed}", "${api}", "${apiService}", "${web}", "${bannerChart}", "${site}", "${forward}"}},
+			"options": object{"retainOnDelete": true, "dependsOn": []string{"${seed}", "${api}", "${apiService}", "${web}", "${bannerChart}", "${site}", "${forward}", "${reset}"}},
 		}
 		require.NotRegexp(h.t, dishonestStatus, s.up())
 		s.requireServes()

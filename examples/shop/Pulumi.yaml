@@ -20,7 +20,13 @@ variables:
 resources:
   dev:
     type: minikube:Cluster
-    properties: {memory: 3g}
+    properties:
+      memory: 3g
+      mounts:
+        - {hostPath: ./web, nodePath: /src/web, readOnly: true}
+  apiImage:
+    type: minikube:Image
+    properties: {clusterId: "${dev.clusterId}", name: "shop-api:dev"}
   k8s:
     type: pulumi:providers:kubernetes
     defaultProvider: true
@@ -88,10 +94,10 @@ resources:
           spec:
             containers:
               - name: api
-                image: ${image}
+                image: ${apiImage.ref}
                 command: ${serve}
                 env:
-                  - {name: PAGE, value: 'wget -qO- "http://db/?$QUERY_STRING" | sed "s/^/- /"'}
+                  - {name: PAGE, value: 'wget -qO- "http://db/?$QUERY_STRING" | sh /format.sh'}
                 readinessProbe: ${ready}
   apiService:
     type: kubernetes:core/v1:Service
@@ -116,8 +122,10 @@ resources:
                 command: ${serve}
                 env:
                   - {name: GREETING, value: "${greeting}"}
-                  - {name: PAGE, value: 'echo "$GREETING"; wget -qO- http://banner; wget -qO- "http://api/?$QUERY_STRING"'}
+                  - {name: PAGE, value: 'echo "$GREETING"; wget -qO- http://banner; cat /web/notice.txt; wget -qO- "http://api/?$QUERY_STRING"'}
                 readinessProbe: ${ready}
+                volumeMounts: [{name: source, mountPath: /web, readOnly: true}]
+            volumes: [{name: source, hostPath: {path: /src/web}}]
   webService:
     type: kubernetes:core/v1:Service
     options: {parent: "${shop}"}

@@ -30,6 +30,8 @@ type Run struct {
 	growing map[string]bool
 	// files has the Snapshot that the program declares for each path.
 	files map[string]claim
+	// saves has the claims of each Snapshot that a preview would write, by its path. Those of a whole one are nil.
+	saves map[string][]string
 	// remotes has each Registry that the program declares, by name, with the URL that it mirrors.
 	remotes map[string]string
 }
@@ -54,7 +56,7 @@ type Observation struct {
 func newRun() *Run {
 	return &Run{
 		resources: map[resource.URN]Observation{}, homes: map[string]string{}, previewed: map[string]*options.Parsed{},
-		names: map[string]string{}, growing: map[string]bool{}, remotes: map[string]string{}, files: map[string]claim{},
+		names: map[string]string{}, growing: map[string]bool{}, remotes: map[string]string{}, files: map[string]claim{}, saves: map[string][]string{},
 	}
 }
 
@@ -145,6 +147,25 @@ func (r *Run) ClaimFile(ctx context.Context, path string, urn resource.URN) (res
 		r.files[name] = claim{urn, release}
 	}
 	return r.files[name].urn, nil
+}
+
+// NoteSave remembers that a preview would write a snapshot.
+func (r *Run) NoteSave(path string, claims []string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.saves[realPath(path)] = claims
+}
+
+// PlannedClaims reports whether the preview would write the file, and with which claims. A path that is
+// not known yet is that of such a file, so it can be told while there is one.
+func (r *Run) PlannedClaims(path string, unknown bool) (claims []string, written bool) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if unknown && len(r.saves) == 1 {
+		return slices.Collect(maps.Values(r.saves))[0], true
+	}
+	claims, written = r.saves[realPath(path)]
+	return claims, written
 }
 
 func realPath(path string) string {

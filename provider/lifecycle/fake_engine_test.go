@@ -41,6 +41,9 @@ const (
 
 // engine is the docker program. It ignores the filters of ps that the client applies again.
 func (f *fake) engine(ctx context.Context, line []string, stdin io.Reader, stdout, _ io.Writer) error {
+	if script := slices.IndexFunc(line, isClaimsScript); script >= 0 {
+		return cmp.Or(f.claims(line[script-3], line[script+2:], stdin, stdout), ctx.Err())
+	}
 	var input []byte
 	if stdin != nil {
 		input, _ = io.ReadAll(stdin)

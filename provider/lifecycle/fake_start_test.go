@@ -150,7 +150,7 @@ func (w *fakeWorker) createNode(machine string) error {
 func (w *fakeWorker) newNode(machine string) *fakeNode {
 	w.f.nodes[machine] = &fakeNode{
 		id: w.f.unique(machine), cluster: w.Name, driver: w.Driver, state: job.Stopped,
-		size: job.Size{CPUs: w.CPUs, Memory: w.Memory}, ports: strings.Join(w.ExposedPorts, ","),
+		size: job.Size{CPUs: w.CPUs, Memory: w.Memory}, ports: strings.Join(w.ExposedPorts, ","), mounts: w.job.Mounts.String(),
 	}
 	if w.Driver == containerDriver {
 		w.f.networks[w.Name] = cmp.Or(w.f.networks[w.Name], w.f.unique("network"))

@@ -61,14 +61,14 @@ type fakeNode struct {
 	// kubelet is what the running kubelet was started with.
 	kubelet    kubeSettings
 	podsPaused bool
-	// kubeletStopped is not shown by the API.
-	kubeletStopped bool
-	address        string
+	// kubeletStopped and kubeletFrozen are not shown by the API.
+	kubeletStopped, kubeletFrozen bool
+	address                       string
 	// label is the cluster's ID, on a container that took another's place.
 	label string
-	// ports are fixed when the machine is made, and runtime at each start by minikube.
-	ports, runtime string
-	files          fakeFiles
+	// ports and mounts are fixed when the machine is made, and runtime at each start by minikube.
+	ports, mounts, runtime string
+	files                  fakeFiles
 	// bundle has what the last install put there, by its name in the archive.
 	bundle map[string]string
 }
@@ -91,6 +91,8 @@ type fakeVolume struct {
 	packed *fakeFiles
 	// claimFolder is the folder of a volume claim that has files on this node.
 	claimFolder string
+	// claim is the data of the claim that can be saved, and stagedClaim what a restore has unpacked beside it.
+	claim, stagedClaim string
 	// kubelet is what a kubelet starts with. It is zero until the node has joined.
 	kubelet kubeSettings
 	// whole marks a kept volume that has a node's data. staged is a snapshot's data, before the node uses it.

@@ -38,6 +38,8 @@ func TestRandomHistories(t *testing.T) {
 				for range roundsPerHistory {
 					if h.round(); h.onVolumes() && len(h.machines()) == 1 && h.oneIn(3) {
 						h.restore()
+					} else if h.onVolumes() && h.values().Running() && h.oneIn(2) {
+						h.resetClaim(h.someFault())
 					}
 				}
 				h.end()
@@ -195,6 +197,9 @@ func (h *history) changeProgram() {
 	}
 	if h.onVolumes() && h.oneIn(5) {
 		changed = pick(h, inputs{"ports": pick(h, nil, list("30080"), list("30081"))}, inputs{"memory": "no-limit"})
+	}
+	if h.onVolumes() && h.oneIn(6) {
+		changed = inputs{"mounts": pick(h, nil, mounted("."), mounted("..", "."))}
 	}
 	h.t.Log("change:", changed)
 	h.change(changed)

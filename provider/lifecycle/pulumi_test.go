@@ -34,10 +34,11 @@ const (
 	imageKind    kind = "Image"
 	forwardKind  kind = "Forward"
 	snapshotKind kind = "Snapshot"
+	restoreKind  kind = "Restore"
 )
 
 // onCluster are the resources that depend on the cluster.
-var onCluster = []kind{poolKind, imageKind, forwardKind, snapshotKind}
+var onCluster = []kind{poolKind, imageKind, forwardKind, snapshotKind, restoreKind}
 
 type action string
 

@@ -25,7 +25,7 @@ type stack struct {
 	inputs inputs
 	pool   *spec.Pool
 	owner  string
-	// others has the inputs of the Image, Forward, Registry and Snapshot, but for their cluster.
+	// others has the inputs of the Image, Forward, Registry, Snapshot and Restore, but for their cluster.
 	others map[kind]inputs
 	// retained, ignored and beforeDelete are the cluster's retainOnDelete, ignoreChanges and hook.
 	retained     bool

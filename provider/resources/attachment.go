@@ -1,4 +1,4 @@
-// Package resources has those on or beside a cluster: NodePool, Image, Forward, IngressController, Registry and Snapshot.
+// Package resources has those on or beside a cluster: NodePool, Image, Forward, IngressController, Registry, Snapshot and Restore.
 package resources
 
 import (

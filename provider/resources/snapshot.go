@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -15,6 +16,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/instance"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/claims"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/snapshot"
@@ -27,8 +29,9 @@ type Snapshot struct{ Config *instance.Config }
 // SnapshotArgs are a snapshot's inputs.
 type SnapshotArgs struct {
 	AttachmentArgs
-	Path     string `pulumi:"path"`
-	Triggers []any  `pulumi:"triggers,optional"`
+	Path     string   `pulumi:"path"`
+	Claims   []string `pulumi:"claims,optional"`
+	Triggers []any    `pulumi:"triggers,optional"`
 }
 
 // SnapshotState holds a snapshot's outputs.
@@ -52,13 +55,15 @@ var (
 // Annotate describes the resource.
 func (r *Snapshot) Annotate(a infer.Annotator) {
 	a.Describe(&r, "A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. "+
-		"The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to hold.")
+		"The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.")
 }
 
 // Annotate describes the inputs.
 func (args *SnapshotArgs) Annotate(a infer.Annotator) {
 	args.describe(a)
 	a.Describe(&args.Path, "The file to write. A snapshot that is already there is taken as the result; any other file is refused.")
+	a.Describe(&args.Claims, "Save only the data of these PersistentVolumeClaims, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. "+
+		"Only the pods that use them pause. Another list saves over the file.")
 	a.Describe(&args.Triggers, "Any values. When one changes, the snapshot is taken again, over the file. A new cluster is no reason for that.")
 }
 
@@ -70,12 +75,40 @@ func (s *SnapshotState) Annotate(a infer.Annotator) {
 	a.Describe(&s.SizeBytes, "The file's size.")
 }
 
-func (args SnapshotArgs) path() (string, error) {
-	path := strings.TrimSpace(args.Path)
+func (args SnapshotArgs) path() (string, error) { return snapshotPath(args.Path) }
+
+func snapshotPath(text string) (string, error) {
+	path := strings.TrimSpace(text)
 	if path == "" || os.IsPathSeparator(path[len(path)-1]) || len(path) > options.MaxText {
 		return "", errors.New(`must name a file, such as "dev.snapshot"`)
 	}
 	return home.AbsolutePath(path)
+}
+
+// claimNames is for a list that has passed its check.
+func claimNames(given []string) []string {
+	names, _ := claims.Names(given)
+	return names
+}
+
+func claimProblems(c *protocol.Call, given []string) []options.Problem {
+	// A list that a program has computed, and that came out empty, must not stand for everything.
+	if list := c.Inputs.Get("claims"); list.IsArray() && list.AsArray().Len() == 0 {
+		return []options.Problem{{Property: "claims", Reason: "is empty; name at least one, or leave it out"}}
+	} else if _, err := claims.Names(given); err != nil && !c.Unknown("claims") {
+		return []options.Problem{{Property: "claims", Reason: err.Error()}}
+	}
+	return nil
+}
+
+// otherClaims reports whether the program has changed which claims are saved.
+func (args SnapshotArgs) otherClaims(c *protocol.Call) bool {
+	var old []string
+	entries, _ := protocol.Plain(c.OldInputs.Get("claims")).([]any)
+	for _, entry := range entries {
+		old = append(old, fmt.Sprint(entry))
+	}
+	return c.Unknown("claims") || !slices.Equal(claimNames(old), claimNames(args.Claims))
 }
 
 // Check validates the inputs that are known.
@@ -85,7 +118,7 @@ func (r *Snapshot) Check(ctx context.Context, req infer.CheckRequest) (infer.Che
 		return infer.CheckResponse[SnapshotArgs]{Inputs: args, Failures: failures}, err
 	}
 	call := protocol.CallOf(ctx)
-	problems := args.problems(call)
+	problems := append(args.problems(call), claimProblems(call, args.Claims)...)
 	path, err := args.path()
 	if err == nil {
 		var first resource.URN
@@ -106,7 +139,7 @@ func (r *Snapshot) Create(ctx context.Context, req infer.CreateRequest[SnapshotA
 	if err != nil {
 		return resp, err
 	}
-	job := saving{run: r.Config.Run(), site: site, ref: ref, path: path, writes: snapshot.Vacant(path)}
+	job := saving{run: r.Config.Run(), site: site, ref: ref, path: path, claims: claimNames(req.Inputs.Claims), writes: snapshot.Vacant(path)}
 	if !job.writes && !protocol.CallOf(ctx).Unknown("clusterName", "clusterId") {
 		c, err := site.LocateNodes(ctx, ref)
 		if err == nil && !req.DryRun {
@@ -128,10 +161,11 @@ func (r *Snapshot) Create(ctx context.Context, req infer.CreateRequest[SnapshotA
 	return resp, err
 }
 
-// Update writes it again for new triggers, or when it is gone. Otherwise it takes the file as it now is.
+// Update writes it again for new triggers or claims, or when it is gone. Otherwise it takes the file as it now is.
 func (r *Snapshot) Update(ctx context.Context, req infer.UpdateRequest[SnapshotArgs, SnapshotState]) (resp infer.UpdateResponse[SnapshotState], err error) {
 	path, _ := req.Inputs.path()
-	job := saving{run: r.Config.Run(), path: path, state: req.State, writes: triggered(protocol.CallOf(ctx)) && path == req.State.Path || snapshot.Vacant(path)}
+	due := triggered(protocol.CallOf(ctx)) || req.Inputs.otherClaims(protocol.CallOf(ctx))
+	job := saving{run: r.Config.Run(), path: path, claims: claimNames(req.Inputs.Claims), state: req.State, writes: due && path == req.State.Path || snapshot.Vacant(path)}
 	if job.writes {
 		if job.site, job.ref, err = resolve(ctx, r.Config, req.Inputs.AttachmentArgs, req.State.Attachment); err != nil {
 			return resp, err
@@ -155,6 +189,8 @@ func (*Snapshot) Diff(ctx context.Context, req infer.DiffRequest[SnapshotArgs, S
 		changes.Input(call, "path", !name && !id && !call.Unknown("path"))
 	case triggered(call):
 		changes.Input(call, "triggers", false)
+	case req.Inputs.otherClaims(call):
+		changes.Input(call, "claims", false)
 	case !inspect(path, func(file *snapshot.File) bool { return float64(file.Size) == req.State.SizeBytes }):
 		changes.Drift("digest", false)
 	}

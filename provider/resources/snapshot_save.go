@@ -24,6 +24,8 @@ type saving struct {
 	site *observe.Site
 	ref  observe.Ref
 	path string
+	// claims is nil for a whole cluster.
+	claims []string
 	// writes is set when the cluster is saved. Otherwise the file at the path is the result.
 	writes bool
 	state  SnapshotState
@@ -33,6 +35,8 @@ func (s saving) preview(ctx context.Context) (err error) {
 	call, log := protocol.CallOf(ctx), p.GetLogger(ctx)
 	switch {
 	case !s.writes:
+	case s.claims != nil || call.Unknown("claims"):
+		err = checkForClaims(ctx, s.run, s.site, s.ref)
 	case s.run.Grows(s.ref.Name):
 		err = errors.New("a snapshot needs a cluster of one node, and this one gets more")
 	default:
@@ -45,16 +49,14 @@ func (s saving) preview(ctx context.Context) (err error) {
 	switch {
 	case err != nil || call.Unknown("path"):
 	case s.writes:
+		s.run.NoteSave(s.path, s.claims)
 		if err = snapshot.CheckWritable(s.path); err == nil && !snapshot.Vacant(s.path) {
 			log.Warning("The cluster is saved again, which overwrites the snapshot at path")
 		}
 	default:
-		var file *snapshot.File
-		if file, err = snapshot.Open(s.path); err != nil {
-			return snapshot.NotOverwritten(s.path, err)
+		if err = s.checkKept(call); err == nil {
+			log.Info(keptAsItIs)
 		}
-		log.Info(keptAsItIs)
-		err = file.Close()
 	}
 	if err != nil {
 		return err
@@ -63,9 +65,34 @@ func (s saving) preview(ctx context.Context) (err error) {
 	return call.PreviewAs(SnapshotState{}, "clusterName", "clusterId", "minikubeHome", "path", "digest", "sizeBytes")
 }
 
+// checkKept fails unless the file at the path can be the result.
+func (s saving) checkKept(call *protocol.Call) error {
+	file, err := snapshot.Open(s.path)
+	if err == nil {
+		defer file.Close()
+	}
+	if err == nil && !call.Unknown("claims") {
+		err = file.Holds(s.claims)
+	}
+	if err != nil {
+		return snapshot.NotOverwritten(s.path, err)
+	}
+	return nil
+}
+
+// checkForClaims is for a preview. The claims themselves may be made by the same run.
+func checkForClaims(ctx context.Context, run *instance.Run, site *observe.Site, ref observe.Ref) error {
+	return checkAhead(ctx, run, ref, site.LocateNodes, func(inputs *options.Parsed) error {
+		return snapshot.CheckOn(site.Library.Known(inputs, options.Driver).String(), 1, !inputs.Values[options.NoKubernetes].Bool())
+	}, func(c *observe.Cluster) error { return snapshot.CheckOn(c.Driver, 1, c.HasKubernetes()) })
+}
+
 func (s saving) do(ctx context.Context, token string) (_ SnapshotState, err error) {
 	var file snapshot.Written
 	if !s.writes {
+		if err := s.checkKept(protocol.CallOf(ctx)); err != nil {
+			return s.state, err
+		}
 		if file, err = snapshot.Check(ctx, s.path); err != nil {
 			return s.state, snapshot.NotOverwritten(s.path, err)
 		}
@@ -73,7 +100,11 @@ func (s saving) do(ctx context.Context, token string) (_ SnapshotState, err erro
 	} else {
 		var c *observe.Cluster
 		c, err = operation.Run(ctx, s.site, "snapshot", s.ref, protocol.Request(ctx), func(h *operation.Handle) (err error) {
-			file, err = snapshot.Save(ctx, h, s.path, token)
+			if s.claims != nil {
+				file, err = snapshot.SaveClaims(ctx, h, s.path, token, s.claims)
+			} else {
+				file, err = snapshot.Save(ctx, h, s.path, token)
+			}
 			return err
 		})
 		if file.Digest == "" {

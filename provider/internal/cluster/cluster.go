@@ -15,6 +15,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/ingress"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kubecontext"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machinespec"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/mounts"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/nodeconfig"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/nodes"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
@@ -36,6 +37,7 @@ var Loop = reconcile.Loop{
 	flags.Reconciler{},
 	certificates.Reconciler{},
 	machinespec.Reconciler{},
+	mounts.Reconciler{},
 	addons.Reconciler{},
 	balancer.Reconciler{},
 	nodes.Reconciler{},

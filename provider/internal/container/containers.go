@@ -123,11 +123,16 @@ var ErrKilled = errors.New("killed")
 // Feed runs a command in a container with that standard input.
 func (c Client) Feed(ctx context.Context, name string, input io.Reader, command ...string) error {
 	const exitKilled = 137
-	err := stream(ctx, c, input, io.Discard, append([]string{"exec", "--interactive", name}, command...)...)
+	err := c.Pipe(ctx, name, input, io.Discard, command...)
 	if exit := new(exec.ExitError); errors.As(err, &exit) && exit.ExitCode() == exitKilled {
 		return fmt.Errorf("%w: %w", ErrKilled, err)
 	}
 	return err
+}
+
+// Pipe runs a command in a container between a reader and a writer.
+func (c Client) Pipe(ctx context.Context, name string, input io.Reader, output io.Writer, command ...string) error {
+	return stream(ctx, c, input, output, append([]string{"exec", "--interactive", name}, command...)...)
 }
 
 // Wait returns when a container has stopped.

@@ -33,9 +33,14 @@ type Task struct {
 	Output io.Writer
 }
 
-// Bind returns the value of a --mount flag.
-func Bind(source, target string) string {
-	return `type=bind,"source=` + strings.ReplaceAll(source, `"`, `""`) + `",target=` + target
+// Bind returns the value of a --mount flag, which is a line of CSV.
+func Bind(source, target string, readOnly bool) string {
+	field := func(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
+	value := "type=bind," + field("source="+source) + "," + field("target="+target)
+	if readOnly {
+		value += ",readonly"
+	}
+	return value
 }
 
 // Run runs a task, and removes its container.
@@ -52,8 +57,8 @@ func (c Client) Run(ctx context.Context, task Task) (string, error) {
 	add(task.Privileged, "--privileged")
 	add(task.Unpacks, "--cap-add", "SYS_ADMIN", "--cap-add", "MKNOD", "--security-opt", "label=disable")
 	add((task.Privileged || task.Unpacks) && c.Program == oci.Docker, "--userns=host")
-	add(task.Folder != "", "--mount", Bind(task.Folder, "/folder"))
-	add(task.File != "", "--mount", Bind(task.File, "/file")+",readonly")
+	add(task.Folder != "", "--mount", Bind(task.Folder, "/folder", false))
+	add(task.File != "", "--mount", Bind(task.File, "/file", true))
 	add(task.Input != nil, "--interactive")
 	for _, volume := range task.Volumes {
 		args = append(args, "--volume", volume)

@@ -129,7 +129,7 @@ func fieldTexts(field reflect.Value) []string {
 
 // Store writes a canonical value into the profile. Unlike a flag, this can also take one away.
 func (c *Config) Store(o *options.Option, value options.Value) error {
-	if err := c.storeConsequence(o, value); err != nil {
+	if err := c.storeConsequence(o, value); err != nil || o.Field == "" {
 		return err
 	}
 	switch field := c.field(o).Addr().Interface().(type) {

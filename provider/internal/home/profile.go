@@ -7,9 +7,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/minikube/pkg/drivers/kic/oci"
 	"k8s.io/minikube/pkg/minikube/config"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
@@ -95,6 +97,15 @@ func (p *Profile) SaveConfig() error {
 
 // HalfBuilt reports whether our create has not got through minikube's start.
 func (p *Profile) HalfBuilt() bool { return p.Record.Format != 0 && !p.Record.Built }
+
+// SharedWithHost reports whether a node's folder lies in a mount, and so outlives the node.
+func (p *Profile) SharedWithHost(folder string) bool {
+	mounts := p.Record.Mounts.Mounts()
+	if mount, err := oci.ParseMountString(p.MountInUse()); err == nil && mount.HostPath != "" {
+		mounts = append(mounts, options.HostMount{NodePath: strings.TrimSuffix(mount.ContainerPath, "/")})
+	}
+	return slices.ContainsFunc(mounts, func(mount options.HostMount) bool { return options.Within(folder, mount.NodePath) })
+}
 
 // OnDisk reports whether the profile or its first machine has a folder.
 func (p *Profile) OnDisk() bool { return Exists(p.Path()) || Exists(p.Home.MachinePath(p.Name)) }

@@ -57,6 +57,8 @@ type Record struct {
 	StartArgs []string `json:"startArgs,omitempty"`
 	// LimitsCPUs is set when cpus is given, so that nodes get the limit also where minikube would set none.
 	LimitsCPUs bool `json:"limitsCpus,omitempty"`
+	// Mounts is the value of that option, for which minikube's profile has no place.
+	Mounts options.Value `json:"mounts,omitempty"`
 	// Addons are those that we enabled or tried to, and AddonSettings the keys of our settings, never their values.
 	Addons        []string `json:"addons,omitempty"`
 	AddonSettings []string `json:"addonSettings,omitempty"`
@@ -94,6 +96,8 @@ type Record struct {
 	RetiredIngress []string `json:"retiredIngress,omitempty"`
 	// Draft is the file of a snapshot that is being written.
 	Draft string `json:"draft,omitempty"`
+	// Staging are the nodes' folders into which claims' data is being unpacked.
+	Staging []string `json:"staging,omitempty"`
 }
 
 // IsPending reports whether Pending names the input.
@@ -101,6 +105,13 @@ func (r *Record) IsPending(input string) bool { return slices.Contains(r.Pending
 
 // Pend adds an input to Pending.
 func (r *Record) Pend(input string) { r.Pending = set.Union(r.Pending, []string{input}) }
+
+// Store is Config.Store for an option that only the record holds. It ignores any other.
+func (r *Record) Store(o *options.Option, value options.Value) {
+	if o.Name == options.Mounts {
+		r.Mounts = value
+	}
+}
 
 // Remember adds to Before, unless that has an earlier value of the input.
 func (r *Record) Remember(input string, value options.Value) {

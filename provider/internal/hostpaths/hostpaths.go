@@ -5,9 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
-
-	"k8s.io/minikube/pkg/drivers/kic/oci"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
@@ -30,18 +27,12 @@ func inUse(ctx context.Context, c *observe.Cluster, passage machines.Passage) (p
 		return nil, fmt.Errorf("asking where pods keep their data: %w", err)
 	}
 	for _, one := range used {
-		if passage.Loses(one) && !SharedWithHost(c.MountInUse(), one.Path) {
+		if passage.Loses(one) && !c.SharedWithHost(one.Path) {
 			return nil, fmt.Errorf("%s writes to the node's %s, which can't be kept. Give it a folder of its own, such as one under /data, or mount it read-only", one.User, one.Path)
 		}
 		paths = append(paths, one.Path)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(paths))), nil
-}
-
-// SharedWithHost reports whether a node's folder lies in the mount, and so outlives the node.
-func SharedWithHost(mountString, folder string) bool {
-	mount, err := oci.ParseMountString(mountString)
-	return err == nil && mount.HostPath != "" && strings.HasPrefix(folder+"/", strings.TrimSuffix(mount.ContainerPath, "/")+"/")
 }
 
 // Note tells the machines what to carry. Where the cluster does not answer, they go by the last answer or by their runtime.

@@ -15,6 +15,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/opencontainers/go-digest"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/userfile"
 )
 
@@ -34,6 +37,8 @@ type archivedImage struct {
 	Layers   []string
 	// bareTag is all the name that an OCI archive may have for it.
 	bareTag string
+	// diffIDs are the digests of its layers when unpacked.
+	diffIDs []digest.Digest
 }
 
 var sha256Hex = regexp.MustCompile(`[0-9a-f]{64}`)
@@ -61,7 +66,8 @@ func openArchive(name string) (stream io.Reader, file io.Closer, err error) {
 // scanArchive reads an archive to its end and returns its one image, or the one of that name. It gives
 // every entry that does not name an image to each, if that is not nil.
 func scanArchive(stream io.Reader, name string, each func(*tar.Header, io.Reader) error) (archivedImage, error) {
-	present, documents := map[string]bool{}, documents{byPath: map[string][]byte{}}
+	// stored has where each entry's content is. Docker saves a layer that comes twice as a link.
+	stored, documents := map[string]string{}, documents{byPath: map[string][]byte{}}
 	entries := tar.NewReader(stream)
 	for {
 		header, err := entries.Next()
@@ -71,7 +77,9 @@ func scanArchive(stream io.Reader, name string, each func(*tar.Header, io.Reader
 			return archivedImage{}, fmt.Errorf("it is cut short or is no tar file: %w", err)
 		}
 		entry := path.Clean(header.Name)
-		present[entry] = true
+		if stored[entry] = entry; header.Typeflag == tar.TypeSymlink {
+			stored[entry] = path.Join(path.Dir(entry), header.Linkname)
+		}
 		content, err := documents.keep(entry, header.Size, entries)
 		if err == nil && each != nil && !slices.Contains(archiveIndexes, entry) {
 			err = each(header, content)
@@ -90,9 +98,16 @@ func scanArchive(stream io.Reader, name string, each func(*tar.Header, io.Reader
 	}
 	// A cut between two entries, or in the padding after one, reads as a clean end.
 	for _, part := range append([]string{image.Config}, image.Layers...) {
-		if !present[path.Clean(part)] {
+		if stored[stored[path.Clean(part)]] == "" {
 			return archivedImage{}, fmt.Errorf("it lacks %s, so it is cut short or damaged; save the image again", strings.ToValidUTF8(part, ""))
 		}
+	}
+	for i, layer := range image.Layers {
+		image.Layers[i] = stored[path.Clean(layer)]
+	}
+	var config struct{ RootFS ocispec.RootFS }
+	if documents.read(path.Clean(image.Config), &config) == nil {
+		image.diffIDs = config.RootFS.DiffIDs
 	}
 	return image, nil
 }

@@ -32,7 +32,7 @@ type documents struct {
 // keep notes an entry that may describe an image, and returns its content again.
 func (d *documents) keep(entry string, size int64, content io.Reader) (io.Reader, error) {
 	isIndex := entry == archiveManifest || entry == archiveIndex
-	if size > maxDocument || !isIndex && !strings.HasPrefix(entry, ocispec.ImageBlobsDir+"/") {
+	if size > maxDocument || !isIndex && !strings.HasPrefix(entry, ocispec.ImageBlobsDir+"/") && !sha256Hex.MatchString(entry) {
 		return content, nil
 	}
 	data, err := io.ReadAll(content)

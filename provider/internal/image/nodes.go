@@ -59,12 +59,33 @@ func (n Nodes) Load(ctx context.Context, image *Image, names []string) error {
 	if len(lacking) == 0 {
 		return err
 	}
+	return n.send(ctx, image, lacking, image.export)
+}
+
+// LoadLayers is Load with only the layers that the machines lack, where their runtime allows.
+func (n Nodes) LoadLayers(ctx context.Context, image *Image, names []string) error {
+	lacking, err := n.Lacking(ctx, names, image.Tags...)
+	if len(lacking) == 0 {
+		return err
+	}
+	held, release, err := n.awaitTurn(ctx, image, lacking)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if held == 0 {
+		return n.send(ctx, image, lacking, image.export)
+	}
+	return n.send(ctx, image, lacking, func(ctx context.Context, to io.Writer) (string, error) { return image.exportAbove(ctx, held, to) })
+}
+
+func (n Nodes) send(ctx context.Context, image *Image, lacking []string, export func(context.Context, io.Writer) (id string, err error)) error {
 	progress := &progressWriter{report: func(sent int64) {
 		n.Log.Progress(fmt.Sprintf("Loading %s: %s", image.Tags[len(image.Tags)-1], units.HumanSize(float64(sent))))
 	}}
 	var id string
-	err = n.Machines.Feed(ctx, lacking, n.commands().load, func(to io.Writer) (err error) {
-		id, err = image.export(ctx, io.MultiWriter(progress, to))
+	err := n.Machines.Feed(ctx, lacking, n.commands().load, func(to io.Writer) (err error) {
+		id, err = export(ctx, io.MultiWriter(progress, to))
 		return err
 	})
 	if err != nil {

@@ -22,11 +22,8 @@ func NodesOf(c *observe.Cluster) Nodes {
 
 // Load puts the image on every node that lacks it, and checks that it arrived. token tells the resource from its replacement.
 func Load(ctx context.Context, h *operation.Handle, content *Image, token string) error {
-	if err := step.Run(ctx, h.LearnStates, step.Local(func() error { return h.RequirePresent() })); err != nil {
+	if err := requireRunning(ctx, h); err != nil {
 		return err
-	}
-	if trouble := h.MachineTrouble(h.Nodes...); trouble != "" {
-		return fmt.Errorf("can't load the image, because %s. Set the cluster's running to true", trouble)
 	}
 	use := home.ImageRecord{Owner: home.Digest(h.Owner), Token: token, Tags: content.Tags, ID: content.ID, Name: content.source.Name, Archive: content.source.Archive}
 	err := h.Store.Update(func(r *home.Record) {
@@ -37,7 +34,31 @@ func Load(ctx context.Context, h *operation.Handle, content *Image, token string
 	if err != nil {
 		return err
 	}
-	return NodesOf(h.Cluster).Load(ctx, content, h.MachineNames(h.Nodes))
+	// Other resources need not wait for the transfer. One of them may stop the runtime or drop a layer, so a failure has a second try.
+	if h.Machines.Traits().Direct {
+		h.Unlock()
+	}
+	first := NodesOf(h.Cluster).LoadLayers(ctx, content, h.MachineNames(h.Nodes))
+	if first == nil || ctx.Err() != nil {
+		return first
+	}
+	h.Log.Notef("the image is sent again, whole: %v", first)
+	return h.With(ctx, "", h.Ref(), func(h *operation.Handle) error {
+		if err := requireRunning(ctx, h); err != nil {
+			return err
+		}
+		return NodesOf(h.Cluster).Load(ctx, content, h.MachineNames(h.Nodes))
+	})
+}
+
+func requireRunning(ctx context.Context, h *operation.Handle) error {
+	if err := step.Run(ctx, h.LearnStates, step.Local(func() error { return h.RequirePresent() })); err != nil {
+		return err
+	}
+	if trouble := h.MachineTrouble(h.Nodes...); trouble != "" {
+		return fmt.Errorf("can't load the image, because %s. Set the cluster's running to true", trouble)
+	}
+	return nil
 }
 
 // Unload ends one resource's use of an image, and takes the tags that no other resource uses
@@ -74,6 +95,9 @@ func (Reconciler) Plan(_ context.Context, _ *spec.Spec, c *observe.Cluster) (pla
 			if err != nil {
 				e.Log.Notef("the new nodes do not get the image %s yet: %v", use.Tags[0], err)
 				return nil
+			}
+			if err := NodesOf(e.Cluster).LoadLayers(ctx, content, e.Boot.Added); err != nil {
+				e.Log.Notef("the image is sent again, whole: %v", err)
 			}
 			return NodesOf(e.Cluster).Load(ctx, content, e.Boot.Added)
 		}})

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/distribution/reference"
+	"github.com/opencontainers/go-digest"
 	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
@@ -38,6 +39,11 @@ type Image struct {
 
 	source Source
 	host   container.Images
+	// layers are the digests of its layers when unpacked, from the lowest.
+	layers []digest.Digest
+	// archived is the image in its archive, and scratch a folder for one that Docker saves.
+	archived archivedImage
+	scratch  string
 }
 
 var imageID = regexp.MustCompile(`^(sha256:)?[0-9a-f]{12,64}$`)
@@ -73,7 +79,10 @@ func Resolve(ctx context.Context, site *observe.Site, source Source) (*Image, er
 		names = nil
 	}
 	image := newImage(source, found.ID, content, names)
-	image.host = hostOf(site)
+	image.host, image.scratch = hostOf(site), site.Home.Dir
+	for _, layer := range found.RootFS.Layers {
+		image.layers = append(image.layers, digest.Digest(layer))
+	}
 	return image, err
 }
 
@@ -144,7 +153,9 @@ func resolveArchive(source Source) (*Image, error) {
 	if err != nil {
 		return nil, fmt.Errorf("can't use the archive %s: %w", source.Archive, err)
 	}
-	return newImage(source, image.id(), image.id(), image.RepoTags), nil
+	found := newImage(source, image.id(), image.id(), image.RepoTags)
+	found.archived, found.layers = image, image.diffIDs
+	return found, nil
 }
 
 func newImage(source Source, id, content string, names []string) *Image {

@@ -21,7 +21,7 @@ type Client struct {
 }
 
 func (c Client) send(ctx context.Context, j Job, onEvent func(Event), onLog func(string)) error {
-	j.Profile = c.Store.Name
+	j.Profile, j.Mounts = c.Store.Name, c.Store.Record.Mounts
 	if j.Kind != Command {
 		j.Args = c.Store.Record.StartArgs
 	}

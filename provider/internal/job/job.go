@@ -5,6 +5,8 @@ import (
 	"os"
 
 	"k8s.io/minikube/pkg/minikube/config"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 // workerVariable selects worker mode. It is no argument, because minikube runs the binary again
@@ -51,6 +53,8 @@ type Job struct {
 	Restores *UsedNode `json:",omitempty"`
 	// LimitCPUs gives new containers their limit, also where minikube would set none.
 	LimitCPUs bool `json:",omitempty"`
+	// Mounts are for new containers.
+	Mounts options.Value `json:",omitempty"`
 	// BaseImage, when set, ends the worker before minikube falls back to another image.
 	BaseImage string `json:",omitempty"`
 

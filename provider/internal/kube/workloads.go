@@ -33,7 +33,8 @@ func hasEnded(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-func readyWorkloads(pods []corev1.Pod) Workloads {
+// ReadyAmong returns those of the pods.
+func ReadyAmong(pods []corev1.Pod) Workloads {
 	ready := Workloads{}
 	for i := range pods {
 		// A pod's condition goes with its node's, and its containers' do not.
@@ -50,7 +51,7 @@ func (c *Client) ReadyWorkloads(ctx context.Context) (Workloads, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readyWorkloads(pods.Items), nil
+	return ReadyAmong(pods.Items), nil
 }
 
 // WorkloadTrouble names one of the workloads that is not ready again, or is "".

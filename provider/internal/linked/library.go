@@ -72,6 +72,7 @@ var Builtin = sync.OnceValue(func() options.Library {
 		FixedImages:    fixedImages,
 		OwnedPaths:     ownedPaths,
 		NeededPaths:    neededPaths,
+		SystemPaths:    systemPaths,
 		WritesFile:     writtenFile.MatchString,
 		RenamedAddons:  map[string]string{},
 		AddonImages:    map[string][]string{},

@@ -49,6 +49,13 @@ var neededPaths = slices.Concat([]string{
 	"/bin", "/etc/cni/net.d", "/kind", "/lib/modules", "/lib64", "/opt/cni/bin", "/sbin", "/tmp", "/usr/bin", "/usr/lib", "/usr/local/bin", "/usr/sbin",
 }, ownedPaths)
 
+// systemPaths are the rest of what a node boots, logs in and runs pods with.
+var systemPaths = slices.Concat([]string{
+	"/etc/alternatives", "/etc/cni", "/etc/containerd", "/etc/crio", "/etc/docker", "/etc/group", "/etc/kubernetes", "/etc/machine-id", "/etc/nsswitch.conf", "/etc/pam.d",
+	"/etc/passwd", "/etc/shadow", "/etc/ssh", "/etc/ssl", "/etc/sudoers", "/etc/sudoers.d", "/etc/systemd", "/lib", "/opt/cni", "/usr/lib64", "/usr/libexec", "/usr/local/lib",
+	"/var/data", "/var/hostpath-provisioner", "/var/hostpath_pv", "/var/lib/cni", "/var/lock", "/var/log/containers", "/var/log/pods", "/var/pulumi-minikube-tmp", kubeletFolder,
+}, coveredFolders)
+
 var writtenFile = regexp.MustCompile(`^(/etc/kubernetes/(controller-manager|scheduler)\.conf|/etc/ssl/certs/(ca-certificates\.crt|minikubeCA\.pem)|` +
 	vmpath.GuestKubernetesCertsDir + `/(ca|sa|apiserver(-etcd-client|-kubelet-client)?|front-proxy-(ca|client)|proxy-client(-ca)?|etcd/[a-z-]+)\.(crt|key|pub))$`)
 

@@ -27,7 +27,7 @@ func ClaimsMount(ctx context.Context, client container.Client, cluster, image st
 	if err != nil {
 		return nil
 	}
-	return []string{"--mount=" + container.Bind(folder+claimsFolder, SharedClaims)}
+	return []string{"--mount=" + container.Bind(folder+claimsFolder, SharedClaims, false)}
 }
 
 //go:embed further_node.sh

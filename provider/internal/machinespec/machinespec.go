@@ -98,6 +98,7 @@ func stage(o *options.Option) func(context.Context, *reconcile.Env) error {
 			value = options.Value{strconv.Itoa(most)}
 		}
 		return e.Store.Stage(o.Name, func(r *home.Record) {
+			r.Store(o, value)
 			if r.Remember(o.Name, before); o.Name == options.Cpus {
 				r.LimitsCPUs = s.LimitsCPUs
 			}

@@ -57,11 +57,17 @@ func undo(ctx context.Context, e *reconcile.Env) error {
 	return nil
 }
 
-func storeOldValues(_ context.Context, e *reconcile.Env) error {
-	return e.Store.Configure(func(c *home.Config) (err error) {
-		for name, value := range revertible(e.Cluster) {
+func storeOldValues(ctx context.Context, e *reconcile.Env) error {
+	before := revertible(e.Cluster)
+	err := e.Store.Configure(func(c *home.Config) (err error) {
+		for name, value := range before {
 			err = errors.Join(err, c.Store(options.Named(name), value))
 		}
 		return err
 	})
+	return step.Run(ctx, step.Result(err), e.Store.Note(func(r *home.Record) {
+		for name, value := range before {
+			r.Store(options.Named(name), value)
+		}
+	}))
 }

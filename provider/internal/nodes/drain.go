@@ -11,7 +11,6 @@ import (
 	"k8s.io/minikube/pkg/minikube/config"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hostpaths"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
@@ -54,7 +53,7 @@ func claimsOn(ctx context.Context, c *observe.Cluster, machine string) ([]string
 		return nil, nil
 	}
 	held, byFolder, err := volumeClaims(ctx, c.API, c.Health.Nodes[machine])
-	maps.DeleteFunc(byFolder, func(folder, _ string) bool { return hostpaths.SharedWithHost(c.MountInUse(), folder) })
+	maps.DeleteFunc(byFolder, func(folder, _ string) bool { return c.SharedWithHost(folder) })
 	if len(byFolder) == 0 {
 		return held, err
 	}

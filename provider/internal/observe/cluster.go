@@ -194,6 +194,8 @@ func (c *Cluster) Stored(o *options.Option) (options.Value, bool) {
 		texts = []string{strconv.Itoa(len(c.NodesOf("")))}
 	case o.Name == options.MountString:
 		texts = []string{c.MountInUse()}
+	case o.Name == options.Mounts:
+		texts = c.Record.Mounts
 	case o.Field == "":
 		return nil, false
 	default:

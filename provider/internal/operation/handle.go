@@ -29,6 +29,8 @@ type Handle struct {
 
 	site   *observe.Site
 	locked []string
+	// releases end the locks that this handle took.
+	releases []func()
 }
 
 func newHandle(site *observe.Site, log *oplog.Log, owner string) *Handle {

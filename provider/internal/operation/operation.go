@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/minikube/pkg/minikube/proxy"
 
@@ -86,13 +87,23 @@ func (h *Handle) open(ctx context.Context, ref observe.Ref, names []string, work
 		if err != nil {
 			return err
 		}
+		release = sync.OnceFunc(release)
 		defer release()
+		h.releases = append(h.releases, release)
 	}
 	h.locked = set.Union(h.locked, names)
 	if err := h.Locate(ctx, ref); err != nil {
 		return err
 	}
 	return work(h)
+}
+
+// Unlock lets other operations go on. What follows may write nothing to the home, unless With takes the lock again.
+func (h *Handle) Unlock() {
+	for _, release := range h.releases {
+		release()
+	}
+	h.locked = nil
 }
 
 // With runs work on a further cluster, of that home or for "" of this one, under its lock too.

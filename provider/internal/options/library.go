@@ -27,6 +27,8 @@ type Library struct {
 	OwnedPaths []string
 	// NeededPaths are those that a mount must not hide.
 	NeededPaths []string
+	// SystemPaths are further ones that mounts keeps clear of.
+	SystemPaths []string
 	// Versions holds the supported Kubernetes releases, newest first, each with its "v".
 	Versions []string
 

@@ -79,6 +79,7 @@ const (
 	MountMsize              = "mountMsize"
 	MountOptions            = "mountOptions"
 	MountPort               = "mountPort"
+	Mounts                  = "mounts"
 	MountString             = "mountString"
 	MountType               = "mountType"
 	MountUid                = "mountUid"

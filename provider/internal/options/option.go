@@ -145,6 +145,8 @@ func (o *Option) Input(v Value) any {
 		return []string(v)
 	case ByAddon:
 		return nestSettings(v)
+	case MountList:
+		return mountInputs(v)
 	}
 	return v.String()
 }

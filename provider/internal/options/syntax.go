@@ -27,12 +27,13 @@ const (
 	List
 	ByAddon
 	FileList
+	MountList
 )
 
 func (t Type) String() string {
 	return [...]string{
 		"a string", "a boolean", "an integer", "an integer or a string", "a number or a string", "a list of strings",
-		"a map from an addon's name to its settings", "a list of files",
+		"a map from an addon's name to its settings", "a list of files", "a list of mounts",
 	}[t]
 }
 

@@ -30,6 +30,8 @@ var machineRows = []Option{
 	{Flag: "ports", Syntax: nameSet(publishedPort), Drivers: ContainerDrivers, MachineChange: NewContainer, Field: "ExposedPorts",
 		Doc: "Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node."},
 
+	{Name: "mounts", Syntax: Syntax{Type: MountList, whole: (*Library).parseMounts}, Drivers: ContainerDrivers, MachineChange: NewContainer,
+		Doc: "Folders and files of this machine to share with every node, at most 100. A pod reaches one through a `hostPath` volume."},
 	{Flag: "mount-string", Syntax: text(mountString), MachineChange: NewContainer, Field: "MountString",
 		Doc: "A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a container, `/data`."},
 	{Flag: "mount", Syntax: boolean, Change: Operation,

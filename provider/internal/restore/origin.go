@@ -57,7 +57,12 @@ func originInFile(ctx context.Context, path string) (*origin, error) {
 	if err != nil {
 		return nil, err
 	}
-	digest, err := file.Verify(ctx)
+	var digest string
+	if err = file.Holds(nil); err != nil {
+		err = fmt.Errorf("%w, which a Restore puts back", err)
+	} else {
+		digest, err = file.Verify(ctx)
+	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}

@@ -44,6 +44,7 @@ func CheckFor(l *options.Library, inputs map[string]any, inherited func(options.
 	c.kubernetes()
 	c.driver()
 	c.mount()
+	c.mounts()
 	c.hostFiles()
 	c.loadBalancer()
 	c.addonSettings()

@@ -28,7 +28,7 @@ var (
 		options.ApiserverPort, options.Cni, options.ContainerRuntime, options.CriSocket, options.DisableOptimizations, options.DnsDomain, options.ImageRepository, options.KubernetesVersion, options.ServiceClusterIpRange,
 	}
 	// notInSnapshot are those that workloads may need, and that only the program can give again.
-	notInSnapshot = []string{options.CaCertificates, options.ExtraConfig, options.FeatureGates, options.Files, options.InsecureRegistry, options.MountString, options.Registries}
+	notInSnapshot = []string{options.CaCertificates, options.ExtraConfig, options.FeatureGates, options.Files, options.InsecureRegistry, options.MountString, options.Mounts, options.Registries}
 )
 
 // manifestCNI stands for the path of one, which means nothing on another machine.

@@ -139,7 +139,7 @@ func (f *File) readManifest() (err error) {
 	// Another format's fields may not fit ours, and its number is still read.
 	err = json.NewDecoder(io.NewSectionReader(f.file, int64(len(head)), f.start-int64(len(head)))).Decode(&f.Manifest)
 	switch {
-	case f.Format > Format:
+	case f.Format > ClaimsFormat:
 		return ErrNewer
 	case err != nil || f.Format < 1:
 		return ErrDamaged
@@ -180,9 +180,13 @@ func Check(ctx context.Context, path string) (Written, error) {
 	return Written{Digest: digest, Size: f.Size}, nil
 }
 
+func (f *File) contents() io.Reader {
+	return io.NewSectionReader(f.file, f.start, f.Size-trailerSize-f.start)
+}
+
 // Copy writes the contents.
 func (f *File) Copy(to io.Writer) error {
-	_, err := io.CopyBuffer(to, io.NewSectionReader(f.file, f.start, f.Size-trailerSize-f.start), make([]byte, 1<<20))
+	_, err := io.CopyBuffer(to, f.contents(), make([]byte, 1<<20))
 	return err
 }
 

@@ -43,7 +43,7 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 	for _, size := range []int{1, 1<<20 - 1, 1 << 20, 3<<20 + 7} {
 		contents := make([]byte, size)
 		_, _ = rand.NewChaCha8([32]byte{1}).Read(contents)
-		written := write(t, path, Manifest{Format: Format}, contents)
+		written := write(t, path, Manifest{Format: ClusterFormat}, contents)
 		whole, err := os.ReadFile(path)
 		require.NoError(t, err)
 		require.Equal(t, Written{fmt.Sprintf("sha256:%x", sha256.Sum256(whole)), int64(len(whole))}, written)
@@ -56,7 +56,7 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 
 func TestEveryCutAndEveryAlteredByteIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "dev.snapshot")
-	write(t, path, Manifest{Format: Format, Name: "dev"}, []byte("contents"))
+	write(t, path, Manifest{Format: ClusterFormat, Name: "dev"}, []byte("contents"))
 	whole, err := os.ReadFile(path)
 	require.NoError(t, err)
 	random := rand.New(rand.NewPCG(1, 2))
@@ -73,7 +73,7 @@ func TestEveryCutAndEveryAlteredByteIsRefused(t *testing.T) {
 
 func TestANewerFormatIsRefusedAndNotOverwritten(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "dev.snapshot")
-	write(t, path, Manifest{Format: Format + 1}, nil)
+	write(t, path, Manifest{Format: ClaimsFormat + 1}, nil)
 	_, err := Open(path)
 	require.ErrorIs(t, err, ErrNewer)
 	require.ErrorIs(t, CheckWritable(path), ErrNewer)
@@ -81,8 +81,8 @@ func TestANewerFormatIsRefusedAndNotOverwritten(t *testing.T) {
 
 func TestAFailedWriteLeavesTheOldFileAndNoOther(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "dev.snapshot")
-	before, failure := write(t, path, Manifest{Format: Format}, []byte("old")), errors.New("broke off")
-	_, err := Write(path, Draft(path, "id"), Manifest{Format: Format}, func(to io.Writer) error {
+	before, failure := write(t, path, Manifest{Format: ClusterFormat}, []byte("old")), errors.New("broke off")
+	_, err := Write(path, Draft(path, "id"), Manifest{Format: ClusterFormat}, func(to io.Writer) error {
 		_, err := to.Write([]byte("half"))
 		return errors.Join(err, failure)
 	})
@@ -97,7 +97,7 @@ func TestOnlyASnapshotIsOverwritten(t *testing.T) {
 	folder := t.TempDir()
 	path := filepath.Join(folder, "file")
 	require.NoError(t, CheckWritable(path))
-	write(t, path, Manifest{Format: Format}, nil)
+	write(t, path, Manifest{Format: ClusterFormat}, nil)
 	require.NoError(t, CheckWritable(path))
 	require.NoError(t, os.WriteFile(path, []byte("a user's notes"), 0o600))
 	require.ErrorIs(t, CheckWritable(path), ErrNotOne)

@@ -14,8 +14,11 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/spec"
 )
 
-// Format is that of the files that this release writes. A higher one is refused.
-const Format = 1
+// A file of claims has a format of its own, so that a release which knows only clusters refuses it. A higher one is refused.
+const (
+	ClusterFormat = 1
+	ClaimsFormat  = 2
+)
 
 // Manifest describes the cluster that was saved. It holds no secret.
 type Manifest struct {
@@ -38,6 +41,8 @@ type Manifest struct {
 	Workloads map[string]int `json:"workloads,omitempty"`
 	// Balancer is the range of loadBalancer.
 	Balancer netipx.IPRange `json:"balancer,omitzero"`
+	// Claims has the archive's folder for each claim, by NAMESPACE/NAME. It is nil for a cluster that was stopped.
+	Claims map[string]string `json:"claims,omitempty"`
 }
 
 // Describe returns the manifest of a cluster.
@@ -52,7 +57,7 @@ func Describe(c *observe.Cluster) Manifest {
 		return nodeConfig.Values()[name]
 	})
 	m := Manifest{
-		Format: Format, Architecture: runtime.GOARCH, Name: c.Name, Driver: c.Driver, Settings: settings,
+		Format: ClusterFormat, Architecture: runtime.GOARCH, Name: c.Name, Driver: c.Driver, Settings: settings,
 		QuietDNS: c.DisableCoreDNSLog, AddonSettings: map[string]string{},
 	}
 	m.Addons = slices.DeleteFunc(slices.Sorted(maps.Keys(c.Addons)), func(addon string) bool { return !c.Addons[addon] })

@@ -12,6 +12,7 @@ import (
 	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/boot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/claims"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hostpaths"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
@@ -52,15 +53,22 @@ func Save(ctx context.Context, h *operation.Handle, path, token string) (written
 	manifest := Describe(h.Cluster)
 	manifest.Token, manifest.Writer = token, Writer(h.Cluster, h.Owner)
 	write := func(ctx context.Context) (err error) {
-		written, err = export(ctx, h, path, manifest)
+		h.Log.Status("Writing the snapshot")
+		written, err = export(h, path, manifest, func(to io.Writer) error { return h.Machines.Volumes().Contents().Export(ctx, "", to) })
 		return err
 	}
 	if h.Status == observe.Stopped {
 		err = write(ctx)
-	} else if manifest.Workloads, err = h.API.ReadyWorkloads(ctx); err == nil {
-		if err = hostpaths.Note(ctx, h, machines.InSnapshot); err == nil {
-			err = atRest(ctx, h, write, manifest.Workloads)
-		}
+		return written, err
+	}
+	if manifest.Workloads, err = h.API.ReadyWorkloads(ctx); err == nil {
+		manifest.Claims, err = savedClaims(ctx, h.API)
+	}
+	if err == nil {
+		err = hostpaths.Note(ctx, h, machines.InSnapshot)
+	}
+	if err == nil {
+		err = atRest(ctx, h, write, manifest.Workloads)
 	}
 	return written, err
 }
@@ -76,14 +84,13 @@ func checkSettled(c *observe.Cluster) error {
 	return nil
 }
 
-func export(ctx context.Context, h *operation.Handle, path string, manifest Manifest) (Written, error) {
+func export(h *operation.Handle, path string, manifest Manifest, contents func(io.Writer) error) (Written, error) {
 	DropDraft(h.Cluster)
 	draft := Draft(path, h.ID)
 	if err := h.Store.Update(func(r *home.Record) { r.Draft = draft }); err != nil {
 		return Written{}, err
 	}
-	h.Log.Status("Writing the snapshot")
-	written, err := Write(path, draft, manifest, func(to io.Writer) error { return h.Machines.Volumes().Contents().Export(ctx, "", to) })
+	written, err := Write(path, draft, manifest, contents)
 	if err != nil {
 		return Written{}, fmt.Errorf("writing %s: %w", path, err) // the record has the next operation tidy up
 	}
@@ -133,16 +140,19 @@ func atRest(ctx context.Context, h *operation.Handle, work step.Step, ready kube
 	return errors.Join(err, failure)
 }
 
-// Reconciler clears up after a save that was cut short.
+// Reconciler clears up after a save or a restore that was cut short.
 type Reconciler struct{}
 
 // Plan is part of reconcile.Reconciler.
-func (Reconciler) Plan(_ context.Context, _ *spec.Spec, c *observe.Cluster) ([]reconcile.Change, error) {
-	if c.Record.Draft == "" {
-		return nil, nil
+func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, _ error) {
+	if c.Record.Draft != "" {
+		plan = append(plan, reconcile.Change{Phase: reconcile.Host, Apply: func(ctx context.Context, e *reconcile.Env) error {
+			DropDraft(c)
+			return step.Run(ctx, e.Machines.Volumes().Sweep, e.Store.Note(forgetDraft))
+		}})
 	}
-	return []reconcile.Change{{Phase: reconcile.Host, Apply: func(ctx context.Context, e *reconcile.Env) error {
-		DropDraft(c)
-		return step.Run(ctx, e.Machines.Volumes().Sweep, e.Store.Note(forgetDraft))
-	}}}, nil
+	if c.Record.Staging != nil && s.Declared() {
+		plan = append(plan, reconcile.Change{Phase: reconcile.APIReady, Apply: func(ctx context.Context, e *reconcile.Env) error { return claims.Tidy(ctx, e.Handle) }})
+	}
+	return plan, nil
 }

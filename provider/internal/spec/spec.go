@@ -91,6 +91,8 @@ func (s *Spec) differs(c *observe.Cluster, o *options.Option) bool {
 	library := c.Site.Library
 	wanted := library.Effective(s.Values, o.Name)
 	switch stored, known := c.Stored(o); {
+	case o.Name == options.Mounts: // the same input means other folders once the project has moved
+		return !stored.Equal(wanted)
 	case s.Old[o.Name].Equal(s.Values[o.Name]):
 		return false
 	case o.Name == options.KubernetesVersion:

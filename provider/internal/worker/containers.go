@@ -24,6 +24,9 @@ func amendment(j job.Job) func(*kic.Config) {
 				node.ExtraArgs = append(node.ExtraArgs, "--cpus="+strconv.Itoa(node.CPU))
 			}
 		}
+		for _, mount := range j.Mounts.Mounts() {
+			node.ExtraArgs = append(node.ExtraArgs, "--mount="+container.Bind(mount.HostPath, mount.NodePath, mount.ReadOnly))
+		}
 		if node.MachineName != node.ClusterName {
 			node.ExtraArgs = append(node.ExtraArgs, machines.ClaimsMount(ctx, client, node.ClusterName, node.ImageDigest)...)
 		}

@@ -19,7 +19,7 @@ import (
 
 var goTypes = map[options.Type]string{
 	options.String: "*string", options.Bool: "*bool", options.Int: "*int",
-	options.Amount: "any", options.Duration: "any", options.List: "[]string", options.ByAddon: "any", options.FileList: "any",
+	options.Amount: "any", options.Duration: "any", options.List: "[]string", options.ByAddon: "any", options.FileList: "any", options.MountList: "any",
 }
 
 func main() {

@@ -1,0 +1,129 @@
+# Saves and resets claims' folders on a running node: the first argument names one of the functions.
+set -euo pipefail
+lock=/run/pulumi-minikube-claims.lock
+faithful=(--xattrs --xattrs-include '*' --numeric-owner --blocking-factor 2048)
+
+# locked: keeps the steps that change folders apart, also those of a run that was killed.
+locked() { exec 9>$lock && flock 9; }
+
+kubelet_id() { systemctl show --property MainPID --value kubelet; }
+
+# locate PATH…: prints, for each, "none", or its identity, whether it is a mount point, and its real path.
+locate() {
+  local path
+  for path; do
+    [[ -d $path ]] || { echo none && continue; }
+    path=$(realpath "$path")
+    printf '%s %s %s\n' "$(stat -c %d:%i "$path")" "$(mountpoint -q "$path" && echo true || echo false)" "$path"
+  done
+}
+
+# guard FOLDER…: once its input ends, as it does with its caller, lets the kubelet go on and removes the folders.
+guard() {
+  trap '' HUP PIPE
+  echo guarding
+  cat >/dev/null || true
+  tidy "$@"
+}
+
+tidy() {
+  locked
+  systemctl kill --kill-who main --signal CONT kubelet || true
+  rm -rf --one-file-system -- "$@"
+}
+
+# freeze: keeps the kubelet from starting anything. A stop would do too, but every pod is then unready until its next probe.
+freeze() { systemctl kill --kill-who main --signal STOP kubelet; }
+
+frozen() { grep -q '^State:.T' "/proc/$(kubelet_id)/status" || { echo "the kubelet has started again, and so may the pods" >&2 && exit 1; }; }
+
+# halt SECONDS:UID…: ends those pods. With their containers gone, the kubelet starts them afresh and with no back-off.
+halt() {
+  local pod job jobs=()
+  for pod; do
+    halt_one "${pod%:*}" "io.kubernetes.pod.uid=${pod#*:}" &
+    jobs+=($!)
+  done
+  for job in "${jobs[@]}"; do wait "$job"; done
+}
+
+# halt_one goes round again for what the kubelet had just asked for.
+halt_one() {
+  local sandboxes
+  for _ in 1 2 3 4 5; do
+    sandboxes=$(crictl --timeout 1m pods --quiet --label "$2")
+    [[ -n $sandboxes ]] || return 0
+    crictl --timeout 1m ps --quiet --label "$2" | xargs -r -n1 -P0 crictl --timeout 1m stop --timeout "$1" >/dev/null || true
+    xargs crictl --timeout 1m rmp --force <<<"$sandboxes" >/dev/null || sleep 1
+  done
+  echo "the pod with $2 does not end" >&2
+  return 1
+}
+
+# pack FOLDER MEMBER: writes an archive that has the folder under that name.
+pack() {
+  tar --create --sparse --one-file-system "${faithful[@]}" --transform "s,^\.,$2,S" --directory "$1" . | lz4 -q -B5
+  frozen
+}
+
+# exchange A B: swaps two folders in one step, for which the node has no command.
+exchange() {
+  local -A renameat2=([x86_64]=316 [aarch64]=276 [ppc64le]=357 [s390x]=347)
+  # shellcheck disable=SC2016
+  perl -e 'syscall(0 + shift, -100, $ARGV[0], -100, $ARGV[1], 2) == 0 or die "swapping $ARGV[1] for its saved copy: $!\n"' "${renameat2[$(uname -m)]}" "$1" "$2"
+}
+
+# stage SCRIPT [MEMBER STAGING]…: unpacks each member of the archive on standard input into its staging folder.
+stage() {
+  local script=$1 i
+  shift
+  locked
+  for ((i = 2; i <= $#; i += 2)); do
+    rm -rf --one-file-system -- "${!i}"
+    mkdir -m 700 "${!i}" "${!i}/data" "${!i}/trial"
+    # A file system that can't do this must fail before any claim has changed.
+    exchange "${!i}/trial" "${!i}/data"
+  done
+  lz4 -dq | unshare --mount bash -c "$script" bash unpack "$@"
+  for ((i = 2; i <= $#; i += 2)); do sync --file-system "${!i}"; done
+}
+
+# unpack: runs with mounts of its own, in a root where nothing but the staging folders can be written.
+unpack() {
+  local root=/mnt members=()
+  mount --bind / $root
+  mount -o remount,bind,ro $root
+  mount -t tmpfs claims $root/mnt
+  while (($#)); do
+    members+=("$1")
+    mkdir -p "$root/mnt/$1"
+    mount --bind "$2/data" "$root/mnt/$1"
+    shift 2
+  done
+  mount -o remount,bind,ro $root/mnt
+  exec chroot $root tar --extract --read-full-records --ignore-zeros "${faithful[@]}" --same-permissions --directory /mnt --anchored --no-wildcards -- "${members[@]}"
+}
+
+# swap [STAGING FOLDER]…: gives each folder its saved data.
+swap() {
+  local i
+  locked
+  frozen
+  for ((i = 1; i < $#; i += 2)); do stat "${!i}/data" >/dev/null; done
+  trap '' HUP PIPE
+  while (($#)); do
+    exchange "$1/data" "$2"
+    rebind "$1/data" "$2"
+    shift 2
+  done
+}
+
+# rebind OLD NEW: the kubelet's own mounts of a local volume follow a folder, and not its name. It renews those of a subPath itself.
+rebind() {
+  local mount
+  for mount in /var/lib/kubelet/pods/*/volumes/kubernetes.io~local-volume/*; do
+    if [[ $mount -ef $1 ]]; then umount --lazy "$mount" && mount --bind "$2" "$mount"; fi
+  done
+}
+
+"$@"

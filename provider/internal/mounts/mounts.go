@@ -1,0 +1,68 @@
+// Package mounts keeps the host's folders and files in the nodes. machinespec makes the containers for a new list.
+package mounts
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcile"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/rules"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/spec"
+)
+
+// Reconciler is for the input mounts.
+type Reconciler struct{}
+
+// PlanBuild is part of reconcile.Builder.
+func (Reconciler) PlanBuild(_ context.Context, s *spec.Spec, c *observe.Cluster) []reconcile.Change {
+	if s.Values[options.Mounts] == nil && c.Record.Mounts == nil {
+		return nil
+	}
+	return []reconcile.Change{{Input: options.Mounts, Phase: reconcile.Host, Refusal: checkEngine(s, c), Apply: func(_ context.Context, e *reconcile.Env) error {
+		return e.Store.Update(func(r *home.Record) { r.Mounts = s.Values[options.Mounts] })
+	}}}
+}
+
+func checkEngine(s *spec.Spec, c *observe.Cluster) error {
+	switch {
+	case s.Values[options.Mounts] == nil || s.Open(options.Driver):
+		return nil
+	case c.Machines.Volumes() == nil && c.Config != nil:
+		return fmt.Errorf("mounts: %w", rules.CantMount(c.Driver))
+	case c.Machines.Volumes() != nil && !c.Machines.Traits().Local:
+		return errors.New("mounts: the container engine is on another host, and can't reach this one's folders; use files or an Image, or mountString for a folder of that host")
+	}
+	return nil
+}
+
+//go:embed stale.sh
+var staleScript string
+
+// Plan is part of reconcile.Reconciler.
+func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) ([]reconcile.Change, error) {
+	if err := checkEngine(s, c); err != nil {
+		// Where minikube has chosen the driver, only the create itself can fail.
+		return []reconcile.Change{{Input: options.Mounts, Phase: reconcile.Running, Refusal: err, Apply: func(context.Context, *reconcile.Env) error { return err }}}, nil
+	}
+	if !s.Declared() || !s.Running || c.Record.Mounts == nil || c.Machines.State(c.Name) != job.Running {
+		return nil, nil
+	}
+	var targets []string
+	for _, mount := range c.Record.Mounts.Mounts() {
+		targets = append(targets, mount.NodePath)
+	}
+	// A mount follows the file and not its name, and only a start looks the name up again.
+	stale, _ := c.Machines.Shell(ctx, c.Name, staleScript, targets...) // a node that can't tell has a fault of its own
+	if stale == "" {
+		return nil, nil
+	}
+	drift := "the host has replaced what is mounted at " + strings.ReplaceAll(stale, "\n", ", ")
+	return []reconcile.Change{{Input: options.Mounts, Phase: reconcile.Stopped, Needs: reconcile.Restart, Drift: drift, Warning: "The cluster restarts, since " + drift}}, nil
+}

@@ -1,0 +1,32 @@
+package snapshot
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestWhereAFileHasItsClaims(t *testing.T) {
+	listed := Manifest{Format: ClaimsFormat, Claims: map[string]string{"a/b": "a/b", "a/c": "a/c"}}
+	for _, c := range []struct {
+		Manifest
+		names []string
+		want  string
+	}{
+		{listed, nil, "map[a/b:a/b a/c:a/c] <nil>"},
+		{listed, []string{"a/c"}, "map[a/c:a/c] <nil>"},
+		{listed, []string{"a/d"}, "no data of a/d"},
+		// As the first release wrote them.
+		{Manifest{Format: ClusterFormat}, []string{"a/b"}, "map[a/b:var/hostpath-provisioner/a/b] <nil>"},
+		{Manifest{Format: ClusterFormat}, nil, "lists none"},
+		{Manifest{Format: ClaimsFormat, Claims: map[string]string{"a/b": "../etc"}}, nil, "outside its archive"},
+		{Manifest{Format: ClaimsFormat, Claims: map[string]string{"a/b": "/etc"}}, nil, "outside its archive"},
+		{Manifest{Format: ClaimsFormat, Claims: map[string]string{"../b": "b"}}, nil, "the file's own list"},
+	} {
+		require.Contains(t, fmt.Sprintln(c.Members(c.names)), c.want)
+	}
+	require.ErrorContains(t, listed.Holds(nil), "only claims")
+	require.ErrorContains(t, listed.Holds([]string{"a/d"}), "other claims")
+	require.NoError(t, listed.Holds([]string{"a/b"}))
+}
