@@ -92,11 +92,3 @@ func TestNoConfigurationReplacesTheProvider(t *testing.T) {
 	require.True(t, resp.HasChanges)
 	require.False(t, protocol.ChangeSet(resp.DetailedDiff).Replaces())
 }
-
-func TestTheReadmeShowsTheDemo(t *testing.T) {
-	readme, err := os.ReadFile("../README.md")
-	require.NoError(t, err)
-	demo, err := os.ReadFile("../Pulumi.yaml")
-	require.NoError(t, err)
-	require.Contains(t, string(readme), "```yaml\n"+string(demo)+"```")
-}

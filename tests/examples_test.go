@@ -148,6 +148,7 @@ func TestE2EExamples(t *testing.T) {
 			e.deploy()
 			cluster := e.pulumi("stack", "output", "clusterName")
 			e.requireAnswers(cluster, 2)
+			require.Regexp(t, "hello|nginx", page(e.pulumi("stack", "output", "url")))
 			require.Equal(t, "128Mi", e.get(cluster, "deployment/web", ".spec.template.spec.containers[0].resources.limits.memory"))
 			require.Equal(t, "[secret]", e.pulumi("stack", "output", "kubeconfig"))
 			e.remove(cluster)
@@ -202,7 +203,8 @@ func TestE2EDemo(t *testing.T) {
 	demo := h.write("demo/scripts/demo", h.read(filepath.Join(root, "scripts/demo")))
 	h.write("demo/Pulumi.yaml", h.read(filepath.Join(root, "Pulumi.yaml")))
 	h.env = append(h.env, "WEB_IMAGE="+exampleImage())
-	printed := h.run("env", pathWithoutMinikube(), "bash", demo, "up")
+	printed := h.run("env", pathWithoutMinikube(), "bash", "-c", `bash "$0" up 2>&1`, demo)
+	require.NotContains(t, printed, "from $PATH")
 	require.Regexp(t, `(?s)The workload answers:.*(hello|nginx)`, printed)
 	cluster := regexp.MustCompile(`--context (\S+) get pods`).FindStringSubmatch(printed)[1]
 	require.Regexp(t, "hello|nginx", h.run("curl", "--silent", "--cacert", filepath.Join(h.folder, "demo/.demo/ca.pem"), regexp.MustCompile(`https://\S+$`).FindString(printed)))

@@ -28,7 +28,7 @@ type shop struct {
 func (h *host) newShop(folder, cluster string) *shop {
 	source := filepath.Join(root, "examples", "shop")
 	require.NoError(h.t, os.CopyFS(filepath.Join(h.folder, folder), os.DirFS(source)))
-	var program struct{ Resources, Config, Variables, Outputs object }
+	var program program
 	require.NoError(h.t, yaml.Unmarshal([]byte(h.read(filepath.Join(source, "Pulumi.yaml"))), &program))
 	s := &shop{stack: h.newStack(folder), cluster: cluster, rows: []string{"apples"}}
 	s.resources, s.config, s.variables, s.outputs = program.Resources, program.Config, program.Variables, program.Outputs
@@ -108,11 +108,11 @@ func TestE2EShop(t *testing.T) {
 			"type": "minikube:Snapshot", "options": object{"dependsOn": []string{"${seed}"}},
 			"properties": object{"clusterId": "${dev.clusterId}", "path": "rows.snapshot", "claims": []string{"shop/data-db-0"}},
 		}
-		s.resources["reset"] = object{"type": "minikube:Restore", "properties": object{"clusterId": "${dev.clusterId}", "path": "${rows.path}", "triggers": []int{1}}}
+		s.resources["reset"] = object{"type": "minikube:Restore", "properties": object{"clusterId": "${dev.clusterId}", "path": "${rows.path}", "triggers": []string{"${round}"}}}
 		require.Contains(t, s.apply(), "overwrites the data of the claims shop/data-db-0")
 		seeded := slices.Clone(s.rows)
 		s.requireServes()
-		s.inputs("reset")["triggers"], s.rows = []int{2}, seeded
+		s.config["round"].(object)["default"], s.rows = 2, seeded
 		s.edit()
 		s.apply()
 		s.requireServes()

@@ -3,7 +3,6 @@ module minikube-go
 go 1.25.11
 
 require (
-	github.com/pulumi-minikube/pulumi-minikube/sdk v0.0.0
 	github.com/pulumi/pulumi-kubernetes/sdk/v4 v4.32.0
 	github.com/pulumi/pulumi/sdk/v3 v3.256.0
 )
@@ -113,5 +112,3 @@ require (
 	gopkg.in/yaml.v3 v3.0.1 // indirect
 	lukechampine.com/frand v1.5.1 // indirect
 )
-
-replace github.com/pulumi-minikube/pulumi-minikube/sdk => ../../sdk

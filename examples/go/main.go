@@ -38,7 +38,7 @@ func program(ctx *pulumi.Context) error {
 	onCluster := pulumi.Composite(pulumi.Provider(provider), pulumi.DeletedWith(cluster))
 
 	labels := pulumi.StringMap{"app": pulumi.String("web")}
-	_, err = appsv1.NewDeployment(ctx, "web", &appsv1.DeploymentArgs{
+	web, err := appsv1.NewDeployment(ctx, "web", &appsv1.DeploymentArgs{
 		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String("web")},
 		Spec: appsv1.DeploymentSpecArgs{
 			Replicas: pulumi.Int(2),
@@ -56,8 +56,31 @@ func program(ctx *pulumi.Context) error {
 			},
 		},
 	}, onCluster)
+	if err != nil {
+		return err
+	}
 
+	service, err := corev1.NewService(ctx, "web", &corev1.ServiceArgs{
+		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String("web")},
+		Spec: corev1.ServiceSpecArgs{
+			Selector: web.Spec.Selector().MatchLabels(),
+			Ports:    corev1.ServicePortArray{corev1.ServicePortArgs{Port: pulumi.Int(80)}},
+		},
+	}, onCluster)
+	if err != nil {
+		return err
+	}
+	forward, err := minikube.NewForward(ctx, "web", &minikube.ForwardArgs{
+		ClusterId: cluster.ClusterId,
+		Service:   service.ID(),
+		Port:      pulumi.Int(80),
+	})
+	if err != nil {
+		return err
+	}
+
+	ctx.Export("url", forward.Url)
 	ctx.Export("clusterName", cluster.ClusterName)
 	ctx.Export("kubeconfig", cluster.Kubeconfig)
-	return err
+	return nil
 }

@@ -1,5 +1,7 @@
 name: minikube-python
-description: A minikube cluster with a web Deployment
+description: A minikube cluster with a web Deployment and its URL
 runtime:
   name: python
   options: {virtualenv: venv}
+template:
+  displayName: minikube in Python

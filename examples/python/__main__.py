@@ -16,7 +16,7 @@ provider = kubernetes.Provider(
 on_cluster = pulumi.ResourceOptions(provider=provider, deleted_with=cluster)
 
 labels = {"app": "web"}
-kubernetes.apps.v1.Deployment(
+web = kubernetes.apps.v1.Deployment(
     "web",
     metadata={"name": "web"},
     spec={
@@ -41,5 +41,14 @@ kubernetes.apps.v1.Deployment(
     opts=on_cluster,
 )
 
+service = kubernetes.core.v1.Service(
+    "web",
+    metadata={"name": "web"},
+    spec={"selector": labels, "ports": [{"port": 80}]},
+    opts=on_cluster.merge(pulumi.ResourceOptions(depends_on=[web])),
+)
+forward = minikube.Forward("web", cluster_id=cluster.cluster_id, service=service.id, port=80)
+
+pulumi.export("url", forward.url)
 pulumi.export("clusterName", cluster.cluster_name)
 pulumi.export("kubeconfig", cluster.kubeconfig)

@@ -5,6 +5,7 @@ config:
   image: {type: string, default: "busybox:1.36"}
   greeting: {type: string, default: Welcome}
   banner: {type: string, default: Open all week}
+  round: {type: integer, default: 1}
 variables:
   # Each container answers every request with the output of its PAGE script.
   serve:

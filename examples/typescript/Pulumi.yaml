@@ -1,3 +1,5 @@
 name: minikube-typescript
-description: A minikube cluster with a web Deployment
+description: A minikube cluster with a web Deployment and its URL
 runtime: nodejs
+template:
+  displayName: minikube in TypeScript

@@ -15,7 +15,7 @@ const provider = new kubernetes.Provider("k8s", {
 const onCluster = { provider, deletedWith: cluster };
 
 const labels = { app: "web" };
-new kubernetes.apps.v1.Deployment("web", {
+const web = new kubernetes.apps.v1.Deployment("web", {
     metadata: { name: "web" },
     spec: {
         replicas: 2,
@@ -36,5 +36,12 @@ new kubernetes.apps.v1.Deployment("web", {
     },
 }, onCluster);
 
+const service = new kubernetes.core.v1.Service("web", {
+    metadata: { name: "web" },
+    spec: { selector: web.spec.selector.matchLabels, ports: [{ port: 80 }] },
+}, onCluster);
+const forward = new minikube.Forward("web", { clusterId: cluster.clusterId, service: service.id, port: 80 });
+
+export const url = forward.url;
 export const clusterName = cluster.clusterName;
 export const kubeconfig = cluster.kubeconfig;

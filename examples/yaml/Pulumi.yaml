@@ -1,6 +1,8 @@
 name: minikube-yaml
-description: A minikube cluster with a web Deployment
+description: A minikube cluster with a web Deployment and its URL
 runtime: yaml
+template:
+  displayName: minikube in YAML
 config:
   image: {type: string, default: "nginx:1.29"}
 resources:
@@ -30,6 +32,21 @@ resources:
                 resources:
                   requests: {cpu: 50m, memory: 32Mi}
                   limits: {cpu: 250m, memory: 128Mi}
+  service:
+    type: kubernetes:core/v1:Service
+    options: {provider: "${k8s}", deletedWith: "${dev}"}
+    properties:
+      metadata: {name: web}
+      spec:
+        selector: ${web.spec.selector.matchLabels}
+        ports: [{port: 80}]
+  forward:
+    type: minikube:Forward
+    properties:
+      clusterId: ${dev.clusterId}
+      service: ${service.id}
+      port: 80
 outputs:
+  url: ${forward.url}
   clusterName: ${dev.clusterName}
   kubeconfig: ${dev.kubeconfig}

@@ -1,0 +1,32 @@
+name: Upgrade minikube
+on:
+  schedule:
+    - cron: "17 5 * * 1"
+  workflow_dispatch:
+
+permissions:
+  contents: write
+  pull-requests: write
+
+jobs:
+  upgrade:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - run: scripts/upgrade-minikube latest | tee "$RUNNER_TEMP/report.md"
+        shell: bash # for its pipefail
+      - name: Open a pull request, once for each release
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          release=$(go list -m -f '{{.Version}}' k8s.io/minikube)
+          if git diff --quiet || git ls-remote --exit-code origin "refs/heads/minikube-$release"; then exit 0; fi
+          git switch --create "minikube-$release"
+          git add --all
+          git -c user.name=github-actions -c user.email=github-actions@users.noreply.github.com commit --message "Link minikube $release"
+          git push --set-upstream origin HEAD
+          gh pr create --draft --title "Link minikube $release" --body-file "$RUNNER_TEMP/report.md"

@@ -1,0 +1,63 @@
+name: Pulumi on minikube
+description: Runs a Pulumi program that declares a minikube cluster, and gives its kubeconfig and outputs.
+inputs:
+  command:
+    description: "`up`, or `destroy` in a last step with `if: always()`."
+    default: up
+  work-dir:
+    description: The project's folder.
+    default: .
+  stack:
+    description: The stack's name. It is made if need be.
+    default: ci
+  snapshot:
+    description: >-
+      The path of a Snapshot's file to cache, from the project's folder. It holds the cluster's Secrets,
+      and anyone who can open a pull request can read the cache.
+  cache-key:
+    description: Text that changes when the cached snapshot is out of date, such as a hash of the program.
+outputs:
+  kubeconfig:
+    description: The path of a kubeconfig with the cluster's context. Later steps also have it as KUBECONFIG.
+    value: ${{ steps.run.outputs.kubeconfig }}
+  outputs:
+    description: The stack's outputs in JSON, with "[secret]" for each secret.
+    value: ${{ steps.run.outputs.outputs }}
+runs:
+  using: composite
+  steps:
+    - if: inputs.command == 'up'
+      uses: pulumi/actions@v6
+    - if: inputs.command == 'up'
+      id: install
+      run: '"$GITHUB_ACTION_PATH/scripts/action" install'
+      shell: bash
+      env:
+        ACTION_REF: ${{ github.action_ref }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        GITHUB_TOKEN: ${{ github.token }}
+    - if: inputs.command == 'up'
+      uses: actions/cache@v4
+      with:
+        path: ~/.minikube/cache
+        key: minikube-downloads-${{ runner.arch }}-${{ steps.install.outputs.version }}-${{ inputs.cache-key }}
+        restore-keys: minikube-downloads-${{ runner.arch }}-${{ steps.install.outputs.version }}-
+    - if: inputs.command == 'up' && inputs.snapshot != ''
+      uses: actions/cache@v4
+      with:
+        path: ${{ inputs.work-dir == '.' && inputs.snapshot || format('{0}/{1}', inputs.work-dir, inputs.snapshot) }}
+        key: minikube-snapshot-${{ runner.arch }}-${{ steps.install.outputs.version }}-${{ inputs.stack }}-${{ inputs.cache-key }}
+    - id: run
+      run: '"$GITHUB_ACTION_PATH/scripts/action" "$INPUT_COMMAND"'
+      shell: bash
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_WORK_DIR: ${{ inputs.work-dir }}
+        INPUT_STACK: ${{ inputs.stack }}
+        JOB_STATUS: ${{ job.status }}
+    - if: always() && steps.run.outputs.logs != ''
+      uses: actions/upload-artifact@v4
+      with:
+        name: minikube-logs-${{ github.job }}-${{ strategy.job-index }}-${{ inputs.stack }}
+        path: ${{ steps.run.outputs.logs }}
+        overwrite: true

@@ -1,0 +1,2 @@
+# With this, `pulumi package add` can build the plugin from a git URL.
+runtime: go
