@@ -25,7 +25,7 @@ spec:
   capacity: {storage: 1Mi}
   accessModes: [ReadWriteOnce]
   storageClassName: by-hand
-  local: {path: /data/logs}
+  local: {path: %[3]s}
   nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: Exists}]}]}}
 ---
 apiVersion: v1
@@ -65,9 +65,9 @@ type database struct {
 	round   int
 }
 
-func (h *host) newDatabase(cluster string, secondsToStop int) *database {
-	h.run("docker", "exec", cluster, "mkdir", "-p", "/data/logs")
-	h.kubectl(cluster, "apply", "--filename", h.write("db.yaml", fmt.Sprintf(databaseManifest, webImage, secondsToStop)))
+func (h *host) newDatabase(cluster string, secondsToStop int, logs string) *database {
+	h.run("docker", "exec", cluster, "mkdir", "-p", logs)
+	h.kubectl(cluster, "apply", "--filename", h.write("db.yaml", fmt.Sprintf(databaseManifest, webImage, secondsToStop, logs)))
 	d := &database{stack: h.newStack("data-" + cluster), cluster: cluster}
 	d.await()
 	return d
@@ -103,7 +103,7 @@ func (d *database) requireTidy() {
 	d.t.Helper()
 	d.eventually("the node has tidied up, and its kubelet runs", func() bool {
 		return d.run("docker", "exec", d.cluster, "sh", "-c",
-			`find /var/hostpath-provisioner /var/data -name '.pulumi-minikube-*' -prune 2>&1; grep '^State:.T' /proc/$(pidof kubelet)/status; true`) == ""
+			`find /var/hostpath-provisioner /var/data /mnt -name '.pulumi-minikube-*' -prune 2>&1; grep '^State:.T' /proc/$(pidof kubelet)/status; true`) == ""
 	})
 }
 
@@ -115,7 +115,7 @@ func TestE2EClaims(t *testing.T) {
 	platform := h.clusterStack("platform", object{"clusterName": name})
 	platform.addWorkloads()
 	platform.up()
-	d := h.newDatabase(name, 1)
+	d := h.newDatabase(name, 1, "/data/logs")
 	requireOthers := platform.markWorkloads(name)
 	others := func() string {
 		return h.get(name, "pods", ".items[*].status.containerStatuses[*].containerID", "--all-namespaces", "--selector=app!=db")
@@ -189,7 +189,7 @@ func TestE2EClaims(t *testing.T) {
 		other := h.clusterStack("other", object{"clusterName": "e2e-other"})
 		other.up()
 		first := d
-		d = h.newDatabase("e2e-other", 0)
+		d = h.newDatabase("e2e-other", 0, "/mnt/logs")
 		d.reset(file)
 		d.up()
 		requireSaved()
@@ -204,14 +204,16 @@ func TestFaultsClaims(t *testing.T) {
 	h := newHost(t)
 	platform := h.clusterStack("platform", object{"clusterName": name})
 	platform.up()
-	d := h.newDatabase(name, 2)
+	d := h.newDatabase(name, 2, "/data/logs")
 	fill := func(word string) {
 		d.sh("cd /data; echo " + word + " >rows; head -c 200M /dev/urandom >bulk; sha256sum bulk rows >sums; sync")
 	}
 	// content fails on a mixture.
 	content := func() string { return d.sh("cd /data; sha256sum -cs sums; cat rows") }
 	heal := func() {
-		platform.up()
+		if h.inspect(name, "{{.State.Running}}") == "false" {
+			platform.up()
+		}
 		d.requireTidy()
 		d.await()
 	}
@@ -239,6 +241,22 @@ func TestFaultsClaims(t *testing.T) {
 				require.Equal(t, "saved", content())
 			})
 		}
+	}
+	for moment, shim := range map[string]string{"before": `*' bash swap '*) echo >MARK; sleep 2 ;;`, "after": `*' bash swap '*) REAL "$@"; echo >MARK; sleep 2; exit ;;`} {
+		h.step("plugin killed just "+moment+" the swap", func(t *testing.T) {
+			fill("old")
+			d.reset("${seed.path}")
+			mark := filepath.Join(h.folder, moment)
+			d.extraEnv = []string{h.dockerShim(strings.ReplaceAll(shim, "MARK", mark))}
+			d.interrupt(fault{cause: pluginKilled.cause, strike: func(s *stack, cluster string, cli int) func() {
+				h.eventually("the swap is reached", func() bool { return fileExists(mark) })
+				return pluginKilled.strike(s, cluster, cli)
+			}}, name, "Stopping the pods that use", "up")
+			d.extraEnv = nil
+			heal()
+			require.Equal(t, map[string]string{"before": "old", "after": "saved"}[moment], content())
+			d.up()
+		})
 	}
 	h.step("a file can't write outside its claim", func(t *testing.T) {
 		d.reset(h.hostileSnapshot("default/data-db-0"))
@@ -300,7 +318,7 @@ func TestBenchReset(t *testing.T) {
 	}
 	platform := h.clusterStack("bench", object{"clusterName": benchCluster})
 	platform.up()
-	d := h.newDatabase(benchCluster, 0)
+	d := h.newDatabase(benchCluster, 0, "/data/logs")
 	d.save("data-db-0")
 	for megabytes, runs := range map[int]int{100: *benchRuns, 10_000: 1} {
 		d.sh(fmt.Sprintf("rm -f /data/*; head -c 100M /dev/urandom >/data/0; for i in $(seq %d); do cp /data/0 /data/$i; done", megabytes/100-1))

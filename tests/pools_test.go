@@ -207,7 +207,7 @@ func TestNodesKeepTheirData(t *testing.T) {
 	h.step("a claim is saved and reset under a pod on the further node", func(t *testing.T) {
 		h.kubectl(name, "cordon", name)
 		h.run("docker", "exec", node, "mkdir", "-p", "/data/logs")
-		d := h.newDatabase(name, 0)
+		d := h.newDatabase(name, 0, "/data/logs")
 		d.sh("echo saved | tee /data/rows >/logs/log")
 		d.save("data-db-0", "logs")
 		d.up()

@@ -30,7 +30,7 @@ type Run struct {
 	growing map[string]bool
 	// files has the Snapshot that the program declares for each path.
 	files map[string]claim
-	// saves has the claims of each Snapshot that a preview would write, by its path. Those of a whole one are nil.
+	// saves has the claims of each Snapshot that a preview would create or update, by its path. Those of a whole one are nil.
 	saves map[string][]string
 	// remotes has each Registry that the program declares, by name, with the URL that it mirrors.
 	remotes map[string]string
@@ -149,23 +149,23 @@ func (r *Run) ClaimFile(ctx context.Context, path string, urn resource.URN) (res
 	return r.files[name].urn, nil
 }
 
-// NoteSave remembers that a preview would write a snapshot.
+// NoteSave remembers a Snapshot that a preview would create or update.
 func (r *Run) NoteSave(path string, claims []string) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.saves[realPath(path)] = claims
 }
 
-// PlannedClaims reports whether the preview would write the file, and with which claims. A path that is
-// not known yet is that of such a file, so it can be told while there is one.
-func (r *Run) PlannedClaims(path string, unknown bool) (claims []string, written bool) {
+// PlannedClaims returns the claims of that Snapshot, or nil. A path that is not known yet may be that of any.
+func (r *Run) PlannedClaims(path string, unknown bool) [][]string {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if unknown && len(r.saves) == 1 {
-		return slices.Collect(maps.Values(r.saves))[0], true
+	if claims, planned := r.saves[realPath(path)]; planned && !unknown {
+		return [][]string{claims}
+	} else if !unknown {
+		return nil
 	}
-	claims, written = r.saves[realPath(path)]
-	return claims, written
+	return slices.Collect(maps.Values(r.saves))
 }
 
 func realPath(path string) string {

@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -99,18 +100,12 @@ func (*Restore) Diff(ctx context.Context, _ infer.DiffRequest[RestoreArgs, Resto
 	return changes.Response(), nil
 }
 
-// Update overwrites them again for new triggers. Pulumi also calls it after a failure that came once the claims had their data.
+// Update overwrites them again.
 func (r *Restore) Update(ctx context.Context, req infer.UpdateRequest[RestoreArgs, RestoreState]) (resp infer.UpdateResponse[RestoreState], err error) {
-	switch call := protocol.CallOf(ctx); {
-	case !triggered(call) && req.DryRun:
-		err = call.PreviewAs(req.State)
-	case !triggered(call):
-		resp.Output = req.State
-	case req.DryRun:
-		err = r.preview(ctx, req.Inputs, req.State.Attachment)
-	default:
-		resp.Output, err = r.restore(ctx, req.Inputs, req.State.Attachment)
+	if req.DryRun {
+		return resp, r.preview(ctx, req.Inputs, req.State.Attachment)
 	}
+	resp.Output, err = r.restore(ctx, req.Inputs, req.State.Attachment)
 	return resp, err
 }
 
@@ -150,9 +145,14 @@ func (r *Restore) preview(ctx context.Context, args RestoreArgs, prior Attachmen
 		return err
 	}
 	path, _ := snapshotPath(args.Path)
-	if saved, written := r.Config.Run().PlannedClaims(path, call.Unknown("path")); written && names == nil {
-		names = saved
-	} else if !written && !call.Unknown("path", "claims") {
+	separator := ", "
+	if planned := r.Config.Run().PlannedClaims(path, call.Unknown("path")); planned != nil && names == nil {
+		separator = "; or else "
+		for _, saved := range planned {
+			names = append(names, cmp.Or(strings.Join(saved, ", "), "of a whole cluster"))
+		}
+		slices.Sort(names)
+	} else if planned == nil && !call.Unknown("path", "claims") {
 		file, members, err := args.open()
 		if err != nil {
 			return err
@@ -163,7 +163,7 @@ func (r *Restore) preview(ctx context.Context, args RestoreArgs, prior Attachmen
 	if names == nil || call.Unknown("claims") {
 		names = []string{"that the inputs lead to, which are not known yet"}
 	}
-	p.GetLogger(ctx).Warning("The snapshot overwrites the data of the claims " + strings.Join(names, ", "))
+	p.GetLogger(ctx).Warning("The snapshot overwrites the data of the claims " + strings.Join(names, separator))
 	return call.PreviewAs(RestoreState{}, "clusterName", "clusterId", "minikubeHome", "claims", "digest")
 }
 
@@ -188,6 +188,9 @@ func (r *Restore) restore(ctx context.Context, args RestoreArgs, prior Attachmen
 	})
 	if !done {
 		return state, err
+	} else if err != nil {
+		// After any error Pulumi keeps the old triggers, and the next up would erase what was written since.
+		p.GetLogger(ctx).Warning(err.Error())
 	}
-	return RestoreState{Attachment: attachedTo(c), Claims: slices.Sorted(maps.Keys(members)), Digest: digest}, protocol.Partial(err)
+	return RestoreState{Attachment: attachedTo(c), Claims: slices.Sorted(maps.Keys(members)), Digest: digest}, nil
 }

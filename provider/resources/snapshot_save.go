@@ -3,6 +3,8 @@ package resources
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	p "github.com/pulumi/pulumi-go-provider"
 
@@ -70,6 +72,7 @@ func (s saving) checkKept(call *protocol.Call) error {
 	file, err := snapshot.Open(s.path)
 	if err == nil {
 		defer file.Close()
+		s.run.NoteSave(s.path, slices.Sorted(maps.Keys(file.Claims)))
 	}
 	if err == nil && !call.Unknown("claims") {
 		err = file.Holds(s.claims)

@@ -1,10 +1,15 @@
 # Saves and resets claims' folders on a running node: the first argument names one of the functions.
 set -euo pipefail
-lock=/run/pulumi-minikube-claims.lock
+# It exists while a guard waits. A command outlives a caller that is killed, and must then change nothing more.
+guarded=/run/pulumi-minikube-claims.guarded
 faithful=(--xattrs --xattrs-include '*' --numeric-owner --blocking-factor 2048)
 
-# locked: keeps the steps that change folders apart, also those of a run that was killed.
-locked() { exec 9>$lock && flock 9; }
+lock_kubelet() { exec 8>/run/pulumi-minikube-claims.lock && flock 8; }
+
+# lock_folders holds on every node, since they share this one.
+lock_folders() { mkdir -p /var/hostpath-provisioner && exec 9</var/hostpath-provisioner && flock 9; }
+
+wanted() { [[ -e $guarded ]] || { echo "its caller has let go of the node" >&2 && exit 1; }; }
 
 kubelet_id() { systemctl show --property MainPID --value kubelet; }
 
@@ -21,19 +26,26 @@ locate() {
 # guard FOLDER…: once its input ends, as it does with its caller, lets the kubelet go on and removes the folders.
 guard() {
   trap '' HUP PIPE
+  touch $guarded
   echo guarding
   cat >/dev/null || true
   tidy "$@"
 }
 
 tidy() {
-  locked
+  lock_kubelet
+  rm -f $guarded
   systemctl kill --kill-who main --signal CONT kubelet || true
+  lock_folders
   rm -rf --one-file-system -- "$@"
 }
 
 # freeze: keeps the kubelet from starting anything. A stop would do too, but every pod is then unready until its next probe.
-freeze() { systemctl kill --kill-who main --signal STOP kubelet; }
+freeze() {
+  lock_kubelet
+  wanted
+  systemctl kill --kill-who main --signal STOP kubelet
+}
 
 frozen() { grep -q '^State:.T' "/proc/$(kubelet_id)/status" || { echo "the kubelet has started again, and so may the pods" >&2 && exit 1; }; }
 
@@ -49,11 +61,13 @@ halt() {
 
 # halt_one goes round again for what the kubelet had just asked for.
 halt_one() {
-  local sandboxes
+  local sandboxes containers
   for _ in 1 2 3 4 5; do
     sandboxes=$(crictl --timeout 1m pods --quiet --label "$2")
+    containers=$(crictl --timeout 1m ps --quiet --label "$2")
     [[ -n $sandboxes ]] || return 0
-    crictl --timeout 1m ps --quiet --label "$2" | xargs -r -n1 -P0 crictl --timeout 1m stop --timeout "$1" >/dev/null || true
+    wanted
+    xargs -r -n1 -P0 crictl --timeout 1m stop --timeout "$1" <<<"$containers" >/dev/null || true
     xargs crictl --timeout 1m rmp --force <<<"$sandboxes" >/dev/null || sleep 1
   done
   echo "the pod with $2 does not end" >&2
@@ -77,7 +91,8 @@ exchange() {
 stage() {
   local script=$1 i
   shift
-  locked
+  lock_folders
+  wanted
   for ((i = 2; i <= $#; i += 2)); do
     rm -rf --one-file-system -- "${!i}"
     mkdir -m 700 "${!i}" "${!i}/data" "${!i}/trial"
@@ -90,7 +105,8 @@ stage() {
 
 # unpack: runs with mounts of its own, in a root where nothing but the staging folders can be written.
 unpack() {
-  local root=/mnt members=()
+  local root=/run/pulumi-minikube-claims.root members=()
+  mkdir -p $root
   mount --bind / $root
   mount -o remount,bind,ro $root
   mount -t tmpfs claims $root/mnt
@@ -104,19 +120,22 @@ unpack() {
   exec chroot $root tar --extract --read-full-records --ignore-zeros "${faithful[@]}" --same-permissions --directory /mnt --anchored --no-wildcards -- "${members[@]}"
 }
 
-# swap [STAGING FOLDER]…: gives each folder its saved data.
+# swap [STAGING FOLDER]…: gives each folder its saved data, or after a failure none.
 swap() {
-  local i
-  locked
+  local pairs=("$@") i
+  lock_kubelet
+  lock_folders
+  wanted
   frozen
-  for ((i = 1; i < $#; i += 2)); do stat "${!i}/data" >/dev/null; done
   trap '' HUP PIPE
-  while (($#)); do
-    exchange "$1/data" "$2"
-    rebind "$1/data" "$2"
-    shift 2
+  for ((i = 0; i < $#; i += 2)); do
+    swap_one "${pairs[@]:i:2}" && continue
+    for ((i -= 2; i >= 0; i -= 2)); do swap_one "${pairs[@]:i:2}"; done
+    return 1
   done
 }
+
+swap_one() { exchange "$1/data" "$2" && rebind "$1/data" "$2"; }
 
 # rebind OLD NEW: the kubelet's own mounts of a local volume follow a folder, and not its name. It renews those of a subPath itself.
 rebind() {

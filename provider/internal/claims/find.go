@@ -31,6 +31,8 @@ type Claim struct {
 	// declared is the folder as its volume names it, and folder its real path on the machine.
 	declared, folder, machine string
 	mountPoint                bool
+	// sharers are the claims whose folder is the same or lies around it, and inner those within it.
+	sharers, inner []string
 }
 
 // staging lies beside the folder, and so on its file system.
@@ -59,9 +61,17 @@ func Find(ctx context.Context, h *operation.Handle, names []string) ([]Claim, er
 	if err := errors.Join(failures...); err != nil {
 		return nil, err
 	}
+	if err := findSharers(ctx, h.API, found); err != nil {
+		return nil, err
+	}
 	pods, err := users(ctx, h.API, found)
 	if err != nil {
 		return nil, err
+	}
+	for _, pod := range pods {
+		if pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
+			return nil, fmt.Errorf("claims: the pod %s/%s uses one, and would not start again after a pause; let it finish, as with dependsOn, or delete it", pod.Namespace, pod.Name)
+		}
 	}
 	identities := make([]string, len(found))
 	for _, n := range h.Nodes {
@@ -108,10 +118,34 @@ func declaredFolder(ctx context.Context, api *kube.Client, name string) (string,
 	return FolderOf(volume), nil
 }
 
+func findSharers(ctx context.Context, api *kube.Client, found []Claim) error {
+	volumes, err := api.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, volume := range volumes.Items {
+		folder, other := FolderOf(&volume), volume.Spec.ClaimRef
+		if folder == "" || other == nil || volume.Status.Phase != corev1.VolumeBound {
+			continue
+		}
+		for i, claim := range found {
+			if name := other.Namespace + "/" + other.Name; options.Within(claim.declared, folder) {
+				found[i].sharers = append(found[i].sharers, name)
+			} else if options.Within(folder, claim.declared) {
+				found[i].inner = append(found[i].inner, name)
+			}
+		}
+	}
+	return nil
+}
+
 func checkFolders(found []Claim) error {
 	for i, claim := range found {
 		if claim.machine == "" {
 			return fmt.Errorf("claims: %s is not a folder on a node, since its node lacks a folder %s; start a pod that uses it", claim.Name, claim.declared)
+		}
+		if len(claim.inner) > 0 {
+			return fmt.Errorf("claims: the folder of %s holds that of %s; give each a folder of its own", claim.Name, claim.inner[0])
 		}
 		for _, other := range found[:i] {
 			if other.machine == claim.machine && options.Nested(other.folder, claim.folder) {
@@ -124,17 +158,18 @@ func checkFolders(found []Claim) error {
 
 // mayBeOn leaves out the nodes on which a pod has left a folder that it no longer uses.
 func (c Claim) mayBeOn(node string, pods []corev1.Pod) bool {
-	own := slices.DeleteFunc(slices.Clone(pods), func(pod corev1.Pod) bool { return !c.usedBy(pod) })
+	own := slices.DeleteFunc(slices.Clone(pods), func(pod corev1.Pod) bool { return !c.usedBy(pod, nil) })
 	return len(own) == 0 || slices.ContainsFunc(own, func(pod corev1.Pod) bool { return pod.Spec.NodeName == node })
 }
 
-func (c Claim) usedBy(pod corev1.Pod) bool {
+func (c Claim) usedBy(pod corev1.Pod, others []string) bool {
+	names := append([]string{c.Name}, others...)
 	return slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
 		switch {
 		case volume.PersistentVolumeClaim != nil:
-			return c.Name == pod.Namespace+"/"+volume.PersistentVolumeClaim.ClaimName
+			return slices.Contains(names, pod.Namespace+"/"+volume.PersistentVolumeClaim.ClaimName)
 		case volume.Ephemeral != nil:
-			return c.Name == pod.Namespace+"/"+pod.Name+"-"+volume.Name
+			return slices.Contains(names, pod.Namespace+"/"+pod.Name+"-"+volume.Name)
 		}
 		return volume.HostPath != nil && options.Within(path.Clean(volume.HostPath.Path), c.declared)
 	})
@@ -148,6 +183,6 @@ func users(ctx context.Context, api *kube.Client, claims []Claim) ([]corev1.Pod,
 	}
 	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
 		ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-		return ended || pod.Spec.NodeName == "" || !slices.ContainsFunc(claims, func(claim Claim) bool { return claim.usedBy(pod) })
+		return ended || pod.Spec.NodeName == "" || !slices.ContainsFunc(claims, func(claim Claim) bool { return claim.usedBy(pod, claim.sharers) })
 	}), nil
 }

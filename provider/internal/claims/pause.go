@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"time"
 
@@ -28,12 +30,15 @@ func guarded(ctx context.Context, h *operation.Handle, folders []string, work st
 	var holds []io.Closer
 	var err error
 	for _, machine := range h.MachineNames(h.Nodes) {
-		input, hold := io.Pipe()
+		// With any other reader, a client that has failed would be waited for until its input ends.
+		var input, hold *os.File
+		if input, hold, err = os.Pipe(); err != nil {
+			break
+		}
 		said, output := io.Pipe()
 		holds = append(holds, hold)
 		guards.Go(func() error {
-			// The engine's client is waited for until its input ends.
-			defer context.AfterFunc(ctx, func() { _ = hold.Close() })()
+			defer input.Close()
 			err := h.Machines.Engine().Pipe(ctx, machine, input, output, container.Bash(script, append([]string{"guard"}, folders...)...)...)
 			output.CloseWithError(err)
 			return err
@@ -44,7 +49,7 @@ func guarded(ctx context.Context, h *operation.Handle, folders []string, work st
 	}
 	err = step.Run(ctx, step.Result(err), work)
 	for _, hold := range holds {
-		_ = hold.Close() // a pipe's never fails
+		_ = hold.Close() // nothing was written
 	}
 	return cmp.Or(err, guards.Wait())
 }
@@ -94,14 +99,14 @@ func renewLease(ctx context.Context, api *kube.Client, node string) {
 	}, 8*time.Second)
 }
 
-// Await returns once those that were ready are so again.
+// Await returns once those that were ready are so again. It only warns of one that is not, which the rest of the program may mend.
 func (p Paused) Await(ctx context.Context, h *operation.Handle) error {
 	ready := kube.ReadyAmong(p)
 	if len(ready) == 0 {
 		return nil
 	}
 	h.Log.Status("Starting the pods again")
-	return h.Poll(ctx, h.Probed(func(ctx context.Context) string {
+	err := h.Poll(ctx, h.Probed(func(ctx context.Context) string {
 		for _, before := range p {
 			now, err := h.API.CoreV1().Pods(before.Namespace).Get(ctx, before.Name, metav1.GetOptions{})
 			if kube.UnlessNotFound(err) != nil {
@@ -112,6 +117,11 @@ func (p Paused) Await(ctx context.Context, h *operation.Handle) error {
 		}
 		return h.API.WorkloadTrouble(ctx, h.Health, ready)
 	}))
+	if errors.Is(err, operation.ErrWaitedOut) {
+		h.Log.Warning("Not every pod that uses the claims is ready again: " + err.Error())
+		return nil
+	}
+	return err
 }
 
 func showsOldContainer(now *corev1.Pod, before corev1.Pod) bool {

@@ -54,7 +54,8 @@ func findPreload(machine string) (*preload, error) {
 // and unpacks the preload itself on a first node that still lacks it. The adoption must meet no folder of the host.
 func (p *preload) overlaps() bool {
 	return p.node.ContainerRuntime == constants.Containerd && p.machine == p.node.ClusterName &&
-		!slices.ContainsFunc(p.node.Mounts, func(mount oci.Mount) bool { return strings.HasPrefix(path.Clean(mount.ContainerPath)+"/", "/var/") })
+		!slices.ContainsFunc(p.node.Mounts, func(mount oci.Mount) bool { return strings.HasPrefix(path.Clean(mount.ContainerPath)+"/", "/var/") }) &&
+		!slices.ContainsFunc(p.node.ExtraArgs, func(arg string) bool { return strings.Contains(arg, `"target=/var/`) })
 }
 
 const asideFolder = "/var/.pulumi-minikube-preload"

@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/claims"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/step"
 )
@@ -25,20 +25,25 @@ const provisioned = "var/hostpath-provisioner/"
 
 // archivedAs maps a node's folders, the first that fits, to those of a whole snapshot. The others are in an archive within it.
 var archivedAs = [][2]string{
-	{"/tmp/hostpath-provisioner/", provisioned}, {"/tmp/hostpath_pv/", "var/hostpath_pv/"}, {"/tmp/", "var/pulumi-minikube-tmp/"}, {"/data/", "var/data/"}, {"/var/", "var/"},
+	{"/tmp/hostpath-provisioner/", provisioned}, {"/tmp/hostpath_pv/", "var/hostpath_pv/"}, {"/tmp/", "var/pulumi-minikube-tmp/"}, {"/data/", "var/data/"},
+	{"/var/cache/", ""}, {"/var/log/", ""}, {"/var/tmp/", ""}, {"/var/", "var/"},
 }
 
-// savedClaims lists those that can be taken out of a whole snapshot.
-func savedClaims(ctx context.Context, api *kube.Client) (map[string]string, error) {
-	volumes, err := api.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
+// savedClaims lists the cluster's, with "" for one that can't be taken out of a whole snapshot.
+func savedClaims(ctx context.Context, c *observe.Cluster) (map[string]string, error) {
+	volumes, err := c.API.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}
 	members := map[string]string{}
 	for _, volume := range volumes.Items {
-		folder, claim := claims.FolderOf(&volume), volume.Spec.ClaimRef
-		if i := slices.IndexFunc(archivedAs, func(pair [2]string) bool { return strings.HasPrefix(folder, pair[0]) }); i >= 0 && volume.Status.Phase == corev1.VolumeBound && claim != nil {
-			members[claim.Namespace+"/"+claim.Name] = archivedAs[i][1] + strings.TrimPrefix(folder, archivedAs[i][0])
+		folder, claim, member := claims.FolderOf(&volume), volume.Spec.ClaimRef, ""
+		i := slices.IndexFunc(archivedAs, func(pair [2]string) bool { return strings.HasPrefix(folder, pair[0]) })
+		if i >= 0 && archivedAs[i][1] != "" && !c.SharedWithHost(folder) {
+			member = archivedAs[i][1] + strings.TrimPrefix(folder, archivedAs[i][0])
+		}
+		if volume.Status.Phase == corev1.VolumeBound && claim != nil {
+			members[claim.Namespace+"/"+claim.Name] = member
 		}
 	}
 	return members, nil
@@ -59,7 +64,9 @@ func (m Manifest) Members(names []string) (members map[string]string, err error)
 		if members[name] = m.Claims[name]; m.Claims == nil && m.Format == ClusterFormat {
 			members[name] = provisioned + name
 		}
-		if members[name] == "" {
+		if _, known := m.Claims[name]; known && members[name] == "" {
+			return nil, fmt.Errorf("claims: %s can't be taken out of a whole snapshot; name the others, and save that one with a Snapshot's claims", name)
+		} else if members[name] == "" {
 			return nil, fmt.Errorf("claims: the file has no data of %s, only of %.1000q", name, listed)
 		} else if !fs.ValidPath(members[name]) || members[name] == "." {
 			return nil, fmt.Errorf("path: the file %w: it has %s outside its archive", ErrDamaged, name)

@@ -17,6 +17,7 @@ func TestWhereAFileHasItsClaims(t *testing.T) {
 		{listed, nil, "map[a/b:a/b a/c:a/c] <nil>"},
 		{listed, []string{"a/c"}, "map[a/c:a/c] <nil>"},
 		{listed, []string{"a/d"}, "no data of a/d"},
+		{Manifest{Format: ClusterFormat, Claims: map[string]string{"a/b": "var/b", "a/c": ""}}, nil, "a/c can't be taken out"},
 		// As the first release wrote them.
 		{Manifest{Format: ClusterFormat}, []string{"a/b"}, "map[a/b:var/hostpath-provisioner/a/b] <nil>"},
 		{Manifest{Format: ClusterFormat}, nil, "lists none"},

@@ -62,7 +62,7 @@ func Save(ctx context.Context, h *operation.Handle, path, token string) (written
 		return written, err
 	}
 	if manifest.Workloads, err = h.API.ReadyWorkloads(ctx); err == nil {
-		manifest.Claims, err = savedClaims(ctx, h.API)
+		manifest.Claims, err = savedClaims(ctx, h.Cluster)
 	}
 	if err == nil {
 		err = hostpaths.Note(ctx, h, machines.InSnapshot)
