@@ -12,10 +12,10 @@ inputs:
     default: ci
   snapshot:
     description: >-
-      The path of a Snapshot's file to cache, from the project's folder. It holds the cluster's Secrets,
+      The path of a Snapshot's file to cache, from the project's folder. The Snapshot needs retainOnDelete. The file holds the cluster's Secrets,
       and anyone who can open a pull request can read the cache.
   cache-key:
-    description: Text that changes when the cached snapshot is out of date, such as a hash of the program.
+    description: Needed with `snapshot`. Text that changes when the cached snapshot is out of date, such as a hash of the program.
 outputs:
   kubeconfig:
     description: The path of a kubeconfig with the cluster's context. Later steps also have it as KUBECONFIG.
@@ -29,7 +29,15 @@ runs:
     - if: inputs.command == 'up'
       uses: pulumi/actions@v6
     - if: inputs.command == 'up'
-      id: install
+      id: plugin
+      run: '"$GITHUB_ACTION_PATH/scripts/action" identify'
+      shell: bash
+    - if: inputs.command == 'up'
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/pulumi-minikube/plugin
+        key: minikube-plugin-${{ runner.os }}-${{ runner.arch }}-${{ steps.plugin.outputs.source }}
+    - if: inputs.command == 'up'
       run: '"$GITHUB_ACTION_PATH/scripts/action" install'
       shell: bash
       env:
@@ -40,13 +48,13 @@ runs:
       uses: actions/cache@v4
       with:
         path: ~/.minikube/cache
-        key: minikube-downloads-${{ runner.arch }}-${{ steps.install.outputs.version }}-${{ inputs.cache-key }}
-        restore-keys: minikube-downloads-${{ runner.arch }}-${{ steps.install.outputs.version }}-
+        key: minikube-downloads-${{ runner.arch }}-${{ steps.plugin.outputs.version }}-${{ inputs.cache-key }}
+        restore-keys: minikube-downloads-${{ runner.arch }}-${{ steps.plugin.outputs.version }}-
     - if: inputs.command == 'up' && inputs.snapshot != ''
       uses: actions/cache@v4
       with:
         path: ${{ inputs.work-dir == '.' && inputs.snapshot || format('{0}/{1}', inputs.work-dir, inputs.snapshot) }}
-        key: minikube-snapshot-${{ runner.arch }}-${{ steps.install.outputs.version }}-${{ inputs.stack }}-${{ inputs.cache-key }}
+        key: minikube-snapshot-${{ runner.arch }}-${{ steps.plugin.outputs.version }}-${{ inputs.stack }}-${{ inputs.cache-key }}
     - id: run
       run: '"$GITHUB_ACTION_PATH/scripts/action" "$INPUT_COMMAND"'
       shell: bash
@@ -54,6 +62,8 @@ runs:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_WORK_DIR: ${{ inputs.work-dir }}
         INPUT_STACK: ${{ inputs.stack }}
+        INPUT_SNAPSHOT: ${{ inputs.snapshot }}
+        INPUT_CACHE_KEY: ${{ inputs.cache-key }}
         JOB_STATUS: ${{ job.status }}
     - if: always() && steps.run.outputs.logs != ''
       uses: actions/upload-artifact@v4

@@ -92,3 +92,11 @@ func TestNoConfigurationReplacesTheProvider(t *testing.T) {
 	require.True(t, resp.HasChanges)
 	require.False(t, protocol.ChangeSet(resp.DetailedDiff).Replaces())
 }
+
+func TestTheTemplatesNameThisVersion(t *testing.T) {
+	for _, example := range []string{"ci", "go", "python", "typescript"} {
+		project, err := os.ReadFile("../examples/" + example + "/Pulumi.yaml")
+		require.NoError(t, err)
+		require.Contains(t, string(project), "minikube: minikube@"+Version+"\n")
+	}
+}

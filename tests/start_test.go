@@ -58,29 +58,35 @@ func TestE2EATemplateInTheAction(t *testing.T) {
 		return outputs, printed
 	}
 
-	h.step("pulumi new from a git URL, and package add from a built plugin", func(t *testing.T) {
+	h.step("pulumi new from a git URL", func(t *testing.T) {
 		e.pulumi("new", h.serveRepository()+"/examples/yaml", "--yes", "--name", "hello", "--stack", "dev")
-		program := h.read(filepath.Join(e.project, "Pulumi.yaml"))
-		require.Contains(t, program, "name: hello")
-		require.NotContains(t, program, "displayName")
-		e.pulumi("package", "add", filepath.Join(root, "bin", plugin))
-		require.Contains(t, h.read(filepath.Join(e.project, "Pulumi.yaml")), "packages:")
-		require.Equal(t, "create", e.preview()["forward"])
-		require.NoError(t, os.RemoveAll(filepath.Join(e.project, "sdks")))
-		h.write(filepath.Base(e.project)+"/Pulumi.yaml", program)
+		require.Contains(t, h.read(filepath.Join(e.project, "Pulumi.yaml")), "name: hello")
+		require.NotContains(t, h.read(filepath.Join(e.project, "Pulumi.yaml")), "displayName")
 	})
 	e.withoutCheckout()
+	h.step("the action installs the plugin, and package add takes it", func(t *testing.T) {
+		outputs, _ := must("identify")
+		must("install")
+		for _, source := range []string{filepath.Join(root, "bin", plugin), "minikube"} {
+			e.pulumi("package", "add", source)
+			require.Contains(t, h.read(filepath.Join(e.project, "Pulumi.yaml")), "minikube@"+outputs["version"])
+			require.Equal(t, "create", e.preview()["forward"])
+		}
+	})
 	h.env = slices.DeleteFunc(h.env, func(variable string) bool {
 		return strings.HasPrefix(variable, "PULUMI_BACKEND_URL=") || strings.HasPrefix(variable, "PULUMI_CONFIG_PASSPHRASE=")
 	})
-	h.step("the action installs the plugin, and refuses bad inputs", func(t *testing.T) {
-		outputs, _ := must("install")
-		require.Contains(t, e.pulumi("plugin", "ls"), outputs["version"])
-		_, printed, err := e.action("up", "INPUT_STACK=a; touch x")
-		require.Error(t, err)
-		require.Contains(t, printed, "stack: must be")
+	h.step("it refuses bad inputs", func(t *testing.T) {
+		for _, c := range [][2]string{
+			{"INPUT_STACK=dev", "has an encryptionsalt"}, {"INPUT_STACK=a; touch x", "stack: must be"}, {"INPUT_SNAPSHOT=a", "cache-key: is needed"}, {"INPUT_WORK_DIR=.", "work-dir: has no"},
+		} {
+			_, printed, err := e.action("up", c[0])
+			require.Error(t, err)
+			require.Contains(t, printed, c[1])
+		}
 		must("destroy")
 	})
+	h.write(filepath.Base(e.project)+"/Pulumi.ci.yaml", "config:\n  hello:image: "+exampleImage()+"\n")
 	h.step("it keeps logs after a failure", func(t *testing.T) {
 		outputs, _, err := e.action("up", "MINIKUBE_BASE_IMAGE=minikube.invalid/missing:1")
 		require.Error(t, err)
@@ -89,7 +95,6 @@ func TestE2EATemplateInTheAction(t *testing.T) {
 	})
 	var stack struct{ URL, ClusterName, Kubeconfig string }
 	h.step("it gives a kubeconfig and the outputs, and no secret", func(t *testing.T) {
-		e.pulumi("config", "set", "image", exampleImage())
 		outputs, printed := must("up")
 		require.NoError(t, json.Unmarshal([]byte(outputs["outputs"]), &stack))
 		require.Regexp(t, "hello|nginx", page(stack.URL))
@@ -101,6 +106,7 @@ func TestE2EATemplateInTheAction(t *testing.T) {
 	h.step("and destroys, with the logs of a job that failed", func(t *testing.T) {
 		outputs, _ := must("destroy", "JOB_STATUS=failure")
 		require.Contains(t, h.read(filepath.Join(outputs["logs"], "cluster.txt")), "pod/web-")
+		h.kubeconfig = filepath.Join(h.folder, "runner/pulumi-minikube/kubeconfig")
 		h.requireGone(stack.ClusterName)
 	})
 }

@@ -33,6 +33,15 @@ jobs:
           sudo rm -f /usr/local/bin/minikube
       - run: make ${{ matrix.targets }}
 
+  # `make lint` checks the links within the repository, and needs no network for that.
+  links:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: lycheeverse/lychee-action@v2
+        with:
+          args: --no-progress --exclude-loopback './**/*.md'
+
   selftest:
     runs-on: ubuntu-latest
     timeout-minutes: 40

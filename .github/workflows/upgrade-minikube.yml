@@ -14,6 +14,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          persist-credentials: false # the next steps run code that nobody here has read
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
@@ -24,9 +26,10 @@ jobs:
           GH_TOKEN: ${{ github.token }}
         run: |
           release=$(go list -m -f '{{.Version}}' k8s.io/minikube)
-          if git diff --quiet || git ls-remote --exit-code origin "refs/heads/minikube-$release"; then exit 0; fi
+          if git diff --quiet || [[ $(gh pr list --state all --head "minikube-$release" --json number --jq length) != 0 ]]; then exit 0; fi
           git switch --create "minikube-$release"
           git add --all
           git -c user.name=github-actions -c user.email=github-actions@users.noreply.github.com commit --message "Link minikube $release"
-          git push --set-upstream origin HEAD
-          gh pr create --draft --title "Link minikube $release" --body-file "$RUNNER_TEMP/report.md"
+          gh auth setup-git
+          git push --force --set-upstream origin HEAD
+          head -c 60000 "$RUNNER_TEMP/report.md" | gh pr create --draft --title "Link minikube $release" --body-file -

@@ -3,5 +3,7 @@ description: A minikube cluster with a web Deployment and its URL
 runtime:
   name: python
   options: {virtualenv: venv}
+packages:
+  minikube: minikube@0.2.0
 template:
   displayName: minikube in Python
