@@ -94,7 +94,7 @@ func TestBenchRestore(t *testing.T) {
 	for _, path := range []string{empty, full} {
 		record.add("MB of the file, "+filepath.Base(path), h.megabytesOf(path))
 	}
-	record.report(t, "bench-restore.json", sides("empty", 0.55), sides("with workloads", 0.35))
+	record.report(t, "bench-restore.json", sides("empty", 0.5), sides("with workloads", 0.35))
 }
 
 func (h *host) megabytesOf(path string) float64 {

@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -58,6 +59,23 @@ func sides(name string, target float64) comparison {
 	return comparison{name, "pulumi " + name, "cli " + name, target}
 }
 
+// interval holds 95% of the ratios of medians that the samples give when they are drawn again.
+func (s samples) interval(c comparison) (low, high float64) {
+	random, ratios := rand.New(rand.NewPCG(1, 1)), make([]float64, 2000)
+	redrawn := func(name string) float64 {
+		again := samples{}
+		for range s[name] {
+			again.add(name, s[name][random.IntN(len(s[name]))])
+		}
+		return again.summary(name).Median
+	}
+	for i := range ratios {
+		ratios[i] = redrawn(c.ours) / max(redrawn(c.theirs), 1e-9)
+	}
+	slices.Sort(ratios)
+	return ratios[50], ratios[1949]
+}
+
 // report prints the figures and writes them to .build/. A missed target is reported, not failed.
 func (s samples) report(t *testing.T, file string, comparisons ...comparison) {
 	measurements, ratios := map[string]summary{}, object{}
@@ -71,8 +89,9 @@ func (s samples) report(t *testing.T, file string, comparisons ...comparison) {
 			continue
 		}
 		ratio := s.summary(c.ours).Median / s.summary(c.theirs).Median
-		ratios[c.name] = object{"ratio": ratio, "target": c.target, "met": ratio <= c.target}
-		fmt.Printf("ratio, %-55s %6.2f, target %.2f: %s\n", c.name, ratio, c.target, map[bool]string{true: "met", false: "MISSED"}[ratio <= c.target])
+		low, high := s.interval(c)
+		ratios[c.name] = object{"ratio": ratio, "low": low, "high": high, "target": c.target, "met": ratio <= c.target}
+		fmt.Printf("ratio, %-55s %6.2f (%.2f to %.2f), target %.2f: %s\n", c.name, ratio, low, high, c.target, map[bool]string{true: "met", false: "MISSED"}[ratio <= c.target])
 	}
 	encoded, err := json.MarshalIndent(object{"measurements": measurements, "ratios": ratios}, "", "  ")
 	require.NoError(t, err)
@@ -266,8 +285,8 @@ func TestBenchLifecycle(t *testing.T) {
 		slices.Reverse(contenders)
 		t.Logf("run %d done", run+1)
 	}
-	record.report(t, "bench-lifecycle.json", sides("create", 0.65), sides("nothing to do", 0.2), sides("destroy, stubborn pod", 0.3),
-		sides("destroy, empty", 0.5), sides("stop", 0.8), sides("restart", 0.6), comparison{"worker's memory", "peak MB, worker", "peak MB, cli", 1.5})
+	record.report(t, "bench-lifecycle.json", sides("create", 0.5), sides("nothing to do", 0.2), sides("destroy, stubborn pod", 0.3),
+		sides("destroy, empty", 0.5), sides("stop", 0.8), sides("restart", 0.55), comparison{"worker's memory", "peak MB, worker", "peak MB, cli", 1.5})
 }
 
 func TestBenchGrowth(t *testing.T) {

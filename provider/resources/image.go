@@ -171,7 +171,7 @@ func (r *Image) findChanges(ctx context.Context, req infer.DiffRequest[ImageArgs
 	case err != nil:
 		return err
 	}
-	c, err := req.State.find(ctx, site.LocateNodes)
+	c, err := req.State.find(ctx, site.SharedNodes)
 	if err != nil || c == nil {
 		changes.Drift("clusterId", true)
 		return err
@@ -208,7 +208,7 @@ func (r *Image) Read(ctx context.Context, req infer.ReadRequest[ImageArgs, Image
 	if err != nil {
 		return resp, err
 	}
-	if c, err := req.State.find(ctx, site.LocateNodes); err != nil || c == nil {
+	if c, err := req.State.find(ctx, site.SharedNodes); err != nil || c == nil {
 		return resp, err
 	}
 	return infer.ReadResponse[ImageArgs, ImageState](req), nil

@@ -45,7 +45,7 @@ func diffListener(
 	if err != nil {
 		return p.DiffResponse{}, err
 	}
-	c, err := on.find(ctx, site.Observe)
+	c, err := on.find(ctx, site.SharedObserve)
 	drift := "its cluster has been replaced, or is gone"
 	if c != nil && err == nil {
 		drift, err = look(c)

@@ -38,11 +38,12 @@ type World struct {
 	Connect func(kubeconfig.Access) (*kube.Client, error)
 	// IgnoresCPUs is set where minikube by itself gives containers no limit on CPUs.
 	IgnoresCPUs bool
+	Looks       *Looks
 }
 
 // RealWorld is this machine.
 func RealWorld() World {
-	return World{RunJob: job.Spawn, Connect: kube.Connect, IgnoresCPUs: linked.IgnoresCPUs()}
+	return World{RunJob: job.Spawn, Connect: kube.Connect, IgnoresCPUs: linked.IgnoresCPUs(), Looks: NewLooks()}
 }
 
 // Ref names a cluster as it was last seen. Only Name is set for one that never was.

@@ -52,6 +52,7 @@ func Run(ctx context.Context, site *observe.Site, verb string, ref observe.Ref, 
 	log := oplog.New(site.Home.LogFolder(), ref.Name+"-"+verb, slices.Concat(request.Secrets, proxyPasswords()), request.Report)
 	h := newHandle(site, log, request.Owner)
 	err := h.open(ctx, ref, names, work)
+	site.World.Looks.Outdate()
 	if err == nil {
 		log.Close()
 		return h.Cluster, nil
