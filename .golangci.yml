@@ -173,7 +173,7 @@ linters:
             - "**/provider/**"
             - "!**/provider/*.go"
             - "!**/provider/{cmd,lifecycle,resources,clusters,instance,protocol}/**"
-            - "!**/provider/internal/{addons,balancer,boot,certificates,cluster,container,describe,download,faststart,flags,forward,gen,health,home,hostpaths,image,ingress,ipam,job,kube,kubeconfig,kubecontext,linked,machines,machinespec,mounts,nodeconfig,nodes,observe,operation,oplog,options,reconcile,registry,replace,restore,rules,set,snapshot,spec,step,userfile,worker}/**"
+            - "!**/provider/internal/{addons,balancer,boot,certificates,claims,cluster,container,describe,download,faststart,flags,forward,gen,health,home,hostpaths,image,ingress,ipam,job,kube,kubeconfig,kubecontext,linked,machines,machinespec,mounts,nodeconfig,nodes,observe,operation,oplog,options,reconcile,registry,replace,restore,rules,set,snapshot,spec,step,userfile,worker}/**"
           list-mode: lax
           deny:
             - pkg: github.com/pulumi-minikube/pulumi-minikube/provider

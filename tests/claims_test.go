@@ -66,8 +66,10 @@ type database struct {
 }
 
 func (h *host) newDatabase(cluster string, secondsToStop int, logs string) *database {
+	h.buildSlowImage()
+	h.run("sh", "-c", `docker save "$1" | docker exec -i "$2" ctr -n k8s.io images import -`, "sh", slowImage, cluster)
 	h.run("docker", "exec", cluster, "mkdir", "-p", logs)
-	h.kubectl(cluster, "apply", "--filename", h.write("db.yaml", fmt.Sprintf(databaseManifest, webImage, secondsToStop, logs)))
+	h.kubectl(cluster, "apply", "--filename", h.write("db.yaml", fmt.Sprintf(databaseManifest, slowImage, secondsToStop, logs)))
 	d := &database{stack: h.newStack("data-" + cluster), cluster: cluster}
 	d.await()
 	return d

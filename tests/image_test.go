@@ -28,6 +28,14 @@ func (h *host) build(name, context string) string {
 	return h.run("docker", "image", "inspect", "--format", "{{.Id}}", name)
 }
 
+// slowImage is for pods that take time to stop. The lab's own image ends at once.
+const slowImage = "e2e-slow:1"
+
+func (h *host) buildSlowImage() {
+	h.build(slowImage, filepath.Dir(h.write("slow/Dockerfile", "ARG BASE\nFROM $BASE\nSTOPSIGNAL SIGTERM\n")))
+	h.t.Cleanup(func() { _, _ = h.try("docker", "rmi", slowImage) })
+}
+
 func (h *host) nodeImages(node string) string {
 	return h.run("docker", "exec", node, "crictl", "images", "--no-trunc")
 }

@@ -154,10 +154,9 @@ func TestE2ENothingIsLost(t *testing.T) {
 }
 
 func TestFaultsInASaveBesideOthers(t *testing.T) {
-	const name, slowImage = "faults-cut", "e2e-slow:1"
-	h := newHost(t, "DOCKER_BUILDKIT=0")
-	h.run("docker", "build", "--quiet", "--tag", slowImage, filepath.Dir(h.write("slow/Dockerfile", "FROM "+webImage+"\nSTOPSIGNAL SIGTERM\n")))
-	t.Cleanup(func() { _, _ = h.try("docker", "rmi", slowImage) })
+	const name = "faults-cut"
+	h := newHost(t)
+	h.buildSlowImage()
 	s := h.clusterStack("cut", object{"clusterName": name})
 	s.addWorkloads()
 	s.addImage("image", "${cluster.clusterName}", object{"name": slowImage})

@@ -82,6 +82,7 @@ type ClusterArgs struct {
 	MountString             *string  `pulumi:"mountString,optional"`
 	MountType               *string  `pulumi:"mountType,optional"`
 	MountUid                *string  `pulumi:"mountUid,optional"`
+	Mounts                  any      `pulumi:"mounts,optional"`
 	Namespace               *string  `pulumi:"namespace,optional"`
 	NatNicType              *string  `pulumi:"natNicType,optional"`
 	NativeSsh               *bool    `pulumi:"nativeSsh,optional"`

@@ -68,8 +68,11 @@ func (c *Call) outputs(inferred property.Map) property.Map {
 		inferred = *c.preview
 	}
 	// infer copies an input that is an empty list or map to the outputs, and then can't decode them.
+	empty := func(v property.Value) bool {
+		return v.IsArray() && v.AsArray().Len() == 0 || v.IsMap() && v.AsMap().Len() == 0
+	}
 	for name, value := range c.Inputs.All {
-		if value.IsArray() && value.AsArray().Len() == 0 || value.IsMap() && value.AsMap().Len() == 0 {
+		if empty(value) && empty(inferred.Get(name)) {
 			inferred = inferred.Delete(name)
 		}
 	}

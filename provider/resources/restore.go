@@ -164,7 +164,7 @@ func (r *Restore) preview(ctx context.Context, args RestoreArgs, prior Attachmen
 		names = []string{"that the inputs lead to, which are not known yet"}
 	}
 	p.GetLogger(ctx).Warning("The snapshot overwrites the data of the claims " + strings.Join(names, separator))
-	return call.PreviewAs(RestoreState{}, "clusterName", "clusterId", "minikubeHome", "claims", "digest")
+	return call.PreviewAs(RestoreState{Claims: names}, "clusterName", "clusterId", "minikubeHome", "claims", "digest")
 }
 
 func (r *Restore) restore(ctx context.Context, args RestoreArgs, prior Attachment) (state RestoreState, err error) {

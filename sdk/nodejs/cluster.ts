@@ -42,7 +42,7 @@ import * as utilities from "./utilities";
  * const onCluster = { provider, deletedWith: cluster };
  *
  * const labels = { app: "web" };
- * new kubernetes.apps.v1.Deployment("web", {
+ * const web = new kubernetes.apps.v1.Deployment("web", {
  *     metadata: { name: "web" },
  *     spec: {
  *         replicas: 2,
@@ -63,6 +63,13 @@ import * as utilities from "./utilities";
  *     },
  * }, onCluster);
  *
+ * const service = new kubernetes.core.v1.Service("web", {
+ *     metadata: { name: "web" },
+ *     spec: { selector: web.spec.selector.matchLabels, ports: [{ port: 80 }] },
+ * }, onCluster);
+ * const forward = new minikube.Forward("web", { clusterId: cluster.clusterId, service: service.id, port: 80 });
+ *
+ * export const url = forward.url;
  * export const clusterName = cluster.clusterName;
  * export const kubeconfig = cluster.kubeconfig;
  * ```
@@ -463,6 +470,10 @@ export class Cluster extends pulumi.CustomResource {
     /**
      * The input of that name, as given.
      */
+    declare public readonly mounts: pulumi.Output<outputs.Mount[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
     declare public readonly namespace: pulumi.Output<string | undefined>;
     /**
      * The input of that name, as given.
@@ -712,6 +723,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["mountString"] = args?.mountString;
             resourceInputs["mountType"] = args?.mountType;
             resourceInputs["mountUid"] = args?.mountUid;
+            resourceInputs["mounts"] = args?.mounts;
             resourceInputs["namespace"] = args?.namespace;
             resourceInputs["natNicType"] = args?.natNicType;
             resourceInputs["nativeSsh"] = args?.nativeSsh;
@@ -854,6 +866,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["mountString"] = undefined /*out*/;
             resourceInputs["mountType"] = undefined /*out*/;
             resourceInputs["mountUid"] = undefined /*out*/;
+            resourceInputs["mounts"] = undefined /*out*/;
             resourceInputs["namespace"] = undefined /*out*/;
             resourceInputs["natNicType"] = undefined /*out*/;
             resourceInputs["nativeSsh"] = undefined /*out*/;
@@ -1223,6 +1236,10 @@ export interface ClusterArgs {
      * The user, by name or number, who owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
      */
     mountUid?: pulumi.Input<string | undefined>;
+    /**
+     * Folders and files of this machine to share with every node, at most 100. A pod reaches one through a `hostPath` volume. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+     */
+    mounts?: pulumi.Input<pulumi.Input<inputs.MountArgs>[] | undefined>;
     /**
      * The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
      */

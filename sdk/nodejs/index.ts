@@ -50,6 +50,11 @@ export type Registry = import("./registry").Registry;
 export const Registry: typeof import("./registry").Registry = null as any;
 utilities.lazyLoad(exports, ["Registry"], () => require("./registry"));
 
+export { RestoreArgs } from "./restore";
+export type Restore = import("./restore").Restore;
+export const Restore: typeof import("./restore").Restore = null as any;
+utilities.lazyLoad(exports, ["Restore"], () => require("./restore"));
+
 export { SnapshotArgs } from "./snapshot";
 export type Snapshot = import("./snapshot").Snapshot;
 export const Snapshot: typeof import("./snapshot").Snapshot = null as any;
@@ -84,6 +89,8 @@ const _module = {
                 return new NodePool(name, <any>undefined, { urn })
             case "minikube:index:Registry":
                 return new Registry(name, <any>undefined, { urn })
+            case "minikube:index:Restore":
+                return new Restore(name, <any>undefined, { urn })
             case "minikube:index:Snapshot":
                 return new Snapshot(name, <any>undefined, { urn })
             default:

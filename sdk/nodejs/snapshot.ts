@@ -5,7 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "./utilities";
 
 /**
- * A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to hold.
+ * A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
  */
 export class Snapshot extends pulumi.CustomResource {
     /**
@@ -34,6 +34,10 @@ export class Snapshot extends pulumi.CustomResource {
         return obj['__pulumiType'] === Snapshot.__pulumiType;
     }
 
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly claims: pulumi.Output<string[] | undefined>;
     /**
      * The identity of the cluster.
      */
@@ -77,6 +81,7 @@ export class Snapshot extends pulumi.CustomResource {
             if (args?.path === undefined && !opts.urn) {
                 throw new Error("Missing required property 'path'");
             }
+            resourceInputs["claims"] = args?.claims;
             resourceInputs["clusterId"] = args?.clusterId;
             resourceInputs["clusterName"] = args?.clusterName;
             resourceInputs["path"] = args?.path;
@@ -85,6 +90,7 @@ export class Snapshot extends pulumi.CustomResource {
             resourceInputs["minikubeHome"] = undefined /*out*/;
             resourceInputs["sizeBytes"] = undefined /*out*/;
         } else {
+            resourceInputs["claims"] = undefined /*out*/;
             resourceInputs["clusterId"] = undefined /*out*/;
             resourceInputs["clusterName"] = undefined /*out*/;
             resourceInputs["digest"] = undefined /*out*/;
@@ -102,6 +108,10 @@ export class Snapshot extends pulumi.CustomResource {
  * The set of arguments for constructing a Snapshot resource.
  */
 export interface SnapshotArgs {
+    /**
+     * Save only the data of these PersistentVolumeClaims, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. Only the pods that use them pause. Another list saves over the file.
+     */
+    claims?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
      * The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
      */

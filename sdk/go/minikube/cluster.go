@@ -69,7 +69,7 @@ import (
 //		onCluster := pulumi.Composite(pulumi.Provider(provider), pulumi.DeletedWith(cluster))
 //
 //		labels := pulumi.StringMap{"app": pulumi.String("web")}
-//		_, err = appsv1.NewDeployment(ctx, "web", &appsv1.DeploymentArgs{
+//		web, err := appsv1.NewDeployment(ctx, "web", &appsv1.DeploymentArgs{
 //			Metadata: metav1.ObjectMetaArgs{Name: pulumi.String("web")},
 //			Spec: appsv1.DeploymentSpecArgs{
 //				Replicas: pulumi.Int(2),
@@ -87,10 +87,33 @@ import (
 //				},
 //			},
 //		}, onCluster)
+//		if err != nil {
+//			return err
+//		}
 //
+//		service, err := corev1.NewService(ctx, "web", &corev1.ServiceArgs{
+//			Metadata: metav1.ObjectMetaArgs{Name: pulumi.String("web")},
+//			Spec: corev1.ServiceSpecArgs{
+//				Selector: web.Spec.Selector().MatchLabels(),
+//				Ports:    corev1.ServicePortArray{corev1.ServicePortArgs{Port: pulumi.Int(80)}},
+//			},
+//		}, onCluster)
+//		if err != nil {
+//			return err
+//		}
+//		forward, err := minikube.NewForward(ctx, "web", &minikube.ForwardArgs{
+//			ClusterId: cluster.ClusterId,
+//			Service:   service.ID(),
+//			Port:      pulumi.Int(80),
+//		})
+//		if err != nil {
+//			return err
+//		}
+//
+//		ctx.Export("url", forward.Url)
 //		ctx.Export("clusterName", cluster.ClusterName)
 //		ctx.Export("kubeconfig", cluster.Kubeconfig)
-//		return err
+//		return nil
 //	}
 //
 // ```
@@ -283,6 +306,8 @@ type Cluster struct {
 	MountType pulumi.StringPtrOutput `pulumi:"mountType"`
 	// The input of that name, as given.
 	MountUid pulumi.StringPtrOutput `pulumi:"mountUid"`
+	// The input of that name, as given.
+	Mounts MountArrayOutput `pulumi:"mounts"`
 	// The input of that name, as given.
 	Namespace pulumi.StringPtrOutput `pulumi:"namespace"`
 	// The input of that name, as given.
@@ -578,6 +603,8 @@ type clusterArgs struct {
 	MountType *string `pulumi:"mountType"`
 	// The user, by name or number, who owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountUid *string `pulumi:"mountUid"`
+	// Folders and files of this machine to share with every node, at most 100. A pod reaches one through a `hostPath` volume. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+	Mounts []Mount `pulumi:"mounts"`
 	// The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
 	Namespace *string `pulumi:"namespace"`
 	// The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
@@ -820,6 +847,8 @@ type ClusterArgs struct {
 	MountType pulumi.StringPtrInput
 	// The user, by name or number, who owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountUid pulumi.StringPtrInput
+	// Folders and files of this machine to share with every node, at most 100. A pod reaches one through a `hostPath` volume. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+	Mounts MountArrayInput
 	// The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
 	Namespace pulumi.StringPtrInput
 	// The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
@@ -1439,6 +1468,11 @@ func (o ClusterOutput) MountType() pulumi.StringPtrOutput {
 // The input of that name, as given.
 func (o ClusterOutput) MountUid() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.MountUid }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) Mounts() MountArrayOutput {
+	return o.ApplyT(func(v *Cluster) MountArrayOutput { return v.Mounts }).(MountArrayOutput)
 }
 
 // The input of that name, as given.

@@ -33,6 +33,8 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 		r = &NodePool{}
 	case "minikube:index:Registry":
 		r = &Registry{}
+	case "minikube:index:Restore":
+		r = &Restore{}
 	case "minikube:index:Snapshot":
 		r = &Snapshot{}
 	default:

@@ -293,6 +293,124 @@ func (o AddonSettingsMapOutput) MapIndex(k pulumi.StringInput) AddonSettingsOutp
 	}).(AddonSettingsOutput)
 }
 
+// A folder or a file of this machine that every node has.
+type Mount struct {
+	// Its path here, relative to the project's folder, or from `~`. It must exist at preview.
+	HostPath string `pulumi:"hostPath"`
+	// Its absolute path on the nodes. That can't be inside another mount, or one that the node needs, such as `/tmp`, `/data` or `/usr/bin`.
+	NodePath string `pulumi:"nodePath"`
+	// Keep the nodes and their pods from writing to it.
+	ReadOnly *bool `pulumi:"readOnly"`
+}
+
+// MountInput is an input type that accepts MountArgs and MountOutput values.
+// You can construct a concrete instance of `MountInput` via:
+//
+//	MountArgs{...}
+type MountInput interface {
+	pulumi.Input
+
+	ToMountOutput() MountOutput
+	ToMountOutputWithContext(context.Context) MountOutput
+}
+
+// A folder or a file of this machine that every node has.
+type MountArgs struct {
+	// Its path here, relative to the project's folder, or from `~`. It must exist at preview.
+	HostPath pulumi.StringInput `pulumi:"hostPath"`
+	// Its absolute path on the nodes. That can't be inside another mount, or one that the node needs, such as `/tmp`, `/data` or `/usr/bin`.
+	NodePath pulumi.StringInput `pulumi:"nodePath"`
+	// Keep the nodes and their pods from writing to it.
+	ReadOnly pulumi.BoolPtrInput `pulumi:"readOnly"`
+}
+
+func (MountArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*Mount)(nil)).Elem()
+}
+
+func (i MountArgs) ToMountOutput() MountOutput {
+	return i.ToMountOutputWithContext(context.Background())
+}
+
+func (i MountArgs) ToMountOutputWithContext(ctx context.Context) MountOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(MountOutput)
+}
+
+// MountArrayInput is an input type that accepts MountArray and MountArrayOutput values.
+// You can construct a concrete instance of `MountArrayInput` via:
+//
+//	MountArray{ MountArgs{...} }
+type MountArrayInput interface {
+	pulumi.Input
+
+	ToMountArrayOutput() MountArrayOutput
+	ToMountArrayOutputWithContext(context.Context) MountArrayOutput
+}
+
+type MountArray []MountInput
+
+func (MountArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]Mount)(nil)).Elem()
+}
+
+func (i MountArray) ToMountArrayOutput() MountArrayOutput {
+	return i.ToMountArrayOutputWithContext(context.Background())
+}
+
+func (i MountArray) ToMountArrayOutputWithContext(ctx context.Context) MountArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(MountArrayOutput)
+}
+
+// A folder or a file of this machine that every node has.
+type MountOutput struct{ *pulumi.OutputState }
+
+func (MountOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*Mount)(nil)).Elem()
+}
+
+func (o MountOutput) ToMountOutput() MountOutput {
+	return o
+}
+
+func (o MountOutput) ToMountOutputWithContext(ctx context.Context) MountOutput {
+	return o
+}
+
+// Its path here, relative to the project's folder, or from `~`. It must exist at preview.
+func (o MountOutput) HostPath() pulumi.StringOutput {
+	return o.ApplyT(func(v Mount) string { return v.HostPath }).(pulumi.StringOutput)
+}
+
+// Its absolute path on the nodes. That can't be inside another mount, or one that the node needs, such as `/tmp`, `/data` or `/usr/bin`.
+func (o MountOutput) NodePath() pulumi.StringOutput {
+	return o.ApplyT(func(v Mount) string { return v.NodePath }).(pulumi.StringOutput)
+}
+
+// Keep the nodes and their pods from writing to it.
+func (o MountOutput) ReadOnly() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v Mount) *bool { return v.ReadOnly }).(pulumi.BoolPtrOutput)
+}
+
+type MountArrayOutput struct{ *pulumi.OutputState }
+
+func (MountArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]Mount)(nil)).Elem()
+}
+
+func (o MountArrayOutput) ToMountArrayOutput() MountArrayOutput {
+	return o
+}
+
+func (o MountArrayOutput) ToMountArrayOutputWithContext(ctx context.Context) MountArrayOutput {
+	return o
+}
+
+func (o MountArrayOutput) Index(i pulumi.IntInput) MountOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) Mount {
+		return vs[0].([]Mount)[vs[1].(int)]
+	}).(MountOutput)
+}
+
 type Node struct {
 	// The node's address on the cluster's network.
 	Ip string `pulumi:"ip"`
@@ -364,7 +482,7 @@ type NodeFile struct {
 	Content *string `pulumi:"content"`
 	// Its permissions in octal digits. Default: `0644`.
 	Mode *string `pulumi:"mode"`
-	// The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
+	// The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in a folder of `mounts` or `mountString`.
 	Path string `pulumi:"path"`
 	// A file of this machine to take the content from, relative to the project's folder. It must exist at preview. Give this or `content`.
 	Source *string `pulumi:"source"`
@@ -387,7 +505,7 @@ type NodeFileArgs struct {
 	Content pulumi.StringPtrInput `pulumi:"content"`
 	// Its permissions in octal digits. Default: `0644`.
 	Mode pulumi.StringPtrInput `pulumi:"mode"`
-	// The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
+	// The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in a folder of `mounts` or `mountString`.
 	Path pulumi.StringInput `pulumi:"path"`
 	// A file of this machine to take the content from, relative to the project's folder. It must exist at preview. Give this or `content`.
 	Source pulumi.StringPtrInput `pulumi:"source"`
@@ -455,7 +573,7 @@ func (o NodeFileOutput) Mode() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v NodeFile) *string { return v.Mode }).(pulumi.StringPtrOutput)
 }
 
-// The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
+// The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in a folder of `mounts` or `mountString`.
 func (o NodeFileOutput) Path() pulumi.StringOutput {
 	return o.ApplyT(func(v NodeFile) string { return v.Path }).(pulumi.StringOutput)
 }
@@ -778,6 +896,8 @@ func (o TaintArrayOutput) Index(i pulumi.IntInput) TaintOutput {
 func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*AddonSettingsInput)(nil)).Elem(), AddonSettingsArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*AddonSettingsMapInput)(nil)).Elem(), AddonSettingsMap{})
+	pulumi.RegisterInputType(reflect.TypeOf((*MountInput)(nil)).Elem(), MountArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*MountArrayInput)(nil)).Elem(), MountArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*NodeFileInput)(nil)).Elem(), NodeFileArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*NodeFileArrayInput)(nil)).Elem(), NodeFileArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*RegistryProxyInput)(nil)).Elem(), RegistryProxyArgs{})
@@ -786,6 +906,8 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*TaintArrayInput)(nil)).Elem(), TaintArray{})
 	pulumi.RegisterOutputType(AddonSettingsOutput{})
 	pulumi.RegisterOutputType(AddonSettingsMapOutput{})
+	pulumi.RegisterOutputType(MountOutput{})
+	pulumi.RegisterOutputType(MountArrayOutput{})
 	pulumi.RegisterOutputType(NodeOutput{})
 	pulumi.RegisterOutputType(NodeArrayOutput{})
 	pulumi.RegisterOutputType(NodeFileOutput{})

@@ -12,10 +12,12 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-// A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to hold.
+// A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
 type Snapshot struct {
 	pulumi.CustomResourceState
 
+	// The input of that name, as given.
+	Claims pulumi.StringArrayOutput `pulumi:"claims"`
 	// The identity of the cluster.
 	ClusterId pulumi.StringOutput `pulumi:"clusterId"`
 	// The name of the cluster.
@@ -75,6 +77,8 @@ func (SnapshotState) ElementType() reflect.Type {
 }
 
 type snapshotArgs struct {
+	// Save only the data of these PersistentVolumeClaims, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. Only the pods that use them pause. Another list saves over the file.
+	Claims []string `pulumi:"claims"`
 	// The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
 	ClusterId *string `pulumi:"clusterId"`
 	// The name of any minikube profile. It is needed only without `clusterId`.
@@ -87,6 +91,8 @@ type snapshotArgs struct {
 
 // The set of arguments for constructing a Snapshot resource.
 type SnapshotArgs struct {
+	// Save only the data of these PersistentVolumeClaims, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. Only the pods that use them pause. Another list saves over the file.
+	Claims pulumi.StringArrayInput
 	// The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
 	ClusterId pulumi.StringPtrInput
 	// The name of any minikube profile. It is needed only without `clusterId`.
@@ -182,6 +188,11 @@ func (o SnapshotOutput) ToSnapshotOutput() SnapshotOutput {
 
 func (o SnapshotOutput) ToSnapshotOutputWithContext(ctx context.Context) SnapshotOutput {
 	return o
+}
+
+// The input of that name, as given.
+func (o SnapshotOutput) Claims() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Snapshot) pulumi.StringArrayOutput { return v.Claims }).(pulumi.StringArrayOutput)
 }
 
 // The identity of the cluster.

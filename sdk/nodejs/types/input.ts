@@ -97,6 +97,24 @@ export interface AddonSettingsArgs {
 }
 
 /**
+ * A folder or a file of this machine that every node has.
+ */
+export interface MountArgs {
+    /**
+     * Its path here, relative to the project's folder, or from `~`. It must exist at preview.
+     */
+    hostPath: pulumi.Input<string>;
+    /**
+     * Its absolute path on the nodes. That can't be inside another mount, or one that the node needs, such as `/tmp`, `/data` or `/usr/bin`.
+     */
+    nodePath: pulumi.Input<string>;
+    /**
+     * Keep the nodes and their pods from writing to it.
+     */
+    readOnly?: pulumi.Input<boolean | undefined>;
+}
+
+/**
  * A file for every node, owned by root.
  */
 export interface NodeFileArgs {
@@ -109,7 +127,7 @@ export interface NodeFileArgs {
      */
     mode?: pulumi.Input<string | undefined>;
     /**
-     * The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
+     * The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in a folder of `mounts` or `mountString`.
      */
     path: pulumi.Input<string>;
     /**

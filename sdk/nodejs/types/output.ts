@@ -96,6 +96,24 @@ export interface AddonSettings {
     startIp?: string;
 }
 
+/**
+ * A folder or a file of this machine that every node has.
+ */
+export interface Mount {
+    /**
+     * Its path here, relative to the project's folder, or from `~`. It must exist at preview.
+     */
+    hostPath: string;
+    /**
+     * Its absolute path on the nodes. That can't be inside another mount, or one that the node needs, such as `/tmp`, `/data` or `/usr/bin`.
+     */
+    nodePath: string;
+    /**
+     * Keep the nodes and their pods from writing to it.
+     */
+    readOnly?: boolean;
+}
+
 export interface Node {
     /**
      * The node's address on the cluster's network.
@@ -128,7 +146,7 @@ export interface NodeFile {
      */
     mode?: string;
     /**
-     * The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
+     * The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in a folder of `mounts` or `mountString`.
      */
     path: string;
     /**

@@ -16,6 +16,7 @@ from .ingress_controller import *
 from .node_pool import *
 from .provider import *
 from .registry import *
+from .restore import *
 from .snapshot import *
 from ._inputs import *
 from . import outputs
@@ -41,6 +42,7 @@ _utilities.register(
    "minikube:index:IngressController": "IngressController",
    "minikube:index:NodePool": "NodePool",
    "minikube:index:Registry": "Registry",
+   "minikube:index:Restore": "Restore",
    "minikube:index:Snapshot": "Snapshot"
   }
  }

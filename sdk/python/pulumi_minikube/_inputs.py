@@ -18,6 +18,8 @@ from ._enums import *
 __all__ = [
     'AddonSettingsArgs',
     'AddonSettingsArgsDict',
+    'MountArgs',
+    'MountArgsDict',
     'NodeFileArgs',
     'NodeFileArgsDict',
     'RegistryProxyArgs',
@@ -460,13 +462,85 @@ class AddonSettingsArgs:
         pulumi.set(self, "start_ip", value)
 
 
+class MountArgsDict(TypedDict):
+    """
+    A folder or a file of this machine that every node has.
+    """
+    host_path: pulumi.Input[_builtins.str]
+    """
+    Its path here, relative to the project's folder, or from `~`. It must exist at preview.
+    """
+    node_path: pulumi.Input[_builtins.str]
+    """
+    Its absolute path on the nodes. That can't be inside another mount, or one that the node needs, such as `/tmp`, `/data` or `/usr/bin`.
+    """
+    read_only: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Keep the nodes and their pods from writing to it.
+    """
+
+@pulumi.input_type
+class MountArgs:
+    def __init__(__self__, *,
+                 host_path: pulumi.Input[_builtins.str],
+                 node_path: pulumi.Input[_builtins.str],
+                 read_only: pulumi.Input[Optional[_builtins.bool]] = None):
+        """
+        A folder or a file of this machine that every node has.
+
+        :param pulumi.Input[_builtins.str] host_path: Its path here, relative to the project's folder, or from `~`. It must exist at preview.
+        :param pulumi.Input[_builtins.str] node_path: Its absolute path on the nodes. That can't be inside another mount, or one that the node needs, such as `/tmp`, `/data` or `/usr/bin`.
+        :param pulumi.Input[_builtins.bool] read_only: Keep the nodes and their pods from writing to it.
+        """
+        pulumi.set(__self__, "host_path", host_path)
+        pulumi.set(__self__, "node_path", node_path)
+        if read_only is not None:
+            pulumi.set(__self__, "read_only", read_only)
+
+    @_builtins.property
+    @pulumi.getter(name="hostPath")
+    def host_path(self) -> pulumi.Input[_builtins.str]:
+        """
+        Its path here, relative to the project's folder, or from `~`. It must exist at preview.
+        """
+        return pulumi.get(self, "host_path")
+
+    @host_path.setter
+    def host_path(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "host_path", value)
+
+    @_builtins.property
+    @pulumi.getter(name="nodePath")
+    def node_path(self) -> pulumi.Input[_builtins.str]:
+        """
+        Its absolute path on the nodes. That can't be inside another mount, or one that the node needs, such as `/tmp`, `/data` or `/usr/bin`.
+        """
+        return pulumi.get(self, "node_path")
+
+    @node_path.setter
+    def node_path(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "node_path", value)
+
+    @_builtins.property
+    @pulumi.getter(name="readOnly")
+    def read_only(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Keep the nodes and their pods from writing to it.
+        """
+        return pulumi.get(self, "read_only")
+
+    @read_only.setter
+    def read_only(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "read_only", value)
+
+
 class NodeFileArgsDict(TypedDict):
     """
     A file for every node, owned by root.
     """
     path: pulumi.Input[_builtins.str]
     """
-    The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
+    The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in a folder of `mounts` or `mountString`.
     """
     content: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -491,7 +565,7 @@ class NodeFileArgs:
         """
         A file for every node, owned by root.
 
-        :param pulumi.Input[_builtins.str] path: The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
+        :param pulumi.Input[_builtins.str] path: The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in a folder of `mounts` or `mountString`.
         :param pulumi.Input[_builtins.str] content: Its content, byte for byte. Give this or `source`.
         :param pulumi.Input[_builtins.str] mode: Its permissions in octal digits. Default: `0644`.
         :param pulumi.Input[_builtins.str] source: A file of this machine to take the content from, relative to the project's folder. It must exist at preview. Give this or `content`.
@@ -508,7 +582,7 @@ class NodeFileArgs:
     @pulumi.getter
     def path(self) -> pulumi.Input[_builtins.str]:
         """
-        The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
+        The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in a folder of `mounts` or `mountString`.
         """
         return pulumi.get(self, "path")
 

@@ -100,6 +100,7 @@ class ClusterArgs:
                  mount_string: pulumi.Input[Optional[_builtins.str]] = None,
                  mount_type: pulumi.Input[Optional[_builtins.str]] = None,
                  mount_uid: pulumi.Input[Optional[_builtins.str]] = None,
+                 mounts: pulumi.Input[Optional[Sequence[pulumi.Input['MountArgs']]]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  nat_nic_type: pulumi.Input[Optional[_builtins.str]] = None,
                  native_ssh: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -216,6 +217,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.str] mount_string: A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a container, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] mount_type: The file system that carries the shared folder. Only `9p` exists. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] mount_uid: The user, by name or number, who owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Sequence[pulumi.Input['MountArgs']]] mounts: Folders and files of this machine to share with every node, at most 100. A pod reaches one through a `hostPath` volume. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] namespace: The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
         :param pulumi.Input[_builtins.str] nat_nic_type: The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] native_ssh: Reach nodes with the built-in SSH client. False uses the `ssh` program. Default: `true`. A change leaves the cluster as it is.
@@ -417,6 +419,8 @@ class ClusterArgs:
             pulumi.set(__self__, "mount_type", mount_type)
         if mount_uid is not None:
             pulumi.set(__self__, "mount_uid", mount_uid)
+        if mounts is not None:
+            pulumi.set(__self__, "mounts", mounts)
         if namespace is not None:
             pulumi.set(__self__, "namespace", namespace)
         if nat_nic_type is not None:
@@ -1438,6 +1442,18 @@ class ClusterArgs:
 
     @_builtins.property
     @pulumi.getter
+    def mounts(self) -> pulumi.Input[Optional[Sequence[pulumi.Input['MountArgs']]]]:
+        """
+        Folders and files of this machine to share with every node, at most 100. A pod reaches one through a `hostPath` volume. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        """
+        return pulumi.get(self, "mounts")
+
+    @mounts.setter
+    def mounts(self, value: pulumi.Input[Optional[Sequence[pulumi.Input['MountArgs']]]]):
+        pulumi.set(self, "mounts", value)
+
+    @_builtins.property
+    @pulumi.getter
     def namespace(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
         The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
@@ -1944,6 +1960,7 @@ class Cluster(pulumi.CustomResource):
                  mount_string: pulumi.Input[Optional[_builtins.str]] = None,
                  mount_type: pulumi.Input[Optional[_builtins.str]] = None,
                  mount_uid: pulumi.Input[Optional[_builtins.str]] = None,
+                 mounts: pulumi.Input[Optional[Sequence[pulumi.Input[Union['MountArgs', 'MountArgsDict']]]]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  nat_nic_type: pulumi.Input[Optional[_builtins.str]] = None,
                  native_ssh: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -2015,7 +2032,7 @@ class Cluster(pulumi.CustomResource):
         on_cluster = pulumi.ResourceOptions(provider=provider, deleted_with=cluster)
 
         labels = {"app": "web"}
-        kubernetes.apps.v1.Deployment(
+        web = kubernetes.apps.v1.Deployment(
             "web",
             metadata={"name": "web"},
             spec={
@@ -2040,6 +2057,15 @@ class Cluster(pulumi.CustomResource):
             opts=on_cluster,
         )
 
+        service = kubernetes.core.v1.Service(
+            "web",
+            metadata={"name": "web"},
+            spec={"selector": labels, "ports": [{"port": 80}]},
+            opts=on_cluster.merge(pulumi.ResourceOptions(depends_on=[web])),
+        )
+        forward = minikube.Forward("web", cluster_id=cluster.cluster_id, service=service.id, port=80)
+
+        pulumi.export("url", forward.url)
         pulumi.export("clusterName", cluster.cluster_name)
         pulumi.export("kubeconfig", cluster.kubeconfig)
         ```
@@ -2125,6 +2151,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] mount_string: A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a container, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.str] mount_type: The file system that carries the shared folder. Only `9p` exists. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] mount_uid: The user, by name or number, who owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Sequence[pulumi.Input[Union['MountArgs', 'MountArgsDict']]]] mounts: Folders and files of this machine to share with every node, at most 100. A pod reaches one through a `hostPath` volume. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] namespace: The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
         :param pulumi.Input[_builtins.str] nat_nic_type: The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
         :param pulumi.Input[_builtins.bool] native_ssh: Reach nodes with the built-in SSH client. False uses the `ssh` program. Default: `true`. A change leaves the cluster as it is.
@@ -2202,7 +2229,7 @@ class Cluster(pulumi.CustomResource):
         on_cluster = pulumi.ResourceOptions(provider=provider, deleted_with=cluster)
 
         labels = {"app": "web"}
-        kubernetes.apps.v1.Deployment(
+        web = kubernetes.apps.v1.Deployment(
             "web",
             metadata={"name": "web"},
             spec={
@@ -2227,6 +2254,15 @@ class Cluster(pulumi.CustomResource):
             opts=on_cluster,
         )
 
+        service = kubernetes.core.v1.Service(
+            "web",
+            metadata={"name": "web"},
+            spec={"selector": labels, "ports": [{"port": 80}]},
+            opts=on_cluster.merge(pulumi.ResourceOptions(depends_on=[web])),
+        )
+        forward = minikube.Forward("web", cluster_id=cluster.cluster_id, service=service.id, port=80)
+
+        pulumi.export("url", forward.url)
         pulumi.export("clusterName", cluster.cluster_name)
         pulumi.export("kubeconfig", cluster.kubeconfig)
         ```
@@ -2325,6 +2361,7 @@ class Cluster(pulumi.CustomResource):
                  mount_string: pulumi.Input[Optional[_builtins.str]] = None,
                  mount_type: pulumi.Input[Optional[_builtins.str]] = None,
                  mount_uid: pulumi.Input[Optional[_builtins.str]] = None,
+                 mounts: pulumi.Input[Optional[Sequence[pulumi.Input[Union['MountArgs', 'MountArgsDict']]]]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  nat_nic_type: pulumi.Input[Optional[_builtins.str]] = None,
                  native_ssh: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -2447,6 +2484,7 @@ class Cluster(pulumi.CustomResource):
             __props__.__dict__["mount_string"] = mount_string
             __props__.__dict__["mount_type"] = mount_type
             __props__.__dict__["mount_uid"] = mount_uid
+            __props__.__dict__["mounts"] = mounts
             __props__.__dict__["namespace"] = namespace
             __props__.__dict__["nat_nic_type"] = nat_nic_type
             __props__.__dict__["native_ssh"] = native_ssh
@@ -2612,6 +2650,7 @@ class Cluster(pulumi.CustomResource):
         __props__.__dict__["mount_string"] = None
         __props__.__dict__["mount_type"] = None
         __props__.__dict__["mount_uid"] = None
+        __props__.__dict__["mounts"] = None
         __props__.__dict__["namespace"] = None
         __props__.__dict__["nat_nic_type"] = None
         __props__.__dict__["native_ssh"] = None
@@ -3375,6 +3414,14 @@ class Cluster(pulumi.CustomResource):
         The input of that name, as given.
         """
         return pulumi.get(self, "mount_uid")
+
+    @_builtins.property
+    @pulumi.getter
+    def mounts(self) -> pulumi.Output[Optional[Sequence['outputs.Mount']]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "mounts")
 
     @_builtins.property
     @pulumi.getter

@@ -17,6 +17,7 @@ from ._enums import *
 
 __all__ = [
     'AddonSettings',
+    'Mount',
     'Node',
     'NodeFile',
     'RegistryProxy',
@@ -337,6 +338,73 @@ class AddonSettings(dict):
 
 
 @pulumi.output_type
+class Mount(dict):
+    """
+    A folder or a file of this machine that every node has.
+    """
+    @staticmethod
+    def __key_warning(key: str):
+        suggest = None
+        if key == "hostPath":
+            suggest = "host_path"
+        elif key == "nodePath":
+            suggest = "node_path"
+        elif key == "readOnly":
+            suggest = "read_only"
+
+        if suggest:
+            pulumi.log.warn(f"Key '{key}' not found in Mount. Access the value via the '{suggest}' property getter instead.")
+
+    def __getitem__(self, key: str) -> Any:
+        Mount.__key_warning(key)
+        return super().__getitem__(key)
+
+    def get(self, key: str, default = None) -> Any:
+        Mount.__key_warning(key)
+        return super().get(key, default)
+
+    def __init__(__self__, *,
+                 host_path: _builtins.str,
+                 node_path: _builtins.str,
+                 read_only: Optional[_builtins.bool] = None):
+        """
+        A folder or a file of this machine that every node has.
+
+        :param _builtins.str host_path: Its path here, relative to the project's folder, or from `~`. It must exist at preview.
+        :param _builtins.str node_path: Its absolute path on the nodes. That can't be inside another mount, or one that the node needs, such as `/tmp`, `/data` or `/usr/bin`.
+        :param _builtins.bool read_only: Keep the nodes and their pods from writing to it.
+        """
+        pulumi.set(__self__, "host_path", host_path)
+        pulumi.set(__self__, "node_path", node_path)
+        if read_only is not None:
+            pulumi.set(__self__, "read_only", read_only)
+
+    @_builtins.property
+    @pulumi.getter(name="hostPath")
+    def host_path(self) -> _builtins.str:
+        """
+        Its path here, relative to the project's folder, or from `~`. It must exist at preview.
+        """
+        return pulumi.get(self, "host_path")
+
+    @_builtins.property
+    @pulumi.getter(name="nodePath")
+    def node_path(self) -> _builtins.str:
+        """
+        Its absolute path on the nodes. That can't be inside another mount, or one that the node needs, such as `/tmp`, `/data` or `/usr/bin`.
+        """
+        return pulumi.get(self, "node_path")
+
+    @_builtins.property
+    @pulumi.getter(name="readOnly")
+    def read_only(self) -> Optional[_builtins.bool]:
+        """
+        Keep the nodes and their pods from writing to it.
+        """
+        return pulumi.get(self, "read_only")
+
+
+@pulumi.output_type
 class Node(dict):
     def __init__(__self__, *,
                  ip: _builtins.str,
@@ -400,7 +468,7 @@ class NodeFile(dict):
         """
         A file for every node, owned by root.
 
-        :param _builtins.str path: The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
+        :param _builtins.str path: The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in a folder of `mounts` or `mountString`.
         :param _builtins.str content: Its content, byte for byte. Give this or `source`.
         :param _builtins.str mode: Its permissions in octal digits. Default: `0644`.
         :param _builtins.str source: A file of this machine to take the content from, relative to the project's folder. It must exist at preview. Give this or `content`.
@@ -417,7 +485,7 @@ class NodeFile(dict):
     @pulumi.getter
     def path(self) -> _builtins.str:
         """
-        The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in the folder of `mountString`.
+        The file's absolute path on the nodes. It can't be one that minikube or the system owns, or lie in a folder of `mounts` or `mountString`.
         """
         return pulumi.get(self, "path")
 

@@ -20,6 +20,7 @@ __all__ = ['SnapshotArgs', 'Snapshot']
 class SnapshotArgs:
     def __init__(__self__, *,
                  path: pulumi.Input[_builtins.str],
+                 claims: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  triggers: pulumi.Input[Optional[Sequence[Any]]] = None):
@@ -27,11 +28,14 @@ class SnapshotArgs:
         The set of arguments for constructing a Snapshot resource.
 
         :param pulumi.Input[_builtins.str] path: The file to write. A snapshot that is already there is taken as the result; any other file is refused.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] claims: Save only the data of these PersistentVolumeClaims, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. Only the pods that use them pause. Another list saves over the file.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[Sequence[Any]] triggers: Any values. When one changes, the snapshot is taken again, over the file. A new cluster is no reason for that.
         """
         pulumi.set(__self__, "path", path)
+        if claims is not None:
+            pulumi.set(__self__, "claims", claims)
         if cluster_id is not None:
             pulumi.set(__self__, "cluster_id", cluster_id)
         if cluster_name is not None:
@@ -50,6 +54,18 @@ class SnapshotArgs:
     @path.setter
     def path(self, value: pulumi.Input[_builtins.str]):
         pulumi.set(self, "path", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def claims(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        Save only the data of these PersistentVolumeClaims, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. Only the pods that use them pause. Another list saves over the file.
+        """
+        return pulumi.get(self, "claims")
+
+    @claims.setter
+    def claims(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "claims", value)
 
     @_builtins.property
     @pulumi.getter(name="clusterId")
@@ -94,16 +110,18 @@ class Snapshot(pulumi.CustomResource):
     def __init__(__self__,
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
+                 claims: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  path: pulumi.Input[Optional[_builtins.str]] = None,
                  triggers: pulumi.Input[Optional[Sequence[Any]]] = None,
                  __props__=None):
         """
-        A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to hold.
+        A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] claims: Save only the data of these PersistentVolumeClaims, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. Only the pods that use them pause. Another list saves over the file.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.str] path: The file to write. A snapshot that is already there is taken as the result; any other file is refused.
@@ -116,7 +134,7 @@ class Snapshot(pulumi.CustomResource):
                  args: SnapshotArgs,
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
-        A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to hold.
+        A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
 
         :param str resource_name: The name of the resource.
         :param SnapshotArgs args: The arguments to use to populate this resource's properties.
@@ -133,6 +151,7 @@ class Snapshot(pulumi.CustomResource):
     def _internal_init(__self__,
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
+                 claims: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  path: pulumi.Input[Optional[_builtins.str]] = None,
@@ -146,6 +165,7 @@ class Snapshot(pulumi.CustomResource):
                 raise TypeError('__props__ is only valid when passed in combination with a valid opts.id to get an existing resource')
             __props__ = SnapshotArgs.__new__(SnapshotArgs)
 
+            __props__.__dict__["claims"] = claims
             __props__.__dict__["cluster_id"] = cluster_id
             __props__.__dict__["cluster_name"] = cluster_name
             if path is None and not opts.urn:
@@ -177,6 +197,7 @@ class Snapshot(pulumi.CustomResource):
 
         __props__ = SnapshotArgs.__new__(SnapshotArgs)
 
+        __props__.__dict__["claims"] = None
         __props__.__dict__["cluster_id"] = None
         __props__.__dict__["cluster_name"] = None
         __props__.__dict__["digest"] = None
@@ -185,6 +206,14 @@ class Snapshot(pulumi.CustomResource):
         __props__.__dict__["size_bytes"] = None
         __props__.__dict__["triggers"] = None
         return Snapshot(resource_name, opts=opts, __props__=__props__)
+
+    @_builtins.property
+    @pulumi.getter
+    def claims(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "claims")
 
     @_builtins.property
     @pulumi.getter(name="clusterId")
