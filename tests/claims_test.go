@@ -135,6 +135,7 @@ func TestE2EClaims(t *testing.T) {
 
 	h.step("a claim that can't be saved is refused by name", func(t *testing.T) {
 		d.save("data-db-0", "other/missing", "unbound")
+		require.Regexp(t, `warning: claims: the cluster has no claim other/missing;.* It has .*default/data-db-0`, d.pulumi("preview"))
 		require.Regexp(t, `(?s)default/unbound is not bound.*has no claim other/missing`, d.upFails())
 	})
 	h.step("a save stops only its own pods, and lets them flush", func(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/instance"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/claims"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hostpaths"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
@@ -38,7 +39,7 @@ func (s saving) preview(ctx context.Context) (err error) {
 	switch {
 	case !s.writes:
 	case s.claims != nil || call.Unknown("claims"):
-		err = checkForClaims(ctx, s.run, s.site, s.ref)
+		err = checkForClaims(ctx, s.run, s.site, s.ref, s.claims...)
 	case s.run.Grows(s.ref.Name):
 		err = errors.New("a snapshot needs a cluster of one node, and this one gets more")
 	default:
@@ -53,7 +54,7 @@ func (s saving) preview(ctx context.Context) (err error) {
 	case s.writes:
 		s.run.NoteSave(s.path, s.claims)
 		if err = snapshot.CheckWritable(s.path); err == nil && !snapshot.Vacant(s.path) {
-			log.Warning("The cluster is saved again, which overwrites the snapshot at path")
+			log.Warning("Saving again overwrites the snapshot that its path has")
 		}
 	default:
 		if err = s.checkKept(call); err == nil {
@@ -83,11 +84,18 @@ func (s saving) checkKept(call *protocol.Call) error {
 	return nil
 }
 
-// checkForClaims is for a preview. The claims themselves may be made by the same run.
-func checkForClaims(ctx context.Context, run *instance.Run, site *observe.Site, ref observe.Ref) error {
-	return checkAhead(ctx, run, ref, site.LocateNodes, func(inputs *options.Parsed) error {
+// checkForClaims is for a preview. It only warns of a missing one among the names, which the same run may make.
+func checkForClaims(ctx context.Context, run *instance.Run, site *observe.Site, ref observe.Ref, names ...string) error {
+	return checkAhead(ctx, run, ref, site.SharedObserve, func(inputs *options.Parsed) error {
 		return snapshot.CheckOn(site.Library.Known(inputs, options.Driver).String(), 1, !inputs.Values[options.NoKubernetes].Bool())
-	}, func(c *observe.Cluster) error { return snapshot.CheckOn(c.Driver, 1, c.HasKubernetes()) })
+	}, func(c *observe.Cluster) error {
+		if len(names) > 0 && c.API != nil {
+			if missing := claims.Missing(ctx, c.API, names); missing != nil {
+				p.GetLogger(ctx).Warning(missing.Error())
+			}
+		}
+		return snapshot.CheckOn(c.Driver, 1, c.HasKubernetes())
+	})
 }
 
 func (s saving) do(ctx context.Context, token string) (_ SnapshotState, err error) {

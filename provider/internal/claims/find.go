@@ -19,6 +19,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/set"
 )
 
 //go:embed claims.sh
@@ -98,12 +99,29 @@ func Find(ctx context.Context, h *operation.Handle, names []string) ([]Claim, er
 	return found, checkFolders(found)
 }
 
+// Missing fails when the cluster lacks any of the claims, and says which it has.
+func Missing(ctx context.Context, api *kube.Client, names []string) error {
+	listed, err := api.CoreV1().PersistentVolumeClaims("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	var present []string
+	for _, claim := range listed.Items {
+		present = append(present, claim.Namespace+"/"+claim.Name)
+	}
+	if missing := set.Without(names, present...); len(missing) > 0 {
+		return fmt.Errorf("claims: the cluster has no claim %s; correct the name, or depend on what makes it. It has %.500s",
+			strings.Join(missing, ", "), cmp.Or(strings.Join(present, ", "), "none"))
+	}
+	return nil
+}
+
 func declaredFolder(ctx context.Context, api *kube.Client, name string) (string, error) {
 	namespace, own, _ := strings.Cut(name, "/")
 	claim, err := api.CoreV1().PersistentVolumeClaims(namespace).Get(ctx, own, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
-		return "", fmt.Errorf("claims: the cluster has no claim %s; correct the name, or depend on what makes it", name)
+		return "", cmp.Or(Missing(ctx, api, []string{name}), err)
 	case err != nil:
 		return "", err
 	case claim.Status.Phase != corev1.ClaimBound:
