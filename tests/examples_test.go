@@ -198,7 +198,7 @@ func TestLongTwoStacks(t *testing.T) {
 	platform.remove(cluster)
 }
 
-func TestE2EDemo(t *testing.T) {
+func TestE2ECoreDemo(t *testing.T) {
 	h := newHost(t)
 	demo := h.write("demo/scripts/demo", h.read(filepath.Join(root, "scripts/demo")))
 	h.write("demo/Pulumi.yaml", h.read(filepath.Join(root, "Pulumi.yaml")))

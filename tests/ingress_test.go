@@ -119,7 +119,7 @@ func (h *host) ingressLeftovers(cluster string) (left []string) {
 	return left
 }
 
-func TestE2EIngress(t *testing.T) {
+func TestE2ECoreIngress(t *testing.T) {
 	const name = "e2e-ingress"
 	h := newHost(t)
 	cluster, inputs := object{"clusterName": name}, object{"clusterId": "${cluster.clusterId}", "domain": " Shop.localhost. "}

@@ -256,7 +256,7 @@ func (s *stack) healsFromDeletion(cluster string, flags ...string) {
 }
 
 // TestFaultsHealing and TestFaultsAtAFixedAddress have the rest of the table.
-func TestE2EHealing(t *testing.T) {
+func TestE2ECoreHealing(t *testing.T) {
 	const name = "e2e-heal"
 	h := newHost(t, forwardedPorts)
 	s := h.clusterStack("heal", object{"clusterName": name})

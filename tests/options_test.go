@@ -195,7 +195,7 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 	})
 }
 
-func TestE2EPreviewChecks(t *testing.T) {
+func TestE2ECorePreviewChecks(t *testing.T) {
 	h := newHost(t)
 	s := h.clusterStack("checks", object{
 		"clusterName": "other-m02", "addons": []string{"metric-server", "metalib"}, "memory": 8, "force": false,

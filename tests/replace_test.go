@@ -51,7 +51,7 @@ func (h *host) inVolume(volume, file string) string {
 
 func (s *stack) clusterID() string { return s.state("cluster").text("clusterId") }
 
-func TestE2EReplacement(t *testing.T) {
+func TestE2ECoreReplacement(t *testing.T) {
 	const name = "e2e-replace"
 	h := newHost(t)
 	inputs := object{"clusterName": name}

@@ -81,8 +81,8 @@ func (s *shop) apply(flags ...string) string {
 // dishonestStatus matches a raw error on a row of ours, or a status that has outlived its step.
 const dishonestStatus = `minikube:index:\w+ .*(connection refused|no route to host|ated \(\S+\) +(Wait|Start|Stop|Writ|minikube))`
 
-// TestE2EShop follows docs/daily-development.md.
-func TestE2EShop(t *testing.T) {
+// TestE2ECoreShop follows docs/daily-development.md.
+func TestE2ECoreShop(t *testing.T) {
 	h, other := newHost(t), newHost(t)
 	s, path := h.newShop("shop", "e2e-shop"), filepath.Join(h.folder, "shop.snapshot")
 
