@@ -212,12 +212,16 @@ func TestFaultsClaims(t *testing.T) {
 		d.sh("cd /data; echo " + word + " >rows; head -c 200M /dev/urandom >bulk; sha256sum bulk rows >sums; sync")
 	}
 	// content fails on a mixture.
-	content := func() string { return d.sh("cd /data; sha256sum -cs sums; cat rows") }
+	content := func() string { return d.sh("cd /data; sha256sum -c sums >/dev/null; cat rows") }
 	heal := func() {
 		if h.inspect(name, "{{.State.Running}}") == "false" {
 			platform.up()
 		}
 		d.requireTidy()
+		d.eventually("no pod is still being stopped", func() bool {
+			_, err := h.try("docker", "exec", name, "sh", "-c", "! pidof crictl")
+			return err == nil
+		})
 		d.await()
 	}
 	fill("saved")
