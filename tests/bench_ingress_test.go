@@ -19,6 +19,10 @@ func TestBenchIngress(t *testing.T) {
 	s.up()
 	ours := s.edge("edge")
 	s.awaitServed(ours, "")
+	for range 500 {
+		require.NoError(t, ours.fetch("", "/", nil, io.Discard))
+	}
+	ours.keepOpen = true // kubectl's forward can end when both sides close a connection at once
 	theirs := ours
 	theirs.address = h.portForward(benchCluster, "--namespace=kube-system", "service/"+ours.text("gatewayName"), fmt.Sprint(":", ours.Outputs["httpsPort"]))
 	for run := -1; run < *benchRuns; run++ {
@@ -26,7 +30,7 @@ func TestBenchIngress(t *testing.T) {
 			clear(record)
 		}
 		for side, e := range map[string]edge{"controller": ours, "kubectl": theirs} {
-			record.add(side+" new HTTPS connection, us", medianMicroseconds(50, func() { require.NoError(t, e.fetch("", "/", nil, io.Discard)) }))
+			record.add(side+" new HTTPS connection, us", medianMicroseconds(50, func() { require.NoError(t, e.fetch("", "/", nil, io.Discard), side) }))
 			record.add(side+" 256 MB, ms", medianMicroseconds(1, func() { require.NoError(t, e.fetch("", "/megabytes/256", nil, io.Discard)) })/1000)
 		}
 	}

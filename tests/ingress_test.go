@@ -29,11 +29,13 @@ type edge struct {
 	t *testing.T
 	// address is where its names lead, as they do in a browser.
 	address, authority string
+	// keepOpen leaves each new connection idle afterwards.
+	keepOpen bool
 }
 
 func (s *stack) edge(name string) edge {
 	state := s.state(name)
-	return edge{state, s.t, fmt.Sprint("127.0.0.1:", state.Outputs["httpsPort"]), state.text("caCertificate")}
+	return edge{state, s.t, fmt.Sprint("127.0.0.1:", state.Outputs["httpsPort"]), state.text("caCertificate"), false}
 }
 
 func (e edge) url(prefix string) string { return strings.Replace(e.text("url"), "//", "//"+prefix, 1) }
@@ -55,7 +57,7 @@ func (e edge) ask(prefix, path string, body io.Reader) string {
 
 func (e edge) fetch(prefix, path string, body io.Reader, into io.Writer) error {
 	client := &http.Client{Timeout: scaled(2 * time.Minute), Transport: &http.Transport{
-		DisableKeepAlives: true, TLSClientConfig: e.tls(prefix),
+		DisableKeepAlives: !e.keepOpen, TLSClientConfig: e.tls(prefix),
 		DialContext: func(context.Context, string, string) (net.Conn, error) { return net.Dial("tcp", e.address) },
 	}}
 	request, err := http.NewRequest(map[bool]string{true: http.MethodGet, false: http.MethodPost}[body == nil], e.url(prefix)+path, body)
