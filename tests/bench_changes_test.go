@@ -48,9 +48,9 @@ func TestBenchChanges(t *testing.T) {
 		record.add("replacement: setting it aside", h.between("Setting the old cluster aside", "the old cluster is set aside"))
 	}
 	s.destroy()
-	h.measure(cli("start"))
+	h.measure(cli("start", sameRuntime))
 	for run := range *benchRuns {
-		untilUsable("cli delete and start", cli("delete"), cli("start", fmt.Sprint("--memory=", 2600+100*run), fmt.Sprint("--ports=", 18080+run, ":30080")))
+		untilUsable("cli delete and start", cli("delete"), cli("start", sameRuntime, fmt.Sprint("--memory=", 2600+100*run), fmt.Sprint("--ports=", 18080+run, ":30080")))
 	}
 	h.measure(cli("delete"))
 	record.report(t, "bench-changes.json",

@@ -72,13 +72,13 @@ func TestBenchRestore(t *testing.T) {
 	}
 	sequence := []func(){restore("empty", empty, 0), restore("with workloads", full, benchDeployments), func() {
 		began := time.Now()
-		h.minikube(benchCluster, "start")
+		h.minikube(benchCluster, "start", sameRuntime)
 		h.awaitBench(began, 0)
 		record.add("cli empty", time.Since(began).Seconds())
 		h.minikube(benchCluster, "delete")
 	}, func() {
 		began := time.Now()
-		h.minikube(benchCluster, "start")
+		h.minikube(benchCluster, "start", sameRuntime)
 		deploy(benchCluster)
 		h.awaitBench(began, benchDeployments)
 		record.add("cli with workloads", time.Since(began).Seconds())

@@ -70,7 +70,7 @@ func TestBenchShop(t *testing.T) {
 		s.destroy()
 	}, func() {
 		began := time.Now()
-		h.minikube(benchCluster, "start", "--memory=3g", "--mount-string="+filepath.Join(s.project, "web")+":/src/web")
+		h.minikube(benchCluster, "start", sameRuntime, "--memory=3g", "--mount-string="+filepath.Join(s.project, "web")+":/src/web")
 		h.minikube(benchCluster, "image", "load", "shop-api:dev")
 		h.kubectl(benchCluster, "apply", "--filename", file)
 		h.kubectl(benchCluster, "expose", "--namespace=shop", "service/web", "--name=outside", "--type=NodePort")

@@ -196,6 +196,9 @@ type contender struct {
 
 const benchCluster = "bench"
 
+// sameRuntime is our default, which the CLI must be told.
+const sameRuntime = "--container-runtime=containerd"
+
 func (h *host) contenders() []contender {
 	inputs := object{"clusterName": benchCluster}
 	s := h.clusterStack("bench", inputs)
@@ -207,7 +210,12 @@ func (h *host) contenders() []contender {
 			}
 			return s.pulumiCommand("up", "--yes")
 		}},
-		{"cli", func(action string) *exec.Cmd { return h.command("minikube", action, "--profile", benchCluster) }},
+		{"cli", func(action string) *exec.Cmd {
+			if action == "start" {
+				return h.command("minikube", action, "--profile", benchCluster, sameRuntime)
+			}
+			return h.command("minikube", action, "--profile", benchCluster)
+		}},
 	}
 }
 

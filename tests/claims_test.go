@@ -318,7 +318,7 @@ func TestBenchReset(t *testing.T) {
 	h := newHost(t)
 	record := samples{}
 	for run := -1; run < *benchRuns; run++ {
-		if seconds, _ := h.measure(h.command("minikube", "start", "--profile", benchCluster)); run >= 0 {
+		if seconds, _ := h.measure(h.command("minikube", "start", "--profile", benchCluster, sameRuntime)); run >= 0 {
 			record.add("cli create", seconds)
 		}
 		h.minikube(benchCluster, "delete")
