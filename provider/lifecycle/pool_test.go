@@ -68,6 +68,19 @@ func TestUpHealsAPool(t *testing.T) {
 	})
 }
 
+func TestAnImageThatComesBeforeItsPoolIsHealedReachesEveryNode(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.pool, s.others = batchPool(1), map[kind]inputs{imageKind: {"name": "app:dev"}}
+		s.upTo(nil)
+		for i, harm := range []func(string){s.halt, s.removeNode} {
+			harm("ours-m02")
+			s.hostImage = imageID(fmt.Sprint("build ", i))
+			require.NoError(t, s.run(nil, s.upOne(imageKind), s.upOne(poolKind), s.deleteReplaced))
+			require.Equal(t, s.hostImage, s.volumes["ours-m02"].images[s.inState(imageKind).output("ref")])
+		}
+	})
+}
+
 func TestAPoolOfAStoppedClusterGetsItsNodesAtTheNextStart(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.pool = batchPool(1)

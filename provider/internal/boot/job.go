@@ -30,8 +30,8 @@ type Starter struct {
 	Seed Seed
 	// Built is set once it has made the cluster, and Started once it has started one that existed.
 	Built, Started bool
-	// Added are the machines that it has added.
-	Added []string
+	// Arrived are the machines that it has added or started beside a running cluster.
+	Arrived []string
 
 	h         *operation.Handle
 	spec      *spec.Spec

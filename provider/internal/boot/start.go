@@ -94,10 +94,14 @@ func (s *Starter) lacksManifests(ctx context.Context) bool {
 // StartEach starts those of the operation's nodes that are down, one at a time.
 func (s *Starter) StartEach(ctx context.Context) error {
 	for _, n := range s.spec.Nodes(s.h.Cluster) {
+		if s.h.MachineTrouble(n) == "" {
+			continue
+		}
 		start := step.On(s.runNode(job.Job{Kind: job.StartNode, Node: &n, RefuseWipe: true}), s.lend)
-		if err := step.If(s.h.MachineTrouble(n) != "", start, step.On([]config.Node{n}, s.markStarted))(ctx); err != nil {
+		if err := step.Run(ctx, start, step.On([]config.Node{n}, s.markStarted)); err != nil {
 			return err
 		}
+		s.Arrived = append(s.Arrived, s.h.Machine(n))
 	}
 	return nil
 }
@@ -106,7 +110,7 @@ func (s *Starter) StartEach(ctx context.Context) error {
 func (s *Starter) Add(ctx context.Context, n config.Node, size *job.Size) error {
 	err := s.lend(ctx, s.runNode(job.Job{Kind: job.StartNode, Node: &n, Size: size, LimitCPUs: s.spec.LimitsCPUs}))
 	if err == nil {
-		s.Added = append(s.Added, s.h.Machine(n))
+		s.Arrived = append(s.Arrived, s.h.Machine(n))
 	}
 	return err
 }

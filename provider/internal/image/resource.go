@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/minikube/pkg/minikube/config"
+
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
@@ -20,7 +22,7 @@ func NodesOf(c *observe.Cluster) Nodes {
 	return Nodes{Machines: c.Machines, Runtime: c.Runtime(), Log: c.Log}
 }
 
-// Load puts the image on every node that lacks it, and checks that it arrived. token tells the resource from its replacement.
+// Load puts the image on every running node that lacks it, and checks that it arrived. token tells the resource from its replacement.
 func Load(ctx context.Context, h *operation.Handle, content *Image, token string) error {
 	if err := requireRunning(ctx, h); err != nil {
 		return err
@@ -38,7 +40,7 @@ func Load(ctx context.Context, h *operation.Handle, content *Image, token string
 	if h.Machines.Traits().Direct {
 		h.Unlock()
 	}
-	first := NodesOf(h.Cluster).LoadLayers(ctx, content, h.MachineNames(h.Nodes))
+	first := NodesOf(h.Cluster).LoadLayers(ctx, content, upMachines(h.Cluster))
 	if first == nil || ctx.Err() != nil {
 		return first
 	}
@@ -47,7 +49,7 @@ func Load(ctx context.Context, h *operation.Handle, content *Image, token string
 		if err := requireRunning(ctx, h); err != nil {
 			return err
 		}
-		return NodesOf(h.Cluster).Load(ctx, content, h.MachineNames(h.Nodes))
+		return NodesOf(h.Cluster).Load(ctx, content, upMachines(h.Cluster))
 	})
 }
 
@@ -55,10 +57,15 @@ func requireRunning(ctx context.Context, h *operation.Handle) error {
 	if err := step.Run(ctx, h.LearnStates, step.Local(func() error { return h.RequirePresent() })); err != nil {
 		return err
 	}
-	if trouble := h.MachineTrouble(h.Nodes...); trouble != "" {
+	if trouble := h.MachineTrouble(h.NodesOf("")...); trouble != "" {
 		return fmt.Errorf("can't load the image, because %s. Set the cluster's running to true", trouble)
 	}
 	return nil
+}
+
+// upMachines leaves out a pool's node that is down. Its pool may be next in the same run, and the Reconciler then serves it.
+func upMachines(c *observe.Cluster) []string {
+	return c.MachineNames(slices.DeleteFunc(slices.Clone(c.Nodes), func(n config.Node) bool { return c.MachineTrouble(n) != "" }))
 }
 
 // Unload ends one resource's use of an image, and takes the tags that no other resource uses
@@ -81,14 +88,14 @@ func Unload(ctx context.Context, h *operation.Handle, token string) error {
 	return h.Store.Update(func(r *home.Record) { r.Images = others })
 }
 
-// Reconciler gives new nodes the cluster's images. One that the host no longer has is left to its own resource.
+// Reconciler gives the cluster's images to nodes that come later. One that the host no longer has is left to its own resource.
 type Reconciler struct{}
 
 // Plan is part of reconcile.Reconciler.
 func (Reconciler) Plan(_ context.Context, _ *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, _ error) {
 	for _, use := range c.Record.Images {
 		plan = append(plan, reconcile.Change{Input: options.Nodes, Phase: reconcile.Running, Apply: func(ctx context.Context, e *reconcile.Env) error {
-			if len(e.Boot.Added) == 0 {
+			if len(e.Boot.Arrived) == 0 {
 				return nil
 			}
 			content, err := recall(ctx, c.Site, Source{Name: use.Name, Archive: use.Archive}, use.ID, use.Tags)
@@ -96,10 +103,10 @@ func (Reconciler) Plan(_ context.Context, _ *spec.Spec, c *observe.Cluster) (pla
 				e.Log.Notef("the new nodes do not get the image %s yet: %v", use.Tags[0], err)
 				return nil
 			}
-			if err := NodesOf(e.Cluster).LoadLayers(ctx, content, e.Boot.Added); err != nil {
+			if err := NodesOf(e.Cluster).LoadLayers(ctx, content, e.Boot.Arrived); err != nil {
 				e.Log.Notef("the image is sent again, whole: %v", err)
 			}
-			return NodesOf(e.Cluster).Load(ctx, content, e.Boot.Added)
+			return NodesOf(e.Cluster).Load(ctx, content, e.Boot.Arrived)
 		}})
 	}
 	return plan, nil
