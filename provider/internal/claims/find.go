@@ -200,7 +200,6 @@ func users(ctx context.Context, api *kube.Client, claims []Claim) ([]corev1.Pod,
 		return nil, err
 	}
 	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
-		ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-		return ended || pod.Spec.NodeName == "" || !slices.ContainsFunc(claims, func(claim Claim) bool { return claim.usedBy(pod, claim.sharers) })
+		return kube.HasEnded(&pod) || pod.Spec.NodeName == "" || !slices.ContainsFunc(claims, func(claim Claim) bool { return claim.usedBy(pod, claim.sharers) })
 	}), nil
 }

@@ -75,9 +75,9 @@ func (r *Rebinding) survey(ctx context.Context, c *Client) error {
 		return err
 	}
 	r.labels, r.done, r.volumes, r.Ready = node.Labels, map[int]bool{}, map[string]*corev1.PersistentVolume{}, ReadyAmong(pods.Items)
-	r.pods = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return r.From == r.To && (isMirror(&pod) || hasEnded(&pod)) })
+	r.pods = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return r.From == r.To && (isMirror(&pod) || HasEnded(&pod)) })
 	r.bare = slices.DeleteFunc(slices.Clone(r.pods), func(pod corev1.Pod) bool {
-		return metav1.GetControllerOf(&pod) != nil || isMirror(&pod) || hasEnded(&pod) || pod.DeletionTimestamp != nil
+		return metav1.GetControllerOf(&pod) != nil || isMirror(&pod) || HasEnded(&pod) || pod.DeletionTimestamp != nil
 	})
 	return nil
 }

@@ -19,7 +19,7 @@ type Workloads map[string]int
 func workloadOf(pod *corev1.Pod) string {
 	owner := metav1.GetControllerOf(pod)
 	switch {
-	case pod.Spec.RestartPolicy != corev1.RestartPolicyAlways || isMirror(pod) || pod.DeletionTimestamp != nil || hasEnded(pod):
+	case pod.Spec.RestartPolicy != corev1.RestartPolicyAlways || isMirror(pod) || pod.DeletionTimestamp != nil || HasEnded(pod):
 		return ""
 	case owner == nil:
 		return pod.Namespace + "/" + pod.Name
@@ -29,7 +29,8 @@ func workloadOf(pod *corev1.Pod) string {
 
 func isMirror(pod *corev1.Pod) bool { return pod.Annotations[corev1.MirrorPodAnnotationKey] != "" }
 
-func hasEnded(pod *corev1.Pod) bool {
+// HasEnded reports whether no container of the pod will run again.
+func HasEnded(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
