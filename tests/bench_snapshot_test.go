@@ -16,16 +16,21 @@ import (
 
 const benchDeployments = 20
 
-// saveBench saves the cluster of a new stack, once fill has run on it, and destroys that. It returns the plugin's peak megabytes.
-func (h *host) saveBench(path string, fill func()) (seconds, megabytes float64) {
+// saveBench saves the cluster of a new stack that often, once fill has run on it, and destroys that.
+func (h *host) saveBench(record samples, name, path string, runs int, fill func()) {
 	s := h.clusterStack("save-"+filepath.Base(path), object{"clusterName": "bench-saved"})
 	s.up()
 	fill()
-	_, options := s.addSnapshot(path)
+	inputs, options := s.addSnapshot(path)
 	options["retainOnDelete"] = true
-	seconds, peaks := h.measure(s.pulumiCommand("up", "--yes"))
+	for run := range runs {
+		inputs["triggers"] = []int{run}
+		seconds, peaks := h.measure(s.pulumiCommand("up", "--yes"))
+		record.add("save "+name+", seconds", seconds)
+		record.add("save "+name+", plugin's peak MB", peaks["plugin"])
+	}
+	record.add("save "+name+", MB of the file", h.megabytesOf(path))
 	s.destroy()
-	return seconds, peaks["plugin"]
 }
 
 func (h *host) awaitBench(began time.Time, deployments int) {
@@ -50,13 +55,11 @@ func TestBenchRestore(t *testing.T) {
 		h.kubectl(cluster, "apply", "--filename", h.write("apps.yaml", manifests.String()))
 	}
 	record, empty, full := samples{}, filepath.Join(h.folder, "empty"), filepath.Join(h.folder, "full")
-	seconds, _ := h.saveBench(empty, func() {})
-	record.add("pulumi save, empty", seconds)
-	seconds, _ = h.saveBench(full, func() {
+	h.saveBench(record, "empty", empty, *benchRuns, func() {})
+	h.saveBench(record, "with workloads", full, 1, func() {
 		deploy("bench-saved")
 		h.kubectl("bench-saved", "wait", "--for=condition=Available", "deployments", "--all", "--timeout=5m")
 	})
-	record.add("pulumi save, with workloads", seconds)
 
 	inputs := object{"clusterName": benchCluster}
 	s := h.clusterStack("restore", inputs)
@@ -91,9 +94,6 @@ func TestBenchRestore(t *testing.T) {
 		}
 		slices.Reverse(sequence)
 	}
-	for _, path := range []string{empty, full} {
-		record.add("MB of the file, "+filepath.Base(path), h.megabytesOf(path))
-	}
 	record.report(t, "bench-restore.json", sides("empty", 0.5), sides("with workloads", 0.35))
 }
 
@@ -112,13 +112,10 @@ func TestBenchSnapshotMemory(t *testing.T) {
 		path, size := filepath.Join(h.folder, fmt.Sprint("noise", gigabytes)), fmt.Sprintf("%2d GB", gigabytes)
 		const checksum = "cksum </var/noise"
 		var before string
-		seconds, megabytes := h.saveBench(path, func() {
+		h.saveBench(record, size, path, 1, func() {
 			before = h.run("docker", "exec", "bench-saved", "sh", "-c",
 				fmt.Sprintf("openssl enc -aes-128-ctr -pbkdf2 -k noise </dev/zero 2>/dev/null | head -c %dG >/var/noise; %s", gigabytes, checksum))
 		})
-		record.add("save "+size+", seconds", seconds)
-		record.add("save "+size+", plugin's peak MB", megabytes)
-		record.add("save "+size+", MB of the file", h.megabytesOf(path))
 
 		s := h.clusterStack("restore-"+filepath.Base(path), object{"clusterName": benchCluster, "fromSnapshot": path})
 		seconds, peaks := h.measure(s.pulumiCommand("up", "--yes"))
