@@ -94,7 +94,7 @@ func (f *fake) shell(machine, script string, args []string) (output string, err 
 	case has("echo whole"):
 		effect = func() { output = map[bool]string{true: "whole"}[node.bundle["digest"] == action] }
 	case action == "guard" || has("shared=$1") || has("stat -c") || has("SECONDS:ID") || has("ps --quiet") || has("cgroup/freezer"),
-		has("iptables") || has("has yet to start") || has("/etc/hosts") || has("masterleases"):
+		has("iptables") || has("has yet to start") || has("/etc/hosts") || has("masterleases") || has("kube-api-qps"):
 	case has("systemctl stop kubelet; "):
 		name, effect = "stop the kubelet of "+machine, func() { node.kubeletStopped, output = true, "{}" }
 	case has("&& systemctl restart kubelet"):

@@ -141,7 +141,7 @@ func (s *Starter) runWhole(ctx context.Context, j job.Job, onStep func()) error 
 
 // target is the cluster as the shortcuts see it.
 func target(c *observe.Cluster) *faststart.Target {
-	return &faststart.Target{Profile: c.Profile, Machines: c.Machines, Connect: c.Connect}
+	return &faststart.Target{Profile: c.Profile, Machines: c.Machines, Connect: c.Connect, Woken: !c.Starts.Woken.IsZero()}
 }
 
 // lend runs a job that starts nodes. minikube records every addon as disabled when it starts

@@ -30,11 +30,9 @@ func scaleFrom(from, to int) string {
 // holdDNS takes CoreDNS from kubeadm's two pods to none, and gives it the quick probe. minikube
 // edits its configuration and then asks for one pod, which is so the only one ever started.
 func holdDNS(ctx context.Context, client kubernetes.Interface) {
-	retryUntilDone(ctx, func() error {
-		if err := patchDNS(ctx, client, scaleFrom(2, 0)+","+quickProbe); !apierrors.IsInvalid(err) {
-			return err
-		}
-		return nil // minikube got there first
+	until(ctx, func() bool {
+		err := patchDNS(ctx, client, scaleFrom(2, 0)+","+quickProbe)
+		return err == nil || apierrors.IsInvalid(err) // minikube got there first
 	})
 }
 

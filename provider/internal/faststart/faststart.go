@@ -26,6 +26,8 @@ type Target struct {
 	Machines machines.Machines
 	// Connect fails until the cluster has credentials.
 	Connect func(context.Context) (*kube.Client, error)
+	// Woken is set when only its pods have started again, so that kube-proxy's rules never went.
+	Woken bool
 }
 
 // Shortcuts are those that the plugin takes in one operation.
@@ -33,4 +35,6 @@ type Shortcuts struct {
 	Log *oplog.Log
 	// standIn is set once rules of ours serve the API's Service on the first node.
 	standIn bool
+	// kindnetDone is set once that node's CNI has been seen to.
+	kindnetDone bool
 }

@@ -4,27 +4,42 @@ import (
 	"context"
 	_ "embed"
 	"net/netip"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 )
 
 //go:embed kindnet.sh
 var kindnetScript string
 
-// configureKindnet spares the first node the ten seconds that kindnet lets pass between its start and
-// its first look at the nodes. A further node needs kindnet's routes too, and so waits.
-func (n *PodRestarter) configureKindnet(ctx context.Context) {
-	name := n.target.Name
-	node := n.health.Nodes[name]
-	if node == nil || n.renewed[kindnet] || !n.target.Machines.Traits().Direct || n.health.NodeTrouble(name) == "" {
+// configureKindnet spares the first node kindnet's start, and the ten seconds that it lets pass before its first
+// look at the nodes. A further node needs kindnet's routes too, and so waits. It does nothing until kindnet has a pod.
+func (s *Shortcuts) configureKindnet(ctx context.Context, t *Target, node *corev1.Node, pods []corev1.Pod) {
+	if s.kindnetDone || node == nil || !t.Machines.Traits().Direct || !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return kube.IsKindnet(&pod) }) {
 		return
 	}
 	podRange, err := netip.ParsePrefix(node.Spec.PodCIDR)
-	if err != nil || !podRange.Addr().Is4() || len(node.Spec.PodCIDRs) > 1 || n.started(kindnet, name) == nil {
+	if err != nil || !podRange.Addr().Is4() || len(node.Spec.PodCIDRs) > 1 {
 		return
 	}
-	n.renewed[kindnet] = true
-	if _, err := n.target.Machines.Shell(ctx, name, kindnetScript, podRange.String()); err != nil {
-		n.Log.Notef("configuring kindnet: %v", err)
+	_, err = t.Machines.Shell(ctx, t.Name, kindnetScript, podRange.String())
+	if s.kindnetDone = ctx.Err() == nil; err != nil {
+		s.Log.Notef("configuring kindnet: %v", err)
 	}
 }
 
-const kindnet = "kindnet"
+// awaitKindnet does so while minikube is still at work, and ends with that.
+func (s *Shortcuts) awaitKindnet(ctx context.Context, t *Target, client kubernetes.Interface) {
+	until(ctx, func() bool {
+		node, err := client.CoreV1().Nodes().Get(ctx, t.Name, metav1.GetOptions{})
+		pods, failure := client.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: kube.KindnetSelector})
+		if err == nil && failure == nil {
+			s.configureKindnet(ctx, t, node, pods.Items)
+		}
+		return s.kindnetDone
+	})
+}

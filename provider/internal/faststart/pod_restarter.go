@@ -40,7 +40,9 @@ func (n *PodRestarter) Tend(ctx context.Context, client *kube.Client, h *kube.He
 		// Such a provisioner looks ready while it hangs, so its own end has to be waited for.
 		return slices.ContainsFunc(h.SystemPods, func(pod corev1.Pod) bool { return kube.IsProvisioner(&pod) && n.startedEarly(&pod, n.proxyStart(&pod)) })
 	}
-	n.configureKindnet(ctx)
+	if h.NodeTrouble(n.target.Name) != "" {
+		n.configureKindnet(ctx, n.target, h.Nodes[n.target.Name], h.SystemPods)
+	}
 	var late []*corev1.Pod
 	for i := range n.health.SystemPods {
 		pod := &n.health.SystemPods[i]
@@ -60,20 +62,12 @@ func (n *PodRestarter) Tend(ctx context.Context, client *kube.Client, h *kube.He
 	return true
 }
 
-// started returns the pod of a system DaemonSet that runs on the node, or nil.
-func (n *PodRestarter) started(app, node string) *corev1.Pod {
-	for i := range n.health.SystemPods {
-		if pod := &n.health.SystemPods[i]; pod.Labels["k8s-app"] == app && pod.Spec.NodeName == node && n.health.Started(pod) {
-			return pod
-		}
-	}
-	return nil
-}
-
 // proxyStart returns when kube-proxy started on the pod's node, or zero.
 func (n *PodRestarter) proxyStart(pod *corev1.Pod) time.Time {
-	if proxy := n.started("kube-proxy", pod.Spec.NodeName); proxy != nil {
-		return proxy.Status.ContainerStatuses[0].State.Running.StartedAt.Time
+	for i := range n.health.SystemPods {
+		if proxy := &n.health.SystemPods[i]; proxy.Labels["k8s-app"] == "kube-proxy" && proxy.Spec.NodeName == pod.Spec.NodeName && n.health.Started(proxy) {
+			return proxy.Status.ContainerStatuses[0].State.Running.StartedAt.Time
+		}
 	}
 	return time.Time{}
 }
@@ -95,7 +89,7 @@ func (n *PodRestarter) startedEarly(pod *corev1.Pod, proxyStart time.Time) bool 
 	switch ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); {
 	case status.State.Running == nil:
 		return ended != nil && n.health.Fresh(pod.Spec.NodeName, ended.StartedAt)
-	case !n.health.Started(pod) || kube.IsDNS(pod) && status.Ready:
+	case n.target.Woken || !n.health.Started(pod) || kube.IsDNS(pod) && status.Ready:
 		return false
 	}
 	// The provisioner has no probe; one that hung has ended itself by 30 seconds, and is soon shown so.

@@ -8,10 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/minikube/pkg/minikube/out/register"
 	"k8s.io/minikube/pkg/util"
@@ -71,14 +67,24 @@ func (s *Shortcuts) take(ctx context.Context, start Start) *kube.Client {
 	if !start.First {
 		return nil
 	}
-	client := s.precreateControllerAccounts(ctx, t)
+	if t.Machines.Traits().Direct && !t.DisableOptimizations {
+		if _, err := t.Machines.Shell(ctx, t.Name, requestRateScript); err != nil {
+			s.Log.Notef("raising the controller manager's rate of requests: %v", err)
+		}
+	}
+	client := s.awaitAPI(ctx, t)
 	// With other values of wait, minikube may wait for CoreDNS, and so never get to releaseDNS.
 	if client == nil || t.DisableOptimizations || ha || start.Values[options.Wait] != nil {
 		return nil
 	}
 	holdDNS(ctx, client)
+	// Without that hold, CoreDNS would now start before minikube has edited its configuration.
+	s.awaitKindnet(ctx, t, client)
 	return client
 }
+
+//go:embed request_rate.sh
+var requestRateScript string
 
 //go:embed stand_in.sh
 var standInScript string
@@ -109,48 +115,26 @@ func (s *Shortcuts) Tidy(ctx context.Context, t *Target) {
 	}
 }
 
-// retryUntilDone reports whether attempt succeeded before ctx ended.
-func retryUntilDone(ctx context.Context, attempt func() error) bool {
-	return wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (bool, error) { return attempt() == nil, nil }) == nil
+// until reports whether attempt succeeded before ctx ended.
+func until(ctx context.Context, attempt func() bool) bool {
+	return wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (bool, error) { return attempt(), nil }) == nil
 }
 
-// controllerAccounts are the service accounts that the controller manager of every supported
-// release makes for itself.
-var controllerAccounts = []string{
-	"attachdetach-controller", "bootstrap-signer", "certificate-controller", "clusterrole-aggregation-controller",
-	"cronjob-controller", "daemon-set-controller", "deployment-controller", "disruption-controller", "endpoint-controller",
-	"endpointslice-controller", "endpointslicemirroring-controller", "ephemeral-volume-controller", "expand-controller",
-	"generic-garbage-collector", "horizontal-pod-autoscaler", "job-controller", "namespace-controller", "node-controller",
-	"persistent-volume-binder", "pod-garbage-collector", "pv-protection-controller", "pvc-protection-controller",
-	"replicaset-controller", "replication-controller", "resourcequota-controller", "root-ca-cert-publisher",
-	"service-account-controller", "statefulset-controller", "token-cleaner", "ttl-after-finished-controller", "ttl-controller",
-}
-
-// precreateControllerAccounts makes them as soon as the API server listens, and returns the client
-// that did, or nil. The controller manager would make them one by one, at 20 requests a second, and
-// runs no controller until it has.
-func (s *Shortcuts) precreateControllerAccounts(ctx context.Context, t *Target) *kube.Client {
-	var client *kube.Client
-	create := func(name string) error {
-		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}
-		_, err := client.CoreV1().ServiceAccounts(metav1.NamespaceSystem).Create(ctx, account, metav1.CreateOptions{})
-		if apierrors.IsAlreadyExists(err) {
-			return nil
+// awaitAPI returns a client once the API server listens, or nil.
+func (s *Shortcuts) awaitAPI(ctx context.Context, t *Target) (client *kube.Client) {
+	answers := until(ctx, func() bool {
+		var err error
+		if client == nil {
+			client, err = t.Connect(ctx)
 		}
-		return err
-	}
-	connect := func() (err error) {
-		client, err = t.Connect(ctx)
-		return err
-	}
-	if !retryUntilDone(ctx, connect) || !retryUntilDone(ctx, func() error { return create(controllerAccounts[0]) }) {
+		if err == nil {
+			_, err = client.Version(ctx)
+		}
+		return err == nil
+	})
+	if !answers {
 		return nil
 	}
 	s.Log.Notef("the API server answers")
-	var group errgroup.Group
-	for _, name := range controllerAccounts[1:] {
-		group.Go(func() error { return create(name) })
-	}
-	_ = group.Wait() // the controller manager makes the rest
 	return client
 }
