@@ -63,8 +63,6 @@ func (s *Starter) startAll(ctx context.Context) error {
 		h.Amend(func(c *observe.Cluster) { c.Starts.Booted = time.Now().Add(-clockSlack) })
 	}
 	j := job.Job{Kind: job.Command, Args: restartArgs(h.Profile, s.spec.Values[options.Wait]), RefuseWipe: true, Reapply: s.spec.Reapply || s.lacksManifests(ctx)}
-	j.Unchanged = len(h.Nodes) == 1 && len(h.Record.Pending)+len(h.Record.Unstarted) == 0 && s.Hold == nil && !j.Reapply &&
-		s.spec.Usable // only that wait clears up after the shortcuts
 	err := step.Run(ctx,
 		// After an upgrade, minikube would set a further node's runtime up for the release it was made with.
 		h.Store.Edit(func(c *home.Config) {

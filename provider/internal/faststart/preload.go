@@ -20,12 +20,11 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 )
 
-// preload fills a new node's volume as minikube would, but in records of 1 MB. In tar's usual 10 KB,
-// most of the time goes to system calls. It runs under the log's lock, so it must not log.
+// preload fills a new node's volume while the node boots, where minikube would do so first.
+// It runs under the log's lock, so it must not log.
 type preload struct {
 	machine, archive string
 	node             kic.Config
@@ -63,28 +62,23 @@ const asideFolder = "/var/.pulumi-minikube-preload"
 //go:embed preload.sh
 var preloadScript string
 
-// unpack writes to /var, or a folder in it.
-func (p *preload) unpack(folder string) error {
+func (p *preload) unpack() error {
 	ctx, cancel := context.WithTimeout(context.Background(), viper.GetDuration("wait-timeout"))
 	defer cancel()
 	return container.Client{Program: oci.Docker}.RunUntilOutput(ctx, container.Task{
 		Name: machines.TaskOf(p.machine), Image: p.node.ImageDigest, File: p.archive, Volumes: []string{p.machine + ":/var"},
-		Command: container.Bash(preloadScript, "unpack", folder, linked.Unpacker),
+		Command: container.Bash(preloadScript, "unpack", asideFolder),
 	})
 }
 
 func (w *Worker) beginPreload() {
 	p, err := findPreload(w.Node.Machine())
-	switch {
-	case err != nil:
+	if err != nil || !p.overlaps() {
 		return
-	case p.overlaps():
-		unpacked := make(chan error, 1)
-		go func() { unpacked <- p.unpack(asideFolder) }()
-		w.unpacked = unpacked
-	case p.unpack("/var") != nil:
-		return // minikube does it
 	}
+	unpacked := make(chan error, 1)
+	go func() { unpacked <- p.unpack() }()
+	w.unpacked = unpacked
 	w.SkipPreload()
 }
 

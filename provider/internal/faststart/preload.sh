@@ -2,7 +2,7 @@ set -e
 case $1 in
   unpack)
     mkdir -p "$2"
-    "$3" --extract --file /file --use-compress-program lz4 --blocking-factor 2048 --directory "$2"
+    tar --extract --file /file --use-compress-program lz4 --blocking-factor 2048 --directory "$2"
     echo whole
     ;;
   adopt) # The node has made an empty store of its own by now.

@@ -12,7 +12,6 @@ import (
 	"k8s.io/minikube/pkg/minikube/out/register"
 	"k8s.io/minikube/pkg/util"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
@@ -89,19 +88,13 @@ var requestRateScript string
 //go:embed stand_in.sh
 var standInScript string
 
-// standInArgs returns the script's arguments: the Service's address, and the API server's.
-func standInArgs(p *home.Profile) ([]string, error) {
-	service, err := util.ServiceClusterIP(p.KubernetesConfig.ServiceCIDR)
-	first := p.Nodes[0]
-	return []string{service.String(), net.JoinHostPort(first.IP, strconv.Itoa(first.Port))}, err
-}
-
 func (s *Shortcuts) runStandInScript(ctx context.Context, t *Target, action string) error {
-	args, err := standInArgs(t.Profile)
+	service, err := util.ServiceClusterIP(t.KubernetesConfig.ServiceCIDR)
 	if err != nil {
 		return err
 	}
-	if _, err = t.Machines.Shell(ctx, t.Name, standInScript, action, args[0], args[1]); err != nil {
+	server := net.JoinHostPort(t.Nodes[0].IP, strconv.Itoa(t.Nodes[0].Port))
+	if _, err = t.Machines.Shell(ctx, t.Name, standInScript, action, service.String(), server); err != nil {
 		s.Log.Notef("standing in for kube-proxy: %v", err)
 	}
 	return err

@@ -12,7 +12,6 @@ import (
 	"k8s.io/minikube/pkg/drivers/kic/oci"
 	"k8s.io/minikube/pkg/minikube/constants"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
 
@@ -24,15 +23,12 @@ type Node interface {
 	Container() (program string, found bool)
 	// Run runs a script in its container, if it has one, for some seconds at most.
 	Run(script string, args ...string)
-	Profile() (*home.Profile, error)
 }
 
 // Worker takes the shortcuts inside a worker. minikube logs just before it acts and waits for the
 // line to be written, so a reader of the log can hold it back until a service is up, or act ahead of it.
 type Worker struct {
 	Node Node
-	// Unchanged is the job's.
-	Unchanged bool
 	// SkipPreload has minikube pass over its own unpacking.
 	SkipPreload func()
 	// greeted holds the machines whose SSH server has been waited for.
@@ -46,14 +42,11 @@ func (w *Worker) Read(line string) {
 	switch {
 	case off():
 	case strings.HasPrefix(line, linked.LogDialsSSH):
-		w.awaitSSH() // saves 3 seconds
-	case strings.HasSuffix(line, linked.LogAsksRuntime+"\n"):
-		w.Node.Run(`until crictl version; do sleep 0.1; done`) // saves 5 to 15
+		w.awaitSSH()
 	case strings.Contains(line, "] "+linked.LogVolumeReady+oci.Docker):
 		w.beginPreload()
 	case strings.HasSuffix(line, linked.LogRestartsContainerd+"\n"):
 		w.adoptPreload()
-		w.awaitControlPlane()
 	}
 }
 
@@ -76,7 +69,6 @@ func (w *Worker) awaitSSH() {
 	_ = wait.PollUntilContextTimeout(context.Background(), 25*time.Millisecond, 10*time.Second, true, func(context.Context) (bool, error) {
 		return greets(address), nil
 	})
-	w.startControlPlane()
 }
 
 func greets(address string) bool {

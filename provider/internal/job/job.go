@@ -45,8 +45,6 @@ type Job struct {
 	RefuseWipe bool `json:",omitempty"`
 	// Reapply has a start apply kubeadm's settings, which an interrupted one may only have saved.
 	Reapply bool
-	// Unchanged is set when a start gives the one node nothing that it lacked at its last.
-	Unchanged bool `json:",omitempty"`
 	// Hold has each node wait, between its runtime and Kubernetes, until the plugin has dealt with an EventHold.
 	Hold bool `json:",omitempty"`
 	// Restores is set when a new node gets a snapshot's data during its hold.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/faststart"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
@@ -37,7 +36,7 @@ type logReader struct {
 func newLogReader(j job.Job, guard *eventGuard) *logReader {
 	node := nodeAtHand{profile: j.Profile, machine: guard.startingMachine}
 	l := &logReader{node: node, store: usedStoreOf(j), abort: guard.abort, reapply: j.Reapply, restores: j.Restores != nil}
-	l.shortcuts = &faststart.Worker{Node: node, Unchanged: j.Unchanged, SkipPreload: l.skip.Begin}
+	l.shortcuts = &faststart.Worker{Node: node, SkipPreload: l.skip.Begin}
 	return l
 }
 
@@ -86,8 +85,6 @@ type nodeAtHand struct {
 }
 
 func (n nodeAtHand) Machine() string { return n.machine() }
-
-func (n nodeAtHand) Profile() (*home.Profile, error) { return loadProfile(n.profile) }
 
 func (n nodeAtHand) Container() (program string, found bool) {
 	saved, err := loadProfile(n.profile)
