@@ -73,7 +73,7 @@ func Resolve(ctx context.Context, site *observe.Site, source Source) (*Image, er
 	} else if err != nil {
 		return nil, err
 	}
-	content, err := contentDigest(ctx, hostOf(site), found)
+	content, err := contentDigest(ctx, site, found)
 	names := []string{source.Name}
 	if imageID.MatchString(source.Name) && strings.Contains(found.ID, strings.TrimPrefix(source.Name, "sha256:")) {
 		names = nil
@@ -101,8 +101,8 @@ func splitName(name string) (tagged, lookup string) {
 
 // contentDigest returns the image's ID, unless that is from Docker's containerd store. There it also covers the
 // record of the build, which is new each time.
-func contentDigest(ctx context.Context, host container.Images, found *container.Image) (string, error) {
-	if indexed, err := host.InContainerd(ctx); err != nil || !indexed {
+func contentDigest(ctx context.Context, site *observe.Site, found *container.Image) (string, error) {
+	if indexed, err := site.InContainerd(ctx, hostOf(site)); err != nil || !indexed {
 		return found.ID, err
 	}
 	content, err := json.Marshal(found.Content)

@@ -50,6 +50,11 @@ func (s *Site) SharedNodes(ctx context.Context, ref Ref) (*Cluster, error) {
 	return s.share("nodes", ref, func() (*Cluster, error) { return s.LocateNodes(ctx, ref) })
 }
 
+// InContainerd is the engine's answer, which a run's Images share.
+func (s *Site) InContainerd(ctx context.Context, host container.Images) (bool, error) {
+	return recall(s.World.Looks, func() (bool, error) { return host.InContainerd(ctx) }, "image store", host.Program)
+}
+
 func (s *Site) share(depth string, ref Ref, look func() (*Cluster, error)) (*Cluster, error) {
 	return recall(s.World.Looks, func() (*Cluster, error) {
 		c, err := look()
