@@ -22,15 +22,17 @@ func TestTheRateIsRaisedOnceAndNeverAgainstTheUser(t *testing.T) {
 		node := t.TempDir()
 		script := strings.NewReplacer("/etc/kubernetes/manifests/", node+"/", "/run/", node+"/").Replace(requestRateScript)
 		require.NoError(t, exec.Command("bash", "-c", script).Run())
-		unit, err := os.ReadFile(filepath.Join(node, "systemd/system/kubelet.service.d/30-pulumi-minikube.conf"))
+		dropIn := filepath.Join(node, "systemd/system/kubelet.service.d/30-pulumi-minikube.conf")
+		unit, err := os.ReadFile(dropIn)
 		require.NoError(t, err)
 		_, beforeKubelet, _ := strings.Cut(string(unit), "ExecStartPre=-")
+		// The kubelet is also started before kubeadm has written anything.
+		require.NoError(t, exec.Command("bash", "-c", beforeKubelet).Run())
 
 		manifest := filepath.Join(node, "kube-controller-manager.yaml")
 		require.NoError(t, os.WriteFile(manifest, []byte(head+own+tail), 0o600))
-		for range 2 {
-			require.NoError(t, exec.Command("bash", "-c", beforeKubelet).Run())
-		}
+		require.NoError(t, exec.Command("bash", "-c", beforeKubelet).Run())
+		require.NoFileExists(t, dropIn)
 		edited, err := os.ReadFile(manifest)
 		require.NoError(t, err)
 		require.Equal(t, head+want+tail, string(edited))
