@@ -112,7 +112,7 @@ faults: suites
 	$(call suite,TestFaults,kubernetes baseline)
 
 bench: suites
-	$(call suite,TestBench,baseline)
+	$(call suite,TestBench,kubernetes baseline)
 
 # Once for each release: saves a real stack's state and profile, for later releases to open.
 fixture: export FIXTURE ?= $(CURDIR)/provider/testdata/stored/v$(VERSION)

@@ -18,6 +18,8 @@ variables:
       trap exit TERM
       httpd -f -p 80 & wait
   ready: {tcpSocket: {port: 80}, periodSeconds: 1}
+  # The Kubernetes provider would let each Service settle for ten seconds. It still waits for the pods.
+  noWait: {pulumi.com/skipAwait: "true"}
 resources:
   dev:
     type: minikube:Cluster
@@ -47,7 +49,7 @@ resources:
     type: kubernetes:core/v1:Service
     options: {parent: "${shop}"}
     properties:
-      metadata: {name: db, namespace: shop}
+      metadata: {name: db, namespace: shop, annotations: "${noWait}"}
       spec: {selector: {app: db}, ports: [{port: 80}]}
   db:
     type: kubernetes:apps/v1:StatefulSet
@@ -104,7 +106,7 @@ resources:
     type: kubernetes:core/v1:Service
     options: {parent: "${shop}"}
     properties:
-      metadata: {name: api, namespace: shop}
+      metadata: {name: api, namespace: shop, annotations: "${noWait}"}
       spec: {selector: {app: api}, ports: [{port: 80}]}
 
   web:
@@ -131,7 +133,7 @@ resources:
     type: kubernetes:core/v1:Service
     options: {parent: "${shop}"}
     properties:
-      metadata: {name: web, namespace: shop}
+      metadata: {name: web, namespace: shop, annotations: "${noWait}"}
       spec: {selector: {app: web}, ports: [{port: 80}]}
 
   bannerChart:

@@ -20,4 +20,5 @@ apiVersion: v1
 kind: Service
 metadata:
   name: banner
+  annotations: {pulumi.com/skipAwait: "true"}
 spec: {selector: {app: banner}, ports: [{port: 80}]}
