@@ -1,6 +1,7 @@
 package boot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -31,7 +32,7 @@ func (s *Starter) AwaitUsable(ctx context.Context, nodes []config.Node) error {
 		if restarter.Tend(ctx, h.API, h.Health) {
 			return "system pods that started too early are starting again"
 		}
-		return h.Unusable(nodes)
+		return cmp.Or(h.Unusable(nodes), h.Health.KindnetTrouble(h.Name))
 	})
 	return h.Poll(ctx, func(ctx context.Context) string {
 		found := trouble(ctx)

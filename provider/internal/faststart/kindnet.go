@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"net/netip"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,11 +35,17 @@ func (s *Shortcuts) configureKindnet(ctx context.Context, t *Target, node *corev
 
 // awaitKindnet does so while minikube is still at work, and ends with that.
 func (s *Shortcuts) awaitKindnet(ctx context.Context, t *Target, client kubernetes.Interface) {
+	if !t.Machines.Traits().Direct || !slices.Contains([]string{"", "auto", "kindnet"}, t.KubernetesConfig.CNI) {
+		return
+	}
+	// A restored cluster begins with its saved pods, which are better gone before they can start.
+	began := time.Now().Truncate(time.Second)
+	saved := func(pod corev1.Pod) bool { return pod.CreationTimestamp.Time.Before(began) }
 	until(ctx, func() bool {
 		node, err := client.CoreV1().Nodes().Get(ctx, t.Name, metav1.GetOptions{})
 		pods, failure := client.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: kube.KindnetSelector})
 		if err == nil && failure == nil {
-			s.configureKindnet(ctx, t, node, pods.Items)
+			s.configureKindnet(ctx, t, node, slices.DeleteFunc(pods.Items, saved))
 		}
 		return s.kindnetDone
 	})

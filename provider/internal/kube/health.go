@@ -163,6 +163,16 @@ const KindnetSelector = "k8s-app=kindnet"
 // IsKindnet reports whether a system pod is one of those.
 func IsKindnet(pod *corev1.Pod) bool { return pod.Labels["k8s-app"] == "kindnet" }
 
+// KindnetTrouble says why the node's kindnet has yet to start, or "". The node may be Ready before, but its pods reach nothing outside.
+func (h *Health) KindnetTrouble(node string) string {
+	for i := range h.SystemPods {
+		if pod := &h.SystemPods[i]; IsKindnet(pod) && pod.Status.Phase == corev1.PodPending && pod.Spec.NodeName == node {
+			return PodTrouble(pod)
+		}
+	}
+	return ""
+}
+
 // Started reports whether all of a pod's containers run, and were started since their node was.
 func (h *Health) Started(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp == nil && len(pod.Status.ContainerStatuses) > 0 &&
@@ -200,12 +210,6 @@ func (h *Health) Unusable(nodes []string, withProvisioner bool) string {
 	}
 	if !h.serviceAccount {
 		return "the default service account does not exist"
-	}
-	// A node is Ready with kindnet's configuration alone, but its pods then reach nothing outside.
-	for i := range h.SystemPods {
-		if pod := &h.SystemPods[i]; IsKindnet(pod) && pod.Status.Phase == corev1.PodPending && slices.Contains(nodes, pod.Spec.NodeName) {
-			return PodTrouble(pod)
-		}
 	}
 	if trouble := h.provisionerTrouble(); trouble != "" && withProvisioner {
 		return trouble
