@@ -27,10 +27,10 @@ func (s *Shortcuts) configureKindnet(ctx context.Context, t *Target, node *corev
 	if err != nil || !podRange.Addr().Is4() || len(node.Spec.PodCIDRs) > 1 {
 		return
 	}
-	_, err = t.Machines.Shell(ctx, t.Name, kindnetScript, podRange.String())
-	if s.kindnetDone = ctx.Err() == nil; err != nil {
+	if _, err := t.Machines.Shell(ctx, t.Name, kindnetScript, podRange.String()); err != nil {
 		s.Log.Notef("configuring kindnet: %v", err)
 	}
+	s.kindnetDone = ctx.Err() == nil // the end of minikube's start may have cut the script short
 }
 
 // awaitKindnet does so while minikube is still at work, and ends with that.
