@@ -24,7 +24,7 @@ const (
 	LogRuns               = "Run: "
 	LogDumpsCommand       = "&exec.Cmd"
 	LogUnpacksNext        = "updating cluster "
-	LogRestarts           = "restartPrimaryControlPlane start"
+	LogStartsKubelet      = "systemctl start kubelet"
 	LogWritesManifests    = "phase etcd local"
 	LogAwaitsAPIServer    = "waiting for apiserver process"
 )
@@ -73,6 +73,9 @@ const (
 	AMDPlugin    = "amd-gpu-device-plugin"
 	// RegistryFolder holds a folder with a hosts.toml for each insecure registry of containerd.
 	RegistryFolder = "/etc/containerd/certs.d"
+	// KubeletFlags, KubeletConfig and etcd's folder must all exist on a node for minikube to keep its cluster.
+	KubeletFlags  = "/var/lib/kubelet/kubeadm-flags.env"
+	KubeletConfig = "/var/lib/kubelet/config.yaml"
 	// CPUQuotaFile must exist on Linux for minikube to limit a container's CPUs.
 	CPUQuotaFile = "/sys/fs/cgroup/cpu/cpu.cfs_quota_us"
 	// FewMetrics is the extraConfig entry that disableMetrics stands for.

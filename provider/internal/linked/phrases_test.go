@@ -33,6 +33,7 @@ const (
 	kicFile         = "drivers/kic/kic.go"
 	containerdFile  = "minikube/cruntime/containerd.go"
 	volumesFile     = "drivers/kic/oci/volumes.go"
+	artifactsFile   = "minikube/bootstrapper/bsutil/types.go"
 	balancerFile    = "../deploy/addons/metallb/metallb.yaml.tmpl"
 	credentialsFile = "../cmd/minikube/cmd/config/configure_registry_creds.go"
 )
@@ -73,7 +74,11 @@ var uses = map[string][]use{
 		{containerdFile, "Preload", "error {\n*if !download.PreloadExists("},
 		{"minikube/download/preload.go", "PreloadExists", "!viper.GetBool(\"preload\")*\n*return false"},
 	},
-	"LogRestarts":        {{kubeadmFile, "restartPrimaryControlPlane", `klog.Infof("$ ... constants.KubeadmYamlPath ... "diff"`}},
+	"LogStartsKubelet": {
+		{kubeadmFile, "UpdateNode", `constants.KubeadmYamlPath+".new" ... CopyFiles( ... .Start("kubelet")`},
+		{"minikube/sysinit/systemd.go", "Start", `exec.Command("sudo", "systemctl", "start", svc)`},
+		{kubeadmFile, "restartPrimaryControlPlane", `conf := constants.KubeadmYamlPath ... "diff", "-u", conf, conf+".new" ... return nil ... phase kubelet-start`},
+	},
 	"LogWritesManifests": {{kubeadmFile, "restartPrimaryControlPlane", `"%s init" ... phase kubelet-start ... "%s $ ... RunCmd( ... WaitForAPIServerProcess(`}},
 	"LogAwaitsAPIServer": {{"minikube/bootstrapper/bsutil/kverify/api_server.go", "WaitForAPIServerProcess", `klog.Infof("$`}},
 
@@ -107,6 +112,8 @@ var uses = map[string][]use{
 	"RegistryFolder": {{containerdFile, "", `containerdMirrorsRoot*= "$" ... path.Join(containerdMirrorsRoot, addr) ... "hosts.toml"`},
 		// machinespec/retire.sh tells minikube's files by this content.
 		{containerdFile, "", "Template*= `server = \"{{.InsecureRegistry -}}\"\n\n[host.\"{{.InsecureRegistry -}}\"]\n  skip_verify = true\n`"}},
+	"KubeletFlags":       {{artifactsFile, "", "expectedRemoteArtifacts = *\n*\"$\",\n*\n*EtcdDataDir(),\n}"}},
+	"KubeletConfig":      {{artifactsFile, "", "expectedRemoteArtifacts = *\n*\n*\"$\","}},
 	"CPUQuotaFile":       {{"drivers/kic/oci/oci.go", "CreateContainerNode", `os.Stat("$") ... cpuCfsQuota = false ... && cpuCfsQuota && ... "--cpus=`}},
 	"FewMetrics":         {{"../cmd/minikube/cmd/start_flags.go", "getExtraOptions", "GetBool(disableMetrics) {\n*append(options, \"$\")"}},
 	"BalancerNamespace":  {{balancerFile, "", "kind: Namespace\nmetadata:\n*\n*\n  name: $\n"}},

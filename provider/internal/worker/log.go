@@ -22,20 +22,19 @@ type logReader struct {
 	node      nodeAtHand
 	shortcuts *faststart.Worker
 	// store is nil unless the node has been used.
-	store *usedStore
-	abort func(message string)
-	// reapply has minikube apply kubeadm's settings even if it finds them saved.
-	reapply bool
+	store           *usedStore
+	abort           func(message string)
+	reconfiguration reconfiguration
 	// restores is set when the plugin, and not the preload, fills a new volume.
 	restores bool
 	skip     linked.PreloadSkip
-	// newManifests is set from minikube's writing of the control plane's until the kubelet has restarted.
-	newManifests bool
 }
 
 func newLogReader(j job.Job, guard *eventGuard) *logReader {
 	node := nodeAtHand{profile: j.Profile, machine: guard.startingMachine}
-	l := &logReader{node: node, store: usedStoreOf(j), abort: guard.abort, reapply: j.Reapply, restores: j.Restores != nil}
+	l := &logReader{node: node, store: usedStoreOf(j), abort: guard.abort, restores: j.Restores != nil}
+	// Other jobs start a further node, or one that has had no Kubernetes.
+	l.reconfiguration = reconfiguration{run: node.Run, reapply: j.Reapply, begun: j.Kind != job.Command || !j.RefuseWipe}
 	l.shortcuts = &faststart.Worker{Node: node, SkipPreload: l.skip.Begin}
 	return l
 }
@@ -57,25 +56,12 @@ func (l *logReader) Write(data []byte) (int, error) {
 		l.skip.Begin()
 	case l.store != nil && strings.HasSuffix(line, linked.LogAsksRuntime+"\n") && l.node.Machine() != l.node.profile:
 		l.store.supplyFurther(l.node.Machine())
-	case l.reapply && strings.Contains(line, "] "+linked.LogRestarts):
-		l.node.Run(outdateSettings)
-	case strings.Contains(line, "kubeadm init "+linked.LogWritesManifests):
-		l.newManifests = true
-	case l.newManifests && strings.Contains(line, "] "+linked.LogAwaitsAPIServer):
-		l.newManifests = false
-		l.node.Run(forgetOldManifests)
 	}
+	l.reconfiguration.Read(line)
 	l.skip.Read(line)
 	l.shortcuts.Read(line)
 	return os.Stderr.Write(data)
 }
-
-// minikube starts the kubelet before it writes the new manifests. The kubelet gives up an old pod
-// only once the API answers, so an old etcd or API server that can't run would block it for good.
-const forgetOldManifests = `systemctl restart kubelet`
-
-// minikube saves kubeadm's settings before it applies them, and skips those that it finds saved.
-var outdateSettings = `echo '# not applied yet' >>` + constants.KubeadmYamlPath
 
 // nodeAtHand is the machine that minikube is starting. Its methods must not call into the library,
 // which would log while its log is locked.

@@ -1,0 +1,89 @@
+//go:build linux
+
+package worker
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// folderNode runs the script on a folder, with a systemctl that does nothing.
+type folderNode struct {
+	t    *testing.T
+	root string
+}
+
+func newFolderNode(t *testing.T, saved string) folderNode {
+	n := folderNode{t, t.TempDir()}
+	for _, path := range []string{"var/lib/kubelet/kubeadm-flags.env", "var/lib/kubelet/config.yaml", "var/lib/minikube/etcd", "run/systemd/system/other"} {
+		n.write(path, "", -time.Minute)
+	}
+	n.write("var/tmp/minikube/kubeadm.yaml", saved, -time.Minute)
+	n.write("var/tmp/minikube/kubeadm.yaml.new", "next", -time.Second)
+	return n
+}
+
+func (n folderNode) write(path, content string, age time.Duration) {
+	path = filepath.Join(n.root, path)
+	require.NoError(n.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	require.NoError(n.t, os.WriteFile(path, []byte(content), 0o600))
+	require.NoError(n.t, os.Chtimes(path, time.Time{}, time.Now().Add(age)))
+}
+
+func (n folderNode) run(script string, args ...string) {
+	command := append([]string{"-c", "systemctl() { :; }\n" + script, "bash"}, args...)
+	for i := range command {
+		command[i] = strings.NewReplacer("/run/", n.root+"/run/", "/var/", n.root+"/var/").Replace(command[i])
+	}
+	said, err := exec.Command("bash", command...).CombinedOutput()
+	require.NoError(n.t, err, string(said))
+}
+
+func (n folderNode) kubeletMayStart() bool {
+	unit, _ := os.ReadFile(filepath.Join(n.root, "run/systemd/system/kubelet.service.d/40-pulumi-minikube.conf"))
+	_, condition, _ := strings.Cut(string(unit), "ExecCondition=")
+	return exec.Command("bash", "-c", condition).Run() == nil
+}
+
+const startsKubelet = "I0101 ssh_runner.go:194] Run: sudo systemctl start kubelet\n"
+
+func TestTheKubeletWaitsForNewManifests(t *testing.T) {
+	for name, c := range map[string]struct {
+		saved, lacks  string
+		reapply, held bool
+	}{
+		"the same settings":        {saved: "next"},
+		"other settings":           {saved: "former", held: true},
+		"settings only saved":      {saved: "next", reapply: true, held: true},
+		"no saved settings":        {lacks: "var/tmp/minikube/kubeadm.yaml", held: true},
+		"a node that starts empty": {saved: "former", lacks: "var/lib/minikube/etcd"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			node := newFolderNode(t, c.saved)
+			if c.lacks != "" {
+				require.NoError(t, os.Remove(filepath.Join(node.root, c.lacks)))
+			}
+			r := reconfiguration{run: node.run, reapply: c.reapply}
+			r.Read(startsKubelet)
+			r.Read(`I0101 ssh_runner.go:194] Run: sudo /bin/bash -c "kubeadm init phase etcd local --config kubeadm.yaml"` + "\n")
+			require.Equal(t, c.held, !node.kubeletMayStart())
+			r.Read("I0101 api_server.go:51] waiting for apiserver process to appear ...\n")
+			r.Read(startsKubelet)
+			require.True(t, node.kubeletMayStart())
+		})
+	}
+}
+
+func TestAHoldOfAKilledStartBindsNoLaterOne(t *testing.T) {
+	node := newFolderNode(t, "former")
+	(&reconfiguration{run: node.run}).Read(startsKubelet)
+	require.False(t, node.kubeletMayStart())
+	node.write("var/tmp/minikube/kubeadm.yaml.new", "former", time.Second)
+	require.True(t, node.kubeletMayStart())
+}
