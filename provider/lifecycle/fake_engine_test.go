@@ -40,7 +40,7 @@ const (
 )
 
 // engine is the docker program. It ignores the filters of ps that the client applies again.
-func (f *fake) engine(ctx context.Context, line []string, stdin io.Reader, stdout, _ io.Writer) error {
+func (f *fake) engine(ctx context.Context, line []string, stdin io.Reader, stdout, stderr io.Writer) error {
 	if script := slices.IndexFunc(line, isClaimsScript); script >= 0 {
 		return cmp.Or(f.claims(line[script-3], line[script+2:], stdin, stdout), ctx.Err())
 	}
@@ -51,6 +51,9 @@ func (f *fake) engine(ctx context.Context, line []string, stdin io.Reader, stdou
 	output, err := f.command(ctx, line[1:], input)
 	if err == nil && output != "" {
 		_, err = io.WriteString(stdout, output)
+	}
+	if pack := slices.Index(line, "pack"); err == nil && pack >= 0 {
+		_, err = fmt.Fprintln(stderr, line[pack+1]) // its cue
 	}
 	return cmp.Or(ctx.Err(), err)
 }

@@ -89,6 +89,8 @@ func (f *fake) shell(machine, script string, args []string) (output string, err 
 		name, effect = "rest", func() { node.kubelet = kubeSettings{} }
 	case has("staged=") && action == "resume":
 		name, effect = "wake", func() { f.startKubelet(machine); output = time.Now().Format(time.RFC3339) }
+	case has("staged=") && strings.HasSuffix(action, "_links"):
+		name, effect = action, func() { volume.linked = action == "make_links" }
 	case has("staged="):
 		name, effect = "adopt", func() { volume.data, volume.staged = volume.staged, "" }
 	case has("echo whole"):

@@ -32,9 +32,21 @@ func TestAFailedSaveLeavesTheClusterRunningAndTheOldFile(t *testing.T) {
 		s.plant("ours")
 		require.Error(t, s.save(path, &fault{nth: 1, prefix: "export"}))
 		s.requireConverged()
+		require.False(t, s.volumes["ours"].linked)
 		saved, err := os.ReadFile(path)
 		require.NoError(t, err)
 		require.Contains(t, string(saved), data)
+	})
+}
+
+func TestAKilledSavesLinksGoOnceTheNodeRuns(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		require.Error(t, s.save(filepath.Join(t.TempDir(), "dev.snapshot"), &fault{nth: 1, prefix: "export", kill: true}))
+		require.True(t, s.volumes["ours"].linked)
+		s.upTo(inputs{"running": false})
+		s.upTo(inputs{"running": true})
+		require.False(t, s.volumes["ours"].linked)
 	})
 }
 

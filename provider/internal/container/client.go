@@ -2,7 +2,6 @@
 package container
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -58,7 +57,11 @@ func command(ctx context.Context, c Client, stdin io.Reader, stdout, stderr io.W
 
 // stream runs a command between a reader and a writer, and puts what it complains of in its error.
 func stream(ctx context.Context, c Client, stdin io.Reader, stdout io.Writer, args ...string) error {
-	var stderr bytes.Buffer
+	return streamCued(ctx, c, stdin, stdout, Cue{}, args...)
+}
+
+func streamCued(ctx context.Context, c Client, stdin io.Reader, stdout io.Writer, cue Cue, args ...string) error {
+	stderr := complaints{cue: cue}
 	err := command(ctx, c, stdin, stdout, &stderr, args...)
 	switch {
 	case err == nil:
@@ -66,7 +69,7 @@ func stream(ctx context.Context, c Client, stdin io.Reader, stdout io.Writer, ar
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	}
-	return fmt.Errorf("%s %s: %s (%w)", c.Program, args[0], strings.TrimSpace(stderr.String()), err)
+	return fmt.Errorf("%s %s: %s (%w)", c.Program, args[0], strings.TrimSpace(stderr.lines.String()), err)
 }
 
 // Bash returns the command for a script. Arguments reach it as $1 and so on, never as code.

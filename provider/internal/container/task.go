@@ -31,6 +31,7 @@ type Task struct {
 	Input   io.Reader
 	// Output, if not nil, gets what Run would return.
 	Output io.Writer
+	Cue    Cue
 }
 
 // Bind returns the value of a --mount flag, which is a line of CSV.
@@ -64,7 +65,7 @@ func (c Client) Run(ctx context.Context, task Task) (string, error) {
 		args = append(args, "--volume", volume)
 	}
 	var output strings.Builder
-	err := stream(ctx, c, task.Input, cmp.Or[io.Writer](task.Output, &output), slices.Concat(args, []string{task.Image}, task.Command[1:])...)
+	err := streamCued(ctx, c, task.Input, cmp.Or[io.Writer](task.Output, &output), task.Cue, slices.Concat(args, []string{task.Image}, task.Command[1:])...)
 	return strings.TrimSpace(output.String()), err
 }
 

@@ -18,7 +18,8 @@ import (
 // switchVariable turns every shortcut off. A worker inherits it.
 const switchVariable = "PULUMI_MINIKUBE_NO_SHORTCUTS"
 
-func off() bool { return cast.ToBool(strings.ToLower(strings.TrimSpace(os.Getenv(switchVariable)))) }
+// Off reports whether the user has turned the shortcuts off.
+func Off() bool { return cast.ToBool(strings.ToLower(strings.TrimSpace(os.Getenv(switchVariable)))) }
 
 // Target is the cluster that the shortcuts act on.
 type Target struct {

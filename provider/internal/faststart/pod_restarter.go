@@ -36,7 +36,7 @@ const proxyWarmUp = 2 * time.Second
 // Tend reports whether a pod is to start again, which outdates h.
 func (n *PodRestarter) Tend(ctx context.Context, client *kube.Client, h *kube.Health) bool {
 	n.client, n.health = client, h
-	if off() {
+	if Off() {
 		// Such a provisioner looks ready while it hangs, so its own end has to be waited for.
 		return slices.ContainsFunc(h.SystemPods, func(pod corev1.Pod) bool { return kube.IsProvisioner(&pod) && n.startedEarly(&pod, n.proxyStart(&pod)) })
 	}

@@ -40,7 +40,7 @@ func (s *Shortcuts) Beside(ctx context.Context, start Start) error {
 	)
 	err := start.Run(func(step register.RegStep) {
 		// With deleteOnFailure, minikube may put another node in the first one's place.
-		if step == register.PreparingKubernetes && !start.Values[options.DeleteOnFailure].Bool() && !off() {
+		if step == register.PreparingKubernetes && !start.Values[options.DeleteOnFailure].Bool() && !Off() {
 			once.Do(func() { beside.Go(func() { heldDNS = s.take(starting, start) }) })
 		}
 	})

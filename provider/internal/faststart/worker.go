@@ -40,7 +40,7 @@ type Worker struct {
 // Read takes a line of minikube's log.
 func (w *Worker) Read(line string) {
 	switch {
-	case off():
+	case Off():
 	case strings.HasPrefix(line, linked.LogDialsSSH):
 		w.awaitSSH()
 	case strings.Contains(line, "] "+linked.LogVolumeReady+oci.Docker):

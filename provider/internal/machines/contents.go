@@ -54,30 +54,61 @@ func (c Contents) Wake(ctx context.Context) (time.Time, error) {
 	return time.Parse(time.RFC3339, now)
 }
 
-// Export reads a node that rests or is stopped, or with a tag one that is set aside.
-func (c Contents) Export(ctx context.Context, tag string, to io.Writer) error {
-	nodeConfig, err := c.NodeConfig()
+// Export reads a node that rests or is stopped.
+func (c Contents) Export(ctx context.Context, to io.Writer) error {
+	return c.export(ctx, to, container.Cue{})
+}
+
+// ExportAndRelease reads a node that rests, and calls mayWake once only files that never change are left.
+func (c Contents) ExportAndRelease(ctx context.Context, to io.Writer, mayWake func()) error {
+	_, err := c.Shell(ctx, c.Name, contentsScript, "make_links")
+	if err == nil {
+		err = c.export(ctx, to, container.Cue{Line: "only the links are left", Then: mayWake})
+	}
+	return cmp.Or(err, c.DropLinks(ctx))
+}
+
+// DropLinks has the running node let go of those files. It is also for after a kill.
+func (c Contents) DropLinks(ctx context.Context) error {
+	_, err := c.Shell(ctx, c.Name, contentsScript, "drop_links")
+	return err
+}
+
+func (c Contents) export(ctx context.Context, to io.Writer, cue container.Cue) error {
+	// An archive of the other files has the node's keys in it.
+	pack, err := c.packCommand(cue.Line, packedFiles, packedFiles+".new")
 	if err != nil {
 		return err
 	}
-	pack := []string{"pack"}
-	for _, file := range nodeConfig.Files.Files() {
-		pack = append(pack, file.Path)
-	}
-	if tag != "" {
-		kept := KeptVolume(c.Name, tag)
-		_, err := c.client.Run(ctx, container.Task{
-			Image: c.KicBaseImage, Privileged: true, Volumes: []string{kept + ":/var:ro"},
-			Command: container.Bash(contentsScript, pack...), Input: strings.NewReader(""), Output: to,
-		})
-		return err
-	}
-	// An archive of the other files has the node's keys in it.
-	task := container.Task{Volumes: []string{c.Name + ":/var:ro"}, Command: container.Bash(contentsScript, append(pack, packedFiles, packedFiles+".new")...), Output: to}
+	task := container.Task{Volumes: []string{c.Name + ":/var:ro"}, Command: pack, Output: to, Cue: cue}
 	if err = c.readAdded(ctx, c.Name, task); err != nil && ctx.Err() == nil {
 		err = errors.Join(err, c.Sweep(ctx))
 	}
 	return cmp.Or(err, context.Cause(ctx))
+}
+
+// ExportKept reads a node that is set aside.
+func (c Contents) ExportKept(ctx context.Context, tag string, to io.Writer) error {
+	pack, err := c.packCommand("")
+	if err != nil {
+		return err
+	}
+	_, err = c.client.Run(ctx, container.Task{
+		Image: c.KicBaseImage, Privileged: true, Volumes: []string{KeptVolume(c.Name, tag) + ":/var:ro"},
+		Command: pack, Input: strings.NewReader(""), Output: to,
+	})
+	return err
+}
+
+func (c Contents) packCommand(cue string, without ...string) ([]string, error) {
+	nodeConfig, err := c.NodeConfig()
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range nodeConfig.Files.Files() {
+		without = append(without, file.Path)
+	}
+	return container.Bash(contentsScript, append([]string{"pack", cue}, without...)...), nil
 }
 
 func (c Contents) stageTask() container.Task {

@@ -13,6 +13,10 @@ done
 faithful=(--xattrs --xattrs-include '*' --numeric-owner --blocking-factor 2048)
 # Of /etc, only the addons' manifests move. minikube needs them to disable an addon.
 addons=etc/kubernetes/addons
+# In these folders of /var, files come and go but never change. Hard links keep them as they were, to be read while the pods run again.
+settled=(lib/minikube/binaries lib/containerd/io.containerd.{content.v1.content/blobs,snapshotter.v1.overlayfs/snapshots})
+links=var/.pulumi-minikube-links
+linked=pulumi-minikube-linked
 
 rest() {
   local unit
@@ -33,20 +37,55 @@ wake() {
   timeout 2m bash -c 'until crictl version &>/dev/null; do sleep 0.1; done'
 }
 
-# pack PATH…: writes the archive, without those paths. Standard input has the paths that were added outside /var.
+drop_links() { rm -rf --one-file-system "/${links:?}"; }
+
+make_links() {
+  local folder
+  drop_links
+  mkdir -m 700 /$links /$links/$linked
+  cd /var
+  for folder in "${settled[@]}"; do
+    [[ ! -d $folder ]] || cp --archive --preserve=xattr --link --one-file-system --parents "$folder" /$links/$linked
+  done
+}
+
+# pack CUE PATH…: writes the archive, without those paths. Standard input has the paths that were added outside /var.
+# Unless the cue is empty, the links are read in place of their folders, and last. It is said once only they are left.
 pack() {
-  local path unwanted=(--no-wildcards)
-  for path; do unwanted+=(--exclude "${path#/}" --exclude "var/pulumi-minikube-${path#/}"); done # hostpaths.sh has /tmp in the volume
+  local cue=$1 path unwanted=(--no-wildcards) last=()
+  shift
+  for path; do # hostpaths.sh has /tmp in the volume
+    unwanted+=(--exclude "${path#/}" --exclude "var/pulumi-minikube-${path#/}" --exclude "$linked${path#/var}")
+  done
   # These are in an archive of their own, which hostpaths.sh has made.
   [[ ! -e /var/pulumi-minikube-hostpaths.tar ]] || unwanted+=(--exclude-from /var/pulumi-minikube-hostpaths.list)
   cd /
+  for path in "${settled[@]}"; do
+    if [[ -n $cue && -d $links/$linked/$path ]]; then unwanted+=(--exclude "var/$path") last+=("$linked/$path"); fi
+  done
+  ((${#last[@]} == 0)) || last=(--transform "s,^$linked/,var/,S" --directory "$PWD/$links" "${last[@]}")
   {
-    while IFS= read -r path || [[ -n $path ]]; do
-      [[ $path/ == /etc/* || ! -e $path && ! -L $path ]] || printf '%s\n' "${path#/}"
-    done
-    [[ ! -e $addons ]] || echo $addons
-    echo var
-  } | tar --create --sparse "${faithful[@]}" "${own[@]}" "${unwanted[@]}" --verbatim-files-from --files-from - | lz4 -q -B5
+    members | {
+      tar --create --verbose --sparse "${faithful[@]}" "${own[@]}" "${unwanted[@]}" --verbatim-files-from --files-from - "${last[@]}" 2>&1 >&3 || (($? == 1))
+    } | follow "$cue" >&2
+  } 3>&1 | lz4 -q -B5
+}
+
+members() {
+  local path
+  while IFS= read -r path || [[ -n $path ]]; do
+    [[ $path/ == /etc/* || ! -e $path && ! -L $path ]] || printf '%s\n' "${path#/}"
+  done
+  [[ ! -e $addons ]] || echo $addons
+  echo var
+}
+
+# follow CUE: reads tar's listing and complaints. A file that changed is a failure, unless it is among the links: tar takes the loss of its other name for a change.
+follow() {
+  # shellcheck disable=SC2016
+  perl -ne 'BEGIN { ($cue, $linked) = splice @ARGV; $| = 1 }
+    if (m,^$linked/,) { print "$cue\n" unless $cued++ } elsif (/^tar: /) { print; $changed ||= /shrank|before we read it/ || !$cued && /as we read it/ }
+    END { $? = $changed ? 1 : 0 }' "$1" $linked
 }
 
 # stage PATH: unpacks the archive. A node that was set aside has its other files in a further one, at that path.

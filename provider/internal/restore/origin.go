@@ -41,7 +41,7 @@ func (o *origin) Close() {
 func (o *origin) stage(ctx context.Context, c *observe.Cluster) error {
 	if o.file == nil {
 		return c.Machines.Volumes().Contents().Stage(ctx, func(to io.Writer) error {
-			return o.kept.Machines.Volumes().Contents().Export(ctx, o.kept.Handover.Tag(), to)
+			return o.kept.Machines.Volumes().Contents().ExportKept(ctx, o.kept.Handover.Tag(), to)
 		})
 	}
 	err := c.Machines.Volumes().Contents().StageFile(ctx, o.path)

@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/boot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/claims"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/faststart"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hostpaths"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
@@ -52,13 +54,18 @@ func Save(ctx context.Context, h *operation.Handle, path, token string) (written
 	}
 	manifest := Describe(h.Cluster)
 	manifest.Token, manifest.Writer = token, Writer(h.Cluster, h.Owner)
-	write := func(ctx context.Context) (err error) {
+	write := func(mayWake func()) (err error) {
 		h.Log.Status("Writing the snapshot")
-		written, err = export(h, path, manifest, func(to io.Writer) error { return h.Machines.Volumes().Contents().Export(ctx, "", to) })
+		written, err = export(h, path, manifest, func(to io.Writer) error {
+			if mayWake == nil || faststart.Off() {
+				return h.Machines.Volumes().Contents().Export(ctx, to)
+			}
+			return h.Machines.Volumes().Contents().ExportAndRelease(ctx, to, mayWake)
+		})
 		return err
 	}
 	if h.Status == observe.Stopped {
-		err = write(ctx)
+		err = write(nil)
 		return written, err
 	}
 	if manifest.Workloads, err = h.API.ReadyWorkloads(ctx); err == nil {
@@ -108,23 +115,28 @@ func DropDraft(c *observe.Cluster) {
 	}
 }
 
-// atRest runs work while nothing writes to the cluster's data. A stop could move the API's port, and
-// the Cluster's outputs with it, so the node itself keeps running.
-func atRest(ctx context.Context, h *operation.Handle, work step.Step, ready kube.Workloads) error {
+// atRest runs work while nothing writes to the cluster's data, until it ends or says that the pods may wake.
+// A stop could move the API's port, and the Cluster's outputs with it, so the node itself keeps running.
+func atRest(ctx context.Context, h *operation.Handle, work func(mayWake func()) error, ready kube.Workloads) error {
 	node, was := h.Machines.Volumes().Contents(), spec.AsItIs(h.Cluster, h.Status)
 	// After a kill, this has the cluster's next update start it afresh.
 	if err := h.Store.Update(func(r *home.Record) { r.Unfinished = true }); err != nil {
 		return err
 	}
+	wake := sync.OnceValues(func() (time.Time, error) {
+		h.Log.Status("Starting the cluster's pods again")
+		waking, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
+		// A run that is cancelled still sets the pods going, if that is quick.
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(3*time.Second, cancel) })()
+		return node.Wake(waking)
+	})
 	h.Log.Status("Stopping the cluster's pods")
-	err := step.Run(ctx, node.Rest, work)
-
-	h.Log.Status("Starting the cluster's pods again")
-	waking, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	// A run that is cancelled still sets the pods going, if that is quick.
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(3*time.Second, cancel) })()
-	woken, failure := node.Wake(waking)
+	err := node.Rest(ctx)
+	if err == nil {
+		err = work(func() { go func() { _, _ = wake() }() }) // the call below gets the result
+	}
+	woken, failure := wake()
 	h.Amend(func(c *observe.Cluster) { c.Starts.Woken = woken })
 	if failure = cmp.Or(failure, ctx.Err()); failure == nil {
 		failure = step.Run(ctx,
@@ -148,7 +160,9 @@ func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (pla
 	if c.Record.Draft != "" {
 		plan = append(plan, reconcile.Change{Phase: reconcile.Host, Apply: func(ctx context.Context, e *reconcile.Env) error {
 			DropDraft(c)
-			return step.Run(ctx, e.Machines.Volumes().Sweep, e.Store.Note(forgetDraft))
+			return e.Machines.Volumes().Sweep(ctx)
+		}}, reconcile.Change{Phase: reconcile.Running, Apply: func(ctx context.Context, e *reconcile.Env) error {
+			return step.Run(ctx, e.Machines.Volumes().Contents().DropLinks, e.Store.Note(forgetDraft))
 		}})
 	}
 	if c.Record.Staging != nil && s.Declared() {
