@@ -144,6 +144,7 @@ func TestE2EChangesInPlace(t *testing.T) {
 		h.run("docker", "exec", name, "sh", "-c", `ctr -n k8s.io images tag "$(ctr -n k8s.io images ls -q | grep /pause: | head -1)" example.test/own:1`)
 		s.up()
 		h.requireDNSStays(name)
+		require.Equal(t, 1, strings.Count(h.run("docker", "exec", name, "journalctl", "--boot", "--unit", "kubelet", "_PID=1"), "Started kubelet"), "a kubelet ran on the old manifests")
 		require.Contains(t, h.nodeImages(name), "example.test/own", "the preload was unpacked over the node's images")
 		h.requireUsable(name, "cluster.local")
 		require.NotContains(t, h.kubectl(name, "get", "events", "--all-namespaces"), "failed to rename")

@@ -288,6 +288,7 @@ func TestFaultsSnapshot(t *testing.T) {
 			requireOnly(s.state("snapshot").text("digest"))
 			requireIntact()
 			require.Empty(t, h.run("docker", "images", "--quiet", "minikube.invalid/packing"))
+			require.NotContains(t, h.run("docker", "exec", name, "ls", "-A", "/var"), "links")
 		})
 	}
 	h.step("a full disk in save", func(t *testing.T) {

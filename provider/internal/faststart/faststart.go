@@ -1,4 +1,4 @@
-// Package faststart holds every shortcut of a start, in the plugin and in the worker. Without them a
+// Package faststart holds every shortcut of a start, in the plugin and in the worker, and their switch. Without them a
 // cluster gets to the same place later. docs/architecture.md lists them.
 package faststart
 
