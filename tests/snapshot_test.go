@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -82,6 +83,9 @@ func TestE2ESnapshot(t *testing.T) {
 
 		info, err := os.Stat(path)
 		require.NoError(t, err)
+		woken, err := strconv.ParseInt(strings.TrimPrefix(h.run("docker", "exec", saved, "systemctl", "show", "kubelet", "--value", "--timestamp=unix", "--property=ActiveEnterTimestamp"), "@"), 10, 64)
+		require.NoError(t, err)
+		require.Equal(t, os.Getenv("PULUMI_MINIKUBE_NO_SHORTCUTS") == "", woken < info.ModTime().Unix(), "the pods run again while the images are written")
 		outputs := s.state("snapshot").Outputs
 		require.Equal(t, []any{path, h.digestOf(path), float64(info.Size()), os.FileMode(0o600)}, []any{outputs["path"], outputs["digest"], outputs["sizeBytes"], info.Mode()})
 		listing := h.run("docker", "run", "--rm", "--network=none", "--volume", path+":/snapshot:ro", "--entrypoint=tar", h.inspect(saved, "{{.Image}}"), "-I", "lz4", "-tf", "/snapshot")

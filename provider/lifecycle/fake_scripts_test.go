@@ -55,6 +55,8 @@ func (f *fake) task(volume string, args []string) (output string, err error) {
 			return nil
 		})
 		return output, err
+	case words[0] == "drop_links":
+		return "", f.change(words[0], func() error { f.volumes[volume].linked = false; return nil })
 	case words[0] == "stage":
 		return "whole", f.change("stage", func() error {
 			saved, err := os.ReadFile(strings.Split(strings.TrimPrefix(flagValue(args, "--mount"), `type=bind,"source=`), `"`)[0])

@@ -39,14 +39,17 @@ func TestAFailedSaveLeavesTheClusterRunningAndTheOldFile(t *testing.T) {
 	})
 }
 
-func TestAKilledSavesLinksGoOnceTheNodeRuns(t *testing.T) {
+func TestAKilledSavesLinksGoWithTheNextStartOrSave(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
-		s.upTo(nil)
-		require.Error(t, s.save(filepath.Join(t.TempDir(), "dev.snapshot"), &fault{nth: 1, prefix: "export", kill: true}))
-		require.True(t, s.volumes["ours"].linked)
-		s.upTo(inputs{"running": false})
-		s.upTo(inputs{"running": true})
-		require.False(t, s.volumes["ours"].linked)
+		path := filepath.Join(t.TempDir(), "dev.snapshot")
+		for _, next := range []func(){func() { s.upTo(inputs{"running": true}) }, func() { require.NoError(t, s.save(path, nil)) }} {
+			s.upTo(inputs{"running": true})
+			require.Error(t, s.save(path, &fault{nth: 1, prefix: "export", kill: true}))
+			s.upTo(inputs{"running": false})
+			require.True(t, s.volumes["ours"].linked)
+			next()
+			require.False(t, s.volumes["ours"].linked)
+		}
 	})
 }
 

@@ -68,9 +68,9 @@ func (c Contents) ExportAndRelease(ctx context.Context, to io.Writer, mayWake fu
 	return cmp.Or(err, c.DropLinks(ctx))
 }
 
-// DropLinks has the running node let go of those files. It is also for after a kill.
+// DropLinks has the node let go of those files. It is also for after a kill.
 func (c Contents) DropLinks(ctx context.Context) error {
-	_, err := c.Shell(ctx, c.Name, contentsScript, "drop_links")
+	_, err := c.onVolume(ctx, c.Name, "rw", contentsScript, "drop_links")
 	return err
 }
 

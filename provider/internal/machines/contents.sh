@@ -13,7 +13,7 @@ done
 faithful=(--xattrs --xattrs-include '*' --numeric-owner --blocking-factor 2048)
 # Of /etc, only the addons' manifests move. minikube needs them to disable an addon.
 addons=etc/kubernetes/addons
-# In these folders of /var, files come and go but never change. Hard links keep them as they were, to be read while the pods run again.
+# In these folders of /var, a file never changes once its container has ended. Hard links keep them, to be read while new ones run.
 settled=(lib/minikube/binaries lib/containerd/io.containerd.{content.v1.content/blobs,snapshotter.v1.overlayfs/snapshots})
 links=var/.pulumi-minikube-links
 linked=pulumi-minikube-linked
@@ -52,7 +52,7 @@ make_links() {
 # pack CUE PATH…: writes the archive, without those paths. Standard input has the paths that were added outside /var.
 # Unless the cue is empty, the links are read in place of their folders, and last. It is said once only they are left.
 pack() {
-  local cue=$1 path unwanted=(--no-wildcards) last=()
+  local cue=$1 path before unwanted=(--no-wildcards) last=()
   shift
   for path; do # hostpaths.sh has /tmp in the volume
     unwanted+=(--exclude "${path#/}" --exclude "var/pulumi-minikube-${path#/}" --exclude "$linked${path#/var}")
@@ -64,12 +64,16 @@ pack() {
     if [[ -n $cue && -d $links/$linked/$path ]]; then unwanted+=(--exclude "var/$path") last+=("$linked/$path"); fi
   done
   ((${#last[@]} == 0)) || last=(--transform "s,^$linked/,var/,S" --directory "$PWD/$links" "${last[@]}")
+  before=$([[ -z $cue ]] || state_of_links)
   {
     members | {
       tar --create --verbose --sparse "${faithful[@]}" "${own[@]}" "${unwanted[@]}" --verbatim-files-from --files-from - "${last[@]}" 2>&1 >&3 || (($? == 1))
     } | follow "$cue" >&2
   } 3>&1 | lz4 -q -B5
+  [[ -z $cue || $(state_of_links) == "$before" ]] || { echo "a container outside Kubernetes, or a build, wrote to its files meanwhile; stop it first" >&2 && return 1; }
 }
+
+state_of_links() { find $links -type f -printf '%T@ %s\n' | cksum; }
 
 members() {
   local path
@@ -80,7 +84,7 @@ members() {
   echo var
 }
 
-# follow CUE: reads tar's listing and complaints. A file that changed is a failure, unless it is among the links: tar takes the loss of its other name for a change.
+# follow CUE: reads tar's listing and complaints. A file that changed is a failure, unless it is a link: tar takes the loss of its other name for a change.
 follow() {
   # shellcheck disable=SC2016
   perl -ne 'BEGIN { ($cue, $linked) = splice @ARGV; $| = 1 }

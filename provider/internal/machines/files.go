@@ -106,8 +106,12 @@ func (c *Volumes) Tidy(ctx context.Context, machine string) error {
 
 // lookInto runs a script that reads a node's volume, whether the node runs or not.
 func (c *Volumes) lookInto(ctx context.Context, machine, script string, args ...string) (string, error) {
+	return c.onVolume(ctx, machine, "ro", script, args...)
+}
+
+func (c *Volumes) onVolume(ctx context.Context, machine, mode, script string, args ...string) (string, error) {
 	if c.State(machine) == job.Running {
 		return c.Shell(ctx, machine, script, args...)
 	}
-	return c.client.Run(ctx, container.Task{Image: c.KicBaseImage, Volumes: []string{machine + ":/var:ro"}, Command: container.Bash(script, args...)})
+	return c.client.Run(ctx, container.Task{Image: c.KicBaseImage, Volumes: []string{machine + ":/var:" + mode}, Command: container.Bash(script, args...)})
 }

@@ -173,10 +173,15 @@ func TestASnapshotHasTheImagesOfTheMomentOfRest(t *testing.T) {
 	listing, err := extract.Output()
 	require.NoError(t, err)
 	require.Equal(t, wanted, tree(t, unpacked))
-	_, last, _ := strings.Cut(string(listing), "var/lib/minikube/binaries/")
+	_, last, found := strings.Cut(string(listing), "var/lib/minikube/binaries/")
+	require.True(t, found)
 	require.NotRegexp(t, "etcd|meta.db", last, "what changes is read before the cue")
 	cue, _ := os.ReadFile(said)
 	require.Equal(t, "go\n", string(cue))
+
+	writing := "{ cat; echo more >>" + filepath.Join(node, store, "io.containerd.content.v1.content/blobs/sha256/a") + "; }"
+	_, err = bash(contentsScript, strings.NewReader(""), []string{"pack", "go"}, append([]string{"lz4 -q -B5", writing}, here...)...)
+	require.ErrorContains(t, err, "wrote to its files meanwhile")
 
 	run("drop_links")
 	require.NoDirExists(t, filepath.Join(node, "var/.pulumi-minikube-links"))

@@ -107,7 +107,7 @@ func SaveClaims(ctx context.Context, h *operation.Handle, path, token string, na
 		manifest.Claims[name] = name
 	}
 	var paused claims.Paused
-	written, err = export(h, path, manifest, func(to io.Writer) (err error) {
+	written, err = export(ctx, h, path, manifest, func(to io.Writer) (err error) {
 		paused, err = claims.Export(ctx, h, found, to)
 		return err
 	})

@@ -56,7 +56,7 @@ func Save(ctx context.Context, h *operation.Handle, path, token string) (written
 	manifest.Token, manifest.Writer = token, Writer(h.Cluster, h.Owner)
 	write := func(mayWake func()) (err error) {
 		h.Log.Status("Writing the snapshot")
-		written, err = export(h, path, manifest, func(to io.Writer) error {
+		written, err = export(ctx, h, path, manifest, func(to io.Writer) error {
 			if mayWake == nil || faststart.Off() {
 				return h.Machines.Volumes().Contents().Export(ctx, to)
 			}
@@ -91,10 +91,11 @@ func checkSettled(c *observe.Cluster) error {
 	return nil
 }
 
-func export(h *operation.Handle, path string, manifest Manifest, contents func(io.Writer) error) (Written, error) {
+func export(ctx context.Context, h *operation.Handle, path string, manifest Manifest, contents func(io.Writer) error) (Written, error) {
 	DropDraft(h.Cluster)
 	draft := Draft(path, h.ID)
-	if err := h.Store.Update(func(r *home.Record) { r.Draft = draft }); err != nil {
+	err := step.Run(ctx, step.If(h.Record.Draft != "", h.Machines.Volumes().Contents().DropLinks), h.Store.Note(func(r *home.Record) { r.Draft = draft }))
+	if err != nil {
 		return Written{}, err
 	}
 	written, err := Write(path, draft, manifest, contents)
@@ -123,15 +124,16 @@ func atRest(ctx context.Context, h *operation.Handle, work func(mayWake func()) 
 	if err := h.Store.Update(func(r *home.Record) { r.Unfinished = true }); err != nil {
 		return err
 	}
+	log := h.Log // the handle changes while the pods wake
 	wake := sync.OnceValues(func() (time.Time, error) {
-		h.Log.Status("Starting the cluster's pods again")
+		log.Status("Starting the cluster's pods again")
 		waking, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		defer cancel()
 		// A run that is cancelled still sets the pods going, if that is quick.
 		defer context.AfterFunc(ctx, func() { time.AfterFunc(3*time.Second, cancel) })()
 		return node.Wake(waking)
 	})
-	h.Log.Status("Stopping the cluster's pods")
+	log.Status("Stopping the cluster's pods")
 	err := node.Rest(ctx)
 	if err == nil {
 		err = work(func() { go func() { _, _ = wake() }() }) // the call below gets the result

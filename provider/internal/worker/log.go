@@ -34,7 +34,7 @@ func newLogReader(j job.Job, guard *eventGuard) *logReader {
 	node := nodeAtHand{profile: j.Profile, machine: guard.startingMachine}
 	l := &logReader{node: node, store: usedStoreOf(j), abort: guard.abort, restores: j.Restores != nil}
 	// Other jobs start a further node, or one that has had no Kubernetes.
-	l.reconfiguration = reconfiguration{run: node.Run, reapply: j.Reapply, begun: j.Kind != job.Command || !j.RefuseWipe}
+	l.reconfiguration = reconfiguration{run: node.try, reapply: j.Reapply, begun: j.Kind != job.Command || !j.RefuseWipe}
 	l.shortcuts = &faststart.Worker{Node: node, SkipPreload: l.skip.Begin}
 	return l
 }
@@ -80,17 +80,22 @@ func (n nodeAtHand) Container() (program string, found bool) {
 	return saved.Driver, true
 }
 
-func (n nodeAtHand) Run(script string, args ...string) {
+func (n nodeAtHand) Run(script string, args ...string) { _ = n.try(script, args...) }
+
+// try also logs its error.
+func (n nodeAtHand) try(script string, args ...string) error {
 	program, found := n.Container()
 	if !found {
-		return
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	client := container.Client{Program: program, Rootless: forcedRootless()}
-	if _, err := client.Exec(ctx, n.machine(), append([]string{"timeout", "10"}, container.Bash(script, args...)...)...); err != nil {
+	_, err := client.Exec(ctx, n.machine(), append([]string{"timeout", "10"}, container.Bash(script, args...)...)...)
+	if err != nil {
 		fmt.Fprintf(os.Stderr, "running %q on %s: %v\n", script, n.machine(), err)
 	}
+	return err
 }
 
 func forcedRootless() bool { return os.Getenv(constants.MinikubeRootlessEnv) == "true" }

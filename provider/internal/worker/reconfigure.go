@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/client-go/util/retry"
 	"k8s.io/minikube/pkg/minikube/bootstrapper/bsutil"
 	"k8s.io/minikube/pkg/minikube/constants"
 
@@ -19,7 +20,7 @@ var reconfigureScript string
 // that runs keeps its port, or answers minikube and ends. An old etcd or API server that can't run blocks it for good.
 type reconfiguration struct {
 	// run runs a script on the first node.
-	run func(script string, args ...string)
+	run func(script string, args ...string) error
 	// reapply has minikube apply kubeadm's settings even if it finds them saved.
 	reapply bool
 	// begun is set at the first node's first start of its kubelet, and written once it has the manifests.
@@ -31,11 +32,13 @@ func (r *reconfiguration) Read(line string) {
 	switch {
 	case !r.begun && strings.HasSuffix(line, linked.LogStartsKubelet+"\n"):
 		r.begun = true
-		r.run(reconfigureScript, "hold", constants.KubeadmYamlPath, strconv.FormatBool(r.reapply), linked.KubeletFlags, linked.KubeletConfig, bsutil.EtcdDataDir())
+		// Failing that, minikube goes its own way.
+		_ = r.run(reconfigureScript, "hold", constants.KubeadmYamlPath, strconv.FormatBool(r.reapply), linked.KubeletFlags, linked.KubeletConfig, bsutil.EtcdDataDir())
 	case strings.Contains(line, "kubeadm init "+linked.LogWritesManifests):
 		r.written = true
 	case r.written && strings.Contains(line, "] "+linked.LogAwaitsAPIServer):
 		r.written = false
-		r.run(reconfigureScript, "release", constants.KubeadmYamlPath)
+		// Failing that, so does minikube's wait.
+		_ = retry.OnError(retry.DefaultBackoff, func(error) bool { return true }, func() error { return r.run(reconfigureScript, "release", constants.KubeadmYamlPath) })
 	}
 }

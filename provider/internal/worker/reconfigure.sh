@@ -20,7 +20,7 @@ hold() {
 
 release() {
   rm -f $held
-  systemctl restart kubelet
+  systemctl restart --no-block kubelet
 }
 
 "$1" "${@:3}"

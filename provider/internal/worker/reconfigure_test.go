@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// folderNode runs the script on a folder, with a systemctl that does nothing.
+// folderNode runs the script on a folder, with a systemctl that only notes its calls.
 type folderNode struct {
 	t    *testing.T
 	root string
@@ -36,13 +36,14 @@ func (n folderNode) write(path, content string, age time.Duration) {
 	require.NoError(n.t, os.Chtimes(path, time.Time{}, time.Now().Add(age)))
 }
 
-func (n folderNode) run(script string, args ...string) {
-	command := append([]string{"-c", "systemctl() { :; }\n" + script, "bash"}, args...)
+func (n folderNode) run(script string, args ...string) error {
+	command := append([]string{"-c", "systemctl() { echo \"$*\" >>/run/calls; }\n" + script, "bash"}, args...)
 	for i := range command {
 		command[i] = strings.NewReplacer("/run/", n.root+"/run/", "/var/", n.root+"/var/").Replace(command[i])
 	}
 	said, err := exec.Command("bash", command...).CombinedOutput()
 	require.NoError(n.t, err, string(said))
+	return nil
 }
 
 func (n folderNode) kubeletMayStart() bool {
@@ -51,7 +52,11 @@ func (n folderNode) kubeletMayStart() bool {
 	return exec.Command("bash", "-c", condition).Run() == nil
 }
 
-const startsKubelet = "I0101 ssh_runner.go:194] Run: sudo systemctl start kubelet\n"
+const (
+	startsKubelet   = "I0101 ssh_runner.go:194] Run: sudo systemctl start kubelet\n"
+	writesManifests = "I0101 ssh_runner.go:194] Run: sudo /bin/bash -c \"kubeadm init phase etcd local --config kubeadm.yaml\"\n"
+	awaitsAPIServer = "I0101 api_server.go:51] waiting for apiserver process to appear ...\n"
+)
 
 func TestTheKubeletWaitsForNewManifests(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -71,13 +76,31 @@ func TestTheKubeletWaitsForNewManifests(t *testing.T) {
 			}
 			r := reconfiguration{run: node.run, reapply: c.reapply}
 			r.Read(startsKubelet)
-			r.Read(`I0101 ssh_runner.go:194] Run: sudo /bin/bash -c "kubeadm init phase etcd local --config kubeadm.yaml"` + "\n")
+			r.Read(writesManifests)
 			require.Equal(t, c.held, !node.kubeletMayStart())
-			r.Read("I0101 api_server.go:51] waiting for apiserver process to appear ...\n")
+			r.Read(awaitsAPIServer)
 			r.Read(startsKubelet)
 			require.True(t, node.kubeletMayStart())
+			calls, _ := os.ReadFile(filepath.Join(node.root, "run/calls"))
+			require.Equal(t, map[bool]string{true: "daemon-reload\nstop kubelet\n"}[c.held]+"restart --no-block kubelet\n", string(calls))
 		})
 	}
+}
+
+func TestAReleaseOutlastsAFailureOfTheEngine(t *testing.T) {
+	node, failures := newFolderNode(t, "former"), 0
+	r := reconfiguration{run: func(script string, args ...string) error {
+		if failures > 0 {
+			failures--
+			return os.ErrDeadlineExceeded
+		}
+		return node.run(script, args...)
+	}}
+	r.Read(startsKubelet)
+	r.Read(writesManifests)
+	failures = 2
+	r.Read(awaitsAPIServer)
+	require.True(t, node.kubeletMayStart())
 }
 
 func TestAHoldOfAKilledStartBindsNoLaterOne(t *testing.T) {
