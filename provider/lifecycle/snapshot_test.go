@@ -39,6 +39,19 @@ func TestAFailedSaveLeavesTheClusterRunningAndTheOldFile(t *testing.T) {
 	})
 }
 
+func TestASaveDoesWithoutLinksThatCannotBeMade(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		path, data := filepath.Join(t.TempDir(), "dev.snapshot"), s.plant("ours")
+		require.NoError(t, s.save(path, &fault{nth: 1, prefix: "make_links", after: true}))
+		s.requireConverged()
+		require.False(t, s.volumes["ours"].linked)
+		saved, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.Contains(t, string(saved), data)
+	})
+}
+
 func TestAKilledSavesLinksGoWithTheNextStartOrSave(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		path := filepath.Join(t.TempDir(), "dev.snapshot")

@@ -60,12 +60,14 @@ func (c Contents) Export(ctx context.Context, to io.Writer) error {
 }
 
 // ExportAndRelease reads a node that rests, and calls mayWake once only files that never change are left.
+// Where those can't be linked, as on a full disk, it never calls that.
 func (c Contents) ExportAndRelease(ctx context.Context, to io.Writer, mayWake func()) error {
-	_, err := c.Shell(ctx, c.Name, contentsScript, "make_links")
-	if err == nil {
-		err = c.export(ctx, to, container.Cue{Line: "only the links are left", Then: mayWake})
+	cue := container.Cue{Line: "only the links are left", Then: mayWake}
+	if _, err := c.Shell(ctx, c.Name, contentsScript, "make_links"); err != nil {
+		c.log.Notef("the pods rest until the whole snapshot is written: %v", err)
+		cue = container.Cue{}
 	}
-	return cmp.Or(err, c.DropLinks(ctx))
+	return cmp.Or(c.export(ctx, to, cue), c.DropLinks(ctx))
 }
 
 // DropLinks has the node let go of those files. It is also for after a kill.
