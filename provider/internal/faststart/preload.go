@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/viper"
 	"k8s.io/minikube/pkg/drivers/kic"
@@ -21,6 +20,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 // preload fills a new node's volume while the node boots, where minikube would do so first.
@@ -51,10 +51,11 @@ func findPreload(machine string) (*preload, error) {
 
 // overlaps reports whether the node may boot meanwhile. minikube restarts containerd at a known point,
 // and unpacks the preload itself on a first node that still lacks it. The adoption must meet no folder of the host.
-func (p *preload) overlaps() bool {
+func (p *preload) overlaps(further []options.HostMount) bool {
+	inVar := func(nodePath string) bool { return options.Within(path.Clean(nodePath), "/var") }
 	return p.node.ContainerRuntime == constants.Containerd && p.machine == p.node.ClusterName &&
-		!slices.ContainsFunc(p.node.Mounts, func(mount oci.Mount) bool { return strings.HasPrefix(path.Clean(mount.ContainerPath)+"/", "/var/") }) &&
-		!slices.ContainsFunc(p.node.ExtraArgs, func(arg string) bool { return strings.Contains(arg, `"target=/var/`) })
+		!slices.ContainsFunc(p.node.Mounts, func(mount oci.Mount) bool { return inVar(mount.ContainerPath) }) &&
+		!slices.ContainsFunc(further, func(mount options.HostMount) bool { return inVar(mount.NodePath) })
 }
 
 const asideFolder = "/var/.pulumi-minikube-preload"
@@ -73,7 +74,7 @@ func (p *preload) unpack() error {
 
 func (w *Worker) beginPreload() {
 	p, err := findPreload(w.Node.Machine())
-	if err != nil || !p.overlaps() {
+	if err != nil || !p.overlaps(w.Mounts) {
 		return
 	}
 	unpacked := make(chan error, 1)
@@ -86,9 +87,10 @@ func (w *Worker) adoptPreload() {
 	if w.unpacked == nil {
 		return
 	}
+	// After any failure, minikube finds no images and unpacks them itself.
 	if err := <-w.unpacked; err == nil {
-		w.Node.Run(preloadScript, "adopt", asideFolder)
+		_ = w.Node.Run(preloadScript, "adopt", asideFolder)
 	}
-	w.Node.Run(`rm -rf ` + asideFolder)
+	_ = w.Node.Run(`rm -rf ` + asideFolder)
 	w.unpacked = nil
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/minikube/pkg/minikube/constants"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 // Node is the machine that a worker's minikube is starting.
@@ -21,14 +22,16 @@ type Node interface {
 	Machine() string
 	// Container returns the program of its engine, and reports false when it is no container.
 	Container() (program string, found bool)
-	// Run runs a script in its container, if it has one, for some seconds at most.
-	Run(script string, args ...string)
+	// Run runs a script in its container, if it has one, for some seconds at most. It logs its error.
+	Run(script string, args ...string) error
 }
 
 // Worker takes the shortcuts inside a worker. minikube logs just before it acts and waits for the
 // line to be written, so a reader of the log can hold it back until a service is up, or act ahead of it.
 type Worker struct {
 	Node Node
+	// Mounts are those that the node gets beyond minikube's own.
+	Mounts []options.HostMount
 	// SkipPreload has minikube pass over its own unpacking.
 	SkipPreload func()
 	// greeted holds the machines whose SSH server has been waited for.

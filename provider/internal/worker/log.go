@@ -24,7 +24,7 @@ type logReader struct {
 	// store is nil unless the node has been used.
 	store           *usedStore
 	abort           func(message string)
-	reconfiguration reconfiguration
+	reconfiguration *reconfiguration
 	// restores is set when the plugin, and not the preload, fills a new volume.
 	restores bool
 	skip     linked.PreloadSkip
@@ -32,10 +32,8 @@ type logReader struct {
 
 func newLogReader(j job.Job, guard *eventGuard) *logReader {
 	node := nodeAtHand{profile: j.Profile, machine: guard.startingMachine}
-	l := &logReader{node: node, store: usedStoreOf(j), abort: guard.abort, restores: j.Restores != nil}
-	// Other jobs start a further node, or one that has had no Kubernetes.
-	l.reconfiguration = reconfiguration{run: node.try, reapply: j.Reapply, begun: j.Kind != job.Command || !j.RefuseWipe}
-	l.shortcuts = &faststart.Worker{Node: node, SkipPreload: l.skip.Begin}
+	l := &logReader{node: node, store: usedStoreOf(j), abort: guard.abort, reconfiguration: reconfigurationOf(j, node.Run), restores: j.Restores != nil}
+	l.shortcuts = &faststart.Worker{Node: node, Mounts: j.Mounts.Mounts(), SkipPreload: l.skip.Begin}
 	return l
 }
 
@@ -80,10 +78,7 @@ func (n nodeAtHand) Container() (program string, found bool) {
 	return saved.Driver, true
 }
 
-func (n nodeAtHand) Run(script string, args ...string) { _ = n.try(script, args...) }
-
-// try also logs its error.
-func (n nodeAtHand) try(script string, args ...string) error {
+func (n nodeAtHand) Run(script string, args ...string) error {
 	program, found := n.Container()
 	if !found {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"k8s.io/minikube/pkg/minikube/bootstrapper/bsutil"
 	"k8s.io/minikube/pkg/minikube/constants"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 )
 
@@ -23,15 +24,20 @@ type reconfiguration struct {
 	run func(script string, args ...string) error
 	// reapply has minikube apply kubeadm's settings even if it finds them saved.
 	reapply bool
-	// begun is set at the first node's first start of its kubelet, and written once it has the manifests.
-	begun, written bool
+	// due is set until the first node's first start of its kubelet, and written once it has the manifests.
+	due, written bool
+}
+
+// reconfigurationOf holds no kubelet in a job that starts a further node, or one that has had no Kubernetes.
+func reconfigurationOf(j job.Job, run func(script string, args ...string) error) *reconfiguration {
+	return &reconfiguration{run: run, reapply: j.Reapply, due: j.Kind == job.Command && j.RefuseWipe}
 }
 
 // Read takes a line of minikube's log.
 func (r *reconfiguration) Read(line string) {
 	switch {
-	case !r.begun && strings.HasSuffix(line, linked.LogStartsKubelet+"\n"):
-		r.begun = true
+	case r.due && strings.HasSuffix(line, linked.LogStartsKubelet+"\n"):
+		r.due = false
 		// Failing that, minikube goes its own way.
 		_ = r.run(reconfigureScript, "hold", constants.KubeadmYamlPath, strconv.FormatBool(r.reapply), linked.KubeletFlags, linked.KubeletConfig, bsutil.EtcdDataDir())
 	case strings.Contains(line, "kubeadm init "+linked.LogWritesManifests):

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 )
 
 // folderNode runs the script on a folder, with a systemctl that only notes its calls.
@@ -74,7 +76,7 @@ func TestTheKubeletWaitsForNewManifests(t *testing.T) {
 			if c.lacks != "" {
 				require.NoError(t, os.Remove(filepath.Join(node.root, c.lacks)))
 			}
-			r := reconfiguration{run: node.run, reapply: c.reapply}
+			r := reconfigurationOf(job.Job{Kind: job.Command, RefuseWipe: true, Reapply: c.reapply}, node.run)
 			r.Read(startsKubelet)
 			r.Read(writesManifests)
 			require.Equal(t, c.held, !node.kubeletMayStart())
@@ -87,9 +89,17 @@ func TestTheKubeletWaitsForNewManifests(t *testing.T) {
 	}
 }
 
+func TestOnlyAStartOfAUsedClusterHoldsTheKubelet(t *testing.T) {
+	for _, j := range []job.Job{{Kind: job.Command}, {Kind: job.StartNode, RefuseWipe: true}} {
+		node := newFolderNode(t, "former")
+		reconfigurationOf(j, node.run).Read(startsKubelet)
+		require.True(t, node.kubeletMayStart(), j)
+	}
+}
+
 func TestAReleaseOutlastsAFailureOfTheEngine(t *testing.T) {
 	node, failures := newFolderNode(t, "former"), 0
-	r := reconfiguration{run: func(script string, args ...string) error {
+	r := reconfiguration{due: true, run: func(script string, args ...string) error {
 		if failures > 0 {
 			failures--
 			return os.ErrDeadlineExceeded
@@ -105,7 +115,7 @@ func TestAReleaseOutlastsAFailureOfTheEngine(t *testing.T) {
 
 func TestAHoldOfAKilledStartBindsNoLaterOne(t *testing.T) {
 	node := newFolderNode(t, "former")
-	(&reconfiguration{run: node.run}).Read(startsKubelet)
+	(&reconfiguration{due: true, run: node.run}).Read(startsKubelet)
 	require.False(t, node.kubeletMayStart())
 	node.write("var/tmp/minikube/kubeadm.yaml.new", "former", time.Second)
 	require.True(t, node.kubeletMayStart())
