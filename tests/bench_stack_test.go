@@ -90,22 +90,11 @@ func TestBenchShop(t *testing.T) {
 
 // manifestOf returns what the Kubernetes provider was given for each resource of that name.
 func (s *stack) manifestOf(name string) (manifest string) {
-	var exported struct {
-		Deployment struct {
-			Resources []struct {
-				URN    string
-				Inputs object
-			}
-		}
-	}
-	require.NoError(s.t, yaml.Unmarshal([]byte(s.pulumi("stack", "export")), &exported))
-	for _, resource := range exported.Deployment.Resources {
-		if strings.HasSuffix(resource.URN, "::"+name) {
-			delete(resource.Inputs, "__internal")
-			encoded, err := yaml.Marshal(resource.Inputs)
-			require.NoError(s.t, err)
-			manifest += string(encoded) + "---\n"
-		}
+	for _, resource := range s.named(name) {
+		delete(resource.Inputs, "__internal")
+		encoded, err := yaml.Marshal(resource.Inputs)
+		require.NoError(s.t, err)
+		manifest += string(encoded) + "---\n"
 	}
 	require.NotEmpty(s.t, manifest, name)
 	return manifest

@@ -46,7 +46,7 @@ func (s samples) summary(name string) summary {
 }
 
 func (s summary) String() string {
-	return fmt.Sprintf("%6.1f (%.1f to %.1f)", s.Median, s.Least, s.Most)
+	return fmt.Sprintf("%6.1f (%.1f to %.1f), n=%d", s.Median, s.Least, s.Most, len(s.Samples))
 }
 
 // comparison is a ratio of two measurements, with the most that it should be.
@@ -79,6 +79,7 @@ func (s samples) interval(c comparison) (low, high float64) {
 // report prints the figures and writes them to .build/. A missed target is reported, not failed.
 func (s samples) report(t *testing.T, file string, comparisons ...comparison) {
 	measurements, ratios := map[string]summary{}, object{}
+	fmt.Println("Medians, with the least and the most. A figure is in seconds unless its name has a unit.")
 	for _, name := range slices.Sorted(maps.Keys(s)) {
 		measurements[name] = s.summary(name)
 		fmt.Printf("%-62s %s\n", name, s.summary(name))

@@ -181,17 +181,20 @@ type resourceState struct {
 	Inputs, Outputs object
 }
 
-// state returns a resource with its secrets in the clear, or nil.
-func (s *stack) state(name string) *resourceState {
+// named returns the resources of that name in the stack's state.
+func (s *stack) named(name string) []resourceState {
 	s.t.Helper()
 	var export struct {
 		Deployment struct{ Resources []resourceState }
 	}
 	require.NoError(s.t, json.Unmarshal([]byte(s.pulumi("stack", "export", "--show-secrets")), &export))
-	for _, resource := range export.Deployment.Resources {
-		if !strings.HasSuffix(resource.URN, "::"+name) {
-			continue
-		}
+	return slices.DeleteFunc(export.Deployment.Resources, func(r resourceState) bool { return !strings.HasSuffix(r.URN, "::"+name) })
+}
+
+// state returns a resource with its secrets in the clear, or nil.
+func (s *stack) state(name string) *resourceState {
+	s.t.Helper()
+	for _, resource := range s.named(name) {
 		for key, value := range resource.Outputs {
 			if secret, isObject := value.(object); isObject && secret["plaintext"] != nil {
 				var plain any
