@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -54,14 +56,30 @@ func (c Contents) Wake(ctx context.Context) (time.Time, error) {
 	return time.Parse(time.RFC3339, now)
 }
 
+// Sink is the end of a file.
+type Sink struct {
+	io.Writer
+	// Path, if not "", lets the engine add to the file itself, which spares its slow pipe.
+	Path string
+}
+
+// size is "" for a file that is only written through the Writer.
+func (s Sink) size() string {
+	info, err := os.Stat(s.Path)
+	if err != nil {
+		return ""
+	}
+	return strconv.FormatInt(info.Size(), 10)
+}
+
 // Export reads a node that rests or is stopped.
-func (c Contents) Export(ctx context.Context, to io.Writer) error {
+func (c Contents) Export(ctx context.Context, to Sink) error {
 	return c.export(ctx, to, container.Cue{})
 }
 
 // ExportAndRelease reads a node that rests, and calls mayWake once only files that never change are left.
 // Where those can't be linked, as on a full disk, it never calls that.
-func (c Contents) ExportAndRelease(ctx context.Context, to io.Writer, mayWake func()) error {
+func (c Contents) ExportAndRelease(ctx context.Context, to Sink, mayWake func()) error {
 	cue := container.Cue{Line: "only the links are left", Then: mayWake}
 	if _, err := c.Shell(ctx, c.Name, contentsScript, "make_links"); err != nil {
 		c.log.Notef("the pods rest until the whole snapshot is written: %v", err)
@@ -76,22 +94,35 @@ func (c Contents) DropLinks(ctx context.Context) error {
 	return err
 }
 
-func (c Contents) export(ctx context.Context, to io.Writer, cue container.Cue) error {
+func (c Contents) export(ctx context.Context, to Sink, cue container.Cue) error {
+	if !c.Traits().Local {
+		to.Path = ""
+	}
+	before := to.size()
 	// An archive of the other files has the node's keys in it.
-	pack, err := c.packCommand(cue.Line, packedFiles, packedFiles+".new")
+	pack, err := c.packCommand(before, cue.Line, packedFiles, packedFiles+".new")
 	if err != nil {
 		return err
 	}
-	task := container.Task{Volumes: []string{c.Name + ":/var:ro"}, Command: pack, Output: to, Cue: cue}
-	if err = c.readAdded(ctx, c.Name, task); err != nil && ctx.Err() == nil {
-		err = errors.Join(err, c.Sweep(ctx))
+	task := container.Task{Volumes: []string{c.Name + ":/var:ro"}, Command: pack, Sink: to.Path, Output: to.Writer, Cue: cue}
+	err = c.readAdded(ctx, c.Name, task)
+	switch nothingAdded := to.Path != "" && to.size() == before; {
+	case ctx.Err() != nil:
+		return cmp.Or(err, context.Cause(ctx))
+	case nothingAdded && container.NeverRan(err):
+		c.log.Notef("the snapshot is sent by the engine, in place of being mounted: %v", err)
+		return c.export(ctx, Sink{Writer: to.Writer}, cue)
+	case err != nil:
+		return errors.Join(err, c.Sweep(ctx))
+	case nothingAdded:
+		return errors.New("the engine wrote to another file of that name; try again")
 	}
-	return cmp.Or(err, context.Cause(ctx))
+	return nil
 }
 
 // ExportKept reads a node that is set aside.
 func (c Contents) ExportKept(ctx context.Context, tag string, to io.Writer) error {
-	pack, err := c.packCommand("")
+	pack, err := c.packCommand("", "")
 	if err != nil {
 		return err
 	}
@@ -102,7 +133,7 @@ func (c Contents) ExportKept(ctx context.Context, tag string, to io.Writer) erro
 	return err
 }
 
-func (c Contents) packCommand(cue string, without ...string) ([]string, error) {
+func (c Contents) packCommand(sinkSize, cue string, without ...string) ([]string, error) {
 	nodeConfig, err := c.NodeConfig()
 	if err != nil {
 		return nil, err
@@ -110,7 +141,7 @@ func (c Contents) packCommand(cue string, without ...string) ([]string, error) {
 	for _, file := range nodeConfig.Files.Files() {
 		without = append(without, file.Path)
 	}
-	return container.Bash(contentsScript, append([]string{"pack", cue}, without...)...), nil
+	return container.Bash(contentsScript, append([]string{"pack", sinkSize, cue}, without...)...), nil
 }
 
 func (c Contents) stageTask() container.Task {

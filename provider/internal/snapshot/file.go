@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -53,6 +54,7 @@ func Draft(path, clusterID string) string {
 }
 
 // Write replaces the file at path in one step, by way of the draft. After a failure it is as it was.
+// contents uses its writer, or else has another process add to the draft.
 func Write(path, draft string, m Manifest, contents func(io.Writer) error) (Written, error) {
 	described, err := json.Marshal(m)
 	if err != nil {
@@ -61,7 +63,7 @@ func Write(path, draft string, m Manifest, contents func(io.Writer) error) (Writ
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return Written{}, err
 	}
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := os.OpenFile(draft, os.O_RDWR|os.O_APPEND|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return Written{}, err
 	}
@@ -72,6 +74,11 @@ func Write(path, draft string, m Manifest, contents func(io.Writer) error) (Writ
 	out := &tally{to: io.MultiWriter(file, sum)}
 	if _, err = out.Write(frame(append([]byte(signature), described...))); err == nil {
 		err = contents(out)
+	}
+	if err == nil {
+		var added int64
+		added, err = io.CopyBuffer(sum, io.NewSectionReader(file, out.size, math.MaxInt64), make([]byte, 1<<20))
+		out.size += added
 	}
 	if err == nil {
 		_, err = out.Write(frame(sum.Sum(nil)))

@@ -56,8 +56,11 @@ func Save(ctx context.Context, h *operation.Handle, path, token string) (written
 	manifest.Token, manifest.Writer = token, Writer(h.Cluster, h.Owner)
 	write := func(mayWake func()) (err error) {
 		h.Log.Status("Writing the snapshot")
-		written, err = export(ctx, h, path, manifest, func(to io.Writer) error {
-			if mayWake == nil || faststart.Off() {
+		written, err = export(ctx, h, path, manifest, func(to machines.Sink) error {
+			if faststart.Off() {
+				to.Path, mayWake = "", nil
+			}
+			if mayWake == nil {
 				return h.Machines.Volumes().Contents().Export(ctx, to)
 			}
 			return h.Machines.Volumes().Contents().ExportAndRelease(ctx, to, mayWake)
@@ -91,14 +94,14 @@ func checkSettled(c *observe.Cluster) error {
 	return nil
 }
 
-func export(ctx context.Context, h *operation.Handle, path string, manifest Manifest, contents func(io.Writer) error) (Written, error) {
+func export(ctx context.Context, h *operation.Handle, path string, manifest Manifest, contents func(machines.Sink) error) (Written, error) {
 	DropDraft(h.Cluster)
 	draft := Draft(path, h.ID)
 	err := step.Run(ctx, step.If(h.Record.Draft != "", h.Machines.Volumes().Contents().DropLinks), h.Store.Note(func(r *home.Record) { r.Draft = draft }))
 	if err != nil {
 		return Written{}, err
 	}
-	written, err := Write(path, draft, manifest, contents)
+	written, err := Write(path, draft, manifest, func(to io.Writer) error { return contents(machines.Sink{Writer: to, Path: draft}) })
 	if err != nil {
 		return Written{}, fmt.Errorf("writing %s: %w", path, err) // the record has the next operation tidy up
 	}
