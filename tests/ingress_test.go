@@ -263,6 +263,22 @@ func TestE2ECoreIngress(t *testing.T) {
 		require.Equal(t, "404 page not found", s.edge("edge").ask("", "/", nil))
 		require.Len(t, h.ingressLeftovers(name), len(left))
 	})
+	h.step("an Image does not wait for its pods", func(t *testing.T) {
+		other := h.newStack("other")
+		h.buildImage("e2e-beside-ingress", "beside")
+		other.addImage("image", name, object{"name": "e2e-beside-ingress"})
+		t.Cleanup(func() { _, _ = h.try("docker", "rmi", "e2e-beside-ingress") })
+		inputs["domain"] = "beside.localhost"
+		h.kubectl(name, "cordon", name)
+		s.interrupt(fault{cause: "no failure is expected", strike: func(*stack, string, int) func() {
+			other.up()
+			require.Contains(t, h.run("docker", "exec", name, "crictl", "images"), "e2e-beside-ingress")
+			h.kubectl(name, "uncordon", name)
+			return func() {}
+		}}, name, "Waiting, because", "up")
+		require.Equal(t, "404 page not found", s.edge("edge").ask("", "/", nil))
+		other.destroy()
+	})
 	s.destroy()
 	h.requireGone(name)
 }

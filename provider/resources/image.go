@@ -126,7 +126,9 @@ func (r *Image) load(ctx context.Context, args ImageArgs, token string, prior Im
 		return ImageState{}, err
 	}
 	content.Keep(prior.ImageID, prior.Ref)
-	c, err := operation.Run(ctx, site, "image", ref, protocol.Request(ctx), func(h *operation.Handle) error { return image.Load(ctx, h, content, token) })
+	request := protocol.Request(ctx)
+	request.NodesOnly = true
+	c, err := operation.Run(ctx, site, "image", ref, request, func(h *operation.Handle) error { return image.Load(ctx, h, content, token) })
 	if err != nil && !protocol.Touched(err) {
 		return ImageState{}, err
 	}

@@ -128,7 +128,8 @@ func (r *IngressController) apply(ctx context.Context, on AttachmentArgs, c ingr
 		err := ingress.Apply(ctx, h, &c)
 		// No state would lead a destroy to it.
 		if err != nil && h.API != nil && h.ID != prior.ClusterID {
-			return errors.Join(err, ingress.Delete(context.WithoutCancel(ctx), h, h.ID, c))
+			ctx := context.WithoutCancel(ctx)
+			return errors.Join(err, h.With(ctx, "", h.Ref(), func(locked *operation.Handle) error { return ingress.Delete(ctx, locked, h.ID, c) }))
 		}
 		return err
 	})

@@ -37,9 +37,7 @@ func Load(ctx context.Context, h *operation.Handle, content *Image, token string
 		return err
 	}
 	// Other resources need not wait for the transfer. One of them may stop the runtime or drop a layer, so a failure has a second try.
-	if h.Machines.Traits().Direct {
-		h.Unlock()
-	}
+	h.UnlockNodes()
 	first := NodesOf(h.Cluster).LoadLayers(ctx, content, upMachines(h.Cluster))
 	if first == nil || ctx.Err() != nil {
 		return first

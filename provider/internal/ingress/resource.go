@@ -16,7 +16,7 @@ import (
 
 var errCorefile = errors.New(`pods can't be given the domain, since the Corefile in kube-system/coredns has no block ".:53 {"; add one`)
 
-// Apply brings a controller from any state to its inputs, and gives it the ports that it lacks.
+// Apply brings a controller from any state to its inputs, and gives it the ports that it lacks. It may end without the lock of the nodes.
 func Apply(ctx context.Context, h *operation.Handle, c *Controller) error {
 	plain, secure := c.forwards()
 	if err := forward.Prepare(ctx, h, &plain, &secure); err != nil {
@@ -41,6 +41,7 @@ func Apply(ctx context.Context, h *operation.Handle, c *Controller) error {
 	}
 	// The pods start while the forwards do.
 	return step.Run(ctx, step.Result(err), step.On(h.API, in.apply), step.On(h.Cluster, c.publish), open(plain), open(secure), func(ctx context.Context) error {
+		h.UnlockNodes() // Images need not wait for its pods
 		return h.Poll(ctx, h.Probed(func(ctx context.Context) string { return c.trouble(ctx, h.Cluster) }))
 	})
 }

@@ -27,14 +27,15 @@ type Handle struct {
 	// Aftermath tells the user how a failure has left things.
 	Aftermath string
 
-	site   *observe.Site
-	locked []string
+	site      *observe.Site
+	nodesOnly bool
+	locked    []string
 	// releases end the locks that this handle took.
-	releases []func()
+	releases map[string]func()
 }
 
-func newHandle(site *observe.Site, log *oplog.Log, owner string) *Handle {
-	h := &Handle{Store: &home.Store{}, Owner: owner, site: site}
+func newHandle(site *observe.Site, log *oplog.Log, owner string, nodesOnly bool) *Handle {
+	h := &Handle{Store: &home.Store{}, Owner: owner, site: site, nodesOnly: nodesOnly, releases: map[string]func(){}}
 	h.Store.OnChange = func(p *home.Profile) { h.Amend(func(c *observe.Cluster) { c.Profile = p }) }
 	h.Jobs = job.Client{Runner: site.World.RunJob, Store: h.Store, Log: log, Prepare: func() error {
 		if h.Access == nil {

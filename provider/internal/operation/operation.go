@@ -26,6 +26,22 @@ type Request struct {
 	// Secrets are texts to keep out of messages and logs.
 	Secrets []string
 	Report  oplog.Reporter
+	// NodesOnly is for work that needs nothing of Kubernetes, and so takes only the lock of the nodes.
+	NodesOnly bool
+}
+
+// nodesLock covers a cluster's machines and its files in the home. The lock of its name covers what runs in it too.
+func nodesLock(name string) string { return "_nodes_" + name }
+
+// locksOf returns those that the operation needs on the clusters, in the order in which all take them.
+func (h *Handle) locksOf(names []string) (locks []string) {
+	if !h.nodesOnly {
+		locks = slices.Clone(names)
+	}
+	for _, name := range names {
+		locks = append(locks, nodesLock(name))
+	}
+	return locks
 }
 
 // Error is the failure of an operation, free of secrets.
@@ -50,7 +66,7 @@ func Run(ctx context.Context, site *observe.Site, verb string, ref observe.Ref, 
 		}
 	}
 	log := oplog.New(site.Home.LogFolder(), ref.Name+"-"+verb, slices.Concat(request.Secrets, proxyPasswords()), request.Report)
-	h := newHandle(site, log, request.Owner)
+	h := newHandle(site, log, request.Owner, request.NodesOnly)
 	err := h.open(ctx, ref, names, work)
 	site.World.Looks.Outdate()
 	if err == nil {
@@ -83,28 +99,28 @@ func Run(ctx context.Context, site *observe.Site, verb string, ref observe.Ref, 
 
 // open takes those of the names' locks that the operation lacks.
 func (h *Handle) open(ctx context.Context, ref observe.Ref, names []string, work func(*Handle) error) error {
-	for _, name := range set.Without(names, h.locked...) {
-		release, err := home.Lock(ctx, name, func() { h.Jobs.Log.Progress(waitingForTurn) })
+	for _, lock := range set.Without(h.locksOf(names), h.locked...) {
+		release, err := home.Lock(ctx, lock, func() { h.Jobs.Log.Progress(waitingForTurn) })
 		if err != nil {
 			return err
 		}
 		release = sync.OnceFunc(release)
 		defer release()
-		h.releases = append(h.releases, release)
+		h.releases[lock], h.locked = release, set.Union(h.locked, []string{lock})
 	}
-	h.locked = set.Union(h.locked, names)
 	if err := h.Locate(ctx, ref); err != nil {
 		return err
 	}
 	return work(h)
 }
 
-// Unlock lets other operations go on. What follows may write nothing to the home, unless With takes the lock again.
-func (h *Handle) Unlock() {
-	for _, release := range h.releases {
-		release()
+// UnlockNodes gives up that lock. What follows may write nothing to the home, unless With takes it again.
+// It stays where each call to a node is a job, since a job writes there.
+func (h *Handle) UnlockNodes() {
+	if h.Machines.Traits().Direct {
+		h.releases[nodesLock(h.Name)]()
+		h.locked = set.Without(h.locked, nodesLock(h.Name))
 	}
-	h.locked = nil
 }
 
 // With runs work on a further cluster, of that home or for "" of this one, under its lock too.
@@ -112,7 +128,7 @@ func (h *Handle) With(ctx context.Context, folder string, ref observe.Ref, work 
 	if err := observe.CheckName(ref.Name); err != nil {
 		return err
 	}
-	other := newHandle(h.site.At(folder), h.Log, h.Owner)
+	other := newHandle(h.site.At(folder), h.Log, h.Owner, h.nodesOnly)
 	defer func(before []string) { h.locked, h.Store.Touched = before, h.Store.Touched || other.Store.Touched }(h.locked)
 	other.locked = h.locked
 	return other.open(ctx, ref, []string{ref.Name}, func(other *Handle) error {
