@@ -298,9 +298,11 @@ func TestFaultsSnapshot(t *testing.T) {
 	h.step("an engine that can't mount the file sends it", func(t *testing.T) {
 		before := h.digestOf(path)
 		saving["triggers"] = []string{"elsewhere"}
-		s.extraEnv = []string{h.dockerShim(`*target=/run/sink*) shift; set -- run --mount type=bind,source=/nowhere/at/all,target=/other "$@" ;;`)}
+		tried := filepath.Join(h.folder, "tried")
+		s.extraEnv = []string{h.dockerShim(`*target=/run/sink*) touch ` + tried + `; shift; set -- run --mount type=bind,source=/nowhere/at/all,target=/other "$@" ;;`)}
 		s.up()
 		s.extraEnv = nil
+		require.FileExists(t, tried)
 		require.NotEqual(t, before, h.digestOf(path))
 		requireOnly(s.state("snapshot").text("digest"))
 		require.Contains(t, h.run("docker", "run", "--rm", "--network=none", "--volume", path+":/snapshot:ro", "--entrypoint=tar", h.inspect(name, "{{.Image}}"), "-I", "lz4", "-tf", "/snapshot"), "/etcd/")
@@ -308,7 +310,7 @@ func TestFaultsSnapshot(t *testing.T) {
 	h.step("a full disk in save", func(t *testing.T) {
 		small := h.smallDisk("for-the-file", "8m")
 		saving["path"] = filepath.Join(small, "dev.snapshot")
-		require.Contains(t, s.upFails(), "No space left on device")
+		require.Regexp(t, "(?i)no space left on device", s.upFails())
 		require.Empty(t, h.run("ls", "-A", small))
 		h.requireUsable(name, "cluster.local")
 		require.Empty(t, h.run("docker", "ps", "--all", "--quiet", "--filter", "name="+name+"_task"))

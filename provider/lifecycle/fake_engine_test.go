@@ -53,7 +53,7 @@ func (f *fake) engine(ctx context.Context, line []string, stdin io.Reader, stdou
 		_, err = io.WriteString(stdout, output)
 	}
 	if pack := slices.Index(line, "pack"); err == nil && pack >= 0 {
-		_, err = fmt.Fprintln(stderr, line[pack+2]) // its cue
+		_, err = fmt.Fprintln(stderr, line[pack+1]) // its cue
 	}
 	return cmp.Or(ctx.Err(), err)
 }

@@ -69,7 +69,7 @@ func TestAKilledSavesLinksGoWithTheNextStartOrSave(t *testing.T) {
 func TestADestroyRemovesWhatAKilledSaveLeft(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
-		draft := snapshot.Draft(filepath.Join(t.TempDir(), "dev.snapshot"), s.cluster.ID)
+		draft := snapshot.Draft(filepath.Join(t.TempDir(), "dev.snapshot"))
 		profile, err := s.site.Home.Load("ours")
 		require.NoError(t, err)
 		require.NoError(t, (&home.Store{Profile: profile}).Update(func(r *home.Record) { r.Draft = draft }))

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
@@ -63,13 +62,12 @@ type Sink struct {
 	Path string
 }
 
-// size is "" for a file that is only written through the Writer.
-func (s Sink) size() string {
+func (s Sink) size() int64 {
 	info, err := os.Stat(s.Path)
 	if err != nil {
-		return ""
+		return 0
 	}
-	return strconv.FormatInt(info.Size(), 10)
+	return info.Size()
 }
 
 // Export reads a node that rests or is stopped.
@@ -100,7 +98,7 @@ func (c Contents) export(ctx context.Context, to Sink, cue container.Cue) error 
 	}
 	before := to.size()
 	// An archive of the other files has the node's keys in it.
-	pack, err := c.packCommand(before, cue.Line, packedFiles, packedFiles+".new")
+	pack, err := c.packCommand(cue.Line, packedFiles, packedFiles+".new")
 	if err != nil {
 		return err
 	}
@@ -108,9 +106,13 @@ func (c Contents) export(ctx context.Context, to Sink, cue container.Cue) error 
 	err = c.readAdded(ctx, c.Name, task)
 	switch nothingAdded := to.Path != "" && to.size() == before; {
 	case ctx.Err() != nil:
+		// The task outlives its client, and would go on to fill the disk. Failing this, the next operation ends it.
+		brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_ = c.discardTasks(brief)
 		return cmp.Or(err, context.Cause(ctx))
 	case nothingAdded && container.NeverRan(err):
-		c.log.Notef("the snapshot is sent by the engine, in place of being mounted: %v", err)
+		c.log.Notef("the snapshot is tried again, through the engine's pipe: %v", err)
 		return c.export(ctx, Sink{Writer: to.Writer}, cue)
 	case err != nil:
 		return errors.Join(err, c.Sweep(ctx))
@@ -122,7 +124,7 @@ func (c Contents) export(ctx context.Context, to Sink, cue container.Cue) error 
 
 // ExportKept reads a node that is set aside.
 func (c Contents) ExportKept(ctx context.Context, tag string, to io.Writer) error {
-	pack, err := c.packCommand("", "")
+	pack, err := c.packCommand("")
 	if err != nil {
 		return err
 	}
@@ -133,7 +135,7 @@ func (c Contents) ExportKept(ctx context.Context, tag string, to io.Writer) erro
 	return err
 }
 
-func (c Contents) packCommand(sinkSize, cue string, without ...string) ([]string, error) {
+func (c Contents) packCommand(cue string, without ...string) ([]string, error) {
 	nodeConfig, err := c.NodeConfig()
 	if err != nil {
 		return nil, err
@@ -141,7 +143,7 @@ func (c Contents) packCommand(sinkSize, cue string, without ...string) ([]string
 	for _, file := range nodeConfig.Files.Files() {
 		without = append(without, file.Path)
 	}
-	return container.Bash(contentsScript, append([]string{"pack", sinkSize, cue}, without...)...), nil
+	return container.Bash(contentsScript, append([]string{"pack", cue}, without...)...), nil
 }
 
 func (c Contents) stageTask() container.Task {

@@ -45,15 +45,15 @@ make_links() {
   mkdir -m 700 /$links /$links/$linked
   cd /var
   for folder in "${settled[@]}"; do
-    [[ ! -d $folder ]] || cp --archive --preserve=xattr --link --one-file-system --parents "$folder" /$links/$linked
+    [[ ! -d $folder ]] || cp --archive --preserve=xattr --link --one-file-system --parents "$folder" /$links/$linked || { drop_links && return 1; }
   done
 }
 
-# pack SIZE CUE PATH…: delivers the archive, without those paths. Standard input has the paths that were added outside /var.
+# pack CUE PATH…: delivers the archive, without those paths. Standard input has the paths that were added outside /var.
 # Unless the cue is empty, the links are read in place of their folders, and last. It is said once only they are left.
 pack() {
-  local size=$1 cue=$2 path before unwanted=(--no-wildcards) last=()
-  shift 2
+  local cue=$1 path before unwanted=(--no-wildcards) last=()
+  shift
   for path; do # hostpaths.sh has /tmp in the volume
     unwanted+=(--exclude "${path#/}" --exclude "var/pulumi-minikube-${path#/}" --exclude "$linked${path#/var}")
   done
@@ -69,14 +69,14 @@ pack() {
     members | {
       tar --create --verbose --sparse "${faithful[@]}" "${own[@]}" "${unwanted[@]}" --verbatim-files-from --files-from - "${last[@]}" 2>&1 >&3 || (($? == 1))
     } | follow "$cue" >&2
-  } 3>&1 | lz4 -q -B5 | deliver "$size"
+  } 3>&1 | lz4 -q -B5 | deliver
   [[ -z $cue || $(state_of_links) == "$before" ]] || { echo "a container outside Kubernetes, or a build, wrote to its files meanwhile; stop it first" >&2 && return 1; }
 }
 
-# deliver SIZE: adds its input to the sink, or else prints it. An engine in a virtual machine may show an earlier file of that name, of another size.
+# deliver: adds its input to the sink if that can be written, or else prints it.
 deliver() {
   local sink=/run/sink
-  if [[ -f $sink && $(stat --format %s $sink) == "$1" ]] && true 2>/dev/null >>$sink; then
+  if [[ -f $sink ]] && true 2>/dev/null >>$sink; then
     cat >>$sink
     sync $sink
   else

@@ -134,7 +134,7 @@ func TestASnapshotHasPodsDataAndNoKey(t *testing.T) {
 		"home/docker/.ssh/authorized_keys", "var/log/pods/a.log", "mnt/secret-file", "var/lib/minikube/pulumi/files/mnt/secret-file")
 	// Not every machine has lz4, and the archive's content is what counts here.
 	here := []string{"  cd /\n", "  cd " + node + "\n", "lz4 -q -B5", "cat", "lz4 -dq", "cat", "staged=/var/pulumi-minikube-staged", "staged=" + staged, "! -e $path && ! -L $path", "! -e .$path"}
-	archive, err := bash(contentsScript, strings.NewReader("/mnt\n/etc/kubernetes\n/root/.kube\n/home/docker/.ssh"), []string{"pack", "", "", "/mnt/secret-file"}, here...)
+	archive, err := bash(contentsScript, strings.NewReader("/mnt\n/etc/kubernetes\n/root/.kube\n/home/docker/.ssh"), []string{"pack", "", "/mnt/secret-file"}, here...)
 	require.NoError(t, err)
 
 	_, err = bash(contentsScript, bytes.NewReader(archive), []string{"stage", packedFiles}, append([]string{"lz4 -dq", "(cat; false)"}, here...)...)
@@ -166,7 +166,7 @@ func TestASnapshotHasTheImagesOfTheMomentOfRest(t *testing.T) {
 	run("make_links")
 	require.NoError(t, os.RemoveAll(filepath.Join(node, layer)))
 	plant(t, node, store+"io.containerd.content.v1.content/blobs/sha256/later")
-	archive := run("pack", "", "go", "/var/lib/minikube/binaries/secret-file")
+	archive := run("pack", "go", "/var/lib/minikube/binaries/secret-file")
 
 	extract := exec.Command("tar", "--extract", "--verbose", "--preserve-permissions", "--directory", unpacked)
 	extract.Stdin = bytes.NewReader(archive)
@@ -180,25 +180,24 @@ func TestASnapshotHasTheImagesOfTheMomentOfRest(t *testing.T) {
 	require.Equal(t, "go\n", string(cue))
 
 	writing := "{ cat; echo more >>" + filepath.Join(node, store, "io.containerd.content.v1.content/blobs/sha256/a") + "; }"
-	_, err = bash(contentsScript, strings.NewReader(""), []string{"pack", "", "go"}, append([]string{"lz4 -q -B5", writing}, here...)...)
+	_, err = bash(contentsScript, strings.NewReader(""), []string{"pack", "go"}, append([]string{"lz4 -q -B5", writing}, here...)...)
 	require.ErrorContains(t, err, "wrote to its files meanwhile")
 
 	run("drop_links")
 	require.NoDirExists(t, filepath.Join(node, "var/.pulumi-minikube-links"))
 }
 
-func TestAnArchiveIsAddedOnlyToTheExpectedFile(t *testing.T) {
+func TestAnArchiveIsAddedToASinkOrElsePrinted(t *testing.T) {
 	sink := filepath.Join(t.TempDir(), "sink")
-	deliver := func(size string) []string {
-		printed, err := bash(contentsScript, strings.NewReader("archive"), []string{"deliver", size}, "/run/sink", sink)
+	deliver := func() []string {
+		printed, err := bash(contentsScript, strings.NewReader("archive"), []string{"deliver"}, "/run/sink", sink)
 		require.NoError(t, err)
 		held, _ := os.ReadFile(sink)
 		return []string{string(held), string(printed)}
 	}
-	require.Equal(t, []string{"", "archive"}, deliver(""))
+	require.Equal(t, []string{"", "archive"}, deliver())
 	require.NoError(t, os.WriteFile(sink, []byte("head "), 0o600))
-	require.Equal(t, []string{"head archive", ""}, deliver("5"))
-	require.Equal(t, []string{"head archive", "archive"}, deliver("5"))
+	require.Equal(t, []string{"head archive", ""}, deliver())
 }
 
 func TestAFileThatChangesAtRestFailsASave(t *testing.T) {

@@ -1,4 +1,4 @@
-// Package operation gives work on a cluster its lock, its log, and a handle on the cluster.
+// Package operation gives work on a cluster its locks, its log, and a handle on the cluster.
 package operation
 
 import (
@@ -56,7 +56,7 @@ type Error struct {
 func (e *Error) Error() string { return e.message }
 func (e *Error) Unwrap() error { return e.cause }
 
-// Run runs work on the located cluster, under its lock and those of the other names. It returns the cluster as last seen.
+// Run runs work on the located cluster, under its locks and those of the other names. It returns the cluster as last seen.
 func Run(ctx context.Context, site *observe.Site, verb string, ref observe.Ref, request Request, work func(*Handle) error, others ...string) (*observe.Cluster, error) {
 	// In one order, so that two clusters which swap names don't wait for each other.
 	names := set.Union([]string{ref.Name}, set.Without(others, ""))
@@ -123,7 +123,7 @@ func (h *Handle) UnlockNodes() {
 	}
 }
 
-// With runs work on a further cluster, of that home or for "" of this one, under its lock too.
+// With runs work on a further cluster, of that home or for "" of this one, under its locks too.
 func (h *Handle) With(ctx context.Context, folder string, ref observe.Ref, work func(other *Handle) error) error {
 	if err := observe.CheckName(ref.Name); err != nil {
 		return err
@@ -139,7 +139,7 @@ func (h *Handle) With(ctx context.Context, folder string, ref observe.Ref, work 
 
 const waitingForTurn = "Waiting for another operation on this cluster"
 
-// Still waits for any operation on the cluster of that name, and keeps the next one off until its release.
+// Still waits for any operation on the cluster of that name but a NodesOnly one, and keeps the next one off until its release.
 // A look would otherwise take a save or a restart for a fault.
 func Still(ctx context.Context, name string, report oplog.Reporter) (release func(), err error) {
 	if observe.CheckName(name) != nil {

@@ -48,9 +48,10 @@ type Written struct {
 	Size   int64
 }
 
-// Draft returns where a cluster's snapshot lies until it is whole.
-func Draft(path, clusterID string) string {
-	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+clusterID+".partial")
+// Draft returns a place for a snapshot until it is whole. It is new each time, since an engine in a
+// virtual machine may remember a name, and would then write to the last snapshot.
+func Draft(path string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+home.Digest(rand.Text())+".partial")
 }
 
 // Write replaces the file at path in one step, by way of the draft. After a failure it is as it was.
@@ -72,12 +73,16 @@ func Write(path, draft string, m Manifest, contents func(io.Writer) error) (Writ
 
 	sum := sha256.New()
 	out := &tally{to: io.MultiWriter(file, sum)}
-	if _, err = out.Write(frame(append([]byte(signature), described...))); err == nil {
+	start, err := out.Write(frame(append([]byte(signature), described...)))
+	if err == nil {
 		err = contents(out)
 	}
 	if err == nil {
 		var added int64
 		added, err = io.CopyBuffer(sum, io.NewSectionReader(file, out.size, math.MaxInt64), make([]byte, 1<<20))
+		if added > 0 && out.size > int64(start) {
+			err = errors.New("two tries wrote to it at once; try again")
+		}
 		out.size += added
 	}
 	if err == nil {
@@ -226,8 +231,7 @@ func CheckWritable(path string) error {
 	for !home.Exists(folder) && folder != filepath.Dir(folder) {
 		folder = filepath.Dir(folder)
 	}
-	// The trial's name is as long as a draft's.
-	trial, err := os.OpenFile(Draft(filepath.Join(folder, filepath.Base(path)), home.Digest(rand.Text())), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	trial, err := os.OpenFile(Draft(filepath.Join(folder, filepath.Base(path))), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return fmt.Errorf("path: %s can't be written: %w; choose another", path, errors.Unwrap(err))
 	}

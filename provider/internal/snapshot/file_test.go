@@ -19,7 +19,7 @@ import (
 )
 
 func write(t *testing.T, path string, m Manifest, contents []byte) Written {
-	written, err := Write(path, Draft(path, "id"), m, func(to io.Writer) error { _, err := to.Write(contents); return err })
+	written, err := Write(path, Draft(path), m, func(to io.Writer) error { _, err := to.Write(contents); return err })
 	require.NoError(t, err)
 	return written
 }
@@ -81,16 +81,22 @@ func TestANewerFormatIsRefusedAndNotOverwritten(t *testing.T) {
 
 func TestAFileIsTheSameWhoeverAddsItsContents(t *testing.T) {
 	path, contents := filepath.Join(t.TempDir(), "dev.snapshot"), bytes.Repeat([]byte("data"), 1<<19+1)
-	manifest, draft := Manifest{Format: ClusterFormat}, Draft(path, "id")
+	manifest, draft := Manifest{Format: ClusterFormat}, Draft(path)
 	piped := write(t, path, manifest, contents)
-	added, err := Write(path, draft, manifest, func(io.Writer) error {
+	add := func(io.Writer) error {
 		other, err := os.OpenFile(draft, os.O_WRONLY|os.O_APPEND, 0)
 		require.NoError(t, err)
 		_, err = other.Write(contents)
 		return errors.Join(err, other.Close())
-	})
+	}
+	added, err := Write(path, draft, manifest, add)
 	require.NoError(t, err)
 	require.Equal(t, piped, added)
+	_, err = Write(path, draft, manifest, func(to io.Writer) error {
+		_, err := to.Write(contents)
+		return errors.Join(err, add(to))
+	})
+	require.ErrorContains(t, err, "at once")
 	_, digest, err := read(t, path)
 	require.NoError(t, err)
 	require.Equal(t, piped.Digest, digest)
@@ -99,7 +105,7 @@ func TestAFileIsTheSameWhoeverAddsItsContents(t *testing.T) {
 func TestAFailedWriteLeavesTheOldFileAndNoOther(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "dev.snapshot")
 	before, failure := write(t, path, Manifest{Format: ClusterFormat}, []byte("old")), errors.New("broke off")
-	_, err := Write(path, Draft(path, "id"), Manifest{Format: ClusterFormat}, func(to io.Writer) error {
+	_, err := Write(path, Draft(path), Manifest{Format: ClusterFormat}, func(to io.Writer) error {
 		_, err := to.Write([]byte("half"))
 		return errors.Join(err, failure)
 	})
@@ -107,7 +113,8 @@ func TestAFailedWriteLeavesTheOldFileAndNoOther(t *testing.T) {
 	_, digest, err := read(t, path)
 	require.NoError(t, err)
 	require.Equal(t, before.Digest, digest)
-	require.NoFileExists(t, Draft(path, "id"))
+	left, _ := os.ReadDir(filepath.Dir(path))
+	require.Len(t, left, 1)
 }
 
 func TestOnlyASnapshotIsOverwritten(t *testing.T) {

@@ -96,7 +96,7 @@ func checkSettled(c *observe.Cluster) error {
 
 func export(ctx context.Context, h *operation.Handle, path string, manifest Manifest, contents func(machines.Sink) error) (Written, error) {
 	DropDraft(h.Cluster)
-	draft := Draft(path, h.ID)
+	draft := Draft(path)
 	err := step.Run(ctx, step.If(h.Record.Draft != "", h.Machines.Volumes().Contents().DropLinks), h.Store.Note(func(r *home.Record) { r.Draft = draft }))
 	if err != nil {
 		return Written{}, err
