@@ -194,17 +194,19 @@ func (s *stack) named(name string) []resourceState {
 // state returns a resource with its secrets in the clear, or nil.
 func (s *stack) state(name string) *resourceState {
 	s.t.Helper()
-	for _, resource := range s.named(name) {
-		for key, value := range resource.Outputs {
-			if secret, isObject := value.(object); isObject && secret["plaintext"] != nil {
-				var plain any
-				require.NoError(s.t, json.Unmarshal([]byte(secret["plaintext"].(string)), &plain))
-				resource.Outputs[key] = plain
-			}
-		}
-		return &resource
+	found := s.named(name)
+	if len(found) == 0 {
+		return nil
 	}
-	return nil
+	resource := found[0]
+	for key, value := range resource.Outputs {
+		if secret, isObject := value.(object); isObject && secret["plaintext"] != nil {
+			var plain any
+			require.NoError(s.t, json.Unmarshal([]byte(secret["plaintext"].(string)), &plain))
+			resource.Outputs[key] = plain
+		}
+	}
+	return &resource
 }
 
 func (r *resourceState) text(output string) string {
