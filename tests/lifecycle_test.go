@@ -267,6 +267,7 @@ func TestE2ECoreHealing(t *testing.T) {
 	require.Contains(t, s.state("cluster").text("host"), "https://127.0.0.1:")
 
 	s.healsFrom(name, nodeKilled, requireIntact)
+	require.Empty(t, h.run("find", h.home, "-type", "f", "(", "-name", "*key.pem", "-o", "-name", "*.key", "-o", "-name", "id_*", "!", "-name", "*.pub", ")", "-perm", "/077"), "keys that others may use")
 	s.healsFrom(name, stoppedByCLI, requireIntact, "--refresh")
 	s.healsFrom(name, profileTruncated, requireIntact)
 	h.step("a program mends the DNS that it broke", func(t *testing.T) {

@@ -44,6 +44,13 @@ func (h Home) MachinePath(machine string, file ...string) string {
 // LogFolder holds the logs of our operations.
 func (h Home) LogFolder() string { return filepath.Join(h.Dir, "logs", "pulumi") }
 
+// ProtectKeys closes the copies that minikube makes for every user to read and write, each time it provisions a machine.
+func (h Home) ProtectKeys() {
+	for _, name := range []string{"key.pem", "cert.pem", "ca.pem"} {
+		_ = os.Chmod(filepath.Join(h.Dir, name), 0o600) // it may not be there yet, or be another user's
+	}
+}
+
 // deselect forgets `minikube profile NAME`. minikube's own delete forgets it whichever profile it names.
 func (h Home) deselect(name string) error {
 	path := filepath.Join(h.Dir, "config", "config.json")

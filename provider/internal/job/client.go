@@ -45,9 +45,12 @@ func (c Client) Do(ctx context.Context, j Job, watch func(Event)) error {
 			return err
 		}
 	}
+	keys := c.Store.Home
+	defer keys.ProtectKeys()
 	var shown string
 	var waived []string
 	err := c.send(ctx, j, func(next Event) {
+		keys.ProtectKeys()
 		if watch != nil {
 			watch(next)
 		}
