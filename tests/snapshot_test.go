@@ -37,6 +37,11 @@ func (h *host) digestOf(path string) string {
 	return fmt.Sprintf("sha256:%x", sum.Sum(nil))
 }
 
+// listSnapshot uses the tar and LZ4 of that node's image.
+func (h *host) listSnapshot(path, node string) string {
+	return h.run("docker", "run", "--rm", "--network=none", "--volume", path+":/snapshot:ro", "--entrypoint=tar", h.inspect(node, "{{.Image}}"), "-I", "lz4", "-tf", "/snapshot")
+}
+
 // byHand is what no controller would bring to another node: a bare pod, a volume that is tied to the node, and a token.
 const byHand = `
 {apiVersion: v1, kind: PersistentVolume, metadata: {name: tied}, spec: {capacity: {storage: 1Mi}, accessModes: [ReadWriteOnce], storageClassName: tied,
@@ -88,7 +93,7 @@ func TestE2ESnapshot(t *testing.T) {
 		require.Equal(t, os.Getenv("PULUMI_MINIKUBE_NO_SHORTCUTS") == "", woken < info.ModTime().Unix(), "the pods run again while the images are written")
 		outputs := s.state("snapshot").Outputs
 		require.Equal(t, []any{path, h.digestOf(path), float64(info.Size()), os.FileMode(0o600)}, []any{outputs["path"], outputs["digest"], outputs["sizeBytes"], info.Mode()})
-		listing := h.run("docker", "run", "--rm", "--network=none", "--volume", path+":/snapshot:ro", "--entrypoint=tar", h.inspect(saved, "{{.Image}}"), "-I", "lz4", "-tf", "/snapshot")
+		listing := h.listSnapshot(path, saved)
 		require.Contains(t, listing, "\nvar/lib/minikube/etcd/member/snap/db\n")
 		for line := range strings.Lines(listing) {
 			if !strings.HasPrefix(line, "var/lib/containerd/") {
@@ -305,7 +310,7 @@ func TestFaultsSnapshot(t *testing.T) {
 		require.FileExists(t, tried)
 		require.NotEqual(t, before, h.digestOf(path))
 		requireOnly(s.state("snapshot").text("digest"))
-		require.Contains(t, h.run("docker", "run", "--rm", "--network=none", "--volume", path+":/snapshot:ro", "--entrypoint=tar", h.inspect(name, "{{.Image}}"), "-I", "lz4", "-tf", "/snapshot"), "/etcd/")
+		require.Contains(t, h.listSnapshot(path, name), "/etcd/")
 	})
 	h.step("a full disk in save", func(t *testing.T) {
 		small := h.smallDisk("for-the-file", "8m")

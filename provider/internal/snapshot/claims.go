@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"slices"
@@ -14,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/claims"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/step"
@@ -107,8 +107,8 @@ func SaveClaims(ctx context.Context, h *operation.Handle, path, token string, na
 		manifest.Claims[name] = name
 	}
 	var paused claims.Paused
-	written, err = export(ctx, h, path, manifest, func(to machines.Sink) (err error) {
-		paused, err = claims.Export(ctx, h, found, to.Writer)
+	written, err = export(ctx, h, path, manifest, func(to io.Writer) (err error) {
+		paused, err = claims.Export(ctx, h, found, to)
 		return err
 	})
 	return written, step.Run(ctx, step.Result(err), step.On(h, paused.Await))

@@ -56,14 +56,15 @@ func Save(ctx context.Context, h *operation.Handle, path, token string) (written
 	manifest.Token, manifest.Writer = token, Writer(h.Cluster, h.Owner)
 	write := func(mayWake func()) (err error) {
 		h.Log.Status("Writing the snapshot")
-		written, err = export(ctx, h, path, manifest, func(to machines.Sink) error {
-			if faststart.Off() {
-				to.Path, mayWake = "", nil
+		written, err = export(ctx, h, path, manifest, func(to io.Writer) error {
+			node, draft := h.Machines.Volumes().Contents(), machines.Sink{Writer: to, Path: h.Record.Draft}
+			switch {
+			case faststart.Off():
+				return node.Export(ctx, machines.Sink{Writer: to})
+			case mayWake == nil:
+				return node.Export(ctx, draft)
 			}
-			if mayWake == nil {
-				return h.Machines.Volumes().Contents().Export(ctx, to)
-			}
-			return h.Machines.Volumes().Contents().ExportAndRelease(ctx, to, mayWake)
+			return node.ExportAndRelease(ctx, draft, mayWake)
 		})
 		return err
 	}
@@ -94,14 +95,14 @@ func checkSettled(c *observe.Cluster) error {
 	return nil
 }
 
-func export(ctx context.Context, h *operation.Handle, path string, manifest Manifest, contents func(machines.Sink) error) (Written, error) {
+func export(ctx context.Context, h *operation.Handle, path string, manifest Manifest, contents func(io.Writer) error) (Written, error) {
 	DropDraft(h.Cluster)
 	draft := Draft(path)
 	err := step.Run(ctx, step.If(h.Record.Draft != "", h.Machines.Volumes().Contents().DropLinks), h.Store.Note(func(r *home.Record) { r.Draft = draft }))
 	if err != nil {
 		return Written{}, err
 	}
-	written, err := Write(path, draft, manifest, func(to io.Writer) error { return contents(machines.Sink{Writer: to, Path: draft}) })
+	written, err := Write(path, draft, manifest, contents)
 	if err != nil {
 		return Written{}, fmt.Errorf("writing %s: %w", path, err) // the record has the next operation tidy up
 	}
