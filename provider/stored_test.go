@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/clusters"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/snapshot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
 )
 
@@ -112,6 +113,21 @@ esac`)
 				_, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("again", clusterToken, "restored"), Properties: restoring, DryRun: true})
 				require.NoError(t, err, name)
 			}
+			if filepath.Ext(name) == ".claims" {
+				requireRestorable(t, filepath.Join(folder, name))
+			}
 		}
 	}
+}
+
+// requireRestorable does all that a Restore does with a file of claims before it reaches a cluster.
+func requireRestorable(t *testing.T, path string) {
+	file, err := snapshot.Open(path)
+	require.NoError(t, err)
+	defer file.Close()
+	_, err = file.Verify(t.Context())
+	require.NoError(t, err)
+	members, err := file.Members(nil)
+	require.NoError(t, err)
+	require.Equal(t, map[string]string{"default/data-db-0": "default/data-db-0"}, members)
 }

@@ -19,6 +19,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// storedClaims is the file of the fixture's snapshot of claims. It is small, so it is kept whole.
+const storedClaims = "stored.claims"
+
 // storedStack has every resource, on a stopped cluster whose predecessor is set aside.
 func storedStack(h *host, name string) *stack {
 	inputs := object{
@@ -36,6 +39,7 @@ func storedStack(h *host, name string) *stack {
 	inputs["dnsDomain"], inputs["loadBalancer"], inputs["registries"] = "stored.test", true, []string{"${registry.name}"}
 	inputs["files"] = []object{{"path": "/etc/stored/note", "content": "kept\n", "mode": "0600"}}
 	inputs["caCertificates"] = []string{string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}))}
+	inputs["mounts"] = []object{mount(filepath.Dir(h.write("shared/page", "from the host\n")), "/src/shared")}
 	attach := func(name, kind string, properties object) {
 		properties["clusterName"], properties["clusterId"] = "${cluster.clusterName}", "${cluster.clusterId}"
 		s.resources[name] = object{"type": "minikube:" + kind, "properties": properties}
@@ -48,6 +52,12 @@ func storedStack(h *host, name string) *stack {
 	s.resources["dry"] = object{"type": "minikube:Cluster", "properties": object{"dryRun": true}}
 	saving, _ := s.addSnapshot(filepath.Join(h.folder, "stored.snapshot"))
 	saving["triggers"] = []any{"seed", 1}
+	s.up()
+
+	h.newDatabase(name, 0, "/data/logs").sh("echo saved >/data/rows")
+	attach("edge", "IngressController", object{"domain": "stored.localhost"})
+	attach("rows", "Snapshot", object{"path": filepath.Join(h.folder, storedClaims), "claims": []string{"data-db-0"}})
+	attach("reset", "Restore", object{"path": "${rows.path}", "triggers": []int{1}})
 	s.up()
 	delete(s.resource("cluster"), "options")
 	inputs["running"] = false
@@ -65,7 +75,8 @@ func withoutContents(snapshot []byte) []byte {
 
 // TestRecordFixture is `make fixture`. It saves what a real stack and its home hold, for
 // provider/stored_test.go to open in every later release. The cluster is stopped, so that reading
-// it needs no API server, and its credentials and this machine's paths are replaced.
+// it needs no API server, and its credentials and this machine's paths are replaced. The ingress
+// controller's CA stays, since its key is parsed. Nobody trusts it.
 func TestRecordFixture(t *testing.T) {
 	const name = "stored"
 	target := os.Getenv("FIXTURE")
@@ -98,10 +109,13 @@ func TestRecordFixture(t *testing.T) {
 		h.write("export.json", s.pulumi("stack", "export", "--show-secrets"))))
 	save("containers.json", h.run("sh", "-c", `docker container inspect $(docker ps -aq) | jq 'map({Id, Name, Image, State,
 		Config: .Config | {Image, Env, Labels}, HostConfig: .HostConfig | {Memory, NanoCpus, PortBindings},
-		Mounts: .Mounts | map({Name, Destination}), NetworkSettings: .NetworkSettings | {Ports, Networks}})'`))
+		Mounts: .Mounts | map({Name, Destination, Source: (if .Name then "" else .Source end)}), NetworkSettings: .NetworkSettings | {Ports, Networks}})'`))
 	for _, file := range files {
 		save(file, h.read(filepath.Join(h.folder, file)))
 	}
+	save("shared/page", h.read(filepath.Join(h.folder, "shared/page")))
 	require.NoError(t, os.WriteFile(filepath.Join(target, "stored.snapshot"), small, 0o644))
+	claims := h.read(filepath.Join(h.folder, storedClaims))
+	require.NoError(t, os.WriteFile(filepath.Join(target, storedClaims), []byte(claims), 0o644))
 	s.destroy()
 }
