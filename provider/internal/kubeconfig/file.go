@@ -1,7 +1,6 @@
 package kubeconfig
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +8,7 @@ import (
 	"reflect"
 	"syscall"
 
+	securejoin "github.com/cyphar/filepath-securejoin"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/minikube/pkg/util/lock"
@@ -34,15 +34,32 @@ func read(path string) (*api.Config, error) {
 // ErrReadOnly says that a file that should have been changed was left as it is.
 var ErrReadOnly = errors.New("can't be written")
 
+// followLinks returns the file that a write to the path must replace or create, so that every link on the way stays.
+func followLinks(path string) (string, error) {
+	target, err := filepath.EvalSymlinks(path)
+	if !os.IsNotExist(err) {
+		return target, err
+	}
+	path, err = filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	// Unlike EvalSymlinks, SecureJoin follows a link whose target does not exist yet.
+	return securejoin.SecureJoin(filepath.VolumeName(path)+string(filepath.Separator), path)
+}
+
 // writable reports whether a file can be made, or replaced with its owner's leave.
 func writable(path string) bool {
-	if home.Exists(path) {
-		target, err := filepath.EvalSymlinks(path)
-		info, statErr := os.Stat(path)
-		if statErr == nil && (err != nil || !info.Mode().IsRegular() || info.Mode()&0o200 == 0) || statErr != nil && !os.IsNotExist(statErr) {
-			return false
-		}
-		path = cmp.Or(target, path)
+	path, err := followLinks(path)
+	if err != nil {
+		return false
+	}
+	info, err := os.Stat(path)
+	if err != nil && !os.IsNotExist(err) {
+		return false
+	}
+	if err == nil && (!info.Mode().IsRegular() || info.Mode()&0o200 == 0) {
+		return false
 	}
 	folder := filepath.Dir(path)
 	for !home.Exists(folder) && folder != filepath.Dir(folder) {
@@ -78,12 +95,13 @@ func editFile(path string, edit func(*api.Config)) error {
 	if err != nil {
 		return err
 	}
-	mode := os.FileMode(0o600)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return err
-		}
+	target, err := followLinks(path)
+	if err != nil {
+		return err
 	}
-	return home.WriteFile(path, data, mode)
+	mode := os.FileMode(0o600)
+	if info, err := os.Stat(target); err == nil {
+		mode = info.Mode().Perm()
+	}
+	return home.WriteFile(target, data, mode)
 }

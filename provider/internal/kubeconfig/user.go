@@ -87,7 +87,11 @@ func (files Files) survey(name string, servers ...string) (findings, error) {
 // target returns the file to write a cluster's entries to: the one that has them, since that one
 // would win, or else the first that takes them, one that exists before one that does not.
 func (files Files) target(s findings) (string, error) {
-	candidates := slices.Concat(slices.DeleteFunc(slices.Clone(files), func(path string) bool { return !home.Exists(path) }), files)
+	existing := slices.DeleteFunc(slices.Clone(files), func(path string) bool {
+		_, err := os.Stat(path) // a link without its target counts as missing, as it does for kubectl
+		return err != nil
+	})
+	candidates := slices.Concat(existing, files)
 	if s.holder != "" {
 		files, candidates = Files{s.holder}, Files{s.holder}
 	}

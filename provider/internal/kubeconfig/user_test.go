@@ -107,6 +107,63 @@ func TestALinkedKubeconfigKeepsItsLinkAndMode(t *testing.T) {
 	require.Equal(t, os.FileMode(0o640), info.Mode())
 }
 
+func TestALinkWhoseTargetIsMissingStaysAndGetsItsTarget(t *testing.T) {
+	for name, c := range map[string]struct {
+		links  map[string]string
+		target string
+	}{
+		"absolute":         {map[string]string{"kube/config": "{{FOLDER}}/real"}, "real"},
+		"relative":         {map[string]string{"kube/config": "../real"}, "real"},
+		"a chain":          {map[string]string{"kube/config": "../a/next", "a/next": "last", "a/last": "real"}, "a/real"},
+		"a missing folder": {map[string]string{"kube/config": "../dotfiles/kube/real"}, "dotfiles/kube/real"},
+		"a linked folder":  {map[string]string{"kube": "dotfiles/kube"}, "dotfiles/kube/config"},
+		"up from a link":   {map[string]string{"kube": "a/b", "a/b/config": "../real"}, "a/real"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			folder := t.TempDir()
+			t.Setenv("TMPDIR", folder) // for the locks
+			for link, target := range c.links {
+				link = filepath.Join(folder, link)
+				require.NoError(t, os.MkdirAll(filepath.Dir(link), 0o700))
+				require.NoError(t, os.Symlink(strings.Replace(target, "{{FOLDER}}", folder, 1), link))
+			}
+			files, target := Files{filepath.Join(folder, "kube", "config")}, filepath.Join(folder, c.target)
+
+			require.NoError(t, files.Remove("dev"))
+			require.NoFileExists(t, target, "there was nothing to remove")
+			require.True(t, files.Lacks("dev", testServer))
+			require.NoError(t, files.Merge("dev", "", testEntries("dev"), nil, false))
+			require.True(t, files.Has("dev", testServer))
+			info, err := os.Lstat(target)
+			require.NoError(t, err)
+			require.Equal(t, os.FileMode(0o600), info.Mode())
+
+			require.NoError(t, files.Remove("dev"))
+			require.Empty(t, mustRead(t, target).Contexts)
+			for link, want := range c.links {
+				found, err := os.Readlink(filepath.Join(folder, link))
+				require.NoError(t, err)
+				require.Equal(t, strings.Replace(want, "{{FOLDER}}", folder, 1), found)
+			}
+		})
+	}
+}
+
+func TestAFileThatExistsComesBeforeALinkWithoutATarget(t *testing.T) {
+	files := kubeconfigs(t, "", workKubeconfig, "")
+	require.NoError(t, os.Symlink(files[2], files[0]))
+	require.NoError(t, files[:2].Merge("dev", "", testEntries("dev"), nil, false))
+	require.Contains(t, mustRead(t, files[1]).Contexts, "dev")
+	require.NoFileExists(t, files[2])
+}
+
+func TestALoopOfLinksIsRefusedByTheCheck(t *testing.T) {
+	files := kubeconfigs(t, "", "", workKubeconfig)
+	require.NoError(t, os.Symlink(files[0], files[1]))
+	require.NoError(t, os.Symlink(files[1], files[0]))
+	require.ErrorContains(t, files[:1].Check("dev"), "can't use the kubeconfig "+files[0])
+}
+
 func TestMergesFromSeveralProcessesLoseNothing(t *testing.T) {
 	if shared := os.Getenv("MERGE_INTO"); shared != "" {
 		for i := range 5 {
