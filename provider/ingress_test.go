@@ -2,6 +2,8 @@ package provider
 
 import (
 	"cmp"
+	"fmt"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -17,6 +19,7 @@ func TestIngressControllerInputsThatAreRefused(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
 	for want, given := range map[string]inputs{
 		"domain: .*no DNS name":     {"domain": "my shop.localhost"},
+		"domain: .*host.minikube":   {"domain": "Minikube.Internal"},
 		"httpPort: must be from 1":  {"httpPort": 70000},
 		"httpsPort: is the same as": {"httpPort": 8080, "httpsPort": "8080"},
 		"image: ":                   {"image": "two words"},
@@ -24,6 +27,48 @@ func TestIngressControllerInputsThatAreRefused(t *testing.T) {
 	} {
 		given["clusterName"] = "dev"
 		require.Regexp(t, cmp.Or(want, "^$"), failures(t, plugin, ingressToken, given), given)
+	}
+}
+
+func TestADomainThatHidesAPlannedClustersNamesIsRefusedAtPreview(t *testing.T) {
+	for _, c := range []struct {
+		clusters []inputs
+		domain   any
+		refused  bool
+	}{
+		{[]inputs{{}}, "cluster.local", true},
+		{[]inputs{{}}, " *.SVC.Cluster.Local. ", true},
+		{[]inputs{{}}, "my-cluster.local", false},
+		{[]inputs{{}}, unknown, false},
+		{[]inputs{{"dnsDomain": "k8s.shop.test"}}, "shop.test", true},
+		{[]inputs{{"dnsDomain": "k8s.shop.test"}}, "cluster.local", false},
+		{[]inputs{{"dnsDomain": unknown}}, "cluster.local", false},
+		{[]inputs{{"fromSnapshot": unknown}}, "cluster.local", false},
+		{[]inputs{{"fromSnapshot": "saved"}}, "saved.test", true},
+		{[]inputs{{}, {}}, "cluster.local", true},
+		{[]inputs{{}, {"dnsDomain": "other.test"}}, "cluster.local", false},
+	} {
+		plugin, _ := newPlugin(t, "")
+		preview := func(token, name string, given inputs) error {
+			request := p.CreateRequest{Urn: urn("dev", token, name), Properties: properties(given), DryRun: true}
+			_, err := plugin.Create(t.Context(), request)
+			return err
+		}
+		for i, given := range c.clusters {
+			given["clusterName"] = fmt.Sprint("dev-", i)
+			if given["fromSnapshot"] == "saved" {
+				path := filepath.Join(t.TempDir(), "dev.snapshot")
+				writeSnapshot(t, path, nil)
+				given["fromSnapshot"] = path
+			}
+			require.NoError(t, preview(clusterToken, fmt.Sprint("dev-", i), given))
+		}
+		err := preview(ingressToken, "edge", inputs{"clusterId": unknown, "domain": c.domain})
+		if c.refused {
+			require.ErrorContains(t, err, "would hide the cluster's own names", c)
+		} else {
+			require.NoError(t, err, c)
+		}
 	}
 }
 

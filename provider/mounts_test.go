@@ -64,7 +64,7 @@ func TestMountsThatAreRefused(t *testing.T) {
 		"must be an absolute path":          check(inputs{}, mount(".", "src")),
 		"needs a hostPath":                  check(inputs{}, inputs{"nodePath": "/src"}),
 		`"readOnly"`:                        check(inputs{}, inputs{"readonly": true}),
-		"the limit is 100":                  check(inputs{}, make([]any, 101)...),
+		"the limit is 100":                  check(inputs{}, slices.Repeat(list(inputs{}), 101)...),
 		"the folder of mountString":         check(inputs{"mountString": "/srv:/src"}, mount(".", "/src/a")),
 		"would be written into the host's":  check(inputs{"files": []any{inputs{"path": "/src/a", "content": ""}}}, mount(".", "/src")),
 	} {

@@ -33,6 +33,30 @@ const (
 	getClusterToken = "minikube:index:getCluster"
 )
 
+// resourceType is one of the provider's resources.
+type resourceType struct {
+	token    tokens.Type
+	inferred infer.InferredResource
+	shape    protocol.Shape
+}
+
+func typeOf[R infer.CustomResource[Args, State], Args, State any](token tokens.Type, r R) resourceType {
+	return resourceType{token: token, inferred: infer.Resource(r), shape: protocol.ShapeOf[Args, State]()}
+}
+
+func allResources(config *instance.Config) []resourceType {
+	return []resourceType{
+		typeOf(clusterToken, &clusters.Cluster{Config: config}),
+		typeOf(nodePoolToken, &resources.NodePool{Config: config}),
+		typeOf(imageToken, &resources.Image{Config: config}),
+		typeOf(forwardToken, &resources.Forward{Config: config}),
+		typeOf(registryToken, &resources.Registry{Config: config}),
+		typeOf(snapshotToken, &resources.Snapshot{Config: config}),
+		typeOf(ingressToken, &resources.IngressController{Config: config}),
+		typeOf(restoreToken, &resources.Restore{Config: config}),
+	}
+}
+
 // New returns the provider.
 func New() (p.Provider, error) { return In(observe.RealWorld()) }
 
@@ -40,6 +64,14 @@ func New() (p.Provider, error) { return In(observe.RealWorld()) }
 func In(world observe.World) (p.Provider, error) {
 	config := instance.New(world)
 	clusterResource := &clusters.Cluster{Config: config}
+	var inferred []infer.InferredResource
+	shapes := map[tokens.Type]protocol.Shape{
+		getClusterToken: protocol.ShapeOf[clusters.GetClusterArgs, clusters.ClusterState](),
+	}
+	for _, r := range allResources(config) {
+		inferred = append(inferred, r.inferred)
+		shapes[r.token] = r.shape
+	}
 	plugin, err := infer.NewProviderBuilder().
 		WithDisplayName("minikube").
 		WithDescription("Local Kubernetes clusters with minikube, with no minikube program to install.").
@@ -61,11 +93,7 @@ func In(world observe.World) (p.Provider, error) {
 		}).
 		WithModuleMap(map[tokens.ModuleName]tokens.ModuleName{"clusters": "index", "resources": "index"}).
 		WithConfig(infer.Config(config)).
-		WithResources(
-			infer.Resource(clusterResource), infer.Resource(&resources.NodePool{Config: config}), infer.Resource(&resources.Image{Config: config}),
-			infer.Resource(&resources.Forward{Config: config}), infer.Resource(&resources.Registry{Config: config}), infer.Resource(&resources.Snapshot{Config: config}),
-			infer.Resource(&resources.IngressController{Config: config}), infer.Resource(&resources.Restore{Config: config}),
-		).
+		WithResources(inferred...).
 		WithFunctions(infer.Function(&clusters.GetCluster{Config: config}), infer.Function(&clusters.GetCapabilities{})).
 		Build()
 	if err != nil {
@@ -85,5 +113,5 @@ func In(world observe.World) (p.Provider, error) {
 	plugin.CheckConfig = instance.WithConfigCheck(plugin.CheckConfig)
 	plugin.DiffConfig = instance.DiffConfig
 	plugin.GetSchema = withOptionTypes(plugin.GetSchema)
-	return protocol.WithCalls(plugin, echoed), nil
+	return protocol.WithCalls(plugin, shapes), nil
 }

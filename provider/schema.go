@@ -35,6 +35,20 @@ func withOptionTypes(next schemaFunc) schemaFunc {
 	}
 }
 
+// EchoDescription describes each output that only repeats an input.
+const EchoDescription = "The input of that name, as given."
+
+func describeEchoes(spec *schema.PackageSpec) {
+	for _, r := range allResources(nil) {
+		resource := spec.Resources[string(r.token)]
+		for _, name := range r.shape.Echoed() {
+			output := resource.InputProperties[name]
+			output.Description = EchoDescription
+			resource.Properties[name] = output
+		}
+	}
+}
+
 // requireLists tells the SDKs that list outputs are always there. They are optional to infer, which
 // could otherwise not decode a state that has lost an empty one.
 func requireLists(spec *schema.PackageSpec) {

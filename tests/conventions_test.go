@@ -4,6 +4,8 @@ package tests
 
 import (
 	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -70,3 +72,126 @@ func TestLongConventions(t *testing.T) {
 	s.destroy()
 	h.requireGone(name)
 }
+
+// Each secret has the word "hush", and the kubeconfig is a link to a file in a folder that does not exist yet.
+func TestE2ESecrets(t *testing.T) {
+	const name, image = "e2e-secrets", "registry.example.test/hush-team/hush-app:dev"
+	h := newHost(t)
+	link, target := filepath.Join(h.folder, "linked-config"), filepath.Join(h.folder, "dotfiles", "kube", "config")
+	require.NoError(t, os.Symlink("dotfiles/kube/config", link))
+	h.env = append(h.env, "KUBECONFIG="+link)
+	h.run("docker", "tag", webImage, image)
+	t.Cleanup(func() { _, _ = h.try("docker", "rmi", image) })
+	s := h.clusterStack("secrets", object{"clusterName": name})
+
+	add := func(resource, kind string, properties object) {
+		properties["clusterId"] = "${cluster.clusterId}"
+		s.resources[resource] = object{"type": "minikube:" + kind, "properties": properties}
+	}
+	declare := func(mark func(any) any) {
+		add("edge", "IngressController", object{"domain": mark("Hush.Localhost")})
+		add("app", "Image", object{"name": mark(image)})
+		add("seed", "Snapshot", object{"path": mark("hush.snapshot"), "claims": mark([]string{"hush-data"})})
+		add("reset", "Restore", object{"path": "${seed.path}", "claims": mark([]string{"hush-data"}), "triggers": []int{1}})
+	}
+	secret := func(value any) any { return object{"fn::secret": value} }
+	requireHidden := func(printed string) {
+		h.t.Helper()
+		require.NotContains(h.t, strings.ToLower(printed), "hush")
+		require.NotContains(h.t, strings.ToLower(h.read(filepath.Join(h.folder, ".pulumi", "stacks", "secrets", "test.json"))), "hush")
+		logs, err := filepath.Glob(filepath.Join(h.home, "logs", "pulumi", "*"))
+		require.NoError(h.t, err)
+		for _, log := range logs {
+			for line := range strings.Lines(h.read(log)) {
+				require.NotContains(h.t, strings.ToLower(line), "hush", log)
+			}
+		}
+	}
+	// With --diff, Pulumi prints warnings on standard error.
+	pulumi := func(args ...string) string {
+		printed, err := s.pulumiCommand(append(args, "--diff")...).CombinedOutput()
+		require.NoError(h.t, err, "%s", printed)
+		return string(printed)
+	}
+	inPod := func(script string) string { return h.kubectl(name, "exec", "deployment/db", "--", "sh", "-c", script) }
+
+	h.step("a domain that hides the names of a planned cluster is refused", func(t *testing.T) {
+		add("edge", "IngressController", object{"domain": "cluster.local"})
+		require.Contains(t, s.fails("preview"), "would hide the cluster's own names")
+		delete(s.resources, "edge")
+	})
+	h.step("the kubeconfig's target is written", func(t *testing.T) {
+		s.up()
+		require.Contains(t, h.read(target), name)
+		h.kubectl(name, "apply", "--filename", h.write("db.yaml", strings.ReplaceAll(claimWithPod, "IMAGE", webImage)))
+		h.kubectl(name, "rollout", "status", "deployment/db")
+		inPod("echo saved >/data/rows")
+	})
+	h.step("a domain that hides the names of the cluster as it is is refused", func(t *testing.T) {
+		add("edge", "IngressController", object{"domain": "svc.cluster.local"})
+		require.Contains(t, s.fails("preview"), "would hide the cluster's own names")
+	})
+	h.step("nothing shows in a create, an update, a refresh or a delete", func(t *testing.T) {
+		declare(secret)
+		printed := pulumi("up")
+		require.Contains(t, printed, "overwrites the data of the claims [secret]")
+		requireHidden(printed)
+		require.Equal(t, "ingress-hush-localhost", s.state("edge").text("gatewayName"))
+
+		h.kubectl(name, "delete", "--namespace=kube-system", "deployment/ingress-hush-localhost")
+		s.inputs("reset")["triggers"] = []int{2}
+		printed = pulumi("up", "--refresh")
+		require.Contains(t, printed, "The ingress controller needs an update")
+		requireHidden(printed)
+		require.Empty(t, s.preview())
+
+		for _, running := range []bool{false, true} {
+			s.inputs("cluster")["running"] = running
+			requireHidden(pulumi("up"))
+		}
+
+		s.resources = object{"cluster": s.resources["cluster"]}
+		requireHidden(pulumi("up"))
+	})
+	h.step("a state in the clear becomes secret, and nothing else happens", func(t *testing.T) {
+		declare(func(value any) any { return value })
+		s.up()
+		inPod("echo later >/data/rows")
+		saved := h.read(filepath.Join(s.project, "hush.snapshot"))
+		require.NoError(t, os.RemoveAll(filepath.Join(h.home, "logs", "pulumi")))
+
+		declare(secret)
+		require.Equal(t, steps{"edge": "update", "app": "update", "seed": "update", "reset": "update"}, s.preview())
+		requireHidden(s.up())
+		require.Equal(t, "later", inPod("cat /data/rows"))
+		require.True(t, saved == h.read(filepath.Join(s.project, "hush.snapshot")), "the snapshot was saved again")
+		require.Empty(t, s.preview())
+	})
+	h.step("the link outlasts the cluster", func(t *testing.T) {
+		requireHidden(pulumi("destroy"))
+		require.NotContains(t, h.read(target), name)
+		found, err := os.Readlink(link)
+		require.NoError(t, err)
+		require.Equal(t, "dotfiles/kube/config", found)
+	})
+	h.requireGone(name)
+}
+
+const claimWithPod = `
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: hush-data}
+spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: db}
+spec:
+  selector: {matchLabels: {app: db}}
+  template:
+    metadata: {labels: {app: db}}
+    spec:
+      terminationGracePeriodSeconds: 1
+      volumes: [{name: data, persistentVolumeClaim: {claimName: hush-data}}]
+      containers: [{name: db, image: "IMAGE", command: [httpd, -f], volumeMounts: [{name: data, mountPath: /data}]}]
+`

@@ -34,7 +34,8 @@ func (r *Cluster) Check(ctx context.Context, req p.CheckRequest) (p.CheckRespons
 	}
 
 	// A cluster that has its mount is proof enough that the node can do with it.
-	if mount := req.Inputs.Get(options.MountString); mount.IsString() && mount.Equals(req.State.Get(options.MountString)) {
+	mount := req.Inputs.Get(options.MountString)
+	if mount.IsString() && mount.AsString() == protocol.OldText(protocol.CallOf(ctx), options.MountString) {
 		parsed.Failures = slices.DeleteFunc(parsed.Failures, func(failure options.Problem) bool { return failure.Property == options.MountString })
 	}
 	parsed.Failures = append(parsed.Failures, nodeconfig.CheckRegistries(ctx, site, parsed, r.Config.Run().RemoteOf)...)

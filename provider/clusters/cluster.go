@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/instance"
@@ -47,7 +46,7 @@ func (r *Cluster) Annotate(a infer.Annotator) { a.Describe(&r, clusterDoc+"\n"+c
 
 // accessOutputs let a client connect, and liveOutputs follow the cluster's condition.
 var (
-	accessOutputs = append([]string{"host", "ip"}, protocol.SecretOutputs...)
+	accessOutputs = []string{"host", "ip", "kubeconfig", "clientCertificate", "clientKey", "clusterCaCertificate"}
 	liveOutputs   = []string{"nodeList", "serverVersion", "status"}
 )
 
@@ -62,12 +61,12 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 	parsed := site.Library.Parse(protocol.PlainMap(call.Inputs))
 	values, name := parsed.Values, parsed.Values[options.ClusterName].String()
 	if parsed.SnapshotMissing {
-		p.GetLogger(ctx).Info("Nothing is at fromSnapshot, so the cluster starts empty")
+		protocol.Log(ctx).Info("Nothing is at fromSnapshot, so the cluster starts empty")
 	} else if values[options.FromSnapshot] != nil {
-		p.GetLogger(ctx).Info("The cluster starts with the data of fromSnapshot")
+		protocol.Log(ctx).Info("The cluster starts with the data of fromSnapshot")
 	}
 	if needs := site.Library.DockerNeededBy(values); len(needs) > 0 && values[options.FromSnapshot] == nil && !site.Library.Gives(values, options.ContainerRuntime) {
-		p.GetLogger(ctx).Info("The cluster gets the docker runtime, for its " + strings.Join(needs, ", "))
+		protocol.Log(ctx).Info("The cluster gets the docker runtime, for its " + strings.Join(needs, ", "))
 	}
 	if req.DryRun {
 		parsed, err := cluster.PreviewCreate(ctx, site, lineage, parsed)
@@ -77,7 +76,7 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 		protocol.WarnOf(ctx, parsed.Warnings)
 		r.Config.Run().NoteHome(observe.Ref{Name: name}, site.Home.Dir, parsed)
 		if warning := r.forcedWarning(ctx, site, values); warning != "" {
-			p.GetLogger(ctx).Warning(warning)
+			protocol.Log(ctx).Warning(warning)
 		}
 		unknown := slices.Concat(accessOutputs, liveOutputs, []string{"clusterId", "driverInUse", "engineId", "location"})
 		if name == "" {
@@ -239,7 +238,7 @@ func (r *Cluster) Delete(ctx context.Context, req infer.DeleteRequest[ClusterSta
 	}
 	err = cluster.Delete(ctx, site, req.State.ref(req.ID), protocol.Request(ctx))
 	if errors.Is(err, observe.ErrForeign) && !errors.Is(err, observe.ErrReplaced) {
-		p.GetLogger(ctx).Warningf("Nothing was removed: %v", err)
+		protocol.Log(ctx).Warningf("Nothing was removed: %v", err)
 	}
 	return resp, UnlessForeign(err)
 }
@@ -256,7 +255,7 @@ func (r *Cluster) leaveElsewhere(ctx context.Context, site *observe.Site, req in
 	case err != nil || where == "":
 		return err != nil, err
 	case seen.Created || seen.Replaced || configured.Profile(req.ID).Record.Predecessor == req.State.ClusterID:
-		p.GetLogger(ctx).Warning(where + ". This stack no longer tracks it")
+		protocol.Log(ctx).Warning(where + ". This stack no longer tracks it")
 		return true, nil
 	}
 	return true, fmt.Errorf("%s. Destroy it there, or %s", where, forgetting(ctx))

@@ -14,7 +14,6 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/replace"
@@ -46,7 +45,7 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 	if err != nil {
 		return false, err
 	}
-	call, log := protocol.CallOf(ctx), p.GetLogger(ctx)
+	call, log := protocol.CallOf(ctx), protocol.Log(ctx)
 	inputs, upgradedOutside := declared(site.Library, call, req.State)
 	next := inputs.Next
 	replaceOnAnyChange := func() {
@@ -103,7 +102,7 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 	}
 	for _, change := range plan {
 		if change.Info != "" && plan.Needs() != reconcile.Replace {
-			log.Info(oplog.Redactor(call.Secrets())(change.Info))
+			log.Info(change.Info)
 		}
 		// An edit's restart covers whatever healing would cost.
 		if change.Warning != "" && (change.Edit || plan.Needs() < reconcile.Restart) {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"strings"
 
-	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/instance"
@@ -50,9 +49,9 @@ func (r *Cluster) Read(ctx context.Context, req infer.ReadRequest[ClusterArgs, C
 	if c.Presence == observe.Absent {
 		where, _, err := r.elsewhere(ctx, req.State, c)
 		if where != "" {
-			p.GetLogger(ctx).Warning(where + ". It stays in the state as it was")
+			protocol.Log(ctx).Warning(where + ". It stays in the state as it was")
 		} else if err == nil {
-			p.GetLogger(ctx).Warning("The cluster is gone. `pulumi up` makes it anew with its workloads, and `pulumi destroy` forgets them. " +
+			protocol.Log(ctx).Warning("The cluster is gone. `pulumi up` makes it anew with its workloads, and `pulumi destroy` forgets them. " +
 				"A protected one needs `pulumi state unprotect` first")
 			resp.State.Status, resp.State.NodeList = statusMissing, []Node{}
 		}

@@ -33,25 +33,25 @@ const statusMissing = "missing"
 const reconnectNote = "# reconnected at "
 
 // ClusterState holds a cluster's outputs. It is stored in users' stacks: add fields as optional,
-// and rename or remove one only through a state migration.
+// and rename or remove one only through a state migration. protocol.Shape explains the tags.
 type ClusterState struct {
-	ClusterName          string   `pulumi:"clusterName"`
-	ClusterID            string   `pulumi:"clusterId"`
-	Kubeconfig           string   `pulumi:"kubeconfig"           provider:"secret"`
-	ClientCertificate    string   `pulumi:"clientCertificate"    provider:"secret"`
-	ClientKey            string   `pulumi:"clientKey"            provider:"secret"`
+	ClusterName          string   `pulumi:"clusterName" from:"clusterName"`
+	ClusterID            string   `pulumi:"clusterId" from:"-"`
+	Kubeconfig           string   `pulumi:"kubeconfig" provider:"secret"`
+	ClientCertificate    string   `pulumi:"clientCertificate" provider:"secret"`
+	ClientKey            string   `pulumi:"clientKey" provider:"secret"`
 	ClusterCACertificate string   `pulumi:"clusterCaCertificate" provider:"secret"`
-	Host                 string   `pulumi:"host"`
-	IP                   string   `pulumi:"ip"`
-	ServerVersion        string   `pulumi:"serverVersion"`
-	Status               string   `pulumi:"status"`
-	NodeList             []Node   `pulumi:"nodeList,optional"`
-	DriverInUse          string   `pulumi:"driverInUse"`
-	MinikubeHome         string   `pulumi:"minikubeHome"`
-	EngineID             string   `pulumi:"engineId,optional"`
-	Location             string   `pulumi:"location,optional"`
-	UpgradedFrom         *string  `pulumi:"upgradedFrom,optional"`
-	ImportedFiles        []string `pulumi:"importedFiles,optional"`
+	Host                 string   `pulumi:"host" from:"apiserverName,apiserverPort,listenAddress,staticIp,subnet,hostOnlyCidr,sshIpAddress"`
+	IP                   string   `pulumi:"ip" from:"staticIp,subnet,hostOnlyCidr,sshIpAddress"`
+	ServerVersion        string   `pulumi:"serverVersion" from:"kubernetesVersion,provider.kubernetesVersion"`
+	Status               string   `pulumi:"status" from:"running"`
+	NodeList             []Node   `pulumi:"nodeList,optional" from:"clusterName,nodes,staticIp,subnet,hostOnlyCidr,sshIpAddress"`
+	DriverInUse          string   `pulumi:"driverInUse" from:"driver,vmDriver"`
+	MinikubeHome         string   `pulumi:"minikubeHome" from:"provider.minikubeHome"`
+	EngineID             string   `pulumi:"engineId,optional" from:"-"`
+	Location             string   `pulumi:"location,optional" from:"-"`
+	UpgradedFrom         *string  `pulumi:"upgradedFrom,optional" from:"kubernetesVersion"`
+	ImportedFiles        []string `pulumi:"importedFiles,optional" from:"files"`
 }
 
 // Node is a node of a cluster or of a pool.

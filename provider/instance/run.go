@@ -114,6 +114,17 @@ func (r *Run) Planned(name string) *options.Parsed {
 	return r.previewed[name]
 }
 
+// AllPlanned returns the inputs of each cluster that a preview would create, in the order of their names.
+func (r *Run) AllPlanned() []*options.Parsed {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	var all []*options.Parsed
+	for _, name := range slices.Sorted(maps.Keys(r.previewed)) {
+		all = append(all, r.previewed[name])
+	}
+	return all
+}
+
 func (r *Run) NoteGrowth(cluster string) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

@@ -2,12 +2,10 @@ package protocol
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
@@ -18,18 +16,6 @@ const (
 	maxShownValue  = 200
 )
 
-// presentable returns the first problems, short and free of secrets.
-func presentable(ctx context.Context, problems []options.Problem) (shown []options.Problem) {
-	redact := oplog.Redactor(CallOf(ctx).Secrets())
-	for i, problem := range problems {
-		if i == maxProblems {
-			return append(shown, options.Problem{Property: clip(problem.Property), Reason: fmt.Sprintf("has a further fault; %d are not shown", len(problems)-i)})
-		}
-		shown = append(shown, options.Problem{Property: clip(problem.Property), Reason: clip(redact(problem.Reason))})
-	}
-	return shown
-}
-
 // clip keeps both ends, since a reason ends with its mend.
 func clip(text string) string {
 	if letters := []rune(text); len(letters) > maxProblemText {
@@ -38,31 +24,58 @@ func clip(text string) string {
 	return text
 }
 
+// presentable returns the first problems, short and free of secrets.
+func (c *Call) presentable(problems []options.Problem) (shown []options.Problem) {
+	if len(problems) == 0 {
+		return nil
+	}
+	redact := c.redactor()
+	for i, problem := range problems {
+		if i == maxProblems {
+			reason := fmt.Sprintf("has a further fault; %d are not shown", len(problems)-i)
+			return append(shown, options.Problem{Property: clip(problem.Property), Reason: reason})
+		}
+		shown = append(shown, options.Problem{Property: clip(problem.Property), Reason: clip(redact(problem.Reason))})
+	}
+	return shown
+}
+
+// WarnOf shows the warnings of a check.
 func WarnOf(ctx context.Context, warnings []options.Problem) {
-	for _, warning := range presentable(ctx, warnings) {
-		p.GetLogger(ctx).Warning(warning.Property + " " + warning.Reason)
+	for _, warning := range CallOf(ctx).presentable(warnings) {
+		Log(ctx).Warning(warning.Property + " " + warning.Reason)
 	}
 }
 
-func CheckFailures(ctx context.Context, problems []options.Problem) (failures []p.CheckFailure) {
-	for _, problem := range presentable(ctx, problems) {
-		// Pulumi prints the value of a failing property, secret or not. A misplaced key or credential has no mark.
-		value, o := CallOf(ctx).Inputs.Get(problem.Property), options.Named(problem.Property)
-		if value.HasSecrets() || o != nil && o.Syntax.MayHoldSecrets() || problem.Property == "proxy" || len(fmt.Sprint(Plain(value))) > maxShownValue {
-			problem = options.Problem{Reason: problem.Property + ": " + problem.Reason}
-		}
+// CheckFailures returns the problems as a Check reports them.
+func CheckFailures(_ context.Context, problems []options.Problem) (failures []p.CheckFailure) {
+	for _, problem := range problems {
 		failures = append(failures, p.CheckFailure(problem))
 	}
 	return failures
 }
 
-// withoutSecrets returns the error itself unless it quotes a secret input.
-func (c *Call) withoutSecrets(err error) error {
-	if err == nil {
-		return nil
+// presentableFailures prepares the failures of a check for Pulumi, whether we or infer found them.
+func (c *Call) presentableFailures(failures []p.CheckFailure) (shown []p.CheckFailure) {
+	var problems []options.Problem
+	for _, failure := range failures {
+		problems = append(problems, options.Problem(failure))
 	}
-	if clean := oplog.Redactor(c.Secrets())(err.Error()); clean != err.Error() {
-		return errors.New(clean)
+	for _, problem := range c.presentable(problems) {
+		// Pulumi prints the value of a failing property, secret or not.
+		if !c.mayPrint(problem.Property) {
+			problem = options.Problem{Reason: problem.Property + ": " + problem.Reason}
+		}
+		shown = append(shown, p.CheckFailure(problem))
 	}
-	return err
+	return shown
+}
+
+func (c *Call) mayPrint(input string) bool {
+	// A misplaced key or credential has no mark.
+	if o := options.Named(input); o != nil && o.Syntax.MayHoldSecrets() || input == "proxy" {
+		return false
+	}
+	value := c.Inputs.Get(input)
+	return !value.HasSecrets() && len(fmt.Sprint(Plain(value))) <= maxShownValue
 }

@@ -24,9 +24,9 @@ type AttachmentArgs struct {
 
 // Attachment is the cluster that a resource is on.
 type Attachment struct {
-	ClusterName  string `pulumi:"clusterName"`
-	ClusterID    string `pulumi:"clusterId"`
-	MinikubeHome string `pulumi:"minikubeHome"`
+	ClusterName  string `pulumi:"clusterName" from:"clusterName"`
+	ClusterID    string `pulumi:"clusterId" from:"clusterId"`
+	MinikubeHome string `pulumi:"minikubeHome" from:"provider.minikubeHome"`
 }
 
 func attachedTo(c *observe.Cluster) Attachment {
@@ -115,7 +115,19 @@ func checkAhead(ctx context.Context, r *instance.Run, ref observe.Ref, look look
 	if inputs := r.Planned(ref.Name); inputs != nil && ref.Name != "" {
 		return planned(inputs)
 	}
-	if !protocol.CallOf(ctx).Unknown("clusterName", "clusterId") {
+	call := protocol.CallOf(ctx)
+	if ref.Name == "" && call.Unknown("clusterId") && !call.Unknown("clusterName") {
+		// The ID is that of one of several planned clusters, so only what none of them allows can be refused.
+		var refusal error
+		for _, inputs := range r.AllPlanned() {
+			refusal = planned(inputs)
+			if refusal == nil {
+				break
+			}
+		}
+		return refusal
+	}
+	if !call.Unknown("clusterName", "clusterId") {
 		if c, unsure := look(ctx, ref); unsure == nil && c.Presence == observe.Present {
 			return present(c)
 		}

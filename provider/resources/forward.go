@@ -26,10 +26,10 @@ type Forward struct{ Config *instance.Config }
 // ForwardState holds a forward's outputs.
 type ForwardState struct {
 	Attachment
-	DriverInUse string `pulumi:"driverInUse"`
-	HostPort    int    `pulumi:"hostPort"`
-	Address     string `pulumi:"address"`
-	URL         string `pulumi:"url"`
+	DriverInUse string `pulumi:"driverInUse" from:"-"`
+	HostPort    int    `pulumi:"hostPort" from:"hostPort"`
+	Address     string `pulumi:"address" from:"hostPort"`
+	URL         string `pulumi:"url" from:"hostPort"`
 }
 
 var (

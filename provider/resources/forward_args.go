@@ -57,7 +57,9 @@ func (args ForwardArgs) forward(c *protocol.Call) (f forward.Forward, problems [
 			refuse("namespace", "contradicts the one in service, %q; remove one of them", namespace)
 		}
 		f.Namespace, f.Service = namespace, name
+		c.HideDerived("service", namespace)
 	}
+	c.HideDerived("service", f.Service)
 	f.Namespace = cmp.Or(f.Namespace, "default")
 	if validation.IsDNS1123Label(f.Service) != nil {
 		refuse("service", `%q must be a Service's name: letters, digits and dashes, with "NAMESPACE/" before it at most`, f.Service)
@@ -85,7 +87,7 @@ func (args ForwardArgs) forward(c *protocol.Call) (f forward.Forward, problems [
 
 // Check validates the inputs that are known.
 func (*Forward) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckResponse[ForwardArgs], error) {
-	args, failures, err := infer.DefaultCheck[ForwardArgs](ctx, protocol.WithNumbers(req.NewInputs, "hostPort"))
+	args, failures, err := infer.DefaultCheck[ForwardArgs](ctx, req.NewInputs)
 	if err == nil && len(failures) == 0 {
 		_, problems := args.forward(protocol.CallOf(ctx))
 		failures = protocol.CheckFailures(ctx, problems)

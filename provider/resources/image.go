@@ -33,9 +33,9 @@ type ImageArgs struct {
 // ImageState holds an image's outputs.
 type ImageState struct {
 	Attachment
-	ImageID string   `pulumi:"imageId"`
-	Ref     string   `pulumi:"ref"`
-	Tags    []string `pulumi:"tags,optional"`
+	ImageID string   `pulumi:"imageId" from:"name"`
+	Ref     string   `pulumi:"ref" from:"name"`
+	Tags    []string `pulumi:"tags,optional" from:"name"`
 }
 
 var (
@@ -107,7 +107,7 @@ func (r *Image) Create(ctx context.Context, req infer.CreateRequest[ImageArgs]) 
 	// The same run may yet build the image, so its content is unknown and its absence no error.
 	if !call.Unknown("name", "archive") {
 		if _, err := image.Resolve(ctx, site, req.Inputs.source()); errors.Is(err, image.ErrNotFound) {
-			p.GetLogger(ctx).Warning(err.Error())
+			protocol.Log(ctx).Warning(err.Error())
 		} else if err != nil {
 			return resp, err
 		}
@@ -126,6 +126,7 @@ func (r *Image) load(ctx context.Context, args ImageArgs, token string, prior Im
 		return ImageState{}, err
 	}
 	content.Keep(prior.ImageID, prior.Ref)
+	protocol.CallOf(ctx).HideDerived("name", content.Tags...)
 	request := protocol.Request(ctx)
 	request.NodesOnly = true
 	c, err := operation.Run(ctx, site, "image", ref, request, func(h *operation.Handle) error { return image.Load(ctx, h, content, token) })
@@ -181,12 +182,12 @@ func (r *Image) findChanges(ctx context.Context, req infer.DiffRequest[ImageArgs
 	lacking, err := image.NodesOf(c).Lacking(ctx, c.RunningMachines(), req.State.Ref)
 	if err != nil && ctx.Err() == nil {
 		// The cluster's own update may yet start the node's runtime, and Diff is asked again after it.
-		p.GetLogger(ctx).Info("The nodes can't tell which images they have")
+		protocol.Log(ctx).Info("The nodes can't tell which images they have")
 		changes.Drift("tags", false)
 		return nil
 	}
 	if len(lacking) > 0 {
-		p.GetLogger(ctx).Info("The image is missing on " + strings.Join(lacking, ", "))
+		protocol.Log(ctx).Info("The image is missing on " + strings.Join(lacking, ", "))
 		changes.Drift("tags", onNodesAlone) // this run may yet build it, with other content
 	}
 	return err

@@ -15,6 +15,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/ingress"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
 )
 
@@ -25,16 +26,16 @@ type IngressController struct{ Config *instance.Config }
 // IngressControllerState holds a controller's outputs.
 type IngressControllerState struct {
 	Attachment
-	DriverInUse      string `pulumi:"driverInUse"`
-	URL              string `pulumi:"url"`
-	Domain           string `pulumi:"domain"`
-	HTTPPort         int    `pulumi:"httpPort"`
-	HTTPSPort        int    `pulumi:"httpsPort"`
-	CACertificate    string `pulumi:"caCertificate"`
-	CAKey            string `pulumi:"caKey"            provider:"secret"`
-	IngressClassName string `pulumi:"ingressClassName"`
-	GatewayName      string `pulumi:"gatewayName"`
-	GatewayNamespace string `pulumi:"gatewayNamespace"`
+	DriverInUse      string `pulumi:"driverInUse" from:"-"`
+	URL              string `pulumi:"url" from:"domain,httpsPort"`
+	Domain           string `pulumi:"domain" from:"domain"`
+	HTTPPort         int    `pulumi:"httpPort" from:"httpPort"`
+	HTTPSPort        int    `pulumi:"httpsPort" from:"httpsPort"`
+	CACertificate    string `pulumi:"caCertificate" from:"domain"`
+	CAKey            string `pulumi:"caKey" provider:"secret"`
+	IngressClassName string `pulumi:"ingressClassName" from:"-"`
+	GatewayName      string `pulumi:"gatewayName" from:"domain"`
+	GatewayNamespace string `pulumi:"gatewayNamespace" from:"-"`
 }
 
 var (
@@ -147,6 +148,8 @@ func (r *IngressController) preview(ctx context.Context, on AttachmentArgs, c in
 	}
 	if call.Unknown("domain") {
 		unknown = append(unknown, "domain", "url", "gatewayName")
+	} else if err := r.checkDomain(ctx, on, c, prior.Attachment); err != nil {
+		return err
 	}
 	if call.Unknown("domain") || c.Authority == (ingress.Authority{}) {
 		unknown = append(unknown, "caCertificate", "caKey")
@@ -159,9 +162,27 @@ func (r *IngressController) preview(ctx context.Context, on AttachmentArgs, c in
 		}
 	}
 	if c.Authority == (ingress.Authority{}) && prior.CACertificate != "" {
-		p.GetLogger(ctx).Warning("The controller gets a new caCertificate, which clients must then trust")
+		protocol.Log(ctx).Warning("The controller gets a new caCertificate, which clients must then trust")
 	}
 	return call.PreviewAs(state.serving(c), unknown...)
+}
+
+// checkDomain compares the domain with that of the cluster, as this run plans it or else as it is.
+func (r *IngressController) checkDomain(
+	ctx context.Context, on AttachmentArgs, c ingress.Controller, prior Attachment,
+) error {
+	site, ref, err := resolve(ctx, r.Config, on, prior)
+	if err != nil {
+		return err
+	}
+	planned := func(inputs *options.Parsed) error {
+		if inputs.Unknown[options.FromSnapshot] && inputs.Values[options.DnsDomain] == nil {
+			return nil // the snapshot brings its own
+		}
+		return c.CheckDomain(site.Library.Known(inputs, options.DnsDomain).String())
+	}
+	present := func(cluster *observe.Cluster) error { return c.CheckDomain(cluster.KubernetesConfig.DNSDomain) }
+	return checkAhead(ctx, r.Config.Run(), ref, site.SharedNodes, planned, present)
 }
 
 // Diff compares the inputs, and also looks at the cluster and sends a request, so that a plain `pulumi up` heals it.

@@ -55,6 +55,7 @@ func (args IngressControllerArgs) controller(c *protocol.Call) (wish ingress.Con
 		Owner: home.Digest(string(c.URN)), Domain: domain, Image: cmp.Or(protocol.Text(args.Image), ingress.DefaultImage),
 		HTTPPort: port("httpPort", args.HTTPPort), HTTPSPort: port("httpsPort", args.HTTPSPort),
 	}
+	c.HideDerived("domain", wish.Spellings()...)
 	refuse("image", image.CheckName(wish.Image))
 	if wish.HTTPPort != 0 && wish.HTTPPort == wish.HTTPSPort {
 		refuse("httpsPort", errors.New("is the same as httpPort; give each its own"))
@@ -64,7 +65,7 @@ func (args IngressControllerArgs) controller(c *protocol.Call) (wish ingress.Con
 
 // Check validates the inputs that are known.
 func (*IngressController) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckResponse[IngressControllerArgs], error) {
-	args, failures, err := infer.DefaultCheck[IngressControllerArgs](ctx, protocol.WithNumbers(req.NewInputs, "httpPort", "httpsPort"))
+	args, failures, err := infer.DefaultCheck[IngressControllerArgs](ctx, req.NewInputs)
 	if err == nil && len(failures) == 0 {
 		_, problems := args.controller(protocol.CallOf(ctx))
 		failures = protocol.CheckFailures(ctx, problems)

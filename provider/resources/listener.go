@@ -51,7 +51,7 @@ func diffListener(
 		drift, err = look(c)
 	}
 	if drift != "" && err == nil {
-		p.GetLogger(ctx).Info("The " + kind + " needs an update: " + drift)
+		protocol.Log(ctx).Info("The " + kind + " needs an update: " + drift)
 		changes.Drift(output, false)
 	}
 	return changes.Response(), err

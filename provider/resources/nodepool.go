@@ -28,8 +28,8 @@ type NodePool struct{ Config *instance.Config }
 // NodePoolState holds a pool's outputs.
 type NodePoolState struct {
 	Attachment
-	Name     string          `pulumi:"name"`
-	NodeList []clusters.Node `pulumi:"nodeList,optional"`
+	Name     string          `pulumi:"name" from:"name"`
+	NodeList []clusters.Node `pulumi:"nodeList,optional" from:"clusterName,nodeCount"`
 }
 
 var (
@@ -129,10 +129,10 @@ func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs,
 		}
 	}
 	if changes.Replaces() {
-		p.GetLogger(ctx).Warning("The new size replaces the pool's nodes, and the data of volumes on them will be erased")
+		protocol.Log(ctx).Warning("The new size replaces the pool's nodes, and the data of volumes on them will be erased")
 	}
 	if len(changes) == 0 && plan.Drift() != "" {
-		p.GetLogger(ctx).Info("The pool needs an update: " + plan.Drift())
+		protocol.Log(ctx).Info("The pool needs an update: " + plan.Drift())
 		changes.Drift("nodeList", false)
 	} else if len(changes) == 0 && !slices.Equal(clusters.NodeList(c, pool.Name), req.State.NodeList) {
 		changes.Drift("nodeList", false)

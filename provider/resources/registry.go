@@ -22,12 +22,12 @@ type Registry struct{ Config *instance.Config }
 
 // RegistryState holds a registry's outputs.
 type RegistryState struct {
-	Name        string `pulumi:"name"`
-	Port        int    `pulumi:"port"`
-	Address     string `pulumi:"address"`
-	RegistryID  string `pulumi:"registryId"`
-	Volume      string `pulumi:"volume"`
-	DriverInUse string `pulumi:"driverInUse"`
+	Name        string `pulumi:"name" from:"name"`
+	Port        int    `pulumi:"port" from:"port"`
+	Address     string `pulumi:"address" from:"port"`
+	RegistryID  string `pulumi:"registryId" from:"-"`
+	Volume      string `pulumi:"volume" from:"name"`
+	DriverInUse string `pulumi:"driverInUse" from:"-"`
 }
 
 var (
@@ -109,7 +109,7 @@ func previewRegistry(ctx context.Context, state RegistryState, heldPort int, unk
 // warnOfBusyPort is no error, since the resource that this one replaces may be what holds it.
 func warnOfBusyPort(ctx context.Context, input string, port int) {
 	if err := container.CheckLoopbackPort(port); err != nil {
-		p.GetLogger(ctx).Warningf("%s: %v", input, err)
+		protocol.Log(ctx).Warningf("%s: %v", input, err)
 	}
 }
 
@@ -135,7 +135,7 @@ func (r *Registry) Diff(ctx context.Context, req infer.DiffRequest[RegistryArgs,
 	wanted, _ := req.Inputs.settings(call)
 	if call.Unknown("name") || wanted.Name != req.State.Name {
 		changes.Input(call, "name", true)
-		p.GetLogger(ctx).Warning("The change of name makes a new registry, and this one's images go")
+		protocol.Log(ctx).Warning("The change of name makes a new registry, and this one's images go")
 		r.Config.Run().Note(call.URN, func(seen *instance.Observation) { seen.Replaced = true })
 		// Two can't have one port.
 		resp := changes.Response()
@@ -161,7 +161,7 @@ func (r *Registry) Diff(ctx context.Context, req infer.DiffRequest[RegistryArgs,
 		}
 	}
 	if len(changes) == 0 {
-		p.GetLogger(ctx).Info("The registry needs an update: its container is gone, stopped or changed")
+		protocol.Log(ctx).Info("The registry needs an update: its container is gone, stopped or changed")
 		changes.Drift("address", false)
 	}
 	return changes.Response(), nil

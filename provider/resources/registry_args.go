@@ -82,7 +82,7 @@ func (args RegistryArgs) settings(c *protocol.Call) (s registry.Settings, proble
 // Check validates the inputs that are known, and names a registry that has no name.
 func (r *Registry) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckResponse[RegistryArgs], error) {
 	call := protocol.CallOf(ctx)
-	args, failures, err := infer.DefaultCheck[RegistryArgs](ctx, protocol.WithNumbers(req.NewInputs, "port"))
+	args, failures, err := infer.DefaultCheck[RegistryArgs](ctx, req.NewInputs)
 	if err != nil || len(failures) > 0 {
 		return infer.CheckResponse[RegistryArgs]{Inputs: args, Failures: failures}, err
 	}

@@ -34,8 +34,8 @@ type RestoreArgs struct {
 // RestoreState describes the last time that it acted.
 type RestoreState struct {
 	Attachment
-	Claims []string `pulumi:"claims"`
-	Digest string   `pulumi:"digest"`
+	Claims []string `pulumi:"claims" from:"claims"`
+	Digest string   `pulumi:"digest" from:"-"`
 }
 
 var (
@@ -163,7 +163,7 @@ func (r *Restore) preview(ctx context.Context, args RestoreArgs, prior Attachmen
 	if names == nil || call.Unknown("claims") {
 		names = []string{"that the inputs lead to, which are not known yet"}
 	}
-	p.GetLogger(ctx).Warning("The snapshot overwrites the data of the claims " + strings.Join(names, separator))
+	protocol.Log(ctx).Warning("The snapshot overwrites the data of the claims " + strings.Join(names, separator))
 	return call.PreviewAs(RestoreState{Claims: names}, "clusterName", "clusterId", "minikubeHome", "claims", "digest")
 }
 
@@ -190,7 +190,7 @@ func (r *Restore) restore(ctx context.Context, args RestoreArgs, prior Attachmen
 		return state, err
 	} else if err != nil {
 		// After any error Pulumi keeps the old triggers, and the next up would erase what was written since.
-		p.GetLogger(ctx).Warning(err.Error())
+		protocol.Log(ctx).Warning(err.Error())
 	}
 	return RestoreState{Attachment: attachedTo(c), Claims: slices.Sorted(maps.Keys(members)), Digest: digest}, nil
 }

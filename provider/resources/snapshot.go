@@ -37,10 +37,10 @@ type SnapshotArgs struct {
 // SnapshotState holds a snapshot's outputs.
 type SnapshotState struct {
 	Attachment
-	Path   string `pulumi:"path"`
-	Digest string `pulumi:"digest"`
+	Path   string `pulumi:"path" from:"path"`
+	Digest string `pulumi:"digest" from:"-"`
 	// SizeBytes is no int, which has 32 bits in a schema.
-	SizeBytes float64 `pulumi:"sizeBytes"`
+	SizeBytes float64 `pulumi:"sizeBytes" from:"-"`
 }
 
 var (
@@ -92,6 +92,7 @@ func claimNames(given []string) []string {
 }
 
 func claimProblems(c *protocol.Call, given []string) []options.Problem {
+	c.HideDerived("claims", claimNames(given)...)
 	// A list that a program has computed, and that came out empty, must not stand for everything.
 	if list := c.Inputs.Get("claims"); list.IsArray() && list.AsArray().Len() == 0 {
 		return []options.Problem{{Property: "claims", Reason: "is empty; name at least one, or leave it out"}}

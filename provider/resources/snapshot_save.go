@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	p "github.com/pulumi/pulumi-go-provider"
-
 	"github.com/pulumi-minikube/pulumi-minikube/provider/instance"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/claims"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hostpaths"
@@ -35,7 +33,7 @@ type saving struct {
 }
 
 func (s saving) preview(ctx context.Context) (err error) {
-	call, log := protocol.CallOf(ctx), p.GetLogger(ctx)
+	call, log := protocol.CallOf(ctx), protocol.Log(ctx)
 	switch {
 	case !s.writes:
 	case s.claims != nil || call.Unknown("claims"):
@@ -91,7 +89,7 @@ func checkForClaims(ctx context.Context, run *instance.Run, site *observe.Site, 
 	}, func(c *observe.Cluster) error {
 		if len(names) > 0 && c.API != nil {
 			if missing := claims.Missing(ctx, c.API, names); missing != nil {
-				p.GetLogger(ctx).Warning(missing.Error())
+				protocol.Log(ctx).Warning(missing.Error())
 			}
 		}
 		return snapshot.CheckOn(c.Driver, 1, c.HasKubernetes())
@@ -107,7 +105,7 @@ func (s saving) do(ctx context.Context, token string) (_ SnapshotState, err erro
 		if file, err = snapshot.Check(ctx, s.path); err != nil {
 			return s.state, snapshot.NotOverwritten(s.path, err)
 		}
-		p.GetLogger(ctx).Info(keptAsItIs)
+		protocol.Log(ctx).Info(keptAsItIs)
 	} else {
 		var c *observe.Cluster
 		c, err = operation.Run(ctx, s.site, "snapshot", s.ref, protocol.Request(ctx), func(h *operation.Handle) (err error) {

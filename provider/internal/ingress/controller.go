@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/minikube/pkg/minikube/constants"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/forward"
 )
@@ -37,6 +39,14 @@ func (c Controller) Name() string {
 	return strings.TrimRight(name[:min(len(name), 50)], "-")
 }
 
+// Spellings returns the domain in each form in which it can reach a message or a log.
+func (c Controller) Spellings() []string {
+	if c.Domain == "" {
+		return nil
+	}
+	return []string{c.Domain, c.Name(), regexp.QuoteMeta(c.Domain)}
+}
+
 // URL leaves out the port that clients assume.
 func (c Controller) URL() string {
 	return strings.TrimSuffix(fmt.Sprintf("https://%s:%d", c.Domain, c.HTTPSPort), ":443")
@@ -63,8 +73,18 @@ func ParseDomain(text string) (string, error) {
 		return "", fmt.Errorf(`%q is no DNS name; give letters, digits, dashes and dots, such as "shop.localhost", with no scheme or port`, domain)
 	case !strings.Contains(domain, "."):
 		return "", errors.New(`needs two parts, such as "shop.localhost", since clients refuse a certificate for all names under one`)
+	case overlap(domain, constants.HostAlias):
+		return "", fmt.Errorf("%s would hide %s, this machine's name in pods; choose another", domain, constants.HostAlias)
 	}
 	return domain, nil
+}
+
+// CheckDomain refuses a domain that would hide the names of Services in a cluster with that DNS domain.
+func (c Controller) CheckDomain(clusterDomain string) error {
+	if c.Domain == "" || clusterDomain == "" || !overlap(c.Domain, clusterDomain) {
+		return nil
+	}
+	return fmt.Errorf("domain: %s would hide the cluster's own names in %s; choose another", c.Domain, clusterDomain)
 }
 
 func labelsFit(domain string) bool {

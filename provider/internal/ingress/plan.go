@@ -9,7 +9,6 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/minikube/pkg/minikube/constants"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
@@ -33,10 +32,8 @@ func installed(ctx context.Context, api *kube.Client) (controllers []Controller,
 
 // plan returns the installation, and the domains of the controllers that must make way for it.
 func plan(ctx context.Context, cluster *observe.Cluster, c Controller) (in installation, obsolete []string, err error) {
-	for _, own := range []string{cluster.KubernetesConfig.DNSDomain, constants.HostAlias} {
-		if overlap(c.Domain, own) {
-			return in, nil, fmt.Errorf("domain: %s would hide the cluster's own names in %s; choose another", c.Domain, own)
-		}
+	if err := c.CheckDomain(cluster.KubernetesConfig.DNSDomain); err != nil {
+		return in, nil, err
 	}
 	found, err := installed(ctx, cluster.API)
 	if err != nil {

@@ -10,9 +10,9 @@ import (
 
 const (
 	redacted = "[secret]"
-	// shortestValue is the least that is hidden apart from its key. Hiding every "1" or "2h" would
+	// ShortestValue is the least that is hidden apart from its key. Hiding every "1" or "2h" would
 	// leave nothing to read.
-	shortestValue = 4
+	ShortestValue = 4
 )
 
 // credentials matches kubeadm's join tokens, which minikube logs and which never expire.
@@ -51,14 +51,18 @@ func spellings(secret string) []string {
 		if path.IsAbs(secret) {
 			parts = append(parts, strings.Split(secret, ":")...)
 		}
+		// A file's name also shows without its folder, as in that of a temporary file beside it.
+		if name := path.Base(secret); path.Ext(name) != "" {
+			parts = append(parts, name)
+		}
 	}
 	for _, part := range parts {
-		if part = strings.TrimSpace(part); len(part) < shortestValue {
+		if part = strings.TrimSpace(part); len(part) < ShortestValue {
 			continue
 		}
 		forms = append(forms, part, strings.ToLower(part))
 		// A relative path shows as the end of an absolute one.
-		if cleaned := upward.ReplaceAllString(path.Clean(part), ""); len(cleaned) >= shortestValue {
+		if cleaned := upward.ReplaceAllString(path.Clean(part), ""); len(cleaned) >= ShortestValue {
 			forms = append(forms, cleaned)
 		}
 	}
@@ -71,6 +75,6 @@ var upward = regexp.MustCompile(`^((~|\.\.)/)+`)
 func WorthHiding(entries []string) []string {
 	return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool {
 		_, value, _ := strings.Cut(entry, "=")
-		return len(value) < shortestValue
+		return len(value) < ShortestValue
 	})
 }

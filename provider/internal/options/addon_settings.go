@@ -222,6 +222,7 @@ func (r *settingsReader) readSetting(addon, given string, input any) {
 	name := r.choose(addon, "setting", given, slices.Sorted(maps.Keys(known)))
 	path := addon + "." + name
 	if name == ImagesSetting || name == RegistriesSetting {
+		r.failNulls(path, input)
 		for given, value := range r.fields(path, input) {
 			if image := r.choose(path, "image", given, images); slices.Contains(r.library.FixedImages, addon+"."+image) {
 				r.refuse(path+"."+image, errors.New("can't be set, because minikube's manifest fixes that image's registry; put it on the nodes with an Image"))
@@ -231,6 +232,17 @@ func (r *settingsReader) readSetting(addon, given string, input any) {
 		}
 	} else if name != "" {
 		r.readValue(path, known[name], input)
+	}
+}
+
+// failNulls reports the keys of a map that have no value. The other entries keep their meaning, since
+// the inputs in a stack's state are read here too, and those may have such a key.
+func (r *settingsReader) failNulls(path string, input any) {
+	entries, _ := input.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		if entries[key] == nil {
+			r.parsed.Fail(AddonSettings, "%s.%s %s", path, key, NullEntry)
+		}
 	}
 }
 

@@ -20,6 +20,9 @@ const (
 	MaxText    = 4096
 )
 
+// NullEntry is the reason for refusing an entry of a list or a map that has no value.
+const NullEntry = "is null; give it a value, or leave it out"
+
 // Unknown stands for an input, or an entry of one, that a preview can't know yet.
 type Unknown struct{}
 
