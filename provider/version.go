@@ -2,7 +2,7 @@ package provider
 
 // Version is the one version of the plugin, the schema and the SDKs. It stands in the source so that
 // a plain `go build` has it.
-const Version = "0.2.0"
+const Version = "0.3.0"
 
 // ReleaseURL is where a release's plugin can be downloaded. schema.json always names it, since the
 // Pulumi Registry reads that file at the release's tag.

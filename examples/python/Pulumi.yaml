@@ -4,6 +4,6 @@ runtime:
   name: python
   options: {virtualenv: venv}
 packages:
-  minikube: minikube@0.2.0
+  minikube: minikube@0.3.0
 template:
   displayName: minikube in Python

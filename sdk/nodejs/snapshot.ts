@@ -121,7 +121,7 @@ export interface SnapshotArgs {
      */
     clusterName?: pulumi.Input<string | undefined>;
     /**
-     * The file to write. A snapshot that is already there is taken as the result; any other file is refused.
+     * The file to write, relative to the project's folder. A snapshot that is already there is taken as the result; any other file is refused.
      */
     path: pulumi.Input<string>;
     /**

@@ -83,7 +83,7 @@ type snapshotArgs struct {
 	ClusterId *string `pulumi:"clusterId"`
 	// The name of any minikube profile. It is needed only without `clusterId`.
 	ClusterName *string `pulumi:"clusterName"`
-	// The file to write. A snapshot that is already there is taken as the result; any other file is refused.
+	// The file to write, relative to the project's folder. A snapshot that is already there is taken as the result; any other file is refused.
 	Path string `pulumi:"path"`
 	// Any values. When one changes, the snapshot is taken again, over the file. A new cluster is no reason for that.
 	Triggers []interface{} `pulumi:"triggers"`
@@ -97,7 +97,7 @@ type SnapshotArgs struct {
 	ClusterId pulumi.StringPtrInput
 	// The name of any minikube profile. It is needed only without `clusterId`.
 	ClusterName pulumi.StringPtrInput
-	// The file to write. A snapshot that is already there is taken as the result; any other file is refused.
+	// The file to write, relative to the project's folder. A snapshot that is already there is taken as the result; any other file is refused.
 	Path pulumi.StringInput
 	// Any values. When one changes, the snapshot is taken again, over the file. A new cluster is no reason for that.
 	Triggers pulumi.ArrayInput

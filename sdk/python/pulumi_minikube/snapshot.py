@@ -27,7 +27,7 @@ class SnapshotArgs:
         """
         The set of arguments for constructing a Snapshot resource.
 
-        :param pulumi.Input[_builtins.str] path: The file to write. A snapshot that is already there is taken as the result; any other file is refused.
+        :param pulumi.Input[_builtins.str] path: The file to write, relative to the project's folder. A snapshot that is already there is taken as the result; any other file is refused.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] claims: Save only the data of these PersistentVolumeClaims, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. Only the pods that use them pause. Another list saves over the file.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
@@ -47,7 +47,7 @@ class SnapshotArgs:
     @pulumi.getter
     def path(self) -> pulumi.Input[_builtins.str]:
         """
-        The file to write. A snapshot that is already there is taken as the result; any other file is refused.
+        The file to write, relative to the project's folder. A snapshot that is already there is taken as the result; any other file is refused.
         """
         return pulumi.get(self, "path")
 
@@ -124,7 +124,7 @@ class Snapshot(pulumi.CustomResource):
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] claims: Save only the data of these PersistentVolumeClaims, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. Only the pods that use them pause. Another list saves over the file.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
-        :param pulumi.Input[_builtins.str] path: The file to write. A snapshot that is already there is taken as the result; any other file is refused.
+        :param pulumi.Input[_builtins.str] path: The file to write, relative to the project's folder. A snapshot that is already there is taken as the result; any other file is refused.
         :param pulumi.Input[Sequence[Any]] triggers: Any values. When one changes, the snapshot is taken again, over the file. A new cluster is no reason for that.
         """
         ...
