@@ -2,7 +2,7 @@ VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' provider/version.go
 PLUGIN := bin/pulumi-resource-minikube$(shell go env GOEXE)
 ARCHIVE := dist/pulumi-resource-minikube-v$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH).tar.gz
 GENERATED := provider/clusters/args.go provider/internal/options/names.go provider/clusters/example.md schema.json docs/_index.md docs/reference.md sdk
-SCRIPTS := .ci/run scripts/* tests/lab/lab tests/lab/*.sh tests/lab/in-trixie tests/lab/lab-runc tests/lab/node/guard tests/lab/vm/*.sh tests/lab/vm/*/*.sh
+SCRIPTS := .ci/run scripts/* tests/lab/lab tests/lab/*.sh tests/lab/in-trixie tests/lab/lab-runc tests/lab/node/guard tests/lab/postgres/entrypoint tests/lab/vm/*.sh tests/lab/vm/*/*.sh
 
 # The release whose CRDs the tests install.
 GATEWAY_API := sigs.k8s.io/gateway-api@v1.5.1

@@ -265,6 +265,18 @@ func TestFaultsClaims(t *testing.T) {
 			d.up()
 		})
 	}
+	h.step("the node is stopped in a reset", func(t *testing.T) {
+		fill("old")
+		d.reset("${seed.path}")
+		d.extraEnv = []string{h.dockerShim(`*' bash halt '*) REAL stop ` + name + ` >/dev/null & set -- exec ` + name + ` sleep 60 ;;`)}
+		printed := d.upFails()
+		d.extraEnv = nil
+		require.Contains(t, printed, "The container of the node "+name+" has stopped")
+		require.NotContains(t, printed, "exit status 1")
+		heal()
+		require.Equal(t, "old", content())
+		d.up()
+	})
 	h.step("a file can't write outside its claim", func(t *testing.T) {
 		d.reset(h.hostileSnapshot("default/data-db-0"))
 		require.Contains(t, d.upFails(), "with no claim changed")

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -88,9 +87,6 @@ func TestE2ESnapshot(t *testing.T) {
 
 		info, err := os.Stat(path)
 		require.NoError(t, err)
-		woken, err := strconv.ParseInt(strings.TrimPrefix(h.run("docker", "exec", saved, "systemctl", "show", "kubelet", "--value", "--timestamp=unix", "--property=ActiveEnterTimestamp"), "@"), 10, 64)
-		require.NoError(t, err)
-		require.Equal(t, os.Getenv("PULUMI_MINIKUBE_NO_SHORTCUTS") == "", woken < info.ModTime().Unix(), "the pods run again while the images are written")
 		outputs := s.state("snapshot").Outputs
 		require.Equal(t, []any{path, h.digestOf(path), float64(info.Size()), os.FileMode(0o600)}, []any{outputs["path"], outputs["digest"], outputs["sizeBytes"], info.Mode()})
 		listing := h.listSnapshot(path, saved)
@@ -288,7 +284,7 @@ func TestFaultsSnapshot(t *testing.T) {
 		h.step(f.name+" in save at "+point, func(t *testing.T) {
 			before := h.digestOf(path)
 			saving["triggers"] = []int{i}
-			f.cause += "|is not running|exit status 137"
+			f.cause += "|is not running"
 			s.interrupt(f, name, point, "up")
 			if i < 3 {
 				require.Equal(t, before, h.digestOf(path))
@@ -297,21 +293,8 @@ func TestFaultsSnapshot(t *testing.T) {
 			requireOnly(s.state("snapshot").text("digest"))
 			requireIntact()
 			require.Empty(t, h.run("docker", "images", "--quiet", "minikube.invalid/packing"))
-			require.NotContains(t, h.run("docker", "exec", name, "ls", "-A", "/var"), "links")
 		})
 	}
-	h.step("an engine that can't mount the file sends it", func(t *testing.T) {
-		before := h.digestOf(path)
-		saving["triggers"] = []string{"elsewhere"}
-		tried := filepath.Join(h.folder, "tried")
-		s.extraEnv = []string{h.dockerShim(`*target=/run/sink*) touch ` + tried + `; shift; set -- run --mount type=bind,source=/nowhere/at/all,target=/other "$@" ;;`)}
-		s.up()
-		s.extraEnv = nil
-		require.FileExists(t, tried)
-		require.NotEqual(t, before, h.digestOf(path))
-		requireOnly(s.state("snapshot").text("digest"))
-		require.Contains(t, h.listSnapshot(path, name), "/etcd/")
-	})
 	h.step("a full disk in save", func(t *testing.T) {
 		small := h.smallDisk("for-the-file", "8m")
 		saving["path"] = filepath.Join(small, "dev.snapshot")

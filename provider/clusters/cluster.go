@@ -75,6 +75,7 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 		}
 		protocol.WarnOf(ctx, parsed.Warnings)
 		r.Config.Run().NoteHome(observe.Ref{Name: name}, site.Home.Dir, parsed)
+		r.Config.Run().NoteMounts(name, parsed.Values)
 		if warning := r.forcedWarning(ctx, site, values); warning != "" {
 			protocol.Log(ctx).Warning(warning)
 		}
@@ -107,6 +108,7 @@ func (r *Cluster) Create(ctx context.Context, req infer.CreateRequest[ClusterArg
 	}
 	resp.Output, err = outcome(ctx, c, ClusterState{}, values, failure)
 	r.Config.Run().NoteHome(resp.Output.ref(resp.Output.ClusterName), resp.Output.MinikubeHome, nil)
+	r.Config.Run().NoteCreated(c.ID)
 	r.Config.Run().Note(call.URN, func(seen *instance.Observation) {
 		if seen.Created = true; err != nil {
 			seen.Lineage.Retry = c.ID
@@ -151,6 +153,7 @@ func (r *Cluster) Update(ctx context.Context, req infer.UpdateRequest[ClusterArg
 		if next.Values.NodeCount() > 1 {
 			r.Config.Run().NoteGrowth(req.ID)
 		}
+		r.Config.Run().NoteMounts(req.ID, next.Values)
 		return resp, previewUpdate(ctx, site, req, inputs, reconnects)
 	}
 	if err := next.Err(); err != nil {

@@ -2,9 +2,7 @@ package instance
 
 import (
 	"cmp"
-	"context"
 	"maps"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -28,15 +26,19 @@ type Run struct {
 	names map[string]string
 	// growing holds the names of the clusters to which a preview would add nodes.
 	growing map[string]bool
-	// files has the Snapshot that the program declares for each path.
-	files map[string]claim
-	// saves has the claims of each Snapshot that a preview would create or update, by its path. Those of a whole one are nil.
-	saves map[string][]string
+	// created holds the IDs of the clusters that this run has made.
+	created map[string]bool
+	// mounts has, by a cluster's name, the host's folders that a preview would give it in place of its present ones.
+	mounts map[string][]options.HostMount
+	// claims has the Snapshot that holds each lock.
+	claims map[string]claim
+	// saves has the file of each Snapshot that a preview would create or update, by its path.
+	saves map[string]PlannedSave
 	// remotes has each Registry that the program declares, by name, with the URL that it mirrors.
 	remotes map[string]string
 }
 
-// Observation is what is known of one Cluster or Registry.
+// Observation is what is known of one Cluster, Registry or Snapshot.
 type Observation struct {
 	// Lineage has the cluster that Diff found in the stack, and what a Create left that a hook may retry.
 	Lineage replace.Lineage
@@ -47,6 +49,10 @@ type Observation struct {
 	Declared, Replaced bool
 	// NextVolume is that of a Registry which this run has created.
 	NextVolume string
+	// SaveDue is set when Diff found that a Snapshot's triggers or claims have changed.
+	SaveDue bool
+	// Superseded is set once a new Snapshot has saved a file for which its predecessor's may go.
+	Superseded bool
 	// Renames is set when its name is generated, so that a successor can get another.
 	Renames bool
 	// Created is set once a Create has left a cluster, and foundDown when a refresh found it not running.
@@ -56,7 +62,8 @@ type Observation struct {
 func newRun() *Run {
 	return &Run{
 		resources: map[resource.URN]Observation{}, homes: map[string]string{}, previewed: map[string]*options.Parsed{},
-		names: map[string]string{}, growing: map[string]bool{}, remotes: map[string]string{}, files: map[string]claim{}, saves: map[string][]string{},
+		names: map[string]string{}, growing: map[string]bool{}, remotes: map[string]string{},
+		created: map[string]bool{}, mounts: map[string][]options.HostMount{}, claims: map[string]claim{}, saves: map[string]PlannedSave{},
 	}
 }
 
@@ -125,6 +132,46 @@ func (r *Run) AllPlanned() []*options.Parsed {
 	return all
 }
 
+// NoteCreated remembers that this run has made the cluster with that ID.
+func (r *Run) NoteCreated(id string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.created[id] = true
+}
+
+// IsNew reports whether this run has made the cluster, or would make it.
+func (r *Run) IsNew(ref observe.Ref) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if ref.ID != "" {
+		return r.created[ref.ID]
+	}
+	for id := range r.created {
+		if r.names[id] == ref.Name {
+			return true
+		}
+	}
+	return r.previewed[ref.Name] != nil
+}
+
+// NoteMounts remembers the mounts that a preview would give the cluster of that name.
+func (r *Run) NoteMounts(cluster string, values options.Values) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.mounts[cluster] = home.HostMountsOf(values[options.Mounts], values[options.MountString].String())
+}
+
+// PlannedMounts returns them. For "", which is a name that is not known yet, it returns those of every cluster.
+func (r *Run) PlannedMounts(cluster string) (mounts []options.HostMount, planned bool) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if cluster == "" {
+		return slices.Concat(slices.Collect(maps.Values(r.mounts))...), true
+	}
+	mounts, planned = r.mounts[cluster]
+	return mounts, planned
+}
+
 func (r *Run) NoteGrowth(cluster string) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -135,55 +182,6 @@ func (r *Run) Grows(cluster string) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	return cluster != "" && r.growing[cluster]
-}
-
-// claim lasts as long as the process. It is a lock, since the Delete of an earlier Snapshot may run in another instance of the provider.
-type claim struct {
-	urn     resource.URN
-	release func()
-}
-
-func FileLock(path string) string { return "_snapshot_" + home.Digest(realPath(path)) }
-
-// ClaimFile returns the first resource that has claimed the path.
-func (r *Run) ClaimFile(ctx context.Context, path string, urn resource.URN) (resource.URN, error) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	name := FileLock(path)
-	if r.files[name].urn == "" {
-		release, err := home.Share(ctx, name, func() {})
-		if err != nil {
-			return "", err
-		}
-		r.files[name] = claim{urn, release}
-	}
-	return r.files[name].urn, nil
-}
-
-// NoteSave remembers a Snapshot that a preview would create or update.
-func (r *Run) NoteSave(path string, claims []string) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.saves[realPath(path)] = claims
-}
-
-// PlannedClaims returns the claims of that Snapshot, or nil. A path that is not known yet may be that of any.
-func (r *Run) PlannedClaims(path string, unknown bool) [][]string {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if claims, planned := r.saves[realPath(path)]; planned && !unknown {
-		return [][]string{claims}
-	} else if !unknown {
-		return nil
-	}
-	return slices.Collect(maps.Values(r.saves))
-}
-
-func realPath(path string) string {
-	if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-		return filepath.Join(folder, filepath.Base(path))
-	}
-	return path
 }
 
 func (r *Run) NoteRegistry(name, remote string) {

@@ -34,13 +34,14 @@ func (f *fake) claims(machine string, args []string, stdin io.Reader, stdout io.
 		}
 		switch args[0] {
 		case "locate":
-			output = "1:1 false " + args[1]
+			output = "1:1\tfalse\t" + args[len(args)-1]
 		case "guard":
 			output = "guarding\n"
 		case "tidy":
 			tidy()
 		case "freeze":
 			node.kubeletFrozen = true
+			output = "{}"
 		case "pack":
 			output = volume.claim
 		case "stage":
@@ -62,8 +63,8 @@ func (f *fake) claims(machine string, args []string, stdin io.Reader, stdout io.
 	return err
 }
 
-// saveClaim saves new data in a claim, declares a Restore of that, and then changes the data.
-func (s *stack) saveClaim() (saved string) {
+// addClaim gives the cluster the claim shop/data.
+func (s *stack) addClaim() {
 	// A restored cluster has them already.
 	_ = s.controlPlane(s.cluster.Name).etcd.Add(&corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "data"},
@@ -73,11 +74,16 @@ func (s *stack) saveClaim() (saved string) {
 		ObjectMeta: metav1.ObjectMeta{Name: "data"},
 		Spec:       corev1.PersistentVolumeSpec{PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/data/shop"}}},
 	})
+}
+
+// saveClaim saves new data in a claim, declares a Restore of that, and then changes the data.
+func (s *stack) saveClaim() (saved string) {
+	s.addClaim()
 	path, saved := filepath.Join(s.t.TempDir(), "seed.snapshot"), s.unique("saved")
 	s.volumes[s.cluster.Name].claim = saved
 	require.NoError(s.t, s.run(nil, func(ctx context.Context) error {
 		_, err := operation.Run(ctx, s.site.At(s.cluster.output("minikubeHome")), "snapshot", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
-			_, err := snapshot.SaveClaims(ctx, h, path, "token", []string{"shop/data"})
+			_, err := snapshot.SaveClaims(ctx, h, path, snapshot.Origin{Token: "token"}, []string{"shop/data"})
 			return err
 		})
 		return err

@@ -52,9 +52,6 @@ func (f *fake) engine(ctx context.Context, line []string, stdin io.Reader, stdou
 	if err == nil && output != "" {
 		_, err = io.WriteString(stdout, output)
 	}
-	if pack := slices.Index(line, "pack"); err == nil && pack >= 0 {
-		_, err = fmt.Fprintln(stderr, line[pack+1]) // its cue
-	}
 	return cmp.Or(ctx.Err(), err)
 }
 

@@ -55,8 +55,6 @@ func (f *fake) task(volume string, args []string) (output string, err error) {
 			return nil
 		})
 		return output, err
-	case words[0] == "drop_links":
-		return "", f.change(words[0], func() error { f.volumes[volume].linked = false; return nil })
 	case words[0] == "stage":
 		return "whole", f.change("stage", func() error {
 			saved, err := os.ReadFile(strings.Split(strings.TrimPrefix(flagValue(args, "--mount"), `type=bind,"source=`), `"`)[0])
@@ -91,13 +89,11 @@ func (f *fake) shell(machine, script string, args []string) (output string, err 
 		name, effect = "rest", func() { node.kubelet = kubeSettings{} }
 	case has("staged=") && action == "resume":
 		name, effect = "wake", func() { f.startKubelet(machine); output = time.Now().Format(time.RFC3339) }
-	case has("staged=") && strings.HasSuffix(action, "_links"):
-		name, effect = action, func() { volume.linked = action == "make_links" }
 	case has("staged="):
 		name, effect = "adopt", func() { volume.data, volume.staged = volume.staged, "" }
 	case has("echo whole"):
 		effect = func() { output = map[bool]string{true: "whole"}[node.bundle["digest"] == action] }
-	case action == "guard" || has("shared=$1") || has("stat -c") || has("SECONDS:ID") || has("ps --quiet") || has("cgroup/freezer"),
+	case action == "guard" || has("shared=$1") || has("stat -c") || has("put_back") || has("stop_one") || has("ps --quiet") || has("cgroup/freezer"),
 		has("iptables") || has("has yet to start") || has("/etc/hosts") || has("masterleases") || has("kube-api-qps"):
 	case has("systemctl stop kubelet; "):
 		name, effect = "stop the kubelet of "+machine, func() { node.kubeletStopped, output = true, "{}" }

@@ -98,8 +98,6 @@ type fakeVolume struct {
 	// whole marks a kept volume that has a node's data. staged is a snapshot's data, before the node uses it.
 	whole  bool
 	staged string
-	// linked is set while a save holds links to the images.
-	linked bool
 	// images has the runtime's, as an ID for each tag.
 	images map[string]string
 	// controlPlane is on the first node only.

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +23,9 @@ var seeds = flag.Uint64("seeds", 12, "how many histories TestRandomHistories tri
 
 const roundsPerHistory = 5
 
+// snapshotPath is the Snapshot resource's, in the project's folder.
+const snapshotPath = "dev.snapshot"
+
 // TestRandomHistories takes stacks through random changes, mishaps and faults. The up after a fault
 // must converge, no data may go that a preview did not announce, a cluster may lose its
 // data only to a Delete, and destroy must leave nothing.
@@ -33,8 +38,9 @@ func TestRandomHistories(t *testing.T) {
 					s.inputs["containerRuntime"] = "docker"
 				}
 				s.parallel = seed%4 == 1
+				s.enterProject()
 				h := &history{stack: s, random: rand.New(rand.NewPCG(seed, 0))}
-				h.snapshot, h.backup = filepath.Join(t.TempDir(), "dev.snapshot"), filepath.Join(t.TempDir(), "backup.snapshot")
+				h.backup = filepath.Join(t.TempDir(), "backup.snapshot")
 				for range roundsPerHistory {
 					if h.round(); h.onVolumes() && len(h.machines()) == 1 && h.oneIn(3) {
 						h.restore()
@@ -55,8 +61,8 @@ type history struct {
 	planted map[string]dataOwner
 	// inContainers holds the tokens that must also be among their nodes' other files.
 	inContainers map[string]bool
-	// snapshot is the path of the Snapshot resource, and backup that of a file to restore.
-	snapshot, backup string
+	// backup is the path of a file to restore.
+	backup string
 }
 
 type dataOwner int
@@ -81,6 +87,7 @@ func (h *history) round() {
 		planned := &fault{nth: 1, prefix: pick(h, "rest", "export", "wake"), kill: true, after: h.oneIn(2)}
 		h.t.Logf("save: %+v: %v", *planned, h.save(filepath.Join(h.t.TempDir(), "dev.snapshot"), planned))
 	}
+	requireBackupKept := h.disturbProject()
 	for range 1 + h.random.IntN(3) {
 		h.changeProgram()
 	}
@@ -95,6 +102,7 @@ func (h *history) round() {
 		h.recover()
 	}
 	h.requireConverged()
+	requireBackupKept()
 	require.Empty(h.t, h.packing, "images of nodes")
 	for token := range h.planted {
 		node := h.nodes[h.holder(token)]
@@ -102,6 +110,32 @@ func (h *history) round() {
 		require.True(h.t, node.files.data == token || !h.inContainers[token], "the %s is gone from outside the volume", token)
 	}
 	h.plantEverywhere()
+}
+
+// disturbProject may move the project's folder, or lose the Snapshot's file. It returns a check that the file, if it
+// stays, is saved over only for other triggers.
+func (h *history) disturbProject() (requireBackupKept func()) {
+	declared := h.others[snapshotKind]
+	if declared == nil {
+		return func() {}
+	}
+	if h.oneIn(2) {
+		h.t.Log("the project moves")
+		h.moveProject()
+		// A run that changes nothing tells the cluster and the registry of their new checkout.
+		_, _ = h.preview()
+	}
+	if h.oneIn(3) {
+		h.t.Log("the snapshot's file is lost")
+		require.NoError(h.t, os.Remove(snapshotPath))
+		return func() {}
+	}
+	before := h.contentOf(snapshotPath)
+	return func() {
+		if now := h.others[snapshotKind]; now != nil && reflect.DeepEqual(now["triggers"], declared["triggers"]) {
+			require.Equal(h.t, before, h.contentOf(snapshotPath), "the backup was saved over")
+		}
+	}
 }
 
 // restore replaces the cluster by one from its own snapshot.
@@ -210,7 +244,7 @@ func (h *history) changeOthers() {
 		imageKind:    {"name": "app:dev"},
 		forwardKind:  {"service": "web", "port": 80.0},
 		registryKind: {"name": "images"},
-		snapshotKind: {"path": h.snapshot, "triggers": list(float64(h.serial))},
+		snapshotKind: {"path": snapshotPath, "triggers": list(float64(h.serial))},
 	}
 	for _, k := range []kind{imageKind, forwardKind, registryKind, snapshotKind} {
 		if h.oneIn(3) {

@@ -2,7 +2,10 @@ package lifecycle
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"maps"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -15,6 +18,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/spec"
@@ -151,4 +155,32 @@ func TestImportYieldsOnlyWhatDiffers(t *testing.T) {
 	want := options.Values{"clusterName": {"ours"}, "driver": {"docker"}, "kubernetesVersion": {"v1.33.4"}, "addons": {"ingress"}}
 	maps.Copy(want, declared)
 	require.Equal(t, want, cluster.Loop.Import(t.Context(), c))
+}
+
+// failingPlan is a reconciler that can't plan once the run has begun.
+type failingPlan struct{}
+
+func (failingPlan) Plan(_ context.Context, _ *spec.Spec, c *observe.Cluster) ([]reconcile.Change, error) {
+	if c.Record.Unfinished {
+		return nil, errors.New("it can't tell")
+	}
+	return nil, nil
+}
+
+func TestAPlanThatFailsInMidRunFailsTheRun(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		old := s.values()
+		s.inputs["memory"] = "3g"
+		loop := append(slices.Clone(cluster.Loop), failingPlan{})
+		err := s.run(nil, func(ctx context.Context) error {
+			_, err := operation.Run(ctx, s.site, "update", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
+				require.NoError(t, h.Open(ctx))
+				return loop.Update(ctx, h, reconcile.Inputs{Old: old, Next: parse(t, s.site, s.inputs)}, nil)
+			})
+			return err
+		})
+		require.ErrorContains(t, err, "it can't tell")
+		s.upTo(nil)
+	})
 }

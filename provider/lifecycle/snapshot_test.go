@@ -16,7 +16,7 @@ import (
 func (s *stack) save(path string, planned *fault) error {
 	return s.run(planned, func(ctx context.Context) error {
 		_, err := operation.Run(ctx, s.site.At(s.cluster.output("minikubeHome")), "snapshot", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
-			_, err := snapshot.Save(ctx, h, path, "token")
+			_, err := snapshot.Save(ctx, h, path, snapshot.Origin{Token: "token"})
 			return err
 		})
 		return err
@@ -32,37 +32,9 @@ func TestAFailedSaveLeavesTheClusterRunningAndTheOldFile(t *testing.T) {
 		s.plant("ours")
 		require.Error(t, s.save(path, &fault{nth: 1, prefix: "export"}))
 		s.requireConverged()
-		require.False(t, s.volumes["ours"].linked)
 		saved, err := os.ReadFile(path)
 		require.NoError(t, err)
 		require.Contains(t, string(saved), data)
-	})
-}
-
-func TestASaveDoesWithoutLinksThatCannotBeMade(t *testing.T) {
-	withStack(t, containerDriver, func(t *testing.T, s *stack) {
-		s.upTo(nil)
-		path, data := filepath.Join(t.TempDir(), "dev.snapshot"), s.plant("ours")
-		require.NoError(t, s.save(path, &fault{nth: 1, prefix: "make_links", after: true}))
-		s.requireConverged()
-		require.False(t, s.volumes["ours"].linked)
-		saved, err := os.ReadFile(path)
-		require.NoError(t, err)
-		require.Contains(t, string(saved), data)
-	})
-}
-
-func TestAKilledSavesLinksGoWithTheNextStartOrSave(t *testing.T) {
-	withStack(t, containerDriver, func(t *testing.T, s *stack) {
-		path := filepath.Join(t.TempDir(), "dev.snapshot")
-		for _, next := range []func(){func() { s.upTo(inputs{"running": true}) }, func() { require.NoError(t, s.save(path, nil)) }} {
-			s.upTo(inputs{"running": true})
-			require.Error(t, s.save(path, &fault{nth: 1, prefix: "export", kill: true}))
-			s.upTo(inputs{"running": false})
-			require.True(t, s.volumes["ours"].linked)
-			next()
-			require.False(t, s.volumes["ours"].linked)
-		}
 	})
 }
 

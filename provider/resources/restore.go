@@ -1,7 +1,6 @@
 package resources
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -124,6 +123,9 @@ func (args RestoreArgs) open() (*snapshot.File, map[string]string, error) {
 	if err != nil {
 		return nil, nil, badSnapshot(path, err)
 	}
+	if file.Substitute {
+		return nil, nil, errors.Join(errSubstitute, file.Close())
+	}
 	members, err := file.Members(claimNames(args.Claims))
 	if err != nil {
 		return nil, nil, errors.Join(err, file.Close())
@@ -131,40 +133,11 @@ func (args RestoreArgs) open() (*snapshot.File, map[string]string, error) {
 	return file, members, nil
 }
 
+var errSubstitute = errors.New("path: this is not the data that its Snapshot first saved. That file was lost, or its path changed, " +
+	"and later data is saved in its place. Put the first file at this path, or change the Snapshot's triggers to save the present data on purpose")
+
 func badSnapshot(path string, cause error) error {
 	return fmt.Errorf("path: %s %w; give a Snapshot's file. No claim was changed", path, cause)
-}
-
-func (r *Restore) preview(ctx context.Context, args RestoreArgs, prior Attachment) error {
-	call, names := protocol.CallOf(ctx), claimNames(args.Claims)
-	site, ref, err := resolve(ctx, r.Config, args.AttachmentArgs, prior)
-	if err == nil {
-		err = checkForClaims(ctx, r.Config.Run(), site, ref)
-	}
-	if err != nil {
-		return err
-	}
-	path, _ := snapshotPath(args.Path)
-	separator := ", "
-	if planned := r.Config.Run().PlannedClaims(path, call.Unknown("path")); planned != nil && names == nil {
-		separator = "; or else "
-		for _, saved := range planned {
-			names = append(names, cmp.Or(strings.Join(saved, ", "), "of a whole cluster"))
-		}
-		slices.Sort(names)
-	} else if planned == nil && !call.Unknown("path", "claims") {
-		file, members, err := args.open()
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		names = slices.Sorted(maps.Keys(members))
-	}
-	if names == nil || call.Unknown("claims") {
-		names = []string{"that the inputs lead to, which are not known yet"}
-	}
-	protocol.Log(ctx).Warning("The snapshot overwrites the data of the claims " + strings.Join(names, separator))
-	return call.PreviewAs(RestoreState{Claims: names}, "clusterName", "clusterId", "minikubeHome", "claims", "digest")
 }
 
 func (r *Restore) restore(ctx context.Context, args RestoreArgs, prior Attachment) (state RestoreState, err error) {

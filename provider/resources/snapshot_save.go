@@ -19,6 +19,9 @@ import (
 
 const keptAsItIs = "Nothing is saved, since its path has a snapshot. A change of triggers saves over that"
 
+const substituteWarning = "The earlier save is not at its path, so the cluster's present data is saved there. " +
+	"A Restore refuses that file until this Snapshot's triggers change"
+
 // saving is one create or update of a Snapshot.
 type saving struct {
 	run  *instance.Run
@@ -29,6 +32,7 @@ type saving struct {
 	claims []string
 	// writes is set when the cluster is saved. Otherwise the file at the path is the result.
 	writes bool
+	origin snapshot.Origin
 	state  SnapshotState
 }
 
@@ -50,9 +54,12 @@ func (s saving) preview(ctx context.Context) (err error) {
 	switch {
 	case err != nil || call.Unknown("path"):
 	case s.writes:
-		s.run.NoteSave(s.path, s.claims)
+		s.run.NoteSave(s.path, instance.PlannedSave{Claims: s.claims, Substitute: s.origin.Substitute})
 		if err = snapshot.CheckWritable(s.path); err == nil && !snapshot.Vacant(s.path) {
 			log.Warning("Saving again overwrites the snapshot that its path has")
+		}
+		if s.origin.Substitute {
+			log.Warning(substituteWarning)
 		}
 	default:
 		if err = s.checkKept(call); err == nil {
@@ -71,7 +78,7 @@ func (s saving) checkKept(call *protocol.Call) error {
 	file, err := snapshot.Open(s.path)
 	if err == nil {
 		defer file.Close()
-		s.run.NoteSave(s.path, slices.Sorted(maps.Keys(file.Claims)))
+		s.run.NoteSave(s.path, instance.PlannedSave{Claims: slices.Sorted(maps.Keys(file.Claims)), Substitute: file.Substitute})
 	}
 	if err == nil && !call.Unknown("claims") {
 		err = file.Holds(s.claims)
@@ -92,11 +99,24 @@ func checkForClaims(ctx context.Context, run *instance.Run, site *observe.Site, 
 				protocol.Log(ctx).Warning(missing.Error())
 			}
 		}
-		return snapshot.CheckOn(c.Driver, 1, c.HasKubernetes())
+		if err := snapshot.CheckOn(c.Driver, 1, c.HasKubernetes()); err != nil {
+			return err
+		}
+		_, err := locateClaims(ctx, run, c, names)
+		return err
 	})
 }
 
-func (s saving) do(ctx context.Context, token string) (_ SnapshotState, err error) {
+// locateClaims is for a preview. It finds none on a cluster that does not run, or whose mounts this run changes.
+func locateClaims(ctx context.Context, run *instance.Run, c *observe.Cluster, names []string) ([]claims.Claim, error) {
+	mounts, planned := run.PlannedMounts(c.Name)
+	if len(names) == 0 || c.API == nil || planned && !slices.Equal(mounts, c.HostMounts()) {
+		return nil, nil
+	}
+	return claims.Preview(ctx, c, names)
+}
+
+func (s saving) do(ctx context.Context) (_ SnapshotState, err error) {
 	var file snapshot.Written
 	if !s.writes {
 		if err := s.checkKept(protocol.CallOf(ctx)); err != nil {
@@ -110,14 +130,17 @@ func (s saving) do(ctx context.Context, token string) (_ SnapshotState, err erro
 		var c *observe.Cluster
 		c, err = operation.Run(ctx, s.site, "snapshot", s.ref, protocol.Request(ctx), func(h *operation.Handle) (err error) {
 			if s.claims != nil {
-				file, err = snapshot.SaveClaims(ctx, h, s.path, token, s.claims)
+				file, err = snapshot.SaveClaims(ctx, h, s.path, s.origin, s.claims)
 			} else {
-				file, err = snapshot.Save(ctx, h, s.path, token)
+				file, err = snapshot.Save(ctx, h, s.path, s.origin)
 			}
 			return err
 		})
 		if file.Digest == "" {
 			return s.state, err
+		}
+		if s.origin.Substitute {
+			protocol.Log(ctx).Warning(substituteWarning)
 		}
 		s.state.Attachment = attachedTo(c)
 	}

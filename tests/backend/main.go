@@ -1,4 +1,5 @@
 // Command backend is the workload behind the ingress tests. With a URL and a file of authorities, it is a client that asks DNS.
+// With the one argument "webhook", it is a policy engine.
 package main
 
 import (
@@ -19,9 +20,16 @@ import (
 )
 
 func main() {
-	if len(os.Args) < 3 {
-		log.Fatal(serve())
-	} else if err := get(os.Args[1], os.Args[2]); err != nil {
+	var err error
+	switch len(os.Args) {
+	case 1:
+		err = serve()
+	case 2:
+		err = serveWebhook()
+	default:
+		err = get(os.Args[1], os.Args[2])
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }

@@ -3,6 +3,7 @@ package boot
 import (
 	"context"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hostpaths"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
@@ -22,8 +23,24 @@ func Stop(ctx context.Context, h *operation.Handle) error {
 	if err := hostpaths.Note(ctx, h, machines.InStop); err != nil {
 		return err
 	}
+	if err := noteWorkloads(ctx, h); err != nil {
+		return err
+	}
 	h.Log.Status("Stopping the cluster")
 	return step.Run(ctx, h.Machines.Stop, h.Reload)
+}
+
+// noteWorkloads records what the next start is to wait for. Without an answer, that start waits for every workload.
+func noteWorkloads(ctx context.Context, h *operation.Handle) error {
+	if h.API == nil {
+		return nil
+	}
+	healthy, err := h.API.HealthyWorkloads(ctx, h.Health)
+	if err != nil {
+		h.Log.Notef("asking which workloads are ready: %v", err)
+		return nil
+	}
+	return h.Store.Update(func(r *home.Record) { r.Workloads = healthy })
 }
 
 // Unpause lets frozen machines and paused pods run.

@@ -10,7 +10,6 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/step"
 )
 
@@ -69,13 +68,3 @@ func (s *Starter) Confirm(ctx context.Context) error {
 
 // Tidy clears up after the shortcuts.
 func (s *Starter) Tidy(ctx context.Context) { s.shortcuts.Tidy(ctx, target(s.h.Cluster)) }
-
-// AwaitWorkloads only warns of one that does not come back: it may need something that depends on this resource.
-func AwaitWorkloads(ctx context.Context, h *operation.Handle, ready kube.Workloads) error {
-	err := h.Poll(ctx, h.Probed(func(ctx context.Context) string { return h.API.WorkloadTrouble(ctx, h.Health, ready) }))
-	if errors.Is(err, operation.ErrWaitedOut) {
-		h.Log.Warning("Not every saved workload runs again: " + err.Error())
-		return nil
-	}
-	return err
-}

@@ -1,7 +1,11 @@
 # Saves and resets claims' folders on a running node: the first argument names one of the functions.
+#
+# A folder of the host may be mounted inside a claim. It can be on the same device as the claim, so --one-file-system
+# would enter it. Whatever reads or removes a tree therefore goes through without_mounts.
 set -euo pipefail
 # It exists while a guard waits. A command outlives a caller that is killed, and must then change nothing more.
 guarded=/run/pulumi-minikube-claims.guarded
+view=/run/pulumi-minikube-claims.root
 faithful=(--xattrs --xattrs-include '*' --numeric-owner --blocking-factor 2048)
 
 lock_kubelet() { exec 8>/run/pulumi-minikube-claims.lock && flock 8; }
@@ -13,13 +17,68 @@ wanted() { [[ -e $guarded ]] || { echo "its caller has let go of the node" >&2 &
 
 kubelet_id() { systemctl show --property MainPID --value kubelet; }
 
-# locate PATH…: prints, for each, "none", or its identity, whether it is a mount point, and its real path.
+# without_mounts FOLDER COMMAND…: runs the command in the folder, with nothing mounted inside that.
+without_mounts() {
+  mkdir -p $view
+  # shellcheck disable=SC2016
+  unshare --mount bash -ec 'mount --bind "$2" "$1"; cd "$1"; shift 2; exec "$@"' bash $view "$@"
+}
+
+# find_mounts FOLDER: sets the array "mounts" to the outermost mount points inside the folder, relative to it.
+find_mounts() {
+  local table line target outer
+  mounts=()
+  table=$(findmnt --raw --noheadings --output TARGET | LC_ALL=C sort)
+  while IFS= read -r line; do
+    printf -v target %b "$line"
+    [[ $target == "$1"/* ]] || continue
+    for outer in "${mounts[@]}"; do
+      [[ $target/ != "$1/$outer"/* ]] || continue 2
+    done
+    mounts+=("${target#"$1"/}")
+  done <<<"$table"
+}
+
+# remove PATH: removes a tree, and only unmounts what is mounted in it.
+remove() {
+  local mounts mount
+  [[ -e $1 || -L $1 ]] || return 0
+  find_mounts "$1"
+  for mount in "${mounts[@]}"; do
+    # Otherwise the mounts inside this one would also vanish from its copies.
+    mount --make-rprivate "$1/$mount"
+    umount --lazy "$1/$mount"
+  done
+  without_mounts "${1%/*}/" rm -rf -- "${1##*/}"
+}
+
+# locate HOST_MOUNT… -- PATH…: prints a line for each path. It is "none", or else has these fields, between tabs: the
+# folder's identity, whether it is a mount point, its real path, and the host mount that it lies in, with its path there.
 locate() {
-  local path
-  for path; do
+  local host_mounts=() path is_mount_point
+  while [[ $1 != -- ]]; do
+    host_mounts+=("$1")
+    shift
+  done
+  for path in "${@:2}"; do
     [[ -d $path ]] || { echo none && continue; }
     path=$(realpath "$path")
-    printf '%s %s %s\n' "$(stat -c %d:%i "$path")" "$(mountpoint -q "$path" && echo true || echo false)" "$path"
+    if mountpoint -q "$path"; then is_mount_point=true; else is_mount_point=false; fi
+    printf '%s\t%s\t%s\t%s\n' "$(stat -c %d:%i "$path")" $is_mount_point "$path" "$(enclosing "$path" "${host_mounts[@]}")"
+  done
+}
+
+# enclosing PATH HOST_MOUNT…: compares folders and not their names, since the node has some folders under two names.
+enclosing() {
+  local ancestor=$1 mount
+  while [[ -n $ancestor ]]; do
+    for mount in "${@:2}"; do
+      if [[ $ancestor -ef $mount ]]; then
+        printf '%s\t.%s' "$mount" "${1#"$ancestor"}"
+        return
+      fi
+    done
+    ancestor=${ancestor%/*}
   done
 }
 
@@ -33,18 +92,21 @@ guard() {
 }
 
 tidy() {
+  local folder
   lock_kubelet
   rm -f $guarded
   systemctl kill --kill-who main --signal CONT kubelet || true
   lock_folders
-  rm -rf --one-file-system -- "$@"
+  for folder; do remove "$folder"; done
 }
 
-# freeze: keeps the kubelet from starting anything. A stop would do too, but every pod is then unready until its next probe.
+# freeze: keeps the kubelet from starting anything, and lists the containers that run.
+# Stopping the kubelet would do too, but every pod would then be unready until its next probe.
 freeze() {
   lock_kubelet
   wanted
   systemctl kill --kill-who main --signal STOP kubelet
+  crictl --timeout 1m ps --output json
 }
 
 frozen() { grep -q '^State:.T' "/proc/$(kubelet_id)/status" || { echo "the kubelet has started again, and so may the pods" >&2 && exit 1; }; }
@@ -76,7 +138,7 @@ halt_one() {
 
 # pack FOLDER MEMBER: writes an archive that has the folder under that name.
 pack() {
-  tar --create --sparse --one-file-system "${faithful[@]}" --transform "s,^\.,$2,S" --directory "$1" . | lz4 -q -B5
+  without_mounts "$1" tar --create --sparse "${faithful[@]}" --transform "s,^\.,$2,S" . | lz4 -q -B5
   frozen
 }
 
@@ -94,7 +156,7 @@ stage() {
   lock_folders
   wanted
   for ((i = 2; i <= $#; i += 2)); do
-    rm -rf --one-file-system -- "${!i}"
+    remove "${!i}"
     mkdir -m 700 "${!i}" "${!i}/data" "${!i}/trial"
     # A file system that can't do this must fail before any claim has changed.
     exchange "${!i}/trial" "${!i}/data"
@@ -105,7 +167,7 @@ stage() {
 
 # unpack: runs with mounts of its own, in a root where nothing but the staging folders can be written.
 unpack() {
-  local root=/run/pulumi-minikube-claims.root members=()
+  local root=$view members=()
   mkdir -p $root
   mount --bind / $root
   mount -o remount,bind,ro $root
@@ -127,11 +189,39 @@ swap() {
   lock_folders
   wanted
   frozen
+  for ((i = 0; i < $#; i += 2)); do copy_mounts "${pairs[i + 1]}" "${pairs[i]}/data"; done
   trap '' HUP PIPE
   for ((i = 0; i < $#; i += 2)); do
     swap_one "${pairs[@]:i:2}" && continue
     for ((i -= 2; i >= 0; i -= 2)); do swap_one "${pairs[@]:i:2}"; done
     return 1
+  done
+}
+
+# copy_mounts FROM TO: mounts in TO what is mounted in FROM. Mounts move with their folder, so the claim has its mounts
+# before the swap and after it.
+copy_mounts() {
+  local mounts mount
+  find_mounts "$1"
+  for mount in "${mounts[@]}"; do
+    make_mount_point "$2" "$mount" "$1/$mount"
+    mount --rbind "$1/$mount" "$2/$mount"
+  done
+}
+
+# make_mount_point FOLDER PATH SOURCE: the saved data may have anything at that path, such as a link that leads elsewhere.
+make_mount_point() {
+  local path=$1 rest=$2/
+  while [[ -n $rest ]]; do
+    path+=/${rest%%/*}
+    rest=${rest#*/}
+    if [[ -z $rest && ! -d $3 ]]; then
+      remove "$path"
+      touch "$path"
+    elif [[ ! -d $path || -L $path ]]; then
+      remove "$path"
+      mkdir "$path"
+    fi
   done
 }
 

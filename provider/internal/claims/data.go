@@ -40,15 +40,12 @@ type Archive struct {
 func Import(ctx context.Context, h *operation.Handle, claims []Claim, archive Archive) (paused Paused, done bool, err error) {
 	staging, stage, swap := h.Record.Staging, map[string][]string{}, map[string][]string{}
 	for _, claim := range claims {
-		if claim.mountPoint {
-			return nil, false, fmt.Errorf("claims: the folder %s of %s is a mount point, which can't be swapped; give its volume a folder inside that", claim.declared, claim.Name)
-		}
 		staging = set.Union(staging, []string{claim.staging()})
 		stage[claim.machine] = append(stage[claim.machine], archive.Members[claim.Name], claim.staging())
 		swap[claim.machine] = append(swap[claim.machine], claim.staging(), claim.folder)
 	}
 	if err := h.Store.Update(func(r *home.Record) { r.Staging = staging }); err != nil {
-		return nil, false, err
+		return paused, false, err
 	}
 	err = guarded(ctx, h, staging, func(ctx context.Context) error {
 		h.Log.Status("Unpacking the claims' data")

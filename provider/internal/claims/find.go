@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,7 +18,8 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/set"
 )
@@ -29,6 +31,8 @@ var script string
 type Claim struct {
 	// Name is NAMESPACE/NAME.
 	Name string
+	// HostFolder is the claim's folder on the host, if it lies in a mount.
+	HostFolder string
 	// declared is the folder as its volume names it, and folder its real path on the machine.
 	declared, folder, machine string
 	mountPoint                bool
@@ -52,20 +56,9 @@ func FolderOf(volume *corev1.PersistentVolume) string {
 	return ""
 }
 
-// Find fails on each of the claims that is missing, unbound, or no folder on one node.
-func Find(ctx context.Context, h *operation.Handle, names []string) ([]Claim, error) {
-	found, failures := make([]Claim, len(names)), make([]error, len(names))
-	for i, name := range names {
-		found[i].Name = name
-		found[i].declared, failures[i] = declaredFolder(ctx, h.API, name)
-	}
-	if err := errors.Join(failures...); err != nil {
-		return nil, err
-	}
-	if err := findSharers(ctx, h.API, found); err != nil {
-		return nil, err
-	}
-	pods, err := users(ctx, h.API, found)
+// Find fails on each of the claims that is missing, unbound, or no folder on one node that can be swapped for another.
+func Find(ctx context.Context, c *observe.Cluster, names []string) ([]Claim, error) {
+	found, pods, err := locate(ctx, c, names)
 	if err != nil {
 		return nil, err
 	}
@@ -74,29 +67,101 @@ func Find(ctx context.Context, h *operation.Handle, names []string) ([]Claim, er
 			return nil, fmt.Errorf("claims: the pod %s/%s uses one, and would not start again after a pause; let it finish, as with dependsOn, or delete it", pod.Namespace, pod.Name)
 		}
 	}
+	return found, checkFolders(found)
+}
+
+// Preview is Find for a cluster that the same run may yet change. It returns the claims that can be found now, and
+// fails only on one that is a mount point.
+func Preview(ctx context.Context, c *observe.Cluster, names []string) ([]Claim, error) {
+	found, _, err := locate(ctx, c, names)
+	if err != nil {
+		return nil, nil //nolint:nilerr // the run may yet make or bind the claims
+	}
+	found = slices.DeleteFunc(found, func(claim Claim) bool { return claim.machine == "" })
+	return found, checkMountPoints(found)
+}
+
+// locate returns the claims with their folders, and the pods that use them. A claim whose folder no node has gets no machine.
+func locate(ctx context.Context, c *observe.Cluster, names []string) ([]Claim, []corev1.Pod, error) {
+	found, failures := make([]Claim, len(names)), make([]error, len(names))
+	for i, name := range names {
+		found[i].Name = name
+		found[i].declared, failures[i] = declaredFolder(ctx, c.API, name)
+	}
+	if err := errors.Join(failures...); err != nil {
+		return nil, nil, err
+	}
+	if err := findSharers(ctx, c.API, found); err != nil {
+		return nil, nil, err
+	}
+	pods, err := users(ctx, c.API, found)
+	if err != nil {
+		return nil, nil, err
+	}
 	identities := make([]string, len(found))
-	for _, n := range h.Nodes {
-		args := []string{"locate"}
-		for _, claim := range found {
-			args = append(args, claim.declared)
+	for _, n := range c.Nodes {
+		machine := c.Machine(n)
+		folders, err := foldersOn(ctx, c.Machines, machine, found)
+		if err != nil {
+			return nil, nil, err
 		}
-		listing, err := h.Machines.Shell(ctx, h.Machine(n), script, args...)
-		lines := strings.Split(listing, "\n")
-		if err != nil || len(lines) != len(found) {
-			return nil, cmp.Or(err, fmt.Errorf("claims: a folder of these on the node %s has a line break in its name", h.Machine(n)))
-		}
-		for i, line := range lines {
-			claim, fields := &found[i], strings.SplitN(line, " ", 3)
+		for i, folder := range folders {
+			claim := &found[i]
 			switch {
-			case len(fields) < 3 || !claim.mayBeOn(h.KubeName(n), pods):
+			case folder == nil || !claim.mayBeOn(c.KubeName(n), pods):
 			case claim.machine == "":
-				identities[i], claim.mountPoint, claim.folder, claim.machine = fields[0], fields[1] == "true", fields[2], h.Machine(n)
-			case identities[i] != fields[0]:
-				return nil, fmt.Errorf("claims: %s has one folder on the node %s and another on %s; keep its pods on one node", claim.Name, claim.machine, h.Machine(n))
+				identities[i] = folder.identity
+				claim.machine, claim.folder = machine, folder.path
+				claim.mountPoint, claim.HostFolder = folder.mountPoint, folder.onHost
+			case identities[i] != folder.identity:
+				return nil, nil, fmt.Errorf("claims: %s has one folder on the node %s and another on %s; keep its pods on one node", claim.Name, claim.machine, machine)
 			}
 		}
 	}
-	return found, checkFolders(found)
+	return found, pods, nil
+}
+
+// nodeFolder is what a node says of a claim's folder.
+type nodeFolder struct {
+	identity, path, onHost string
+	mountPoint             bool
+}
+
+// foldersOn returns an entry for each claim, which is nil where the node lacks its folder.
+func foldersOn(ctx context.Context, nodes machines.Machines, machine string, claims []Claim) ([]*nodeFolder, error) {
+	args, hostPaths := []string{"locate"}, map[string]string{}
+	for _, mount := range nodes.HostMounts(machine) {
+		args = append(args, mount.NodePath)
+		hostPaths[mount.NodePath] = mount.HostPath
+	}
+	args = append(args, "--")
+	for _, claim := range claims {
+		args = append(args, claim.declared)
+	}
+	listing, err := nodes.Shell(ctx, machine, script, args...)
+	if err != nil {
+		return nil, err
+	}
+	errOddName := fmt.Errorf("claims: a folder of these on the node %s has a tab or a line break in its name", machine)
+	lines := strings.Split(listing, "\n")
+	if len(lines) != len(claims) {
+		return nil, errOddName
+	}
+	folders := make([]*nodeFolder, len(claims))
+	for i, line := range lines {
+		if line == "none" {
+			continue
+		}
+		fields := strings.Split(strings.TrimSuffix(line, "\t"), "\t")
+		if len(fields) != 3 && len(fields) != 5 {
+			return nil, errOddName
+		}
+		folders[i] = &nodeFolder{identity: fields[0], mountPoint: fields[1] == "true", path: fields[2]}
+		if len(fields) == 5 {
+			folders[i].onHost = filepath.Join(hostPaths[fields[3]], fields[4])
+		}
+	}
+	return folders, nil
 }
 
 // Missing fails when the cluster lacks any of the claims, and says which it has.
@@ -169,6 +234,17 @@ func checkFolders(found []Claim) error {
 			if other.machine == claim.machine && options.Nested(other.folder, claim.folder) {
 				return fmt.Errorf("claims: %s and %s share the folder %s; name one of them", other.Name, claim.Name, min(other.folder, claim.folder))
 			}
+		}
+	}
+	return checkMountPoints(found)
+}
+
+// checkMountPoints refuses a save too, since its file could never be put back.
+func checkMountPoints(found []Claim) error {
+	for _, claim := range found {
+		if claim.mountPoint {
+			return fmt.Errorf("claims: the folder %s of %s is a mount point, which can't be swapped for saved data; give its volume a folder inside that",
+				claim.declared, claim.Name)
 		}
 	}
 	return nil

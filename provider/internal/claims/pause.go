@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -16,9 +15,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/boot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/step"
 )
@@ -54,41 +56,78 @@ func guarded(ctx context.Context, h *operation.Handle, folders []string, work st
 	return cmp.Or(err, guards.Wait())
 }
 
-// maxGrace caps the seconds that a container gets between SIGTERM and SIGKILL.
-const maxGrace = 30
-
-// Paused are pods as they were before their pause.
-type Paused []corev1.Pod
+// Paused says what is to come back after a pause.
+type Paused struct {
+	comeback kube.Comeback
+	// pods are as they were before the pause.
+	pods []corev1.Pod
+}
 
 // pause runs work while no pod has the claims. It needs a guard.
-func (p *Paused) pause(ctx context.Context, h *operation.Handle, claims []Claim, work step.Step) (err error) {
+func (p *Paused) pause(ctx context.Context, h *operation.Handle, claims []Claim, work step.Step) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	h.Log.Status("Stopping the pods that use the claims")
+	running := map[string][]machines.PodContainer{}
 	for _, n := range h.Nodes {
-		if _, err := h.Machines.Shell(ctx, h.Machine(n), script, "freeze"); err != nil {
+		listing, err := h.Machines.Shell(ctx, h.Machine(n), script, "freeze")
+		if err != nil {
 			return err
 		}
 		go renewLease(ctx, h.API, h.KubeName(n))
+		running[h.Machine(n)], err = machines.ParsePodContainers(listing)
+		if err != nil {
+			return err
+		}
 	}
 	// Only now can no further pod start.
-	if *p, err = users(ctx, h.API, claims); err != nil {
+	pods, err := users(ctx, h.API, claims)
+	if err != nil {
 		return err
 	}
+	p.pods = pods
+	p.comeback.Pods, err = h.API.DisturbedWorkloads(ctx, h.Health, pods)
+	if err != nil {
+		return err
+	}
+
 	var group errgroup.Group
 	for _, n := range h.Nodes {
-		var pods []string
-		for _, pod := range *p {
-			if pod.Spec.NodeName == h.KubeName(n) {
-				pods = append(pods, fmt.Sprint(min(*cmp.Or(pod.Spec.TerminationGracePeriodSeconds, new(int64(maxGrace))), maxGrace), ":", pod.UID))
-			}
+		machine := h.Machine(n)
+		own := slices.DeleteFunc(slices.Clone(pods), func(pod corev1.Pod) bool { return pod.Spec.NodeName != h.KubeName(n) })
+		containers := containersOf(own, running[machine])
+		for _, one := range containers {
+			p.comeback.Ended = append(p.comeback.Ended, one.ID)
 		}
-		group.Go(func() error {
-			_, err := h.Machines.Shell(ctx, h.Machine(n), script, append([]string{"halt"}, pods...)...)
-			return err
-		})
+		group.Go(func() error { return endPods(ctx, h.Machines, machine, own, containers) })
 	}
-	return step.Run(ctx, step.Result(group.Wait()), work)
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return work(ctx)
+}
+
+func containersOf(pods []corev1.Pod, running []machines.PodContainer) []machines.PodContainer {
+	return slices.DeleteFunc(running, func(one machines.PodContainer) bool {
+		return !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return string(pod.UID) == one.PodUID })
+	})
+}
+
+// endPods stops the pods' containers with their hooks, and then removes the pods from the node's runtime.
+func endPods(ctx context.Context, nodes machines.Machines, machine string, pods []corev1.Pod, containers []machines.PodContainer) error {
+	if len(pods) == 0 {
+		return nil
+	}
+	if err := machines.StopPodContainers(ctx, nodes, machine, containers); err != nil {
+		return err
+	}
+	args := []string{"halt"}
+	for _, pod := range pods {
+		grace := min(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, machines.MaxGrace), machines.MaxGrace)
+		args = append(args, fmt.Sprint(grace, ":", pod.UID))
+	}
+	_, err := nodes.Shell(ctx, machine, script, args...)
+	return err
 }
 
 // renewLease stands in for a frozen kubelet. A node that is not heard from would take all its pods out of their Services.
@@ -99,33 +138,20 @@ func renewLease(ctx context.Context, api *kube.Client, node string) {
 	}, 8*time.Second)
 }
 
-// Await returns once those that were ready are so again. It only warns of one that is not, which the rest of the program may mend.
+// Await returns once the pods serve again. It only warns of one that does not, which the rest of the program may fix.
 func (p Paused) Await(ctx context.Context, h *operation.Handle) error {
-	ready := kube.ReadyAmong(p)
-	if len(ready) == 0 {
+	if len(p.comeback.Pods) == 0 {
 		return nil
 	}
 	h.Log.Status("Starting the pods again")
-	err := h.Poll(ctx, h.Probed(func(ctx context.Context) string {
-		for _, before := range p {
-			now, err := h.API.CoreV1().Pods(before.Namespace).Get(ctx, before.Name, metav1.GetOptions{})
-			if kube.UnlessNotFound(err) != nil {
-				return kube.Unanswered(err)
-			} else if err == nil && showsOldContainer(now, before) {
-				return "the pod " + before.Name + " has yet to start again"
-			}
+	// The kubelet may never have seen a pod that it had only begun to start, and then misses that it is gone.
+	for _, pod := range p.pods {
+		if h.Health.Serving(&pod) {
+			continue
 		}
-		return h.API.WorkloadTrouble(ctx, h.Health, ready)
-	}))
-	if errors.Is(err, operation.ErrWaitedOut) {
-		h.Log.Warning("Not every pod that uses the claims is ready again: " + err.Error())
-		return nil
+		if err := h.API.Nudge(ctx, &pod); err != nil {
+			h.Log.Notef("the kubelet will find the pod %s by itself: %v", pod.Name, err)
+		}
 	}
-	return err
-}
-
-func showsOldContainer(now *corev1.Pod, before corev1.Pod) bool {
-	return slices.ContainsFunc(now.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
-		return status.Ready && slices.ContainsFunc(before.Status.ContainerStatuses, func(old corev1.ContainerStatus) bool { return old.ContainerID == status.ContainerID })
-	})
+	return boot.AwaitWorkloads(ctx, h, p.comeback)
 }

@@ -4,6 +4,7 @@ package container
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -55,21 +56,30 @@ func command(ctx context.Context, c Client, stdin io.Reader, stdout, stderr io.W
 	return command.Run()
 }
 
-// stream runs a command between a reader and a writer, and puts what it complains of in its error.
-func stream(ctx context.Context, c Client, stdin io.Reader, stdout io.Writer, args ...string) error {
-	return streamCued(ctx, c, stdin, stdout, Cue{}, args...)
-}
+// ErrKilled says that a signal ended a command in a container, as it does when the container stops.
+var ErrKilled = errors.New("a signal ended the command")
 
-func streamCued(ctx context.Context, c Client, stdin io.Reader, stdout io.Writer, cue Cue, args ...string) error {
-	stderr := complaints{cue: cue}
+// The exit statuses of a command that SIGKILL or SIGTERM has ended.
+const (
+	exitKilled     = 137
+	exitTerminated = 143
+)
+
+// stream runs a command between a reader and a writer, and puts its standard error into its error.
+func stream(ctx context.Context, c Client, stdin io.Reader, stdout io.Writer, args ...string) error {
+	var stderr strings.Builder
 	err := command(ctx, c, stdin, stdout, &stderr, args...)
-	switch {
-	case err == nil:
+	if err == nil {
 		return nil
-	case ctx.Err() != nil:
+	}
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return fmt.Errorf("%s %s: %s (%w)", c.Program, args[0], strings.TrimSpace(stderr.lines.String()), err)
+	var exit *exec.ExitError
+	if errors.As(err, &exit) && (exit.ExitCode() == exitKilled || exit.ExitCode() == exitTerminated) {
+		err = ErrKilled
+	}
+	return fmt.Errorf("%s %s: %s (%w)", c.Program, args[0], strings.TrimSpace(stderr.String()), err)
 }
 
 // Bash returns the command for a script. Arguments reach it as $1 and so on, never as code.

@@ -117,17 +117,9 @@ func (c Client) Exec(ctx context.Context, name string, command ...string) (strin
 	return c.run(ctx, append([]string{"exec", name}, command...)...)
 }
 
-// ErrKilled says that a command in a container got SIGKILL.
-var ErrKilled = errors.New("killed")
-
 // Feed runs a command in a container with that standard input.
 func (c Client) Feed(ctx context.Context, name string, input io.Reader, command ...string) error {
-	const exitKilled = 137
-	err := c.Pipe(ctx, name, input, io.Discard, command...)
-	if exit := new(exec.ExitError); errors.As(err, &exit) && exit.ExitCode() == exitKilled {
-		return fmt.Errorf("%w: %w", ErrKilled, err)
-	}
-	return err
+	return c.Pipe(ctx, name, input, io.Discard, command...)
 }
 
 // Pipe runs a command in a container between a reader and a writer.

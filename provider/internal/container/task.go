@@ -3,9 +3,7 @@ package container
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -28,14 +26,11 @@ type Task struct {
 	// Folder, if not "", is one of the engine's host that must exist, and is mounted at /folder.
 	Folder string
 	// File, likewise, is mounted at /file, to be read.
-	File string
-	// Sink, likewise, is mounted at /run/sink, to be written.
-	Sink    string
+	File    string
 	Command []string
 	Input   io.Reader
 	// Output, if not nil, gets what Run would return.
 	Output io.Writer
-	Cue    Cue
 }
 
 // Bind returns the value of a --mount flag, which is a line of CSV.
@@ -64,20 +59,13 @@ func (c Client) Run(ctx context.Context, task Task) (string, error) {
 	add((task.Privileged || task.Unpacks) && c.Program == oci.Docker, "--userns=host")
 	add(task.Folder != "", "--mount", Bind(task.Folder, "/folder", false))
 	add(task.File != "", "--mount", Bind(task.File, "/file", true))
-	add(task.Sink != "", "--mount", Bind(task.Sink, "/run/sink", false))
 	add(task.Input != nil, "--interactive")
 	for _, volume := range task.Volumes {
 		args = append(args, "--volume", volume)
 	}
 	var output strings.Builder
-	err := streamCued(ctx, c, task.Input, cmp.Or[io.Writer](task.Output, &output), task.Cue, slices.Concat(args, []string{task.Image}, task.Command[1:])...)
+	err := stream(ctx, c, task.Input, cmp.Or[io.Writer](task.Output, &output), slices.Concat(args, []string{task.Image}, task.Command[1:])...)
 	return strings.TrimSpace(output.String()), err
-}
-
-// NeverRan reports whether Run's error has one of the statuses with which an engine fails to start a program.
-func NeverRan(err error) bool {
-	var exit *exec.ExitError
-	return errors.As(err, &exit) && exit.ExitCode() >= 125 && exit.ExitCode() <= 127
 }
 
 // RunUntilOutput returns as soon as the task prints, which it must do last. After much writing, the

@@ -10,7 +10,9 @@ import (
 	"k8s.io/minikube/pkg/minikube/constants"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/boot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcile"
@@ -40,7 +42,18 @@ func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (pla
 		}
 		plan = append(plan, start)
 	}
-	return plan, nil
+	return append(plan, reconcile.Change{Phase: reconcile.Usable, Apply: awaitWorkloads}), nil
+}
+
+// awaitWorkloads waits for the pods that a start has restarted. An interrupted run may have made that start.
+func awaitWorkloads(ctx context.Context, e *reconcile.Env) error {
+	if e.Boot.Built || !e.Boot.Started && !e.Spec.Interrupted {
+		return nil
+	}
+	if err := boot.AwaitWorkloads(ctx, e.Handle, kube.Comeback{Pods: e.Record.Workloads, Unlisted: true}); err != nil {
+		return err
+	}
+	return e.Store.Update(func(r *home.Record) { r.Workloads = nil })
 }
 
 func unsettled(s *spec.Spec, c *observe.Cluster) string {

@@ -100,11 +100,23 @@ func (p *Profile) HalfBuilt() bool { return p.Record.Format != 0 && !p.Record.Bu
 
 // SharedWithHost reports whether a node's folder lies in a mount, and so outlives the node.
 func (p *Profile) SharedWithHost(folder string) bool {
-	mounts := p.Record.Mounts.Mounts()
-	if mount, err := oci.ParseMountString(p.MountInUse()); err == nil && mount.HostPath != "" {
-		mounts = append(mounts, options.HostMount{NodePath: strings.TrimSuffix(mount.ContainerPath, "/")})
+	return slices.ContainsFunc(p.HostMounts(), func(mount options.HostMount) bool { return options.Within(folder, mount.NodePath) })
+}
+
+// HostMounts returns the folders and files of the host that the nodes are to have.
+func (p *Profile) HostMounts() []options.HostMount {
+	return HostMountsOf(p.Record.Mounts, p.MountInUse())
+}
+
+// HostMountsOf joins the values of the options mounts and mountString.
+func HostMountsOf(mounts options.Value, mountString string) []options.HostMount {
+	all := mounts.Mounts()
+	mount, err := oci.ParseMountString(mountString)
+	if err != nil || mount.HostPath == "" {
+		return all
 	}
-	return slices.ContainsFunc(mounts, func(mount options.HostMount) bool { return options.Within(folder, mount.NodePath) })
+	nodePath := strings.TrimSuffix(mount.ContainerPath, "/")
+	return append(all, options.HostMount{HostPath: mount.HostPath, NodePath: nodePath, ReadOnly: mount.Readonly})
 }
 
 // OnDisk reports whether the profile or its first machine has a folder.

@@ -94,6 +94,8 @@ type Record struct {
 	Draining string   `json:"draining,omitempty"`
 	// RetiredIngress has the IDs of controllers that were deleted while the cluster was stopped.
 	RetiredIngress []string `json:"retiredIngress,omitempty"`
+	// Workloads counts the pods that were ready or starting at our last stop, until a start has waited for them.
+	Workloads map[string]int `json:"workloads,omitempty"`
 	// Draft is the file of a snapshot that is being written.
 	Draft string `json:"draft,omitempty"`
 	// Staging are the nodes' folders into which claims' data is being unpacked.

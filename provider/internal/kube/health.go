@@ -191,11 +191,17 @@ func containersReady(pod *corev1.Pod) bool {
 	return len(statuses) > 0 && !slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool { return !s.Ready })
 }
 
-// PodTrouble says what a pod is waiting for.
+// PodTrouble says why a pod is not ready.
 func PodTrouble(pod *corev1.Pod) string {
-	for _, status := range pod.Status.ContainerStatuses {
+	if condition := unschedulable(pod); condition != nil {
+		return fmt.Sprintf("the pod %s has no node: %s", pod.Name, condition.Message)
+	}
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if waiting := status.State.Waiting; waiting != nil {
 			return strings.TrimSpace(fmt.Sprintf("the pod %s is in %s %s", pod.Name, waiting.Reason, waiting.Message))
+		}
+		if crash := lastCrash(status); crash != nil && !status.Ready {
+			return fmt.Sprintf("the pod %s is not ready, and its container %s last exited with status %d", pod.Name, status.Name, crash.ExitCode)
 		}
 	}
 	return fmt.Sprintf("the pod %s is not ready", pod.Name)

@@ -41,7 +41,7 @@ type Rebinding struct {
 	done map[int]bool
 }
 
-// Run does what is left to do.
+// Run does what is left to do. NarrowAdmission must come first.
 func (r *Rebinding) Run(ctx context.Context, c *Client) error {
 	if r.Ready == nil {
 		if err := r.survey(ctx, c); err != nil {

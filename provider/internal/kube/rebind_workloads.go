@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,10 +42,25 @@ func (r *Rebinding) removePods(ctx context.Context, c *Client) error {
 	group.SetLimit(8)
 	for _, pod := range r.pods {
 		group.Go(func() error {
-			return unlessGone(c.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, removal(pod.ObjectMeta)))
+			return unlessGone(removePod(ctx, c, pod))
 		})
 	}
 	return group.Wait()
+}
+
+// removePod also takes a pod's finalizers off, since a StatefulSet can't make the next pod of that name while one holds.
+// The Job controller needs its own in order to count the pod, and removes it by itself.
+func removePod(ctx context.Context, c *Client, pod corev1.Pod) error {
+	pods := c.CoreV1().Pods(pod.Namespace)
+	if err := pods.Delete(ctx, pod.Name, removal(pod.ObjectMeta)); err != nil {
+		return err
+	}
+	if len(pod.Finalizers) == 0 || slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer) {
+		return nil
+	}
+	patch := mergePatch("metadata", map[string]any{"uid": pod.UID, "finalizers": nil})
+	_, err := pods.Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	return err
 }
 
 // remakePods makes those again that no controller would.
@@ -71,8 +87,7 @@ func remake(ctx context.Context, c *Client, pod corev1.Pod) error {
 	}
 	other, err := pods.Get(ctx, pod.Name, metav1.GetOptions{})
 	if err == nil && other.UID == pod.UID {
-		_, err = pods.Patch(ctx, pod.Name, types.MergePatchType, noFinalizers, metav1.PatchOptions{})
-		return errors.Join(fmt.Errorf("the pod %s has yet to go", pod.Name), err)
+		return fmt.Errorf("the pod %s has yet to go", pod.Name)
 	}
 	return err
 }

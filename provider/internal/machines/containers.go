@@ -23,6 +23,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 // containers are the nodes of the docker and podman drivers. The engine's own program reaches them
@@ -208,13 +209,32 @@ func (c *containers) Watch(ctx context.Context) error {
 	return fmt.Errorf("the container of the node %s has stopped", c.Name)
 }
 
-// Outage looks twice, since a command on a dying node fails a moment before the engine lists it as stopped.
-func (c *containers) Outage(ctx context.Context) (outage string) {
-	_ = wait.ExponentialBackoff(wait.Backoff{Duration: time.Second, Steps: 2}, func() (bool, error) {
+// Outage looks more than once, since a command on a dying node fails before the engine lists the node as stopped.
+func (c *containers) Outage(ctx context.Context, failure error) (outage string) {
+	looks := 2
+	if errors.Is(failure, container.ErrKilled) {
+		looks = 12 // `docker stop` gives the node ten seconds to shut down
+	}
+	_ = wait.ExponentialBackoff(wait.Backoff{Duration: time.Second, Steps: looks}, func() (bool, error) {
 		outage = outageOf(ctx, c)
 		return outage != "", nil
 	})
 	return outage
+}
+
+// HostMounts asks the container, since the profile may already hold the mounts of the next one.
+func (c *containers) HostMounts(machine string) (mounts []options.HostMount) {
+	found := c.found[machine]
+	if found == nil {
+		return nil
+	}
+	for _, mount := range found.Mounts {
+		isBind := mount.Name == "" && mount.Source != ""
+		if isBind && mount.Destination != SharedClaims {
+			mounts = append(mounts, options.HostMount{HostPath: mount.Source, NodePath: mount.Destination})
+		}
+	}
+	return mounts
 }
 
 func outageOf(ctx context.Context, c *containers) string {

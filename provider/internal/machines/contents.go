@@ -1,13 +1,11 @@
 package machines
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
@@ -55,76 +53,30 @@ func (c Contents) Wake(ctx context.Context) (time.Time, error) {
 	return time.Parse(time.RFC3339, now)
 }
 
-// Sink is the end of a file.
-type Sink struct {
-	io.Writer
-	// Path, if not "", lets the engine add to the file itself, which spares its slow pipe.
-	Path string
-}
-
-func (s Sink) size() int64 {
-	info, err := os.Stat(s.Path)
-	if err != nil {
-		return 0
-	}
-	return info.Size()
-}
-
-// Export reads a node that rests or is stopped.
-func (c Contents) Export(ctx context.Context, to Sink) error {
-	return c.export(ctx, to, container.Cue{})
-}
-
-// ExportAndRelease reads a node that rests, and calls mayWake once only files that never change are left.
-// Where those can't be linked, as on a full disk, it never calls that.
-func (c Contents) ExportAndRelease(ctx context.Context, to Sink, mayWake func()) error {
-	cue := container.Cue{Line: "only the links are left", Then: mayWake}
-	if _, err := c.Shell(ctx, c.Name, contentsScript, "make_links"); err != nil {
-		c.log.Notef("the pods rest until the whole snapshot is written: %v", err)
-		cue = container.Cue{}
-	}
-	return cmp.Or(c.export(ctx, to, cue), c.DropLinks(ctx))
-}
-
-// DropLinks has the node let go of those files. It is also for after a kill.
-func (c Contents) DropLinks(ctx context.Context) error {
-	_, err := c.onVolume(ctx, c.Name, "rw", contentsScript, "drop_links")
-	return err
-}
-
-func (c Contents) export(ctx context.Context, to Sink, cue container.Cue) error {
-	if !c.Traits().Local {
-		to.Path = ""
-	}
-	before := to.size()
+// Export reads a node whose pods and runtime are stopped, or that is stopped itself.
+func (c Contents) Export(ctx context.Context, to io.Writer) error {
 	// An archive of the other files has the node's keys in it.
-	pack, err := c.packCommand(cue.Line, packedFiles, packedFiles+".new")
+	pack, err := c.packCommand(packedFiles, packedFiles+".new")
 	if err != nil {
 		return err
 	}
-	task := container.Task{Volumes: []string{c.Name + ":/var:ro"}, Command: pack, Sink: to.Path, Output: to.Writer, Cue: cue}
-	err = c.readAdded(ctx, c.Name, task)
-	switch nothingAdded := to.Path != "" && to.size() == before; {
-	case ctx.Err() != nil:
-		// The task outlives its client, and would go on to fill the disk. Failing this, the next operation ends it.
+	err = c.readAdded(ctx, c.Name, container.Task{Volumes: []string{c.Name + ":/var:ro"}, Command: pack, Output: to})
+	if ctx.Err() != nil {
+		// The task outlives its client. If it can't be removed in time, the next operation removes it.
 		brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
 		_ = c.discardTasks(brief)
-		return cmp.Or(err, context.Cause(ctx))
-	case nothingAdded && container.NeverRan(err):
-		c.log.Notef("the snapshot is tried again, through the engine's pipe: %v", err)
-		return c.export(ctx, Sink{Writer: to.Writer}, cue)
-	case err != nil:
+		return context.Cause(ctx)
+	}
+	if err != nil {
 		return errors.Join(err, c.Sweep(ctx))
-	case nothingAdded:
-		return errors.New("the engine wrote to another file of that name; try again")
 	}
 	return nil
 }
 
 // ExportKept reads a node that is set aside.
 func (c Contents) ExportKept(ctx context.Context, tag string, to io.Writer) error {
-	pack, err := c.packCommand("")
+	pack, err := c.packCommand()
 	if err != nil {
 		return err
 	}
@@ -135,7 +87,7 @@ func (c Contents) ExportKept(ctx context.Context, tag string, to io.Writer) erro
 	return err
 }
 
-func (c Contents) packCommand(cue string, without ...string) ([]string, error) {
+func (c Contents) packCommand(without ...string) ([]string, error) {
 	nodeConfig, err := c.NodeConfig()
 	if err != nil {
 		return nil, err
@@ -143,7 +95,7 @@ func (c Contents) packCommand(cue string, without ...string) ([]string, error) {
 	for _, file := range nodeConfig.Files.Files() {
 		without = append(without, file.Path)
 	}
-	return container.Bash(contentsScript, append([]string{"pack", cue}, without...)...), nil
+	return container.Bash(contentsScript, append([]string{"pack"}, without...)...), nil
 }
 
 func (c Contents) stageTask() container.Task {

@@ -13,10 +13,6 @@ done
 faithful=(--xattrs --xattrs-include '*' --numeric-owner --blocking-factor 2048)
 # Of /etc, only the addons' manifests move. minikube needs them to disable an addon.
 addons=etc/kubernetes/addons
-# In these folders of /var, a file never changes once its container has ended. Hard links keep them, to be read while new ones run.
-settled=(lib/minikube/binaries lib/containerd/io.containerd.{content.v1.content/blobs,snapshotter.v1.overlayfs/snapshots})
-links=var/.pulumi-minikube-links
-linked=pulumi-minikube-linked
 
 rest() {
   local unit
@@ -37,54 +33,20 @@ wake() {
   timeout 2m bash -c 'until crictl version &>/dev/null; do sleep 0.1; done'
 }
 
-drop_links() { rm -rf --one-file-system "/${links:?}"; }
-
-make_links() {
-  local folder
-  drop_links
-  mkdir -m 700 /$links /$links/$linked
-  cd /var
-  for folder in "${settled[@]}"; do
-    [[ ! -d $folder ]] || cp --archive --preserve=xattr --link --one-file-system --parents "$folder" /$links/$linked || { drop_links && return 1; }
-  done
-}
-
-# pack CUE PATH…: delivers the archive, without those paths. Standard input has the paths that were added outside /var.
-# Unless the cue is empty, the links are read in place of their folders, and last. It is said once only they are left.
+# pack PATH…: prints the archive, without those paths. Standard input has the paths that were added outside /var.
+# It runs in a container of its own, which has no folder of the host. tar fails if a file changes meanwhile.
 pack() {
-  local cue=$1 path before unwanted=(--no-wildcards) last=()
-  shift
+  local path unwanted=(--no-wildcards)
   for path; do # hostpaths.sh has /tmp in the volume
-    unwanted+=(--exclude "${path#/}" --exclude "var/pulumi-minikube-${path#/}" --exclude "$linked${path#/var}")
+    unwanted+=(--exclude "${path#/}" --exclude "var/pulumi-minikube-${path#/}")
   done
   # These are in an archive of their own, which hostpaths.sh has made.
   [[ ! -e /var/pulumi-minikube-hostpaths.tar ]] || unwanted+=(--exclude-from /var/pulumi-minikube-hostpaths.list)
   cd /
-  for path in "${settled[@]}"; do
-    if [[ -n $cue && -d $links/$linked/$path ]]; then unwanted+=(--exclude "var/$path") last+=("$linked/$path"); fi
-  done
-  ((${#last[@]} == 0)) || last=(--transform "s,^$linked/,var/,S" --directory "$PWD/$links" "${last[@]}")
-  before=$([[ -z $cue ]] || state_of_links)
-  {
-    members | {
-      tar --create --verbose --sparse "${faithful[@]}" "${own[@]}" "${unwanted[@]}" --verbatim-files-from --files-from - "${last[@]}" 2>&1 >&3 || (($? == 1))
-    } | follow "$cue" >&2
-  } 3>&1 | lz4 -q -B5 | deliver
-  [[ -z $cue || $(state_of_links) == "$before" ]] || { echo "a container outside Kubernetes, or a build, wrote to its files meanwhile; stop it first" >&2 && return 1; }
+  members |
+    tar --create --sparse "${faithful[@]}" "${own[@]}" "${unwanted[@]}" --verbatim-files-from --files-from - |
+    lz4 -q -B5
 }
-
-# deliver: adds its input to the sink if that can be written, or else prints it.
-deliver() {
-  local sink=/run/sink
-  if [[ -f $sink ]] && true 2>/dev/null >>$sink; then
-    cat >>$sink
-    sync $sink
-  else
-    cat
-  fi
-}
-
-state_of_links() { find $links -type f -printf '%T@ %s\n' | cksum; }
 
 members() {
   local path
@@ -93,14 +55,6 @@ members() {
   done
   [[ ! -e $addons ]] || echo $addons
   echo var
-}
-
-# follow CUE: reads tar's listing and complaints. A file that changed is a failure, unless it is a link: tar takes the loss of its other name for a change.
-follow() {
-  # shellcheck disable=SC2016
-  perl -ne 'BEGIN { ($cue, $linked) = splice @ARGV; $| = 1 }
-    if (m,^$linked/,) { print "$cue\n" unless $cued++ } elsif (/^tar: /) { print; $changed ||= /shrank|before we read it/ || !$cued && /as we read it/ }
-    END { $? = $changed ? 1 : 0 }' "$1" $linked
 }
 
 # stage PATH: unpacks the archive. A node that was set aside has its other files in a further one, at that path.
@@ -151,7 +105,7 @@ adopt() {
     rm -rf "${part:?}/etc"
     merge "$part" "$root"
   done
-  rm -rf $staged
+  rm -rf "$root$staged"
 }
 
 resume() {

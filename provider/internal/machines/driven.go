@@ -16,6 +16,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 // driven machines are virtual ones and existing hosts, which only minikube's drivers can reach.
@@ -27,18 +28,26 @@ type driven struct {
 	states map[string]job.State
 }
 
-func (*driven) Traits() Traits                  { return Traits{SharedAddresses: true} }
-func (*driven) Volumes() *Volumes               { return nil }
-func (*driven) Any() bool                       { return false }
-func (*driven) Booted(string) time.Time         { return time.Time{} }
-func (*driven) EngineID(context.Context) string { return "" }
-func (*driven) CheckFree(context.Context) error { return nil }
-func (*driven) Watch(context.Context) error     { return nil }
-func (*driven) Outage(context.Context) string   { return "" }
-func (*driven) Thaw(context.Context) error      { return nil }
+func (*driven) Traits() Traits                       { return Traits{SharedAddresses: true} }
+func (*driven) Volumes() *Volumes                    { return nil }
+func (*driven) Any() bool                            { return false }
+func (*driven) Booted(string) time.Time              { return time.Time{} }
+func (*driven) EngineID(context.Context) string      { return "" }
+func (*driven) CheckFree(context.Context) error      { return nil }
+func (*driven) Watch(context.Context) error          { return nil }
+func (*driven) Outage(context.Context, error) string { return "" }
+func (*driven) Thaw(context.Context) error           { return nil }
 
 func (*driven) Engine() *container.Client                           { return nil }
 func (*driven) Network(context.Context) (*container.Network, error) { return nil, nil }
+
+// HostMounts returns the one mount that minikube gives such a machine, if it has one.
+func (d *driven) HostMounts(string) []options.HostMount {
+	if d.Config == nil {
+		return nil
+	}
+	return d.Profile.HostMounts()
+}
 
 func (d *driven) State(machine string) job.State {
 	if d.states == nil {

@@ -58,13 +58,8 @@ func (c *Volumes) GuardHostPaths(ctx context.Context, machine string) error {
 	for _, file := range nodeConfig.Files.Files() {
 		args = append(args, file.Path)
 	}
-	// The profile may already hold the mounts of the next container.
-	if found := c.found[machine]; found != nil {
-		for _, mount := range found.Mounts {
-			if mount.Name == "" && mount.Source != "" {
-				args = append(args, mount.Destination)
-			}
-		}
+	for _, mount := range c.HostMounts(machine) {
+		args = append(args, mount.NodePath)
 	}
 	_, err = c.Shell(ctx, machine, hostPathsScript, args...)
 	return err

@@ -8,6 +8,14 @@ kept_tmp=/var/pulumi-minikube-tmp
 installed=/usr/local/lib/pulumi-minikube
 faithful=(--xattrs --xattrs-include '*' --numeric-owner --anchored --no-wildcards --exclude-from "$installed/skipped")
 
+# without_mounts COMMAND…: runs it in the node's own /, /tmp and /var, where no folder of the host is mounted.
+without_mounts() {
+  local root=/run/pulumi-minikube-hostpaths.root
+  mkdir -p $root
+  # shellcheck disable=SC2016
+  unshare --mount bash -ec 'for mount in / /tmp /var; do mount --bind $mount "$1$mount"; done; exec chroot "$@"' bash $root "$@"
+}
+
 # changes FILE: writes standard input there, and fails if that was its content already.
 changes() {
   local content
@@ -50,7 +58,7 @@ keep_tmp() {
   local old mount
   [[ ! /tmp -ef $kept_tmp && $'\n'$(mounted --state running | at_risk) != *$'\ntmp'* ]] || return 0
   install -d -m 1777 $kept_tmp
-  cp -aux /tmp/. $kept_tmp/ || true
+  without_mounts cp -au /tmp/. $kept_tmp/ || true
   old=$(mktemp -d -p /run)
   mount --rbind /tmp "$old" && mount --make-rprivate "$old"
   # As a peer of /var it would show its mounts there too.
@@ -69,8 +77,12 @@ at_risk() {
     path=$(realpath "$path")
     [[ ! $path =~ ^/(etc|usr)?$ ]] || continue
     while IFS= read -r skipped; do [[ $path/ != /"$skipped"/* ]] || continue 2; done <$installed/skipped
-    # A snapshot leaves these folders of the volume out.
-    if [[ $path/ =~ ^/var/(cache|log|tmp)/ || $(stat -c %d "$path") != $(stat -c %d /var) ]]; then echo "${path#/}"; fi
+    case $(findmnt --noheadings --output TARGET --target "$path" | tail -n 1) in
+      /) echo "${path#/}" ;;
+      /tmp) [[ /tmp -ef $kept_tmp ]] || echo "${path#/}" ;;
+      # A snapshot leaves these folders of the volume out.
+      /var) [[ ! $path/ =~ ^/var/(cache|log|tmp)/ ]] || echo "${path#/}" ;;
+    esac
   done | sort -u
 }
 
@@ -99,7 +111,7 @@ save() {
   [[ -s $list ]] || { rm $list && return; }
   umask 077
   # 1 is for a file that the system wrote to meanwhile.
-  tar --create --file $archive.new --sparse --one-file-system "${faithful[@]}" --directory / --verbatim-files-from --files-from $list || (($? == 1))
+  without_mounts tar --create --file $archive.new --sparse "${faithful[@]}" --verbatim-files-from --files-from $list || (($? == 1))
   sync $archive.new
   mv $archive.new $archive
 }
@@ -114,16 +126,10 @@ shut_down() {
   save "${paths[@]/#//}"
 }
 
-# put_back writes beneath the node's other mounts, so never into a folder of the host.
 put_back() {
-  local root
   keep_tmp
   [[ -e $archive ]] || return 0
-  root=$(mktemp -d -p /run)
-  # shellcheck disable=SC2016
-  unshare --mount bash -ec 'for mount in / /tmp /var; do mount --bind $mount "$1$mount"; done; cd "$1"; shift; exec tar "$@"' bash "$root" \
-    --extract --file $archive "${faithful[@]}"
-  rmdir "$root"
+  without_mounts tar --extract --file $archive "${faithful[@]}"
   sync --file-system /
   rm -f $archive $list
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
 )
 
 // Machines are the nodes of one cluster, as they were when they were found.
@@ -42,6 +43,8 @@ type Machines interface {
 	Engine() *container.Client
 	// Network returns the first node's. It is nil where the driver tells nothing of it.
 	Network(ctx context.Context) (*container.Network, error)
+	// HostMounts returns the folders and files of the host that a machine has now.
+	HostMounts(machine string) []options.HostMount
 	// CheckFree fails with ErrTaken when a new cluster would take over something that is not its own.
 	CheckFree(ctx context.Context) error
 
@@ -54,7 +57,8 @@ type Machines interface {
 	// Watch blocks until the first node goes down, and says how. It returns nil where it can't tell.
 	Watch(ctx context.Context) error
 	// Outage returns a line about an engine or a node that has gone down since it was found, or "".
-	Outage(ctx context.Context) string
+	// failure is that of the operation.
+	Outage(ctx context.Context, failure error) string
 
 	// Thaw lets frozen machines run.
 	Thaw(ctx context.Context) error

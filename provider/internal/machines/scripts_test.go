@@ -134,7 +134,7 @@ func TestASnapshotHasPodsDataAndNoKey(t *testing.T) {
 		"home/docker/.ssh/authorized_keys", "var/log/pods/a.log", "mnt/secret-file", "var/lib/minikube/pulumi/files/mnt/secret-file")
 	// Not every machine has lz4, and the archive's content is what counts here.
 	here := []string{"  cd /\n", "  cd " + node + "\n", "lz4 -q -B5", "cat", "lz4 -dq", "cat", "staged=/var/pulumi-minikube-staged", "staged=" + staged, "! -e $path && ! -L $path", "! -e .$path"}
-	archive, err := bash(contentsScript, strings.NewReader("/mnt\n/etc/kubernetes\n/root/.kube\n/home/docker/.ssh"), []string{"pack", "", "/mnt/secret-file"}, here...)
+	archive, err := bash(contentsScript, strings.NewReader("/mnt\n/etc/kubernetes\n/root/.kube\n/home/docker/.ssh"), []string{"pack", "/mnt/secret-file"}, here...)
 	require.NoError(t, err)
 
 	_, err = bash(contentsScript, bytes.NewReader(archive), []string{"stage", packedFiles}, append([]string{"lz4 -dq", "(cat; false)"}, here...)...)
@@ -147,78 +147,11 @@ func TestASnapshotHasPodsDataAndNoKey(t *testing.T) {
 	require.Equal(t, wanted, tree(t, staged+"/root"))
 }
 
-func TestASnapshotHasTheImagesOfTheMomentOfRest(t *testing.T) {
-	const store = "var/lib/containerd/"
-	const layer = store + "io.containerd.snapshotter.v1.overlayfs/snapshots/1/fs/"
-	node, unpacked, said := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "said")
-	plant(t, node, layer+"bin/sh", store+"io.containerd.content.v1.content/blobs/sha256/a", store+"io.containerd.metadata.v1.bolt/meta.db", "var/lib/minikube/etcd/db")
-	require.NoError(t, os.Link(filepath.Join(node, layer, "bin/sh"), filepath.Join(node, layer, "bin/ls")))
-	require.NoError(t, os.Symlink("pulumi-minikube-linked/sh", filepath.Join(node, layer, "shell")))
-	wanted := tree(t, node)
-	plant(t, node, "var/lib/minikube/binaries/secret-file")
-	here := []string{"  cd /\n", "  cd " + node + "\n", "cd /var", "cd " + node + "/var", " /$links", " " + node + "/$links", `"/${links`, `"` + node + "/${links",
-		"lz4 -q -B5", "cat", `"$cue" >&2`, `"$cue" >` + said}
-	run := func(args ...string) []byte {
-		output, err := bash(contentsScript, strings.NewReader(""), args, here...)
-		require.NoError(t, err)
-		return output
-	}
-	run("make_links")
-	require.NoError(t, os.RemoveAll(filepath.Join(node, layer)))
-	plant(t, node, store+"io.containerd.content.v1.content/blobs/sha256/later")
-	archive := run("pack", "go", "/var/lib/minikube/binaries/secret-file")
-
-	extract := exec.Command("tar", "--extract", "--verbose", "--preserve-permissions", "--directory", unpacked)
-	extract.Stdin = bytes.NewReader(archive)
-	listing, err := extract.Output()
-	require.NoError(t, err)
-	require.Equal(t, wanted, tree(t, unpacked))
-	_, last, found := strings.Cut(string(listing), "var/lib/minikube/binaries/")
-	require.True(t, found)
-	require.NotRegexp(t, "etcd|meta.db", last, "what changes is read before the cue")
-	cue, _ := os.ReadFile(said)
-	require.Equal(t, "go\n", string(cue))
-
-	writing := "{ cat; echo more >>" + filepath.Join(node, store, "io.containerd.content.v1.content/blobs/sha256/a") + "; }"
-	_, err = bash(contentsScript, strings.NewReader(""), []string{"pack", "go"}, append([]string{"lz4 -q -B5", writing}, here...)...)
-	require.ErrorContains(t, err, "wrote to its files meanwhile")
-
-	run("drop_links")
-	require.NoDirExists(t, filepath.Join(node, "var/.pulumi-minikube-links"))
-}
-
-func TestAnArchiveIsAddedToASinkOrElsePrinted(t *testing.T) {
-	sink := filepath.Join(t.TempDir(), "sink")
-	deliver := func() []string {
-		printed, err := bash(contentsScript, strings.NewReader("archive"), []string{"deliver"}, "/run/sink", sink)
-		require.NoError(t, err)
-		held, _ := os.ReadFile(sink)
-		return []string{string(held), string(printed)}
-	}
-	require.Equal(t, []string{"", "archive"}, deliver())
-	require.NoError(t, os.WriteFile(sink, []byte("head "), 0o600))
-	require.Equal(t, []string{"head archive", ""}, deliver())
-}
-
-func TestAFileThatChangesAtRestFailsASave(t *testing.T) {
-	const changed, link = "tar: a: file changed as we read it\n", "pulumi-minikube-linked/lib/\n"
-	for said, fails := range map[string]bool{
-		"var/\n" + changed + link:                            true,
-		link + "tar: a: File removed before we read it\n":    true,
-		link + "tar: a: File shrank by 1 byte\n":             true,
-		link + changed:                                       false,
-		"var/as we read it\ntar: a: socket ignored\n" + link: false,
-	} {
-		_, err := bash(contentsScript, strings.NewReader(said), []string{"follow", "go"})
-		require.Equal(t, fails, err != nil, said)
-	}
-}
-
 func TestPodsStopInWavesUntilTheKubeletRunsAgain(t *testing.T) {
 	for kubelet, want := range map[string]string{"false": "stop --timeout 30 web\nstop --timeout 0 api\n", "true": "stop --timeout 30 web\n"} {
 		calls := filepath.Join(t.TempDir(), "calls")
 		programs := fmt.Sprintf("crictl() { echo \"$*\" >>%s; }; systemctl() { %s; }\n", calls, kubelet)
-		_, err := bash(programs+stopScript, nil, []string{"30:web", "wait", "0:api", "wait"})
+		_, err := bash(programs+stopScript, nil, []string{"web", "30", "0", "wait", "api", "0", "0", "wait"})
 		require.NoError(t, err)
 		made, _ := os.ReadFile(calls)
 		require.Equal(t, want, string(made))

@@ -2,13 +2,11 @@ package machines
 
 import (
 	"context"
-	_ "embed"
-	"encoding/json"
 	"slices"
-	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 )
@@ -29,12 +27,6 @@ func (c *containers) Stop(ctx context.Context) error {
 	return nil
 }
 
-// maxGrace caps the seconds that a container gets between SIGTERM and SIGKILL.
-const maxGrace = 30
-
-//go:embed stop.sh
-var stopScript string
-
 func (c *containers) stop(ctx context.Context, machine string) error {
 	if c.HasKubernetes() {
 		// If this fails the node's own shutdown still signals every process, only with less order.
@@ -45,21 +37,21 @@ func (c *containers) stop(ctx context.Context, machine string) error {
 		}
 	}
 	c.log.Notef("stopping the container %s", machine)
-	return c.client.Stop(ctx, machine, maxGrace)
+	return c.client.Stop(ctx, machine, MaxGrace)
 }
 
 func (c *containers) stopPods(ctx context.Context, machine string) error {
-	ctx, cancel := context.WithTimeout(ctx, 3*maxGrace*time.Second) // a node that lacks memory may never answer
+	ctx, cancel := context.WithTimeout(ctx, 3*MaxGrace*time.Second) // a node that lacks memory may never answer
 	defer cancel()
 	listing, err := c.Shell(ctx, machine, "systemctl stop kubelet; "+Crictl+" ps -o json")
 	if err != nil {
 		return err
 	}
-	order, err := stopOrder(listing)
-	if err == nil {
-		_, err = c.Shell(ctx, machine, stopScript, order...)
+	running, err := ParsePodContainers(listing)
+	if err != nil {
+		return err
 	}
-	return err
+	return StopPodContainers(ctx, c, machine, stopOrder(running)...)
 }
 
 // statelessContainers of kube-system have nothing to flush, but linger for their clients' sake.
@@ -67,34 +59,22 @@ var statelessContainers = []string{
 	"coredns", "kindnet-cni", "kube-apiserver", "kube-controller-manager", "kube-proxy", "kube-scheduler", "storage-provisioner",
 }
 
-// stopOrder turns crictl's listing into stopScript's arguments: workloads with their own grace
-// period, then the stateless system containers at once, then etcd.
-func stopOrder(listing string) ([]string, error) {
-	var parsed struct {
-		Containers []struct {
-			ID                  string
-			Labels, Annotations map[string]string
-		}
-	}
-	if err := json.Unmarshal([]byte(listing), &parsed); err != nil {
-		return nil, err
-	}
-	var workloads, stateless, etcd []string
-	for _, listed := range parsed.Containers {
-		grace, err := strconv.Atoi(listed.Annotations["io.kubernetes.pod.terminationGracePeriod"])
-		if err != nil || grace > maxGrace {
-			grace = maxGrace
-		}
-		system, name := listed.Labels["io.kubernetes.pod.namespace"] == "kube-system", listed.Labels["io.kubernetes.container.name"]
+// stopOrder returns the waves in which a node's containers stop: the workloads with their own grace period, then the
+// stateless system containers at once, then etcd.
+func stopOrder(running []PodContainer) [][]PodContainer {
+	var workloads, stateless, etcd []PodContainer
+	for _, one := range running {
+		system := one.namespace == metav1.NamespaceSystem
 		switch {
-		case system && slices.Contains(statelessContainers, name):
-			stateless = append(stateless, "0:"+listed.ID)
-		case system && name == "etcd":
-			etcd = append(etcd, strconv.Itoa(maxGrace)+":"+listed.ID)
+		case system && slices.Contains(statelessContainers, one.name):
+			one.grace = 0
+			stateless = append(stateless, one)
+		case system && one.name == "etcd":
+			one.grace = MaxGrace
+			etcd = append(etcd, one)
 		default:
-			workloads = append(workloads, strconv.Itoa(grace)+":"+listed.ID)
+			workloads = append(workloads, one)
 		}
 	}
-	wait := []string{"wait"}
-	return slices.Concat(workloads, wait, stateless, wait, etcd, wait), nil
+	return [][]PodContainer{workloads, stateless, etcd}
 }

@@ -1,9 +1,42 @@
-# This stops containers, each given as SECONDS:ID, in waves that "wait" separates. It outlives
-# a caller that is cut short, so it gives up once the kubelet runs again.
-for item; do
-  if [[ $item != wait ]]; then
-    crictl stop --timeout "${item%:*}" "${item#*:}" >/dev/null &
+# Stops containers, in waves that the argument "wait" separates. Each container is given as ID SECONDS COUNT, and then
+# that many words for its preStop hook. The script outlives a caller that is cut short, so it gives up once the kubelet
+# runs again.
+
+# stop_one ID SECONDS [HOOK…]
+stop_one() {
+  local id=$1 grace=$2 began=$SECONDS
+  shift 2
+  if (($# && grace)); then
+    # As with the kubelet, a hook that fails changes nothing, and a slow one leaves the container two seconds.
+    run_hook "$id" "$grace" "$@" &>/dev/null
+    grace=$((grace - (SECONDS - began)))
+    ((grace >= 2)) || grace=2
+  fi
+  crictl stop --timeout "$grace" "$id" >/dev/null
+}
+
+# run_hook ID SECONDS, and then one of: exec COMMAND…; sleep SECONDS; get SANDBOX SCHEME HOST PORT PATH CURL_FLAG…
+run_hook() {
+  local id=$1 limit=$2 kind=$3 host
+  shift 3
+  case $kind in
+    exec) timeout "$limit" crictl --timeout 1m exec --sync "$id" "$@" ;;
+    sleep) timeout "$limit" sleep "$1" ;;
+    get)
+      host=${3:-$(crictl inspectp --output go-template --template '{{.status.network.ip}}' "$1")}
+      # A pod on the node's network has no address of its own.
+      curl --silent --insecure --globoff --noproxy '*' --max-time "$limit" "${@:6}" "$2://${host:-127.0.0.1}:$4/$5"
+      ;;
+  esac
+}
+
+while (($#)); do
+  if [[ $1 == wait ]]; then
+    wait
+    ! systemctl is-active --quiet kubelet || exit 0
+    shift
   else
-    wait; ! systemctl is-active --quiet kubelet || exit 0
+    stop_one "$1" "$2" "${@:4:$3}" &
+    shift $((3 + $3))
   fi
 done

@@ -1,6 +1,7 @@
 package machines
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -11,8 +12,8 @@ func TestStopOrder(t *testing.T) {
 		return `{"id":"` + id + `","labels":{"io.kubernetes.pod.namespace":"` + namespace + `","io.kubernetes.container.name":"` + name +
 			`"},"annotations":{"io.kubernetes.pod.terminationGracePeriod":"` + grace + `"}}`
 	}
-	order, err := stopOrder(`{"containers":[` + entry("e", "kube-system", "etcd", "30") + "," + entry("a", "kube-system", "kube-apiserver", "30") + "," +
+	running, err := ParsePodContainers(`{"containers":[` + entry("e", "kube-system", "etcd", "30") + "," + entry("a", "kube-system", "kube-apiserver", "30") + "," +
 		entry("db", "default", "coredns", "600") + "," + entry("w", "default", "web", "2") + `]}`)
 	require.NoError(t, err)
-	require.Equal(t, []string{"30:db", "2:w", "wait", "0:a", "wait", "30:e", "wait"}, order)
+	require.Equal(t, "db 30 0 w 2 0 wait a 0 0 wait e 30 0 wait", strings.Join(stopArgs(stopOrder(running)), " "))
 }

@@ -77,9 +77,14 @@ func (b Bundle) digest() string {
 	return home.Digest(strings.Join(digests, ""))
 }
 
-func (b Bundle) write(to io.Writer) error {
+// write sends the bundle, with the mount points of the host's folders, which the script must leave alone.
+func (b Bundle) write(to io.Writer, hostMounts []string) error {
 	archive := tar.NewWriter(to)
-	for _, file := range append(b.contents(), options.File{Path: "digest", Mode: 0o600, Content: []byte(b.digest())}) {
+	files := append(b.contents(),
+		options.File{Path: "digest", Mode: 0o600, Content: []byte(b.digest())},
+		options.File{Path: "host-mounts", Mode: 0o600, Content: []byte(strings.Join(hostMounts, "\n"))},
+	)
+	for _, file := range files {
 		err := archive.WriteHeader(&tar.Header{Name: file.Path, Mode: int64(file.Mode), Size: int64(len(file.Content))})
 		if err == nil {
 			_, err = archive.Write(file.Content)
@@ -116,7 +121,14 @@ func (b Bundle) Lacking(ctx context.Context, nodes machines.Machines, names []st
 
 // Install puts it on the nodes, takes off what an earlier one had more, and restarts what reads a change.
 func (b Bundle) Install(ctx context.Context, nodes machines.Machines, names []string) error {
-	if err := nodes.Feed(ctx, names, script(installScript), b.write); err != nil {
+	var hostMounts []string
+	for _, name := range names {
+		for _, mount := range nodes.HostMounts(name) {
+			hostMounts = append(hostMounts, mount.NodePath)
+		}
+	}
+	write := func(to io.Writer) error { return b.write(to, hostMounts) }
+	if err := nodes.Feed(ctx, names, script(installScript), write); err != nil {
 		return errors.Join(errors.New("the files, certificates and registries could not be put on the nodes"), err)
 	}
 	return nil

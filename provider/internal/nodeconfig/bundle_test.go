@@ -57,7 +57,7 @@ func (n node) has(b Bundle) bool {
 // install returns what was restarted.
 func (n node) install(b Bundle) string {
 	var archive bytes.Buffer
-	require.NoError(n.t, b.write(&archive))
+	require.NoError(n.t, b.write(&archive, []string{"/src"}))
 	output, err := n.run(installScript, archive.Bytes())
 	require.NoError(n.t, err, output)
 	require.True(n.t, n.has(b))
@@ -115,12 +115,36 @@ func TestFilesComeAndGoAndRestartOnlyTheirReaders(t *testing.T) {
 
 func TestAFolderIsNeverOverwritten(t *testing.T) {
 	var archive bytes.Buffer
-	require.NoError(t, bundle(t, "containerd", home.NodeConfig{}, "/opt", "x").write(&archive))
+	require.NoError(t, bundle(t, "containerd", home.NodeConfig{}, "/opt", "x").write(&archive, nil))
 	n := newNode(t)
 	require.NoError(t, os.Mkdir(n.root+"/opt", 0o755))
 	output, err := n.run(installScript, archive.Bytes())
 	require.Error(t, err)
 	require.Contains(t, output, "/opt is a folder")
+}
+
+func TestTheHostsFilesAreNeitherRemovedNorOverwritten(t *testing.T) {
+	n := newNode(t)
+	ours := bundle(t, "containerd", home.NodeConfig{}, "/src/empty/a", "ours", "/src/b", "ours")
+	var archive bytes.Buffer
+	require.NoError(t, ours.write(&archive, nil))
+	output, err := n.run(installScript, archive.Bytes())
+	require.NoError(t, err, output)
+
+	// From here on, /src is a folder of the host.
+	require.NoError(t, os.Remove(n.root+"/src/empty/a"))
+	require.NoError(t, os.WriteFile(n.root+"/src/b", []byte("the host's"), 0o600))
+	require.NoError(t, os.Symlink("src", n.root+"/link"))
+	before := n.tree()
+	n.install(bundle(t, "containerd", home.NodeConfig{}))
+	require.Equal(t, before, n.tree())
+
+	archive.Reset()
+	require.NoError(t, bundle(t, "containerd", home.NodeConfig{}, "/link/b", "ours").write(&archive, []string{"/src"}))
+	output, err = n.run(installScript, archive.Bytes())
+	require.Error(t, err)
+	require.Contains(t, output, "/link/b lies in a folder of the host")
+	require.Equal(t, before, n.tree())
 }
 
 func TestAuthoritiesJoinTheTrustStoreAndLeaveIt(t *testing.T) {

@@ -14,6 +14,20 @@ touch "$store/list" "$store/due" "$store/folders"
 listed() { cut -d' ' -f3- "$1" | grep -xF -- "$2" >/dev/null; }
 due() { tr , '\n' <<<"$1" >>"$store/due"; }
 
+# on_host PATH: whether the path leads into a folder that the host has mounted on the node.
+mapfile -t host_mounts <"$new/host-mounts"
+on_host() {
+  local ancestor mount
+  ancestor=$(realpath -m "$root$1")
+  while [[ -n $ancestor ]]; do
+    for mount in "${host_mounts[@]}"; do
+      [[ ! $ancestor -ef $root$mount ]] || return 0
+    done
+    ancestor=${ancestor%/*}
+  done
+  return 1
+}
+
 # put FROM TO: a reader sees the old file or the new one.
 put() {
   mkdir -p "${2%/*}/"
@@ -27,7 +41,9 @@ while read -r _ follow path; do
   ! listed "$new/list" "$path" || continue
   due "$follow"
   [[ $follow != units || ! -e $root$path ]] || systemctl stop "${path##*/}"
-  if [[ -e $store/originals$path || -L $store/originals$path ]]; then
+  if on_host "$path"; then
+    : # A mount has covered our file since, and what is there now is the host's.
+  elif [[ -e $store/originals$path || -L $store/originals$path ]]; then
     rm -f "$root$path"
     cp -a "$store/originals$path" "$root$path"
   elif [[ -e $store/files$path ]]; then
@@ -35,12 +51,16 @@ while read -r _ follow path; do
   fi
   rm -f "$store/files$path" "$store/originals$path"
 done <"$store/list"
-sort -ru "$store/folders" | while read -r folder; do rmdir "$root$folder" 2>/dev/null || true; done
+sort -ru "$store/folders" | while read -r folder; do on_host "$folder" || rmdir "$root$folder" 2>/dev/null || true; done
 find "$store/files" "$store/originals" -depth -type d -exec rmdir {} + 2>/dev/null || true
 
 while read -r mode follow path; do
   if [[ -d $root$path ]]; then
     echo "$path is a folder on the node" >&2
+    exit 1
+  fi
+  if on_host "$path"; then
+    echo "$path lies in a folder of the host, which is never written to; mount that folder elsewhere" >&2
     exit 1
   fi
   if ! listed "$store/list" "$path"; then

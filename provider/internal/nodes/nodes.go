@@ -33,11 +33,11 @@ func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (p
 	// With some values of wait, minikube's start would wait for a node that only a repair brings back.
 	plan = append(plan, lost, reconcile.Change{Phase: reconcile.AsFound, Apply: repair}, reconcile.Change{Phase: reconcile.Running, Apply: repair})
 	if s.Pool != nil {
-		// This refusal also counts for a replacement, which would delete the pool first.
 		if !s.Preview || s.Pool.Formerly == "" || s.Pool.Count > len(s.Nodes(c)) {
-			err = checkPool(s, c)
+			// A replacement would delete the pool first.
+			plan = append(plan, reconcile.Change{Refusal: checkPool(s, c), RefusesReplacement: true})
 		}
-		return append(plan, planPool(s, c)...), err
+		return append(plan, planPool(s, c)...), nil
 	}
 	has, wanted := len(c.NodesOf("")), s.Values.NodeCount()
 	if has != wanted && !s.Open(options.Nodes) {

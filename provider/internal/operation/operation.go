@@ -82,7 +82,7 @@ func Run(ctx context.Context, site *observe.Site, verb string, ref observe.Ref, 
 		message = fmt.Sprintf("the %s was cancelled", verb)
 	case h.Store.Touched:
 		// minikube's own errors then speak only of SSH or of Kubernetes.
-		message = h.Machines.Outage(ctx) + message
+		message = h.Machines.Outage(ctx, err) + message
 	}
 	if h.Aftermath != "" {
 		message += "\n" + h.Aftermath

@@ -16,7 +16,8 @@ import (
 
 // Reconciler is one concern of a cluster.
 type Reconciler interface {
-	// Plan only reads. It is asked for the diff, and again before each phase.
+	// Plan only reads. It is asked for the diff, and again before each phase. An error ends the run, so what only
+	// forbids a run from beginning is a Change with a Refusal.
 	Plan(context.Context, *spec.Spec, *observe.Cluster) ([]Change, error)
 }
 
@@ -74,6 +75,8 @@ type Change struct {
 	// Refusal forbids it, and Check tries it on this host. Neither counts when the cluster is replaced.
 	Refusal error
 	Check   step.Step
+	// RefusesReplacement makes the Refusal count for a replacement too.
+	RefusesReplacement bool
 	// Apply may be repeated. It is nil for a change that the loop's own steps make.
 	Apply func(context.Context, *Env) error
 }
@@ -119,8 +122,9 @@ func (p Plan) Refusal() (refusal error) {
 // Check also refuses one that is already known to fail.
 func (p Plan) Check(ctx context.Context) (failures error) {
 	if p.Needs() == Replace {
-		return nil
-	} else if err := p.Refusal(); err != nil {
+		return slices.DeleteFunc(slices.Clone(p), func(change Change) bool { return !change.RefusesReplacement }).Refusal()
+	}
+	if err := p.Refusal(); err != nil {
 		return err
 	}
 	for _, change := range p {

@@ -58,20 +58,12 @@ func (l Loop) Run(ctx context.Context, h *operation.Handle, s *spec.Spec, first 
 	if e.Boot.Seed = seed; s.Declared() {
 		h.Timeout = h.Site.Library.Effective(s.Values, options.WaitTimeout).Duration()
 	}
-	stop := step.On(h, boot.Stop)
-	commit := step.All(e.apply(Commit), step.If(!s.Running, stop), step.If(s.Declared(), h.Store.Note(end)))
+	commit := step.All(e.apply(Commit), step.If(!s.Running, step.On(h, boot.Stop)), step.If(s.Declared(), h.Store.Note(end)))
 	err := step.Run(ctx,
 		step.If(s.Declared(), h.Store.Note(func(r *home.Record) { r.Unfinished, r.StartArgs = true, boot.StartArgs(s.Values) })),
 		e.apply(Host),
 		e.apply(Machines),
-		step.When(func() bool { return e.mustRun(ctx, first) },
-			e.apply(AsFound),
-			step.When(func() bool { return e.Restarts }, stop),
-			e.apply(Stopped),
-			e.start,
-			e.apply(Running),
-			step.When(func() bool { return h.HasKubernetes() }, e.apply(APIReady), step.If(s.Usable, e.Boot.Confirm, e.apply(Usable))),
-		),
+		func(ctx context.Context) error { return e.runPhases(ctx, first) },
 		commit,
 	)
 	switch {
@@ -80,19 +72,49 @@ func (l Loop) Run(ctx context.Context, h *operation.Handle, s *spec.Spec, first 
 	case e.standsDespite(ctx, err):
 		return errors.Join(err, step.Run(ctx, e.letStand, commit))
 	}
-	return errors.Join(err, e.apply(Failure)(ctx))
+	return errors.Join(err, e.takeBack(ctx))
 }
 
 func end(r *home.Record) { r.Unfinished, r.Pending = false, nil }
 
-// plan is from the latest look. Whatever refuses a plan has had its say before the run.
-func (e *Env) plan(ctx context.Context) Plan {
-	plan, _ := e.loop.Plan(ctx, e.Spec, e.Cluster)
-	return plan
+// plan asks the reconcilers again, about the cluster as it was last seen.
+func (e *Env) plan(ctx context.Context) (Plan, error) {
+	return e.loop.Plan(ctx, e.Spec, e.Cluster)
 }
 
 func (e *Env) apply(phase Phase) step.Step {
-	return func(ctx context.Context) error { return e.run(ctx, e.plan(ctx).in(phase)) }
+	return func(ctx context.Context) error {
+		plan, err := e.plan(ctx)
+		if err != nil {
+			return err
+		}
+		return e.run(ctx, plan.in(phase))
+	}
+}
+
+// takeBack applies the changes of the Failure phase. A reconciler that can't plan must not keep the others from that.
+func (e *Env) takeBack(ctx context.Context) error {
+	plan, _ := e.plan(ctx) // the run has failed already
+	return e.run(ctx, plan.in(Failure))
+}
+
+// runPhases goes from AsFound to Usable, unless the cluster is to stay stopped and no change needs a start.
+func (e *Env) runPhases(ctx context.Context, first Plan) error {
+	plan, err := e.plan(ctx)
+	if err != nil {
+		return err
+	}
+	if !e.mustRun(first, plan) {
+		return nil
+	}
+	return step.Run(ctx,
+		e.apply(AsFound),
+		step.When(func() bool { return e.Restarts }, step.On(e.Handle, boot.Stop)),
+		e.apply(Stopped),
+		e.start,
+		e.apply(Running),
+		step.When(func() bool { return e.HasKubernetes() }, e.apply(APIReady), step.If(e.Spec.Usable, e.Boot.Confirm, e.apply(Usable))),
+	)
 }
 
 func (e *Env) run(ctx context.Context, plan Plan) error {
@@ -105,15 +127,18 @@ func (e *Env) run(ctx context.Context, plan Plan) error {
 }
 
 // mustRun also decides on the restart. The first plan counts too, since an edit may no longer show once it is stored.
-func (e *Env) mustRun(ctx context.Context, first Plan) bool {
-	plan := e.plan(ctx)
+func (e *Env) mustRun(first, plan Plan) bool {
 	e.Restarts = first.Needs() == Restart || slices.ContainsFunc(plan, func(change Change) bool { return change.Needs == Restart })
 	needsStart := func(change Change) bool { return change.Needs > Nothing && change.Phase >= AsFound }
 	return e.Spec.Running || e.HalfBuilt() || e.Spec.Pool == nil && (e.Restarts || slices.ContainsFunc(plan, needsStart))
 }
 
 func (e *Env) start(ctx context.Context) error {
-	if held := e.plan(ctx).in(BeforeKubelet); len(held) > 0 {
+	plan, err := e.plan(ctx)
+	if err != nil {
+		return err
+	}
+	if held := plan.in(BeforeKubelet); len(held) > 0 {
 		e.Boot.Hold = func(ctx context.Context, c *observe.Cluster, machine string) error {
 			return (&Env{Handle: &operation.Handle{Cluster: c}, Spec: e.Spec, Held: machine}).run(ctx, held)
 		}
@@ -135,7 +160,11 @@ func (e *Env) standsDespite(ctx context.Context, failure error) bool {
 	if !e.Spec.Declared() || e.Boot.Built || !errors.As(failure, &boot.UnusableError{}) || e.Probe(ctx) != nil || !e.NeedsNoStart(e.Nodes) {
 		return false
 	}
-	return errors.Is(failure, boot.ErrDNSOff) || errors.Is(failure, operation.ErrWaitedOut) && len(e.plan(ctx).in(Failure)) == 0
+	if errors.Is(failure, boot.ErrDNSOff) {
+		return true
+	}
+	plan, err := e.plan(ctx)
+	return err == nil && errors.Is(failure, operation.ErrWaitedOut) && len(plan.in(Failure)) == 0
 }
 
 // letStand comes before such a change is recorded as made. Every later update would otherwise fail in the same wait.

@@ -45,6 +45,8 @@ type Restore struct {
 	node      *observe.Cluster
 	api       *kube.Client
 	rebinding *kube.Rebinding
+	// webhooks are the workloads that serve admission webhooks. It is set once those are narrowed.
+	webhooks kube.Workloads
 	// unadjust takes what served only the first start out of the profile.
 	unadjust func(*config.KubernetesConfig)
 	// listed are the program's addons.
@@ -110,10 +112,15 @@ func (r *Restore) rebind(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if r.rebinding.Authority == "" {
-		if _, err := r.api.Version(ctx); err != nil {
+	// This comes first, since kubeadm and minikube are about to write objects that a webhook may have to admit.
+	if r.webhooks == nil {
+		webhooks, err := r.api.NarrowAdmission(ctx)
+		if err != nil {
 			return err
 		}
+		r.webhooks = webhooks
+	}
+	if r.rebinding.Authority == "" {
 		if r.rebinding.HostAddress, err = c.Machines.Shell(ctx, c.Name, `awk -v name="$1" '$2 == name { print $1; exit }' /etc/hosts`, constants.HostAlias); err != nil {
 			return err
 		}
@@ -150,7 +157,18 @@ func (r *Restore) Finish(ctx context.Context, h *operation.Handle) error {
 			return err
 		}
 	}
-	return step.Run(ctx, step.On(h, r.disown), h.Store.Edit(r.configure), h.Store.Note(r.record))
+	return step.Run(ctx, step.On(h, r.reinstateAdmission), step.On(h, r.disown), h.Store.Edit(r.configure), h.Store.Note(r.record))
+}
+
+// reinstateAdmission puts the webhooks and policies back in force, once the webhooks answer.
+func (r *Restore) reinstateAdmission(ctx context.Context, h *operation.Handle) error {
+	if len(r.webhooks) > 0 {
+		h.Amend(func(c *observe.Cluster) { c.API = r.api })
+		if err := boot.AwaitWorkloads(ctx, h, kube.Comeback{Pods: r.webhooks, Missing: true}); err != nil {
+			return err
+		}
+	}
+	return r.api.WidenAdmission(ctx)
 }
 
 // disown waits for admission webhooks, which answer once their pods run. What they refuse is no reason to give the cluster up.
@@ -189,6 +207,6 @@ func (r *Restore) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) ([]r
 		if c.Record.Balancer == nil && r.Balancer.IsValid() {
 			maps.DeleteFunc(ready, func(name string, _ int) bool { return strings.HasPrefix(name, linked.BalancerNamespace+"/") })
 		}
-		return boot.AwaitWorkloads(ctx, e.Handle, ready)
+		return boot.AwaitWorkloads(ctx, e.Handle, kube.Comeback{Pods: ready, Missing: true})
 	}}}, nil
 }

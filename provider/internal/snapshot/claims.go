@@ -93,16 +93,19 @@ func findClaims(ctx context.Context, h *operation.Handle, names []string) ([]cla
 	if trouble := h.MachineTrouble(h.Nodes...); trouble != "" || h.API == nil {
 		return nil, fmt.Errorf("claims need a cluster that runs, but %s; run `pulumi up` on its resource first", cmp.Or(trouble, h.Reason))
 	}
-	return claims.Find(ctx, h, names)
+	return claims.Find(ctx, h.Cluster, names)
 }
 
 // SaveClaims is Save for those claims' data alone. Only the pods that use them pause.
-func SaveClaims(ctx context.Context, h *operation.Handle, path, token string, names []string) (written Written, err error) {
+func SaveClaims(ctx context.Context, h *operation.Handle, path string, origin Origin, names []string) (written Written, err error) {
 	found, err := findClaims(ctx, h, names)
 	if err = cmp.Or(err, CheckWritable(path)); err != nil {
 		return written, err
 	}
-	manifest := Manifest{Format: ClaimsFormat, Token: token, Writer: Writer(h.Cluster, h.Owner), Name: h.Name, Claims: map[string]string{}}
+	manifest := Manifest{
+		Format: ClaimsFormat, Token: origin.Token, Substitute: origin.Substitute, Writer: Writer(h.Cluster, h.Owner),
+		Name: h.Name, Claims: map[string]string{},
+	}
 	for _, name := range names {
 		manifest.Claims[name] = name
 	}
@@ -119,6 +122,11 @@ func RestoreClaims(ctx context.Context, h *operation.Handle, file *File, members
 	found, err := findClaims(ctx, h, slices.Sorted(maps.Keys(members)))
 	if err != nil {
 		return false, err
+	}
+	for _, claim := range found {
+		if claim.HostFolder != "" {
+			h.Log.Info(fmt.Sprintf("The claim %s is the host's folder %s, which is overwritten", claim.Name, claim.HostFolder))
+		}
 	}
 	paused, done, err := claims.Import(ctx, h, found, claims.Archive{Members: members, Open: file.contents})
 	if done {

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 
@@ -48,14 +47,12 @@ type Written struct {
 	Size   int64
 }
 
-// Draft returns a place for a snapshot until it is whole. It is new each time, since an engine in a
-// virtual machine may remember a name, and would then write to the last snapshot.
+// Draft returns a new name for the temporary file that holds a snapshot until it is whole.
 func Draft(path string) string {
 	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+home.Digest(rand.Text())+".partial")
 }
 
 // Write replaces the file at path in one step, by way of the draft. After a failure it is as it was.
-// contents uses its writer, or else has another process add to the draft.
 func Write(path, draft string, m Manifest, contents func(io.Writer) error) (Written, error) {
 	described, err := json.Marshal(m)
 	if err != nil {
@@ -64,7 +61,7 @@ func Write(path, draft string, m Manifest, contents func(io.Writer) error) (Writ
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return Written{}, err
 	}
-	file, err := os.OpenFile(draft, os.O_RDWR|os.O_APPEND|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return Written{}, err
 	}
@@ -73,17 +70,9 @@ func Write(path, draft string, m Manifest, contents func(io.Writer) error) (Writ
 
 	sum := sha256.New()
 	out := &tally{to: io.MultiWriter(file, sum)}
-	start, err := out.Write(frame(append([]byte(signature), described...)))
+	_, err = out.Write(frame(append([]byte(signature), described...)))
 	if err == nil {
 		err = contents(out)
-	}
-	if err == nil {
-		var added int64
-		added, err = io.CopyBuffer(sum, io.NewSectionReader(file, out.size, math.MaxInt64), make([]byte, 1<<20))
-		if added > 0 && out.size > int64(start) {
-			err = errors.New("two tries wrote to it at once; try again")
-		}
-		out.size += added
 	}
 	if err == nil {
 		_, err = out.Write(frame(sum.Sum(nil)))

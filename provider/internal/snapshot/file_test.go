@@ -79,29 +79,6 @@ func TestANewerFormatIsRefusedAndNotOverwritten(t *testing.T) {
 	require.ErrorIs(t, CheckWritable(path), ErrNewer)
 }
 
-func TestAFileIsTheSameWhoeverAddsItsContents(t *testing.T) {
-	path, contents := filepath.Join(t.TempDir(), "dev.snapshot"), bytes.Repeat([]byte("data"), 1<<19+1)
-	manifest, draft := Manifest{Format: ClusterFormat}, Draft(path)
-	piped := write(t, path, manifest, contents)
-	add := func(io.Writer) error {
-		other, err := os.OpenFile(draft, os.O_WRONLY|os.O_APPEND, 0)
-		require.NoError(t, err)
-		_, err = other.Write(contents)
-		return errors.Join(err, other.Close())
-	}
-	added, err := Write(path, draft, manifest, add)
-	require.NoError(t, err)
-	require.Equal(t, piped, added)
-	_, err = Write(path, draft, manifest, func(to io.Writer) error {
-		_, err := to.Write(contents)
-		return errors.Join(err, add(to))
-	})
-	require.ErrorContains(t, err, "at once")
-	_, digest, err := read(t, path)
-	require.NoError(t, err)
-	require.Equal(t, piped.Digest, digest)
-}
-
 func TestAFailedWriteLeavesTheOldFileAndNoOther(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "dev.snapshot")
 	before, failure := write(t, path, Manifest{Format: ClusterFormat}, []byte("old")), errors.New("broke off")

@@ -26,7 +26,9 @@ type Manifest struct {
 	// Token is the ID of the resource that wrote the file.
 	Token string `json:"token,omitempty"`
 	// Writer is a digest of that resource and of its cluster, which a forced replacement of the resource shares.
-	Writer       string `json:"writer,omitempty"`
+	Writer string `json:"writer,omitempty"`
+	// Substitute is set when the file has later data than its resource was asked to save. A Restore refuses it.
+	Substitute   bool   `json:"substitute,omitempty"`
 	Architecture string `json:"architecture"`
 	Name         string `json:"name"`
 	Driver       string `json:"driver"`
@@ -37,7 +39,7 @@ type Manifest struct {
 	AddonSettings map[string]string `json:"addonSettings,omitempty"`
 	// QuietDNS is the value of disableCorednsLog.
 	QuietDNS bool `json:"quietDns,omitempty"`
-	// Workloads counts the pods that were ready. It is nil for a cluster that was stopped.
+	// Workloads counts the pods that were ready or starting. It is nil for a cluster that was stopped.
 	Workloads map[string]int `json:"workloads,omitempty"`
 	// Balancer is the range of loadBalancer.
 	Balancer netipx.IPRange `json:"balancer,omitzero"`

@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"sync"
 	"time"
 
 	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/boot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/claims"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/faststart"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hostpaths"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
@@ -40,12 +38,20 @@ func CheckOn(driverName string, nodes int, hasKubernetes bool) error {
 	return nil
 }
 
+// Origin is what a file says of the resource that has saved it.
+type Origin struct {
+	// Token is that resource's ID.
+	Token string
+	// Substitute is set when the save takes the place of an earlier one, though no trigger has asked for new data.
+	Substitute bool
+}
+
 // Writer tells the snapshots that one resource takes of a cluster from all others.
 func Writer(c *observe.Cluster, owner string) string { return home.Digest(owner + c.ID) }
 
 // Save writes the cluster to a file, and leaves it running or stopped as it was. The file is described
-// whenever it was written, even with an error. token goes into it.
-func Save(ctx context.Context, h *operation.Handle, path, token string) (written Written, err error) {
+// whenever it was written, even with an error.
+func Save(ctx context.Context, h *operation.Handle, path string, origin Origin) (written Written, err error) {
 	if err := h.Open(ctx); err != nil {
 		return written, err
 	}
@@ -53,26 +59,20 @@ func Save(ctx context.Context, h *operation.Handle, path, token string) (written
 		return written, err
 	}
 	manifest := Describe(h.Cluster)
-	manifest.Token, manifest.Writer = token, Writer(h.Cluster, h.Owner)
-	write := func(mayWake func()) (err error) {
+	manifest.Token, manifest.Substitute = origin.Token, origin.Substitute
+	manifest.Writer = Writer(h.Cluster, h.Owner)
+	write := func() (err error) {
 		h.Log.Status("Writing the snapshot")
 		written, err = export(ctx, h, path, manifest, func(to io.Writer) error {
-			node, draft := h.Machines.Volumes().Contents(), machines.Sink{Writer: to, Path: h.Record.Draft}
-			switch {
-			case faststart.Off():
-				return node.Export(ctx, machines.Sink{Writer: to})
-			case mayWake == nil:
-				return node.Export(ctx, draft)
-			}
-			return node.ExportAndRelease(ctx, draft, mayWake)
+			return h.Machines.Volumes().Contents().Export(ctx, to)
 		})
 		return err
 	}
 	if h.Status == observe.Stopped {
-		err = write(nil)
+		err = write()
 		return written, err
 	}
-	if manifest.Workloads, err = h.API.ReadyWorkloads(ctx); err == nil {
+	if manifest.Workloads, err = h.API.HealthyWorkloads(ctx, h.Health); err == nil {
 		manifest.Claims, err = savedClaims(ctx, h.Cluster)
 	}
 	if err == nil {
@@ -98,8 +98,7 @@ func checkSettled(c *observe.Cluster) error {
 func export(ctx context.Context, h *operation.Handle, path string, manifest Manifest, contents func(io.Writer) error) (Written, error) {
 	DropDraft(h.Cluster)
 	draft := Draft(path)
-	err := step.Run(ctx, step.If(h.Record.Draft != "", h.Machines.Volumes().Contents().DropLinks), h.Store.Note(func(r *home.Record) { r.Draft = draft }))
-	if err != nil {
+	if err := h.Store.Update(func(r *home.Record) { r.Draft = draft }); err != nil {
 		return Written{}, err
 	}
 	written, err := Write(path, draft, manifest, contents)
@@ -120,42 +119,43 @@ func DropDraft(c *observe.Cluster) {
 	}
 }
 
-// atRest runs work while nothing writes to the cluster's data, until it ends or says that the pods may wake.
-// A stop could move the API's port, and the Cluster's outputs with it, so the node itself keeps running.
-func atRest(ctx context.Context, h *operation.Handle, work func(mayWake func()) error, ready kube.Workloads) error {
+// atRest runs work while nothing writes to the cluster's data. The node itself keeps running, since a stop could move
+// the API's port, and the Cluster's outputs with it.
+func atRest(ctx context.Context, h *operation.Handle, work func() error, ready kube.Workloads) error {
 	node, was := h.Machines.Volumes().Contents(), spec.AsItIs(h.Cluster, h.Status)
 	// After a kill, this has the cluster's next update start it afresh.
 	if err := h.Store.Update(func(r *home.Record) { r.Unfinished = true }); err != nil {
 		return err
 	}
-	log := h.Log // the handle changes while the pods wake
-	wake := sync.OnceValues(func() (time.Time, error) {
-		log.Status("Starting the cluster's pods again")
-		waking, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		defer cancel()
-		// A run that is cancelled still sets the pods going, if that is quick.
-		defer context.AfterFunc(ctx, func() { time.AfterFunc(3*time.Second, cancel) })()
-		return node.Wake(waking)
-	})
-	log.Status("Stopping the cluster's pods")
+	h.Log.Status("Stopping the cluster's pods")
 	err := node.Rest(ctx)
 	if err == nil {
-		err = work(func() { go func() { _, _ = wake() }() }) // the call below gets the result
+		err = work()
 	}
-	woken, failure := wake()
+	h.Log.Status("Starting the cluster's pods again")
+	woken, failure := wake(ctx, node)
 	h.Amend(func(c *observe.Cluster) { c.Starts.Woken = woken })
 	if failure = cmp.Or(failure, ctx.Err()); failure == nil {
 		failure = step.Run(ctx,
 			step.If(was.Usable, step.On(h.Nodes, boot.NewStarter(h, was).AwaitUsable)),
 			step.If(!was.Usable, step.On(h.Probed(nil), h.Poll)),
 			h.Store.Note(func(r *home.Record) { r.Unfinished = false }),
-			func(ctx context.Context) error { return boot.AwaitWorkloads(ctx, h, ready) },
+			func(ctx context.Context) error { return boot.AwaitWorkloads(ctx, h, kube.Comeback{Pods: ready}) },
 		)
 	}
 	if failure != nil {
 		h.Aftermath = "If the cluster's pods do not run again, `pulumi up` on its resource starts them."
 	}
 	return errors.Join(err, failure)
+}
+
+// wake starts the node's pods again. After a cancellation it still gets a few seconds for that.
+func wake(ctx context.Context, node machines.Contents) (time.Time, error) {
+	waking, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(3*time.Second, cancel) })
+	defer stop()
+	return node.Wake(waking)
 }
 
 // Reconciler clears up after a save or a restore that was cut short.
@@ -166,9 +166,10 @@ func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (pla
 	if c.Record.Draft != "" {
 		plan = append(plan, reconcile.Change{Phase: reconcile.Host, Apply: func(ctx context.Context, e *reconcile.Env) error {
 			DropDraft(c)
-			return e.Machines.Volumes().Sweep(ctx)
-		}}, reconcile.Change{Phase: reconcile.Running, Apply: func(ctx context.Context, e *reconcile.Env) error {
-			return step.Run(ctx, e.Machines.Volumes().Contents().DropLinks, e.Store.Note(forgetDraft))
+			if err := e.Machines.Volumes().Sweep(ctx); err != nil {
+				return err
+			}
+			return e.Store.Update(forgetDraft)
 		}})
 	}
 	if c.Record.Staging != nil && s.Declared() {
