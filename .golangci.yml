@@ -42,6 +42,7 @@ linters:
             - &reconcile github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcile$
             - &boot github.com/pulumi-minikube/pulumi-minikube/provider/internal/boot$
             - &hostpaths github.com/pulumi-minikube/pulumi-minikube/provider/internal/hostpaths$
+            - &retired github.com/pulumi-minikube/pulumi-minikube/provider/internal/retired$
             - &ipam github.com/pulumi-minikube/pulumi-minikube/provider/internal/ipam$
             - &operation github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation$
             - &registry github.com/pulumi-minikube/pulumi-minikube/provider/internal/registry$
@@ -67,49 +68,49 @@ linters:
           files: ["**/provider/resources/**"]
           list-mode: lax
           deny: *ours
-          allow: [*clusters, *instance, *protocol, *cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+          allow: [*clusters, *instance, *protocol, *cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *retired, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
         clusters:
           files: ["**/provider/clusters/**"]
           list-mode: lax
           deny: *ours
-          allow: [*instance, *protocol, *cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+          allow: [*instance, *protocol, *cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *retired, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
         instance:
           files: ["**/provider/instance/**"]
           list-mode: lax
           deny: *ours
-          allow: [*protocol, *cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+          allow: [*protocol, *cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *retired, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
         protocol:
           files: ["**/provider/protocol/**"]
           list-mode: lax
           deny: *ours
-          allow: [*cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+          allow: [*cluster, *replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *retired, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
         cluster:
           files: ["**/provider/internal/cluster/**"]
           list-mode: lax
           deny: *ours
-          allow: [*replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+          allow: [*replace, *restore, *addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *retired, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
         replace-restore:
           files: ["**/provider/internal/{replace,restore}/**"]
           list-mode: lax
           deny: *ours
-          allow: [*addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+          allow: [*addons, *balancer, *certificates, *flags, *health, *image, *ingress, *kubecontext, *machinespec, *mounts, *nodeconfig, *nodes, *snapshot, *claims, *forward, *reconcile, *boot, *hostpaths, *retired, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
         reconcilers:
           files: ["**/provider/internal/{addons,balancer,certificates,flags,health,image,ingress,kubecontext,machinespec,mounts,nodeconfig,nodes,snapshot}/**"]
           list-mode: lax
           deny: *ours
-          allow: [*claims, *forward, *reconcile, *boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+          allow: [*claims, *forward, *reconcile, *boot, *hostpaths, *retired, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
         claims-forward-reconcile:
           files: ["**/provider/internal/{claims,forward,reconcile}/**"]
           list-mode: lax
           deny: *ours
-          allow: [*boot, *hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+          allow: [*boot, *hostpaths, *retired, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
         boot:
           files: ["**/provider/internal/boot/**"]
           list-mode: lax
           deny: *ours
-          allow: [*hostpaths, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
-        hostpaths:
-          files: ["**/provider/internal/hostpaths/**"]
+          allow: [*hostpaths, *retired, *ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
+        hostpaths-retired:
+          files: ["**/provider/internal/{hostpaths,retired}/**"]
           list-mode: lax
           deny: *ours
           allow: [*ipam, *operation, *registry, *spec, *faststart, *observe, *machines, *job, *kube, *kubeconfig, *container, *download, *home, *oplog, *describe, *linked, *rules, *options, *set, *step, *userfile]
@@ -173,7 +174,7 @@ linters:
             - "**/provider/**"
             - "!**/provider/*.go"
             - "!**/provider/{cmd,lifecycle,resources,clusters,instance,protocol}/**"
-            - "!**/provider/internal/{addons,balancer,boot,certificates,claims,cluster,container,describe,download,faststart,flags,forward,gen,health,home,hostpaths,image,ingress,ipam,job,kube,kubeconfig,kubecontext,linked,machines,machinespec,mounts,nodeconfig,nodes,observe,operation,oplog,options,reconcile,registry,replace,restore,rules,set,snapshot,spec,step,userfile,worker}/**"
+            - "!**/provider/internal/{addons,balancer,boot,certificates,claims,cluster,container,describe,download,faststart,flags,forward,gen,health,home,hostpaths,image,ingress,ipam,job,kube,kubeconfig,kubecontext,linked,machines,machinespec,mounts,nodeconfig,nodes,observe,operation,oplog,options,reconcile,registry,replace,restore,retired,rules,set,snapshot,spec,step,userfile,worker}/**"
           list-mode: lax
           deny:
             - pkg: github.com/pulumi-minikube/pulumi-minikube/provider

@@ -178,6 +178,7 @@ func (f *fake) setAddon(p *home.Profile, name string, enabled bool) {
 
 // startKubelet registers a node that has joined, and starts its pods.
 func (f *fake) startKubelet(machine string) {
+	f.nodes[machine].mountFolders()
 	settings, plane := f.volumes[machine].kubelet, f.controlPlane(f.nodes[machine].cluster)
 	if settings == (kubeSettings{}) || plane == nil {
 		return

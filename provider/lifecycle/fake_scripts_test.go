@@ -37,6 +37,12 @@ func (f *fake) task(volume string, args []string) (output string, err error) {
 	start := slices.Index(args, "-c")
 	image, script, words := args[start-1], args[start+1], append(slices.Clone(args[start+3:]), "")
 	switch {
+	case strings.Contains(script, "its inode number"):
+		err = f.ask("look at mounts", func() (err error) {
+			output, err = inodesOfBinds(flagValues(args, "--mount"))
+			return err
+		})
+		return output, err
 	case strings.Contains(script, "mark=.pulumi-minikube-kept"):
 		own, kept := strings.Split(words[2], "/")[2], strings.Split(words[3], "/")[2]
 		return "", f.change("move "+words[0]+" "+own, func() error {
@@ -91,6 +97,10 @@ func (f *fake) shell(machine, script string, args []string) (output string, err 
 		name, effect = "wake", func() { f.startKubelet(machine); output = time.Now().Format(time.RFC3339) }
 	case has("staged="):
 		name, effect = "adopt", func() { volume.data, volume.staged = volume.staged, "" }
+	case has("its inode number"):
+		effect = func() { output = node.inodesAt(args) }
+	case has("30-pulumi-minikube-forward") && action == "close":
+		name = "close the firewall of " + machine
 	case has("echo whole"):
 		effect = func() { output = map[bool]string{true: "whole"}[node.bundle["digest"] == action] }
 	case action == "guard" || has("shared=$1") || has("stat -c") || has("put_back") || has("stop_one") || has("ps --quiet") || has("cgroup/freezer"),

@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/balancer"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/certificates"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/flags"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/forward"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/health"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/image"
@@ -42,7 +43,7 @@ var Loop = reconcile.Loop{
 	balancer.Reconciler{},
 	nodes.Reconciler{},
 	image.Reconciler{},
-	ingress.Reconciler{},
+	retiredReconciler{forward.Kind, ingress.Kind},
 	nodeconfig.Reconciler{},
 	kubecontext.Reconciler{},
 }

@@ -30,11 +30,17 @@ const (
 
 // relayScript sends Services' addresses to a node, whose kube-proxy picks a pod that is ready.
 // The short ARP timers make a connection fail at once when the node is down.
-// socat's long -t lets an answer come to a client that has finished sending.
+// socat's -t lets a client that has finished sending wait 15 minutes for an answer. The node's NAT would forget such a
+// connection after one minute, so it gets a keepalive every 20 seconds.
 // It is part of a relay's recipe, so any edit makes every relay anew.
 //
 //go:embed relay.sh
 var relayScript string
+
+// reapScript runs beside socat, and is part of the recipe too.
+//
+//go:embed reap.sh
+var reapScript string
 
 // Relay is the container that carries a forward's connections. It runs the node's own image, which has socat.
 type Relay struct {
@@ -59,7 +65,9 @@ func (r Relay) command() []string {
 	if r.Route.pods != nil {
 		routes = slices.Concat(routes, []string{cni.DefaultPodCIDR, first}, r.Route.pods)
 	}
-	return append(container.Bash(strings.TrimSpace(relayScript), dns.String(), strconv.Itoa(relayPort), fmt.Sprintf("%s:%d", r.Route.Host, r.Route.Port)), routes...)
+	target := fmt.Sprintf("%s:%d", r.Route.Host, r.Route.Port)
+	args := append([]string{dns.String(), strconv.Itoa(relayPort), target, reapScript}, routes...)
+	return container.Bash(strings.TrimSpace(relayScript), args...)
 }
 
 func (r Relay) recipe() string { return home.Digest(fmt.Sprint(r.Network.ID, r.HostPort, r.command())) }

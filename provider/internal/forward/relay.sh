@@ -1,6 +1,9 @@
-set -e; dns=$1 listen=$2 target=$3; shift 3
+set -e; dns=$1 listen=$2 target=$3 reaper=$4; shift 4
 while (($#)); do ip route replace "$1" via "$2"; shift 2; done
 ip ntable change name arp_cache dev eth0 base_reachable 200 delay_probe 0 retrans 100 ucast_probes 2 mcast_probes 3
 printf 'nameserver %s\noptions timeout:1 attempts:3\n' "$dns" >/etc/resolv.conf
-exec setpriv --reuid 65534 --regid 65534 --clear-groups socat -lf /dev/null -b 65536 -t 3600 \
-  "TCP4-LISTEN:$listen,fork,reuseaddr,backlog=1024,nodelay,keepalive" "TCP4:$target,nodelay,keepalive,connect-timeout=10"
+as_nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+"${as_nobody[@]}" bash -c "$reaper" reaper "$listen" &>/dev/null &
+exec "${as_nobody[@]}" socat -lf /dev/null -b 65536 -t 900 \
+  "TCP4-LISTEN:$listen,fork,reuseaddr,backlog=1024,nodelay,keepalive" \
+  "TCP4:$target,nodelay,keepalive,keepidle=20,keepintvl=20,connect-timeout=10"

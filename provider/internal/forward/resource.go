@@ -15,8 +15,18 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/ipam"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/retired"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/step"
 )
+
+// Kind clears a cluster of the stand-in Services and firewall rules of deleted forwards.
+var Kind = retired.Kind{
+	Key:  "forward",
+	Noun: "forward",
+	Remove: func(ctx context.Context, c *observe.Cluster, token string) error {
+		return withdraw(ctx, c, Forward{Token: token})
+	},
+}
 
 // CheckOn refuses a cluster that can't have a forward. driverName is "" while that is open.
 func CheckOn(driverName string, hasKubernetes bool) error {
@@ -75,6 +85,9 @@ func Apply(ctx context.Context, h *operation.Handle, f *Forward) error {
 	} else if h.API == nil {
 		h.Log.Warning("The cluster is stopped, so the forward is made by the first `pulumi up` that finds it running")
 		return nil
+	}
+	if err := Kind.Reinstate(ctx, h, f.Token); err != nil {
+		return err
 	}
 	switch relay, err := Open(ctx, h.Cluster, *f); {
 	case err != nil:
@@ -178,10 +191,7 @@ func Delete(ctx context.Context, h *operation.Handle, clusterID string, f Forwar
 	if h.ID != clusterID {
 		return nil
 	}
-	if err := h.Examine(ctx); err != nil || h.API == nil {
-		return err
-	}
-	return withdraw(ctx, h.Cluster, f)
+	return Kind.Delete(ctx, h, f.Token)
 }
 
 func withdraw(ctx context.Context, c *observe.Cluster, f Forward) error {

@@ -51,3 +51,15 @@ func migrate(data []byte, r *Record) error {
 	}
 	return nil
 }
+
+// migrateRetiredIngress reads the key under which release 0.2.0 and earlier ones listed deleted ingress controllers.
+func migrateRetiredIngress(data []byte, r *Record) error {
+	var old struct {
+		IDs []string `json:"retiredIngress"`
+	}
+	if err := json.Unmarshal(data, &old); err != nil {
+		return err
+	}
+	r.SetRetired(RetiredIngress, set.Union(r.Retired[RetiredIngress], old.IDs))
+	return nil
+}

@@ -72,7 +72,7 @@ type Record struct {
 	Pools     map[string]*PoolRecord `json:"pools,omitempty"`
 	Images    []ImageRecord          `json:"images,omitempty"`
 
-	// What is under way. All but Unusable and RetiredIngress is empty between operations.
+	// What is under way. All but Unusable, Retired and RetiredImages is empty between operations.
 
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Unusable is set when an operation has ended on a fault in the cluster's objects, until DNS answers again.
@@ -92,10 +92,12 @@ type Record struct {
 	// machine that minikube has reset to join it again, and only the first may be erased.
 	Joiners  []string `json:"joiners,omitempty"`
 	Draining string   `json:"draining,omitempty"`
-	// RetiredIngress has the IDs of controllers that were deleted while the cluster was stopped.
-	RetiredIngress []string `json:"retiredIngress,omitempty"`
 	// Workloads counts the pods that were ready or starting at our last stop, until a start has waited for them.
 	Workloads map[string]int `json:"workloads,omitempty"`
+	// Retired has, by their kind, the IDs of resources that were deleted while the cluster could not be cleared of them.
+	Retired map[string][]string `json:"retired,omitempty"`
+	// RetiredImages are on the nodes and belong to no resource. They stay while a workload names them.
+	RetiredImages []RetiredImage `json:"retiredImages,omitempty"`
 	// Draft is the file of a snapshot that is being written.
 	Draft string `json:"draft,omitempty"`
 	// Staging are the nodes' folders into which claims' data is being unpacked.
@@ -137,6 +139,9 @@ func (h Home) loadRecord(name string) (*Record, error) {
 		return nil, fmt.Errorf("%s was written by a newer pulumi-minikube; upgrade the provider", path)
 	} else if err == nil && r.Format == 1 {
 		err = migrate(data, &r)
+	}
+	if err == nil {
+		err = migrateRetiredIngress(data, &r)
 	}
 	if err != nil || r.Format == 0 {
 		return nil, nil //nolint:nilerr // see above
@@ -215,6 +220,33 @@ type ImageRecord struct {
 	ID      string `json:"id,omitempty"`
 	Name    string `json:"name,omitempty"`
 	Archive string `json:"archive,omitempty"`
+}
+
+// RetiredImage is what deleted resources have left of an image on a cluster's nodes.
+type RetiredImage struct {
+	// Ref finds the image on a node.
+	Ref string `json:"ref"`
+	// Tags are the names to remove. No resource and no other retired image has any of them.
+	Tags []string `json:"tags"`
+	// ID, Name and Archive are those of its ImageRecord.
+	ID      string `json:"id,omitempty"`
+	Name    string `json:"name,omitempty"`
+	Archive string `json:"archive,omitempty"`
+}
+
+// RetiredIngress is the kind of an IngressController in Record.Retired.
+const RetiredIngress = "ingress"
+
+// SetRetired replaces the IDs of one kind in Retired.
+func (r *Record) SetRetired(kind string, ids []string) {
+	if len(ids) == 0 {
+		delete(r.Retired, kind)
+		return
+	}
+	if r.Retired == nil {
+		r.Retired = map[string][]string{}
+	}
+	r.Retired[kind] = ids
 }
 
 // LeavePools takes a node out of whichever pool lists it.

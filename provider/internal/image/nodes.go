@@ -19,6 +19,7 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/set"
 )
 
 // Nodes are the image stores of a cluster's machines.
@@ -185,7 +186,10 @@ func (n Nodes) Untag(ctx context.Context, machine, ref string, tags []string) er
 	tags = slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return ids[tag] != id })
 	maps.DeleteFunc(ids, func(tag, other string) bool { return other != id || slices.Contains(tags, tag) })
 	// ref goes last, so that a rerun finds it.
-	for _, tag := range slices.Backward(tags) {
+	if slices.Contains(tags, ref) {
+		tags = append(set.Without(tags, ref), ref)
+	}
+	for _, tag := range tags {
 		if tag == ref && len(ids) == 0 && n.remove(ctx, machine, ref, id) {
 			break
 		}
@@ -196,6 +200,15 @@ func (n Nodes) Untag(ctx context.Context, machine, ref string, tags []string) er
 	return n.verifyGone(ctx, machine, tags)
 }
 
+// remove reports whether the image went. Docker and CRI-O refuse while a container runs it.
+func (n Nodes) remove(ctx context.Context, machine, ref, id string) bool {
+	_, err := n.Machines.Shell(ctx, machine, removeScript, ref, strings.TrimPrefix(id, "sha256:"), n.commands().remove)
+	if err != nil && ctx.Err() == nil {
+		n.Log.Warning(fmt.Sprintf("The image %s only loses its name on the node %s, which keeps it: %v", ref, machine, err))
+	}
+	return err == nil
+}
+
 func (n Nodes) verifyGone(ctx context.Context, machine string, tags []string) error {
 	return n.await(ctx, machine, func(ids map[string]string) error {
 		if i := slices.IndexFunc(tags, func(tag string) bool { return ids[tag] != "" }); i >= 0 {
@@ -203,18 +216,4 @@ func (n Nodes) verifyGone(ctx context.Context, machine string, tags []string) er
 		}
 		return nil
 	})
-}
-
-// remove reports whether the image went. A pod that was just replaced may use it for its grace period.
-func (n Nodes) remove(ctx context.Context, machine, ref, id string) bool {
-	const gracePeriod = 35 * time.Second
-	var refusal error
-	err := wait.PollUntilContextTimeout(ctx, time.Second, gracePeriod, true, func(context.Context) (bool, error) {
-		_, refusal = n.Machines.Shell(ctx, machine, removeScript, ref, strings.TrimPrefix(id, "sha256:"), n.commands().remove)
-		return refusal == nil, nil
-	})
-	if err != nil && ctx.Err() == nil {
-		n.Log.Warning(fmt.Sprintf("The image %s loses its name on the node %s, where a pod still uses it: %v", ref, machine, refusal))
-	}
-	return err == nil
 }

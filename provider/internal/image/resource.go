@@ -10,10 +10,6 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcile"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/set"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/spec"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/step"
 )
 
@@ -32,6 +28,7 @@ func Load(ctx context.Context, h *operation.Handle, content *Image, token string
 		r.Images = append(slices.DeleteFunc(r.Images, func(other home.ImageRecord) bool {
 			return other.Token == token || other.Owner == use.Owner && slices.Equal(other.Tags, use.Tags)
 		}), use)
+		reinstate(r, use.Tags)
 	})
 	if err != nil {
 		return err
@@ -66,46 +63,27 @@ func upMachines(c *observe.Cluster) []string {
 	return c.MachineNames(slices.DeleteFunc(slices.Clone(c.Nodes), func(n config.Node) bool { return c.MachineTrouble(n) != "" }))
 }
 
-// Unload ends one resource's use of an image, and takes the tags that no other resource uses
-// off the running nodes. A cluster that is gone has nothing to remove.
+// Unload ends one resource's use of an image. The image stays on the nodes while another resource has it, while a
+// workload names it, and while the cluster can't tell. A later Unload, or the Reconciler, then removes it.
 func Unload(ctx context.Context, h *operation.Handle, token string) error {
-	i := slices.IndexFunc(h.Record.Images, func(use home.ImageRecord) bool { return use.Token == token })
-	if err := h.LearnStates(ctx); err != nil || i < 0 || h.Presence != observe.Present {
+	if err := h.LearnStates(ctx); err != nil {
 		return err
 	}
-	tags, others := h.Record.Images[i].Tags, slices.Delete(slices.Clone(h.Record.Images), i, i+1)
-	unused := tags
-	for _, other := range others {
-		unused = set.Without(unused, other.Tags...)
+	if h.Presence != observe.Present {
+		return nil
 	}
-	for _, machine := range h.RunningMachines() {
-		if err := NodesOf(h.Cluster).Untag(ctx, machine, tags[0], unused); err != nil {
+	if slices.ContainsFunc(h.Record.Images, func(use home.ImageRecord) bool { return use.Token == token }) {
+		if err := h.Store.Update(func(r *home.Record) { retire(r, token) }); err != nil {
 			return err
 		}
 	}
-	return h.Store.Update(func(r *home.Record) { r.Images = others })
-}
-
-// Reconciler gives the cluster's images to nodes that come later. One that the host no longer has is left to its own resource.
-type Reconciler struct{}
-
-// Plan is part of reconcile.Reconciler.
-func (Reconciler) Plan(_ context.Context, _ *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, _ error) {
-	for _, use := range c.Record.Images {
-		plan = append(plan, reconcile.Change{Input: options.Nodes, Phase: reconcile.Running, Apply: func(ctx context.Context, e *reconcile.Env) error {
-			if len(e.Boot.Arrived) == 0 {
-				return nil
-			}
-			content, err := recall(ctx, c.Site, Source{Name: use.Name, Archive: use.Archive}, use.ID, use.Tags)
-			if err != nil {
-				e.Log.Notef("the new nodes do not get the image %s yet: %v", use.Tags[0], err)
-				return nil
-			}
-			if err := NodesOf(e.Cluster).LoadLayers(ctx, content, e.Boot.Arrived); err != nil {
-				e.Log.Notef("the image is sent again, whole: %v", err)
-			}
-			return NodesOf(e.Cluster).Load(ctx, content, e.Boot.Arrived)
-		}})
+	if len(h.Record.RetiredImages) == 0 {
+		return nil
 	}
-	return plan, nil
+	if h.API == nil {
+		if err := h.Examine(ctx); err != nil {
+			return err
+		}
+	}
+	return removeUnused(ctx, h)
 }

@@ -4,17 +4,25 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/forward"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/set"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/retired"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/step"
 )
 
 var errCorefile = errors.New(`pods can't be given the domain, since the Corefile in kube-system/coredns has no block ".:53 {"; add one`)
+
+// Kind clears a cluster of deleted controllers.
+var Kind = retired.Kind{
+	Key:  home.RetiredIngress,
+	Noun: "ingress controller",
+	Remove: func(ctx context.Context, c *observe.Cluster, token string) error {
+		return withdraw(ctx, c.API, token)
+	},
+}
 
 // Apply brings a controller from any state to its inputs, and gives it the ports that it lacks. It may end without the lock of the nodes.
 func Apply(ctx context.Context, h *operation.Handle, c *Controller) error {
@@ -26,10 +34,10 @@ func Apply(ctx context.Context, h *operation.Handle, c *Controller) error {
 		h.Log.Warning("The cluster is stopped, so the ingress controller is made by the first `pulumi up` that finds it running")
 		return nil
 	}
-	in, obsolete, err := plan(ctx, h.Cluster, *c)
-	if err == nil && slices.Contains(h.Record.RetiredIngress, c.Token) {
-		err = h.Store.Update(func(r *home.Record) { r.RetiredIngress = set.Without(r.RetiredIngress, c.Token) })
+	if err := Kind.Reinstate(ctx, h, c.Token); err != nil {
+		return err
 	}
+	in, obsolete, err := plan(ctx, h.Cluster, *c)
 	for i := 0; err == nil && i < len(obsolete); i++ {
 		err = uninstall(ctx, h.API, obsolete[i], false)
 	}
@@ -106,11 +114,5 @@ func Delete(ctx context.Context, h *operation.Handle, clusterID string, c Contro
 	if h.ID != clusterID {
 		return nil
 	}
-	switch err := h.Examine(ctx); {
-	case err != nil || h.Presence != observe.Present:
-		return err
-	case h.API != nil:
-		return withdraw(ctx, h.API, c.Token)
-	}
-	return h.Store.Update(func(r *home.Record) { r.RetiredIngress = set.Union(r.RetiredIngress, []string{c.Token}) })
+	return Kind.Delete(ctx, h, c.Token)
 }

@@ -3,7 +3,6 @@ package mounts
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"strings"
@@ -17,7 +16,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/spec"
 )
 
-// Reconciler is for the input mounts.
+// Reconciler is for the input mounts. It also restarts a cluster whose mounts the host has replaced.
 type Reconciler struct{}
 
 // PlanBuild is part of reconcile.Builder.
@@ -42,27 +41,29 @@ func checkEngine(s *spec.Spec, c *observe.Cluster) error {
 	return nil
 }
 
-//go:embed stale.sh
-var staleScript string
-
 // Plan is part of reconcile.Reconciler.
 func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) ([]reconcile.Change, error) {
 	if err := checkEngine(s, c); err != nil {
 		// Where minikube has chosen the driver, only the create itself can fail.
 		return []reconcile.Change{{Input: options.Mounts, Phase: reconcile.Running, Refusal: err, Apply: func(context.Context, *reconcile.Env) error { return err }}}, nil
 	}
-	if !s.Declared() || !s.Running || c.Record.Mounts == nil || c.Machines.State(c.Name) != job.Running {
+	if !s.Declared() || !s.Running || c.Machines.Engine() == nil || c.Machines.State(c.Name) != job.Running {
 		return nil, nil
 	}
-	var targets []string
-	for _, mount := range c.Record.Mounts.Mounts() {
-		targets = append(targets, mount.NodePath)
-	}
-	// A mount follows the file and not its name, and only a start looks the name up again.
-	stale, _ := c.Machines.Shell(ctx, c.Name, staleScript, targets...) // a node that can't tell has a fault of its own
-	if stale == "" {
+	if len(bindMounts(c)) == 0 {
 		return nil, nil
 	}
-	drift := "the host has replaced what is mounted at " + strings.ReplaceAll(stale, "\n", ", ")
-	return []reconcile.Change{{Input: options.Mounts, Phase: reconcile.Stopped, Needs: reconcile.Restart, Drift: drift, Warning: "The cluster restarts, since " + drift}}, nil
+	found := examineOnce(ctx, c)
+	var plan []reconcile.Change
+	for _, doubt := range found.doubts {
+		plan = append(plan, reconcile.Change{Input: options.Mounts, Warning: doubt})
+	}
+	if len(found.stale) > 0 {
+		drift := "the host has replaced what is mounted at " + strings.Join(found.stale, ", ")
+		plan = append(plan, reconcile.Change{
+			Input: options.Mounts, Phase: reconcile.Stopped, Needs: reconcile.Restart,
+			Drift: drift, Warning: "The cluster restarts, since " + drift,
+		})
+	}
+	return plan, nil
 }
