@@ -45,6 +45,9 @@ func (s *stack) addImage(name, cluster string, source object) {
 	s.resources[name] = object{"type": "minikube:Image", "properties": source}
 }
 
+const agentManifest = `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}, spec: {selector: {matchLabels: {app: agent}},
+  template: {metadata: {labels: {app: agent}}, spec: {containers: [{name: agent, image: %q}]}}}}`
+
 func TestE2EImage(t *testing.T) {
 	h := newHost(t)
 	t.Cleanup(func() { _, _ = h.try("docker", "rmi", "greeter:dev", "registry.example.test/team/other") })
@@ -58,14 +61,42 @@ func TestE2EImage(t *testing.T) {
 		return tag
 	}
 
-	h.step("a new build rolls out, and the old one goes", func(t *testing.T) {
-		first := tagOfRef()
+	// The Kubernetes provider can take the old revision's status for the new one's, and return at once.
+	requireRolledOut := func(page string) {
+		h.t.Helper()
+		h.kubectl(cluster, "rollout", "status", "deployment/web", "--request-timeout=0", "--timeout", scaled(90*time.Second).String())
+		require.Equal(h.t, []string{page}, h.answers(cluster))
+		h.eventually("the old pod is gone", func() bool {
+			return len(strings.Fields(h.get(cluster, "pods", ".items[*].metadata.name", "--selector=app=web"))) == 1
+		})
+	}
+	first := tagOfRef()
+
+	h.step("a new build rolls out, and can be undone", func(t *testing.T) {
+		h.buildImage("greeter:dev", "between")
+		e.up()
+		requireRolledOut("between")
+		require.Empty(t, e.preview())
+		for _, page := range []string{"first", "between"} {
+			h.kubectl(cluster, "rollout", "undo", "deployment/web")
+			requireRolledOut(page)
+		}
+	})
+	h.step("the build before the last two goes once no workload names it", func(t *testing.T) {
+		between := tagOfRef()
+		h.kubectl(cluster, "create", "cronjob", "yearly", "--schedule=@yearly", "--image=minikube.invalid/greeter:"+first)
 		h.buildImage("greeter:dev", "second")
 		e.up()
-		// The Kubernetes provider can take the old revision's status for the new one's, and return at once.
-		h.kubectl(cluster, "rollout", "status", "deployment/web", "--request-timeout=0", "--timeout", scaled(90*time.Second).String())
-		require.Equal(t, []string{"second"}, h.answers(cluster))
+		requireRolledOut("second")
+		require.Contains(t, h.nodeImages(cluster), first)
+		require.Empty(t, e.preview())
+
+		h.kubectl(cluster, "delete", "cronjob/yearly")
+		require.Equal(t, steps{"dev": "update"}, e.preview())
+		e.up()
 		require.NotContains(t, h.nodeImages(cluster), first)
+		require.Contains(t, h.nodeImages(cluster), between)
+		require.Empty(t, e.preview())
 	})
 	h.step("a node that lacks it gets it again", func(t *testing.T) {
 		ref := e.pulumi("stack", "output", "ref")
@@ -159,7 +190,33 @@ func TestE2EImage(t *testing.T) {
 		require.NotContains(t, h.nodeImages(cluster), "team/other")
 		require.Contains(t, h.nodeImages(cluster), tagOfRef())
 	})
+	h.step("a DaemonSet's new build can be undone too", func(t *testing.T) {
+		var refs []string
+		for _, page := range []string{"one", "two", "three"} {
+			h.buildImage("registry.example.test/team/other", page)
+			s.addImage("agent", cluster, object{"name": "registry.example.test/team/other"})
+			s.up()
+			refs = append(refs, s.state("agent").text("ref"))
+			h.kubectl(cluster, "apply", "--filename", h.write("agent.yaml", fmt.Sprintf(agentManifest, refs[len(refs)-1])))
+			h.kubectl(cluster, "rollout", "status", "daemonset/agent", "--request-timeout=0", "--timeout=90s")
+		}
+		e.up()
+		require.NotContains(t, h.nodeImages(cluster), strings.Split(refs[0], ":")[1])
+		h.kubectl(cluster, "rollout", "undo", "daemonset/agent")
+		h.kubectl(cluster, "rollout", "status", "daemonset/agent", "--request-timeout=0", "--timeout=90s")
+		require.Equal(t, "two", h.kubectl(cluster, "exec", "daemonset/agent", "--", "cat", "/www/index.html"))
+		h.kubectl(cluster, "delete", "daemonset/agent", "--cascade=foreground")
+	})
+	h.step("one that is deleted on a stopped cluster goes at the start", func(t *testing.T) {
+		h.run("docker", "stop", cluster)
+		s.destroy()
+		e.up()
+		require.NotContains(t, h.nodeImages(cluster), "team/other")
+		require.Contains(t, h.nodeImages(cluster), tagOfRef())
+		require.Empty(t, e.preview())
+	})
 	h.step("delete succeeds on a cluster that is stopped or gone", func(*testing.T) {
+		s.up()
 		h.run("docker", "kill", cluster)
 		s.destroy()
 		h.run("docker", "rm", cluster)

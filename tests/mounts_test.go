@@ -14,6 +14,13 @@ func mount(hostPath, nodePath string) object {
 	return object{"hostPath": hostPath, "nodePath": nodePath}
 }
 
+// copyingPod returns the overrides for a pod that copies the page in /src/web.
+func copyingPod(name string) string {
+	return `{"spec": {
+			"volumes": [{"name": "src", "hostPath": {"path": "/src/web"}}],
+			"containers": [{"name": "`+name+`", "image": "`+webImage+`", "command": ["sh", "-c", "cat /web/page >/web/copy"], "volumeMounts": [{"name": "src", "mountPath": "/web"}]}]}}`
+}
+
 func TestE2EMounts(t *testing.T) {
 	const name, odd = "e2e-mounts", `a b, "c": d`
 	h := newHost(t)
@@ -29,9 +36,7 @@ func TestE2EMounts(t *testing.T) {
 	requireWorkloads := s.markWorkloads(name)
 
 	h.step("a pod reads and writes the host's folders", func(t *testing.T) {
-		h.kubectl(name, "run", "reader", "--image", webImage, "--restart=Never", "--overrides", `{"spec": {
-			"volumes": [{"name": "src", "hostPath": {"path": "/src/web"}}],
-			"containers": [{"name": "reader", "image": "`+webImage+`", "command": ["sh", "-c", "cat /web/page >/web/copy"], "volumeMounts": [{"name": "src", "mountPath": "/web"}]}]}}`)
+		h.kubectl(name, "run", "reader", "--image", webImage, "--restart=Never", "--overrides", copyingPod("reader"))
 		copied := filepath.Join(filepath.Dir(web), "copy")
 		h.eventually("the pod has copied the page", func() bool { return fileExists(copied) && h.read(copied) == "first" })
 		require.Equal(t, []string{"odd", "old"}, []string{onNode("/src/" + odd + "/file"), onNode("/old/file")})
@@ -62,13 +67,44 @@ func TestE2EMounts(t *testing.T) {
 		require.Equal(t, "two", onNode("/etc/app.conf"))
 		require.Empty(t, s.preview())
 	})
-	h.step("they hold through the CLI's stop and start", func(t *testing.T) {
+	h.step("so is what the host has renamed, with its parent or in mountString", func(t *testing.T) {
+		h.run("sed", "-i.bak", "s/two/three/", single)
+		for _, folder := range []string{"mounts/web", "old"} {
+			require.NoError(t, os.Rename(filepath.Join(h.folder, folder), filepath.Join(h.folder, folder+".old")))
+		}
+		h.write("mounts/web/src/page", "second")
+		h.write("old/file", "new")
+		require.Contains(t, s.up(), "the host has replaced what is mounted at /etc/app.conf, /src/web, /old")
+		require.Equal(t, []string{"three", "new"}, []string{onNode("/etc/app.conf"), onNode("/old/file")})
+		h.kubectl(name, "run", "second", "--image", webImage, "--restart=Never", "--overrides", copyingPod("second"))
+		copied := filepath.Join(filepath.Dir(web), "copy")
+		h.eventually("a pod has copied the new page", func() bool { return fileExists(copied) && h.read(copied) == "second" })
+		require.Empty(t, s.preview())
+	})
+	h.step("inode numbers that are not the host's are no reason for a restart", func(t *testing.T) {
+		// This engine has a folder of its own at the path, as one in a virtual machine has.
+		asked := h.write("asked", "")
+		require.NoError(t, os.Rename(filepath.Join(h.folder, "old"), filepath.Join(h.folder, "guest")))
+		h.write("old/file", "the host's")
+		s.extraEnv = []string{h.dockerShim(`run*) echo >>'` + asked + `'; for word; do shift; set -- "$@" "$(printf %s "$word" | sed 's,/old",/guest",')"; done ;;`)}
+		require.Empty(t, s.preview())
+		require.Equal(t, "\n", h.read(asked), "a new container is asked once")
+		s.extraEnv = nil
+	})
+	h.step("a folder of mountString that is gone is named, and not made again", func(t *testing.T) {
+		require.NoError(t, os.RemoveAll(filepath.Join(h.folder, "old")))
+		require.Contains(t, s.up(), "The mount at /old has no source")
+		require.NoDirExists(t, filepath.Join(h.folder, "old"))
+		h.write("old/file", "newer")
+	})
+	h.step("they hold through the CLI's stop and start, which mounts them anew", func(t *testing.T) {
 		h.minikube(name, "stop")
 		h.minikube(name, "start")
-		require.Equal(t, []string{"first", "two"}, []string{onNode("/src/web/page"), onNode("/etc/app.conf")})
+		require.Equal(t, []string{"second", "three", "newer"}, []string{onNode("/src/web/page"), onNode("/etc/app.conf"), onNode("/old/file")})
 		requireWorkloads()
+		require.NotContains(t, s.pulumi("preview"), "is mounted at")
 	})
 	s.destroy()
 	h.requireGone(name)
-	require.Equal(t, "first", h.read(web))
+	require.Equal(t, "second", h.read(web))
 }

@@ -4,6 +4,7 @@ package tests
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -64,6 +65,13 @@ func (h *host) balanced(cluster, service string) string {
 	return h.get(cluster, "service/"+service, ".status.loadBalancer.ingress[*].ip")
 }
 
+// stubbornServer answers a line at once, after some seconds, or both. Without a late answer it never closes.
+const stubbornServer = `read -r when seconds
+case $when in now | both) echo now ;; esac
+case $when in late | both) sleep "$seconds"; echo late ;; *) exec sleep 3600 ;; esac`
+
+var slowAnswer = flag.Duration("slow-answer", 70*time.Second, "how long a half-closed client of a Forward waits; a node's NAT forgets it after a minute")
+
 func TestE2EReach(t *testing.T) {
 	const name = "e2e-reach"
 	h := newHost(t)
@@ -79,6 +87,10 @@ func TestE2EReach(t *testing.T) {
 	s.resource("to-alias")["options"] = object{"dependsOn": []string{"${shop}"}}
 	s.up()
 	address, url, network := h.balanced(name, "shop"), s.url("shop"), strings.TrimSuffix(s.state("cluster").text("ip"), "2")
+
+	firewall := func() string {
+		return h.run("docker", "exec", name, "sh", "-c", "iptables -S FORWARD; ls /etc/systemd/system/kubelet.service.d")
+	}
 
 	h.step("a LoadBalancer Service and a forward of each kind answer at once", func(t *testing.T) {
 		require.Contains(t, []string{network + "222", network + "223"}, address)
@@ -112,6 +124,62 @@ func TestE2EReach(t *testing.T) {
 			answer, _ := io.ReadAll(connection)
 			require.Contains(t, string(answer), "web-")
 		}
+	})
+	h.step("clients that have left cost no process, and those that wait get their answer", func(t *testing.T) {
+		h.kubectl(name, "run", "stubborn", "--image", webImage, "--command", "--", "busybox", "nc", "-ll", "-p", "7000", "-e", "sh", "-c", stubbornServer)
+		h.kubectl(name, "wait", "pod/stubborn", "--for=condition=Ready", "--request-timeout=0")
+		h.kubectl(name, "expose", "pod/stubborn", "--port=7000")
+		s.addForward("stubborn", 7000)["service"] = "stubborn"
+		s.up()
+		ask := func(request string) *net.TCPConn {
+			connection := dial(t, s.state("to-stubborn").text("address")).(*net.TCPConn)
+			require.NoError(t, connection.SetDeadline(time.Now().Add(*slowAnswer+time.Minute)))
+			_, err := io.WriteString(connection, request)
+			require.NoError(t, err)
+			time.Sleep(20 * time.Millisecond) // the pod's server has a short queue
+			return connection
+		}
+		relays := func() int { return strings.Count(h.run("docker", "top", s.relay("stubborn")), "socat -lf") - 1 }
+		awaitRelays := func(most int) {
+			h.t.Helper()
+			h.eventually(fmt.Sprint("at most ", most, " connections are left"), func() bool { return relays() <= most })
+		}
+		halfClose := func(request string) net.Conn {
+			connection := ask(fmt.Sprintln(request, slowAnswer.Seconds()))
+			require.NoError(t, connection.CloseWrite())
+			return connection
+		}
+
+		// These leave as soon as they have an answer. Only a crowd of such is ended.
+		waiting := halfClose("late")
+		for range 100 {
+			connection := ask("now\n")
+			_, err := connection.Read(make([]byte, 16))
+			require.NoError(t, errors.Join(err, connection.Close()))
+		}
+		require.Greater(t, relays(), 100)
+		awaitRelays(1 + 20)
+		doubtful := relays() - 1
+
+		var leaving []net.Conn
+		for range 100 {
+			leaving = append(leaving, ask(""), ask("now\n"))
+		}
+		time.Sleep(2 * time.Second)
+		for _, connection := range leaving {
+			require.NoError(t, connection.Close())
+		}
+		require.Greater(t, relays(), 200)
+		halfAnswered := halfClose("both")
+		awaitRelays(2 + doubtful)
+
+		for connection, want := range map[net.Conn]string{waiting: "late\n", halfAnswered: "now\nlate\n"} {
+			answer, err := io.ReadAll(connection)
+			require.NoError(t, errors.Join(err, connection.Close()))
+			require.Equal(t, want, string(answer))
+		}
+		delete(s.resources, "to-stubborn")
+		h.kubectl(name, "delete", "pod/stubborn", "--now")
 	})
 	h.step("they outlive a pod", func(t *testing.T) {
 		before := page(url)
@@ -158,10 +226,23 @@ func TestE2EReach(t *testing.T) {
 		h.kubectl(name, "patch", "endpointslice/kept", "--type=json", "--patch",
 			`[{"op": "replace", "path": "/endpoints/0/addresses/0", "value": "`+s.inWeb(name, `awk -v h="$HOSTNAME" '$2 == h {print $1}' /etc/hosts`)+`"}]`)
 		h.awaitPage(s.url("kept"))
-		delete(s.resources, "to-kept")
 		delete(s.resources, "to-alias")
+		before := strings.Count(firewall(), "forward-")
+		s.addForward("headless", 8000)
 		s.up()
-		require.NotContains(t, h.run("docker", "exec", name, "sh", "-c", "iptables -S FORWARD; ls /etc/systemd/system/kubelet.service.d"), "forward-")
+		require.Equal(t, before/2, strings.Count(firewall(), "forward-"), "one of two forwards has gone")
+	})
+	h.step("forwards that are deleted on a stopped cluster go at the start", func(t *testing.T) {
+		require.Contains(t, firewall(), "forward-")
+		require.Contains(t, h.get(name, "services", ".items[*].metadata.name"), "forward-")
+		h.run("docker", "stop", name)
+		s.pulumi("destroy", "--skip-preview", "--target", s.state("to-kept").URN, "--target", s.state("to-headless").URN)
+		delete(s.resources, "to-kept")
+		delete(s.resources, "to-headless")
+		s.up()
+		require.NotContains(t, firewall(), "forward-")
+		require.NotContains(t, h.get(name, "services", ".items[*].metadata.name"), "forward-")
+		require.Empty(t, s.preview())
 	})
 	h.step("destroy leaves nothing", func(*testing.T) {
 		s.destroy()
