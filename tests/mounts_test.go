@@ -18,7 +18,7 @@ func mount(hostPath, nodePath string) object {
 func copyingPod(name string) string {
 	return `{"spec": {
 			"volumes": [{"name": "src", "hostPath": {"path": "/src/web"}}],
-			"containers": [{"name": "`+name+`", "image": "`+webImage+`", "command": ["sh", "-c", "cat /web/page >/web/copy"], "volumeMounts": [{"name": "src", "mountPath": "/web"}]}]}}`
+			"containers": [{"name": "` + name + `", "image": "` + webImage + `", "command": ["sh", "-c", "cat /web/page >/web/copy"], "volumeMounts": [{"name": "src", "mountPath": "/web"}]}]}}`
 }
 
 func TestE2EMounts(t *testing.T) {

@@ -43,6 +43,9 @@ func (n *fakeNode) mountFolders() {
 }
 
 func (n *fakeNode) mountedInodes() map[string]string {
+	if _, started := mountedAtStart.Load(n); !started { // a new container runs before its kubelet
+		n.mountFolders()
+	}
 	inodes, _ := mountedAtStart.Load(n)
 	return inodes.(map[string]string)
 }
