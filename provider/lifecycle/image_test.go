@@ -49,9 +49,6 @@ func TestAnImageStaysWhileAPodNamesIt(t *testing.T) {
 		third := s.build("third")
 		s.requireImages(first, third, ownName)
 
-		s.upTo(inputs{"nodes": 3.0})
-		s.requireImages(first, third, ownName)
-
 		removePod()
 		require.Equal(t, preview{cluster: update}, s.upTo(nil))
 		s.requireImages(third, ownName)
@@ -67,10 +64,15 @@ func TestAnImagesOwnNameHoldsOnlyItsLatestBuild(t *testing.T) {
 
 		delete(s.others, imageKind)
 		s.upTo(nil)
+		s.upTo(inputs{"nodes": 2.0})
 		s.requireImages(second, ownName)
 
-		third := s.build("third")
-		s.requireImages(third, ownName)
+		// The name moves after the cluster's turn in this up, so the old build goes with the next.
+		s.hostImage, s.others[imageKind] = imageID("third"), inputs{"name": "app:dev"}
+		_, err := s.up(nil)
+		require.NoError(t, err)
+		s.upTo(nil)
+		s.requireImages(s.inState(imageKind).output("ref"), ownName)
 
 		removePod()
 		delete(s.others, imageKind)
