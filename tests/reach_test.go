@@ -174,8 +174,9 @@ func TestE2EReach(t *testing.T) {
 		awaitRelays(2 + doubtful)
 
 		for connection, want := range map[net.Conn]string{waiting: "late\n", halfAnswered: "now\nlate\n"} {
-			answer, err := io.ReadAll(connection)
-			require.NoError(t, errors.Join(err, connection.Close()))
+			answer := make([]byte, len(want))
+			_, err := io.ReadFull(connection, answer)
+			require.NoError(t, errors.Join(err, connection.Close()), want)
 			require.Equal(t, want, string(answer))
 		}
 		delete(s.resources, "to-stubborn")

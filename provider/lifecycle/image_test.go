@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -142,5 +143,21 @@ func TestAnImageThatCannotBeRemovedFailsNoUpdate(t *testing.T) {
 		require.Contains(t, s.said.String(), "An old image stays on the nodes")
 		s.upTo(nil)
 		s.requireImages()
+	})
+}
+
+func TestTheClustersMessagesHideAnImagesSecretName(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.others[imageKind] = inputs{"name": property.New("classified:dev").WithSecret(true)}
+		s.upTo(nil)
+		s.upTo(inputs{"nodes": 2.0})
+		removePod := s.runPod("classified:dev")
+		delete(s.others, imageKind)
+		s.upTo(nil)
+		removePod()
+		_, err := s.up(&fault{nth: 2, prefix: "untag"})
+		require.NoError(t, err)
+		require.Contains(t, s.said.String(), "only loses its name")
+		require.NotContains(t, s.said.String(), "classified")
 	})
 }

@@ -220,6 +220,8 @@ type ImageRecord struct {
 	ID      string `json:"id,omitempty"`
 	Name    string `json:"name,omitempty"`
 	Archive string `json:"archive,omitempty"`
+	// Secret is set when its names must stay out of the messages of other resources too.
+	Secret bool `json:"secret,omitempty"`
 }
 
 // RetiredImage is what deleted resources have left of an image on a cluster's nodes.
@@ -228,10 +230,11 @@ type RetiredImage struct {
 	Ref string `json:"ref"`
 	// Tags are the names to remove. No resource and no other retired image has any of them.
 	Tags []string `json:"tags"`
-	// ID, Name and Archive are those of its ImageRecord.
+	// The rest is that of its ImageRecord.
 	ID      string `json:"id,omitempty"`
 	Name    string `json:"name,omitempty"`
 	Archive string `json:"archive,omitempty"`
+	Secret  bool   `json:"secret,omitempty"`
 }
 
 // RetiredIngress is the kind of an IngressController in Record.Retired.

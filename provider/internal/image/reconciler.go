@@ -45,6 +45,7 @@ func supplyNewNodes(ctx context.Context, e *reconcile.Env) error {
 	if len(e.Boot.Arrived) == 0 {
 		return nil
 	}
+	hideSecretNames(e.Cluster)
 	for _, use := range e.Record.Images {
 		if err := supply(ctx, e, Source{Name: use.Name, Archive: use.Archive}, use.ID, use.Tags); err != nil {
 			return err

@@ -24,6 +24,7 @@ func Load(ctx context.Context, h *operation.Handle, content *Image, token string
 		return err
 	}
 	use := home.ImageRecord{Owner: home.Digest(h.Owner), Token: token, Tags: content.Tags, ID: content.ID, Name: content.source.Name, Archive: content.source.Archive}
+	use.Secret = isSecret(h.Log, use)
 	err := h.Store.Update(func(r *home.Record) {
 		r.Images = append(slices.DeleteFunc(r.Images, func(other home.ImageRecord) bool {
 			return other.Token == token || other.Owner == use.Owner && slices.Equal(other.Tags, use.Tags)

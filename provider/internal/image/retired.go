@@ -29,10 +29,12 @@ func retire(r *home.Record, token string) {
 	ref := use.Tags[0]
 	if i := slices.IndexFunc(r.RetiredImages, func(old home.RetiredImage) bool { return old.Ref == ref }); i >= 0 {
 		r.RetiredImages[i].Tags = set.Union(r.RetiredImages[i].Tags, tags)
+		r.RetiredImages[i].Secret = r.RetiredImages[i].Secret || use.Secret
 		return
 	}
-	image := home.RetiredImage{Ref: ref, Tags: tags, ID: use.ID, Name: use.Name, Archive: use.Archive}
-	r.RetiredImages = append(r.RetiredImages, image)
+	r.RetiredImages = append(r.RetiredImages, home.RetiredImage{
+		Ref: ref, Tags: tags, ID: use.ID, Name: use.Name, Archive: use.Archive, Secret: use.Secret,
+	})
 }
 
 // reinstate takes the tags that a resource loads away from the retired images. So a name such as app:dev holds only
@@ -84,6 +86,7 @@ func withoutUsed(images []home.RetiredImage, inUse kube.ImageUse) []home.Retired
 
 // removeUnused takes those images off the nodes, and then out of the record.
 func removeUnused(ctx context.Context, h *operation.Handle) error {
+	hideSecretNames(h.Cluster)
 	for _, image := range unused(ctx, h.Cluster) {
 		for _, machine := range h.RunningMachines() {
 			if err := NodesOf(h.Cluster).Untag(ctx, machine, image.Ref, image.Tags); err != nil {
