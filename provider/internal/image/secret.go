@@ -6,7 +6,6 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/set"
 )
 
 // isSecret reports whether the log of the image's own resource hides any of its names.
@@ -28,5 +27,5 @@ func hideSecretNames(c *observe.Cluster) {
 			names = slices.Concat(names, old.Tags, []string{old.Ref, old.Name, old.Archive})
 		}
 	}
-	c.Log.Hide(set.Without(names, ""))
+	c.Log.Conceal(names)
 }
