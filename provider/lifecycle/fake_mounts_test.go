@@ -28,7 +28,8 @@ func guestInode(hostPath string) string {
 	guestInodes.Lock()
 	defer guestInodes.Unlock()
 	guestInodes.files = append(guestInodes.files, info)
-	return fmt.Sprint(1e15 + slices.IndexFunc(guestInodes.files, func(other os.FileInfo) bool { return os.SameFile(info, other) }))
+	first := slices.IndexFunc(guestInodes.files, func(other os.FileInfo) bool { return os.SameFile(info, other) })
+	return fmt.Sprint(1e15 + first)
 }
 
 // mountFolders looks the node's host paths up, as a start of its container does.

@@ -196,7 +196,7 @@ func (s *stack) requireNodes(plane *fakeControlPlane, values options.Values) {
 		require.Equal(t, values[options.Ports].String(), machine.ports, node.Name)
 		require.Equal(t, values[options.Mounts].String(), machine.mounts, node.Name)
 		for _, mount := range values[options.Mounts].Mounts() {
-			require.Equal(t, guestInode(mount.HostPath), machine.mountedInodes()[mount.NodePath], "%s on %s", mount.NodePath, node.Name)
+			require.Equal(t, guestInode(mount.HostPath), machine.mountedInodes()[mount.NodePath], node.Name)
 		}
 		require.False(t, machine.kubeletFrozen, node.Name)
 		require.Empty(t, s.volumes[node.Name].stagedClaim, node.Name)

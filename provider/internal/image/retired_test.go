@@ -17,8 +17,9 @@ func TestAnySpellingOfANameHoldsARetiredImage(t *testing.T) {
 	const ref = "minikube.invalid/app:0123"
 	retired := []home.RetiredImage{{Ref: ref, Tags: []string{ref, "docker.io/library/app:latest"}, ID: "sha256:0123"}}
 	for name, holds := range map[string]bool{
-		ref: true, "app": true, "app:latest": true, "library/app": true, "docker.io/app": true, "app:latest@" + zeroDigest: true,
-		"app:dev": false, "example.test/app": false, "": false, "NOT A NAME": false,
+		ref: true, "app": true, "app:latest": true, "library/app": true, "docker.io/app": true,
+		"app:latest@" + zeroDigest: true,
+		"app:dev":                  false, "example.test/app": false, "": false, "NOT A NAME": false,
 	} {
 		left := withoutUsed(retired, kube.ImageUse{Names: map[string]bool{name: true}})
 		require.Equal(t, holds, len(left) == 0, name)

@@ -34,8 +34,9 @@ func replicaSetRevision(owner string, number int, replicas int32) runtime.Object
 }
 
 func controllerRevision(owner string, number int) runtime.Object {
-	patch := fmt.Appendf(nil, `{"spec":{"template":{"$patch":"replace","spec":{"containers":[{"image":"%s:%d"}]}}}}`, owner, number)
-	return &appsv1.ControllerRevision{ObjectMeta: revisionMeta(owner, number), Revision: int64(number), Data: runtime.RawExtension{Raw: patch}}
+	const patch = `{"spec":{"template":{"$patch":"replace","spec":{"containers":[{"image":"%s:%d"}]}}}}`
+	data := runtime.RawExtension{Raw: fmt.Appendf(nil, patch, owner, number)}
+	return &appsv1.ControllerRevision{ObjectMeta: revisionMeta(owner, number), Revision: int64(number), Data: data}
 }
 
 func namesInUse(t *testing.T, objects ...runtime.Object) []string {
@@ -45,6 +46,9 @@ func namesInUse(t *testing.T, objects ...runtime.Object) []string {
 }
 
 func TestEveryKindOfWorkloadHoldsItsImages(t *testing.T) {
+	scheduled := batchv1.JobTemplateSpec{Spec: batchv1.JobSpec{Template: templateWith("cronjob")}}
+	debugger := corev1.EphemeralContainerCommon{Image: "debug"}
+	volume := corev1.VolumeSource{Image: &corev1.ImageVolumeSource{Reference: "volume"}}
 	names := namesInUse(t,
 		&appsv1.Deployment{Spec: appsv1.DeploymentSpec{Template: templateWith("deployment")}},
 		&appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Template: templateWith("statefulset")}},
@@ -52,16 +56,17 @@ func TestEveryKindOfWorkloadHoldsItsImages(t *testing.T) {
 		&appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{Replicas: new(int32(0)), Template: templateWith("replicaset")}},
 		&corev1.ReplicationController{Spec: corev1.ReplicationControllerSpec{Template: new(templateWith("controller"))}},
 		&batchv1.Job{Spec: batchv1.JobSpec{Template: templateWith("job")}},
-		&batchv1.CronJob{Spec: batchv1.CronJobSpec{JobTemplate: batchv1.JobTemplateSpec{Spec: batchv1.JobSpec{Template: templateWith("cronjob")}}}},
+		&batchv1.CronJob{Spec: batchv1.CronJobSpec{JobTemplate: scheduled}},
 		&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "other"}, Spec: corev1.PodSpec{
 			Containers:          []corev1.Container{{Image: "pod"}},
 			InitContainers:      []corev1.Container{{Image: "init"}},
-			EphemeralContainers: []corev1.EphemeralContainer{{EphemeralContainerCommon: corev1.EphemeralContainerCommon{Image: "debug"}}},
-			Volumes:             []corev1.Volume{{VolumeSource: corev1.VolumeSource{Image: &corev1.ImageVolumeSource{Reference: "volume"}}}},
+			EphemeralContainers: []corev1.EphemeralContainer{{EphemeralContainerCommon: debugger}},
+			Volumes:             []corev1.Volume{{VolumeSource: volume}},
 		}},
 	)
 	require.ElementsMatch(t, []string{
-		"deployment", "statefulset", "daemonset", "replicaset", "controller", "job", "cronjob", "pod", "init", "debug", "volume",
+		"deployment", "statefulset", "daemonset", "replicaset", "controller", "job", "cronjob",
+		"pod", "init", "debug", "volume",
 	}, names)
 }
 
