@@ -45,7 +45,8 @@ func (s *stack) addImage(name, cluster string, source object) {
 	s.resources[name] = object{"type": "minikube:Image", "properties": source}
 }
 
-const agentManifest = `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}, spec: {selector: {matchLabels: {app: agent}},
+const agentManifest = `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent},
+  spec: {selector: {matchLabels: {app: agent}},
   template: {metadata: {labels: {app: agent}}, spec: {containers: [{name: agent, image: %q}]}}}}`
 
 func TestE2EImage(t *testing.T) {
@@ -64,7 +65,8 @@ func TestE2EImage(t *testing.T) {
 	// The Kubernetes provider can take the old revision's status for the new one's, and return at once.
 	requireRolledOut := func(page string) {
 		h.t.Helper()
-		h.kubectl(cluster, "rollout", "status", "deployment/web", "--request-timeout=0", "--timeout", scaled(90*time.Second).String())
+		limit := scaled(90 * time.Second).String()
+		h.kubectl(cluster, "rollout", "status", "deployment/web", "--request-timeout=0", "--timeout", limit)
 		require.Equal(h.t, []string{page}, h.answers(cluster))
 		h.eventually("the old pod is gone", func() bool {
 			return len(strings.Fields(h.get(cluster, "pods", ".items[*].metadata.name", "--selector=app=web"))) == 1

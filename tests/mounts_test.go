@@ -18,7 +18,9 @@ func mount(hostPath, nodePath string) object {
 func copyingPod(name string) string {
 	return `{"spec": {
 			"volumes": [{"name": "src", "hostPath": {"path": "/src/web"}}],
-			"containers": [{"name": "` + name + `", "image": "` + webImage + `", "command": ["sh", "-c", "cat /web/page >/web/copy"], "volumeMounts": [{"name": "src", "mountPath": "/web"}]}]}}`
+			"containers": [{"name": "` + name + `", "image": "` + webImage + `",
+				"command": ["sh", "-c", "cat /web/page >/web/copy"],
+				"volumeMounts": [{"name": "src", "mountPath": "/web"}]}]}}`
 }
 
 func TestE2EMounts(t *testing.T) {
@@ -86,7 +88,8 @@ func TestE2EMounts(t *testing.T) {
 		asked := h.write("asked", "")
 		require.NoError(t, os.Rename(filepath.Join(h.folder, "old"), filepath.Join(h.folder, "guest")))
 		h.write("old/file", "the host's")
-		s.extraEnv = []string{h.dockerShim(`run*) echo >>'` + asked + `'; for word; do shift; set -- "$@" "$(printf %s "$word" | sed 's,/old",/guest",')"; done ;;`)}
+		s.extraEnv = []string{h.dockerShim(`run*) echo >>'` + asked + `'
+			for word; do shift; set -- "$@" "$(printf %s "$word" | sed 's,/old",/guest",')"; done ;;`)}
 		require.Empty(t, s.preview())
 		require.Equal(t, "\n", h.read(asked), "a new container is asked once")
 		s.extraEnv = nil
@@ -100,7 +103,8 @@ func TestE2EMounts(t *testing.T) {
 	h.step("they hold through the CLI's stop and start, which mounts them anew", func(t *testing.T) {
 		h.minikube(name, "stop")
 		h.minikube(name, "start")
-		require.Equal(t, []string{"second", "three", "newer"}, []string{onNode("/src/web/page"), onNode("/etc/app.conf"), onNode("/old/file")})
+		require.Equal(t, []string{"second", "three", "newer"},
+			[]string{onNode("/src/web/page"), onNode("/etc/app.conf"), onNode("/old/file")})
 		requireWorkloads()
 		require.NotContains(t, s.pulumi("preview"), "is mounted at")
 	})

@@ -70,7 +70,8 @@ const stubbornServer = `read -r when seconds
 case $when in now | both) echo now ;; esac
 case $when in late | both) sleep "$seconds"; echo late ;; *) exec sleep 3600 ;; esac`
 
-var slowAnswer = flag.Duration("slow-answer", 70*time.Second, "how long a half-closed client of a Forward waits; a node's NAT forgets it after a minute")
+var slowAnswer = flag.Duration("slow-answer", 70*time.Second,
+	"how long a half-closed client of a Forward waits; a node's NAT forgets it after a minute")
 
 func TestE2EReach(t *testing.T) {
 	const name = "e2e-reach"
@@ -126,7 +127,8 @@ func TestE2EReach(t *testing.T) {
 		}
 	})
 	h.step("clients that have left cost no process, and those that wait get their answer", func(t *testing.T) {
-		h.kubectl(name, "run", "stubborn", "--image", webImage, "--command", "--", "busybox", "nc", "-ll", "-p", "7000", "-e", "sh", "-c", stubbornServer)
+		h.kubectl(name, "run", "stubborn", "--image", webImage, "--command", "--",
+			"busybox", "nc", "-ll", "-p", "7000", "-e", "sh", "-c", stubbornServer)
 		h.kubectl(name, "wait", "pod/stubborn", "--for=condition=Ready", "--request-timeout=0")
 		h.kubectl(name, "expose", "pod/stubborn", "--port=7000")
 		s.addForward("stubborn", 7000)["service"] = "stubborn"

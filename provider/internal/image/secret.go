@@ -14,7 +14,7 @@ func isSecret(log *oplog.Log, use home.ImageRecord) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return log.Redact(name) != name })
 }
 
-// hideSecretNames is for an operation that loads or removes the images of other resources, whose secrets it is not told.
+// hideSecretNames is for an operation that loads or removes the images of other resources, whose secrets it lacks.
 func hideSecretNames(c *observe.Cluster) {
 	var names []string
 	for _, use := range c.Record.Images {
