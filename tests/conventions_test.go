@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -73,9 +74,9 @@ func TestLongConventions(t *testing.T) {
 	h.requireGone(name)
 }
 
-// Each secret has the word "hush", and the kubeconfig is a link to a file in a folder that does not exist yet.
+// Each secret has the word "topsecret", and the kubeconfig is a link to a file in a folder that does not exist yet.
 func TestE2ESecrets(t *testing.T) {
-	const name, image = "e2e-secrets", "registry.example.test/hush-team/hush-app:dev"
+	const name, image = "e2e-secrets", "registry.example.test/topsecret-team/topsecret-app:dev"
 	h := newHost(t)
 	link, target := filepath.Join(h.folder, "linked-config"), filepath.Join(h.folder, "dotfiles", "kube", "config")
 	require.NoError(t, os.Symlink("dotfiles/kube/config", link))
@@ -89,21 +90,21 @@ func TestE2ESecrets(t *testing.T) {
 		s.resources[resource] = object{"type": "minikube:" + kind, "properties": properties}
 	}
 	declare := func(mark func(any) any) {
-		add("edge", "IngressController", object{"domain": mark("Hush.Localhost")})
+		add("edge", "IngressController", object{"domain": mark("TopSecret.Localhost")})
 		add("app", "Image", object{"name": mark(image)})
-		add("seed", "Snapshot", object{"path": mark("hush.snapshot"), "claims": mark([]string{"hush-data"})})
-		add("reset", "Restore", object{"path": "${seed.path}", "claims": mark([]string{"hush-data"}), "triggers": []int{1}})
+		add("seed", "Snapshot", object{"path": mark("topsecret.snapshot"), "claims": mark([]string{"topsecret-data"})})
+		add("reset", "Restore", object{"path": "${seed.path}", "claims": mark([]string{"topsecret-data"}), "triggers": []int{1}})
 	}
 	secret := func(value any) any { return object{"fn::secret": value} }
 	requireHidden := func(printed string) {
 		h.t.Helper()
-		require.NotContains(h.t, strings.ToLower(printed), "hush")
-		require.NotContains(h.t, strings.ToLower(h.read(filepath.Join(h.folder, ".pulumi", "stacks", "secrets", "test.json"))), "hush")
+		require.NotContains(h.t, strings.ToLower(printed), "topsecret")
+		require.NotContains(h.t, strings.ToLower(h.read(filepath.Join(h.folder, ".pulumi", "stacks", "secrets", "test.json"))), "topsecret")
 		logs, err := filepath.Glob(filepath.Join(h.home, "logs", "pulumi", "*"))
 		require.NoError(h.t, err)
 		for _, log := range logs {
 			for line := range strings.Lines(h.read(log)) {
-				require.NotContains(h.t, strings.ToLower(line), "hush", log)
+				assert.NotContains(h.t, strings.ToLower(line), "topsecret", log)
 			}
 		}
 	}
@@ -136,9 +137,9 @@ func TestE2ESecrets(t *testing.T) {
 		printed := pulumi("up")
 		require.Contains(t, printed, "overwrites the data of the claims [secret]")
 		requireHidden(printed)
-		require.Equal(t, "ingress-hush-localhost", s.state("edge").text("gatewayName"))
+		require.Equal(t, "ingress-topsecret-localhost", s.state("edge").text("gatewayName"))
 
-		h.kubectl(name, "delete", "--namespace=kube-system", "deployment/ingress-hush-localhost")
+		h.kubectl(name, "delete", "--namespace=kube-system", "deployment/ingress-topsecret-localhost")
 		s.inputs("reset")["triggers"] = []int{2}
 		printed = pulumi("up", "--refresh")
 		require.Contains(t, printed, "The ingress controller needs an update")
@@ -157,14 +158,14 @@ func TestE2ESecrets(t *testing.T) {
 		declare(func(value any) any { return value })
 		s.up()
 		inPod("echo later >/data/rows")
-		saved := h.read(filepath.Join(s.project, "hush.snapshot"))
+		saved := h.read(filepath.Join(s.project, "topsecret.snapshot"))
 		require.NoError(t, os.RemoveAll(filepath.Join(h.home, "logs", "pulumi")))
 
 		declare(secret)
 		require.Equal(t, steps{"edge": "update", "app": "update", "seed": "update", "reset": "update"}, s.preview())
 		requireHidden(s.up())
 		require.Equal(t, "later", inPod("cat /data/rows"))
-		require.True(t, saved == h.read(filepath.Join(s.project, "hush.snapshot")), "the snapshot was saved again")
+		require.True(t, saved == h.read(filepath.Join(s.project, "topsecret.snapshot")), "the snapshot was saved again")
 		require.Empty(t, s.preview())
 	})
 	h.step("the link outlasts the cluster", func(t *testing.T) {
@@ -180,7 +181,7 @@ func TestE2ESecrets(t *testing.T) {
 const claimWithPod = `
 apiVersion: v1
 kind: PersistentVolumeClaim
-metadata: {name: hush-data}
+metadata: {name: topsecret-data}
 spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}
 ---
 apiVersion: apps/v1
@@ -192,6 +193,6 @@ spec:
     metadata: {labels: {app: db}}
     spec:
       terminationGracePeriodSeconds: 1
-      volumes: [{name: data, persistentVolumeClaim: {claimName: hush-data}}]
+      volumes: [{name: data, persistentVolumeClaim: {claimName: topsecret-data}}]
       containers: [{name: db, image: "IMAGE", command: [httpd, -f], volumeMounts: [{name: data, mountPath: /data}]}]
 `
