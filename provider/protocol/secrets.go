@@ -107,7 +107,8 @@ func markAddonCredentials(inputs property.Map) property.Map {
 	marked := addons.AsMap()
 	for addon, settings := range marked.All {
 		if settings.IsMap() {
-			credentials := slices.DeleteFunc(slices.Collect(maps.Keys(settings.AsMap().AsMap())), func(name string) bool { return !options.IsCredential(name) })
+			names := slices.Collect(maps.Keys(settings.AsMap().AsMap()))
+			credentials := slices.DeleteFunc(names, func(name string) bool { return !options.IsCredential(name) })
 			marked = marked.Set(addon, property.WithGoValue(settings, markAsSecret(settings.AsMap(), credentials)))
 		}
 	}

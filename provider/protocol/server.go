@@ -137,7 +137,7 @@ func warnOfSecretID(ctx context.Context, c *Call, id string) {
 	for _, secret := range c.ownSecrets() {
 		for name := range strings.SplitSeq(id, "/") {
 			if name != "" && strings.EqualFold(name, strings.TrimSpace(secret)) {
-				p.GetLogger(ctx).Warning("A name that is marked secret is in the resource's ID, which Pulumi stores in the clear")
+				p.GetLogger(ctx).Warning("A secret name is in the resource's ID, which Pulumi stores in the clear")
 				return
 			}
 		}

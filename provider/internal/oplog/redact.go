@@ -18,7 +18,28 @@ const (
 // credentials matches kubeadm's join tokens, which minikube logs and which never expire.
 var credentials = regexp.MustCompile(`\b[a-z0-9]{6}\.[a-z0-9]{16}\b`)
 
-// Redactor returns a function that takes the secrets, and join tokens, out of a text.
+// An ingress controller's objects are named after its domain. These match its Service or Deployment, and its pod,
+// whose name has a Deployment's two suffixes.
+var (
+	ingressObject = regexp.MustCompile(`kube-system/ingress-[a-z0-9-]+`)
+	ingressPod    = regexp.MustCompile(`("|pod )ingress-[a-z0-9-]{13,}([a-z0-9]{5})\b`)
+	// addonPod matches the pods of minikube's ingress addon, which hold no domain.
+	addonPod = regexp.MustCompile(`ingress-nginx-(controller|admission)-`)
+)
+
+// withoutIngressDomains takes the domain out of those names, secret or not. A cluster's start lists them, and Pulumi
+// updates a cluster before it tells the provider of the controllers on it.
+func withoutIngressDomains(text string) string {
+	text = ingressObject.ReplaceAllString(text, "kube-system/ingress-*")
+	return ingressPod.ReplaceAllStringFunc(text, func(name string) string {
+		if addonPod.MatchString(name) {
+			return name
+		}
+		return ingressPod.ReplaceAllString(name, "${1}ingress-*-${2}")
+	})
+}
+
+// Redactor returns a function that takes the secrets, join tokens and ingress domains out of a text.
 func Redactor(secrets []string) func(string) string {
 	var forms []string
 	for _, secret := range secrets {
@@ -34,7 +55,9 @@ func Redactor(secrets []string) func(string) string {
 		pairs = append(pairs, form, redacted)
 	}
 	replacer := strings.NewReplacer(pairs...)
-	return func(text string) string { return credentials.ReplaceAllString(replacer.Replace(text), redacted) }
+	return func(text string) string {
+		return withoutIngressDomains(credentials.ReplaceAllString(replacer.Replace(text), redacted))
+	}
 }
 
 // longestInput is that of a value which is parsed. A file's content is never quoted in parts.
