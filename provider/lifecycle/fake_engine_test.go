@@ -68,6 +68,9 @@ func (f *fake) command(ctx context.Context, args []string, input []byte) (output
 	case "wait":
 		<-ctx.Done()
 	case "info":
+		if f.lacksCPUCgroup && last == "{{.CPUCfsQuota}}" {
+			return "false", nil
+		}
 		return ask(func() string { return "the engine" })
 	case "ps":
 		return ask(func() string { return f.ps(args) })
@@ -131,16 +134,17 @@ func (f *fake) containers() (all []container.Container) {
 	for suffix, nodes := range map[string]map[string]*fakeNode{"": f.nodes, spareSuffix: f.spares} {
 		for machine, n := range nodes {
 			if n.driver == containerDriver {
-				c := add(machine+suffix, n.id, machine, map[string]string{byMinikube: "true", "minikube.pulumi.com/cluster-id": n.label}, map[string]string{n.cluster: n.address})
+				c := add(machine+suffix, n.id, machine, map[string]string{byMinikube: "true", "minikube.pulumi.com/cluster-id": n.label}, map[string]string{cmp.Or(n.made.network, n.cluster): n.address})
 				c.State.Running, c.State.Paused, c.State.StartedAt = n.state != job.Stopped, n.state == job.Frozen, n.booted
 				c.HostConfig.NanoCpus, c.HostConfig.Memory = int64(n.size.CPUs)*1e9, int64(n.size.Memory)<<20
+				n.describe(c)
 			}
 		}
 	}
 	for name, s := range f.services {
 		c := add(name, s.id, s.volume, s.labels, s.addresses)
 		published := strings.Split(s.port, ":")
-		c.NetworkSettings.Ports = map[string][]struct{ HostPort string }{published[2] + "/tcp": {{published[1]}}}
+		c.NetworkSettings.Ports = map[string][]container.PortBinding{published[2] + "/tcp": {{HostPort: published[1]}}}
 		c.State.Running, c.Config.Image, c.HostConfig.PortBindings = true, s.image, c.NetworkSettings.Ports
 	}
 	return all
@@ -251,10 +255,13 @@ func (f *fake) manage(kind, verb string, args []string) (output string, err erro
 			for network := range f.networks {
 				output += network + " " + byMinikube + "=true\n"
 			}
+			for network := range f.usersNetworks {
+				output += network + "\n"
+			}
 		case "network inspect":
 			var networks []inputs
 			for _, network := range args {
-				networks = append(networks, inputs{"ID": f.networks[network], "Name": network, "Subnets": list(inputs{"Subnet": "192.168.49.0/24"})})
+				networks = append(networks, f.describeNetwork(network))
 			}
 			output = encode(networks)
 		case "network rm":

@@ -40,6 +40,9 @@ func (n *fakeNode) mountFolders() {
 			inodes[mount.NodePath] = guestInode(mount.HostPath)
 		}
 	}
+	if folder, target, given := strings.Cut(n.made.mountString, ":"); given {
+		inodes[target] = guestInode(folder)
+	}
 	mountedAtStart.Store(n, inodes)
 }
 

@@ -101,6 +101,8 @@ func (f *fake) shell(machine, script string, args []string) (output string, err 
 		effect = func() { output = node.inodesAt(args) }
 	case has("30-pulumi-minikube-forward") && action == "close":
 		name = "close the firewall of " + machine
+	case has("said kubelet"):
+		effect = func() { output = f.componentReport(machine) }
 	case has("echo whole"):
 		effect = func() { output = map[bool]string{true: "whole"}[node.bundle["digest"] == action] }
 	case action == "guard" || has("shared=$1") || has("stat -c") || has("put_back") || has("stop_one") || has("ps --quiet") || has("cgroup/freezer"),

@@ -24,6 +24,8 @@ import (
 const (
 	// fatalSetting is an extraConfig entry with which the control plane does not come up.
 	fatalSetting = "apiserver.no-such-flag=1"
+	// droppedFlag is one that ends the scheduler, which minikube's start does not notice.
+	droppedFlag = "scheduler.address=0.0.0.0"
 	// busyPort is an entry of ports with which a remade container does not start.
 	busyPort = "8099"
 	// starvingMemory is the size of a node on which DNS never answers.
@@ -127,7 +129,7 @@ func (w *fakeWorker) saveNode(n config.Node) error {
 	if i < 0 {
 		i, w.Nodes = len(w.Nodes), append(w.Nodes, n)
 	}
-	w.Config.Nodes[i].IP = cmp.Or(n.IP, fmt.Sprint("192.168.49.", i+2))
+	w.Config.Nodes[i].IP = cmp.Or(n.IP, w.nodeAddress(i))
 	return w.saveConfig()
 }
 
@@ -153,8 +155,8 @@ func (w *fakeWorker) newNode(machine string) *fakeNode {
 		size: job.Size{CPUs: w.CPUs, Memory: w.Memory}, ports: strings.Join(w.ExposedPorts, ","), mounts: w.job.Mounts.String(),
 	}
 	if w.Driver == containerDriver {
-		w.f.networks[w.Name] = cmp.Or(w.f.networks[w.Name], w.f.unique("network"))
 		w.f.nodes[machine].address = w.Nodes[slices.Index(w.MachineNames(w.Nodes), machine)].IP
+		w.setUpContainer(w.f.nodes[machine])
 	}
 	if w.f.ignoresCPUs && !w.job.LimitCPUs {
 		w.f.nodes[machine].size.CPUs = 0
@@ -201,6 +203,7 @@ func (w *fakeWorker) settings() kubeSettings {
 			flags = append(flags, flag.String())
 		}
 	}
+	flags = linked.WithoutEtcdCarrier(flags)
 	return kubeSettings{w.KubernetesConfig.KubernetesVersion, flags.String()}
 }
 
@@ -217,7 +220,8 @@ func (w *fakeWorker) applySettings() error {
 	if w.reconfigure {
 		volume.controlPlane.applied, files.manifests = w.settings(), true
 	}
-	if !files.manifests || strings.Contains(volume.controlPlane.applied.extraConfig, fatalSetting) {
+	fatal := strings.Contains(volume.controlPlane.applied.extraConfig, fatalSetting)
+	if !files.manifests || w.breaksKubeadmsConfiguration() || fatal {
 		if w.job.RefuseWipe {
 			return errWipeRefused
 		}
@@ -227,6 +231,21 @@ func (w *fakeWorker) applySettings() error {
 	volume.kubelet = w.settings()
 	w.f.startKubelet(w.Name)
 	return nil
+}
+
+// breaksKubeadmsConfiguration plays minikube's template for Kubernetes 1.31 and later.
+func (w *fakeWorker) breaksKubeadmsConfiguration() bool {
+	hasEtcdEntry := w.KubernetesConfig.ExtraOptions.AsMap().Get("etcd") != nil
+	return hasEtcdEntry && !w.f.site.Library.Older(w.KubernetesConfig.KubernetesVersion, "v1.31.0")
+}
+
+// componentReport is what the script that asks the components prints.
+func (f *fake) componentReport(machine string) string {
+	report := "listens etcd\nlistens kube-apiserver\nlistens kube-controller\nlistens kubelet\nlistens kube-proxy\n"
+	if strings.Contains(f.controlPlane(machine).applied.extraConfig, droppedFlag) {
+		return report + "said kube-scheduler 1a2b Error: unknown flag: --address\n"
+	}
+	return report + "listens kube-scheduler\n"
 }
 
 func (w *fakeWorker) startAddons() error {

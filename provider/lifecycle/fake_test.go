@@ -49,6 +49,7 @@ type fake struct {
 	ignoresCPUs bool
 	// changes names each call that has changed something.
 	changes []string
+	hostSetup
 	faults
 }
 
@@ -69,6 +70,7 @@ type fakeNode struct {
 	// ports and mounts are fixed when the machine is made, and runtime at each start by minikube.
 	ports, mounts, runtime string
 	files                  fakeFiles
+	made                   containerSetup
 	// bundle has what the last install put there, by its name in the archive.
 	bundle map[string]string
 }

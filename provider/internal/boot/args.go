@@ -28,7 +28,10 @@ func CreateArgs(library *options.Library, values options.Values) []string {
 		values[options.Wait] = waitList(wait)
 	}
 	if flags := values[options.ExtraConfig]; flags != nil {
-		values[options.ExtraConfig] = linked.WithMounts(flags, options.FilesRead(flags, values[options.Files].Files()))
+		flags = linked.WithMounts(flags, options.FilesRead(flags, values[options.Files].Files()))
+		release := library.Effective(values, options.KubernetesVersion).String()
+		domain := library.Effective(values, options.DnsDomain).String()
+		values[options.ExtraConfig] = linked.WithEtcdCarrier(flags, release, domain)
 	}
 	if subnet := library.WantedSubnet(values); subnet != nil {
 		values[options.Subnet] = subnet

@@ -3,12 +3,15 @@ package boot
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/ipam"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
@@ -28,6 +31,9 @@ func (s *Starter) build(ctx context.Context) error {
 			}
 		}
 	}
+	if err := ipam.CheckNetwork(ctx, h.Cluster, values); err != nil {
+		return err
+	}
 	j := job.Job{Kind: job.Command, LimitCPUs: s.spec.LimitsCPUs}
 	if s.Seed != nil {
 		j.Restores = s.Seed.Adjust(library, values)
@@ -42,11 +48,13 @@ func (s *Starter) build(ctx context.Context) error {
 			_ = h.Store.Update(nil) // written again, and checked, below
 		}
 	})
-	if err := cmp.Or(failure, h.Store.Update(nil)); err != nil {
+	if err := cmp.Or(explainNetwork(failure), h.Store.Update(nil)); err != nil {
 		return err
 	}
 	err := step.Run(ctx,
 		func(ctx context.Context) error { return h.Locate(ctx, h.Ref()) },
+		// A cluster that lacks an input stays half built, so that the next run makes it anew.
+		func(ctx context.Context) error { return checkNewCluster(ctx, h.Cluster, s.spec.Values) },
 		step.If(s.Seed != nil, func(ctx context.Context) error { return s.Seed.Finish(ctx, h) }),
 		s.markBuilt,
 	)
@@ -59,6 +67,16 @@ func (s *Starter) build(ctx context.Context) error {
 		}
 	}
 	return h.Examine(ctx)
+}
+
+// explainNetwork adds the fix to Docker's refusal of a node's address. Nothing that Docker says of a network
+// shows beforehand whether it was made with a subnet.
+func explainNetwork(failure error) error {
+	if failure == nil || !strings.Contains(failure.Error(), "networks with user configured subnets") {
+		return failure
+	}
+	return fmt.Errorf("%s: a node needs a fixed address, which Docker gives only on a network with a chosen subnet; "+
+		"make it again with `docker network create --subnet RANGE`.\n%w", options.Network, failure)
 }
 
 // markBuilt gives the cluster the identity of what minikube has made.

@@ -36,6 +36,7 @@ type Starter struct {
 	h         *operation.Handle
 	spec      *spec.Spec
 	shortcuts *faststart.Shortcuts
+	settings  *settingsWatch
 }
 
 // Seed gives a new cluster's first node other data than the preload.
@@ -54,7 +55,7 @@ type Look = func(context.Context) *observe.Cluster
 
 // NewStarter returns one that has done nothing yet.
 func NewStarter(h *operation.Handle, s *spec.Spec) *Starter {
-	return &Starter{h: h, spec: s, shortcuts: &faststart.Shortcuts{Log: h.Log}}
+	return &Starter{h: h, spec: s, shortcuts: &faststart.Shortcuts{Log: h.Log}, settings: &settingsWatch{}}
 }
 
 func (s *Starter) look() Look {
@@ -110,7 +111,7 @@ func (s *Starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 		}
 		if atKubernetes && !watching {
 			watching = true
-			go func() { watchStart(ctx, look(ctx), s.spec.Values, abort) }()
+			go func() { s.watchStart(ctx, look(ctx), abort) }()
 		}
 	})
 }

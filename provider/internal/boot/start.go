@@ -10,6 +10,7 @@ import (
 	"k8s.io/minikube/pkg/minikube/out/register"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/ipam"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
@@ -29,13 +30,22 @@ func NeedsStart(s *spec.Spec, c *observe.Cluster) bool {
 // Start has the operation's nodes run and the API server answer, from any state. It never wipes a node.
 func (s *Starter) Start(ctx context.Context) error {
 	h, start := s.h, s.StartEach
+	s.settings = newSettingsWatch(h.Cluster, s.spec.Values)
 	if h.HalfBuilt() {
 		start = s.build
 	} else if s.spec.Pool == nil {
 		s.lookAgain(ctx)
 		start = step.If(NeedsStart(s.spec, h.Cluster) || len(h.Record.Unstarted) > 0, s.startAll)
 	}
-	return step.Run(ctx, context.Cause, start, h.AwaitAPI)
+	if err := step.Run(ctx, context.Cause, start, h.AwaitAPI); err != nil {
+		return err
+	}
+	if s.kubeProxyMayBeStale() {
+		if err := s.restartKubeProxy(ctx); err != nil {
+			return err
+		}
+	}
+	return s.settings.awaitAccepted(ctx, h)
 }
 
 // lookAgain spares a cluster a start for a trouble that passes, such as a slow answer. A start
@@ -57,6 +67,13 @@ const clockSlack = 3 * time.Second
 func (s *Starter) startAll(ctx context.Context) error {
 	h := s.h
 	if err := Unpause(ctx, h); err != nil {
+		return err
+	}
+	if err := ipam.CheckAddresses(ctx, h.Cluster, h.Nodes); err != nil {
+		return err
+	}
+	// A profile of an earlier release of ours, or of the CLI, may have etcd's flags in the form that breaks a start.
+	if err := h.Store.Configure((*home.Config).FitEtcdFlags); err != nil {
 		return err
 	}
 	if len(h.NodesIn(job.Running)) == 0 {
@@ -95,6 +112,9 @@ func (s *Starter) StartEach(ctx context.Context) error {
 		if s.h.MachineTrouble(n) == "" {
 			continue
 		}
+		if err := ipam.CheckAddresses(ctx, s.h.Cluster, []config.Node{n}); err != nil {
+			return err
+		}
 		start := step.On(s.runNode(job.Job{Kind: job.StartNode, Node: &n, RefuseWipe: true}), s.lend)
 		if err := step.Run(ctx, start, step.On([]config.Node{n}, s.markStarted)); err != nil {
 			return err
@@ -106,6 +126,9 @@ func (s *Starter) StartEach(ctx context.Context) error {
 
 // Add makes a node that the profile lists, and has it join. size is nil for the cluster's own.
 func (s *Starter) Add(ctx context.Context, n config.Node, size *job.Size) error {
+	if err := ipam.CheckAddresses(ctx, s.h.Cluster, []config.Node{n}); err != nil {
+		return err
+	}
 	err := s.lend(ctx, s.runNode(job.Job{Kind: job.StartNode, Node: &n, Size: size, LimitCPUs: s.spec.LimitsCPUs}))
 	if err == nil {
 		s.Arrived = append(s.Arrived, s.h.Machine(n))

@@ -26,6 +26,7 @@ func (s *Starter) AwaitUsable(ctx context.Context, nodes []config.Node) error {
 	h := s.h
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
+	go s.settings.watch(ctx, h.Cluster, abort)
 	restarter := s.shortcuts.PodRestarter(target(h.Cluster))
 	trouble := h.Probed(func(ctx context.Context) string {
 		if restarter.Tend(ctx, h.API, h.Health) {

@@ -39,17 +39,28 @@ type Container struct {
 	HostConfig struct {
 		Memory, NanoCpus int64
 		// PortBindings are those that were asked for, also while it is stopped.
-		PortBindings map[string][]struct{ HostPort string }
+		PortBindings map[string][]PortBinding
+		// GPUs are among the first or the second.
+		Devices, DeviceRequests []struct{}
 	}
 	Mounts          []Mount
 	NetworkSettings struct {
-		Ports    map[string][]struct{ HostPort string }
+		Ports    map[string][]PortBinding
 		Networks map[string]Endpoint
 	}
 }
 
 // Mount is a volume in a container, or a folder of the host, which has no Name.
 type Mount struct{ Name, Source, Destination string }
+
+// PortBinding is where on the host a port is published.
+type PortBinding struct{ HostIP, HostPort string }
+
+// CPUs returns its limit, or 0.
+func (c *Container) CPUs() int { return int(c.HostConfig.NanoCpus / 1e9) }
+
+// Megabytes returns the limit of its memory, or 0.
+func (c *Container) Megabytes() int { return int(c.HostConfig.Memory >> 20) }
 
 // Runs reports whether its program is at work: not stopped, paused or between two starts.
 func (c *Container) Runs() bool { return c.State.Running && !c.State.Paused && !c.State.Restarting }

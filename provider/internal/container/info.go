@@ -58,7 +58,20 @@ func (c Client) CheckCPULimit(ctx context.Context) error {
 		return nil
 	}
 	if can, _ := c.query(ctx, "info", "--format", "{{.CPUCfsQuota}}"); can == "false" {
-		return errors.New("this Docker can't limit CPUs, so the node can use all of them; delegate the cpu controller to it")
+		return errors.New("this Docker can't limit CPUs, so a node can use all of them; " +
+			"delegate the cpu controller to it, or remove cpus")
+	}
+	return nil
+}
+
+// CheckMemoryLimit fails where the engine would discard one.
+func (c Client) CheckMemoryLimit(ctx context.Context) error {
+	if c.Program != oci.Docker {
+		return nil
+	}
+	if can, _ := c.query(ctx, "info", "--format", "{{.MemoryLimit}}"); can == "false" {
+		return errors.New("this Docker can't limit memory, so a node can use all of it; " +
+			"turn on the host's memory cgroup, or remove memory")
 	}
 	return nil
 }

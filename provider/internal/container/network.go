@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -37,6 +38,11 @@ type Network struct {
 	// Subnet is not valid for a network without IPv4 addresses.
 	Subnet  netip.Prefix
 	Gateway netip.Addr
+	// PlainGateway is false where minikube can't read the gateway: Docker names none, names it with a mask,
+	// or has a further subnet.
+	PlainGateway bool
+	// Internal is set for a network with no way out.
+	Internal bool
 	// Members are its containers, running or not, by name.
 	Members map[string]*Container
 }
@@ -52,6 +58,7 @@ func (c Networks) describe(ctx context.Context, names ...string) (networks []*Ne
 	}
 	var answers []struct {
 		ID, Name string
+		Internal bool
 		// The first is Docker's form, and the second Podman's.
 		IPAM    struct{ Config []subnet }
 		Subnets []subnet
@@ -60,7 +67,9 @@ func (c Networks) describe(ctx context.Context, names ...string) (networks []*Ne
 		return nil, cmp.Or(err, fmt.Errorf("%s described %d of the networks %v", c.Program, len(answers), names))
 	}
 	for _, answer := range answers {
-		network := &Network{ID: answer.ID, Name: answer.Name}
+		network := &Network{ID: answer.ID, Name: answer.Name, Internal: answer.Internal}
+		network.PlainGateway = len(answer.Subnets) > 0 ||
+			len(answer.IPAM.Config) == 1 && net.ParseIP(answer.IPAM.Config[0].Gateway) != nil
 		for _, one := range slices.Concat(answer.IPAM.Config, answer.Subnets) {
 			// Others' networks may hold anything, and Docker 27 gives some gateways a mask (moby#49520).
 			subnet, _ := netip.ParsePrefix(one.Subnet)
@@ -103,6 +112,33 @@ func (c Networks) Inspect(ctx context.Context, name string) (*Network, error) {
 	network.Members, err = find(ctx, c.Client, "network="+name)
 	maps.DeleteFunc(network.Members, func(_ string, one *Container) bool { return !one.IsOn(name) })
 	return network, err
+}
+
+// Find is Inspect for a network that may not exist. It then returns nil.
+func (c Networks) Find(ctx context.Context, name string) (network *Network, err error) {
+	err = untilSteady(func() error {
+		network = nil
+		names, err := c.Names(ctx)
+		if err != nil || !slices.Contains(names, name) {
+			return err
+		}
+		network, err = c.Inspect(ctx, name)
+		return err
+	})
+	return network, err
+}
+
+// NodeAddress returns staticIP if that is given. Otherwise it follows minikube, which numbers a cluster's
+// nodes from the gateway on. The first has the index 1.
+func (n *Network) NodeAddress(index int, staticIP string) netip.Addr {
+	if address, err := netip.ParseAddr(staticIP); err == nil {
+		return address
+	}
+	address := n.Gateway
+	for range index {
+		address = address.Next()
+	}
+	return address
 }
 
 // AddressOf returns a member's address. It may not be valid.

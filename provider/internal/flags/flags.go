@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
@@ -46,6 +44,7 @@ func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (pla
 	if c.Record.IsPending(options.DisableCorednsLog) && c.HasKubernetes() {
 		plan = append(plan, reconcile.Change{Input: options.DisableCorednsLog, Phase: reconcile.APIReady, Needs: reconcile.Live, Apply: setDNSLog})
 	}
+	plan = append(plan, reconcile.Change{Input: options.ExtraConfig, Refusal: checkExtraConfig(s.Old, s.Values)})
 	return append(plan, reconcile.Change{Input: options.ContainerRuntime, Refusal: checkDockerSettings(s)}), nil
 }
 
@@ -53,7 +52,7 @@ func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (pla
 func edit(s *spec.Spec, c *observe.Cluster, o *options.Option) reconcile.Change {
 	change := reconcile.Change{Input: o.Name, Edit: true, Phase: reconcile.Host, Needs: reconcile.NeedOf(o.Change)}
 	switch {
-	case o.Name == options.ExtraConfig && (s.Open(o.Name) || !slices.Equal(kubeadmEntries(s.Old[o.Name]), kubeadmEntries(s.Values[o.Name]))),
+	case o.Name == options.ExtraConfig && (s.Open(o.Name) || changesKubeadm(s.Old, s.Values)),
 		(o.Name == options.ExtraConfig || o.Name == options.FeatureGates) && c.IsHA():
 		change.Needs = reconcile.Replace
 	case s.Open(o.Name) || o.UsedBy(c.Driver):
@@ -69,10 +68,6 @@ func edit(s *spec.Spec, c *observe.Cluster, o *options.Option) reconcile.Change 
 		}
 	}
 	return change
-}
-
-func kubeadmEntries(extraConfig options.Value) []string {
-	return slices.DeleteFunc(slices.Clone(extraConfig), func(entry string) bool { return !strings.HasPrefix(entry, "kubeadm.") })
 }
 
 func setDNSLog(ctx context.Context, e *reconcile.Env) error {

@@ -49,7 +49,10 @@ func versionChange(s *spec.Spec, c *observe.Cluster) reconcile.Change {
 		change.Apply = func(_ context.Context, e *reconcile.Env) error {
 			return e.Store.Stage(name,
 				func(r *home.Record) { r.Remember(name, options.Value{settledVersion(c)}) },
-				func(c *home.Config) error { c.KubernetesConfig.KubernetesVersion = target; return nil })
+				func(c *home.Config) error {
+					c.KubernetesConfig.KubernetesVersion = target
+					return c.FitEtcdFlags()
+				})
 		}
 	}
 	return change

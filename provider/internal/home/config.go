@@ -84,13 +84,19 @@ func (c *Config) mounting(files options.Value) []string {
 
 // Mounts reports whether the control plane is set to see just those of the files that it reads.
 func (c *Config) Mounts(files options.Value) bool {
-	stored := fieldTexts(c.field(options.Named(options.ExtraConfig)))
+	stored := linked.WithoutEtcdCarrier(fieldTexts(c.field(options.Named(options.ExtraConfig))))
 	return slices.Equal(slices.Sorted(slices.Values(stored)), slices.Sorted(slices.Values(c.mounting(files))))
 }
 
 // Mount sets it so, from its next start.
 func (c *Config) Mount(files options.Value) error {
 	return c.Store(options.Named(options.ExtraConfig), c.mounting(files))
+}
+
+// FitEtcdFlags gives etcd's flags the form that minikube needs on the profile's release.
+func (c *Config) FitEtcdFlags() error {
+	o := options.Named(options.ExtraConfig)
+	return c.Store(o, fieldTexts(c.field(o)))
 }
 
 func (c *Config) field(o *options.Option) reflect.Value {
@@ -104,10 +110,10 @@ func (c *Config) field(o *options.Option) reflect.Value {
 // IsZero reports whether an option's Field is empty.
 func (c *Config) IsZero(o *options.Option) bool { return c.field(o).IsZero() }
 
-// Texts returns what an option's Field holds, without our server name and our mounts.
+// Texts returns what an option's Field holds, as a program would give it: without our server name and our mounts.
 func (c *Config) Texts(o *options.Option) []string {
 	if o.Name == options.ExtraConfig {
-		return linked.WithoutMounts(fieldTexts(c.field(o)))
+		return linked.WithoutMounts(linked.WithoutEtcdCarrier(fieldTexts(c.field(o))))
 	}
 	return slices.DeleteFunc(fieldTexts(c.field(o)), func(text string) bool { return o.Name == options.ApiserverNames && isServerName(text) })
 }
@@ -152,7 +158,8 @@ func (c *Config) Store(o *options.Option, value options.Value) error {
 		}
 	case *config.ExtraOptionSlice:
 		*field = nil
-		for _, entry := range value {
+		release, domain := c.KubernetesConfig.KubernetesVersion, c.KubernetesConfig.DNSDomain
+		for _, entry := range linked.WithEtcdCarrier(value, release, domain) {
 			if err := field.Set(entry); err != nil {
 				return fmt.Errorf("%s: %w", o.Name, err)
 			}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 
 	"k8s.io/minikube/pkg/minikube/driver"
 
@@ -21,6 +22,7 @@ type Subnet struct {
 	netip.Prefix
 	// input asks for it, and network is the one that the cluster would join.
 	input, network string
+	staticIP       string
 }
 
 // SubnetOf takes the inputs as they count with the cluster's driver.
@@ -31,7 +33,12 @@ func SubnetOf(c *observe.Cluster, values options.Values) Subnet {
 		}
 		return c.Site.Library.Effective(values, name)
 	}
-	s := Subnet{options.NodeNetwork(setting(options.StaticIp), setting(options.Subnet)), options.Subnet, cmp.Or(setting(options.Network).String(), c.Name)}
+	s := Subnet{
+		Prefix:   options.NodeNetwork(setting(options.StaticIp), setting(options.Subnet)),
+		input:    options.Subnet,
+		network:  cmp.Or(setting(options.Network).String(), c.Name),
+		staticIP: setting(options.StaticIp).String(),
+	}
 	if setting(options.StaticIp) != nil {
 		s.input = options.StaticIp
 	}
@@ -48,6 +55,12 @@ func (s Subnet) Hold(ctx context.Context, log *oplog.Log, steps ...step.Step) er
 		defer release()
 	}
 	return step.Run(ctx, steps...)
+}
+
+// NetworkExists reports whether the engine has the network that a cluster of containers would join.
+func (s Subnet) NetworkExists(ctx context.Context, c *observe.Cluster) (bool, error) {
+	names, err := c.Machines.Engine().Networks().Names(ctx)
+	return slices.Contains(names, s.network), err
 }
 
 // Check fails when the cluster can't have the range. minikube would take another, without a word.

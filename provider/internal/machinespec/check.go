@@ -13,6 +13,7 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/ipam"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
@@ -31,6 +32,14 @@ func (Reconciler) PlanBuild(ctx context.Context, s *spec.Spec, c *observe.Cluste
 				return s.Values[name] != nil && c.Machines.Volumes() != nil && hasEngine(ctx, c)
 			}, checkValue(c, name, s.Values[name], s.Old[options.Ports]))})
 		}
+	}
+	if s.Values[options.Network] != nil && !s.Open(options.Driver, options.StaticIp, options.Subnet) {
+		plan = append(plan, reconcile.Change{Input: options.Network, Check: func(ctx context.Context) error {
+			if c.Machines.Volumes() == nil || !hasEngine(ctx, c) {
+				return nil
+			}
+			return ipam.PreviewNetwork(ctx, c, s.Values)
+		}})
 	}
 	return plan
 }
@@ -61,11 +70,7 @@ func checkValue(c *observe.Cluster, name string, value, held options.Value) step
 func problemOf(ctx context.Context, c *observe.Cluster, name string, value, held options.Value) error {
 	switch local := c.Machines.Traits().Local; {
 	case name == options.Cpus || name == options.Memory:
-		most, err := capacity(ctx, c, name)
-		if err == nil && value.Int() > most {
-			return fmt.Errorf(`%d is more than the %d that %s has; give less, or "max"`, value.Int(), most, c.Machines.Engine().Program)
-		}
-		return err
+		return checkLimit(ctx, c, name, value.Int())
 	case name == options.Ports:
 		limits := rules.SingleNodeLimits(func(other string) options.Value { return options.Values{name: value}[other] })
 		if len(limits) > 0 && c.Config != nil && len(c.Nodes) > 1 {
@@ -73,6 +78,9 @@ func problemOf(ctx context.Context, c *observe.Cluster, name string, value, held
 		} else if local {
 			return checkPorts(value, held)
 		}
+	case name == options.ListenAddress && !local && value.String() == oci.DefaultBindIPV4:
+		return errors.New("with a remote engine, minikube would listen on every address instead; " +
+			"give another address of the engine's host, or remove listenAddress")
 	case name == options.ListenAddress && local:
 		if errors.Is(container.TryPort("tcp", value.String(), "0"), syscall.EADDRNOTAVAIL) {
 			return fmt.Errorf("this host does not have the address %s; give one of its own, or 0.0.0.0", value)
@@ -83,6 +91,21 @@ func problemOf(ctx context.Context, c *observe.Cluster, name string, value, held
 		}
 	}
 	return nil
+}
+
+// checkLimit fails when the engine can't limit a container to that many CPUs or megabytes. 0 asks for no limit.
+func checkLimit(ctx context.Context, c *observe.Cluster, name string, amount int) error {
+	most, err := capacity(ctx, c, name)
+	engine := c.Machines.Engine()
+	switch {
+	case err != nil || amount == 0:
+		return err
+	case amount > most:
+		return fmt.Errorf(`%d is more than the %d that %s has; give less, or "max"`, amount, most, engine.Program)
+	case name == options.Cpus:
+		return engine.CheckCPULimit(ctx)
+	}
+	return engine.CheckMemoryLimit(ctx)
 }
 
 // checkPorts tries each fixed port of the host that the cluster can't be holding itself.

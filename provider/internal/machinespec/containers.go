@@ -11,6 +11,7 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/boot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/hostpaths"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/ipam"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
@@ -50,6 +51,15 @@ func resize(ctx context.Context, e *reconcile.Env, nodes []config.Node) error {
 
 // remake makes the nodes' new containers. minikube has yet to start them.
 func remake(ctx context.Context, e *reconcile.Env, nodes []config.Node) error {
+	if len(nodes) == 0 {
+		return nil
+	}
+	if err := checkLostNetwork(ctx, e); err != nil {
+		return err
+	}
+	if err := ipam.CheckAddresses(ctx, e.Cluster, nodes); err != nil {
+		return err
+	}
 	for _, n := range nodes {
 		err := step.Run(ctx,
 			func(ctx context.Context) error { return hostpaths.Note(ctx, e.Handle, machines.InStop) },

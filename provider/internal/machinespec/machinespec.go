@@ -42,6 +42,9 @@ func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (p
 		check := func(ctx context.Context) error { return checkLostControlPlanes(ctx, c) }
 		plan = append(plan, reconcile.Change{Phase: reconcile.Stopped, Needs: reconcile.Live, Check: step.If(s.Declared(), check), Apply: remakeLost})
 	}
+	if s.Declared() {
+		plan = append(plan, reconcile.Change{Phase: reconcile.Stopped, Apply: verifyNewContainers})
+	}
 	if s.Pool == nil && c.Record.IsPending(options.InsecureRegistry) {
 		plan = append(plan, reconcile.Change{Input: options.InsecureRegistry, Phase: reconcile.Running, Apply: retireRegistries})
 	}

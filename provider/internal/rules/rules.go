@@ -133,6 +133,10 @@ func (c checker) kubernetes() {
 	if c.Values[options.DryRun].Bool() && c.Values[options.DownloadOnly].Bool() {
 		c.Fail(options.DryRun, "ends before downloadOnly could download; set only one of them")
 	}
+	// The flags reconciler refuses those that a cluster does not have already.
+	for _, unusable := range options.UnusableSettings(c.Values) {
+		c.Warn(options.ExtraConfig, "has %s, which %s", unusable.Setting, unusable.Reason)
+	}
 	if !c.Values[options.NoKubernetes].Bool() {
 		return
 	}

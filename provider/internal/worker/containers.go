@@ -24,6 +24,10 @@ func amendment(j job.Job) func(*kic.Config) {
 				node.ExtraArgs = append(node.ExtraArgs, "--cpus="+strconv.Itoa(node.CPU))
 			}
 		}
+		// After a failure, the plugin finds the node on the wrong network, and says so.
+		if err := joinNetwork(ctx, client, node, firstAddressOf(j.Profile)); err != nil {
+			out.WarningT("Can't inspect the node's network: {{.error}}", out.V{"error": err})
+		}
 		for _, mount := range j.Mounts.Mounts() {
 			node.ExtraArgs = append(node.ExtraArgs, "--mount="+container.Bind(mount.HostPath, mount.NodePath, mount.ReadOnly))
 		}

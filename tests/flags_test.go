@@ -1,0 +1,125 @@
+//go:build e2e
+
+package tests
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// requireFlag looks at the command line of a program that runs on the node.
+func (h *host) requireFlag(cluster, program, flag string) {
+	h.t.Helper()
+	require.Contains(h.t, h.run("docker", "exec", cluster, "pgrep", "--list-full", "--full", `^\S*`+program+" "), flag)
+}
+
+// fromNode returns the page at a URL, as the node gets it.
+func (h *host) fromNode(cluster, url string) string {
+	h.t.Helper()
+	return h.run("docker", "exec", cluster, "curl", "--silent", "--show-error", url)
+}
+
+func TestE2EAFlagOfEachComponent(t *testing.T) {
+	const name = "e2e-flags"
+	const podRange, etcdMetrics = "kubeadm.pod-network-cidr=10.244.64.0/18", "http://127.0.0.1:2381/metrics"
+	h := newHost(t)
+	inputs := object{"clusterName": name, "dnsDomain": "flags.test", "extraConfig": []string{
+		"apiserver.event-ttl=2h", "controller-manager.node-monitor-period=7s", "scheduler.kube-api-burst=111",
+		"etcd.quota-backend-bytes=4294967296", "kubelet.max-pods=50",
+		"kube-proxy.metricsBindAddress=127.0.0.1:10301", podRange,
+	}}
+	s := h.clusterStack("flags", inputs)
+
+	h.step("one that can't take effect is refused", func(t *testing.T) {
+		other := h.clusterStack("refused", object{"extraConfig": []string{"kube-proxy.proxy-mode=ipvs"}})
+		require.Contains(t, other.fails("preview"), "write kube-proxy.mode")
+	})
+	h.step("each takes effect in a create", func(t *testing.T) {
+		s.up()
+		h.requireUsable(name, "flags.test")
+		h.requireFlag(name, "kube-apiserver", "--event-ttl=2h")
+		h.requireFlag(name, "kube-controller-manager", "--node-monitor-period=7s")
+		h.requireFlag(name, "kube-scheduler", "--kube-api-burst=111")
+		require.Contains(t, h.fromNode(name, etcdMetrics), "etcd_server_quota_backend_bytes 4.294967296e+09")
+		require.Equal(t, "50", h.get(name, "node/"+name, ".status.capacity.pods"))
+		require.Equal(t, "iptables", h.fromNode(name, "http://127.0.0.1:10301/proxyMode"))
+		require.Equal(t, "10.244.64.0/24", h.get(name, "node/"+name, ".spec.podCIDR"))
+		require.Empty(t, s.preview("--refresh"))
+	})
+	requireIntact := h.markData(name)
+	h.step("each takes effect in an update", func(t *testing.T) {
+		inputs["extraConfig"] = []string{
+			"apiserver.event-ttl=3h", "controller-manager.node-monitor-period=8s", "scheduler.kube-api-burst=112",
+			"etcd.quota-backend-bytes=3000000000", "etcd.auto-compaction-retention=2h",
+			"kubelet.max-pods=60", "kube-proxy.metricsBindAddress=127.0.0.1:10302", podRange,
+		}
+		require.Equal(t, steps{"cluster": "update"}, s.preview())
+		s.up()
+		require.Equal(t, "iptables", h.fromNode(name, "http://127.0.0.1:10302/proxyMode"))
+		h.requireFlag(name, "kube-apiserver", "--event-ttl=3h")
+		h.requireFlag(name, "kube-controller-manager", "--node-monitor-period=8s")
+		h.requireFlag(name, "kube-scheduler", "--kube-api-burst=112")
+		h.requireFlag(name, "etcd", "--auto-compaction-retention=2h")
+		require.Contains(t, h.fromNode(name, etcdMetrics), "etcd_server_quota_backend_bytes 3e+09")
+		require.Equal(t, "60", h.get(name, "node/"+name, ".status.capacity.pods"))
+		h.requireUsable(name, "flags.test")
+		requireIntact()
+	})
+	h.step("the CLI writes etcd's manifest with its flags, and keeps the data", func(t *testing.T) {
+		h.minikube(name, "stop")
+		// The gate has the CLI write every manifest anew.
+		require.NotContains(t, h.minikube(name, "start", "--feature-gates=AllAlpha=false"), "reset")
+		h.requireFlag(name, "kube-scheduler", "--feature-gates=AllAlpha=false")
+		require.Contains(t, h.fromNode(name, etcdMetrics), "etcd_server_quota_backend_bytes 3e+09")
+		requireIntact()
+	})
+	s.destroy()
+	h.requireGone(name)
+}
+
+func TestFaultsRefusedFlags(t *testing.T) {
+	const name = "faults-flags"
+	h := newHost(t)
+	inputs := object{"clusterName": name}
+	s := h.clusterStack("flags", inputs)
+	s.up()
+	requireIntact := h.markData(name)
+	inputs["waitTimeout"] = scaled(time.Minute).String()
+
+	h.step("a flag that Kubernetes has dropped is quoted, and the cluster heals without it", func(t *testing.T) {
+		inputs["extraConfig"] = []string{"scheduler.address=0.0.0.0"}
+		require.Regexp(t, "kube-scheduler said: .*unknown flag: --address", s.upFails())
+		delete(inputs, "extraConfig")
+		s.up()
+		h.requireUsable(name, "cluster.local")
+		require.Empty(t, s.preview())
+	})
+	// Each update also has to get past the flag before it.
+	for _, refused := range []struct{ flag, complaint string }{
+		{"controller-manager.controllers=no-such", `kube-controller-manager said: .*no-such.* is not in the list`},
+		{"etcd.quota-backend-bytes=4G", `etcd said: .*invalid value "4G"`},
+		{"kubelet.image-gc-low-threshold=200", "kubelet said: .*imageGCLowThresholdPercent"},
+		{"kube-proxy.mode=no-such", "kube-proxy said: .*no-such"},
+	} {
+		h.step(refused.flag, func(t *testing.T) {
+			inputs["extraConfig"] = []string{refused.flag}
+			require.Regexp(t, "extraConfig has a setting that Kubernetes refuses.*"+refused.complaint, s.upFails())
+			h.requireNoWorker()
+		})
+	}
+	h.step("without them the cluster heals, and etcd takes a flag", func(t *testing.T) {
+		inputs["extraConfig"] = []string{"etcd.quota-backend-bytes=4294967296"}
+		s.up()
+		h.requireUsable(name, "cluster.local")
+		h.requireFlag(name, "etcd", "--quota-backend-bytes=4294967296")
+		h.requireFlag(name, "kube-controller-manager", "--cluster-cidr=10.244.0.0/16")
+		proxy := h.get(name, "configmap/kube-proxy", `.data.config\.conf`, "--namespace=kube-system")
+		require.Contains(t, proxy, "clusterCIDR: 10.244.0.0/16")
+		requireIntact()
+		require.Empty(t, s.preview())
+	})
+	s.destroy()
+	h.requireGone(name)
+}
