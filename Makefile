@@ -1,7 +1,7 @@
 VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' provider/version.go)
 PLUGIN := bin/pulumi-resource-minikube$(shell go env GOEXE)
 ARCHIVE := dist/pulumi-resource-minikube-v$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH).tar.gz
-GENERATED := provider/clusters/args.go provider/internal/options/names.go provider/clusters/example.md schema.json docs/_index.md docs/reference.md sdk
+GENERATED := provider/resources/cluster/args.go provider/internal/inputs/options/names.go provider/resources/cluster/example.md schema.json docs/_index.md docs/reference.md sdk
 SCRIPTS := .ci/run scripts/* tests/lab/lab tests/lab/*.sh tests/lab/in-trixie tests/lab/lab-runc tests/lab/node/guard tests/lab/postgres/entrypoint tests/lab/vm/*.sh tests/lab/vm/*/*.sh
 
 # The release whose CRDs the tests install.
@@ -64,7 +64,7 @@ lint: check-generated examples
 	go vet ./...
 	golangci-lint run
 	shellcheck $(SCRIPTS)
-	shellcheck --shell=bash --exclude=SC2016 provider/internal/*/*.sh
+	shellcheck --shell=bash --exclude=SC2016 $$(git ls-files "provider/*.sh")
 	ruff check --line-length 120 examples tests
 	actionlint .github/workflows/*.yml examples/ci/*.yml
 	goreleaser check

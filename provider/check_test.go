@@ -11,11 +11,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/describe"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/rules"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/describe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/rules"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
 func list(entries ...any) []any { return entries }

@@ -9,7 +9,7 @@ import (
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
 func TestInputsAreOutputsWithTheirSecretMarks(t *testing.T) {

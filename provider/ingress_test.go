@@ -11,8 +11,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/ingress"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/ingress"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
 func TestIngressControllerInputsThatAreRefused(t *testing.T) {

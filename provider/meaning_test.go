@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/rules"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/rules"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
 func seeded(t *testing.T, property func(*rapid.T)) {

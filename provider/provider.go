@@ -9,11 +9,11 @@ import (
 	"github.com/pulumi/pulumi-go-provider/infer"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/clusters"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/instance"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/cluster"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
 // Name is the package's name in Pulumi.
@@ -46,7 +46,7 @@ func typeOf[R infer.CustomResource[Args, State], Args, State any](token tokens.T
 
 func allResources(config *instance.Config) []resourceType {
 	return []resourceType{
-		typeOf(clusterToken, &clusters.Cluster{Config: config}),
+		typeOf(clusterToken, &cluster.Cluster{Config: config}),
 		typeOf(nodePoolToken, &resources.NodePool{Config: config}),
 		typeOf(imageToken, &resources.Image{Config: config}),
 		typeOf(forwardToken, &resources.Forward{Config: config}),
@@ -63,10 +63,10 @@ func New() (p.Provider, error) { return In(observe.RealWorld()) }
 // In returns the provider of that world.
 func In(world observe.World) (p.Provider, error) {
 	config := instance.New(world)
-	clusterResource := &clusters.Cluster{Config: config}
+	clusterResource := &cluster.Cluster{Config: config}
 	var inferred []infer.InferredResource
 	shapes := map[tokens.Type]protocol.Shape{
-		getClusterToken: protocol.ShapeOf[clusters.GetClusterArgs, clusters.ClusterState](),
+		getClusterToken: protocol.ShapeOf[cluster.GetClusterArgs, cluster.ClusterState](),
 	}
 	for _, r := range allResources(config) {
 		inferred = append(inferred, r.inferred)
@@ -91,10 +91,10 @@ func In(world observe.World) (p.Provider, error) {
 				"packageName": "pulumi_minikube", "pyproject": map[string]any{"enabled": true}, "respectSchemaVersion": true,
 			},
 		}).
-		WithModuleMap(map[tokens.ModuleName]tokens.ModuleName{"clusters": "index", "resources": "index"}).
+		WithModuleMap(map[tokens.ModuleName]tokens.ModuleName{"cluster": "index", "resources": "index"}).
 		WithConfig(infer.Config(config)).
 		WithResources(inferred...).
-		WithFunctions(infer.Function(&clusters.GetCluster{Config: config}), infer.Function(&clusters.GetCapabilities{})).
+		WithFunctions(infer.Function(&cluster.GetCluster{Config: config}), infer.Function(&cluster.GetCapabilities{})).
 		Build()
 	if err != nil {
 		return p.Provider{}, err

@@ -16,9 +16,9 @@ import (
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/instance"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/ingress"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/ingress"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
 func secretOf(value any) property.Value { return propertyOf(value).WithSecret(true) }

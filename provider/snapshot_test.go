@@ -13,8 +13,8 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/rules"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/snapshot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/rules"
 )
 
 func writeSnapshot(t *testing.T, path string, change func(*snapshot.Manifest)) snapshot.Written {

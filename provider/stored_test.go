@@ -14,9 +14,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/clusters"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/snapshot"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/cluster"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
 // restore copies a fixture beside the home, as if that release had run there.
@@ -26,7 +26,7 @@ func restore(t *testing.T, fixture, folder string) {
 			return cmp.Or(err, os.MkdirAll(filepath.Join(folder, path), 0o700))
 		}
 		content, err := os.ReadFile(filepath.Join(fixture, path))
-		return cmp.Or(err, os.WriteFile(filepath.Join(folder, path), []byte(strings.NewReplacer("{{FOLDER}}", folder, "{{LOCATION}}", clusters.Here()).Replace(string(content))), 0o600))
+		return cmp.Or(err, os.WriteFile(filepath.Join(folder, path), []byte(strings.NewReplacer("{{FOLDER}}", folder, "{{LOCATION}}", cluster.Here()).Replace(string(content))), 0o600))
 	}))
 }
 

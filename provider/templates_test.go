@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/snapshot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
 )
 
 // `pulumi new` copies one project's folder, so each needs a .gitignore of its own.

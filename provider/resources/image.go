@@ -11,12 +11,12 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/clusters"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/instance"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/image"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/operation"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/image"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/cluster"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
 // Image is the minikube:index:Image resource. Its ID is a random token, by which the cluster's
@@ -223,5 +223,5 @@ func (r *Image) Delete(ctx context.Context, req infer.DeleteRequest[ImageState])
 	if err == nil {
 		_, err = operation.Run(ctx, site, "image-delete", req.State.ref(), protocol.Request(ctx), func(h *operation.Handle) error { return image.Unload(ctx, h, req.ID) })
 	}
-	return infer.DeleteResponse{}, clusters.UnlessForeign(err)
+	return infer.DeleteResponse{}, cluster.UnlessForeign(err)
 }

@@ -10,16 +10,16 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/clusters"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/instance"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/cluster"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/kube"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/nodes"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcile"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/spec"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcilers/scaling"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/cluster"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
 // NodePool is the minikube:index:NodePool resource.
@@ -28,8 +28,8 @@ type NodePool struct{ Config *instance.Config }
 // NodePoolState holds a pool's outputs.
 type NodePoolState struct {
 	Attachment
-	Name     string          `pulumi:"name" from:"name"`
-	NodeList []clusters.Node `pulumi:"nodeList,optional" from:"clusterName,nodeCount"`
+	Name     string         `pulumi:"name" from:"name"`
+	NodeList []cluster.Node `pulumi:"nodeList,optional" from:"clusterName,nodeCount"`
 }
 
 var (
@@ -55,7 +55,7 @@ func (s *NodePoolState) Annotate(a infer.Annotator) {
 }
 
 func poolState(c *observe.Cluster, name string) NodePoolState {
-	return NodePoolState{Attachment: attachedTo(c), Name: name, NodeList: clusters.NodeList(c, name)}
+	return NodePoolState{Attachment: attachedTo(c), Name: name, NodeList: cluster.NodeList(c, name)}
 }
 
 // Create adds the pool's nodes.
@@ -74,7 +74,7 @@ func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[NodePoolA
 	if pool.Count > 0 {
 		r.Config.Run().NoteGrowth(ref.Name)
 	}
-	err = checkAhead(ctx, r.Config.Run(), ref, site.Observe, func(inputs *options.Parsed) error { return nodes.CheckPoolOn(site.Library, inputs) }, func(c *observe.Cluster) error {
+	err = checkAhead(ctx, r.Config.Run(), ref, site.Observe, func(inputs *options.Parsed) error { return scaling.CheckPoolOn(site.Library, inputs) }, func(c *observe.Cluster) error {
 		_, err := previewPool(ctx, c, pool)
 		return err
 	})
@@ -92,7 +92,7 @@ func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[NodePoolA
 }
 
 func applyPool(ctx context.Context, site *observe.Site, ref observe.Ref, pool spec.Pool) (NodePoolState, error) {
-	c, err := cluster.ApplyPool(ctx, site, ref, pool, protocol.Request(ctx))
+	c, err := workflow.ApplyPool(ctx, site, ref, pool, protocol.Request(ctx))
 	if err != nil && !protocol.Touched(err) {
 		return NodePoolState{}, err
 	}
@@ -134,7 +134,7 @@ func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs,
 	if len(changes) == 0 && plan.Drift() != "" {
 		protocol.Log(ctx).Info("The pool needs an update: " + plan.Drift())
 		changes.Drift("nodeList", false)
-	} else if len(changes) == 0 && !slices.Equal(clusters.NodeList(c, pool.Name), req.State.NodeList) {
+	} else if len(changes) == 0 && !slices.Equal(cluster.NodeList(c, pool.Name), req.State.NodeList) {
 		changes.Drift("nodeList", false)
 	}
 	// A pool of another size has the same name on the same cluster.
@@ -148,7 +148,7 @@ func previewPool(ctx context.Context, c *observe.Cluster, pool spec.Pool) (recon
 	for name := range call.Inputs.All {
 		unknown[name] = call.Unknown(name)
 	}
-	return cluster.Preview(ctx, spec.ForPool(c, pool, string(call.URN), unknown), c)
+	return workflow.Preview(ctx, spec.ForPool(c, pool, string(call.URN), unknown), c)
 }
 
 // Update changes or heals the pool in place.
@@ -185,7 +185,7 @@ func (r *NodePool) Read(ctx context.Context, req infer.ReadRequest[NodePoolArgs,
 	if c != nil && !adopting {
 		name = spec.PoolName(c, req.State.Name, string(protocol.CallOf(ctx).URN)) // the ID keeps the first name
 	}
-	if err != nil || c == nil || nodes.Describe(c, name) == nil {
+	if err != nil || c == nil || scaling.Describe(c, name) == nil {
 		if err == nil && adopting {
 			err = fmt.Errorf("there is no pool %q on a cluster %q in %s", name, clusterName, site.Home.Dir)
 		}
@@ -193,7 +193,7 @@ func (r *NodePool) Read(ctx context.Context, req infer.ReadRequest[NodePoolArgs,
 	}
 	resp = infer.ReadResponse[NodePoolArgs, NodePoolState]{ID: req.ID, Inputs: req.Inputs, State: poolState(c, name)}
 	if adopting {
-		resp.Inputs = poolArgs(clusterName, nodes.Describe(c, name))
+		resp.Inputs = poolArgs(clusterName, scaling.Describe(c, name))
 	}
 	return resp, nil
 }
@@ -202,7 +202,7 @@ func (r *NodePool) Read(ctx context.Context, req infer.ReadRequest[NodePoolArgs,
 func (r *NodePool) Delete(ctx context.Context, req infer.DeleteRequest[NodePoolState]) (infer.DeleteResponse, error) {
 	site, err := r.Config.Site(req.State.MinikubeHome)
 	if err == nil {
-		err = cluster.DeletePool(ctx, site, req.State.ref(), req.State.Name, protocol.Request(ctx))
+		err = workflow.DeletePool(ctx, site, req.State.ref(), req.State.Name, protocol.Request(ctx))
 	}
-	return infer.DeleteResponse{}, clusters.UnlessForeign(err)
+	return infer.DeleteResponse{}, cluster.UnlessForeign(err)
 }

@@ -9,10 +9,10 @@ import (
 
 	"github.com/pulumi/pulumi-go-provider/infer"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/image"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/registry"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/image"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/registry"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
 // RegistryArgs are a registry's inputs.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/instance"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/claims"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/observe"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/set"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/protocol"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/claims"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
 // preview tells the user whose data the restore overwrites.

@@ -7,10 +7,10 @@ import (
 	"k8s.io/minikube/pkg/drivers/kic"
 	"k8s.io/minikube/pkg/minikube/out"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
 )
 
 // amendment returns what a node's container gets beyond minikube's own settings.

@@ -16,10 +16,10 @@ import (
 	"k8s.io/minikube/pkg/minikube/localpath"
 	"k8s.io/minikube/pkg/minikube/out/register"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/download"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/worker/download"
 )
 
 // eventGuard receives minikube's events in the worker. minikube announces each step on the

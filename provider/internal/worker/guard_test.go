@@ -15,9 +15,9 @@ import (
 	"k8s.io/minikube/pkg/minikube/out/register"
 	"k8s.io/minikube/pkg/minikube/style"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/download"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/worker/download"
 )
 
 // wipeNotices go through the calls that minikube makes for them, which linked's tests pin.

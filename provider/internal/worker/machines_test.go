@@ -11,7 +11,7 @@ import (
 	"k8s.io/minikube/pkg/libmachine/state"
 	"k8s.io/minikube/pkg/minikube/constants"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 )
 
 // answeringDriver says one thing of its machine.

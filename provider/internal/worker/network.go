@@ -7,7 +7,7 @@ import (
 	"k8s.io/minikube/pkg/drivers/kic"
 	"k8s.io/minikube/pkg/minikube/driver"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
 // joinNetwork puts a node on a network whose gateway minikube can't read. minikube would leave it on the engine's

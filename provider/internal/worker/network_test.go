@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/minikube/pkg/drivers/kic"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
 // dockerWithNetwork has the one network "shop", with those subnets and no containers.

@@ -20,9 +20,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/minikube/pkg/minikube/out/register"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 )
 
 // helpers run as processes of their own, as the plugins and workers of several stacks do.

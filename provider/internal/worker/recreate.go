@@ -15,8 +15,8 @@ import (
 	"k8s.io/minikube/pkg/minikube/out"
 	"k8s.io/minikube/pkg/minikube/registry"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/container"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
 // remakeNode makes a node's container as minikube would for a new node, but on the volume that is

@@ -15,11 +15,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/minikube/pkg/minikube/notify"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/home"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/job"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/linked"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/oplog"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/oplog"
 )
 
 func flagsSeen(t *testing.T, client job.Client, values options.Values) (seen parsedFlags) {

@@ -35,5 +35,5 @@ func writeExample() error {
 	if err := os.WriteFile(indexPage, index.Bytes(), 0o644); err != nil {
 		return err
 	}
-	return os.WriteFile("provider/clusters/example.md", description.Bytes(), 0o644)
+	return os.WriteFile("provider/resources/cluster/example.md", description.Bytes(), 0o644)
 }

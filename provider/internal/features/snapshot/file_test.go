@@ -1,0 +1,128 @@
+package snapshot
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"go4.org/netipx"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/rules"
+)
+
+func write(t *testing.T, path string, m Manifest, contents []byte) Written {
+	written, err := Write(path, Draft(path), m, func(to io.Writer) error { _, err := to.Write(contents); return err })
+	require.NoError(t, err)
+	return written
+}
+
+func read(t *testing.T, path string) (contents []byte, digest string, err error) {
+	file, err := Open(path)
+	if err != nil {
+		return nil, "", err
+	}
+	defer file.Close()
+	if digest, err = file.Verify(t.Context()); err != nil {
+		return nil, "", err
+	}
+	var copied bytes.Buffer
+	err = file.Copy(&copied)
+	return copied.Bytes(), digest, err
+}
+
+func TestWhatIsWrittenIsRead(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new", "dev.snapshot")
+	for _, size := range []int{1, 1<<20 - 1, 1 << 20, 3<<20 + 7} {
+		contents := make([]byte, size)
+		_, _ = rand.NewChaCha8([32]byte{1}).Read(contents)
+		written := write(t, path, Manifest{Format: ClusterFormat}, contents)
+		whole, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.Equal(t, Written{fmt.Sprintf("sha256:%x", sha256.Sum256(whole)), int64(len(whole))}, written)
+		got, digest, err := read(t, path)
+		require.NoError(t, err)
+		require.True(t, bytes.Equal(contents, got))
+		require.Equal(t, written.Digest, digest)
+	}
+}
+
+func TestEveryCutAndEveryAlteredByteIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "dev.snapshot")
+	write(t, path, Manifest{Format: ClusterFormat, Name: "dev"}, []byte("contents"))
+	whole, err := os.ReadFile(path)
+	require.NoError(t, err)
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range whole {
+		altered := slices.Clone(whole)
+		altered[i] ^= byte(1 + random.IntN(255))
+		for _, damaged := range [][]byte{whole[:i], altered, append(slices.Clone(whole), whole[:i+1]...)} {
+			require.NoError(t, os.WriteFile(path, damaged, 0o600))
+			_, _, err := read(t, path)
+			require.Error(t, err, "at byte %d", i)
+		}
+	}
+}
+
+func TestANewerFormatIsRefusedAndNotOverwritten(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "dev.snapshot")
+	write(t, path, Manifest{Format: ClaimsFormat + 1}, nil)
+	_, err := Open(path)
+	require.ErrorIs(t, err, ErrNewer)
+	require.ErrorIs(t, CheckWritable(path), ErrNewer)
+}
+
+func TestAFailedWriteLeavesTheOldFileAndNoOther(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "dev.snapshot")
+	before, failure := write(t, path, Manifest{Format: ClusterFormat}, []byte("old")), errors.New("broke off")
+	_, err := Write(path, Draft(path), Manifest{Format: ClusterFormat}, func(to io.Writer) error {
+		_, err := to.Write([]byte("half"))
+		return errors.Join(err, failure)
+	})
+	require.ErrorIs(t, err, failure)
+	_, digest, err := read(t, path)
+	require.NoError(t, err)
+	require.Equal(t, before.Digest, digest)
+	left, _ := os.ReadDir(filepath.Dir(path))
+	require.Len(t, left, 1)
+}
+
+func TestOnlyASnapshotIsOverwritten(t *testing.T) {
+	folder := t.TempDir()
+	path := filepath.Join(folder, "file")
+	require.NoError(t, CheckWritable(path))
+	write(t, path, Manifest{Format: ClusterFormat}, nil)
+	require.NoError(t, CheckWritable(path))
+	require.NoError(t, os.WriteFile(path, []byte("a user's notes"), 0o600))
+	require.ErrorIs(t, CheckWritable(path), ErrNotOne)
+	require.ErrorIs(t, CheckWritable(folder), ErrNotOne)
+}
+
+// The bytes are spelt out, so that no change of Write can take this test along.
+func TestFormat1Opens(t *testing.T) {
+	const manifest = "pulumi-minikube snapshot\n" + `{"format":1,"token":"t","architecture":"amd64","name":"dev","driver":"docker",` +
+		`"settings":{"fixed":{"cni":"bridge"},"others":["files"],"podRange":"r","encrypted":true},"addons":["metallb"],` +
+		`"addonSettings":{"ingress.customCert":"a/b"},"quietDns":true,"workloads":{"default/web":2},"balancer":"192.0.2.1-192.0.2.9"}`
+	whole := slices.Concat([]byte{0x50, 0x2a, 0x4d, 0x18, byte(len(manifest) % 256), byte(len(manifest) / 256), 0, 0}, []byte(manifest+"contents"))
+	sum, path := sha256.Sum256(whole), filepath.Join(t.TempDir(), "dev.snapshot")
+	require.NoError(t, os.WriteFile(path, slices.Concat(whole, []byte{0x50, 0x2a, 0x4d, 0x18, 32, 0, 0, 0}, sum[:]), 0o600))
+	contents, _, err := read(t, path)
+	require.NoError(t, err)
+	require.Equal(t, "contents", string(contents))
+	file, err := Open(path)
+	require.NoError(t, err)
+	defer file.Close()
+	require.Equal(t, Manifest{
+		Format: 1, Token: "t", Architecture: "amd64", Name: "dev", Driver: "docker", Addons: []string{"metallb"}, QuietDNS: true,
+		Settings:      rules.Saved{Fixed: map[string]string{"cni": "bridge"}, Others: []string{"files"}, PodRange: "r", Encrypted: true},
+		AddonSettings: map[string]string{"ingress.customCert": "a/b"}, Workloads: map[string]int{"default/web": 2},
+		Balancer: netipx.MustParseIPRange("192.0.2.1-192.0.2.9"),
+	}, file.Manifest)
+}

@@ -1,0 +1,53 @@
+package boot
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/minikube/pkg/minikube/bootstrapper/bsutil"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+)
+
+// kubeProxyMayBeStale reports whether this start may have changed kube-proxy's configuration. An interrupted
+// operation may have given it settings that neither the old nor the new inputs have.
+func (s *Starter) kubeProxyMayBeStale() bool {
+	if !s.Started || !s.h.Record.IsPending(options.ExtraConfig) {
+		return false
+	}
+	before := options.EntriesOf(bsutil.Kubeproxy, s.spec.Old[options.ExtraConfig])
+	after := options.EntriesOf(bsutil.Kubeproxy, s.spec.Values[options.ExtraConfig])
+	return s.spec.Interrupted || !slices.Equal(before, after)
+}
+
+// restartKubeProxy replaces its pods. They start with their nodes, before minikube has updated their
+// ConfigMap, and never read it again.
+func (s *Starter) restartKubeProxy(ctx context.Context) error {
+	h := s.h
+	pods := h.API.CoreV1().Pods(metav1.NamespaceSystem)
+	selected := metav1.ListOptions{LabelSelector: "k8s-app=kube-proxy"}
+	old, err := pods.List(ctx, selected)
+	if err != nil {
+		return fmt.Errorf("listing the pods of kube-proxy: %w", err)
+	}
+
+	// Even with no pod now, the next one has the new settings.
+	s.settings.suspect(programs[bsutil.Kubeproxy], askComponents(ctx, h.Cluster))
+	err = pods.DeleteCollection(ctx, metav1.DeleteOptions{}, selected)
+	if err != nil {
+		return fmt.Errorf("restarting kube-proxy: %w", err)
+	}
+
+	isOld := func(pod corev1.Pod) bool {
+		return slices.ContainsFunc(old.Items, func(other corev1.Pod) bool { return other.UID == pod.UID })
+	}
+	return h.Poll(ctx, h.Probed(func(context.Context) string {
+		if slices.ContainsFunc(h.Health.SystemPods, isOld) {
+			return "kube-proxy still runs with its old settings"
+		}
+		return ""
+	}))
+}

@@ -1,0 +1,56 @@
+package boot
+
+import (
+	"context"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/hostpaths"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
+)
+
+// Stop shuts the cluster down, unless it is down already.
+func Stop(ctx context.Context, h *operation.Handle) error {
+	if h.Status == observe.Stopped {
+		return nil
+	}
+	if err := Unpause(ctx, h); err != nil {
+		return err
+	}
+	if err := hostpaths.Note(ctx, h, machines.InStop); err != nil {
+		return err
+	}
+	if err := noteWorkloads(ctx, h); err != nil {
+		return err
+	}
+	h.Log.Status("Stopping the cluster")
+	return step.Run(ctx, h.Machines.Stop, h.Reload)
+}
+
+// noteWorkloads records what the next start is to wait for. Without an answer, that start waits for every workload.
+func noteWorkloads(ctx context.Context, h *operation.Handle) error {
+	if h.API == nil {
+		return nil
+	}
+	healthy, err := h.API.HealthyWorkloads(ctx, h.Health)
+	if err != nil {
+		h.Log.Notef("asking which workloads are ready: %v", err)
+		return nil
+	}
+	return h.Store.Update(func(r *home.Record) { r.Workloads = healthy })
+}
+
+// Unpause lets frozen machines and paused pods run.
+func Unpause(ctx context.Context, h *operation.Handle) error {
+	if err := h.Machines.Thaw(ctx); err != nil || h.Status != observe.Paused || !h.PodsPaused(ctx) {
+		return err
+	}
+	err := h.Jobs.Do(ctx, job.Job{Kind: job.Command, Args: []string{"unpause", "--all-namespaces"}}, nil)
+	if err == nil {
+		h.Amend(func(c *observe.Cluster) { c.Status = observe.Degraded })
+	}
+	return err
+}

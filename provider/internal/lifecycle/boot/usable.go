@@ -1,0 +1,71 @@
+package boot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"k8s.io/minikube/pkg/minikube/config"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
+)
+
+// ErrDNSOff ends a wait at once.
+var ErrDNSOff = errors.New(kube.DNSOff)
+
+// UnusableError is the failure of a wait for the first promise.
+type UnusableError struct{ error }
+
+func (e UnusableError) Unwrap() error { return e.error }
+
+// AwaitUsable waits for the first promise on the nodes.
+func (s *Starter) AwaitUsable(ctx context.Context, nodes []config.Node) error {
+	h := s.h
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	go s.settings.watch(ctx, h.Cluster, abort)
+	restarter := s.shortcuts.PodRestarter(target(h.Cluster))
+	trouble := h.Probed(func(ctx context.Context) string {
+		if restarter.Tend(ctx, h.API, h.Health) {
+			return "system pods that started too early are starting again"
+		}
+		return cmp.Or(h.Unusable(nodes), h.Health.KindnetTrouble(h.Name))
+	})
+	return h.Poll(ctx, func(ctx context.Context) string {
+		found := trouble(ctx)
+		if found == kube.DNSOff && h.NeedsNoStart(h.NodesOf("")) {
+			abort(ErrDNSOff)
+		}
+		if found != "" {
+			return found
+		}
+		if silence := h.DNSSilence(ctx, nodes); silence != "" {
+			return silence
+		}
+		// The answer may have taken seconds, and a pod that is on its way out still gives one.
+		return trouble(ctx)
+	})
+}
+
+// Confirm is AwaitUsable for the nodes that the operation answers for.
+func (s *Starter) Confirm(ctx context.Context) error {
+	h, nodes := s.h, s.spec.Nodes(s.h.Cluster)
+	if s.spec.Pool != nil {
+		return s.AwaitUsable(ctx, nodes)
+	} else if !s.Started {
+		nodes = h.NodesOf("")
+	}
+	if err := s.AwaitUsable(ctx, nodes); err != nil {
+		return UnusableError{err}
+	}
+	s.Tidy(ctx)
+	h.Amend(func(c *observe.Cluster) { c.Status, c.Reason = observe.Running, "" })
+	h.Log.Notef("the cluster is usable")
+	return step.If(h.Record.Unusable, h.Store.Note(func(r *home.Record) { r.Unusable = false }))(ctx)
+}
+
+// Tidy clears up after the shortcuts.
+func (s *Starter) Tidy(ctx context.Context) { s.shortcuts.Tidy(ctx, target(s.h.Cluster)) }

@@ -1,0 +1,27 @@
+package machines
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
+)
+
+func TestWhichPassageLosesWhichPath(t *testing.T) {
+	for used, want := range map[kube.HostPath][]Passage{
+		{Path: "/tmp/data"}:                        nil,
+		{Path: "/run/data"}:                        nil, // a pod that looks at the node
+		{Path: "/run/data", Volume: true}:          {InNewContainer, InSnapshot},
+		{Path: "/runner", Volume: true}:            nil,
+		{Path: "/var/lib/kubelet/a", Volume: true}: {InSnapshot},
+		{Path: "/dev/sdb", Volume: true}:           nil,
+		{Path: "/etc"}:                             {InSnapshot},
+		{Path: "/etc", Agent: true}:                nil,
+	} {
+		for _, passage := range []Passage{InStop, InNewContainer, InSnapshot} {
+			require.Equal(t, slices.Contains(want, passage), passage.Loses(used), "%+v in %d", used, passage)
+		}
+	}
+}

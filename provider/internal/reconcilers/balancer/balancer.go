@@ -1,0 +1,137 @@
+// Package balancer gives LoadBalancer Services their addresses, through the metallb addon.
+package balancer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+
+	"go4.org/netipx"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/ipam"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
+)
+
+// Reconciler chooses the range before nodes are added, and has it reach the Services once the addon is applied.
+type Reconciler struct{}
+
+// Plan is part of reconcile.Reconciler.
+func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, err error) {
+	record, declared := c.Record.Balancer, s.Values[options.LoadBalancer].Bool()
+	if s.Declared() && c.HasKubernetes() && (declared || record != nil) && !s.Open(options.AddonSettings, options.LoadBalancer, options.LoadBalancerRange) {
+		change := reconcile.Change{Input: options.LoadBalancer, Drift: drift(ctx, s, c, !c.Record.Unfinished), Phase: reconcile.Running, Apply: assign}
+		if change.Drift != "" {
+			change.Needs, change.Check = reconcile.Live, step.If(declared && c.FirstNodeRuns(), func(ctx context.Context) error {
+				_, err := ipam.BalancerRange(ctx, c, s.Values[options.LoadBalancerRange])
+				return err
+			})
+		}
+		plan = append(plan, change)
+	}
+	if record != nil && record.Stale && s.Declared() {
+		plan = append(plan, reconcile.Change{Input: options.LoadBalancer, Phase: reconcile.APIReady, Needs: reconcile.Live, Apply: renew})
+	}
+	if record != nil && c.Addons[options.BalancerAddon] {
+		plan = append(plan, reconcile.Change{Input: options.LoadBalancer, Phase: reconcile.Usable, Apply: await})
+	}
+	return plan, nil
+}
+
+// drift looks at MetalLB's parts only if it is to ask.
+func drift(ctx context.Context, s *spec.Spec, c *observe.Cluster, ask bool) string {
+	switch record := c.Record.Balancer; {
+	case s.Values[options.LoadBalancer].Bool() != (record != nil):
+		return "its load balancer is not as declared"
+	case record.Declared != s.Values[options.LoadBalancerRange].String() || record.Range != c.BalancerRange():
+		return "its load balancer has another range"
+	case ask && c.API != nil && lacksBalancer(ctx, c.API):
+		return "a part of its load balancer is gone"
+	}
+	return ""
+}
+
+// assign writes the addresses into the profile, from which the addon takes them.
+func assign(ctx context.Context, e *reconcile.Env) (err error) {
+	declared, record := e.Spec.Values[options.LoadBalancerRange], *cmp.Or(e.Record.Balancer, &home.BalancerRecord{})
+	var addresses netipx.IPRange
+	if e.Spec.Values[options.LoadBalancer].Bool() {
+		release, err := ipam.Lock(ctx, e.Log)
+		if err != nil {
+			return err
+		}
+		defer release()
+		if addresses, err = ipam.BalancerRange(ctx, e.Cluster, declared); err != nil {
+			return err
+		} else if addresses != e.BalancerRange() {
+			e.Log.Info(fmt.Sprintf("LoadBalancer Services get their addresses from %s", addresses))
+		} else if drift(ctx, e.Spec, e.Cluster, true) == "" {
+			return nil
+		}
+		record.Range, record.Declared = addresses, declared.String()
+	}
+	record.Stale = e.Record.Balancer != nil || e.Addons[options.BalancerAddon]
+	return step.Run(ctx,
+		e.Store.Note(func(r *home.Record) {
+			r.Balancer, r.StaleAddons = &record, set.Union(r.StaleAddons, []string{options.BalancerAddon})
+		}),
+		e.Store.Edit(func(c *home.Config) { c.SetBalancerRange(addresses) }),
+	)
+}
+
+// renew replaces MetalLB's pods. A running one refuses a range that leaves out an address in use.
+func renew(ctx context.Context, e *reconcile.Env) error {
+	pods := e.API.CoreV1().Pods(linked.BalancerNamespace)
+	listed, err := pods.List(ctx, metav1.ListOptions{})
+	for i := 0; err == nil && i < len(listed.Items); i++ {
+		err = kube.UnlessNotFound(pods.Delete(ctx, listed.Items[i].Name, metav1.DeleteOptions{}))
+	}
+	if err != nil {
+		return err
+	} else if e.Spec.Values[options.LoadBalancer].Bool() {
+		return e.Store.Update(func(r *home.Record) { r.Balancer.Stale = false })
+	}
+	if err := takeAddressesBack(ctx, e.API, e.Record.Balancer.Range); err != nil {
+		return err
+	}
+	return e.Store.Update(func(r *home.Record) { r.Balancer = nil })
+}
+
+// await waits until a new Service gets an address.
+func await(ctx context.Context, e *reconcile.Env) error {
+	addresses := e.Record.Balancer.Range
+	if err := announceFromTaintedNodes(ctx, e.API, e.Health); err != nil || e.Spec.Pool != nil {
+		return err
+	}
+	try := func(ctx context.Context) string {
+		if err := tryBalancer(ctx, e.API, e.Health, addresses); errors.Is(err, errRangeFull) {
+			e.Log.Warning(fmt.Sprintf("Every address of %s is in use, so a further LoadBalancer Service gets none; widen loadBalancerRange", addresses))
+		} else if errors.As(err, new(net.Error)) {
+			return kube.Unanswered(err)
+		} else if err != nil {
+			return "the load balancer is not ready: " + err.Error()
+		}
+		return ""
+	}
+	// A trial that a killed run left would already have its address.
+	return step.Run(ctx, step.On(e.API, endTrial), step.On(try, e.Poll), step.On(e.API, endTrial))
+}
+
+// Import is part of reconcile.Importer.
+func (Reconciler) Import(_ context.Context, c *observe.Cluster, values options.Values) {
+	if record := c.Record.Balancer; record != nil {
+		if values[options.LoadBalancer] = (options.Value{"true"}); record.Declared != "" {
+			values[options.LoadBalancerRange] = options.Value{record.Declared}
+		}
+	}
+}

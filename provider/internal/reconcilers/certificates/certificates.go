@@ -1,0 +1,51 @@
+// Package certificates keeps the API server's certificate to the declared names and addresses.
+package certificates
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
+)
+
+// Reconciler renews it with no restart.
+type Reconciler struct{}
+
+// Plan is part of reconcile.Reconciler.
+func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, err error) {
+	for _, name := range []string{options.ApiserverIps, options.ApiserverName, options.ApiserverNames} {
+		if s.Declared() && c.Record.IsPending(name) {
+			return []reconcile.Change{
+				{Input: name, Phase: reconcile.Stopped, Needs: reconcile.Live, Apply: forget},
+				{Input: name, Phase: reconcile.Running, Needs: reconcile.Live, Apply: renew},
+			}, nil
+		}
+	}
+	return nil, nil
+}
+
+// forget removes minikube's cached certificates. It would find one for an earlier set of names, and not install it.
+func forget(_ context.Context, e *reconcile.Env) error {
+	files, err := os.ReadDir(e.Path())
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), linked.ServerCertificate+".") {
+			err = errors.Join(err, os.Remove(e.Path(file.Name())))
+		}
+	}
+	return err
+}
+
+func renew(ctx context.Context, e *reconcile.Env) error {
+	if e.Boot.Started || !e.HasKubernetes() {
+		return nil
+	}
+	e.Log.Status("Renewing the API server's certificate")
+	return e.Jobs.Do(ctx, job.Job{Kind: job.Certify}, nil)
+}

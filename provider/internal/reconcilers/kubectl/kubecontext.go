@@ -1,0 +1,118 @@
+// Package kubectl keeps a cluster's context in the user's kubeconfig.
+package kubectl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpproxy"
+	"k8s.io/minikube/pkg/minikube/constants"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kubeconfig"
+)
+
+// Reconciler merges it as soon as the API server answers, so that a cluster that gets no further can be looked into.
+type Reconciler struct{}
+
+// Plan is part of reconcile.Reconciler.
+func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, err error) {
+	if s.Pool != nil || c.Access == nil {
+		return nil, nil
+	}
+	files, first := c.Site.Kubeconfig, reconcile.Change{Input: options.KeepContext, Phase: reconcile.Running, Apply: merge}
+	if !c.Record.Unfinished && files.Lacks(c.Name, server(c)) {
+		first.Drift = "its context is missing from the kubeconfig, or out of date"
+	}
+	if !s.Preview {
+		first.Check = step.Local(func() error { return files.Check(c.Name, c.Record.Server, server(c)) })
+	}
+	plan = []reconcile.Change{first, {Phase: reconcile.Running, Apply: warnOfProxy}}
+	// The auto-pause addon has a port of its own.
+	if c.Record.Server != server(c) || c.Addons[options.AutoPauseAddon] != slices.Contains(s.Values[options.Addons], options.AutoPauseAddon) {
+		plan = append(plan, reconcile.Change{Phase: reconcile.APIReady, Apply: merge})
+	}
+	// A stopped cluster may have no address to write.
+	if s.Declared() && !s.Running && len(c.Record.Pending) > 0 && !c.Access.Movable {
+		plan = append(plan, reconcile.Change{Phase: reconcile.Commit, Apply: merge})
+	}
+	return plan, nil
+}
+
+// server returns the address that minikube itself would write into the user's kubeconfig.
+func server(c *observe.Cluster) string {
+	nodePort := c.Nodes[0].Port
+	if c.Addons[options.AutoPauseAddon] {
+		nodePort = constants.AutoPauseProxyPort
+	}
+	host, port := c.Access.Of(nodePort)
+	if name := c.KubernetesConfig.APIServerName; name != constants.APIServerName && name != "" {
+		host = name
+	}
+	return "https://" + net.JoinHostPort(host, port)
+}
+
+func merge(_ context.Context, e *reconcile.Env) error {
+	files, merged, address := e.Site.Kubeconfig, e.Record.Server, server(e.Cluster)
+	if err := e.Store.Update(func(r *home.Record) { r.Kubeconfigs, r.Server = set.Union(r.Kubeconfigs, files), address }); err != nil {
+		return err
+	}
+	renewNamespace := !e.Record.Tracked || e.Record.IsPending(options.Namespace)
+	err := files.Merge(e.Name, merged, kubeconfig.EntriesFor(e.Profile, e.Access.Access, address), e.Spec.Values[options.KeepContext], renewNamespace)
+	if files.Has(e.Name, address) {
+		return warnIfReadOnly(e.Cluster, err, "the context was neither renewed nor selected")
+	}
+	return warnIfReadOnly(e.Cluster, err, "no context was added; use the kubeconfig output, or set the provider's kubeconfigPath")
+}
+
+// Remove takes the context out of every file that may have it.
+func Remove(c *observe.Cluster) error {
+	return warnIfReadOnly(c, slices.Concat(c.Site.Kubeconfig, c.Record.Kubeconfigs).Remove(c.Name, c.Record.Server), "the context stays there")
+}
+
+func warnIfReadOnly(c *observe.Cluster, err error, consequence string) error {
+	if !errors.Is(err, kubeconfig.ErrReadOnly) {
+		return err
+	}
+	c.Log.Warning(err.Error() + ", so " + consequence)
+	return nil
+}
+
+// warnOfProxy tells how to keep other clients, such as the Kubernetes provider, from sending their
+// requests for the cluster to a proxy. No kubeconfig can say that.
+func warnOfProxy(ctx context.Context, e *reconcile.Env) error {
+	settings := httpproxy.FromEnvironment()
+	var direct []string
+	for _, address := range []string{e.Access.Host, server(e.Cluster)} {
+		parsed, err := url.Parse(address)
+		if err != nil {
+			return err
+		}
+		if through, _ := settings.ProxyFunc()(parsed); through == nil {
+			continue
+		}
+		host := parsed.Hostname()
+		// The whole network, for its load balancer and its registries.
+		if network, _ := e.Machines.Network(ctx); network != nil && !e.Access.Forwarded && net.ParseIP(host) != nil {
+			host = network.Subnet.String()
+		}
+		direct = set.Union(direct, []string{host})
+	}
+	if direct == nil {
+		return nil
+	}
+	e.Log.Warning(fmt.Sprintf("HTTPS_PROXY would send kubectl and the Kubernetes provider to the proxy for this cluster. Run them with NO_PROXY=%s",
+		strings.TrimPrefix(strings.Trim(settings.NoProxy, ", ")+","+strings.Join(direct, ","), ",")))
+	return nil
+}

@@ -1,0 +1,128 @@
+package nodefiles
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/minikube/pkg/minikube/driver"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+)
+
+// stage writes what the nodes are to have into the profile, and then the mounts for the files that flags name.
+func stage(ctx context.Context, e *reconcile.Env) error {
+	before, err := e.NodeConfig()
+	if err != nil {
+		return err
+	}
+	values := e.Spec.Values
+	f := &home.NodeConfig{Files: values[options.Files], CACertificates: values[options.CaCertificates], Proxy: HostProxy(e.Spec.Runtime)}
+	for _, name := range values[options.Registries] {
+		wiring := home.Wiring{Name: name}
+		if i := slices.Index(before.RegistryNames(), name); i >= 0 {
+			wiring = before.Registries[i]
+		}
+		f.Registries = append(f.Registries, wiring)
+	}
+	f.Unwired = set.Without(set.Union(before.Unwired, before.RegistryNames()), f.RegistryNames()...)
+	remounts := e.Config != nil && !e.Mounts(f.Files)
+	return step.Run(ctx,
+		step.If(remounts, e.Store.Note(func(r *home.Record) { r.Pend(options.ExtraConfig) })),
+		step.If(!f.Empty() || e.HasNodeConfig(), step.Local(func() error { return e.SaveNodeConfig(f) })),
+		step.If(remounts, step.Local(func() error { return e.Store.Configure(func(c *home.Config) error { return c.Mount(f.Files) }) })),
+	)
+}
+
+// configureHeld is for a node that minikube is starting.
+func configureHeld(ctx context.Context, c *observe.Cluster, f *home.NodeConfig, machine string) error {
+	// A registry that is gone must not keep a node from starting. The cluster's own update reports it.
+	if err := wireRegistries(ctx, c, f); err != nil {
+		c.Log.Notef("wiring the registries: %v", err)
+	}
+	if err := c.SaveNodeConfig(f); err != nil {
+		return err
+	}
+	_, err := install(ctx, c, f, []string{machine})
+	return err
+}
+
+func install(ctx context.Context, c *observe.Cluster, f *home.NodeConfig, nodes []string) (changed bool, err error) {
+	bundle := For(c.Profile, f)
+	if nodes, err = bundle.Lacking(ctx, c.Machines, nodes); len(nodes) == 0 {
+		return false, err
+	}
+	c.Log.Status("Putting files, certificates and registries on the nodes")
+	return true, bundle.Install(ctx, c.Machines, nodes)
+}
+
+// configureRunning brings the nodes that run to the profile's node configuration. The others get it when they start.
+func configureRunning(ctx context.Context, e *reconcile.Env) error {
+	// minikube removes the profile's folder before it tries again.
+	if err := step.If(e.Boot.Built && !e.HasNodeConfig(), step.On(e, stage))(ctx); err != nil {
+		return err
+	}
+	f, err := e.NodeConfig()
+	if err != nil || !e.HasNodeConfig() {
+		return err
+	}
+	if err := errors.Join(wireRegistries(ctx, e.Cluster, f), e.SaveNodeConfig(f)); err != nil {
+		return err
+	}
+	changed, err := install(ctx, e.Cluster, f, e.RunningMachines())
+	return step.Run(ctx,
+		step.Result(err),
+		step.If(changed && e.HasKubernetes(), step.On(e, awaitReaders)),
+		step.If(e.HasKubernetes(), func(ctx context.Context) error { return announceFirst(ctx, e.API, f) }),
+		step.If(f.Empty() && len(e.RunningMachines()) == len(e.Nodes), step.Local(e.ForgetNodeConfig)),
+	)
+}
+
+//go:embed reader.sh
+var readerScript string
+
+// awaitReaders waits for the components that read files, and fails with the words of one that refuses a file.
+func awaitReaders(ctx context.Context, e *reconcile.Env) error {
+	read := e.FilesRead(e.Spec.Values[options.Files])
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	return e.Poll(ctx, func(ctx context.Context) string {
+		for _, component := range options.ControlPlane {
+			if read[component] == nil {
+				continue
+			}
+			trouble, err := e.Machines.Shell(ctx, e.Name, readerScript, component)
+			if words, failed := strings.CutPrefix(trouble, "failed: "); failed && !passing.MatchString(words) {
+				abort(fmt.Errorf("files: the %s stops with %s; correct that. It said: %s", component, strings.Join(read[component], ", "), words))
+			}
+			if err != nil || trouble != "" {
+				return fmt.Sprintf("the %s %s", component, cmp.Or(trouble, "can't be seen"))
+			}
+		}
+		return e.Probed(nil)(ctx)
+	})
+}
+
+// passing matches the last words of a component that only lost another.
+var passing = regexp.MustCompile(`deadline|refused|timed out|timeout|address already in use`)
+
+// Withdraw is for the machines that outlive their cluster. One that does not answer is left as it is.
+func Withdraw(ctx context.Context, c *observe.Cluster) error {
+	if c.Config == nil || !c.HasNodeConfig() || !driver.IsSSH(c.Driver) && !driver.IsNone(c.Driver) {
+		return nil
+	}
+	if _, err := install(ctx, c, &home.NodeConfig{}, []string{c.Name}); err != nil {
+		c.Log.Warning(fmt.Sprintf("The files and certificates may stay on the machine: %v", err))
+	}
+	return nil
+}

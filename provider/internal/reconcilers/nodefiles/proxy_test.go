@@ -1,0 +1,28 @@
+package nodefiles
+
+import (
+	"net/netip"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+)
+
+func TestTheRuntimeGetsTheHostsProxy(t *testing.T) {
+	t.Setenv("HTTP_PROXY", "127.0.0.1:3128")
+	t.Setenv("HTTPS_PROXY", "http://me:a%40b@proxy.test:3128")
+	t.Setenv("NO_PROXY", ".corp.test")
+	require.Nil(t, HostProxy("docker"), "minikube does that")
+	f := home.NodeConfig{Proxy: HostProxy("containerd"), Registries: []home.Wiring{{Name: "own", Address: netip.MustParseAddr("192.168.49.250")}}}
+	unit := bundle(t, "containerd", f).items["/etc/systemd/system/containerd.service.d/pulumi-minikube-proxy.conf"]
+	require.Equal(t, `[Service]
+Environment="HTTP_PROXY="
+Environment="HTTPS_PROXY=http://me:a%%40b@proxy.test:3128"
+Environment="NO_PROXY=.corp.test,.minikube.internal,192.168.49.250"
+`, string(unit.Content))
+	require.EqualValues(t, 0o600, unit.Mode)
+
+	t.Setenv("HTTPS_PROXY", "http://localhost:3128")
+	require.Nil(t, HostProxy("containerd"))
+}

@@ -1,0 +1,177 @@
+package scaling
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/minikube/pkg/minikube/driver"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/rules"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
+)
+
+func planPool(s *spec.Spec, c *observe.Cluster) []reconcile.Change {
+	pool, has := s.Pool, len(s.Nodes(c))
+	was := *cmp.Or(pool.Was, &home.PoolRecord{})
+	plan := []reconcile.Change{
+		{Phase: reconcile.Host, Apply: declare},
+		{Input: "nodeCount", Drift: poolDrift(s, c), Phase: reconcile.Running, Apply: scale(pool.Name, pool.Count)},
+		{Phase: reconcile.Commit, Apply: commitPool},
+		{Phase: reconcile.Failure, Apply: func(_ context.Context, e *reconcile.Env) error {
+			return e.Store.Update(func(r *home.Record) {
+				if record := r.Pools[pool.Name]; record != nil {
+					record.Tracked = true
+				}
+			})
+		}},
+	}
+	for name, differs := range map[string]bool{
+		"name": pool.Name != pool.Present || pool.Name != pool.Formerly, "nodeCount": has != pool.Count,
+		"labels": !maps.Equal(was.Labels, pool.Labels), "taints": !slices.Equal(was.Taints, pool.Taints),
+	} {
+		if differs || s.Open(name) {
+			plan = append(plan, reconcile.Change{Input: name, Edit: true, Needs: reconcile.Live})
+		}
+	}
+	return plan
+}
+
+func poolDrift(s *spec.Spec, c *observe.Cluster) string {
+	was, nodes := s.Pool.Was, s.Nodes(c)
+	switch {
+	case was == nil || !was.Tracked || was.Resizing || was.Remarking ||
+		len(set.Without(was.Nodes, append(slices.Clone(c.Record.Joiners), c.Record.Draining)...)) < len(was.Nodes):
+		return "an earlier operation did not finish"
+	case len(nodes) != s.Pool.Count:
+		return fmt.Sprintf("it has %d nodes", len(nodes))
+	case c.MachineTrouble(nodes...) != "":
+		return c.MachineTrouble(nodes...)
+	}
+	for _, n := range nodes {
+		if trouble := c.NodeTrouble(n); trouble != "" {
+			return trouble
+		} else if mark(c.Health.Nodes[c.Machine(n)].DeepCopy(), s.Pool.Present, s.Pool.Marks, was.Marks) {
+			return fmt.Sprintf("the node %s lacks a label or a taint", c.Machine(n))
+		}
+	}
+	return ""
+}
+
+// checkPool fails when the cluster can't carry the pool, or another has its name.
+func checkPool(s *spec.Spec, c *observe.Cluster) error {
+	pool := s.Pool
+	if !c.HasKubernetes() {
+		return fmt.Errorf("the cluster %q has no Kubernetes, so it can't have a pool", c.Name)
+	}
+	if err := checkRoom(s, c); err != nil {
+		return fmt.Errorf("the cluster %q can't carry more nodes: %w", c.Name, err)
+	}
+	if total := len(c.Nodes) - len(s.Nodes(c)) + pool.Count; total > options.MaxNodes {
+		return fmt.Errorf("nodeCount: the cluster would have %d nodes; the limit is %d", total, options.MaxNodes)
+	}
+	if !c.Machines.Traits().Unlimited && (pool.Size.CPUs == 0 || pool.Size.Memory == 0) {
+		return errors.New(`"no-limit" needs the docker or podman driver; give the pool's cpus and memory as amounts`)
+	}
+	switch holder := c.Record.Pools[pool.Name]; {
+	case holder == nil || s.Preview:
+	case pool.Present != pool.Name:
+		return fmt.Errorf("%w: the cluster %q has a pool %q; choose another name", machines.ErrTaken, c.Name, pool.Name)
+	case pool.Formerly == "" && (holder.Tracked || holder.Owner != pool.Owner):
+		return fmt.Errorf("%w: the cluster %q has a pool %q. Choose another name, import %[2]s/%[3]s, "+
+			"or, if this resource replaces it, set the resource option deleteBeforeReplace", machines.ErrTaken, c.Name, pool.Name)
+	}
+	return nil
+}
+
+// CheckPoolOn refuses a cluster, yet to be made from the inputs, that can't carry a pool.
+func CheckPoolOn(library *options.Library, cluster *options.Parsed) error {
+	get := func(name string) options.Value { return library.Known(cluster, name) }
+	if get(options.NoKubernetes).Bool() {
+		return errors.New("the cluster has no Kubernetes, so it can't have a pool")
+	}
+	if limits := rules.SingleNodeLimits(get); len(limits) > 0 {
+		return fmt.Errorf("the cluster can't carry more nodes: its %s %s", limits[0].Property, limits[0].Reason)
+	}
+	onVM := get(options.Driver) != nil && !driver.IsKIC(get(options.Driver).String())
+	if get(options.Cni).String() == "auto" && !cluster.Unknown[options.Nodes] && cluster.Values.NodeCount() == 1 && (get(options.ContainerRuntime).String() == "docker" || onVM) {
+		return errors.New(`the cluster can't carry more nodes: minikube would give it the bridge CNI; set its cni to "kindnet"`)
+	}
+	return nil
+}
+
+// declare leaves the nodes as they are. A renamed pool's get the new name with their other labels.
+func declare(_ context.Context, e *reconcile.Env) error {
+	pool, nodes := e.Spec.Pool, e.MachineNames(e.Spec.Nodes(e.Cluster))
+	if !e.Spec.Running && len(nodes) != pool.Count {
+		e.Log.Warning("The cluster is stopped, so the pool gets its count of nodes when the cluster next starts")
+	}
+	record := *cmp.Or(pool.Was, &home.PoolRecord{Owner: pool.Owner})
+	if pool.Present != pool.Name {
+		record.Formerly, record.Owner = pool.Formerly, pool.Owner
+	}
+	record.Nodes, record.Marks = nodes, pool.Over(record.Marks)
+	record.Remarking = !record.Equal(pool.Marks)
+	record.Resizing = record.Resizing || len(pool.Resized) > 0 && len(nodes) > 0 && e.Machines.Volumes() != nil
+	record.CPUs, record.Memory, record.LimitsCPUs = pool.Size.CPUs, pool.Size.Memory, e.Spec.LimitsCPUs
+	return e.Store.Update(func(r *home.Record) {
+		r.Pools = maps.Collect(maps.All(r.Pools))
+		delete(r.Pools, pool.Present)
+		r.Pools[pool.Name] = &record
+	})
+}
+
+// commitPool leaves the work on a stopped cluster's nodes to the first update after its start.
+func commitPool(_ context.Context, e *reconcile.Env) error {
+	return e.Store.Update(func(r *home.Record) {
+		record := r.Pools[e.Spec.Pool.Name]
+		if record.Tracked = true; e.Spec.Running {
+			record.Marks, record.Remarking = e.Spec.Pool.Marks, false
+		}
+	})
+}
+
+// RemovePool drains and removes a pool's nodes, whatever state the cluster is in.
+func RemovePool(ctx context.Context, h *operation.Handle, name string) error {
+	nodes := h.NodesOf(name)
+	servesAPI := h.FirstNodeRuns() && h.Status != observe.Paused && !slices.Contains(h.Record.Unstarted, h.Name)
+	err := step.If(len(nodes) > 0 && servesAPI, h.AwaitAPI)(ctx)
+	for i := len(nodes) - 1; i >= 0 && err == nil; i-- {
+		err = remove(ctx, h, nodes[i])
+	}
+	return step.Run(ctx, step.Result(err), h.Store.Note(func(r *home.Record) { delete(r.Pools, name) }), step.On(h, forgetDeparted))
+}
+
+// Describe returns the inputs of a pool as it is, or nil.
+func Describe(c *observe.Cluster, name string) *spec.Pool {
+	record := c.Record.Pools[name]
+	if record == nil || !c.Whole() {
+		return nil
+	}
+	pool := &spec.Pool{Name: name, Count: len(c.NodesOf(name)), Marks: record.Marks}
+	if record.CPUs != c.CPUs || c.Machines.Traits().IgnoresCPUs && record.LimitsCPUs && !c.Record.LimitsCPUs {
+		pool.CPUs = sizeValue(record.CPUs, "")
+	}
+	if record.Memory != c.Memory {
+		pool.Memory = sizeValue(record.Memory, "mb")
+	}
+	return pool
+}
+
+func sizeValue(amount int, unit string) options.Value {
+	if amount == 0 {
+		return options.Value{"no-limit"}
+	}
+	return options.Value{fmt.Sprint(amount, unit)}
+}

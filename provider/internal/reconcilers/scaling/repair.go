@@ -1,0 +1,87 @@
+package scaling
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/minikube/pkg/minikube/config"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/boot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
+)
+
+// dropLost erases the nodes that are gone or never joined, so that a start has nothing to rebuild. New ones are added later.
+func dropLost(ctx context.Context, e *reconcile.Env) error {
+	before := len(e.Nodes)
+	for _, n := range e.Spec.Nodes(e.Cluster) {
+		var err error
+		switch machine := e.Machine(n); {
+		case slices.Contains(e.Record.Joiners, machine):
+			err = settleJoiner(ctx, e.Handle, n)
+		case e.StateOf(n) != job.Missing:
+		case n.ControlPlane:
+			err = fmt.Errorf("the control plane node %s is gone, and etcd still counts it; replace the cluster", machine)
+		default:
+			err = erase(ctx, e.Handle, n)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return step.If(len(e.Nodes) < before, e.Reload)(ctx)
+}
+
+// settleJoiner keeps a node whose addition was cut short if pods may have used it since. A control plane
+// may have joined as a node and not as a member of etcd, so it goes if it is known to hold no claim.
+func settleJoiner(ctx context.Context, h *operation.Handle, n config.Node) (err error) {
+	machine, stays := h.Machine(n), false
+	if h.StateOf(n) != job.Missing {
+		stays, err = h.Machines.Joined(ctx, machine)
+	}
+	if err == nil && stays && n.ControlPlane && h.API != nil && h.StateOf(n) == job.Running {
+		var claims []string
+		claims, err = claimsOn(ctx, h.Cluster, machine)
+		stays = len(claims) > 0
+	}
+	if err != nil || stays {
+		return step.Run(ctx, step.Result(err), joined(h, machine))
+	}
+	return erase(ctx, h, n)
+}
+
+func joined(h *operation.Handle, machine string) step.Step {
+	return h.Store.Note(func(r *home.Record) { r.Joiners = set.Without(r.Joiners, machine) })
+}
+
+// repair has Kubernetes know exactly the running nodes, with their pools' marks and a kubelet that runs.
+func repair(ctx context.Context, e *reconcile.Env) error {
+	if e.API == nil || e.Boot.Built {
+		return nil
+	}
+	if err := step.Run(ctx, step.On(e.Handle, forgetDeparted), step.On(e.Handle, undoDrain)); err != nil {
+		return err
+	}
+	var troubled []config.Node
+	for _, n := range e.Spec.Nodes(e.Cluster) {
+		if e.MachineTrouble(n) != "" {
+			continue
+		}
+		err := markNode(ctx, e, n)
+		// A kubelet registers its node only when it starts.
+		if err == nil && e.Health.Nodes[e.KubeName(n)] == nil {
+			err = boot.RestartKubelet(ctx, e.Cluster, n)
+		}
+		if err != nil {
+			return err
+		} else if e.NodeTrouble(n) != "" && (!e.Restarts || e.Boot.Started) {
+			troubled = append(troubled, n)
+		}
+	}
+	return boot.RenewKubelets(ctx, e.Handle, boot.HalfStopped(ctx, e.Cluster, troubled))
+}

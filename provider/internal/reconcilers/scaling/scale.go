@@ -1,0 +1,129 @@
+package scaling
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"k8s.io/minikube/pkg/minikube/config"
+	"k8s.io/minikube/pkg/minikube/node"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/ipam"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
+)
+
+// scale is for a pool, or for "" the cluster's own nodes.
+func scale(pool string, count int) func(context.Context, *reconcile.Env) error {
+	return func(ctx context.Context, e *reconcile.Env) (err error) {
+		for err == nil && len(e.NodesOf(pool)) > count {
+			var n config.Node
+			if n, err = spareNode(ctx, e.Cluster, e.NodesOf(pool)); err == nil {
+				err = remove(ctx, e.Handle, n)
+			}
+		}
+		for err == nil && len(e.NodesOf(pool)) < count {
+			err = add(ctx, e, pool)
+		}
+		return err
+	}
+}
+
+// nextNode numbers a node as the minikube CLI would.
+func nextNode(c *observe.Cluster) config.Node {
+	last := 1
+	for _, n := range c.Nodes {
+		if id, err := node.ID(n.Name); err == nil {
+			last = max(last, id)
+		}
+	}
+	settings := c.KubernetesConfig
+	return config.Node{
+		Name: node.Name(last + 1), Port: c.APIServerPort, Worker: true,
+		KubernetesVersion: settings.KubernetesVersion, ContainerRuntime: settings.ContainerRuntime,
+	}
+}
+
+func add(ctx context.Context, e *reconcile.Env, pool string) error {
+	n := nextNode(e.Cluster)
+	n.ControlPlane = pool == "" && e.IsHA() && len(config.ControlPlanes(e.ClusterConfig)) < options.HANodes
+	machine := e.Machine(n)
+	if e.StateOf(n) != job.Missing || home.Exists(e.Home.ProfilePath(machine)) {
+		return fmt.Errorf("%w: the next node would be %q, which exists; remove it", machines.ErrTaken, machine)
+	}
+	var size *job.Size
+	if pool != "" {
+		size = &e.Spec.Pool.Size
+	}
+	return step.Run(ctx,
+		step.Result(ipam.CheckNode(e.Cluster, n)),
+		e.Store.Note(func(r *home.Record) {
+			// A pool may still list the name, if `minikube node delete` took its node.
+			r.LeavePools(machine)
+			if r.Joiners = set.Union(r.Joiners, []string{machine}); pool != "" {
+				r.Pools[pool].Nodes = set.Union(r.Pools[pool].Nodes, []string{machine})
+			}
+		}),
+		e.Store.Edit(func(c *home.Config) { c.Nodes = append(c.Nodes, n) }),
+		func(ctx context.Context) error { return markNode(ctx, e, n) },
+		func(ctx context.Context) error { return e.Boot.Add(ctx, n, size) },
+		joined(e.Handle, machine),
+		e.AwaitAPI,
+	)
+}
+
+func remove(ctx context.Context, h *operation.Handle, n config.Node) error {
+	if err := drainNode(ctx, h, h.Machine(n)); err != nil {
+		return err
+	}
+	if err := erase(ctx, h, n); err != nil {
+		return err
+	}
+	return forgetDeparted(ctx, h)
+}
+
+// erase removes a node's machine and takes it out of the profile. Kubernetes need not be up.
+func erase(ctx context.Context, h *operation.Handle, n config.Node) error {
+	machine := h.Machine(n)
+	h.Log.Status("Removing the node " + machine)
+	return step.Run(ctx,
+		step.On(machine, h.Machines.Remove),
+		step.Local(func() error { return os.RemoveAll(h.Home.MachinePath(machine)) }),
+		h.Store.Edit(func(c *home.Config) {
+			c.Nodes = slices.DeleteFunc(c.Nodes, func(other config.Node) bool { return other.Name == n.Name })
+		}),
+		h.Store.Note(func(r *home.Record) {
+			r.LeavePools(machine)
+			if r.Joiners, r.Unstarted = set.Without(r.Joiners, machine), set.Without(r.Unstarted, machine); r.Draining == machine {
+				r.Draining = ""
+			}
+		}),
+	)
+}
+
+// forgetDeparted removes from Kubernetes the cluster's nodes that neither the profile nor the driver has.
+func forgetDeparted(ctx context.Context, h *operation.Handle) error {
+	for _, name := range set.Without(slices.Sorted(maps.Keys(h.Health.Nodes)), h.MachineNames(h.Nodes)...) {
+		if !h.Owns(name) || h.Machines.State(name) != job.Missing {
+			continue
+		}
+		if err := h.API.Forget(ctx, name); err != nil {
+			return fmt.Errorf("removing the node %s from Kubernetes: %w", name, err)
+		}
+		h.Amend(func(c *observe.Cluster) {
+			health := *c.Health
+			health.Nodes, c.Health = maps.Clone(health.Nodes), &health
+			delete(health.Nodes, name)
+		})
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package simulation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
+)
+
+func isClaimsScript(word string) bool { return strings.Contains(word, "pulumi-minikube-claims.lock") }
+
+// claims is claims.sh, for one claim that all nodes share.
+func (f *fake) claims(machine string, args []string, stdin io.Reader, stdout io.Writer) error {
+	var input []byte
+	if args[0] == "stage" {
+		input, _ = io.ReadAll(stdin)
+	}
+	var output string
+	tidy := func() { f.nodes[machine].kubeletFrozen, f.volumes[machine].stagedClaim = false, "" }
+	err := f.call(args[0]+" claims", args[0] != "locate", func() error {
+		node, volume := f.nodes[machine], f.volumes[machine]
+		if (args[0] == "pack" || args[0] == "swap") && !node.kubeletFrozen {
+			return errors.New("pods may use the claim")
+		}
+		switch args[0] {
+		case "locate":
+			output = "1:1\tfalse\t" + args[len(args)-1]
+		case "guard":
+			output = "guarding\n"
+		case "tidy":
+			tidy()
+		case "freeze":
+			node.kubeletFrozen = true
+			output = "{}"
+		case "pack":
+			output = volume.claim
+		case "stage":
+			volume.stagedClaim = string(input)
+		case "swap":
+			volume.claim, volume.stagedClaim = volume.stagedClaim, volume.claim
+		}
+		return nil
+	})
+	if err == nil && output != "" {
+		_, err = io.WriteString(stdout, output)
+	}
+	if err == nil && args[0] == "guard" {
+		_, err = io.ReadAll(stdin)
+		f.mutex.Lock()
+		defer f.mutex.Unlock()
+		tidy()
+	}
+	return err
+}
+
+// addClaim gives the cluster the claim shop/data.
+func (s *stack) addClaim() {
+	// A restored cluster has them already.
+	_ = s.controlPlane(s.cluster.Name).etcd.Add(&corev1.PersistentVolumeClaim{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "data"},
+		Spec:       corev1.PersistentVolumeClaimSpec{VolumeName: "data"}, Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound},
+	})
+	_ = s.controlPlane(s.cluster.Name).etcd.Add(&corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: "data"},
+		Spec:       corev1.PersistentVolumeSpec{PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/data/shop"}}},
+	})
+}
+
+// saveClaim saves new data in a claim, declares a Restore of that, and then changes the data.
+func (s *stack) saveClaim() (saved string) {
+	s.addClaim()
+	path, saved := filepath.Join(s.t.TempDir(), "seed.snapshot"), s.unique("saved")
+	s.volumes[s.cluster.Name].claim = saved
+	require.NoError(s.t, s.run(nil, func(ctx context.Context) error {
+		_, err := operation.Run(ctx, s.site.At(s.cluster.output("minikubeHome")), "snapshot", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
+			_, err := snapshot.SaveClaims(ctx, h, path, snapshot.Origin{Token: "token"}, []string{"shop/data"})
+			return err
+		})
+		return err
+	}))
+	s.volumes[s.cluster.Name].claim, s.others[restoreKind] = "newer", inputs{"path": path, "triggers": list(saved)}
+	return saved
+}
+
+// resetClaim requires that a claim has its old data or the saved data after the fault, and the saved data after the next up.
+func (s *stack) resetClaim(planned *fault) (struck bool) {
+	saved := s.saveClaim()
+	_, err := s.up(planned)
+	s.t.Logf("reset: %+v at %q: %v", *planned, s.struck, err)
+	struck = s.struck != ""
+	require.Contains(s.t, []string{"newer", saved}, s.volumes[s.cluster.Name].claim)
+	for _, node := range s.nodes {
+		require.False(s.t, node.kubeletFrozen)
+	}
+	s.upTo(nil)
+	require.Equal(s.t, saved, s.volumes[s.cluster.Name].claim)
+	delete(s.others, restoreKind)
+	s.upTo(nil)
+	return struck
+}
+
+func TestAResetIsWholeAfterAFaultAtAnyCall(t *testing.T) {
+	for _, planned := range []fault{{}, {after: true}, {kill: true}, {kill: true, after: true}} {
+		t.Run(fmt.Sprintf("%+v", planned), func(t *testing.T) {
+			withStack(t, containerDriver, func(t *testing.T, s *stack) {
+				s.upTo(inputs{"nodes": 2.0})
+				for planned.changesOnly, planned.nth = true, 1; s.resetClaim(&planned); {
+					planned.nth++
+				}
+				require.Greater(t, planned.nth, 6)
+			})
+		})
+	}
+}
+
+func TestOnlyItsTriggersRepeatARestore(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		s.saveClaim()
+		s.upTo(nil)
+		s.volumes["ours"].claim, s.others[restoreKind]["path"] = "newest", "another.snapshot"
+		s.upTo(nil)
+		require.Equal(t, "newest", s.volumes["ours"].claim)
+		require.Equal(t, preview{cluster: replacement}, s.upTo(inputs{"dnsDomain": "other.test"}))
+		require.Empty(t, s.volumes["ours"].claim)
+	})
+}

@@ -1,0 +1,232 @@
+package simulation
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/discovery"
+	fakediscovery "k8s.io/client-go/discovery/fake"
+	fakeclient "k8s.io/client-go/kubernetes/fake"
+	"k8s.io/client-go/kubernetes/scheme"
+	k8stesting "k8s.io/client-go/testing"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kubeconfig"
+)
+
+var (
+	errNoAnswer = errors.New("connection refused")
+
+	nodesResource = corev1.SchemeGroupVersion.WithResource("nodes")
+	podsResource  = corev1.SchemeGroupVersion.WithResource("pods")
+)
+
+type fakeClientset struct{ fakeclient.Clientset }
+
+// Discovery offers no evictions, so a drain deletes pods.
+func (*fakeClientset) Discovery() discovery.DiscoveryInterface {
+	return &fakediscovery.FakeDiscovery{Fake: &k8stesting.Fake{Resources: []*metav1.APIResourceList{{GroupVersion: "v1"}}}}
+}
+
+func (f *fake) connect(access kubeconfig.Access) (*kube.Client, error) {
+	clients := &fakeClientset{}
+	clients.AddReactor("*", "*", func(action k8stesting.Action) (_ bool, answer runtime.Object, err error) {
+		verb := action.GetVerb()
+		err = f.call("api "+verb+" "+action.GetResource().Resource, verb != "get" && verb != "list", func() error {
+			plane, err := f.reach(access)
+			if err == nil {
+				answer, err = plane.serve(action)
+			}
+			// A running kubelet does not register again, but it reports to a Node that others make.
+			if node, ok := answer.(*corev1.Node); ok && verb == "create" && f.state(node.Name) == job.Running {
+				f.reportReady(node.Name)
+			}
+			return err
+		})
+		return true, answer, err
+	})
+	kubeletDown := func(_ context.Context, node string) bool {
+		f.mutex.Lock()
+		defer f.mutex.Unlock()
+		return f.state(node) == job.Running && f.nodes[node].kubeletStopped
+	}
+	return &kube.Client{Interface: clients, KubeletDown: kubeletDown, Version: func(context.Context) (version string, err error) {
+		err = f.ask("api version", func() error {
+			plane, err := f.reach(access)
+			if err == nil {
+				version = plane.applied.version
+			}
+			return err
+		})
+		return version, err
+	}}, nil
+}
+
+// reach goes by the name in the server's certificate, which only one creation has.
+func (f *fake) reach(access kubeconfig.Access) (*fakeControlPlane, error) {
+	for cluster := range f.nodes {
+		if f.answers(cluster) && slices.Contains(f.controlPlane(cluster).serverNames, access.ServerName) {
+			return f.controlPlane(cluster), nil
+		}
+	}
+	return nil, errNoAnswer
+}
+
+func (f *fake) answers(cluster string) bool {
+	plane, first := f.controlPlane(cluster), f.nodes[cluster]
+	return plane != nil && f.state(cluster) == job.Running && !first.podsPaused && first.files.manifests &&
+		first.kubelet != (kubeSettings{}) && !strings.Contains(plane.applied.extraConfig, fatalSetting)
+}
+
+// serve adds the one field selector that a drain depends on, which client-go's fake would ignore.
+func (p *fakeControlPlane) serve(action k8stesting.Action) (runtime.Object, error) {
+	if action.GetNamespace() == linked.BalancerNamespace {
+		if handled, answer, err := p.balancer.serve(action); handled {
+			return answer, err
+		}
+	}
+	if action.GetVerb() == "delete-collection" {
+		return nil, nil
+	}
+	if action.Matches("create", "pods") { // it is scheduled and started at once
+		pod := action.(k8stesting.CreateAction).GetObject().(*corev1.Pod)
+		*pod = *systemPod(pod.Name, p.nodes()[0].Name)
+	}
+	_, answer, err := k8stesting.ObjectReaction(p.etcd)(action)
+	if pods, ok := answer.(*corev1.PodList); ok {
+		if node, selected := action.(k8stesting.ListAction).GetListRestrictions().Fields.RequiresExactMatch("spec.nodeName"); selected {
+			pods.Items = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName != node })
+		}
+	}
+	return answer, err
+}
+
+func (f *fake) newControlPlane(cluster string) *fakeControlPlane {
+	etcd := k8stesting.NewObjectTracker(scheme.Scheme, scheme.Codecs.UniversalDecoder())
+	f.must(errors.Join(
+		etcd.Add(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "default"}}),
+		etcd.Add(&corev1.Service{
+			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "kube-dns"}, Spec: corev1.ServiceSpec{ClusterIP: "10.96.0.10"},
+		}),
+		etcd.Add(&corev1.Service{
+			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "web"},
+			Spec:       corev1.ServiceSpec{ClusterIP: "10.96.0.20", Ports: []corev1.ServicePort{{Port: 80, Protocol: corev1.ProtocolTCP}}},
+		}),
+		etcd.Add(&discoveryv1.EndpointSlice{
+			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "kubernetes"},
+			Endpoints:  []discoveryv1.Endpoint{{Addresses: []string{"192.168.49.2"}}},
+		}),
+		etcd.Add(systemPod("kube-dns", cluster)),
+	))
+	return &fakeControlPlane{etcd: etcd, addons: map[string]bool{}}
+}
+
+// systemPod returns a pod that has just started.
+func systemPod(name, machine string) *corev1.Pod {
+	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}}
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: name, Labels: map[string]string{"k8s-app": name}},
+		Spec:       corev1.PodSpec{NodeName: machine, Containers: []corev1.Container{{Name: name}}},
+		Status:     corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Ready: true, State: running}}},
+	}
+}
+
+// pod returns a system pod, or nil.
+func (p *fakeControlPlane) pod(name string) *corev1.Pod {
+	found, _ := p.etcd.Get(podsResource, metav1.NamespaceSystem, name)
+	pod, _ := found.(*corev1.Pod)
+	return pod
+}
+
+// node returns a Node, or nil.
+func (p *fakeControlPlane) node(name string) *corev1.Node {
+	found, _ := p.etcd.Get(nodesResource, "", name)
+	node, _ := found.(*corev1.Node)
+	return node
+}
+
+func (p *fakeControlPlane) nodes() []corev1.Node {
+	found, _ := p.etcd.List(nodesResource, corev1.SchemeGroupVersion.WithKind("Node"), "")
+	return found.(*corev1.NodeList).Items
+}
+
+func (f *fake) setAddon(p *home.Profile, name string, enabled bool) {
+	cluster, plane := p.Name, f.controlPlane(p.Name)
+	if name == options.BalancerAddon {
+		plane.balancer.apply(p, enabled)
+	}
+	if name == "metrics-server" {
+		plane.metricsImage = p.CustomAddonImages["MetricsServer"]
+	}
+	if plane.addons[name] = true; !enabled {
+		delete(plane.addons, name)
+	}
+	if name == linked.Provisioner && enabled && plane.pod(name) == nil {
+		f.must(plane.etcd.Add(systemPod(name, cluster)))
+	}
+}
+
+// startKubelet registers a node that has joined, and starts its pods.
+func (f *fake) startKubelet(machine string) {
+	f.nodes[machine].mountFolders()
+	settings, plane := f.volumes[machine].kubelet, f.controlPlane(f.nodes[machine].cluster)
+	if settings == (kubeSettings{}) || plane == nil {
+		return
+	}
+	f.nodes[machine].kubelet, f.nodes[machine].kubeletStopped = settings, false
+	if plane.node(machine) == nil {
+		f.must(plane.etcd.Add(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: machine}}))
+	}
+	f.reportReady(machine)
+	for _, name := range []string{"kube-dns", linked.Provisioner} {
+		if pod := plane.pod(name); pod != nil && pod.Spec.NodeName == machine {
+			f.must(plane.etcd.Update(podsResource, systemPod(name, machine), metav1.NamespaceSystem))
+		}
+	}
+}
+
+func (f *fake) reportReady(machine string) {
+	settings, plane := f.nodes[machine].kubelet, f.controlPlane(f.nodes[machine].cluster)
+	if settings == (kubeSettings{}) {
+		return
+	}
+	node := plane.node(machine)
+	node.Status.NodeInfo.KubeletVersion = settings.version
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Now()}}
+	f.must(plane.etcd.Update(nodesResource, node, ""))
+}
+
+func (f *fake) markNotReady(machine string) {
+	plane := f.controlPlane(f.nodes[machine].cluster)
+	if plane == nil {
+		return
+	}
+	if node := plane.node(machine); node != nil && len(node.Status.Conditions) > 0 {
+		node.Status.Conditions[0].Status = corev1.ConditionUnknown
+		f.must(plane.etcd.Update(nodesResource, node, ""))
+	}
+}
+
+// bindClaim gives the cluster a claim on one of minikube's own volumes, with its files on the machine.
+func (f *fake) bindClaim(machine, claim string) {
+	folder := "/tmp/hostpath-provisioner/default/" + claim
+	f.volumes[machine].claimFolder = folder
+	f.must(f.controlPlane(f.nodes[machine].cluster).etcd.Add(&corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: claim},
+		Spec: corev1.PersistentVolumeSpec{
+			ClaimRef:               &corev1.ObjectReference{Namespace: metav1.NamespaceDefault, Name: claim},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: folder}},
+		},
+		Status: corev1.PersistentVolumeStatus{Phase: corev1.VolumeBound},
+	}))
+}

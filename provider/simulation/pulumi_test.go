@@ -1,0 +1,271 @@
+package simulation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
+)
+
+// This file does what Pulumi's engine does with a provider, and knows nothing of ours.
+
+type kind string
+
+const (
+	registryKind kind = "Registry"
+	clusterKind  kind = "Cluster"
+	poolKind     kind = "NodePool"
+	imageKind    kind = "Image"
+	forwardKind  kind = "Forward"
+	snapshotKind kind = "Snapshot"
+	restoreKind  kind = "Restore"
+)
+
+// onCluster are the resources that depend on the cluster.
+var onCluster = []kind{poolKind, imageKind, forwardKind, snapshotKind, restoreKind}
+
+type action string
+
+const (
+	same        action = ""
+	create      action = "create"
+	update      action = "update"
+	replacement action = "replace"
+	remove      action = "delete"
+)
+
+// held is a resource in the state.
+type held struct {
+	kind            kind
+	id              string
+	inputs, outputs property.Map
+	// failed is set after a partial failure, which Pulumi always follows with an update.
+	failed bool
+	// Ref repeats a cluster's outputs.
+	observe.Ref
+}
+
+func newHeld(k kind, id string, inputs, outputs property.Map, failed bool) *held {
+	h := &held{kind: k, id: id, inputs: inputs, outputs: outputs, failed: failed}
+	h.Ref = observe.Ref{Name: h.output("clusterName"), ID: h.output("clusterId"), Driver: h.output("driverInUse")}
+	return h
+}
+
+func (h *held) output(name string) string {
+	text, _ := protocol.Plain(h.outputs.Get(name)).(string)
+	return text
+}
+
+// decision is what a diff comes to.
+type decision struct {
+	action
+	inputs      property.Map
+	deleteFirst bool
+}
+
+// launch starts a plugin. Its locks are its own, as those of a process end with it.
+func (s *stack) launch(ctx context.Context) (err error) {
+	slog.SetDefault(slog.New(slog.NewTextHandler(&s.said, nil)))
+	if err := os.Setenv("TMPDIR", filepath.Join(filepath.Dir(s.homes[0].Dir), fmt.Sprint("run", launches.Add(1)))); err != nil {
+		return err
+	}
+	if s.plugin, err = provider.In(s.world()); err != nil {
+		return err
+	}
+	return s.plugin.Configure(ctx, p.ConfigureRequest{Args: properties(inputs{"minikubeHome": s.site.Home.Dir, "kubeconfigPath": s.site.Kubeconfig[0]})})
+}
+
+var launches atomic.Int64
+
+func properties(given inputs) property.Map {
+	all := property.Map{}
+	for name, value := range given {
+		if known, is := value.(property.Value); is {
+			all = all.Set(name, known)
+		} else if value != nil {
+			all = all.Set(name, protocol.FromPlain(value))
+		}
+	}
+	return all
+}
+
+func (s *stack) urnOf(k kind) resource.URN {
+	return resource.URN(fmt.Sprintf("urn:pulumi:%s::project::minikube:index:%s::dev", s.owner, k))
+}
+
+func (s *stack) check(ctx context.Context, k kind, old, next property.Map) (property.Map, error) {
+	resp, err := s.plugin.Check(ctx, p.CheckRequest{Urn: s.urnOf(k), State: old, Inputs: next})
+	for _, failure := range resp.Failures {
+		err = errors.Join(err, fmt.Errorf("%s: %s", failure.Property, failure.Reason))
+	}
+	return resp.Inputs, err
+}
+
+func (s *stack) diff(ctx context.Context, old *held, next property.Map) (action, bool, error) {
+	resp, err := s.plugin.Diff(ctx, p.DiffRequest{
+		Urn: s.urnOf(old.kind), ID: old.id, State: old.outputs, OldInputs: old.inputs, Inputs: next, IgnoreChanges: s.ignoredOf(old.kind),
+	})
+	switch {
+	case protocol.ChangeSet(resp.DetailedDiff).Replaces():
+		return replacement, resp.DeleteBeforeReplace, err
+	case resp.HasChanges || old.failed:
+		return update, false, err
+	}
+	return same, false, err
+}
+
+func (s *stack) decide(ctx context.Context, k kind, declared inputs) (d decision, err error) {
+	old, next := s.inState(k), properties(declared)
+	switch {
+	case declared == nil && old == nil:
+		return d, nil
+	case declared == nil:
+		return decision{action: remove}, nil
+	case old == nil:
+		d.action = create
+	case k == clusterKind && s.forced:
+		d.action = replacement
+	default:
+		for _, name := range s.ignoredOf(k) {
+			if next = next.Delete(name); !old.inputs.Get(name).IsNull() {
+				next = next.Set(name, old.inputs.Get(name))
+			}
+		}
+		if d.inputs, err = s.check(ctx, k, old.inputs, next); err == nil {
+			d.action, d.deleteFirst, err = s.diff(ctx, old, d.inputs)
+		}
+		if err != nil || d.action != replacement {
+			return d, err
+		}
+	}
+	d.inputs, err = s.check(ctx, k, property.Map{}, next)
+	return d, err
+}
+
+// carryOut returns the resource as it then is. After a plain error, the old one stays.
+func (s *stack) carryOut(ctx context.Context, k kind, d decision, dryRun bool) (*held, error) {
+	old := s.inState(k)
+	switch d.action {
+	case create, replacement:
+		resp, err := s.plugin.Create(ctx, p.CreateRequest{Urn: s.urnOf(k), Properties: d.inputs, DryRun: dryRun})
+		if err != nil && resp.PartialState == nil {
+			return old, err
+		}
+		return newHeld(k, resp.ID, d.inputs, resp.Properties, err != nil), withReasons(err, resp.PartialState)
+	case update:
+		resp, err := s.plugin.Update(ctx, p.UpdateRequest{
+			Urn: s.urnOf(k), ID: old.id, State: old.outputs, OldInputs: old.inputs, Inputs: d.inputs, IgnoreChanges: s.ignoredOf(k), DryRun: dryRun,
+		})
+		if err != nil && resp.PartialState == nil {
+			return old, err
+		}
+		return newHeld(k, old.id, d.inputs, resp.Properties, err != nil), withReasons(err, resp.PartialState)
+	case same:
+		if old != nil {
+			return newHeld(k, old.id, d.inputs, old.outputs, false), nil
+		}
+	}
+	return old, nil
+}
+
+func withReasons(err error, partial *p.InitializationFailed) error {
+	if partial == nil {
+		return err
+	}
+	return errors.New(strings.Join(partial.Reasons, "\n"))
+}
+
+// commit is carryOut, with its outcome in the state unless the plugin was killed.
+func (s *stack) commit(ctx context.Context, k kind, d decision) error {
+	old := s.inState(k)
+	next, err := s.carryOut(ctx, k, d, false)
+	if next != old && !s.dead() {
+		s.setState(k, next, d.action == replacement && old != nil)
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
+func (s *stack) upOne(k kind) step.Step {
+	return func(ctx context.Context) error {
+		d, err := s.decide(ctx, k, s.declared(k, s.cluster, s.inState(registryKind)))
+		if err == nil && d.deleteFirst {
+			err = step.Run(ctx, step.If(k == clusterKind, s.deleteDependents), s.deleteOne(k))
+		}
+		if err != nil {
+			return err
+		}
+		return s.commit(ctx, k, d)
+	}
+}
+
+// deleteDependents takes those that a new cluster would replace.
+func (s *stack) deleteDependents(ctx context.Context) error {
+	return step.Run(ctx, s.deleteOne(poolKind), s.deleteOne(imageKind), s.deleteReplaced)
+}
+
+func (s *stack) delete(ctx context.Context, h *held) error {
+	if h.kind == clusterKind && s.beforeDelete != nil {
+		s.beforeDelete()
+	}
+	if h.kind == clusterKind && s.retained {
+		return nil
+	}
+	return cmp.Or(s.plugin.Delete(ctx, p.DeleteRequest{Urn: s.urnOf(h.kind), ID: h.id, Properties: h.outputs, OldInputs: h.inputs}), ctx.Err())
+}
+
+func (s *stack) deleteOne(k kind) step.Step {
+	return step.When(func() bool { return s.inState(k) != nil },
+		func(ctx context.Context) error { return s.delete(ctx, s.inState(k)) },
+		step.Local(func() error { s.setState(k, nil, false); return nil }),
+	)
+}
+
+// deleteReplaced takes dependents before their clusters.
+func (s *stack) deleteReplaced(ctx context.Context) error {
+	for _, k := range slices.Concat(onCluster, []kind{clusterKind, registryKind}) {
+		for _, h := range slices.Clone(s.replaced) {
+			if h.kind != k {
+				continue
+			} else if err := s.delete(ctx, h); err != nil {
+				return err
+			}
+			s.replaced = slices.DeleteFunc(s.replaced, func(other *held) bool { return other == h })
+		}
+	}
+	return nil
+}
+
+// each runs a step for each resource on the cluster, all at once if the stack is parallel.
+func (s *stack) each(stepOf func(kind) step.Step) step.Step {
+	return func(ctx context.Context) error {
+		var group errgroup.Group
+		var failed atomic.Bool
+		if !s.parallel {
+			group.SetLimit(1)
+		}
+		for _, k := range onCluster {
+			group.Go(func() error {
+				err := step.If(!failed.Load(), stepOf(k))(ctx)
+				failed.CompareAndSwap(false, err != nil)
+				return err
+			})
+		}
+		return group.Wait()
+	}
+}

@@ -1,0 +1,62 @@
+package simulation
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+)
+
+func (s *stack) save(path string, planned *fault) error {
+	return s.run(planned, func(ctx context.Context) error {
+		_, err := operation.Run(ctx, s.site.At(s.cluster.output("minikubeHome")), "snapshot", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
+			_, err := snapshot.Save(ctx, h, path, snapshot.Origin{Token: "token"})
+			return err
+		})
+		return err
+	})
+}
+
+func TestAFailedSaveLeavesTheClusterRunningAndTheOldFile(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		path := filepath.Join(t.TempDir(), "dev.snapshot")
+		data := s.plant("ours")
+		require.NoError(t, s.save(path, nil))
+		s.plant("ours")
+		require.Error(t, s.save(path, &fault{nth: 1, prefix: "export"}))
+		s.requireConverged()
+		saved, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.Contains(t, string(saved), data)
+	})
+}
+
+func TestADestroyRemovesWhatAKilledSaveLeft(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		draft := snapshot.Draft(filepath.Join(t.TempDir(), "dev.snapshot"))
+		profile, err := s.site.Home.Load("ours")
+		require.NoError(t, err)
+		require.NoError(t, (&home.Store{Profile: profile}).Update(func(r *home.Record) { r.Draft = draft }))
+		require.NoError(t, os.WriteFile(draft, nil, 0o600))
+		require.NoError(t, s.destroy(nil))
+		require.NoFileExists(t, draft)
+	})
+}
+
+func TestAReplacementFromAMissingSnapshotTouchesNothing(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		s.changes, s.inputs["dnsDomain"], s.inputs["fromSnapshot"] = nil, "other.test", filepath.Join(t.TempDir(), "missing")
+		_, err := s.up(nil)
+		require.ErrorContains(t, err, "fromSnapshot: ")
+		require.Empty(t, s.changes)
+	})
+}

@@ -1,0 +1,204 @@
+package simulation
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
+)
+
+// stack is a program with one cluster and at most one of each other resource, and its state.
+type stack struct {
+	*fake
+	// inputs are the cluster's, and owner is the stack's name.
+	inputs inputs
+	pool   *spec.Pool
+	owner  string
+	// others has the inputs of the Image, Forward, Registry, Snapshot and Restore, but for their cluster.
+	others map[kind]inputs
+	// retained, ignored and beforeDelete are the cluster's retainOnDelete, ignoreChanges and hook.
+	retained     bool
+	ignored      []string
+	beforeDelete func()
+	// forced is `pulumi up --replace` of the cluster.
+	forced, parallel bool
+	// said is all that the user was told.
+	said   messages
+	plugin p.Provider
+
+	cluster *held
+	rest    sync.Map
+	// Pulumi has yet to delete these.
+	replaced []*held
+}
+
+// preview is what the user is shown before an up.
+type preview struct {
+	cluster, pool action
+	// others names the changes of the remaining resources.
+	others string
+	// fewerNodes and fewerPoolNodes are by how many the counts go down.
+	fewerNodes, fewerPoolNodes int
+	// deleteFirst is set when the provider asks for that order of the cluster's replacement.
+	deleteFirst bool
+}
+
+func (s *stack) values() options.Values { return parse(s.t, s.site, s.inputs).Values }
+
+func (s *stack) urn() string { return string(s.urnOf(clusterKind)) }
+
+func (s *stack) request() operation.Request {
+	return operation.Request{Owner: s.urn(), Report: &s.said}
+}
+
+func (s *stack) observe(ctx context.Context) (*observe.Cluster, error) {
+	return s.site.At(s.cluster.output("minikubeHome")).Observe(ctx, s.cluster.Ref)
+}
+
+func (s *stack) ignoredOf(k kind) []string { return map[kind][]string{clusterKind: s.ignored}[k] }
+
+func (s *stack) inState(k kind) *held {
+	if k == clusterKind {
+		return s.cluster
+	}
+	found, _ := s.rest.Load(k)
+	h, _ := found.(*held)
+	return h
+}
+
+func (s *stack) setState(k kind, next *held, replaces bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if replaces {
+		s.replaced = append(s.replaced, s.inState(k))
+	}
+	if s.rest.Store(k, next); k == clusterKind {
+		s.cluster = next
+	}
+}
+
+func (s *stack) dead() bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.killed()
+}
+
+// declared returns a resource's inputs, or nil when the program lacks it.
+func (s *stack) declared(k kind, cluster, registry *held) inputs {
+	given := maps.Clone(s.others[k])
+	switch {
+	case k == clusterKind:
+		if given = maps.Clone(s.inputs); s.others[registryKind] != nil {
+			given["registries"] = property.New([]property.Value{registry.outputs.Get("name")})
+		}
+		return given
+	case k == poolKind && s.pool != nil:
+		given = poolInputs(*s.pool)
+	}
+	if given != nil && k != registryKind {
+		given["clusterId"] = cluster.outputs.Get("clusterId")
+	}
+	return given
+}
+
+func poolInputs(pool spec.Pool) inputs {
+	labels, taints := inputs{}, list()
+	for key, value := range pool.Labels {
+		labels[key] = value
+	}
+	for _, taint := range pool.Taints {
+		taints = append(taints, inputs{"key": taint.Key, "effect": taint.Effect})
+	}
+	given := inputs{"name": pool.Name, "nodeCount": float64(pool.Count), "labels": labels, "taints": taints}
+	for name, value := range map[string]options.Value{options.Cpus: pool.CPUs, options.Memory: pool.Memory} {
+		if value != nil {
+			given[name] = value.String()
+		}
+	}
+	return given
+}
+
+func (s *stack) preview() (shown preview, err error) {
+	ctx, planned := s.t.Context(), map[kind]*held{}
+	err = s.launch(ctx)
+	for _, k := range slices.Concat([]kind{registryKind, clusterKind}, onCluster) {
+		var d decision
+		if err == nil {
+			d, err = s.decide(ctx, k, s.declared(k, planned[clusterKind], planned[registryKind]))
+		}
+		if err == nil {
+			planned[k], err = s.carryOut(ctx, k, d, true)
+		}
+		switch {
+		case err != nil:
+			return shown, err
+		case k == clusterKind:
+			shown.cluster, shown.deleteFirst = d.action, d.deleteFirst
+		case k == poolKind:
+			shown.pool = d.action
+		case d.action != same:
+			shown.others += fmt.Sprintf("%s %s; ", d.action, k)
+		}
+	}
+	if shown.cluster != update && shown.pool != update {
+		return shown, nil
+	}
+	c, err := s.observe(ctx)
+	if err == nil && shown.cluster == update {
+		shown.fewerNodes = max(0, len(c.NodesOf(""))-s.values().NodeCount())
+	}
+	if err == nil && shown.pool == update {
+		name := spec.PoolName(c, s.inState(poolKind).output("name"), string(s.urnOf(poolKind)))
+		shown.fewerPoolNodes = max(0, len(c.NodesOf(name))-s.pool.Count)
+	}
+	return shown, err
+}
+
+// run is one life of the plugin.
+func (s *stack) run(planned *fault, steps ...step.Step) error {
+	return s.life(planned, s.launch, step.All(steps...))
+}
+
+// up previews, and then applies with the fault, if there is one.
+func (s *stack) up(planned *fault) (preview, error) {
+	shown, err := s.preview()
+	if err != nil {
+		s.struck = ""
+		return shown, err
+	}
+	undeclared := func(k kind) step.Step {
+		return step.When(func() bool { return s.declared(k, s.cluster, nil) == nil }, s.deleteOne(k))
+	}
+	return shown, s.run(planned, s.upOne(registryKind), s.upOne(clusterKind), s.each(s.upOne), s.each(undeclared), s.deleteReplaced, undeclared(registryKind))
+}
+
+func (s *stack) destroy(planned *fault) error {
+	return s.run(planned, s.each(s.deleteOne), s.deleteReplaced, s.deleteOne(clusterKind), s.deleteOne(registryKind))
+}
+
+// createCluster is a run that ends before Pulumi deletes the old cluster.
+func (s *stack) createCluster(ctx context.Context) error { return s.upOne(clusterKind)(ctx) }
+
+// adopt is `pulumi import`.
+func (s *stack) adopt(id string) error {
+	return s.run(nil, func(ctx context.Context) error {
+		resp, err := s.plugin.Read(ctx, p.ReadRequest{Urn: s.urnOf(clusterKind), ID: id})
+		s.cluster = newHeld(clusterKind, resp.ID, resp.Inputs, resp.Properties, false)
+		return err
+	})
+}
+
+func (s *stack) declaredLast() options.Values {
+	return parse(s.t, s.site, protocol.PlainMap(s.cluster.inputs)).Values
+}
