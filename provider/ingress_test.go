@@ -74,7 +74,7 @@ func TestADomainThatHidesAPlannedClustersNamesIsRefusedAtPreview(t *testing.T) {
 
 func TestAnIngressControllerKeepsItsURLAndAuthorityThroughAChangeOfCluster(t *testing.T) {
 	plugin, home := newPlugin(t, "")
-	authority, err := ingress.NewAuthority("edge.localhost", time.Now())
+	authority, err := ingress.NewCA("edge.localhost", time.Now())
 	require.NoError(t, err)
 	resource, old, next := urn("dev", ingressToken, "edge"), properties(inputs{"clusterId": "old"}), properties(inputs{"clusterId": unknown})
 	state := properties(inputs{

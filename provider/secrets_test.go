@@ -78,7 +78,7 @@ func TestASecretDomainIsSecretInEveryOutputThatHoldsIt(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, want, secretNames(created.Properties))
 
-	authority, err := ingress.NewAuthority("hidden.localhost", time.Now())
+	authority, err := ingress.NewCA("hidden.localhost", time.Now())
 	require.NoError(t, err)
 	state := properties(inputs{
 		"clusterName": "dev", "clusterId": "old", "minikubeHome": home, "driverInUse": "docker",

@@ -33,7 +33,7 @@ func TestGitTakesNoSnapshotFromAnyProject(t *testing.T) {
 		for _, name := range []string{"dev.snapshot", "backups/dev.snapshot"} {
 			path := filepath.Join(folder, name)
 			require.NoError(t, os.WriteFile(path, nil, 0o600))
-			require.NoError(t, os.WriteFile(snapshot.Draft(path), nil, 0o600))
+			require.NoError(t, os.WriteFile(snapshot.TempPath(path), nil, 0o600))
 		}
 		git := func(args ...string) string {
 			printed, err := exec.Command("git", append([]string{"-C", folder}, args...)...).CombinedOutput()

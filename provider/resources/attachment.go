@@ -140,7 +140,7 @@ type lookup func(context.Context, observe.Ref) (*observe.Cluster, error)
 // find returns the attachment's cluster, or nil when that very cluster no longer exists, or has been replaced.
 func (s Attachment) find(ctx context.Context, look lookup) (*observe.Cluster, error) {
 	c, err := look(ctx, s.ref())
-	if errors.Is(err, observe.ErrForeign) || err == nil && (!c.Whole() || replace.Superseded(c)) {
+	if errors.Is(err, observe.ErrForeign) || err == nil && (!c.HasData() || replace.Superseded(c)) {
 		return nil, nil
 	}
 	return c, err

@@ -69,7 +69,7 @@ func (s *IngressControllerState) Annotate(a infer.Annotator) {
 }
 
 func (s IngressControllerState) serving(c ingress.Controller) IngressControllerState {
-	s.URL, s.Domain, s.HTTPPort, s.HTTPSPort, s.CACertificate, s.CAKey = c.URL(), c.Domain, c.HTTPPort, c.HTTPSPort, c.Authority.Certificate, c.Authority.Key
+	s.URL, s.Domain, s.HTTPPort, s.HTTPSPort, s.CACertificate, s.CAKey = c.URL(), c.Domain, c.HTTPPort, c.HTTPSPort, c.CA.Certificate, c.CA.Key
 	s.IngressClassName, s.GatewayName, s.GatewayNamespace = ingress.Class, c.Name(), ingress.Namespace
 	return s
 }
@@ -85,8 +85,8 @@ func declaredController(ctx context.Context, args IngressControllerArgs, id stri
 		return port
 	}
 	c.Token, c.HTTPPort, c.HTTPSPort = id, cmp.Or(c.HTTPPort, kept(state.HTTPPort, c.HTTPSPort)), cmp.Or(c.HTTPSPort, kept(state.HTTPSPort, c.HTTPPort))
-	if authority := (ingress.Authority{Certificate: state.CACertificate, Key: state.CAKey}); authority.Serves(c.Domain, time.Now()) {
-		c.Authority = authority
+	if authority := (ingress.CA{Certificate: state.CACertificate, Key: state.CAKey}); authority.Serves(c.Domain, time.Now()) {
+		c.CA = authority
 	}
 	return c
 }
@@ -119,8 +119,8 @@ func (r *IngressController) apply(ctx context.Context, on AttachmentArgs, c ingr
 	if err == nil && prior.ClusterName != "" && ref.Name != prior.ClusterName {
 		err = r.remove(ctx, c.Token, prior)
 	}
-	if err == nil && c.Authority == (ingress.Authority{}) {
-		c.Authority, err = ingress.NewAuthority(c.Domain, time.Now())
+	if err == nil && c.CA == (ingress.CA{}) {
+		c.CA, err = ingress.NewCA(c.Domain, time.Now())
 	}
 	if err != nil {
 		return prior, err
@@ -128,9 +128,9 @@ func (r *IngressController) apply(ctx context.Context, on AttachmentArgs, c ingr
 	cluster, err := operation.Run(ctx, site, "ingress", ref, protocol.Request(ctx), func(h *operation.Handle) error {
 		err := ingress.Apply(ctx, h, &c)
 		// No state would lead a destroy to it.
-		if err != nil && h.API != nil && h.ID != prior.ClusterID {
+		if err != nil && h.Cluster.API != nil && h.Cluster.ID != prior.ClusterID {
 			ctx := context.WithoutCancel(ctx)
-			return errors.Join(err, h.With(ctx, "", h.Ref(), func(locked *operation.Handle) error { return ingress.Delete(ctx, locked, h.ID, c) }))
+			return errors.Join(err, h.WithCluster(ctx, "", h.Cluster.Ref(), func(locked *operation.Handle) error { return ingress.Delete(ctx, locked, h.Cluster.ID, c) }))
 		}
 		return err
 	})
@@ -151,7 +151,7 @@ func (r *IngressController) preview(ctx context.Context, on AttachmentArgs, c in
 	} else if err := r.checkDomain(ctx, on, c, prior.Attachment); err != nil {
 		return err
 	}
-	if call.Unknown("domain") || c.Authority == (ingress.Authority{}) {
+	if call.Unknown("domain") || c.CA == (ingress.CA{}) {
 		unknown = append(unknown, "caCertificate", "caKey")
 	}
 	for name, port := range map[string]int{"httpPort": c.HTTPPort, "httpsPort": c.HTTPSPort} {
@@ -161,7 +161,7 @@ func (r *IngressController) preview(ctx context.Context, on AttachmentArgs, c in
 			warnOfBusyPort(ctx, name, port)
 		}
 	}
-	if c.Authority == (ingress.Authority{}) && prior.CACertificate != "" {
+	if c.CA == (ingress.CA{}) && prior.CACertificate != "" {
 		protocol.Log(ctx).Warning("The controller gets a new caCertificate, which clients must then trust")
 	}
 	return call.PreviewAs(state.serving(c), unknown...)
@@ -194,7 +194,7 @@ func (r *IngressController) Diff(ctx context.Context, req infer.DiffRequest[Ingr
 		"image": c.Image != cmp.Or(strings.TrimSpace(protocol.OldText(call, "image")), ingress.DefaultImage),
 	})
 	return diffListener(ctx, r.Config, req.State.Attachment, changes, "ingress controller", "url", func(cluster *observe.Cluster) (string, error) {
-		if c.Authority == (ingress.Authority{}) {
+		if c.CA == (ingress.CA{}) {
 			return "its authority is about to expire", nil
 		}
 		return ingress.Drift(ctx, cluster, c)

@@ -116,7 +116,7 @@ func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs,
 		changes.Drift("clusterId", true)
 		return changes.Response(), err
 	}
-	pool.Formerly = req.State.Name
+	pool.FormerName = req.State.Name
 	plan, err := previewPool(ctx, c, pool)
 	if err != nil {
 		return p.DiffResponse{}, err
@@ -155,7 +155,7 @@ func previewPool(ctx context.Context, c *observe.Cluster, pool spec.Pool) (recon
 func (r *NodePool) Update(ctx context.Context, req infer.UpdateRequest[NodePoolArgs, NodePoolState]) (resp infer.UpdateResponse[NodePoolState], err error) {
 	call := protocol.CallOf(ctx)
 	pool, _ := req.Inputs.pool(call)
-	if pool.Formerly = req.State.Name; req.DryRun {
+	if pool.FormerName = req.State.Name; req.DryRun {
 		unknown := []string{"nodeList"}
 		if req.State.Name = pool.Name; call.Unknown("name") {
 			unknown = append(unknown, "name")

@@ -57,7 +57,7 @@ func (s *RegistryState) Annotate(a infer.Annotator) {
 
 func registryState(r registry.Resource, port int) RegistryState {
 	return RegistryState{
-		Name: r.Name, Port: port, Address: home.Wiring{HostPort: port}.HostName(), RegistryID: r.ID, Volume: r.Volume, DriverInUse: r.Engine.Program,
+		Name: r.Name, Port: port, Address: home.RegistryAccess{HostPort: port}.HostName(), RegistryID: r.ID, Volume: r.Volume, DriverInUse: r.Engine.Program,
 	}
 }
 

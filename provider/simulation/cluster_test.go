@@ -50,7 +50,7 @@ func TestUnsureIsNeverGone(t *testing.T) {
 	require.ErrorContains(t, err, "Cannot connect")
 	require.Error(t, workflow.Delete(t.Context(), m, ref, operation.Request{Report: &messages{}}))
 
-	require.NoError(t, home.WriteJSON(m.Home.ProfilePath("ours", home.RecordFile), home.Record{Format: 1, ID: ref.ID, Built: true, Daemon: "first"}))
+	require.NoError(t, home.WriteJSON(m.Home.ProfilePath("ours", home.RecordFile), home.Record{Format: 1, ID: ref.ID, Built: true, EngineID: "first"}))
 	scriptDocker(t, m, `[ "$1" != info ] || echo second`)
 	_, err = m.Observe(t.Context(), ref)
 	require.ErrorContains(t, err, "another Docker engine")

@@ -53,11 +53,11 @@ func (w *fakeWorker) perform(ctx context.Context) (result string, err error) {
 	switch j := w.job; j.Kind {
 	case job.StartNode:
 		return "", w.startNode(ctx, *j.Node)
-	case job.RemakeNode:
+	case job.RecreateNode:
 		return "", w.remakeNode(w.Machine(*j.Node))
 	case job.RenewRuntime:
 		return "", w.renewRuntime()
-	case job.Certify:
+	case job.RenewCertificates:
 		return "", w.f.change("certify "+w.Name, w.certify)
 	case job.Addons:
 		return "", errors.Join(w.setAddons(j.Disable, false), w.setAddons(j.Enable, true))

@@ -136,7 +136,7 @@ func plugFake(t *testing.T, m *observe.Site) *fake {
 }
 
 func (f *fake) world() observe.World {
-	return observe.World{Engine: f.engine, RunJob: f.runJob, Connect: f.connect, IgnoresCPUs: f.ignoresCPUs, Looks: observe.NewLooks()}
+	return observe.World{Engine: f.engine, RunJob: f.runJob, Connect: f.connect, IgnoresCPUs: f.ignoresCPUs, Cache: observe.NewCache()}
 }
 
 // switchHome configures the other home.

@@ -196,7 +196,7 @@ func TestDNSThatNeverAnsweredIsNotForgotten(t *testing.T) {
 		require.NoError(t, err)
 		c, err := s.observe(t.Context())
 		require.NoError(t, err)
-		require.True(t, c.FaultInObjects())
+		require.True(t, c.HasFaultInObjects())
 		require.Contains(t, c.Reason, "DNS does not answer")
 	})
 }

@@ -26,7 +26,7 @@ func TestOnlyWorkOnNodesPassesAnOperationThatAwaitsPods(t *testing.T) {
 			h.UnlockNodes()
 			require.True(t, passes(true))
 			require.False(t, passes(false))
-			return h.With(t.Context(), "", h.Ref(), func(*operation.Handle) error { require.False(t, passes(true)); return nil })
+			return h.WithCluster(t.Context(), "", h.Cluster.Ref(), func(*operation.Handle) error { require.False(t, passes(true)); return nil })
 		})
 		require.NoError(t, err)
 		require.True(t, passes(false))

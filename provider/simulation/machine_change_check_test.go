@@ -70,7 +70,7 @@ func TestWhatAPreviewRefusesOfAMachineChange(t *testing.T) {
 func TestAPortThatAnInterruptedMachineChangeStillHoldsIsNotInUse(t *testing.T) {
 	held := fmt.Sprintf("127.0.0.1:%d:80", heldPort(t))
 	c := clusterOnHost(t, newSite(t), nil, true)
-	c.Record.Before = map[string]options.Value{options.Ports: {held}}
+	c.Record.LastWorking = map[string]options.Value{options.Ports: {held}}
 	require.NoError(t, checkMachineChange(t, c, nil, inputs{"ports": list(held)}))
 }
 
@@ -88,7 +88,7 @@ func TestAPoolLargerThanTheHostIsRefused(t *testing.T) {
 	c := clusterOnHost(t, newSite(t), nil, true)
 	c.Record.Pools = map[string]*home.PoolRecord{"batch": {CPUs: c.CPUs, Memory: 2048}}
 	check := func(pool spec.Pool) error {
-		pool.Formerly = pool.Name
+		pool.FormerName = pool.Name
 		_, err := workflow.Preview(t.Context(), spec.ForPool(c, pool, "pool", nil), c)
 		return err
 	}

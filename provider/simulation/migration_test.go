@@ -55,7 +55,7 @@ func TestARecordOfFormat1IsFinishedFromWhereItWasCutOff(t *testing.T) {
 			setUp: withPool, change: func(s *stack) { s.pool.Memory = options.Value{"3072mb"} }, at: fault{prefix: "limit"},
 		},
 		"retired marks": {
-			setUp: withPool, change: func(s *stack) { s.pool.Marks = home.Marks{} }, at: fault{prefix: "api update nodes"},
+			setUp: withPool, change: func(s *stack) { s.pool.LabelsAndTaints = home.LabelsAndTaints{} }, at: fault{prefix: "api update nodes"},
 			former: inputs{
 				"pool.remarking": nil, "pool.labels": nil, "pool.taints": nil,
 				"pool.retiredLabels": list("tier"), "pool.retiredTaints": list(inputs{"key": "batch", "effect": "NoSchedule"}),

@@ -73,7 +73,7 @@ func TestTwoClustersThatSwapNamesAreRefused(t *testing.T) {
 			require.NoError(t, err)
 		}
 		// Both must be waiting when the first lock comes free.
-		release, err := operation.Still(t.Context(), "ours", &s.said)
+		release, err := operation.LockIdle(t.Context(), "ours", &s.said)
 		require.NoError(t, err)
 		ended := make(chan error)
 		for each, d := range creates {

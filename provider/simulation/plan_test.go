@@ -110,7 +110,7 @@ func TestWhatAChangeNeeds(t *testing.T) {
 func TestAFailedUpgradeCanBeTakenBack(t *testing.T) {
 	m := newSite(t)
 	c := madeFrom(t, m, nil)
-	c.Version, c.Record = "v1.34.3", &home.Record{Pending: []string{"kubernetesVersion"}, Before: map[string]options.Value{"kubernetesVersion": {"v1.33.4"}}, Unfinished: true}
+	c.Version, c.Record = "v1.34.3", &home.Record{Pending: []string{"kubernetesVersion"}, LastWorking: map[string]options.Value{"kubernetesVersion": {"v1.33.4"}}, Unfinished: true}
 	plan, err := planOf(t, c, options.Values{"kubernetesVersion": {"v1.34.3"}}, inputs{"kubernetesVersion": "1.33.4"})
 	require.NoError(t, err)
 	require.Equal(t, reconcile.Restart, plan.Edits()["kubernetesVersion"])
@@ -175,7 +175,7 @@ func TestAPlanThatFailsInMidRunFailsTheRun(t *testing.T) {
 		loop := append(slices.Clone(workflow.Loop), failingPlan{})
 		err := s.run(nil, func(ctx context.Context) error {
 			_, err := operation.Run(ctx, s.site, "update", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
-				require.NoError(t, h.Open(ctx))
+				require.NoError(t, h.ExaminePresent(ctx))
 				return loop.Update(ctx, h, reconcile.Inputs{Old: old, Next: parse(t, s.site, s.inputs)}, nil)
 			})
 			return err

@@ -18,7 +18,7 @@ import (
 func batchPool(count int) *spec.Pool {
 	return &spec.Pool{
 		Name: "batch", Count: count, Memory: options.Value{"4096mb"},
-		Marks: home.Marks{Labels: map[string]string{"tier": "batch"}, Taints: []home.Taint{{Key: "batch", Effect: "NoSchedule"}}},
+		LabelsAndTaints: home.LabelsAndTaints{Labels: map[string]string{"tier": "batch"}, Taints: []home.Taint{{Key: "batch", Effect: "NoSchedule"}}},
 	}
 }
 

@@ -41,10 +41,10 @@ func TestAFailedSaveLeavesTheClusterRunningAndTheOldFile(t *testing.T) {
 func TestADestroyRemovesWhatAKilledSaveLeft(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
-		draft := snapshot.Draft(filepath.Join(t.TempDir(), "dev.snapshot"))
+		draft := snapshot.TempPath(filepath.Join(t.TempDir(), "dev.snapshot"))
 		profile, err := s.site.Home.Load("ours")
 		require.NoError(t, err)
-		require.NoError(t, (&home.Store{Profile: profile}).Update(func(r *home.Record) { r.Draft = draft }))
+		require.NoError(t, (&home.Store{Profile: profile}).Update(func(r *home.Record) { r.SnapshotTempFile = draft }))
 		require.NoError(t, os.WriteFile(draft, nil, 0o600))
 		require.NoError(t, s.destroy(nil))
 		require.NoFileExists(t, draft)

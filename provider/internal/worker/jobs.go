@@ -54,11 +54,11 @@ func perform(j job.Job) error {
 		return setAddons(j, api, saved)
 	case job.StartNode:
 		return node.Add(profile, *j.Node, false, flags.CommandOptions())
-	case job.RemakeNode:
+	case job.RecreateNode:
 		return remakeNode(api, *profile, *j.Node, j.Label)
 	case job.RenewRuntime:
 		return renewRuntime(api, *profile)
-	case job.Certify:
+	case job.RenewCertificates:
 		return certify(api, *profile)
 	case job.DeleteNode:
 		return deleteMachine(api, j.Machine)

@@ -42,7 +42,7 @@ func usedStoreOf(j job.Job) *usedStore {
 	if j.RefuseWipe {
 		if saved, err := loadProfile(j.Profile); err == nil && saved.HasKubernetes() {
 			settings := saved.KubernetesConfig
-			node = &job.UsedNode{Driver: saved.Driver, Runtime: settings.ContainerRuntime, Release: settings.KubernetesVersion, ImageRepository: settings.ImageRepository}
+			node = &job.NodeWithImages{Driver: saved.Driver, Runtime: settings.ContainerRuntime, Release: settings.KubernetesVersion, ImageRepository: settings.ImageRepository}
 			loadsCache = settings.ShouldLoadCachedImages && !slices.Contains(j.Args, "--cache-images=false")
 		}
 	}

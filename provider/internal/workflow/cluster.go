@@ -71,17 +71,19 @@ func Preview(ctx context.Context, s *spec.Spec, c *observe.Cluster) (reconcile.P
 // Update brings a cluster from any state to the inputs, in place.
 func Update(ctx context.Context, site *observe.Site, ref observe.Ref, inputs reconcile.Inputs, request operation.Request) (*observe.Cluster, error) {
 	return operation.Run(ctx, site, "update", ref, request, func(h *operation.Handle) error {
-		open := h.Open
-		if h.Handover != nil && h.Whole() {
-			h.Log.Status("Bringing back the cluster that had made way for another")
+		open := h.ExaminePresent
+		if h.Cluster.Handover != nil && h.Cluster.HasData() {
+			h.Cluster.Log.Status("Bringing back the cluster that had made way for another")
 			open = replace.TakeBack(h, false)
 		}
 		if err := open(ctx); err != nil {
 			return err
 		}
-		defer func() { h.NoteHolder(h.Owner) }()
-		daemon := h.EngineID(ctx)
-		return Loop.Update(ctx, h, inputs, func(r *home.Record) { r.ID, r.Owner, r.Tracked, r.Daemon = h.ID, home.Digest(h.Owner), true, daemon })
+		defer func() { h.Cluster.NoteHolder(h.Owner) }()
+		daemon := h.Cluster.EngineID(ctx)
+		return Loop.Update(ctx, h, inputs, func(r *home.Record) {
+			r.ID, r.Owner, r.Tracked, r.EngineID = h.Cluster.ID, home.Digest(h.Owner), true, daemon
+		})
 	})
 }
 

@@ -49,7 +49,7 @@ func checkNew(ctx context.Context, site *observe.Site, lineage replace.Lineage, 
 	s.Old = options.Values{}
 	for _, p := range []*home.Profile{site.At(lineage.Home).Profile(lineage.Predecessor.Name), site.Profile(ref.Name)} {
 		if p.Config != nil {
-			s.Old[options.Ports] = slices.Concat(s.Old[options.Ports], p.ExposedPorts, p.Record.Before[options.Ports])
+			s.Old[options.Ports] = slices.Concat(s.Old[options.Ports], p.ExposedPorts, p.Record.LastWorking[options.Ports])
 		}
 	}
 	plan, err := Loop.Plan(ctx, &s, blank)
@@ -83,14 +83,14 @@ func Create(ctx context.Context, site *observe.Site, lineage replace.Lineage, va
 // a name of their own, which goes afterwards.
 func DryRun(ctx context.Context, site *observe.Site, values options.Values, request operation.Request) error {
 	_, err := operation.Run(ctx, site, "dry-run", observe.Ref{Name: "pulumi-" + home.Digest(request.Owner)[:12]}, request, func(h *operation.Handle) error {
-		if h.Machines.Any() || home.Exists(h.Home.MachinePath(h.Name)) {
-			return fmt.Errorf("%w: the dry run needs the name %q", machines.ErrTaken, h.Name)
+		if h.Cluster.Machines.Any() || home.Exists(h.Cluster.Home.MachinePath(h.Cluster.Name)) {
+			return fmt.Errorf("%w: the dry run needs the name %q", machines.ErrTaken, h.Cluster.Name)
 		}
-		if err := os.RemoveAll(h.Path()); err != nil {
+		if err := os.RemoveAll(h.Cluster.Path()); err != nil {
 			return err
 		}
 		failure := h.Jobs.Do(ctx, job.Job{Kind: job.Command, Args: boot.CreateArgs(site.Library, values)}, nil)
-		return cmp.Or(failure, os.RemoveAll(h.Path()))
+		return cmp.Or(failure, os.RemoveAll(h.Cluster.Path()))
 	})
 	return err
 }

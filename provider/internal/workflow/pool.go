@@ -15,7 +15,7 @@ import (
 // ApplyPool creates a pool, or brings it from any state to its inputs.
 func ApplyPool(ctx context.Context, site *observe.Site, ref observe.Ref, pool spec.Pool, request operation.Request) (*observe.Cluster, error) {
 	return operation.Run(ctx, site, "pool", ref, request, func(h *operation.Handle) error {
-		if err := h.Open(ctx); err != nil {
+		if err := h.ExaminePresent(ctx); err != nil {
 			return err
 		}
 		s := spec.ForPool(h.Cluster, pool, h.Owner, nil)
@@ -33,7 +33,7 @@ func DeletePool(ctx context.Context, site *observe.Site, ref observe.Ref, name s
 		return errors.New("without a name and a clusterId there is no telling which nodes are the pool's")
 	}
 	_, err := operation.Run(ctx, site, "pool-delete", ref, request, func(h *operation.Handle) error {
-		if err := h.Examine(ctx); err != nil || h.Presence != observe.Present {
+		if err := h.Examine(ctx); err != nil || h.Cluster.Presence != observe.Present {
 			return err
 		}
 		if err := scaling.RemovePool(ctx, h, spec.PoolName(h.Cluster, name, h.Owner)); err != nil {

@@ -19,7 +19,7 @@ func (kinds retiredReconciler) Plan(_ context.Context, s *spec.Spec, c *observe.
 		if !kind.Due(c) {
 			continue
 		}
-		sweep := func(ctx context.Context, e *reconcile.Env) error { return kind.Sweep(ctx, e.Handle) }
+		sweep := func(ctx context.Context, e *reconcile.Env) error { return kind.Sweep(ctx, e.Op) }
 		change := reconcile.Change{Phase: reconcile.APIReady, Apply: sweep}
 		// A pool's update sweeps too, since its node may be the last to start, but this is no reason for one.
 		if s.Declared() {

@@ -179,7 +179,7 @@ func previewUpdate(
 	if err != nil {
 		return explainForeign(ctx, err)
 	}
-	if !c.Whole() {
+	if !c.HasData() {
 		return c.RequirePresent()
 	}
 	s := workflow.Loop.Resolve(c, inputs)
@@ -188,7 +188,7 @@ func previewUpdate(
 		return err
 	}
 	state, err := stateOf(c, req.State)
-	running := s.Running || s.Open(options.Running)
+	running := s.Running || s.IsUnknown(options.Running)
 	if err == nil {
 		state, err = state.declaredAs(running || inputs.Next.Values.Running())
 	}
@@ -198,7 +198,7 @@ func previewUpdate(
 	state.place(ctx, c)
 	var unknown []string
 	// With a kubeconfig on which nothing answers yet, the preview would wait for long, and fail on a Chart.
-	if reconnects || running && c.Access != nil && c.API == nil || s.Open(options.Running) {
+	if reconnects || running && c.Access != nil && c.API == nil || s.IsUnknown(options.Running) {
 		unknown = append(unknown, "kubeconfig")
 	}
 	if plan.Due() {

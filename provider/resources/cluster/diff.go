@@ -73,7 +73,7 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 	if err != nil {
 		return false, err
 	}
-	if !c.Whole() {
+	if !c.HasData() {
 		if where != "" {
 			log.Warning(where + ". A new one is made here")
 		} else {
@@ -109,7 +109,7 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 			log.Warning(change.Warning)
 		}
 	}
-	if c.FaultInObjects() && next.Values.Running() && next.Values.WaitsUntilUsable() && !changes.Replaces() {
+	if c.HasFaultInObjects() && next.Values.Running() && next.Values.WaitsUntilUsable() && !changes.Replaces() {
 		log.Warning("The cluster is not usable: " + c.Reason + ". A start would not change that, so mend those objects, here or with kubectl")
 	}
 	current, err := stateOf(c, req.State)

@@ -35,7 +35,7 @@ func (r *Cluster) forcedWarning(ctx context.Context, site *observe.Site, values 
 	}
 	// Diff has just reported any failure of these two.
 	if site, err := r.Config.Site(seen.Lineage.Home); err == nil {
-		if c, err := site.LocateNodes(ctx, seen.Lineage.Predecessor); err == nil && c.Whole() {
+		if c, err := site.LocateNodes(ctx, seen.Lineage.Predecessor); err == nil && c.HasData() {
 			warning := lossWarning(c, "A resource option or a flag of Pulumi")
 			if replace.GoesFirst(c, values, false) {
 				warning += fmt.Sprintf(". The %s driver can't set a cluster aside, so without deleteBeforeReplace the create fails", c.Driver)

@@ -65,7 +65,7 @@ func (r *Cluster) Read(ctx context.Context, req infer.ReadRequest[ClusterArgs, C
 
 // showUpgrade puts an upgrade that was made outside Pulumi into the inputs, which alone a refresh shows.
 func showUpgrade(library *options.Library, c *observe.Cluster, stored ClusterState, resp *clusterReading) {
-	if c.Presence != observe.Present || c.Record.Before[options.KubernetesVersion] != nil || c.Version == "" {
+	if c.Presence != observe.Present || c.Record.LastWorking[options.KubernetesVersion] != nil || c.Version == "" {
 		return
 	}
 	version := library.Normalize(options.Named(options.KubernetesVersion), []string{protocol.Text(resp.Inputs.KubernetesVersion)})

@@ -120,7 +120,7 @@ func Here() string {
 
 // place notes where a cluster was found.
 func (s *ClusterState) place(ctx context.Context, c *observe.Cluster) {
-	if s.Location = Here(); s.EngineID == "" && c.Whole() {
+	if s.Location = Here(); s.EngineID == "" && c.HasData() {
 		s.EngineID = c.EngineID(ctx)
 	}
 }

@@ -57,7 +57,7 @@ func (r *Run) claim(ctx context.Context, lock string, urn resource.URN) (resourc
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.claims[lock].urn == "" {
-		release, err := home.Share(ctx, lock, func() {})
+		release, err := home.LockShared(ctx, lock, func() {})
 		if err != nil {
 			return "", err
 		}

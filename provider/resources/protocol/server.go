@@ -64,7 +64,7 @@ func within[In, Out any](ctx context.Context, c *Call, run method[In, Out], req 
 func still[In, Out any](name property.Value, run method[In, Out]) method[In, Out] {
 	return func(ctx context.Context, req In) (resp Out, err error) {
 		text, _ := Plain(name).(string)
-		release, err := operation.Still(ctx, strings.TrimSpace(text), reporter{p.GetLogger(ctx), CallOf(ctx)})
+		release, err := operation.LockIdle(ctx, strings.TrimSpace(text), reporter{p.GetLogger(ctx), CallOf(ctx)})
 		if err != nil {
 			return resp, err
 		}

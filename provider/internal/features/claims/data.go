@@ -17,9 +17,9 @@ import (
 func Export(ctx context.Context, h *operation.Handle, claims []Claim, to io.Writer) (paused Paused, err error) {
 	err = guarded(ctx, h, nil, func(ctx context.Context) error {
 		return paused.pause(ctx, h, claims, func(ctx context.Context) error {
-			h.Log.Status("Writing the snapshot")
+			h.Cluster.Log.Status("Writing the snapshot")
 			for _, claim := range claims {
-				if err := h.Machines.Engine().Pipe(ctx, claim.machine, nil, to, container.Bash(script, "pack", claim.folder, claim.Name)...); err != nil {
+				if err := h.Cluster.Machines.Engine().Pipe(ctx, claim.machine, nil, to, container.Bash(script, "pack", claim.folder, claim.Name)...); err != nil {
 					return fmt.Errorf("reading the claim %s: %w", claim.Name, err)
 				}
 			}
@@ -38,7 +38,7 @@ type Archive struct {
 
 // Import unpacks the data beside each claim, and then swaps the two in one step. done is set once all claims have it.
 func Import(ctx context.Context, h *operation.Handle, claims []Claim, archive Archive) (paused Paused, done bool, err error) {
-	staging, stage, swap := h.Record.Staging, map[string][]string{}, map[string][]string{}
+	staging, stage, swap := h.Cluster.Record.Staging, map[string][]string{}, map[string][]string{}
 	for _, claim := range claims {
 		staging = set.Union(staging, []string{claim.staging()})
 		stage[claim.machine] = append(stage[claim.machine], archive.Members[claim.Name], claim.staging())
@@ -48,15 +48,15 @@ func Import(ctx context.Context, h *operation.Handle, claims []Claim, archive Ar
 		return paused, false, err
 	}
 	err = guarded(ctx, h, staging, func(ctx context.Context) error {
-		h.Log.Status("Unpacking the claims' data")
+		h.Cluster.Log.Status("Unpacking the claims' data")
 		for machine, args := range stage {
-			if err := h.Machines.Engine().Feed(ctx, machine, archive.Open(), container.Bash(script, slices.Concat([]string{"stage", script}, args)...)...); err != nil {
+			if err := h.Cluster.Machines.Engine().Feed(ctx, machine, archive.Open(), container.Bash(script, slices.Concat([]string{"stage", script}, args)...)...); err != nil {
 				return fmt.Errorf("unpacking the saved data, with no claim changed: %w", explain(err, archive))
 			}
 		}
 		return paused.pause(ctx, h, claims, func(ctx context.Context) error {
 			for machine, args := range swap {
-				if _, err := h.Machines.Shell(ctx, machine, script, append([]string{"swap"}, args...)...); err != nil {
+				if _, err := h.Cluster.Machines.Shell(ctx, machine, script, append([]string{"swap"}, args...)...); err != nil {
 					return err
 				}
 			}
@@ -84,8 +84,8 @@ func forgetStaging(r *home.Record) { r.Staging = nil }
 
 // Tidy removes what an import has left on nodes that went down under it.
 func Tidy(ctx context.Context, h *operation.Handle) error {
-	for _, machine := range h.MachineNames(h.Nodes) {
-		if _, err := h.Machines.Shell(ctx, machine, script, append([]string{"tidy"}, h.Record.Staging...)...); err != nil {
+	for _, machine := range h.Cluster.MachineNames(h.Cluster.Nodes) {
+		if _, err := h.Cluster.Machines.Shell(ctx, machine, script, append([]string{"tidy"}, h.Cluster.Record.Staging...)...); err != nil {
 			return err
 		}
 	}

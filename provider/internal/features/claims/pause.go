@@ -31,7 +31,7 @@ func guarded(ctx context.Context, h *operation.Handle, folders []string, work st
 	var guards errgroup.Group
 	var holds []io.Closer
 	var err error
-	for _, machine := range h.MachineNames(h.Nodes) {
+	for _, machine := range h.Cluster.MachineNames(h.Cluster.Nodes) {
 		// With any other reader, a client that has failed would be waited for until its input ends.
 		var input, hold *os.File
 		if input, hold, err = os.Pipe(); err != nil {
@@ -41,7 +41,7 @@ func guarded(ctx context.Context, h *operation.Handle, folders []string, work st
 		holds = append(holds, hold)
 		guards.Go(func() error {
 			defer input.Close()
-			err := h.Machines.Engine().Pipe(ctx, machine, input, output, container.Bash(script, append([]string{"guard"}, folders...)...)...)
+			err := h.Cluster.Machines.Engine().Pipe(ctx, machine, input, output, container.Bash(script, append([]string{"guard"}, folders...)...)...)
 			output.CloseWithError(err)
 			return err
 		})
@@ -67,39 +67,39 @@ type Paused struct {
 func (p *Paused) pause(ctx context.Context, h *operation.Handle, claims []Claim, work step.Step) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	h.Log.Status("Stopping the pods that use the claims")
+	h.Cluster.Log.Status("Stopping the pods that use the claims")
 	running := map[string][]machines.PodContainer{}
-	for _, n := range h.Nodes {
-		listing, err := h.Machines.Shell(ctx, h.Machine(n), script, "freeze")
+	for _, n := range h.Cluster.Nodes {
+		listing, err := h.Cluster.Machines.Shell(ctx, h.Cluster.Machine(n), script, "freeze")
 		if err != nil {
 			return err
 		}
-		go renewLease(ctx, h.API, h.KubeName(n))
-		running[h.Machine(n)], err = machines.ParsePodContainers(listing)
+		go renewLease(ctx, h.Cluster.API, h.Cluster.KubeName(n))
+		running[h.Cluster.Machine(n)], err = machines.ParsePodContainers(listing)
 		if err != nil {
 			return err
 		}
 	}
 	// Only now can no further pod start.
-	pods, err := users(ctx, h.API, claims)
+	pods, err := users(ctx, h.Cluster.API, claims)
 	if err != nil {
 		return err
 	}
 	p.pods = pods
-	p.comeback.Pods, err = h.API.DisturbedWorkloads(ctx, h.Health, pods)
+	p.comeback.Pods, err = h.Cluster.API.DisturbedWorkloads(ctx, h.Cluster.Health, pods)
 	if err != nil {
 		return err
 	}
 
 	var group errgroup.Group
-	for _, n := range h.Nodes {
-		machine := h.Machine(n)
-		own := slices.DeleteFunc(slices.Clone(pods), func(pod corev1.Pod) bool { return pod.Spec.NodeName != h.KubeName(n) })
+	for _, n := range h.Cluster.Nodes {
+		machine := h.Cluster.Machine(n)
+		own := slices.DeleteFunc(slices.Clone(pods), func(pod corev1.Pod) bool { return pod.Spec.NodeName != h.Cluster.KubeName(n) })
 		containers := containersOf(own, running[machine])
 		for _, one := range containers {
 			p.comeback.Ended = append(p.comeback.Ended, one.ID)
 		}
-		group.Go(func() error { return endPods(ctx, h.Machines, machine, own, containers) })
+		group.Go(func() error { return endPods(ctx, h.Cluster.Machines, machine, own, containers) })
 	}
 	if err := group.Wait(); err != nil {
 		return err
@@ -143,14 +143,14 @@ func (p Paused) Await(ctx context.Context, h *operation.Handle) error {
 	if len(p.comeback.Pods) == 0 {
 		return nil
 	}
-	h.Log.Status("Starting the pods again")
+	h.Cluster.Log.Status("Starting the pods again")
 	// The kubelet may never have seen a pod that it had only begun to start, and then misses that it is gone.
 	for _, pod := range p.pods {
-		if h.Health.Serving(&pod) {
+		if h.Cluster.Health.Serving(&pod) {
 			continue
 		}
-		if err := h.API.Nudge(ctx, &pod); err != nil {
-			h.Log.Notef("the kubelet will find the pod %s by itself: %v", pod.Name, err)
+		if err := h.Cluster.API.Nudge(ctx, &pod); err != nil {
+			h.Cluster.Log.Notef("the kubelet will find the pod %s by itself: %v", pod.Name, err)
 		}
 	}
 	return boot.AwaitWorkloads(ctx, h, p.comeback)

@@ -95,14 +95,14 @@ func (r Relay) Start(ctx context.Context, address netip.Addr) error {
 		Name: r.name(), Image: r.node().Image, Labels: labels, Network: r.Network.Name, Address: address, DualStack: r.DualStack && container.HasIPv6Loopback(),
 		Port: relayPort, HostPort: r.HostPort, Capabilities: []string{"NET_ADMIN", "SETUID", "SETGID"}, Command: r.command(),
 	}
-	err := r.Engine.Serve(ctx, service)
+	err := r.Engine.StartService(ctx, service)
 	// Not every engine publishes there, and clients go on to IPv4 by themselves.
 	if err != nil && service.DualStack && r.Remove(ctx, r.Engine) == nil {
 		service.DualStack = false
-		err = r.Engine.Serve(ctx, service)
+		err = r.Engine.StartService(ctx, service)
 	}
 	if err == nil && !r.connects(ctx, container.Loopback, relayPort) {
-		err = cmp.Or(context.Cause(ctx), fmt.Errorf("the forward's container does not listen: %s", r.Engine.LastWords(ctx, r.name())))
+		err = cmp.Or(context.Cause(ctx), fmt.Errorf("the forward's container does not listen: %s", r.Engine.LastOutput(ctx, r.name())))
 	}
 	if err != nil {
 		return errors.Join(err, r.Remove(context.WithoutCancel(ctx), r.Engine))
@@ -130,7 +130,7 @@ func (f Forward) Remove(ctx context.Context, engine container.Client) error {
 	if err := discard(ctx, engine, found); err != nil {
 		return err
 	}
-	return engine.Networks().RemoveDeserted(ctx, found)
+	return engine.Networks().RemoveUnused(ctx, found)
 }
 
 // present returns the containers that the resource has on a cluster: its own, its predecessor's, or a killed create's.

@@ -82,8 +82,8 @@ func firewalls(c *observe.Cluster) Firewalls {
 func Apply(ctx context.Context, h *operation.Handle, f *Forward) error {
 	if err := Prepare(ctx, h, f); err != nil {
 		return err
-	} else if h.API == nil {
-		h.Log.Warning("The cluster is stopped, so the forward is made by the first `pulumi up` that finds it running")
+	} else if h.Cluster.API == nil {
+		h.Cluster.Log.Warning("The cluster is stopped, so the forward is made by the first `pulumi up` that finds it running")
 		return nil
 	}
 	if err := Kind.Reinstate(ctx, h, f.Token); err != nil {
@@ -93,24 +93,24 @@ func Apply(ctx context.Context, h *operation.Handle, f *Forward) error {
 	case err != nil:
 		return err
 	case !relay.Route.Served:
-		h.Log.Info(fmt.Sprintf("The Service %s has no pod that is ready, so the forward answers once it has one", f.Service))
+		h.Cluster.Log.Info(fmt.Sprintf("The Service %s has no pod that is ready, so the forward answers once it has one", f.Service))
 	case !relay.Reaches(ctx):
-		h.Log.Warning(fmt.Sprintf("The Service %s takes no connection on port %s yet; check its targetPort and any NetworkPolicy", f.Service, f.Port))
+		h.Cluster.Log.Warning(fmt.Sprintf("The Service %s takes no connection on port %s yet; check its targetPort and any NetworkPolicy", f.Service, f.Port))
 	}
 	return nil
 }
 
 // Prepare gives the forwards their host ports. Afterwards the cluster's API server answers, unless the cluster is stopped.
 func Prepare(ctx context.Context, h *operation.Handle, forwards ...*Forward) error {
-	if err := step.Run(ctx, h.Open, step.Local(func() error { return CheckOn(h.Driver, h.HasKubernetes()) })); err != nil {
+	if err := step.Run(ctx, h.ExaminePresent, step.Local(func() error { return CheckOn(h.Cluster.Driver, h.Cluster.HasKubernetes()) })); err != nil {
 		return err
 	}
-	engine, relays, held := *h.Machines.Engine(), map[*Forward]map[string]*container.Container{}, []int{}
+	engine, relays, held := *h.Cluster.Machines.Engine(), map[*Forward]map[string]*container.Container{}, []int{}
 	wantedByOther := func(f *Forward, port int) bool {
 		return slices.ContainsFunc(forwards, func(other *Forward) bool { return other != f && other.HostPort == port && port != 0 })
 	}
 	for _, f := range forwards {
-		present, err := f.present(ctx, engine, h.Name)
+		present, err := f.present(ctx, engine, h.Cluster.Name)
 		if err != nil {
 			return err
 		}
@@ -125,13 +125,13 @@ func Prepare(ctx context.Context, h *operation.Handle, forwards ...*Forward) err
 		held = append(held, f.HostPort)
 	}
 	for f, present := range relays {
-		if h.Status == observe.Stopped || wantedByOther(f, hostPortOf(present)) {
+		if h.Cluster.Status == observe.Stopped || wantedByOther(f, hostPortOf(present)) {
 			if err := discard(ctx, engine, present); err != nil {
 				return err
 			}
 		}
 	}
-	return step.Run(ctx, step.If(h.Status == observe.Paused, step.On(h, boot.Unpause), h.Reload), step.If(h.Status != observe.Stopped, h.AwaitAPI))
+	return step.Run(ctx, step.If(h.Cluster.Status == observe.Paused, step.On(h, boot.Unpause), h.Reload), step.If(h.Cluster.Status != observe.Stopped, h.AwaitAPI))
 }
 
 // Open gives a prepared forward its container, and leaves nothing in the cluster if that fails.
@@ -183,12 +183,12 @@ func claimHostPort(f *Forward, held []int) (err error) {
 // Delete removes a forward of the cluster with that ID, whatever has become of that. The handle is
 // of whichever has its name now, or of none: its engine is all that is needed.
 func Delete(ctx context.Context, h *operation.Handle, clusterID string, f Forward) error {
-	if engine := h.Machines.Engine(); engine != nil {
+	if engine := h.Cluster.Machines.Engine(); engine != nil {
 		if err := f.Remove(ctx, *engine); err != nil {
 			return err
 		}
 	}
-	if h.ID != clusterID {
+	if h.Cluster.ID != clusterID {
 		return nil
 	}
 	return Kind.Delete(ctx, h, f.Token)

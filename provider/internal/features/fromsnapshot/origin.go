@@ -109,7 +109,7 @@ func originSetAside(ctx context.Context, site *observe.Site, folder string) (*or
 	handover, err := home.HandoverIn(folder)
 	if err != nil {
 		return nil, fmt.Errorf("can't be read: %w", err)
-	} else if handover == nil || !handover.Away() {
+	} else if handover == nil || !handover.GaveUpName() {
 		return nil, errors.New("is a folder, and not that of a cluster that is set aside")
 	}
 	kept, err := site.At(handover.Home().Dir).Locate(ctx, observe.Ref{Name: handover.Name, ID: handover.ID}, oplog.Discard())

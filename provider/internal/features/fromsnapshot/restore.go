@@ -87,7 +87,7 @@ func (r *Restore) Follow(ctx context.Context, e job.Event, look boot.Look, abort
 	err := step.If(!r.staged, func(ctx context.Context) error { return r.stage(ctx, c) })(ctx)
 	if err == nil {
 		c.Log.Status("Giving the node the snapshot's data")
-		err = c.Machines.Volumes().Contents().Adopt(ctx)
+		err = c.Machines.Volumes().Contents().UseStaged(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("unpacking the snapshot: %w", err)
@@ -120,7 +120,7 @@ func (r *Restore) rebind(ctx context.Context) (err error) {
 		}
 		r.webhooks = webhooks
 	}
-	if r.rebinding.Authority == "" {
+	if r.rebinding.CACertificate == "" {
 		if r.rebinding.HostAddress, err = c.Machines.Shell(ctx, c.Name, `awk -v name="$1" '$2 == name { print $1; exit }' /etc/hosts`, constants.HostAlias); err != nil {
 			return err
 		}
@@ -129,7 +129,7 @@ func (r *Restore) rebind(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		r.rebinding.Authority = string(authority)
+		r.rebinding.CACertificate = string(authority)
 	}
 	return r.rebinding.Run(ctx, r.api)
 }
@@ -140,7 +140,7 @@ func (r *Restore) Finish(ctx context.Context, h *operation.Handle) error {
 		return errors.New("minikube made the cluster without the snapshot's data")
 	}
 	r.rebinding.GiveUp = func(pod string, refusal error) {
-		h.Log.Warning(fmt.Sprintf("The pod %s can't be made again: %v", pod, refusal))
+		h.Cluster.Log.Warning(fmt.Sprintf("The pod %s can't be made again: %v", pod, refusal))
 		delete(r.workloads(), pod)
 	}
 	err := h.Poll(ctx, func(ctx context.Context) string {
@@ -175,16 +175,16 @@ func (r *Restore) reinstateAdmission(ctx context.Context, h *operation.Handle) e
 func (r *Restore) disown(ctx context.Context, h *operation.Handle) error {
 	var last error
 	err := h.Poll(ctx, func(ctx context.Context) string {
-		if last = r.api.Disown(ctx); last != nil && !kube.IsRefusal(last) {
+		if last = r.api.ReleaseOwnership(ctx); last != nil && !kube.IsRefusal(last) {
 			return oplog.WithCause("the saved objects are not all free of their stack", last)
 		}
 		return ""
 	})
-	if err != nil && !errors.Is(err, operation.ErrWaitedOut) {
+	if err != nil && !errors.Is(err, operation.ErrTimedOut) {
 		return err
 	}
 	if failure := cmp.Or(err, last); failure != nil {
-		h.Log.Warning("Some objects still belong to the stack that saved them, so a change to them may conflict: " + failure.Error())
+		h.Cluster.Log.Warning("Some objects still belong to the stack that saved them, so a change to them may conflict: " + failure.Error())
 	}
 	return nil
 }
@@ -207,6 +207,6 @@ func (r *Restore) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) ([]r
 		if c.Record.Balancer == nil && r.Balancer.IsValid() {
 			maps.DeleteFunc(ready, func(name string, _ int) bool { return strings.HasPrefix(name, linked.BalancerNamespace+"/") })
 		}
-		return boot.AwaitWorkloads(ctx, e.Handle, kube.Comeback{Pods: ready, Missing: true})
+		return boot.AwaitWorkloads(ctx, e.Op, kube.Comeback{Pods: ready, Missing: true})
 	}}}, nil
 }

@@ -28,7 +28,7 @@ func (r *Restore) skippedPhases(library *options.Library, values options.Values)
 }
 
 // Adjust is part of boot.Seed.
-func (r *Restore) Adjust(library *options.Library, values options.Values) *job.UsedNode {
+func (r *Restore) Adjust(library *options.Library, values options.Values) *job.NodeWithImages {
 	cached, flags := library.Effective(values, options.CacheImages).Bool(), library.Effective(values, options.ExtraConfig)
 	skipped := r.skippedPhases(library, values)
 	r.listed = values.ListedAddons()
@@ -38,7 +38,7 @@ func (r *Restore) Adjust(library *options.Library, values options.Values) *job.U
 			return entry.String() == skipped && !slices.Contains(flags, entry.String())
 		})
 	}
-	node := &job.UsedNode{
+	node := &job.NodeWithImages{
 		Driver: library.Effective(values, options.Driver).String(), Runtime: values[options.ContainerRuntime].String(),
 		Release: values[options.KubernetesVersion].String(), ImageRepository: values[options.ImageRepository].String(),
 	}

@@ -87,7 +87,7 @@ func TestImageNamesAsPeopleTypeThem(t *testing.T) {
 		configHex:                      {ref("image")},
 		configHex[:12]:                 {ref("image")},
 	} {
-		image, err := Resolve(t.Context(), &observe.Site{Library: linked.Library(t.TempDir()), World: observe.World{Looks: observe.NewLooks()}}, Source{Name: name})
+		image, err := Resolve(t.Context(), &observe.Site{Library: linked.Library(t.TempDir()), World: observe.World{Cache: observe.NewCache()}}, Source{Name: name})
 		require.NoError(t, err, name)
 		require.Equal(t, tags, image.Tags, name)
 	}
@@ -108,7 +108,7 @@ case "$*" in info*) echo %s ;; *:*@*) echo no such image >&2; exit 1 ;; *) echo 
 func TestWithTheContainerdStoreRefFollowsTheContentAlone(t *testing.T) {
 	resolve := func(id, layer string) *Image {
 		hostHas(t, "io.containerd.snapshotter.v1", strings.Repeat(id, 64), layer)
-		image, err := Resolve(t.Context(), &observe.Site{Library: linked.Library(t.TempDir()), World: observe.World{Looks: observe.NewLooks()}}, Source{Name: "app"})
+		image, err := Resolve(t.Context(), &observe.Site{Library: linked.Library(t.TempDir()), World: observe.World{Cache: observe.NewCache()}}, Source{Name: "app"})
 		require.NoError(t, err)
 		return image
 	}

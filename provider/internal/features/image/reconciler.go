@@ -32,11 +32,11 @@ func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) ([
 
 // removeOrWarn does not fail the update, which would take its other changes back for the sake of some disk space.
 func removeOrWarn(ctx context.Context, e *reconcile.Env) error {
-	err := removeUnused(ctx, e.Handle)
+	err := removeUnused(ctx, e.Op)
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	e.Log.Warning(fmt.Sprintf("An old image stays on the nodes until the next `pulumi up`: %v", err))
+	e.Op.Cluster.Log.Warning(fmt.Sprintf("An old image stays on the nodes until the next `pulumi up`: %v", err))
 	return nil
 }
 
@@ -45,30 +45,30 @@ func supplyNewNodes(ctx context.Context, e *reconcile.Env) error {
 	if len(e.Boot.Arrived) == 0 {
 		return nil
 	}
-	hideSecretNames(e.Cluster)
-	for _, use := range e.Record.Images {
+	hideSecretNames(e.Op.Cluster)
+	for _, use := range e.Op.Cluster.Record.Images {
 		if err := supply(ctx, e, Source{Name: use.Name, Archive: use.Archive}, use.ID, use.Tags); err != nil {
 			return err
 		}
 	}
-	for _, old := range e.Record.RetiredImages {
+	for _, old := range e.Op.Cluster.Record.RetiredImages {
 		tags := append([]string{old.Ref}, set.Without(old.Tags, old.Ref)...)
 		if err := supply(ctx, e, Source{Name: old.Name, Archive: old.Archive}, old.ID, tags); err != nil {
-			e.Log.Notef("the new nodes do not get the old image %s: %v", old.Ref, err)
+			e.Op.Cluster.Log.Notef("the new nodes do not get the old image %s: %v", old.Ref, err)
 		}
 	}
 	return context.Cause(ctx)
 }
 
 func supply(ctx context.Context, e *reconcile.Env, source Source, id string, tags []string) error {
-	content, err := recall(ctx, e.Site, source, id, tags)
+	content, err := recall(ctx, e.Op.Cluster.Site, source, id, tags)
 	if err != nil {
-		e.Log.Notef("the new nodes do not get the image %s yet: %v", tags[0], err)
+		e.Op.Cluster.Log.Notef("the new nodes do not get the image %s yet: %v", tags[0], err)
 		return nil
 	}
-	nodes := NodesOf(e.Cluster)
+	nodes := NodesOf(e.Op.Cluster)
 	if err := nodes.LoadLayers(ctx, content, e.Boot.Arrived); err != nil {
-		e.Log.Notef("the image is sent again, whole: %v", err)
+		e.Op.Cluster.Log.Notef("the image is sent again, whole: %v", err)
 	}
 	return nodes.Load(ctx, content, e.Boot.Arrived)
 }

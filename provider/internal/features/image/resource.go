@@ -24,7 +24,7 @@ func Load(ctx context.Context, h *operation.Handle, content *Image, token string
 		return err
 	}
 	use := home.ImageRecord{Owner: home.Digest(h.Owner), Token: token, Tags: content.Tags, ID: content.ID, Name: content.source.Name, Archive: content.source.Archive}
-	use.Secret = isSecret(h.Log, use)
+	use.Secret = isSecret(h.Cluster.Log, use)
 	err := h.Store.Update(func(r *home.Record) {
 		r.Images = append(slices.DeleteFunc(r.Images, func(other home.ImageRecord) bool {
 			return other.Token == token || other.Owner == use.Owner && slices.Equal(other.Tags, use.Tags)
@@ -40,8 +40,8 @@ func Load(ctx context.Context, h *operation.Handle, content *Image, token string
 	if first == nil || ctx.Err() != nil {
 		return first
 	}
-	h.Log.Notef("the image is sent again, whole: %v", first)
-	return h.With(ctx, "", h.Ref(), func(h *operation.Handle) error {
+	h.Cluster.Log.Notef("the image is sent again, whole: %v", first)
+	return h.WithCluster(ctx, "", h.Cluster.Ref(), func(h *operation.Handle) error {
 		if err := requireRunning(ctx, h); err != nil {
 			return err
 		}
@@ -50,10 +50,10 @@ func Load(ctx context.Context, h *operation.Handle, content *Image, token string
 }
 
 func requireRunning(ctx context.Context, h *operation.Handle) error {
-	if err := step.Run(ctx, h.LearnStates, step.Local(func() error { return h.RequirePresent() })); err != nil {
+	if err := step.Run(ctx, h.LearnStates, step.Local(func() error { return h.Cluster.RequirePresent() })); err != nil {
 		return err
 	}
-	if trouble := h.MachineTrouble(h.NodesOf("")...); trouble != "" {
+	if trouble := h.Cluster.MachineTrouble(h.Cluster.NodesOf("")...); trouble != "" {
 		return fmt.Errorf("can't load the image, because %s. Set the cluster's running to true", trouble)
 	}
 	return nil
@@ -70,18 +70,18 @@ func Unload(ctx context.Context, h *operation.Handle, token string) error {
 	if err := h.LearnStates(ctx); err != nil {
 		return err
 	}
-	if h.Presence != observe.Present {
+	if h.Cluster.Presence != observe.Present {
 		return nil
 	}
-	if slices.ContainsFunc(h.Record.Images, func(use home.ImageRecord) bool { return use.Token == token }) {
+	if slices.ContainsFunc(h.Cluster.Record.Images, func(use home.ImageRecord) bool { return use.Token == token }) {
 		if err := h.Store.Update(func(r *home.Record) { retire(r, token) }); err != nil {
 			return err
 		}
 	}
-	if len(h.Record.RetiredImages) == 0 {
+	if len(h.Cluster.Record.RetiredImages) == 0 {
 		return nil
 	}
-	if h.API == nil {
+	if h.Cluster.API == nil {
 		if err := h.Examine(ctx); err != nil {
 			return err
 		}

@@ -88,7 +88,7 @@ func withoutUsed(images []home.RetiredImage, inUse kube.ImageUse) []home.Retired
 func removeUnused(ctx context.Context, h *operation.Handle) error {
 	hideSecretNames(h.Cluster)
 	for _, image := range unused(ctx, h.Cluster) {
-		for _, machine := range h.RunningMachines() {
+		for _, machine := range h.Cluster.RunningMachines() {
 			if err := NodesOf(h.Cluster).Untag(ctx, machine, image.Ref, image.Tags); err != nil {
 				return err
 			}

@@ -25,11 +25,11 @@ const (
 // Pair is a certificate and its key, in PEM.
 type Pair struct{ Certificate, Key string }
 
-// Authority can vouch for the names under one domain, and for nothing else.
-type Authority Pair
+// CA can vouch for the names under one domain, and for nothing else.
+type CA Pair
 
-// NewAuthority makes one.
-func NewAuthority(domain string, now time.Time) (Authority, error) {
+// NewCA makes one.
+func NewCA(domain string, now time.Time) (CA, error) {
 	pair, err := sign(&x509.Certificate{
 		Subject: pkix.Name{CommonName: "pulumi-minikube", OrganizationalUnit: []string{domain[:min(len(domain), 64)]}}, NotAfter: now.Add(20 * year),
 		IsCA: true, MaxPathLenZero: true, KeyUsage: x509.KeyUsageCertSign,
@@ -37,17 +37,17 @@ func NewAuthority(domain string, now time.Time) (Authority, error) {
 		// A kind of name with no constraint would be free.
 		ExcludedIPRanges: []*net.IPNet{{IP: net.IPv4zero.To4(), Mask: net.CIDRMask(0, 32)}, {IP: net.IPv6zero, Mask: net.CIDRMask(0, 128)}},
 	}, nil, now)
-	return Authority(pair), err
+	return CA(pair), err
 }
 
 // Serves reports whether it is for that domain, and can issue a certificate for a whole lifetime.
-func (a Authority) Serves(domain string, now time.Time) bool {
+func (a CA) Serves(domain string, now time.Time) bool {
 	own, err := Pair(a).parse()
 	return err == nil && slices.Equal(own.Leaf.PermittedDNSDomains, []string{domain}) && own.Leaf.NotAfter.After(now.Add(2*year))
 }
 
 // Issue returns a certificate for the domain and the names directly under it.
-func (a Authority) Issue(domain string, now time.Time) (Pair, error) {
+func (a CA) Issue(domain string, now time.Time) (Pair, error) {
 	own, err := Pair(a).parse()
 	if err != nil {
 		return Pair{}, err
@@ -59,12 +59,12 @@ func (a Authority) Issue(domain string, now time.Time) (Pair, error) {
 }
 
 // Keeps reports whether a pair that was issued earlier needs no renewal.
-func (a Authority) Keeps(issued Pair, domain string, now time.Time) bool {
+func (a CA) Keeps(issued Pair, domain string, now time.Time) bool {
 	parsed, err := issued.parse()
 	return err == nil && a.verify(parsed.Leaf, domain, now) == nil && parsed.Leaf.NotAfter.After(now.Add(margin))
 }
 
-func (a Authority) verify(leaf *x509.Certificate, name string, now time.Time) error {
+func (a CA) verify(leaf *x509.Certificate, name string, now time.Time) error {
 	roots, err := cert.NewPoolFromBytes([]byte(a.Certificate))
 	if err == nil {
 		_, err = leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: name, CurrentTime: now})

@@ -30,7 +30,7 @@ type Controller struct {
 	Domain, Image string
 	// The ports are 0 until they are chosen.
 	HTTPPort, HTTPSPort int
-	Authority           Authority
+	CA           CA
 }
 
 // Name is that of each of its own objects, such as the Service and the Gateway.

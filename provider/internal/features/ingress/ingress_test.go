@@ -73,7 +73,7 @@ func TestTwoControllersShareACorefile(t *testing.T) {
 
 func TestAnAuthorityVouchesForItsDomainAlone(t *testing.T) {
 	now := time.Now()
-	authority, err := NewAuthority("shop.localhost", now)
+	authority, err := NewCA("shop.localhost", now)
 	require.NoError(t, err)
 	own, err := Pair(authority).parse()
 	require.NoError(t, err)
@@ -93,9 +93,9 @@ func TestAnAuthorityVouchesForItsDomainAlone(t *testing.T) {
 func TestCertificatesAreRenewedAYearAhead(t *testing.T) {
 	const domain = "shop.localhost"
 	now := time.Now()
-	authority, err := NewAuthority(domain, now)
+	authority, err := NewCA(domain, now)
 	require.NoError(t, err)
-	other, err := NewAuthority(domain, now)
+	other, err := NewCA(domain, now)
 	require.NoError(t, err)
 	issued, err := authority.Issue(domain, now)
 	require.NoError(t, err)

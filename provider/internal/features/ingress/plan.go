@@ -89,8 +89,8 @@ func (in *installation) certify(ctx context.Context, api *kube.Client) error {
 		return err
 	}
 	renew := func(pair *Pair, file, domain string) (err error) {
-		if *pair = (Pair{string(stored[file+".crt"]), string(stored[file+".key"])}); !in.Authority.Keeps(*pair, domain, time.Now()) {
-			*pair, err = in.Authority.Issue(domain, time.Now())
+		if *pair = (Pair{string(stored[file+".crt"]), string(stored[file+".key"])}); !in.CA.Keeps(*pair, domain, time.Now()) {
+			*pair, err = in.CA.Issue(domain, time.Now())
 		}
 		return err
 	}

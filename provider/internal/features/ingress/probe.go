@@ -19,7 +19,7 @@ func (c Controller) silence(ctx context.Context) string {
 	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{
 		ServerName: probeHost, InsecureSkipVerify: true, //nolint:gosec // it is verified for the domain, below
 		VerifyConnection: func(state tls.ConnectionState) error {
-			return c.Authority.verify(state.PeerCertificates[0], c.Domain, time.Now())
+			return c.CA.verify(state.PeerCertificates[0], c.Domain, time.Now())
 		},
 	}}
 	for scheme, port := range map[string]int{"http": c.HTTPPort, "https": c.HTTPSPort} {

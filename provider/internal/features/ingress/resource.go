@@ -30,8 +30,8 @@ func Apply(ctx context.Context, h *operation.Handle, c *Controller) error {
 	if err := forward.Prepare(ctx, h, &plain, &secure); err != nil {
 		return err
 	}
-	if c.HTTPPort, c.HTTPSPort = plain.HostPort, secure.HostPort; h.API == nil {
-		h.Log.Warning("The cluster is stopped, so the ingress controller is made by the first `pulumi up` that finds it running")
+	if c.HTTPPort, c.HTTPSPort = plain.HostPort, secure.HostPort; h.Cluster.API == nil {
+		h.Cluster.Log.Warning("The cluster is stopped, so the ingress controller is made by the first `pulumi up` that finds it running")
 		return nil
 	}
 	if err := Kind.Reinstate(ctx, h, c.Token); err != nil {
@@ -39,7 +39,7 @@ func Apply(ctx context.Context, h *operation.Handle, c *Controller) error {
 	}
 	in, obsolete, err := plan(ctx, h.Cluster, *c)
 	for i := 0; err == nil && i < len(obsolete); i++ {
-		err = uninstall(ctx, h.API, obsolete[i], false)
+		err = uninstall(ctx, h.Cluster.API, obsolete[i], false)
 	}
 	open := func(f forward.Forward) step.Step {
 		return func(ctx context.Context) error {
@@ -48,7 +48,7 @@ func Apply(ctx context.Context, h *operation.Handle, c *Controller) error {
 		}
 	}
 	// The pods start while the forwards do.
-	return step.Run(ctx, step.Result(err), step.On(h.API, in.apply), step.On(h.Cluster, c.publish), open(plain), open(secure), func(ctx context.Context) error {
+	return step.Run(ctx, step.Result(err), step.On(h.Cluster.API, in.apply), step.On(h.Cluster, c.publish), open(plain), open(secure), func(ctx context.Context) error {
 		h.UnlockNodes() // Images need not wait for its pods
 		return h.Poll(ctx, h.Probed(func(ctx context.Context) string { return c.trouble(ctx, h.Cluster) }))
 	})
@@ -106,12 +106,12 @@ func Drift(ctx context.Context, cluster *observe.Cluster, c Controller) (string,
 // Delete removes a controller of the cluster with that ID, whatever has become of that.
 func Delete(ctx context.Context, h *operation.Handle, clusterID string, c Controller) error {
 	plain, secure := c.forwards()
-	if engine := h.Machines.Engine(); engine != nil {
+	if engine := h.Cluster.Machines.Engine(); engine != nil {
 		if err := cmp.Or(plain.Remove(ctx, *engine), secure.Remove(ctx, *engine)); err != nil {
 			return err
 		}
 	}
-	if h.ID != clusterID {
+	if h.Cluster.ID != clusterID {
 		return nil
 	}
 	return Kind.Delete(ctx, h, c.Token)

@@ -141,7 +141,7 @@ func (r *Resource) remake(ctx context.Context, old *Registry, wanted Settings) (
 	if err != nil {
 		return 0, err
 	}
-	if err := r.Engine.Images().Obtain(ctx, FullName(wanted.Image)); err != nil {
+	if err := r.Engine.Images().PullIfMissing(ctx, FullName(wanted.Image)); err != nil {
 		return 0, fmt.Errorf("image: %w", err)
 	}
 	if old != nil {
@@ -159,7 +159,7 @@ func (r *Resource) remake(ctx context.Context, old *Registry, wanted Settings) (
 
 // serve leaves no container if it fails.
 func (r Resource) serve(ctx context.Context, s Settings, reserved map[string]netip.Addr) error {
-	err := r.Engine.Serve(ctx, container.Service{
+	err := r.Engine.StartService(ctx, container.Service{
 		Name: r.Name, Image: FullName(s.Image), Labels: map[string]string{machines.RegistryLabel: r.ID},
 		Network: r.Engine.Networks().Default(), Port: home.RegistryPort, HostPort: s.Port, Volume: r.Volume + ":" + dataFolder, Environment: s.environment(),
 	})
@@ -194,7 +194,7 @@ func (r Resource) await(ctx context.Context, port int) error {
 		return false, nil
 	})
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("the registry does not answer on port %d: %w. It said: %s", port, err, r.Engine.LastWords(ctx, r.Name))
+		return fmt.Errorf("the registry does not answer on port %d: %w. It said: %s", port, err, r.Engine.LastOutput(ctx, r.Name))
 	}
 	return err
 }
@@ -214,7 +214,7 @@ func (r Resource) Delete(ctx context.Context) error {
 		if err := r.Engine.RemoveKeepingVolumes(ctx, found.Container.ID); err != nil {
 			return err
 		}
-		if err := r.Engine.Networks().RemoveDeserted(ctx, map[string]*container.Container{r.Name: found.Container}); err != nil {
+		if err := r.Engine.Networks().RemoveUnused(ctx, map[string]*container.Container{r.Name: found.Container}); err != nil {
 			return err
 		}
 	}

@@ -87,11 +87,11 @@ func (m Manifest) Holds(names []string) error {
 
 // findClaims also refuses a cluster whose pods can't be paused.
 func findClaims(ctx context.Context, h *operation.Handle, names []string) ([]claims.Claim, error) {
-	if err := step.Run(ctx, h.Open, step.Local(func() error { return CheckOn(h.Driver, 1, h.HasKubernetes()) })); err != nil {
+	if err := step.Run(ctx, h.ExaminePresent, step.Local(func() error { return CheckOn(h.Cluster.Driver, 1, h.Cluster.HasKubernetes()) })); err != nil {
 		return nil, err
 	}
-	if trouble := h.MachineTrouble(h.Nodes...); trouble != "" || h.API == nil {
-		return nil, fmt.Errorf("claims need a cluster that runs, but %s; run `pulumi up` on its resource first", cmp.Or(trouble, h.Reason))
+	if trouble := h.Cluster.MachineTrouble(h.Cluster.Nodes...); trouble != "" || h.Cluster.API == nil {
+		return nil, fmt.Errorf("claims need a cluster that runs, but %s; run `pulumi up` on its resource first", cmp.Or(trouble, h.Cluster.Reason))
 	}
 	return claims.Find(ctx, h.Cluster, names)
 }
@@ -104,7 +104,7 @@ func SaveClaims(ctx context.Context, h *operation.Handle, path string, origin Or
 	}
 	manifest := Manifest{
 		Format: ClaimsFormat, Token: origin.Token, Substitute: origin.Substitute, Writer: Writer(h.Cluster, h.Owner),
-		Name: h.Name, Claims: map[string]string{},
+		Name: h.Cluster.Name, Claims: map[string]string{},
 	}
 	for _, name := range names {
 		manifest.Claims[name] = name
@@ -125,12 +125,12 @@ func RestoreClaims(ctx context.Context, h *operation.Handle, file *File, members
 	}
 	for _, claim := range found {
 		if claim.HostFolder != "" {
-			h.Log.Info(fmt.Sprintf("The claim %s is the host's folder %s, which is overwritten", claim.Name, claim.HostFolder))
+			h.Cluster.Log.Info(fmt.Sprintf("The claim %s is the host's folder %s, which is overwritten", claim.Name, claim.HostFolder))
 		}
 	}
 	paused, done, err := claims.Import(ctx, h, found, claims.Archive{Members: members, Open: file.contents})
 	if done {
-		h.Aftermath = "The claims have the saved data."
+		h.FailureNote = "The claims have the saved data."
 	}
 	return done, step.Run(ctx, step.Result(err), step.On(h, paused.Await))
 }

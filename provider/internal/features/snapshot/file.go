@@ -47,8 +47,8 @@ type Written struct {
 	Size   int64
 }
 
-// Draft returns a new name for the temporary file that holds a snapshot until it is whole.
-func Draft(path string) string {
+// TempPath returns a new name for the temporary file that holds a snapshot until it is whole.
+func TempPath(path string) string {
 	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+home.Digest(rand.Text())+".partial")
 }
 
@@ -220,7 +220,7 @@ func CheckWritable(path string) error {
 	for !home.Exists(folder) && folder != filepath.Dir(folder) {
 		folder = filepath.Dir(folder)
 	}
-	trial, err := os.OpenFile(Draft(filepath.Join(folder, filepath.Base(path))), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	trial, err := os.OpenFile(TempPath(filepath.Join(folder, filepath.Base(path))), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return fmt.Errorf("path: %s can't be written: %w; choose another", path, errors.Unwrap(err))
 	}

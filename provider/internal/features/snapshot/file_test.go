@@ -19,7 +19,7 @@ import (
 )
 
 func write(t *testing.T, path string, m Manifest, contents []byte) Written {
-	written, err := Write(path, Draft(path), m, func(to io.Writer) error { _, err := to.Write(contents); return err })
+	written, err := Write(path, TempPath(path), m, func(to io.Writer) error { _, err := to.Write(contents); return err })
 	require.NoError(t, err)
 	return written
 }
@@ -82,7 +82,7 @@ func TestANewerFormatIsRefusedAndNotOverwritten(t *testing.T) {
 func TestAFailedWriteLeavesTheOldFileAndNoOther(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "dev.snapshot")
 	before, failure := write(t, path, Manifest{Format: ClusterFormat}, []byte("old")), errors.New("broke off")
-	_, err := Write(path, Draft(path), Manifest{Format: ClusterFormat}, func(to io.Writer) error {
+	_, err := Write(path, TempPath(path), Manifest{Format: ClusterFormat}, func(to io.Writer) error {
 		_, err := to.Write([]byte("half"))
 		return errors.Join(err, failure)
 	})

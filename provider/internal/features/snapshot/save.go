@@ -52,27 +52,27 @@ func Writer(c *observe.Cluster, owner string) string { return home.Digest(owner 
 // Save writes the cluster to a file, and leaves it running or stopped as it was. The file is described
 // whenever it was written, even with an error.
 func Save(ctx context.Context, h *operation.Handle, path string, origin Origin) (written Written, err error) {
-	if err := h.Open(ctx); err != nil {
+	if err := h.ExaminePresent(ctx); err != nil {
 		return written, err
 	}
-	if err := cmp.Or(CheckOn(h.Driver, len(h.Nodes), h.HasKubernetes()), checkSettled(h.Cluster), CheckWritable(path)); err != nil {
+	if err := cmp.Or(CheckOn(h.Cluster.Driver, len(h.Cluster.Nodes), h.Cluster.HasKubernetes()), checkSettled(h.Cluster), CheckWritable(path)); err != nil {
 		return written, err
 	}
 	manifest := Describe(h.Cluster)
 	manifest.Token, manifest.Substitute = origin.Token, origin.Substitute
 	manifest.Writer = Writer(h.Cluster, h.Owner)
 	write := func() (err error) {
-		h.Log.Status("Writing the snapshot")
+		h.Cluster.Log.Status("Writing the snapshot")
 		written, err = export(ctx, h, path, manifest, func(to io.Writer) error {
-			return h.Machines.Volumes().Contents().Export(ctx, to)
+			return h.Cluster.Machines.Volumes().Contents().Export(ctx, to)
 		})
 		return err
 	}
-	if h.Status == observe.Stopped {
+	if h.Cluster.Status == observe.Stopped {
 		err = write()
 		return written, err
 	}
-	if manifest.Workloads, err = h.API.HealthyWorkloads(ctx, h.Health); err == nil {
+	if manifest.Workloads, err = h.Cluster.API.HealthyWorkloads(ctx, h.Cluster.Health); err == nil {
 		manifest.Claims, err = savedClaims(ctx, h.Cluster)
 	}
 	if err == nil {
@@ -96,9 +96,9 @@ func checkSettled(c *observe.Cluster) error {
 }
 
 func export(ctx context.Context, h *operation.Handle, path string, manifest Manifest, contents func(io.Writer) error) (Written, error) {
-	DropDraft(h.Cluster)
-	draft := Draft(path)
-	if err := h.Store.Update(func(r *home.Record) { r.Draft = draft }); err != nil {
+	RemoveTempFile(h.Cluster)
+	draft := TempPath(path)
+	if err := h.Store.Update(func(r *home.Record) { r.SnapshotTempFile = draft }); err != nil {
 		return Written{}, err
 	}
 	written, err := Write(path, draft, manifest, contents)
@@ -108,12 +108,12 @@ func export(ctx context.Context, h *operation.Handle, path string, manifest Mani
 	return written, h.Store.Update(forgetDraft)
 }
 
-func forgetDraft(r *home.Record) { r.Draft = "" }
+func forgetDraft(r *home.Record) { r.SnapshotTempFile = "" }
 
-// DropDraft removes what a killed save has left of its file.
-func DropDraft(c *observe.Cluster) {
-	if _, err := os.Lstat(c.Record.Draft); err == nil {
-		if err := os.Remove(c.Record.Draft); err != nil {
+// RemoveTempFile removes what a killed save has left of its file.
+func RemoveTempFile(c *observe.Cluster) {
+	if _, err := os.Lstat(c.Record.SnapshotTempFile); err == nil {
+		if err := os.Remove(c.Record.SnapshotTempFile); err != nil {
 			c.Log.Warning("A part of a snapshot, with the cluster's Secrets, is left: " + err.Error())
 		}
 	}
@@ -122,29 +122,29 @@ func DropDraft(c *observe.Cluster) {
 // atRest runs work while nothing writes to the cluster's data. The node itself keeps running, since a stop could move
 // the API's port, and the Cluster's outputs with it.
 func atRest(ctx context.Context, h *operation.Handle, work func() error, ready kube.Workloads) error {
-	node, was := h.Machines.Volumes().Contents(), spec.AsItIs(h.Cluster, h.Status)
+	node, was := h.Cluster.Machines.Volumes().Contents(), spec.AsItIs(h.Cluster, h.Cluster.Status)
 	// After a kill, this has the cluster's next update start it afresh.
 	if err := h.Store.Update(func(r *home.Record) { r.Unfinished = true }); err != nil {
 		return err
 	}
-	h.Log.Status("Stopping the cluster's pods")
-	err := node.Rest(ctx)
+	h.Cluster.Log.Status("Stopping the cluster's pods")
+	err := node.StopPods(ctx)
 	if err == nil {
 		err = work()
 	}
-	h.Log.Status("Starting the cluster's pods again")
+	h.Cluster.Log.Status("Starting the cluster's pods again")
 	woken, failure := wake(ctx, node)
-	h.Amend(func(c *observe.Cluster) { c.Starts.Woken = woken })
+	h.Amend(func(c *observe.Cluster) { c.Starts.PodsRestarted = woken })
 	if failure = cmp.Or(failure, ctx.Err()); failure == nil {
 		failure = step.Run(ctx,
-			step.If(was.Usable, step.On(h.Nodes, boot.NewStarter(h, was).AwaitUsable)),
+			step.If(was.Usable, step.On(h.Cluster.Nodes, boot.NewStarter(h, was).AwaitUsable)),
 			step.If(!was.Usable, step.On(h.Probed(nil), h.Poll)),
 			h.Store.Note(func(r *home.Record) { r.Unfinished = false }),
 			func(ctx context.Context) error { return boot.AwaitWorkloads(ctx, h, kube.Comeback{Pods: ready}) },
 		)
 	}
 	if failure != nil {
-		h.Aftermath = "If the cluster's pods do not run again, `pulumi up` on its resource starts them."
+		h.FailureNote = "If the cluster's pods do not run again, `pulumi up` on its resource starts them."
 	}
 	return errors.Join(err, failure)
 }
@@ -155,7 +155,7 @@ func wake(ctx context.Context, node machines.Contents) (time.Time, error) {
 	defer cancel()
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(3*time.Second, cancel) })
 	defer stop()
-	return node.Wake(waking)
+	return node.StartPods(waking)
 }
 
 // Reconciler clears up after a save or a restore that was cut short.
@@ -163,17 +163,17 @@ type Reconciler struct{}
 
 // Plan is part of reconcile.Reconciler.
 func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, _ error) {
-	if c.Record.Draft != "" {
+	if c.Record.SnapshotTempFile != "" {
 		plan = append(plan, reconcile.Change{Phase: reconcile.Host, Apply: func(ctx context.Context, e *reconcile.Env) error {
-			DropDraft(c)
-			if err := e.Machines.Volumes().Sweep(ctx); err != nil {
+			RemoveTempFile(c)
+			if err := e.Op.Cluster.Machines.Volumes().RemoveTemporary(ctx); err != nil {
 				return err
 			}
-			return e.Store.Update(forgetDraft)
+			return e.Op.Store.Update(forgetDraft)
 		}})
 	}
 	if c.Record.Staging != nil && s.Declared() {
-		plan = append(plan, reconcile.Change{Phase: reconcile.APIReady, Apply: func(ctx context.Context, e *reconcile.Env) error { return claims.Tidy(ctx, e.Handle) }})
+		plan = append(plan, reconcile.Change{Phase: reconcile.APIReady, Apply: func(ctx context.Context, e *reconcile.Env) error { return claims.Tidy(ctx, e.Op) }})
 	}
 	return plan, nil
 }

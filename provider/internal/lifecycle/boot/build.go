@@ -22,11 +22,11 @@ import (
 
 // build runs minikube's first start.
 func (s *Starter) build(ctx context.Context) error {
-	h, library, values := s.h, s.h.Site.Library, maps.Clone(s.spec.Values)
+	h, library, values := s.h, s.h.Cluster.Site.Library, maps.Clone(s.spec.Values)
 	if !values[options.NoKubernetes].Bool() {
-		values[options.ApiserverNames] = append(slices.Clone(values[options.ApiserverNames]), h.ID+home.ServerNameSuffix)
+		values[options.ApiserverNames] = append(slices.Clone(values[options.ApiserverNames]), h.Cluster.ID+home.ServerNameSuffix)
 		for _, name := range []string{options.ApiserverIps, options.ApiserverNames} {
-			if value := spec.WithEngineHost(cmp.Or(h.Driver, driver.Docker), name, values[name]); value != nil {
+			if value := spec.WithEngineHost(cmp.Or(h.Cluster.Driver, driver.Docker), name, values[name]); value != nil {
 				values[name] = value
 			}
 		}
@@ -44,7 +44,7 @@ func (s *Starter) build(ctx context.Context) error {
 	}
 	failure := s.runWhole(ctx, j, func() {
 		// minikube removes the profile's folder before it tries again or tries another driver.
-		if !home.Exists(h.Path(home.RecordFile)) {
+		if !home.Exists(h.Cluster.Path(home.RecordFile)) {
 			_ = h.Store.Update(nil) // written again, and checked, below
 		}
 	})
@@ -52,7 +52,7 @@ func (s *Starter) build(ctx context.Context) error {
 		return err
 	}
 	err := step.Run(ctx,
-		func(ctx context.Context) error { return h.Locate(ctx, h.Ref()) },
+		func(ctx context.Context) error { return h.Locate(ctx, h.Cluster.Ref()) },
 		// A cluster that lacks an input stays half built, so that the next run makes it anew.
 		func(ctx context.Context) error { return checkNewCluster(ctx, h.Cluster, s.spec.Values) },
 		step.If(s.Seed != nil, func(ctx context.Context) error { return s.Seed.Finish(ctx, h) }),
@@ -62,8 +62,8 @@ func (s *Starter) build(ctx context.Context) error {
 		return err
 	}
 	if library.Effective(s.spec.Values, options.Driver) == nil { // Check could not know the driver
-		for _, unused := range rules.UnusedBy(h.Driver, s.spec.Values) {
-			h.Log.Warning(unused.Property + " " + unused.Reason)
+		for _, unused := range rules.UnusedBy(h.Cluster.Driver, s.spec.Values) {
+			h.Cluster.Log.Warning(unused.Property + " " + unused.Reason)
 		}
 	}
 	return h.Examine(ctx)
@@ -82,11 +82,11 @@ func explainNetwork(failure error) error {
 // markBuilt gives the cluster the identity of what minikube has made.
 func (s *Starter) markBuilt(ctx context.Context) error {
 	h := s.h
-	if h.Config == nil || h.Machines.State(h.Name) == job.Missing {
-		return h.RequirePresent()
+	if h.Cluster.Config == nil || h.Cluster.Machines.State(h.Cluster.Name) == job.Missing {
+		return h.Cluster.RequirePresent()
 	}
-	id, daemon := h.Machines.Identity(), h.Machines.EngineID(ctx)
-	err := step.Run(ctx, h.Store.Edit(nil), h.Store.Note(func(r *home.Record) { r.Built, r.Daemon, r.ID = true, daemon, id }))
+	id, daemon := h.Cluster.Machines.Identity(), h.Cluster.Machines.EngineID(ctx)
+	err := step.Run(ctx, h.Store.Edit(nil), h.Store.Note(func(r *home.Record) { r.Built, r.EngineID, r.ID = true, daemon, id }))
 	if s.Built = err == nil; s.Built {
 		h.Amend(func(c *observe.Cluster) { c.ID, c.Presence = id, observe.Present })
 	}

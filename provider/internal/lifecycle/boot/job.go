@@ -42,7 +42,7 @@ type Starter struct {
 // Seed gives a new cluster's first node other data than the preload.
 type Seed interface {
 	// Adjust changes the values to those of minikube's first start, and describes the node.
-	Adjust(*options.Library, options.Values) *job.UsedNode
+	Adjust(*options.Library, options.Values) *job.NodeWithImages
 	// Follow takes each event of that start. Wait returns once all that it has set going has ended.
 	Follow(ctx context.Context, e job.Event, look Look, abort context.CancelCauseFunc) error
 	Wait()
@@ -55,12 +55,12 @@ type Look = func(context.Context) *observe.Cluster
 
 // NewStarter returns one that has done nothing yet.
 func NewStarter(h *operation.Handle, s *spec.Spec) *Starter {
-	return &Starter{h: h, spec: s, shortcuts: &faststart.Shortcuts{Log: h.Log}, settings: &settingsWatch{}}
+	return &Starter{h: h, spec: s, shortcuts: &faststart.Shortcuts{Log: h.Cluster.Log}, settings: &settingsWatch{}}
 }
 
 func (s *Starter) look() Look {
 	c := s.h.Cluster
-	return func(ctx context.Context) *observe.Cluster { return c.Site.Glance(ctx, c.Name, c.Log) }
+	return func(ctx context.Context) *observe.Cluster { return c.Site.TryLocate(ctx, c.Name, c.Log) }
 }
 
 var kubernetesSteps = []register.RegStep{
@@ -78,9 +78,9 @@ func (s *Starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 	defer abort(nil)
 	h, look := s.h, s.look()
 	// A first start may pull images for long without a word, so only a timeout that was asked for applies to it.
-	timed := h.Record.Built || s.spec.Values[options.WaitTimeout] != nil
+	timed := h.Cluster.Record.Built || s.spec.Values[options.WaitTimeout] != nil
 	// A new container may be too small to get as far as Kubernetes.
-	unproven := len(h.Record.Unstarted) > 0
+	unproven := len(h.Cluster.Record.Unstarted) > 0
 	stalled, watching, limit := time.NewTimer(0), false, h.Timeout
 	defer func() { stalled.Stop() }()
 	var reached register.RegStep
@@ -127,7 +127,7 @@ func (s *Starter) hold(ctx context.Context, c *observe.Cluster, machine string) 
 func (s *Starter) runWhole(ctx context.Context, j job.Job, onStep func()) error {
 	look := s.look()
 	return s.shortcuts.Beside(ctx, faststart.Start{
-		Values: s.spec.Values, First: s.h.HalfBuilt(), Poll: s.h.Poll,
+		Values: s.spec.Values, First: s.h.Cluster.HalfBuilt(), Poll: s.h.Poll,
 		Find: func(ctx context.Context) *faststart.Target {
 			if c := look(ctx); c != nil && c.Machines.State(c.Name) != job.Missing {
 				return target(c)
@@ -142,19 +142,19 @@ func (s *Starter) runWhole(ctx context.Context, j job.Job, onStep func()) error 
 
 // target is the cluster as the shortcuts see it.
 func target(c *observe.Cluster) *faststart.Target {
-	return &faststart.Target{Profile: c.Profile, Machines: c.Machines, Connect: c.Connect, Woken: !c.Starts.Woken.IsZero()}
+	return &faststart.Target{Profile: c.Profile, Machines: c.Machines, Connect: c.Connect, PodsRestarted: !c.Starts.PodsRestarted.IsZero()}
 }
 
 // lend runs a job that starts nodes. minikube records every addon as disabled when it starts
 // a further node, and a pool's size passes through the profile; loading it undoes both.
 func (s *Starter) lend(ctx context.Context, run step.Step) error {
 	h := s.h
-	if err := step.Run(ctx, h.Store.Edit(nil), h.Store.Note(func(r *home.Record) { r.Borrowed = true })); err != nil {
+	if err := step.Run(ctx, h.Store.Edit(nil), h.Store.Note(func(r *home.Record) { r.WorkerEditsProfile = true })); err != nil {
 		return err
 	}
 	failure, look := run(ctx), h.Reload
 	if failure != nil {
 		look = step.Local(h.Store.Reread)
 	}
-	return cmp.Or(failure, step.Run(ctx, look, step.When(func() bool { return h.Config != nil }, h.Store.Edit(nil))))
+	return cmp.Or(failure, step.Run(ctx, look, step.When(func() bool { return h.Cluster.Config != nil }, h.Store.Edit(nil))))
 }

@@ -15,7 +15,7 @@ import (
 // kubeProxyMayBeStale reports whether this start may have changed kube-proxy's configuration. An interrupted
 // operation may have given it settings that neither the old nor the new inputs have.
 func (s *Starter) kubeProxyMayBeStale() bool {
-	if !s.Started || !s.h.Record.IsPending(options.ExtraConfig) {
+	if !s.Started || !s.h.Cluster.Record.IsPending(options.ExtraConfig) {
 		return false
 	}
 	before := options.EntriesOf(bsutil.Kubeproxy, s.spec.Old[options.ExtraConfig])
@@ -27,7 +27,7 @@ func (s *Starter) kubeProxyMayBeStale() bool {
 // ConfigMap, and never read it again.
 func (s *Starter) restartKubeProxy(ctx context.Context) error {
 	h := s.h
-	pods := h.API.CoreV1().Pods(metav1.NamespaceSystem)
+	pods := h.Cluster.API.CoreV1().Pods(metav1.NamespaceSystem)
 	selected := metav1.ListOptions{LabelSelector: "k8s-app=kube-proxy"}
 	old, err := pods.List(ctx, selected)
 	if err != nil {
@@ -45,7 +45,7 @@ func (s *Starter) restartKubeProxy(ctx context.Context) error {
 		return slices.ContainsFunc(old.Items, func(other corev1.Pod) bool { return other.UID == pod.UID })
 	}
 	return h.Poll(ctx, h.Probed(func(context.Context) string {
-		if slices.ContainsFunc(h.Health.SystemPods, isOld) {
+		if slices.ContainsFunc(h.Cluster.Health.SystemPods, isOld) {
 			return "kube-proxy still runs with its old settings"
 		}
 		return ""

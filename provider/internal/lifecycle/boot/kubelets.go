@@ -22,13 +22,13 @@ func RenewKubelets(ctx context.Context, h *operation.Handle, nodes []config.Node
 			return err
 		}
 	}
-	if err := h.AwaitAPI(ctx); err != nil || len(nodes) == 0 || h.Machines.Booted(h.Name).IsZero() { // another machine's clock can't tell
+	if err := h.AwaitAPI(ctx); err != nil || len(nodes) == 0 || h.Cluster.Machines.Booted(h.Cluster.Name).IsZero() { // another machine's clock can't tell
 		return err
 	}
 	return h.Poll(ctx, h.Probed(func(context.Context) string {
 		for _, n := range nodes {
-			if !h.Health.ReportedSince(h.KubeName(n), restarted) {
-				return fmt.Sprintf("the node %s has not reported yet", h.KubeName(n))
+			if !h.Cluster.Health.ReportedSince(h.Cluster.KubeName(n), restarted) {
+				return fmt.Sprintf("the node %s has not reported yet", h.Cluster.KubeName(n))
 			}
 		}
 		return ""

@@ -14,7 +14,7 @@ import (
 
 // Stop shuts the cluster down, unless it is down already.
 func Stop(ctx context.Context, h *operation.Handle) error {
-	if h.Status == observe.Stopped {
+	if h.Cluster.Status == observe.Stopped {
 		return nil
 	}
 	if err := Unpause(ctx, h); err != nil {
@@ -26,18 +26,18 @@ func Stop(ctx context.Context, h *operation.Handle) error {
 	if err := noteWorkloads(ctx, h); err != nil {
 		return err
 	}
-	h.Log.Status("Stopping the cluster")
-	return step.Run(ctx, h.Machines.Stop, h.Reload)
+	h.Cluster.Log.Status("Stopping the cluster")
+	return step.Run(ctx, h.Cluster.Machines.Stop, h.Reload)
 }
 
 // noteWorkloads records what the next start is to wait for. Without an answer, that start waits for every workload.
 func noteWorkloads(ctx context.Context, h *operation.Handle) error {
-	if h.API == nil {
+	if h.Cluster.API == nil {
 		return nil
 	}
-	healthy, err := h.API.HealthyWorkloads(ctx, h.Health)
+	healthy, err := h.Cluster.API.HealthyWorkloads(ctx, h.Cluster.Health)
 	if err != nil {
-		h.Log.Notef("asking which workloads are ready: %v", err)
+		h.Cluster.Log.Notef("asking which workloads are ready: %v", err)
 		return nil
 	}
 	return h.Store.Update(func(r *home.Record) { r.Workloads = healthy })
@@ -45,7 +45,7 @@ func noteWorkloads(ctx context.Context, h *operation.Handle) error {
 
 // Unpause lets frozen machines and paused pods run.
 func Unpause(ctx context.Context, h *operation.Handle) error {
-	if err := h.Machines.Thaw(ctx); err != nil || h.Status != observe.Paused || !h.PodsPaused(ctx) {
+	if err := h.Cluster.Machines.Thaw(ctx); err != nil || h.Cluster.Status != observe.Paused || !h.Cluster.PodsPaused(ctx) {
 		return err
 	}
 	err := h.Jobs.Do(ctx, job.Job{Kind: job.Command, Args: []string{"unpause", "--all-namespaces"}}, nil)

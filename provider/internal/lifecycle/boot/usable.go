@@ -29,20 +29,20 @@ func (s *Starter) AwaitUsable(ctx context.Context, nodes []config.Node) error {
 	go s.settings.watch(ctx, h.Cluster, abort)
 	restarter := s.shortcuts.PodRestarter(target(h.Cluster))
 	trouble := h.Probed(func(ctx context.Context) string {
-		if restarter.Tend(ctx, h.API, h.Health) {
+		if restarter.Tend(ctx, h.Cluster.API, h.Cluster.Health) {
 			return "system pods that started too early are starting again"
 		}
-		return cmp.Or(h.Unusable(nodes), h.Health.KindnetTrouble(h.Name))
+		return cmp.Or(h.Cluster.Unusable(nodes), h.Cluster.Health.KindnetTrouble(h.Cluster.Name))
 	})
 	return h.Poll(ctx, func(ctx context.Context) string {
 		found := trouble(ctx)
-		if found == kube.DNSOff && h.NeedsNoStart(h.NodesOf("")) {
+		if found == kube.DNSOff && h.Cluster.NeedsNoStart(h.Cluster.NodesOf("")) {
 			abort(ErrDNSOff)
 		}
 		if found != "" {
 			return found
 		}
-		if silence := h.DNSSilence(ctx, nodes); silence != "" {
+		if silence := h.Cluster.DNSTrouble(ctx, nodes); silence != "" {
 			return silence
 		}
 		// The answer may have taken seconds, and a pod that is on its way out still gives one.
@@ -56,16 +56,16 @@ func (s *Starter) Confirm(ctx context.Context) error {
 	if s.spec.Pool != nil {
 		return s.AwaitUsable(ctx, nodes)
 	} else if !s.Started {
-		nodes = h.NodesOf("")
+		nodes = h.Cluster.NodesOf("")
 	}
 	if err := s.AwaitUsable(ctx, nodes); err != nil {
 		return UnusableError{err}
 	}
-	s.Tidy(ctx)
+	s.RemoveShortcuts(ctx)
 	h.Amend(func(c *observe.Cluster) { c.Status, c.Reason = observe.Running, "" })
-	h.Log.Notef("the cluster is usable")
-	return step.If(h.Record.Unusable, h.Store.Note(func(r *home.Record) { r.Unusable = false }))(ctx)
+	h.Cluster.Log.Notef("the cluster is usable")
+	return step.If(h.Cluster.Record.Unusable, h.Store.Note(func(r *home.Record) { r.Unusable = false }))(ctx)
 }
 
-// Tidy clears up after the shortcuts.
-func (s *Starter) Tidy(ctx context.Context) { s.shortcuts.Tidy(ctx, target(s.h.Cluster)) }
+// RemoveShortcuts clears up after the shortcuts.
+func (s *Starter) RemoveShortcuts(ctx context.Context) { s.shortcuts.Tidy(ctx, target(s.h.Cluster)) }

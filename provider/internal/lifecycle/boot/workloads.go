@@ -24,7 +24,7 @@ func AwaitWorkloads(ctx context.Context, h *operation.Handle, expected kube.Come
 	err := h.Poll(ctx, func(ctx context.Context) string {
 		found, err := comebackTroubles(ctx, h, expected)
 		if err != nil {
-			found = []kube.Trouble{{Reason: kube.Unanswered(err)}}
+			found = []kube.Trouble{{Reason: kube.APITrouble(err)}}
 		}
 		if ctx.Err() == nil {
 			troubles = found
@@ -42,11 +42,11 @@ func AwaitWorkloads(ctx context.Context, h *operation.Handle, expected kube.Come
 		}
 		return awaited.Reason
 	})
-	if err != nil && !errors.Is(err, operation.ErrWaitedOut) {
+	if err != nil && !errors.Is(err, operation.ErrTimedOut) {
 		return err
 	}
 	if len(troubles) > 0 {
-		h.Log.Warning("Not every workload serves again: " + listReasons(troubles))
+		h.Cluster.Log.Warning("Not every workload serves again: " + listReasons(troubles))
 	}
 	return ctx.Err()
 }
@@ -55,7 +55,7 @@ func comebackTroubles(ctx context.Context, h *operation.Handle, expected kube.Co
 	if err := h.Probe(ctx); err != nil {
 		return nil, err
 	}
-	return h.API.ComebackTroubles(ctx, h.Health, expected, h.Machines.Shell, h.Name)
+	return h.Cluster.API.ComebackTroubles(ctx, h.Cluster.Health, expected, h.Cluster.Machines.Shell, h.Cluster.Name)
 }
 
 func listReasons(troubles []kube.Trouble) string {

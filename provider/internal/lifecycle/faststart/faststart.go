@@ -27,8 +27,8 @@ type Target struct {
 	Machines machines.Machines
 	// Connect fails until the cluster has credentials.
 	Connect func(context.Context) (*kube.Client, error)
-	// Woken is set when only its pods have started again, so that kube-proxy's rules never went.
-	Woken bool
+	// PodsRestarted is set when only its pods have started again, so that kube-proxy's rules never went.
+	PodsRestarted bool
 }
 
 // Shortcuts are those that the plugin takes in one operation.

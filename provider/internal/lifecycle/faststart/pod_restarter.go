@@ -89,7 +89,7 @@ func (n *PodRestarter) startedEarly(pod *corev1.Pod, proxyStart time.Time) bool 
 	switch ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); {
 	case status.State.Running == nil:
 		return ended != nil && n.health.Fresh(pod.Spec.NodeName, ended.StartedAt)
-	case n.target.Woken || !n.health.Started(pod) || kube.IsDNS(pod) && status.Ready:
+	case n.target.PodsRestarted || !n.health.Started(pod) || kube.IsDNS(pod) && status.Ready:
 		return false
 	}
 	// The provisioner has no probe; one that hung has ended itself by 30 seconds, and is soon shown so.

@@ -13,7 +13,7 @@ import (
 )
 
 // Check fails on a path that the passage would lose, where the cluster can be asked.
-func Check(ctx context.Context, c *observe.Cluster, passage machines.Passage) (err error) {
+func Check(ctx context.Context, c *observe.Cluster, passage machines.Transfer) (err error) {
 	if c.API != nil {
 		_, err = inUse(ctx, c, passage)
 	}
@@ -21,7 +21,7 @@ func Check(ctx context.Context, c *observe.Cluster, passage machines.Passage) (e
 }
 
 // inUse returns the paths of the nodes that the cluster writes to, and fails on one that the passage would lose.
-func inUse(ctx context.Context, c *observe.Cluster, passage machines.Passage) (paths []string, err error) {
+func inUse(ctx context.Context, c *observe.Cluster, passage machines.Transfer) (paths []string, err error) {
 	used, err := c.API.HostPaths(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("asking where pods keep their data: %w", err)
@@ -36,16 +36,16 @@ func inUse(ctx context.Context, c *observe.Cluster, passage machines.Passage) (p
 }
 
 // Note tells the machines what to carry. Where the cluster does not answer, they go by the last answer or by their runtime.
-func Note(ctx context.Context, h *operation.Handle, passage machines.Passage) error {
-	if h.API == nil || h.Machines.Volumes() == nil {
+func Note(ctx context.Context, h *operation.Handle, passage machines.Transfer) error {
+	if h.Cluster.API == nil || h.Cluster.Machines.Volumes() == nil {
 		return nil
 	}
 	paths, err := inUse(ctx, h.Cluster, passage)
 	switch {
 	case err != nil && passage == machines.InStop:
-		h.Log.Notef("%v", err)
+		h.Cluster.Log.Notef("%v", err)
 		return nil
-	case err != nil || slices.Equal(paths, h.Record.HostPaths):
+	case err != nil || slices.Equal(paths, h.Cluster.Record.HostPaths):
 		return err
 	}
 	return h.Store.Update(func(r *home.Record) { r.HostPaths = paths })

@@ -31,7 +31,7 @@ func KeepAwake(c *Cluster) {
 	interval := c.AutoPauseInterval
 	pause := wait.DelayFunc(func() time.Duration { return min(max(interval/3, time.Second), 10*time.Second) })
 	go pause.Until(context.Background(), true, true, func(ctx context.Context) (bool, error) { //nolint:errcheck // it never ends
-		if seen := c.Site.Glance(ctx, c.Name, c.Log); seen != nil {
+		if seen := c.Site.TryLocate(ctx, c.Name, c.Log); seen != nil {
 			interval = seen.AutoPauseInterval
 			remind(ctx, seen)
 		}

@@ -56,8 +56,8 @@ type Cluster struct {
 	Version string
 	// Access is nil for a cluster with no API server.
 	Access *Access
-	// Succeeded is set when the ID is of a cluster that is gone, and all else is its unfinished successor's.
-	Succeeded bool
+	// HasUnfinishedSuccessor is set when the ID is of a cluster that is gone, and all else is its unfinished successor's.
+	HasUnfinishedSuccessor bool
 	// Handover is set when the cluster has made way for another.
 	Handover *home.Handover
 	Machines machines.Machines
@@ -71,8 +71,8 @@ type Cluster struct {
 type Starts struct {
 	// Booted is when it started the machines, for drivers that can't tell.
 	Booted time.Time
-	// Woken is when it started the first node's pods again after a rest, by that node's clock.
-	Woken time.Time
+	// PodsRestarted is when it started the first node's pods again after a rest, by that node's clock.
+	PodsRestarted time.Time
 }
 
 // Ref names this very cluster.
@@ -91,13 +91,13 @@ func (c *Cluster) RequirePresent() error {
 	return fmt.Errorf("the cluster %q is not whole: its first node or its profile in %s is missing, or its creation has not finished", c.Name, c.Home.Dir)
 }
 
-// Whole reports whether the cluster's data exists, in use or set aside.
-func (c *Cluster) Whole() bool { return c.Presence == Present || c.Presence == SetAside }
+// HasData reports whether the cluster's data exists, in use or set aside.
+func (c *Cluster) HasData() bool { return c.Presence == Present || c.Presence == SetAside }
 
 // EngineID tells the cluster's container engine from another, or is "".
 func (c *Cluster) EngineID(ctx context.Context) string {
-	if c.Record.Daemon != "" {
-		return c.Record.Daemon
+	if c.Record.EngineID != "" {
+		return c.Record.EngineID
 	}
 	return c.Machines.EngineID(ctx)
 }
@@ -159,13 +159,13 @@ func (c *Cluster) MachineTrouble(nodes ...config.Node) string {
 // NodeTrouble says why a node can't take pods, or "".
 func (c *Cluster) NodeTrouble(n config.Node) string { return c.Health.NodeTrouble(c.KubeName(n)) }
 
-// Away reports whether the cluster has given up its name.
-func (c *Cluster) Away() bool {
+// GaveUpName reports whether the cluster has given up its name.
+func (c *Cluster) GaveUpName() bool {
 	if c.Handover == nil {
 		return false
 	}
 	// One that is gone has left it to a successor in another home.
-	return c.Handover.Away() || !c.OnDisk() && c.Handover.Successor != nil && c.Handover.Successor.Name == c.Name
+	return c.Handover.GaveUpName() || !c.OnDisk() && c.Handover.Successor != nil && c.Handover.Successor.Name == c.Name
 }
 
 // RunningMachines returns their names.
@@ -174,7 +174,7 @@ func (c *Cluster) RunningMachines() []string { return c.MachineNames(c.NodesIn(j
 // NoteHolder notes that the resource's state, in this checkout, has the cluster. Failing that, a forced
 // replacement is refused, which costs nothing.
 func (c *Cluster) NoteHolder(owner string) {
-	if c.Whole() && c.Record.Format != 0 {
+	if c.HasData() && c.Record.Format != 0 {
 		_ = c.Hold(c.Site.Holder(home.Digest(owner)))
 	}
 }

@@ -99,7 +99,7 @@ func (c Cluster) Examine(ctx context.Context) (_ *Cluster, err error) {
 	default:
 		// Asking DNS takes a command on each node, so it is only for a cluster that was left in doubt.
 		if c.Reason = c.Unusable(c.NodesOf("")); c.Reason == "" && c.Record.Unusable {
-			c.Reason = c.DNSSilence(ctx, c.NodesOf(""))
+			c.Reason = c.DNSTrouble(ctx, c.NodesOf(""))
 		}
 	}
 	if c.Reason == "" {
@@ -120,8 +120,8 @@ func probe(ctx context.Context, c *Cluster) (err error) {
 	}
 	nodes, starts := c.Machines, c.Starts
 	health, err := api.Probe(ctx, func(node string) time.Time {
-		if starts.Woken.After(nodes.Booted(node)) {
-			return starts.Woken
+		if starts.PodsRestarted.After(nodes.Booted(node)) {
+			return starts.PodsRestarted
 		}
 		return cmp.Or(nodes.Booted(node), starts.Booted)
 	})
@@ -160,8 +160,8 @@ func kubeNames(c *Cluster, nodes []config.Node) (names []string) {
 	return names
 }
 
-// DNSSilence says on which of the nodes DNS does not answer, or "".
-func (c *Cluster) DNSSilence(ctx context.Context, nodes []config.Node) string {
+// DNSTrouble says on which of the nodes DNS does not answer, or "".
+func (c *Cluster) DNSTrouble(ctx context.Context, nodes []config.Node) string {
 	if err := c.API.Resolve(ctx, c.Machines.Shell, "kubernetes.default.svc."+c.KubernetesConfig.DNSDomain, c.MachineNames(nodes)); err != nil {
 		return "DNS does not answer " + err.Error()
 	}
@@ -173,9 +173,9 @@ func (c *Cluster) NeedsNoStart(nodes []config.Node) bool {
 	return c.MachineTrouble(nodes...) == "" && c.Health.NeedsNoStart(kubeNames(c, nodes))
 }
 
-// FaultInObjects reports whether the cluster's trouble is one that neither a start nor an addon would mend.
+// HasFaultInObjects reports whether the cluster's trouble is one that neither a start nor an addon would mend.
 // The program may hold the mend, so its other resources must get their turn.
-func (c *Cluster) FaultInObjects() bool {
+func (c *Cluster) HasFaultInObjects() bool {
 	return c.Status == Degraded && c.API != nil && c.Reason != kube.NoProvisioner && c.NeedsNoStart(c.NodesOf(""))
 }
 

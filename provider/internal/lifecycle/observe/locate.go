@@ -52,10 +52,10 @@ func (s *Site) LocateFor(ctx context.Context, ref Ref, jobs job.Client) (*Cluste
 	if jobs.Store.Profile = profile; c.Config != nil {
 		c.Driver = c.Config.Driver
 	}
-	if c.Machines, err = findMachines(ctx, c, jobs, c.Away()); err != nil {
+	if c.Machines, err = findMachines(ctx, c, jobs, c.GaveUpName()); err != nil {
 		return nil, unsure(c.Name, err)
 	}
-	if engine := cmp.Or(c.Record.Daemon, ref.Engine); c.Driver != "" && !c.Machines.Any() && engine != "" && home.Exists(c.Path()) && c.Machines.EngineID(ctx) != engine {
+	if engine := cmp.Or(c.Record.EngineID, ref.Engine); c.Driver != "" && !c.Machines.Any() && engine != "" && home.Exists(c.Path()) && c.Machines.EngineID(ctx) != engine {
 		return nil, unsure(c.Name, fmt.Errorf("it was made on another Docker engine. Switch back to that context or DOCKER_HOST; "+
 			"if that engine is gone for good, remove the folder %s", c.Path()))
 	}
@@ -76,7 +76,7 @@ func (s *Site) Blank(ctx context.Context, ref Ref) (c *Cluster, err error) {
 func findMachines(ctx context.Context, c *Cluster, jobs job.Client, away bool) (machines.Machines, error) {
 	engine := c.Site.Engine(cmp.Or(c.Driver, driver.Docker))
 	engine.Rootless = engine.Rootless || slices.Contains(c.Record.StartArgs, "--rootless=true")
-	return machines.Find(ctx, machines.Site{Driver: c.Driver, Engine: engine, IgnoresCPUs: c.Site.World.IgnoresCPUs, Away: away, Jobs: jobs})
+	return machines.Find(ctx, machines.Site{Driver: c.Driver, Engine: engine, IgnoresCPUs: c.Site.World.IgnoresCPUs, GaveUpName: away, Jobs: jobs})
 }
 
 // load reads the cluster's files: those under its name, or those that a replacement set aside.
@@ -91,7 +91,7 @@ func (s *Site) load(ref Ref) (*home.Profile, *home.Handover, error) {
 	handover, err := s.Home.Handover(ref.Name, cmp.Or(ref.ID, profile.Record.ID))
 	switch {
 	case handover == nil:
-	case handover.Away():
+	case handover.GaveUpName():
 		profile, err = handover.Profile()
 	case profile.OnDisk() && profile.Record.ID != handover.ID:
 		handover = nil // the cluster was deleted before it had left, and this is a namesake
@@ -107,12 +107,12 @@ func identify(c *Cluster, ref Ref) error {
 		}
 		return nil
 	}
-	if c.ID, c.Presence = c.Machines.Identity(), presence(c); c.HalfBuilt() || slices.Contains(c.Record.Formerly, c.ID) {
+	if c.ID, c.Presence = c.Machines.Identity(), presence(c); c.HalfBuilt() || slices.Contains(c.Record.FormerIDs, c.ID) {
 		c.ID = c.Record.ID
 	}
 	switch {
 	case ref.ID == "" || ref.ID == c.ID:
-	case ref.ID != c.Record.Predecessor && !slices.Contains(c.Record.Formerly, ref.ID):
+	case ref.ID != c.Record.Predecessor && !slices.Contains(c.Record.FormerIDs, ref.ID):
 		if c.ID != "" || c.Presence == Present && lacksCertificate(c, ref.Certificate) {
 			return fmt.Errorf("the cluster %q was deleted, and %w", c.Name, ErrForeign)
 		}
@@ -122,7 +122,7 @@ func identify(c *Cluster, ref Ref) error {
 	case c.Record.Tracked:
 		return ErrReplaced
 	default:
-		c.ID, c.Presence, c.Succeeded = ref.ID, HalfBuilt, true
+		c.ID, c.Presence, c.HasUnfinishedSuccessor = ref.ID, HalfBuilt, true
 	}
 	return nil
 }

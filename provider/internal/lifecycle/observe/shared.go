@@ -15,20 +15,20 @@ import (
 // lookLife bounds what a shared look can miss of another process's work.
 const lookLife = 2 * time.Second
 
-// Looks lets the diffs of many resources share one look at their cluster, until an operation ends.
-type Looks struct {
+// Cache lets the diffs of many resources share one look at their cluster, until an operation ends.
+type Cache struct {
 	recent     *cache.Expiring
 	operations atomic.Int64
 }
 
-// NewLooks returns those of one run.
-func NewLooks() *Looks { return &Looks{recent: cache.NewExpiring()} }
+// NewCache returns those of one run.
+func NewCache() *Cache { return &Cache{recent: cache.NewExpiring()} }
 
-// Outdate ends the sharing of every look, also of one that is still being taken.
-func (l *Looks) Outdate() { l.operations.Add(1) }
+// Invalidate ends the sharing of every look, also of one that is still being taken.
+func (l *Cache) Invalidate() { l.operations.Add(1) }
 
 // recall returns a recent answer to the question, or else asks. A failure is not kept.
-func recall[T any](l *Looks, ask func() (T, error), question ...any) (T, error) {
+func recall[T any](l *Cache, ask func() (T, error), question ...any) (T, error) {
 	key := fmt.Sprintf("%d %q", l.operations.Load(), question)
 	if answer, known := l.recent.Get(key); known {
 		return answer.(T), nil
@@ -52,14 +52,14 @@ func (s *Site) SharedNodes(ctx context.Context, ref Ref) (*Cluster, error) {
 
 // InContainerd is the engine's answer, which a run's Images share.
 func (s *Site) InContainerd(ctx context.Context, host container.Images) (bool, error) {
-	return recall(s.World.Looks, func() (bool, error) { return host.InContainerd(ctx) }, "image store", host.Program)
+	return recall(s.World.Cache, func() (bool, error) { return host.InContainerd(ctx) }, "image store", host.Program)
 }
 
 func (s *Site) share(depth string, ref Ref, look func() (*Cluster, error)) (*Cluster, error) {
-	return recall(s.World.Looks, func() (*Cluster, error) {
+	return recall(s.World.Cache, func() (*Cluster, error) {
 		c, err := look()
 		if err == nil {
-			c.Machines = sharedMachines{c.Machines, s.World.Looks, c.Path()}
+			c.Machines = sharedMachines{c.Machines, s.World.Cache, c.Path()}
 		}
 		return c, err
 	}, depth, s.Home.Dir, ref)
@@ -68,7 +68,7 @@ func (s *Site) share(depth string, ref Ref, look func() (*Cluster, error)) (*Clu
 // sharedMachines answer each question once.
 type sharedMachines struct {
 	machines.Machines
-	looks   *Looks
+	looks   *Cache
 	profile string
 }
 

@@ -38,12 +38,12 @@ type World struct {
 	Connect func(kubeconfig.Access) (*kube.Client, error)
 	// IgnoresCPUs is set where minikube by itself gives containers no limit on CPUs.
 	IgnoresCPUs bool
-	Looks       *Looks
+	Cache       *Cache
 }
 
 // RealWorld is this machine.
 func RealWorld() World {
-	return World{RunJob: job.Spawn, Connect: kube.Connect, IgnoresCPUs: linked.IgnoresCPUs(), Looks: NewLooks()}
+	return World{RunJob: job.Spawn, Connect: kube.Connect, IgnoresCPUs: linked.IgnoresCPUs(), Cache: NewCache()}
 }
 
 // Ref names a cluster as it was last seen. Only Name is set for one that never was.
@@ -123,8 +123,8 @@ func (s *Site) LocateNodes(ctx context.Context, ref Ref) (*Cluster, error) {
 	return c.Examine(ctx)
 }
 
-// Glance is for a goroutine beside an operation. It returns nil until minikube has written the profile.
-func (s *Site) Glance(ctx context.Context, name string, log *oplog.Log) *Cluster {
+// TryLocate is for a goroutine beside an operation. It returns nil until minikube has written the profile.
+func (s *Site) TryLocate(ctx context.Context, name string, log *oplog.Log) *Cluster {
 	if c, err := s.Locate(ctx, Ref{Name: name}, log); err == nil && c.Config != nil {
 		return c
 	}

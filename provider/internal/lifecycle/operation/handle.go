@@ -17,15 +17,15 @@ import (
 
 // Handle is an operation's way to its cluster. The Cluster in it is always the latest look, with the latest profile.
 type Handle struct {
-	*observe.Cluster
-	Store *home.Store
-	Jobs  job.Client
+	Cluster *observe.Cluster
+	Store   *home.Store
+	Jobs    job.Client
 	// Owner identifies the resource that asks.
 	Owner string
 	// Timeout limits each wait.
 	Timeout time.Duration
-	// Aftermath tells the user how a failure has left things.
-	Aftermath string
+	// FailureNote tells the user how a failure has left things.
+	FailureNote string
 
 	site      *observe.Site
 	nodesOnly bool
@@ -38,10 +38,10 @@ func newHandle(site *observe.Site, log *oplog.Log, owner string, nodesOnly bool)
 	h := &Handle{Store: &home.Store{}, Owner: owner, site: site, nodesOnly: nodesOnly, releases: map[string]func(){}}
 	h.Store.OnChange = func(p *home.Profile) { h.Amend(func(c *observe.Cluster) { c.Profile = p }) }
 	h.Jobs = job.Client{Runner: site.World.RunJob, Store: h.Store, Log: log, Prepare: func() error {
-		if h.Access == nil {
+		if h.Cluster.Access == nil {
 			return nil
 		}
-		return kubeconfig.WritePrivate(h.Profile, h.Access.Host)
+		return kubeconfig.WritePrivate(h.Cluster.Profile, h.Cluster.Access.Host)
 	}}
 	return h
 }
@@ -69,10 +69,10 @@ func (h *Handle) Locate(ctx context.Context, ref observe.Ref) error {
 	if h.Cluster == nil {
 		h.Timeout = savedTimeout(c)
 	} else {
-		c.Starts = h.Starts
+		c.Starts = h.Cluster.Starts
 	}
 	h.see(c)
-	h.Log.Hide(oplog.WorthHiding(c.FreeFormEntries()))
+	h.Cluster.Log.Hide(oplog.WorthHiding(c.FreeFormEntries()))
 	return nil
 }
 
@@ -97,26 +97,26 @@ func (h *Handle) Examine(ctx context.Context) error {
 
 // LearnStates is Examine, only where the driver can't tell otherwise whether the machines run.
 func (h *Handle) LearnStates(ctx context.Context) error {
-	return step.If(h.Machines.State(h.Name) == job.Unknown, h.Examine)(ctx)
+	return step.If(h.Cluster.Machines.State(h.Cluster.Name) == job.Unknown, h.Examine)(ctx)
 }
 
-// Open examines a cluster that must be present.
-func (h *Handle) Open(ctx context.Context) error {
+// ExaminePresent examines a cluster that must be present.
+func (h *Handle) ExaminePresent(ctx context.Context) error {
 	if err := h.Examine(ctx); err != nil {
 		return err
 	}
-	return h.RequirePresent()
+	return h.Cluster.RequirePresent()
 }
 
 // Reload looks again after a step has changed the cluster. After a failure the last look stands.
 func (h *Handle) Reload(ctx context.Context) error {
 	before := h.Cluster
-	err := h.Locate(ctx, h.Ref())
+	err := h.Locate(ctx, h.Cluster.Ref())
 	if err == nil {
 		err = h.Examine(ctx)
 	}
-	if err == nil && h.Presence != observe.Present {
-		err = fmt.Errorf("the cluster %q disappeared during the operation", h.Name)
+	if err == nil && h.Cluster.Presence != observe.Present {
+		err = fmt.Errorf("the cluster %q disappeared during the operation", h.Cluster.Name)
 	}
 	if err != nil {
 		h.see(before)
@@ -130,8 +130,8 @@ func (h *Handle) Probe(ctx context.Context) (err error) {
 	return err
 }
 
-// Recover is for a cluster of which what held it is gone.
-func (h *Handle) Recover(ctx context.Context) error {
+// AwaitRecovery is for a cluster of which what held it is gone.
+func (h *Handle) AwaitRecovery(ctx context.Context) error {
 	observe.AwaitRecovery(ctx, *h.Cluster)
 	return h.Reload(ctx)
 }

@@ -68,7 +68,7 @@ func Run(ctx context.Context, site *observe.Site, verb string, ref observe.Ref, 
 	log := oplog.New(site.Home.LogFolder(), ref.Name+"-"+verb, slices.Concat(request.Secrets, proxyPasswords()), request.Report)
 	h := newHandle(site, log, request.Owner, request.NodesOnly)
 	err := h.open(ctx, ref, names, work)
-	site.World.Looks.Outdate()
+	site.World.Cache.Invalidate()
 	if err == nil {
 		log.Close()
 		return h.Cluster, nil
@@ -82,10 +82,10 @@ func Run(ctx context.Context, site *observe.Site, verb string, ref observe.Ref, 
 		message = fmt.Sprintf("the %s was cancelled", verb)
 	case h.Store.Touched:
 		// minikube's own errors then speak only of SSH or of Kubernetes.
-		message = h.Machines.Outage(ctx, err) + message
+		message = h.Cluster.Machines.Outage(ctx, err) + message
 	}
-	if h.Aftermath != "" {
-		message += "\n" + h.Aftermath
+	if h.FailureNote != "" {
+		message += "\n" + h.FailureNote
 	}
 	if h.Store.Touched {
 		log.Notef("failed: %v", err)
@@ -117,18 +117,18 @@ func (h *Handle) open(ctx context.Context, ref observe.Ref, names []string, work
 // UnlockNodes gives up that lock. What follows may write nothing to the home, unless With takes it again.
 // It stays where each call to a node is a job, since a job writes there.
 func (h *Handle) UnlockNodes() {
-	if h.Machines.Traits().Direct {
-		h.releases[nodesLock(h.Name)]()
-		h.locked = set.Without(h.locked, nodesLock(h.Name))
+	if h.Cluster.Machines.Traits().Direct {
+		h.releases[nodesLock(h.Cluster.Name)]()
+		h.locked = set.Without(h.locked, nodesLock(h.Cluster.Name))
 	}
 }
 
-// With runs work on a further cluster, of that home or for "" of this one, under its locks too.
-func (h *Handle) With(ctx context.Context, folder string, ref observe.Ref, work func(other *Handle) error) error {
+// WithCluster runs work on a further cluster, of that home or for "" of this one, under its locks too.
+func (h *Handle) WithCluster(ctx context.Context, folder string, ref observe.Ref, work func(other *Handle) error) error {
 	if err := observe.CheckName(ref.Name); err != nil {
 		return err
 	}
-	other := newHandle(h.site.At(folder), h.Log, h.Owner, h.nodesOnly)
+	other := newHandle(h.site.At(folder), h.Cluster.Log, h.Owner, h.nodesOnly)
 	defer func(before []string) { h.locked, h.Store.Touched = before, h.Store.Touched || other.Store.Touched }(h.locked)
 	other.locked = h.locked
 	return other.open(ctx, ref, []string{ref.Name}, func(other *Handle) error {
@@ -139,13 +139,13 @@ func (h *Handle) With(ctx context.Context, folder string, ref observe.Ref, work 
 
 const waitingForTurn = "Waiting for another operation on this cluster"
 
-// Still waits for any operation on the cluster of that name but a NodesOnly one, and keeps the next one off until its release.
+// LockIdle waits for any operation on the cluster of that name but a NodesOnly one, and keeps the next one off until its release.
 // A look would otherwise take a save or a restart for a fault.
-func Still(ctx context.Context, name string, report oplog.Reporter) (release func(), err error) {
+func LockIdle(ctx context.Context, name string, report oplog.Reporter) (release func(), err error) {
 	if observe.CheckName(name) != nil {
 		return func() {}, nil //nolint:nilerr // the look refuses it
 	}
-	return home.Share(ctx, name, func() { report.Status(waitingForTurn) })
+	return home.LockShared(ctx, name, func() { report.Status(waitingForTurn) })
 }
 
 // proxyPasswords returns those in this process's environment, which minikube logs and stores.

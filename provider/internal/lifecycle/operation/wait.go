@@ -18,8 +18,8 @@ import (
 // PollInterval is the pause between two checks.
 const PollInterval = 200 * time.Millisecond
 
-// ErrWaitedOut is in the error of a wait that reached its limit.
-var ErrWaitedOut = errors.New(options.WaitTimeout)
+// ErrTimedOut is in the error of a wait that reached its limit.
+var ErrTimedOut = errors.New(options.WaitTimeout)
 
 // Check says what is still waited for, or "".
 type Check = func(context.Context) string
@@ -36,7 +36,7 @@ func WatchFirstNode(ctx context.Context, nodes machines.Machines, abort context.
 func (h *Handle) Poll(ctx context.Context, check Check) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	go WatchFirstNode(ctx, h.Machines, abort)
+	go WatchFirstNode(ctx, h.Cluster.Machines, abort)
 	last := "nothing answered"
 	bounded, cancel := context.WithTimeout(ctx, h.Timeout)
 	defer cancel()
@@ -45,21 +45,21 @@ func (h *Handle) Poll(ctx context.Context, check Check) error {
 		trouble := check(ctx)
 		if trouble != "" && ctx.Err() == nil && trouble != last {
 			last = trouble
-			h.Log.Status("Waiting, because " + trouble)
+			h.Cluster.Log.Status("Waiting, because " + trouble)
 		}
 		return trouble == "", nil
 	})
 	if err == nil {
 		return nil
 	}
-	return cmp.Or(context.Cause(ctx), fmt.Errorf("after %s (%w), %s", h.Timeout, ErrWaitedOut, last))
+	return cmp.Or(context.Cause(ctx), fmt.Errorf("after %s (%w), %s", h.Timeout, ErrTimedOut, last))
 }
 
 // Probed makes a check that follows a fresh answer of the API server. For nil, any answer will do.
 func (h *Handle) Probed(check Check) Check {
 	return func(ctx context.Context) string {
 		if err := h.Probe(ctx); err != nil {
-			return kube.Unanswered(err)
+			return kube.APITrouble(err)
 		} else if check == nil {
 			return ""
 		}
@@ -70,10 +70,10 @@ func (h *Handle) Probed(check Check) Check {
 // AwaitAPI makes sure that the cluster has a client, where it has Kubernetes. One slow answer leaves it without.
 func (h *Handle) AwaitAPI(ctx context.Context) error {
 	switch {
-	case h.API != nil || !h.HasKubernetes():
+	case h.Cluster.API != nil || !h.Cluster.HasKubernetes():
 		return nil
-	case h.Access == nil:
-		return fmt.Errorf("the cluster %q runs, but %w", h.Name, observe.ErrNoCredentials)
+	case h.Cluster.Access == nil:
+		return fmt.Errorf("the cluster %q runs, but %w", h.Cluster.Name, observe.ErrNoCredentials)
 	}
 	return h.Poll(ctx, h.Probed(nil))
 }

@@ -86,13 +86,13 @@ func (l Loop) Update(ctx context.Context, h *operation.Handle, in Inputs, claim 
 		return l.Run(ctx, h, s, plan, nil)
 	}
 	err = h.Store.Update(func(r *home.Record) {
-		r.StartArgs, r.Unusable = boot.StartArgs(s.Values), r.Unusable && h.Status != observe.Running
+		r.StartArgs, r.Unusable = boot.StartArgs(s.Values), r.Unusable && h.Cluster.Status != observe.Running
 	})
-	if err != nil || !h.FaultInObjects() || !s.Usable {
+	if err != nil || !h.Cluster.HasFaultInObjects() || !s.Usable {
 		return err
 	}
 	// The wait of an earlier run may have ended just too soon. Diff has warned of what stays.
 	h.Timeout = min(h.Timeout, observe.RecoveryTime)
-	_ = boot.NewStarter(h, s).AwaitUsable(ctx, h.NodesOf(""))
+	_ = boot.NewStarter(h, s).AwaitUsable(ctx, h.Cluster.NodesOf(""))
 	return h.Reload(ctx)
 }

@@ -20,9 +20,9 @@ type Loop []Reconciler
 
 // Env is what a change is applied with.
 type Env struct {
-	*operation.Handle
-	Spec *spec.Spec
-	Boot *boot.Starter
+	Op *operation.Handle
+	Spec   *spec.Spec
+	Boot   *boot.Starter
 	// Found is the cluster as the operation found it.
 	Found *observe.Cluster
 	// Restarts is set from AsFound on, if the cluster is about to be stopped.
@@ -36,7 +36,7 @@ type Env struct {
 // Plan collects the reconcilers' plans, in the order in which they are applied.
 func (l Loop) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (plan Plan, err error) {
 	for _, r := range l {
-		if c.Whole() {
+		if c.HasData() {
 			changes, failure := r.Plan(ctx, s, c)
 			plan, err = append(plan, changes...), cmp.Or(err, failure)
 		} else if builder, builds := r.(Builder); builds {
@@ -54,9 +54,9 @@ func (l Loop) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (plan 
 
 // Run takes the cluster to the spec from any state. first is the plan that was checked, and seed may be nil.
 func (l Loop) Run(ctx context.Context, h *operation.Handle, s *spec.Spec, first Plan, seed boot.Seed) error {
-	e := &Env{Handle: h, Spec: s, Boot: boot.NewStarter(h, s), Found: h.Cluster, loop: l}
+	e := &Env{Op: h, Spec: s, Boot: boot.NewStarter(h, s), Found: h.Cluster, loop: l}
 	if e.Boot.Seed = seed; s.Declared() {
-		h.Timeout = h.Site.Library.Effective(s.Values, options.WaitTimeout).Duration()
+		h.Timeout = h.Cluster.Site.Library.Effective(s.Values, options.WaitTimeout).Duration()
 	}
 	commit := step.All(e.apply(Commit), step.If(!s.Running, step.On(h, boot.Stop)), step.If(s.Declared(), h.Store.Note(end)))
 	err := step.Run(ctx,
@@ -79,7 +79,7 @@ func end(r *home.Record) { r.Unfinished, r.Pending = false, nil }
 
 // plan asks the reconcilers again, about the cluster as it was last seen.
 func (e *Env) plan(ctx context.Context) (Plan, error) {
-	return e.loop.Plan(ctx, e.Spec, e.Cluster)
+	return e.loop.Plan(ctx, e.Spec, e.Op.Cluster)
 }
 
 func (e *Env) apply(phase Phase) step.Step {
@@ -109,11 +109,11 @@ func (e *Env) runPhases(ctx context.Context, first Plan) error {
 	}
 	return step.Run(ctx,
 		e.apply(AsFound),
-		step.When(func() bool { return e.Restarts }, step.On(e.Handle, boot.Stop)),
+		step.When(func() bool { return e.Restarts }, step.On(e.Op, boot.Stop)),
 		e.apply(Stopped),
 		e.start,
 		e.apply(Running),
-		step.When(func() bool { return e.HasKubernetes() }, e.apply(APIReady), step.If(e.Spec.Usable, e.Boot.Confirm, e.apply(Usable))),
+		step.When(func() bool { return e.Op.Cluster.HasKubernetes() }, e.apply(APIReady), step.If(e.Spec.Usable, e.Boot.Confirm, e.apply(Usable))),
 	)
 }
 
@@ -130,7 +130,7 @@ func (e *Env) run(ctx context.Context, plan Plan) error {
 func (e *Env) mustRun(first, plan Plan) bool {
 	e.Restarts = first.Needs() == Restart || slices.ContainsFunc(plan, func(change Change) bool { return change.Needs == Restart })
 	needsStart := func(change Change) bool { return change.Needs > Nothing && change.Phase >= AsFound }
-	return e.Spec.Running || e.HalfBuilt() || e.Spec.Pool == nil && (e.Restarts || slices.ContainsFunc(plan, needsStart))
+	return e.Spec.Running || e.Op.Cluster.HalfBuilt() || e.Spec.Pool == nil && (e.Restarts || slices.ContainsFunc(plan, needsStart))
 }
 
 func (e *Env) start(ctx context.Context) error {
@@ -140,7 +140,7 @@ func (e *Env) start(ctx context.Context) error {
 	}
 	if held := plan.in(BeforeKubelet); len(held) > 0 {
 		e.Boot.Hold = func(ctx context.Context, c *observe.Cluster, machine string) error {
-			return (&Env{Handle: &operation.Handle{Cluster: c}, Spec: e.Spec, Held: machine}).run(ctx, held)
+			return (&Env{Op: &operation.Handle{Cluster: c}, Spec: e.Spec, Held: machine}).run(ctx, held)
 		}
 	}
 	return e.Boot.Start(ctx)
@@ -152,25 +152,25 @@ func (l Loop) Revive(ctx context.Context, h *operation.Handle, status string) er
 }
 
 // Revive is for a change of the Failure phase.
-func (e *Env) Revive(ctx context.Context) error { return e.loop.Revive(ctx, e.Handle, e.Found.Status) }
+func (e *Env) Revive(ctx context.Context) error { return e.loop.Revive(ctx, e.Op, e.Found.Status) }
 
 // standsDespite reports whether an update that failed so is complete, and only the cluster's objects are at fault.
 // A change that can be taken back may itself be why a pod does not come up.
 func (e *Env) standsDespite(ctx context.Context, failure error) bool {
-	if !e.Spec.Declared() || e.Boot.Built || !errors.As(failure, &boot.UnusableError{}) || e.Probe(ctx) != nil || !e.NeedsNoStart(e.Nodes) {
+	if !e.Spec.Declared() || e.Boot.Built || !errors.As(failure, &boot.UnusableError{}) || e.Op.Probe(ctx) != nil || !e.Op.Cluster.NeedsNoStart(e.Op.Cluster.Nodes) {
 		return false
 	}
 	if errors.Is(failure, boot.ErrDNSOff) {
 		return true
 	}
 	plan, err := e.plan(ctx)
-	return err == nil && errors.Is(failure, operation.ErrWaitedOut) && len(plan.in(Failure)) == 0
+	return err == nil && errors.Is(failure, operation.ErrTimedOut) && len(plan.in(Failure)) == 0
 }
 
 // letStand comes before such a change is recorded as made. Every later update would otherwise fail in the same wait.
 func (e *Env) letStand(ctx context.Context) error {
-	e.Aftermath = "The change itself is made, and the fault lies in the cluster's objects. " +
+	e.Op.FailureNote = "The change itself is made, and the fault lies in the cluster's objects. " +
 		"The next `pulumi up` only warns of it, so that the program's other resources can mend it."
-	e.Boot.Tidy(ctx)
-	return e.Store.Update(func(r *home.Record) { r.Unusable = true })
+	e.Boot.RemoveShortcuts(ctx)
+	return e.Op.Store.Update(func(r *home.Record) { r.Unusable = true })
 }

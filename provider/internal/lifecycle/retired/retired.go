@@ -28,10 +28,10 @@ func (k Kind) Delete(ctx context.Context, h *operation.Handle, id string) error 
 	if err := h.Examine(ctx); err != nil {
 		return err
 	}
-	if h.Presence != observe.Present {
+	if h.Cluster.Presence != observe.Present {
 		return nil
 	}
-	if h.API != nil {
+	if h.Cluster.API != nil {
 		if err := k.Remove(ctx, h.Cluster, id); err != nil {
 			return err
 		}
@@ -60,13 +60,13 @@ func (k Kind) Sweep(ctx context.Context, h *operation.Handle) error {
 	if !k.Due(h.Cluster) {
 		return nil
 	}
-	for _, id := range h.Record.Retired[k.Key] {
+	for _, id := range h.Cluster.Record.Retired[k.Key] {
 		err := k.Remove(ctx, h.Cluster, id)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		if err != nil {
-			h.Log.Warning(fmt.Sprintf("A deleted %s stays in the cluster until the next `pulumi up`: %v", k.Noun, err))
+			h.Cluster.Log.Warning(fmt.Sprintf("A deleted %s stays in the cluster until the next `pulumi up`: %v", k.Noun, err))
 			continue
 		}
 		if err := k.forget(h, id); err != nil {
@@ -77,7 +77,7 @@ func (k Kind) Sweep(ctx context.Context, h *operation.Handle) error {
 }
 
 func (k Kind) forget(h *operation.Handle, id string) error {
-	if !slices.Contains(h.Record.Retired[k.Key], id) {
+	if !slices.Contains(h.Cluster.Record.Retired[k.Key], id) {
 		return nil
 	}
 	return h.Store.Update(func(r *home.Record) { r.SetRetired(k.Key, set.Without(r.Retired[k.Key], id)) })

@@ -12,10 +12,10 @@ import (
 // Pool is a named group of worker nodes.
 type Pool struct {
 	Name string
-	// Formerly is the name in the stack's state, or "" for a new pool.
-	Formerly string
+	// FormerName is the name in the stack's state, or "" for a new pool.
+	FormerName string
 	Count    int
-	home.Marks
+	home.LabelsAndTaints
 	// CPUs and Memory are nil for the cluster's own.
 	CPUs, Memory options.Value
 
@@ -26,39 +26,39 @@ type Pool struct {
 	Resized []string
 	// Owner is the digest of its resource.
 	Owner string
-	// Present is the name that the pool has now, and Was its record, or nil.
-	Present string
-	Was     *home.PoolRecord
+	// CurrentName is the name that the pool has now, and Was its record, or nil.
+	CurrentName string
+	Recorded     *home.PoolRecord
 }
 
 // ForPool is for an operation on a pool. unknown names those of its inputs that are not known yet.
 func ForPool(c *observe.Cluster, pool Pool, owner string, unknown map[string]bool) *Spec {
 	s := AsItIs(c, c.Status)
-	pool.Size, pool.Present = job.Size{CPUs: c.CPUs, Memory: c.Memory}, PoolName(c, cmp.Or(pool.Formerly, pool.Name), owner)
+	pool.Size, pool.CurrentName = job.Size{CPUs: c.CPUs, Memory: c.Memory}, PoolName(c, cmp.Or(pool.FormerName, pool.Name), owner)
 	if pool.CPUs != nil {
 		pool.Size.CPUs, s.LimitsCPUs = pool.CPUs.Int(), true
 	}
 	if pool.Memory != nil {
 		pool.Size.Memory = pool.Memory.Int()
 	}
-	if pool.Formerly == "" || c.Record.Pools[pool.Present] == nil {
-		pool.Present = pool.Name
+	if pool.FormerName == "" || c.Record.Pools[pool.CurrentName] == nil {
+		pool.CurrentName = pool.Name
 	}
-	pool.Was, pool.Owner = c.Record.Pools[pool.Present], home.Digest(owner)
-	if was := pool.Was; was != nil && (was.CPUs != pool.Size.CPUs || c.Machines.Traits().IgnoresCPUs && was.LimitsCPUs != s.LimitsCPUs) {
+	pool.Recorded, pool.Owner = c.Record.Pools[pool.CurrentName], home.Digest(owner)
+	if was := pool.Recorded; was != nil && (was.CPUs != pool.Size.CPUs || c.Machines.Traits().IgnoresCPUs && was.LimitsCPUs != s.LimitsCPUs) {
 		pool.Resized = []string{options.Cpus}
 	}
-	if pool.Was != nil && pool.Was.Memory != pool.Size.Memory {
+	if pool.Recorded != nil && pool.Recorded.Memory != pool.Size.Memory {
 		pool.Resized = append(pool.Resized, options.Memory)
 	}
-	s.Pool, s.Unknown, s.Usable, s.Interrupted = &pool, unknown, true, pool.Was != nil && pool.Was.Resizing
+	s.Pool, s.Unknown, s.Usable, s.Interrupted = &pool, unknown, true, pool.Recorded != nil && pool.Recorded.Resizing
 	return s
 }
 
 // NameIn returns the name that the pool has at that moment of its operation.
 func (p *Pool) NameIn(c *observe.Cluster) string {
-	if c.Record.Pools[p.Present] != nil {
-		return p.Present
+	if c.Record.Pools[p.CurrentName] != nil {
+		return p.CurrentName
 	}
 	return p.Name
 }
@@ -66,7 +66,7 @@ func (p *Pool) NameIn(c *observe.Cluster) string {
 // PoolName returns the present name of the pool that a resource knows by that one. They differ after a rename that was cut short.
 func PoolName(c *observe.Cluster, known, owner string) string {
 	for name, record := range c.Record.Pools {
-		if record.Formerly == known && record.Owner == home.Digest(owner) && c.Record.Pools[known] == nil {
+		if record.FormerName == known && record.Owner == home.Digest(owner) && c.Record.Pools[known] == nil {
 			return name
 		}
 	}

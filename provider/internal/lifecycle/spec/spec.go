@@ -24,7 +24,7 @@ type Spec struct {
 	// Running is how the cluster is to be left, and Usable is set when the first promise is waited for.
 	Running, Usable bool
 	// LimitsCPUs is set when nodes get that limit also where minikube would set none, and Relimits when that is a change.
-	LimitsCPUs, Relimits bool
+	LimitsCPUs, CPULimitChanges bool
 	// Interrupted is set when an earlier operation did not finish, and Reapply when that may have saved kubeadm's
 	// settings and not applied them.
 	Interrupted, Reapply bool
@@ -35,8 +35,8 @@ type Spec struct {
 // Declared reports whether the cluster's inputs are known.
 func (s *Spec) Declared() bool { return s.Values != nil }
 
-// Open reports whether any of the inputs is not known yet.
-func (s *Spec) Open(names ...string) bool {
+// IsUnknown reports whether any of the inputs is not known yet.
+func (s *Spec) IsUnknown(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return s.Unknown[name] })
 }
 
@@ -60,7 +60,7 @@ func Resolve(c *observe.Cluster, old options.Values, next *options.Parsed) *Spec
 	s := AsItIs(c, c.Status)
 	s.Values, s.Unknown, s.Old = next.Values, next.Unknown, old
 	s.Running, s.Usable, s.LimitsCPUs = s.Values.Running(), s.Values.WaitsUntilUsable(), c.Site.Library.Gives(s.Values, options.Cpus)
-	s.Relimits = c.Machines.Traits().IgnoresCPUs && c.Record.LimitsCPUs != s.LimitsCPUs
+	s.CPULimitChanges = c.Machines.Traits().IgnoresCPUs && c.Record.LimitsCPUs != s.LimitsCPUs
 	for _, o := range options.All {
 		switch {
 		case o.OnNodes:
@@ -97,7 +97,7 @@ func (s *Spec) differs(c *observe.Cluster, o *options.Option) bool {
 		return false
 	case o.Name == options.KubernetesVersion:
 		return s.Values[o.Name].String() != c.Version
-	case o.Chosen != "" && o.Change != options.Replace || o.Name == options.Cpus && s.Relimits:
+	case o.Chosen != "" && o.Change != options.Replace || o.Name == options.Cpus && s.CPULimitChanges:
 		return true
 	case o.Name == options.Nodes:
 		return s.Values.NodeCount() != stored.Int()

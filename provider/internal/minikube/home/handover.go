@@ -122,9 +122,9 @@ func (o *Handover) Remove() error {
 	return os.RemoveAll(doomed)
 }
 
-// Away reports whether the cluster has given up its name. Its profile leaves last and returns first,
+// GaveUpName reports whether the cluster has given up its name. Its profile leaves last and returns first,
 // so until then everything under that name is still its own.
-func (o *Handover) Away() bool { return Exists(Home{o.Folder()}.ProfilePath(o.Name)) }
+func (o *Handover) GaveUpName() bool { return Exists(Home{o.Folder()}.ProfilePath(o.Name)) }
 
 // Profile reads the profile of a cluster that is away.
 func (o *Handover) Profile() (*Profile, error) { return Home{o.Folder()}.Load(o.Name) }
@@ -141,7 +141,7 @@ func (o *Handover) MoveAway() error {
 // MoveBack undoes MoveAway from any point.
 func (o *Handover) MoveBack() error {
 	aside := Home{o.Folder()}
-	if o.Away() {
+	if o.GaveUpName() {
 		if err := move(aside.ProfilePath(o.Name), o.home.ProfilePath(o.Name)); err != nil {
 			return err
 		}

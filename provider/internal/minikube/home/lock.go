@@ -17,13 +17,13 @@ func Lock(ctx context.Context, name string, waiting func()) (release func(), err
 	return take(ctx, name, waiting, (*flock.Flock).TryLock, (*flock.Flock).TryLockContext)
 }
 
-// Share is Lock for readers, who keep out only those that take the lock itself.
-func Share(ctx context.Context, name string, waiting func()) (release func(), err error) {
+// LockShared is Lock for readers, who keep out only those that take the lock itself.
+func LockShared(ctx context.Context, name string, waiting func()) (release func(), err error) {
 	return take(ctx, name, waiting, (*flock.Flock).TryRLock, (*flock.Flock).TryRLockContext)
 }
 
 // Locked reports whether someone has taken the lock at this moment.
-func Locked(name string) bool { return wouldWait(name, Share) }
+func Locked(name string) bool { return wouldWait(name, LockShared) }
 
 // InUse reports whether someone has taken or shares the lock at this moment.
 func InUse(name string) bool { return wouldWait(name, Lock) }

@@ -24,25 +24,25 @@ func migrate(data []byte, r *Record) error {
 	if err := json.Unmarshal(data, &old); err != nil {
 		return err
 	}
-	r.Format, r.Unfinished = RecordFormat, r.Unfinished || old.Reapply || old.Packing != "" && r.Draft == ""
+	r.Format, r.Unfinished = RecordFormat, r.Unfinished || old.Reapply || old.Packing != "" && r.SnapshotTempFile == ""
 	if old.PriorVersion != "" {
-		r.Remember(options.KubernetesVersion, options.Value{old.PriorVersion})
+		r.KeepLastWorking(options.KubernetesVersion, options.Value{old.PriorVersion})
 	}
 	if len(old.RetiredRegistries) > 0 && r.Unfinished {
-		r.Pend(options.InsecureRegistry)
+		r.AddPending(options.InsecureRegistry)
 	}
 	if r.Balancer != nil {
 		r.Balancer.Stale = slices.Contains(r.StaleAddons, options.BalancerAddon)
 	}
 	r.StaleAddons = set.Union(r.StaleAddons, old.Disabling)
 
-	r.Joiners = set.Without(append(r.Joiners, old.Joining), "")
+	r.Joining = set.Without(append(r.Joining, old.Joining), "")
 	for name, pool := range r.Pools {
-		retired := Marks{map[string]string{}, old.Pools[name].RetiredTaints}
+		retired := LabelsAndTaints{map[string]string{}, old.Pools[name].RetiredTaints}
 		for _, key := range old.Pools[name].RetiredLabels {
 			retired.Labels[key] = ""
 		}
-		pool.Marks, pool.Remarking = pool.Over(retired), !retired.Equal(Marks{})
+		pool.LabelsAndTaints, pool.Relabeling = pool.MergedOver(retired), !retired.Equal(LabelsAndTaints{})
 	}
 	for i, use := range r.Images {
 		if use.ID == "" && len(use.Tags) > 0 { // the first tag ends in the start of the ID

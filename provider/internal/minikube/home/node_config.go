@@ -20,11 +20,11 @@ type NodeConfig struct {
 	Format         int           `json:"format"`
 	Files          options.Value `json:"files,omitempty"`
 	CACertificates options.Value `json:"caCertificates,omitempty"`
-	Registries     []Wiring      `json:"registries,omitempty"`
+	Registries     []RegistryAccess      `json:"registries,omitempty"`
 	// Proxy is the host's, as of the last operation that changed the cluster.
 	Proxy *Proxy `json:"proxy,omitempty"`
-	// Unwired registries are no longer listed, and may still be on the cluster's network.
-	Unwired []string `json:"unwired,omitempty"`
+	// RemovedRegistries registries are no longer listed, and may still be on the cluster's network.
+	RemovedRegistries []string `json:"unwired,omitempty"`
 }
 
 // Proxy is what the runtime pulls through. Its addresses may hold passwords.
@@ -34,8 +34,8 @@ type Proxy struct {
 	Except string `json:"except,omitempty"`
 }
 
-// Wiring is how nodes reach a registry. Only Name is set until it has joined their network.
-type Wiring struct {
+// RegistryAccess is how nodes reach a registry. Only Name is set until it has joined their network.
+type RegistryAccess struct {
 	Name    string     `json:"name"`
 	Network string     `json:"network,omitempty"`
 	Address netip.Addr `json:"address,omitzero"`
@@ -48,15 +48,15 @@ type Wiring struct {
 const RegistryPort = 5000
 
 // HostName is the registry's name on the host, and so in images' names.
-func (w Wiring) HostName() string { return fmt.Sprint("localhost:", w.HostPort) }
+func (w RegistryAccess) HostName() string { return fmt.Sprint("localhost:", w.HostPort) }
 
 // Names are all those under which a pod can name the registry.
-func (w Wiring) Names() []string {
+func (w RegistryAccess) Names() []string {
 	return []string{w.HostName(), fmt.Sprint("127.0.0.1:", w.HostPort), fmt.Sprint(w.Name, ":", RegistryPort), w.Endpoint()}
 }
 
 // Endpoint is where nodes and pods reach it.
-func (w Wiring) Endpoint() string { return fmt.Sprint(w.Address, ":", RegistryPort) }
+func (w RegistryAccess) Endpoint() string { return fmt.Sprint(w.Address, ":", RegistryPort) }
 
 // RegistryNames returns the value of the option registries.
 func (f *NodeConfig) RegistryNames() (names options.Value) {

@@ -65,7 +65,7 @@ func (p *Profile) LoadConfig() (err error) {
 		p.Config, err = p.readConfig(ConfigFile)
 		return p.Config != nil || !Exists(p.Path()), err
 	})
-	if err != nil || p.Config != nil && !p.Record.Borrowed {
+	if err != nil || p.Config != nil && !p.Record.WorkerEditsProfile {
 		return err
 	}
 	saved, err := p.readConfig(profileCopyFile)

@@ -30,12 +30,12 @@ type Record struct {
 	// Which cluster it is.
 
 	ID string `json:"id"`
-	// Formerly holds the IDs that it had before a later create took it over.
-	Formerly []string `json:"formerly,omitempty"`
-	// Daemon identifies the Docker engine that has the containers.
-	Daemon string `json:"daemon,omitempty"`
-	// Recipe is a digest of the inputs that it was created from, and Origin tells the snapshot.
-	Recipe string `json:"recipe,omitempty"`
+	// FormerIDs holds the IDs that it had before a later create took it over.
+	FormerIDs []string `json:"formerly,omitempty"`
+	// EngineID identifies the Docker engine that has the containers.
+	EngineID string `json:"daemon,omitempty"`
+	// InputsDigest is a digest of the inputs that it was created from, and Origin tells the snapshot.
+	InputsDigest string `json:"recipe,omitempty"`
 	Origin string `json:"origin,omitempty"`
 	// Built is set once minikube has finished making it.
 	Built bool `json:"built"`
@@ -79,18 +79,18 @@ type Record struct {
 	Unusable bool `json:"unusable,omitempty"`
 	// Pending names inputs that are in the profile but perhaps not yet in effect.
 	Pending []string `json:"pending,omitempty"`
-	// Before holds the last values that worked, of those that can be taken back.
-	Before map[string]options.Value `json:"before,omitempty"`
-	// Borrowed is set while a worker may overwrite the profile's addons and node size.
-	Borrowed bool `json:"borrowed,omitempty"`
+	// LastWorking holds the last values that worked, of those that can be taken back.
+	LastWorking map[string]options.Value `json:"before,omitempty"`
+	// WorkerEditsProfile is set while a worker may overwrite the profile's addons and node size.
+	WorkerEditsProfile bool `json:"borrowed,omitempty"`
 	// StaleAddons may be otherwise than the profile has them.
 	StaleAddons []string `json:"staleAddons,omitempty"`
 	// Unstarted nodes have a new container, which minikube has yet to set up. That of Remaking is not whole yet.
 	Unstarted []string `json:"unstarted,omitempty"`
-	Remaking  string   `json:"remaking,omitempty"`
-	// Joiners are being added, and Draining is one that we have cordoned. A look can't tell a joiner from a virtual
+	Recreating  string   `json:"remaking,omitempty"`
+	// Joining are being added, and Draining is one that we have cordoned. A look can't tell a joiner from a virtual
 	// machine that minikube has reset to join it again, and only the first may be erased.
-	Joiners  []string `json:"joiners,omitempty"`
+	Joining  []string `json:"joiners,omitempty"`
 	Draining string   `json:"draining,omitempty"`
 	// Workloads counts the pods that were ready or starting at our last stop, until a start has waited for them.
 	Workloads map[string]int `json:"workloads,omitempty"`
@@ -98,8 +98,8 @@ type Record struct {
 	Retired map[string][]string `json:"retired,omitempty"`
 	// RetiredImages are on the nodes and belong to no resource. They stay while a workload names them.
 	RetiredImages []RetiredImage `json:"retiredImages,omitempty"`
-	// Draft is the file of a snapshot that is being written.
-	Draft string `json:"draft,omitempty"`
+	// SnapshotTempFile is the file of a snapshot that is being written.
+	SnapshotTempFile string `json:"draft,omitempty"`
 	// Staging are the nodes' folders into which claims' data is being unpacked.
 	Staging []string `json:"staging,omitempty"`
 }
@@ -107,8 +107,8 @@ type Record struct {
 // IsPending reports whether Pending names the input.
 func (r *Record) IsPending(input string) bool { return slices.Contains(r.Pending, input) }
 
-// Pend adds an input to Pending.
-func (r *Record) Pend(input string) { r.Pending = set.Union(r.Pending, []string{input}) }
+// AddPending adds an input to Pending.
+func (r *Record) AddPending(input string) { r.Pending = set.Union(r.Pending, []string{input}) }
 
 // Store is Config.Store for an option that only the record holds. It ignores any other.
 func (r *Record) Store(o *options.Option, value options.Value) {
@@ -117,11 +117,11 @@ func (r *Record) Store(o *options.Option, value options.Value) {
 	}
 }
 
-// Remember adds to Before, unless that has an earlier value of the input.
-func (r *Record) Remember(input string, value options.Value) {
+// KeepLastWorking adds to Before, unless that has an earlier value of the input.
+func (r *Record) KeepLastWorking(input string, value options.Value) {
 	before := map[string]options.Value{input: value}
-	maps.Copy(before, r.Before)
-	r.Before = before
+	maps.Copy(before, r.LastWorking)
+	r.LastWorking = before
 }
 
 // loadRecord returns nil when there is no record, or when it is damaged: the cluster then counts
@@ -162,8 +162,8 @@ type BalancerRecord struct {
 type PoolRecord struct {
 	Owner   string `json:"owner"`
 	Tracked bool   `json:"tracked"`
-	// Formerly is the name that a stack may still know it by.
-	Formerly string `json:"formerly,omitempty"`
+	// FormerName is the name that a stack may still know it by.
+	FormerName string `json:"formerly,omitempty"`
 	// Nodes may name some that are no longer in the profile.
 	Nodes  []string `json:"nodes,omitempty"`
 	CPUs   int      `json:"cpus"`
@@ -173,27 +173,27 @@ type PoolRecord struct {
 	// Resizing is set until every node has that size.
 	Resizing bool `json:"resizing,omitempty"`
 	// Marks also has earlier ones while Remarking is set, since a node may still have those.
-	Marks
-	Remarking bool `json:"remarking,omitempty"`
+	LabelsAndTaints
+	Relabeling bool `json:"remarking,omitempty"`
 }
 
-// Marks are what a pool gives its nodes in Kubernetes.
-type Marks struct {
+// LabelsAndTaints are what a pool gives its nodes in Kubernetes.
+type LabelsAndTaints struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []Taint           `json:"taints,omitempty"`
 }
 
 // Equal takes no labels and an empty map for the same.
-func (m Marks) Equal(other Marks) bool {
+func (m LabelsAndTaints) Equal(other LabelsAndTaints) bool {
 	return maps.Equal(m.Labels, other.Labels) && slices.Equal(m.Taints, other.Taints)
 }
 
-// Over returns the marks with those of earlier for which they have no value of their own.
-func (m Marks) Over(earlier Marks) Marks {
-	all := Marks{maps.Collect(maps.All(earlier.Labels)), slices.Clone(m.Taints)}
+// MergedOver returns the marks with those of earlier for which they have no value of their own.
+func (m LabelsAndTaints) MergedOver(earlier LabelsAndTaints) LabelsAndTaints {
+	all := LabelsAndTaints{maps.Collect(maps.All(earlier.Labels)), slices.Clone(m.Taints)}
 	maps.Copy(all.Labels, m.Labels)
 	for _, taint := range earlier.Taints {
-		if !slices.ContainsFunc(all.Taints, taint.Rivals) {
+		if !slices.ContainsFunc(all.Taints, taint.ConflictsWith) {
 			all.Taints = append(all.Taints, taint)
 		}
 	}
@@ -207,8 +207,8 @@ type Taint struct {
 	Effect string `json:"effect"`
 }
 
-// Rivals reports whether a node can have only one of the two.
-func (t Taint) Rivals(other Taint) bool { return t.Key == other.Key && t.Effect == other.Effect }
+// ConflictsWith reports whether a node can have only one of the two.
+func (t Taint) ConflictsWith(other Taint) bool { return t.Key == other.Key && t.Effect == other.Effect }
 
 // ImageRecord is one resource's use of an image on a cluster's nodes.
 type ImageRecord struct {

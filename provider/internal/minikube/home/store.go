@@ -68,10 +68,10 @@ func (s *Store) Configure(edit func(*Config) error) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.replace(next); !s.Record.Borrowed {
+	if s.replace(next); !s.Record.WorkerEditsProfile {
 		return nil
 	}
-	return s.Update(func(r *Record) { r.Borrowed = false })
+	return s.Update(func(r *Record) { r.WorkerEditsProfile = false })
 }
 
 // Edit is Configure as a step, for an edit that can't fail, or nil.
@@ -90,7 +90,7 @@ func (s *Store) Edit(edit func(*Config)) step.Step {
 // input that the settings lack is only staged again.
 func (s *Store) Stage(input string, note func(*Record), edit func(*Config) error) error {
 	err := s.Update(func(r *Record) {
-		if r.Pend(input); note != nil {
+		if r.AddPending(input); note != nil {
 			note(r)
 		}
 	})

@@ -24,11 +24,11 @@ const (
 	Command   Kind = "command"
 	Addons    Kind = "addons"
 	StartNode Kind = "start-node"
-	// RemakeNode makes a container on a node's volume, and RenewRuntime stores the runtime's settings.
-	RemakeNode   Kind = "remake-node"
+	// RecreateNode makes a container on a node's volume, and RenewRuntime stores the runtime's settings.
+	RecreateNode   Kind = "remake-node"
 	RenewRuntime Kind = "renew-runtime"
-	// Certify gives the running API servers certificates for the profile's names.
-	Certify    Kind = "certify"
+	// RenewCertificates gives the running API servers certificates for the profile's names.
+	RenewCertificates    Kind = "certify"
 	DeleteNode Kind = "delete-node"
 	Delete     Kind = "delete"
 	Status     Kind = "status"
@@ -48,7 +48,7 @@ type Job struct {
 	// Hold has each node wait, between its runtime and Kubernetes, until the plugin has dealt with an EventHold.
 	Hold bool `json:",omitempty"`
 	// Restores is set when a new node gets a snapshot's data during its hold.
-	Restores *UsedNode `json:",omitempty"`
+	Restores *NodeWithImages `json:",omitempty"`
 	// LimitCPUs gives new containers their limit, also where minikube would set none.
 	LimitCPUs bool `json:",omitempty"`
 	// Mounts are for new containers.
@@ -69,8 +69,8 @@ type Job struct {
 	HalfBuilt bool `json:",omitempty"`
 }
 
-// UsedNode describes a first node whose runtime has images of its own.
-type UsedNode struct{ Driver, Runtime, Release, ImageRepository string }
+// NodeWithImages describes a first node whose runtime has images of its own.
+type NodeWithImages struct{ Driver, Runtime, Release, ImageRepository string }
 
 // Size is a node's CPUs and megabytes. 0 means no limit.
 type Size struct{ CPUs, Memory int }

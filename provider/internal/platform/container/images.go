@@ -56,8 +56,8 @@ func (c Images) Delete(ctx context.Context, filters ...string) error {
 	return err
 }
 
-// Obtain pulls an image, unless the engine has it.
-func (c Images) Obtain(ctx context.Context, image string) error {
+// PullIfMissing pulls an image, unless the engine has it.
+func (c Images) PullIfMissing(ctx context.Context, image string) error {
 	id, err := c.ID(ctx, image)
 	if err == nil && id == "" {
 		_, err = c.run(ctx, "pull", "--quiet", image)

@@ -149,8 +149,8 @@ func (n *Network) AddressOf(member *Container) netip.Addr {
 // IsDefault reports whether it is the engine's own network, where no container can ask for an address.
 func (n *Network) IsDefault() bool { return n.Name == "bridge" || n.Name == "podman" }
 
-// RemoveDeserted removes those of minikube's networks that only the containers, now gone, had kept from being removed.
-func (c Networks) RemoveDeserted(ctx context.Context, gone map[string]*Container) error {
+// RemoveUnused removes those of minikube's networks that only the containers, now gone, had kept from being removed.
+func (c Networks) RemoveUnused(ctx context.Context, gone map[string]*Container) error {
 	if len(gone) == 0 {
 		return nil
 	}

@@ -36,8 +36,8 @@ const Loopback = "127.0.0.1"
 
 const ipv6Loopback = "::1"
 
-// Serve starts a service. After an error its container may exist.
-func (c Client) Serve(ctx context.Context, s Service) error {
+// StartService starts a service. After an error its container may exist.
+func (c Client) StartService(ctx context.Context, s Service) error {
 	args := []string{"run", "--detach", "--name", s.Name, "--restart", "unless-stopped", "--publish", fmt.Sprintf("%s:%d:%d", Loopback, s.HostPort, s.Port)}
 	add := func(needed bool, flags ...string) {
 		if needed {
@@ -82,8 +82,8 @@ func (c Client) Start(ctx context.Context, name string) error {
 	return err
 }
 
-// LastWords returns the end of what a container has printed, or why that can't be had.
-func (c Client) LastWords(ctx context.Context, name string) string {
+// LastOutput returns the end of what a container has printed, or why that can't be had.
+func (c Client) LastOutput(ctx context.Context, name string) string {
 	var output strings.Builder
 	_ = command(ctx, c, nil, &output, &output, "logs", "--tail", "40", name)
 	// A Go program's panic says what matters before its stack.

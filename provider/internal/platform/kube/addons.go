@@ -50,7 +50,7 @@ func (c *Client) AddonTrouble(ctx context.Context, h *Health, images []string) s
 	apps := c.AppsV1()
 	deployments, err := apps.Deployments("").List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return Unanswered(err)
+		return APITrouble(err)
 	}
 	for _, d := range deployments.Items {
 		if runsAny(d.Spec.Template.Spec, images) && !rolledOut(&d) {
@@ -59,7 +59,7 @@ func (c *Client) AddonTrouble(ctx context.Context, h *Health, images []string) s
 	}
 	daemonSets, err := apps.DaemonSets("").List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return Unanswered(err)
+		return APITrouble(err)
 	}
 	for _, d := range daemonSets.Items {
 		if runsAny(d.Spec.Template.Spec, images) && (d.Status.ObservedGeneration < d.Generation || d.Status.NumberUnavailable > 0) {
@@ -73,7 +73,7 @@ func (c *Client) AddonTrouble(ctx context.Context, h *Health, images []string) s
 func (c *Client) addonPodTrouble(ctx context.Context, h *Health, images []string) string {
 	pods, err := c.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return Unanswered(err)
+		return APITrouble(err)
 	}
 	for i := range pods.Items {
 		pod := &pods.Items[i]
@@ -90,7 +90,7 @@ func (c *Client) addonPodTrouble(ctx context.Context, h *Health, images []string
 func (c *Client) SystemDeploymentTrouble(ctx context.Context, h *Health, name string) string {
 	d, err := c.AppsV1().Deployments(metav1.NamespaceSystem).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return Unanswered(err)
+		return APITrouble(err)
 	}
 	trouble := fmt.Sprintf("the Deployment %s is not available", name)
 	for i := range h.SystemPods {

@@ -87,7 +87,7 @@ func UnlessNotFound(err error) error {
 	return err
 }
 
-// Forget removes a node from Kubernetes, if it is there.
-func (c *Client) Forget(ctx context.Context, node string) error {
+// DeleteNode removes a node from Kubernetes, if it is there.
+func (c *Client) DeleteNode(ctx context.Context, node string) error {
 	return UnlessNotFound(c.CoreV1().Nodes().Delete(ctx, node, metav1.DeleteOptions{}))
 }

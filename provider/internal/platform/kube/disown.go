@@ -27,9 +27,9 @@ func ofPulumi(entry metav1.ManagedFieldsEntry) bool {
 	return strings.HasPrefix(entry.Manager, "pulumi-")
 }
 
-// Disown frees a restored cluster's objects from the stack that made them, so that the program which
+// ReleaseOwnership frees a restored cluster's objects from the stack that made them, so that the program which
 // declares them next meets no conflict. It goes on past a failure, and can be repeated.
-func (c *Client) Disown(ctx context.Context) error {
+func (c *Client) ReleaseOwnership(ctx context.Context) error {
 	// A group that does not answer is served by a pod, and keeps no objects here.
 	served, err := discovery.ServerPreferredResources(c.Discovery())
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {

@@ -99,8 +99,8 @@ func (c *Client) kubeletsDown(ctx context.Context, nodes []corev1.Node) []string
 	return down
 }
 
-// Unanswered is the trouble of a request that failed.
-func Unanswered(cause error) string { return oplog.WithCause("the API server does not answer", cause) }
+// APITrouble is the trouble of a request that failed.
+func APITrouble(cause error) string { return oplog.WithCause("the API server does not answer", cause) }
 
 // Fresh reports whether a moment lies after the node's last boot. After a restart, the API still
 // shows everything as it was before the stop.

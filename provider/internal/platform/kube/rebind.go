@@ -26,8 +26,8 @@ type Rebinding struct {
 	From, To string
 	// Address is the new node's, and HostAddress is where it reaches its host.
 	Address, HostAddress string
-	// Authority is the new cluster's certificate authority, in PEM.
-	Authority string
+	// CACertificate is the new cluster's certificate authority, in PEM.
+	CACertificate string
 	// GiveUp, if not nil, takes each pod with no controller that Kubernetes refuses to make again.
 	GiveUp func(pod string, refusal error)
 	// Ready is set by the first run that reaches the API server.
@@ -86,7 +86,7 @@ func (r *Rebinding) forgetNode(ctx context.Context, c *Client) error {
 	if r.From == r.To {
 		return nil
 	}
-	return c.Forget(ctx, r.From)
+	return c.DeleteNode(ctx, r.From)
 }
 
 // namesNode reports whether a label holds its node's name. A CSI driver sets its own.
@@ -113,9 +113,9 @@ func mergePatch(field string, value map[string]any) []byte {
 func (r *Rebinding) publishAuthority(ctx context.Context, c *Client) error {
 	published, err := c.CoreV1().ConfigMaps("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=kube-root-ca.crt"})
 	for i := 0; err == nil && i < len(published.Items); i++ {
-		if one := &published.Items[i]; one.Data["ca.crt"] != r.Authority {
+		if one := &published.Items[i]; one.Data["ca.crt"] != r.CACertificate {
 			_, err = c.CoreV1().ConfigMaps(one.Namespace).Patch(ctx, one.Name, types.MergePatchType,
-				mergePatch("data", map[string]any{"ca.crt": r.Authority}), metav1.PatchOptions{})
+				mergePatch("data", map[string]any{"ca.crt": r.CACertificate}), metav1.PatchOptions{})
 		}
 	}
 	return err
@@ -130,7 +130,7 @@ func (r *Rebinding) tellJoiners(ctx context.Context, c *Client) error {
 	if err != nil {
 		return UnlessNotFound(err)
 	}
-	told := authorityField.ReplaceAllString(info.Data["kubeconfig"], "${1}"+base64.StdEncoding.EncodeToString([]byte(r.Authority)))
+	told := authorityField.ReplaceAllString(info.Data["kubeconfig"], "${1}"+base64.StdEncoding.EncodeToString([]byte(r.CACertificate)))
 	_, err = public.Patch(ctx, info.Name, types.MergePatchType, mergePatch("data", map[string]any{"kubeconfig": told}), metav1.PatchOptions{})
 	return err
 }

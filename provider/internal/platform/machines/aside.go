@@ -47,7 +47,7 @@ func (c Aside) move(ctx context.Context, way, machine, kept string) error {
 
 // Move frees the stopped cluster's names and network, and keeps its data.
 func (c Aside) Move(ctx context.Context) error {
-	if err := c.Keep(ctx); err != nil {
+	if err := c.KeepRecreated(ctx); err != nil {
 		return err
 	}
 	for _, n := range c.Nodes {

@@ -64,7 +64,7 @@ const identityLabel = "minikube.pulumi.com/cluster-id"
 
 func findContainers(ctx context.Context, site Site) (c *containers, err error) {
 	c = &containers{Store: site.Jobs.Store, Name: site.Jobs.Store.Name, ignoresCPUs: site.IgnoresCPUs, client: site.Engine, jobs: site.Jobs, log: site.Jobs.Log}
-	if site.Away {
+	if site.GaveUpName {
 		return c, nil
 	}
 	c.found, err = c.list(ctx)

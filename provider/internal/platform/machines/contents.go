@@ -24,8 +24,8 @@ func (c *Volumes) Contents() Contents { return Contents{c} }
 //go:embed contents.sh
 var contentsScript string
 
-// Rest ends all that writes to the running node's data, and keeps its addresses.
-func (c Contents) Rest(ctx context.Context) error {
+// StopPods ends all that writes to the running node's data, and keeps its addresses.
+func (c Contents) StopPods(ctx context.Context) error {
 	// A container whose start was under way is missing from the first listing.
 	err := wait.ExponentialBackoffWithContext(ctx, wait.Backoff{Steps: 3}, func(ctx context.Context) (bool, error) {
 		if err := c.stopPods(ctx, c.Name); err != nil {
@@ -44,8 +44,8 @@ func (c Contents) Rest(ctx context.Context) error {
 	return err
 }
 
-// Wake starts all that again, and returns the time on the node's clock.
-func (c Contents) Wake(ctx context.Context) (time.Time, error) {
+// StartPods starts all that again, and returns the time on the node's clock.
+func (c Contents) StartPods(ctx context.Context) (time.Time, error) {
 	now, err := c.Shell(ctx, c.Name, contentsScript, "resume")
 	if err != nil {
 		return time.Time{}, err
@@ -69,7 +69,7 @@ func (c Contents) Export(ctx context.Context, to io.Writer) error {
 		return context.Cause(ctx)
 	}
 	if err != nil {
-		return errors.Join(err, c.Sweep(ctx))
+		return errors.Join(err, c.RemoveTemporary(ctx))
 	}
 	return nil
 }
@@ -139,11 +139,11 @@ func (c Contents) StageFile(ctx context.Context, path string) error {
 	return c.client.RunUntilOutput(ctx, task)
 }
 
-// Adopt has the running node use what was staged, before it has Kubernetes.
-func (c Contents) Adopt(ctx context.Context) error {
+// UseStaged has the running node use what was staged, before it has Kubernetes.
+func (c Contents) UseStaged(ctx context.Context) error {
 	_, err := c.Shell(ctx, c.Name, contentsScript, "take_over", contentsScript)
 	if err != nil {
 		return err
 	}
-	return c.GuardHostPaths(ctx, c.Name)
+	return c.KeepHostPaths(ctx, c.Name)
 }

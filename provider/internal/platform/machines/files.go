@@ -49,7 +49,7 @@ func (c *Volumes) Packed(ctx context.Context, machine string) (bool, error) {
 // readAdded runs a task on a copy of the container's files, with the paths of the added ones as its
 // input. Nothing can run in a stopped container, and a running one has folders of the host in it.
 func (c *Volumes) readAdded(ctx context.Context, machine string, task container.Task) error {
-	if err := c.Sweep(ctx); err != nil {
+	if err := c.RemoveTemporary(ctx); err != nil {
 		return err
 	}
 	added, err := c.client.Images().Added(ctx, machine)
@@ -70,8 +70,8 @@ func packingImage(machine string) string { return "minikube.invalid/packing:" + 
 // packingLabel finds such an image, with the node's keys in it, also once it has lost its name.
 const packingLabel = "minikube.pulumi.com/packing"
 
-// Sweep removes what an interrupted reading of a node's files has left. Its task may still run.
-func (c *Volumes) Sweep(ctx context.Context) error {
+// RemoveTemporary removes what an interrupted reading of a node's files has left. Its task may still run.
+func (c *Volumes) RemoveTemporary(ctx context.Context) error {
 	if err := c.discardTasks(ctx); err != nil {
 		return err
 	}
@@ -95,11 +95,11 @@ func (c *Volumes) unpack(ctx context.Context, n config.Node) error {
 	if _, err := c.Shell(ctx, c.Machine(n), unpackScript, packedFiles, kubeletAccess); err != nil || !c.HasKubernetes() {
 		return err
 	}
-	return c.GuardHostPaths(ctx, c.Machine(n))
+	return c.KeepHostPaths(ctx, c.Machine(n))
 }
 
-// Tidy clears what a remake left on a node that has been started since.
-func (c *Volumes) Tidy(ctx context.Context, machine string) error {
+// RemovePackedFiles clears what a remake left on a node that has been started since.
+func (c *Volumes) RemovePackedFiles(ctx context.Context, machine string) error {
 	_, err := c.Shell(ctx, machine, `rm -f "$1" "$1.new"`, packedFiles)
 	return err
 }

@@ -27,19 +27,19 @@ var (
 	}
 )
 
-// Passage is a way by which a node's data goes on.
-type Passage int
+// Transfer is a way by which a node's data goes on.
+type Transfer int
 
 // Each keeps no more than the one before.
 const (
-	InStop Passage = iota
+	InStop Transfer = iota
 	InNewContainer
 	InSnapshot
 )
 
 // Loses reports whether the passage would drop data at the path. Pods that mount the system's folders
 // do so to look at the node, unless they take all of one that has room for their own files.
-func (p Passage) Loses(used kube.HostPath) bool {
+func (p Transfer) Loses(used kube.HostPath) bool {
 	in := func(trees ...string) bool {
 		return slices.ContainsFunc(trees, func(tree string) bool { return strings.HasPrefix(used.Path+"/", tree+"/") })
 	}
@@ -48,8 +48,8 @@ func (p Passage) Loses(used kube.HostPath) bool {
 		p == InSnapshot && (used.Volume && in(systemTrees...) && !in("/dev") || whole && !used.Agent)
 }
 
-// GuardHostPaths has a running node keep what pods write outside its volume, however it is stopped and started.
-func (c *Volumes) GuardHostPaths(ctx context.Context, machine string) error {
+// KeepHostPaths has a running node keep what pods write outside its volume, however it is stopped and started.
+func (c *Volumes) KeepHostPaths(ctx context.Context, machine string) error {
 	nodeConfig, err := c.NodeConfig()
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (c *Volumes) saveHostPaths(ctx context.Context, machine string) error {
 	if len(c.Record.HostPaths) == 0 {
 		return nil
 	}
-	err := c.GuardHostPaths(ctx, machine)
+	err := c.KeepHostPaths(ctx, machine)
 	if err == nil {
 		_, err = c.Shell(ctx, machine, hostPathsScript, append([]string{"save"}, c.Record.HostPaths...)...)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func TestWhichPassageLosesWhichPath(t *testing.T) {
-	for used, want := range map[kube.HostPath][]Passage{
+	for used, want := range map[kube.HostPath][]Transfer{
 		{Path: "/tmp/data"}:                        nil,
 		{Path: "/run/data"}:                        nil, // a pod that looks at the node
 		{Path: "/run/data", Volume: true}:          {InNewContainer, InSnapshot},
@@ -20,7 +20,7 @@ func TestWhichPassageLosesWhichPath(t *testing.T) {
 		{Path: "/etc"}:                             {InSnapshot},
 		{Path: "/etc", Agent: true}:                nil,
 	} {
-		for _, passage := range []Passage{InStop, InNewContainer, InSnapshot} {
+		for _, passage := range []Transfer{InStop, InNewContainer, InSnapshot} {
 			require.Equal(t, slices.Contains(want, passage), passage.Loses(used), "%+v in %d", used, passage)
 		}
 	}

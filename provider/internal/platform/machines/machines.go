@@ -109,8 +109,8 @@ type Site struct {
 	Engine container.Client
 	// IgnoresCPUs is the trait that containers have on this host.
 	IgnoresCPUs bool
-	// Away is set for a cluster that has given up its name, so that nothing under it is its own.
-	Away bool
+	// GaveUpName is set for a cluster that has given up its name, so that nothing under it is its own.
+	GaveUpName bool
 	// Jobs also brings the profile and the log.
 	Jobs job.Client
 }

@@ -41,7 +41,7 @@ func (c remover) erase(ctx context.Context) error {
 	if err := c.remove(ctx, c.Owns, c.networks()); err != nil {
 		return err
 	}
-	if err := c.Volumes().Sweep(ctx); err != nil {
+	if err := c.Volumes().RemoveTemporary(ctx); err != nil {
 		return err
 	}
 	if c.Config == nil || c.SSHAgentPID == 0 && !home.Exists(c.Path(constants.MountProcessFileName)) {
@@ -195,7 +195,7 @@ func (c remover) dismissGuests(ctx context.Context) error {
 			continue
 		}
 		for guest, member := range network.Members {
-			if member.Config.Labels[RegistryLabel] != "" || slices.Contains(slices.Concat(wired.RegistryNames(), wired.Unwired), guest) {
+			if member.Config.Labels[RegistryLabel] != "" || slices.Contains(slices.Concat(wired.RegistryNames(), wired.RemovedRegistries), guest) {
 				if err := c.client.Networks().Disconnect(ctx, name, guest); err != nil {
 					return err
 				}

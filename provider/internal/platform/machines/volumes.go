@@ -49,9 +49,9 @@ func (c *Volumes) Limit(ctx context.Context, machine string, size job.Size) erro
 	return c.client.Limit(ctx, machine, size.CPUs, size.Memory)
 }
 
-// Remake gives a node a new machine, as the profile describes it, and records it as unstarted.
+// Recreate gives a node a new machine, as the profile describes it, and records it as unstarted.
 // The old one, if any, is stopped and stays as a spare.
-func (c *Volumes) Remake(ctx context.Context, n config.Node, size job.Size) error {
+func (c *Volumes) Recreate(ctx context.Context, n config.Node, size job.Size) error {
 	machine := c.Machine(n)
 	if c.found[machine] != nil {
 		if err := c.makeSpare(ctx, machine); err != nil {
@@ -62,11 +62,11 @@ func (c *Volumes) Remake(ctx context.Context, n config.Node, size job.Size) erro
 			return err
 		}
 	}
-	if err := c.Update(func(r *home.Record) { r.Remaking, r.Unstarted = machine, set.Union(r.Unstarted, []string{machine}) }); err != nil {
+	if err := c.Update(func(r *home.Record) { r.Recreating, r.Unstarted = machine, set.Union(r.Unstarted, []string{machine}) }); err != nil {
 		return err
 	}
 	c.log.Status("Making a new container for the node " + machine)
-	if err := c.jobs.Do(ctx, job.Job{Kind: job.RemakeNode, Node: &n, Size: &size, LimitCPUs: true, Label: identityLabel + "=" + c.Record.ID}, nil); err != nil {
+	if err := c.jobs.Do(ctx, job.Job{Kind: job.RecreateNode, Node: &n, Size: &size, LimitCPUs: true, Label: identityLabel + "=" + c.Record.ID}, nil); err != nil {
 		return err
 	}
 	var err error
@@ -76,7 +76,7 @@ func (c *Volumes) Remake(ctx context.Context, n config.Node, size job.Size) erro
 	if err := c.unpack(ctx, n); err != nil {
 		return err
 	}
-	return c.Update(func(r *home.Record) { r.Remaking = "" })
+	return c.Update(func(r *home.Record) { r.Recreating = "" })
 }
 
 // checkVolumeIsOurs comes before a start would overwrite the certificates in the first node's lone volume.
@@ -107,24 +107,24 @@ func (c *Volumes) makeSpare(ctx context.Context, machine string) error {
 
 // Unsettled reports whether a node has a spare, or a new container that is not whole.
 func (c *Volumes) Unsettled() bool {
-	return c.Record.Remaking != "" ||
+	return c.Record.Recreating != "" ||
 		slices.ContainsFunc(c.Nodes, func(n config.Node) bool { return c.found[c.Machine(n)+spareSuffix] != nil })
 }
 
-// Keep drops the spares of nodes whose new machine is whole, and puts the others back.
-func (c *Volumes) Keep(ctx context.Context) error {
-	return c.settle(ctx, func(machine string) bool { return machine != c.Record.Remaking })
+// KeepRecreated drops the spares of nodes whose new machine is whole, and puts the others back.
+func (c *Volumes) KeepRecreated(ctx context.Context) error {
+	return c.settle(ctx, func(machine string) bool { return machine != c.Record.Recreating })
 }
 
-// PutBack puts every spare back.
-func (c *Volumes) PutBack(ctx context.Context) error {
-	return c.settle(ctx, func(machine string) bool { return machine != c.Record.Remaking && c.found[machine+spareSuffix] == nil })
+// RestoreSpares puts every spare back.
+func (c *Volumes) RestoreSpares(ctx context.Context) error {
+	return c.settle(ctx, func(machine string) bool { return machine != c.Record.Recreating && c.found[machine+spareSuffix] == nil })
 }
 
 // settle leaves each node with one container at most: its present one if that is to be kept, and
 // otherwise its spare.
 func (c *Volumes) settle(ctx context.Context, keep func(machine string) bool) (err error) {
-	if err := c.Sweep(ctx); err != nil {
+	if err := c.RemoveTemporary(ctx); err != nil {
 		return err
 	}
 	if c.found, err = c.list(ctx); err != nil {
@@ -149,7 +149,7 @@ func (c *Volumes) fallBack(ctx context.Context, machine string) error {
 		return err
 	}
 	// The record goes first: the spare must never pass for a container that is not whole.
-	if err := step.If(c.Record.Remaking == machine, c.Note(func(r *home.Record) { r.Remaking = "" }))(ctx); err != nil || c.found[machine+spareSuffix] == nil {
+	if err := step.If(c.Record.Recreating == machine, c.Note(func(r *home.Record) { r.Recreating = "" }))(ctx); err != nil || c.found[machine+spareSuffix] == nil {
 		return err
 	}
 	c.log.Status("Putting the old container of the node " + machine + " back")

@@ -31,7 +31,7 @@ type Reconciler struct{}
 func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, err error) {
 	switch {
 	case s.Pool != nil:
-		return []reconcile.Change{{Phase: reconcile.APIReady, Apply: func(ctx context.Context, e *reconcile.Env) error { return RestoreProvisioner(ctx, e.Handle) }}}, nil
+		return []reconcile.Change{{Phase: reconcile.APIReady, Apply: func(ctx context.Context, e *reconcile.Env) error { return RestoreProvisioner(ctx, e.Op) }}}, nil
 	case !s.Declared() || !c.HasKubernetes():
 		return nil, nil
 	}
@@ -47,7 +47,7 @@ func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (p
 }
 
 func drift(s *spec.Spec, c *observe.Cluster) string {
-	if s.Open(options.AddonSettings, options.LoadBalancer, options.LoadBalancerRange) {
+	if s.IsUnknown(options.AddonSettings, options.LoadBalancer, options.LoadBalancerRange) {
 		return ""
 	}
 	for _, addon := range s.Values.ListedAddons() {
@@ -77,20 +77,20 @@ func differences(s *spec.Spec, c *observe.Cluster) (enable, disable []string) {
 }
 
 func apply(ctx context.Context, e *reconcile.Env) error {
-	return step.Run(ctx, step.On(e, stageSettings), step.On(e, storeCredentials), step.On(e, enableAndDisable), e.Store.Edit(nil),
-		e.Store.Note(func(r *home.Record) {
+	return step.Run(ctx, step.On(e, stageSettings), step.On(e, storeCredentials), step.On(e, enableAndDisable), e.Op.Store.Edit(nil),
+		e.Op.Store.Note(func(r *home.Record) {
 			r.Addons, r.StaleAddons, r.AddonSettings = e.Spec.Values.ListedAddons(), nil, slices.Sorted(maps.Keys(declaredSettings(e.Spec)))
 		}))
 }
 
 func enableAndDisable(ctx context.Context, e *reconcile.Env) error {
-	enable, disable := differences(e.Spec, e.Cluster)
+	enable, disable := differences(e.Spec, e.Op.Cluster)
 	listed := e.Spec.Values.ListedAddons()
-	if !slices.Contains(disable, linked.Provisioner) && provisionerLost(ctx, e.Cluster) {
+	if !slices.Contains(disable, linked.Provisioner) && provisionerLost(ctx, e.Op.Cluster) {
 		enable = set.Union(enable, []string{linked.Provisioner})
 	}
-	for _, name := range set.Without(e.Record.StaleAddons, disable...) {
-		if !e.Addons[name] {
+	for _, name := range set.Without(e.Op.Cluster.Record.StaleAddons, disable...) {
+		if !e.Op.Cluster.Addons[name] {
 			continue
 		}
 		if enable = set.Union(enable, []string{name}); slices.Contains(linked.ReadSettingsOnce, name) && slices.Contains(listed, name) {
@@ -101,27 +101,29 @@ func enableAndDisable(ctx context.Context, e *reconcile.Env) error {
 		return nil
 	}
 	if slices.Contains(enable, options.AutoPauseAddon) {
-		observe.KeepAwake(e.Cluster)
+		observe.KeepAwake(e.Op.Cluster)
 	}
-	if err := e.Store.Update(func(r *home.Record) {
+	if err := e.Op.Store.Update(func(r *home.Record) {
 		r.Addons, r.StaleAddons = set.Union(r.Addons, listed), set.Union(r.StaleAddons, disable)
 	}); err != nil {
 		return err
 	}
-	bounded, cancel := context.WithTimeout(ctx, e.Timeout)
+	bounded, cancel := context.WithTimeout(ctx, e.Op.Timeout)
 	defer cancel()
-	err := e.Jobs.Do(bounded, job.Job{Kind: job.Addons, Enable: enable, Disable: disable}, nil)
+	err := e.Op.Jobs.Do(bounded, job.Job{Kind: job.Addons, Enable: enable, Disable: disable}, nil)
 	if err != nil && ctx.Err() == nil && bounded.Err() != nil {
 		return fmt.Errorf("after %s (waitTimeout), the addons %s were not all up%s",
-			e.Timeout, strings.Join(enable, ", "), e.API.StuckPod(ctx, e.Health, linked.AddonImages(&e.ClusterConfig, enable)))
+			e.Op.Timeout, strings.Join(enable, ", "), e.Op.Cluster.API.StuckPod(ctx, e.Op.Cluster.Health, linked.AddonImages(&e.Op.Cluster.ClusterConfig, enable)))
 	}
-	return cmp.Or(err, e.Store.Reread())
+	return cmp.Or(err, e.Op.Store.Reread())
 }
 
 // awaitWorkloads waits until the Deployments and DaemonSets of the listed addons are available.
 func awaitWorkloads(ctx context.Context, e *reconcile.Env) error {
-	images := linked.AddonImages(&e.ClusterConfig, e.Spec.Values.ListedAddons())
-	return e.Poll(ctx, func(ctx context.Context) string { return e.API.AddonTrouble(ctx, e.Health, images) })
+	images := linked.AddonImages(&e.Op.Cluster.ClusterConfig, e.Spec.Values.ListedAddons())
+	return e.Op.Poll(ctx, func(ctx context.Context) string {
+		return e.Op.Cluster.API.AddonTrouble(ctx, e.Op.Cluster.Health, images)
+	})
 }
 
 func provisionerLost(ctx context.Context, c *observe.Cluster) bool {
@@ -138,7 +140,7 @@ func RestoreProvisioner(ctx context.Context, h *operation.Handle) error {
 
 // healProvisioner spares the cluster a start.
 func healProvisioner(ctx context.Context, e *reconcile.Env) error {
-	return step.If(e.API != nil && e.Reason == kube.NoProvisioner, step.On(e.Handle, RestoreProvisioner), e.Recover)(ctx)
+	return step.If(e.Op.Cluster.API != nil && e.Op.Cluster.Reason == kube.NoProvisioner, step.On(e.Op, RestoreProvisioner), e.Op.AwaitRecovery)(ctx)
 }
 
 // Read is part of reconcile.Reader.

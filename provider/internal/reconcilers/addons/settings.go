@@ -38,18 +38,18 @@ func departedSettings(s *spec.Spec, c *observe.Cluster) (addons []string) {
 
 // stageSettings writes the settings into the profile. Only those that were declared before are ever taken away.
 func stageSettings(ctx context.Context, e *reconcile.Env) error {
-	s, declared, stale := e.Spec, declaredSettings(e.Spec), departedSettings(e.Spec, e.Cluster)
+	s, declared, stale := e.Spec, declaredSettings(e.Spec), departedSettings(e.Spec, e.Op.Cluster)
 	was, is := s.Old[options.AddonSettings], s.Values[options.AddonSettings]
 	for _, entry := range slices.Concat(set.Without(was, is...), set.Without(is, was...)) {
 		stale = append(stale, addonOf(entry))
 	}
-	return step.If(len(stale)+len(set.Without(s.Old.ListedAddons(), e.Record.Addons...)) > 0,
-		e.Store.Note(func(r *home.Record) {
+	return step.If(len(stale)+len(set.Without(s.Old.ListedAddons(), e.Op.Cluster.Record.Addons...)) > 0,
+		e.Op.Store.Note(func(r *home.Record) {
 			r.Addons, r.StaleAddons = set.Union(r.Addons, s.Old.ListedAddons()), set.Union(r.StaleAddons, stale)
 			r.AddonSettings = set.Union(r.AddonSettings, slices.Collect(maps.Keys(declared)))
 		}),
-		e.Store.Edit(func(c *home.Config) {
-			for _, key := range e.Record.AddonSettings {
+		e.Op.Store.Edit(func(c *home.Config) {
+			for _, key := range e.Op.Cluster.Record.AddonSettings {
 				c.SetAddonSetting(key, declared[key])
 			}
 		}),
@@ -61,7 +61,7 @@ func stageSettings(ctx context.Context, e *reconcile.Env) error {
 func storeCredentials(ctx context.Context, e *reconcile.Env) error {
 	secrets, unused := linked.CredentialSecrets(declaredSettings(e.Spec)), linked.CredentialSecrets(nil)
 	recorded := map[string]string{}
-	for _, key := range e.Record.AddonSettings {
+	for _, key := range e.Op.Cluster.Record.AddonSettings {
 		recorded[key] = "declared"
 	}
 	ours := linked.CredentialSecrets(recorded)
@@ -69,9 +69,9 @@ func storeCredentials(ctx context.Context, e *reconcile.Env) error {
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(secrets)) {
-		changed, err := e.API.SetSystemSecret(ctx, name, secrets[name], ours[name] != nil)
+		changed, err := e.Op.Cluster.API.SetSystemSecret(ctx, name, secrets[name], ours[name] != nil)
 		if changed {
-			err = errors.Join(err, e.Store.Update(func(r *home.Record) { r.StaleAddons = set.Union(r.StaleAddons, []string{options.CredentialsAddon}) }))
+			err = errors.Join(err, e.Op.Store.Update(func(r *home.Record) { r.StaleAddons = set.Union(r.StaleAddons, []string{options.CredentialsAddon}) }))
 		}
 		if err != nil {
 			return err

@@ -29,7 +29,7 @@ type Reconciler struct{}
 // Plan is part of reconcile.Reconciler.
 func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, err error) {
 	record, declared := c.Record.Balancer, s.Values[options.LoadBalancer].Bool()
-	if s.Declared() && c.HasKubernetes() && (declared || record != nil) && !s.Open(options.AddonSettings, options.LoadBalancer, options.LoadBalancerRange) {
+	if s.Declared() && c.HasKubernetes() && (declared || record != nil) && !s.IsUnknown(options.AddonSettings, options.LoadBalancer, options.LoadBalancerRange) {
 		change := reconcile.Change{Input: options.LoadBalancer, Drift: drift(ctx, s, c, !c.Record.Unfinished), Phase: reconcile.Running, Apply: assign}
 		if change.Drift != "" {
 			change.Needs, change.Check = reconcile.Live, step.If(declared && c.FirstNodeRuns(), func(ctx context.Context) error {
@@ -63,35 +63,35 @@ func drift(ctx context.Context, s *spec.Spec, c *observe.Cluster, ask bool) stri
 
 // assign writes the addresses into the profile, from which the addon takes them.
 func assign(ctx context.Context, e *reconcile.Env) (err error) {
-	declared, record := e.Spec.Values[options.LoadBalancerRange], *cmp.Or(e.Record.Balancer, &home.BalancerRecord{})
+	declared, record := e.Spec.Values[options.LoadBalancerRange], *cmp.Or(e.Op.Cluster.Record.Balancer, &home.BalancerRecord{})
 	var addresses netipx.IPRange
 	if e.Spec.Values[options.LoadBalancer].Bool() {
-		release, err := ipam.Lock(ctx, e.Log)
+		release, err := ipam.Lock(ctx, e.Op.Cluster.Log)
 		if err != nil {
 			return err
 		}
 		defer release()
-		if addresses, err = ipam.BalancerRange(ctx, e.Cluster, declared); err != nil {
+		if addresses, err = ipam.BalancerRange(ctx, e.Op.Cluster, declared); err != nil {
 			return err
-		} else if addresses != e.BalancerRange() {
-			e.Log.Info(fmt.Sprintf("LoadBalancer Services get their addresses from %s", addresses))
-		} else if drift(ctx, e.Spec, e.Cluster, true) == "" {
+		} else if addresses != e.Op.Cluster.BalancerRange() {
+			e.Op.Cluster.Log.Info(fmt.Sprintf("LoadBalancer Services get their addresses from %s", addresses))
+		} else if drift(ctx, e.Spec, e.Op.Cluster, true) == "" {
 			return nil
 		}
 		record.Range, record.Declared = addresses, declared.String()
 	}
-	record.Stale = e.Record.Balancer != nil || e.Addons[options.BalancerAddon]
+	record.Stale = e.Op.Cluster.Record.Balancer != nil || e.Op.Cluster.Addons[options.BalancerAddon]
 	return step.Run(ctx,
-		e.Store.Note(func(r *home.Record) {
+		e.Op.Store.Note(func(r *home.Record) {
 			r.Balancer, r.StaleAddons = &record, set.Union(r.StaleAddons, []string{options.BalancerAddon})
 		}),
-		e.Store.Edit(func(c *home.Config) { c.SetBalancerRange(addresses) }),
+		e.Op.Store.Edit(func(c *home.Config) { c.SetBalancerRange(addresses) }),
 	)
 }
 
 // renew replaces MetalLB's pods. A running one refuses a range that leaves out an address in use.
 func renew(ctx context.Context, e *reconcile.Env) error {
-	pods := e.API.CoreV1().Pods(linked.BalancerNamespace)
+	pods := e.Op.Cluster.API.CoreV1().Pods(linked.BalancerNamespace)
 	listed, err := pods.List(ctx, metav1.ListOptions{})
 	for i := 0; err == nil && i < len(listed.Items); i++ {
 		err = kube.UnlessNotFound(pods.Delete(ctx, listed.Items[i].Name, metav1.DeleteOptions{}))
@@ -99,32 +99,32 @@ func renew(ctx context.Context, e *reconcile.Env) error {
 	if err != nil {
 		return err
 	} else if e.Spec.Values[options.LoadBalancer].Bool() {
-		return e.Store.Update(func(r *home.Record) { r.Balancer.Stale = false })
+		return e.Op.Store.Update(func(r *home.Record) { r.Balancer.Stale = false })
 	}
-	if err := takeAddressesBack(ctx, e.API, e.Record.Balancer.Range); err != nil {
+	if err := takeAddressesBack(ctx, e.Op.Cluster.API, e.Op.Cluster.Record.Balancer.Range); err != nil {
 		return err
 	}
-	return e.Store.Update(func(r *home.Record) { r.Balancer = nil })
+	return e.Op.Store.Update(func(r *home.Record) { r.Balancer = nil })
 }
 
 // await waits until a new Service gets an address.
 func await(ctx context.Context, e *reconcile.Env) error {
-	addresses := e.Record.Balancer.Range
-	if err := announceFromTaintedNodes(ctx, e.API, e.Health); err != nil || e.Spec.Pool != nil {
+	addresses := e.Op.Cluster.Record.Balancer.Range
+	if err := announceFromTaintedNodes(ctx, e.Op.Cluster.API, e.Op.Cluster.Health); err != nil || e.Spec.Pool != nil {
 		return err
 	}
 	try := func(ctx context.Context) string {
-		if err := tryBalancer(ctx, e.API, e.Health, addresses); errors.Is(err, errRangeFull) {
-			e.Log.Warning(fmt.Sprintf("Every address of %s is in use, so a further LoadBalancer Service gets none; widen loadBalancerRange", addresses))
+		if err := tryBalancer(ctx, e.Op.Cluster.API, e.Op.Cluster.Health, addresses); errors.Is(err, errRangeFull) {
+			e.Op.Cluster.Log.Warning(fmt.Sprintf("Every address of %s is in use, so a further LoadBalancer Service gets none; widen loadBalancerRange", addresses))
 		} else if errors.As(err, new(net.Error)) {
-			return kube.Unanswered(err)
+			return kube.APITrouble(err)
 		} else if err != nil {
 			return "the load balancer is not ready: " + err.Error()
 		}
 		return ""
 	}
 	// A trial that a killed run left would already have its address.
-	return step.Run(ctx, step.On(e.API, endTrial), step.On(try, e.Poll), step.On(e.API, endTrial))
+	return step.Run(ctx, step.On(e.Op.Cluster.API, endTrial), step.On(try, e.Op.Poll), step.On(e.Op.Cluster.API, endTrial))
 }
 
 // Import is part of reconcile.Importer.

@@ -33,19 +33,19 @@ func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (pla
 
 // forget removes minikube's cached certificates. It would find one for an earlier set of names, and not install it.
 func forget(_ context.Context, e *reconcile.Env) error {
-	files, err := os.ReadDir(e.Path())
+	files, err := os.ReadDir(e.Op.Cluster.Path())
 	for _, file := range files {
 		if strings.HasPrefix(file.Name(), linked.ServerCertificate+".") {
-			err = errors.Join(err, os.Remove(e.Path(file.Name())))
+			err = errors.Join(err, os.Remove(e.Op.Cluster.Path(file.Name())))
 		}
 	}
 	return err
 }
 
 func renew(ctx context.Context, e *reconcile.Env) error {
-	if e.Boot.Started || !e.HasKubernetes() {
+	if e.Boot.Started || !e.Op.Cluster.HasKubernetes() {
 		return nil
 	}
-	e.Log.Status("Renewing the API server's certificate")
-	return e.Jobs.Do(ctx, job.Job{Kind: job.Certify}, nil)
+	e.Op.Cluster.Log.Status("Renewing the API server's certificate")
+	return e.Op.Jobs.Do(ctx, job.Job{Kind: job.RenewCertificates}, nil)
 }

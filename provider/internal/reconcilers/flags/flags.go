@@ -38,7 +38,7 @@ func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (pla
 			plan = append(plan, edit(s, c, o))
 		}
 	}
-	if c.Record.Before[options.KubernetesVersion] != nil {
+	if c.Record.LastWorking[options.KubernetesVersion] != nil {
 		plan = append(plan, reconcile.Change{Input: options.KubernetesVersion, Phase: reconcile.Running, Apply: settleVersion})
 	}
 	if c.Record.IsPending(options.DisableCorednsLog) && c.HasKubernetes() {
@@ -52,10 +52,10 @@ func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (pla
 func edit(s *spec.Spec, c *observe.Cluster, o *options.Option) reconcile.Change {
 	change := reconcile.Change{Input: o.Name, Edit: true, Phase: reconcile.Host, Needs: reconcile.NeedOf(o.Change)}
 	switch {
-	case o.Name == options.ExtraConfig && (s.Open(o.Name) || changesKubeadm(s.Old, s.Values)),
+	case o.Name == options.ExtraConfig && (s.IsUnknown(o.Name) || changesKubeadm(s.Old, s.Values)),
 		(o.Name == options.ExtraConfig || o.Name == options.FeatureGates) && c.IsHA():
 		change.Needs = reconcile.Replace
-	case s.Open(o.Name) || o.UsedBy(c.Driver):
+	case s.IsUnknown(o.Name) || o.UsedBy(c.Driver):
 	case o.Change == options.Replace:
 		change.Needs = reconcile.Nothing
 	case o.Change == options.Restart:
@@ -63,15 +63,15 @@ func edit(s *spec.Spec, c *observe.Cluster, o *options.Option) reconcile.Change 
 	}
 	if o.Field != "" && change.Needs != reconcile.Nothing {
 		change.Apply = func(_ context.Context, e *reconcile.Env) error {
-			value := s.WithAutomatic(e.Cluster, o, spec.WithEngineHost(e.Driver, o.Name, e.Site.Library.Effective(s.Values, o.Name)))
-			return e.Store.Stage(o.Name, nil, func(c *home.Config) error { return c.Store(o, value) })
+			value := s.WithAutomatic(e.Op.Cluster, o, spec.WithEngineHost(e.Op.Cluster.Driver, o.Name, e.Op.Cluster.Site.Library.Effective(s.Values, o.Name)))
+			return e.Op.Store.Stage(o.Name, nil, func(c *home.Config) error { return c.Store(o, value) })
 		}
 	}
 	return change
 }
 
 func setDNSLog(ctx context.Context, e *reconcile.Env) error {
-	return e.API.LogQueries(ctx, !e.DisableCoreDNSLog)
+	return e.Op.Cluster.API.LogQueries(ctx, !e.Op.Cluster.DisableCoreDNSLog)
 }
 
 // checkDockerSettings refuses a new one that the cluster's runtime would ignore.

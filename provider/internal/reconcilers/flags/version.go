@@ -17,7 +17,7 @@ import (
 // that a failed upgrade never reached. It does not depend on whether the API answers, which can
 // change between a preview and its update.
 func settledVersion(c *observe.Cluster) string {
-	return cmp.Or(c.Record.Before[options.KubernetesVersion].String(), c.Version)
+	return cmp.Or(c.Record.LastWorking[options.KubernetesVersion].String(), c.Version)
 }
 
 func versionChange(s *spec.Spec, c *observe.Cluster) reconcile.Change {
@@ -29,7 +29,7 @@ func versionChange(s *spec.Spec, c *observe.Cluster) reconcile.Change {
 		target, err = c.Version, nil
 	}
 	switch {
-	case s.Open(name):
+	case s.IsUnknown(name):
 		change.Needs = reconcile.Replace
 	case !c.HasKubernetes():
 		change.Needs = reconcile.Nothing
@@ -39,7 +39,7 @@ func versionChange(s *spec.Spec, c *observe.Cluster) reconcile.Change {
 		change.Refusal = fmt.Errorf("%s: %w", name, err)
 	case c.API != nil && c.Site.Library.Older(target, c.Version):
 		change.Refusal = fmt.Errorf("%s: the interrupted upgrade has reached %s, and can no longer be taken back; declare that release", name, c.Version)
-	case target == c.Version && c.Record.Before[name] == nil:
+	case target == c.Version && c.Record.LastWorking[name] == nil:
 		if change.Needs = reconcile.Nothing; options.Floating(s.Values[name]) {
 			change.Warning = fmt.Sprintf("The cluster stays at %s; name a kubernetesVersion to upgrade it", target)
 		}
@@ -47,8 +47,8 @@ func versionChange(s *spec.Spec, c *observe.Cluster) reconcile.Change {
 		change.Needs = reconcile.Replace
 	default:
 		change.Apply = func(_ context.Context, e *reconcile.Env) error {
-			return e.Store.Stage(name,
-				func(r *home.Record) { r.Remember(name, options.Value{settledVersion(c)}) },
+			return e.Op.Store.Stage(name,
+				func(r *home.Record) { r.KeepLastWorking(name, options.Value{settledVersion(c)}) },
 				func(c *home.Config) error {
 					c.KubernetesConfig.KubernetesVersion = target
 					return c.FitEtcdFlags()
@@ -60,5 +60,5 @@ func versionChange(s *spec.Spec, c *observe.Cluster) reconcile.Change {
 
 // settleVersion records that no upgrade is under way.
 func settleVersion(_ context.Context, e *reconcile.Env) error {
-	return e.Store.Update(func(r *home.Record) { delete(r.Before, options.KubernetesVersion) })
+	return e.Op.Store.Update(func(r *home.Record) { delete(r.LastWorking, options.KubernetesVersion) })
 }

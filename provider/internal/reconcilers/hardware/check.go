@@ -26,14 +26,14 @@ import (
 // PlanBuild refuses, before anything is made, the values that a change in place would refuse.
 func (Reconciler) PlanBuild(ctx context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change) {
 	for _, name := range []string{options.Cpus, options.ListenAddress, options.Memory, options.MountString, options.Ports} {
-		if waived := s.Values[options.Force].Bool() && name == options.Memory; !waived && !s.Open(options.Driver) {
+		if waived := s.Values[options.Force].Bool() && name == options.Memory; !waived && !s.IsUnknown(options.Driver) {
 			plan = append(plan, reconcile.Change{Input: name, Check: step.When(func() bool {
 				// Without an engine, minikube chooses another driver, or says what is wrong with this one.
 				return s.Values[name] != nil && c.Machines.Volumes() != nil && hasEngine(ctx, c)
 			}, checkValue(c, name, s.Values[name], s.Old[options.Ports]))})
 		}
 	}
-	if s.Values[options.Network] != nil && !s.Open(options.Driver, options.StaticIp, options.Subnet) {
+	if s.Values[options.Network] != nil && !s.IsUnknown(options.Driver, options.StaticIp, options.Subnet) {
 		plan = append(plan, reconcile.Change{Input: options.Network, Check: func(ctx context.Context) error {
 			if c.Machines.Volumes() == nil || !hasEngine(ctx, c) {
 				return nil

@@ -36,16 +36,16 @@ func sizeOf(c *observe.Cluster, n config.Node) job.Size {
 func resize(ctx context.Context, e *reconcile.Env, nodes []config.Node) error {
 	var unfit []config.Node
 	for _, n := range nodes {
-		if e.StateOf(n) == job.Missing || e.StateOf(n) == job.Removed {
+		if e.Op.Cluster.StateOf(n) == job.Missing || e.Op.Cluster.StateOf(n) == job.Removed {
 			continue
 		}
-		e.Log.Status("Resizing the node " + e.Machine(n))
-		if err := e.Machines.Volumes().Limit(ctx, e.Machine(n), sizeOf(e.Cluster, n)); err != nil {
-			e.Log.Notef("the node %s needs a new container: %v", e.Machine(n), err)
+		e.Op.Cluster.Log.Status("Resizing the node " + e.Op.Cluster.Machine(n))
+		if err := e.Op.Cluster.Machines.Volumes().Limit(ctx, e.Op.Cluster.Machine(n), sizeOf(e.Op.Cluster, n)); err != nil {
+			e.Op.Cluster.Log.Notef("the node %s needs a new container: %v", e.Op.Cluster.Machine(n), err)
 			unfit = append(unfit, n)
 		}
 	}
-	stop := step.If(len(unfit) > 0 && e.Spec.Pool == nil, step.On(e.Handle, boot.Stop))
+	stop := step.If(len(unfit) > 0 && e.Spec.Pool == nil, step.On(e.Op, boot.Stop))
 	return step.Run(ctx, context.Cause, stop, func(ctx context.Context) error { return remake(ctx, e, unfit) })
 }
 
@@ -57,14 +57,16 @@ func remake(ctx context.Context, e *reconcile.Env, nodes []config.Node) error {
 	if err := checkLostNetwork(ctx, e); err != nil {
 		return err
 	}
-	if err := ipam.CheckAddresses(ctx, e.Cluster, nodes); err != nil {
+	if err := ipam.CheckAddresses(ctx, e.Op.Cluster, nodes); err != nil {
 		return err
 	}
 	for _, n := range nodes {
 		err := step.Run(ctx,
-			func(ctx context.Context) error { return hostpaths.Note(ctx, e.Handle, machines.InStop) },
-			func(ctx context.Context) error { return e.Machines.Volumes().Remake(ctx, n, sizeOf(e.Cluster, n)) },
-			e.Reload,
+			func(ctx context.Context) error { return hostpaths.Note(ctx, e.Op, machines.InStop) },
+			func(ctx context.Context) error {
+				return e.Op.Cluster.Machines.Volumes().Recreate(ctx, n, sizeOf(e.Op.Cluster, n))
+			},
+			e.Op.Reload,
 		)
 		if err != nil {
 			return err
@@ -73,35 +75,39 @@ func remake(ctx context.Context, e *reconcile.Env, nodes []config.Node) error {
 	return nil
 }
 
-func resizeMembers(ctx context.Context, e *reconcile.Env) error { return resize(ctx, e, e.NodesOf("")) }
+func resizeMembers(ctx context.Context, e *reconcile.Env) error {
+	return resize(ctx, e, e.Op.Cluster.NodesOf(""))
+}
 
-func remakeAll(ctx context.Context, e *reconcile.Env) error { return remake(ctx, e, e.Nodes) }
+func remakeAll(ctx context.Context, e *reconcile.Env) error {
+	return remake(ctx, e, e.Op.Cluster.Nodes)
+}
 
 func remakeLost(ctx context.Context, e *reconcile.Env) error {
-	return remake(ctx, e, slices.DeleteFunc(e.Spec.Nodes(e.Cluster), func(n config.Node) bool { return e.StateOf(n) != job.Removed }))
+	return remake(ctx, e, slices.DeleteFunc(e.Spec.Nodes(e.Op.Cluster), func(n config.Node) bool { return e.Op.Cluster.StateOf(n) != job.Removed }))
 }
 
 func renewRuntime(ctx context.Context, e *reconcile.Env) error {
-	return e.Jobs.Do(ctx, job.Job{Kind: job.RenewRuntime}, nil)
+	return e.Op.Jobs.Do(ctx, job.Job{Kind: job.RenewRuntime}, nil)
 }
 
 // settle clears up after an interruption. A new container that is whole may have been used since, and stays.
 func settle(ctx context.Context, e *reconcile.Env) error {
-	volumes := e.Machines.Volumes()
-	return step.If(e.Spec.Interrupted || volumes.Unsettled(), volumes.Keep, e.Reload)(ctx)
+	volumes := e.Op.Cluster.Machines.Volumes()
+	return step.If(e.Spec.Interrupted || volumes.Unsettled(), volumes.KeepRecreated, e.Op.Reload)(ctx)
 }
 
 func dropSpares(ctx context.Context, e *reconcile.Env) error {
-	return step.If(e.Machines.Volumes().Unsettled(), e.Machines.Volumes().Keep, e.Reload)(ctx)
+	return step.If(e.Op.Cluster.Machines.Volumes().Unsettled(), e.Op.Cluster.Machines.Volumes().KeepRecreated, e.Op.Reload)(ctx)
 }
 
 func putSparesBack(ctx context.Context, e *reconcile.Env) error {
-	return step.If(e.Machines.Volumes().Unsettled(), e.Machines.Volumes().PutBack, e.Reload)(ctx)
+	return step.If(e.Op.Cluster.Machines.Volumes().Unsettled(), e.Op.Cluster.Machines.Volumes().RestoreSpares, e.Op.Reload)(ctx)
 }
 
 func guardHostPaths(ctx context.Context, e *reconcile.Env) error {
-	for _, machine := range e.RunningMachines() {
-		if err := e.Machines.Volumes().GuardHostPaths(ctx, machine); err != nil {
+	for _, machine := range e.Op.Cluster.RunningMachines() {
+		if err := e.Op.Cluster.Machines.Volumes().KeepHostPaths(ctx, machine); err != nil {
 			return err
 		}
 	}
@@ -114,11 +120,11 @@ var retireScript string
 // retireRegistries takes containerd's leave to pull without TLS away, which minikube only ever gives.
 func retireRegistries(ctx context.Context, e *reconcile.Env) error {
 	args := []string{linked.RegistryFolder}
-	for _, registry := range e.InsecureRegistry {
+	for _, registry := range e.Op.Cluster.InsecureRegistry {
 		args = append(args, path.Clean(strings.TrimPrefix(strings.TrimPrefix(registry, "http://"), "https://")))
 	}
-	for _, machine := range e.RunningMachines() {
-		if _, err := e.Machines.Shell(ctx, machine, retireScript, args...); err != nil {
+	for _, machine := range e.Op.Cluster.RunningMachines() {
+		if _, err := e.Op.Cluster.Machines.Shell(ctx, machine, retireScript, args...); err != nil {
 			return err
 		}
 	}

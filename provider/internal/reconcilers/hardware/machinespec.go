@@ -58,11 +58,11 @@ func edits(s *spec.Spec, c *observe.Cluster) (plan reconcile.Plan) {
 			continue
 		}
 		change := reconcile.Change{Input: o.Name, Edit: true, Phase: reconcile.Host, Needs: reconcile.NeedOf(kind.Change()), MayRestart: true, Apply: stage(o)}
-		lifts := value.String() == "no-limit" || o.Name == options.Cpus && value == nil && s.Relimits
-		if s.Open(o.Name) || lifts || !c.Machines.Traits().LiveLimits {
+		lifts := value.String() == "no-limit" || o.Name == options.Cpus && value == nil && s.CPULimitChanges
+		if s.IsUnknown(o.Name) || lifts || !c.Machines.Traits().LiveLimits {
 			change.Needs = reconcile.Restart
 		}
-		change.Check = checkValue(c, o.Name, value, slices.Concat(c.ExposedPorts, c.Record.Before[options.Ports]))
+		change.Check = checkValue(c, o.Name, value, slices.Concat(c.ExposedPorts, c.Record.LastWorking[options.Ports]))
 		plan = append(plan, change)
 	}
 	if plan.Needs() == reconcile.Restart {
@@ -71,9 +71,9 @@ func edits(s *spec.Spec, c *observe.Cluster) (plan reconcile.Plan) {
 	// A limit is lifted only by an edit, since that takes a new container. One that is missing is set along with any change.
 	if s.LimitsCPUs && !c.Record.LimitsCPUs {
 		plan = append(plan, reconcile.Change{Input: options.Cpus, Phase: reconcile.Host, Apply: func(_ context.Context, e *reconcile.Env) error {
-			return e.Store.Update(func(r *home.Record) {
-				if r.LimitsCPUs = true; s.Relimits && c.Machines.Traits().LiveLimits {
-					r.Pend(options.Cpus)
+			return e.Op.Store.Update(func(r *home.Record) {
+				if r.LimitsCPUs = true; s.CPULimitChanges && c.Machines.Traits().LiveLimits {
+					r.AddPending(options.Cpus)
 				}
 			})
 		}})
@@ -85,24 +85,24 @@ func edits(s *spec.Spec, c *observe.Cluster) (plan reconcile.Plan) {
 func stage(o *options.Option) func(context.Context, *reconcile.Env) error {
 	return func(ctx context.Context, e *reconcile.Env) error {
 		s := e.Spec
-		before, known := e.Record.Before[o.Name]
+		before, known := e.Op.Cluster.Record.LastWorking[o.Name]
 		if !known {
-			before, _ = e.Stored(o)
+			before, _ = e.Op.Cluster.Stored(o)
 		}
-		value := e.Site.Library.Effective(s.Values, o.Name)
+		value := e.Op.Cluster.Site.Library.Effective(s.Values, o.Name)
 		if o.Chosen != "" && s.Values[o.Name] == nil { // left unset after a change that failed
 			value = before
 		}
 		if o.MachineChange == options.NewLimits && value.String() == "max" {
-			most, err := capacity(ctx, e.Cluster, o.Name)
+			most, err := capacity(ctx, e.Op.Cluster, o.Name)
 			if err != nil {
 				return err
 			}
 			value = options.Value{strconv.Itoa(most)}
 		}
-		return e.Store.Stage(o.Name, func(r *home.Record) {
+		return e.Op.Store.Stage(o.Name, func(r *home.Record) {
 			r.Store(o, value)
-			if r.Remember(o.Name, before); o.Name == options.Cpus {
+			if r.KeepLastWorking(o.Name, before); o.Name == options.Cpus {
 				r.LimitsCPUs = s.LimitsCPUs
 			}
 		}, func(c *home.Config) error { return c.Store(o, value) })

@@ -19,21 +19,21 @@ var addressInputs = []string{options.Network, options.StaticIp, options.Subnet}
 
 // checkLostNetwork fails when the cluster's network went with its containers, and its declared range is no longer free.
 func checkLostNetwork(ctx context.Context, e *reconcile.Env) error {
-	subnet := ipam.SubnetOf(e.Cluster, e.Spec.Values)
+	subnet := ipam.SubnetOf(e.Op.Cluster, e.Spec.Values)
 	if !subnet.IsValid() {
 		return nil
 	}
-	exists, err := subnet.NetworkExists(ctx, e.Cluster)
+	exists, err := subnet.NetworkExists(ctx, e.Op.Cluster)
 	if err != nil || exists {
 		return err
 	}
-	return subnet.Check(ctx, e.Cluster)
+	return subnet.Check(ctx, e.Op.Cluster)
 }
 
 // verifyNewContainers compares the containers that have yet to start Kubernetes with the inputs.
 func verifyNewContainers(ctx context.Context, e *reconcile.Env) error {
-	for _, n := range e.Nodes {
-		if !slices.Contains(e.Record.Unstarted, e.Machine(n)) {
+	for _, n := range e.Op.Cluster.Nodes {
+		if !slices.Contains(e.Op.Cluster.Record.Unstarted, e.Op.Cluster.Machine(n)) {
 			continue
 		}
 		if err := verify(ctx, e, n); err != nil {
@@ -45,7 +45,7 @@ func verifyNewContainers(ctx context.Context, e *reconcile.Env) error {
 
 // verify only warns of an input that the cluster has done without so far, since that must not keep it from healing.
 func verify(ctx context.Context, e *reconcile.Env, n config.Node) error {
-	dropped, err := boot.DroppedInputs(ctx, e.Cluster, n, e.Spec.Values)
+	dropped, err := boot.DroppedInputs(ctx, e.Op.Cluster, n, e.Spec.Values)
 	if err != nil || len(dropped) == 0 {
 		return err
 	}
@@ -56,10 +56,10 @@ func verify(ctx context.Context, e *reconcile.Env, n config.Node) error {
 
 	var failures []error
 	for _, one := range dropped {
-		if e.Record.IsPending(one.Input) || moved && slices.Contains(addressInputs, one.Input) {
+		if e.Op.Cluster.Record.IsPending(one.Input) || moved && slices.Contains(addressInputs, one.Input) {
 			failures = append(failures, one)
 		} else {
-			e.Log.Warning(one.Error())
+			e.Op.Cluster.Log.Warning(one.Error())
 		}
 	}
 	if len(failures) == 0 {
@@ -70,7 +70,7 @@ func verify(ctx context.Context, e *reconcile.Env, n config.Node) error {
 
 // hasLeftItsNetwork reports whether the first node is on another network than when the operation began.
 func hasLeftItsNetwork(ctx context.Context, e *reconcile.Env) (bool, error) {
-	network, err := e.Machines.Network(ctx)
+	network, err := e.Op.Cluster.Machines.Network(ctx)
 	if err != nil || network == nil {
 		return false, err
 	}
@@ -80,12 +80,12 @@ func hasLeftItsNetwork(ctx context.Context, e *reconcile.Env) (bool, error) {
 
 // reject marks a node's container as not whole, so that the next run makes another, for the address that the node had.
 func reject(e *reconcile.Env, n config.Node) error {
-	err := e.Store.Update(func(r *home.Record) { r.Remaking = e.Machine(n) })
+	err := e.Op.Store.Update(func(r *home.Record) { r.Recreating = e.Op.Cluster.Machine(n) })
 	if err != nil {
 		return err
 	}
 	isIt := func(other config.Node) bool { return other.Name == n.Name }
-	return e.Store.Configure(func(c *home.Config) error {
+	return e.Op.Store.Configure(func(c *home.Config) error {
 		if before := slices.IndexFunc(e.Found.Nodes, isIt); before >= 0 {
 			c.Nodes[slices.IndexFunc(c.Nodes, isIt)].IP = e.Found.Nodes[before].IP
 		}

@@ -50,10 +50,10 @@ func awaitWorkloads(ctx context.Context, e *reconcile.Env) error {
 	if e.Boot.Built || !e.Boot.Started && !e.Spec.Interrupted {
 		return nil
 	}
-	if err := boot.AwaitWorkloads(ctx, e.Handle, kube.Comeback{Pods: e.Record.Workloads, Unlisted: true}); err != nil {
+	if err := boot.AwaitWorkloads(ctx, e.Op, kube.Comeback{Pods: e.Op.Cluster.Record.Workloads, Unlisted: true}); err != nil {
 		return err
 	}
-	return e.Store.Update(func(r *home.Record) { r.Workloads = nil })
+	return e.Op.Store.Update(func(r *home.Record) { r.Workloads = nil })
 }
 
 func unsettled(s *spec.Spec, c *observe.Cluster) string {
@@ -73,16 +73,16 @@ func unsettled(s *spec.Spec, c *observe.Cluster) string {
 }
 
 // saveProfile mends minikube's file, or renews our copy of it.
-func saveProfile(ctx context.Context, e *reconcile.Env) error { return e.Store.Edit(nil)(ctx) }
+func saveProfile(ctx context.Context, e *reconcile.Env) error { return e.Op.Store.Edit(nil)(ctx) }
 
 // resume has a stop that was left half done made good by a restart. Otherwise it lets paused pods run.
 func resume(ctx context.Context, e *reconcile.Env) error {
-	e.Restarts = e.Restarts || e.Spec.Interrupted && e.Spec.Running && len(boot.HalfStopped(ctx, e.Cluster, e.Nodes)) > 0
-	return step.If(e.Status == observe.Paused && !e.Restarts, step.On(e.Handle, boot.Unpause), e.Recover)(ctx)
+	e.Restarts = e.Restarts || e.Spec.Interrupted && e.Spec.Running && len(boot.HalfStopped(ctx, e.Op.Cluster, e.Op.Cluster.Nodes)) > 0
+	return step.If(e.Op.Cluster.Status == observe.Paused && !e.Restarts, step.On(e.Op, boot.Unpause), e.Op.AwaitRecovery)(ctx)
 }
 
 func reachAPI(ctx context.Context, e *reconcile.Env) error {
-	return step.Run(ctx, step.On(e.Handle, boot.Unpause), e.AwaitAPI)
+	return step.Run(ctx, step.On(e.Op, boot.Unpause), e.Op.AwaitAPI)
 }
 
 // Read is part of reconcile.Reader.

@@ -64,16 +64,16 @@ func server(c *observe.Cluster) string {
 }
 
 func merge(_ context.Context, e *reconcile.Env) error {
-	files, merged, address := e.Site.Kubeconfig, e.Record.Server, server(e.Cluster)
-	if err := e.Store.Update(func(r *home.Record) { r.Kubeconfigs, r.Server = set.Union(r.Kubeconfigs, files), address }); err != nil {
+	files, merged, address := e.Op.Cluster.Site.Kubeconfig, e.Op.Cluster.Record.Server, server(e.Op.Cluster)
+	if err := e.Op.Store.Update(func(r *home.Record) { r.Kubeconfigs, r.Server = set.Union(r.Kubeconfigs, files), address }); err != nil {
 		return err
 	}
-	renewNamespace := !e.Record.Tracked || e.Record.IsPending(options.Namespace)
-	err := files.Merge(e.Name, merged, kubeconfig.EntriesFor(e.Profile, e.Access.Access, address), e.Spec.Values[options.KeepContext], renewNamespace)
-	if files.Has(e.Name, address) {
-		return warnIfReadOnly(e.Cluster, err, "the context was neither renewed nor selected")
+	renewNamespace := !e.Op.Cluster.Record.Tracked || e.Op.Cluster.Record.IsPending(options.Namespace)
+	err := files.Merge(e.Op.Cluster.Name, merged, kubeconfig.EntriesFor(e.Op.Cluster.Profile, e.Op.Cluster.Access.Access, address), e.Spec.Values[options.KeepContext], renewNamespace)
+	if files.Has(e.Op.Cluster.Name, address) {
+		return warnIfReadOnly(e.Op.Cluster, err, "the context was neither renewed nor selected")
 	}
-	return warnIfReadOnly(e.Cluster, err, "no context was added; use the kubeconfig output, or set the provider's kubeconfigPath")
+	return warnIfReadOnly(e.Op.Cluster, err, "no context was added; use the kubeconfig output, or set the provider's kubeconfigPath")
 }
 
 // Remove takes the context out of every file that may have it.
@@ -94,7 +94,7 @@ func warnIfReadOnly(c *observe.Cluster, err error, consequence string) error {
 func warnOfProxy(ctx context.Context, e *reconcile.Env) error {
 	settings := httpproxy.FromEnvironment()
 	var direct []string
-	for _, address := range []string{e.Access.Host, server(e.Cluster)} {
+	for _, address := range []string{e.Op.Cluster.Access.Host, server(e.Op.Cluster)} {
 		parsed, err := url.Parse(address)
 		if err != nil {
 			return err
@@ -104,7 +104,7 @@ func warnOfProxy(ctx context.Context, e *reconcile.Env) error {
 		}
 		host := parsed.Hostname()
 		// The whole network, for its load balancer and its registries.
-		if network, _ := e.Machines.Network(ctx); network != nil && !e.Access.Forwarded && net.ParseIP(host) != nil {
+		if network, _ := e.Op.Cluster.Machines.Network(ctx); network != nil && !e.Op.Cluster.Access.Forwarded && net.ParseIP(host) != nil {
 			host = network.Subnet.String()
 		}
 		direct = set.Union(direct, []string{host})
@@ -112,7 +112,7 @@ func warnOfProxy(ctx context.Context, e *reconcile.Env) error {
 	if direct == nil {
 		return nil
 	}
-	e.Log.Warning(fmt.Sprintf("HTTPS_PROXY would send kubectl and the Kubernetes provider to the proxy for this cluster. Run them with NO_PROXY=%s",
+	e.Op.Cluster.Log.Warning(fmt.Sprintf("HTTPS_PROXY would send kubectl and the Kubernetes provider to the proxy for this cluster. Run them with NO_PROXY=%s",
 		strings.TrimPrefix(strings.Trim(settings.NoProxy, ", ")+","+strings.Join(direct, ","), ",")))
 	return nil
 }

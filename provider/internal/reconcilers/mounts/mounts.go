@@ -25,13 +25,13 @@ func (Reconciler) PlanBuild(_ context.Context, s *spec.Spec, c *observe.Cluster)
 		return nil
 	}
 	return []reconcile.Change{{Input: options.Mounts, Phase: reconcile.Host, Refusal: checkEngine(s, c), Apply: func(_ context.Context, e *reconcile.Env) error {
-		return e.Store.Update(func(r *home.Record) { r.Mounts = s.Values[options.Mounts] })
+		return e.Op.Store.Update(func(r *home.Record) { r.Mounts = s.Values[options.Mounts] })
 	}}}
 }
 
 func checkEngine(s *spec.Spec, c *observe.Cluster) error {
 	switch {
-	case s.Values[options.Mounts] == nil || s.Open(options.Driver):
+	case s.Values[options.Mounts] == nil || s.IsUnknown(options.Driver):
 		return nil
 	case c.Machines.Volumes() == nil && c.Config != nil:
 		return fmt.Errorf("mounts: %w", rules.CantMount(c.Driver))

@@ -15,7 +15,7 @@ import (
 
 // announceFirst tells tools of the first registry that takes pushes.
 func announceFirst(ctx context.Context, api *kube.Client, f *home.NodeConfig) error {
-	if i := slices.IndexFunc(f.Registries, func(w home.Wiring) bool { return w.Remote == "" }); i >= 0 {
+	if i := slices.IndexFunc(f.Registries, func(w home.RegistryAccess) bool { return w.Remote == "" }); i >= 0 {
 		return announceRegistry(ctx, api, f.Registries[i].HostName(), f.Registries[i].Endpoint())
 	}
 	return announceRegistry(ctx, api, "", "")

@@ -22,25 +22,25 @@ import (
 
 // stage writes what the nodes are to have into the profile, and then the mounts for the files that flags name.
 func stage(ctx context.Context, e *reconcile.Env) error {
-	before, err := e.NodeConfig()
+	before, err := e.Op.Cluster.NodeConfig()
 	if err != nil {
 		return err
 	}
 	values := e.Spec.Values
 	f := &home.NodeConfig{Files: values[options.Files], CACertificates: values[options.CaCertificates], Proxy: HostProxy(e.Spec.Runtime)}
 	for _, name := range values[options.Registries] {
-		wiring := home.Wiring{Name: name}
+		wiring := home.RegistryAccess{Name: name}
 		if i := slices.Index(before.RegistryNames(), name); i >= 0 {
 			wiring = before.Registries[i]
 		}
 		f.Registries = append(f.Registries, wiring)
 	}
-	f.Unwired = set.Without(set.Union(before.Unwired, before.RegistryNames()), f.RegistryNames()...)
-	remounts := e.Config != nil && !e.Mounts(f.Files)
+	f.RemovedRegistries = set.Without(set.Union(before.RemovedRegistries, before.RegistryNames()), f.RegistryNames()...)
+	remounts := e.Op.Cluster.Config != nil && !e.Op.Cluster.Mounts(f.Files)
 	return step.Run(ctx,
-		step.If(remounts, e.Store.Note(func(r *home.Record) { r.Pend(options.ExtraConfig) })),
-		step.If(!f.Empty() || e.HasNodeConfig(), step.Local(func() error { return e.SaveNodeConfig(f) })),
-		step.If(remounts, step.Local(func() error { return e.Store.Configure(func(c *home.Config) error { return c.Mount(f.Files) }) })),
+		step.If(remounts, e.Op.Store.Note(func(r *home.Record) { r.AddPending(options.ExtraConfig) })),
+		step.If(!f.Empty() || e.Op.Cluster.HasNodeConfig(), step.Local(func() error { return e.Op.Cluster.SaveNodeConfig(f) })),
+		step.If(remounts, step.Local(func() error { return e.Op.Store.Configure(func(c *home.Config) error { return c.Mount(f.Files) }) })),
 	)
 }
 
@@ -69,22 +69,22 @@ func install(ctx context.Context, c *observe.Cluster, f *home.NodeConfig, nodes 
 // configureRunning brings the nodes that run to the profile's node configuration. The others get it when they start.
 func configureRunning(ctx context.Context, e *reconcile.Env) error {
 	// minikube removes the profile's folder before it tries again.
-	if err := step.If(e.Boot.Built && !e.HasNodeConfig(), step.On(e, stage))(ctx); err != nil {
+	if err := step.If(e.Boot.Built && !e.Op.Cluster.HasNodeConfig(), step.On(e, stage))(ctx); err != nil {
 		return err
 	}
-	f, err := e.NodeConfig()
-	if err != nil || !e.HasNodeConfig() {
+	f, err := e.Op.Cluster.NodeConfig()
+	if err != nil || !e.Op.Cluster.HasNodeConfig() {
 		return err
 	}
-	if err := errors.Join(wireRegistries(ctx, e.Cluster, f), e.SaveNodeConfig(f)); err != nil {
+	if err := errors.Join(wireRegistries(ctx, e.Op.Cluster, f), e.Op.Cluster.SaveNodeConfig(f)); err != nil {
 		return err
 	}
-	changed, err := install(ctx, e.Cluster, f, e.RunningMachines())
+	changed, err := install(ctx, e.Op.Cluster, f, e.Op.Cluster.RunningMachines())
 	return step.Run(ctx,
 		step.Result(err),
-		step.If(changed && e.HasKubernetes(), step.On(e, awaitReaders)),
-		step.If(e.HasKubernetes(), func(ctx context.Context) error { return announceFirst(ctx, e.API, f) }),
-		step.If(f.Empty() && len(e.RunningMachines()) == len(e.Nodes), step.Local(e.ForgetNodeConfig)),
+		step.If(changed && e.Op.Cluster.HasKubernetes(), step.On(e, awaitReaders)),
+		step.If(e.Op.Cluster.HasKubernetes(), func(ctx context.Context) error { return announceFirst(ctx, e.Op.Cluster.API, f) }),
+		step.If(f.Empty() && len(e.Op.Cluster.RunningMachines()) == len(e.Op.Cluster.Nodes), step.Local(e.Op.Cluster.ForgetNodeConfig)),
 	)
 }
 
@@ -93,15 +93,15 @@ var readerScript string
 
 // awaitReaders waits for the components that read files, and fails with the words of one that refuses a file.
 func awaitReaders(ctx context.Context, e *reconcile.Env) error {
-	read := e.FilesRead(e.Spec.Values[options.Files])
+	read := e.Op.Cluster.FilesRead(e.Spec.Values[options.Files])
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	return e.Poll(ctx, func(ctx context.Context) string {
+	return e.Op.Poll(ctx, func(ctx context.Context) string {
 		for _, component := range options.ControlPlane {
 			if read[component] == nil {
 				continue
 			}
-			trouble, err := e.Machines.Shell(ctx, e.Name, readerScript, component)
+			trouble, err := e.Op.Cluster.Machines.Shell(ctx, e.Op.Cluster.Name, readerScript, component)
 			if words, failed := strings.CutPrefix(trouble, "failed: "); failed && !passing.MatchString(words) {
 				abort(fmt.Errorf("files: the %s stops with %s; correct that. It said: %s", component, strings.Join(read[component], ", "), words))
 			}
@@ -109,7 +109,7 @@ func awaitReaders(ctx context.Context, e *reconcile.Env) error {
 				return fmt.Sprintf("the %s %s", component, cmp.Or(trouble, "can't be seen"))
 			}
 		}
-		return e.Probed(nil)(ctx)
+		return e.Op.Probed(nil)(ctx)
 	})
 }
 

@@ -156,7 +156,7 @@ func TestAuthoritiesJoinTheTrustStoreAndLeaveIt(t *testing.T) {
 	require.Equal(t, "public\n", n.tree()["/etc/ssl/certs/ca-certificates.crt"])
 }
 
-var wired = home.NodeConfig{Registries: []home.Wiring{
+var wired = home.NodeConfig{Registries: []home.RegistryAccess{
 	{Name: "own", HostPort: 5001, Address: netip.MustParseAddr("192.0.2.1")},
 	{Name: "hub", HostPort: 5002, Address: netip.MustParseAddr("192.0.2.2"), Remote: options.DockerHub},
 	{Name: "hub2", HostPort: 5003, Address: netip.MustParseAddr("192.0.2.3"), Remote: options.DockerHub},

@@ -14,7 +14,7 @@ func TestTheRuntimeGetsTheHostsProxy(t *testing.T) {
 	t.Setenv("HTTPS_PROXY", "http://me:a%40b@proxy.test:3128")
 	t.Setenv("NO_PROXY", ".corp.test")
 	require.Nil(t, HostProxy("docker"), "minikube does that")
-	f := home.NodeConfig{Proxy: HostProxy("containerd"), Registries: []home.Wiring{{Name: "own", Address: netip.MustParseAddr("192.168.49.250")}}}
+	f := home.NodeConfig{Proxy: HostProxy("containerd"), Registries: []home.RegistryAccess{{Name: "own", Address: netip.MustParseAddr("192.168.49.250")}}}
 	unit := bundle(t, "containerd", f).items["/etc/systemd/system/containerd.service.d/pulumi-minikube-proxy.conf"]
 	require.Equal(t, `[Service]
 Environment="HTTP_PROXY="

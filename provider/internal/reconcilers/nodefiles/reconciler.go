@@ -28,7 +28,7 @@ func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (p
 	}
 	f, _ := c.NodeConfig() // an update then fails on writing it
 	for name, value := range f.Values() {
-		if s.Open(name) || !value.Equal(s.Values[name]) {
+		if s.IsUnknown(name) || !value.Equal(s.Values[name]) {
 			plan = append(plan, edit(s, c, name, value))
 		}
 	}
@@ -49,7 +49,7 @@ func (Reconciler) PlanBuild(ctx context.Context, s *spec.Spec, c *observe.Cluste
 	// minikube removes the profile's folder before it tries again, so this is read first.
 	if f, err := c.NodeConfig(); c.HasNodeConfig() {
 		plan = append(plan, reconcile.Change{Input: options.Files, Phase: reconcile.BeforeKubelet, Apply: func(ctx context.Context, e *reconcile.Env) error {
-			return step.Run(ctx, step.Result(err), func(ctx context.Context) error { return configureHeld(ctx, e.Cluster, f, e.Held) })
+			return step.Run(ctx, step.Result(err), func(ctx context.Context) error { return configureHeld(ctx, e.Op.Cluster, f, e.Held) })
 		}})
 	}
 	return plan
@@ -63,7 +63,7 @@ func edit(s *spec.Spec, c *observe.Cluster, name string, held options.Value) rec
 	if name != options.Files {
 		return change
 	}
-	if s.Open(name) && options.NamesPaths(s.Values[options.ExtraConfig]) || !s.Open(name) && !c.Mounts(s.Values[name]) {
+	if s.IsUnknown(name) && options.NamesPaths(s.Values[options.ExtraConfig]) || !s.IsUnknown(name) && !c.Mounts(s.Values[name]) {
 		if change.Needs = reconcile.Restart; c.IsHA() {
 			change.Needs = reconcile.Replace // as for extraConfig, which holds the mounts
 		}

@@ -41,8 +41,8 @@ func (b *Bundle) add(name, text string, then ...string) {
 	b.items[name] = item{file, then}
 }
 
-func (b *Bundle) wire(registries []home.Wiring) {
-	registries = slices.DeleteFunc(slices.Clone(registries), func(w home.Wiring) bool { return !w.Address.IsValid() })
+func (b *Bundle) wire(registries []home.RegistryAccess) {
+	registries = slices.DeleteFunc(slices.Clone(registries), func(w home.RegistryAccess) bool { return !w.Address.IsValid() })
 	switch b.runtime {
 	case constants.Containerd:
 		b.wireContainerd(registries)
@@ -54,7 +54,7 @@ func (b *Bundle) wire(registries []home.Wiring) {
 }
 
 // containerd reads these files at each pull.
-func (b *Bundle) wireContainerd(registries []home.Wiring) {
+func (b *Bundle) wireContainerd(registries []home.RegistryAccess) {
 	hosts := func(name string) string { return path.Join(linked.RegistryFolder, name, "hosts.toml") }
 	for _, w := range registries {
 		for _, name := range w.Names() {
@@ -71,7 +71,7 @@ func (b *Bundle) wireContainerd(registries []home.Wiring) {
 	}
 }
 
-func (b *Bundle) wireCRIO(registries []home.Wiring) {
+func (b *Bundle) wireCRIO(registries []home.RegistryAccess) {
 	const settings = "/etc/containers/registries.conf.d/pulumi-minikube.conf"
 	var mirrored []string
 	for _, w := range registries {
@@ -100,7 +100,7 @@ ExecStart=/usr/bin/socat -b 65536 -t 3600 TCP4-LISTEN:%d,bind=127.0.0.1,fork,reu
 Restart=always
 `
 
-func (b *Bundle) wireDocker(registries []home.Wiring) {
+func (b *Bundle) wireDocker(registries []home.RegistryAccess) {
 	var mirrors []string
 	for _, w := range registries {
 		unit := fmt.Sprintf("pulumi-minikube-registry-%d.service", w.HostPort)

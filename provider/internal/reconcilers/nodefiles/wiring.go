@@ -79,15 +79,15 @@ func CheckRegistries(ctx context.Context, site *observe.Site, parsed *options.Pa
 	return problems
 }
 
-func wiringOf(found *registry.Registry, network string) home.Wiring {
-	return home.Wiring{
+func wiringOf(found *registry.Registry, network string) home.RegistryAccess {
+	return home.RegistryAccess{
 		Name: found.Name, Network: network, Address: found.Container.NetworkSettings.Networks[network].Address(), HostPort: found.Port, Remote: found.Remote,
 	}
 }
 
 // wireRegistries has the listed registries join the cluster's network and the others leave it, and notes their addresses.
 func wireRegistries(ctx context.Context, c *observe.Cluster, f *home.NodeConfig) error {
-	if len(f.Registries)+len(f.Unwired) == 0 {
+	if len(f.Registries)+len(f.RemovedRegistries) == 0 {
 		return nil
 	}
 	network, err := c.Machines.Network(ctx)
@@ -95,14 +95,14 @@ func wireRegistries(ctx context.Context, c *observe.Cluster, f *home.NodeConfig)
 		return cmp.Or(err, fmt.Errorf("%s: %w", options.Registries, rules.NeedsContainers(c.Driver)))
 	}
 	engine := *c.Machines.Engine()
-	for _, name := range f.Unwired {
+	for _, name := range f.RemovedRegistries {
 		if network.Members[name] != nil && !network.IsDefault() && !network.HasOtherNodes(func(name string) bool { return c.Owns(machines.NodeOf(name)) }) {
 			if err := engine.Networks().Disconnect(ctx, network.Name, name); err != nil {
 				return err
 			}
 		}
 	}
-	f.Unwired = nil
+	f.RemovedRegistries = nil
 	var failures []error
 	for i := range f.Registries {
 		failures = append(failures, wire(ctx, c, engine, network.Name, &f.Registries[i]))
@@ -110,7 +110,7 @@ func wireRegistries(ctx context.Context, c *observe.Cluster, f *home.NodeConfig)
 	return errors.Join(failures...)
 }
 
-func wire(ctx context.Context, c *observe.Cluster, engine container.Client, network string, wiring *home.Wiring) error {
+func wire(ctx context.Context, c *observe.Cluster, engine container.Client, network string, wiring *home.RegistryAccess) error {
 	find := func() (*registry.Registry, error) {
 		return findRegistry(ctx, engine, wiring.Name, c.Runtime(), len(c.RegistryMirror) > 0)
 	}

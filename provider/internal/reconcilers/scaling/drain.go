@@ -20,15 +20,15 @@ import (
 
 // drainNode moves the pods off a running node. One that can't be drained takes pods again.
 func drainNode(ctx context.Context, h *operation.Handle, machine string) error {
-	known := h.Health.Nodes[machine]
-	if known == nil || h.Machines.State(machine) != job.Running {
+	known := h.Cluster.Health.Nodes[machine]
+	if known == nil || h.Cluster.Machines.State(machine) != job.Running {
 		return nil
 	}
-	h.Log.Status("Draining the node " + machine)
+	h.Cluster.Log.Status("Draining the node " + machine)
 	if err := h.Store.Update(func(r *home.Record) { r.Draining = machine }); err != nil {
 		return err
 	}
-	if err := evict(ctx, h.API, known.DeepCopy(), h.Timeout); err != nil {
+	if err := evict(ctx, h.Cluster.API, known.DeepCopy(), h.Timeout); err != nil {
 		_ = undoDrain(ctx, h) // failing that, the next operation does it
 		return fmt.Errorf("draining the node %s; a PodDisruptionBudget may forbid it: %w", machine, err)
 	}
@@ -37,8 +37,8 @@ func drainNode(ctx context.Context, h *operation.Handle, machine string) error {
 
 // undoDrain uncordons a node whose removal did not finish.
 func undoDrain(ctx context.Context, h *operation.Handle) error {
-	return step.If(h.Record.Draining != "",
-		func(ctx context.Context) error { return uncordon(ctx, h.API, h.Record.Draining) },
+	return step.If(h.Cluster.Record.Draining != "",
+		func(ctx context.Context) error { return uncordon(ctx, h.Cluster.API, h.Cluster.Record.Draining) },
 		h.Store.Note(func(r *home.Record) { r.Draining = "" }),
 	)(ctx)
 }

@@ -20,29 +20,29 @@ import (
 // markNode gives a pool's node its labels and taints. For a node that has yet to join it makes the
 // Node object, which the kubelet then takes over: no pod can get there before the taints.
 func markNode(ctx context.Context, e *reconcile.Env, n config.Node) error {
-	pool := e.PoolOf(n)
-	record := e.Record.Pools[pool]
+	pool := e.Op.Cluster.PoolOf(n)
+	record := e.Op.Cluster.Record.Pools[pool]
 	if record == nil {
 		return nil
 	}
-	wanted, nodes := record.Marks, e.API.CoreV1().Nodes()
+	wanted, nodes := record.LabelsAndTaints, e.Op.Cluster.API.CoreV1().Nodes()
 	if e.Spec.Pool != nil {
-		wanted = e.Spec.Pool.Marks
-	} else if record.Remarking && e.Health.Nodes[e.Machine(n)] != nil {
+		wanted = e.Spec.Pool.LabelsAndTaints
+	} else if record.Relabeling && e.Op.Cluster.Health.Nodes[e.Op.Cluster.Machine(n)] != nil {
 		return nil // only the pool's own update knows which of them count
 	}
 	if slices.ContainsFunc(wanted.Taints, func(t home.Taint) bool { return t.Effect == string(corev1.TaintEffectNoExecute) }) {
-		if err := letCNITolerateAll(ctx, e.API); err != nil {
+		if err := letCNITolerateAll(ctx, e.Op.Cluster.API); err != nil {
 			return err
 		}
 	}
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		node, err := nodes.Get(ctx, e.Machine(n), metav1.GetOptions{})
+		node, err := nodes.Get(ctx, e.Op.Cluster.Machine(n), metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
-			node = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: e.Machine(n)}}
-			mark(node, pool, wanted, record.Marks)
+			node = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: e.Op.Cluster.Machine(n)}}
+			mark(node, pool, wanted, record.LabelsAndTaints)
 			_, err = nodes.Create(ctx, node, metav1.CreateOptions{})
-		} else if err == nil && mark(node, pool, wanted, record.Marks) {
+		} else if err == nil && mark(node, pool, wanted, record.LabelsAndTaints) {
 			_, err = nodes.Update(ctx, node, metav1.UpdateOptions{})
 		}
 		return err
@@ -63,7 +63,7 @@ func letCNITolerateAll(ctx context.Context, c *kube.Client) error {
 }
 
 // mark sets the wanted labels and taints on a node, takes our others off, and reports any change.
-func mark(node *corev1.Node, pool string, wanted, ours home.Marks) bool {
+func mark(node *corev1.Node, pool string, wanted, ours home.LabelsAndTaints) bool {
 	before := node.DeepCopy()
 	node.Labels = maps.Collect(maps.All(node.Labels))
 	for key := range ours.Labels {
@@ -76,7 +76,7 @@ func mark(node *corev1.Node, pool string, wanted, ours home.Marks) bool {
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
 		found := home.Taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)}
 		missing = slices.DeleteFunc(missing, func(one home.Taint) bool { return one == found })
-		return !slices.Contains(wanted.Taints, found) && slices.ContainsFunc(wanted.Over(ours).Taints, found.Rivals)
+		return !slices.Contains(wanted.Taints, found) && slices.ContainsFunc(wanted.MergedOver(ours).Taints, found.ConflictsWith)
 	})
 	for _, t := range missing {
 		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})

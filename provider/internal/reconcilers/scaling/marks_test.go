@@ -11,8 +11,8 @@ import (
 )
 
 func TestMarkingANodeLeavesOthersMarksAlone(t *testing.T) {
-	wanted := home.Marks{Labels: map[string]string{"tier": "two"}, Taints: []home.Taint{{Key: "gpu", Value: "new", Effect: "NoSchedule"}}}
-	ours := wanted.Over(home.Marks{Labels: map[string]string{"old": "x", "tier": "one"}, Taints: []home.Taint{{Key: "old", Effect: "NoExecute"}}})
+	wanted := home.LabelsAndTaints{Labels: map[string]string{"tier": "two"}, Taints: []home.Taint{{Key: "gpu", Value: "new", Effect: "NoSchedule"}}}
+	ours := wanted.MergedOver(home.LabelsAndTaints{Labels: map[string]string{"old": "x", "tier": "one"}, Taints: []home.Taint{{Key: "old", Effect: "NoExecute"}}})
 	node := &corev1.Node{}
 	node.Labels = map[string]string{"old": "x", "theirs": "y"}
 	node.Spec.Taints = []corev1.Taint{{Key: "gpu", Value: "stale", Effect: "NoSchedule"}, {Key: "old", Effect: "NoExecute"}, {Key: "theirs", Effect: "NoSchedule"}}

@@ -27,27 +27,27 @@ func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (p
 		return plan, nil
 	}
 	lost := reconcile.Change{Input: options.Nodes, Phase: reconcile.AsFound, Apply: dropLost}
-	if len(c.Record.Joiners) > 0 {
+	if len(c.Record.Joining) > 0 {
 		lost.Needs = reconcile.Live
 	}
 	// With some values of wait, minikube's start would wait for a node that only a repair brings back.
 	plan = append(plan, lost, reconcile.Change{Phase: reconcile.AsFound, Apply: repair}, reconcile.Change{Phase: reconcile.Running, Apply: repair})
 	if s.Pool != nil {
-		if !s.Preview || s.Pool.Formerly == "" || s.Pool.Count > len(s.Nodes(c)) {
+		if !s.Preview || s.Pool.FormerName == "" || s.Pool.Count > len(s.Nodes(c)) {
 			// A replacement would delete the pool first.
 			plan = append(plan, reconcile.Change{Refusal: checkPool(s, c), RefusesReplacement: true})
 		}
 		return append(plan, planPool(s, c)...), nil
 	}
 	has, wanted := len(c.NodesOf("")), s.Values.NodeCount()
-	if has != wanted && !s.Open(options.Nodes) {
+	if has != wanted && !s.IsUnknown(options.Nodes) {
 		drift := fmt.Sprintf("its count of nodes is %d, and is to be %d", has, wanted)
 		plan = append(plan, reconcile.Change{Input: options.Nodes, Drift: drift, Phase: reconcile.Running, Needs: reconcile.Live, Apply: scale("", wanted)})
 	}
 	replaced := slices.ContainsFunc(s.Edited, func(o *options.Option) bool {
 		return o.Change == options.Replace && o.UsedBy(c.Driver) && c.MachineChange(o) == 0
 	})
-	if has < wanted && !replaced || s.Open(options.Nodes) {
+	if has < wanted && !replaced || s.IsUnknown(options.Nodes) {
 		if err := checkRoom(s, c); err != nil {
 			plan = append(plan, reconcile.Change{Input: options.Nodes, Edit: true, Needs: reconcile.Replace, Warning: fmt.Sprintf("More nodes need a new cluster: %v", err)})
 		}
@@ -64,7 +64,7 @@ func (Reconciler) PlanBuild(_ context.Context, s *spec.Spec, c *observe.Cluster)
 }
 
 func prepare(ctx context.Context, e *reconcile.Env) error {
-	if volumes := e.Machines.Volumes(); volumes != nil && e.Held != e.Name {
+	if volumes := e.Op.Cluster.Machines.Volumes(); volumes != nil && e.Held != e.Op.Cluster.Name {
 		return volumes.Prepare(ctx, e.Held)
 	}
 	return nil

@@ -24,13 +24,13 @@ import (
 
 func planPool(s *spec.Spec, c *observe.Cluster) []reconcile.Change {
 	pool, has := s.Pool, len(s.Nodes(c))
-	was := *cmp.Or(pool.Was, &home.PoolRecord{})
+	was := *cmp.Or(pool.Recorded, &home.PoolRecord{})
 	plan := []reconcile.Change{
 		{Phase: reconcile.Host, Apply: declare},
 		{Input: "nodeCount", Drift: poolDrift(s, c), Phase: reconcile.Running, Apply: scale(pool.Name, pool.Count)},
 		{Phase: reconcile.Commit, Apply: commitPool},
 		{Phase: reconcile.Failure, Apply: func(_ context.Context, e *reconcile.Env) error {
-			return e.Store.Update(func(r *home.Record) {
+			return e.Op.Store.Update(func(r *home.Record) {
 				if record := r.Pools[pool.Name]; record != nil {
 					record.Tracked = true
 				}
@@ -38,10 +38,10 @@ func planPool(s *spec.Spec, c *observe.Cluster) []reconcile.Change {
 		}},
 	}
 	for name, differs := range map[string]bool{
-		"name": pool.Name != pool.Present || pool.Name != pool.Formerly, "nodeCount": has != pool.Count,
+		"name": pool.Name != pool.CurrentName || pool.Name != pool.FormerName, "nodeCount": has != pool.Count,
 		"labels": !maps.Equal(was.Labels, pool.Labels), "taints": !slices.Equal(was.Taints, pool.Taints),
 	} {
-		if differs || s.Open(name) {
+		if differs || s.IsUnknown(name) {
 			plan = append(plan, reconcile.Change{Input: name, Edit: true, Needs: reconcile.Live})
 		}
 	}
@@ -49,10 +49,10 @@ func planPool(s *spec.Spec, c *observe.Cluster) []reconcile.Change {
 }
 
 func poolDrift(s *spec.Spec, c *observe.Cluster) string {
-	was, nodes := s.Pool.Was, s.Nodes(c)
+	was, nodes := s.Pool.Recorded, s.Nodes(c)
 	switch {
-	case was == nil || !was.Tracked || was.Resizing || was.Remarking ||
-		len(set.Without(was.Nodes, append(slices.Clone(c.Record.Joiners), c.Record.Draining)...)) < len(was.Nodes):
+	case was == nil || !was.Tracked || was.Resizing || was.Relabeling ||
+		len(set.Without(was.Nodes, append(slices.Clone(c.Record.Joining), c.Record.Draining)...)) < len(was.Nodes):
 		return "an earlier operation did not finish"
 	case len(nodes) != s.Pool.Count:
 		return fmt.Sprintf("it has %d nodes", len(nodes))
@@ -62,7 +62,7 @@ func poolDrift(s *spec.Spec, c *observe.Cluster) string {
 	for _, n := range nodes {
 		if trouble := c.NodeTrouble(n); trouble != "" {
 			return trouble
-		} else if mark(c.Health.Nodes[c.Machine(n)].DeepCopy(), s.Pool.Present, s.Pool.Marks, was.Marks) {
+		} else if mark(c.Health.Nodes[c.Machine(n)].DeepCopy(), s.Pool.CurrentName, s.Pool.LabelsAndTaints, was.LabelsAndTaints) {
 			return fmt.Sprintf("the node %s lacks a label or a taint", c.Machine(n))
 		}
 	}
@@ -86,9 +86,9 @@ func checkPool(s *spec.Spec, c *observe.Cluster) error {
 	}
 	switch holder := c.Record.Pools[pool.Name]; {
 	case holder == nil || s.Preview:
-	case pool.Present != pool.Name:
+	case pool.CurrentName != pool.Name:
 		return fmt.Errorf("%w: the cluster %q has a pool %q; choose another name", machines.ErrTaken, c.Name, pool.Name)
-	case pool.Formerly == "" && (holder.Tracked || holder.Owner != pool.Owner):
+	case pool.FormerName == "" && (holder.Tracked || holder.Owner != pool.Owner):
 		return fmt.Errorf("%w: the cluster %q has a pool %q. Choose another name, import %[2]s/%[3]s, "+
 			"or, if this resource replaces it, set the resource option deleteBeforeReplace", machines.ErrTaken, c.Name, pool.Name)
 	}
@@ -113,39 +113,39 @@ func CheckPoolOn(library *options.Library, cluster *options.Parsed) error {
 
 // declare leaves the nodes as they are. A renamed pool's get the new name with their other labels.
 func declare(_ context.Context, e *reconcile.Env) error {
-	pool, nodes := e.Spec.Pool, e.MachineNames(e.Spec.Nodes(e.Cluster))
+	pool, nodes := e.Spec.Pool, e.Op.Cluster.MachineNames(e.Spec.Nodes(e.Op.Cluster))
 	if !e.Spec.Running && len(nodes) != pool.Count {
-		e.Log.Warning("The cluster is stopped, so the pool gets its count of nodes when the cluster next starts")
+		e.Op.Cluster.Log.Warning("The cluster is stopped, so the pool gets its count of nodes when the cluster next starts")
 	}
-	record := *cmp.Or(pool.Was, &home.PoolRecord{Owner: pool.Owner})
-	if pool.Present != pool.Name {
-		record.Formerly, record.Owner = pool.Formerly, pool.Owner
+	record := *cmp.Or(pool.Recorded, &home.PoolRecord{Owner: pool.Owner})
+	if pool.CurrentName != pool.Name {
+		record.FormerName, record.Owner = pool.FormerName, pool.Owner
 	}
-	record.Nodes, record.Marks = nodes, pool.Over(record.Marks)
-	record.Remarking = !record.Equal(pool.Marks)
-	record.Resizing = record.Resizing || len(pool.Resized) > 0 && len(nodes) > 0 && e.Machines.Volumes() != nil
+	record.Nodes, record.LabelsAndTaints = nodes, pool.MergedOver(record.LabelsAndTaints)
+	record.Relabeling = !record.Equal(pool.LabelsAndTaints)
+	record.Resizing = record.Resizing || len(pool.Resized) > 0 && len(nodes) > 0 && e.Op.Cluster.Machines.Volumes() != nil
 	record.CPUs, record.Memory, record.LimitsCPUs = pool.Size.CPUs, pool.Size.Memory, e.Spec.LimitsCPUs
-	return e.Store.Update(func(r *home.Record) {
+	return e.Op.Store.Update(func(r *home.Record) {
 		r.Pools = maps.Collect(maps.All(r.Pools))
-		delete(r.Pools, pool.Present)
+		delete(r.Pools, pool.CurrentName)
 		r.Pools[pool.Name] = &record
 	})
 }
 
 // commitPool leaves the work on a stopped cluster's nodes to the first update after its start.
 func commitPool(_ context.Context, e *reconcile.Env) error {
-	return e.Store.Update(func(r *home.Record) {
+	return e.Op.Store.Update(func(r *home.Record) {
 		record := r.Pools[e.Spec.Pool.Name]
 		if record.Tracked = true; e.Spec.Running {
-			record.Marks, record.Remarking = e.Spec.Pool.Marks, false
+			record.LabelsAndTaints, record.Relabeling = e.Spec.Pool.LabelsAndTaints, false
 		}
 	})
 }
 
 // RemovePool drains and removes a pool's nodes, whatever state the cluster is in.
 func RemovePool(ctx context.Context, h *operation.Handle, name string) error {
-	nodes := h.NodesOf(name)
-	servesAPI := h.FirstNodeRuns() && h.Status != observe.Paused && !slices.Contains(h.Record.Unstarted, h.Name)
+	nodes := h.Cluster.NodesOf(name)
+	servesAPI := h.Cluster.FirstNodeRuns() && h.Cluster.Status != observe.Paused && !slices.Contains(h.Cluster.Record.Unstarted, h.Cluster.Name)
 	err := step.If(len(nodes) > 0 && servesAPI, h.AwaitAPI)(ctx)
 	for i := len(nodes) - 1; i >= 0 && err == nil; i-- {
 		err = remove(ctx, h, nodes[i])
@@ -156,10 +156,10 @@ func RemovePool(ctx context.Context, h *operation.Handle, name string) error {
 // Describe returns the inputs of a pool as it is, or nil.
 func Describe(c *observe.Cluster, name string) *spec.Pool {
 	record := c.Record.Pools[name]
-	if record == nil || !c.Whole() {
+	if record == nil || !c.HasData() {
 		return nil
 	}
-	pool := &spec.Pool{Name: name, Count: len(c.NodesOf(name)), Marks: record.Marks}
+	pool := &spec.Pool{Name: name, Count: len(c.NodesOf(name)), LabelsAndTaints: record.LabelsAndTaints}
 	if record.CPUs != c.CPUs || c.Machines.Traits().IgnoresCPUs && record.LimitsCPUs && !c.Record.LimitsCPUs {
 		pool.CPUs = sizeValue(record.CPUs, "")
 	}

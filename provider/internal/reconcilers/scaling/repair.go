@@ -18,33 +18,33 @@ import (
 
 // dropLost erases the nodes that are gone or never joined, so that a start has nothing to rebuild. New ones are added later.
 func dropLost(ctx context.Context, e *reconcile.Env) error {
-	before := len(e.Nodes)
-	for _, n := range e.Spec.Nodes(e.Cluster) {
+	before := len(e.Op.Cluster.Nodes)
+	for _, n := range e.Spec.Nodes(e.Op.Cluster) {
 		var err error
-		switch machine := e.Machine(n); {
-		case slices.Contains(e.Record.Joiners, machine):
-			err = settleJoiner(ctx, e.Handle, n)
-		case e.StateOf(n) != job.Missing:
+		switch machine := e.Op.Cluster.Machine(n); {
+		case slices.Contains(e.Op.Cluster.Record.Joining, machine):
+			err = settleJoiner(ctx, e.Op, n)
+		case e.Op.Cluster.StateOf(n) != job.Missing:
 		case n.ControlPlane:
 			err = fmt.Errorf("the control plane node %s is gone, and etcd still counts it; replace the cluster", machine)
 		default:
-			err = erase(ctx, e.Handle, n)
+			err = erase(ctx, e.Op, n)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return step.If(len(e.Nodes) < before, e.Reload)(ctx)
+	return step.If(len(e.Op.Cluster.Nodes) < before, e.Op.Reload)(ctx)
 }
 
 // settleJoiner keeps a node whose addition was cut short if pods may have used it since. A control plane
 // may have joined as a node and not as a member of etcd, so it goes if it is known to hold no claim.
 func settleJoiner(ctx context.Context, h *operation.Handle, n config.Node) (err error) {
-	machine, stays := h.Machine(n), false
-	if h.StateOf(n) != job.Missing {
-		stays, err = h.Machines.Joined(ctx, machine)
+	machine, stays := h.Cluster.Machine(n), false
+	if h.Cluster.StateOf(n) != job.Missing {
+		stays, err = h.Cluster.Machines.Joined(ctx, machine)
 	}
-	if err == nil && stays && n.ControlPlane && h.API != nil && h.StateOf(n) == job.Running {
+	if err == nil && stays && n.ControlPlane && h.Cluster.API != nil && h.Cluster.StateOf(n) == job.Running {
 		var claims []string
 		claims, err = claimsOn(ctx, h.Cluster, machine)
 		stays = len(claims) > 0
@@ -56,32 +56,32 @@ func settleJoiner(ctx context.Context, h *operation.Handle, n config.Node) (err 
 }
 
 func joined(h *operation.Handle, machine string) step.Step {
-	return h.Store.Note(func(r *home.Record) { r.Joiners = set.Without(r.Joiners, machine) })
+	return h.Store.Note(func(r *home.Record) { r.Joining = set.Without(r.Joining, machine) })
 }
 
 // repair has Kubernetes know exactly the running nodes, with their pools' marks and a kubelet that runs.
 func repair(ctx context.Context, e *reconcile.Env) error {
-	if e.API == nil || e.Boot.Built {
+	if e.Op.Cluster.API == nil || e.Boot.Built {
 		return nil
 	}
-	if err := step.Run(ctx, step.On(e.Handle, forgetDeparted), step.On(e.Handle, undoDrain)); err != nil {
+	if err := step.Run(ctx, step.On(e.Op, forgetDeparted), step.On(e.Op, undoDrain)); err != nil {
 		return err
 	}
 	var troubled []config.Node
-	for _, n := range e.Spec.Nodes(e.Cluster) {
-		if e.MachineTrouble(n) != "" {
+	for _, n := range e.Spec.Nodes(e.Op.Cluster) {
+		if e.Op.Cluster.MachineTrouble(n) != "" {
 			continue
 		}
 		err := markNode(ctx, e, n)
 		// A kubelet registers its node only when it starts.
-		if err == nil && e.Health.Nodes[e.KubeName(n)] == nil {
-			err = boot.RestartKubelet(ctx, e.Cluster, n)
+		if err == nil && e.Op.Cluster.Health.Nodes[e.Op.Cluster.KubeName(n)] == nil {
+			err = boot.RestartKubelet(ctx, e.Op.Cluster, n)
 		}
 		if err != nil {
 			return err
-		} else if e.NodeTrouble(n) != "" && (!e.Restarts || e.Boot.Started) {
+		} else if e.Op.Cluster.NodeTrouble(n) != "" && (!e.Restarts || e.Boot.Started) {
 			troubled = append(troubled, n)
 		}
 	}
-	return boot.RenewKubelets(ctx, e.Handle, boot.HalfStopped(ctx, e.Cluster, troubled))
+	return boot.RenewKubelets(ctx, e.Op, boot.HalfStopped(ctx, e.Op.Cluster, troubled))
 }

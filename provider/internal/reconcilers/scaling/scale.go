@@ -25,13 +25,13 @@ import (
 // scale is for a pool, or for "" the cluster's own nodes.
 func scale(pool string, count int) func(context.Context, *reconcile.Env) error {
 	return func(ctx context.Context, e *reconcile.Env) (err error) {
-		for err == nil && len(e.NodesOf(pool)) > count {
+		for err == nil && len(e.Op.Cluster.NodesOf(pool)) > count {
 			var n config.Node
-			if n, err = spareNode(ctx, e.Cluster, e.NodesOf(pool)); err == nil {
-				err = remove(ctx, e.Handle, n)
+			if n, err = spareNode(ctx, e.Op.Cluster, e.Op.Cluster.NodesOf(pool)); err == nil {
+				err = remove(ctx, e.Op, n)
 			}
 		}
-		for err == nil && len(e.NodesOf(pool)) < count {
+		for err == nil && len(e.Op.Cluster.NodesOf(pool)) < count {
 			err = add(ctx, e, pool)
 		}
 		return err
@@ -54,10 +54,10 @@ func nextNode(c *observe.Cluster) config.Node {
 }
 
 func add(ctx context.Context, e *reconcile.Env, pool string) error {
-	n := nextNode(e.Cluster)
-	n.ControlPlane = pool == "" && e.IsHA() && len(config.ControlPlanes(e.ClusterConfig)) < options.HANodes
-	machine := e.Machine(n)
-	if e.StateOf(n) != job.Missing || home.Exists(e.Home.ProfilePath(machine)) {
+	n := nextNode(e.Op.Cluster)
+	n.ControlPlane = pool == "" && e.Op.Cluster.IsHA() && len(config.ControlPlanes(e.Op.Cluster.ClusterConfig)) < options.HANodes
+	machine := e.Op.Cluster.Machine(n)
+	if e.Op.Cluster.StateOf(n) != job.Missing || home.Exists(e.Op.Cluster.Home.ProfilePath(machine)) {
 		return fmt.Errorf("%w: the next node would be %q, which exists; remove it", machines.ErrTaken, machine)
 	}
 	var size *job.Size
@@ -65,24 +65,24 @@ func add(ctx context.Context, e *reconcile.Env, pool string) error {
 		size = &e.Spec.Pool.Size
 	}
 	return step.Run(ctx,
-		step.Result(ipam.CheckNode(e.Cluster, n)),
-		e.Store.Note(func(r *home.Record) {
+		step.Result(ipam.CheckNode(e.Op.Cluster, n)),
+		e.Op.Store.Note(func(r *home.Record) {
 			// A pool may still list the name, if `minikube node delete` took its node.
 			r.LeavePools(machine)
-			if r.Joiners = set.Union(r.Joiners, []string{machine}); pool != "" {
+			if r.Joining = set.Union(r.Joining, []string{machine}); pool != "" {
 				r.Pools[pool].Nodes = set.Union(r.Pools[pool].Nodes, []string{machine})
 			}
 		}),
-		e.Store.Edit(func(c *home.Config) { c.Nodes = append(c.Nodes, n) }),
+		e.Op.Store.Edit(func(c *home.Config) { c.Nodes = append(c.Nodes, n) }),
 		func(ctx context.Context) error { return markNode(ctx, e, n) },
 		func(ctx context.Context) error { return e.Boot.Add(ctx, n, size) },
-		joined(e.Handle, machine),
-		e.AwaitAPI,
+		joined(e.Op, machine),
+		e.Op.AwaitAPI,
 	)
 }
 
 func remove(ctx context.Context, h *operation.Handle, n config.Node) error {
-	if err := drainNode(ctx, h, h.Machine(n)); err != nil {
+	if err := drainNode(ctx, h, h.Cluster.Machine(n)); err != nil {
 		return err
 	}
 	if err := erase(ctx, h, n); err != nil {
@@ -93,17 +93,17 @@ func remove(ctx context.Context, h *operation.Handle, n config.Node) error {
 
 // erase removes a node's machine and takes it out of the profile. Kubernetes need not be up.
 func erase(ctx context.Context, h *operation.Handle, n config.Node) error {
-	machine := h.Machine(n)
-	h.Log.Status("Removing the node " + machine)
+	machine := h.Cluster.Machine(n)
+	h.Cluster.Log.Status("Removing the node " + machine)
 	return step.Run(ctx,
-		step.On(machine, h.Machines.Remove),
-		step.Local(func() error { return os.RemoveAll(h.Home.MachinePath(machine)) }),
+		step.On(machine, h.Cluster.Machines.Remove),
+		step.Local(func() error { return os.RemoveAll(h.Cluster.Home.MachinePath(machine)) }),
 		h.Store.Edit(func(c *home.Config) {
 			c.Nodes = slices.DeleteFunc(c.Nodes, func(other config.Node) bool { return other.Name == n.Name })
 		}),
 		h.Store.Note(func(r *home.Record) {
 			r.LeavePools(machine)
-			if r.Joiners, r.Unstarted = set.Without(r.Joiners, machine), set.Without(r.Unstarted, machine); r.Draining == machine {
+			if r.Joining, r.Unstarted = set.Without(r.Joining, machine), set.Without(r.Unstarted, machine); r.Draining == machine {
 				r.Draining = ""
 			}
 		}),
@@ -112,11 +112,11 @@ func erase(ctx context.Context, h *operation.Handle, n config.Node) error {
 
 // forgetDeparted removes from Kubernetes the cluster's nodes that neither the profile nor the driver has.
 func forgetDeparted(ctx context.Context, h *operation.Handle) error {
-	for _, name := range set.Without(slices.Sorted(maps.Keys(h.Health.Nodes)), h.MachineNames(h.Nodes)...) {
-		if !h.Owns(name) || h.Machines.State(name) != job.Missing {
+	for _, name := range set.Without(slices.Sorted(maps.Keys(h.Cluster.Health.Nodes)), h.Cluster.MachineNames(h.Cluster.Nodes)...) {
+		if !h.Cluster.Owns(name) || h.Cluster.Machines.State(name) != job.Missing {
 			continue
 		}
-		if err := h.API.Forget(ctx, name); err != nil {
+		if err := h.Cluster.API.DeleteNode(ctx, name); err != nil {
 			return fmt.Errorf("removing the node %s from Kubernetes: %w", name, err)
 		}
 		h.Amend(func(c *observe.Cluster) {

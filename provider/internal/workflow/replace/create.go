@@ -57,7 +57,7 @@ func (n *Creation) Run(ctx context.Context, h *operation.Handle, ref observe.Ref
 		return step.Run(ctx, n.checkName, n.make)
 	}
 	found := false
-	err := h.With(ctx, n.Home, n.Predecessor, func(old *operation.Handle) error {
+	err := h.WithCluster(ctx, n.Home, n.Predecessor, func(old *operation.Handle) error {
 		found = true
 		return n.replace(ctx, old)
 	})
@@ -69,16 +69,16 @@ func (n *Creation) Run(ctx context.Context, h *operation.Handle, ref observe.Ref
 
 // findPredecessor makes up for what Pulumi leaves unsaid when it forces a replacement.
 func (n *Creation) findPredecessor(ctx context.Context) {
-	h, site := n.h, n.h.Site
-	if n.ours() && !n.leftover() && (n.Predecessor.ID == "" || n.Predecessor.Name == h.Name) {
-		n.Predecessor, n.Home = h.Ref(), site.Home.Dir
+	h, site := n.h, n.h.Cluster.Site
+	if n.ours() && !n.leftover() && (n.Predecessor.ID == "" || n.Predecessor.Name == h.Cluster.Name) {
+		n.Predecessor, n.Home = h.Cluster.Ref(), site.Home.Dir
 	}
 	for _, begun := range site.Home.Handovers() {
 		if n.Predecessor.ID != "" || begun.Owner != home.Digest(h.Owner) {
 			continue
 		}
 		ref := observe.Ref{Name: begun.Name, ID: begun.ID}
-		if old, err := site.Locate(ctx, ref, h.Log); err != nil || old.HeldBy(site.Holder(begun.Owner)) || !heldElsewhere(old, begun.Owner) {
+		if old, err := site.Locate(ctx, ref, h.Cluster.Log); err != nil || old.HeldBy(site.Holder(begun.Owner)) || !heldElsewhere(old, begun.Owner) {
 			n.Predecessor, n.Home = ref, site.Home.Dir
 		}
 	}
@@ -86,31 +86,31 @@ func (n *Creation) findPredecessor(ctx context.Context) {
 
 func (n *Creation) ours() bool {
 	h := n.h
-	related := n.Predecessor.ID != "" && (h.ID == n.Predecessor.ID || h.Record.Predecessor == n.Predecessor.ID)
-	return ownedBy(h.Cluster, home.Digest(h.Owner)) && (related || isOurs(h.Site, h.Profile, h.Owner))
+	related := n.Predecessor.ID != "" && (h.Cluster.ID == n.Predecessor.ID || h.Cluster.Record.Predecessor == n.Predecessor.ID)
+	return ownedBy(h.Cluster, home.Digest(h.Owner)) && (related || isOurs(h.Cluster.Site, h.Cluster.Profile, h.Owner))
 }
 
 // leftover reports whether an earlier create of this resource has the name, and no stack is known to hold it.
 // A stack that still holds its predecessor was killed just before it could.
 func (n *Creation) leftover() bool {
-	record := n.h.Record
-	return n.ours() && (!record.Tracked || n.h.ID == n.Retry || n.Predecessor.ID != "" && record.Predecessor == n.Predecessor.ID)
+	record := n.h.Cluster.Record
+	return n.ours() && (!record.Tracked || n.h.Cluster.ID == n.Retry || n.Predecessor.ID != "" && record.Predecessor == n.Predecessor.ID)
 }
 
 // checkName fails unless the name is free, or is held by a leftover.
 func (n *Creation) checkName(ctx context.Context) error {
 	c := n.h
-	switch err := c.Site.Kubeconfig.Check(c.Name, c.Record.Server); {
+	switch err := c.Cluster.Site.Kubeconfig.Check(c.Cluster.Name, c.Cluster.Record.Server); {
 	case err != nil || n.leftover():
 		return err
-	case c.Presence != observe.Absent && n.ours():
+	case c.Cluster.Presence != observe.Absent && n.ours():
 		return fmt.Errorf("%w: an earlier cluster of this resource is still named %q. Pulumi has yet to delete it, or has retained it. "+
-			"Finish an `up` under the present name first, or run `minikube delete -p %[2]s`", machines.ErrTaken, c.Name)
-	case c.Presence != observe.Absent:
+			"Finish an `up` under the present name first, or run `minikube delete -p %[2]s`", machines.ErrTaken, c.Cluster.Name)
+	case c.Cluster.Presence != observe.Absent:
 		return fmt.Errorf("%w: a cluster or container named %q exists. Choose another clusterName, or import the cluster. "+
-			"If this stack holds it and is to replace it, add --refresh", machines.ErrTaken, c.Name)
+			"If this stack holds it and is to replace it, add --refresh", machines.ErrTaken, c.Cluster.Name)
 	}
-	return c.Machines.CheckFree(ctx)
+	return c.Cluster.Machines.CheckFree(ctx)
 }
 
 // lookAgain is for when the name's holder has gone.
@@ -126,11 +126,11 @@ func (n *Creation) make(ctx context.Context) error {
 	if inputs, fits := n.resumable(ctx); fits {
 		err = n.resume(ctx, inputs)
 	} else {
-		err = ipam.SubnetOf(h.Cluster, n.Spec.Values).Hold(ctx, h.Log, n.claim, n.build)
+		err = ipam.SubnetOf(h.Cluster, n.Spec.Values).Hold(ctx, h.Cluster.Log, n.claim, n.build)
 	}
 	// After a cancellation the caller may be dead, and the next create must be able to resume.
 	if n.Claimed && ctx.Err() == nil {
-		err = cmp.Or(err, h.Hold(h.Site.Holder(home.Digest(h.Owner))), h.Store.Update(func(r *home.Record) { r.Tracked = true }))
+		err = cmp.Or(err, h.Cluster.Hold(h.Cluster.Site.Holder(home.Digest(h.Owner))), h.Store.Update(func(r *home.Record) { r.Tracked = true }))
 	}
 	return err
 }
@@ -143,7 +143,7 @@ func (n *Creation) resumable(ctx context.Context) (reconcile.Inputs, bool) {
 	if c.Presence != observe.Present || c.Record.Origin != n.Origin {
 		return inputs, false
 	}
-	if c.Record.Recipe != n.recipe() {
+	if c.Record.InputsDigest != n.recipe() {
 		inputs.Old = n.Loop.Import(ctx, c)
 	}
 	plan, err := n.Loop.Plan(ctx, n.Loop.Resolve(c, inputs), c)
@@ -153,9 +153,9 @@ func (n *Creation) resumable(ctx context.Context) (reconcile.Inputs, bool) {
 // resume gives the leftover a new ID, since a stack that holds the old one goes on to delete that.
 func (n *Creation) resume(ctx context.Context, inputs reconcile.Inputs) error {
 	h, id := n.h, home.Digest(rand.Text())
-	h.Log.Status("Finishing the cluster that an interrupted create left")
+	h.Cluster.Log.Status("Finishing the cluster that an interrupted create left")
 	err := h.Store.Update(func(r *home.Record) {
-		r.ID, r.Formerly, r.Predecessor, r.Unfinished, r.Tracked = id, append(r.Formerly, h.ID), n.Predecessor.ID, true, false
+		r.ID, r.FormerIDs, r.Predecessor, r.Unfinished, r.Tracked = id, append(r.FormerIDs, h.Cluster.ID), n.Predecessor.ID, true, false
 	})
 	if err != nil {
 		return err
@@ -168,9 +168,9 @@ func (n *Creation) resume(ctx context.Context, inputs reconcile.Inputs) error {
 // claim clears the name of a leftover, and marks it as this resource's.
 func (n *Creation) claim(ctx context.Context) error {
 	h, id := n.h, home.Digest(rand.Text())
-	n.orphanHomes = set.Union(n.orphanHomes, h.Record.OrphanHomes)
+	n.orphanHomes = set.Union(n.orphanHomes, h.Cluster.Record.OrphanHomes)
 	err := step.Run(ctx,
-		step.If(h.Presence != observe.Absent, step.On(h, dispose), n.lookAgain),
+		step.If(h.Cluster.Presence != observe.Absent, step.On(h, dispose), n.lookAgain),
 		func(ctx context.Context) error { return ipam.SubnetOf(h.Cluster, n.Spec.Values).Check(ctx, h.Cluster) },
 	)
 	if err != nil {
@@ -178,12 +178,12 @@ func (n *Creation) claim(ctx context.Context) error {
 	}
 	err = h.Store.Update(func(r *home.Record) {
 		*r = home.Record{
-			ID: id, Owner: home.Digest(h.Owner), Predecessor: n.Predecessor.ID, Recipe: n.recipe(), Origin: n.Origin,
+			ID: id, Owner: home.Digest(h.Owner), Predecessor: n.Predecessor.ID, InputsDigest: n.recipe(), Origin: n.Origin,
 			Unfinished: true, OrphanHomes: n.orphanHomes, LimitsCPUs: n.Spec.LimitsCPUs,
 		}
 	})
 	if err != nil {
-		_ = os.RemoveAll(h.Path()) // an empty folder would make the name look taken
+		_ = os.RemoveAll(h.Cluster.Path()) // an empty folder would make the name look taken
 		return err
 	}
 	h.Amend(func(c *observe.Cluster) { c.ID, c.Presence = id, observe.HalfBuilt })
@@ -195,8 +195,8 @@ func (n *Creation) build(ctx context.Context) error {
 	h := n.h
 	err := n.Loop.Run(ctx, h, n.Spec, nil, n.Seed)
 	// minikube may have given up before it made a machine, a volume or a network.
-	nothingBuilt := !h.Record.Built && !home.Exists(h.Path(home.ConfigFile)) && !home.Exists(h.Home.MachinePath(h.Name))
-	if err != nil && ctx.Err() == nil && nothingBuilt && os.RemoveAll(h.Path()) == nil {
+	nothingBuilt := !h.Cluster.Record.Built && !home.Exists(h.Cluster.Path(home.ConfigFile)) && !home.Exists(h.Cluster.Home.MachinePath(h.Cluster.Name))
+	if err != nil && ctx.Err() == nil && nothingBuilt && os.RemoveAll(h.Cluster.Path()) == nil {
 		n.Claimed = false
 	}
 	return err

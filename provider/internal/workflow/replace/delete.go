@@ -19,17 +19,17 @@ func Delete(ctx context.Context, h *operation.Handle) error {
 		return err
 	}
 	var links []step.Step
-	owner, self := home.Digest(h.Owner), home.Link{Home: h.Site.Home.Dir, Name: h.Name}
-	for _, folder := range set.Union(h.Record.OrphanHomes, []string{self.Home}) {
+	owner, self := home.Digest(h.Owner), home.Link{Home: h.Cluster.Site.Home.Dir, Name: h.Cluster.Name}
+	for _, folder := range set.Union(h.Cluster.Record.OrphanHomes, []string{self.Home}) {
 		for _, orphan := range (home.Home{Dir: folder}).Handovers() {
 			// A predecessor that Pulumi deleted first has no delete left to remove its handover.
-			if !orphan.Aside && orphan.ID != h.Record.ID && orphan.Successor != nil && *orphan.Successor == self && orphan.Owner == owner {
+			if !orphan.Aside && orphan.ID != h.Cluster.Record.ID && orphan.Successor != nil && *orphan.Successor == self && orphan.Owner == owner {
 				links = append(links, step.Local(orphan.Remove))
 			}
-			if orphan.OrphanOf != owner || orphan.ID == h.Record.ID {
+			if orphan.OrphanOf != owner || orphan.ID == h.Cluster.Record.ID {
 				continue
 			}
-			if err := h.With(ctx, folder, observe.Ref{Name: orphan.Name, ID: orphan.ID}, func(kept *operation.Handle) error {
+			if err := h.WithCluster(ctx, folder, observe.Ref{Name: orphan.Name, ID: orphan.ID}, func(kept *operation.Handle) error {
 				return step.If(!heldElsewhere(kept.Cluster, owner), step.On(kept, erase))(ctx)
 			}); err != nil {
 				return err
@@ -41,26 +41,26 @@ func Delete(ctx context.Context, h *operation.Handle) error {
 
 // erase removes the machines first and the profile last, so that a rerun still knows what to do.
 func erase(ctx context.Context, h *operation.Handle) error {
-	snapshot.DropDraft(h.Cluster)
-	if volumes := h.Machines.Volumes(); volumes != nil && h.Handover != nil && h.Handover.Aside {
-		if err := volumes.Aside(h.Handover.Tag()).Discard(ctx); err != nil {
+	snapshot.RemoveTempFile(h.Cluster)
+	if volumes := h.Cluster.Machines.Volumes(); volumes != nil && h.Cluster.Handover != nil && h.Cluster.Handover.Aside {
+		if err := volumes.Aside(h.Cluster.Handover.Tag()).Discard(ctx); err != nil {
 			return err
 		}
 	}
 	forget := step.Local(func() error { return forgetHandover(h) })
 	// A context that works without our profile is that of a namesake in another home, and so is any volume.
-	namesake := h.Presence == observe.Absent && h.Site.Kubeconfig.HasCertificate(h.Name)
+	namesake := h.Cluster.Presence == observe.Absent && h.Cluster.Site.Kubeconfig.HasCertificate(h.Cluster.Name)
 	return step.Run(ctx,
-		step.If(!h.Away() && !namesake,
+		step.If(!h.Cluster.GaveUpName() && !namesake,
 			step.On(h.Cluster, nodefiles.Withdraw),
-			h.Machines.Erase,
+			h.Cluster.Machines.Erase,
 			step.Local(func() error {
-				h.Log.Progress("Removing the profile and the context")
+				h.Cluster.Log.Progress("Removing the profile and the context")
 				return kubectl.Remove(h.Cluster)
 			}),
 			// A handover that outlived the profile would take the next one of that name for its own.
 			forget,
-			step.Local(h.Remove),
+			step.Local(h.Cluster.Remove),
 		),
 		forget,
 	)

@@ -65,7 +65,7 @@ func Own(ctx context.Context, site *observe.Site, name, owner string) *observe.C
 	if p := site.Profile(name); !p.Record.Tracked || !isOurs(site, p, owner) {
 		return nil
 	}
-	if c, err := site.Locate(ctx, observe.Ref{Name: name}, oplog.Discard()); err == nil && c.Whole() && ownedBy(c, home.Digest(owner)) {
+	if c, err := site.Locate(ctx, observe.Ref{Name: name}, oplog.Discard()); err == nil && c.HasData() && ownedBy(c, home.Digest(owner)) {
 		return c
 	}
 	return nil

@@ -24,34 +24,34 @@ import (
 
 func (n *Creation) replace(ctx context.Context, old *operation.Handle) error {
 	h := n.h
-	successor := home.Link{Home: h.Site.Home.Dir, Name: h.Name}
-	if old.Handover != nil && old.Handover.Successor != nil && *old.Handover.Successor != successor {
-		n.orphanHomes = []string{old.Handover.Successor.Home}
+	successor := home.Link{Home: h.Cluster.Site.Home.Dir, Name: h.Cluster.Name}
+	if old.Cluster.Handover != nil && old.Cluster.Handover.Successor != nil && *old.Cluster.Handover.Successor != successor {
+		n.orphanHomes = []string{old.Cluster.Handover.Successor.Home}
 	}
-	if err := step.Run(ctx, old.Examine, step.If(!old.Whole() && old.Handover != nil, dropSuccessorOtherThan(old, successor), n.lookAgain)); err != nil {
+	if err := step.Run(ctx, old.Examine, step.If(!old.Cluster.HasData() && old.Cluster.Handover != nil, dropSuccessorOtherThan(old, successor), n.lookAgain)); err != nil {
 		return err
 	}
-	n.orphanHomes = set.Union(n.orphanHomes, old.Record.OrphanHomes)
-	holdsName := old.Name == h.Name && !old.Away() && !old.Succeeded && old.Presence != observe.Absent
+	n.orphanHomes = set.Union(n.orphanHomes, old.Cluster.Record.OrphanHomes)
+	holdsName := old.Cluster.Name == h.Cluster.Name && !old.Cluster.GaveUpName() && !old.Cluster.HasUnfinishedSuccessor && old.Cluster.Presence != observe.Absent
 	// A name that is taken must not cost the old cluster anything.
-	if err := step.If(!holdsName || old.Site.Home != h.Site.Home && h.OnDisk(), n.checkName)(ctx); err != nil {
+	if err := step.If(!holdsName || old.Cluster.Site.Home != h.Cluster.Site.Home && h.Cluster.OnDisk(), n.checkName)(ctx); err != nil {
 		return err
 	}
-	inTheWay := holdsName || old.Whole() && (old.Presence == observe.SetAside || sharesAddress(old.Cluster, n.Spec.Values))
+	inTheWay := holdsName || old.Cluster.HasData() && (old.Cluster.Presence == observe.SetAside || sharesAddress(old.Cluster, n.Spec.Values))
 	switch {
-	case old.Succeeded || old.Presence == observe.Absent:
+	case old.Cluster.HasUnfinishedSuccessor || old.Cluster.Presence == observe.Absent:
 		return n.makeAfter(old, successor)(ctx)
-	case !old.Whole():
+	case !old.Cluster.HasData():
 		return step.Run(ctx, step.On(old, erase), n.lookAgain, n.checkName, n.makeAfter(old, successor))
-	case inTheWay && old.Machines.Volumes() == nil:
+	case inTheWay && old.Cluster.Machines.Volumes() == nil:
 		return fmt.Errorf("%w: the cluster %q is in the way, and the %s driver can't set it aside. To have Pulumi delete it first, "+
-			"set deleteBeforeReplace and no retainOnDelete. To go on using it, import it", machines.ErrTaken, old.Name, old.Driver)
+			"set deleteBeforeReplace and no retainOnDelete. To go on using it, import it", machines.ErrTaken, old.Cluster.Name, old.Cluster.Driver)
 	}
 
 	err := step.Run(ctx,
 		beginHandover(old, successor),
 		// On one host the two compete for ports and memory, in ways that can't be known here.
-		step.If(inTheWay || !driver.IsSSH(old.Driver) && !driver.IsSSH(h.Driver), step.On(old, boot.Stop)),
+		step.If(inTheWay || !driver.IsSSH(old.Cluster.Driver) && !driver.IsSSH(h.Cluster.Driver), step.On(old, boot.Stop)),
 		step.If(inTheWay, step.On(old, setAside), n.lookAgain, n.checkName),
 		n.make,
 		step.Local(func() error { return endHandover(old) }),
@@ -61,16 +61,16 @@ func (n *Creation) replace(ctx context.Context, old *operation.Handle) error {
 	}
 	// With the successor in the state, Pulumi would delete the old cluster at its next run.
 	n.Claimed = false
-	h.Aftermath = "The old cluster is kept; the next `pulumi up` goes on, or brings it back if its inputs are as they were."
-	if ctx.Err() != nil || old.Handover == nil {
+	h.FailureNote = "The old cluster is kept; the next `pulumi up` goes on, or brings it back if its inputs are as they were."
+	if ctx.Err() != nil || old.Cluster.Handover == nil {
 		return err
 	}
-	status := old.Handover.Status
-	old.Log.Status("Taking the replacement back")
+	status := old.Cluster.Handover.Status
+	old.Cluster.Log.Status("Taking the replacement back")
 	if failure := step.Run(ctx, TakeBack(old, n.fresh), func(ctx context.Context) error { return n.Loop.Revive(ctx, old, status) }); failure != nil {
 		return fmt.Errorf("%w\nTaking the replacement back failed too: %w", err, failure)
 	}
-	h.Aftermath = "The replacement was taken back, and the old cluster is as it was."
+	h.FailureNote = "The replacement was taken back, and the old cluster is as it was."
 	return err
 }
 
@@ -78,9 +78,9 @@ func (n *Creation) replace(ctx context.Context, old *operation.Handle) error {
 // handover lets the predecessor's delete find what a kill leaves of it.
 func (n *Creation) makeAfter(gone *operation.Handle, successor home.Link) step.Step {
 	return func(ctx context.Context) error {
-		release, oldHome := step.Local(func() error { return releaseSuccessor(gone) }), gone.Site.Home.Dir
+		release, oldHome := step.Local(func() error { return releaseSuccessor(gone) }), gone.Cluster.Site.Home.Dir
 		// The old home may be on another machine, or another user's.
-		if successor == (home.Link{Home: oldHome, Name: gone.Name}) || !home.Exists(oldHome) || link(gone, n.Predecessor.ID, observe.Stopped, successor) != nil {
+		if successor == (home.Link{Home: oldHome, Name: gone.Cluster.Name}) || !home.Exists(oldHome) || link(gone, n.Predecessor.ID, observe.Stopped, successor) != nil {
 			return step.Run(ctx, release, n.make)
 		}
 		n.orphanHomes = set.Union(n.orphanHomes, []string{oldHome})
