@@ -132,3 +132,8 @@ linters:
         source: time\.Sleep\(time\.Second\)
 formatters:
   enable: [gofmt]
+  settings:
+    golines:
+      max-len: 120
+      tab-len: 4
+      reformat-tags: false

@@ -60,7 +60,7 @@ func TestEveryOutputSaysWhichInputsItIsDerivedFrom(t *testing.T) {
 
 func TestOnlyProtocolUsesPulumisLogger(t *testing.T) {
 	require.NoError(t, filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || filepath.Ext(path) != ".go" || filepath.Dir(path) == "protocol" || path == "secrets_test.go" {
+		if err != nil || filepath.Ext(path) != ".go" || filepath.Base(filepath.Dir(path)) == "protocol" || path == "secrets_test.go" {
 			return err
 		}
 		source, err := os.ReadFile(path)

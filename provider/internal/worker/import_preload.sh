@@ -2,7 +2,7 @@
 # Gives the node's containerd the named images of the preload on standard input. A second containerd serves them.
 # A preload has no layer blobs, so each image goes over as one layer, made from its unpacked files.
 set -euo pipefail
-folder=/var/tmp/pulumi-preload
+folder=/var/tmp/minikube/pulumi-preload
 
 theirs() { ctr --address $folder/socket -n k8s.io "$@"; }
 
