@@ -91,7 +91,7 @@ func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[NodePoolA
 	return resp, call.PreviewAs(NodePoolState{Attachment: Attachment{ClusterName: ref.Name}, Name: pool.Name}, unknown...)
 }
 
-func applyPool(ctx context.Context, site *observe.Site, ref observe.Ref, pool spec.Pool) (NodePoolState, error) {
+func applyPool(ctx context.Context, site *observe.Site, ref observe.Ref, pool spec.PoolInputs) (NodePoolState, error) {
 	c, err := workflow.ApplyPool(ctx, site, ref, pool, protocol.Request(ctx))
 	if err != nil && !protocol.Touched(err) {
 		return NodePoolState{}, err
@@ -143,12 +143,12 @@ func (r *NodePool) Diff(ctx context.Context, req infer.DiffRequest[NodePoolArgs,
 	return resp, nil
 }
 
-func previewPool(ctx context.Context, c *observe.Cluster, pool spec.Pool) (reconcile.Plan, error) {
+func previewPool(ctx context.Context, c *observe.Cluster, pool spec.PoolInputs) (reconcile.Plan, error) {
 	call, unknown := protocol.CallOf(ctx), map[string]bool{}
 	for name := range call.Inputs.All {
 		unknown[name] = call.Unknown(name)
 	}
-	return workflow.Preview(ctx, spec.ForPool(c, pool, string(call.URN), unknown), c)
+	return workflow.PreviewPool(ctx, spec.ResolvePool(c, pool, string(call.URN), unknown), c)
 }
 
 // Update changes or heals the pool in place.

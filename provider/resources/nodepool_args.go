@@ -77,14 +77,14 @@ func (*NodePool) Check(ctx context.Context, req infer.CheckRequest) (infer.Check
 }
 
 // pool returns the meaning of the inputs, and what is wrong with those that are known.
-func (args NodePoolArgs) pool(c *protocol.Call) (spec.Pool, []options.Problem) {
+func (args NodePoolArgs) pool(c *protocol.Call) (spec.PoolInputs, []options.Problem) {
 	var problems []options.Problem
 	fail := func(property, format string, a ...any) {
 		if !c.Unknown(property) {
 			problems = append(problems, options.Problem{Property: property, Reason: fmt.Sprintf(format, a...)})
 		}
 	}
-	pool := spec.Pool{Name: protocol.Text(args.Name), Count: *cmp.Or(args.NodeCount, new(1))}
+	pool := spec.PoolInputs{Name: protocol.Text(args.Name), Count: *cmp.Or(args.NodeCount, new(1))}
 	if len(validation.IsDNS1123Label(pool.Name)) > 0 {
 		fail("name", "must be at most 63 lower-case letters, digits and dashes, with a letter or digit at each end")
 	}
@@ -174,7 +174,7 @@ func cleanTaints(given []Taint, fail failFunc) []home.Taint {
 }
 
 // poolArgs returns the inputs that describe a pool as it is.
-func poolArgs(clusterName string, pool *spec.Pool) NodePoolArgs {
+func poolArgs(clusterName string, pool *spec.PoolInputs) NodePoolArgs {
 	args := NodePoolArgs{AttachmentArgs: AttachmentArgs{ClusterName: &clusterName}, Name: &pool.Name, NodeCount: &pool.Count, Labels: pool.Labels}
 	for _, t := range pool.Taints {
 		taint := Taint{Key: t.Key, Effect: t.Effect}

@@ -10,9 +10,9 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow/loops"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow/replace"
 )
 
@@ -30,7 +30,7 @@ func TestHostileNamesReachNoFile(t *testing.T) {
 	for _, name := range []string{"", ".", "..", "-p", "--all", "other-m02", "a/../other", "bridge", "delete", "Other"} {
 		ref, request := observe.Ref{Name: name, ID: "1"}, operation.Request{Report: &messages{}}
 		_, createErr := workflow.Create(t.Context(), m, replace.Lineage{}, options.Values{"clusterName": {name}}, request)
-		_, updateErr := workflow.Update(t.Context(), m, ref, reconcile.Inputs{}, request)
+		_, updateErr := workflow.Update(t.Context(), m, ref, loops.Inputs{}, request)
 		_, observeErr := m.Observe(t.Context(), ref)
 		_, otherErr := operation.Run(t.Context(), m, "image", ref, request, nil)
 		for _, err := range []error{

@@ -87,13 +87,13 @@ func TestAFixedPortIsRefusedWhileAPoolHasNodes(t *testing.T) {
 func TestAPoolLargerThanTheHostIsRefused(t *testing.T) {
 	c := clusterOnHost(t, newSite(t), nil, true)
 	c.Record.Pools = map[string]*home.PoolRecord{"batch": {CPUs: c.CPUs, Memory: 2048}}
-	check := func(pool spec.Pool) error {
+	check := func(pool spec.PoolInputs) error {
 		pool.FormerName = pool.Name
-		_, err := workflow.Preview(t.Context(), spec.ForPool(c, pool, "pool", nil), c)
+		_, err := workflow.PreviewPool(t.Context(), spec.ResolvePool(c, pool, "pool", nil), c)
 		return err
 	}
 	require.NoError(t, check(*batchPool(1)))
-	require.ErrorContains(t, check(spec.Pool{Name: "batch", Memory: options.Value{"20000mb"}}), "memory: 20000 is more")
+	require.ErrorContains(t, check(spec.PoolInputs{Name: "batch", Memory: options.Value{"20000mb"}}), "memory: 20000 is more")
 }
 
 func TestAControlPlaneOfSeveralIsMadeAgainOnlyFromItsPackedFiles(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,7 +20,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow/loops"
 )
 
 // madeFrom returns a running cluster as minikube would have stored it for the inputs.
@@ -55,7 +54,7 @@ func (f *fake) findMachines(c *observe.Cluster) {
 func planOf(t *testing.T, c *observe.Cluster, old options.Values, next inputs) (reconcile.Plan, error) {
 	s := spec.Resolve(c, old, parse(t, c.Site, next))
 	s.Preview = true
-	plan, err := workflow.Loop.Plan(t.Context(), s, c)
+	plan, err := loops.ForCluster(s).Plan(t.Context(), c)
 	if plan.Needs() != reconcile.Replace {
 		err = cmp.Or(err, plan.Refusal())
 	}
@@ -136,8 +135,8 @@ func TestStoringKeepsWhatMinikubeAndWeAdded(t *testing.T) {
 	o := options.Named("extraConfig")
 	stored := options.Value{"kubelet.housekeeping-interval=5m", "kubelet.max-pods=5"}
 	has := madeFrom(t, m, options.Values{o.Name: stored})
-	require.Equal(t, stored[:1], (&spec.Spec{Old: options.Values{o.Name: stored[1:]}}).WithAutomatic(has, o, nil))
-	require.Empty(t, (&spec.Spec{Old: options.Values{o.Name: stored}}).WithAutomatic(has, o, nil), "it was declared, so it can be taken away")
+	require.Equal(t, stored[:1], (&spec.Cluster{Old: options.Values{o.Name: stored[1:]}}).WithAutomatic(has, o, nil))
+	require.Empty(t, (&spec.Cluster{Old: options.Values{o.Name: stored}}).WithAutomatic(has, o, nil), "it was declared, so it can be taken away")
 
 	c := madeFrom(t, m, options.Values{"apiserverNames": {"a.test", "1234" + home.ServerNameSuffix}})
 	require.NoError(t, c.Store(options.Named("apiserverNames"), nil))
@@ -154,13 +153,13 @@ func TestImportYieldsOnlyWhatDiffers(t *testing.T) {
 	c.MountString, c.AutoPauseInterval = "/home:/minikube-host", 0
 	want := options.Values{"clusterName": {"ours"}, "driver": {"docker"}, "kubernetesVersion": {"v1.33.4"}, "addons": {"ingress"}}
 	maps.Copy(want, declared)
-	require.Equal(t, want, workflow.Loop.Import(t.Context(), c))
+	require.Equal(t, want, loops.Import(t.Context(), c))
 }
 
 // failingPlan is a reconciler that can't plan once the run has begun.
 type failingPlan struct{}
 
-func (failingPlan) Plan(_ context.Context, _ *spec.Spec, c *observe.Cluster) ([]reconcile.Change, error) {
+func (failingPlan) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
 	if c.Record.Unfinished {
 		return nil, errors.New("it can't tell")
 	}
@@ -172,11 +171,13 @@ func TestAPlanThatFailsInMidRunFailsTheRun(t *testing.T) {
 		s.upTo(nil)
 		old := s.values()
 		s.inputs["memory"] = "3g"
-		loop := append(slices.Clone(workflow.Loop), failingPlan{})
 		err := s.run(nil, func(ctx context.Context) error {
 			_, err := operation.Run(ctx, s.site, "update", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
 				require.NoError(t, h.ExaminePresent(ctx))
-				return loop.Update(ctx, h, reconcile.Inputs{Old: old, Next: parse(t, s.site, s.inputs)}, nil)
+				wanted := loops.Resolve(h.Cluster, loops.Inputs{Old: old, Next: parse(t, s.site, s.inputs)})
+				loop := loops.ForCluster(wanted)
+				loop.Reconcilers = append(loop.Reconcilers, failingPlan{})
+				return loops.Update(ctx, h, wanted, loop, nil)
 			})
 			return err
 		})

@@ -15,8 +15,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow"
 )
 
-func batchPool(count int) *spec.Pool {
-	return &spec.Pool{
+func batchPool(count int) *spec.PoolInputs {
+	return &spec.PoolInputs{
 		Name: "batch", Count: count, Memory: options.Value{"4096mb"},
 		LabelsAndTaints: home.LabelsAndTaints{Labels: map[string]string{"tier": "batch"}, Taints: []home.Taint{{Key: "batch", Effect: "NoSchedule"}}},
 	}
@@ -150,7 +150,7 @@ func TestAPoolsNewSizeKeepsItsDataWhereThatIsAVolume(t *testing.T) {
 
 func TestAPoolWithNoSizeOfItsOwnFollowsItsCluster(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
-		s.pool = &spec.Pool{Name: "plain", Count: 1}
+		s.pool = &spec.PoolInputs{Name: "plain", Count: 1}
 		s.upTo(nil)
 		planted := s.mark()
 		s.upTo(inputs{"memory": "3g"})
@@ -189,7 +189,7 @@ func TestOnePoolsNewNodeDoesNotHideAnothersHalfJoinedOne(t *testing.T) {
 		s.pool = batchPool(1)
 		s.failUp(nil, fault{nth: 1, prefix: "join", kill: true})
 		halfMade := s.nodes["ours-m02"].id
-		_, err := workflow.ApplyPool(t.Context(), s.site, s.cluster.Ref, spec.Pool{Name: "second", Count: 1}, operation.Request{Owner: "second pool", Report: &s.said})
+		_, err := workflow.ApplyPool(t.Context(), s.site, s.cluster.Ref, spec.PoolInputs{Name: "second", Count: 1}, operation.Request{Owner: "second pool", Report: &s.said})
 		require.NoError(t, err)
 		second := s.nodes["ours-m03"].id
 
@@ -207,7 +207,7 @@ func TestAPoolOfAnotherSizeDoesNotTakeAName(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, s *stack) {
 		s.pool = batchPool(2)
 		s.upTo(nil)
-		planted, other := s.mark(), spec.Pool{Name: "batch", Count: 1}
+		planted, other := s.mark(), spec.PoolInputs{Name: "batch", Count: 1}
 		_, err := workflow.ApplyPool(t.Context(), s.site, s.cluster.Ref, other, operation.Request{Owner: "another pool", Report: &s.said})
 		require.ErrorIs(t, err, machines.ErrTaken)
 		s.requireIntact(planted)

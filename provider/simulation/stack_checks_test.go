@@ -173,7 +173,7 @@ func declaredSettings(values options.Values) kubeSettings {
 func (s *stack) requireNodes(plane *fakeControlPlane, values options.Values) {
 	t := s.t
 	t.Helper()
-	own := spec.Pool{Count: values.NodeCount()}
+	own := spec.PoolInputs{Count: values.NodeCount()}
 	wanted, counted := map[string]int{"": own.Count}, map[string]int{}
 	if s.pool != nil {
 		wanted[s.pool.Name] = s.pool.Count
@@ -235,7 +235,7 @@ func (s *stack) requireOthers() {
 	}
 }
 
-func requireMarks(t *testing.T, pool spec.Pool, node corev1.Node) {
+func requireMarks(t *testing.T, pool spec.PoolInputs, node corev1.Node) {
 	t.Helper()
 	delete(node.Labels, kube.PoolLabel)
 	require.True(t, maps.Equal(pool.Labels, node.Labels), "%s has the labels %v", node.Name, node.Labels)

@@ -23,7 +23,7 @@ type stack struct {
 	*fake
 	// inputs are the cluster's, and owner is the stack's name.
 	inputs inputs
-	pool   *spec.Pool
+	pool   *spec.PoolInputs
 	owner  string
 	// others has the inputs of the Image, Forward, Registry, Snapshot and Restore, but for their cluster.
 	others map[kind]inputs
@@ -112,7 +112,7 @@ func (s *stack) declared(k kind, cluster, registry *held) inputs {
 	return given
 }
 
-func poolInputs(pool spec.Pool) inputs {
+func poolInputs(pool spec.PoolInputs) inputs {
 	labels, taints := inputs{}, list()
 	for key, value := range pool.Labels {
 		labels[key] = value

@@ -93,7 +93,7 @@ func TestWhichUpdatesApplyKubeadmsSettingsAgain(t *testing.T) {
 		m := newSite(t)
 		made := madeFrom(t, m, parse(t, m, c.inputs).Values)
 		made.Record.Pending = c.pending
-		require.Equal(t, c.want, spec.AsItIs(made, made.Status).Reapply, name)
+		require.Equal(t, c.want, spec.TargetFor(made, made.Status).Reapply, name)
 	}
 }
 

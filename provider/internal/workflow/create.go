@@ -18,6 +18,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow/loops"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow/replace"
 )
 
@@ -40,7 +41,7 @@ func PreviewCreate(ctx context.Context, site *observe.Site, lineage replace.Line
 }
 
 // checkNew comes before a predecessor is touched.
-func checkNew(ctx context.Context, site *observe.Site, lineage replace.Lineage, s spec.Spec) error {
+func checkNew(ctx context.Context, site *observe.Site, lineage replace.Lineage, s spec.Cluster) error {
 	ref := refFor(site, s.Values)
 	blank, err := site.Blank(ctx, ref)
 	if err != nil {
@@ -52,8 +53,8 @@ func checkNew(ctx context.Context, site *observe.Site, lineage replace.Lineage, 
 			s.Old[options.Ports] = slices.Concat(s.Old[options.Ports], p.ExposedPorts, p.Record.LastWorking[options.Ports])
 		}
 	}
-	plan, err := Loop.Plan(ctx, &s, blank)
-	return cmp.Or(err, plan.Check(ctx))
+	_, err = check(ctx, loops.ForCluster(&s), blank)
+	return err
 }
 
 // Create makes a cluster and waits until it is usable. When it fails with a cluster, that is what exists and must be tracked.
@@ -62,10 +63,9 @@ func Create(ctx context.Context, site *observe.Site, lineage replace.Lineage, va
 	if err != nil {
 		return nil, errors.New(oplog.Redactor(request.Secrets)(err.Error()))
 	}
-	creation, ref := &replace.Creation{Lineage: lineage, Spec: spec.New(site.Library, parsed), Loop: Loop}, refFor(site, parsed.Values)
+	creation, ref := &replace.Creation{Lineage: lineage, Spec: spec.New(site.Library, parsed), Restore: from}, refFor(site, parsed.Values)
 	if from != nil {
 		defer from.Close()
-		creation.Loop, creation.Seed, creation.Origin = append(slices.Clone(Loop), from), from, from.ID()
 	}
 	c, err := operation.Run(ctx, site, "create", ref, request, func(h *operation.Handle) error {
 		if err := checkNew(ctx, site, lineage, *creation.Spec); err != nil {

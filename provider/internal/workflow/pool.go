@@ -1,29 +1,32 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcilers/addons"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcilers/scaling"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow/loops"
 )
 
+// PreviewPool returns what it takes to bring a pool to its spec, and fails on a change that can't be made.
+func PreviewPool(ctx context.Context, s *spec.Pool, c *observe.Cluster) (reconcile.Plan, error) {
+	previewed := *s
+	previewed.Preview = true
+	return check(ctx, loops.ForPool(&previewed), c)
+}
+
 // ApplyPool creates a pool, or brings it from any state to its inputs.
-func ApplyPool(ctx context.Context, site *observe.Site, ref observe.Ref, pool spec.Pool, request operation.Request) (*observe.Cluster, error) {
+func ApplyPool(ctx context.Context, site *observe.Site, ref observe.Ref, pool spec.PoolInputs, request operation.Request) (*observe.Cluster, error) {
 	return operation.Run(ctx, site, "pool", ref, request, func(h *operation.Handle) error {
 		if err := h.ExaminePresent(ctx); err != nil {
 			return err
 		}
-		s := spec.ForPool(h.Cluster, pool, h.Owner, nil)
-		plan, err := Loop.Plan(ctx, s, h.Cluster)
-		if err := cmp.Or(err, plan.Check(ctx)); err != nil {
-			return err
-		}
-		return Loop.Run(ctx, h, s, plan, nil)
+		return loops.ApplyPool(ctx, h, spec.ResolvePool(h.Cluster, pool, h.Owner, nil))
 	})
 }
 

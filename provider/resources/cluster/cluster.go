@@ -16,6 +16,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow/loops"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
@@ -173,7 +174,7 @@ func (r *Cluster) Update(ctx context.Context, req infer.UpdateRequest[ClusterArg
 
 // previewUpdate keeps the kubeconfig known where it can, so that the preview shows the cluster alone.
 func previewUpdate(
-	ctx context.Context, site *observe.Site, req infer.UpdateRequest[ClusterArgs, ClusterState], inputs reconcile.Inputs, reconnects bool,
+	ctx context.Context, site *observe.Site, req infer.UpdateRequest[ClusterArgs, ClusterState], inputs loops.Inputs, reconnects bool,
 ) error {
 	c, err := site.Observe(ctx, req.State.ref(req.ID))
 	if err != nil {
@@ -182,7 +183,7 @@ func previewUpdate(
 	if !c.HasData() {
 		return c.RequirePresent()
 	}
-	s := workflow.Loop.Resolve(c, inputs)
+	s := loops.Resolve(c, inputs)
 	plan, err := workflow.Preview(ctx, s, c)
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow/loops"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow/replace"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
@@ -87,7 +88,7 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 		changes.Drift("minikubeHome", true)
 	}
 
-	plan, err := workflow.Preview(ctx, workflow.Loop.Resolve(c, inputs), c)
+	plan, err := workflow.Preview(ctx, loops.Resolve(c, inputs), c)
 	if err != nil {
 		return false, err
 	}
@@ -133,7 +134,7 @@ func (r *Cluster) findChanges(ctx context.Context, req infer.DiffRequest[Cluster
 
 // declared returns the old inputs and the new. A refresh that found an upgrade has changed the old
 // ones; going back from it must not count as a wish for a downgrade, which would erase the data.
-func declared(library *options.Library, c *protocol.Call, state ClusterState) (_ reconcile.Inputs, upgradedOutside bool) {
+func declared(library *options.Library, c *protocol.Call, state ClusterState) (_ loops.Inputs, upgradedOutside bool) {
 	old, next := library.Parse(protocol.PlainMap(c.OldInputs)).Values, library.Parse(protocol.PlainMap(c.Inputs))
 	version := next.Values[options.KubernetesVersion]
 	precedes := func(release string) bool {
@@ -143,7 +144,7 @@ func declared(library *options.Library, c *protocol.Call, state ClusterState) (_
 	if state.UpgradedFrom != nil && !precedes(*state.UpgradedFrom) && precedes(state.ServerVersion) {
 		old[options.KubernetesVersion], upgradedOutside = version, true
 	}
-	inputs := reconcile.Inputs{Old: old, Next: next, Ignored: c.Ignored}
+	inputs := loops.Inputs{Old: old, Next: next, Ignored: c.Ignored}
 	if state.keepsFiles(c) {
 		inputs.Kept = []string{options.Files}
 	}

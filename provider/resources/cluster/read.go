@@ -12,7 +12,7 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow/loops"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
@@ -90,7 +90,7 @@ func (r *Cluster) adopt(ctx context.Context, site *observe.Site, id string) (res
 	case c.Status != observe.Running:
 		r.Config.Run().Note(protocol.CallOf(ctx).URN, func(seen *instance.Observation) { seen.FoundDown = true })
 	}
-	if resp.Inputs, err = argsOf(workflow.Loop.Import(ctx, c)); err != nil {
+	if resp.Inputs, err = argsOf(loops.Import(ctx, c)); err != nil {
 		return resp, err
 	}
 	resp.ID = name

@@ -102,7 +102,7 @@ func Open(ctx context.Context, site *observe.Site, given *options.Parsed) (*Rest
 		from.Close()
 		return nil, nil, errors.Join(failures...)
 	}
-	return &Restore{origin: from}, restoring, nil
+	return &Restore{origin: from, running: restoring.Values.Running()}, restoring, nil
 }
 
 func originSetAside(ctx context.Context, site *observe.Site, folder string) (*origin, error) {

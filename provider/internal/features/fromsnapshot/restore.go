@@ -27,7 +27,6 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/oplog"
@@ -49,6 +48,8 @@ type Restore struct {
 	webhooks kube.Workloads
 	// unadjust takes what served only the first start out of the profile.
 	unadjust func(*config.KubernetesConfig)
+	// running is false when the program wants the new cluster stopped.
+	running bool
 	// listed are the program's addons.
 	listed []string
 }
@@ -198,8 +199,8 @@ func (r *Restore) workloads() kube.Workloads {
 }
 
 // Plan is part of reconcile.Reconciler.
-func (r *Restore) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) ([]reconcile.Change, error) {
-	if r.rebinding == nil || !s.Running {
+func (r *Restore) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
+	if r.rebinding == nil || !r.running {
 		return nil, nil
 	}
 	return []reconcile.Change{{Input: options.FromSnapshot, Phase: reconcile.Usable, Apply: func(ctx context.Context, e *reconcile.Env) error {

@@ -8,18 +8,20 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 )
 
 // Reconciler removes the retired images that nothing names any more, and gives the others to nodes that come later.
-type Reconciler struct{}
+type Reconciler struct {
+	// ReportsDrift makes an unused image a reason for an update. Without it, the image only goes along with other changes.
+	ReportsDrift bool
+}
 
 // Plan is part of reconcile.Reconciler.
-func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) ([]reconcile.Change, error) {
+func (r Reconciler) Plan(ctx context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
 	var plan []reconcile.Change
 	if len(c.Record.RetiredImages) > 0 {
 		removal := reconcile.Change{Phase: reconcile.Running, Apply: removeOrWarn}
-		if s.Declared() && len(unused(ctx, c)) > 0 {
+		if r.ReportsDrift && len(unused(ctx, c)) > 0 {
 			removal.Drift = "it has an old image that no workload names any more"
 		}
 		plan = append(plan, removal)

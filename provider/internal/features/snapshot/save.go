@@ -11,13 +11,11 @@ import (
 
 	"k8s.io/minikube/pkg/minikube/driver"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/claims"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/boot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/hostpaths"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
@@ -122,7 +120,7 @@ func RemoveTempFile(c *observe.Cluster) {
 // atRest runs work while nothing writes to the cluster's data. The node itself keeps running, since a stop could move
 // the API's port, and the Cluster's outputs with it.
 func atRest(ctx context.Context, h *operation.Handle, work func() error, ready kube.Workloads) error {
-	node, was := h.Cluster.Machines.Volumes().Contents(), spec.AsItIs(h.Cluster, h.Cluster.Status)
+	node, was := h.Cluster.Machines.Volumes().Contents(), spec.TargetFor(h.Cluster, h.Cluster.Status)
 	// After a kill, this has the cluster's next update start it afresh.
 	if err := h.Store.Update(func(r *home.Record) { r.Unfinished = true }); err != nil {
 		return err
@@ -156,24 +154,4 @@ func wake(ctx context.Context, node machines.Contents) (time.Time, error) {
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(3*time.Second, cancel) })
 	defer stop()
 	return node.StartPods(waking)
-}
-
-// Reconciler clears up after a save or a restore that was cut short.
-type Reconciler struct{}
-
-// Plan is part of reconcile.Reconciler.
-func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, _ error) {
-	if c.Record.SnapshotTempFile != "" {
-		plan = append(plan, reconcile.Change{Phase: reconcile.Host, Apply: func(ctx context.Context, e *reconcile.Env) error {
-			RemoveTempFile(c)
-			if err := e.Op.Cluster.Machines.Volumes().RemoveTemporary(ctx); err != nil {
-				return err
-			}
-			return e.Op.Store.Update(forgetDraft)
-		}})
-	}
-	if c.Record.Staging != nil && s.Declared() {
-		plan = append(plan, reconcile.Change{Phase: reconcile.APIReady, Apply: func(ctx context.Context, e *reconcile.Env) error { return claims.Tidy(ctx, e.Op) }})
-	}
-	return plan, nil
 }

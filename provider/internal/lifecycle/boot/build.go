@@ -22,7 +22,7 @@ import (
 
 // build runs minikube's first start.
 func (s *Starter) build(ctx context.Context) error {
-	h, library, values := s.h, s.h.Cluster.Site.Library, maps.Clone(s.spec.Values)
+	h, library, values := s.h, s.h.Cluster.Site.Library, maps.Clone(s.inputs)
 	if !values[options.NoKubernetes].Bool() {
 		values[options.ApiserverNames] = append(slices.Clone(values[options.ApiserverNames]), h.Cluster.ID+home.ServerNameSuffix)
 		for _, name := range []string{options.ApiserverIps, options.ApiserverNames} {
@@ -34,7 +34,7 @@ func (s *Starter) build(ctx context.Context) error {
 	if err := ipam.CheckNetwork(ctx, h.Cluster, values); err != nil {
 		return err
 	}
-	j := job.Job{Kind: job.Command, LimitCPUs: s.spec.LimitsCPUs}
+	j := job.Job{Kind: job.Command, LimitCPUs: s.target.LimitsCPUs}
 	if s.Seed != nil {
 		j.Restores = s.Seed.Adjust(library, values)
 	}
@@ -54,15 +54,15 @@ func (s *Starter) build(ctx context.Context) error {
 	err := step.Run(ctx,
 		func(ctx context.Context) error { return h.Locate(ctx, h.Cluster.Ref()) },
 		// A cluster that lacks an input stays half built, so that the next run makes it anew.
-		func(ctx context.Context) error { return checkNewCluster(ctx, h.Cluster, s.spec.Values) },
+		func(ctx context.Context) error { return checkNewCluster(ctx, h.Cluster, s.inputs) },
 		step.If(s.Seed != nil, func(ctx context.Context) error { return s.Seed.Finish(ctx, h) }),
 		s.markBuilt,
 	)
 	if err != nil {
 		return err
 	}
-	if library.Effective(s.spec.Values, options.Driver) == nil { // Check could not know the driver
-		for _, unused := range rules.UnusedBy(h.Cluster.Driver, s.spec.Values) {
+	if library.Effective(s.inputs, options.Driver) == nil { // Check could not know the driver
+		for _, unused := range rules.UnusedBy(h.Cluster.Driver, s.inputs) {
 			h.Cluster.Log.Warning(unused.Property + " " + unused.Reason)
 		}
 	}

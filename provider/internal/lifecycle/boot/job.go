@@ -24,8 +24,8 @@ import (
 
 // Starter starts nodes for one operation.
 type Starter struct {
-	// Hold, unless nil, is run on each node between its runtime and Kubernetes. c is the cluster as it then is.
-	Hold func(ctx context.Context, c *observe.Cluster, machine string) error
+	// BeforeKubelet lists the hooks that run on each node that starts.
+	BeforeKubelet []Hook
 	// Seed is nil unless a new cluster gets saved data.
 	Seed Seed
 	// Built is set once it has made the cluster, and Started once it has started one that existed.
@@ -33,10 +33,23 @@ type Starter struct {
 	// Arrived are the machines that it has added or started beside a running cluster.
 	Arrived []string
 
-	h         *operation.Handle
-	spec      *spec.Spec
-	shortcuts *faststart.Shortcuts
-	settings  *settingsWatch
+	h      *operation.Handle
+	target spec.Target
+	// inputs and oldInputs are the Cluster resource's. They are nil in an operation that does not know them.
+	inputs, oldInputs options.Values
+	shortcuts         *faststart.Shortcuts
+	settings          *settingsWatch
+}
+
+// Hook works on a node whose container runtime is up, while minikube waits to start Kubernetes there.
+type Hook func(context.Context, HeldNode) error
+
+// HeldNode is all that a Hook gets. A hook can't write the profile, which belongs to minikube during a start.
+type HeldNode struct {
+	// Cluster is the cluster as far as minikube has made it.
+	Cluster *observe.Cluster
+	// Machine names the node that waits.
+	Machine string
 }
 
 // Seed gives a new cluster's first node other data than the preload.
@@ -53,9 +66,17 @@ type Seed interface {
 // Look sees the cluster from another goroutine, as far as minikube has made it. It may return nil.
 type Look = func(context.Context) *observe.Cluster
 
-// NewStarter returns one that has done nothing yet.
-func NewStarter(h *operation.Handle, s *spec.Spec) *Starter {
-	return &Starter{h: h, spec: s, shortcuts: &faststart.Shortcuts{Log: h.Cluster.Log}, settings: &settingsWatch{}}
+// NewStarter returns a Starter for an operation that does not know the cluster's inputs.
+func NewStarter(h *operation.Handle, target spec.Target) *Starter {
+	return &Starter{h: h, target: target, shortcuts: &faststart.Shortcuts{Log: h.Cluster.Log}, settings: &settingsWatch{}}
+}
+
+// NewClusterStarter returns a Starter for an operation of the Cluster resource. Only this one can build a cluster.
+func NewClusterStarter(h *operation.Handle, s *spec.Cluster) *Starter {
+	starter := NewStarter(h, s.Target)
+	starter.inputs = s.Values
+	starter.oldInputs = s.Old
+	return starter
 }
 
 func (s *Starter) look() Look {
@@ -78,18 +99,18 @@ func (s *Starter) run(ctx context.Context, j job.Job, onStep func(register.RegSt
 	defer abort(nil)
 	h, look := s.h, s.look()
 	// A first start may pull images for long without a word, so only a timeout that was asked for applies to it.
-	timed := h.Cluster.Record.Built || s.spec.Values[options.WaitTimeout] != nil
+	timed := h.Cluster.Record.Built || s.inputs[options.WaitTimeout] != nil
 	// A new container may be too small to get as far as Kubernetes.
 	unproven := len(h.Cluster.Record.Unstarted) > 0
 	stalled, watching, limit := time.NewTimer(0), false, h.Timeout
 	defer func() { stalled.Stop() }()
 	var reached register.RegStep
 
-	j.Hold = s.Hold != nil || j.Restores != nil
+	j.Hold = len(s.BeforeKubelet) > 0 || j.Restores != nil
 	return h.Jobs.Do(ctx, j, func(e job.Event) {
 		err := step.Run(ctx,
 			step.If(j.Restores != nil, func(ctx context.Context) error { return s.Seed.Follow(ctx, e, look, abort) }),
-			step.If(e.Type == job.EventHold && s.Hold != nil, func(ctx context.Context) error { return s.hold(ctx, look(ctx), e.Data.Message) }),
+			step.If(e.Type == job.EventHold && len(s.BeforeKubelet) > 0, func(ctx context.Context) error { return s.hold(ctx, look(ctx), e.Data.Message) }),
 		)
 		if err != nil {
 			abort(err)
@@ -120,14 +141,19 @@ func (s *Starter) hold(ctx context.Context, c *observe.Cluster, machine string) 
 	if c == nil {
 		return fmt.Errorf("lost sight of the node %s while it was set up", machine)
 	}
-	return s.Hold(ctx, c, machine)
+	for _, hook := range s.BeforeKubelet {
+		if err := hook(ctx, HeldNode{Cluster: c, Machine: machine}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // runWhole is run for a whole cluster, with the shortcuts beside it.
 func (s *Starter) runWhole(ctx context.Context, j job.Job, onStep func()) error {
 	look := s.look()
 	return s.shortcuts.Beside(ctx, faststart.Start{
-		Values: s.spec.Values, First: s.h.Cluster.HalfBuilt(), Poll: s.h.Poll,
+		Values: s.inputs, First: s.h.Cluster.HalfBuilt(), Poll: s.h.Poll,
 		Find: func(ctx context.Context) *faststart.Target {
 			if c := look(ctx); c != nil && c.Machines.State(c.Name) != job.Missing {
 				return target(c)

@@ -18,9 +18,9 @@ func (s *Starter) kubeProxyMayBeStale() bool {
 	if !s.Started || !s.h.Cluster.Record.IsPending(options.ExtraConfig) {
 		return false
 	}
-	before := options.EntriesOf(bsutil.Kubeproxy, s.spec.Old[options.ExtraConfig])
-	after := options.EntriesOf(bsutil.Kubeproxy, s.spec.Values[options.ExtraConfig])
-	return s.spec.Interrupted || !slices.Equal(before, after)
+	before := options.EntriesOf(bsutil.Kubeproxy, s.oldInputs[options.ExtraConfig])
+	after := options.EntriesOf(bsutil.Kubeproxy, s.inputs[options.ExtraConfig])
+	return s.target.Interrupted || !slices.Equal(before, after)
 }
 
 // restartKubeProxy replaces its pods. They start with their nodes, before minikube has updated their

@@ -50,13 +50,12 @@ func (s *Starter) AwaitUsable(ctx context.Context, nodes []config.Node) error {
 	})
 }
 
-// Confirm is AwaitUsable for the nodes that the operation answers for.
-func (s *Starter) Confirm(ctx context.Context) error {
-	h, nodes := s.h, s.spec.Nodes(s.h.Cluster)
-	if s.spec.Pool != nil {
-		return s.AwaitUsable(ctx, nodes)
-	} else if !s.Started {
-		nodes = h.Cluster.NodesOf("")
+// ConfirmCluster waits until the cluster is usable. The nodes of pools count only if this operation has started them.
+func (s *Starter) ConfirmCluster(ctx context.Context) error {
+	h := s.h
+	nodes := h.Cluster.NodesOf("")
+	if s.Started {
+		nodes = h.Cluster.Nodes
 	}
 	if err := s.AwaitUsable(ctx, nodes); err != nil {
 		return UnusableError{err}

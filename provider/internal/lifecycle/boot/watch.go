@@ -21,7 +21,7 @@ func (s *Starter) watchStart(ctx context.Context, c *observe.Cluster, abort cont
 	if c == nil {
 		return
 	}
-	if !s.spec.Values[options.DeleteOnFailure].Bool() { // with it, minikube removes the node itself
+	if !s.inputs[options.DeleteOnFailure].Bool() { // with it, minikube removes the node itself
 		go operation.WatchFirstNode(ctx, c.Machines, abort)
 	}
 	s.settings.begin(ctx, c)

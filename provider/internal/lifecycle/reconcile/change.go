@@ -1,140 +1,103 @@
-// Package reconcile is the one loop that takes a cluster to its spec. It knows no feature: each is a Reconciler.
+// Package reconcile has the loop that takes a cluster to its desired state. The loop knows no feature: each concern
+// of a cluster is a Reconciler, which plans Changes, and the loop applies those phase by phase.
 package reconcile
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"maps"
-	"slices"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/boot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 )
 
-// Reconciler is one concern of a cluster.
+// Reconciler is one concern of a cluster. It holds the spec that it works towards.
 type Reconciler interface {
-	// Plan only reads. It is asked for the diff, and again before each phase. An error ends the run, so what only
-	// forbids a run from beginning is a Change with a Refusal.
-	Plan(context.Context, *spec.Spec, *observe.Cluster) ([]Change, error)
+	// Plan returns what the cluster lacks, and changes nothing. It is called for the preview, and again before each
+	// phase. An error ends the run, so what only forbids a run from beginning belongs in a Change's Refusal.
+	Plan(context.Context, *observe.Cluster) ([]Change, error)
 }
 
-// Builder is a Reconciler with work to do before minikube has made the cluster.
+// Builder is a Reconciler that has work to do on a new cluster, before minikube has made it.
 type Builder interface {
-	PlanBuild(context.Context, *spec.Spec, *observe.Cluster) []Change
+	// PlanBuild is called in place of Plan for as long as the cluster has no data.
+	PlanBuild(context.Context, *observe.Cluster) []Change
 }
 
-// Phase is when a change is applied. Within one, changes go in the order of their reconcilers.
+// Phase says when a change is applied.
 type Phase int
 
-// A cluster that is to stay stopped, and has no change that needs a start, skips those from AsFound to Usable.
+// The loop skips the phases from AsFound to Usable when the cluster stays stopped and no change needs a start.
 const (
-	Host          Phase = iota // the home's files
-	Machines                   // machines, running or not
-	AsFound                    // before any stop
-	Stopped                    // after the stop, if a change needs one
-	BeforeKubelet              // each node that starts, between its runtime and Kubernetes
-	Running                    // the nodes run, and any API server answers
-	APIReady                   // there is Kubernetes, with all its nodes
-	Usable                     // the first promise was waited for
-	Commit                     // all has worked
-	Failure                    // something has not, and the run was not cancelled
+	// Host is for the files in the minikube home.
+	Host Phase = iota
+	// Machines is for changes to the machines that work whether or not they run.
+	Machines
+	// AsFound comes before any stop.
+	AsFound
+	// Stopped comes after the stop, if a change needs one.
+	Stopped
+	// Start is when the nodes start.
+	Start
+	// Running comes once the nodes run and the API server, if there is one, answers.
+	Running
+	// APIReady comes once the cluster has all its nodes. A cluster without Kubernetes skips it and the next two.
+	APIReady
+	// Confirm is the wait until the nodes are Ready and DNS answers. The input wait can skip it and the next one.
+	Confirm
+	// Usable comes after that wait.
+	Usable
+	// Commit comes when all has worked. Reconcilers then give up what they kept in order to undo a change.
+	Commit
+	// Done ends a run that has committed.
+	Done
+	// Failure takes the place of Commit when a change has failed, unless the run was cancelled.
+	Failure
 )
 
-// Need is what a change costs.
+// Need is what a change costs the user.
 type Need int
 
-// A change that needs Nothing is no reason for an update, and is applied along with others.
 const (
+	// Nothing marks a change that is no reason for an update. It is applied along with others.
 	Nothing Need = iota
+	// Live marks a change that a running cluster takes.
 	Live
+	// Restart marks a change for which the cluster stops and starts, with its data.
 	Restart
+	// Replace marks a change that takes a new cluster.
 	Replace
 )
 
-// NeedOf translates a row of the table of options.
+// NeedOf returns the Need for a class of change in the table of options.
 func NeedOf(change options.Change) Need {
-	return [...]Need{options.Operation: Nothing, options.Live: Live, options.Restart: Restart, options.Replace: Replace}[change]
+	needs := [...]Need{options.Operation: Nothing, options.Live: Live, options.Restart: Restart, options.Replace: Replace}
+	return needs[change]
 }
 
 // Change is one thing that a cluster lacks.
 type Change struct {
-	// Input is the one that it serves. Edit is set when the program has changed that, so the diff shows it.
+	// Input names the input that the change serves, if any.
 	Input string
-	Edit  bool
-	// Drift says how the cluster departs from the input, where that is a reason for an update.
+	// Edit is set when the program has changed that input, so that the diff shows it.
+	Edit bool
+	// Drift says how the cluster differs from its spec. Setting it makes the next `pulumi up` run an update.
 	Drift string
-	Phase Phase
 	Needs Need
-	// MayRestart is set when it can come to need that after all.
+	// MayRestart is set when the change can turn out to need a restart after all.
 	MayRestart bool
-	// Warning and Info are for the preview.
+	// Warning and Info are shown in the preview.
 	Warning, Info string
-	// Refusal forbids it, and Check tries it on this host. Neither counts when the cluster is replaced.
-	Refusal error
-	Check   step.Step
-	// RefusesReplacement makes the Refusal count for a replacement too.
+
+	// Refusal forbids the change. It does not count when the cluster is replaced, unless RefusesReplacement is set.
+	Refusal            error
 	RefusesReplacement bool
-	// Apply may be repeated. It is nil for a change that the loop's own steps make.
+	// Check tries the change on this host before anything is applied. It is skipped when the cluster is replaced.
+	Check func(context.Context) error
+
+	// Apply makes the change in its Phase. It may be called again after an interruption. It is nil for a change that
+	// only informs the preview, or that a restart makes.
 	Apply func(context.Context, *Env) error
-}
-
-// Plan is all that a cluster lacks.
-type Plan []Change
-
-// Edits returns what each input that the program has changed needs.
-func (p Plan) Edits() map[string]Need {
-	edits := map[string]Need{}
-	for _, change := range p {
-		if change.Edit {
-			edits[change.Input] = max(edits[change.Input], change.Needs)
-		}
-	}
-	return edits
-}
-
-// Needs returns the most that an edit needs.
-func (p Plan) Needs() Need {
-	return slices.Max(append(slices.Collect(maps.Values(p.Edits())), Nothing))
-}
-
-// Drift returns the first, or "".
-func (p Plan) Drift() string {
-	if i := slices.IndexFunc(p, func(change Change) bool { return change.Drift != "" }); i >= 0 {
-		return p[i].Drift
-	}
-	return ""
-}
-
-// Due reports whether there is a reason to run the loop.
-func (p Plan) Due() bool { return p.Needs() > Nothing || p.Drift() != "" }
-
-// Refusal says why a change in place must not be made.
-func (p Plan) Refusal() (refusal error) {
-	for _, change := range p {
-		refusal = cmp.Or(refusal, change.Refusal)
-	}
-	return refusal
-}
-
-// Check also refuses one that is already known to fail.
-func (p Plan) Check(ctx context.Context) (failures error) {
-	if p.Needs() == Replace {
-		return slices.DeleteFunc(slices.Clone(p), func(change Change) bool { return !change.RefusesReplacement }).Refusal()
-	}
-	if err := p.Refusal(); err != nil {
-		return err
-	}
-	for _, change := range p {
-		if change.Check != nil {
-			failures = errors.Join(failures, change.Check(ctx))
-		}
-	}
-	return failures
-}
-
-func (p Plan) in(phase Phase) Plan {
-	return slices.DeleteFunc(slices.Clone(p), func(change Change) bool { return change.Phase != phase || change.Apply == nil })
+	Phase Phase
+	// BeforeKubelet runs on each node that starts, once its container runtime is up and before Kubernetes is.
+	BeforeKubelet boot.Hook
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 )
 
-// Kind is a type of resource that keeps something in a cluster. List each one in cluster.Loop.
+// Kind is a type of resource that keeps something in a cluster. The package loops lists all kinds.
 type Kind struct {
 	// Key names the kind in the record, and so must never change.
 	Key string

@@ -3,23 +3,33 @@ package spec
 import (
 	"cmp"
 
+	"k8s.io/minikube/pkg/minikube/config"
+
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 )
 
-// Pool is a named group of worker nodes.
-type Pool struct {
+// PoolInputs is a named group of worker nodes.
+type PoolInputs struct {
 	Name string
 	// FormerName is the name in the stack's state, or "" for a new pool.
 	FormerName string
-	Count    int
+	Count      int
 	home.LabelsAndTaints
 	// CPUs and Memory are nil for the cluster's own.
 	CPUs, Memory options.Value
+}
 
-	// The rest is resolved by ForPool.
+// Pool is the desired state of a pool's nodes.
+type Pool struct {
+	Target
+	PoolInputs
+	// Unknown names the inputs that are not known yet.
+	Unknown map[string]bool
+	// Preview is set when the plan is only shown, and not applied.
+	Preview bool
 
 	Size job.Size
 	// Resized names the inputs that ask for another size than its nodes have.
@@ -28,39 +38,53 @@ type Pool struct {
 	Owner string
 	// CurrentName is the name that the pool has now, and Was its record, or nil.
 	CurrentName string
-	Recorded     *home.PoolRecord
+	Recorded    *home.PoolRecord
 }
 
-// ForPool is for an operation on a pool. unknown names those of its inputs that are not known yet.
-func ForPool(c *observe.Cluster, pool Pool, owner string, unknown map[string]bool) *Spec {
-	s := AsItIs(c, c.Status)
-	pool.Size, pool.CurrentName = job.Size{CPUs: c.CPUs, Memory: c.Memory}, PoolName(c, cmp.Or(pool.FormerName, pool.Name), owner)
-	if pool.CPUs != nil {
-		pool.Size.CPUs, s.LimitsCPUs = pool.CPUs.Int(), true
+// ResolvePool returns the spec that a NodePool's inputs give. owner identifies that resource.
+func ResolvePool(c *observe.Cluster, inputs PoolInputs, owner string, unknown map[string]bool) *Pool {
+	p := &Pool{Target: TargetFor(c, c.Status), PoolInputs: inputs, Unknown: unknown, Owner: home.Digest(owner)}
+	p.Usable = true
+
+	p.CurrentName = PoolName(c, cmp.Or(p.FormerName, p.Name), owner)
+	if p.FormerName == "" || c.Record.Pools[p.CurrentName] == nil {
+		p.CurrentName = p.Name
 	}
-	if pool.Memory != nil {
-		pool.Size.Memory = pool.Memory.Int()
-	}
-	if pool.FormerName == "" || c.Record.Pools[pool.CurrentName] == nil {
-		pool.CurrentName = pool.Name
-	}
-	pool.Recorded, pool.Owner = c.Record.Pools[pool.CurrentName], home.Digest(owner)
-	if was := pool.Recorded; was != nil && (was.CPUs != pool.Size.CPUs || c.Machines.Traits().IgnoresCPUs && was.LimitsCPUs != s.LimitsCPUs) {
-		pool.Resized = []string{options.Cpus}
-	}
-	if pool.Recorded != nil && pool.Recorded.Memory != pool.Size.Memory {
-		pool.Resized = append(pool.Resized, options.Memory)
-	}
-	s.Pool, s.Unknown, s.Usable, s.Interrupted = &pool, unknown, true, pool.Recorded != nil && pool.Recorded.Resizing
-	return s
+	p.Recorded = c.Record.Pools[p.CurrentName]
+	p.Interrupted = p.Recorded != nil && p.Recorded.Resizing
+
+	p.resolveSize(c)
+	return p
 }
 
-// NameIn returns the name that the pool has at that moment of its operation.
-func (p *Pool) NameIn(c *observe.Cluster) string {
+func (p *Pool) resolveSize(c *observe.Cluster) {
+	p.Size = job.Size{CPUs: c.CPUs, Memory: c.Memory}
+	if p.CPUs != nil {
+		p.Size.CPUs = p.CPUs.Int()
+		p.LimitsCPUs = true
+	}
+	if p.Memory != nil {
+		p.Size.Memory = p.Memory.Int()
+	}
+	if p.Recorded == nil {
+		return
+	}
+
+	limitChanges := c.Machines.Traits().IgnoresCPUs && p.Recorded.LimitsCPUs != p.LimitsCPUs
+	if p.Recorded.CPUs != p.Size.CPUs || limitChanges {
+		p.Resized = append(p.Resized, options.Cpus)
+	}
+	if p.Recorded.Memory != p.Size.Memory {
+		p.Resized = append(p.Resized, options.Memory)
+	}
+}
+
+// Nodes returns the nodes that the pool has now. A renamed pool gets its new name during the run.
+func (p *Pool) Nodes(c *observe.Cluster) []config.Node {
 	if c.Record.Pools[p.CurrentName] != nil {
-		return p.CurrentName
+		return c.NodesOf(p.CurrentName)
 	}
-	return p.Name
+	return c.NodesOf(p.Name)
 }
 
 // PoolName returns the present name of the pool that a resource knows by that one. They differ after a rename that was cut short.

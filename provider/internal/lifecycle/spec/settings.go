@@ -32,7 +32,7 @@ func joinSettings(c *observe.Cluster, o *options.Option, settings []string) opti
 }
 
 // WithAutomatic adds to wanted the settings that minikube gave the cluster, and that it never declared.
-func (s *Spec) WithAutomatic(c *observe.Cluster, o *options.Option, wanted options.Value) options.Value {
+func (s *Cluster) WithAutomatic(c *observe.Cluster, o *options.Option, wanted options.Value) options.Value {
 	stored, _ := c.Stored(o)
 	settings := SettingsOf(o, wanted)
 	for _, setting := range set.Without(SettingsOf(o, stored), SettingsOf(o, s.Old[o.Name])...) {

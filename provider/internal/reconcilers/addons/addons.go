@@ -1,4 +1,5 @@
-// Package addons enables and disables a cluster's addons, with their settings.
+// Package addons enables and disables a cluster's addons, with their settings. That includes MetalLB, which gives
+// LoadBalancer Services their addresses.
 package addons
 
 import (
@@ -24,29 +25,27 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 )
 
-// Reconciler only ever disables those that were listed before.
-type Reconciler struct{}
+// Cluster enables the listed addons. It only ever disables those that were listed before.
+type Cluster struct{ Spec *spec.Cluster }
 
 // Plan is part of reconcile.Reconciler.
-func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, err error) {
-	switch {
-	case s.Pool != nil:
-		return []reconcile.Change{{Phase: reconcile.APIReady, Apply: func(ctx context.Context, e *reconcile.Env) error { return RestoreProvisioner(ctx, e.Op) }}}, nil
-	case !s.Declared() || !c.HasKubernetes():
+func (r Cluster) Plan(_ context.Context, c *observe.Cluster) (plan []reconcile.Change, err error) {
+	s := r.Spec
+	if !c.HasKubernetes() {
 		return nil, nil
 	}
-	change := reconcile.Change{Input: options.Addons, Drift: drift(s, c), Phase: reconcile.APIReady, Apply: apply}
+	change := reconcile.Change{Input: options.Addons, Drift: drift(s, c), Phase: reconcile.APIReady, Apply: r.apply}
 	if enable, disable := differences(s, c); len(enable)+len(disable)+len(c.Record.StaleAddons) > 0 {
 		change.Needs = reconcile.Live
 	}
-	plan = []reconcile.Change{{Input: options.AddonSettings, Phase: reconcile.Host, Apply: stageSettings}, {Phase: reconcile.AsFound, Apply: healProvisioner}, change}
+	plan = []reconcile.Change{{Input: options.AddonSettings, Phase: reconcile.Host, Apply: r.stageSettings}, {Phase: reconcile.AsFound, Apply: healProvisioner}, change}
 	if slices.Contains(s.Values[options.Wait], "all") {
-		plan = append(plan, reconcile.Change{Input: options.Wait, Phase: reconcile.Usable, Apply: awaitWorkloads})
+		plan = append(plan, reconcile.Change{Input: options.Wait, Phase: reconcile.Usable, Apply: r.awaitWorkloads})
 	}
 	return plan, nil
 }
 
-func drift(s *spec.Spec, c *observe.Cluster) string {
+func drift(s *spec.Cluster, c *observe.Cluster) string {
 	if s.IsUnknown(options.AddonSettings, options.LoadBalancer, options.LoadBalancerRange) {
 		return ""
 	}
@@ -62,7 +61,7 @@ func drift(s *spec.Spec, c *observe.Cluster) string {
 }
 
 // differences compares the listed addons with the profile's. A new cluster must have the defaults too: minikube only warns when one fails.
-func differences(s *spec.Spec, c *observe.Cluster) (enable, disable []string) {
+func differences(s *spec.Cluster, c *observe.Cluster) (enable, disable []string) {
 	library, listed := c.Site.Library, s.Values.ListedAddons()
 	var defaults []string
 	if library.Effective(s.Values, options.InstallAddons).Bool() {
@@ -76,16 +75,16 @@ func differences(s *spec.Spec, c *observe.Cluster) (enable, disable []string) {
 		slices.DeleteFunc(disable, func(name string) bool { return assets.Addons[name] == nil })
 }
 
-func apply(ctx context.Context, e *reconcile.Env) error {
-	return step.Run(ctx, step.On(e, stageSettings), step.On(e, storeCredentials), step.On(e, enableAndDisable), e.Op.Store.Edit(nil),
-		e.Op.Store.Note(func(r *home.Record) {
-			r.Addons, r.StaleAddons, r.AddonSettings = e.Spec.Values.ListedAddons(), nil, slices.Sorted(maps.Keys(declaredSettings(e.Spec)))
+func (r Cluster) apply(ctx context.Context, e *reconcile.Env) error {
+	return step.Run(ctx, step.On(e, r.stageSettings), step.On(e, r.storeCredentials), step.On(e, r.enableAndDisable), e.Op.Store.Edit(nil),
+		e.Op.Store.Note(func(record *home.Record) {
+			record.Addons, record.StaleAddons, record.AddonSettings = r.Spec.Values.ListedAddons(), nil, slices.Sorted(maps.Keys(declaredSettings(r.Spec)))
 		}))
 }
 
-func enableAndDisable(ctx context.Context, e *reconcile.Env) error {
-	enable, disable := differences(e.Spec, e.Op.Cluster)
-	listed := e.Spec.Values.ListedAddons()
+func (r Cluster) enableAndDisable(ctx context.Context, e *reconcile.Env) error {
+	enable, disable := differences(r.Spec, e.Op.Cluster)
+	listed := r.Spec.Values.ListedAddons()
 	if !slices.Contains(disable, linked.Provisioner) && provisionerLost(ctx, e.Op.Cluster) {
 		enable = set.Union(enable, []string{linked.Provisioner})
 	}
@@ -103,8 +102,8 @@ func enableAndDisable(ctx context.Context, e *reconcile.Env) error {
 	if slices.Contains(enable, options.AutoPauseAddon) {
 		observe.KeepAwake(e.Op.Cluster)
 	}
-	if err := e.Op.Store.Update(func(r *home.Record) {
-		r.Addons, r.StaleAddons = set.Union(r.Addons, listed), set.Union(r.StaleAddons, disable)
+	if err := e.Op.Store.Update(func(record *home.Record) {
+		record.Addons, record.StaleAddons = set.Union(record.Addons, listed), set.Union(record.StaleAddons, disable)
 	}); err != nil {
 		return err
 	}
@@ -119,8 +118,8 @@ func enableAndDisable(ctx context.Context, e *reconcile.Env) error {
 }
 
 // awaitWorkloads waits until the Deployments and DaemonSets of the listed addons are available.
-func awaitWorkloads(ctx context.Context, e *reconcile.Env) error {
-	images := linked.AddonImages(&e.Op.Cluster.ClusterConfig, e.Spec.Values.ListedAddons())
+func (r Cluster) awaitWorkloads(ctx context.Context, e *reconcile.Env) error {
+	images := linked.AddonImages(&e.Op.Cluster.ClusterConfig, r.Spec.Values.ListedAddons())
 	return e.Op.Poll(ctx, func(ctx context.Context) string {
 		return e.Op.Cluster.API.AddonTrouble(ctx, e.Op.Cluster.Health, images)
 	})
@@ -143,8 +142,8 @@ func healProvisioner(ctx context.Context, e *reconcile.Env) error {
 	return step.If(e.Op.Cluster.API != nil && e.Op.Cluster.Reason == kube.NoProvisioner, step.On(e.Op, RestoreProvisioner), e.Op.AwaitRecovery)(ctx)
 }
 
-// Read is part of reconcile.Reader.
-func (Reconciler) Read(c *observe.Cluster, declared options.Values) options.Values {
+// Read returns the declared addons and settings as the cluster has them now.
+func Read(c *observe.Cluster, declared options.Values) options.Values {
 	return options.Values{
 		options.Addons:        slices.DeleteFunc(slices.Clone(declared[options.Addons]), func(addon string) bool { return !c.Addons[addon] }),
 		options.AddonSettings: heldSettings(c, declared[options.AddonSettings]),
@@ -152,7 +151,7 @@ func (Reconciler) Read(c *observe.Cluster, declared options.Values) options.Valu
 }
 
 // Import leaves out settings that were made with the CLI, so that no later update takes them away.
-func (Reconciler) Import(_ context.Context, c *observe.Cluster, values options.Values) {
+func Import(_ context.Context, c *observe.Cluster, values options.Values) {
 	for _, addon := range set.Without(c.Site.Library.Addons, c.Site.Library.DefaultAddons...) {
 		if implied := addon == options.BalancerAddon && c.Record.Balancer != nil; c.Addons[addon] && !implied && c.HasKubernetes() {
 			values[options.Addons] = append(values[options.Addons], addon)

@@ -16,7 +16,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 )
 
-func declaredSettings(s *spec.Spec) map[string]string {
+func declaredSettings(s *spec.Cluster) map[string]string {
 	return s.Values[options.AddonSettings].Settings()
 }
 
@@ -26,7 +26,7 @@ func addonOf(key string) string {
 }
 
 // departedSettings returns the addons for which the profile has other values than the declared ones.
-func departedSettings(s *spec.Spec, c *observe.Cluster) (addons []string) {
+func departedSettings(s *spec.Cluster, c *observe.Cluster) (addons []string) {
 	declared := declaredSettings(s)
 	for _, key := range set.Union(c.Record.AddonSettings, slices.Collect(maps.Keys(declared))) {
 		if stored, held := c.AddonSetting(key); held && stored != declared[key] {
@@ -37,16 +37,16 @@ func departedSettings(s *spec.Spec, c *observe.Cluster) (addons []string) {
 }
 
 // stageSettings writes the settings into the profile. Only those that were declared before are ever taken away.
-func stageSettings(ctx context.Context, e *reconcile.Env) error {
-	s, declared, stale := e.Spec, declaredSettings(e.Spec), departedSettings(e.Spec, e.Op.Cluster)
+func (r Cluster) stageSettings(ctx context.Context, e *reconcile.Env) error {
+	s, declared, stale := r.Spec, declaredSettings(r.Spec), departedSettings(r.Spec, e.Op.Cluster)
 	was, is := s.Old[options.AddonSettings], s.Values[options.AddonSettings]
 	for _, entry := range slices.Concat(set.Without(was, is...), set.Without(is, was...)) {
 		stale = append(stale, addonOf(entry))
 	}
 	return step.If(len(stale)+len(set.Without(s.Old.ListedAddons(), e.Op.Cluster.Record.Addons...)) > 0,
-		e.Op.Store.Note(func(r *home.Record) {
-			r.Addons, r.StaleAddons = set.Union(r.Addons, s.Old.ListedAddons()), set.Union(r.StaleAddons, stale)
-			r.AddonSettings = set.Union(r.AddonSettings, slices.Collect(maps.Keys(declared)))
+		e.Op.Store.Note(func(record *home.Record) {
+			record.Addons, record.StaleAddons = set.Union(record.Addons, s.Old.ListedAddons()), set.Union(record.StaleAddons, stale)
+			record.AddonSettings = set.Union(record.AddonSettings, slices.Collect(maps.Keys(declared)))
 		}),
 		e.Op.Store.Edit(func(c *home.Config) {
 			for _, key := range e.Op.Cluster.Record.AddonSettings {
@@ -58,8 +58,8 @@ func stageSettings(ctx context.Context, e *reconcile.Env) error {
 
 // storeCredentials puts them in the cluster's Secrets, and in no file of the host. The Secret of a registry
 // that was never declared is left as it is.
-func storeCredentials(ctx context.Context, e *reconcile.Env) error {
-	secrets, unused := linked.CredentialSecrets(declaredSettings(e.Spec)), linked.CredentialSecrets(nil)
+func (r Cluster) storeCredentials(ctx context.Context, e *reconcile.Env) error {
+	secrets, unused := linked.CredentialSecrets(declaredSettings(r.Spec)), linked.CredentialSecrets(nil)
 	recorded := map[string]string{}
 	for _, key := range e.Op.Cluster.Record.AddonSettings {
 		recorded[key] = "declared"
@@ -71,7 +71,9 @@ func storeCredentials(ctx context.Context, e *reconcile.Env) error {
 	for _, name := range slices.Sorted(maps.Keys(secrets)) {
 		changed, err := e.Op.Cluster.API.SetSystemSecret(ctx, name, secrets[name], ours[name] != nil)
 		if changed {
-			err = errors.Join(err, e.Op.Store.Update(func(r *home.Record) { r.StaleAddons = set.Union(r.StaleAddons, []string{options.CredentialsAddon}) }))
+			err = errors.Join(err, e.Op.Store.Update(func(record *home.Record) {
+				record.StaleAddons = set.Union(record.StaleAddons, []string{options.CredentialsAddon})
+			}))
 		}
 		if err != nil {
 			return err

@@ -12,12 +12,11 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 )
 
 // PlanBuild is part of reconcile.Builder.
-func (Reconciler) PlanBuild(_ context.Context, s *spec.Spec, _ *observe.Cluster) []reconcile.Change {
-	return []reconcile.Change{{Input: options.ExtraConfig, Refusal: checkExtraConfig(nil, s.Values)}}
+func (r Cluster) PlanBuild(context.Context, *observe.Cluster) []reconcile.Change {
+	return []reconcile.Change{{Input: options.ExtraConfig, Refusal: checkExtraConfig(nil, r.Spec.Values)}}
 }
 
 // checkExtraConfig refuses a new setting that can't take effect. A cluster that already has one gets only a warning.

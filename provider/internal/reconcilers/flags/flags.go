@@ -14,14 +14,12 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 )
 
-// Reconciler stores values, and leaves it to minikube's start to apply them.
-type Reconciler struct{}
+// Cluster stores the inputs in the profile, and leaves it to minikube's start to apply them.
+type Cluster struct{ Spec *spec.Cluster }
 
 // Plan is part of reconcile.Reconciler.
-func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, err error) {
-	if !s.Declared() {
-		return nil, nil
-	}
+func (r Cluster) Plan(_ context.Context, c *observe.Cluster) (plan []reconcile.Change, err error) {
+	s := r.Spec
 	for _, name := range []string{options.DownloadOnly, options.DryRun} {
 		if s.Values[name].Bool() {
 			return nil, fmt.Errorf("%s: this resource has a cluster, which %[1]s must not touch; remove it, or use it on another resource", name)
@@ -49,7 +47,7 @@ func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (pla
 }
 
 // edit needs the most that it could for a value not known yet, so that no replacement comes without having been previewed.
-func edit(s *spec.Spec, c *observe.Cluster, o *options.Option) reconcile.Change {
+func edit(s *spec.Cluster, c *observe.Cluster, o *options.Option) reconcile.Change {
 	change := reconcile.Change{Input: o.Name, Edit: true, Phase: reconcile.Host, Needs: reconcile.NeedOf(o.Change)}
 	switch {
 	case o.Name == options.ExtraConfig && (s.IsUnknown(o.Name) || changesKubeadm(s.Old, s.Values)),
@@ -75,7 +73,7 @@ func setDNSLog(ctx context.Context, e *reconcile.Env) error {
 }
 
 // checkDockerSettings refuses a new one that the cluster's runtime would ignore.
-func checkDockerSettings(s *spec.Spec) error {
+func checkDockerSettings(s *spec.Cluster) error {
 	var refusals []error
 	for _, name := range set.Without(options.IgnoredBy(s.Runtime, s.Values), options.IgnoredBy(s.Runtime, s.Old)...) {
 		refusals = append(refusals, fmt.Errorf(`%s: is for the docker runtime, and the cluster has %s; %s, or set containerRuntime: "docker", which replaces the cluster`,

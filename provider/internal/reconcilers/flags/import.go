@@ -15,8 +15,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
-// Import is part of reconcile.Importer.
-func (Reconciler) Import(ctx context.Context, c *observe.Cluster, values options.Values) {
+// Import adds the inputs that the profile holds and that differ from this machine's defaults.
+func Import(ctx context.Context, c *observe.Cluster, values options.Values) {
 	library := c.Site.Library
 	for _, o := range options.All {
 		stored, known := c.Stored(o)

@@ -20,7 +20,7 @@ func settledVersion(c *observe.Cluster) string {
 	return cmp.Or(c.Record.LastWorking[options.KubernetesVersion].String(), c.Version)
 }
 
-func versionChange(s *spec.Spec, c *observe.Cluster) reconcile.Change {
+func versionChange(s *spec.Cluster, c *observe.Cluster) reconcile.Change {
 	const name = options.KubernetesVersion
 	change := reconcile.Change{Input: name, Edit: true, Phase: reconcile.Host, Needs: reconcile.Restart}
 	target, err := c.Site.Library.Upgrade(settledVersion(c), s.Values[name])

@@ -17,14 +17,14 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/ipam"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
 // PlanBuild refuses, before anything is made, the values that a change in place would refuse.
-func (Reconciler) PlanBuild(ctx context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change) {
+func (r Cluster) PlanBuild(ctx context.Context, c *observe.Cluster) (plan []reconcile.Change) {
+	s := r.Spec
 	for _, name := range []string{options.Cpus, options.ListenAddress, options.Memory, options.MountString, options.Ports} {
 		if waived := s.Values[options.Force].Bool() && name == options.Memory; !waived && !s.IsUnknown(options.Driver) {
 			plan = append(plan, reconcile.Change{Input: name, Check: step.When(func() bool {

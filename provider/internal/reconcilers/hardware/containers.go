@@ -9,11 +9,13 @@ import (
 
 	"k8s.io/minikube/pkg/minikube/config"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/boot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/hostpaths"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/ipam"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
@@ -32,59 +34,76 @@ func sizeOf(c *observe.Cluster, n config.Node) job.Size {
 	return size
 }
 
-// resize gives the nodes their size as they are, or else a new container.
-func resize(ctx context.Context, e *reconcile.Env, nodes []config.Node) error {
+// limitInPlace gives the nodes' containers their size. It returns the nodes that need a new container for that.
+func limitInPlace(ctx context.Context, c *observe.Cluster, nodes []config.Node) ([]config.Node, error) {
 	var unfit []config.Node
 	for _, n := range nodes {
-		if e.Op.Cluster.StateOf(n) == job.Missing || e.Op.Cluster.StateOf(n) == job.Removed {
+		if c.StateOf(n) == job.Missing || c.StateOf(n) == job.Removed {
 			continue
 		}
-		e.Op.Cluster.Log.Status("Resizing the node " + e.Op.Cluster.Machine(n))
-		if err := e.Op.Cluster.Machines.Volumes().Limit(ctx, e.Op.Cluster.Machine(n), sizeOf(e.Op.Cluster, n)); err != nil {
-			e.Op.Cluster.Log.Notef("the node %s needs a new container: %v", e.Op.Cluster.Machine(n), err)
+		c.Log.Status("Resizing the node " + c.Machine(n))
+		if err := c.Machines.Volumes().Limit(ctx, c.Machine(n), sizeOf(c, n)); err != nil {
+			c.Log.Notef("the node %s needs a new container: %v", c.Machine(n), err)
 			unfit = append(unfit, n)
 		}
 	}
-	stop := step.If(len(unfit) > 0 && e.Spec.Pool == nil, step.On(e.Op, boot.Stop))
-	return step.Run(ctx, context.Cause, stop, func(ctx context.Context) error { return remake(ctx, e, unfit) })
+	return unfit, context.Cause(ctx)
 }
 
-// remake makes the nodes' new containers. minikube has yet to start them.
-func remake(ctx context.Context, e *reconcile.Env, nodes []config.Node) error {
+// recreate makes new containers for the nodes, which minikube has yet to start. inputs are the Cluster resource's,
+// or nil in a run that does not know them.
+func recreate(ctx context.Context, h *operation.Handle, nodes []config.Node, inputs options.Values) error {
 	if len(nodes) == 0 {
 		return nil
 	}
-	if err := checkLostNetwork(ctx, e); err != nil {
+	if err := checkLostNetwork(ctx, h.Cluster, inputs); err != nil {
 		return err
 	}
-	if err := ipam.CheckAddresses(ctx, e.Op.Cluster, nodes); err != nil {
+	if err := ipam.CheckAddresses(ctx, h.Cluster, nodes); err != nil {
 		return err
 	}
 	for _, n := range nodes {
-		err := step.Run(ctx,
-			func(ctx context.Context) error { return hostpaths.Note(ctx, e.Op, machines.InStop) },
-			func(ctx context.Context) error {
-				return e.Op.Cluster.Machines.Volumes().Recreate(ctx, n, sizeOf(e.Op.Cluster, n))
-			},
-			e.Op.Reload,
-		)
-		if err != nil {
+		if err := hostpaths.Note(ctx, h, machines.InStop); err != nil {
+			return err
+		}
+		if err := h.Cluster.Machines.Volumes().Recreate(ctx, n, sizeOf(h.Cluster, n)); err != nil {
+			return err
+		}
+		if err := h.Reload(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func resizeMembers(ctx context.Context, e *reconcile.Env) error {
-	return resize(ctx, e, e.Op.Cluster.NodesOf(""))
+// lost returns those of the nodes whose container was removed, while their volume is still there.
+func lost(c *observe.Cluster, nodes []config.Node) []config.Node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(n config.Node) bool { return c.StateOf(n) != job.Removed })
 }
 
-func remakeAll(ctx context.Context, e *reconcile.Env) error {
-	return remake(ctx, e, e.Op.Cluster.Nodes)
+// lacksContainers reports whether one of the nodes has no container, or any node has a new one that never started.
+func lacksContainers(c *observe.Cluster, nodes []config.Node) bool {
+	return len(lost(c, nodes)) > 0 || len(c.Record.Unstarted) > 0
 }
 
-func remakeLost(ctx context.Context, e *reconcile.Env) error {
-	return remake(ctx, e, slices.DeleteFunc(e.Spec.Nodes(e.Op.Cluster), func(n config.Node) bool { return e.Op.Cluster.StateOf(n) != job.Removed }))
+// resize gives the cluster's own nodes their size. If that takes a new container, it stops the cluster first.
+func (r Cluster) resize(ctx context.Context, e *reconcile.Env) error {
+	unfit, err := limitInPlace(ctx, e.Op.Cluster, e.Op.Cluster.NodesOf(""))
+	if err != nil || len(unfit) == 0 {
+		return err
+	}
+	if err := boot.Stop(ctx, e.Op); err != nil {
+		return err
+	}
+	return recreate(ctx, e.Op, unfit, r.Spec.Values)
+}
+
+func (r Cluster) recreateAll(ctx context.Context, e *reconcile.Env) error {
+	return recreate(ctx, e.Op, e.Op.Cluster.Nodes, r.Spec.Values)
+}
+
+func (r Cluster) recreateLost(ctx context.Context, e *reconcile.Env) error {
+	return recreate(ctx, e.Op, lost(e.Op.Cluster, e.Op.Cluster.Nodes), r.Spec.Values)
 }
 
 func renewRuntime(ctx context.Context, e *reconcile.Env) error {
@@ -92,9 +111,9 @@ func renewRuntime(ctx context.Context, e *reconcile.Env) error {
 }
 
 // settle clears up after an interruption. A new container that is whole may have been used since, and stays.
-func settle(ctx context.Context, e *reconcile.Env) error {
-	volumes := e.Op.Cluster.Machines.Volumes()
-	return step.If(e.Spec.Interrupted || volumes.Unsettled(), volumes.KeepRecreated, e.Op.Reload)(ctx)
+func settle(ctx context.Context, h *operation.Handle, interrupted bool) error {
+	volumes := h.Cluster.Machines.Volumes()
+	return step.If(interrupted || volumes.Unsettled(), volumes.KeepRecreated, h.Reload)(ctx)
 }
 
 func dropSpares(ctx context.Context, e *reconcile.Env) error {

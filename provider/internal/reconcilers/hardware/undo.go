@@ -33,7 +33,7 @@ func commit(ctx context.Context, e *reconcile.Env) error {
 }
 
 // undo returns the nodes to the values from before. Those stay pending, so the next run tries again.
-func undo(ctx context.Context, e *reconcile.Env) error {
+func (r Cluster) undo(ctx context.Context, e *reconcile.Env) error {
 	e.Op.Cluster.Log.Status("Putting the nodes back as they were")
 	runtime := isPending(e.Op.Cluster, options.RuntimeSettings)
 	// Where the run has resumed an interrupted change, the old containers may be that one's.
@@ -45,9 +45,9 @@ func undo(ctx context.Context, e *reconcile.Env) error {
 		step.When(func() bool { return runtime || anew || e.Op.Cluster.Machines.Volumes().Unsettled() }, step.On(e.Op, boot.Stop)),
 		step.On(e, putSparesBack),
 		step.If(runtime, step.On(e, renewRuntime)),
-		step.If(anew, step.On(e, remakeAll)),
-		step.If(!anew && isPending(e.Op.Cluster, options.NewLimits), step.On(e, resizeMembers)),
-		e.Revive,
+		step.If(anew, step.On(e, r.recreateAll)),
+		step.If(!anew && isPending(e.Op.Cluster, options.NewLimits), step.On(e, r.resize)),
+		func(ctx context.Context) error { return r.Revive(ctx, e.Op, e.Found.Status) },
 		step.On(e, commit),
 	)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/boot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/ipam"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 )
@@ -18,25 +19,25 @@ import (
 var addressInputs = []string{options.Network, options.StaticIp, options.Subnet}
 
 // checkLostNetwork fails when the cluster's network went with its containers, and its declared range is no longer free.
-func checkLostNetwork(ctx context.Context, e *reconcile.Env) error {
-	subnet := ipam.SubnetOf(e.Op.Cluster, e.Spec.Values)
+func checkLostNetwork(ctx context.Context, c *observe.Cluster, inputs options.Values) error {
+	subnet := ipam.SubnetOf(c, inputs)
 	if !subnet.IsValid() {
 		return nil
 	}
-	exists, err := subnet.NetworkExists(ctx, e.Op.Cluster)
+	exists, err := subnet.NetworkExists(ctx, c)
 	if err != nil || exists {
 		return err
 	}
-	return subnet.Check(ctx, e.Op.Cluster)
+	return subnet.Check(ctx, c)
 }
 
 // verifyNewContainers compares the containers that have yet to start Kubernetes with the inputs.
-func verifyNewContainers(ctx context.Context, e *reconcile.Env) error {
+func (r Cluster) verifyNewContainers(ctx context.Context, e *reconcile.Env) error {
 	for _, n := range e.Op.Cluster.Nodes {
 		if !slices.Contains(e.Op.Cluster.Record.Unstarted, e.Op.Cluster.Machine(n)) {
 			continue
 		}
-		if err := verify(ctx, e, n); err != nil {
+		if err := r.verify(ctx, e, n); err != nil {
 			return err
 		}
 	}
@@ -44,8 +45,8 @@ func verifyNewContainers(ctx context.Context, e *reconcile.Env) error {
 }
 
 // verify only warns of an input that the cluster has done without so far, since that must not keep it from healing.
-func verify(ctx context.Context, e *reconcile.Env, n config.Node) error {
-	dropped, err := boot.DroppedInputs(ctx, e.Op.Cluster, n, e.Spec.Values)
+func (r Cluster) verify(ctx context.Context, e *reconcile.Env, n config.Node) error {
+	dropped, err := boot.DroppedInputs(ctx, e.Op.Cluster, n, r.Spec.Values)
 	if err != nil || len(dropped) == 0 {
 		return err
 	}

@@ -20,14 +20,14 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 )
 
-// stage writes what the nodes are to have into the profile, and then the mounts for the files that flags name.
-func stage(ctx context.Context, e *reconcile.Env) error {
+// stage writes what the nodes are to have into the profile.
+func (r Cluster) stage(ctx context.Context, e *reconcile.Env) error {
 	before, err := e.Op.Cluster.NodeConfig()
 	if err != nil {
 		return err
 	}
-	values := e.Spec.Values
-	f := &home.NodeConfig{Files: values[options.Files], CACertificates: values[options.CaCertificates], Proxy: HostProxy(e.Spec.Runtime)}
+	values := r.Spec.Values
+	f := &home.NodeConfig{Files: values[options.Files], CACertificates: values[options.CaCertificates], Proxy: HostProxy(r.Spec.Runtime)}
 	for _, name := range values[options.Registries] {
 		wiring := home.RegistryAccess{Name: name}
 		if i := slices.Index(before.RegistryNames(), name); i >= 0 {
@@ -36,12 +36,18 @@ func stage(ctx context.Context, e *reconcile.Env) error {
 		f.Registries = append(f.Registries, wiring)
 	}
 	f.RemovedRegistries = set.Without(set.Union(before.RemovedRegistries, before.RegistryNames()), f.RegistryNames()...)
-	remounts := e.Op.Cluster.Config != nil && !e.Op.Cluster.Mounts(f.Files)
-	return step.Run(ctx,
-		step.If(remounts, e.Op.Store.Note(func(r *home.Record) { r.AddPending(options.ExtraConfig) })),
-		step.If(!f.Empty() || e.Op.Cluster.HasNodeConfig(), step.Local(func() error { return e.Op.Cluster.SaveNodeConfig(f) })),
-		step.If(remounts, step.Local(func() error { return e.Op.Store.Configure(func(c *home.Config) error { return c.Mount(f.Files) }) })),
-	)
+
+	// The control plane mounts the files that its flags name, and those mounts are a part of extraConfig.
+	if e.Op.Cluster.Config != nil && !e.Op.Cluster.Mounts(f.Files) {
+		mount := func(c *home.Config) error { return c.Mount(f.Files) }
+		if err := e.Op.Store.Stage(options.ExtraConfig, nil, mount); err != nil {
+			return err
+		}
+	}
+	if f.Empty() && !e.Op.Cluster.HasNodeConfig() {
+		return nil
+	}
+	return e.Op.Cluster.SaveNodeConfig(f)
 }
 
 // configureHeld is for a node that minikube is starting.
@@ -67,9 +73,9 @@ func install(ctx context.Context, c *observe.Cluster, f *home.NodeConfig, nodes 
 }
 
 // configureRunning brings the nodes that run to the profile's node configuration. The others get it when they start.
-func configureRunning(ctx context.Context, e *reconcile.Env) error {
+func (r Cluster) configureRunning(ctx context.Context, e *reconcile.Env) error {
 	// minikube removes the profile's folder before it tries again.
-	if err := step.If(e.Boot.Built && !e.Op.Cluster.HasNodeConfig(), step.On(e, stage))(ctx); err != nil {
+	if err := step.If(e.Boot.Built && !e.Op.Cluster.HasNodeConfig(), step.On(e, r.stage))(ctx); err != nil {
 		return err
 	}
 	f, err := e.Op.Cluster.NodeConfig()
@@ -82,7 +88,7 @@ func configureRunning(ctx context.Context, e *reconcile.Env) error {
 	changed, err := install(ctx, e.Op.Cluster, f, e.Op.Cluster.RunningMachines())
 	return step.Run(ctx,
 		step.Result(err),
-		step.If(changed && e.Op.Cluster.HasKubernetes(), step.On(e, awaitReaders)),
+		step.If(changed && e.Op.Cluster.HasKubernetes(), step.On(e, r.awaitReaders)),
 		step.If(e.Op.Cluster.HasKubernetes(), func(ctx context.Context) error { return announceFirst(ctx, e.Op.Cluster.API, f) }),
 		step.If(f.Empty() && len(e.Op.Cluster.RunningMachines()) == len(e.Op.Cluster.Nodes), step.Local(e.Op.Cluster.ForgetNodeConfig)),
 	)
@@ -92,8 +98,8 @@ func configureRunning(ctx context.Context, e *reconcile.Env) error {
 var readerScript string
 
 // awaitReaders waits for the components that read files, and fails with the words of one that refuses a file.
-func awaitReaders(ctx context.Context, e *reconcile.Env) error {
-	read := e.Op.Cluster.FilesRead(e.Spec.Values[options.Files])
+func (r Cluster) awaitReaders(ctx context.Context, e *reconcile.Env) error {
+	read := e.Op.Cluster.FilesRead(r.Spec.Values[options.Files])
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	return e.Op.Poll(ctx, func(ctx context.Context) string {

@@ -11,28 +11,27 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/boot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 )
 
-// Reconciler keeps the node configuration in the profile, and gives it to each node that runs or starts.
-type Reconciler struct{}
+// Cluster keeps the node configuration in the profile, and gives it to each node that runs or starts.
+type Cluster struct{ Spec *spec.Cluster }
 
 // Plan is part of reconcile.Reconciler.
-func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, err error) {
-	if plan = (Reconciler{}).PlanBuild(ctx, s, c); !s.Declared() {
-		return plan, nil
-	}
+func (r Cluster) Plan(ctx context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
+	s := r.Spec
+	plan := r.PlanBuild(ctx, c)
 	f, _ := c.NodeConfig() // an update then fails on writing it
 	for name, value := range f.Values() {
 		if s.IsUnknown(name) || !value.Equal(s.Values[name]) {
 			plan = append(plan, edit(s, c, name, value))
 		}
 	}
-	running := reconcile.Change{Input: options.Files, Phase: reconcile.Running, Apply: configureRunning}
+	running := reconcile.Change{Input: options.Files, Phase: reconcile.Running, Apply: r.configureRunning}
 	if c.Status == observe.Running && !c.Record.Unfinished {
 		running.Drift = drift(ctx, c, f)
 	}
@@ -40,22 +39,38 @@ func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (p
 }
 
 // PlanBuild is part of reconcile.Builder.
-func (Reconciler) PlanBuild(ctx context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change) {
-	if s.Declared() {
-		plan = []reconcile.Change{{Input: options.Registries, Phase: reconcile.Host, Apply: stage, Check: step.If(!s.Preview, func(ctx context.Context) error {
-			return checkRegistries(ctx, s, c)
-		})}}
+func (r Cluster) PlanBuild(_ context.Context, c *observe.Cluster) []reconcile.Change {
+	change := reconcile.Change{Input: options.Registries, Phase: reconcile.Host, Apply: r.stage}
+	if !r.Spec.Preview {
+		change.Check = func(ctx context.Context) error { return checkRegistries(ctx, r.Spec, c) }
 	}
-	// minikube removes the profile's folder before it tries again, so this is read first.
-	if f, err := c.NodeConfig(); c.HasNodeConfig() {
-		plan = append(plan, reconcile.Change{Input: options.Files, Phase: reconcile.BeforeKubelet, Apply: func(ctx context.Context, e *reconcile.Env) error {
-			return step.Run(ctx, step.Result(err), func(ctx context.Context) error { return configureHeld(ctx, e.Op.Cluster, f, e.Held) })
-		}})
-	}
-	return plan
+	return append([]reconcile.Change{change}, planHook(c)...)
 }
 
-func edit(s *spec.Spec, c *observe.Cluster, name string, held options.Value) reconcile.Change {
+// StartingNodes gives each node that starts the configuration that the profile has, and changes none of it.
+type StartingNodes struct{}
+
+// Plan is part of reconcile.Reconciler.
+func (StartingNodes) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
+	return planHook(c), nil
+}
+
+func planHook(c *observe.Cluster) []reconcile.Change {
+	if !c.HasNodeConfig() {
+		return nil
+	}
+	// The file is read before the start, because minikube removes the profile's folder before it tries again.
+	f, err := c.NodeConfig()
+	configure := func(ctx context.Context, node boot.HeldNode) error {
+		if err != nil {
+			return err
+		}
+		return configureHeld(ctx, node.Cluster, f, node.Machine)
+	}
+	return []reconcile.Change{{BeforeKubelet: configure}}
+}
+
+func edit(s *spec.Cluster, c *observe.Cluster, name string, held options.Value) reconcile.Change {
 	change := reconcile.Change{Input: name, Edit: true, Needs: reconcile.Live}
 	if name == options.CaCertificates && s.Runtime == constants.Docker {
 		change.Needs = reconcile.Restart // its daemon reads them once, and takes the pods down with it
@@ -80,7 +95,7 @@ func edit(s *spec.Spec, c *observe.Cluster, name string, held options.Value) rec
 }
 
 // check refuses the changes that would leave Kubernetes or the runtime unable to start.
-func check(s *spec.Spec, c *observe.Cluster, f *home.NodeConfig) error {
+func check(s *spec.Cluster, c *observe.Cluster, f *home.NodeConfig) error {
 	if !s.Unknown[options.Files] {
 		kept := slices.Concat(slices.Collect(maps.Values(options.FilesRead(s.Values[options.ExtraConfig], s.Values[options.Files].Files())))...)
 		for _, file := range f.Files.Files() {
@@ -114,14 +129,14 @@ func drift(ctx context.Context, c *observe.Cluster, f *home.NodeConfig) string {
 	return ""
 }
 
-// Read is part of reconcile.Reader.
-func (Reconciler) Read(c *observe.Cluster, _ options.Values) options.Values {
+// Read returns files, caCertificates and registries as the profile has them.
+func Read(c *observe.Cluster, _ options.Values) options.Values {
 	f, _ := c.NodeConfig() // an update then fails on writing it
 	return f.Values()
 }
 
 // Import leaves files out: they may be secret, and would be in the state in the clear.
-func (r Reconciler) Import(_ context.Context, c *observe.Cluster, values options.Values) {
-	maps.Copy(values, r.Read(c, nil))
+func Import(_ context.Context, c *observe.Cluster, values options.Values) {
+	maps.Copy(values, Read(c, nil))
 	delete(values, options.Files)
 }

@@ -38,7 +38,7 @@ func findRegistry(ctx context.Context, engine container.Client, name, runtime st
 }
 
 // checkRegistries comes before a cluster is built or changed, so that a wrong name costs nothing.
-func checkRegistries(ctx context.Context, s *spec.Spec, c *observe.Cluster) error {
+func checkRegistries(ctx context.Context, s *spec.Cluster, c *observe.Cluster) error {
 	for _, name := range s.Values[options.Registries] {
 		if c.Machines.Engine() == nil {
 			return fmt.Errorf("%s: %w", options.Registries, rules.NeedsContainers(cmp.Or(c.Driver, "chosen")))

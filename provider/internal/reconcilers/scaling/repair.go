@@ -7,19 +7,46 @@ import (
 
 	"k8s.io/minikube/pkg/minikube/config"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/boot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 )
 
+// group is the set of nodes that one run looks after: all nodes of a cluster, or those of one pool.
+type group struct {
+	// nodes returns the nodes that the run repairs.
+	nodes func(*observe.Cluster) []config.Node
+
+	// The other fields describe the nodes that the run adds. They are empty for the cluster's own nodes.
+
+	pool   string
+	size   *job.Size
+	labels *home.LabelsAndTaints
+}
+
+func (g group) planRepairs(c *observe.Cluster) []reconcile.Change {
+	lost := reconcile.Change{Input: options.Nodes, Phase: reconcile.AsFound, Apply: g.dropLost}
+	if len(c.Record.Joining) > 0 {
+		lost.Needs = reconcile.Live
+	}
+	return []reconcile.Change{
+		lost,
+		// With some values of wait, minikube's start would wait for a node that only a repair brings back.
+		{Phase: reconcile.AsFound, Apply: g.repair},
+		{Phase: reconcile.Running, Apply: g.repair},
+	}
+}
+
 // dropLost erases the nodes that are gone or never joined, so that a start has nothing to rebuild. New ones are added later.
-func dropLost(ctx context.Context, e *reconcile.Env) error {
+func (g group) dropLost(ctx context.Context, e *reconcile.Env) error {
 	before := len(e.Op.Cluster.Nodes)
-	for _, n := range e.Spec.Nodes(e.Op.Cluster) {
+	for _, n := range g.nodes(e.Op.Cluster) {
 		var err error
 		switch machine := e.Op.Cluster.Machine(n); {
 		case slices.Contains(e.Op.Cluster.Record.Joining, machine):
@@ -60,7 +87,7 @@ func joined(h *operation.Handle, machine string) step.Step {
 }
 
 // repair has Kubernetes know exactly the running nodes, with their pools' marks and a kubelet that runs.
-func repair(ctx context.Context, e *reconcile.Env) error {
+func (g group) repair(ctx context.Context, e *reconcile.Env) error {
 	if e.Op.Cluster.API == nil || e.Boot.Built {
 		return nil
 	}
@@ -68,11 +95,11 @@ func repair(ctx context.Context, e *reconcile.Env) error {
 		return err
 	}
 	var troubled []config.Node
-	for _, n := range e.Spec.Nodes(e.Op.Cluster) {
+	for _, n := range g.nodes(e.Op.Cluster) {
 		if e.Op.Cluster.MachineTrouble(n) != "" {
 			continue
 		}
-		err := markNode(ctx, e, n)
+		err := g.markNode(ctx, e, n)
 		// A kubelet registers its node only when it starts.
 		if err == nil && e.Op.Cluster.Health.Nodes[e.Op.Cluster.KubeName(n)] == nil {
 			err = boot.RestartKubelet(ctx, e.Op.Cluster, n)

@@ -22,8 +22,9 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
 )
 
-// scale is for a pool, or for "" the cluster's own nodes.
-func scale(pool string, count int) func(context.Context, *reconcile.Env) error {
+// scale returns the work that adds or removes nodes until there are count of them.
+func (g group) scale(count int) func(context.Context, *reconcile.Env) error {
+	pool := g.pool
 	return func(ctx context.Context, e *reconcile.Env) (err error) {
 		for err == nil && len(e.Op.Cluster.NodesOf(pool)) > count {
 			var n config.Node
@@ -32,7 +33,7 @@ func scale(pool string, count int) func(context.Context, *reconcile.Env) error {
 			}
 		}
 		for err == nil && len(e.Op.Cluster.NodesOf(pool)) < count {
-			err = add(ctx, e, pool)
+			err = g.add(ctx, e)
 		}
 		return err
 	}
@@ -53,16 +54,13 @@ func nextNode(c *observe.Cluster) config.Node {
 	}
 }
 
-func add(ctx context.Context, e *reconcile.Env, pool string) error {
+func (g group) add(ctx context.Context, e *reconcile.Env) error {
+	pool := g.pool
 	n := nextNode(e.Op.Cluster)
 	n.ControlPlane = pool == "" && e.Op.Cluster.IsHA() && len(config.ControlPlanes(e.Op.Cluster.ClusterConfig)) < options.HANodes
 	machine := e.Op.Cluster.Machine(n)
 	if e.Op.Cluster.StateOf(n) != job.Missing || home.Exists(e.Op.Cluster.Home.ProfilePath(machine)) {
 		return fmt.Errorf("%w: the next node would be %q, which exists; remove it", machines.ErrTaken, machine)
-	}
-	var size *job.Size
-	if pool != "" {
-		size = &e.Spec.Pool.Size
 	}
 	return step.Run(ctx,
 		step.Result(ipam.CheckNode(e.Op.Cluster, n)),
@@ -74,8 +72,8 @@ func add(ctx context.Context, e *reconcile.Env, pool string) error {
 			}
 		}),
 		e.Op.Store.Edit(func(c *home.Config) { c.Nodes = append(c.Nodes, n) }),
-		func(ctx context.Context) error { return markNode(ctx, e, n) },
-		func(ctx context.Context) error { return e.Boot.Add(ctx, n, size) },
+		func(ctx context.Context) error { return g.markNode(ctx, e, n) },
+		func(ctx context.Context) error { return e.Boot.Add(ctx, n, g.size) },
 		joined(e.Op, machine),
 		e.Op.AwaitAPI,
 	)

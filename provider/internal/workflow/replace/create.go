@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/fromsnapshot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/boot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/ipam"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
@@ -18,6 +18,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow/loops"
 )
 
 // Lineage says what a create follows.
@@ -33,11 +34,9 @@ type Lineage struct {
 // Creation is one run of a create. It erases no cluster that was ever built.
 type Creation struct {
 	Lineage
-	Spec *spec.Spec
-	// Loop builds the cluster. Seed, unless nil, gives it saved data, which Origin tells from any other.
-	Loop   reconcile.Loop
-	Seed   boot.Seed
-	Origin string
+	Spec *spec.Cluster
+	// Restore is nil unless the new cluster gets the data of a snapshot.
+	Restore *fromsnapshot.Restore
 	// Claimed is set while the stack must track the cluster.
 	Claimed bool
 
@@ -135,23 +134,31 @@ func (n *Creation) make(ctx context.Context) error {
 	return err
 }
 
+// origin identifies the snapshot that the cluster is made from, or is "".
+func (n *Creation) origin() string {
+	if n.Restore == nil {
+		return ""
+	}
+	return n.Restore.ID()
+}
+
 func (n *Creation) recipe() string { return home.Digest(fmt.Sprint(n.Spec.Values)) }
 
 // resumable reports whether a leftover can be brought to the inputs in place.
-func (n *Creation) resumable(ctx context.Context) (reconcile.Inputs, bool) {
-	c, inputs := n.h.Cluster, reconcile.Inputs{Old: n.Spec.Values, Next: &n.Spec.Parsed, Creates: true}
-	if c.Presence != observe.Present || c.Record.Origin != n.Origin {
+func (n *Creation) resumable(ctx context.Context) (loops.Inputs, bool) {
+	c, inputs := n.h.Cluster, loops.Inputs{Old: n.Spec.Values, Next: &n.Spec.Parsed, Creates: true}
+	if c.Presence != observe.Present || c.Record.Origin != n.origin() {
 		return inputs, false
 	}
 	if c.Record.InputsDigest != n.recipe() {
-		inputs.Old = n.Loop.Import(ctx, c)
+		inputs.Old = loops.Import(ctx, c)
 	}
-	plan, err := n.Loop.Plan(ctx, n.Loop.Resolve(c, inputs), c)
+	plan, err := loops.ForCluster(loops.Resolve(c, inputs)).Plan(ctx, c)
 	return inputs, err == nil && plan.Needs() != reconcile.Replace && plan.Refusal() == nil
 }
 
 // resume gives the leftover a new ID, since a stack that holds the old one goes on to delete that.
-func (n *Creation) resume(ctx context.Context, inputs reconcile.Inputs) error {
+func (n *Creation) resume(ctx context.Context, inputs loops.Inputs) error {
 	h, id := n.h, home.Digest(rand.Text())
 	h.Cluster.Log.Status("Finishing the cluster that an interrupted create left")
 	err := h.Store.Update(func(r *home.Record) {
@@ -162,7 +169,8 @@ func (n *Creation) resume(ctx context.Context, inputs reconcile.Inputs) error {
 	}
 	h.Amend(func(c *observe.Cluster) { c.ID = id })
 	n.Claimed = true
-	return n.Loop.Update(ctx, h, inputs, nil)
+	s := loops.Resolve(h.Cluster, inputs)
+	return loops.Update(ctx, h, s, loops.ForCluster(s), nil)
 }
 
 // claim clears the name of a leftover, and marks it as this resource's.
@@ -178,7 +186,7 @@ func (n *Creation) claim(ctx context.Context) error {
 	}
 	err = h.Store.Update(func(r *home.Record) {
 		*r = home.Record{
-			ID: id, Owner: home.Digest(h.Owner), Predecessor: n.Predecessor.ID, InputsDigest: n.recipe(), Origin: n.Origin,
+			ID: id, Owner: home.Digest(h.Owner), Predecessor: n.Predecessor.ID, InputsDigest: n.recipe(), Origin: n.origin(),
 			Unfinished: true, OrphanHomes: n.orphanHomes, LimitsCPUs: n.Spec.LimitsCPUs,
 		}
 	})
@@ -193,7 +201,7 @@ func (n *Creation) claim(ctx context.Context) error {
 
 func (n *Creation) build(ctx context.Context) error {
 	h := n.h
-	err := n.Loop.Run(ctx, h, n.Spec, nil, n.Seed)
+	err := loops.Build(ctx, h, n.Spec, n.Restore)
 	// minikube may have given up before it made a machine, a volume or a network.
 	nothingBuilt := !h.Cluster.Record.Built && !home.Exists(h.Cluster.Path(home.ConfigFile)) && !home.Exists(h.Cluster.Home.MachinePath(h.Cluster.Name))
 	if err != nil && ctx.Err() == nil && nothingBuilt && os.RemoveAll(h.Cluster.Path()) == nil {

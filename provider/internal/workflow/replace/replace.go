@@ -16,6 +16,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow/loops"
 )
 
 // Pulumi creates a replacement first and deletes afterwards, if nothing forbids that. So the old
@@ -67,7 +68,7 @@ func (n *Creation) replace(ctx context.Context, old *operation.Handle) error {
 	}
 	status := old.Cluster.Handover.Status
 	old.Cluster.Log.Status("Taking the replacement back")
-	if failure := step.Run(ctx, TakeBack(old, n.fresh), func(ctx context.Context) error { return n.Loop.Revive(ctx, old, status) }); failure != nil {
+	if failure := step.Run(ctx, TakeBack(old, n.fresh), func(ctx context.Context) error { return loops.Revive(ctx, old, status) }); failure != nil {
 		return fmt.Errorf("%w\nTaking the replacement back failed too: %w", err, failure)
 	}
 	h.FailureNote = "The replacement was taken back, and the old cluster is as it was."

@@ -1,5 +1,4 @@
-// Package balancer gives LoadBalancer Services their addresses, through the metallb addon.
-package balancer
+package addons
 
 import (
 	"cmp"
@@ -23,14 +22,16 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 )
 
-// Reconciler chooses the range before nodes are added, and has it reach the Services once the addon is applied.
-type Reconciler struct{}
+// Balancer chooses MetalLB's range of addresses before nodes are added. Once Cluster has applied the addon, it sees
+// to it that Services get those addresses.
+type Balancer struct{ Spec *spec.Cluster }
 
 // Plan is part of reconcile.Reconciler.
-func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, err error) {
+func (b Balancer) Plan(ctx context.Context, c *observe.Cluster) (plan []reconcile.Change, err error) {
+	s := b.Spec
 	record, declared := c.Record.Balancer, s.Values[options.LoadBalancer].Bool()
-	if s.Declared() && c.HasKubernetes() && (declared || record != nil) && !s.IsUnknown(options.AddonSettings, options.LoadBalancer, options.LoadBalancerRange) {
-		change := reconcile.Change{Input: options.LoadBalancer, Drift: drift(ctx, s, c, !c.Record.Unfinished), Phase: reconcile.Running, Apply: assign}
+	if c.HasKubernetes() && (declared || record != nil) && !s.IsUnknown(options.AddonSettings, options.LoadBalancer, options.LoadBalancerRange) {
+		change := reconcile.Change{Input: options.LoadBalancer, Drift: balancerDrift(ctx, s, c, !c.Record.Unfinished), Phase: reconcile.Running, Apply: b.assign}
 		if change.Drift != "" {
 			change.Needs, change.Check = reconcile.Live, step.If(declared && c.FirstNodeRuns(), func(ctx context.Context) error {
 				_, err := ipam.BalancerRange(ctx, c, s.Values[options.LoadBalancerRange])
@@ -39,17 +40,17 @@ func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) (p
 		}
 		plan = append(plan, change)
 	}
-	if record != nil && record.Stale && s.Declared() {
-		plan = append(plan, reconcile.Change{Input: options.LoadBalancer, Phase: reconcile.APIReady, Needs: reconcile.Live, Apply: renew})
+	if record != nil && record.Stale {
+		plan = append(plan, reconcile.Change{Input: options.LoadBalancer, Phase: reconcile.APIReady, Needs: reconcile.Live, Apply: b.renew})
 	}
-	if record != nil && c.Addons[options.BalancerAddon] {
-		plan = append(plan, reconcile.Change{Input: options.LoadBalancer, Phase: reconcile.Usable, Apply: await})
+	if hasBalancer(c) {
+		plan = append(plan, reconcile.Change{Input: options.LoadBalancer, Phase: reconcile.Usable, Apply: awaitBalancer})
 	}
 	return plan, nil
 }
 
-// drift looks at MetalLB's parts only if it is to ask.
-func drift(ctx context.Context, s *spec.Spec, c *observe.Cluster, ask bool) string {
+// balancerDrift looks at MetalLB's parts only if it is to ask.
+func balancerDrift(ctx context.Context, s *spec.Cluster, c *observe.Cluster, ask bool) string {
 	switch record := c.Record.Balancer; {
 	case s.Values[options.LoadBalancer].Bool() != (record != nil):
 		return "its load balancer is not as declared"
@@ -62,10 +63,10 @@ func drift(ctx context.Context, s *spec.Spec, c *observe.Cluster, ask bool) stri
 }
 
 // assign writes the addresses into the profile, from which the addon takes them.
-func assign(ctx context.Context, e *reconcile.Env) (err error) {
-	declared, record := e.Spec.Values[options.LoadBalancerRange], *cmp.Or(e.Op.Cluster.Record.Balancer, &home.BalancerRecord{})
+func (b Balancer) assign(ctx context.Context, e *reconcile.Env) (err error) {
+	declared, record := b.Spec.Values[options.LoadBalancerRange], *cmp.Or(e.Op.Cluster.Record.Balancer, &home.BalancerRecord{})
 	var addresses netipx.IPRange
-	if e.Spec.Values[options.LoadBalancer].Bool() {
+	if b.Spec.Values[options.LoadBalancer].Bool() {
 		release, err := ipam.Lock(ctx, e.Op.Cluster.Log)
 		if err != nil {
 			return err
@@ -75,7 +76,7 @@ func assign(ctx context.Context, e *reconcile.Env) (err error) {
 			return err
 		} else if addresses != e.Op.Cluster.BalancerRange() {
 			e.Op.Cluster.Log.Info(fmt.Sprintf("LoadBalancer Services get their addresses from %s", addresses))
-		} else if drift(ctx, e.Spec, e.Op.Cluster, true) == "" {
+		} else if balancerDrift(ctx, b.Spec, e.Op.Cluster, true) == "" {
 			return nil
 		}
 		record.Range, record.Declared = addresses, declared.String()
@@ -90,7 +91,7 @@ func assign(ctx context.Context, e *reconcile.Env) (err error) {
 }
 
 // renew replaces MetalLB's pods. A running one refuses a range that leaves out an address in use.
-func renew(ctx context.Context, e *reconcile.Env) error {
+func (b Balancer) renew(ctx context.Context, e *reconcile.Env) error {
 	pods := e.Op.Cluster.API.CoreV1().Pods(linked.BalancerNamespace)
 	listed, err := pods.List(ctx, metav1.ListOptions{})
 	for i := 0; err == nil && i < len(listed.Items); i++ {
@@ -98,7 +99,7 @@ func renew(ctx context.Context, e *reconcile.Env) error {
 	}
 	if err != nil {
 		return err
-	} else if e.Spec.Values[options.LoadBalancer].Bool() {
+	} else if b.Spec.Values[options.LoadBalancer].Bool() {
 		return e.Op.Store.Update(func(r *home.Record) { r.Balancer.Stale = false })
 	}
 	if err := takeAddressesBack(ctx, e.Op.Cluster.API, e.Op.Cluster.Record.Balancer.Range); err != nil {
@@ -107,10 +108,10 @@ func renew(ctx context.Context, e *reconcile.Env) error {
 	return e.Op.Store.Update(func(r *home.Record) { r.Balancer = nil })
 }
 
-// await waits until a new Service gets an address.
-func await(ctx context.Context, e *reconcile.Env) error {
+// awaitBalancer waits until a new Service gets an address.
+func awaitBalancer(ctx context.Context, e *reconcile.Env) error {
 	addresses := e.Op.Cluster.Record.Balancer.Range
-	if err := announceFromTaintedNodes(ctx, e.Op.Cluster.API, e.Op.Cluster.Health); err != nil || e.Spec.Pool != nil {
+	if err := announceFromTaintedNodes(ctx, e.Op.Cluster.API, e.Op.Cluster.Health); err != nil {
 		return err
 	}
 	try := func(ctx context.Context) string {
@@ -127,11 +128,26 @@ func await(ctx context.Context, e *reconcile.Env) error {
 	return step.Run(ctx, step.On(e.Op.Cluster.API, endTrial), step.On(try, e.Op.Poll), step.On(e.Op.Cluster.API, endTrial))
 }
 
-// Import is part of reconcile.Importer.
-func (Reconciler) Import(_ context.Context, c *observe.Cluster, values options.Values) {
+// ImportBalancer adds loadBalancer and its range.
+func ImportBalancer(_ context.Context, c *observe.Cluster, values options.Values) {
 	if record := c.Record.Balancer; record != nil {
 		if values[options.LoadBalancer] = (options.Value{"true"}); record.Declared != "" {
 			values[options.LoadBalancerRange] = options.Value{record.Declared}
 		}
 	}
+}
+
+func hasBalancer(c *observe.Cluster) bool {
+	return c.Record.Balancer != nil && c.Addons[options.BalancerAddon]
+}
+
+// Revival waits until the load balancer of a revived cluster works again.
+type Revival struct{}
+
+// Plan is part of reconcile.Reconciler.
+func (Revival) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
+	if !hasBalancer(c) {
+		return nil, nil
+	}
+	return []reconcile.Change{{Phase: reconcile.Usable, Apply: awaitBalancer}}, nil
 }

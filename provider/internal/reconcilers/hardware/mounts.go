@@ -1,5 +1,4 @@
-// Package mounts keeps the host's folders and files in the nodes. machinespec makes the containers for a new list.
-package mounts
+package hardware
 
 import (
 	"context"
@@ -16,11 +15,13 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 )
 
-// Reconciler is for the input mounts. It also restarts a cluster whose mounts the host has replaced.
-type Reconciler struct{}
+// Mounts records the mounts of a new cluster, and restarts a cluster when the host has replaced a mounted file or
+// folder. A changed list of mounts needs new containers, which Cluster makes.
+type Mounts struct{ Spec *spec.Cluster }
 
 // PlanBuild is part of reconcile.Builder.
-func (Reconciler) PlanBuild(_ context.Context, s *spec.Spec, c *observe.Cluster) []reconcile.Change {
+func (m Mounts) PlanBuild(_ context.Context, c *observe.Cluster) []reconcile.Change {
+	s := m.Spec
 	if s.Values[options.Mounts] == nil && c.Record.Mounts == nil {
 		return nil
 	}
@@ -29,7 +30,7 @@ func (Reconciler) PlanBuild(_ context.Context, s *spec.Spec, c *observe.Cluster)
 	}}}
 }
 
-func checkEngine(s *spec.Spec, c *observe.Cluster) error {
+func checkEngine(s *spec.Cluster, c *observe.Cluster) error {
 	switch {
 	case s.Values[options.Mounts] == nil || s.IsUnknown(options.Driver):
 		return nil
@@ -42,12 +43,13 @@ func checkEngine(s *spec.Spec, c *observe.Cluster) error {
 }
 
 // Plan is part of reconcile.Reconciler.
-func (Reconciler) Plan(ctx context.Context, s *spec.Spec, c *observe.Cluster) ([]reconcile.Change, error) {
+func (m Mounts) Plan(ctx context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
+	s := m.Spec
 	if err := checkEngine(s, c); err != nil {
 		// Where minikube has chosen the driver, only the create itself can fail.
 		return []reconcile.Change{{Input: options.Mounts, Phase: reconcile.Running, Refusal: err, Apply: func(context.Context, *reconcile.Env) error { return err }}}, nil
 	}
-	if !s.Declared() || !s.Running || c.Machines.Engine() == nil || c.Machines.State(c.Name) != job.Running {
+	if !s.Running || c.Machines.Engine() == nil || c.Machines.State(c.Name) != job.Running {
 		return nil, nil
 	}
 	if len(bindMounts(c)) == 0 {

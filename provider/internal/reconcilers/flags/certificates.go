@@ -1,5 +1,4 @@
-// Package certificates keeps the API server's certificate to the declared names and addresses.
-package certificates
+package flags
 
 import (
 	"context"
@@ -10,29 +9,28 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 )
 
-// Reconciler renews it with no restart.
-type Reconciler struct{}
+// Certificates gives the API server's certificate the declared names and addresses, with no restart.
+type Certificates struct{}
 
 // Plan is part of reconcile.Reconciler.
-func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, err error) {
+func (Certificates) Plan(_ context.Context, c *observe.Cluster) (plan []reconcile.Change, err error) {
 	for _, name := range []string{options.ApiserverIps, options.ApiserverName, options.ApiserverNames} {
-		if s.Declared() && c.Record.IsPending(name) {
+		if c.Record.IsPending(name) {
 			return []reconcile.Change{
-				{Input: name, Phase: reconcile.Stopped, Needs: reconcile.Live, Apply: forget},
-				{Input: name, Phase: reconcile.Running, Needs: reconcile.Live, Apply: renew},
+				{Input: name, Phase: reconcile.Stopped, Needs: reconcile.Live, Apply: forgetCertificates},
+				{Input: name, Phase: reconcile.Running, Needs: reconcile.Live, Apply: renewCertificates},
 			}, nil
 		}
 	}
 	return nil, nil
 }
 
-// forget removes minikube's cached certificates. It would find one for an earlier set of names, and not install it.
-func forget(_ context.Context, e *reconcile.Env) error {
+// forgetCertificates removes minikube's cached certificates. It would find one for an earlier set of names, and not install it.
+func forgetCertificates(_ context.Context, e *reconcile.Env) error {
 	files, err := os.ReadDir(e.Op.Cluster.Path())
 	for _, file := range files {
 		if strings.HasPrefix(file.Name(), linked.ServerCertificate+".") {
@@ -42,7 +40,7 @@ func forget(_ context.Context, e *reconcile.Env) error {
 	return err
 }
 
-func renew(ctx context.Context, e *reconcile.Env) error {
+func renewCertificates(ctx context.Context, e *reconcile.Env) error {
 	if e.Boot.Started || !e.Op.Cluster.HasKubernetes() {
 		return nil
 	}

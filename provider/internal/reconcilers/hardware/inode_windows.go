@@ -1,4 +1,4 @@
-package mounts
+package hardware
 
 import "os"
 

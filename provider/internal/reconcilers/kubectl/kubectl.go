@@ -15,39 +15,61 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kubeconfig"
 )
 
-// Reconciler merges it as soon as the API server answers, so that a cluster that gets no further can be looked into.
-type Reconciler struct{}
+// Cluster merges the context as soon as the API server answers, so that the user can look into a cluster that gets
+// no further.
+type Cluster struct{ Spec *spec.Cluster }
 
 // Plan is part of reconcile.Reconciler.
-func (Reconciler) Plan(_ context.Context, s *spec.Spec, c *observe.Cluster) (plan []reconcile.Change, err error) {
-	if s.Pool != nil || c.Access == nil {
+func (r Cluster) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
+	if c.Access == nil {
 		return nil, nil
 	}
-	files, first := c.Site.Kubeconfig, reconcile.Change{Input: options.KeepContext, Phase: reconcile.Running, Apply: merge}
+	s := r.Spec
+	files := c.Site.Kubeconfig
+	apply := func(_ context.Context, e *reconcile.Env) error { return merge(e.Op, s.Values[options.KeepContext]) }
+
+	first := reconcile.Change{Input: options.KeepContext, Phase: reconcile.Running, Apply: apply}
 	if !c.Record.Unfinished && files.Lacks(c.Name, server(c)) {
 		first.Drift = "its context is missing from the kubeconfig, or out of date"
 	}
 	if !s.Preview {
-		first.Check = step.Local(func() error { return files.Check(c.Name, c.Record.Server, server(c)) })
+		first.Check = func(context.Context) error { return files.Check(c.Name, c.Record.Server, server(c)) }
 	}
-	plan = []reconcile.Change{first, {Phase: reconcile.Running, Apply: warnOfProxy}}
-	// The auto-pause addon has a port of its own.
-	if c.Record.Server != server(c) || c.Addons[options.AutoPauseAddon] != slices.Contains(s.Values[options.Addons], options.AutoPauseAddon) {
-		plan = append(plan, reconcile.Change{Phase: reconcile.APIReady, Apply: merge})
+	plan := []reconcile.Change{first, {Phase: reconcile.Running, Apply: warnOfProxy}}
+
+	// The auto-pause addon has a port of its own, so the address changes once that addon is enabled or disabled.
+	wantsAutoPause := slices.Contains(s.Values[options.Addons], options.AutoPauseAddon)
+	if c.Record.Server != server(c) || c.Addons[options.AutoPauseAddon] != wantsAutoPause {
+		plan = append(plan, reconcile.Change{Phase: reconcile.APIReady, Apply: apply})
 	}
-	// A stopped cluster may have no address to write.
-	if s.Declared() && !s.Running && len(c.Record.Pending) > 0 && !c.Access.Movable {
-		plan = append(plan, reconcile.Change{Phase: reconcile.Commit, Apply: merge})
+	// A cluster that stays stopped skips the phase Running. If its port can move, it has no address to write.
+	if !s.Running && len(c.Record.Pending) > 0 && !c.Access.Movable {
+		plan = append(plan, reconcile.Change{Phase: reconcile.Commit, Apply: apply})
 	}
 	return plan, nil
+}
+
+// Revival renews the context of a revived cluster, whose API server may have another port now.
+type Revival struct{}
+
+// Plan is part of reconcile.Reconciler.
+func (Revival) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
+	if c.Access == nil {
+		return nil, nil
+	}
+	apply := func(_ context.Context, e *reconcile.Env) error { return merge(e.Op, nil) }
+	return []reconcile.Change{
+		{Phase: reconcile.Running, Apply: apply},
+		{Phase: reconcile.Running, Apply: warnOfProxy},
+	}, nil
 }
 
 // server returns the address that minikube itself would write into the user's kubeconfig.
@@ -63,17 +85,17 @@ func server(c *observe.Cluster) string {
 	return "https://" + net.JoinHostPort(host, port)
 }
 
-func merge(_ context.Context, e *reconcile.Env) error {
-	files, merged, address := e.Op.Cluster.Site.Kubeconfig, e.Op.Cluster.Record.Server, server(e.Op.Cluster)
-	if err := e.Op.Store.Update(func(r *home.Record) { r.Kubeconfigs, r.Server = set.Union(r.Kubeconfigs, files), address }); err != nil {
+func merge(h *operation.Handle, keepContext options.Value) error {
+	files, merged, address := h.Cluster.Site.Kubeconfig, h.Cluster.Record.Server, server(h.Cluster)
+	if err := h.Store.Update(func(r *home.Record) { r.Kubeconfigs, r.Server = set.Union(r.Kubeconfigs, files), address }); err != nil {
 		return err
 	}
-	renewNamespace := !e.Op.Cluster.Record.Tracked || e.Op.Cluster.Record.IsPending(options.Namespace)
-	err := files.Merge(e.Op.Cluster.Name, merged, kubeconfig.EntriesFor(e.Op.Cluster.Profile, e.Op.Cluster.Access.Access, address), e.Spec.Values[options.KeepContext], renewNamespace)
-	if files.Has(e.Op.Cluster.Name, address) {
-		return warnIfReadOnly(e.Op.Cluster, err, "the context was neither renewed nor selected")
+	renewNamespace := !h.Cluster.Record.Tracked || h.Cluster.Record.IsPending(options.Namespace)
+	err := files.Merge(h.Cluster.Name, merged, kubeconfig.EntriesFor(h.Cluster.Profile, h.Cluster.Access.Access, address), keepContext, renewNamespace)
+	if files.Has(h.Cluster.Name, address) {
+		return warnIfReadOnly(h.Cluster, err, "the context was neither renewed nor selected")
 	}
-	return warnIfReadOnly(e.Op.Cluster, err, "no context was added; use the kubeconfig output, or set the provider's kubeconfigPath")
+	return warnIfReadOnly(h.Cluster, err, "no context was added; use the kubeconfig output, or set the provider's kubeconfigPath")
 }
 
 // Remove takes the context out of every file that may have it.

@@ -1,4 +1,4 @@
-package balancer
+package addons
 
 import (
 	"cmp"

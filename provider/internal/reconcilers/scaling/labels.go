@@ -19,15 +19,15 @@ import (
 
 // markNode gives a pool's node its labels and taints. For a node that has yet to join it makes the
 // Node object, which the kubelet then takes over: no pod can get there before the taints.
-func markNode(ctx context.Context, e *reconcile.Env, n config.Node) error {
+func (g group) markNode(ctx context.Context, e *reconcile.Env, n config.Node) error {
 	pool := e.Op.Cluster.PoolOf(n)
 	record := e.Op.Cluster.Record.Pools[pool]
 	if record == nil {
 		return nil
 	}
 	wanted, nodes := record.LabelsAndTaints, e.Op.Cluster.API.CoreV1().Nodes()
-	if e.Spec.Pool != nil {
-		wanted = e.Spec.Pool.LabelsAndTaints
+	if g.labels != nil {
+		wanted = *g.labels
 	} else if record.Relabeling && e.Op.Cluster.Health.Nodes[e.Op.Cluster.Machine(n)] != nil {
 		return nil // only the pool's own update knows which of them count
 	}

@@ -1,6 +1,6 @@
 //go:build unix
 
-package mounts
+package hardware
 
 import (
 	"os"

@@ -1,0 +1,91 @@
+package spec
+
+import (
+	"slices"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+)
+
+// Cluster is the desired state of a whole cluster.
+type Cluster struct {
+	Target
+	// Parsed holds the program's inputs.
+	options.Parsed
+	// Old holds the inputs of the last update. For a new cluster it has only the ports that a predecessor gives up.
+	Old options.Values
+	// Edited lists the inputs that the cluster may not have yet.
+	Edited []*options.Option
+	// Kept lists the inputs that were taken out of the program, and that stay as the cluster has them.
+	Kept []*options.Option
+	// CPULimitChanges is set when the nodes gain or lose their CPU limit.
+	CPULimitChanges bool
+	// Creates is set during a create.
+	Creates bool
+	// Preview is set when the plan is only shown, and not applied.
+	Preview bool
+}
+
+// IsUnknown reports whether any of the inputs is not known yet.
+func (s *Cluster) IsUnknown(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return s.Unknown[name] })
+}
+
+// New returns the spec of a cluster that is yet to be made.
+func New(library *options.Library, next *options.Parsed) *Cluster {
+	s := &Cluster{Parsed: *next, Creates: true}
+	s.Runtime = library.Effective(s.Values, options.ContainerRuntime).String()
+	s.setTarget(library)
+	return s
+}
+
+func (s *Cluster) setTarget(library *options.Library) {
+	s.Running = s.Values.Running()
+	s.Usable = s.Values.WaitsUntilUsable()
+	s.LimitsCPUs = library.Gives(s.Values, options.Cpus)
+}
+
+// Resolve is for a cluster that exists.
+func Resolve(c *observe.Cluster, old options.Values, next *options.Parsed) *Cluster {
+	s := &Cluster{
+		Target: TargetFor(c, c.Status),
+		Parsed: options.Parsed{Values: next.Values, Unknown: next.Unknown, Runtime: c.Runtime()},
+		Old:    old,
+	}
+	s.setTarget(c.Site.Library)
+	s.CPULimitChanges = c.Machines.Traits().IgnoresCPUs && c.Record.LimitsCPUs != s.LimitsCPUs
+	for _, o := range options.All {
+		switch {
+		case o.OnNodes:
+		case s.Unknown[o.Name] || c.Record.IsPending(o.Name):
+			s.Edited = append(s.Edited, o)
+		case !s.differs(c, o):
+		case o.Change == options.Replace && o.Chosen != "" && s.Values[o.Name] == nil:
+			s.Kept = append(s.Kept, o)
+		default:
+			s.Edited = append(s.Edited, o)
+		}
+	}
+	return s
+}
+
+// differs reports whether an input changed to something that the cluster does not have already.
+func (s *Cluster) differs(c *observe.Cluster, o *options.Option) bool {
+	library := c.Site.Library
+	wanted := library.Effective(s.Values, o.Name)
+	switch stored, known := c.Stored(o); {
+	case o.Name == options.Mounts: // the same input means other folders once the project has moved
+		return !stored.Equal(wanted)
+	case s.Old[o.Name].Equal(s.Values[o.Name]):
+		return false
+	case o.Name == options.KubernetesVersion:
+		return s.Values[o.Name].String() != c.Version
+	case o.Chosen != "" && o.Change != options.Replace || o.Name == options.Cpus && s.CPULimitChanges:
+		return true
+	case o.Name == options.Nodes:
+		return s.Values.NodeCount() != stored.Int()
+	case known:
+		return !stored.Equal(s.WithAutomatic(c, o, wanted))
+	}
+	return !library.Effective(s.Old, o.Name).Equal(wanted)
+}
