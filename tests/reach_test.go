@@ -133,15 +133,16 @@ func TestE2EReach(t *testing.T) {
 		h.kubectl(name, "expose", "pod/stubborn", "--port=7000")
 		s.addForward("stubborn", 7000)["service"] = "stubborn"
 		s.up()
+		listener, relay := s.state("to-stubborn").text("address"), s.relay("stubborn")
 		ask := func(request string) *net.TCPConn {
-			connection := dial(t, s.state("to-stubborn").text("address")).(*net.TCPConn)
+			connection := dial(t, listener).(*net.TCPConn)
 			require.NoError(t, connection.SetDeadline(time.Now().Add(*slowAnswer+time.Minute)))
 			_, err := io.WriteString(connection, request)
 			require.NoError(t, err)
 			time.Sleep(20 * time.Millisecond) // the pod's server has a short queue
 			return connection
 		}
-		relays := func() int { return strings.Count(h.run("docker", "top", s.relay("stubborn")), "socat -lf") - 1 }
+		relays := func() int { return strings.Count(h.run("docker", "top", relay), "socat -lf") - 1 }
 		awaitRelays := func(most int) {
 			h.t.Helper()
 			h.eventually(fmt.Sprint("at most ", most, " connections are left"), func() bool { return relays() <= most })
