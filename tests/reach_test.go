@@ -183,6 +183,7 @@ func TestE2EReach(t *testing.T) {
 			require.Equal(t, want, string(answer))
 		}
 		delete(s.resources, "to-stubborn")
+		s.up()
 		h.kubectl(name, "delete", "pod/stubborn", "--now")
 	})
 	h.step("they outlive a pod", func(t *testing.T) {
