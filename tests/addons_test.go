@@ -15,14 +15,22 @@ func TestLongAddonSettings(t *testing.T) {
 	const name, password = "long-addons", "never-in-the-clear"
 	h := newHost(t)
 	login := object{"dockerServer": "images.example.test", "dockerUser": "me", "dockerPassword": password}
-	settings := object{"registry-creds": login, "registry-aliases": object{"aliases": []string{"B.example.test", "a.example.test"}}}
-	inputs := object{"clusterName": name, "addons": []string{"metrics-server", "registry-creds", "registry-aliases"}, "addonSettings": settings}
+	settings := object{
+		"registry-creds":   login,
+		"registry-aliases": object{"aliases": []string{"B.example.test", "a.example.test"}},
+	}
+	inputs := object{
+		"clusterName":   name,
+		"addons":        []string{"metrics-server", "registry-creds", "registry-aliases"},
+		"addonSettings": settings,
+	}
 	s := h.clusterStack("addons", inputs)
 	system := func(what, path string) string { return h.get(name, what, path, "--namespace=kube-system") }
 	metricsImage := func() string { return system("deployment/metrics-server", ".spec.template.spec.containers[0].image") }
 	requireTop := func() {
 		h.t.Helper()
-		h.kubectl(name, "rollout", "status", "deployment/metrics-server", "--namespace=kube-system", "--request-timeout=0", "--timeout", scaled(3*time.Minute).String())
+		h.kubectl(name, "rollout", "status", "deployment/metrics-server", "--namespace=kube-system",
+			"--request-timeout=0", "--timeout", scaled(3*time.Minute).String())
 		var printed string
 		h.eventually("kubectl top answers", func() bool {
 			var err error
@@ -33,13 +41,15 @@ func TestLongAddonSettings(t *testing.T) {
 	}
 	requirePassword := func(want string) {
 		h.t.Helper()
-		require.Equal(h.t, base64.StdEncoding.EncodeToString([]byte(want)), system("secret/registry-creds-dpr", ".data.DOCKER_PRIVATE_REGISTRY_PASSWORD"))
+		require.Equal(h.t, base64.StdEncoding.EncodeToString([]byte(want)),
+			system("secret/registry-creds-dpr", ".data.DOCKER_PRIVATE_REGISTRY_PASSWORD"))
 	}
 
 	h.step("a new cluster has them, and no file or output has the credentials", func(t *testing.T) {
 		printed := s.pulumi("up", "--yes", "--diff") + s.pulumi("refresh", "--yes", "--diff")
 		requirePassword(password)
-		require.Equal(t, "a.example.test b.example.test registry.minikube", strings.Join(strings.Fields(system("configmap/registry-aliases", ".data.registryAliases")), " "))
+		require.Equal(t, "a.example.test b.example.test registry.minikube",
+			strings.Join(strings.Fields(system("configmap/registry-aliases", ".data.registryAliases")), " "))
 		require.NotContains(t, printed+s.pulumi("stack", "export"), password)
 		found, _ := h.try("grep", "-rl", password, h.home, h.folder+"/.pulumi")
 		require.Empty(t, found)
@@ -48,16 +58,22 @@ func TestLongAddonSettings(t *testing.T) {
 	})
 	h.step("a change applies in place", func(t *testing.T) {
 		const mirrored = "mirror.example.test/team/metrics:1"
-		h.run("docker", "exec", name, "sh", "-c", `ctr -n k8s.io images tag "$(ctr -n k8s.io images ls -q | grep /metrics-server | head -1)" `+mirrored)
-		settings["metrics-server"] = object{"images": object{"metricsserver": "team/metrics:1"}, "registries": object{"MetricsServer": "https://mirror.example.test/"}}
+		h.run("docker", "exec", name, "sh", "-c",
+			`ctr -n k8s.io images tag "$(ctr -n k8s.io images ls -q | grep /metrics-server | head -1)" `+mirrored)
+		settings["metrics-server"] = object{
+			"images":     object{"metricsserver": "team/metrics:1"},
+			"registries": object{"MetricsServer": "https://mirror.example.test/"},
+		}
 		login["dockerPassword"] = "another-password"
-		pod := h.get(name, "pods", ".items[*].metadata.name", "--namespace=kube-system", "--selector=name=registry-creds")
+		pod := h.get(name, "pods", ".items[*].metadata.name", "--namespace=kube-system",
+			"--selector=name=registry-creds")
 		require.NotEmpty(t, pod)
 		require.Equal(t, clusterAlone, s.preview())
 		s.up()
 		require.Equal(t, mirrored, metricsImage())
 		requirePassword("another-password")
-		h.eventually("the pod that read the old password is gone", func() bool { return system("pod/"+pod, ".kind") == "" })
+		h.eventually("the pod that read the old password is gone",
+			func() bool { return system("pod/"+pod, ".kind") == "" })
 		requireTop()
 	})
 	h.step("a change with the CLI is undone", func(t *testing.T) {
@@ -78,7 +94,8 @@ func TestLongAddonSettings(t *testing.T) {
 		s.up()
 		inputs["wait"], inputs["running"] = []string{"all"}, true
 		s.up()
-		status := h.get(name, "pods", `.items[*].status.containerStatuses[*]['ready','state.running.startedAt']`, "--namespace=kube-system", "--selector=k8s-app=metrics-server")
+		status := h.get(name, "pods", `.items[*].status.containerStatuses[*]['ready','state.running.startedAt']`,
+			"--namespace=kube-system", "--selector=k8s-app=metrics-server")
 		ready, started, _ := strings.Cut(status, " ")
 		require.Equal(t, "true", ready)
 		require.GreaterOrEqual(t, started, h.inspect(name, "{{.State.StartedAt}}")[:len(time.DateTime)])

@@ -44,17 +44,33 @@ func TestBenchChanges(t *testing.T) {
 	for run := range *benchRuns {
 		inputs["dnsDomain"] = fmt.Sprint("run", run, ".test")
 		untilUsable("pulumi replacement", s.pulumiCommand("up", "--yes"))
-		record.add("replacement: stopping the old cluster", h.between("Stopping the cluster", "Setting the old cluster aside"))
-		record.add("replacement: setting it aside", h.between("Setting the old cluster aside", "the old cluster is set aside"))
+		record.add("replacement: stopping the old cluster",
+			h.between("Stopping the cluster", "Setting the old cluster aside"))
+		record.add("replacement: setting it aside",
+			h.between("Setting the old cluster aside", "the old cluster is set aside"))
 	}
 	s.destroy()
 	h.measure(cli("start", sameRuntime))
 	for run := range *benchRuns {
-		untilUsable("cli delete and start", cli("delete"), cli("start", sameRuntime, fmt.Sprint("--memory=", 2600+100*run), fmt.Sprint("--ports=", 18080+run, ":30080")))
+		untilUsable(
+			"cli delete and start",
+			cli("delete"),
+			cli("start", sameRuntime, fmt.Sprint("--memory=", 2600+100*run),
+				fmt.Sprint("--ports=", 18080+run, ":30080")),
+		)
 	}
 	h.measure(cli("delete"))
-	record.report(t, "bench-changes.json",
-		comparison{"more memory", "pulumi more memory", "cli delete and start", 0.15}, comparison{"a new port", "pulumi a new port", "cli delete and start", 0.6})
+	record.report(
+		t,
+		"bench-changes.json",
+		comparison{
+			"more memory",
+			"pulumi more memory",
+			"cli delete and start",
+			0.15,
+		},
+		comparison{"a new port", "pulumi a new port", "cli delete and start", 0.6},
+	)
 }
 
 // Ten changes of a flag, for each part that takes one in turn.
@@ -63,7 +79,12 @@ func TestBenchExtraConfig(t *testing.T) {
 	inputs := object{"clusterName": benchCluster}
 	s, record := h.clusterStack("bench", inputs), samples{}
 	s.up()
-	flags := []string{"apiserver.max-requests-inflight=4", "kubelet.max-pods=1", "controller-manager.concurrent-gc-syncs=1", "scheduler.kube-api-burst=1"}
+	flags := []string{
+		"apiserver.max-requests-inflight=4",
+		"kubelet.max-pods=1",
+		"controller-manager.concurrent-gc-syncs=1",
+		"scheduler.kube-api-burst=1",
+	}
 	for run := range 10 {
 		inputs["extraConfig"] = []string{fmt.Sprint(flags[run%len(flags)], 10+run)}
 		began := time.Now()

@@ -29,7 +29,10 @@ func TestBenchForward(t *testing.T) {
 	addresses := map[string][]string{}
 	for _, port := range []string{"7000", "7001"} {
 		h.kubectl(benchCluster, "expose", "pod/peer", "--name=port-"+port, "--port="+port)
-		s.resources[port] = object{"type": "minikube:Forward", "properties": object{"clusterName": benchCluster, "service": "port-" + port, "port": port}}
+		s.resources[port] = object{
+			"type":       "minikube:Forward",
+			"properties": object{"clusterName": benchCluster, "service": "port-" + port, "port": port},
+		}
 		s.up()
 		addresses["forward"] = append(addresses["forward"], s.state(port).text("address"))
 		addresses["kubectl"] = append(addresses["kubectl"], h.portForward(benchCluster, "service/port-"+port, ":"+port))
@@ -43,9 +46,11 @@ func TestBenchForward(t *testing.T) {
 			open := dialEcho(t, echo)
 			record.add(side+" round trip, us", medianMicroseconds(1000, func() { exchange(t, open) }))
 			require.NoError(t, open.Close())
-			record.add(side+" connection with a round trip, us", medianMicroseconds(100, func() { require.NoError(t, dialEcho(t, echo).Close()) }))
+			record.add(side+" connection with a round trip, us",
+				medianMicroseconds(100, func() { require.NoError(t, dialEcho(t, echo).Close()) }))
 			record.add(side+" 256 MB, ms", medianMicroseconds(1, func() { drain(t, flood) })/1000)
-			record.add(side+" 200 connections at once, ms", medianMicroseconds(1, func() { holdAtOnce(t, echo, 200) })/1000)
+			record.add(side+" 200 connections at once, ms",
+				medianMicroseconds(1, func() { holdAtOnce(t, echo, 200) })/1000)
 		}
 	}
 	s.destroy()
@@ -58,7 +63,9 @@ func TestBenchForward(t *testing.T) {
 
 // portForward runs kubectl's until the test ends, and returns its address.
 func (h *host) portForward(cluster string, args ...string) string {
-	command := h.command("kubectl", append([]string{"--context", cluster, "port-forward", "--address=127.0.0.1"}, args...)...)
+	command := h.command(
+		"kubectl",
+		append([]string{"--context", cluster, "port-forward", "--address=127.0.0.1"}, args...)...)
 	printed, err := command.StdoutPipe()
 	require.NoError(h.t, err)
 	require.NoError(h.t, command.Start())

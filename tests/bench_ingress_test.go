@@ -13,7 +13,10 @@ import (
 func TestBenchIngress(t *testing.T) {
 	h := newHost(t)
 	s, record := h.clusterStack("bench", object{"clusterName": benchCluster}), samples{}
-	controller := object{"type": "minikube:IngressController", "properties": object{"clusterId": "${cluster.clusterId}"}}
+	controller := object{
+		"type":       "minikube:IngressController",
+		"properties": object{"clusterId": "${cluster.clusterId}"},
+	}
 	s.addBackend("edge.localhost")
 	s.resources["edge"] = controller
 	s.up()
@@ -24,14 +27,20 @@ func TestBenchIngress(t *testing.T) {
 	}
 	ours.keepOpen = true // kubectl's forward can end when both sides close a connection at once
 	theirs := ours
-	theirs.address = h.portForward(benchCluster, "--namespace=kube-system", "service/"+ours.text("gatewayName"), fmt.Sprint(":", ours.Outputs["httpsPort"]))
+	theirs.address = h.portForward(benchCluster, "--namespace=kube-system", "service/"+ours.text("gatewayName"),
+		fmt.Sprint(":", ours.Outputs["httpsPort"]))
 	for run := -1; run < *benchRuns; run++ {
 		if run == 0 {
 			clear(record)
 		}
 		for side, e := range map[string]edge{"controller": ours, "kubectl": theirs} {
-			record.add(side+" new HTTPS connection, us", medianMicroseconds(50, func() { require.NoError(t, e.fetch("", "/", nil, io.Discard), side) }))
-			record.add(side+" 256 MB, ms", medianMicroseconds(1, func() { require.NoError(t, e.fetch("", "/megabytes/256", nil, io.Discard)) })/1000)
+			record.add(side+" new HTTPS connection, us",
+				medianMicroseconds(50, func() { require.NoError(t, e.fetch("", "/", nil, io.Discard), side) }))
+			record.add(
+				side+" 256 MB, ms",
+				medianMicroseconds(1,
+					func() { require.NoError(t, e.fetch("", "/megabytes/256", nil, io.Discard)) })/1000,
+			)
 		}
 	}
 	for range *benchRuns {
@@ -42,8 +51,16 @@ func TestBenchIngress(t *testing.T) {
 	}
 	record.add("what it may add, s", 8)
 	s.destroy()
-	record.report(t, "bench-ingress.json",
-		comparison{"new HTTPS connection", "controller new HTTPS connection, us", "kubectl new HTTPS connection, us", 1},
+	record.report(
+		t,
+		"bench-ingress.json",
+		comparison{
+			"new HTTPS connection",
+			"controller new HTTPS connection, us",
+			"kubectl new HTTPS connection, us",
+			1,
+		},
 		comparison{"added time", "what it adds to an up, s", "what it may add, s", 1},
-		comparison{"256 MB", "controller 256 MB, ms", "kubectl 256 MB, ms", 0.5})
+		comparison{"256 MB", "controller 256 MB, ms", "kubectl 256 MB, ms", 0.5},
+	)
 }

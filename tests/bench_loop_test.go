@@ -11,15 +11,18 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// From a build with one small new layer on 500 MB, until the new pod answers. The registry and the CLI roll out with kubectl,
+// From a build with one small new layer on 500 MB, until the new pod answers. The registry and the CLI roll out with
+// kubectl,
 // and the Image with `pulumi up`.
 func TestBenchInnerLoop(t *testing.T) {
 	h := newHost(t, "DOCKER_BUILDKIT=0")
-	s, record := h.clusterStack("bench", object{"clusterName": benchCluster, "registries": []string{"${own.name}"}}), samples{}
+	s, record := h.clusterStack("bench",
+		object{"clusterName": benchCluster, "registries": []string{"${own.name}"}}), samples{}
 	s.addRegistry("own", object{})
 	s.up()
 	h.run("sh", "-ec", `mkdir "$1"; head -c 500M /dev/urandom >"$1/noise"`, "sh", filepath.Join(h.folder, "large"))
-	h.run("docker", "build", "--quiet", "--tag", "bench-large", filepath.Dir(h.write("large/Dockerfile", "FROM "+exampleImage()+"\nCOPY noise /\n")))
+	h.run("docker", "build", "--quiet", "--tag", "bench-large",
+		filepath.Dir(h.write("large/Dockerfile", "FROM "+exampleImage()+"\nCOPY noise /\n")))
 	t.Cleanup(func() {
 		_, _ = h.try("sh", "-c", `docker images --format '{{.Repository}}:{{.Tag}}' | grep bench-l | xargs docker rmi`)
 	})
@@ -27,18 +30,34 @@ func TestBenchInnerLoop(t *testing.T) {
 	h.run("docker", "tag", "bench-large", "bench-loop:own")
 	app := h.newStack("app")
 	app.addImage("image", benchCluster, object{"name": "bench-loop:own"})
-	app.resources["own"] = object{"type": "kubernetes:apps/v1:Deployment", "options": object{"provider": "${k8s}"}, "properties": object{
-		"metadata": object{"name": "own", "namespace": "default"}, "spec": object{
-			"selector": object{"matchLabels": object{"app": "own"}},
-			"template": object{"metadata": object{"labels": object{"app": "own"}}, "spec": object{"terminationGracePeriodSeconds": 1, "containers": []object{{"name": "own", "image": "${image.ref}"}}}},
+	app.resources["own"] = object{
+		"type":    "kubernetes:apps/v1:Deployment",
+		"options": object{"provider": "${k8s}"},
+		"properties": object{
+			"metadata": object{"name": "own", "namespace": "default"}, "spec": object{
+				"selector": object{"matchLabels": object{"app": "own"}},
+				"template": object{
+					"metadata": object{"labels": object{"app": "own"}},
+					"spec": object{
+						"terminationGracePeriodSeconds": 1,
+						"containers":                    []object{{"name": "own", "image": "${image.ref}"}},
+					},
+				},
+			},
 		},
-	}}
+	}
 	app.resources["k8s"] = object{"type": "pulumi:providers:kubernetes", "properties": object{"context": benchCluster}}
 	app.up()
 	h.kubectl(benchCluster, "expose", "deployment/own", "--port=80")
-	s.resources["to-own"] = object{"type": "minikube:Forward", "properties": object{"clusterName": benchCluster, "service": "own", "port": 80}}
+	s.resources["to-own"] = object{
+		"type":       "minikube:Forward",
+		"properties": object{"clusterName": benchCluster, "service": "own", "port": 80},
+	}
 	h.kubectl(benchCluster, "expose", "deployment/web", "--port=80")
-	s.resources["to-web"] = object{"type": "minikube:Forward", "properties": object{"clusterName": benchCluster, "service": "web", "port": 80}}
+	s.resources["to-web"] = object{
+		"type":       "minikube:Forward",
+		"properties": object{"clusterName": benchCluster, "service": "web", "port": 80},
+	}
 	s.up()
 	url, address := s.url("web"), s.state("own").text("address")
 
@@ -47,7 +66,8 @@ func TestBenchInnerLoop(t *testing.T) {
 			clear(record)
 		}
 		h.write("loop/index.html", fmt.Sprint("own", run))
-		h.run("docker", "build", "--quiet", "--tag", "bench-loop:own", filepath.Dir(h.write("loop/Dockerfile", "FROM bench-large\nCOPY index.html /www/\n")))
+		h.run("docker", "build", "--quiet", "--tag", "bench-loop:own",
+			filepath.Dir(h.write("loop/Dockerfile", "FROM bench-large\nCOPY index.html /www/\n")))
 		h.run("sync")
 		ownURL, answered := s.url("own"), make(chan float64, 1)
 		go func(began time.Time) {
@@ -67,7 +87,8 @@ func TestBenchInnerLoop(t *testing.T) {
 				image, deliver = "bench-loop:"+build, []string{"minikube", "--profile", benchCluster, "image", "load"}
 			}
 			h.write("loop/index.html", build)
-			h.run("docker", "build", "--quiet", "--tag", image, filepath.Dir(h.write("loop/Dockerfile", "FROM bench-large\nCOPY index.html /www/\n")))
+			h.run("docker", "build", "--quiet", "--tag", image,
+				filepath.Dir(h.write("loop/Dockerfile", "FROM bench-large\nCOPY index.html /www/\n")))
 			h.run("sync")
 			began := time.Now()
 			h.run(deliver[0], append(deliver[1:], image)...)

@@ -42,13 +42,25 @@ func (h *host) awaitBench(began time.Time, deployments int) {
 func TestBenchRestore(t *testing.T) {
 	const image = "bench-app:1"
 	h := newHost(t)
-	h.run("sh", "-ec", `mkdir "$1/app"; cd "$1/app"; head -c 500M /dev/urandom >noise; printf 'FROM %s\nCOPY noise /\n' "$2" >Dockerfile; docker build -q -t "$3" .; rm noise`,
-		"sh", h.folder, webImage, image)
+	h.run(
+		"sh",
+		"-ec",
+		`mkdir "$1/app"; cd "$1/app"; head -c 500M /dev/urandom >noise; printf 'FROM %s\nCOPY noise /\n' "$2" >Dockerfile; docker build -q -t "$3" .; rm noise`,
+		"sh",
+		h.folder,
+		webImage,
+		image,
+	)
 	t.Cleanup(func() { _, _ = h.try("docker", "rmi", image) })
 	var manifests strings.Builder
 	for i := range benchDeployments {
-		fmt.Fprintf(&manifests, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: app%d}, spec: {selector: {matchLabels: {app: app%[1]d}},
-  template: {metadata: {labels: {app: app%[1]d}}, spec: {terminationGracePeriodSeconds: 1, containers: [{name: app, image: "%s", command: [sleep, 1d]}]}}}}`+"\n---\n", i, image)
+		fmt.Fprintf(
+			&manifests,
+			`{apiVersion: apps/v1, kind: Deployment, metadata: {name: app%d}, spec: {selector: {matchLabels: {app: app%[1]d}},
+  template: {metadata: {labels: {app: app%[1]d}}, spec: {terminationGracePeriodSeconds: 1, containers: [{name: app, image: "%s", command: [sleep, 1d]}]}}}}`+"\n---\n",
+			i,
+			image,
+		)
 	}
 	deploy := func(cluster string) {
 		h.minikube(cluster, "image", "load", image)
@@ -113,8 +125,18 @@ func TestBenchSnapshotMemory(t *testing.T) {
 		const checksum = "cksum </var/noise"
 		var before string
 		h.saveBench(record, size, path, 1, func() {
-			before = h.run("docker", "exec", "bench-saved", "sh", "-c",
-				fmt.Sprintf("openssl enc -aes-128-ctr -pbkdf2 -k noise </dev/zero 2>/dev/null | head -c %dG >/var/noise; %s", gigabytes, checksum))
+			before = h.run(
+				"docker",
+				"exec",
+				"bench-saved",
+				"sh",
+				"-c",
+				fmt.Sprintf(
+					"openssl enc -aes-128-ctr -pbkdf2 -k noise </dev/zero 2>/dev/null | head -c %dG >/var/noise; %s",
+					gigabytes,
+					checksum,
+				),
+			)
 		})
 
 		s := h.clusterStack("restore-"+filepath.Base(path), object{"clusterName": benchCluster, "fromSnapshot": path})
@@ -126,7 +148,8 @@ func TestBenchSnapshotMemory(t *testing.T) {
 		s.destroy()
 		require.NoError(t, os.Remove(path))
 		for _, operation := range []string{"save ", "restore "} {
-			comparisons = append(comparisons, comparison{"memory, " + operation + size, operation + size + ", plugin's peak MB", "target MB", 1})
+			comparisons = append(comparisons,
+				comparison{"memory, " + operation + size, operation + size + ", plugin's peak MB", "target MB", 1})
 		}
 	}
 	record.report(t, "bench-snapshot-memory.json", comparisons...)

@@ -29,20 +29,27 @@ func TestBenchIdleStack(t *testing.T) {
 	idle("the cluster alone")
 	h.kubectl(benchCluster, "run", "web", "--image", webImage, "--port=80", "--expose")
 	for i := range 30 {
-		s.resources[fmt.Sprint("forward", i)] = object{"type": "minikube:Forward", "properties": object{"clusterId": "${cluster.clusterId}", "service": "web", "port": 80}}
+		s.resources[fmt.Sprint("forward", i)] = object{
+			"type":       "minikube:Forward",
+			"properties": object{"clusterId": "${cluster.clusterId}", "service": "web", "port": 80},
+		}
 	}
 	for i := range 10 {
 		name := fmt.Sprintf("bench-idle%d:1", i)
 		h.buildImage(name, name)
 		t.Cleanup(func() { _, _ = h.try("docker", "rmi", name) })
-		s.resources[fmt.Sprint("image", i)] = object{"type": "minikube:Image", "properties": object{"clusterId": "${cluster.clusterId}", "name": name}}
+		s.resources[fmt.Sprint("image", i)] = object{
+			"type":       "minikube:Image",
+			"properties": object{"clusterId": "${cluster.clusterId}", "name": name},
+		}
 	}
 	idle("with Forwards and Images")
 	s.destroy()
 	record.report(t, "bench-idle.json", comparison{"nothing to do", "with Forwards and Images", "the cluster alone", 2})
 }
 
-// From nothing until the shop's page answers. The script applies the objects that Pulumi made in the warm-up, and has no HTTPS.
+// From nothing until the shop's page answers. The script applies the objects that Pulumi made in the warm-up, and has
+// no HTTPS.
 func TestBenchShop(t *testing.T) {
 	h := newHost(t)
 	s, record := h.newShop("shop", benchCluster), samples{}
@@ -53,7 +60,8 @@ func TestBenchShop(t *testing.T) {
 		manifests.WriteString(s.manifestOf(name))
 	}
 	manifests.WriteString(s.manifestOf("bannerChart:shop/banner"))
-	file := h.write("shop.yaml", strings.ReplaceAll(manifests.String(), s.state("apiImage").text("ref"), "shop-api:dev"))
+	file := h.write("shop.yaml",
+		strings.ReplaceAll(manifests.String(), s.state("apiImage").text("ref"), "shop-api:dev"))
 	s.destroy()
 
 	until := func(side string, began time.Time, ask func() string) {
@@ -70,11 +78,15 @@ func TestBenchShop(t *testing.T) {
 		s.destroy()
 	}, func() {
 		began := time.Now()
-		h.minikube(benchCluster, "start", sameRuntime, "--memory=3g", "--mount-string="+filepath.Join(s.project, "web")+":/src/web")
+		h.minikube(benchCluster, "start", sameRuntime, "--memory=3g",
+			"--mount-string="+filepath.Join(s.project, "web")+":/src/web")
 		h.minikube(benchCluster, "image", "load", "shop-api:dev")
 		h.kubectl(benchCluster, "apply", "--filename", file)
 		h.kubectl(benchCluster, "expose", "--namespace=shop", "service/web", "--name=outside", "--type=NodePort")
-		url := "http://" + h.minikube(benchCluster, "ip") + ":" + h.get(benchCluster, "service/outside", ".spec.ports[0].nodePort", "--namespace=shop")
+		url := "http://" + h.minikube(
+			benchCluster,
+			"ip",
+		) + ":" + h.get(benchCluster, "service/outside", ".spec.ports[0].nodePort", "--namespace=shop")
 		until("cli", began, func() string { return page(url) })
 		h.run("docker", "rm", "--force", benchCluster) // the CLI would wait for the pods
 		h.minikube(benchCluster, "delete")

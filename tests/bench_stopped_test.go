@@ -38,9 +38,11 @@ func TestBenchStoppedClusters(t *testing.T) {
 			h.run("cp", "-r", h.profilePath(model, ""), h.profilePath(name, ""))
 			h.run("cp", "-r", filepath.Join(h.home, "machines", model), filepath.Join(h.home, "machines", name))
 			for _, file := range []string{"config.json", "pulumi-config.json", "pulumi.json"} {
-				h.write(filepath.Join(".minikube", "profiles", name, file), rename.Replace(h.read(h.profilePath(model, file))))
+				h.write(filepath.Join(".minikube", "profiles", name, file),
+					rename.Replace(h.read(h.profilePath(model, file))))
 			}
-			h.run("docker", "create", "--name", name, "--label", "created_by.minikube.sigs.k8s.io=true", "--label", "minikube.pulumi.com/cluster-id="+copyID, image)
+			h.run("docker", "create", "--name", name, "--label", "created_by.minikube.sigs.k8s.io=true", "--label",
+				"minikube.pulumi.com/cluster-id="+copyID, image)
 			resources = append(resources, json.RawMessage(rename.Replace(string(modelState))))
 			declared := maps.Clone(s.resource("cluster"))
 			declared["properties"] = object{"clusterName": name, "running": false}
@@ -60,5 +62,6 @@ func TestBenchStoppedClusters(t *testing.T) {
 	}
 	s.destroy()
 	h.requireGone("bench-")
-	record.report(t, "bench-stopped.json", comparison{"time, 100 to 10", "preview of 100, seconds", "preview of  10, seconds", 10})
+	record.report(t, "bench-stopped.json",
+		comparison{"time, 100 to 10", "preview of 100, seconds", "preview of  10, seconds", 10})
 }

@@ -92,7 +92,8 @@ func (s samples) report(t *testing.T, file string, comparisons ...comparison) {
 		ratio := s.summary(c.ours).Median / s.summary(c.theirs).Median
 		low, high := s.interval(c)
 		ratios[c.name] = object{"ratio": ratio, "low": low, "high": high, "target": c.target, "met": ratio <= c.target}
-		fmt.Printf("ratio, %-55s %6.2f (%.2f to %.2f), target %.2f: %s\n", c.name, ratio, low, high, c.target, map[bool]string{true: "met", false: "MISSED"}[ratio <= c.target])
+		fmt.Printf("ratio, %-55s %6.2f (%.2f to %.2f), target %.2f: %s\n", c.name, ratio, low, high, c.target,
+			map[bool]string{true: "met", false: "MISSED"}[ratio <= c.target])
 	}
 	encoded, err := json.MarshalIndent(object{"measurements": measurements, "ratios": ratios}, "", "  ")
 	require.NoError(t, err)
@@ -109,9 +110,11 @@ func usable(client kubernetes.Interface, since time.Time) bool {
 		return false
 	}
 	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
-	if err != nil || len(nodes.Items) != 1 || !slices.ContainsFunc(nodes.Items[0].Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue && !c.LastHeartbeatTime.Time.Before(since)
-	}) {
+	if err != nil || len(nodes.Items) != 1 ||
+		!slices.ContainsFunc(nodes.Items[0].Status.Conditions, func(c corev1.NodeCondition) bool {
+			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue &&
+				!c.LastHeartbeatTime.Time.Before(since)
+		}) {
 		return false
 	}
 	_, err = client.CoreV1().ServiceAccounts("default").Get(ctx, "default", metav1.GetOptions{})
@@ -129,12 +132,17 @@ func readyPods(client kubernetes.Interface, since time.Time) int {
 
 func readySince(pod corev1.Pod, since time.Time) bool {
 	status := pod.Status.ContainerStatuses
-	return pod.DeletionTimestamp == nil && len(status) > 0 && status[0].Ready && status[0].State.Running != nil && !status[0].State.Running.StartedAt.Time.Before(since)
+	return pod.DeletionTimestamp == nil && len(status) > 0 && status[0].Ready && status[0].State.Running != nil &&
+		!status[0].State.Running.StartedAt.Time.Before(since)
 }
 
 func (h *host) client(cluster string) kubernetes.Interface {
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
-		&clientcmd.ClientConfigLoadingRules{ExplicitPath: h.kubeconfig}, &clientcmd.ConfigOverrides{CurrentContext: cluster}).ClientConfig()
+		&clientcmd.ClientConfigLoadingRules{
+			ExplicitPath: h.kubeconfig,
+		},
+		&clientcmd.ConfigOverrides{CurrentContext: cluster},
+	).ClientConfig()
 	require.NoError(h.t, err)
 	config.QPS = -1
 	require.NoError(h.t, rest.LoadTLSFiles(config)) // the client would go on watching them after a delete
@@ -168,7 +176,12 @@ func samplePeaks(process, parentKind string, peaks map[string]float64) {
 	kind := map[string]string{plugin: "plugin", "minikube": "cli", "pulumi": "engine"}[filepath.Base(program)]
 	if kind == "plugin" && parentKind == "plugin" {
 		// Between fork and exec, any child of the plugin looks like it.
-		if environment, _ := os.ReadFile("/proc/" + process + "/environ"); !strings.Contains(string(environment), "PULUMI_MINIKUBE_WORKER") {
+		if environment, _ := os.ReadFile(
+			"/proc/" + process + "/environ",
+		); !strings.Contains(
+			string(environment),
+			"PULUMI_MINIKUBE_WORKER",
+		) {
 			return
 		}
 		kind = "worker"
@@ -249,7 +262,8 @@ func (h *host) round(c contender, record samples) {
 	untilUsable("create")
 	timed("stop", "stop")
 	untilUsable("restart")
-	h.kubectl(benchCluster, "run", "stubborn", "--image", webImage, "--command", "--", "sh", "-c", "trap '' TERM; while :; do sleep 1; done")
+	h.kubectl(benchCluster, "run", "stubborn", "--image", webImage, "--command", "--", "sh", "-c",
+		"trap '' TERM; while :; do sleep 1; done")
 	h.kubectl(benchCluster, "wait", "--for=condition=Ready", "pod/stubborn", "--timeout=2m")
 	timed("destroy, stubborn pod", "delete")
 }
@@ -274,7 +288,10 @@ func (h *host) recordSteps(began time.Time, record samples) {
 	}
 	record.add("create step 7, Pulumi's own, with the preview", total-previous)
 	for _, component := range []string{"component=kube-apiserver", "k8s-app=kube-proxy", "k8s-app=kube-dns"} {
-		started, err := time.Parse(time.RFC3339, strings.Fields(h.get(benchCluster, "pods", ".items[*].status.containerStatuses[0].state.running.startedAt", "-n", "kube-system", "-l", component))[0])
+		started, err := time.Parse(
+			time.RFC3339,
+			strings.Fields(h.get(benchCluster, "pods", ".items[*].status.containerStatuses[0].state.running.startedAt", "-n", "kube-system", "-l", component))[0],
+		)
 		require.NoError(h.t, err)
 		record.add("seconds from `up` to the container of "+component, started.Sub(began).Seconds())
 	}
@@ -294,8 +311,17 @@ func TestBenchLifecycle(t *testing.T) {
 		slices.Reverse(contenders)
 		t.Logf("run %d done", run+1)
 	}
-	record.report(t, "bench-lifecycle.json", sides("create", 0.5), sides("nothing to do", 0.2), sides("destroy, stubborn pod", 0.3),
-		sides("destroy, empty", 0.5), sides("stop", 0.8), sides("restart", 0.55), comparison{"worker's memory", "peak MB, worker", "peak MB, cli", 1.5})
+	record.report(
+		t,
+		"bench-lifecycle.json",
+		sides("create", 0.5),
+		sides("nothing to do", 0.2),
+		sides("destroy, stubborn pod", 0.3),
+		sides("destroy, empty", 0.5),
+		sides("stop", 0.8),
+		sides("restart", 0.55),
+		comparison{"worker's memory", "peak MB, worker", "peak MB, cli", 1.5},
+	)
 }
 
 func TestBenchGrowth(t *testing.T) {
@@ -304,7 +330,10 @@ func TestBenchGrowth(t *testing.T) {
 	for _, count := range []int{1, 10, 100} {
 		s := h.newStack(fmt.Sprint("growth", count))
 		for i := range count {
-			s.resources[fmt.Sprint("cluster", i)] = object{"type": "minikube:Cluster", "properties": object{"memory": "4g", "addons": []string{"ingress"}}}
+			s.resources[fmt.Sprint("cluster", i)] = object{
+				"type":       "minikube:Cluster",
+				"properties": object{"memory": "4g", "addons": []string{"ingress"}},
+			}
 		}
 		// A first preview: this machine can't hold 100 clusters for Diff to look at.
 		s.preview()
@@ -314,12 +343,22 @@ func TestBenchGrowth(t *testing.T) {
 			record.add(fmt.Sprintf("preview of %3d, seconds", count), seconds)
 			record.add(fmt.Sprintf("preview of %3d, plugin's peak MB", count), peaks["plugin"])
 			if count > 1 {
-				record.add(fmt.Sprintf("preview of %3d, MB above that of 1", count), peaks["plugin"]-record.summary("preview of   1, plugin's peak MB").Median)
+				record.add(fmt.Sprintf("preview of %3d, MB above that of 1", count),
+					peaks["plugin"]-record.summary("preview of   1, plugin's peak MB").Median)
 			}
 		}
 	}
-	record.report(t, "bench-growth.json", comparison{"time, 100 to 10", "preview of 100, seconds", "preview of  10, seconds", 10},
-		comparison{"added memory, 100 to 10", "preview of 100, MB above that of 1", "preview of  10, MB above that of 1", 10})
+	record.report(
+		t,
+		"bench-growth.json",
+		comparison{"time, 100 to 10", "preview of 100, seconds", "preview of  10, seconds", 10},
+		comparison{
+			"added memory, 100 to 10",
+			"preview of 100, MB above that of 1",
+			"preview of  10, MB above that of 1",
+			10,
+		},
+	)
 }
 
 func TestBenchImage(t *testing.T) {

@@ -69,7 +69,8 @@ func (h *host) newDatabase(cluster string, secondsToStop int, logs string) *data
 	h.buildSlowImage()
 	h.run("sh", "-c", `docker save "$1" | docker exec -i "$2" ctr -n k8s.io images import -`, "sh", slowImage, cluster)
 	h.run("docker", "exec", cluster, "mkdir", "-p", logs)
-	h.kubectl(cluster, "apply", "--filename", h.write("db.yaml", fmt.Sprintf(databaseManifest, slowImage, secondsToStop, logs)))
+	h.kubectl(cluster, "apply", "--filename",
+		h.write("db.yaml", fmt.Sprintf(databaseManifest, slowImage, secondsToStop, logs)))
 	d := &database{stack: h.newStack("data-" + cluster), cluster: cluster}
 	d.await()
 	return d
@@ -92,20 +93,32 @@ func (d *database) sh(script string) string {
 }
 
 func (d *database) save(claims ...string) {
-	d.resources["seed"] = object{"type": "minikube:Snapshot", "properties": object{"clusterName": d.cluster, "path": "seed.snapshot", "claims": claims}}
+	d.resources["seed"] = object{
+		"type":       "minikube:Snapshot",
+		"properties": object{"clusterName": d.cluster, "path": "seed.snapshot", "claims": claims},
+	}
 }
 
 // reset has the next up restore the file.
 func (d *database) reset(path string, claims ...string) {
 	d.round++
-	d.resources["reset"] = object{"type": "minikube:Restore", "properties": object{"clusterName": d.cluster, "path": path, "claims": claims, "triggers": []int{d.round}}}
+	d.resources["reset"] = object{
+		"type":       "minikube:Restore",
+		"properties": object{"clusterName": d.cluster, "path": path, "claims": claims, "triggers": []int{d.round}},
+	}
 }
 
 func (d *database) requireTidy() {
 	d.t.Helper()
 	d.eventually("the node has tidied up, and its kubelet runs", func() bool {
-		return d.run("docker", "exec", d.cluster, "sh", "-c",
-			`find /var/hostpath-provisioner /var/data /mnt -name '.pulumi-minikube-*' -prune 2>&1; grep '^State:.T' /proc/$(pidof kubelet)/status; true`) == ""
+		return d.run(
+			"docker",
+			"exec",
+			d.cluster,
+			"sh",
+			"-c",
+			`find /var/hostpath-provisioner /var/data /mnt -name '.pulumi-minikube-*' -prune 2>&1; grep '^State:.T' /proc/$(pidof kubelet)/status; true`,
+		) == ""
 	})
 }
 
@@ -120,10 +133,13 @@ func TestE2ECoreClaims(t *testing.T) {
 	d := h.newDatabase(name, 1, "/data/logs")
 	requireOthers := platform.markWorkloads(name)
 	others := func() string {
-		return h.get(name, "pods", ".items[*].status.containerStatuses[*].containerID", "--all-namespaces", "--selector=app!=db")
+		return h.get(name, "pods", ".items[*].status.containerStatuses[*].containerID", "--all-namespaces",
+			"--selector=app!=db")
 	}
 	running := others()
-	d.sh(`cd /data; echo saved | tee rows >/logs/log; mkdir -m 700 private; ln rows private/hard; ln -s /etc/passwd private/soft; chown -Rh 70:71 private; chown 5:6 .; chmod 2770 .`)
+	d.sh(
+		`cd /data; echo saved | tee rows >/logs/log; mkdir -m 700 private; ln rows private/hard; ln -s /etc/passwd private/soft; chown -Rh 70:71 private; chown 5:6 .; chmod 2770 .`,
+	)
 	spoil := func() { d.sh(`cd /data; rm -r rows private; echo later | tee rows extra >/logs/log; chmod 777 .`) }
 	var saved string
 	requireSaved := func() {
@@ -135,7 +151,8 @@ func TestE2ECoreClaims(t *testing.T) {
 
 	h.step("a claim that can't be saved is refused by name", func(t *testing.T) {
 		d.save("data-db-0", "other/missing", "unbound")
-		require.Regexp(t, `warning: claims: the cluster has no claim other/missing;.* It has .*default/data-db-0`, d.pulumi("preview"))
+		require.Regexp(t, `warning: claims: the cluster has no claim other/missing;.* It has .*default/data-db-0`,
+			d.pulumi("preview"))
 		require.Regexp(t, `(?s)default/unbound is not bound.*has no claim other/missing`, d.upFails())
 	})
 	h.step("a save stops only its own pods, and lets them flush", func(t *testing.T) {
@@ -143,8 +160,12 @@ func TestE2ECoreClaims(t *testing.T) {
 		d.up()
 		require.True(t, d.ready())
 		saved = d.sh(describeData)
-		require.Contains(t, h.run("docker", "run", "--rm", "--volume", d.project+":/project:ro", "--entrypoint", "sh", h.inspect(name, "{{.Image}}"), "-c",
-			"lz4 -dc /project/seed.snapshot | tar --list --ignore-zeros"), "default/data-db-0/flushed")
+		require.Contains(
+			t,
+			h.run("docker", "run", "--rm", "--volume", d.project+":/project:ro", "--entrypoint", "sh",
+				h.inspect(name, "{{.Image}}"), "-c", "lz4 -dc /project/seed.snapshot | tar --list --ignore-zeros"),
+			"default/data-db-0/flushed",
+		)
 		require.Less(t, d.state("seed").Outputs["sizeBytes"], float64(1<<20))
 		require.Equal(t, running, others())
 	})
@@ -170,13 +191,17 @@ func TestE2ECoreClaims(t *testing.T) {
 		d.reset(h.write("altered.snapshot", strings.Replace(h.read(file), "saved", "fault", 1)))
 		require.Contains(t, d.upFails(), "is cut or altered")
 		require.Equal(t, "later", d.sh("cat /data/rows"))
-		require.Contains(t, h.clusterStack("misuse", object{"fromSnapshot": file}).fails("preview"), "holds only claims")
+		require.Contains(t, h.clusterStack("misuse", object{"fromSnapshot": file}).fails("preview"),
+			"holds only claims")
 		d.reset(file)
 		d.up()
 		requireSaved()
 	})
 	h.step("a claim comes out of a whole snapshot", func(t *testing.T) {
-		d.resources["whole"] = object{"type": "minikube:Snapshot", "properties": object{"clusterName": name, "path": "whole.snapshot"}}
+		d.resources["whole"] = object{
+			"type":       "minikube:Snapshot",
+			"properties": object{"clusterName": name, "path": "whole.snapshot"},
+		}
 		d.up()
 		d.await()
 		spoil()
@@ -268,7 +293,9 @@ func TestFaultsClaims(t *testing.T) {
 	h.step("the node is stopped in a reset", func(t *testing.T) {
 		fill("old")
 		d.reset("${seed.path}")
-		d.extraEnv = []string{h.dockerShim(`*' bash halt '*) REAL stop ` + name + ` >/dev/null & set -- exec ` + name + ` sleep 60 ;;`)}
+		d.extraEnv = []string{
+			h.dockerShim(`*' bash halt '*) REAL stop ` + name + ` >/dev/null & set -- exec ` + name + ` sleep 60 ;;`),
+		}
 		printed := d.upFails()
 		d.extraEnv = nil
 		require.Contains(t, printed, "The container of the node "+name+" has stopped")
@@ -289,7 +316,8 @@ func TestFaultsClaims(t *testing.T) {
 		delete(d.resources, "reset")
 		d.inputs("seed")["triggers"] = []int{1}
 		since := func() string {
-			return h.get(name, "nodes,pods", `.items[*].status.conditions[?(@.type=="Ready")].lastTransitionTime`, "--namespace=kube-system")
+			return h.get(name, "nodes,pods", `.items[*].status.conditions[?(@.type=="Ready")].lastTransitionTime`,
+				"--namespace=kube-system")
 		}
 		before := since()
 		d.up()
@@ -313,14 +341,19 @@ func (h *host) hostileSnapshot(claim string) string {
 		require.NoError(h.t, entries.WriteHeader(&header))
 	}
 	require.NoError(h.t, entries.Close())
-	compress := h.command("docker", "run", "--rm", "--interactive", "--entrypoint", "lz4", h.inspect("faults-claims", "{{.Image}}"))
+	compress := h.command("docker", "run", "--rm", "--interactive", "--entrypoint", "lz4",
+		h.inspect("faults-claims", "{{.Image}}"))
 	compress.Stdin = &archive
 	contents, err := compress.Output()
 	require.NoError(h.t, err)
 	frame := func(content []byte) []byte {
-		return append(binary.LittleEndian.AppendUint32([]byte{0x50, 0x2a, 0x4d, 0x18}, uint32(len(content))), content...)
+		return append(
+			binary.LittleEndian.AppendUint32([]byte{0x50, 0x2a, 0x4d, 0x18}, uint32(len(content))),
+			content...)
 	}
-	file := append(frame(fmt.Appendf(nil, "pulumi-minikube snapshot\n"+`{"format": 2, "claims": {%q: %[1]q}}`, claim)), contents...)
+	file := append(
+		frame(fmt.Appendf(nil, "pulumi-minikube snapshot\n"+`{"format": 2, "claims": {%q: %[1]q}}`, claim)),
+		contents...)
 	sum := sha256.Sum256(file)
 	return h.write("hostile.snapshot", string(append(file, frame(sum[:])...)))
 }
@@ -340,7 +373,12 @@ func TestBenchReset(t *testing.T) {
 	d := h.newDatabase(benchCluster, 0, "/data/logs")
 	d.save("data-db-0")
 	for megabytes, runs := range map[int]int{100: *benchRuns, 10_000: 1} {
-		d.sh(fmt.Sprintf("rm -f /data/*; head -c 100M /dev/urandom >/data/0; for i in $(seq %d); do cp /data/0 /data/$i; done", megabytes/100-1))
+		d.sh(
+			fmt.Sprintf(
+				"rm -f /data/*; head -c 100M /dev/urandom >/data/0; for i in $(seq %d); do cp /data/0 /data/$i; done",
+				megabytes/100-1,
+			),
+		)
 		timed := func(what string) {
 			h.run("sync")
 			began := time.Now()

@@ -15,7 +15,11 @@ import (
 // What users know from other providers holds here too.
 func TestLongConventions(t *testing.T) {
 	h := newHost(t)
-	inputs := object{"kubernetesVersion": oldRelease, "addons": []string{"metrics-server"}, "dockerEnv": object{"fn::secret": []string{"TOKEN=hidden-value"}}}
+	inputs := object{
+		"kubernetesVersion": oldRelease,
+		"addons":            []string{"metrics-server"},
+		"dockerEnv":         object{"fn::secret": []string{"TOKEN=hidden-value"}},
+	}
 	s := h.clusterStack("party", inputs)
 	s.outputs["addons"], s.outputs["dockerEnv"] = "${cluster.addons}", "${cluster.dockerEnv}"
 	const name = "e2e-party-cluster"
@@ -65,7 +69,8 @@ func TestLongConventions(t *testing.T) {
 	h.step("an upgrade with the CLI shows in a refresh, and costs no data", func(t *testing.T) {
 		id := s.clusterID()
 		h.minikube(name, "start", "--kubernetes-version", newRelease, "--wait=apiserver")
-		require.Regexp(t, `kubernetesVersion *: "`+oldRelease+`" => "`+newRelease+`"`, s.pulumi("refresh", "--yes", "--diff"))
+		require.Regexp(t, `kubernetesVersion *: "`+oldRelease+`" => "`+newRelease+`"`,
+			s.pulumi("refresh", "--yes", "--diff"))
 		require.Equal(t, clusterAlone, s.preview())
 		require.Contains(t, s.pulumi("preview"), "upgraded outside Pulumi")
 		require.Equal(t, id, s.clusterID())
@@ -93,13 +98,15 @@ func TestE2ESecrets(t *testing.T) {
 		add("edge", "IngressController", object{"domain": mark("TopSecret.Localhost")})
 		add("app", "Image", object{"name": mark(image)})
 		add("seed", "Snapshot", object{"path": mark("topsecret.snapshot"), "claims": mark([]string{"topsecret-data"})})
-		add("reset", "Restore", object{"path": "${seed.path}", "claims": mark([]string{"topsecret-data"}), "triggers": []int{1}})
+		add("reset", "Restore",
+			object{"path": "${seed.path}", "claims": mark([]string{"topsecret-data"}), "triggers": []int{1}})
 	}
 	secret := func(value any) any { return object{"fn::secret": value} }
 	requireHidden := func(printed string) {
 		h.t.Helper()
 		require.NotContains(h.t, strings.ToLower(printed), "topsecret")
-		require.NotContains(h.t, strings.ToLower(h.read(filepath.Join(h.folder, ".pulumi", "stacks", "secrets", "test.json"))), "topsecret")
+		require.NotContains(h.t,
+			strings.ToLower(h.read(filepath.Join(h.folder, ".pulumi", "stacks", "secrets", "test.json"))), "topsecret")
 		logs, err := filepath.Glob(filepath.Join(h.home, "logs", "pulumi", "*"))
 		require.NoError(h.t, err)
 		for _, log := range logs {

@@ -27,21 +27,36 @@ func (s *stack) addPostgres() (template object) {
 	labels := object{"app": "db"}
 	template = object{"metadata": object{"labels": labels}, "spec": object{
 		"securityContext": object{"runAsUser": 999, "runAsGroup": 999},
-		"containers": []object{{
-			"name": "db", "image": "${postgres.ref}",
-			"env":            []object{{"name": "POSTGRES_PASSWORD", "value": "secret"}, {"name": "PGDATA", "value": "/data/postgres"}},
-			"readinessProbe": object{"exec": object{"command": []string{"pg_isready", "--host=127.0.0.1"}}, "periodSeconds": 1},
-			"volumeMounts":   []object{{"name": "data", "mountPath": "/data"}},
-		}},
+		"containers": []object{
+			{
+				"name":  "db",
+				"image": "${postgres.ref}",
+				"env": []object{
+					{"name": "POSTGRES_PASSWORD", "value": "secret"},
+					{"name": "PGDATA", "value": "/data/postgres"},
+				},
+				"readinessProbe": object{
+					"exec":          object{"command": []string{"pg_isready", "--host=127.0.0.1"}},
+					"periodSeconds": 1,
+				},
+				"volumeMounts": []object{{"name": "data", "mountPath": "/data"}},
+			},
+		},
 	}}
 	s.addObject("db", "kubernetes:apps/v1:StatefulSet", object{"spec": object{
 		"serviceName": "sql", "selector": object{"matchLabels": labels}, "template": template,
-		"volumeClaimTemplates": []object{{
-			"metadata": object{"name": "data"},
-			"spec":     object{"accessModes": []string{"ReadWriteOnce"}, "resources": object{"requests": object{"storage": "1Gi"}}},
-		}},
+		"volumeClaimTemplates": []object{
+			{
+				"metadata": object{"name": "data"},
+				"spec": object{
+					"accessModes": []string{"ReadWriteOnce"},
+					"resources":   object{"requests": object{"storage": "1Gi"}},
+				},
+			},
+		},
 	}})
-	s.addObject("sql", "kubernetes:core/v1:Service", object{"spec": object{"clusterIP": "None", "selector": labels, "ports": []object{{"port": 5432}}}})
+	s.addObject("sql", "kubernetes:core/v1:Service",
+		object{"spec": object{"clusterIP": "None", "selector": labels, "ports": []object{{"port": 5432}}}})
 	s.addForward("sql", 5432)
 	return template
 }
@@ -51,7 +66,8 @@ func query(t *testing.T, address, statement string) (value string) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), scaled(900*time.Millisecond))
 	defer cancel()
-	connection, err := pgx.Connect(ctx, "postgres://postgres:secret@"+address+"?sslmode=disable&default_query_exec_mode=simple_protocol")
+	connection, err := pgx.Connect(ctx,
+		"postgres://postgres:secret@"+address+"?sslmode=disable&default_query_exec_mode=simple_protocol")
 	require.NoError(t, err)
 	defer connection.Close(t.Context())
 	require.NoError(t, connection.QueryRow(t.Context(), statement).Scan(&value))
@@ -65,15 +81,26 @@ func TestE2ECoreDatabase(t *testing.T) {
 	s := h.clusterStack("database", inputs)
 	s.addWorkloads()
 	template := s.addPostgres()
-	s.resources["edge"] = object{"type": "minikube:IngressController", "properties": object{"clusterId": "${cluster.clusterId}", "domain": "shop.localhost"}}
+	s.resources["edge"] = object{
+		"type":       "minikube:IngressController",
+		"properties": object{"clusterId": "${cluster.clusterId}", "domain": "shop.localhost"},
+	}
 	s.addBackend("shop.localhost")
 	s.up()
 	address, edge := s.state("to-sql").text("address"), s.edge("edge")
 	h.kubectl(name, "rollout", "status", "statefulset/db")
-	h.kubectl(name, "exec", "db-0", "--", "psql", "--username=postgres", "--command", "create table words (word text); insert into words values ('seed')")
+	h.kubectl(name, "exec", "db-0", "--", "psql", "--username=postgres", "--command",
+		"create table words (word text); insert into words values ('seed')")
 
-	s.resources["rows"] = object{"type": "minikube:Snapshot", "options": object{"dependsOn": []string{"${db}"}},
-		"properties": object{"clusterId": "${cluster.clusterId}", "path": "rows.snapshot", "claims": []string{"data-db-0"}}}
+	s.resources["rows"] = object{
+		"type":    "minikube:Snapshot",
+		"options": object{"dependsOn": []string{"${db}"}},
+		"properties": object{
+			"clusterId": "${cluster.clusterId}",
+			"path":      "rows.snapshot",
+			"claims":    []string{"data-db-0"},
+		},
+	}
 	round := 0
 	raiseRound := func() {
 		round++
@@ -114,7 +141,8 @@ func TestE2ECoreDatabase(t *testing.T) {
 			began := time.Now()
 			require.NotContains(t, s.up(), "Not every workload")
 			requireSeed(t)
-			require.Less(t, time.Since(began), scaled(50*time.Second), "the kubelet finds a pod by itself only after a minute")
+			require.Less(t, time.Since(began), scaled(50*time.Second),
+				"the kubelet finds a pod by itself only after a minute")
 		}
 		s.extraEnv = nil
 	})
@@ -138,7 +166,8 @@ func TestE2ECoreDatabase(t *testing.T) {
 	})
 	h.step("the stack answers after a start, and a broken workload costs a warning", func(t *testing.T) {
 		h.kubectl(name, "run", "broken-before", "--image", "minikube.invalid/missing")
-		h.kubectl(name, "wait", "--for=jsonpath={.status.containerStatuses[0].state.waiting.reason}=ErrImagePull", "pod/broken-before", "--timeout=1m")
+		h.kubectl(name, "wait", "--for=jsonpath={.status.containerStatuses[0].state.waiting.reason}=ErrImagePull",
+			"pod/broken-before", "--timeout=1m")
 		restart := func() string {
 			inputs["running"] = false
 			s.up()

@@ -24,7 +24,8 @@ var (
 
 type program struct{ Resources, Config, Variables, Outputs object }
 
-// A snippet is a program, some of its resources, a cluster's properties, or steps of a workflow. The shop has what it refers to.
+// A snippet is a program, some of its resources, a cluster's properties, or steps of a workflow. The shop has what it
+// refers to.
 func TestE2ECoreSnippetsInTheDocs(t *testing.T) {
 	h := newHost(t)
 	shopFolder := filepath.Join(root, "examples", "shop")

@@ -28,7 +28,9 @@ func TestLongDownloads(t *testing.T) {
 	s := h.clusterStack("downloads", inputs)
 	requireResumed := func(printed, file string) {
 		h.t.Helper()
-		require.Greater(h.t, len(regexp.MustCompile(`Downloading `+regexp.QuoteMeta(file)+`: \d+%`).FindAllString(printed, -1)), 5, printed)
+		require.Greater(h.t,
+			len(regexp.MustCompile(`Downloading `+regexp.QuoteMeta(file)+`: \d+%`).FindAllString(printed, -1)), 5,
+			printed)
 		_, resumed := m.resumed.Load(file)
 		require.True(h.t, resumed)
 	}
@@ -37,20 +39,32 @@ func TestLongDownloads(t *testing.T) {
 		h.step("with no network, the error says so before a node is made", func(t *testing.T) {
 			s.extraEnv = []string{"MINIKUBE_BASE_IMAGE=" + baseImage}
 			printed := s.upFails()
-			require.Contains(t, printed, "Kubernetes "+newRelease+" is not in minikube's cache, and there is no network connection to "+mirrorHost)
+			require.Contains(
+				t,
+				printed,
+				"Kubernetes "+newRelease+" is not in minikube's cache, and there is no network connection to "+mirrorHost,
+			)
 			require.NotContains(t, printed, "Creating docker container")
 			s.destroy()
 		})
 	}
 	var direct string
 	h.step("the preload comes through a proxy, slowly and cut", func(t *testing.T) {
-		s.extraEnv = []string{"HTTPS_PROXY=" + proxy, "HTTP_PROXY=" + proxy, "NO_PROXY=.corp.test", "SSL_CERT_FILE=" + m.authority}
+		s.extraEnv = []string{
+			"HTTPS_PROXY=" + proxy,
+			"HTTP_PROXY=" + proxy,
+			"NO_PROXY=.corp.test",
+			"SSL_CERT_FILE=" + m.authority,
+		}
 		printed := s.up()
 		preload := "preloaded-images-k8s-v18-" + newRelease + "-containerd-overlay2-amd64.tar.lz4"
 		requireResumed(printed, preload)
-		h.run("cmp", filepath.Join(filled, "preloaded-tarball", preload), filepath.Join(cache, "preloaded-tarball", preload))
+		h.run("cmp", filepath.Join(filled, "preloaded-tarball", preload),
+			filepath.Join(cache, "preloaded-tarball", preload))
 		h.requireUsable(name, "cluster.local")
-		require.NotContains(t, printed+s.pulumi("stack", "export")+h.run("sh", "-c", `cat "$1"/logs/pulumi/*`, "sh", h.home), proxyPassword)
+		require.NotContains(t,
+			printed+s.pulumi("stack", "export")+h.run("sh", "-c", `cat "$1"/logs/pulumi/*`, "sh", h.home),
+			proxyPassword)
 		require.NotContains(t, printed, "will default to")
 		direct = regexp.MustCompile(`NO_PROXY=\.corp\.test,\S+`).FindString(printed)
 		require.NotEmpty(t, direct, printed)

@@ -106,10 +106,16 @@ func (h *host) requireAnswers(cluster string, replicas int) {
 
 // withoutCheckout takes this checkout's plugin off PATH, and gives Pulumi an empty plugin cache.
 func (e *example) withoutCheckout(more ...string) {
-	folders := slices.DeleteFunc(filepath.SplitList(strings.TrimPrefix(pathWithoutMinikube(), "PATH=")), func(folder string) bool {
-		return fileExists(filepath.Join(folder, plugin))
-	})
-	e.extraEnv = []string{"PULUMI_HOME=" + filepath.Join(e.folder, "pulumi-home"), "PATH=" + strings.Join(append(more, folders...), ":")}
+	folders := slices.DeleteFunc(
+		filepath.SplitList(strings.TrimPrefix(pathWithoutMinikube(), "PATH=")),
+		func(folder string) bool {
+			return fileExists(filepath.Join(folder, plugin))
+		},
+	)
+	e.extraEnv = []string{
+		"PULUMI_HOME=" + filepath.Join(e.folder, "pulumi-home"),
+		"PATH=" + strings.Join(append(more, folders...), ":"),
+	}
 	e.pulumi("stack", "select", "dev")
 }
 
@@ -117,7 +123,9 @@ func installArchive(e *example) {
 	e.withoutCheckout()
 	archives, _ := filepath.Glob(filepath.Join(root, "dist", plugin+"-v*.tar.gz"))
 	require.Len(e.t, archives, 1, "dist/ should hold one archive")
-	e.pulumi("plugin", "install", "resource", "minikube", strings.Split(archives[0][strings.LastIndex(archives[0], plugin+"-v")+len(plugin)+2:], "-")[0], "--file", archives[0])
+	e.pulumi("plugin", "install", "resource", "minikube",
+		strings.Split(archives[0][strings.LastIndex(archives[0], plugin+"-v")+len(plugin)+2:], "-")[0], "--file",
+		archives[0])
 }
 
 func (e *example) inClone(name string, args ...string) {
@@ -149,7 +157,8 @@ func TestE2EExamples(t *testing.T) {
 			cluster := e.pulumi("stack", "output", "clusterName")
 			e.requireAnswers(cluster, 2)
 			require.Regexp(t, "hello|nginx", page(e.pulumi("stack", "output", "url")))
-			require.Equal(t, "128Mi", e.get(cluster, "deployment/web", ".spec.template.spec.containers[0].resources.limits.memory"))
+			require.Equal(t, "128Mi",
+				e.get(cluster, "deployment/web", ".spec.template.spec.containers[0].resources.limits.memory"))
 			require.Equal(t, "[secret]", e.pulumi("stack", "output", "kubeconfig"))
 			e.remove(cluster)
 		})
@@ -207,7 +216,12 @@ func TestE2ECoreDemo(t *testing.T) {
 	require.NotContains(t, printed, "from $PATH")
 	require.Regexp(t, `(?s)The workload answers:.*(hello|nginx)`, printed)
 	cluster := regexp.MustCompile(`--context (\S+) get pods`).FindStringSubmatch(printed)[1]
-	require.Regexp(t, "hello|nginx", h.run("curl", "--silent", "--cacert", filepath.Join(h.folder, "demo/.demo/ca.pem"), regexp.MustCompile(`https://\S+$`).FindString(printed)))
+	require.Regexp(
+		t,
+		"hello|nginx",
+		h.run("curl", "--silent", "--cacert", filepath.Join(h.folder, "demo/.demo/ca.pem"),
+			regexp.MustCompile(`https://\S+$`).FindString(printed)),
+	)
 	h.run("bash", demo, "down")
 	h.requireGone(cluster)
 }

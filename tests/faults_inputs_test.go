@@ -35,7 +35,8 @@ func TestFaultsLateFailures(t *testing.T) {
 		h.requireGone(name)
 	})
 	h.step("a base image that is not there", func(*testing.T) {
-		refused("baseImage", "localhost:1/no-such-image:1", `baseImage "localhost:1/no-such-image:1" is not in the container engine`)
+		refused("baseImage", "localhost:1/no-such-image:1",
+			`baseImage "localhost:1/no-such-image:1" is not in the container engine`)
 		s.destroy()
 		h.requireGone(name)
 	})
@@ -53,7 +54,8 @@ func TestFaultsLateFailures(t *testing.T) {
 	})
 	h.step("waitTimeout in create", func(*testing.T) { refused("waitTimeout", "3s", `waitTimeout|timed out in 3`) })
 	h.step("an API server flag that does not exist, in create", func(*testing.T) {
-		refused("extraConfig", []string{"apiserver.no-such-flag=1"}, "extraConfig has a setting.*unknown flag: --no-such-flag")
+		refused("extraConfig", []string{"apiserver.no-such-flag=1"},
+			"extraConfig has a setting.*unknown flag: --no-such-flag")
 		s.up()
 		h.requireUsable(name, "cluster.local")
 	})
@@ -65,7 +67,8 @@ func TestFaultsLateFailures(t *testing.T) {
 		require.Empty(h.t, s.preview())
 	}
 	h.step("an API server flag that does not exist, in update", func(t *testing.T) {
-		refused("extraConfig", []string{"apiserver.no-such-flag=1"}, "extraConfig has a setting.*unknown flag: --no-such-flag")
+		refused("extraConfig", []string{"apiserver.no-such-flag=1"},
+			"extraConfig has a setting.*unknown flag: --no-such-flag")
 		heals()
 		require.NotContains(t, h.apiServerFlags(name), "no-such-flag")
 	})
@@ -84,7 +87,8 @@ func TestFaultsLateFailures(t *testing.T) {
 		// A cordoned node takes no pod, wherever the test runs.
 		h.kubectl(name, "cordon", name)
 		inputs["waitTimeout"] = "10s"
-		refused("addons", []string{"ingress"}, `after 10s \(waitTimeout\), the addons ingress were not all up: the pod ingress-nginx`)
+		refused("addons", []string{"ingress"},
+			`after 10s \(waitTimeout\), the addons ingress were not all up: the pod ingress-nginx`)
 		delete(inputs, "waitTimeout")
 		h.kubectl(name, "uncordon", name)
 		heals()
@@ -132,7 +136,8 @@ func TestFaultsDamagedFiles(t *testing.T) {
 		require.NotNil(t, s.state("cluster"))
 	})
 	h.step("a malformed kubeconfig in delete", func(t *testing.T) {
-		h.eventually("the engine has finished what it began", func() bool { return h.run("docker", "ps", "--all", "--quiet", "--filter", "name="+name) == "" })
+		h.eventually("the engine has finished what it began",
+			func() bool { return h.run("docker", "ps", "--all", "--quiet", "--filter", "name="+name) == "" })
 		s.editState(`"delete": 1`, `"delete": 0`)
 		intact := h.read(h.kubeconfig)
 		h.write("kubeconfig", intact+"\n: [")
@@ -165,7 +170,10 @@ func TestFaultsFullDisk(t *testing.T) {
 	filler := filepath.Join(h.home, "filler")
 	fill := func() { _, _ = h.try("dd", "if=/dev/zero", "of="+filler, "bs=4k", "oflag=append", "conv=notrunc") }
 	free := func() { require.NoError(h.t, os.Remove(filler)) }
-	full := fault{cause: "(?i)no space left on device", strike: func(*stack, string, int) func() { fill(); return free }}
+	full := fault{
+		cause:  "(?i)no space left on device",
+		strike: func(*stack, string, int) func() { fill(); return free },
+	}
 
 	inputs := object{"clusterName": name}
 	s := h.clusterStack("disk", inputs)

@@ -49,7 +49,8 @@ func (h *host) processes(marker string) []int {
 	environments, _ := filepath.Glob("/proc/[0-9]*/environ")
 	for _, path := range environments {
 		environment, _ := os.ReadFile(path)
-		if strings.Contains(string(environment), "MINIKUBE_HOME="+h.home) && strings.Contains(string(environment), marker) {
+		if strings.Contains(string(environment), "MINIKUBE_HOME="+h.home) &&
+			strings.Contains(string(environment), marker) {
 			id, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
 			found = append(found, id)
 		}
@@ -63,7 +64,8 @@ func killPlugins(workers bool) func(*stack, string, int) func() {
 		killed, allWorkers := 0, s.processes("PULUMI_MINIKUBE_WORKER")
 		for _, process := range s.processes("") {
 			program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", process))
-			if filepath.Base(program) == plugin && slices.Contains(allWorkers, process) == workers && syscall.Kill(process, syscall.SIGKILL) == nil {
+			if filepath.Base(program) == plugin && slices.Contains(allWorkers, process) == workers &&
+				syscall.Kill(process, syscall.SIGKILL) == nil {
 				killed++
 			}
 		}
@@ -84,17 +86,35 @@ func labDaemon(s *stack) int {
 const minikubeReason = `\b[A-Z]+(_[A-Z]+)+: `
 
 var processFaults = []fault{
-	{name: "Ctrl-C", cause: "was cancelled", prompt: true, strike: func(s *stack, _ string, cli int) func() { return send(s, syscall.SIGINT, cli) }},
-	{name: "worker killed", cause: "worker process ended early: signal: killed", prompt: true, spares: "delete", strike: killPlugins(true)},
+	{
+		name:   "Ctrl-C",
+		cause:  "was cancelled",
+		prompt: true,
+		strike: func(s *stack, _ string, cli int) func() { return send(s, syscall.SIGINT, cli) },
+	},
+	{
+		name:   "worker killed",
+		cause:  "worker process ended early: signal: killed",
+		prompt: true,
+		spares: "delete",
+		strike: killPlugins(true),
+	},
 	{name: "plugin killed", cause: "EOF|exited prematurely|connection reset", prompt: true, strike: killPlugins(false)},
 	{name: "CLI killed", prompt: true, strike: func(s *stack, _ string, cli int) func() {
 		send(s, syscall.SIGKILL, cli)
 		return func() { s.pulumi("cancel") } // Pulumi asks for this itself, to free its lock
 	}},
-	{name: "node killed", cause: `[Tt]he container of the node \S+ has stopped`, causeAtBoot: minikubeReason, spares: "delete", strike: func(s *stack, cluster string, _ int) func() {
-		s.eventually("the node runs and is killed", func() bool { _, err := s.try("docker", "kill", cluster); return err == nil })
-		return func() {}
-	}},
+	{
+		name:        "node killed",
+		cause:       `[Tt]he container of the node \S+ has stopped`,
+		causeAtBoot: minikubeReason,
+		spares:      "delete",
+		strike: func(s *stack, cluster string, _ int) func() {
+			s.eventually("the node runs and is killed",
+				func() bool { _, err := s.try("docker", "kill", cluster); return err == nil })
+			return func() {}
+		},
+	},
 }
 
 // killingFaults end a run before it can tidy up.
@@ -104,27 +124,37 @@ var (
 )
 
 var daemonFaults = []fault{
-	{name: "Docker frozen, then Ctrl-C", cause: "was cancelled", prompt: true, strike: func(s *stack, _ string, cli int) func() {
-		daemon := labDaemon(s)
-		s.t.Cleanup(func() { _ = syscall.Kill(daemon, syscall.SIGCONT) })
-		send(s, syscall.SIGSTOP, daemon)
-		send(s, syscall.SIGINT, cli)
-		return func() {
-			require.Contains(s.t, s.upFails(), "docker gave no answer")
-			send(s, syscall.SIGCONT, daemon)
-		}
-	}},
-	{name: "Docker stopped", cause: "docker does not answer|Cannot connect to the Docker daemon|has stopped", strike: func(s *stack, _ string, _ int) func() {
-		daemon := labDaemon(s)
-		send(s, syscall.SIGTERM, daemon)
-		restart := func() {
-			s.eventually("the daemon has ended", func() bool { return !fileExists("/run/minikube-lab.pid") || labDaemon(s) != daemon })
-			// Not with this host's environment, by which the daemon would pass for one of its processes.
-			require.NoError(s.t, exec.Command(filepath.Join(root, "tests/lab/lab"), "run", "true").Run())
-		}
-		s.t.Cleanup(restart)
-		return restart
-	}},
+	{
+		name:   "Docker frozen, then Ctrl-C",
+		cause:  "was cancelled",
+		prompt: true,
+		strike: func(s *stack, _ string, cli int) func() {
+			daemon := labDaemon(s)
+			s.t.Cleanup(func() { _ = syscall.Kill(daemon, syscall.SIGCONT) })
+			send(s, syscall.SIGSTOP, daemon)
+			send(s, syscall.SIGINT, cli)
+			return func() {
+				require.Contains(s.t, s.upFails(), "docker gave no answer")
+				send(s, syscall.SIGCONT, daemon)
+			}
+		},
+	},
+	{
+		name:  "Docker stopped",
+		cause: "docker does not answer|Cannot connect to the Docker daemon|has stopped",
+		strike: func(s *stack, _ string, _ int) func() {
+			daemon := labDaemon(s)
+			send(s, syscall.SIGTERM, daemon)
+			restart := func() {
+				s.eventually("the daemon has ended",
+					func() bool { return !fileExists("/run/minikube-lab.pid") || labDaemon(s) != daemon })
+				// Not with this host's environment, by which the daemon would pass for one of its processes.
+				require.NoError(s.t, exec.Command(filepath.Join(root, "tests/lab/lab"), "run", "true").Run())
+			}
+			s.t.Cleanup(restart)
+			return restart
+		},
+	},
 }
 
 func fileExists(path string) bool {
@@ -145,11 +175,16 @@ func (h *host) slowDocker(command string) string {
 	return h.dockerShim("'" + command + "'*) sleep 1 ;;")
 }
 
-// dockerShim returns a PATH whose docker first runs the branches of a shell's case on its arguments. REAL in them is Docker's own.
+// dockerShim returns a PATH whose docker first runs the branches of a shell's case on its arguments. REAL in them is
+// Docker's own.
 func (h *host) dockerShim(branches string) string {
 	docker, err := exec.LookPath("docker")
 	require.NoError(h.t, err)
-	shim := h.write("shim/docker", fmt.Sprintf("#!/bin/sh\ncase \"$*\" in %s esac\nexec %s \"$@\"\n", strings.ReplaceAll(branches, "REAL", docker), docker))
+	shim := h.write(
+		"shim/docker",
+		fmt.Sprintf("#!/bin/sh\ncase \"$*\" in %s esac\nexec %s \"$@\"\n", strings.ReplaceAll(branches, "REAL", docker),
+			docker),
+	)
 	require.NoError(h.t, os.Chmod(shim, 0o755))
 	return strings.Replace(pathWithoutMinikube(), "=", "="+filepath.Dir(shim)+":", 1)
 }
@@ -197,7 +232,12 @@ func (s *stack) interrupt(f fault, cluster, point, operation string) {
 
 func (h *host) requireNoWorker() {
 	h.t.Helper()
-	require.Eventually(h.t, func() bool { return len(h.processes("PULUMI_MINIKUBE_WORKER")) == 0 }, scaled(2*time.Second), 50*time.Millisecond)
+	require.Eventually(
+		h.t,
+		func() bool { return len(h.processes("PULUMI_MINIKUBE_WORKER")) == 0 },
+		scaled(2*time.Second),
+		50*time.Millisecond,
+	)
 }
 
 // markData stores something in etcd and on the node's disk, and returns a check for both.
@@ -243,16 +283,22 @@ func (h *host) survive(cluster string, create, update, remove fault, point int) 
 func TestE2EFaultSample(t *testing.T) {
 	random := rand.New(rand.NewPCG(*faultSeed, 0))
 	order := random.Perm(len(processFaults))
-	newHost(t).survive("e2e-fault", processFaults[order[0]], processFaults[order[1]], processFaults[order[2]], random.IntN(len(createPoints)))
+	newHost(
+		t,
+	).survive("e2e-fault", processFaults[order[0]], processFaults[order[1]], processFaults[order[2]], random.IntN(len(createPoints)))
 }
 
 // withBystander adds a stopped cluster of the CLI's, and returns a check that it is unchanged.
 func (h *host) withBystander() (requireUnchanged func()) {
 	const name = "bystander"
-	h.run("env", "-u", "MINIKUBE_KUBERNETES_VERSION", "minikube", "start", "--profile", name, "--no-kubernetes", "--keep-context")
+	h.run("env", "-u", "MINIKUBE_KUBERNETES_VERSION", "minikube", "start", "--profile", name, "--no-kubernetes",
+		"--keep-context")
 	h.run("docker", "stop", name)
 	look := func() string {
-		return h.inspect(name, "{{.Id}} {{.State.StartedAt}} {{.Mounts | len}}") + h.run("docker", "network", "inspect", "--format", "{{.Id}}", name) +
+		return h.inspect(
+			name,
+			"{{.Id}} {{.State.StartedAt}} {{.Mounts | len}}",
+		) + h.run("docker", "network", "inspect", "--format", "{{.Id}}", name) +
 			h.run("find", h.profilePath(name, ""), filepath.Join(h.home, "machines", name), "-ls")
 	}
 	before := look()
@@ -288,11 +334,18 @@ func TestFaultsWhileReconfiguring(t *testing.T) {
 	inputs["extraConfig"] = []string{"apiserver.event-ttl=2h"}
 	s.interrupt(fault{cause: "worker process ended early", strike: func(s *stack, cluster string, cli int) func() {
 		logs, _ := filepath.Glob(filepath.Join(h.home, "logs", "pulumi", "*-update-*"))
-		require.Eventually(t, func() bool { return strings.Contains(h.read(logs[0]), "init phase kubeconfig all") }, scaled(time.Minute), 10*time.Millisecond)
+		require.Eventually(
+			t,
+			func() bool { return strings.Contains(h.read(logs[0]), "init phase kubeconfig all") },
+			scaled(time.Minute),
+			10*time.Millisecond,
+		)
 		return killPlugins(true)(s, cluster, cli)
 	}}, name, "Preparing Kubernetes", "up")
-	require.Contains(t, h.run("docker", "exec", name, "cat", "/var/tmp/minikube/kubeadm.yaml"), "event-ttl", "the fault came too early")
-	require.NotContains(t, h.run("docker", "exec", name, "cat", "/etc/kubernetes/manifests/kube-apiserver.yaml"), "event-ttl", "the fault came too late")
+	require.Contains(t, h.run("docker", "exec", name, "cat", "/var/tmp/minikube/kubeadm.yaml"), "event-ttl",
+		"the fault came too early")
+	require.NotContains(t, h.run("docker", "exec", name, "cat", "/etc/kubernetes/manifests/kube-apiserver.yaml"),
+		"event-ttl", "the fault came too late")
 	s.up()
 	require.Contains(t, h.apiServerFlags(name), "--event-ttl=2h")
 	h.requireOrdinary(name)

@@ -40,11 +40,19 @@ func TestLongFiles(t *testing.T) {
 		{"path": "/etc/kubernetes/encryption.yaml", "content": object{"fn::secret": encryption}},
 		{"path": "/etc/oidc/ca.pem", "content": authority},
 	}
-	inputs := object{"clusterName": name, "kubernetesVersion": oldRelease, "files": append(files, note), "extraConfig": []string{
-		"apiserver.audit-policy-file=/etc/audit/policy.yaml", "apiserver.audit-log-path=-",
-		"apiserver.encryption-provider-config=/etc/kubernetes/encryption.yaml",
-		"apiserver.oidc-ca-file=/etc/oidc/ca.pem", "apiserver.oidc-issuer-url=https://issuer.invalid", "apiserver.oidc-client-id=kubernetes",
-	}}
+	inputs := object{
+		"clusterName":       name,
+		"kubernetesVersion": oldRelease,
+		"files":             append(files, note),
+		"extraConfig": []string{
+			"apiserver.audit-policy-file=/etc/audit/policy.yaml",
+			"apiserver.audit-log-path=-",
+			"apiserver.encryption-provider-config=/etc/kubernetes/encryption.yaml",
+			"apiserver.oidc-ca-file=/etc/oidc/ca.pem",
+			"apiserver.oidc-issuer-url=https://issuer.invalid",
+			"apiserver.oidc-client-id=kubernetes",
+		},
+	}
 	s := h.clusterStack("files", inputs)
 	h.write("files/policy.yaml", auditPolicy("configmaps"))
 	inNode := func(script string) string { return h.run("docker", "exec", name, "sh", "-c", script) }
@@ -56,7 +64,8 @@ func TestLongFiles(t *testing.T) {
 		object := "audited-" + strings.Repeat("x", made)
 		h.kubectl(name, append(append([]string{"create"}, kind...), object)...)
 		h.eventually("the audit log has it", func() bool {
-			return strings.Contains(inNode("crictl logs "+running("kube-apiserver")+" 2>/dev/null"), `"name":"`+object+`"`)
+			return strings.Contains(inNode("crictl logs "+running("kube-apiserver")+" 2>/dev/null"),
+				`"name":"`+object+`"`)
 		})
 	}
 
@@ -66,7 +75,8 @@ func TestLongFiles(t *testing.T) {
 		h.kubectl(name, "create", "secret", "generic", "sealed", "--from-literal=a=b")
 		inNode("grep -raq k8s:enc:aescbc:v1:one /var/lib/minikube/etcd")
 		require.Equal(t, "600 00 ff 0d 0a", inNode(`cd "/opt/my notes"; echo $(stat -c %a *) $(od -An -tx1 *)`))
-		logged, _ := h.try("grep", "-rl", "bmV2ZXIt", h.home+"/logs", h.folder+"/.pulumi", h.profilePath(name, "config.json"))
+		logged, _ := h.try("grep", "-rl", "bmV2ZXIt", h.home+"/logs", h.folder+"/.pulumi",
+			h.profilePath(name, "config.json"))
 		require.Empty(t, logged)
 		require.NotContains(t, printed, "bmV2ZXIt")
 		require.NoDirExists(t, h.home+"/files/etc")
@@ -134,7 +144,10 @@ func TestLongFiles(t *testing.T) {
 	})
 	h.step("a registry can be named with no dot", func(*testing.T) {
 		// minikube's own base image would resolve a container's name by itself.
-		inNode("echo " + h.inspect(testRegistry+"-own", `{{(index .NetworkSettings.Networks "`+name+`").IPAddress}}`) + " registry >>/etc/hosts")
+		inNode(
+			"echo " + h.inspect(testRegistry+"-own",
+				`{{(index .NetworkSettings.Networks "`+name+`").IPAddress}}`) + " registry >>/etc/hosts",
+		)
 		h.requirePulls(name, "registry:5000/app:1", "behind TLS")
 	})
 	h.step("an upgrade with the CLI keeps the mounts", func(t *testing.T) {
@@ -146,7 +159,13 @@ func TestLongFiles(t *testing.T) {
 		inputs["kubernetesVersion"], inputs["files"] = newRelease, files[1:2]
 		inputs["extraConfig"] = []string{"apiserver.encryption-provider-config=/etc/kubernetes/encryption.yaml"}
 		s.up()
-		require.NotRegexp(t, `/etc/(audit|oidc)\b`, inNode("cat /etc/kubernetes/manifests/kube-apiserver.yaml; find /etc /var/lib/minikube/pulumi/files -maxdepth 2"))
+		require.NotRegexp(
+			t,
+			`/etc/(audit|oidc)\b`,
+			inNode(
+				"cat /etc/kubernetes/manifests/kube-apiserver.yaml; find /etc /var/lib/minikube/pulumi/files -maxdepth 2",
+			),
+		)
 		require.Equal(t, "Yg==", h.get(name, "secret/sealed", ".data.a"))
 	})
 	s.destroy()
@@ -158,7 +177,8 @@ func TestFaultsNodeConfig(t *testing.T) {
 	const name = "faults-nodeconfig"
 	h := newHost(t)
 	note := object{"path": "/etc/team/note", "content": "first"}
-	s := h.clusterStack("nodeconfig", object{"clusterName": name, "files": []object{note}, "registries": []string{"${own.name}"}})
+	s := h.clusterStack("nodeconfig",
+		object{"clusterName": name, "files": []object{note}, "registries": []string{"${own.name}"}})
 	s.addRegistry("own", object{})
 	// killedAfter has the plugin die once one of Docker's commands has run, and then lets an up finish.
 	killedAfter := func(pattern string) {

@@ -25,9 +25,19 @@ const storedClaims = "stored.claims"
 // storedStack has every resource, on a stopped cluster whose predecessor is set aside.
 func storedStack(h *host, name string) *stack {
 	inputs := object{
-		"clusterName": name, "memory": "3g", "cpus": 2, "kubernetesVersion": newRelease, "addons": []string{"metrics-server"}, "waitTimeout": 5,
-		"extraConfig": []string{"kubelet.max-pods=50"}, "dockerEnv": object{"fn::secret": []string{"TOKEN=not-a-real-one"}}, "ports": []string{},
-		"containerRuntime": "containerd", "cni": h.write("cni.yaml", h.read(filepath.Join(root, "tests/lab/routed-cni.yaml"))),
+		"clusterName":       name,
+		"memory":            "3g",
+		"cpus":              2,
+		"kubernetesVersion": newRelease,
+		"addons":            []string{"metrics-server"},
+		"waitTimeout":       5,
+		"extraConfig": []string{
+			"kubelet.max-pods=50",
+		},
+		"dockerEnv":        object{"fn::secret": []string{"TOKEN=not-a-real-one"}},
+		"ports":            []string{},
+		"containerRuntime": "containerd",
+		"cni":              h.write("cni.yaml", h.read(filepath.Join(root, "tests/lab/routed-cni.yaml"))),
 	}
 	s := h.clusterStack("stored", inputs)
 	s.resource("cluster")["options"] = object{"retainOnDelete": true}
@@ -36,9 +46,13 @@ func storedStack(h *host, name string) *stack {
 	issuer := httptest.NewTLSServer(nil)
 	issuer.Close()
 	s.addRegistry("registry", object{})
-	inputs["dnsDomain"], inputs["loadBalancer"], inputs["registries"] = "stored.test", true, []string{"${registry.name}"}
+	inputs["dnsDomain"], inputs["loadBalancer"], inputs["registries"] = "stored.test", true, []string{
+		"${registry.name}",
+	}
 	inputs["files"] = []object{{"path": "/etc/stored/note", "content": "kept\n", "mode": "0600"}}
-	inputs["caCertificates"] = []string{string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}))}
+	inputs["caCertificates"] = []string{
+		string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw})),
+	}
 	inputs["mounts"] = []object{mount(filepath.Dir(h.write("shared/page", "from the host\n")), "/src/shared")}
 	attach := func(name, kind string, properties object) {
 		properties["clusterName"], properties["clusterId"] = "${cluster.clusterName}", "${cluster.clusterId}"
@@ -46,7 +60,10 @@ func storedStack(h *host, name string) *stack {
 	}
 	attach("image", "Image", object{"name": webImage})
 	attach("pool", "NodePool", object{
-		"nodeCount": 0, "memory": "1g", "labels": object{"tier": "two"}, "taints": []object{{"key": "dedicated", "effect": "NoSchedule"}},
+		"nodeCount": 0,
+		"memory":    "1g",
+		"labels":    object{"tier": "two"},
+		"taints":    []object{{"key": "dedicated", "effect": "NoSchedule"}},
 	})
 	attach("forward", "Forward", object{"service": "kube-system/kube-dns", "port": "metrics"})
 	s.resources["dry"] = object{"type": "minikube:Cluster", "properties": object{"dryRun": true}}
@@ -93,23 +110,42 @@ func TestRecordFixture(t *testing.T) {
 		strconv.Itoa(int(saved.Outputs["sizeBytes"].(float64))), strconv.Itoa(len(small)),
 	}
 	standIns := map[string]string{"ca.crt": "authority", "client.crt": "certificate", "client.key": "key"}
-	files := strings.Fields(h.run("sh", "-c", `cd "$1" && find .minikube/ca.crt .minikube/profiles .minikube/set-aside -type f ! -path '*/machines/*' \
-		'(' -name config.json -o -name 'pulumi*.json' -o -name handover.json -o -name 'client.*' -o -name ca.crt ')'`, "sh", h.folder))
+	files := strings.Fields(
+		h.run(
+			"sh",
+			"-c",
+			`cd "$1" && find .minikube/ca.crt .minikube/profiles .minikube/set-aside -type f ! -path '*/machines/*' \
+		'(' -name config.json -o -name 'pulumi*.json' -o -name handover.json -o -name 'client.*' -o -name ca.crt ')'`,
+			"sh",
+			h.folder,
+		),
+	)
 	for _, file := range files {
 		if standIn := standIns[filepath.Base(file)]; standIn != "" {
 			pem, encode := h.read(filepath.Join(h.folder, file)), base64.StdEncoding.EncodeToString
-			replacements = append(replacements, pem, standIn, strings.ReplaceAll(pem, "\n", `\\n`), standIn, encode([]byte(pem)), encode([]byte(standIn)))
+			replacements = append(replacements, pem, standIn, strings.ReplaceAll(pem, "\n", `\\n`), standIn,
+				encode([]byte(pem)), encode([]byte(standIn)))
 		}
 	}
 	save := func(file, content string) {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(target, file)), 0o755))
-		require.NoError(t, os.WriteFile(filepath.Join(target, file), []byte(strings.NewReplacer(replacements...).Replace(content)), 0o644))
+		require.NoError(
+			t,
+			os.WriteFile(filepath.Join(target, file), []byte(strings.NewReplacer(replacements...).Replace(content)),
+				0o644),
+		)
 	}
-	save("stack.json", h.run("jq", "del(.deployment.secrets_providers) | del(.deployment.resources[] | .sourcePosition, .stackTrace)",
-		h.write("export.json", s.pulumi("stack", "export", "--show-secrets"))))
-	save("containers.json", h.run("sh", "-c", `docker container inspect $(docker ps -aq) | jq 'map({Id, Name, Image, State,
+	save(
+		"stack.json",
+		h.run("jq", "del(.deployment.secrets_providers) | del(.deployment.resources[] | .sourcePosition, .stackTrace)",
+			h.write("export.json", s.pulumi("stack", "export", "--show-secrets"))),
+	)
+	save(
+		"containers.json",
+		h.run("sh", "-c", `docker container inspect $(docker ps -aq) | jq 'map({Id, Name, Image, State,
 		Config: .Config | {Image, Env, Labels}, HostConfig: .HostConfig | {Memory, NanoCpus, PortBindings},
-		Mounts: .Mounts | map({Name, Destination, Source: (if .Name then "" else .Source end)}), NetworkSettings: .NetworkSettings | {Ports, Networks}})'`))
+		Mounts: .Mounts | map({Name, Destination, Source: (if .Name then "" else .Source end)}), NetworkSettings: .NetworkSettings | {Ports, Networks}})'`),
+	)
 	for _, file := range files {
 		save(file, h.read(filepath.Join(h.folder, file)))
 	}

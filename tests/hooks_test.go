@@ -28,7 +28,8 @@ func TestFaultsHooks(t *testing.T) {
 	program := func(ctx *pulumi.Context) error {
 		beforeDelete, err := ctx.RegisterResourceHook("backup", func(args *pulumi.ResourceHookArgs) error {
 			volume := name + "_kept_" + args.OldOutputs["clusterId"].StringValue()[:12]
-			backup, _ = h.try("docker", "run", "--rm", "--network=none", "--volume", volume+":/volume:ro", "--entrypoint=cat", webImage, "/volume/precious")
+			backup, _ = h.try("docker", "run", "--rm", "--network=none", "--volume", volume+":/volume:ro",
+				"--entrypoint=cat", webImage, "/volume/precious")
 			return nil
 		}, nil)
 		if err != nil {
@@ -43,15 +44,29 @@ func TestFaultsHooks(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		return ctx.RegisterResource("minikube:index:Cluster", "cluster", inputs, &pulumi.CustomResourceState{}, pulumi.ResourceHooks(
-			&pulumi.ResourceHookBinding{BeforeDelete: []*pulumi.ResourceHook{beforeDelete}, OnError: []*pulumi.ErrorHook{onError}}))
+		return ctx.RegisterResource(
+			"minikube:index:Cluster",
+			"cluster",
+			inputs,
+			&pulumi.CustomResourceState{},
+			pulumi.ResourceHooks(
+				&pulumi.ResourceHookBinding{
+					BeforeDelete: []*pulumi.ResourceHook{beforeDelete},
+					OnError:      []*pulumi.ErrorHook{onError},
+				},
+			),
+		)
 	}
-	s, err := auto.UpsertStackInlineSource(t.Context(), "test", "hooks", program, auto.EnvVars(environment), auto.WorkDir(h.folder))
+	s, err := auto.UpsertStackInlineSource(t.Context(), "test", "hooks", program, auto.EnvVars(environment),
+		auto.WorkDir(h.folder))
 	require.NoError(t, err)
 
 	h.step("a create that a hook retries goes on with the same cluster", func(t *testing.T) {
 		// The kubeconfig breaks once the node is made, which fails the first try late.
-		_, path, _ := strings.Cut(h.dockerShim(`run*--privileged*--hostname*) echo 'clusters: [' >"`+h.kubeconfig+`" ;;`), "=")
+		_, path, _ := strings.Cut(
+			h.dockerShim(`run*--privileged*--hostname*) echo 'clusters: [' >"`+h.kubeconfig+`" ;;`),
+			"=",
+		)
 		s.Workspace().SetEnvVar("PATH", path)
 		_, err := s.Up(t.Context())
 		require.NoError(t, err)

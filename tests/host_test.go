@@ -57,7 +57,12 @@ func newHost(t *testing.T, env ...string) *host {
 	// Short paths, because sockets of the ssh program live under them.
 	folder, err := os.MkdirTemp("", "e2e")
 	require.NoError(t, err)
-	h := &host{t: t, folder: folder, home: filepath.Join(folder, ".minikube"), kubeconfig: filepath.Join(folder, "kubeconfig")}
+	h := &host{
+		t:          t,
+		folder:     folder,
+		home:       filepath.Join(folder, ".minikube"),
+		kubeconfig: filepath.Join(folder, "kubeconfig"),
+	}
 	h.makeHome()
 	if !inLab {
 		require.NoError(t, exec.Command("docker", "pull", webImage).Run())
@@ -72,12 +77,25 @@ func newHost(t *testing.T, env ...string) *host {
 		// Whatever a failed test left would block the next one's node.
 		profiles, _ := os.ReadDir(filepath.Join(h.home, "profiles"))
 		for _, profile := range profiles {
-			_, _ = h.try("sh", "-c", `docker ps -aq --filter "name=^/?$1(-m[0-9]+|_forward_.*)?$" | xargs docker rm -fv; minikube delete -p "$1"`, "sh", profile.Name())
+			_, _ = h.try(
+				"sh",
+				"-c",
+				`docker ps -aq --filter "name=^/?$1(-m[0-9]+|_forward_.*)?$" | xargs docker rm -fv; minikube delete -p "$1"`,
+				"sh",
+				profile.Name(),
+			)
 		}
-		_, _ = h.try("sh", "-c", `docker ps -aq --filter "name=^/?$1" | xargs docker rm -f; docker volume ls -q --filter "name=^$1" | xargs docker volume rm`, "sh", testRegistry)
+		_, _ = h.try(
+			"sh",
+			"-c",
+			`docker ps -aq --filter "name=^/?$1" | xargs docker rm -f; docker volume ls -q --filter "name=^$1" | xargs docker volume rm`,
+			"sh",
+			testRegistry,
+		)
 		kept, _ := filepath.Glob(filepath.Join(h.home, "set-aside", "*"))
 		for _, folder := range kept {
-			_, _ = h.try("sh", "-c", `docker volume ls -q --filter "name=_kept_${1##*-}$" | xargs docker volume rm`, "sh", folder)
+			_, _ = h.try("sh", "-c", `docker volume ls -q --filter "name=_kept_${1##*-}$" | xargs docker volume rm`,
+				"sh", folder)
 		}
 		if t.Failed() {
 			t.Logf("files kept in %s", folder)
@@ -153,12 +171,16 @@ func (h *host) minikube(cluster string, args ...string) string {
 
 func (h *host) kubectl(cluster string, args ...string) string {
 	h.t.Helper()
-	return h.run("kubectl", append([]string{"--context", cluster, "--request-timeout", scaled(30 * time.Second).String()}, args...)...)
+	return h.run(
+		"kubectl",
+		append([]string{"--context", cluster, "--request-timeout", scaled(30 * time.Second).String()}, args...)...)
 }
 
 func (h *host) get(cluster, what, path string, flags ...string) string {
 	h.t.Helper()
-	return h.kubectl(cluster, append([]string{"get", what, "--ignore-not-found", "-o", "jsonpath={" + path + "}"}, flags...)...)
+	return h.kubectl(
+		cluster,
+		append([]string{"get", what, "--ignore-not-found", "-o", "jsonpath={" + path + "}"}, flags...)...)
 }
 
 func (h *host) inspect(container, format string) string {
@@ -186,7 +208,8 @@ func (h *host) eventually(what string, holds func() bool) {
 // node and the default service account, and then resolves a Service.
 func (h *host) requireUsable(cluster, domain string) {
 	h.t.Helper()
-	require.Regexp(h.t, "^True( True)*$", h.get(cluster, "nodes", `.items[*].status.conditions[?(@.type=="Ready")].status`))
+	require.Regexp(h.t, "^True( True)*$",
+		h.get(cluster, "nodes", `.items[*].status.conditions[?(@.type=="Ready")].status`))
 	h.requireResolves(cluster, "kubernetes.default.svc."+domain)
 }
 
@@ -194,8 +217,15 @@ func (h *host) requireUsable(cluster, domain string) {
 func (h *host) requireDNSStays(cluster string) {
 	h.t.Helper()
 	pods := func() string {
-		return h.kubectl(cluster, "get", "pods", "--namespace=kube-system", "--selector=k8s-app=kube-dns", "--output=go-template",
-			"--template={{range .items}}{{if not .metadata.deletionTimestamp}}{{.metadata.name}} {{range .status.containerStatuses}}{{.ready}}{{end}}{{end}}{{end}}")
+		return h.kubectl(
+			cluster,
+			"get",
+			"pods",
+			"--namespace=kube-system",
+			"--selector=k8s-app=kube-dns",
+			"--output=go-template",
+			"--template={{range .items}}{{if not .metadata.deletionTimestamp}}{{.metadata.name}} {{range .status.containerStatuses}}{{.ready}}{{end}}{{end}}{{end}}",
+		)
 	}
 	first := pods()
 	require.Regexp(h.t, `^\S+ true$`, first)

@@ -86,7 +86,8 @@ func TestE2EImage(t *testing.T) {
 	})
 	h.step("the build before the last two goes once no workload names it", func(t *testing.T) {
 		between := tagOfRef()
-		h.kubectl(cluster, "create", "cronjob", "yearly", "--schedule=@yearly", "--image=minikube.invalid/greeter:"+first)
+		h.kubectl(cluster, "create", "cronjob", "yearly", "--schedule=@yearly",
+			"--image=minikube.invalid/greeter:"+first)
 		h.buildImage("greeter:dev", "second")
 		e.up()
 		requireRolledOut("second")
@@ -103,7 +104,8 @@ func TestE2EImage(t *testing.T) {
 	h.step("a node that lacks it gets it again", func(t *testing.T) {
 		ref := e.pulumi("stack", "output", "ref")
 		// With the docker runtime, crictl removes nothing by a name.
-		h.run("docker", "exec", cluster, "sh", "-c", `if systemctl is-active docker; then docker rmi --force "$0"; else crictl rmi "$0"; fi`, ref)
+		h.run("docker", "exec", cluster, "sh", "-c",
+			`if systemctl is-active docker; then docker rmi --force "$0"; else crictl rmi "$0"; fi`, ref)
 		require.Equal(t, steps{"app": "update"}, e.preview())
 		e.up()
 		require.Contains(t, h.nodeImages(cluster), tagOfRef())
@@ -136,7 +138,9 @@ func TestE2EImage(t *testing.T) {
 		s.inputs("untagged")["clusterId"] = e.state("dev").text("clusterId")
 		require.Len(t, s.preview(), 7)
 		s.up()
-		require.Regexp(t, `(?s)minikube.invalid/image .*minikube.invalid/team/other .*registry.example.test/team/other +latest`, h.nodeImages(cluster))
+		require.Regexp(t,
+			`(?s)minikube.invalid/image .*minikube.invalid/team/other .*registry.example.test/team/other +latest`,
+			h.nodeImages(cluster))
 		require.Empty(t, s.preview("--refresh"))
 	})
 	h.step("a layer travels once, and never to a node that has it", func(t *testing.T) {
@@ -149,7 +153,13 @@ func TestE2EImage(t *testing.T) {
 		build := func(name string) {
 			builds++
 			h.write("layered/page", fmt.Sprint("build ", builds))
-			h.build(name, filepath.Dir(h.write("layered/Dockerfile", "FROM e2e-base AS base\nFROM "+webImage+"\nCOPY --from=base noise /\nCOPY page /\n")))
+			h.build(
+				name,
+				filepath.Dir(
+					h.write("layered/Dockerfile",
+						"FROM e2e-base AS base\nFROM "+webImage+"\nCOPY --from=base noise /\nCOPY page /\n"),
+				),
+			)
 		}
 		megabytesSent := func() int {
 			s.up()
@@ -169,8 +179,10 @@ func TestE2EImage(t *testing.T) {
 		s.addImage("layered-c", cluster, object{"archive": archive + ".2.gz"})
 		require.Zero(t, megabytesSent())
 		for name, want := range map[string]string{"layered-a": "build 1", "layered-b": "build 4", "layered-c": "build 5"} {
-			h.kubectl(cluster, "run", name, "--image", s.state(name).text("ref"), "--restart=Never", "--command", "--", "sh", "-c", "test -s /noise && cat /page")
-			h.eventually(name+" has run", func() bool { return h.get(cluster, "pod/"+name, ".status.phase") == "Succeeded" })
+			h.kubectl(cluster, "run", name, "--image", s.state(name).text("ref"), "--restart=Never", "--command", "--",
+				"sh", "-c", "test -s /noise && cat /page")
+			h.eventually(name+" has run",
+				func() bool { return h.get(cluster, "pod/"+name, ".status.phase") == "Succeeded" })
 			require.Equal(t, want, h.kubectl(cluster, "logs", name))
 		}
 	})
@@ -199,7 +211,8 @@ func TestE2EImage(t *testing.T) {
 			s.addImage("agent", cluster, object{"name": "registry.example.test/team/other"})
 			s.up()
 			refs = append(refs, s.state("agent").text("ref"))
-			h.kubectl(cluster, "apply", "--filename", h.write("agent.yaml", fmt.Sprintf(agentManifest, refs[len(refs)-1])))
+			h.kubectl(cluster, "apply", "--filename",
+				h.write("agent.yaml", fmt.Sprintf(agentManifest, refs[len(refs)-1])))
 			h.kubectl(cluster, "rollout", "status", "daemonset/agent", "--request-timeout=0", "--timeout=90s")
 		}
 		e.up()
@@ -228,7 +241,8 @@ func TestE2EImage(t *testing.T) {
 
 // importLargeImage makes an image of that many megabytes that don't compress.
 func (h *host) importLargeImage(name, megabytes string) {
-	h.run("sh", "-ec", `cd "$1"; head -c "$2"M /dev/urandom >noise; tar -c noise | docker import - "$3"; rm noise`, "sh", h.folder, megabytes, name)
+	h.run("sh", "-ec", `cd "$1"; head -c "$2"M /dev/urandom >noise; tar -c noise | docker import - "$3"; rm noise`,
+		"sh", h.folder, megabytes, name)
 	h.t.Cleanup(func() { _, _ = h.try("docker", "rmi", name) })
 }
 

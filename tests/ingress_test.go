@@ -60,7 +60,8 @@ func (e edge) fetch(prefix, path string, body io.Reader, into io.Writer) error {
 		DisableKeepAlives: !e.keepOpen, TLSClientConfig: e.tls(prefix),
 		DialContext: func(context.Context, string, string) (net.Conn, error) { return net.Dial("tcp", e.address) },
 	}}
-	request, err := http.NewRequest(map[bool]string{true: http.MethodGet, false: http.MethodPost}[body == nil], e.url(prefix)+path, body)
+	request, err := http.NewRequest(map[bool]string{true: http.MethodGet, false: http.MethodPost}[body == nil],
+		e.url(prefix)+path, body)
 	require.NoError(e.t, err)
 	answer, err := client.Do(request)
 	if err != nil {
@@ -78,7 +79,11 @@ func (s *stack) awaitServed(e edge, prefix string) {
 
 func (s *stack) addObject(name, kind string, properties object) {
 	properties["metadata"] = object{"name": name}
-	s.resources[name] = object{"type": kind, "properties": properties, "options": object{"provider": "${k8s}", "deletedWith": "${cluster}"}}
+	s.resources[name] = object{
+		"type":       kind,
+		"properties": properties,
+		"options":    object{"provider": "${k8s}", "deletedWith": "${cluster}"},
+	}
 }
 
 // addBackend adds tests/backend behind an Ingress that knows nothing of the controller. Its pod has the node's curl.
@@ -93,28 +98,56 @@ func (s *stack) addBackend(host string) {
 		"selector": object{"matchLabels": labels},
 		"template": object{"metadata": object{"labels": labels}, "spec": object{
 			"terminationGracePeriodSeconds": 1,
-			"volumes":                       []object{{"name": "program", "hostPath": object{"path": "/opt/backend"}}, {"name": "usr", "hostPath": object{"path": "/usr"}}},
-			"containers": []object{{
-				"name": "backend", "image": webImage, "command": []string{"/opt/backend"},
-				"volumeMounts": []object{{"name": "program", "mountPath": "/opt", "readOnly": true}, {"name": "usr", "mountPath": "/usr", "readOnly": true}},
-			}},
+			"volumes": []object{
+				{"name": "program", "hostPath": object{"path": "/opt/backend"}},
+				{"name": "usr", "hostPath": object{"path": "/usr"}},
+			},
+			"containers": []object{
+				{
+					"name":    "backend",
+					"image":   webImage,
+					"command": []string{"/opt/backend"},
+					"volumeMounts": []object{
+						{"name": "program", "mountPath": "/opt", "readOnly": true},
+						{"name": "usr", "mountPath": "/usr", "readOnly": true},
+					},
+				},
+			},
 		}},
 	}})
 	s.addObject("api", "kubernetes:core/v1:Service", object{"spec": object{"selector": labels, "ports": []object{
-		{"name": "http", "port": 80}, {"name": "grpc", "port": 81, "targetPort": 80, "appProtocol": "kubernetes.io/h2c"},
+		{
+			"name": "http",
+			"port": 80,
+		},
+		{"name": "grpc", "port": 81, "targetPort": 80, "appProtocol": "kubernetes.io/h2c"},
 	}}})
-	s.addObject("site", "kubernetes:networking.k8s.io/v1:Ingress", object{"spec": object{"rules": []object{{"host": host, "http": object{"paths": []object{
-		{"path": "/", "pathType": "Prefix", "backend": object{"service": object{"name": "api", "port": object{"name": "http"}}}},
-	}}}}}})
+	s.addObject(
+		"site",
+		"kubernetes:networking.k8s.io/v1:Ingress",
+		object{"spec": object{"rules": []object{{"host": host, "http": object{"paths": []object{
+			{
+				"path":     "/",
+				"pathType": "Prefix",
+				"backend":  object{"service": object{"name": "api", "port": object{"name": "http"}}},
+			},
+		}}}}}},
+	)
 }
 
 // ingressLeftovers names all that controllers have in the cluster and beside it.
 func (h *host) ingressLeftovers(cluster string) (left []string) {
-	objects := h.kubectl(cluster, "get", "--all-namespaces", "--output=name",
-		"ingressclasses,clusterroles,clusterrolebindings,serviceaccounts,secrets,configmaps,services,deployments,gateways,gatewayclasses")
+	objects := h.kubectl(
+		cluster,
+		"get",
+		"--all-namespaces",
+		"--output=name",
+		"ingressclasses,clusterroles,clusterrolebindings,serviceaccounts,secrets,configmaps,services,deployments,gateways,gatewayclasses",
+	)
 	corefile := h.get(cluster, "configmap/coredns", ".data.Corefile", "--namespace=kube-system")
 	for line := range strings.Lines(objects + "\n" + corefile + "\n" + h.run("docker", "ps", "--all", "--format={{.Names}}")) {
-		if strings.Contains(line, "ingress-") || strings.Contains(line, "pulumi-minikube") || strings.Contains(line, "_forward_") {
+		if strings.Contains(line, "ingress-") || strings.Contains(line, "pulumi-minikube") ||
+			strings.Contains(line, "_forward_") {
 			left = append(left, line)
 		}
 	}
@@ -124,7 +157,12 @@ func (h *host) ingressLeftovers(cluster string) (left []string) {
 func TestE2ECoreIngress(t *testing.T) {
 	const name = "e2e-ingress"
 	h := newHost(t)
-	cluster, inputs := object{"clusterName": name}, object{"clusterId": "${cluster.clusterId}", "domain": " Shop.localhost. "}
+	cluster, inputs := object{
+		"clusterName": name,
+	}, object{
+		"clusterId": "${cluster.clusterId}",
+		"domain":    " Shop.localhost. ",
+	}
 	s := h.clusterStack("ingress", cluster)
 	s.addBackend("api.shop.localhost")
 	s.resources["edge"] = object{"type": "minikube:IngressController", "properties": inputs}
@@ -133,14 +171,17 @@ func TestE2ECoreIngress(t *testing.T) {
 	e := s.edge("edge")
 	authority := h.write("ca.pem", e.authority)
 	inPod := func(script string) string {
-		return h.kubectl(name, "exec", "deployment/backend", "--", "sh", "-c", `echo "$1" >/tmp/ca.pem; `+script, "sh", e.authority)
+		return h.kubectl(name, "exec", "deployment/backend", "--", "sh", "-c", `echo "$1" >/tmp/ca.pem; `+script, "sh",
+			e.authority)
 	}
 	requireVerified := func(t *testing.T, url string) {
 		for _, family := range []string{"--ipv4", "--ipv6"} {
-			require.Equal(t, "served "+url, h.run("curl", family, "--silent", "--show-error", "--cacert", authority, url))
+			require.Equal(t, "served "+url,
+				h.run("curl", family, "--silent", "--show-error", "--cacert", authority, url))
 		}
 		require.Equal(t, "served "+url, inPod("/opt/backend "+url+" /tmp/ca.pem"))
-		require.Equal(t, "served "+url, inPod("curl -sS --cacert /tmp/ca.pem --connect-to ::ingress-shop-localhost.kube-system: "+url))
+		require.Equal(t, "served "+url,
+			inPod("curl -sS --cacert /tmp/ca.pem --connect-to ::ingress-shop-localhost.kube-system: "+url))
 	}
 
 	h.step("an Ingress answers at one URL on the host and in a pod", func(t *testing.T) {
@@ -161,9 +202,20 @@ func TestE2ECoreIngress(t *testing.T) {
 	h.step("so does an HTTPRoute whose CRDs come later, with no up", func(t *testing.T) {
 		h.kubectl(name, "apply", "--server-side", "--filename", filepath.Join(root, ".build", "gateway-api"))
 		h.kubectl(name, "wait", "--for=condition=Established", "crd", "--all")
-		h.kubectl(name, "apply", "--filename", h.write("route.yaml", fmt.Sprintf(`{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: route}, spec: {
+		h.kubectl(
+			name,
+			"apply",
+			"--filename",
+			h.write(
+				"route.yaml",
+				fmt.Sprintf(
+					`{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: route}, spec: {
 			parentRefs: [{name: %s, namespace: %s}], hostnames: [route.shop.localhost], rules: [{backendRefs: [{name: api, port: 81}]}]}}`,
-			e.text("gatewayName"), e.text("gatewayNamespace"))))
+					e.text("gatewayName"),
+					e.text("gatewayNamespace"),
+				),
+			),
+		)
 		s.awaitServed(e, "route.")
 		requireVerified(t, e.url("route."))
 		require.Empty(t, s.preview())
@@ -176,7 +228,8 @@ func TestE2ECoreIngress(t *testing.T) {
 		defer socket.Close()
 		exchange(t, socket)
 
-		calls, err := grpc.NewClient(e.address, grpc.WithAuthority("route.shop.localhost"), grpc.WithTransportCredentials(credentials.NewTLS(e.tls("route."))))
+		calls, err := grpc.NewClient(e.address, grpc.WithAuthority("route.shop.localhost"),
+			grpc.WithTransportCredentials(credentials.NewTLS(e.tls("route."))))
 		require.NoError(t, err)
 		defer calls.Close()
 		answer, err := grpc_health_v1.NewHealthClient(calls).Check(t.Context(), &grpc_health_v1.HealthCheckRequest{})
@@ -191,7 +244,8 @@ func TestE2ECoreIngress(t *testing.T) {
 	h.step("an Ingress keeps its own certificate", func(t *testing.T) {
 		certificate, key, err := cert.GenerateSelfSignedCertKey("*.shop.localhost", nil, nil)
 		require.NoError(t, err)
-		h.kubectl(name, "create", "secret", "tls", "own", "--cert", h.write("own.crt", string(certificate)), "--key", h.write("own.key", string(key)))
+		h.kubectl(name, "create", "secret", "tls", "own", "--cert", h.write("own.crt", string(certificate)), "--key",
+			h.write("own.key", string(key)))
 		h.kubectl(name, "create", "ingress", "own", "--rule=own.shop.localhost/*=api:80,tls=own")
 		own := e
 		own.authority = string(certificate)
@@ -205,7 +259,10 @@ func TestE2ECoreIngress(t *testing.T) {
 		defer held.Close()
 		before := h.ingressLeftovers(name)
 		inputs["httpsPort"] = held.Addr().(*net.TCPAddr).Port
-		s.resources["second"] = object{"type": "minikube:IngressController", "properties": object{"clusterId": "${cluster.clusterId}", "domain": "shop.localhost"}}
+		s.resources["second"] = object{
+			"type":       "minikube:IngressController",
+			"properties": object{"clusterId": "${cluster.clusterId}", "domain": "shop.localhost"},
+		}
 		printed := s.upFails("--continue-on-error")
 		require.Contains(t, printed, fmt.Sprintf("httpsPort: the port %d of 127.0.0.1 is in use", inputs["httpsPort"]))
 		require.Contains(t, printed, "another IngressController has shop.localhost")
@@ -234,7 +291,10 @@ func TestE2ECoreIngress(t *testing.T) {
 		require.NotContains(t, strings.Join(h.ingressLeftovers(name), ""), "localhost")
 	})
 	h.step("one that is deleted on a stopped cluster goes at the start", func(t *testing.T) {
-		s.resources["second"] = object{"type": "minikube:IngressController", "properties": object{"clusterId": "${cluster.clusterId}"}}
+		s.resources["second"] = object{
+			"type":       "minikube:IngressController",
+			"properties": object{"clusterId": "${cluster.clusterId}"},
+		}
 		s.up()
 		require.Equal(t, "404 page not found", s.edge("second").ask("", "/", nil))
 		require.Empty(t, s.preview())
@@ -289,7 +349,10 @@ func TestLongIngressInABrowserAndAfterAReplacement(t *testing.T) {
 	cluster := object{"clusterName": name}
 	s := h.clusterStack("ingress", cluster)
 	s.addBackend("api.edge.localhost")
-	s.resources["edge"] = object{"type": "minikube:IngressController", "properties": object{"clusterId": "${cluster.clusterId}"}}
+	s.resources["edge"] = object{
+		"type":       "minikube:IngressController",
+		"properties": object{"clusterId": "${cluster.clusterId}"},
+	}
 	s.up()
 	e, id := s.edge("edge"), s.clusterID()
 	cluster["dnsDomain"] = "other.local"
@@ -298,7 +361,8 @@ func TestLongIngressInABrowserAndAfterAReplacement(t *testing.T) {
 	s.awaitServed(e, "api.")
 
 	open := func() string {
-		printed, _ := h.try("env", "HOME="+h.folder, "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--dump-dom", e.url("api."))
+		printed, _ := h.try("env", "HOME="+h.folder, "chromium", "--headless", "--no-sandbox", "--disable-gpu",
+			"--no-first-run", "--disable-background-networking", "--dump-dom", e.url("api."))
 		return printed
 	}
 	require.NotContains(t, open(), "served")

@@ -22,7 +22,8 @@ const deleteUnreachable = "PULUMI_K8S_DELETE_UNREACHABLE=true"
 
 var clusterAlone = steps{"cluster": "update"}
 
-// requireOnlyUpdates is for a cluster that does not answer. Its kubeconfig is then unknown, so Pulumi shows the workloads as updates too.
+// requireOnlyUpdates is for a cluster that does not answer. Its kubeconfig is then unknown, so Pulumi shows the
+// workloads as updates too.
 func (s *stack) requireOnlyUpdates() {
 	s.t.Helper()
 	planned := s.preview()
@@ -34,7 +35,8 @@ func (s *stack) requireOnlyUpdates() {
 func certificateNames(t *testing.T, cluster *resourceState) string {
 	authorities := x509.NewCertPool()
 	require.True(t, authorities.AppendCertsFromPEM([]byte(cluster.text("clusterCaCertificate"))))
-	connection, err := tls.Dial("tcp", strings.TrimPrefix(cluster.text("host"), "https://"), &tls.Config{RootCAs: authorities})
+	connection, err := tls.Dial("tcp", strings.TrimPrefix(cluster.text("host"), "https://"),
+		&tls.Config{RootCAs: authorities})
 	require.NoError(t, err)
 	defer connection.Close()
 	certificate := connection.ConnectionState().PeerCertificates[0]
@@ -48,19 +50,30 @@ func (h *host) apiServerFlags(cluster string) string {
 // requireOrdinary checks that the shortcuts of a start have left the cluster as minikube makes it.
 func (h *host) requireOrdinary(cluster string) {
 	h.t.Helper()
-	require.NotRegexp(h.t, `-A (PREROUTING|OUTPUT) .*-j DNAT`, h.run("docker", "exec", cluster, "iptables", "-t", "nat", "-S"))
+	require.NotRegexp(h.t, `-A (PREROUTING|OUTPUT) .*-j DNAT`,
+		h.run("docker", "exec", cluster, "iptables", "-t", "nat", "-S"))
 	require.Equal(h.t, "1", h.get(cluster, "deployment/coredns", ".spec.replicas", "--namespace=kube-system"))
 	h.requireResolves(cluster, "host.minikube.internal")
 	// The node's /tmp is the one folder of ours that stays.
-	require.NotContains(h.t, h.run("docker", "exec", cluster, "ls", "-A", "--ignore=pulumi-minikube-tmp", "/var", "/run"), "pulumi-minikube-")
-	require.Equal(h.t, "1", h.run("docker", "exec", cluster, "grep", "-c", "control-plane.minikube.internal", "/etc/hosts"))
-	require.Contains(h.t, h.run("docker", "exec", cluster, "sh", "-c", `cat "/proc/$(pidof kube-apiserver)/root/etc/hosts"`), "host.minikube.internal")
+	require.NotContains(h.t,
+		h.run("docker", "exec", cluster, "ls", "-A", "--ignore=pulumi-minikube-tmp", "/var", "/run"),
+		"pulumi-minikube-")
+	require.Equal(h.t, "1",
+		h.run("docker", "exec", cluster, "grep", "-c", "control-plane.minikube.internal", "/etc/hosts"))
+	require.Contains(h.t,
+		h.run("docker", "exec", cluster, "sh", "-c", `cat "/proc/$(pidof kube-apiserver)/root/etc/hosts"`),
+		"host.minikube.internal")
 }
 
 func TestE2EChangesInPlace(t *testing.T) {
 	const name = "e2e-change"
 	h := newHost(t)
-	inputs := object{"clusterName": name, "kubernetesVersion": oldRelease, "memory": "3g", "addons": []string{"storage-provisioner"}}
+	inputs := object{
+		"clusterName":       name,
+		"kubernetesVersion": oldRelease,
+		"memory":            "3g",
+		"addons":            []string{"storage-provisioner"},
+	}
 	s := h.clusterStack("change", inputs)
 	s.addWorkloads()
 	s.up()
@@ -91,7 +104,13 @@ func TestE2EChangesInPlace(t *testing.T) {
 	})
 	h.step("live options apply without a restart", func(t *testing.T) {
 		h.minikube(name, "addons", "enable", "metallb")
-		inputs["addons"], inputs["apiserverIps"], inputs["apiserverNames"] = []string{"metrics-server"}, []string{"192.0.2.10"}, []string{"Dev.Example.Test"}
+		inputs["addons"], inputs["apiserverIps"], inputs["apiserverNames"] = []string{
+			"metrics-server",
+		}, []string{
+			"192.0.2.10",
+		}, []string{
+			"Dev.Example.Test",
+		}
 		inputs["namespace"], inputs["embedCerts"], inputs["waitTimeout"] = "kube-public", true, "5m"
 		require.Equal(t, clusterAlone, s.preview())
 		s.up()
@@ -112,7 +131,8 @@ func TestE2EChangesInPlace(t *testing.T) {
 		}
 		s.up()
 		require.Empty(t, metricsServer())
-		require.NotEmpty(t, h.get(name, "deployment/controller", ".kind", "--namespace=metallb-system"), "enabled by hand")
+		require.NotEmpty(t, h.get(name, "deployment/controller", ".kind", "--namespace=metallb-system"),
+			"enabled by hand")
 		require.NotEmpty(t, h.get(name, "pod/storage-provisioner", ".kind", "--namespace=kube-system"), "a default")
 		require.NotRegexp(t, `example|192\.0\.2\.10`, certificateNames(t, created))
 		require.NotRegexp(t, `kube-public|client-key-data`, h.read(h.kubeconfig))
@@ -141,10 +161,17 @@ func TestE2EChangesInPlace(t *testing.T) {
 		inputs["kubernetesVersion"], inputs["featureGates"] = newRelease, "ContextualLogging=false"
 		inputs["extraConfig"] = []string{"kubelet.max-pods=50", "apiserver.event-ttl=2h"}
 		require.Equal(t, clusterAlone, s.preview())
-		h.run("docker", "exec", name, "sh", "-c", `ctr -n k8s.io images tag "$(ctr -n k8s.io images ls -q | grep /pause: | head -1)" example.test/own:1`)
+		h.run("docker", "exec", name, "sh", "-c",
+			`ctr -n k8s.io images tag "$(ctr -n k8s.io images ls -q | grep /pause: | head -1)" example.test/own:1`)
 		s.up()
 		h.requireDNSStays(name)
-		require.Equal(t, 1, strings.Count(h.run("docker", "exec", name, "journalctl", "--boot", "--unit", "kubelet", "_PID=1"), "Started kubelet"), "a kubelet ran on the old manifests")
+		require.Equal(
+			t,
+			1,
+			strings.Count(h.run("docker", "exec", name, "journalctl", "--boot", "--unit", "kubelet", "_PID=1"),
+				"Started kubelet"),
+			"a kubelet ran on the old manifests",
+		)
 		require.Contains(t, h.nodeImages(name), "example.test/own", "the preload was unpacked over the node's images")
 		h.requireUsable(name, "cluster.local")
 		require.NotContains(t, h.kubectl(name, "get", "events", "--all-namespaces"), "failed to rename")
@@ -267,7 +294,12 @@ func TestE2ECoreHealing(t *testing.T) {
 	require.Contains(t, s.state("cluster").text("host"), "https://127.0.0.1:")
 
 	s.healsFrom(name, nodeKilled, requireIntact)
-	require.Empty(t, h.run("find", h.home, "-type", "f", "(", "-name", "*key.pem", "-o", "-name", "*.key", "-o", "-name", "id_*", "!", "-name", "*.pub", ")", "-perm", "/077"), "keys that others may use")
+	require.Empty(
+		t,
+		h.run("find", h.home, "-type", "f", "(", "-name", "*key.pem", "-o", "-name", "*.key", "-o", "-name", "id_*",
+			"!", "-name", "*.pub", ")", "-perm", "/077"),
+		"keys that others may use",
+	)
 	s.healsFrom(name, stoppedByCLI, requireIntact, "--refresh")
 	s.healsFrom(name, profileTruncated, requireIntact)
 	h.step("a program mends the DNS that it broke", func(t *testing.T) {
@@ -275,8 +307,16 @@ func TestE2ECoreHealing(t *testing.T) {
 			return h.get(name, "pods", ".items[*].metadata.name", "-n=kube-system", "-l=k8s-app=kube-dns")
 		}
 		s.resources["dns"] = object{
-			"type": "kubernetes:apps/v1:DeploymentPatch", "options": object{"provider": "${k8s}", "deletedWith": "${cluster}"},
-			"properties": object{"spec": spec, "metadata": object{"name": "coredns", "namespace": "kube-system", "annotations": object{"pulumi.com/patchForce": "true"}}},
+			"type":    "kubernetes:apps/v1:DeploymentPatch",
+			"options": object{"provider": "${k8s}", "deletedWith": "${cluster}"},
+			"properties": object{
+				"spec": spec,
+				"metadata": object{
+					"name":        "coredns",
+					"namespace":   "kube-system",
+					"annotations": object{"pulumi.com/patchForce": "true"},
+				},
+			},
 		}
 		s.up()
 		h.eventually("DNS has no pod", func() bool { return pods() == "" })

@@ -99,14 +99,21 @@ func TestLongMachineChange(t *testing.T) {
 			"clusterName": name, "memory": "4000g", "cpus": 4000, "listenAddress": "192.0.2.1",
 			"ports": []string{listener.Addr().String() + ":80"}, "mountString": h.folder + "/missing:/app",
 		}
-		require.Regexp(t, `(?s)cpus: 4000 is more.*listenAddress: this host does not.*memory: .* is more.*mountString: the folder.*ports: the host's port \d+/tcp is in use`, s.fails("preview"))
+		require.Regexp(
+			t,
+			`(?s)cpus: 4000 is more.*listenAddress: this host does not.*memory: .* is more.*mountString: the folder.*ports: the host's port \d+/tcp is in use`,
+			s.fails("preview"),
+		)
 		s.resource("cluster")["properties"] = inputs
 	})
 	h.step("a port, a folder and the runtime's settings keep the cluster", func(t *testing.T) {
 		shared := filepath.Dir(h.write("shared folder/greeting", "from the host"))
-		inputs["ports"], inputs["mountString"], inputs["listenAddress"] = []string{"127.0.0.1:18080:30080"}, shared+":/app", "0.0.0.0"
+		inputs["ports"], inputs["mountString"], inputs["listenAddress"] = []string{
+			"127.0.0.1:18080:30080",
+		}, shared+":/app", "0.0.0.0"
 		inputs["registryMirror"] = []string{"https://mirror.example.test"}
-		require.Contains(t, s.fails("preview"), "registryMirror: is for the docker runtime, and the cluster has containerd")
+		require.Contains(t, s.fails("preview"),
+			"registryMirror: is for the docker runtime, and the cluster has containerd")
 		delete(inputs, "registryMirror")
 		inputs["insecureRegistry"] = []string{"192.0.2.21:5000"}
 		inputs["disableMetrics"], inputs["disableCorednsLog"] = true, true
@@ -117,9 +124,11 @@ func TestLongMachineChange(t *testing.T) {
 		h.requirePage("http://127.0.0.1:18080", "web-")
 		require.Equal(t, "from the host", h.run("docker", "exec", name, "cat", "/app/greeting"))
 		require.Contains(t, h.run("docker", "port", name, "22"), "0.0.0.0:")
-		require.Equal(t, "192.0.2.21:5000", h.run("docker", "exec", name, "sh", "-c", "ls /etc/containerd/certs.d | grep 192"))
+		require.Equal(t, "192.0.2.21:5000",
+			h.run("docker", "exec", name, "sh", "-c", "ls /etc/containerd/certs.d | grep 192"))
 		require.Contains(t, h.run("docker", "exec", name, "pgrep", "-a", "kubelet"), "--housekeeping-interval=5m")
-		require.NotContains(t, h.get(name, "configmap/coredns", ".data.Corefile", "--namespace=kube-system"), "    log\n")
+		require.NotContains(t, h.get(name, "configmap/coredns", ".data.Corefile", "--namespace=kube-system"),
+			"    log\n")
 		require.Equal(t, fmt.Sprint(3<<30, nanoCPUs(2)), h.limits(name))
 		requireFile()
 		requireSame()

@@ -15,7 +15,8 @@ import (
 
 // systemContainers lists those that run, so that any restart changes it.
 func (h *host) systemContainers(cluster string) string {
-	return h.run("docker", "exec", cluster, "sh", "-c", "crictl ps --quiet --name 'kube-apiserver|etcd|coredns' | sort; pidof containerd")
+	return h.run("docker", "exec", cluster, "sh", "-c",
+		"crictl ps --quiet --name 'kube-apiserver|etcd|coredns' | sort; pidof containerd")
 }
 
 func TestLongAUsersMachine(t *testing.T) {
@@ -28,7 +29,12 @@ func TestLongAUsersMachine(t *testing.T) {
 	require.NoError(t, os.Chmod(managed, 0o400))
 	require.NoError(t, os.Chmod(filepath.Dir(managed), 0o500))
 	t.Cleanup(func() { _ = os.Chmod(filepath.Dir(managed), 0o700) })
-	inputs := object{"clusterName": name, "subnet": "192.168.77.0", "ports": []string{"30000-30010:30000-30010"}, "addons": []string{"metrics-server,metallb"}}
+	inputs := object{
+		"clusterName": name,
+		"subnet":      "192.168.77.0",
+		"ports":       []string{"30000-30010:30000-30010"},
+		"addons":      []string{"metrics-server,metallb"},
+	}
 	s := h.clusterStack("machine", inputs)
 	s.extraEnv = []string{"KUBECONFIG=" + managed}
 
@@ -45,13 +51,16 @@ func TestLongAUsersMachine(t *testing.T) {
 		require.Empty(t, s.preview())
 	})
 	h.step("the usable file of a list gets the context", func(t *testing.T) {
-		s.extraEnv = []string{"KUBECONFIG=" + strings.Join([]string{"/no/such/dir/a", h.folder, managed, h.kubeconfig}, ":")}
+		s.extraEnv = []string{
+			"KUBECONFIG=" + strings.Join([]string{"/no/such/dir/a", h.folder, managed, h.kubeconfig}, ":"),
+		}
 		s.up()
 		h.requireUsable(name, "cluster.local")
 	})
 	h.step("spellings from public configurations take effect", func(t *testing.T) {
 		require.Equal(t, "192.168.77.2", h.get(name, "nodes", ".items[0].status.addresses[0].address"))
-		require.Subset(t, strings.Fields(h.get(name, "deployments", ".items[*].metadata.name", "--all-namespaces")), []string{"metrics-server", "controller"})
+		require.Subset(t, strings.Fields(h.get(name, "deployments", ".items[*].metadata.name", "--all-namespaces")),
+			[]string{"metrics-server", "controller"})
 		h.kubectl(name, "create", "deployment", "web", "--image", exampleImage())
 		h.kubectl(name, "create", "service", "nodeport", "web", "--tcp=80", "--node-port=30007")
 		h.eventually("a port of the range answers", func() bool { return page("http://127.0.0.1:30007") != "" })
@@ -92,7 +101,8 @@ func TestLongAutoPause(t *testing.T) {
 		h.run("docker", "cp", filepath.Join(root, ".build", "auto-pause"), name+":/usr/bin/")
 	}
 	awaitPause := func() {
-		h.eventually("the addon pauses the cluster", func() bool { _, err := h.try("docker", "exec", name, "test", "-e", "/paused"); return err == nil })
+		h.eventually("the addon pauses the cluster",
+			func() bool { _, err := h.try("docker", "exec", name, "test", "-e", "/paused"); return err == nil })
 	}
 	inputs["addons"] = []string{"auto-pause"}
 	s.up()

@@ -136,7 +136,12 @@ func (h *host) serveProxy(upstream string) string {
 	// The lab's own address. A node takes that of Docker's default network for its own Docker.
 	const address = "192.0.2.53"
 	proxy := h.command("tinyproxy", "-d", "-c", h.write("tinyproxy.conf", fmt.Sprintf(
-		"Listen %s\nPort %s\nTimeout 600\nConnectPort 443\nBasicAuth me %s\nUpstream http %s\n", address, port, proxyPassword, upstream)))
+		"Listen %s\nPort %s\nTimeout 600\nConnectPort 443\nBasicAuth me %s\nUpstream http %s\n",
+		address,
+		port,
+		proxyPassword,
+		upstream,
+	)))
 	require.NoError(h.t, proxy.Start())
 	h.t.Cleanup(func() { _ = proxy.Process.Kill(); _ = proxy.Wait() })
 	h.eventually("the proxy listens", func() bool {

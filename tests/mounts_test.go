@@ -30,7 +30,11 @@ func TestE2EMounts(t *testing.T) {
 	h.write("mounts/"+odd+"/file", "odd")
 	locked := mount("./"+odd+"/", "/src/"+odd)
 	locked["readOnly"] = true
-	inputs := object{"clusterName": name, "mountString": filepath.Dir(h.write("old/file", "old")) + ":/old", "mounts": []object{mount("./web/src", "/src/web"), locked}}
+	inputs := object{
+		"clusterName": name,
+		"mountString": filepath.Dir(h.write("old/file", "old")) + ":/old",
+		"mounts":      []object{mount("./web/src", "/src/web"), locked},
+	}
 	s := h.clusterStack("mounts", inputs)
 	s.addWorkloads()
 	onNode := func(path string) string { return h.run("docker", "exec", name, "cat", path) }
@@ -40,7 +44,8 @@ func TestE2EMounts(t *testing.T) {
 	h.step("a pod reads and writes the host's folders", func(t *testing.T) {
 		h.kubectl(name, "run", "reader", "--image", webImage, "--restart=Never", "--overrides", copyingPod("reader"))
 		copied := filepath.Join(filepath.Dir(web), "copy")
-		h.eventually("the pod has copied the page", func() bool { return fileExists(copied) && h.read(copied) == "first" })
+		h.eventually("the pod has copied the page",
+			func() bool { return fileExists(copied) && h.read(copied) == "first" })
 		require.Equal(t, []string{"odd", "old"}, []string{onNode("/src/" + odd + "/file"), onNode("/old/file")})
 		printed, _ := h.try("docker", "exec", name, "touch", "/src/"+odd+"/new")
 		require.Contains(t, printed, "Read-only")
@@ -51,7 +56,9 @@ func TestE2EMounts(t *testing.T) {
 		inputs["mounts"] = []object{mount("./missing", "/src/web")}
 		require.Contains(t, s.fails("preview"), "missing, for /src/web, can't be found")
 		inputs["mounts"] = []object{mount("./web", "/src"), mount("./web", "/src/"), mount("./web", "/var/lib")}
-		require.Regexp(t, `(?s)entry 1 has the nodePath /src, which clashes.*entry 2 has the nodePath /var/lib, but the node needs`, s.fails("preview"))
+		require.Regexp(t,
+			`(?s)entry 1 has the nodePath /src, which clashes.*entry 2 has the nodePath /var/lib, but the node needs`,
+			s.fails("preview"))
 	})
 	h.step("they change in place", func(t *testing.T) {
 		inputs["mounts"] = []object{mount("web/src", "/src/web"), mount("app.conf", "/etc/app.conf")}
@@ -80,7 +87,8 @@ func TestE2EMounts(t *testing.T) {
 		require.Equal(t, []string{"three", "new"}, []string{onNode("/etc/app.conf"), onNode("/old/file")})
 		h.kubectl(name, "run", "second", "--image", webImage, "--restart=Never", "--overrides", copyingPod("second"))
 		copied := filepath.Join(filepath.Dir(web), "copy")
-		h.eventually("a pod has copied the new page", func() bool { return fileExists(copied) && h.read(copied) == "second" })
+		h.eventually("a pod has copied the new page",
+			func() bool { return fileExists(copied) && h.read(copied) == "second" })
 		require.Empty(t, s.preview())
 	})
 	h.step("inode numbers that are not the host's are no reason for a restart", func(t *testing.T) {

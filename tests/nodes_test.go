@@ -18,7 +18,8 @@ import (
 
 // newNodesHost is for tests that run several nodes at once.
 func newNodesHost(t *testing.T) *host {
-	require.False(t, inLab && os.Getenv("LAB_GUEST") == "", "the lab's host runs one node at a time; tests/lab/README.md says how to use its virtual machine")
+	require.False(t, inLab && os.Getenv("LAB_GUEST") == "",
+		"the lab's host runs one node at a time; tests/lab/README.md says how to use its virtual machine")
 	h := newHost(t)
 	h.keepGuestLogs(filepath.Join(h.home, "logs"))
 	return h
@@ -29,7 +30,8 @@ func (h *host) keepGuestLogs(pattern string) {
 	t := h.t
 	t.Cleanup(func() {
 		folders, _ := filepath.Glob(pattern)
-		if kept := filepath.Join(root, ".build", filepath.Base(h.folder)); t.Failed() && os.Getenv("LAB_GUEST") != "" && folders != nil {
+		if kept := filepath.Join(root, ".build", filepath.Base(h.folder)); t.Failed() && os.Getenv("LAB_GUEST") != "" &&
+			folders != nil {
 			t.Logf("logs copied to %s: %v", kept, os.CopyFS(kept, os.DirFS(folders[0])))
 		}
 	})
@@ -42,8 +44,9 @@ func (h *host) nodeNames(cluster string, flags ...string) []string {
 // serveOn starts a web server on one node, and returns its address.
 func (h *host) serveOn(cluster, node string) string {
 	pod := "on-" + node
-	h.kubectl(cluster, "run", pod, "--image", webImage, "--overrides", fmt.Sprintf(`{"spec":{"nodeName":%q,"terminationGracePeriodSeconds":1}}`, node),
-		"--command", "--", "sh", "-c", serveVolume)
+	h.kubectl(cluster, "run", pod, "--image", webImage, "--overrides",
+		fmt.Sprintf(`{"spec":{"nodeName":%q,"terminationGracePeriodSeconds":1}}`, node), "--command", "--", "sh", "-c",
+		serveVolume)
 	h.eventually(pod+" runs", func() bool { return h.get(cluster, "pod/"+pod, ".status.phase") == "Running" })
 	return h.get(cluster, "pod/"+pod, ".status.podIP")
 }
@@ -81,8 +84,10 @@ func TestNodesByDefault(t *testing.T) {
 		}
 	})
 	h.step("a claim's data follows its pod", func(t *testing.T) {
-		h.kubectl(name, "apply", "--filename", h.write("claim.yaml",
-			"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}"))
+		h.kubectl(name, "apply", "--filename", h.write(
+			"claim.yaml",
+			"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}",
+		))
 		require.Empty(t, useClaim(second, "echo precious >/data/file"))
 		require.Equal(t, "precious", useClaim(name, "cat /data/file"))
 	})
@@ -92,7 +97,12 @@ func TestNodesByDefault(t *testing.T) {
 		s.up()
 		require.Equal(t, "precious", useClaim(second, "cat /data/file"))
 		require.Equal(t, fmt.Sprint(2500<<20, 2_000_000_000), h.limits(second))
-		require.Equal(t, "on-"+second, h.run("docker", "exec", name, "curl", "-s", "--retry", "20", "--retry-all-errors", "http://"+h.serveOn(name, second)))
+		require.Equal(
+			t,
+			"on-"+second,
+			h.run("docker", "exec", name, "curl", "-s", "--retry", "20", "--retry-all-errors",
+				"http://"+h.serveOn(name, second)),
+		)
 	})
 	h.step("the node can go, and the data stays", func(t *testing.T) {
 		inputs["nodes"] = 1
@@ -109,7 +119,13 @@ func TestNodesLifecycle(t *testing.T) {
 	second, third := name+"-m02", name+"-m03"
 	h := newNodesHost(t)
 	h.run("docker", "tag", webImage, "nodes-image:1")
-	inputs := object{"clusterName": name, "nodes": 3, "memory": "2500mb", "kubernetesVersion": oldRelease, "addons": []string{"metrics-server"}}
+	inputs := object{
+		"clusterName":       name,
+		"nodes":             3,
+		"memory":            "2500mb",
+		"kubernetesVersion": oldRelease,
+		"addons":            []string{"metrics-server"},
+	}
 	s := h.clusterStack("life", inputs)
 	s.addImage("image", "${cluster.clusterName}", object{"name": "nodes-image:1", "clusterId": "${cluster.clusterId}"})
 	requireNodes := func(nodes ...string) {
@@ -128,17 +144,27 @@ func TestNodesLifecycle(t *testing.T) {
 		s.up()
 		requireNodes(name, second, third)
 		h.serveOn(name, second)
-		require.Equal(t, "on-"+third, h.kubectl(name, "exec", "on-"+second, "--", "wget", "-qO-", "http://"+h.serveOn(name, third)))
+		require.Equal(t, "on-"+third,
+			h.kubectl(name, "exec", "on-"+second, "--", "wget", "-qO-", "http://"+h.serveOn(name, third)))
 		require.NotEmpty(t, h.get(name, "deployment/metrics-server", ".kind", "--namespace=kube-system"))
 	})
 	h.step("scaling down drains a node, and spares the one with a volume's data", func(t *testing.T) {
 		s.addWorkloads()
 		// Unlike one of the default class, this volume is a folder of whichever node has the pod.
-		s.resources["volume"] = object{"type": "kubernetes:core/v1:PersistentVolume", "options": s.resource("claim")["options"], "properties": object{"spec": object{
-			"storageClassName": "manual", "accessModes": []string{"ReadWriteOnce"}, "capacity": object{"storage": "1Mi"}, "hostPath": object{"path": "/data/web"},
-		}}}
+		s.resources["volume"] = object{
+			"type":    "kubernetes:core/v1:PersistentVolume",
+			"options": s.resource("claim")["options"],
+			"properties": object{"spec": object{
+				"storageClassName": "manual",
+				"accessModes":      []string{"ReadWriteOnce"},
+				"capacity":         object{"storage": "1Mi"},
+				"hostPath":         object{"path": "/data/web"},
+			}},
+		}
 		s.inputs("claim")["spec"].(object)["storageClassName"] = "manual"
-		s.resource("web")["properties"].(object)["spec"].(object)["template"].(object)["spec"].(object)["nodeSelector"] = object{"kubernetes.io/hostname": third}
+		s.resource("web")["properties"].(object)["spec"].(object)["template"].(object)["spec"].(object)["nodeSelector"] = object{
+			"kubernetes.io/hostname": third,
+		}
 		s.up()
 		requireIntact := s.markWorkloads(name)
 		inputs["nodes"] = 2

@@ -25,7 +25,11 @@ func requirePlainClientWorks(t *testing.T, cluster *resourceState) {
 	require.True(t, authorities.AppendCertsFromPEM([]byte(cluster.text("clusterCaCertificate"))))
 	identity, err := tls.X509KeyPair([]byte(cluster.text("clientCertificate")), []byte(cluster.text("clientKey")))
 	require.NoError(t, err)
-	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: authorities, Certificates: []tls.Certificate{identity}}}}
+	client := http.Client{
+		Transport: &http.Transport{
+			TLSClientConfig: &tls.Config{RootCAs: authorities, Certificates: []tls.Certificate{identity}},
+		},
+	}
 	response, err := client.Get(cluster.text("host") + "/api/v1/nodes")
 	require.NoError(t, err)
 	defer response.Body.Close()
@@ -56,24 +60,62 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 	mount := h.folder + "/shared folder:/app"
 	const admission = "apiserver.enable-admission-plugins=NamespaceLifecycle,ServiceAccount,DefaultStorageClass"
 	inputs := object{
-		"clusterName": name, "vmDriver": "Docker", "vm": true, "mount": true, "networkPlugin": "cni", "containerRuntime": "Containerd",
-		"cpus": "max", "memory": "2500 MB", "kubernetesVersion": newRelease[1:], "staticIp": "192.168.200.200",
-		"serviceClusterIpRange": "10.100.0.0/16", "dnsDomain": "test.internal", "apiserverPort": 6443, "apiserverIps": []string{"192.0.2.10"},
-		"mountString": mount, "ports": []string{"18080:30080", "16443:6443"}, "insecureRegistry": []string{"192.0.2.20:5000"},
-		"extraConfig": []any{admission, object{"fn::secret": "apiserver.external-hostname=" + secret}},
-		"dockerEnv":   object{"fn::secret": []string{"TOKEN=" + secret}},
-		"addons":      []string{"storage-provisioner", "default-storageclass"}, "disableMetrics": true, "certExpiration": 60 * 24 * 30,
+		"clusterName":           name,
+		"vmDriver":              "Docker",
+		"vm":                    true,
+		"mount":                 true,
+		"networkPlugin":         "cni",
+		"containerRuntime":      "Containerd",
+		"cpus":                  "max",
+		"memory":                "2500 MB",
+		"kubernetesVersion":     newRelease[1:],
+		"staticIp":              "192.168.200.200",
+		"serviceClusterIpRange": "10.100.0.0/16",
+		"dnsDomain":             "test.internal",
+		"apiserverPort":         6443,
+		"apiserverIps":          []string{"192.0.2.10"},
+		"mountString":           mount,
+		"ports":                 []string{"18080:30080", "16443:6443"},
+		"insecureRegistry":      []string{"192.0.2.20:5000"},
+		"extraConfig":           []any{admission, object{"fn::secret": "apiserver.external-hostname=" + secret}},
+		"dockerEnv":             object{"fn::secret": []string{"TOKEN=" + secret}},
+		"addons": []string{
+			"storage-provisioner",
+			"default-storageclass",
+		},
+		"disableMetrics": true,
+		"certExpiration": 60 * 24 * 30,
 	}
 	flags := []string{
-		"--vm", "--mount", "--container-runtime=containerd", "--cpus=max", "--memory=2500", "--kubernetes-version=" + newRelease, "--static-ip=192.168.200.200",
-		"--service-cluster-ip-range=10.100.0.0/16", "--dns-domain=test.internal", "--apiserver-port=6443", "--apiserver-ips=192.0.2.10",
-		"--mount-string=" + mount, "--ports=16443:6443,18080:30080", "--insecure-registry=192.0.2.20:5000",
-		"--extra-config=" + admission, "--extra-config=apiserver.external-hostname=" + secret, "--docker-env=TOKEN=" + secret,
-		"--addons=storage-provisioner,default-storageclass", "--disable-metrics", "--cert-expiration=720h",
+		"--vm",
+		"--mount",
+		"--container-runtime=containerd",
+		"--cpus=max",
+		"--memory=2500",
+		"--kubernetes-version=" + newRelease,
+		"--static-ip=192.168.200.200",
+		"--service-cluster-ip-range=10.100.0.0/16",
+		"--dns-domain=test.internal",
+		"--apiserver-port=6443",
+		"--apiserver-ips=192.0.2.10",
+		"--mount-string=" + mount,
+		"--ports=16443:6443,18080:30080",
+		"--insecure-registry=192.0.2.20:5000",
+		"--extra-config=" + admission,
+		"--extra-config=apiserver.external-hostname=" + secret,
+		"--docker-env=TOKEN=" + secret,
+		"--addons=storage-provisioner,default-storageclass",
+		"--disable-metrics",
+		"--cert-expiration=720h",
 	}
 	s := h.clusterStack("options", inputs)
 	// None of these may change what the operation is.
-	s.extraEnv = []string{"MINIKUBE_DRY_RUN=true", "MINIKUBE_HA=true", "MINIKUBE_PROFILE=other", "MINIKUBE_NO_KUBERNETES=true"}
+	s.extraEnv = []string{
+		"MINIKUBE_DRY_RUN=true",
+		"MINIKUBE_HA=true",
+		"MINIKUBE_PROFILE=other",
+		"MINIKUBE_NO_KUBERNETES=true",
+	}
 	settings := h.write(".minikube/config/config.json", `{"download-only": true, "nodes": 3, "profile": "mine"}`)
 	var created *resourceState
 	var ourProfile object
@@ -93,7 +135,8 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 		created, ourProfile = s.state("cluster"), h.profile(name)
 		requirePlainClientWorks(t, created)
 		h.requireKubeconfigWorks(created.text("kubeconfig"), name)
-		require.Equal(t, []any{object{"name": name, "ip": "192.168.200.200", "role": "control-plane", "ready": true}}, created.Outputs["nodeList"])
+		require.Equal(t, []any{object{"name": name, "ip": "192.168.200.200", "role": "control-plane", "ready": true}},
+			created.Outputs["nodeList"])
 		s.requireNoTrace(created, secret, printed)
 		require.Empty(t, s.preview("--refresh"))
 		h.requireOwnContextIntact()
@@ -106,14 +149,16 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 			require.NoError(t, err)
 			require.Contains(t, []fs.FileMode{0o600, fs.ModeDir | 0o700}, info.Mode(), path)
 		}
-		require.Contains(t, h.read(logs[0]), "pulumi-minikube sends no request to https://storage.googleapis.com/minikube/releases")
+		require.Contains(t, h.read(logs[0]),
+			"pulumi-minikube sends no request to https://storage.googleapis.com/minikube/releases")
 	})
 	h.step("the options show from outside", func(t *testing.T) {
 		require.Equal(t, fmt.Sprint(2500<<20), h.inspect(name, "{{.HostConfig.Memory}}"))
 		require.Contains(t, h.inspect(name, "{{.NetworkSettings.Ports}}"), "18080")
 		require.Equal(t, "from the host", h.run("docker", "exec", name, "cat", "/app/greeting"))
 		require.Contains(t, h.run("docker", "exec", name, "ls", "/etc/containerd/certs.d"), "192.0.2.20:5000")
-		require.Contains(t, h.apiServerFlags(name), "--enable-admission-plugins=NamespaceLifecycle,ServiceAccount,DefaultStorageClass")
+		require.Contains(t, h.apiServerFlags(name),
+			"--enable-admission-plugins=NamespaceLifecycle,ServiceAccount,DefaultStorageClass")
 		require.Contains(t, certificateNames(t, created), "192.0.2.10")
 		require.Equal(t, "10.100.0.1", h.get(name, "service/kubernetes", ".spec.clusterIP"))
 		require.Contains(t, h.minikube(name, "status"), "apiserver: Running")
@@ -131,12 +176,14 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 		h.minikube(name, append([]string{"start", "--keep-context"}, flags...)...)
 		theirProfile := h.profile(name)
 		// The documented differences: the name that ties the kubeconfig to one creation, and the context.
-		require.Regexp(t, `^\[[0-9a-f]+\.minikube\.invalid\]$`, fmt.Sprint(ourProfile["KubernetesConfig"].(object)["APIServerNames"]))
+		require.Regexp(t, `^\[[0-9a-f]+\.minikube\.invalid\]$`,
+			fmt.Sprint(ourProfile["KubernetesConfig"].(object)["APIServerNames"]))
 		ourProfile["KubernetesConfig"].(object)["APIServerNames"], theirProfile["KeepContext"] = nil, false
 		require.Equal(t, theirProfile, ourProfile)
 	})
 	h.step("someone else's cluster under our name is not touched", func(t *testing.T) {
-		printed, err := h.try("kubectl", "--kubeconfig", h.write("old-kubeconfig", created.text("kubeconfig")), "get", "nodes")
+		printed, err := h.try("kubectl", "--kubeconfig", h.write("old-kubeconfig", created.text("kubeconfig")), "get",
+			"nodes")
 		require.Error(t, err)
 		require.Contains(t, printed, "certificate is valid for", "same address and authority, but another creation")
 		require.Contains(t, s.upFails(), "someone else's cluster")
@@ -164,26 +211,36 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 	})
 	h.step("import yields what differs, and the next preview is empty", func(t *testing.T) {
 		// The CLI returns early, and a provisioner that started too soon fails within 30 seconds.
-		h.kubectl(name, "rollout", "status", "deployment/coredns", "--namespace=kube-system", "--request-timeout=0", "--timeout=2m")
-		h.kubectl(name, "apply", "--filename", h.write("claim.yaml", `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: probe},
-  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}`))
+		h.kubectl(name, "rollout", "status", "deployment/coredns", "--namespace=kube-system", "--request-timeout=0",
+			"--timeout=2m")
+		h.kubectl(
+			name,
+			"apply",
+			"--filename",
+			h.write("claim.yaml", `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: probe},
+  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}`),
+		)
 		h.eventually("the provisioner works", func() bool {
 			return h.get(name, "pvc/probe", ".status.phase") == "Bound" &&
-				h.get(name, "pod/storage-provisioner", ".status.containerStatuses[0].ready", "--namespace=kube-system") == "true"
+				h.get(name, "pod/storage-provisioner", ".status.containerStatuses[0].ready",
+					"--namespace=kube-system") == "true"
 		})
 		adopter := h.newStack("adopter")
-		adopter.pulumi("import", "minikube:index:Cluster", "cluster", name, "--protect=false", "--generate-code=false", "--skip-preview")
+		adopter.pulumi("import", "minikube:index:Cluster", "cluster", name, "--protect=false", "--generate-code=false",
+			"--skip-preview")
 		imported := adopter.state("cluster")
 		for _, always := range []string{"driver", "baseImage", "diskSize", "addons", "nodes", "mountUid"} {
 			require.NotContains(t, imported.Inputs, always)
 		}
-		require.Subset(t, imported.Inputs, object{"memory": 2500.0, "dnsDomain": "test.internal", "apiserverIps": []any{"192.0.2.10"}})
+		require.Subset(t, imported.Inputs,
+			object{"memory": 2500.0, "dnsDomain": "test.internal", "apiserverIps": []any{"192.0.2.10"}})
 		require.Len(t, imported.Inputs["extraConfig"], 2, "without what minikube adds by itself")
 		var export struct {
 			Deployment struct{ Resources []resourceState }
 		}
 		require.NoError(t, json.Unmarshal([]byte(adopter.pulumi("stack", "export")), &export))
-		require.Contains(t, export.Deployment.Resources[len(export.Deployment.Resources)-1].Outputs["clientKey"], secretSigil)
+		require.Contains(t, export.Deployment.Resources[len(export.Deployment.Resources)-1].Outputs["clientKey"],
+			secretSigil)
 
 		delete(imported.Inputs, "__internal")
 		adopter.resources["cluster"] = object{"type": "minikube:Cluster", "properties": imported.Inputs}
@@ -214,9 +271,12 @@ func TestE2ECorePreviewChecks(t *testing.T) {
 	s.variables["can"] = object{"fn::invoke": object{"function": "minikube:getCapabilities"}}
 	s.outputs["can"] = "${can}"
 	s.up()
-	require.Regexp(t, `(?s)"ingress".*"docker".*"v1\.34\.3".*"minikubeVersion": "v1\.38\.1"`, s.pulumi("stack", "output", "--json"))
+	require.Regexp(t, `(?s)"ingress".*"docker".*"v1\.34\.3".*"minikubeVersion": "v1\.38\.1"`,
+		s.pulumi("stack", "output", "--json"))
 	for _, id := range []string{"..", "-p", "other-m02"} {
-		require.Contains(t, s.fails("import", "--generate-code=false", "--skip-preview", "--", "minikube:index:Cluster", "x", id), "the cluster name")
+		require.Contains(t,
+			s.fails("import", "--generate-code=false", "--skip-preview", "--", "minikube:index:Cluster", "x", id),
+			"the cluster name")
 	}
 }
 
@@ -240,10 +300,21 @@ func TestE2EWithoutKubernetes(t *testing.T) {
 		dry := h.clusterStack("dry", object{"clusterName": name, "dryRun": true, "deleteOnFailure": true})
 		dry.up()
 		require.Equal(t, "validated", dry.state("cluster").text("status"))
-		dry.resource("cluster")["properties"] = object{"clusterName": name, "downloadOnly": true, "driver": "ssh", "sshIpAddress": "127.0.0.1", "cacheImages": false}
+		dry.resource("cluster")["properties"] = object{
+			"clusterName":  name,
+			"downloadOnly": true,
+			"driver":       "ssh",
+			"sshIpAddress": "127.0.0.1",
+			"cacheImages":  false,
+		}
 		dry.up()
 		require.Equal(t, "downloaded", dry.state("cluster").text("status"))
-		dry.resource("cluster")["properties"] = object{"clusterName": name, "dryRun": true, "memory": "4000g", "force": false}
+		dry.resource("cluster")["properties"] = object{
+			"clusterName": name,
+			"dryRun":      true,
+			"memory":      "4000g",
+			"force":       false,
+		}
 		require.Regexp(t, `(?s)(DRV_AS_ROOT|RSRC_OVER_ALLOC_MEM|MK_USAGE): .*Log: /`, dry.upFails())
 		dry.destroy()
 		require.Equal(t, before, h.read(h.profilePath(name, "config.json")))

@@ -78,7 +78,8 @@ metadata: {name: no-host-network}
 spec: {policyName: no-host-network, validationActions: [Deny]}
 `
 
-// governed takes an image. Its StatefulSet's pod has a finalizer that nothing removes, and so has a pod of the other namespace.
+// governed takes an image. Its StatefulSet's pod has a finalizer that nothing removes, and so has a pod of the other
+// namespace.
 const governed = `
 apiVersion: apps/v1
 kind: StatefulSet
@@ -110,7 +111,8 @@ func TestE2ECorePolicies(t *testing.T) {
 		h.kubectl(saved, "apply", "--filename", h.write("manifest.yaml", fmt.Sprintf(manifest, values...)))
 	}
 	refuses := func(cluster string) bool {
-		printed, _ := h.try("kubectl", "--context", cluster, "run", "outlaw", "--image", webImage, "--labels=forbidden=yes", "--dry-run=server")
+		printed, _ := h.try("kubectl", "--context", cluster, "run", "outlaw", "--image", webImage,
+			"--labels=forbidden=yes", "--dry-run=server")
 		return strings.Contains(printed, "the policy forbids it")
 	}
 	apply(policyEngine, webImage, encode(certificate), encode(key))
@@ -122,7 +124,9 @@ func TestE2ECorePolicies(t *testing.T) {
 	h.kubectl(saved, "delete", "namespace/leaving", "--wait=false")
 	h.kubectl(saved, "wait", "--for=condition=Available", "apiservice/v1beta1.metrics.k8s.io", "--timeout=3m")
 	admission := func(cluster string) string {
-		return h.get(cluster, "validatingwebhookconfigurations,mutatingwebhookconfigurations,validatingadmissionpolicies", ".items[*]['webhooks', 'spec']")
+		return h.get(cluster,
+			"validatingwebhookconfigurations,mutatingwebhookconfigurations,validatingadmissionpolicies",
+			".items[*]['webhooks', 'spec']")
 	}
 	before := admission(saved)
 
@@ -139,7 +143,8 @@ func TestE2ECorePolicies(t *testing.T) {
 		require.NotRegexp(t, "Not every workload|still belong", r.up())
 		require.True(t, refuses(restored))
 		require.Equal(t, before, admission(restored))
-		require.Equal(t, "yes true", h.get(restored, "pod/app-0", ".metadata.annotations.mutated} {.status.containerStatuses[0].ready"))
+		require.Equal(t, "yes true",
+			h.get(restored, "pod/app-0", ".metadata.annotations.mutated} {.status.containerStatuses[0].ready"))
 		require.Equal(t, "Terminating", h.get(restored, "namespace/leaving", ".status.phase"))
 		h.kubectl(restored, "wait", "--for=condition=Available", "apiservice/v1beta1.metrics.k8s.io", "--timeout=30s")
 		h.requireUsable(restored, "cluster.local")

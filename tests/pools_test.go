@@ -51,7 +51,8 @@ func TestNodesPoolChanges(t *testing.T) {
 		s.resources = object{"cluster": pools["cluster"]}
 		s.up()
 		// It tolerates nothing, and would take the node at its first untainted moment.
-		h.kubectl(name, "run", "eager", "--image", webImage, "--overrides", `{"spec":{"nodeSelector":{"workload":"batch"}}}`)
+		h.kubectl(name, "run", "eager", "--image", webImage, "--overrides",
+			`{"spec":{"nodeSelector":{"workload":"batch"}}}`)
 		s.resources, general["nodeCount"] = pools, 1
 		s.up()
 		require.Empty(t, h.get(name, "pod/eager", ".spec.nodeName"))
@@ -66,7 +67,11 @@ func TestNodesPoolChanges(t *testing.T) {
 		node, leaving := s.nodesOf("batch")[0], s.nodesOf("general")[0]
 		h.kubectl(name, "label", "node", node, "theirs=yes")
 		h.serveOn(name, leaving)
-		batch["labels"], batch["taints"], general["nodeCount"] = object{"tier": "two"}, []object{{"key": "gpu", "effect": "noexecute"}}, 0
+		batch["labels"], batch["taints"], general["nodeCount"] = object{
+			"tier": "two",
+		}, []object{
+			{"key": "gpu", "effect": "noexecute"},
+		}, 0
 		require.Equal(t, steps{"batch": "update", "general": "update"}, s.preview())
 		require.Contains(t, s.up(), "Draining the node "+leaving)
 		require.Empty(t, h.get(name, "pod/on-"+leaving, ".kind"))
@@ -106,7 +111,14 @@ func TestNodesPoolRebuilds(t *testing.T) {
 	inputs := object{"clusterName": name, "memory": "2500mb"}
 	s := newPoolStack(t, inputs)
 	h := s.host
-	batch := s.addPool("batch", object{"memory": "1g", "labels": object{"tier": "two"}, "taints": []object{{"key": "gpu", "effect": "NoExecute"}}})
+	batch := s.addPool(
+		"batch",
+		object{
+			"memory": "1g",
+			"labels": object{"tier": "two"},
+			"taints": []object{{"key": "gpu", "effect": "NoExecute"}},
+		},
+	)
 	s.addPool("empty", object{"nodeCount": 0})
 	s.up()
 
@@ -123,7 +135,8 @@ func TestNodesPoolRebuilds(t *testing.T) {
 	}
 	h.step("a pool can be imported", func(t *testing.T) {
 		adopter := h.newStack("adopter")
-		adopter.pulumi("import", "minikube:index:NodePool", "batch", name+"/batch", "--protect=false", "--generate-code=false", "--skip-preview")
+		adopter.pulumi("import", "minikube:index:NodePool", "batch", name+"/batch", "--protect=false",
+			"--generate-code=false", "--skip-preview")
 		imported := adopter.state("batch").Inputs
 		delete(imported, "__internal")
 		require.Subset(t, imported, object{"memory": 1024.0, "nodeCount": 1.0, "labels": object{"tier": "two"}})
@@ -132,10 +145,21 @@ func TestNodesPoolRebuilds(t *testing.T) {
 	})
 	h.step("a disruption budget keeps a node, which takes pods again", func(t *testing.T) {
 		node := s.nodesOf("batch")[0]
-		h.kubectl(name, "run", "guarded", "--image", webImage, "--overrides",
-			fmt.Sprintf(`{"spec":{"nodeName":%q,"terminationGracePeriodSeconds":1,"tolerations":[{"operator":"Exists"}]}}`, node))
+		h.kubectl(
+			name,
+			"run",
+			"guarded",
+			"--image",
+			webImage,
+			"--overrides",
+			fmt.Sprintf(
+				`{"spec":{"nodeName":%q,"terminationGracePeriodSeconds":1,"tolerations":[{"operator":"Exists"}]}}`,
+				node,
+			),
+		)
 		h.kubectl(name, "create", "poddisruptionbudget", "guard", "--selector=run=guarded", "--min-available=1")
-		h.eventually("the budget counts the pod", func() bool { return h.get(name, "poddisruptionbudget/guard", ".status.currentHealthy") == "1" })
+		h.eventually("the budget counts the pod",
+			func() bool { return h.get(name, "poddisruptionbudget/guard", ".status.currentHealthy") == "1" })
 		// The drain goes on for the cluster's waitTimeout.
 		inputs["waitTimeout"], batch["nodeCount"] = "15s", 0
 		require.Contains(t, s.upFails(), "a PodDisruptionBudget may forbid it")
@@ -150,7 +174,9 @@ func TestNodesPoolRebuilds(t *testing.T) {
 	})
 	h.step("a pool follows a replacement", func(t *testing.T) {
 		inputs["memory"], inputs["dnsDomain"] = "2600mb", "second.test"
-		require.Equal(t, steps{"cluster": "replace dnsDomain", "batch": "replace clusterId", "empty": "replace clusterId"}, s.preview())
+		require.Equal(t,
+			steps{"cluster": "replace dnsDomain", "batch": "replace clusterId", "empty": "replace clusterId"},
+			s.preview())
 		s.up()
 		require.Equal(t, fmt.Sprint(2600<<20), h.inspect(name, "{{.HostConfig.Memory}}"))
 		require.Equal(t, "gpu", s.taintsOf("batch"))

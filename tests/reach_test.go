@@ -39,7 +39,9 @@ func (h *host) awaitPage(url string) (served string) {
 // addService adds a Service for the Deployment of addWorkloads, as a program for the cloud would.
 func (s *stack) addService(name string, spec object) {
 	if spec["type"] != "ExternalName" {
-		spec["selector"], spec["ports"] = "${web.spec.selector.matchLabels}", []object{{"name": "http", "port": 8000, "targetPort": 80}}
+		spec["selector"], spec["ports"] = "${web.spec.selector.matchLabels}", []object{
+			{"name": "http", "port": 8000, "targetPort": 80},
+		}
 	}
 	s.resources[name] = object{
 		"type": "kubernetes:core/v1:Service", "properties": object{"metadata": object{"name": name}, "spec": spec},
@@ -87,10 +89,16 @@ func TestE2EReach(t *testing.T) {
 	s.addForward("alias", 8000)
 	s.resource("to-alias")["options"] = object{"dependsOn": []string{"${shop}"}}
 	s.up()
-	address, url, network := h.balanced(name, "shop"), s.url("shop"), strings.TrimSuffix(s.state("cluster").text("ip"), "2")
+	address, url, network := h.balanced(
+		name,
+		"shop",
+	), s.url(
+		"shop",
+	), strings.TrimSuffix(s.state("cluster").text("ip"), "2")
 
 	firewall := func() string {
-		return h.run("docker", "exec", name, "sh", "-c", "iptables -S FORWARD; ls /etc/systemd/system/kubelet.service.d")
+		return h.run("docker", "exec", name, "sh", "-c",
+			"iptables -S FORWARD; ls /etc/systemd/system/kubelet.service.d")
 	}
 
 	h.step("a LoadBalancer Service and a forward of each kind answer at once", func(t *testing.T) {
@@ -222,14 +230,22 @@ func TestE2EReach(t *testing.T) {
 			connection := dial(t, strings.TrimPrefix(s.url(service), "http://"))
 			require.NoError(t, connection.SetDeadline(time.Now().Add(scaled(2500*time.Millisecond))))
 			_, err := connection.Read(make([]byte, 1))
-			require.NotErrorIs(t, errors.Join(err, connection.Close()), os.ErrDeadlineExceeded, "a stopped cluster's forward holds a connection")
+			require.NotErrorIs(t, errors.Join(err, connection.Close()), os.ErrDeadlineExceeded,
+				"a stopped cluster's forward holds a connection")
 		}
 		s.up()
 		require.Equal(t, []string{address, url}, []string{h.balanced(name, "shop"), s.url("shop")})
 		h.awaitPage("http://" + address + ":8000")
 		h.awaitPage(url)
-		h.kubectl(name, "patch", "endpointslice/kept", "--type=json", "--patch",
-			`[{"op": "replace", "path": "/endpoints/0/addresses/0", "value": "`+s.inWeb(name, `awk -v h="$HOSTNAME" '$2 == h {print $1}' /etc/hosts`)+`"}]`)
+		h.kubectl(
+			name,
+			"patch",
+			"endpointslice/kept",
+			"--type=json",
+			"--patch",
+			`[{"op": "replace", "path": "/endpoints/0/addresses/0", "value": "`+s.inWeb(name,
+				`awk -v h="$HOSTNAME" '$2 == h {print $1}' /etc/hosts`)+`"}]`,
+		)
 		h.awaitPage(s.url("kept"))
 		delete(s.resources, "to-alias")
 		before := strings.Count(firewall(), "forward-")
@@ -241,7 +257,8 @@ func TestE2EReach(t *testing.T) {
 		require.Contains(t, firewall(), "forward-")
 		require.Contains(t, h.get(name, "services", ".items[*].metadata.name"), "forward-")
 		h.run("docker", "stop", name)
-		s.pulumi("destroy", "--skip-preview", "--target", s.state("to-kept").URN, "--target", s.state("to-headless").URN)
+		s.pulumi("destroy", "--skip-preview", "--target", s.state("to-kept").URN, "--target",
+			s.state("to-headless").URN)
 		delete(s.resources, "to-kept")
 		delete(s.resources, "to-headless")
 		s.up()
@@ -264,7 +281,12 @@ func TestLongReach(t *testing.T) {
 	s.addService("inner", object{"type": "NodePort"})
 	inner := s.addForward("inner", 8000)
 	require.Contains(t, s.up(), "set loadBalancer: true")
-	url, network, booted := s.url("inner"), strings.TrimSuffix(s.state("cluster").text("ip"), "2"), h.inspect(name, "{{.State.StartedAt}}")
+	url, network, booted := s.url(
+		"inner",
+	), strings.TrimSuffix(
+		s.state("cluster").text("ip"),
+		"2",
+	), h.inspect(name, "{{.State.StartedAt}}")
 	requireBalanced := func(pattern string) {
 		h.t.Helper()
 		h.eventually("the Service has an address", func() bool { return h.balanced(name, "outer") != "" })
@@ -293,9 +315,11 @@ func TestLongReach(t *testing.T) {
 		h.kubectl(name, "taint", "node", name, "only=here:NoSchedule")
 		require.Equal(t, clusterAlone, s.preview())
 		// The controller is no DaemonSet, and on a real cluster has another node to go to.
-		h.kubectl(name, "patch", "deployment/controller", "--namespace=metallb-system", "-p", `{"spec":{"template":{"spec":{"tolerations":[{"operator":"Exists"}]}}}}`)
+		h.kubectl(name, "patch", "deployment/controller", "--namespace=metallb-system", "-p",
+			`{"spec":{"template":{"spec":{"tolerations":[{"operator":"Exists"}]}}}}`)
 		s.up()
-		require.Equal(t, "1", h.get(name, "daemonset/speaker", ".status.desiredNumberScheduled", "--namespace=metallb-system"))
+		require.Equal(t, "1",
+			h.get(name, "daemonset/speaker", ".status.desiredNumberScheduled", "--namespace=metallb-system"))
 		h.kubectl(name, "taint", "node", name, "only-")
 		requireBalanced(`\.189$`)
 	})
@@ -369,9 +393,19 @@ func TestFaultsForward(t *testing.T) {
 	platform.addWorkloads()
 	platform.addService("headless", object{"clusterIP": "None"})
 	platform.up()
-	s.resources["to-headless"] = object{"type": "minikube:Forward", "properties": object{"clusterName": name, "service": "default/headless", "port": 8000}}
+	s.resources["to-headless"] = object{
+		"type":       "minikube:Forward",
+		"properties": object{"clusterName": name, "service": "default/headless", "port": 8000},
+	}
 	leftovers := func() string {
-		return h.run("docker", "ps", "--all", "--quiet", "--filter", "name=_forward_") + h.get(name, "services", ".items[*].metadata.name", "--selector=minikube.pulumi.com/forward")
+		return h.run(
+			"docker",
+			"ps",
+			"--all",
+			"--quiet",
+			"--filter",
+			"name=_forward_",
+		) + h.get(name, "services", ".items[*].metadata.name", "--selector=minikube.pulumi.com/forward")
 	}
 	h.step("a container that does not start leaves nothing", func(t *testing.T) {
 		s.extraEnv = []string{h.dockerShim(`run*) shift; set -- run --read-only "$@" ;;`)}

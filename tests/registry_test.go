@@ -40,13 +40,23 @@ func (h *host) push(image, page string) {
 func (h *host) requirePulls(cluster, image, page string, flags ...string) {
 	h.t.Helper()
 	pod := "pull-" + strconv.FormatInt(time.Now().UnixMilli(), 36)
-	h.kubectl(cluster, append(append([]string{"run", pod, "--image", image, "--image-pull-policy=Always", "--restart=Never"}, flags...), "--command", "--", "cat", "/www/index.html")...)
+	h.kubectl(
+		cluster,
+		append(
+			append([]string{"run", pod, "--image", image, "--image-pull-policy=Always", "--restart=Never"}, flags...),
+			"--command",
+			"--",
+			"cat",
+			"/www/index.html",
+		)...)
 	h.eventually("the pod ends", func() bool {
 		status := h.get(cluster, "pod/"+pod, ".status.containerStatuses[*].state")
 		require.NotContains(h.t, status, "ErrImage")
 		return strings.Contains(status, `"exitCode":0`)
 	})
 	require.Equal(h.t, page, h.kubectl(cluster, "logs", pod))
+	// A pod that has ended still keeps its image on the node.
+	h.kubectl(cluster, "delete", "pod/"+pod)
 }
 
 // remote stands for a registry on the internet, in front of one of the test's own.
@@ -75,7 +85,8 @@ func (h *host) newRemote(member, backend, password string) *remote {
 	}))
 	require.NoError(h.t, r.Listener.Close())
 	var err error
-	r.Listener, err = net.Listen("tcp", h.inspect(member, "{{range .NetworkSettings.Networks}}{{.Gateway}}{{end}}")+":0")
+	r.Listener, err = net.Listen("tcp",
+		h.inspect(member, "{{range .NetworkSettings.Networks}}{{.Gateway}}{{end}}")+":0")
 	require.NoError(h.t, err)
 	return r
 }
@@ -116,7 +127,8 @@ func TestLongRegistry(t *testing.T) {
 		s.up()
 		h.requirePulls(name, address+"/app:1", "first")
 		require.Contains(t, announced(), `host: \"`+address)
-		require.Equal(t, "5000/tcp -> "+strings.Replace(address, "localhost", "127.0.0.1", 1), h.run("docker", "port", testRegistry+"-own"))
+		require.Equal(t, "5000/tcp -> "+strings.Replace(address, "localhost", "127.0.0.1", 1),
+			h.run("docker", "port", testRegistry+"-own"))
 		require.Empty(t, s.preview("--refresh"))
 		require.Empty(t, platform.preview("--refresh"))
 	})
@@ -143,7 +155,8 @@ func TestLongRegistry(t *testing.T) {
 		h.requirePulls(name, address+"/app:1", "first")
 	})
 	h.step("a mirror is added in place, and its password is on no command line", func(t *testing.T) {
-		platform.addRegistry("mirror", object{"proxy": object{"remoteUrl": far.URL, "username": "me", "password": password}})
+		platform.addRegistry("mirror",
+			object{"proxy": object{"remoteUrl": far.URL, "username": "me", "password": password}})
 		commands := filepath.Join(h.folder, "commands")
 		platform.extraEnv = []string{h.dockerShim(`*) echo "$*" >>` + commands + ` ;;`)}
 		printed := platform.pulumi("up", "--yes", "--diff") + platform.pulumi("refresh", "--yes", "--diff")
@@ -169,14 +182,16 @@ func TestLongRegistry(t *testing.T) {
 	h.step("a second cluster pulls nothing from the remote", func(t *testing.T) {
 		inputs["running"] = false
 		s.up()
-		second := h.clusterStack("second", object{"clusterName": name + "2", "registries": []string{testRegistry + "-mirror", testRegistry + "-own"}})
+		second := h.clusterStack("second",
+			object{"clusterName": name + "2", "registries": []string{testRegistry + "-mirror", testRegistry + "-own"}})
 		second.up()
 		far.seen()
 		h.requirePulls(name+"2", farImage, "from afar")
 		requests := far.seen()
 		t.Logf("the remote saw %q", requests)
 		for _, request := range requests {
-			require.Regexp(t, "^HEAD /v2/far/manifests/1$|^GET /token$", request, "it may only be asked what the tag means now")
+			require.Regexp(t, "^HEAD /v2/far/manifests/1$|^GET /token$", request,
+				"it may only be asked what the tag means now")
 		}
 		h.requirePulls(name+"2", address+"/app:1", "first")
 		second.destroy()
@@ -226,7 +241,12 @@ func TestE2ERegistryAdoption(t *testing.T) {
 func TestLongRegistryWithTheDockerRuntime(t *testing.T) {
 	const name = "long-docker"
 	h := newHost(t)
-	inputs := object{"clusterName": name, "noKubernetes": true, "containerRuntime": "docker", "registries": []string{"${own.name}"}}
+	inputs := object{
+		"clusterName":      name,
+		"noKubernetes":     true,
+		"containerRuntime": "docker",
+		"registries":       []string{"${own.name}"},
+	}
 	s := h.clusterStack("docker", inputs)
 	s.addRegistry("own", object{})
 	s.up()
@@ -273,12 +293,19 @@ func TestE2ERegistryExample(t *testing.T) {
 		private.Start()
 		defer private.Close()
 		address, s := private.Listener.Addr().String(), h.newStack("credentials")
-		s.pulumi("import", "minikube:index:Cluster", "cluster", cluster, "--protect=false", "--generate-code=false", "--skip-preview")
+		s.pulumi("import", "minikube:index:Cluster", "cluster", cluster, "--protect=false", "--generate-code=false",
+			"--skip-preview")
 		imported := s.state("cluster").Inputs
 		delete(imported, "__internal")
 		imported["files"] = []object{
-			{"path": "/var/lib/kubelet/config.json", "content": `{"auths": {"` + address + `": {"username": "me", "password": "letmein"}}}`},
-			{"path": "/etc/containerd/certs.d/" + address + "/hosts.toml", "content": fmt.Sprintf("server = %q\n[host.%[1]q]\n", private.URL)},
+			{
+				"path":    "/var/lib/kubelet/config.json",
+				"content": `{"auths": {"` + address + `": {"username": "me", "password": "letmein"}}}`,
+			},
+			{
+				"path":    "/etc/containerd/certs.d/" + address + "/hosts.toml",
+				"content": fmt.Sprintf("server = %q\n[host.%[1]q]\n", private.URL),
+			},
 		}
 		s.resources["cluster"] = object{"type": "minikube:Cluster", "properties": imported}
 		s.up()
@@ -288,12 +315,23 @@ func TestE2ERegistryExample(t *testing.T) {
 		s := h.newStack("images")
 		h.run("docker", "pull", "localhost:5001/greeter:v1")
 		defer h.run("docker", "rmi", "localhost:5001/greeter:v1")
-		_, digest, _ := strings.Cut(h.run("docker", "image", "inspect", "--format", "{{index .RepoDigests 0}}", "localhost:5001/greeter:v1"), "@")
+		_, digest, _ := strings.Cut(
+			h.run("docker", "image", "inspect", "--format", "{{index .RepoDigests 0}}", "localhost:5001/greeter:v1"),
+			"@",
+		)
 		several, oci := filepath.Join(h.folder, "several.tar"), filepath.Join(h.folder, "oci.tar")
 		h.run("docker", "save", "--output", several, webImage, "localhost:5001/greeter:v1")
-		h.run("docker", "exec", cluster, "ctr", "-n", "k8s.io", "content", "fetch", "--hosts-dir", "/etc/containerd/certs.d", "localhost:5001/greeter:v2")
-		h.run("sh", "-ec", `mkdir "$2.d"; docker exec "$1" ctr -n k8s.io images export - localhost:5001/greeter:v2 | tar -x -C "$2.d"
-			tar -c -f "$2" -C "$2.d" index.json oci-layout blobs`, "sh", cluster, oci)
+		h.run("docker", "exec", cluster, "ctr", "-n", "k8s.io", "content", "fetch", "--hosts-dir",
+			"/etc/containerd/certs.d", "localhost:5001/greeter:v2")
+		h.run(
+			"sh",
+			"-ec",
+			`mkdir "$2.d"; docker exec "$1" ctr -n k8s.io images export - localhost:5001/greeter:v2 | tar -x -C "$2.d"
+			tar -c -f "$2" -C "$2.d" index.json oci-layout blobs`,
+			"sh",
+			cluster,
+			oci,
+		)
 		s.addImage("several", cluster, object{"archive": several})
 		require.Regexp(t, "holds 2 images; set name to one of .*greeter:v1", s.fails("preview"))
 
@@ -342,10 +380,14 @@ func TestNodesNodeConfig(t *testing.T) {
 
 	h.kubectl(name, "run", "far", "--image", image, "--overrides", `{"spec":{"nodeName":"`+second+`"}}`)
 	h.kubectl(name, "expose", "pod/far", "--type=LoadBalancer", "--port=80")
-	h.kubectl(name, "wait", "pod/far", "--for=condition=Ready", "--request-timeout=0", "--timeout", scaled(3*time.Minute).String())
+	h.kubectl(name, "wait", "pod/far", "--for=condition=Ready", "--request-timeout=0", "--timeout",
+		scaled(3*time.Minute).String())
 	h.eventually("the Service has an address", func() bool { return h.balanced(name, "far") != "" })
 	require.Equal(t, "first", h.awaitPage("http://"+h.balanced(name, "far")))
-	pool.resources["to-far"] = object{"type": "minikube:Forward", "properties": object{"clusterName": name, "service": "far", "port": 80}}
+	pool.resources["to-far"] = object{
+		"type":       "minikube:Forward",
+		"properties": object{"clusterName": name, "service": "far", "port": 80},
+	}
 	pool.up()
 	require.Equal(t, "first", h.awaitPage(pool.url("far")))
 	s.destroy()

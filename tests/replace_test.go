@@ -13,7 +13,8 @@ import (
 
 // addRelease adds a Helm release, as the recipe has it, of a chart with one ConfigMap.
 func (s *stack) addRelease() {
-	s.write("chart/templates/map.yaml", `{apiVersion: v1, kind: ConfigMap, metadata: {name: charted}, data: {from: helm, text: "{{ .Values.text }}"}}`)
+	s.write("chart/templates/map.yaml",
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: charted}, data: {from: helm, text: "{{ .Values.text }}"}}`)
 	chart := filepath.Dir(s.write("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 0.1.0\n"))
 	s.resources["release"] = object{
 		"type": "kubernetes:helm.sh/v3:Release", "properties": object{"name": "release", "chart": chart},
@@ -32,10 +33,12 @@ func (h *host) markNode(cluster string) (requireIntact func()) {
 
 // markContainer writes a file outside the node's volume, where many put a hostPath volume.
 func (h *host) markContainer(cluster string) (requireIntact func()) {
-	h.run("docker", "exec", cluster, "sh", "-c", "mkdir -p /mnt/data && echo yes >/mnt/data/precious && chown 1234 /mnt/data/precious")
+	h.run("docker", "exec", cluster, "sh", "-c",
+		"mkdir -p /mnt/data && echo yes >/mnt/data/precious && chown 1234 /mnt/data/precious")
 	return func() {
 		h.t.Helper()
-		require.Equal(h.t, "yes\n1234", h.run("docker", "exec", cluster, "sh", "-c", "cat /mnt/data/precious; stat -c %u /mnt/data/precious"))
+		require.Equal(h.t, "yes\n1234",
+			h.run("docker", "exec", cluster, "sh", "-c", "cat /mnt/data/precious; stat -c %u /mnt/data/precious"))
 	}
 }
 
@@ -46,7 +49,8 @@ func (h *host) keptVolumes(cluster string) []string {
 // inVolume reads a file of a node's /var from its volume alone.
 func (h *host) inVolume(volume, file string) string {
 	h.t.Helper()
-	return h.run("docker", "run", "--rm", "--network=none", "--volume", volume+":/volume:ro", "--entrypoint=cat", webImage, "/volume/"+file)
+	return h.run("docker", "run", "--rm", "--network=none", "--volume", volume+":/volume:ro", "--entrypoint=cat",
+		webImage, "/volume/"+file)
 }
 
 func (s *stack) clusterID() string { return s.state("cluster").text("clusterId") }
@@ -65,7 +69,8 @@ func TestE2ECoreReplacement(t *testing.T) {
 
 	h.step("the preview says that the data goes, and why", func(t *testing.T) {
 		inputs["dnsDomain"] = "second.test"
-		require.Regexp(t, `The change of dnsDomain replaces the cluster "e2e-replace". Its data will be erased`, s.pulumi("preview"))
+		require.Regexp(t, `The change of dnsDomain replaces the cluster "e2e-replace". Its data will be erased`,
+			s.pulumi("preview"))
 	})
 	h.step("a successor that can't be built is taken back", func(t *testing.T) {
 		inputs["baseImage"] = "localhost:1/mistyped:1"
@@ -106,7 +111,8 @@ func TestE2ECoreReplacement(t *testing.T) {
 	})
 	h.step("what was kept can be imported and used again", func(t *testing.T) {
 		again := h.newStack("again")
-		again.pulumi("import", "minikube:index:Cluster", "cluster", name+"@"+tag, "--protect=false", "--generate-code=false", "--skip-preview")
+		again.pulumi("import", "minikube:index:Cluster", "cluster", name+"@"+tag, "--protect=false",
+			"--generate-code=false", "--skip-preview")
 		imported := again.state("cluster").Inputs
 		delete(imported, "__internal")
 		again.resources["cluster"] = object{"type": "minikube:Cluster", "properties": imported}
@@ -198,7 +204,10 @@ func TestFaultsSafeguards(t *testing.T) {
 
 		s.pulumi("config", "rm", "minikube:minikubeHome")
 		s.addImage("image", "${cluster.clusterName}", object{"name": webImage})
-		s.resources["pool"] = object{"type": "minikube:NodePool", "properties": object{"clusterName": "${cluster.clusterName}", "nodeCount": 0}}
+		s.resources["pool"] = object{
+			"type":       "minikube:NodePool",
+			"properties": object{"clusterName": "${cluster.clusterName}", "nodeCount": 0},
+		}
 		require.Contains(t, s.upFails("--continue-on-error"), "can't carry more nodes", "it has found the cluster")
 		require.Contains(t, h.nodeImages(renamed), "minikube.invalid/")
 		s.destroy()
@@ -225,7 +234,8 @@ func TestFaultsInReplacement(t *testing.T) {
 		}}, name, "Stopping the cluster", "up")
 		s.extraEnv = nil
 		delete(inputs, "dnsDomain")
-		require.Equal(t, "True", h.get(name, "node/"+name, `.status.conditions[?(@.type=="Ready")].status`), "the fault came too late")
+		require.Equal(t, "True", h.get(name, "node/"+name, `.status.conditions[?(@.type=="Ready")].status`),
+			"the fault came too late")
 		s.up()
 		require.Equal(t, "active", kubelet())
 		h.requireUsable(name, "cluster.local")

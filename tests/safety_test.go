@@ -20,7 +20,8 @@ var nodePaths = []string{"/tmp/data", "/srv/app/data", "/etc/app", "/var/log/app
 func (s *stack) addKeeper(name, image string, paths ...string) {
 	var volumes, mounts []object
 	for i, path := range paths {
-		volumes = append(volumes, object{"name": fmt.Sprint("v", i), "hostPath": object{"path": path, "type": "DirectoryOrCreate"}})
+		volumes = append(volumes,
+			object{"name": fmt.Sprint("v", i), "hostPath": object{"path": path, "type": "DirectoryOrCreate"}})
 		mounts = append(mounts, object{"name": fmt.Sprint("v", i), "mountPath": fmt.Sprint("/kept/", i)})
 	}
 	mounts[len(mounts)-1]["subPath"] = "part"
@@ -30,8 +31,11 @@ func (s *stack) addKeeper(name, image string, paths ...string) {
 		"properties": object{"metadata": object{"name": name}, "spec": object{
 			"selector": object{"matchLabels": labels},
 			"template": object{"metadata": object{"labels": labels}, "spec": object{
-				"terminationGracePeriodSeconds": 12, "volumes": volumes,
-				"containers": []object{{"name": name, "image": image, "command": []string{"sleep", "1d"}, "volumeMounts": mounts}},
+				"terminationGracePeriodSeconds": 12,
+				"volumes":                       volumes,
+				"containers": []object{
+					{"name": name, "image": image, "command": []string{"sleep", "1d"}, "volumeMounts": mounts},
+				},
 			}},
 		}},
 	}
@@ -42,7 +46,8 @@ func (h *host) markKeeper(cluster, text string) (requireIntact func()) {
 	inPod := func(script string) (printed string) {
 		h.eventually("the keeper runs", func() bool {
 			var err error
-			printed, err = h.try("kubectl", "--context", cluster, "exec", "deployment/keeper", "--", "sh", "-c", script, "sh", text)
+			printed, err = h.try("kubectl", "--context", cluster, "exec", "deployment/keeper", "--", "sh", "-c", script,
+				"sh", text)
 			return err == nil
 		})
 		return printed
@@ -59,7 +64,11 @@ func (h *host) markKeeper(cluster, text string) (requireIntact func()) {
 func TestE2ENothingIsLost(t *testing.T) {
 	h := newHost(t)
 	path := filepath.Join(h.folder, "dev.snapshot")
-	inputs := object{"fromSnapshot": path, "fromSnapshotOptional": true, "files": []object{{"path": "/etc/app/secret", "content": "never-saved"}}}
+	inputs := object{
+		"fromSnapshot":         path,
+		"fromSnapshotOptional": true,
+		"files":                []object{{"path": "/etc/app/secret", "content": "never-saved"}},
+	}
 	s := h.clusterStack("safety", inputs)
 	s.addWorkloads()
 	s.inputs("k8s")["upsertExistingObjects"] = true
@@ -69,9 +78,16 @@ func TestE2ENothingIsLost(t *testing.T) {
 	requireIntact := h.markKeeper(name, "first")
 
 	h.step("another checkout gets its own cluster, and is refused this one", func(t *testing.T) {
-		twin := &stack{host: h, project: filepath.Join(h.folder, "twin", "safety"), extraEnv: []string{"PULUMI_BACKEND_URL=file://" + h.folder + "/twin"}}
+		twin := &stack{
+			host:     h,
+			project:  filepath.Join(h.folder, "twin", "safety"),
+			extraEnv: []string{"PULUMI_BACKEND_URL=file://" + h.folder + "/twin"},
+		}
 		program := func(properties string) {
-			h.write("twin/safety/Pulumi.yaml", "{name: safety, runtime: yaml, resources: {cluster: {type: 'minikube:Cluster', properties: "+properties+"}}}")
+			h.write(
+				"twin/safety/Pulumi.yaml",
+				"{name: safety, runtime: yaml, resources: {cluster: {type: 'minikube:Cluster', properties: "+properties+"}}}",
+			)
 		}
 		program("{}")
 		twin.pulumi("stack", "init", "test")
@@ -107,8 +123,16 @@ func TestE2ENothingIsLost(t *testing.T) {
 		saving, _ = s.addSnapshot("/proc/dev.snapshot")
 		require.Contains(t, s.upFails(), "can't be written")
 		saving["path"] = path
-		h.kubectl(name, "run", "greedy", "--image", webImage, "--overrides", `{"spec": {"volumes": [{"name": "etc", "hostPath": {"path": "/etc"}}],
-			"containers": [{"name": "greedy", "image": "`+webImage+`", "volumeMounts": [{"name": "etc", "mountPath": "/host"}]}]}}`)
+		h.kubectl(
+			name,
+			"run",
+			"greedy",
+			"--image",
+			webImage,
+			"--overrides",
+			`{"spec": {"volumes": [{"name": "etc", "hostPath": {"path": "/etc"}}],
+			"containers": [{"name": "greedy", "image": "`+webImage+`", "volumeMounts": [{"name": "etc", "mountPath": "/host"}]}]}}`,
+		)
 		require.Contains(t, s.fails("preview"), "the pod default/greedy writes to the node's /etc")
 		h.kubectl(name, "delete", "pod/greedy", "--now")
 		require.Equal(t, server, h.apiServerFlags(name))
@@ -118,8 +142,13 @@ func TestE2ENothingIsLost(t *testing.T) {
 		s.up()
 		requireIntact()
 		digest = h.digestOf(path)
-		require.NotContains(t, h.run("docker", "run", "--rm", "--network=none", "--volume", path+":/snapshot:ro", "--entrypoint=sh", h.inspect(name, "{{.Image}}"),
-			"-c", "tar -I lz4 -xOf /snapshot var/pulumi-minikube-hostpaths.tar | tar -t"), "secret")
+		require.NotContains(
+			t,
+			h.run("docker", "run", "--rm", "--network=none", "--volume", path+":/snapshot:ro", "--entrypoint=sh",
+				h.inspect(name, "{{.Image}}"), "-c",
+				"tar -I lz4 -xOf /snapshot var/pulumi-minikube-hostpaths.tar | tar -t"),
+			"secret",
+		)
 	})
 	h.step("a forced replacement keeps the name and the backup, and restores it", func(t *testing.T) {
 		before := s.clusterID()
@@ -135,7 +164,8 @@ func TestE2ENothingIsLost(t *testing.T) {
 	})
 	h.step("an import keeps the files, and a teammate's snapshot", func(t *testing.T) {
 		other := h.newStack("other")
-		other.pulumi("import", "minikube:index:Cluster", "cluster", name, "--protect=false", "--generate-code=false", "--skip-preview")
+		other.pulumi("import", "minikube:index:Cluster", "cluster", name, "--protect=false", "--generate-code=false",
+			"--skip-preview")
 		imported := other.state("cluster").Inputs
 		delete(imported, "__internal")
 		other.resources["cluster"] = object{"type": "minikube:Cluster", "properties": imported}
@@ -164,7 +194,12 @@ func TestFaultsInASaveBesideOthers(t *testing.T) {
 	s.addService("shop", object{})
 	s.addForward("shop", "http")
 	s.up()
-	requireIntact, url, images := h.markKeeper(name, "kept"), s.url("shop"), h.run("docker", "images", "--all", "--quiet")
+	requireIntact, url, images := h.markKeeper(
+		name,
+		"kept",
+	), s.url(
+		"shop",
+	), h.run("docker", "images", "--all", "--quiet")
 	saving, _ := s.addSnapshot(filepath.Join(h.folder, "dev.snapshot"))
 	snapshot := s.resources["snapshot"]
 	later := func(f fault) fault {
@@ -198,7 +233,10 @@ func TestFaultsInASaveBesideOthers(t *testing.T) {
 			delete(s.resources, "snapshot")
 			s.up()
 			server := h.apiServerFlags(name)
-			h.eventually("the stop script has ended", func() bool { _, err := h.try("docker", "exec", name, "pgrep", "-f", "crictl stop"); return err != nil })
+			h.eventually(
+				"the stop script has ended",
+				func() bool { _, err := h.try("docker", "exec", name, "pgrep", "-f", "crictl stop"); return err != nil },
+			)
 			require.Equal(t, server, h.apiServerFlags(name))
 			requireWhole()
 		})
@@ -215,7 +253,10 @@ func TestFaultsInASaveBesideOthers(t *testing.T) {
 		previewed := make(chan error)
 		other := h.newStack("other")
 		other.addImage("image", name, object{"name": slowImage})
-		other.resources["to-shop"] = object{"type": "minikube:Forward", "properties": object{"clusterName": name, "service": "svc/shop", "port": 8000}}
+		other.resources["to-shop"] = object{
+			"type":       "minikube:Forward",
+			"properties": object{"clusterName": name, "service": "svc/shop", "port": 8000},
+		}
 		other.up()
 		preview := other.pulumiCommand("preview", "--expect-no-changes")
 		s.interrupt(fault{strike: func(*stack, string, int) func() {

@@ -33,7 +33,10 @@ func (h *host) newShop(folder, cluster string) *shop {
 	s := &shop{stack: h.newStack(folder), cluster: cluster, rows: []string{"apples"}}
 	s.resources, s.config, s.variables, s.outputs = program.Resources, program.Config, program.Variables, program.Outputs
 	s.inputs("dev")["clusterName"] = cluster
-	s.resources["forward"] = object{"type": "minikube:Forward", "properties": object{"clusterId": "${dev.clusterId}", "service": "${webService.id}", "port": 80}}
+	s.resources["forward"] = object{
+		"type":       "minikube:Forward",
+		"properties": object{"clusterId": "${dev.clusterId}", "service": "${webService.id}", "port": 80},
+	}
 	s.set("image", webImage)
 	s.notice, s.bullet = "In stock:", "-"
 	s.buildAPI()
@@ -56,17 +59,23 @@ func (s *shop) edit() {
 
 // editDatabase changes the StatefulSet.
 func (s *shop) editDatabase() {
-	s.inputs("db")["spec"].(object)["template"].(object)["metadata"].(object)["annotations"] = object{"edit": s.setting("greeting")}
+	s.inputs("db")["spec"].(object)["template"].(object)["metadata"].(object)["annotations"] = object{
+		"edit": s.setting("greeting"),
+	}
 }
 
 // requireServes reads the page and the database's own file, and then adds a row through the page.
 func (s *shop) requireServes() {
 	s.t.Helper()
 	url := s.state("forward").text("url")
-	want := strings.Join(append([]string{s.setting("greeting") + "\n" + s.setting("banner") + "\n" + s.notice}, s.rows...), "\n"+s.bullet+" ")
+	want := strings.Join(
+		append([]string{s.setting("greeting") + "\n" + s.setting("banner") + "\n" + s.notice}, s.rows...),
+		"\n"+s.bullet+" ",
+	)
 	e := s.edge("edge")
 	s.eventually("the page is "+want, func() bool { return page(url) == want && e.ask("", "/", nil) == want })
-	require.Equal(s.t, strings.Join(s.rows, "\n"), s.kubectl(s.cluster, "exec", "--namespace=shop", "db-0", "--", "sort", "-u", "/data/rows"))
+	require.Equal(s.t, strings.Join(s.rows, "\n"),
+		s.kubectl(s.cluster, "exec", "--namespace=shop", "db-0", "--", "sort", "-u", "/data/rows"))
 	row := fmt.Sprintf("row%02d", len(s.rows))
 	s.eventually("a row is added", func() bool { return strings.HasSuffix(page(url+"/?"+row), row) })
 	s.rows = append(s.rows, row)
@@ -105,10 +114,22 @@ func TestE2ECoreShop(t *testing.T) {
 	})
 	h.step("save the database, and reset it", func(t *testing.T) {
 		s.resources["rows"] = object{
-			"type": "minikube:Snapshot", "options": object{"dependsOn": []string{"${seed}"}},
-			"properties": object{"clusterId": "${dev.clusterId}", "path": "rows.snapshot", "claims": []string{"shop/data-db-0"}},
+			"type":    "minikube:Snapshot",
+			"options": object{"dependsOn": []string{"${seed}"}},
+			"properties": object{
+				"clusterId": "${dev.clusterId}",
+				"path":      "rows.snapshot",
+				"claims":    []string{"shop/data-db-0"},
+			},
 		}
-		s.resources["reset"] = object{"type": "minikube:Restore", "properties": object{"clusterId": "${dev.clusterId}", "path": "${rows.path}", "triggers": []string{"${round}"}}}
+		s.resources["reset"] = object{
+			"type": "minikube:Restore",
+			"properties": object{
+				"clusterId": "${dev.clusterId}",
+				"path":      "${rows.path}",
+				"triggers":  []string{"${round}"},
+			},
+		}
 		require.Contains(t, s.apply(), "overwrites the data of the claims shop/data-db-0")
 		seeded := slices.Clone(s.rows)
 		s.requireServes()
@@ -146,8 +167,21 @@ func TestE2ECoreShop(t *testing.T) {
 	saved := s.rows
 	h.step("snapshot", func(*testing.T) {
 		s.resources["saved"] = object{
-			"type": "minikube:Snapshot", "properties": object{"clusterId": "${dev.clusterId}", "path": path},
-			"options": object{"retainOnDelete": true, "dependsOn": []string{"${seed}", "${api}", "${apiService}", "${web}", "${bannerChart}", "${site}", "${forward}", "${reset}"}},
+			"type":       "minikube:Snapshot",
+			"properties": object{"clusterId": "${dev.clusterId}", "path": path},
+			"options": object{
+				"retainOnDelete": true,
+				"dependsOn": []string{
+					"${seed}",
+					"${api}",
+					"${apiService}",
+					"${web}",
+					"${bannerChart}",
+					"${site}",
+					"${forward}",
+					"${reset}",
+				},
+			},
 		}
 		require.NotRegexp(h.t, dishonestStatus, s.up())
 		s.requireServes()
@@ -180,8 +214,12 @@ func (s *shop) addOthers() {
 	s.addRelease()
 	s.resource("release")["options"] = object{"parent": "${shop}"}
 	s.resources["note"] = object{
-		"type": "kubernetes:core/v1:ConfigMap", "options": object{"parent": "${shop}"},
-		"properties": object{"metadata": object{"namespace": "shop", "labels": object{"named": "by-pulumi"}}, "data": object{"text": "${greeting}"}},
+		"type":    "kubernetes:core/v1:ConfigMap",
+		"options": object{"parent": "${shop}"},
+		"properties": object{
+			"metadata": object{"namespace": "shop", "labels": object{"named": "by-pulumi"}},
+			"data":     object{"text": "${greeting}"},
+		},
 	}
 	s.inputs("release")["values"] = object{"text": "${greeting}"}
 }
@@ -194,8 +232,10 @@ func (s *shop) editAll(flags ...string) {
 	s.apply(flags...)
 	s.requireServes()
 	require.Equal(s.t, s.setting("greeting"), s.get(s.cluster, "configmap/charted", ".data.text"))
-	require.Equal(s.t, s.setting("greeting"), s.get(s.cluster, "configmaps", ".items[*].data.text", "--namespace=shop", "--selector=named=by-pulumi"))
-	require.Equal(s.t, s.setting("greeting"), s.get(s.cluster, "pod/db-0", ".metadata.annotations.edit", "--namespace=shop"))
+	require.Equal(s.t, s.setting("greeting"),
+		s.get(s.cluster, "configmaps", ".items[*].data.text", "--namespace=shop", "--selector=named=by-pulumi"))
+	require.Equal(s.t, s.setting("greeting"),
+		s.get(s.cluster, "pod/db-0", ".metadata.annotations.edit", "--namespace=shop"))
 }
 
 // TestRecipeTable is `make e2e-recipe`: each thing that can happen to a cluster, by each command.

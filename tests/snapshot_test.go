@@ -38,7 +38,8 @@ func (h *host) digestOf(path string) string {
 
 // listSnapshot uses the tar and LZ4 of that node's image.
 func (h *host) listSnapshot(path, node string) string {
-	return h.run("docker", "run", "--rm", "--network=none", "--volume", path+":/snapshot:ro", "--entrypoint=tar", h.inspect(node, "{{.Image}}"), "-I", "lz4", "-tf", "/snapshot")
+	return h.run("docker", "run", "--rm", "--network=none", "--volume", path+":/snapshot:ro", "--entrypoint=tar",
+		h.inspect(node, "{{.Image}}"), "-I", "lz4", "-tf", "/snapshot")
 }
 
 // byHand is what no controller would bring to another node: a bare pod, a volume that is tied to the node, and a token.
@@ -71,7 +72,8 @@ func TestE2ESnapshot(t *testing.T) {
 	s.markWorkloads(saved)
 	h.markContainer(saved)
 	h.kubectl(saved, "label", "node", saved, "team=blue")
-	h.kubectl(saved, "apply", "--filename", h.write("by-hand.yaml", fmt.Sprintf(byHand, saved, s.state("image").text("ref"))))
+	h.kubectl(saved, "apply", "--filename",
+		h.write("by-hand.yaml", fmt.Sprintf(byHand, saved, s.state("image").text("ref"))))
 	h.kubectl(saved, "wait", "--for=condition=Ready", "pod/bare", "--timeout=2m")
 	old, oldToken, deployment := s.state("cluster"), h.token(saved), h.get(saved, "deployment/web", ".metadata.uid")
 
@@ -88,7 +90,8 @@ func TestE2ESnapshot(t *testing.T) {
 		info, err := os.Stat(path)
 		require.NoError(t, err)
 		outputs := s.state("snapshot").Outputs
-		require.Equal(t, []any{path, h.digestOf(path), float64(info.Size()), os.FileMode(0o600)}, []any{outputs["path"], outputs["digest"], outputs["sizeBytes"], info.Mode()})
+		require.Equal(t, []any{path, h.digestOf(path), float64(info.Size()), os.FileMode(0o600)},
+			[]any{outputs["path"], outputs["digest"], outputs["sizeBytes"], info.Mode()})
 		listing := h.listSnapshot(path, saved)
 		require.Contains(t, listing, "\nvar/lib/minikube/etcd/member/snap/db\n")
 		for line := range strings.Lines(listing) {
@@ -122,7 +125,9 @@ func TestE2ESnapshot(t *testing.T) {
 		require.Equal(t, restored, other.get(restored, "nodes", ".items[*].metadata.name"))
 		require.Equal(t, "50", other.get(restored, "node/"+restored, ".status.capacity.pods"))
 		other.requireUsable(restored, "saved.test")
-		require.Contains(t, other.kubectl(restored, "exec", "bare", "--", "nslookup", "-type=a", "host.minikube.internal."), other.inspect(restored, "{{range .NetworkSettings.Networks}}{{.Gateway}}{{end}}"))
+		require.Contains(t,
+			other.kubectl(restored, "exec", "bare", "--", "nslookup", "-type=a", "host.minikube.internal."),
+			other.inspect(restored, "{{range .NetworkSettings.Networks}}{{.Gateway}}{{end}}"))
 		require.NotContains(t, other.read(other.profilePath(restored, "config.json")), "skip-phases")
 
 		// A further node would join by these.
@@ -160,7 +165,12 @@ func TestLongSnapshot(t *testing.T) {
 	const name = "long-snapshot"
 	h := newHost(t)
 	path := filepath.Join(h.folder, "dev.snapshot")
-	inputs := object{"clusterName": name, "kubernetesVersion": oldRelease, "loadBalancer": true, "addons": []string{"metrics-server"}}
+	inputs := object{
+		"clusterName":       name,
+		"kubernetesVersion": oldRelease,
+		"loadBalancer":      true,
+		"addons":            []string{"metrics-server"},
+	}
 	s := h.clusterStack("snapshot", inputs)
 	s.up()
 	requireIntact := h.markNode(name)
@@ -197,7 +207,8 @@ func TestLongSnapshot(t *testing.T) {
 		requireIntact()
 		h.requireUsable(name, "cluster.local")
 		require.Equal(t, newRelease, h.get(name, "node/"+name, ".status.nodeInfo.kubeletVersion"))
-		h.eventually("the Service has an address of the new network", func() bool { return strings.HasPrefix(h.balanced(name, "web"), "192.168.72.") })
+		h.eventually("the Service has an address of the new network",
+			func() bool { return strings.HasPrefix(h.balanced(name, "web"), "192.168.72.") })
 		require.Contains(t, h.awaitPage("http://"+h.balanced(name, "web")), "web-")
 		require.Equal(t, true, h.profile(name)["Addons"].(object)["metrics-server"])
 		h.minikube(name, "addons", "disable", "metrics-server")
@@ -213,7 +224,10 @@ func TestLongSnapshot(t *testing.T) {
 		s.up()
 
 		const again = "long-again"
-		restoring := object{"clusterName": again, "fromSnapshot": filepath.Join(h.home, "set-aside", name+"-"+first[:12])}
+		restoring := object{
+			"clusterName":  again,
+			"fromSnapshot": filepath.Join(h.home, "set-aside", name+"-"+first[:12]),
+		}
 		r := h.clusterStack("again", restoring)
 		r.up()
 		require.Equal(t, "yes", h.get(again, "configmap/precious", ".data.kept"))
@@ -243,7 +257,8 @@ func TestLongCIExample(t *testing.T) {
 			path = filepath.Join(h.folder, "cluster.snapshot")
 		}
 		e.pulumi("config", "set", "snapshot", path)
-		require.Equal(t, map[string]int{"create": 5}, e.perform("up"), "the stack, the cluster, the provider, the Deployment and the snapshot")
+		require.Equal(t, map[string]int{"create": 5}, e.perform("up"),
+			"the stack, the cluster, the provider, the Deployment and the snapshot")
 		cluster := e.pulumi("stack", "output", "clusterName")
 		require.Len(t, h.answers(cluster), 2)
 		deployments = append(deployments, h.get(cluster, "deployments", ".items[*].metadata.uid"))

@@ -21,9 +21,10 @@ func TestE2ESSHDriver(t *testing.T) {
 	h.run("ssh-keygen", "-q", "-t", "rsa", "-N", "", "-f", key)
 	image, cache := os.Getenv("MINIKUBE_BASE_IMAGE"), filepath.Join(os.Getenv("LAB_DIR"), "cache")
 	t.Cleanup(func() { h.run("docker", "rm", "--force", "--volumes", machine) })
-	h.run("docker", "run", "--detach", "--tty", "--privileged", "--name", machine, "--hostname", name, "--tmpfs", "/tmp", "--tmpfs", "/run",
-		"--volume", "/var", "--volume", cache+":/cache:ro", image)
-	h.run("docker", "exec", "--user", "docker", machine, "sh", "-c", `echo "$0" >/home/docker/.ssh/authorized_keys`, h.read(key+".pub"))
+	h.run("docker", "run", "--detach", "--tty", "--privileged", "--name", machine, "--hostname", name, "--tmpfs",
+		"/tmp", "--tmpfs", "/run", "--volume", "/var", "--volume", cache+":/cache:ro", image)
+	h.run("docker", "exec", "--user", "docker", machine, "sh", "-c", `echo "$0" >/home/docker/.ssh/authorized_keys`,
+		h.read(key+".pub"))
 	// minikube would install packages and pull images on such a host; it has them all already.
 	h.run("docker", "exec", machine, "sh", "-ec", `
 		until systemctl is-active --quiet ssh; do sleep 0.2; done
@@ -37,18 +38,28 @@ func TestE2ESSHDriver(t *testing.T) {
 		systemctl start docker`)
 
 	inputs := object{
-		"clusterName": name, "driver": "ssh", "sshIpAddress": h.inspect(machine, "{{.NetworkSettings.IPAddress}}"), "sshUser": "docker", "sshKey": key,
-		"kubernetesVersion": newRelease, "cacheImages": false, "containerRuntime": "containerd",
+		"clusterName":       name,
+		"driver":            "ssh",
+		"sshIpAddress":      h.inspect(machine, "{{.NetworkSettings.IPAddress}}"),
+		"sshUser":           "docker",
+		"sshKey":            key,
+		"kubernetesVersion": newRelease,
+		"cacheImages":       false,
+		"containerRuntime":  "containerd",
 		"extraConfig": []string{
 			"kubeadm.ignore-preflight-errors=SystemVerification,FileContent--proc-sys-net-bridge-bridge-nf-call-iptables",
-			"apiserver.audit-policy-file=/etc/audit/policy.yaml", "apiserver.audit-log-path=-",
+			"apiserver.audit-policy-file=/etc/audit/policy.yaml",
+			"apiserver.audit-log-path=-",
 		},
 		"files": []object{{"path": "/etc/audit/policy.yaml", "content": auditPolicy("configmaps")}},
 	}
 	s := h.clusterStack("ssh", inputs)
 	h.run("docker", "tag", webImage, "e2e-over-ssh:1")
 	t.Cleanup(func() { h.run("docker", "rmi", "e2e-over-ssh:1") })
-	s.resources["image"] = object{"type": "minikube:Image", "properties": object{"clusterName": "${cluster.clusterName}", "name": "e2e-over-ssh:1"}}
+	s.resources["image"] = object{
+		"type":       "minikube:Image",
+		"properties": object{"clusterName": "${cluster.clusterName}", "name": "e2e-over-ssh:1"},
+	}
 	s.up()
 	h.requireUsable(name, "cluster.local")
 	require.Contains(t, h.run("docker", "exec", machine, "crictl", "images"), "minikube.invalid/e2e-over-ssh")

@@ -24,7 +24,14 @@ type stack struct {
 }
 
 func (h *host) newStack(name string) *stack {
-	s := &stack{host: h, project: filepath.Join(h.folder, name), resources: object{}, config: object{}, variables: object{}, outputs: object{}}
+	s := &stack{
+		host:      h,
+		project:   filepath.Join(h.folder, name),
+		resources: object{},
+		config:    object{},
+		variables: object{},
+		outputs:   object{},
+	}
 	s.pulumi("stack", "init", "test")
 	return s
 }
@@ -45,11 +52,17 @@ const serveVolume = `mkdir -p /www; echo "$HOSTNAME" >/www/index.html; exec http
 // addWorkloads adds the documented recipe: a Deployment with a bound volume, and a ConfigMap.
 func (s *stack) addWorkloads() {
 	s.resources["k8s"] = object{"type": "pulumi:providers:kubernetes", "properties": object{
-		"kubeconfig": "${cluster.kubeconfig}", "clusterIdentifier": "${cluster.clusterId}", "skipUpdateUnreachable": true,
+		"kubeconfig":            "${cluster.kubeconfig}",
+		"clusterIdentifier":     "${cluster.clusterId}",
+		"skipUpdateUnreachable": true,
 	}}
 	add := func(name, kind string, properties object) {
 		properties["metadata"] = object{"name": name, "namespace": "default"}
-		s.resources[name] = object{"type": kind, "properties": properties, "options": object{"provider": "${k8s}", "deletedWith": "${cluster}"}}
+		s.resources[name] = object{
+			"type":       kind,
+			"properties": properties,
+			"options":    object{"provider": "${k8s}", "deletedWith": "${cluster}"},
+		}
 	}
 	add("settings", "kubernetes:core/v1:ConfigMap", object{"data": object{"colour": "green"}})
 	add("claim", "kubernetes:core/v1:PersistentVolumeClaim", object{"spec": object{
@@ -60,7 +73,9 @@ func (s *stack) addWorkloads() {
 		"selector": object{"matchLabels": labels},
 		"template": object{"metadata": object{"labels": labels}, "spec": object{
 			"terminationGracePeriodSeconds": 1,
-			"volumes":                       []object{{"name": "data", "persistentVolumeClaim": object{"claimName": "${claim.metadata.name}"}}},
+			"volumes": []object{
+				{"name": "data", "persistentVolumeClaim": object{"claimName": "${claim.metadata.name}"}},
+			},
 			"containers": []object{{
 				"name": "web", "image": webImage, "command": []string{"sh", "-c", serveVolume},
 				"volumeMounts": []object{{"name": "data", "mountPath": "/data"}},
@@ -74,7 +89,8 @@ func (s *stack) inWeb(cluster, script string) (printed string) {
 	s.t.Helper()
 	s.eventually("the workload runs", func() bool {
 		var err error
-		printed, err = s.try("kubectl", "--context", cluster, "--namespace=default", "exec", "deployment/web", "--", "sh", "-c", script)
+		printed, err = s.try("kubectl", "--context", cluster, "--namespace=default", "exec", "deployment/web", "--",
+			"sh", "-c", script)
 		return err == nil
 	})
 	return printed
@@ -106,7 +122,14 @@ func pathWithoutMinikube() string {
 func (s *stack) pulumiCommand(args ...string) *exec.Cmd {
 	if s.resources != nil {
 		program, err := json.Marshal(object{
-			"name": filepath.Base(s.project), "runtime": "yaml", "resources": s.resources, "config": s.config, "variables": s.variables, "outputs": s.outputs,
+			"name": filepath.Base(
+				s.project,
+			),
+			"runtime":   "yaml",
+			"resources": s.resources,
+			"config":    s.config,
+			"variables": s.variables,
+			"outputs":   s.outputs,
 		})
 		require.NoError(s.t, err)
 		s.write(filepath.Join(filepath.Base(s.project), "Pulumi.yaml"), string(program))
@@ -169,8 +192,12 @@ func (s *stack) preview(flags ...string) steps {
 	changed := steps{}
 	for _, step := range plan.Steps {
 		name := step.URN[strings.LastIndex(step.URN, "::")+2:]
-		if !strings.Contains(step.URN, "pulumi:pulumi:Stack") && slices.Contains([]string{"create", "update", "delete", "replace"}, step.Op) {
-			changed[name] = strings.Join(append([]string{step.Op}, slices.Sorted(slices.Values(step.ReplaceReasons))...), " ")
+		if !strings.Contains(step.URN, "pulumi:pulumi:Stack") &&
+			slices.Contains([]string{"create", "update", "delete", "replace"}, step.Op) {
+			changed[name] = strings.Join(
+				append([]string{step.Op}, slices.Sorted(slices.Values(step.ReplaceReasons))...),
+				" ",
+			)
 		}
 	}
 	return changed
@@ -188,7 +215,8 @@ func (s *stack) named(name string) []resourceState {
 		Deployment struct{ Resources []resourceState }
 	}
 	require.NoError(s.t, json.Unmarshal([]byte(s.pulumi("stack", "export", "--show-secrets")), &export))
-	return slices.DeleteFunc(export.Deployment.Resources, func(r resourceState) bool { return !strings.HasSuffix(r.URN, "::"+name) })
+	return slices.DeleteFunc(export.Deployment.Resources,
+		func(r resourceState) bool { return !strings.HasSuffix(r.URN, "::"+name) })
 }
 
 // state returns a resource with its secrets in the clear, or nil.
@@ -217,5 +245,7 @@ func (r *resourceState) text(output string) string {
 // requireKubeconfigWorks uses the text as the only kubeconfig there is.
 func (h *host) requireKubeconfigWorks(kubeconfig, node string) {
 	h.t.Helper()
-	require.Contains(h.t, h.run("kubectl", "--kubeconfig", h.write("output-kubeconfig", kubeconfig), "get", "nodes", "-o", "name"), "node/"+node)
+	require.Contains(h.t,
+		h.run("kubectl", "--kubeconfig", h.write("output-kubeconfig", kubeconfig), "get", "nodes", "-o", "name"),
+		"node/"+node)
 }

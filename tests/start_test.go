@@ -37,7 +37,13 @@ func (e *example) action(command string, inputs ...string) (outputs map[string]s
 	outputFile, envFile := e.write("runner/output", ""), e.write("runner/env", "")
 	step := e.command(filepath.Join(root, "scripts/action"), command)
 	step.Dir, step.Env = e.folder, slices.Concat(e.pulumiCommand().Env, []string{
-		"RUNNER_TEMP=" + filepath.Dir(envFile), "GITHUB_OUTPUT=" + outputFile, "GITHUB_ENV=" + envFile, "INPUT_STACK=ci", "INPUT_WORK_DIR=" + filepath.Base(e.project),
+		"RUNNER_TEMP=" + filepath.Dir(
+			envFile,
+		),
+		"GITHUB_OUTPUT=" + outputFile,
+		"GITHUB_ENV=" + envFile,
+		"INPUT_STACK=ci",
+		"INPUT_WORK_DIR=" + filepath.Base(e.project),
 	}, inputs)
 	combined, err := step.CombinedOutput()
 	e.env, outputs = append(e.env, strings.Fields(e.read(envFile))...), map[string]string{}
@@ -74,7 +80,8 @@ func TestE2EATemplateInTheAction(t *testing.T) {
 		}
 	})
 	h.env = slices.DeleteFunc(h.env, func(variable string) bool {
-		return strings.HasPrefix(variable, "PULUMI_BACKEND_URL=") || strings.HasPrefix(variable, "PULUMI_CONFIG_PASSPHRASE=")
+		return strings.HasPrefix(variable, "PULUMI_BACKEND_URL=") ||
+			strings.HasPrefix(variable, "PULUMI_CONFIG_PASSPHRASE=")
 	})
 	h.step("it refuses bad inputs", func(t *testing.T) {
 		for _, c := range [][2]string{
@@ -101,7 +108,8 @@ func TestE2EATemplateInTheAction(t *testing.T) {
 		require.Equal(t, "[secret]", stack.Kubeconfig)
 		require.Contains(t, h.run("kubectl", "--kubeconfig", outputs["kubeconfig"], "get", "deployments"), "web")
 		require.NotRegexp(t, "client-key-data|PRIVATE KEY", printed)
-		require.NotContains(t, printed, strings.TrimSpace(h.read(filepath.Join(h.folder, "runner/pulumi-minikube/passphrase"))))
+		require.NotContains(t, printed,
+			strings.TrimSpace(h.read(filepath.Join(h.folder, "runner/pulumi-minikube/passphrase"))))
 	})
 	h.step("and destroys, with the logs of a job that failed", func(t *testing.T) {
 		outputs, _ := must("destroy", "JOB_STATUS=failure")

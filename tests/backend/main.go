@@ -1,4 +1,5 @@
-// Command backend is the workload behind the ingress tests. With a URL and a file of authorities, it is a client that asks DNS.
+// Command backend is the workload behind the ingress tests. With a URL and a file of authorities, it is a client that
+// asks DNS.
 // With the one argument "webhook", it is a policy engine.
 package main
 

@@ -35,7 +35,11 @@ func (s *scratch) facts() [][2]string {
 	return [][2]string{
 		{"Provider", ask("git", "describe", "--always", "--dirty")},
 		{"Pulumi", ask("pulumi", "version")},
-		{"System", fmt.Sprintf("%s/%s, %d CPUs, as root: %t", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), os.Geteuid() == 0)},
+		{
+			"System",
+			fmt.Sprintf("%s/%s, %d CPUs, as root: %t", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(),
+				os.Geteuid() == 0),
+		},
 		{"Driver", strings.TrimSpace(s.outputs.Driver + " " + engine)},
 		{"Runtime", cmp.Or(s.runtime, fmt.Sprint(s.inputs["containerRuntime"]))},
 		{"Kubernetes", s.outputs.Version},

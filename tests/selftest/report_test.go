@@ -10,7 +10,14 @@ import (
 
 func TestTheReportHoldsNothingOfTheUsersOwn(t *testing.T) {
 	t.Setenv("HOME", "/home/me")
-	failure := errors.New("via http://me:p@ss@proxy.test | in /home/me/x/log and /home/me/.kube with " + strings.Repeat("Qk", 20) + "\nmore")
+	failure := errors.New(
+		"via http://me:p@ss@proxy.test | in /home/me/x/log and /home/me/.kube with " + strings.Repeat("Qk",
+			20) + "\nmore",
+	)
 	printed := report(nil, []row{{step: "Create", ran: true, failure: failure}, {step: "Stop"}}, "/home/me/x")
-	require.Contains(t, printed, `| Create | **failed**: via http://[hidden]proxy.test \| in SCRATCH/log and ~/.kube with [hidden] | 0 |`+"\n| Stop | not run | |")
+	require.Contains(
+		t,
+		printed,
+		`| Create | **failed**: via http://[hidden]proxy.test \| in SCRATCH/log and ~/.kube with [hidden] | 0 |`+"\n| Stop | not run | |",
+	)
 }

@@ -51,11 +51,15 @@ func newScratch(ctx context.Context, name, driver, runtime string) (*scratch, er
 	s.inputs = object{"clusterName": s.name, "driver": driver, "containerRuntime": runtime, "memory": "2200mb"}
 	// The user's settings and certificate authorities are copied, and only the downloads are shared.
 	for _, kept := range []string{"config", "certs"} {
-		if err := os.CopyFS(s.inHome(kept), os.DirFS(filepath.Join(own, kept))); err != nil && !errors.Is(err, os.ErrNotExist) {
+		if err := os.CopyFS(s.inHome(kept), os.DirFS(filepath.Join(own, kept))); err != nil &&
+			!errors.Is(err, os.ErrNotExist) {
 			return nil, err
 		}
 	}
-	if err := errors.Join(os.MkdirAll(s.inHome(), 0o700), os.Symlink(filepath.Join(own, "cache"), s.inHome("cache"))); err != nil {
+	if err := errors.Join(
+		os.MkdirAll(s.inHome(), 0o700),
+		os.Symlink(filepath.Join(own, "cache"), s.inHome("cache")),
+	); err != nil {
 		return nil, err
 	}
 	_, err = s.pulumi(ctx, "stack", "init", "selftest")
@@ -68,9 +72,14 @@ func (s *scratch) inHome(path ...string) string {
 
 func (s *scratch) pulumi(ctx context.Context, args ...string) ([]byte, error) {
 	program, err := json.Marshal(object{
-		"name": "selftest", "runtime": "yaml", "resources": object{"cluster": object{"type": "minikube:Cluster", "properties": s.inputs}},
+		"name":      "selftest",
+		"runtime":   "yaml",
+		"resources": object{"cluster": object{"type": "minikube:Cluster", "properties": s.inputs}},
 		"outputs": object{
-			"kubeconfig": "${cluster.kubeconfig}", "id": "${cluster.clusterId}", "driver": "${cluster.driverInUse}", "version": "${cluster.serverVersion}",
+			"kubeconfig": "${cluster.kubeconfig}",
+			"id":         "${cluster.clusterId}",
+			"driver":     "${cluster.driverInUse}",
+			"version":    "${cluster.serverVersion}",
 		},
 	})
 	if err := errors.Join(err, os.WriteFile(filepath.Join(s.folder, "Pulumi.yaml"), program, 0o600)); err != nil {
@@ -81,8 +90,16 @@ func (s *scratch) pulumi(ctx context.Context, args ...string) ([]byte, error) {
 	command.Dir, command.Stdout, command.Stderr = s.folder, &stdout, &stderr
 	// Ctrl-C reaches Pulumi itself, which must be let finish, or it would not record the cluster.
 	command.Cancel = nil
-	command.Env = append(os.Environ(), "MINIKUBE_HOME="+s.inHome(), "KUBECONFIG="+filepath.Join(s.folder, "kubeconfig"),
-		"PULUMI_BACKEND_URL=file://"+filepath.ToSlash(s.folder), "PULUMI_CONFIG_PASSPHRASE=", "PULUMI_SKIP_UPDATE_CHECK=true")
+	command.Env = append(
+		os.Environ(),
+		"MINIKUBE_HOME="+s.inHome(),
+		"KUBECONFIG="+filepath.Join(s.folder, "kubeconfig"),
+		"PULUMI_BACKEND_URL=file://"+filepath.ToSlash(
+			s.folder,
+		),
+		"PULUMI_CONFIG_PASSPHRASE=",
+		"PULUMI_SKIP_UPDATE_CHECK=true",
+	)
 	if err := command.Run(); err != nil {
 		printed := stdout.String() + stderr.String()
 		_ = os.WriteFile(filepath.Join(s.folder, "pulumi-"+args[0]+".log"), []byte(printed), 0o600)

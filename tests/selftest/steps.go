@@ -29,7 +29,10 @@ func (s *scratch) steps() []step {
 		{"A workload, with a volume and DNS", w.deploy},
 		{"Nothing to do", func(ctx context.Context) error { return s.expect(ctx, "same") }},
 		{"Class nothing: waitTimeout", w.after(object{"waitTimeout": "20m"}, w.isUndisturbed)},
-		{"Class live: apiserverNames", w.after(object{"apiserverNames": []string{otherName}}, s.answersToOtherName, w.isUndisturbed)},
+		{
+			"Class live: apiserverNames",
+			w.after(object{"apiserverNames": []string{otherName}}, s.answersToOtherName, w.isUndisturbed),
+		},
 		{"Class restart: extraConfig; on containers, memory and ports too", func(ctx context.Context) error {
 			changes := object{"extraConfig": []string{"kubelet.max-pods=50"}}
 			if s.onContainers() {
@@ -80,7 +83,8 @@ func (s *scratch) hasNewSettings(ctx context.Context) error {
 	if !s.onContainers() {
 		return nil
 	}
-	settings, err := s.engine(ctx, "container", "inspect", "--format", "{{.HostConfig.Memory}} {{.NetworkSettings.Ports}}", s.name)
+	settings, err := s.engine(ctx, "container", "inspect", "--format",
+		"{{.HostConfig.Memory}} {{.NetworkSettings.Ports}}", s.name)
 	if err == nil && (!strings.HasPrefix(settings, fmt.Sprint(2400<<20)) || !strings.Contains(settings, "30080/tcp")) {
 		return fmt.Errorf("the container has the memory and the ports %s", settings)
 	}

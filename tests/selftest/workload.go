@@ -55,14 +55,19 @@ type workload struct {
 
 func (w *workload) deploy(ctx context.Context) error {
 	claim, deployment := &corev1.PersistentVolumeClaim{}, &appsv1.Deployment{}
-	if err := errors.Join(yaml.Unmarshal([]byte(claimManifest), claim), yaml.Unmarshal([]byte(deploymentManifest), deployment)); err != nil {
+	if err := errors.Join(
+		yaml.Unmarshal([]byte(claimManifest), claim),
+		yaml.Unmarshal([]byte(deploymentManifest), deployment),
+	); err != nil {
 		return err
 	}
 	deployment.Spec.Template.Spec.Containers[0].Image = cmp.Or(os.Getenv("WEB_IMAGE"), "busybox:1.36")
 	node, err := w.api.CoreV1().Nodes().Get(ctx, w.name, metav1.GetOptions{})
 	if err == nil {
 		w.runtime = node.Status.NodeInfo.ContainerRuntimeVersion
-		_, err = w.api.CoreV1().PersistentVolumeClaims(metav1.NamespaceDefault).Create(ctx, claim, metav1.CreateOptions{})
+		_, err = w.api.CoreV1().
+			PersistentVolumeClaims(metav1.NamespaceDefault).
+			Create(ctx, claim, metav1.CreateOptions{})
 	}
 	if err == nil {
 		_, err = w.api.AppsV1().Deployments(metav1.NamespaceDefault).Create(ctx, deployment, metav1.CreateOptions{})
