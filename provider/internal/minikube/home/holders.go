@@ -1,15 +1,13 @@
 package home
 
-import (
-	"os"
-	"slices"
-)
+import "os"
 
-// holdersFolder has an empty file for each checkout of a stack that is known to hold the cluster. A URN does
-// not tell two checkouts with local states apart. Being files, they can be added without the cluster's lock.
+// holdersFolder has an empty file for each holder: a checkout of a stack whose state is known to hold the cluster.
+// A URN alone can't tell two checkouts with local states apart. Each holder is a file so that it can be added without
+// the cluster's lock.
 const holdersFolder = "pulumi-holders"
 
-// Hold notes a holder.
+// Hold records a holder of the cluster.
 func (p *Profile) Hold(holder string) error {
 	if p.HeldBy(holder) {
 		return nil
@@ -17,11 +15,18 @@ func (p *Profile) Hold(holder string) error {
 	return WriteFile(p.Path(holdersFolder, holder), nil, 0o600)
 }
 
-// HeldBy reports whether that is one of the holders.
+// HeldBy reports whether holder is recorded as a holder of the cluster.
 func (p *Profile) HeldBy(holder string) bool { return Exists(p.Path(holdersFolder, holder)) }
 
-// HeldByOtherThan reports whether there is any further holder.
+// HeldByOtherThan reports whether the cluster has any holder but the given one.
 func (p *Profile) HeldByOtherThan(holder string) bool {
-	holders, _ := os.ReadDir(p.Path(holdersFolder)) // a cluster that nobody holds has no such folder
-	return slices.ContainsFunc(holders, func(other os.DirEntry) bool { return other.Name() != holder && len(other.Name()) == len(holder) })
+	files, _ := os.ReadDir(p.Path(holdersFolder)) // A cluster that nobody holds has no such folder.
+	for _, file := range files {
+		// All holders' names have the same length. Any other file, such as a temporary one, is no holder.
+		isHolder := len(file.Name()) == len(holder)
+		if isHolder && file.Name() != holder {
+			return true
+		}
+	}
+	return false
 }

@@ -1,26 +1,24 @@
-// Package home reads and writes a minikube home: profiles, our record beside each, and the locks on them.
+// Package home reads and writes a minikube home: minikube's profiles, the files that we keep beside each, and the
+// locks that guard them.
 package home
 
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"os"
 	"path/filepath"
 
-	"github.com/mitchellh/go-homedir"
-	"github.com/moby/sys/atomicwriter"
 	"k8s.io/minikube/pkg/minikube/config"
 	"k8s.io/minikube/pkg/minikube/localpath"
 )
 
 // Home is a .minikube folder.
 type Home struct {
-	// Dir is its absolute path.
+	// Dir is the folder's absolute path.
 	Dir string
 }
 
-// At returns the home that MINIKUBE_HOME would name with that value. "" means this machine's.
+// At returns the home that minikube would use if MINIKUBE_HOME were dir. For "" it returns this machine's home.
 func At(dir string) (Home, error) {
 	if dir == "" {
 		dir = localpath.MiniPath()
@@ -28,7 +26,7 @@ func At(dir string) (Home, error) {
 		dir = filepath.Join(dir, ".minikube")
 	}
 	dir, err := AbsolutePath(dir)
-	return Home{dir}, err
+	return Home{Dir: dir}, err
 }
 
 // ProfilePath returns a profile's folder, or a file in it.
@@ -41,67 +39,40 @@ func (h Home) MachinePath(machine string, file ...string) string {
 	return filepath.Join(append([]string{h.Dir, "machines", machine}, file...)...)
 }
 
-// LogFolder holds the logs of our operations.
+// LogFolder returns the folder that holds the logs of our operations.
 func (h Home) LogFolder() string { return filepath.Join(h.Dir, "logs", "pulumi") }
 
-// ProtectKeys closes the copies that minikube makes for every user to read and write, each time it provisions a machine.
+// ProtectKeys makes the key and the certificates at the top of the home private. Each time minikube provisions a
+// machine, it copies them there with a mode that lets every user read and write them.
 func (h Home) ProtectKeys() {
 	for _, name := range []string{"key.pem", "cert.pem", "ca.pem"} {
-		_ = os.Chmod(filepath.Join(h.Dir, name), 0o600) // it may not be there yet, or be another user's
+		// The file may not exist yet, or may belong to another user.
+		_ = os.Chmod(filepath.Join(h.Dir, name), 0o600)
 	}
 }
 
-// deselect forgets `minikube profile NAME`. minikube's own delete forgets it whichever profile it names.
+// deselect undoes `minikube profile NAME` if that selected the named profile. minikube's own delete would drop the
+// selection even when it names another profile.
 func (h Home) deselect(name string) error {
 	path := filepath.Join(h.Dir, "config", "config.json")
-	if settings, _ := config.ReadConfig(path); settings[config.ProfileName] == name {
-		delete(settings, config.ProfileName)
-		return WriteJSON(path, settings)
+	settings, _ := config.ReadConfig(path) // Settings that can't be read select nothing.
+	if settings[config.ProfileName] != name {
+		return nil
 	}
-	return nil
+	delete(settings, config.ProfileName)
+	return WriteJSON(path, settings)
 }
 
-// AbsolutePath resolves a path as a user wrote it.
-func AbsolutePath(path string) (string, error) {
-	path, err := homedir.Expand(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.Abs(path)
-}
-
-// Exists reports whether a path is not known to be missing.
-func Exists(path string) bool {
-	_, err := os.Lstat(path)
-	return !os.IsNotExist(err)
-}
-
-// WriteJSON replaces a private file atomically.
-func WriteJSON(path string, value any) error {
-	data, err := json.MarshalIndent(value, "", "    ")
-	if err != nil {
-		return err
-	}
-	return WriteFile(path, data, 0o600)
-}
-
-// WriteFile replaces a file atomically, and makes its folder.
-func WriteFile(path string, data []byte, mode os.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return atomicwriter.WriteFile(path, data, mode)
-}
-
-// Digest returns a short name for a text.
+// Digest returns a short hash of a text, which can serve as an ID or a file's name.
 func Digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:16])
 }
 
-// Names returns those of all profiles, whoever made them.
-func (h Home) Names() (names []string) {
-	folders, _ := os.ReadDir(h.ProfilePath("")) // a new home has none
+// Names returns the names of all profiles, including those that the minikube CLI created.
+func (h Home) Names() []string {
+	folders, _ := os.ReadDir(h.ProfilePath("")) // A new home has no such folder.
+	var names []string
 	for _, folder := range folders {
 		if folder.IsDir() {
 			names = append(names, folder.Name())
@@ -110,10 +81,23 @@ func (h Home) Names() (names []string) {
 	return names
 }
 
-// FirstWith returns the name of a cluster whose record fits, or "".
-func (h Home) FirstWith(fits func(name string, record *Record) bool) string {
+// Profiles returns the home's profiles that can be read.
+func (h Home) Profiles() []*Profile {
+	var profiles []*Profile
 	for _, name := range h.Names() {
-		if record, _ := h.loadRecord(name); record != nil && fits(name, record) {
+		p, err := h.Load(name)
+		if err == nil && p.Config != nil {
+			profiles = append(profiles, p)
+		}
+	}
+	return profiles
+}
+
+// FirstWith returns the name of the first cluster whose record matches, or "". It skips records that can't be read.
+func (h Home) FirstWith(matches func(name string, record *Record) bool) string {
+	for _, name := range h.Names() {
+		record, _ := h.loadRecord(name)
+		if record != nil && matches(name, record) {
 			return name
 		}
 	}

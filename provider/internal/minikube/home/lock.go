@@ -10,71 +10,110 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Lock takes this user's lock of that name and returns its release. Locks live outside the
-// minikube home, because container names are shared by all homes and a full home must still allow
-// a delete. The system releases the lock of a process that dies.
+type lockMode int
+
+const (
+	exclusive lockMode = iota
+	shared
+)
+
+const lockPollInterval = 50 * time.Millisecond
+
+// Lock takes this user's lock of that name, and returns a function that releases it. It calls waiting before it has
+// to wait. The system releases the lock of a process that dies.
+//
+// Locks live outside the minikube home, because all homes share the engine's container names, and because a delete
+// must still work when the home's disk is full.
 func Lock(ctx context.Context, name string, waiting func()) (release func(), err error) {
-	return take(ctx, name, waiting, (*flock.Flock).TryLock, (*flock.Flock).TryLockContext)
+	return acquire(ctx, name, exclusive, waiting)
 }
 
-// LockShared is Lock for readers, who keep out only those that take the lock itself.
+// LockShared takes the lock as a reader. Readers keep out callers of Lock, but not each other.
 func LockShared(ctx context.Context, name string, waiting func()) (release func(), err error) {
-	return take(ctx, name, waiting, (*flock.Flock).TryRLock, (*flock.Flock).TryRLockContext)
+	return acquire(ctx, name, shared, waiting)
 }
 
-// Locked reports whether someone has taken the lock at this moment.
-func Locked(name string) bool { return wouldWait(name, LockShared) }
+// Locked reports whether someone holds the lock exclusively at this moment.
+func Locked(name string) bool { return wouldWait(name, shared) }
 
-// InUse reports whether someone has taken or shares the lock at this moment.
-func InUse(name string) bool { return wouldWait(name, Lock) }
+// InUse reports whether someone holds the lock at this moment, exclusively or as a reader.
+func InUse(name string) bool { return wouldWait(name, exclusive) }
 
-func wouldWait(name string, acquire func(context.Context, string, func()) (func(), error)) bool {
+// wouldWait tries to take the lock, and gives up as soon as it would have to wait.
+func wouldWait(name string, mode lockMode) bool {
 	ctx, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
-	if release, err := acquire(ctx, name, giveUp); err == nil {
+
+	release, err := acquire(ctx, name, mode, giveUp)
+	if err == nil {
 		release()
 	}
-	return ctx.Err() != nil
+	gaveUp := ctx.Err() != nil
+	return gaveUp
 }
 
-func take(
-	ctx context.Context, name string, waiting func(), try func(*flock.Flock) (bool, error), await func(*flock.Flock, context.Context, time.Duration) (bool, error),
-) (release func(), err error) {
+func acquire(ctx context.Context, name string, mode lockMode, waiting func()) (release func(), err error) {
 	path := lockPath(name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
+
 	for {
 		lock := flock.New(path)
-		taken, err := try(lock)
-		if err == nil && !taken {
-			waiting()
-			_, err = await(lock, ctx, 50*time.Millisecond)
-		}
-		if err != nil {
+		if err := lockFile(ctx, lock, mode, waiting); err != nil {
 			return nil, fmt.Errorf("waiting for the lock %s: %w", path, err)
 		}
 		if isCurrent(lock) {
-			return func() { leave(lock) }, nil
+			return func() { unlock(lock) }, nil
 		}
+		// The previous holder removed the file while we waited, so this lock keeps nobody out. Lock the new file.
 		_ = lock.Close()
 	}
 }
 
-// isCurrent is false once a holder has removed the file that was locked.
-func isCurrent(lock *flock.Flock) bool {
-	held, heldErr := lock.Stat()
-	current, currentErr := os.Stat(lock.Path())
-	return heldErr == nil && currentErr == nil && os.SameFile(held, current)
+// lockFile locks the file, and calls waiting first if it is not free.
+func lockFile(ctx context.Context, lock *flock.Flock, mode lockMode, waiting func()) error {
+	tryOnce := lock.TryLock
+	keepTrying := lock.TryLockContext
+	if mode == shared {
+		tryOnce = lock.TryRLock
+		keepTrying = lock.TryRLockContext
+	}
+
+	taken, err := tryOnce()
+	if err != nil {
+		return err
+	}
+	if taken {
+		return nil
+	}
+	waiting()
+	_, err = keepTrying(ctx, lockPollInterval)
+	return err
 }
 
-// leave has the last holder remove the file.
-func leave(lock *flock.Flock) {
+// isCurrent reports whether the file that was locked is still the one at the lock's path.
+func isCurrent(lock *flock.Flock) bool {
+	held, err := lock.Stat()
+	if err != nil {
+		return false
+	}
+	current, err := os.Stat(lock.Path())
+	if err != nil {
+		return false
+	}
+	return os.SameFile(held, current)
+}
+
+// unlock releases the lock, and removes its file if nobody else holds it.
+func unlock(lock *flock.Flock) {
 	if lock.RLocked() {
 		_ = lock.Unlock()
 	}
-	if alone, _ := lock.TryLock(); alone && isCurrent(lock) {
-		_ = os.Remove(lock.Path()) // Windows keeps an open file; the next holder reuses it
+	lastHolder, _ := lock.TryLock()
+	if lastHolder && isCurrent(lock) {
+		// Windows can't remove an open file. The next holder then reuses it.
+		_ = os.Remove(lock.Path())
 	}
 	_ = lock.Close()
 }

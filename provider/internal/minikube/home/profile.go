@@ -1,7 +1,6 @@
 package home
 
 import (
-	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -17,76 +16,120 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 )
 
-// ConfigFile is minikube's own file, in a profile's folder and in a machine's.
-const ConfigFile = "config.json"
+// The files in a profile's folder.
+const (
+	// ConfigFile is minikube's own file. A machine's folder has a file of the same name.
+	ConfigFile = "config.json"
+	// configCopyFile is our copy of ConfigFile, from which a damaged one is restored.
+	configCopyFile = "pulumi-config.json"
+	// RecordFile holds the Record.
+	RecordFile = "pulumi.json"
+	// PrivateKubeconfigFile is the kubeconfig that workers write, so that minikube never edits the user's.
+	PrivateKubeconfigFile = "pulumi-kubeconfig"
+)
 
-// Profile is what a home holds under one name. In the plugin, only a Store writes one.
+// Profile is what a home holds about the cluster of one name. In the plugin, only a Store writes a profile.
 type Profile struct {
 	Home Home
 	Name string
 	// Config is nil when neither minikube's file nor our copy can be read.
 	*Config
-	// Damaged is set when Config came from our copy.
+	// Damaged is set when minikube's file can't be read, and Config came from our copy.
 	Damaged bool
-	// Record is never nil; its Format is 0 until it is saved.
+	// Record is never nil. Its Format is 0 until it is saved.
 	Record *Record
 }
 
-// Load reads a profile, which need not exist.
+// Load reads a profile. A profile that does not exist is no error: it has a nil Config and an empty Record.
 func (h Home) Load(name string) (*Profile, error) {
 	record, err := h.loadRecord(name)
 	if err != nil {
 		return nil, err
 	}
-	p := &Profile{Home: h, Name: name, Record: cmp.Or(record, &Record{})}
+	if record == nil {
+		record = &Record{}
+	}
+	p := &Profile{Home: h, Name: name, Record: record}
 	return p, p.LoadConfig()
 }
 
 // Path returns the profile's folder, or a file in it.
 func (p *Profile) Path(file ...string) string { return p.Home.ProfilePath(p.Name, file...) }
 
+// LoadConfig sets Config from minikube's file, or from our copy when that file is missing or damaged.
+func (p *Profile) LoadConfig() error {
+	var err error
+	p.Config, err = p.readMinikubesConfig()
+	if err != nil {
+		return err
+	}
+	if p.Config != nil && !p.Record.WorkerEditsProfile {
+		return nil
+	}
+
+	ourCopy, err := p.readConfig(configCopyFile)
+	if err != nil {
+		return err
+	}
+	if ourCopy == nil {
+		return nil
+	}
+	if p.Config == nil {
+		p.Config = ourCopy
+		p.Damaged = true
+		return nil
+	}
+	p.undoWorkersEdits(ourCopy)
+	return nil
+}
+
+// readMinikubesConfig reads minikube's file. It tries twice, because minikube removes the file for a moment whenever it
+// saves it.
+func (p *Profile) readMinikubesConfig() (*Config, error) {
+	var saved *Config
+	var err error
+	twice := wait.Backoff{Duration: 50 * time.Millisecond, Steps: 2}
+	// Running out of tries is no error: the result is then nil.
+	_ = wait.ExponentialBackoff(twice, func() (bool, error) {
+		saved, err = p.readConfig(ConfigFile)
+		return saved != nil || !Exists(p.Path()), err
+	})
+	return saved, err
+}
+
 // readConfig returns nil for a file that is missing or damaged.
 func (p *Profile) readConfig(file string) (*Config, error) {
 	data, err := os.ReadFile(p.Path(file))
-	if err != nil && !os.IsNotExist(err) {
+	if os.IsNotExist(err) {
+		return nil, nil
+	}
+	if err != nil {
 		return nil, err
 	}
+
 	var saved Config
-	if json.Unmarshal(data, &saved) != nil || saved.Name != p.Name || len(saved.Nodes) == 0 {
-		return nil, nil //nolint:nilerr // see above
+	isJSON := json.Unmarshal(data, &saved) == nil
+	if !isJSON || saved.Name != p.Name || len(saved.Nodes) == 0 {
+		return nil, nil
 	}
 	return &saved, nil
 }
 
-// LoadConfig reads minikube's file, or our copy when that is damaged.
-func (p *Profile) LoadConfig() (err error) {
-	// minikube removes the file for a moment whenever it saves it.
-	_ = wait.ExponentialBackoff(wait.Backoff{Duration: 50 * time.Millisecond, Steps: 2}, func() (bool, error) {
-		p.Config, err = p.readConfig(ConfigFile)
-		return p.Config != nil || !Exists(p.Path()), err
-	})
-	if err != nil || p.Config != nil && !p.Record.WorkerEditsProfile {
-		return err
-	}
-	saved, err := p.readConfig(profileCopyFile)
-	switch {
-	case saved == nil:
-	case p.Config == nil:
-		p.Config, p.Damaged = saved, true
-	default:
-		p.CPUs, p.Memory = saved.CPUs, saved.Memory
-		for addon, enabled := range saved.Addons {
-			if enabled {
-				p.SetAddon(addon)
-			}
+// undoWorkersEdits takes the node size and the enabled addons from our copy. When minikube starts a further node, it
+// saves that node's size as the cluster's, and records every addon as disabled.
+func (p *Profile) undoWorkersEdits(ourCopy *Config) {
+	p.CPUs = ourCopy.CPUs
+	p.Memory = ourCopy.Memory
+	for addon, enabled := range ourCopy.Addons {
+		if enabled {
+			p.SetAddon(addon)
 		}
 	}
-	return err
 }
 
-// SaveConfig writes minikube's file and our copy of it.
+// SaveConfig writes Config to our copy, and then to minikube's file.
 func (p *Profile) SaveConfig() error {
-	for _, file := range []string{profileCopyFile, ConfigFile} {
+	for _, file := range []string{configCopyFile, ConfigFile} {
 		if err := WriteJSON(p.Path(file), p.Config); err != nil {
 			return err
 		}
@@ -95,20 +138,22 @@ func (p *Profile) SaveConfig() error {
 	return nil
 }
 
-// HalfBuilt reports whether our create has not got through minikube's start.
+// HalfBuilt reports whether we began to create the cluster, and minikube's first start has not finished.
 func (p *Profile) HalfBuilt() bool { return p.Record.Format != 0 && !p.Record.Built }
 
-// SharedWithHost reports whether a node's folder lies in a mount, and so outlives the node.
+// SharedWithHost reports whether a node's folder lies in a mount of the host, and so outlives the node.
 func (p *Profile) SharedWithHost(folder string) bool {
-	return slices.ContainsFunc(p.HostMounts(), func(mount options.HostMount) bool { return options.Within(folder, mount.NodePath) })
+	return slices.ContainsFunc(p.HostMounts(), func(mount options.HostMount) bool {
+		return options.Within(folder, mount.NodePath)
+	})
 }
 
-// HostMounts returns the folders and files of the host that the nodes are to have.
+// HostMounts returns the host's folders and files that are to be mounted in the nodes.
 func (p *Profile) HostMounts() []options.HostMount {
 	return HostMountsOf(p.Record.Mounts, p.MountInUse())
 }
 
-// HostMountsOf joins the values of the options mounts and mountString.
+// HostMountsOf returns the mounts that the options mounts and mountString ask for together.
 func HostMountsOf(mounts options.Value, mountString string) []options.HostMount {
 	all := mounts.Mounts()
 	mount, err := oci.ParseMountString(mountString)
@@ -122,27 +167,31 @@ func HostMountsOf(mounts options.Value, mountString string) []options.HostMount 
 // OnDisk reports whether the profile or its first machine has a folder.
 func (p *Profile) OnDisk() bool { return Exists(p.Path()) || Exists(p.Home.MachinePath(p.Name)) }
 
-// Credentials returns the paths of the authority's certificate and of the administrator's pair.
+// Credentials returns the paths of the CA's certificate, and of the administrator's certificate and key.
 func (p *Profile) Credentials() (ca, certificate, key string) {
 	return filepath.Join(p.Home.Dir, "ca.crt"), p.Path("client.crt"), p.Path("client.key")
 }
 
-// Owns reports whether a machine's name is that of one of the cluster's nodes. Such a name can be
-// a cluster of its own: we refuse it, but the minikube CLI does not.
+// Owns reports whether a machine is one of the cluster's nodes, judging by its name.
 func (p *Profile) Owns(machine string) bool {
-	shaped, _ := regexp.MatchString("^"+MachinePattern(p.Name)+"$", machine)
-	return machine == p.Name || shaped && !Exists(p.Home.ProfilePath(machine, ConfigFile))
+	if machine == p.Name {
+		return true
+	}
+	namedLikeANode, _ := regexp.MatchString("^"+MachinePattern(p.Name)+"$", machine)
+	// A name such as "dev-m02" can also be a cluster of its own. We refuse such names, but the minikube CLI does not.
+	return namedLikeANode && !Exists(p.Home.ProfilePath(machine, ConfigFile))
 }
 
-// MachinePattern matches the names of a cluster's nodes, and of their volumes.
+// MachinePattern returns a regular expression for the names of a cluster's nodes, and of their volumes.
 func MachinePattern(cluster string) string { return regexp.QuoteMeta(cluster) + `(-m[0-9]+)?` }
 
-// machineFolders returns the names of the cluster's folders under machines.
-func (p *Profile) machineFolders() (names []string, err error) {
+// machineFolders returns the names of the cluster's folders in the home's folder "machines".
+func (p *Profile) machineFolders() ([]string, error) {
 	entries, err := os.ReadDir(p.Home.MachinePath(""))
 	if err != nil && !os.IsNotExist(err) {
 		return nil, err
 	}
+	var names []string
 	for _, entry := range entries {
 		if entry.IsDir() && p.Owns(entry.Name()) {
 			names = append(names, entry.Name())
@@ -153,33 +202,24 @@ func (p *Profile) machineFolders() (names []string, err error) {
 
 // Remove deletes the machines' folders, and then the profile's.
 func (p *Profile) Remove() error {
-	names, err := p.machineFolders()
+	machines, err := p.machineFolders()
 	if err != nil {
 		return err
 	}
-	for _, machine := range names {
+	for _, machine := range machines {
 		if err := os.RemoveAll(p.Home.MachinePath(machine)); err != nil {
 			return err
 		}
 	}
+
 	if err := config.DeleteProfile(p.Name, p.Home.Dir); err != nil {
 		return err
 	}
 	return p.Home.deselect(p.Name)
 }
 
-// Profiles returns the home's profiles that can be read.
-func (h Home) Profiles() (profiles []*Profile) {
-	for _, name := range h.Names() {
-		if p, err := h.Load(name); err == nil && p.Config != nil {
-			profiles = append(profiles, p)
-		}
-	}
-	return profiles
-}
-
-// FreeFormEntries returns the KEY=VALUE entries that may hold secrets. minikube logs the whole profile,
-// also for a pool or an image, whose resources don't know which of the cluster's inputs are secret.
+// FreeFormEntries returns the profile's KEY=VALUE entries, any of which may hold a secret. minikube logs the whole
+// profile, even in an operation of a pool or an image, which does not know which of the cluster's inputs are secret.
 func (p *Profile) FreeFormEntries() []string {
 	if p.Config == nil {
 		return nil

@@ -2,8 +2,6 @@ package home
 
 import (
 	"encoding/json"
-	"fmt"
-	"maps"
 	"os"
 	"slices"
 
@@ -13,95 +11,164 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
 )
 
-// Our files in a profile's folder. docs/architecture.md describes them.
-const (
-	RecordFile            = "pulumi.json"
-	profileCopyFile       = "pulumi-config.json"
-	PrivateKubeconfigFile = "pulumi-kubeconfig"
+// RecordFormat is the format of the records that this release writes.
+const RecordFormat = 2
 
-	RecordFormat = 2
-)
-
-// Record is what can't be observed of a cluster. It is written before each step that it describes,
-// so that the next run can finish what a killed one began.
+// Record holds the facts about a cluster that can't be observed: its identity, its owner, what was last applied, and
+// what is under way. A fact is written before the step that it describes, so that the next run can finish what a
+// killed run began.
+//
+// Any package may read any field. The fields are grouped by the package that owns them, which is the one that writes
+// them. Where another package writes a field too, the field's comment says so.
+//
+// The JSON keys are stored on users' machines and must never change, so some differ from the fields' names.
 type Record struct {
+	// Owned by minikube/home.
+
+	// Format is 0 until the record is saved. When Store.Update adopts a cluster that has no record, it also sets ID,
+	// Built and Tracked.
 	Format int `json:"format"`
 
-	// Which cluster it is.
+	// Owned by workflow/replace, which writes a cluster's first record.
 
+	// ID is the cluster's clusterId. lifecycle/boot sets it again when the build ends, and workflow at each update.
 	ID string `json:"id"`
-	// FormerIDs holds the IDs that it had before a later create took it over.
+	// FormerIDs holds the IDs that the cluster had before a later create took it over.
 	FormerIDs []string `json:"formerly,omitempty"`
-	// EngineID identifies the Docker engine that has the containers.
-	EngineID string `json:"daemon,omitempty"`
-	// InputsDigest is a digest of the inputs that it was created from, and Origin tells the snapshot.
+	// InputsDigest is a digest of the inputs that the cluster was created from.
 	InputsDigest string `json:"recipe,omitempty"`
+	// Origin identifies the snapshot that the cluster was created from, if any.
 	Origin string `json:"origin,omitempty"`
-	// Built is set once minikube has finished making it.
-	Built bool `json:"built"`
-
-	// Whose it is.
-
-	// Owner is a digest of the resource that created it, empty for an adopted one.
+	// Owner is a digest of the resource that created or last updated the cluster. It is empty for a cluster that was
+	// only adopted. workflow sets it at each update.
 	Owner string `json:"owner,omitempty"`
-	// Tracked is set once a stack's state can be trusted to hold it.
+	// Tracked is set once a stack's state can be trusted to hold the cluster. workflow sets it at each update.
 	Tracked bool `json:"tracked"`
-	// Predecessor is the ID that a stack still holds if it was killed while replacing that cluster.
+	// Predecessor is the ID of the cluster that this one replaces. A stack that was killed during the replacement
+	// still holds that ID.
 	Predecessor string `json:"predecessor,omitempty"`
-	// OrphanHomes may each hold a successor that was given up, and is set aside.
+	// OrphanHomes lists the homes in which an abandoned successor of the cluster may be set aside.
 	OrphanHomes []string `json:"strayHomes,omitempty"`
 
-	// What was last applied.
+	// Owned by lifecycle/reconcile.
 
+	// Unfinished is set while an operation changes the cluster. workflow/replace also sets it for a create and for a
+	// cluster that it brings back, and features/snapshot while it has the cluster stopped.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// Pending names the inputs that are stored in the profile but may not be in effect yet. The reconcilers flags,
+	// hardware and nodefiles add to it, and the loop clears it when it ends.
+	Pending []string `json:"pending,omitempty"`
+	// Unusable is set when an operation has failed on a fault in the cluster's Kubernetes objects. It outlasts the
+	// operation: lifecycle/boot clears it when DNS answers again.
+	Unusable bool `json:"unusable,omitempty"`
 	// StartArgs are the flags that minikube needs again with every start of a node.
 	StartArgs []string `json:"startArgs,omitempty"`
-	// LimitsCPUs is set when cpus is given, so that nodes get the limit also where minikube would set none.
-	LimitsCPUs bool `json:"limitsCpus,omitempty"`
-	// Mounts is the value of that option, for which minikube's profile has no place.
-	Mounts options.Value `json:"mounts,omitempty"`
-	// Addons are those that we enabled or tried to, and AddonSettings the keys of our settings, never their values.
-	Addons        []string `json:"addons,omitempty"`
-	AddonSettings []string `json:"addonSettings,omitempty"`
-	// Balancer is set while Services may have addresses that we gave.
-	Balancer *BalancerRecord `json:"balancer,omitempty"`
-	// Kubeconfigs are the user's files that may hold the cluster's context, with Server in it.
-	Server      string   `json:"server,omitempty"`
-	Kubeconfigs []string `json:"kubeconfigs,omitempty"`
-	// HostPaths are those that pods and volumes wrote to, when the cluster was last asked.
-	HostPaths []string               `json:"hostPaths,omitempty"`
-	Pools     map[string]*PoolRecord `json:"pools,omitempty"`
-	Images    []ImageRecord          `json:"images,omitempty"`
 
-	// What is under way. All but Unusable, Retired and RetiredImages is empty between operations.
+	// Owned by lifecycle/boot.
 
-	Unfinished bool `json:"unfinished,omitempty"`
-	// Unusable is set when an operation has ended on a fault in the cluster's objects, until DNS answers again.
-	Unusable bool `json:"unusable,omitempty"`
-	// Pending names inputs that are in the profile but perhaps not yet in effect.
-	Pending []string `json:"pending,omitempty"`
-	// LastWorking holds the last values that worked, of those that can be taken back.
-	LastWorking map[string]options.Value `json:"before,omitempty"`
-	// WorkerEditsProfile is set while a worker may overwrite the profile's addons and node size.
+	// Built is set once minikube has finished creating the cluster.
+	Built bool `json:"built"`
+	// EngineID identifies the Docker engine that has the containers. workflow sets it again at each update.
+	EngineID string `json:"daemon,omitempty"`
+	// WorkerEditsProfile is set while a worker may overwrite the profile's addons and node size. Profile.LoadConfig
+	// then takes those from our copy, and Store.Configure clears the field.
 	WorkerEditsProfile bool `json:"borrowed,omitempty"`
-	// StaleAddons may be otherwise than the profile has them.
-	StaleAddons []string `json:"staleAddons,omitempty"`
-	// Unstarted nodes have a new container, which minikube has yet to set up. That of Remaking is not whole yet.
-	Unstarted []string `json:"unstarted,omitempty"`
-	Recreating  string   `json:"remaking,omitempty"`
-	// Joining are being added, and Draining is one that we have cordoned. A look can't tell a joiner from a virtual
-	// machine that minikube has reset to join it again, and only the first may be erased.
-	Joining  []string `json:"joiners,omitempty"`
-	Draining string   `json:"draining,omitempty"`
-	// Workloads counts the pods that were ready or starting at our last stop, until a start has waited for them.
+	// Workloads counts the pods that were ready or starting when we last stopped the cluster. reconcilers/health
+	// clears it once a start has waited for them.
 	Workloads map[string]int `json:"workloads,omitempty"`
-	// Retired has, by their kind, the IDs of resources that were deleted while the cluster could not be cleared of them.
+
+	// Owned by lifecycle/hostpaths.
+
+	// HostPaths are the nodes' paths that pods and volumes wrote to, when the cluster was last asked.
+	HostPaths []string `json:"hostPaths,omitempty"`
+
+	// Owned by lifecycle/retired.
+
+	// Retired holds, by kind, the IDs of resources that were deleted while their objects could not be removed from the
+	// cluster. It outlasts the operation.
 	Retired map[string][]string `json:"retired,omitempty"`
-	// RetiredImages are on the nodes and belong to no resource. They stay while a workload names them.
+
+	// Owned by platform/machines.
+
+	// Recreating names the node whose new container is not complete yet. reconcilers/hardware sets it too.
+	Recreating string `json:"remaking,omitempty"`
+	// Unstarted names the nodes that have a new container, which minikube has yet to set up. lifecycle/boot takes a
+	// node off the list when it has started, and reconcilers/scaling when it is removed.
+	Unstarted []string `json:"unstarted,omitempty"`
+
+	// Owned by reconcilers/hardware.
+
+	// LimitsCPUs is set when cpus is given, so that nodes get the limit even where minikube would set none.
+	// workflow/replace gives it its first value.
+	LimitsCPUs bool `json:"limitsCpus,omitempty"`
+	// LastWorking holds, for each changed input that can be rolled back, the last value that worked. The entry for
+	// kubernetesVersion belongs to reconcilers/flags.
+	LastWorking map[string]options.Value `json:"before,omitempty"`
+
+	// Owned by reconcilers/mounts.
+
+	// Mounts is the value of the option mounts, for which minikube's profile has no place. reconcilers/mounts writes it
+	// for a new cluster, and reconcilers/hardware writes a change, since that needs new containers.
+	Mounts options.Value `json:"mounts,omitempty"`
+
+	// Owned by reconcilers/addons.
+
+	// Addons are the addons that we enabled, or tried to. features/fromsnapshot adds a restored cluster's metallb.
+	Addons []string `json:"addons,omitempty"`
+	// AddonSettings holds the keys of the settings that we applied. Their values may be secret, and are never stored.
+	AddonSettings []string `json:"addonSettings,omitempty"`
+	// StaleAddons are the addons whose objects in the cluster may differ from what the profile says.
+	// reconcilers/balancer and features/fromsnapshot add metallb, to have it applied again.
+	StaleAddons []string `json:"staleAddons,omitempty"`
+
+	// Owned by reconcilers/balancer.
+
+	// Balancer is set while Services may have addresses that we gave. features/fromsnapshot sets it for a restored
+	// cluster.
+	Balancer *BalancerRecord `json:"balancer,omitempty"`
+
+	// Owned by reconcilers/kubectl.
+
+	// Kubeconfigs are the user's files that may hold the cluster's context.
+	Kubeconfigs []string `json:"kubeconfigs,omitempty"`
+	// Server is the API server's address that we wrote into those files.
+	Server string `json:"server,omitempty"`
+
+	// Owned by reconcilers/scaling.
+
+	// Pools holds the node pools by name. reconcilers/hardware clears a pool's Resizing.
+	Pools map[string]*PoolRecord `json:"pools,omitempty"`
+	// Joining names the nodes that are being added. An observation can't tell such a node from a virtual machine that
+	// minikube has reset in order to join it again, and only a new node may be erased.
+	Joining []string `json:"joiners,omitempty"`
+	// Draining names the node that we have cordoned in order to drain it.
+	Draining string `json:"draining,omitempty"`
+
+	// Owned by features/image.
+
+	// Images has an entry for each Image resource on the cluster.
+	Images []ImageRecord `json:"images,omitempty"`
+	// RetiredImages are on the nodes but belong to no resource. They stay for as long as a workload names them.
 	RetiredImages []RetiredImage `json:"retiredImages,omitempty"`
-	// SnapshotTempFile is the file of a snapshot that is being written.
+
+	// Owned by features/snapshot.
+
+	// SnapshotTempFile is the temporary file of a snapshot that is being written.
 	SnapshotTempFile string `json:"draft,omitempty"`
-	// Staging are the nodes' folders into which claims' data is being unpacked.
+
+	// Owned by features/claims.
+
+	// Staging lists the nodes' folders into which claims' data is being unpacked.
 	Staging []string `json:"staging,omitempty"`
+}
+
+// BalancerRecord holds the addresses of loadBalancer.
+type BalancerRecord struct {
+	Range netipx.IPRange `json:"range"`
+	// Declared is the loadBalancerRange that Range comes from, or "" when we chose the range.
+	Declared string `json:"declared,omitempty"`
+	// Stale is set while MetalLB's pods may still run with another range.
+	Stale bool `json:"stale,omitempty"`
 }
 
 // IsPending reports whether Pending names the input.
@@ -110,131 +177,22 @@ func (r *Record) IsPending(input string) bool { return slices.Contains(r.Pending
 // AddPending adds an input to Pending.
 func (r *Record) AddPending(input string) { r.Pending = set.Union(r.Pending, []string{input}) }
 
-// Store is Config.Store for an option that only the record holds. It ignores any other.
+// Store writes the value of an option that the record holds in place of minikube's Config. It ignores other options.
 func (r *Record) Store(o *options.Option, value options.Value) {
 	if o.Name == options.Mounts {
 		r.Mounts = value
 	}
 }
 
-// KeepLastWorking adds to Before, unless that has an earlier value of the input.
+// KeepLastWorking adds an input's value to LastWorking, unless that holds an earlier value of the input.
 func (r *Record) KeepLastWorking(input string, value options.Value) {
-	before := map[string]options.Value{input: value}
-	maps.Copy(before, r.LastWorking)
-	r.LastWorking = before
-}
-
-// loadRecord returns nil when there is no record, or when it is damaged: the cluster then counts
-// as one that the minikube CLI made.
-func (h Home) loadRecord(name string) (*Record, error) {
-	path := h.ProfilePath(name, RecordFile)
-	data, err := os.ReadFile(path)
-	if os.IsNotExist(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+	if _, kept := r.LastWorking[input]; kept {
+		return
 	}
-	var r Record
-	if err = json.Unmarshal(data, &r); r.Format > RecordFormat {
-		return nil, fmt.Errorf("%s was written by a newer pulumi-minikube; upgrade the provider", path)
-	} else if err == nil && r.Format == 1 {
-		err = migrate(data, &r)
+	if r.LastWorking == nil {
+		r.LastWorking = map[string]options.Value{}
 	}
-	if err == nil {
-		err = migrateRetiredIngress(data, &r)
-	}
-	if err != nil || r.Format == 0 {
-		return nil, nil //nolint:nilerr // see above
-	}
-	return &r, nil
-}
-
-// BalancerRecord holds the addresses of loadBalancer.
-type BalancerRecord struct {
-	Range netipx.IPRange `json:"range"`
-	// Declared is the loadBalancerRange that Range comes from, or "" when we chose it.
-	Declared string `json:"declared,omitempty"`
-	// Stale is set while MetalLB's pods may run with another range.
-	Stale bool `json:"stale,omitempty"`
-}
-
-// PoolRecord is a pool as it was last declared.
-type PoolRecord struct {
-	Owner   string `json:"owner"`
-	Tracked bool   `json:"tracked"`
-	// FormerName is the name that a stack may still know it by.
-	FormerName string `json:"formerly,omitempty"`
-	// Nodes may name some that are no longer in the profile.
-	Nodes  []string `json:"nodes,omitempty"`
-	CPUs   int      `json:"cpus"`
-	Memory int      `json:"memory"`
-	// LimitsCPUs is set when the pool or its cluster gives cpus.
-	LimitsCPUs bool `json:"limitsCpus,omitempty"`
-	// Resizing is set until every node has that size.
-	Resizing bool `json:"resizing,omitempty"`
-	// Marks also has earlier ones while Remarking is set, since a node may still have those.
-	LabelsAndTaints
-	Relabeling bool `json:"remarking,omitempty"`
-}
-
-// LabelsAndTaints are what a pool gives its nodes in Kubernetes.
-type LabelsAndTaints struct {
-	Labels map[string]string `json:"labels,omitempty"`
-	Taints []Taint           `json:"taints,omitempty"`
-}
-
-// Equal takes no labels and an empty map for the same.
-func (m LabelsAndTaints) Equal(other LabelsAndTaints) bool {
-	return maps.Equal(m.Labels, other.Labels) && slices.Equal(m.Taints, other.Taints)
-}
-
-// MergedOver returns the marks with those of earlier for which they have no value of their own.
-func (m LabelsAndTaints) MergedOver(earlier LabelsAndTaints) LabelsAndTaints {
-	all := LabelsAndTaints{maps.Collect(maps.All(earlier.Labels)), slices.Clone(m.Taints)}
-	maps.Copy(all.Labels, m.Labels)
-	for _, taint := range earlier.Taints {
-		if !slices.ContainsFunc(all.Taints, taint.ConflictsWith) {
-			all.Taints = append(all.Taints, taint)
-		}
-	}
-	return all
-}
-
-// Taint keeps pods that don't tolerate it off a node.
-type Taint struct {
-	Key    string `json:"key"`
-	Value  string `json:"value,omitempty"`
-	Effect string `json:"effect"`
-}
-
-// ConflictsWith reports whether a node can have only one of the two.
-func (t Taint) ConflictsWith(other Taint) bool { return t.Key == other.Key && t.Effect == other.Effect }
-
-// ImageRecord is one resource's use of an image on a cluster's nodes.
-type ImageRecord struct {
-	Owner string `json:"owner"`
-	// Token tells a resource from its replacement.
-	Token string   `json:"token"`
-	Tags  []string `json:"tags"`
-	// ID, Name and Archive let a new node get the image too.
-	ID      string `json:"id,omitempty"`
-	Name    string `json:"name,omitempty"`
-	Archive string `json:"archive,omitempty"`
-	// Secret is set when its names must stay out of the messages of other resources too.
-	Secret bool `json:"secret,omitempty"`
-}
-
-// RetiredImage is what deleted resources have left of an image on a cluster's nodes.
-type RetiredImage struct {
-	// Ref finds the image on a node.
-	Ref string `json:"ref"`
-	// Tags are the names to remove. No resource and no other retired image has any of them.
-	Tags []string `json:"tags"`
-	// The rest is that of its ImageRecord.
-	ID      string `json:"id,omitempty"`
-	Name    string `json:"name,omitempty"`
-	Archive string `json:"archive,omitempty"`
-	Secret  bool   `json:"secret,omitempty"`
+	r.LastWorking[input] = value
 }
 
 // RetiredIngress is the kind of an IngressController in Record.Retired.
@@ -252,9 +210,39 @@ func (r *Record) SetRetired(kind string, ids []string) {
 	r.Retired[kind] = ids
 }
 
-// LeavePools takes a node out of whichever pool lists it.
-func (r *Record) LeavePools(machine string) {
-	for _, pool := range r.Pools {
-		pool.Nodes = slices.DeleteFunc(pool.Nodes, func(other string) bool { return other == machine })
+// loadRecord returns nil when the record is missing or damaged. The cluster then counts as one that the minikube CLI
+// created.
+func (h Home) loadRecord(name string) (*Record, error) {
+	path := h.ProfilePath(name, RecordFile)
+	data, err := os.ReadFile(path)
+	if os.IsNotExist(err) {
+		return nil, nil
 	}
+	if err != nil {
+		return nil, err
+	}
+
+	var r Record
+	damaged := decodeRecord(data, &r) != nil
+	// The format is checked first, because a newer file may not fit our struct.
+	if r.Format > RecordFormat {
+		return nil, newerFormatError(path)
+	}
+	if damaged || r.Format == 0 {
+		return nil, nil
+	}
+	return &r, nil
+}
+
+// decodeRecord reads a record's JSON into r, and migrates what earlier releases stored in another form.
+func decodeRecord(data []byte, r *Record) error {
+	if err := json.Unmarshal(data, r); err != nil {
+		return err
+	}
+	if r.Format == 1 {
+		if err := migrateFormat1(data, r); err != nil {
+			return err
+		}
+	}
+	return migrateRetiredIngress(data, r)
 }

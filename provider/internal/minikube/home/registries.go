@@ -6,14 +6,16 @@ import (
 	"path/filepath"
 )
 
+// registriesFolder has a file for each holder of a Registry. A holder is one resource in one checkout of a stack.
 const registriesFolder = "pulumi-registries"
 
-// HeldRegistry says which registry a resource has, in one checkout. Pulumi tells a create nothing of what it replaces.
+// HeldRegistry says which registry a holder has. It is stored because Pulumi does not tell a create what it replaces.
 type HeldRegistry struct {
 	Name   string `json:"name"`
 	ID     string `json:"id"`
 	Volume string `json:"volume,omitempty"`
-	// Begun is the digest of the resource, until a stack's state can be trusted to hold the registry.
+	// Begun is the digest of the resource that began to create the registry. It is cleared once a stack's state can be
+	// trusted to hold the registry.
 	Begun string `json:"begun,omitempty"`
 }
 
@@ -21,16 +23,23 @@ func (h Home) registryPath(holder string) string {
 	return filepath.Join(h.Dir, registriesFolder, holder+".json")
 }
 
-func readRegistry(path string) (held HeldRegistry) {
-	if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &held) != nil {
-		return HeldRegistry{} // a create then takes nothing over
+// readRegistry returns an empty HeldRegistry for a missing or damaged file, so that a create takes nothing over.
+func readRegistry(path string) HeldRegistry {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return HeldRegistry{}
+	}
+	var held HeldRegistry
+	if err := json.Unmarshal(data, &held); err != nil {
+		return HeldRegistry{}
 	}
 	return held
 }
 
+// heldRegistries returns every holder's registry, by the path of its file.
 func (h Home) heldRegistries() map[string]HeldRegistry {
+	files, _ := os.ReadDir(filepath.Join(h.Dir, registriesFolder)) // A home with no registry has no such folder.
 	byPath := map[string]HeldRegistry{}
-	files, _ := os.ReadDir(filepath.Join(h.Dir, registriesFolder)) // a home with no registry has no such folder
 	for _, file := range files {
 		path := filepath.Join(h.Dir, registriesFolder, file.Name())
 		byPath[path] = readRegistry(path)
@@ -38,7 +47,8 @@ func (h Home) heldRegistries() map[string]HeldRegistry {
 	return byPath
 }
 
-// Registry returns the holder's, or else one that the same resource began in any checkout. It may be empty.
+// Registry returns the holder's registry. If the holder has none, it returns one that the resource with the digest
+// owner began to create in any checkout. Otherwise the result is empty.
 func (h Home) Registry(holder, owner string) HeldRegistry {
 	if held := readRegistry(h.registryPath(holder)); held.Name != "" {
 		return held
@@ -51,7 +61,7 @@ func (h Home) Registry(holder, owner string) HeldRegistry {
 	return HeldRegistry{}
 }
 
-// HoldRegistry notes the holder's.
+// HoldRegistry records which registry the holder has.
 func (h Home) HoldRegistry(holder string, held HeldRegistry) error {
 	if readRegistry(h.registryPath(holder)) == held {
 		return nil
@@ -59,13 +69,17 @@ func (h Home) HoldRegistry(holder string, held HeldRegistry) error {
 	return WriteJSON(h.registryPath(holder), held)
 }
 
-// ForgetRegistry removes every note of the registry with that ID.
+// ForgetRegistry removes the file of every holder of the registry with that ID.
 func (h Home) ForgetRegistry(id string) error {
+	if id == "" {
+		return nil
+	}
 	for path, held := range h.heldRegistries() {
-		if held.ID == id && id != "" {
-			if err := os.RemoveAll(path); err != nil {
-				return err
-			}
+		if held.ID != id {
+			continue
+		}
+		if err := os.RemoveAll(path); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -1,111 +1,113 @@
 package home
 
-import (
-	"cmp"
-	"encoding/json"
+import "encoding/json"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
-)
-
-// Store writes one cluster's record and settings. Each write makes a new Profile, so one that was handed out never changes.
+// Store writes one cluster's Record and Config. Each write makes a new Profile, so a Profile that was handed out
+// never changes.
 type Store struct {
 	*Profile
-	// ID is the cluster's, for a record that it does not have yet.
+	// ID is the cluster's ID. Update stores it when the cluster has no record yet.
 	ID string
-	// Touched is set once anything was written.
+	// Touched is set once Update has written the record.
 	Touched bool
-	// OnChange, unless nil, is given each new Profile.
+	// OnChange, unless nil, is called with each new Profile.
 	OnChange func(*Profile)
 }
 
-func (s *Store) replace(next Profile) {
-	if s.Profile = &next; s.OnChange != nil {
-		s.OnChange(&next)
+func (s *Store) setProfile(next *Profile) {
+	s.Profile = next
+	if s.OnChange != nil {
+		s.OnChange(next)
 	}
 }
 
-func clone[T any](original *T) (*T, error) {
+// deepCopy copies a value through JSON. The copy of nil is a pointer to a zero value.
+func deepCopy[T any](original *T) (*T, error) {
 	data, err := json.Marshal(original)
+	if err != nil {
+		return nil, err
+	}
 	copied := new(T)
-	return copied, cmp.Or(err, json.Unmarshal(data, copied))
+	if err := json.Unmarshal(data, copied); err != nil {
+		return nil, err
+	}
+	return copied, nil
 }
 
-// Update writes the record with the edit, which may be nil. It adopts a cluster that has none.
-func (s *Store) Update(edit func(*Record)) (err error) {
-	next := *s.Profile
-	if next.Record, err = clone(s.Record); err != nil {
-		return err
-	}
-	if s.Record.Format == 0 {
-		next.Record.ID, next.Record.Built, next.Record.Tracked = s.ID, true, true
-	}
-	if edit != nil {
-		edit(next.Record)
-	}
-	next.Record.Format = RecordFormat
-	if err := WriteJSON(s.Path(RecordFile), next.Record); err != nil {
-		return err
-	}
-	s.Touched = true
-	s.replace(next)
-	return nil
-}
-
-// Note is Update as a step.
-func (s *Store) Note(edit func(*Record)) step.Step {
-	return step.Local(func() error { return s.Update(edit) })
-}
-
-// Configure writes minikube's settings with the edit.
-func (s *Store) Configure(edit func(*Config) error) (err error) {
-	next := *s.Profile
-	if next.Config, err = clone(s.Config); err == nil {
-		err = edit(next.Config)
-	}
-	if err == nil {
-		err = next.SaveConfig()
-	}
+// Update applies edit, which may be nil, to a copy of the record and writes the result. A cluster that has no record
+// is adopted: it gets one that calls it built and tracked.
+func (s *Store) Update(edit func(*Record)) error {
+	record, err := deepCopy(s.Record)
 	if err != nil {
 		return err
 	}
-	if s.replace(next); !s.Record.WorkerEditsProfile {
+	next := *s.Profile
+	next.Record = record
+
+	if record.Format == 0 {
+		record.ID = s.ID
+		record.Built = true
+		record.Tracked = true
+	}
+	if edit != nil {
+		edit(record)
+	}
+	record.Format = RecordFormat
+
+	if err := WriteJSON(s.Path(RecordFile), record); err != nil {
+		return err
+	}
+	s.Touched = true
+	s.setProfile(&next)
+	return nil
+}
+
+// Configure applies edit to a copy of minikube's Config and writes the result. That also replaces whatever a worker
+// wrote there, so it clears the record's WorkerEditsProfile.
+func (s *Store) Configure(edit func(*Config) error) error {
+	config, err := deepCopy(s.Config)
+	if err != nil {
+		return err
+	}
+	next := *s.Profile
+	next.Config = config
+
+	if err := edit(config); err != nil {
+		return err
+	}
+	if err := next.SaveConfig(); err != nil {
+		return err
+	}
+	s.setProfile(&next)
+
+	if !s.Record.WorkerEditsProfile {
 		return nil
 	}
 	return s.Update(func(r *Record) { r.WorkerEditsProfile = false })
 }
 
-// Edit is Configure as a step, for an edit that can't fail, or nil.
-func (s *Store) Edit(edit func(*Config)) step.Step {
-	return step.Local(func() error {
-		return s.Configure(func(c *Config) error {
-			if edit != nil {
-				edit(c)
-			}
-			return nil
-		})
-	})
-}
-
-// Stage stores a new value of an input, which is then pending. The record goes first: a pending
-// input that the settings lack is only staged again.
-func (s *Store) Stage(input string, note func(*Record), edit func(*Config) error) error {
+// Stage stores a new value of an input with editConfig, and records the input as pending. editRecord may be nil.
+//
+// The record is written first. After a kill between the two writes, the next run only has to stage the input again.
+func (s *Store) Stage(input string, editRecord func(*Record), editConfig func(*Config) error) error {
 	err := s.Update(func(r *Record) {
-		if r.AddPending(input); note != nil {
-			note(r)
+		r.AddPending(input)
+		if editRecord != nil {
+			editRecord(r)
 		}
 	})
 	if err != nil {
 		return err
 	}
-	return s.Configure(edit)
+	return s.Configure(editConfig)
 }
 
-// Reread takes the settings that a worker has written.
+// Reread loads minikube's Config again, after a worker has written it.
 func (s *Store) Reread() error {
 	next := *s.Profile
-	err := next.LoadConfig()
-	if err == nil {
-		s.replace(next)
+	if err := next.LoadConfig(); err != nil {
+		return err
 	}
-	return err
+	s.setProfile(&next)
+	return nil
 }

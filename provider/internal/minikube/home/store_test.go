@@ -8,14 +8,28 @@ import (
 )
 
 func TestAProfileThatWasHandedOutNeverChanges(t *testing.T) {
-	first := &Profile{Home: Home{t.TempDir()}, Name: "ours", Record: &Record{Format: RecordFormat, Pools: map[string]*PoolRecord{"a": {CPUs: 1}}}}
-	first.Config = &Config{config.ClusterConfig{Name: "ours", Nodes: []config.Node{{IP: "old"}}}}
+	first := &Profile{
+		Home:   Home{t.TempDir()},
+		Name:   "ours",
+		Record: &Record{Format: RecordFormat, Pools: map[string]*PoolRecord{"a": {CPUs: 1}}},
+		Config: &Config{config.ClusterConfig{Name: "ours", Nodes: []config.Node{{IP: "old"}}}},
+	}
 	store := &Store{Profile: first}
-	require.NoError(t, store.Stage("cpus", func(r *Record) { r.Pools["a"].CPUs = 2 }, func(c *Config) error { c.Nodes[0].IP = "new"; return nil }))
-	require.Equal(t, []any{1, "old", 0}, []any{first.Record.Pools["a"].CPUs, first.Nodes[0].IP, len(first.Record.Pending)})
+	editRecord := func(r *Record) { r.Pools["a"].CPUs = 2 }
+	editConfig := func(c *Config) error {
+		c.Nodes[0].IP = "new"
+		return nil
+	}
+	require.NoError(t, store.Stage("cpus", editRecord, editConfig))
+
+	require.Equal(t, 1, first.Record.Pools["a"].CPUs)
+	require.Equal(t, "old", first.Nodes[0].IP)
+	require.Empty(t, first.Record.Pending)
 
 	saved, err := first.Home.Load("ours")
 	require.NoError(t, err)
 	require.Equal(t, store.Profile, saved)
-	require.Equal(t, []any{2, "new", []string{"cpus"}}, []any{saved.Record.Pools["a"].CPUs, saved.Nodes[0].IP, saved.Record.Pending})
+	require.Equal(t, 2, saved.Record.Pools["a"].CPUs)
+	require.Equal(t, "new", saved.Nodes[0].IP)
+	require.Equal(t, []string{"cpus"}, saved.Record.Pending)
 }

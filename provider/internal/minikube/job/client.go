@@ -8,7 +8,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/oplog"
 )
 
-// Runner carries a job out as Spawn does.
+// Runner carries out a job, and passes on its events and log lines. Spawn is the real one, and tests have a fake.
 type Runner func(ctx context.Context, h home.Home, j Job, onEvent func(Event), onLog func(string)) error
 
 // Client runs the jobs of one profile.
@@ -20,58 +20,81 @@ type Client struct {
 	Prepare func() error
 }
 
-func (c Client) send(ctx context.Context, j Job, onEvent func(Event), onLog func(string)) error {
-	j.Profile, j.Mounts = c.Store.Name, c.Store.Record.Mounts
+// run completes the job with what the profile knows, and hands it to the Runner.
+func (c Client) run(ctx context.Context, j Job, onEvent func(Event), onLog func(string)) error {
+	j.Profile = c.Store.Name
+	j.Mounts = c.Store.Record.Mounts
 	if j.Kind != Command {
 		j.Args = c.Store.Record.StartArgs
 	}
 	return c.Runner(ctx, c.Store.Home, j, onEvent, onLog)
 }
 
-// Ask runs a job for its result, with no progress and no log.
-func (c Client) Ask(ctx context.Context, j Job) (result string, err error) {
-	err = c.send(ctx, j, func(next Event) {
-		if next.Type == EventResult {
-			result = next.Data.Message
+// Ask runs a job and returns its result. It shows no progress and logs nothing.
+func (c Client) Ask(ctx context.Context, j Job) (string, error) {
+	var result string
+	keepResult := func(e Event) {
+		if e.Type == EventResult {
+			result = e.Data.Message
 		}
-	}, func(string) {})
+	}
+	discardLog := func(string) {}
+
+	err := c.run(ctx, j, keepResult, discardLog)
 	return result, err
 }
 
-// Do runs a job as a step of an operation. watch, if not nil, sees every event.
+// Do runs a job as part of an operation, with progress and a log. watch, unless nil, is called with every event.
 func (c Client) Do(ctx context.Context, j Job, watch func(Event)) error {
 	if c.Prepare != nil {
 		if err := c.Prepare(); err != nil {
 			return err
 		}
 	}
-	keys := c.Store.Home
-	defer keys.ProtectKeys()
-	var shown string
-	var waived []string
-	err := c.send(ctx, j, func(next Event) {
-		keys.ProtectKeys()
+
+	// minikube can make the keys readable at any point of a job, so they are protected after each event and at the end.
+	h := c.Store.Home
+	defer h.ProtectKeys()
+
+	reporter := eventReporter{log: c.Log}
+	onEvent := func(e Event) {
+		h.ProtectKeys()
 		if watch != nil {
-			watch(next)
+			watch(e)
 		}
-		switch line := next.StatusLine(); {
-		case line != "" && line != shown:
-			shown = line
-			c.Log.Status(line)
-		case next.Type == linked.EventWarning:
-			c.Log.Warning(next.Data.Message)
-		case next.Type == linked.EventError:
-			c.Log.Notef("error: %s", next.Data.Message)
-			if next.Data.ExitCode != "" {
-				waived = append(waived, next.explanation())
-			}
-		}
-	}, c.Log.Write)
-	if err == nil {
-		// With force, minikube reports a failed check and goes on.
-		for _, message := range waived {
-			c.Log.Warning(message)
+		reporter.report(e)
+	}
+	if err := c.run(ctx, j, onEvent, c.Log.Write); err != nil {
+		return err
+	}
+
+	// With force, minikube reports a failed check as a fatal error, and then goes on. The user should still see it.
+	for _, message := range reporter.fatalErrors {
+		c.Log.Warning(message)
+	}
+	return nil
+}
+
+// eventReporter turns a job's events into the operation's messages.
+type eventReporter struct {
+	log        *oplog.Log
+	lastStatus string
+	// fatalErrors holds the explanation of each error that came with an exit code.
+	fatalErrors []string
+}
+
+func (r *eventReporter) report(e Event) {
+	status := e.StatusLine()
+	switch {
+	case status != "" && status != r.lastStatus:
+		r.lastStatus = status
+		r.log.Status(status)
+	case e.Type == linked.EventWarning:
+		r.log.Warning(e.Data.Message)
+	case e.Type == linked.EventError:
+		r.log.Notef("error: %s", e.Data.Message)
+		if e.IsFatal() {
+			r.fatalErrors = append(r.fatalErrors, e.explanation())
 		}
 	}
-	return err
 }

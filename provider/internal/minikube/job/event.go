@@ -27,26 +27,33 @@ type Event struct {
 	} `json:"data"`
 }
 
-// EventResult is the type of our own event, which holds what a job was asked for.
-const EventResult = "result"
+// The types of our own events. Those of minikube's events are in the package linked.
+const (
+	// EventResult carries a job's result in its message.
+	EventResult = "result"
+	// EventHold says that a node waits for the plugin. Its message is the machine's name.
+	EventHold = "hold"
+	// EventVolume says that a new node's volume exists, and that its container does not exist yet.
+	EventVolume = "volume"
+)
 
-// EventHold is our event for a node that waits. Its message is the machine's name.
-const EventHold = "hold"
-
-// EventVolume is our event for a new node whose volume exists, and whose container does not yet.
-const EventVolume = "volume"
-
-// ParseEvent reports false for a line that is no event.
-func ParseEvent(line []byte) (e Event, ok bool) {
-	return e, json.Unmarshal(line, &e) == nil && e.Type != ""
+// ParseEvent reads a line of a worker's standard output. It reports false if the line is not an event.
+func ParseEvent(line []byte) (Event, bool) {
+	var e Event
+	err := json.Unmarshal(line, &e)
+	return e, err == nil && e.Type != ""
 }
 
-// StatusLine returns what to show for the Event, or "".
+// IsFatal reports whether the event is an error with an exit code, after which minikube normally exits.
+func (e Event) IsFatal() bool { return e.Type == linked.EventError && e.Data.ExitCode != "" }
+
+// StatusLine returns the progress message to show for the event, or "" if it has none.
 func (e Event) StatusLine() string {
 	switch e.Type {
 	case linked.EventStep:
 		if register.RegStep(e.Data.Name) == register.Done {
-			return "minikube is done" // its own words claim to have switched kubectl's context
+			// minikube's own message claims that it has switched kubectl's context.
+			return "minikube is done"
 		}
 		return strings.TrimSuffix(e.Data.Message, " ...")
 	case linked.EventDownload:
@@ -58,14 +65,9 @@ func (e Event) StatusLine() string {
 	return ""
 }
 
-// explanation gives an error event's reason and advice.
+// explanation returns an error event's reason, with minikube's advice.
 func (e Event) explanation() string {
-	// Failed commands come with their whole output; its start and end say the most.
-	const shown = 1500
-	text := e.Data.Message
-	if len(text) > 2*shown {
-		text = strings.ToValidUTF8(text[:shown]+"\n[…]\n"+text[len(text)-shown:], "")
-	}
+	text := withoutMiddle(e.Data.Message)
 	if e.Data.Name != "" {
 		text = e.Data.Name + ": " + text
 	}
@@ -78,16 +80,31 @@ func (e Event) explanation() string {
 	return text
 }
 
-// Emit writes an event of ours, as a worker does.
+// withoutMiddle shortens a long message. That of a failed command holds its whole output, whose start and end say the
+// most.
+func withoutMiddle(message string) string {
+	const keptAtEachEnd = 1500
+	if len(message) <= 2*keptAtEachEnd {
+		return message
+	}
+	start := message[:keptAtEachEnd]
+	end := message[len(message)-keptAtEachEnd:]
+	// A cut may have split a character.
+	return strings.ToValidUTF8(start+"\n[…]\n"+end, "")
+}
+
+// Emit writes an event, in the form that ParseEvent reads.
 func Emit(to io.Writer, kind, message, exitCode string) error {
 	e := Event{Type: kind}
-	e.Data.Message, e.Data.ExitCode = message, exitCode
+	e.Data.Message = message
+	e.Data.ExitCode = exitCode
 	return json.NewEncoder(to).Encode(e)
 }
 
-// EmitProgress writes how far a download has got.
+// EmitProgress writes an event that says which fraction of a file has been downloaded.
 func EmitProgress(to io.Writer, file string, fraction float64) error {
 	e := Event{Type: linked.EventProgress}
-	e.Data.Artifact, e.Data.Progress = file, strconv.FormatFloat(fraction, 'f', 4, 64)
+	e.Data.Artifact = file
+	e.Data.Progress = strconv.FormatFloat(fraction, 'f', 4, 64)
 	return json.NewEncoder(to).Encode(e)
 }

@@ -12,17 +12,19 @@ func leadGroup(command *exec.Cmd) {
 	command.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 
+// killGroup kills a process and all its children.
 func killGroup(leader int) {
-	_ = exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(leader)).Run() // it may be gone already
+	_ = exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(leader)).Run() // The process may be gone already.
 }
 
-// AwaitOrphaned returns when the process that started this one has died.
+// AwaitOrphaned returns when the process that started this one has died. If that process can't be watched, it is not
+// known to be dead, so AwaitOrphaned blocks for ever.
 func AwaitOrphaned() {
 	parent, err := os.FindProcess(os.Getppid())
-	if err == nil {
-		_, err = parent.Wait()
-	}
 	if err != nil {
-		select {} // a parent that can't be watched is not known to be dead
+		select {}
+	}
+	if _, err := parent.Wait(); err != nil {
+		select {}
 	}
 }

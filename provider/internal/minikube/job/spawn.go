@@ -9,80 +9,140 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"os"
 	"os/exec"
+	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 )
 
-// Spawn runs a job in a worker: this binary again. It passes on the worker's events and log lines,
-// and ends the worker with all its children when ctx ends.
+// Spawn runs a job in a worker, which is a new process of this binary. It passes on the worker's events and log lines.
+// When ctx ends, it kills the worker and all its children.
 func Spawn(ctx context.Context, h home.Home, j Job, onEvent func(Event), onLog func(string)) error {
-	self, err := os.Executable()
+	w, err := startWorker(h, j.Profile)
 	if err != nil {
 		return err
 	}
-	command := exec.Command(self)
-	command.Env = append(os.Environ(), workerVariable+"=1", "MINIKUBE_HOME="+h.Dir,
-		"KUBECONFIG="+h.ProfilePath(j.Profile, home.PrivateKubeconfigFile))
-	leadGroup(command)
-	// The worker ends itself when this pipe closes, however we die.
-	lifeline, inErr := command.StdinPipe()
-	stdout, outErr := command.StdoutPipe()
-	stderr, errErr := command.StderrPipe()
-	if err := errors.Join(inErr, outErr, errErr); err != nil {
-		return err
-	}
-	if err := command.Start(); err != nil {
-		return fmt.Errorf("starting a worker: %w", err)
-	}
-	end := func() { killGroup(command.Process.Pid) }
-	defer context.AfterFunc(ctx, end)()
-	_ = json.NewEncoder(lifeline).Encode(j) // a worker that can't read it fails below
+	cancelKill := context.AfterFunc(ctx, w.kill)
+	defer cancelKill()
 
-	var (
-		readers        sync.WaitGroup
-		last           Event
-		lastLog, crash string
-	)
-	readers.Go(func() {
-		eachLine(stderr, func(line []byte) {
-			if lastLog = string(line); crash == "" && (bytes.HasPrefix(line, []byte("panic:")) || bytes.HasPrefix(line, []byte("fatal error:"))) {
-				crash = lastLog
-			}
-			onLog(string(line))
-		})
-	})
-	eachLine(stdout, func(line []byte) {
-		if next, ok := ParseEvent(line); ok {
-			if next.Type == linked.EventError && next.Data.ExitCode != "" {
-				last = next
-			}
-			if onEvent(next); next.Type == EventHold && ctx.Err() == nil {
-				_, _ = lifeline.Write([]byte{goOn}) // a worker that is gone fails below
-			}
-		}
-	})
-	readers.Wait()
-	if err = command.Wait(); err == nil {
+	// A worker that can't read its job exits with an error, which is reported below.
+	_ = json.NewEncoder(w.stdin).Encode(j)
+
+	var logReader sync.WaitGroup
+	logReader.Go(func() { w.readLog(onLog) })
+	w.readEvents(ctx, onEvent)
+	logReader.Wait()
+
+	err = w.command.Wait()
+	if err == nil {
 		return nil
 	}
-	end()
-
-	switch code := command.ProcessState.ExitCode(); {
-	case ctx.Err() != nil:
+	w.kill() // The worker's children may have outlived it.
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
-	case last.Data.ExitCode == fmt.Sprint(code):
-		return errors.New(last.explanation())
-	case code < 0:
-		return fmt.Errorf("minikube's worker process ended early: %w", err)
 	}
-	return fmt.Errorf("minikube's worker process failed (%w): %s", err, cmp.Or(crash, lastLog))
+	return w.explainFailure(err)
 }
 
+// workerProcess is a running worker, as the plugin sees it.
+type workerProcess struct {
+	command *exec.Cmd
+	// stdin stays open while the job runs. The worker ends itself when the pipe closes, however the plugin dies.
+	stdin  io.Writer
+	stdout io.Reader
+	stderr io.Reader
+
+	// lastFatal is the last error event that came with an exit code.
+	lastFatal Event
+	// crashLine is the log's first line that reports a crash of the Go runtime, if there is one.
+	crashLine   string
+	lastLogLine string
+}
+
+func startWorker(h home.Home, profile string) (*workerProcess, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	command := exec.Command(self)
+	command.Env = append(os.Environ(),
+		workerVariable+"=1",
+		"MINIKUBE_HOME="+h.Dir,
+		"KUBECONFIG="+h.ProfilePath(profile, home.PrivateKubeconfigFile),
+	)
+	leadGroup(command)
+
+	stdin, err := command.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	stdout, err := command.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	stderr, err := command.StderrPipe()
+	if err != nil {
+		return nil, err
+	}
+
+	if err := command.Start(); err != nil {
+		return nil, fmt.Errorf("starting a worker: %w", err)
+	}
+	return &workerProcess{command: command, stdin: stdin, stdout: stdout, stderr: stderr}, nil
+}
+
+// kill kills the worker and all its children.
+func (w *workerProcess) kill() { killGroup(w.command.Process.Pid) }
+
+// readLog passes on each line of the worker's standard error, until that closes.
+func (w *workerProcess) readLog(onLog func(string)) {
+	eachLine(w.stderr, func(data []byte) {
+		line := string(data)
+		reportsCrash := strings.HasPrefix(line, "panic:") || strings.HasPrefix(line, "fatal error:")
+		if reportsCrash && w.crashLine == "" {
+			w.crashLine = line
+		}
+		w.lastLogLine = line
+		onLog(line)
+	})
+}
+
+// readEvents passes on each event on the worker's standard output, until that closes. It ends a hold when onEvent has
+// handled it.
+func (w *workerProcess) readEvents(ctx context.Context, onEvent func(Event)) {
+	eachLine(w.stdout, func(line []byte) {
+		e, ok := ParseEvent(line)
+		if !ok {
+			return
+		}
+		if e.IsFatal() {
+			w.lastFatal = e
+		}
+		onEvent(e)
+		if e.Type == EventHold && ctx.Err() == nil {
+			// The write fails only if the worker is gone, which Spawn reports.
+			_, _ = w.stdin.Write([]byte{endOfHold})
+		}
+	})
+}
+
+// explainFailure returns the best reason that is known for the worker's exit. waitErr is the result of waiting for it.
+func (w *workerProcess) explainFailure(waitErr error) error {
+	exitCode := w.command.ProcessState.ExitCode()
+	if w.lastFatal.Data.ExitCode == strconv.Itoa(exitCode) {
+		return errors.New(w.lastFatal.explanation())
+	}
+	killedBySignal := exitCode < 0
+	if killedBySignal {
+		return fmt.Errorf("minikube's worker process ended early: %w", waitErr)
+	}
+	return fmt.Errorf("minikube's worker process failed (%w): %s", waitErr, cmp.Or(w.crashLine, w.lastLogLine))
+}
+
+// eachLine calls handle with each line, without its line ending. Unlike a bufio.Scanner, it takes lines of any length.
 func eachLine(r io.Reader, handle func([]byte)) {
 	lines := bufio.NewReader(r)
 	for {
@@ -94,24 +154,4 @@ func eachLine(r io.Reader, handle func([]byte)) {
 			return
 		}
 	}
-}
-
-// goOn is what the plugin writes to a worker that holds.
-const goOn = '.'
-
-// Receive returns a worker's job, and a channel that tells when a hold is over. From then on the worker
-// ends, with its children, when the plugin does.
-func Receive() (j Job, released <-chan struct{}) {
-	if err := json.NewDecoder(os.Stdin).Decode(&j); err != nil {
-		log.Fatalf("reading the job: %v", err)
-	}
-	lifeline, release := bufio.NewReader(os.Stdin), make(chan struct{}, 1)
-	os.Stdin, _ = os.Open(os.DevNull)
-	go func() {
-		for _, err := lifeline.ReadBytes(goOn); err == nil; _, err = lifeline.ReadBytes(goOn) {
-			release <- struct{}{}
-		}
-		killGroup(os.Getpid())
-	}()
-	return j, release
 }

@@ -1,4 +1,5 @@
-// Package oplog tells of an operation, to the user and in a private file, with secrets taken out.
+// Package oplog reports an operation's progress to the user, and keeps its log in a private file. It takes secrets out
+// of both.
 package oplog
 
 import (
@@ -14,102 +15,143 @@ import (
 // keptLogs is how many operations' logs a folder keeps.
 const keptLogs = 50
 
-// Reporter shows an operation's progress. Its methods may be called from several goroutines.
+// Reporter shows an operation's progress to the user. Its methods may be called from several goroutines.
 type Reporter interface {
 	Status(message string)
 	Info(message string)
 	Warning(message string)
 }
 
-// Log is the log of one operation. It makes its file at the first line, and drops what it can't
+// Log is the log of one operation. It creates its file when the first line is written. It drops any line that it can't
 // write, so that a full disk does not stop a delete.
 type Log struct {
-	folder, label string
-	began         time.Time
-	report        Reporter
-	secrets       []string
-	// Redact takes the secrets out of a text for the user.
+	folder   string
+	label    string
+	began    time.Time
+	reporter Reporter
+	// Redact takes the secrets out of a text that the user will see.
 	Redact func(string) string
 
-	mutex      sync.Mutex
-	redactLine func(string) string
-	file       *os.File
+	// mutex guards the fields below it.
+	mutex sync.Mutex
+	// fileSecrets are the texts that are kept out of the file, and redactLine takes them out of a line.
+	fileSecrets []string
+	redactLine  func(string) string
+	file        *os.File
 }
 
-// New returns a log whose file, in the folder, has the label in its name.
-func New(folder, label string, secrets []string, report Reporter) *Log {
+// New returns a log whose file will be in the folder, with the label in its name.
+func New(folder, label string, secrets []string, reporter Reporter) *Log {
 	redact := Redactor(secrets)
-	return &Log{folder: folder, label: label, began: time.Now(), report: report, secrets: secrets, Redact: redact, redactLine: redact}
+	return &Log{
+		folder:      folder,
+		label:       label,
+		began:       time.Now(),
+		reporter:    reporter,
+		Redact:      redact,
+		fileSecrets: secrets,
+		redactLine:  redact,
+	}
 }
 
-type silence struct{}
+type silentReporter struct{}
 
-func (silence) Status(string)  {}
-func (silence) Info(string)    {}
-func (silence) Warning(string) {}
+func (silentReporter) Status(string)  {}
+func (silentReporter) Info(string)    {}
+func (silentReporter) Warning(string) {}
 
-// Discard returns a log that shows and keeps nothing.
-func Discard() *Log { return New("", "", nil, silence{}) }
+// Discard returns a log that shows nothing and writes no file.
+func Discard() *Log { return New("", "", nil, silentReporter{}) }
 
 // Write adds a line to the file.
 func (l *Log) Write(line string) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.file == nil && l.folder != "" && os.MkdirAll(l.folder, 0o700) == nil {
-		l.prune()
-		l.file, _ = os.CreateTemp(l.folder, time.Now().UTC().Format("20060102-150405-")+l.label+"-*.log")
+	if l.file == nil {
+		l.file = l.createFile()
 	}
 	if l.file != nil {
 		_, _ = fmt.Fprintln(l.file, l.redactLine(line))
 	}
 }
 
-// Notef adds a line of ours, with the seconds since the operation began.
-func (l *Log) Notef(format string, args ...any) {
-	l.Write(fmt.Sprintf("pulumi +%.2fs %s", time.Since(l.began).Seconds(), fmt.Sprintf(format, args...)))
+// createFile returns nil if the log has no folder, or the file can't be created.
+func (l *Log) createFile() *os.File {
+	if l.folder == "" {
+		return nil
+	}
+	if err := os.MkdirAll(l.folder, 0o700); err != nil {
+		return nil
+	}
+	l.removeOldFiles()
+
+	timestamp := time.Now().UTC().Format("20060102-150405")
+	file, err := os.CreateTemp(l.folder, timestamp+"-"+l.label+"-*.log")
+	if err != nil {
+		return nil
+	}
+	return file
 }
 
-// Status notes what the operation is doing, and shows the first line.
-func (l *Log) Status(message string) {
-	l.Notef("%s", message)
-	headline, _, _ := strings.Cut(l.Redact(message), "\n")
-	l.report.Status(headline)
-}
-
-// WithCause words a trouble that usually passes. The raw error is for the file and for a failure, and no part of a status.
-func WithCause(trouble string, cause error) string { return trouble + "\n" + cause.Error() }
-
-// Progress shows a status that is not worth a line in the file.
-func (l *Log) Progress(message string) { l.report.Status(l.Redact(message)) }
-
-// Info notes a fact that outlasts the operation, and shows it.
-func (l *Log) Info(message string) {
-	l.Notef("%s", message)
-	l.report.Info(l.Redact(message))
-}
-
-// Warning notes a warning, and shows it.
-func (l *Log) Warning(message string) {
-	l.Notef("warning: %s", message)
-	l.report.Warning(l.Redact(message))
-}
-
-// Hide keeps further texts out of the file.
-func (l *Log) Hide(texts []string) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.secrets = slices.Concat(l.secrets, texts)
-	l.redactLine = Redactor(l.secrets)
-}
-
-func (l *Log) prune() {
+// removeOldFiles makes room for one more log in the folder.
+func (l *Log) removeOldFiles() {
+	// ReadDir sorts by name, and each name begins with a timestamp.
 	oldestFirst, _ := os.ReadDir(l.folder)
-	for _, old := range oldestFirst[:max(0, len(oldestFirst)-keptLogs+1)] {
+	surplus := max(0, len(oldestFirst)+1-keptLogs)
+	for _, old := range oldestFirst[:surplus] {
 		_ = os.Remove(filepath.Join(l.folder, old.Name()))
 	}
 }
 
-// Close returns the log's path, or "" when there is none.
+// Notef adds a line of our own to the file, marked with the seconds since the operation began.
+func (l *Log) Notef(format string, args ...any) {
+	l.Write(fmt.Sprintf("pulumi +%.2fs %s", time.Since(l.began).Seconds(), fmt.Sprintf(format, args...)))
+}
+
+// Status says what the operation is doing. The file gets the whole message, and the user sees its first line.
+func (l *Log) Status(message string) {
+	l.Notef("%s", message)
+	firstLine, _, _ := strings.Cut(l.Redact(message), "\n")
+	l.reporter.Status(firstLine)
+}
+
+// WithCause describes a problem that usually passes, with its raw error on a second line. The error then reaches the
+// file and a failure's message, but not the user's status line.
+func WithCause(problem string, cause error) string { return problem + "\n" + cause.Error() }
+
+// Progress shows a status to the user without writing it to the file.
+func (l *Log) Progress(message string) { l.reporter.Status(l.Redact(message)) }
+
+// Info shows a message that still matters after the operation, and writes it to the file.
+func (l *Log) Info(message string) {
+	l.Notef("%s", message)
+	l.reporter.Info(l.Redact(message))
+}
+
+// Warning shows a warning, and writes it to the file.
+func (l *Log) Warning(message string) {
+	l.Notef("warning: %s", message)
+	l.reporter.Warning(l.Redact(message))
+}
+
+// Hide keeps more texts out of the file. The user may still see them.
+func (l *Log) Hide(texts []string) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.fileSecrets = slices.Concat(l.fileSecrets, texts)
+	l.redactLine = Redactor(l.fileSecrets)
+}
+
+// Conceal keeps more texts out of both the file and the user's messages. No other goroutine may be showing a message
+// during the call.
+func (l *Log) Conceal(texts []string) {
+	l.Hide(texts)
+	redactEarlier := l.Redact
+	redactTexts := Redactor(texts)
+	l.Redact = func(message string) string { return redactEarlier(redactTexts(message)) }
+}
+
+// Close closes the file and returns its path, or "" if there is no file.
 func (l *Log) Close() string {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()

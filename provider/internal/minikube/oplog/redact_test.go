@@ -21,6 +21,7 @@ func TestNoNameOfAnIngressControllersObjectShowsItsDomain(t *testing.T) {
 	} {
 		require.Equal(t, want, redact(text))
 	}
-	const others = `"ingress-dns", shop/ingress-api, pod ingress-nginx-controller-7587c77b9b-msd42, pod ingress-nginx-admission-patch-msd42`
+	const others = `"ingress-dns", shop/ingress-api, pod ingress-nginx-controller-7587c77b9b-msd42, ` +
+		`pod ingress-nginx-admission-patch-msd42`
 	require.Equal(t, others, redact(others))
 }
