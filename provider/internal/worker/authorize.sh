@@ -1,1 +1,8 @@
-set -e; mkdir -p "${1%/*}"; cat >"$1"; chown docker:docker "$1"
+# Usage: AUTHORIZED_KEYS_FILE
+# Writes the public key on standard input to the file, so that minikube can log in as the user docker.
+set -e
+file=$1
+
+mkdir -p "${file%/*}"
+cat >"$file"
+chown docker:docker "$file"

@@ -22,37 +22,36 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/worker/download"
 )
 
-// eventGuard receives minikube's events in the worker. minikube announces each step on the
-// goroutine that then takes it, so the guard can hold a step back or prevent it.
+// eventGuard receives minikube's events and passes them on to the plugin. minikube announces each step on the goroutine
+// that then takes it, so the guard can delay a step by blocking, or prevent it by exiting.
 type eventGuard struct {
 	job  job.Job
 	out  io.Writer
 	exit func(code int)
-	// released ends a hold.
+	// released gets a value when the plugin ends a hold.
 	released  <-chan struct{}
 	downloads *download.Transport
-
-	mutex   sync.Mutex
-	started bool
-	// machine is the one that minikube is starting.
+	// machine holds the name of the machine that minikube is starting.
 	machine atomic.Value
-	// release ends this worker's turn at provisioning.
-	release func()
+
+	// mutex lets one event be handled at a time, and guards the fields below it.
+	mutex sync.Mutex
+	// started is set by the first event.
+	started bool
+	// unlockHome releases the home's provisioning lock. It is nil while this worker does not hold that lock.
+	unlockHome func()
 }
 
-// destructiveNotices are what minikube says just before it wipes a node.
-var destructiveNotices = []string{linked.WillReset, linked.WillRecreate, linked.WillInitAgain}
-
-var startingNode = regexp.MustCompile("^" + linked.StartingMachine + `([^"]+)"`)
-
+// Write handles one event.
 func (g *eventGuard) Write(line []byte) (int, error) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	if !g.started {
-		// minikube would also keep each event in the profile, unredacted and readable by all.
+		// minikube would also keep each event in the profile's folder, unredacted and readable by all.
 		register.SetEventLogPath(os.DevNull)
 		g.started = true
 	}
+
 	e, _ := job.ParseEvent(line)
 	if refusal := g.refusal(e); refusal != "" {
 		g.abort(refusal)
@@ -61,78 +60,138 @@ func (g *eventGuard) Write(line []byte) (int, error) {
 	if e.Type == linked.EventWarning && isNoise(e.Data.Message) {
 		return len(line), nil
 	}
-	// minikube's own error would speak only of what it tried next.
-	if trouble := g.downloads.Trouble(); e.Type == linked.EventError && e.Data.ExitCode != "" && trouble != nil && !strings.Contains(e.Data.Message, trouble.Error()) {
-		return len(line), job.Emit(g.out, e.Type, "a download failed, because "+trouble.Error()+".\n"+e.Data.Name+": "+e.Data.Message, e.Data.ExitCode)
+	if message := g.downloadFailure(e); message != "" {
+		return len(line), job.Emit(g.out, e.Type, message, e.Data.ExitCode)
 	}
+
 	written, err := g.out.Write(line)
 	if e.Type == linked.EventStep {
-		g.takeTurns(e)
-		g.hold(e)
+		step := register.RegStep(e.Data.Name)
+		g.noteStartingMachine(e.Data.Message)
+		g.provisionInTurn(step)
+		if g.job.Hold && step == register.PreparingKubernetes {
+			g.hold()
+		}
 	}
 	return written, err
 }
 
-// isNoise reports whether a warning is of minikube's own next release, or is one that the plugin gives with its mend.
-func isNoise(warning string) bool {
-	return strings.Contains(warning, constants.DefaultContainerRuntimeChangeWarning) || strings.Contains(warning, linked.BehindProxy)
-}
-
-func (g *eventGuard) hold(e job.Event) {
-	if g.job.Hold && register.RegStep(e.Data.Name) == register.PreparingKubernetes && job.Emit(g.out, job.EventHold, g.startingMachine(), "") == nil {
-		<-g.released
-	}
-}
-
+// refusal returns the reason why minikube must not take the step that the event announces, or "" if it may.
 func (g *eventGuard) refusal(e job.Event) string {
-	message, step := e.Data.Message, register.RegStep(e.Data.Name)
-	builds := e.Type == linked.EventStep && (step == register.CreatingContainer || step == register.CreatingVM) && strings.HasPrefix(message, linked.CreatingMachine)
-	if g.job.RefuseWipe {
-		if builds || slices.ContainsFunc(destructiveNotices, func(notice string) bool { return strings.Contains(message, notice) }) {
-			return "minikube was about to wipe a node, and was stopped; the cluster's data is intact. It said: " + message
-		}
+	message := e.Data.Message
+	createsMachine := announcesNewMachine(e)
+	restores := g.job.Restores != nil
+
+	wipesNode := createsMachine || containsAny(message, linked.WillReset, linked.WillRecreate, linked.WillInitAgain)
+	if g.job.RefuseWipe && wipesNode {
+		return "minikube was about to wipe a node, and was stopped; the cluster's data is intact. It said: " + message
 	}
-	// Its second try would be on an empty cluster.
-	if g.job.Restores != nil && strings.Contains(message, linked.WillInitAgain) {
+
+	// minikube's second try would erase the snapshot's data, and start an empty cluster.
+	if restores && strings.Contains(message, linked.WillInitAgain) {
 		return "Kubernetes did not start on the snapshot's data. minikube said: " + message
 	}
-	if g.job.BaseImage != "" && (strings.Contains(message, linked.FallbackImage) || strings.Contains(message, linked.DownloadsBaseImage)) {
-		return fmt.Sprintf("baseImage %q is not in the container engine and can't be pulled; correct the name, or pull it first", g.job.BaseImage)
+
+	if g.job.BaseImage != "" && containsAny(message, linked.FallbackImage, linked.DownloadsBaseImage) {
+		return fmt.Sprintf("baseImage %q is not in the container engine and can't be pulled; "+
+			"correct the name, or pull it first", g.job.BaseImage)
 	}
-	if builds && g.job.Restores == nil {
-		return lacksKubernetes(g.job.Profile, g.downloads)
+
+	if createsMachine && !restores {
+		return whyKubernetesIsUnavailable(g.job.Profile, g.downloads)
 	}
 	return ""
 }
 
-func (g *eventGuard) abort(message string) {
-	const code = 100
-	_ = job.Emit(g.out, linked.EventError, message, strconv.Itoa(code)) // the exit code tells the rest
-	g.exit(code)
+// announcesNewMachine reports whether minikube is about to create a container or a virtual machine.
+func announcesNewMachine(e job.Event) bool {
+	if e.Type != linked.EventStep {
+		return false
+	}
+	step := register.RegStep(e.Data.Name)
+	isMachineStep := step == register.CreatingContainer || step == register.CreatingVM
+	return isMachineStep && strings.HasPrefix(e.Data.Message, linked.CreatingMachine)
 }
 
-// takeTurns lets one worker of a home provision a machine at a time. Provisioning rewrites files
-// that all profiles share, and the first one makes the home's certificate authorities.
-func (g *eventGuard) takeTurns(e job.Event) {
-	if match := startingNode.FindStringSubmatch(e.Data.Message); match != nil {
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+// abort reports a fatal error to the plugin, and exits.
+func (g *eventGuard) abort(message string) {
+	const exitCode = 100
+	// If the event can't be written, the plugin still sees the exit code.
+	_ = job.Emit(g.out, linked.EventError, message, strconv.Itoa(exitCode))
+	g.exit(exitCode)
+}
+
+// isNoise reports whether the user has no use for a warning. One is about the defaults of minikube's next release. The
+// other is about the host's proxy, for which the plugin has its own warning, with the fix.
+func isNoise(warning string) bool {
+	return containsAny(warning, constants.DefaultContainerRuntimeChangeWarning, linked.BehindProxy)
+}
+
+// downloadFailure returns a better message for a fatal error that followed a download from an unreachable server, and
+// otherwise "". minikube's own message would speak only of what it tried after the download.
+func (g *eventGuard) downloadFailure(e job.Event) string {
+	unreachable := g.downloads.Unreachable()
+	if unreachable == nil || !e.IsFatal() {
+		return ""
+	}
+	cause := unreachable.Error()
+	if strings.Contains(e.Data.Message, cause) {
+		return ""
+	}
+	return fmt.Sprintf("a download failed, because %s.\n%s: %s", cause, e.Data.Name, e.Data.Message)
+}
+
+// startingNode matches the message with which minikube begins to start a machine, and captures the machine's name.
+var startingNode = regexp.MustCompile("^" + linked.StartingMachine + `([^"]+)"`)
+
+func (g *eventGuard) noteStartingMachine(message string) {
+	if match := startingNode.FindStringSubmatch(message); match != nil {
 		g.machine.Store(match[1])
 	}
-	switch step := register.RegStep(e.Data.Name); {
-	case step == register.StartingNode && g.release == nil:
-		release, err := home.Lock(context.Background(), "home_"+home.Digest(localpath.MiniPath()), func() {
-			_ = job.Emit(g.out, linked.EventStep, "Waiting for another cluster's machine to be set up", "")
-		})
-		if err != nil {
-			g.abort(err.Error())
-		}
-		g.release = release
-	case (step == register.PreparingKubernetes || step == register.Done) && g.release != nil:
-		g.release()
-		g.release = nil
-	}
 }
 
+// startingMachine returns the name of the machine that minikube is starting, or "" before the first one.
 func (g *eventGuard) startingMachine() string {
 	machine, _ := g.machine.Load().(string)
 	return machine
+}
+
+// provisionInTurn lets only one worker of a home provision a machine at a time. Provisioning rewrites files that all
+// profiles share, and a home's first provisioning creates its CAs.
+func (g *eventGuard) provisionInTurn(step register.RegStep) {
+	switch step {
+	case register.StartingNode:
+		if g.unlockHome == nil {
+			g.lockHome()
+		}
+	case register.PreparingKubernetes, register.Done:
+		if g.unlockHome != nil {
+			g.unlockHome()
+			g.unlockHome = nil
+		}
+	}
+}
+
+func (g *eventGuard) lockHome() {
+	reportWaiting := func() {
+		_ = job.Emit(g.out, linked.EventStep, "Waiting for another cluster's machine to be set up", "")
+	}
+	unlock, err := home.Lock(context.Background(), "home_"+home.Digest(localpath.MiniPath()), reportWaiting)
+	if err != nil {
+		g.abort(err.Error())
+		return
+	}
+	g.unlockHome = unlock
+}
+
+// hold tells the plugin that the starting node waits for it, and blocks until the plugin has prepared the node.
+func (g *eventGuard) hold() {
+	if err := job.Emit(g.out, job.EventHold, g.startingMachine(), ""); err != nil {
+		return // A plugin that was not told would never end the hold.
+	}
+	<-g.released
 }

@@ -56,7 +56,8 @@ func nodeData(t *testing.T) string {
 }
 
 func TestTheGuardEndsTheWorkerBeforeAWipe(t *testing.T) {
-	client, data := workers(t, "wipe"), nodeData(t)
+	client := workers(t, "wipe")
+	data := nodeData(t)
 	guarded := startJob()
 	guarded.RefuseWipe = true
 	for name := range wipeNotices {
@@ -67,7 +68,8 @@ func TestTheGuardEndsTheWorkerBeforeAWipe(t *testing.T) {
 }
 
 func TestWithoutRefuseWipeTheGuardLetsAWipePass(t *testing.T) {
-	client, data := workers(t, "wipe"), nodeData(t)
+	client := workers(t, "wipe")
+	data := nodeData(t)
 	require.NoError(t, client.Do(t.Context(), startJob(), nil))
 	left, err := os.ReadDir(data)
 	require.NoError(t, err)
@@ -80,7 +82,8 @@ func TestTheGuardTakesNoOtherStepForAWipe(t *testing.T) {
 		register.CreatingContainer: "Restarting one", register.PreparingKubernetes: linked.CreatingMachine + "a mount",
 	} {
 		e := job.Event{Type: linked.EventStep}
-		e.Data.Name, e.Data.Message = string(step), message
+		e.Data.Name = string(step)
+		e.Data.Message = message
 		require.Empty(t, guard.refusal(e), message)
 	}
 }

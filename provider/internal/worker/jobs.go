@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -26,7 +25,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 )
 
-// perform does, in the worker, the jobs for which no minikube command fits.
+// perform carries out a job of any kind but Command, by calling the library.
 func perform(j job.Job) error {
 	register.Reg.SetStep(register.InitialSetup)
 	saved, err := loadProfile(j.Profile)
@@ -34,11 +33,12 @@ func perform(j job.Job) error {
 		return err
 	}
 	profile := &saved.ClusterConfig
+
 	driver.SetLibvirtURI(profile.KVMQemuURI)
-	if !viper.GetBool("native-ssh") {
-		ssh.SetDefaultClient(ssh.External)
-	} else {
+	if viper.GetBool("native-ssh") {
 		ssh.SetDefaultClient(ssh.Native)
+	} else {
+		ssh.SetDefaultClient(ssh.External)
 	}
 	api, err := machine.NewAPIClient(flags.CommandOptions())
 	if err != nil {
@@ -47,7 +47,8 @@ func perform(j job.Job) error {
 	defer api.Close()
 
 	if j.Size != nil {
-		profile.CPUs, profile.Memory = j.Size.CPUs, j.Size.Memory
+		profile.CPUs = j.Size.CPUs
+		profile.Memory = j.Size.Memory
 	}
 	switch j.Kind {
 	case job.Addons:
@@ -55,11 +56,11 @@ func perform(j job.Job) error {
 	case job.StartNode:
 		return node.Add(profile, *j.Node, false, flags.CommandOptions())
 	case job.RecreateNode:
-		return remakeNode(api, *profile, *j.Node, j.Label)
+		return recreateNode(api, *profile, *j.Node, j.Label)
 	case job.RenewRuntime:
 		return renewRuntime(api, *profile)
 	case job.RenewCertificates:
-		return certify(api, *profile)
+		return renewCertificates(api, *profile)
 	case job.DeleteNode:
 		return deleteMachine(api, j.Machine)
 	case job.Delete:
@@ -72,6 +73,7 @@ func perform(j job.Job) error {
 	return fmt.Errorf("unknown job %q", j.Kind)
 }
 
+// runnerOf returns minikube's runner of commands on the named machine.
 func runnerOf(api libmachine.API, name string) (command.Runner, error) {
 	host, err := machine.LoadHost(api, name)
 	if err != nil {
@@ -80,38 +82,45 @@ func runnerOf(api libmachine.API, name string) (command.Runner, error) {
 	return machine.CommandRunner(host)
 }
 
+// runOnNode carries out a Shell job.
 func runOnNode(j job.Job, api libmachine.API) error {
 	runner, err := runnerOf(api, j.Machine)
 	if err != nil {
 		return err
 	}
-	line := j.Command
+
+	commandLine := j.Command
 	if j.Upload != "" {
 		file, err := assets.NewFileAsset(j.Upload, vmpath.GuestPersistentDir, filepath.Base(j.Upload), "0600")
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		defer runner.Remove(file) //nolint:errcheck // only disk space depends on it
+		defer runner.Remove(file) //nolint:errcheck // A copy that stays only wastes disk space.
 		if err := runner.Copy(file); err != nil {
 			return err
 		}
-		line = append(line, path.Join(file.GetTargetDir(), file.GetTargetName()))
+		commandLine = append(commandLine, path.Join(file.GetTargetDir(), file.GetTargetName()))
 	}
-	result, err := runner.RunCmd(exec.Command("sudo", line...))
+
+	result, err := runner.RunCmd(exec.Command("sudo", commandLine...))
 	if err != nil {
 		return err
 	}
 	return printResult(strings.TrimSpace(result.Stdout.String()))
 }
 
+// printResult sends the job's result to the plugin.
 func printResult(text string) error { return job.Emit(os.Stdout, job.EventResult, text, "") }
 
-// loadProfile does not call into the library's log, so a reader of that log may use it.
+// loadProfile reads minikube's Config of a profile. It writes nothing to the library's log, so logReader may call it.
 func loadProfile(name string) (*home.Profile, error) {
 	saved := &home.Profile{Home: home.Home{Dir: localpath.MiniPath()}, Name: name, Record: &home.Record{}}
-	if err := saved.LoadConfig(); err != nil || saved.Config == nil {
-		return nil, errors.Join(fmt.Errorf("the profile %q can't be read", name), err)
+	if err := saved.LoadConfig(); err != nil {
+		return nil, fmt.Errorf("the profile %q can't be read: %w", name, err)
+	}
+	if saved.Config == nil {
+		return nil, fmt.Errorf("the profile %q can't be read", name)
 	}
 	return saved, nil
 }

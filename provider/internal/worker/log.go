@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/minikube/pkg/minikube/constants"
 	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/faststart"
@@ -16,81 +15,115 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
-// logReader receives minikube's log. minikube logs just before it acts and waits for the line to be
-// written, so the reader can act ahead of it.
+// logReader receives minikube's log and passes it on to the plugin. minikube logs just before it acts, and waits until
+// the line is written, so the reader can act before minikube does.
 type logReader struct {
-	node      nodeAtHand
-	shortcuts *faststart.Worker
-	// store is nil unless the node has been used.
-	store           *usedStore
-	abort           func(message string)
-	reconfiguration *reconfiguration
-	// restores is set when the plugin, and not the preload, fills a new volume.
+	node  currentNode
+	abort func(message string)
+	// restores is set when the plugin fills a new node's volume from a snapshot, in place of the preload.
 	restores bool
-	skip     linked.PreloadSkip
+
+	// imageStore is nil unless the node has images of its own, which the preload must not overwrite.
+	imageStore      *usedImageStore
+	reconfiguration *reconfiguration
+	preloadSkip     linked.PreloadSkip
+	shortcuts       *faststart.Worker
 }
 
 func newLogReader(j job.Job, guard *eventGuard) *logReader {
-	node := nodeAtHand{profile: j.Profile, machine: guard.startingMachine}
-	l := &logReader{node: node, store: usedStoreOf(j), abort: guard.abort, reconfiguration: reconfigurationOf(j, node.Run), restores: j.Restores != nil}
-	l.shortcuts = &faststart.Worker{Node: node, Mounts: j.Mounts.Mounts(), SkipPreload: l.skip.Begin}
+	node := currentNode{profile: j.Profile, machine: guard.startingMachine}
+	l := &logReader{
+		node:            node,
+		abort:           guard.abort,
+		restores:        j.Restores != nil,
+		imageStore:      usedImageStoreOf(j),
+		reconfiguration: reconfigurationOf(j, node.Run),
+	}
+	l.shortcuts = &faststart.Worker{Node: node, Mounts: j.Mounts.Mounts(), SkipPreload: l.preloadSkip.Begin}
 	return l
 }
 
+// Write handles one line of the log.
 func (l *logReader) Write(data []byte) (int, error) {
 	line := string(data)
-	switch {
-	// The first holds the whole environment, and the second the key of a node's Docker daemon.
-	case strings.Contains(line, linked.LogDumpsCommand) || strings.Contains(line, "PRIVATE KEY-----"):
+	if holdsSecrets(line) {
 		return len(data), nil
-	case l.restores && strings.Contains(line, "] "+linked.LogVolumeReady):
-		l.skip.Begin()
-		_ = job.Emit(os.Stdout, job.EventVolume, "", "") // failing that, it is filled during the hold
+	}
+
+	if l.restores && strings.Contains(line, "] "+linked.LogVolumeReady) {
+		l.preloadSkip.Begin()
+		// If the plugin does not get this event, it fills the volume during the hold.
+		_ = job.Emit(os.Stdout, job.EventVolume, "", "")
 		return os.Stderr.Write(data)
-	case l.store != nil && strings.Contains(line, "] "+linked.LogUnpacksNext):
-		if refusal := l.store.supplyFirst(l.node.profile); refusal != "" {
-			l.abort(refusal)
-		}
-		l.skip.Begin()
-	case l.store != nil && strings.HasSuffix(line, linked.LogAsksRuntime+"\n") && l.node.Machine() != l.node.profile:
-		l.store.supplyFurther(l.node.Machine())
+	}
+
+	if l.imageStore != nil {
+		l.supplyImages(line)
 	}
 	l.reconfiguration.Read(line)
-	l.skip.Read(line)
+	l.preloadSkip.Read(line)
 	l.shortcuts.Read(line)
 	return os.Stderr.Write(data)
 }
 
-// nodeAtHand is the machine that minikube is starting. Its methods must not call into the library,
-// which would log while its log is locked.
-type nodeAtHand struct {
+// holdsSecrets reports whether a line must be dropped. A dump of a command holds the whole environment, and minikube
+// also logs the private key of a node's Docker daemon.
+func holdsSecrets(line string) bool {
+	return containsAny(line, linked.LogDumpsCommand, "PRIVATE KEY-----")
+}
+
+// supplyImages gives a used node Kubernetes' images, if the line says that minikube is about to need them.
+func (l *logReader) supplyImages(line string) {
+	firstNode := l.node.profile
+	if strings.Contains(line, "] "+linked.LogUnpacksNext) {
+		if err := l.imageStore.supplyFirstNode(firstNode); err != nil {
+			l.abort(err.Error())
+		}
+		l.preloadSkip.Begin()
+		return
+	}
+
+	runtimeHasStarted := strings.HasSuffix(line, linked.LogAsksRuntime+"\n")
+	if runtimeHasStarted && l.node.Machine() != firstNode {
+		l.imageStore.supplyFurtherNode(l.node.Machine())
+	}
+}
+
+// currentNode is the node that minikube is starting. Its methods run while the library's log is locked, so they must
+// call nothing in the library that logs.
+type currentNode struct {
 	profile string
 	machine func() string
 }
 
-func (n nodeAtHand) Machine() string { return n.machine() }
+// Machine returns the name of the node's machine, or "" before minikube starts the first one.
+func (n currentNode) Machine() string { return n.machine() }
 
-func (n nodeAtHand) Container() (program string, found bool) {
+// Container returns "docker" or "podman". found is false unless minikube is starting a node that is a container.
+func (n currentNode) Container() (program string, found bool) {
 	saved, err := loadProfile(n.profile)
-	if err != nil || n.machine() == "" || !driver.IsKIC(saved.Driver) {
+	if err != nil {
+		return "", false
+	}
+	if n.machine() == "" || !driver.IsKIC(saved.Driver) {
 		return "", false
 	}
 	return saved.Driver, true
 }
 
-func (n nodeAtHand) Run(script string, args ...string) error {
+// Run runs a bash script on the node for at most ten seconds. It does nothing on a node that is not a container.
+func (n currentNode) Run(script string, args ...string) error {
 	program, found := n.Container()
 	if !found {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	client := container.Client{Program: program, Rootless: forcedRootless()}
-	_, err := client.Exec(ctx, n.machine(), append([]string{"timeout", "10"}, container.Bash(script, args...)...)...)
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "running %q on %s: %v\n", script, n.machine(), err)
-	}
-	return err
-}
 
-func forcedRootless() bool { return os.Getenv(constants.MinikubeRootlessEnv) == "true" }
+	command := append([]string{"timeout", "10"}, container.Bash(script, args...)...)
+	if _, err := engineClient(program).Exec(ctx, n.machine(), command...); err != nil {
+		fmt.Fprintf(os.Stderr, "running %q on %s: %v\n", script, n.machine(), err)
+		return err
+	}
+	return nil
+}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"k8s.io/minikube/pkg/libmachine"
 	"k8s.io/minikube/pkg/libmachine/state"
@@ -18,18 +17,23 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 )
 
+// deleteMachines carries out a Delete job.
 func deleteMachines(j job.Job, api libmachine.API, profile *config.ClusterConfig) error {
-	if err := errors.Join(linked.KillMountProcess(), sshagent.Stop(j.Profile)); err != nil {
-		out.WarningT("A helper process of the cluster may still run: {{.error}}", out.V{"error": err})
-	}
+	stopHelperProcesses(j.Profile)
 	if driver.IsKIC(profile.Driver) {
-		return nil
+		return nil // The plugin removes containers itself.
 	}
-	if present, _ := api.Exists(j.Profile); present && (driver.IsSSH(profile.Driver) || driver.BareMetal(profile.Driver)) {
-		if err := linked.UninstallKubernetes(api, *profile, profile.Nodes[0], "kubeadm"); err != nil && !j.HalfBuilt {
+
+	// With the ssh and none drivers the machine is the user's and stays, so Kubernetes must be removed from it.
+	isUsersMachine := driver.IsSSH(profile.Driver) || driver.BareMetal(profile.Driver)
+	exists, _ := api.Exists(j.Profile)
+	if isUsersMachine && exists {
+		err := linked.UninstallKubernetes(api, *profile, profile.Nodes[0], "kubeadm")
+		if err != nil && !j.HalfBuilt {
 			return err
 		}
 	}
+
 	for _, n := range profile.Nodes {
 		if err := deleteMachine(api, config.MachineName(*profile, n)); err != nil {
 			return err
@@ -38,36 +42,31 @@ func deleteMachines(j job.Job, api libmachine.API, profile *config.ClusterConfig
 	return nil
 }
 
-// isMissing recognises how hypervisors say that a machine was deleted behind minikube's back.
-func isMissing(err error) bool {
-	return strings.Contains(err.Error(), linked.MachineMissing) || strings.Contains(err.Error(), linked.DomainMissing)
+// stopHelperProcesses ends the cluster's 9p daemon and its SSH agent. A failure is only a warning.
+func stopHelperProcesses(profile string) {
+	mountErr := linked.KillMountProcess()
+	agentErr := sshagent.Stop(profile)
+	if err := errors.Join(mountErr, agentErr); err != nil {
+		out.WarningT("A helper process of the cluster may still run: {{.error}}", out.V{"error": err})
+	}
 }
 
-// stateOf takes only a driver's definite word for a machine that is gone. minikube takes any failure
-// for that, and also "no state", which is what Hyper-V's driver says of a saved or paused machine, and
-// those of VirtualBox, Parallels, QEMU and KVM of any state that they don't list.
-func stateOf(api libmachine.API, name string) (job.State, error) {
-	if exists, err := api.Exists(name); err != nil || !exists {
-		return job.Missing, err
-	}
-	switch status, err := machine.Status(api, name); {
-	case err != nil && isMissing(err):
-		return job.Missing, nil
-	case err != nil:
-		return job.Unknown, fmt.Errorf("can't tell the state of the machine %s: %w", name, err)
-	case status == state.Running.String():
-		return job.Running, nil
-	}
-	return job.Stopped, nil
-}
-
+// deleteMachine deletes a machine, unless it is missing already.
 func deleteMachine(api libmachine.API, name string) error {
-	if found, err := stateOf(api, name); err != nil || found == job.Missing {
+	found, err := stateOf(api, name)
+	if err != nil {
 		return err
 	}
-	if status, _ := machine.Status(api, name); status != state.None.String() {
+	if found == job.Missing {
+		return nil
+	}
+
+	status, _ := machine.Status(api, name)
+	if status != state.None.String() {
 		return machine.DeleteHost(api, name, false)
 	}
+
+	// minikube takes a machine in the state None for missing, and would not delete it. So we ask its driver directly.
 	host, err := api.Load(name)
 	if err != nil {
 		return err
@@ -78,14 +77,69 @@ func deleteMachine(api libmachine.API, name string) error {
 	return api.Remove(name)
 }
 
-func reportMachines(api libmachine.API, profile *config.ClusterConfig) (err error) {
+// stateOf returns a machine's state. It is Missing only if minikube has no such machine, or the driver says that it is
+// gone.
+//
+// minikube itself also takes any failure, and the state None, to mean missing. But Hyper-V's driver reports None for a
+// saved or paused machine, and the drivers of VirtualBox, Parallels, QEMU and KVM for any state that they don't list.
+func stateOf(api libmachine.API, name string) (job.State, error) {
+	exists, err := api.Exists(name)
+	if err != nil {
+		return job.Missing, err
+	}
+	if !exists {
+		return job.Missing, nil
+	}
+
+	status, err := machine.Status(api, name)
+	if err != nil && isMissing(err) {
+		return job.Missing, nil
+	}
+	if err != nil {
+		return job.Unknown, fmt.Errorf("can't tell the state of the machine %s: %w", name, err)
+	}
+	if status == state.Running.String() {
+		return job.Running, nil
+	}
+	return job.Stopped, nil
+}
+
+// isMissing reports whether a hypervisor's error says that the machine was deleted outside minikube.
+func isMissing(err error) bool {
+	return containsAny(err.Error(), linked.MachineMissing, linked.DomainMissing)
+}
+
+// reportMachines carries out a Status job.
+func reportMachines(api libmachine.API, profile *config.ClusterConfig) error {
 	states := map[string]job.State{}
 	for _, n := range profile.Nodes {
 		name := config.MachineName(*profile, n)
-		if states[name], err = stateOf(api, name); err != nil {
+		found, err := stateOf(api, name)
+		if err != nil {
+			return err
+		}
+		states[name] = found
+	}
+
+	result, err := json.Marshal(states)
+	if err != nil {
+		return err
+	}
+	return printResult(string(result))
+}
+
+// renewRuntime stores the profile's runtime settings with each machine. minikube sets the runtime up at every start,
+// but from the settings that it stored when it created the machine.
+func renewRuntime(api libmachine.API, profile config.ClusterConfig) error {
+	for _, n := range profile.Nodes {
+		host, err := api.Load(config.MachineName(profile, n))
+		if err != nil {
+			return err
+		}
+		host.HostOptions.EngineOptions = linked.RuntimeOptions(profile)
+		if err := api.Save(host); err != nil {
 			return err
 		}
 	}
-	result, err := json.Marshal(states)
-	return errors.Join(err, printResult(string(result)))
+	return nil
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 )
 
-// answeringDriver says one thing of its machine.
+// answeringDriver always reports the same state and error for its machine.
 type answeringDriver struct {
 	drivers.Driver
 	state state.State
@@ -33,7 +33,11 @@ func (m oneMachine) Load(string) (*host.Host, error) { return &host.Host{Driver:
 
 // Hyper-V's driver says None of a saved machine.
 func TestOnlyADriversDefiniteWordMakesAMachineMissing(t *testing.T) {
-	for _, atRest := range []state.State{state.None, state.Saved, state.Paused, state.Stopped, state.Stopping, state.Starting, state.Error, state.Timeout} {
+	notRunning := []state.State{
+		state.None, state.Saved, state.Paused, state.Stopped,
+		state.Stopping, state.Starting, state.Error, state.Timeout,
+	}
+	for _, atRest := range notRunning {
 		found, err := stateOf(oneMachine{driver: answeringDriver{state: atRest}}, "ours")
 		require.NoError(t, err)
 		require.Equal(t, job.Stopped, found, "state %d", atRest)

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 
@@ -10,33 +11,36 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
-// joinNetwork puts a node on a network whose gateway minikube can't read. minikube would leave it on the engine's
-// default network. firstAddress is the one that the cluster's first node has had, or "".
+// joinNetwork puts a node on its cluster's network, if that is one whose gateway minikube can't read. minikube would
+// leave such a node on the engine's default network. firstAddress is the address of the cluster's first node, or "".
 func joinNetwork(ctx context.Context, client container.Client, node *kic.Config, firstAddress string) error {
-	name := node.ClusterName
-	if node.Network != "" {
-		name = node.Network
-	}
+	name := cmp.Or(node.Network, node.ClusterName)
 	network, err := client.Networks().Find(ctx, name)
 	if err != nil {
 		return err
 	}
-	if network == nil || network.PlainGateway || network.IsDefault() || !network.Subnet.IsValid() {
+	if network == nil {
+		return nil // minikube creates the network, and can then read its gateway.
+	}
+	minikubeCanJoin := network.PlainGateway || network.IsDefault()
+	if minikubeCanJoin || !network.Subnet.IsValid() {
 		return nil
 	}
-	// The nodes of a cluster that minikube has left on the default network must stay together.
-	if first, err := netip.ParseAddr(firstAddress); err == nil && !network.Subnet.Contains(first) {
+
+	// If minikube has already left the first node on the default network, the other nodes must join it there.
+	first, err := netip.ParseAddr(firstAddress)
+	if err == nil && !network.Subnet.Contains(first) {
 		return nil
 	}
 
 	address := network.NodeAddress(driver.IndexFromMachineName(node.MachineName), node.StaticIP)
 	node.ExtraArgs = append(node.ExtraArgs, "--network", name, "--ip", address.String())
-	// For the default network, minikube adds no arguments of its own.
+	// minikube adds no network arguments of its own for a node that it believes to be on the default network.
 	node.Network = client.Networks().Default()
 	return nil
 }
 
-// firstAddressOf returns "" for a cluster whose first node has yet to run.
+// firstAddressOf returns the address of the cluster's first node, or "" if that node has not run yet.
 func firstAddressOf(profile string) string {
 	saved, err := loadProfile(profile)
 	if err != nil || len(saved.Nodes) == 0 {

@@ -28,11 +28,12 @@ import (
 // helpers run as processes of their own, as the plugins and workers of several stacks do.
 var helpers = map[string]func(path string) error{
 	"run a worker": func(dir string) error {
-		return job.Spawn(context.Background(), home.Home{Dir: dir}, startJob(), func(e job.Event) { fmt.Println(e.Data.Message) }, func(string) {})
+		printMessage := func(e job.Event) { fmt.Println(e.Data.Message) }
+		return job.Spawn(context.Background(), home.Home{Dir: dir}, startJob(), printMessage, func(string) {})
 	},
 	"count while provisioning": func(counter string) error {
 		linked.PrepareProcess()
-		guard := &eventGuard{downloads: carryDownloads(), out: io.Discard, exit: os.Exit}
+		guard := &eventGuard{downloads: installDownloadTransport(), out: io.Discard, exit: os.Exit}
 		reach := func(step register.RegStep) {
 			_, _ = fmt.Fprintf(guard, `{"type":%q,"data":{"name":%q}}`, linked.EventStep, step)
 		}
@@ -77,7 +78,8 @@ func TestWorkersOfAHomeProvisionInTurnAndLeaveNoLock(t *testing.T) {
 func living(t require.TestingT, processes []string) (alive []string) {
 	// ps fails when it lists nothing, so with this process among them a failure is a real one.
 	self := strconv.Itoa(os.Getpid())
-	listed, err := exec.Command("ps", "-o", "pid=", "-o", "stat=", "-p", self+","+strings.Join(processes, ",")).Output()
+	ids := self + "," + strings.Join(processes, ",")
+	listed, err := exec.Command("ps", "-o", "pid=", "-o", "stat=", "-p", ids).Output()
 	require.NoError(t, err)
 	for line := range strings.Lines(string(listed)) {
 		if fields := strings.Fields(line); fields[0] != self && !strings.HasPrefix(fields[1], "Z") {
@@ -87,12 +89,13 @@ func living(t require.TestingT, processes []string) (alive []string) {
 	return alive
 }
 
-// requireEndedBy takes what the "hang" stand-in printed: its own process and its child.
+// requireEndedBy checks that end ends both processes that the "hang" stand-in printed: its own, and its child.
 func requireEndedBy(t *testing.T, printed string, end func()) {
 	processes := strings.Fields(printed)
 	require.Len(t, living(t, processes), 2)
 	end()
-	require.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, living(t, processes)) }, time.Minute, 20*time.Millisecond)
+	allEnded := func(t *assert.CollectT) { assert.Empty(t, living(t, processes)) }
+	require.EventuallyWithT(t, allEnded, time.Minute, 20*time.Millisecond)
 }
 
 func TestCancellingEndsTheWorkerAndItsChildren(t *testing.T) {

@@ -1,1 +1,7 @@
-for image; do crictl pull "$image" || exit; done
+# Usage: IMAGE...
+# Pulls each IMAGE into the node's runtime, and stops at the first failure.
+set -e
+
+for image in "$@"; do
+  crictl pull "$image"
+done

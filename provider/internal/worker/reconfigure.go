@@ -16,35 +16,55 @@ import (
 //go:embed reconfigure.sh
 var reconfigureScript string
 
-// reconfiguration has the kubelet of a used node see only the new manifests of its control plane. minikube starts it on
-// the old ones, and stops it in the middle of that. A half-made container then stalls the next kubelet, and an old one
-// that runs keeps its port, or answers minikube and ends. An old etcd or API server that can't run blocks it for good.
+// reconfiguration keeps the kubelet of an existing first node off until minikube has written the control plane's new
+// manifests.
+//
+// Left alone, minikube starts the kubelet on the old manifests, and stops it while it is starting their pods. That can
+// break the start in several ways:
+//   - A half-created container stalls the next kubelet.
+//   - An old container that still runs keeps its port, or answers minikube's health check and then exits.
+//   - An old etcd or API server that can't run blocks the start for good.
 type reconfiguration struct {
 	// run runs a script on the first node.
 	run func(script string, args ...string) error
-	// reapply has minikube apply kubeadm's settings even if it finds them saved.
+	// reapply makes minikube apply kubeadm's settings even if it finds them saved.
 	reapply bool
-	// due is set until the first node's first start of its kubelet, and written once it has the manifests.
-	due, written bool
+	// holdDue is set until minikube first starts the kubelet.
+	holdDue bool
+	// releaseDue is set from when minikube writes the manifests until the kubelet is released.
+	releaseDue bool
 }
 
-// reconfigurationOf holds no kubelet in a job that starts a further node, or one that has had no Kubernetes.
+// reconfigurationOf returns the job's reconfiguration. It holds the kubelet only in a start of a whole cluster that has
+// run before, and not for a further node or a new cluster.
 func reconfigurationOf(j job.Job, run func(script string, args ...string) error) *reconfiguration {
-	return &reconfiguration{run: run, reapply: j.Reapply, due: j.Kind == job.Command && j.RefuseWipe}
+	startsUsedCluster := j.Kind == job.Command && j.RefuseWipe
+	return &reconfiguration{run: run, reapply: j.Reapply, holdDue: startsUsedCluster}
 }
 
-// Read takes a line of minikube's log.
+// Read takes a line of minikube's log, and holds or releases the kubelet when the line calls for that.
 func (r *reconfiguration) Read(line string) {
 	switch {
-	case r.due && strings.HasSuffix(line, linked.LogStartsKubelet+"\n"):
-		r.due = false
-		// Failing that, minikube goes its own way.
-		_ = r.run(reconfigureScript, "hold", constants.KubeadmYamlPath, strconv.FormatBool(r.reapply), linked.KubeletFlags, linked.KubeletConfig, bsutil.EtcdDataDir())
+	case r.holdDue && strings.HasSuffix(line, linked.LogStartsKubelet+"\n"):
+		r.holdDue = false
+		r.holdKubelet()
 	case strings.Contains(line, "kubeadm init "+linked.LogWritesManifests):
-		r.written = true
-	case r.written && strings.Contains(line, "] "+linked.LogAwaitsAPIServer):
-		r.written = false
-		// Failing that, so does minikube's wait.
-		_ = retry.OnError(retry.DefaultBackoff, func(error) bool { return true }, func() error { return r.run(reconfigureScript, "release", constants.KubeadmYamlPath) })
+		r.releaseDue = true
+	case r.releaseDue && strings.Contains(line, "] "+linked.LogAwaitsAPIServer):
+		r.releaseDue = false
+		r.releaseKubelet()
 	}
+}
+
+func (r *reconfiguration) holdKubelet() {
+	// If the hold fails, the start goes on as it would with the minikube CLI.
+	_ = r.run(reconfigureScript, "hold", constants.KubeadmYamlPath, strconv.FormatBool(r.reapply),
+		linked.KubeletFlags, linked.KubeletConfig, bsutil.EtcdDataDir())
+}
+
+func (r *reconfiguration) releaseKubelet() {
+	release := func() error { return r.run(reconfigureScript, "release", constants.KubeadmYamlPath) }
+	anyError := func(error) bool { return true }
+	// If every try fails, minikube's wait for the API server fails too, and reports that.
+	_ = retry.OnError(retry.DefaultBackoff, anyError, release)
 }

@@ -23,7 +23,13 @@ type folderNode struct {
 
 func newFolderNode(t *testing.T, saved string) folderNode {
 	n := folderNode{t, t.TempDir()}
-	for _, path := range []string{"var/lib/kubelet/kubeadm-flags.env", "var/lib/kubelet/config.yaml", "var/lib/minikube/etcd", "run/systemd/system/other"} {
+	paths := []string{
+		"var/lib/kubelet/kubeadm-flags.env",
+		"var/lib/kubelet/config.yaml",
+		"var/lib/minikube/etcd",
+		"run/systemd/system/other",
+	}
+	for _, path := range paths {
 		n.write(path, "", -time.Minute)
 	}
 	n.write("var/tmp/minikube/kubeadm.yaml", saved, -time.Minute)
@@ -56,7 +62,8 @@ func (n folderNode) kubeletMayStart() bool {
 
 const (
 	startsKubelet   = "I0101 ssh_runner.go:194] Run: sudo systemctl start kubelet\n"
-	writesManifests = "I0101 ssh_runner.go:194] Run: sudo /bin/bash -c \"kubeadm init phase etcd local --config kubeadm.yaml\"\n"
+	writesManifests = "I0101 ssh_runner.go:194] Run: sudo /bin/bash -c " +
+		"\"kubeadm init phase etcd local --config kubeadm.yaml\"\n"
 	awaitsAPIServer = "I0101 api_server.go:51] waiting for apiserver process to appear ...\n"
 )
 
@@ -84,7 +91,11 @@ func TestTheKubeletWaitsForNewManifests(t *testing.T) {
 			r.Read(startsKubelet)
 			require.True(t, node.kubeletMayStart())
 			calls, _ := os.ReadFile(filepath.Join(node.root, "run/calls"))
-			require.Equal(t, map[bool]string{true: "daemon-reload\nstop kubelet\n"}[c.held]+"restart --no-block kubelet\n", string(calls))
+			want := "restart --no-block kubelet\n"
+			if c.held {
+				want = "daemon-reload\nstop kubelet\n" + want
+			}
+			require.Equal(t, want, string(calls))
 		})
 	}
 }
@@ -98,8 +109,9 @@ func TestOnlyAStartOfAUsedClusterHoldsTheKubelet(t *testing.T) {
 }
 
 func TestAReleaseOutlastsAFailureOfTheEngine(t *testing.T) {
-	node, failures := newFolderNode(t, "former"), 0
-	r := reconfiguration{due: true, run: func(script string, args ...string) error {
+	node := newFolderNode(t, "former")
+	failures := 0
+	r := reconfiguration{holdDue: true, run: func(script string, args ...string) error {
 		if failures > 0 {
 			failures--
 			return os.ErrDeadlineExceeded
@@ -115,7 +127,7 @@ func TestAReleaseOutlastsAFailureOfTheEngine(t *testing.T) {
 
 func TestAHoldOfAKilledStartBindsNoLaterOne(t *testing.T) {
 	node := newFolderNode(t, "former")
-	(&reconfiguration{due: true, run: node.run}).Read(startsKubelet)
+	(&reconfiguration{holdDue: true, run: node.run}).Read(startsKubelet)
 	require.False(t, node.kubeletMayStart())
 	node.write("var/tmp/minikube/kubeadm.yaml.new", "former", time.Second)
 	require.True(t, node.kubeletMayStart())

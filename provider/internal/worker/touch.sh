@@ -1,1 +1,8 @@
-for file; do mkdir -p "${file%/*}" && touch "$file" || exit; done
+# Usage: FILE...
+# Creates each FILE that does not exist, with its folder.
+set -e
+
+for file in "$@"; do
+  mkdir -p "${file%/*}"
+  touch "$file"
+done

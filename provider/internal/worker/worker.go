@@ -1,5 +1,5 @@
-// Package worker does one job with minikube's library, in a process of its own: the library keeps its
-// options in globals, and exits on errors. Only main imports it.
+// Package worker carries out one job with minikube's library. It runs in a process of its own, because the library
+// keeps its options in global variables and exits on errors. Only main imports it.
 package worker
 
 import (
@@ -18,6 +18,7 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/minikube/cmd/minikube/cmd"
 	"k8s.io/minikube/cmd/minikube/cmd/flags"
+	"k8s.io/minikube/pkg/drivers/kic"
 	machinelog "k8s.io/minikube/pkg/libmachine/log"
 	"k8s.io/minikube/pkg/minikube/constants"
 	"k8s.io/minikube/pkg/minikube/exit"
@@ -33,34 +34,30 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 )
 
-// Run does one job with minikube's library. Events go to standard output and the log to
-// standard error. minikube exits the process when the job fails.
+// Run reads a job from standard input and carries it out. Events go to standard output, and the log to standard error.
+// minikube exits the process when the job fails.
 func Run() {
-	klog.LogToStderr(true)
+	setUpLibrary()
 	defer klog.Flush()
-	log.SetOutput(os.Stderr)
-	translate.SetPreferredLanguage(language.AmericanEnglish)
-	transport := http.DefaultTransport.(*http.Transport)
-	transport.Proxy = refuseUnasked(transport.Proxy)
-	out.SetOutFile(os.Stdout)
-	out.SetErrFile(os.Stderr)
+
+	// minikube runs this binary again as its 9p mount daemon, which has a command line and outlives the job.
 	if os.Getenv(constants.IsMinikubeChildProcess) != "" {
-		cmd.Execute() // the 9p mount daemon, which outlives the job
+		cmd.Execute()
 		return
 	}
 	machine.StartDriver(flags.CommandOptions())
 
 	j, released := job.Receive()
-	linked.AmendContainers(amendment(j))
-	guard := &eventGuard{job: j, out: os.Stdout, exit: os.Exit, released: released, downloads: carryDownloads()}
+	linked.AmendContainers(func(node *kic.Config) { amendContainer(j, node) })
+	guard := &eventGuard{
+		job:       j,
+		out:       os.Stdout,
+		exit:      os.Exit,
+		released:  released,
+		downloads: installDownloadTransport(),
+	}
 	register.SetOutputFile(guard)
-	lines := newLogReader(j, guard)
-	klog.LogToStderr(false)
-	klog.SetOutput(io.Discard)
-	klog.SetOutputBySeverity("INFO", lines) // which gets the graver lines too
-	machinelog.SetDebug(true)
-	machinelog.SetOutWriter(lines)
-	machinelog.SetErrWriter(lines)
+	redirectLog(newLogReader(j, guard))
 	out.SetJSON(true)
 
 	args, err := prepareCommand(j)
@@ -71,37 +68,78 @@ func Run() {
 	cmd.Execute()
 }
 
-// prepareCommand returns the command line for the job, with this machine's settings kept from
-// deciding what the operation is.
+// setUpLibrary does the set-up of minikube's own main function. It also fixes the language, since we recognise
+// minikube's messages by their English words.
+func setUpLibrary() {
+	klog.LogToStderr(true)
+	log.SetOutput(os.Stderr)
+	translate.SetPreferredLanguage(language.AmericanEnglish)
+	transport := http.DefaultTransport.(*http.Transport)
+	transport.Proxy = refuseUnaskedRequests(transport.Proxy)
+	out.SetOutFile(os.Stdout)
+	out.SetErrFile(os.Stderr)
+}
+
+// redirectLog sends each line of minikube's two loggers to the reader, once.
+func redirectLog(reader io.Writer) {
+	klog.LogToStderr(false)
+	klog.SetOutput(io.Discard)
+	// klog also writes warnings and errors to the output for INFO.
+	klog.SetOutputBySeverity("INFO", reader)
+
+	machinelog.SetDebug(true)
+	machinelog.SetOutWriter(reader)
+	machinelog.SetErrWriter(reader)
+}
+
+// prepareCommand sets minikube up for the job, and returns the command line that runs it.
 func prepareCommand(j job.Job) ([]string, error) {
+	globalFlags := []string{"--profile=" + j.Profile, "--skip-audit"}
+	pinInputOnlySettings(slices.Concat(j.Args, globalFlags, []string{"--interactive=false"}))
+	if j.Kind == job.Command {
+		return slices.Concat(j.Args, globalFlags, []string{"--output=json"}), nil
+	}
+
+	// Any other job becomes a new minikube command, so that it runs after the set-up that all commands share.
+	name := string(j.Kind) + "-job"
+	cmd.RootCmd.AddCommand(&cobra.Command{
+		Use: name,
+		Run: func(*cobra.Command, []string) {
+			if err := perform(j); err != nil {
+				exit.Message(reason.Kind{ID: "MINIKUBE_FAILED"}, "{{.error}}", out.V{"error": err})
+			}
+		},
+	})
+	// The library reads the flags of `minikube start` in those jobs too.
+	if err := linked.StartCommand().ParseFlags(j.Args); err != nil {
+		return nil, err
+	}
+	return append([]string{name}, globalFlags...), nil
+}
+
+// pinInputOnlySettings sets each InputOnly option to its value in args, or else to its default. A MINIKUBE_* variable
+// or a global setting then can't change what the operation is, for example into a dry run.
+func pinInputOnlySettings(args []string) {
+	inputOnly := map[string]bool{}
 	for _, o := range options.All {
 		if o.InputOnly {
+			inputOnly[o.Flag] = true
 			viper.Set(o.Flag, linked.Builtin().FlagDefault(o.Flag)[0])
 		}
 	}
-	common := []string{"--profile=" + j.Profile, "--skip-audit"}
-	for _, arg := range slices.Concat(j.Args, common, []string{"--interactive=false"}) {
-		name, value, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
-		if slices.ContainsFunc(options.All, func(o *options.Option) bool { return o.InputOnly && o.Flag == name }) {
-			viper.Set(name, value)
+	for _, arg := range args {
+		flag, value, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
+		if inputOnly[flag] {
+			viper.Set(flag, value)
 		}
 	}
-	if j.Kind == job.Command {
-		return slices.Concat(j.Args, common, []string{"--output=json"}), nil
-	}
-	cmd.RootCmd.AddCommand(&cobra.Command{Use: string(j.Kind) + "-job", Run: func(*cobra.Command, []string) {
-		if err := perform(j); err != nil {
-			exit.Message(reason.Kind{ID: "MINIKUBE_FAILED"}, "{{.error}}", out.V{"error": err})
-		}
-	}})
-	return append([]string{string(j.Kind) + "-job"}, common...), linked.StartCommand().ParseFlags(j.Args)
 }
 
 type proxyFunc = func(*http.Request) (*url.URL, error)
 
-// refuseUnasked stops minikube's update check and its probe for a cloud's metadata server, for
-// which it has no switch. A transport asks for the proxy before it resolves or dials anything.
-func refuseUnasked(next proxyFunc) proxyFunc {
+// refuseUnaskedRequests stops minikube's update check and its probe for a cloud's metadata server, which have no
+// switch. It wraps a transport's Proxy function, because a transport calls that before it resolves or dials anything.
+func refuseUnaskedRequests(next proxyFunc) proxyFunc {
 	releaseLists := []string{
 		notify.GithubMinikubeReleasesURL, notify.GithubMinikubeBetaReleasesURL,
 		notify.GithubMinikubeReleasesAliyunURL, notify.GithubMinikubeBetaReleasesAliyunURL,

@@ -31,7 +31,8 @@ func flagsSeen(t *testing.T, client job.Client, values options.Values) (seen par
 
 func TestEveryOptionReachesMinikubeIntact(t *testing.T) {
 	const awkward = `-a, "b" 'c'=d`
-	values, library := options.Values{}, linked.Builtin()
+	values := options.Values{}
+	library := linked.Builtin()
 	for _, o := range options.All {
 		if o.Flag == "" || o.Deprecated != "" || o.Name == options.ClusterName {
 			continue
@@ -59,12 +60,20 @@ func TestUnsetOptionsSendNothingAndDangerousSettingsHaveNoEffect(t *testing.T) {
 	require.NoError(t, home.WriteJSON(filepath.Join(client.Store.Home.Dir, "config", "config.json"),
 		map[string]any{"nodes": 3, "no-kubernetes": true, "download-only": true, "cpus": 3}))
 	library := linked.Library(client.Store.Home.Dir)
-	parsed := library.Parse(map[string]any{"driver": "qemu", "network": "socket_vmnet", "ports": []any{}, "subnet": " ", "vm": nil})
+	parsed := library.Parse(
+		map[string]any{"driver": "qemu", "network": "socket_vmnet", "ports": []any{}, "subnet": " ", "vm": nil},
+	)
 	require.Empty(t, parsed.Failures)
 
 	seen := flagsSeen(t, client, parsed.Values)
 	require.Equal(t, map[string][]string{
-		"driver": {"qemu2"}, "network": {"socket_vmnet"}, "profile": {"ours"}, "output": {"json"}, "skip-audit": {"true"},
+		"driver": {
+			"qemu2",
+		},
+		"network":    {"socket_vmnet"},
+		"profile":    {"ours"},
+		"output":     {"json"},
+		"skip-audit": {"true"},
 	}, seen.Changed)
 	require.Subset(t, seen.Settings, map[string]string{
 		"profile": "ours", "dry-run": "false", "ha": "false", "delete-on-failure": "false", "interactive": "false",
@@ -88,9 +97,11 @@ func (m *messages) Warning(message string) {
 }
 
 func TestAFailureGivesReasonAdviceAndARedactedLog(t *testing.T) {
-	client, report := workers(t, "fail"), &messages{}
+	client := workers(t, "fail")
+	report := &messages{}
 	client.Log = oplog.New(t.TempDir(), "ours", []string{"PASSWORD=hunter22"}, report)
-	require.EqualError(t, client.Do(t.Context(), startJob(), nil), "MK_USAGE: hunter22 is wrong\nAdvice: Try another.")
+	err := client.Do(t.Context(), startJob(), nil)
+	require.EqualError(t, err, "MK_USAGE: hunter22 is wrong\nAdvice: Try another.")
 	require.Contains(t, report.all, "careful with [secret]")
 	log, err := os.ReadFile(client.Log.Close())
 	require.NoError(t, err)
@@ -104,9 +115,11 @@ func TestAPanicInTheLibraryIsAnError(t *testing.T) {
 }
 
 func TestOnlyUnaskedRequestsAreRefused(t *testing.T) {
-	proxy := refuseUnasked(func(*http.Request) (*url.URL, error) { return nil, nil })
+	proxy := refuseUnaskedRequests(func(*http.Request) (*url.URL, error) { return nil, nil })
 	for address, refused := range map[string]bool{
-		"http://metadata.google.internal": true, notify.GithubMinikubeReleasesURL: true, notify.GithubMinikubeBetaReleasesURL: true,
+		"http://metadata.google.internal":                          true,
+		notify.GithubMinikubeReleasesURL:                           true,
+		notify.GithubMinikubeBetaReleasesURL:                       true,
 		"https://storage.googleapis.com/minikube/iso/minikube.iso": false,
 	} {
 		request, err := http.NewRequest(http.MethodGet, address, nil) // never sent
@@ -117,7 +130,9 @@ func TestOnlyUnaskedRequestsAreRefused(t *testing.T) {
 }
 
 func TestDownloadsShowAsPercentages(t *testing.T) {
-	e, ok := job.ParseEvent([]byte(`{"type":"io.k8s.sigs.minikube.download.progress","data":{"artifact":"/cache/preload.tar.lz4","progress":"0.427"}}`))
+	const line = `{"type":"io.k8s.sigs.minikube.download.progress",` +
+		`"data":{"artifact":"/cache/preload.tar.lz4","progress":"0.427"}}`
+	e, ok := job.ParseEvent([]byte(line))
 	require.True(t, ok)
 	require.Equal(t, "Downloading preload.tar.lz4: 43%", e.StatusLine())
 }

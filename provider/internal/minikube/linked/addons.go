@@ -9,40 +9,55 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 )
 
-// ReadSettingsOnce are the addons without data whose pods would keep their old settings.
+// ReadSettingsOnce lists the addons whose pods read their settings only when they start, and so would keep old ones.
+// These addons hold no data.
 var ReadSettingsOnce = []string{"registry-aliases", options.CredentialsAddon}
 
-// fixedImages are those, as ADDON.NAME, whose manifest names their registry whatever the profile says.
+// fixedImages lists the addon images, as ADDON.NAME, whose manifest ignores the registry that the profile sets.
 var fixedImages = []string{
 	"kubetail.KubetailClusterAPI", "kubetail.KubetailClusterAgent", "kubetail.KubetailDashboard",
 	"nvidia-driver-installer.Pause", "registry-aliases.CoreDNSPatcher",
 }
 
-// AddonImages returns how the names of the images end that the addons run on a cluster.
-func AddonImages(profile *config.ClusterConfig, addons []string) (images []string) {
+// AddonImages returns the images that the addons run on a cluster. The names lack the registry, so each is the end of
+// a pod's image name.
+func AddonImages(profile *config.ClusterConfig, addons []string) []string {
+	var images []string
 	for _, addon := range addons {
-		for name, image := range assets.Addons[addon].Images {
-			images = append(images, cmp.Or(profile.CustomAddonImages[name], image))
+		for name, defaultImage := range assets.Addons[addon].Images {
+			images = append(images, cmp.Or(profile.CustomAddonImages[name], defaultImage))
 		}
 	}
 	return images
 }
 
-// CredentialSecrets returns, by name, the Secrets that the registry-creds addon reads. Its pod needs them all.
+// CredentialSecrets returns the data of each Secret that the registry-creds addon reads, by the Secret's name. The
+// addon's pod needs all of them, including those for registries that are not used.
 func CredentialSecrets(settings map[string]string) map[string]map[string]string {
-	given := func(name string) string { return settings[options.CredentialsAddon+"."+name] }
-	needed := func(name string) string { return cmp.Or(given(name), UnusedCredential) }
+	optional := func(name string) string { return settings[options.CredentialsAddon+"."+name] }
+	required := func(name string) string { return cmp.Or(optional(name), UnusedCredential) }
 	return map[string]map[string]string{
 		"registry-creds-ecr": {
-			"AWS_ACCESS_KEY_ID": needed("awsAccessKeyId"), "AWS_SECRET_ACCESS_KEY": needed("awsSecretAccessKey"),
-			"AWS_SESSION_TOKEN": given("awsSessionToken"), "aws-region": needed("awsRegion"),
-			"aws-account": needed("awsAccount"), "aws-assume-role": given("awsRole"),
+			"AWS_ACCESS_KEY_ID":     required("awsAccessKeyId"),
+			"AWS_SECRET_ACCESS_KEY": required("awsSecretAccessKey"),
+			"AWS_SESSION_TOKEN":     optional("awsSessionToken"),
+			"aws-region":            required("awsRegion"),
+			"aws-account":           required("awsAccount"),
+			"aws-assume-role":       optional("awsRole"),
 		},
-		"registry-creds-gcr": {"application_default_credentials.json": needed("gcrCredentials"), "gcrurl": cmp.Or(given("gcrUrl"), DefaultGCR)},
+		"registry-creds-gcr": {
+			"application_default_credentials.json": required("gcrCredentials"),
+			"gcrurl":                               cmp.Or(optional("gcrUrl"), DefaultGCR),
+		},
 		"registry-creds-dpr": {
-			"DOCKER_PRIVATE_REGISTRY_SERVER": needed("dockerServer"), "DOCKER_PRIVATE_REGISTRY_USER": needed("dockerUser"),
-			"DOCKER_PRIVATE_REGISTRY_PASSWORD": needed("dockerPassword"),
+			"DOCKER_PRIVATE_REGISTRY_SERVER":   required("dockerServer"),
+			"DOCKER_PRIVATE_REGISTRY_USER":     required("dockerUser"),
+			"DOCKER_PRIVATE_REGISTRY_PASSWORD": required("dockerPassword"),
 		},
-		"registry-creds-acr": {"ACR_URL": needed("acrUrl"), "ACR_CLIENT_ID": needed("acrClientId"), "ACR_PASSWORD": needed("acrPassword")},
+		"registry-creds-acr": {
+			"ACR_URL":       required("acrUrl"),
+			"ACR_CLIENT_ID": required("acrClientId"),
+			"ACR_PASSWORD":  required("acrPassword"),
+		},
 	}
 }

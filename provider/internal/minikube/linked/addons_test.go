@@ -37,7 +37,8 @@ func TestTheCredentialSecretsHoldEachSettingWhereTheAddonReads(t *testing.T) {
 	secrets := CredentialSecrets(settings)
 	manifest := use{file: "../deploy/addons/registry-creds/registry-creds-rc.yaml.tmpl"}.source(t)
 	read := map[string]bool{}
-	for _, found := range regexp.MustCompile(`ame: (registry-creds-\w+)\s+(?:items:\s+- )?key: "?([\w.-]+)`).FindAllStringSubmatch(manifest, -1) {
+	secretAndKey := regexp.MustCompile(`ame: (registry-creds-\w+)\s+(?:items:\s+- )?key: "?([\w.-]+)`)
+	for _, found := range secretAndKey.FindAllStringSubmatch(manifest, -1) {
 		read[secrets[found[1]][found[2]]] = true
 	}
 	require.ElementsMatch(t, slices.Collect(maps.Values(settings)), slices.Collect(maps.Keys(read)))

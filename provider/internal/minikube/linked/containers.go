@@ -11,13 +11,15 @@ import (
 	"k8s.io/minikube/pkg/minikube/registry"
 )
 
-// driverTable is how minikube's registry of drivers begins. It refuses to register a driver twice.
+// driverTable mirrors the first field of minikube's registry of drivers. We edit that map directly, because the
+// registry refuses to register a driver twice.
 type driverTable struct{ drivers map[string]registry.DriverDef }
 
 //go:linkname globalRegistry k8s.io/minikube/pkg/minikube/registry.globalRegistry
 var globalRegistry unsafe.Pointer
 
-// AmendContainers lets amend change each node's container before minikube makes it. Call it before any command runs.
+// AmendContainers lets amend change the settings of each node's container before minikube creates it. Call it before
+// any minikube command runs.
 func AmendContainers(amend func(*kic.Config)) {
 	table := (*driverTable)(globalRegistry).drivers
 	for _, name := range []string{oci.Docker, oci.Podman} {
@@ -25,10 +27,11 @@ func AmendContainers(amend func(*kic.Config)) {
 		configure := driver.Config
 		driver.Config = func(cluster config.ClusterConfig, n config.Node) (any, error) {
 			configured, err := configure(cluster, n)
-			if err == nil {
-				amend(&configured.(*kic.Driver).NodeConfig)
+			if err != nil {
+				return configured, err
 			}
-			return configured, err
+			amend(&configured.(*kic.Driver).NodeConfig)
+			return configured, nil
 		}
 		table[name] = driver
 	}

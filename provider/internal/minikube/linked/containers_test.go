@@ -17,7 +17,8 @@ func TestAnAmendmentReachesEachContainerDriver(t *testing.T) {
 	AmendContainers(func(node *kic.Config) { node.ExtraArgs = append(node.ExtraArgs, "for "+node.MachineName) })
 	for _, name := range []string{"docker", "podman"} {
 		nodes := []config.Node{{ControlPlane: true}, {Name: "m02"}}
-		configured, err := registry.Driver(name).Config(config.ClusterConfig{Name: "dev", Nodes: nodes, ExposedPorts: []string{"80"}}, nodes[1])
+		profile := config.ClusterConfig{Name: "dev", Nodes: nodes, ExposedPorts: []string{"80"}}
+		configured, err := registry.Driver(name).Config(profile, nodes[1])
 		require.NoError(t, err)
 		require.Equal(t, []string{"-p", "80", "for dev-m02"}, configured.(*kic.Driver).NodeConfig.ExtraArgs)
 	}

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	_ "unsafe" // for go:linkname
 
-	_ "github.com/hashicorp/go-getter" // so that its variable is set before ours are read
+	_ "github.com/hashicorp/go-getter" // initialises the variable that Downloader is linked to
 )
 
 // Downloader is the client through which minikube fetches preloads, programs and boot images.

@@ -17,7 +17,10 @@ func TestGettersUseTheDownloader(t *testing.T) {
 	defer func(before http.RoundTripper) { Downloader.Transport = before }(Downloader.Transport)
 	Downloader.Transport = server.Client().Transport
 	client := getter.Client{
-		Src: server.URL, Dst: filepath.Join(t.TempDir(), "file"), Mode: getter.ClientModeFile, Getters: map[string]getter.Getter{"https": &getter.HttpGetter{}},
+		Src:     server.URL,
+		Dst:     filepath.Join(t.TempDir(), "file"),
+		Mode:    getter.ClientModeFile,
+		Getters: map[string]getter.Getter{"https": &getter.HttpGetter{}},
 	}
 	require.NoError(t, client.Get())
 }

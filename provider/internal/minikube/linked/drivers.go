@@ -1,6 +1,7 @@
 package linked
 
-// minikube's drvs package would bring in libvirt, which a plain build can't link.
+// The drivers are imported one by one, because minikube's drvs package would bring in libvirt, which a plain build
+// can't link.
 import (
 	_ "k8s.io/minikube/pkg/minikube/registry/drvs/docker"
 	_ "k8s.io/minikube/pkg/minikube/registry/drvs/hyperkit"

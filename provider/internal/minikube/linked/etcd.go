@@ -1,6 +1,7 @@
 package linked
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -15,9 +16,9 @@ import (
 // for kubeadm lacks a newline (minikube#21840). The CLI then resets the cluster. A template that is repaired in our
 // worker would not help a start with the CLI, so such a profile holds etcd's flags in another entry.
 //
-// That entry is the pods' range, which minikube writes unescaped just after the etcd section. Its value goes on
-// with a second etcd section, and kubeadm takes the last of two. The range is also written into kube-proxy's
-// configuration, where kubeadm ignores the extra sections, and fills an empty range in.
+// That entry, the etcd carrier, is the pods' address range, which minikube writes unescaped just after the etcd
+// section. We append a second etcd section to its value, and kubeadm takes the later of the two. minikube also writes
+// the range into kube-proxy's configuration. There kubeadm ignores the extra sections, and fills in an empty range.
 const (
 	etcdPrefix     = bsutil.Etcd + "."
 	podRangePrefix = bsutil.Kubeadm + ".pod-network-cidr="
@@ -30,7 +31,8 @@ const (
 
 var carriedEtcdFlag = regexp.MustCompile(fmt.Sprintf(etcdFlag, "(.*)", "(.*)"))
 
-// WithEtcdCarrier returns extraConfig entries in the form in which minikube gets etcd's flags right on that release.
+// WithEtcdCarrier returns the extraConfig entries with etcd's flags moved into the carrier, if the Kubernetes release
+// needs that.
 func WithEtcdCarrier(entries []string, release, dnsDomain string) []string {
 	entries = WithoutEtcdCarrier(entries)
 	if templateTakesEtcdFlags(release) {
@@ -54,10 +56,7 @@ func WithEtcdCarrier(entries []string, release, dnsDomain string) []string {
 		return entries
 	}
 
-	podRange := declaredRange
-	if podRange == "" {
-		podRange = cni.DefaultPodCIDR
-	}
+	podRange := cmp.Or(declaredRange, cni.DefaultPodCIDR)
 	etcd := etcdSectionStart + fmt.Sprintf(etcdSectionBody, bsutil.EtcdDataDir()) + flags
 	networking := fmt.Sprintf(networkingSection, dnsDomain, podRange)
 	return append(others, podRangePrefix+declaredRange+etcd+networking)
@@ -83,7 +82,8 @@ func WithoutEtcdCarrier(entries []string) []string {
 	return plain
 }
 
-// templateTakesEtcdFlags is false for a word such as "stable", which stands for a recent release.
+// templateTakesEtcdFlags reports whether minikube's template for the release writes etcd's flags correctly. It is false
+// for a word such as "stable", which stands for a recent release.
 func templateTakesEtcdFlags(release string) bool {
 	version, err := semver.ParseTolerant(release)
 	return err == nil && version.LT(semver.Version{Major: 1, Minor: 31})

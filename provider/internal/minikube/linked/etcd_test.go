@@ -69,7 +69,11 @@ func TestEtcdsFlagsReachKubeadmOnEveryRelease(t *testing.T) {
 			require.NoError(t, err)
 			takeEtcdFlags(without)
 
-			with, err := clusterConfiguration(t, release, WithEtcdCarrier(slices.Concat(etcd, others), release, "a.test"))
+			with, err := clusterConfiguration(
+				t,
+				release,
+				WithEtcdCarrier(slices.Concat(etcd, others), release, "a.test"),
+			)
 			require.NoError(t, err, release)
 			want := map[string]any{"listen-metrics-urls": awkward, "quota-backend-bytes": "4294967296"}
 			require.Subset(t, takeEtcdFlags(with), want, release)

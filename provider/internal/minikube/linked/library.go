@@ -10,9 +10,6 @@ import (
 
 	"github.com/blang/semver"
 	"github.com/spf13/cast"
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-	"k8s.io/minikube/cmd/minikube/cmd"
 	"k8s.io/minikube/pkg/addons"
 	"k8s.io/minikube/pkg/drivers/kic/oci"
 	"k8s.io/minikube/pkg/minikube/assets"
@@ -28,129 +25,123 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 )
 
-type flagInfo struct {
-	// Type is pflag's name for it, such as "stringSlice".
-	Type    string
-	Default []string
-}
-
-// StartCommand returns `minikube start`.
-var StartCommand = sync.OnceValue(func() *cobra.Command {
-	commands := cmd.RootCmd.Commands()
-	return commands[slices.IndexFunc(commands, func(c *cobra.Command) bool { return c.Name() == "start" })]
-})
-
-// startFlags returns the flags of `minikube start`, with profile and rootless.
-var startFlags = sync.OnceValue(func() map[string]flagInfo {
-	flags := map[string]flagInfo{}
-	add := func(f *pflag.Flag) {
-		defaults := []string{f.DefValue}
-		if list, isList := f.Value.(pflag.SliceValue); isList {
-			defaults = list.GetSlice()
-		}
-		flags[f.Name] = flagInfo{Type: f.Value.Type(), Default: defaults}
-	}
-	StartCommand().Flags().VisitAll(add)
-	add(cmd.RootCmd.PersistentFlags().Lookup(config.ProfileName))
-	add(cmd.RootCmd.PersistentFlags().Lookup(config.Rootless))
-	return flags
-})
-
-// FlagTypes returns the type of each flag that the table of options must cover.
-func FlagTypes() map[string]string {
-	types := map[string]string{}
-	for name, flag := range startFlags() {
-		types[name] = flag.Type
-	}
-	return types
-}
-
-// Builtin returns what the linked minikube knows, on a machine with no settings.
+// Builtin returns what the linked minikube knows. It takes no account of this machine's settings.
 var Builtin = sync.OnceValue(func() options.Library {
 	library := options.Library{
-		Covers:         covers,
+		Covers:         coveringFolder,
 		FixedImages:    fixedImages,
 		OwnedPaths:     ownedPaths,
 		NeededPaths:    neededPaths,
 		SystemPaths:    systemPaths,
-		WritesFile:     writtenFile.MatchString,
+		WritesFile:     controlPlaneFile.MatchString,
 		RenamedAddons:  map[string]string{},
 		AddonImages:    map[string][]string{},
 		WaitComponents: kverify.AllComponentsList,
 		Components:     bsutil.KubeadmExtraConfigOpts,
 		KubeadmKeys: slices.Concat(
-			bsutil.KubeadmExtraArgsAllowed[bsutil.KubeadmCmdParam], bsutil.KubeadmExtraArgsAllowed[bsutil.KubeadmConfigParam]),
+			bsutil.KubeadmExtraArgsAllowed[bsutil.KubeadmCmdParam],
+			bsutil.KubeadmExtraArgsAllowed[bsutil.KubeadmConfigParam],
+		),
 		Versions:         supportedVersions(),
 		SizeInMB:         util.CalculateSizeInMB,
 		ValidatePort:     func(spec string) error { return validatePorts([]string{spec}) },
 		ValidateSubnet:   validateSubnet,
 		ValidateStaticIP: func(ip string) error { return validateStaticIP(ip, driver.Docker, "") },
-		ValidateMount:    func(spec string) error { _, err := oci.ParseMountString(spec); return err },
+		ValidateMount:    validateMount,
 		FlagDefault:      func(flag string) []string { return startFlags()[flag].Default },
 		Ambient:          func(string) []string { return nil },
 	}
-	for _, name := range append(slices.Sorted(maps.Keys(assets.Addons)), "heapster") {
+	addAddons(&library)
+	return library
+})
+
+func validateMount(spec string) error {
+	_, err := oci.ParseMountString(spec)
+	return err
+}
+
+// addAddons fills in the library's fields about addons.
+func addAddons(library *options.Library) {
+	// minikube still knows heapster's successor, though it no longer lists heapster.
+	names := append(slices.Sorted(maps.Keys(assets.Addons)), "heapster")
+	for _, name := range names {
 		if retired, successor, _ := addons.Deprecations(name); retired {
 			library.RenamedAddons[name] = successor
 			continue
 		}
-		library.Addons, library.AddonImages[name] = append(library.Addons, name), slices.Sorted(maps.Keys(assets.Addons[name].Images))
-		if assets.Addons[name].IsEnabledOrDefault(&config.ClusterConfig{}) {
+
+		addon := assets.Addons[name]
+		library.Addons = append(library.Addons, name)
+		library.AddonImages[name] = slices.Sorted(maps.Keys(addon.Images))
+		if addon.IsEnabledOrDefault(&config.ClusterConfig{}) {
 			library.DefaultAddons = append(library.DefaultAddons, name)
 		}
 	}
-	return library
-})
-
-func supportedVersions() []string {
-	oldest, newest := semver.MustParse(constants.OldestKubernetesVersion[1:]), semver.MustParse(constants.NewestKubernetesVersion[1:])
-	return slices.DeleteFunc(slices.Clone(constants.ValidKubernetesVersions), func(release string) bool {
-		parsed, err := semver.ParseTolerant(release)
-		return err != nil || len(parsed.Pre) > 0 || parsed.LT(oldest) || parsed.GT(newest)
-	})
 }
 
-// Library adds the MINIKUBE_* variables and the home's global settings to Builtin.
+// supportedVersions returns the Kubernetes releases in minikube's supported range, without pre-releases.
+func supportedVersions() []string {
+	oldest := semver.MustParse(strings.TrimPrefix(constants.OldestKubernetesVersion, "v"))
+	newest := semver.MustParse(strings.TrimPrefix(constants.NewestKubernetesVersion, "v"))
+
+	var supported []string
+	for _, release := range constants.ValidKubernetesVersions {
+		parsed, err := semver.ParseTolerant(release)
+		if err != nil || len(parsed.Pre) > 0 {
+			continue
+		}
+		if parsed.GTE(oldest) && parsed.LTE(newest) {
+			supported = append(supported, release)
+		}
+	}
+	return supported
+}
+
+// Library returns Builtin with what this machine adds: its drivers, its MINIKUBE_* variables, and the global settings
+// in the home's folder.
 func Library(home string) *options.Library {
-	settings := sync.OnceValue(func() map[string]any {
-		// minikube too goes on without a settings file that it can't read.
+	globalSettings := sync.OnceValue(func() map[string]any {
+		// Like minikube, we go on without a settings file that can't be read.
 		stored, _ := config.ReadConfig(filepath.Join(home, "config", "config.json"))
 		return stored
 	})
+
 	library := Builtin()
 	library.Drivers = linkedDrivers()
-	library.Ambient = func(flag string) []string {
-		var value any = os.Getenv("MINIKUBE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_")))
-		if value == "" {
-			value = settings()[flag]
-		}
-		switch {
-		case value == nil || slices.Contains(unreadSettings, flag):
-			return nil
-		case startFlags()[flag].Type == "stringSlice":
-			return cast.ToStringSlice(value)
-		}
-		return []string{cast.ToString(value)}
-	}
+	library.Ambient = func(flag string) []string { return ambientValue(flag, globalSettings) }
 	return &library
 }
 
-// unreadSettings are the flags that minikube takes from the command line alone.
-var unreadSettings = []string{
-	"apiserver-ips", "apiserver-names", "docker-env", "docker-opt", "extra-config", "insecure-registry", "wait",
+// ambientValue returns the value that minikube would take for a flag that is not passed: that of its MINIKUBE_*
+// variable, or else of its global setting. It returns nil if there is neither.
+func ambientValue(flag string, globalSettings func() map[string]any) []string {
+	variable := "MINIKUBE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+	var value any = os.Getenv(variable)
+	if value == "" {
+		value = globalSettings()[flag]
+	}
+
+	if value == nil || slices.Contains(unreadSettings, flag) {
+		return nil
+	}
+	if startFlags()[flag].Type == "stringSlice" {
+		return cast.ToStringSlice(value)
+	}
+	return []string{cast.ToString(value)}
 }
 
-// Capabilities is what this build of the provider can make.
+// Capabilities says which clusters this build of the provider can create.
 type Capabilities struct {
+	// Version is that of the linked minikube.
 	Version                  string
 	DefaultKubernetesVersion string
 	KubernetesVersions       []string
 	Addons                   []string
-	// Drivers are those of this system that are linked in, installed or not.
+	// Drivers lists the drivers that are linked in and work on this system, whether or not they are installed.
 	Drivers []string
 }
 
-// Supported answers from the library alone.
+// Supported returns this build's Capabilities. It asks only the library, and looks at nothing on the machine.
 func Supported() Capabilities {
 	return Capabilities{
 		Version:                  version.GetVersion(),

@@ -15,8 +15,10 @@ import (
 )
 
 var (
-	linkname     = regexp.MustCompile(`(?m)^//go:linkname\b.*`)
-	linkTarget   = regexp.MustCompile(`^//go:linkname (\w+) (` + regexp.QuoteMeta(modulePath) + `(/[\w/-]+))\.(\w+)\s*$`)
+	linkname   = regexp.MustCompile(`(?m)^//go:linkname\b.*`)
+	linkTarget = regexp.MustCompile(
+		`^//go:linkname (\w+) (` + regexp.QuoteMeta(modulePath) + `(/[\w/-]+))\.(\w+)\s*$`,
+	)
 	majorVersion = regexp.MustCompile(`/v\d+$`)
 )
 
@@ -26,12 +28,15 @@ func TestEachLinknameHasTheTypeOfItsTarget(t *testing.T) {
 		content, err := os.ReadFile(ourPath)
 		require.NoError(t, err)
 		for _, directive := range linkname.FindAllString(string(content), -1) {
-			if strings.HasPrefix(directive, "//go:linkname Downloader ") || strings.HasPrefix(directive, "//go:linkname globalRegistry ") {
-				continue // each has a test of its own
+			hasOwnTest := strings.HasPrefix(directive, "//go:linkname Downloader ") ||
+				strings.HasPrefix(directive, "//go:linkname globalRegistry ")
+			if hasOwnTest {
+				continue
 			}
 			parts := linkTarget.FindStringSubmatch(directive)
 			require.NotNil(t, parts, "only minikube's functions and variables can be checked: %s", directive)
-			ourName, theirPackage, folder, theirName := parts[1], parts[2], inModule(t, parts[3]), parts[4]
+			ourName, theirPackage, theirName := parts[1], parts[2], parts[4]
+			folder := inModule(t, parts[3])
 			ours := typeOf(t, ourPath, "linked", ourName)
 			require.NotEmpty(t, ours, directive)
 
@@ -60,15 +65,17 @@ func typeOf(t *testing.T, filePath, inPackage, name string) (found []string) {
 			continue
 		}
 		for _, spec := range all[*ast.ValueSpec](declaration) {
-			switch i := slices.IndexFunc(spec.Names, func(id *ast.Ident) bool { return id.Name == name }); {
-			case i < 0:
-			case spec.Type != nil:
-				found = append(found, "var "+spell(spec.Type, file, inPackage))
-			default:
-				literal, ok := spec.Values[i].(*ast.BasicLit)
-				require.True(t, ok, "the type of %s in %s is not plain to see", name, filePath)
-				found = append(found, "var "+strings.ToLower(literal.Kind.String()))
+			i := slices.IndexFunc(spec.Names, func(id *ast.Ident) bool { return id.Name == name })
+			if i < 0 {
+				continue
 			}
+			if spec.Type != nil {
+				found = append(found, "var "+spell(spec.Type, file, inPackage))
+				continue
+			}
+			literal, ok := spec.Values[i].(*ast.BasicLit)
+			require.True(t, ok, "%s in %s has neither a declared type nor a literal value", name, filePath)
+			found = append(found, "var "+strings.ToLower(literal.Kind.String()))
 		}
 	}
 	return found

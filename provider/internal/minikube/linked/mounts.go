@@ -2,107 +2,83 @@ package linked
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-
-	"k8s.io/minikube/pkg/minikube/bootstrapper/bsutil"
-	"k8s.io/minikube/pkg/minikube/vmpath"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 )
 
-var ownedPaths = func() []string {
-	paths := []string{
-		vmpath.GuestPersistentDir, vmpath.GuestEphemeralDir, vmpath.GuestAddonsDir, NodeUserHome + "/.ssh",
-		bsutil.KubeletServiceFile, bsutil.KubeletSystemdConfFile,
-		"/var/lib/containerd", "/var/lib/containers", "/var/lib/docker",
-		"/etc/containerd/config.toml", "/etc/crictl.yaml", "/etc/crio/crio.conf.d/02-crio.conf", "/etc/docker/daemon.json",
-		"/etc/hostname", "/etc/hosts", "/etc/resolv.conf", vmpath.GuestCertStoreDir + "/ca-certificates.crt",
-		"/etc/docker/ca.pem", "/etc/docker/server.pem", "/etc/docker/server-key.pem", "/etc/sysconfig/crio.minikube",
-		"/lib/systemd/system/docker.service", "/usr/lib/systemd/system/docker.service", "/usr" + bsutil.KubeletServiceFile,
-		vmpath.GuestCertStoreDir + "/minikubeCA.pem", vmpath.GuestCertAuthDir + "/minikubeCA.pem",
-		"/dev", "/proc", "/run", "/sys", "/var/run",
-	}
-	for _, name := range []string{"admin", "bootstrap-kubelet", "controller-manager", "kubelet", "scheduler", "super-admin"} {
-		paths = append(paths, "/etc/kubernetes/"+name+".conf")
-	}
-	for _, name := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-vip"} {
-		paths = append(paths, vmpath.GuestManifestsDir+"/"+name+".yaml")
-	}
-	for _, name := range []string{
-		"actuated_pods_state", "allocated_pods_state", "checkpoints", "config.yaml", "cpu_manager_state", "device-plugins", "dra_manager_state",
-		"image_manager", "instance-config.yaml", "kubeadm-flags.env", "memory_manager_state", "pki", "plugins", "plugins_registry", "pod-resources", "pods",
-	} {
-		paths = append(paths, kubeletFolder+"/"+name)
-	}
-	return paths
-}()
-
-const kubeletFolder = "/var/lib/kubelet"
-
-// PullCredentials are the files in which the kubelet looks for them.
-var PullCredentials = []string{kubeletFolder + "/config.json", kubeletFolder + "/.dockercfg"}
-
-// neededPaths are a container node's programs, its own mounts, and what minikube writes.
-var neededPaths = slices.Concat([]string{
-	"/bin", "/etc/cni/net.d", "/kind", "/lib/modules", "/lib64", "/opt/cni/bin", "/sbin", "/tmp", "/usr/bin", "/usr/lib", "/usr/local/bin", "/usr/sbin",
-}, ownedPaths)
-
-// systemPaths are the rest of what a node boots, logs in and runs pods with.
-var systemPaths = slices.Concat([]string{
-	"/etc/alternatives", "/etc/cni", "/etc/containerd", "/etc/crio", "/etc/docker", "/etc/group", "/etc/kubernetes", "/etc/machine-id", "/etc/nsswitch.conf", "/etc/pam.d",
-	"/etc/passwd", "/etc/shadow", "/etc/ssh", "/etc/ssl", "/etc/sudoers", "/etc/sudoers.d", "/etc/systemd", "/lib", "/opt/cni", "/usr/lib64", "/usr/libexec", "/usr/local/lib",
-	"/var/data", "/var/hostpath-provisioner", "/var/hostpath_pv", "/var/lib/cni", "/var/lock", "/var/log/containers", "/var/log/pods", "/var/pulumi-minikube-tmp", kubeletFolder,
-}, coveredFolders)
-
-var writtenFile = regexp.MustCompile(`^(/etc/kubernetes/(controller-manager|scheduler)\.conf|/etc/ssl/certs/(ca-certificates\.crt|minikubeCA\.pem)|` +
-	vmpath.GuestKubernetesCertsDir + `/(ca|sa|apiserver(-etcd-client|-kubelet-client)?|front-proxy-(ca|client)|proxy-client(-ca)?|etcd/[a-z-]+)\.(crt|key|pub))$`)
-
-// NodeStore is our folder on a node. It outlives a new container, and a virtual machine's boot.
-const NodeStore = vmpath.GuestPersistentDir + "/pulumi"
-
-// minikube has no setting for kubeadm's extraVolumes. It writes a component's flags into kubeadm's
-// configuration unescaped and in order, so the value of the last one can carry them. Kept in the profile, they
-// also reach a start or an upgrade with the CLI, which would otherwise reset a control plane that lacks its files.
+// A control plane component runs in a pod, and can read a node's file only if kubeadm's extraVolumes mounts it.
+// minikube has no setting for extraVolumes. But it writes a component's flags into kubeadm's configuration unescaped
+// and in sorted order, so the value of the last flag can close its own quote and go on with extraVolumes. We call that
+// flag the carrier.
+//
+// The carrier is stored in the profile, so the mounts also reach a start or an upgrade with the minikube CLI. Without
+// them, the CLI would find a control plane that lacks its files, and reset it.
 const (
-	mountsMark = "\"\n  extraVolumes:"
-	// carrierFlag may be empty, and sorts after all that minikube sets.
-	carrierFlag = "vmodule"
+	// mountsStart closes the quote of the carrier's own value, and begins the mounts.
+	mountsStart = "\"\n  extraVolumes:"
+	mountEntry  = "\n    - name: pulumi-file-%d" +
+		"\n      readOnly: true" +
+		"\n      pathType: File" +
+		"\n      hostPath: %q" +
+		"\n      mountPath: %q"
+	// defaultCarrier is added when no flag of the user's sorts after it. It may be empty, and it sorts after all the
+	// flags that minikube sets.
+	defaultCarrier = "vmodule"
 )
 
-// WithMounts returns extraConfig entries that also give each component the files that it reads, from the store.
+// WithMounts returns the extraConfig entries with a carrier for each control plane component that reads files. read
+// holds those files' paths by component. Each is mounted from its copy in NodeStore.
 func WithMounts(entries []string, read map[string][]string) []string {
 	entries = slices.Clone(entries)
 	for _, component := range options.ControlPlane {
 		if len(read[component]) == 0 {
 			continue
 		}
-		carrier, last := len(entries), component+"."+carrierFlag
-		for i, entry := range entries {
-			if key, _, _ := strings.Cut(entry, "="); strings.HasPrefix(key, component+".") && key >= last {
-				carrier, last = i, key
-			}
+		carrier := carrierIndex(entries, component)
+		if carrier < 0 {
+			entries = append(entries, component+"."+defaultCarrier+"=")
+			carrier = len(entries) - 1
 		}
-		if carrier == len(entries) {
-			entries = append(entries, last+"=")
-		}
-		mounts := mountsMark
-		for i, file := range read[component] {
-			mounts += fmt.Sprintf("\n    - name: pulumi-file-%d\n      readOnly: true\n      pathType: File\n      hostPath: %q\n      mountPath: %q",
-				i, NodeStore+"/files"+file, file)
-		}
-		// minikube closes the last quote.
-		entries[carrier] += strings.TrimSuffix(mounts, `"`)
+		entries[carrier] += extraVolumes(read[component])
 	}
 	return entries
 }
 
+// carrierIndex returns the index of the component's entry that sorts last. It returns -1 if they all sort before
+// defaultCarrier.
+func carrierIndex(entries []string, component string) int {
+	index := -1
+	lastKey := component + "." + defaultCarrier
+	for i, entry := range entries {
+		key, _, _ := strings.Cut(entry, "=")
+		if strings.HasPrefix(key, component+".") && key >= lastKey {
+			index = i
+			lastKey = key
+		}
+	}
+	return index
+}
+
+// extraVolumes returns the text that follows a carrier's own value.
+func extraVolumes(files []string) string {
+	text := mountsStart
+	for i, file := range files {
+		text += fmt.Sprintf(mountEntry, i, NodeStore+"/files"+file, file)
+	}
+	// minikube closes the last quote.
+	return strings.TrimSuffix(text, `"`)
+}
+
 // WithoutMounts undoes WithMounts.
-func WithoutMounts(entries []string) (plain []string) {
+func WithoutMounts(entries []string) []string {
+	var plain []string
 	for _, entry := range entries {
-		if entry, _, carried := strings.Cut(entry, mountsMark); !carried || !strings.HasSuffix(entry, "."+carrierFlag+"=") {
-			plain = append(plain, entry)
+		ownPart, _, isCarrier := strings.Cut(entry, mountsStart)
+		addedAsCarrier := isCarrier && strings.HasSuffix(ownPart, "."+defaultCarrier+"=")
+		if !addedAsCarrier {
+			plain = append(plain, ownPart)
 		}
 	}
 	return plain

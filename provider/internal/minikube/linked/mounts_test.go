@@ -15,8 +15,18 @@ import (
 
 func TestMountsReachKubeadmsConfiguration(t *testing.T) {
 	const awkward = "/etc/a b/#c: {d}.yaml"
-	entries := []string{"apiserver.audit-policy-file=" + awkward, "apiserver.watch-cache=true", "apiserver.v=2", "scheduler.config=/etc/s"}
-	mounted := WithMounts(entries, map[string][]string{"apiserver": {awkward, "/etc/other"}, "scheduler": {"/etc/s"}, "kubelet": {"/etc/k"}})
+	entries := []string{
+		"apiserver.audit-policy-file=" + awkward,
+		"apiserver.watch-cache=true",
+		"apiserver.v=2",
+		"scheduler.config=/etc/s",
+	}
+	filesRead := map[string][]string{
+		"apiserver": {awkward, "/etc/other"},
+		"scheduler": {"/etc/s"},
+		"kubelet":   {"/etc/k"},
+	}
+	mounted := WithMounts(entries, filesRead)
 	require.Equal(t, entries, WithoutMounts(mounted))
 
 	runner := command.NewFakeCommandRunner()
@@ -25,7 +35,11 @@ func TestMountsReachKubeadmsConfiguration(t *testing.T) {
 	require.NoError(t, err)
 	for _, release := range []string{constants.OldestKubernetesVersion, constants.NewestKubernetesVersion} {
 		profile := config.ClusterConfig{Name: "a", Nodes: []config.Node{{IP: "192.0.2.2", ControlPlane: true}}}
-		profile.KubernetesConfig = config.KubernetesConfig{KubernetesVersion: release, FeatureGates: "Some=true", ContainerRuntime: "docker"}
+		profile.KubernetesConfig = config.KubernetesConfig{
+			KubernetesVersion: release,
+			FeatureGates:      "Some=true",
+			ContainerRuntime:  "docker",
+		}
 		for _, entry := range mounted {
 			require.NoError(t, profile.KubernetesConfig.ExtraOptions.Set(entry))
 		}
@@ -39,7 +53,8 @@ func TestMountsReachKubeadmsConfiguration(t *testing.T) {
 			}
 		}
 		require.NoError(t, yaml.Unmarshal([]byte(strings.Split(string(written), "\n---\n")[1]), &read), "%s", written)
-		require.Equal(t, []volume{{NodeStore + "/files" + awkward, awkward}, {NodeStore + "/files/etc/other", "/etc/other"}}, read.APIServer.ExtraVolumes, release)
+		want := []volume{{NodeStore + "/files" + awkward, awkward}, {NodeStore + "/files/etc/other", "/etc/other"}}
+		require.Equal(t, want, read.APIServer.ExtraVolumes, release)
 		require.Equal(t, []volume{{NodeStore + "/files/etc/s", "/etc/s"}}, read.Scheduler.ExtraVolumes, release)
 		require.Empty(t, read.ControllerManager.ExtraVolumes)
 		require.Len(t, read.APIServer.ExtraArgs, 5, "three of ours, the gates, and minikube's admission plugins")
@@ -48,7 +63,8 @@ func TestMountsReachKubeadmsConfiguration(t *testing.T) {
 
 func TestEachNodeAnnouncesKubernetesBetweenItsRuntimeAndKubeadm(t *testing.T) {
 	for _, u := range []use{
-		{nodeFile, "Start", "configureRuntimes(*sv) ... showVersionInfo( ... startPrimaryControlPlane( ... joinCluster("},
+		{nodeFile, "Start", "configureRuntimes(*sv) ... showVersionInfo( ... " +
+			"startPrimaryControlPlane( ... joinCluster("},
 		{"minikube/node/config.go", "showVersionInfo", "SetStep(register.PreparingKubernetes)\n*out.Step("},
 	} {
 		require.Regexp(t, u.matcher(""), u.source(t))

@@ -1,6 +1,6 @@
 package linked
 
-// What minikube tells the user just before it acts.
+// Parts of the messages that minikube shows the user just before it acts. The worker recognises the step by them.
 const (
 	WillReset       = "will reset cluster"
 	WillRecreate    = "will recreate"
@@ -11,11 +11,11 @@ const (
 	FallbackImage      = "as a fallback image"
 	DownloadsBaseImage = "cannot pull kicbase image"
 	AwaitsDownload     = "Another minikube instance is downloading"
-	// BehindProxy starts a warning that gives no mend.
+	// BehindProxy starts a warning about the host's proxy, which names no fix.
 	BehindProxy = "You appear to be using a proxy"
 )
 
-// What minikube logs just before it acts.
+// Parts of the lines that minikube logs just before it acts.
 const (
 	LogDialsSSH           = "Using SSH client type"
 	LogAsksRuntime        = "for crictl version"
@@ -29,7 +29,7 @@ const (
 	LogAwaitsAPIServer    = "waiting for apiserver process"
 )
 
-// What minikube's errors say.
+// Parts of minikube's error messages.
 const (
 	AddonNotValid  = "running validations"
 	MachineMissing = "machine does not exist"
@@ -45,28 +45,29 @@ const (
 	EventError    = "io.k8s.sigs.minikube.error"
 )
 
-// Names that minikube gives to things.
+// Names, paths and values that minikube uses and does not export.
 const (
 	// Unpacker is the program of the container that unpacks the preload, which has no name or label.
 	Unpacker = "/usr/bin/tar"
 	// SidecarSuffix ends the name of the container that prepares a node's volume.
 	SidecarSuffix = "-preload-sidecar"
-	// PausedFile is what `minikube pause` leaves in the SSH user's home.
+	// PausedFile is the file that `minikube pause` leaves in the SSH user's home.
 	PausedFile = "paused"
-	// AutoPausePort is where a request wakes a cluster that the auto-pause addon has paused, and sets its clock back.
+	// AutoPausePort is the auto-pause addon's port. A request to it wakes a paused cluster, and resets the idle timer.
 	AutoPausePort = "8080"
 	// ServerCertificate starts the names of the API server's certificates in a profile.
 	ServerCertificate = "apiserver.crt"
-	// KubeconfigMark signs the cluster entries that minikube writes, under KubeconfigExtension.
+	// KubeconfigMark is in each cluster entry that minikube writes to a kubeconfig, in the extension that
+	// KubeconfigExtension names.
 	KubeconfigMark      = "minikube.sigs.k8s.io"
 	KubeconfigExtension = "cluster_info"
 	// KubeconfigLock, joined to a kubeconfig's path, names the lock on it.
 	KubeconfigLock = "settings.Update"
-	// MetadataHost is asked at every start whether this is a cloud's machine.
+	// MetadataHost is the server that minikube probes at every start, to learn whether it runs in Google's cloud.
 	MetadataHost = "metadata.google.internal"
 	// BaseImageName is in the name of each of minikube's own base images.
 	BaseImageName = "kicbase"
-	// NodeUserHome is the home of the user as whom minikube enters a node.
+	// NodeUserHome is the home folder of the user that minikube logs in as on a node.
 	NodeUserHome = "/home/docker"
 	// NvidiaPlugin and AMDPlugin are the addons that gpus enables, unless the profile lists them.
 	NvidiaPlugin = "nvidia-device-plugin"
@@ -87,9 +88,9 @@ const (
 	BalancerController = "controller"
 	BalancerSpeaker    = "speaker"
 	BalancerConfig     = "config"
-	// UnusedCredential stands in the Secrets of registry-creds for a registry that is not used.
+	// UnusedCredential is the placeholder in the Secrets of registry-creds for a registry that is not used.
 	UnusedCredential = "changeme"
-	// DefaultGCR is the Google registry that those Secrets name unless they are told another.
+	// DefaultGCR is the Google registry that those Secrets name by default.
 	DefaultGCR = "https://gcr.io"
 )
 

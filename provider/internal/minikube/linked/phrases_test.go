@@ -48,17 +48,28 @@ var uses = map[string][]use{
 		{hostFile, "showHostInfo", "SetStep(register.CreatingVM)\n*out.Step(*, \"$"},
 		{hostFile, "createHost", "showHostInfo( ... timedCreateHost("},
 	},
-	"StartingMachine":    {{nodeFile, "Provision", `SetStep(register.StartingNode) ... name := config.MachineName( ... out.Step(*, "${{.node}}\"*"node": name, ... startMachine(`}},
+	"StartingMachine": {{nodeFile, "Provision", `SetStep(register.StartingNode) ... name := config.MachineName( ... ` +
+		`out.Step(*, "${{.node}}\"*"node": name, ... startMachine(`}},
 	"FallbackImage":      {{cacheFile, "beginDownloadKicBaseImage", `out.WarningT(*$`}},
 	"DownloadsBaseImage": {{cacheFile, "beginDownloadKicBaseImage", `out.WarningT(*$ ... GHKicbaseTarballToCache(`}},
 	"AwaitsDownload":     {{"minikube/download/download.go", "lockDownload", `out.Step(*"$`}},
 	"BehindProxy":        {{nodeFile, "validateNetwork", `out.WarningT("$`}},
 
-	"LogDialsSSH":    {{"libmachine/ssh/client.go", "NewClient", `log.Debug("$ ... NewNativeClient( ... log.Debug("$ ... NewExternalClient(`}},
+	"LogDialsSSH": {
+		{
+			"libmachine/ssh/client.go",
+			"NewClient",
+			`log.Debug("$ ... NewNativeClient( ... log.Debug("$ ... NewExternalClient(`,
+		},
+	},
 	"LogAsksRuntime": {{nodeFile, "waitForCRIVersion", `klog.Infof("*$", ... RunCmd(`}},
 	"LogVolumeReady": {
 		{"drivers/kic/oci/oci.go", "PrepareContainerNode", "klog.Infof(\"$%s*.OCIBinary,*\n*return nil"},
-		{kicFile, "Create", "PrepareContainerNode( ... PreloadExists( ... ExtractTarballToVolume( ... CreateContainerNode("},
+		{
+			kicFile,
+			"Create",
+			"PrepareContainerNode( ... PreloadExists( ... ExtractTarballToVolume( ... CreateContainerNode(",
+		},
 	},
 	// The words are those of a command, which the runner logs.
 	"LogRestartsContainerd": {
@@ -68,7 +79,10 @@ var uses = map[string][]use{
 	},
 	"LogRuns": {{"drivers/kic/oci/cli_runner.go", "runCmd", `klog.Infof("$ ... .Run()`}},
 	// minikube's own program drops such lines too, and has the phrase only as a pattern.
-	"LogDumpsCommand": {{"libmachine/ssh/client.go", "", "cmd := getSSHCmd( ... log.Debug(cmd)"}, {"../cmd/minikube/main.go", "", "regexp.MustCompile(`&exec\\.Cmd`)"}},
+	"LogDumpsCommand": {
+		{"libmachine/ssh/client.go", "", "cmd := getSSHCmd( ... log.Debug(cmd)"},
+		{"../cmd/minikube/main.go", "", "regexp.MustCompile(`&exec\\.Cmd`)"},
+	},
 	"LogUnpacksNext": {
 		{kubeadmFile, "UpdateCluster", `klog.Infof("$ ... r.Preload(cfg)`},
 		{containerdFile, "Preload", "error {\n*if !download.PreloadExists("},
@@ -77,13 +91,25 @@ var uses = map[string][]use{
 	"LogStartsKubelet": {
 		{kubeadmFile, "UpdateNode", `constants.KubeadmYamlPath+".new" ... CopyFiles( ... .Start("kubelet")`},
 		{"minikube/sysinit/systemd.go", "Start", `exec.Command("sudo", "systemctl", "start", svc)`},
-		{kubeadmFile, "restartPrimaryControlPlane", `conf := constants.KubeadmYamlPath ... "diff", "-u", conf, conf+".new" ... return nil ... phase kubelet-start`},
+		{kubeadmFile, "restartPrimaryControlPlane", `conf := constants.KubeadmYamlPath ... ` +
+			`"diff", "-u", conf, conf+".new" ... return nil ... phase kubelet-start`},
 	},
-	"LogWritesManifests": {{kubeadmFile, "restartPrimaryControlPlane", `"%s init" ... phase kubelet-start ... "%s $ ... RunCmd( ... WaitForAPIServerProcess(`}},
-	"LogAwaitsAPIServer": {{"minikube/bootstrapper/bsutil/kverify/api_server.go", "WaitForAPIServerProcess", `klog.Infof("$`}},
+	"LogWritesManifests": {
+		{
+			kubeadmFile,
+			"restartPrimaryControlPlane",
+			`"%s init" ... phase kubelet-start ... "%s $ ... RunCmd( ... WaitForAPIServerProcess(`,
+		},
+	},
+	"LogAwaitsAPIServer": {
+		{"minikube/bootstrapper/bsutil/kverify/api_server.go", "WaitForAPIServerProcess", `klog.Infof("$`},
+	},
 
-	"AddonNotValid":  {{"addons/addons.go", "RunCallbacks", `.validations ... fmt.Errorf("$ ... .callbacks`}},
-	"MachineMissing": {{"minikube/constants/constants.go", "", `errors.New("$")`}, {"drivers/virtualbox/vbm.go", "", `errors.New("$")`}},
+	"AddonNotValid": {{"addons/addons.go", "RunCallbacks", `.validations ... fmt.Errorf("$ ... .callbacks`}},
+	"MachineMissing": {
+		{"minikube/constants/constants.go", "", `errors.New("$")`},
+		{"drivers/virtualbox/vbm.go", "", `errors.New("$")`},
+	},
 	// The words are libvirt's own. All that minikube's source shows is that it passes them on.
 	"DomainMissing": {
 		{"drivers/kvm/domain.go", "getDomain", "LookupDomainByName(*\n*\n*fmt.Errorf(*%w*err"},
@@ -96,32 +122,55 @@ var uses = map[string][]use{
 	"EventWarning":  {{eventsFile, "", "Warning) Type()*\n*return \"$\""}},
 	"EventError":    {{eventsFile, "", "Error) Type()*\n*return \"$\""}},
 
-	"Unpacker":            {{volumesFile, "ExtractTarballToVolume", `"--entrypoint", "$"`}},
-	"SidecarSuffix":       {{volumesFile, "prepareVolumeSideCar", `"--name", *"%s$"`}},
-	"PausedFile":          {{"minikube/pause/pause.go", "", `pausedFile = "$" ... "touch", pausedFile`}},
-	"AutoPausePort":       {{"../cmd/auto-pause/auto-pause.go", "main", `http.HandleFunc("/", handler) ... ListenAndServe("0.0.0.0:$"`}},
-	"ServerCertificate":   {{"minikube/bootstrapper/certs.go", "generateProfileCerts", `certPath:*profilePath, "$") ... "." + spec.hash`}},
+	"Unpacker":      {{volumesFile, "ExtractTarballToVolume", `"--entrypoint", "$"`}},
+	"SidecarSuffix": {{volumesFile, "prepareVolumeSideCar", `"--name", *"%s$"`}},
+	"PausedFile":    {{"minikube/pause/pause.go", "", `pausedFile = "$" ... "touch", pausedFile`}},
+	"AutoPausePort": {
+		{"../cmd/auto-pause/auto-pause.go", "main", `http.HandleFunc("/", handler) ... ListenAndServe("0.0.0.0:$"`},
+	},
+	"ServerCertificate": {
+		{"minikube/bootstrapper/certs.go", "generateProfileCerts", `certPath:*profilePath, "$") ... "." + spec.hash`},
+	},
 	"KubeconfigMark":      {{"minikube/kubeconfig/extension.go", "NewExtension", `Provider:*"$"`}},
 	"KubeconfigExtension": {{"minikube/kubeconfig/settings.go", "PopulateFromSettings", `cluster.Extensions = *"$":`}},
-	"KubeconfigLock":      {{"minikube/kubeconfig/settings.go", "Update", `PathMutexSpec(filepath.Join(*filePath(), "$"))`}},
-	"MetadataHost":        {{"minikube/detect/detect.go", "IsOnGCE", `http.Get("http://$")`}},
-	"BaseImageName":       {{"drivers/kic/types.go", "", `gcrRepo*= "*$ ... dockerhubRepo*= "*$`}},
-	"NodeUserHome":        {{kicFile, "prepareSSH", `"chown", "docker:docker", "$/.ssh/authorized_keys"`}},
-	"NvidiaPlugin":        {{"minikube/cruntime/docker.go", "", `switch r.GPUs ... Addons["$"].EnableByDefault()`}},
-	"AMDPlugin":           {{"minikube/cruntime/docker.go", "", `switch r.GPUs ... Addons["$"].EnableByDefault()`}},
-	"RegistryFolder": {{containerdFile, "", `containerdMirrorsRoot*= "$" ... path.Join(containerdMirrorsRoot, addr) ... "hosts.toml"`},
-		// machinespec/retire.sh tells minikube's files by this content.
-		{containerdFile, "", "Template*= `server = \"{{.InsecureRegistry -}}\"\n\n[host.\"{{.InsecureRegistry -}}\"]\n  skip_verify = true\n`"}},
-	"KubeletFlags":       {{artifactsFile, "", "expectedRemoteArtifacts = *\n*\"$\",\n*\n*EtcdDataDir(),\n}"}},
-	"KubeletConfig":      {{artifactsFile, "", "expectedRemoteArtifacts = *\n*\n*\"$\","}},
-	"CPUQuotaFile":       {{"drivers/kic/oci/oci.go", "CreateContainerNode", `os.Stat("$") ... cpuCfsQuota = false ... && cpuCfsQuota && ... "--cpus=`}},
-	"FewMetrics":         {{"../cmd/minikube/cmd/start_flags.go", "getExtraOptions", "GetBool(disableMetrics) {\n*append(options, \"$\")"}},
+	"KubeconfigLock": {
+		{"minikube/kubeconfig/settings.go", "Update", `PathMutexSpec(filepath.Join(*filePath(), "$"))`},
+	},
+	"MetadataHost":  {{"minikube/detect/detect.go", "IsOnGCE", `http.Get("http://$")`}},
+	"BaseImageName": {{"drivers/kic/types.go", "", `gcrRepo*= "*$ ... dockerhubRepo*= "*$`}},
+	"NodeUserHome":  {{kicFile, "prepareSSH", `"chown", "docker:docker", "$/.ssh/authorized_keys"`}},
+	"NvidiaPlugin":  {{"minikube/cruntime/docker.go", "", `switch r.GPUs ... Addons["$"].EnableByDefault()`}},
+	"AMDPlugin":     {{"minikube/cruntime/docker.go", "", `switch r.GPUs ... Addons["$"].EnableByDefault()`}},
+	"RegistryFolder": {
+		{containerdFile, "", `containerdMirrorsRoot*= "$" ... path.Join(containerdMirrorsRoot, addr) ... "hosts.toml"`},
+		// reconcilers/hardware/retire.sh tells minikube's files by this content.
+		{containerdFile, "", "Template*= `server = \"{{.InsecureRegistry -}}\"\n\n" +
+			"[host.\"{{.InsecureRegistry -}}\"]\n  skip_verify = true\n`"},
+	},
+	"KubeletFlags":  {{artifactsFile, "", "expectedRemoteArtifacts = *\n*\"$\",\n*\n*EtcdDataDir(),\n}"}},
+	"KubeletConfig": {{artifactsFile, "", "expectedRemoteArtifacts = *\n*\n*\"$\","}},
+	"CPUQuotaFile": {
+		{
+			"drivers/kic/oci/oci.go",
+			"CreateContainerNode",
+			`os.Stat("$") ... cpuCfsQuota = false ... && cpuCfsQuota && ... "--cpus=`,
+		},
+	},
+	"FewMetrics": {
+		{"../cmd/minikube/cmd/start_flags.go", "getExtraOptions", "GetBool(disableMetrics) {\n*append(options, \"$\")"},
+	},
 	"BalancerNamespace":  {{balancerFile, "", "kind: Namespace\nmetadata:\n*\n*\n  name: $\n"}},
 	"BalancerController": {{balancerFile, "", "kind: Deployment\nmetadata:\n*\n*\n*\n  name: $\n"}},
 	"BalancerSpeaker":    {{balancerFile, "", "kind: DaemonSet\nmetadata:\n*\n*\n*\n  name: $\n"}},
-	"BalancerConfig":     {{"../deploy/addons/metallb/metallb-config.yaml.tmpl", "", "  name: $\n ... .LoadBalancerStartIP }}-{{ .LoadBalancerEndIP"}},
-	"UnusedCredential":   {{credentialsFile, "", `configDefaultValue = "$"`}},
-	"DefaultGCR":         {{credentialsFile, "", `gcrURL := "$"`}},
+	"BalancerConfig": {
+		{
+			"../deploy/addons/metallb/metallb-config.yaml.tmpl",
+			"",
+			"  name: $\n ... .LoadBalancerStartIP }}-{{ .LoadBalancerEndIP",
+		},
+	},
+	"UnusedCredential": {{credentialsFile, "", `configDefaultValue = "$"`}},
+	"DefaultGCR":       {{credentialsFile, "", `gcrURL := "$"`}},
 	"Provisioner": {
 		{"minikube/assets/addons.go", "", `"$": NewAddon(`},
 		{"../deploy/addons/storage-provisioner/storage-provisioner.yaml.tmpl", "", "kind: Pod\nmetadata:\n  name: $\n"},
@@ -134,7 +183,8 @@ func phrases(t *testing.T) map[string]string {
 	require.NoError(t, err)
 	found := map[string]string{}
 	for _, name := range checked.Scope().Names() {
-		switch one, isConstant := checked.Scope().Lookup(name).(*types.Const); {
+		one, isConstant := checked.Scope().Lookup(name).(*types.Const)
+		switch {
 		case !isConstant:
 			require.Equal(t, "AutomaticSettings", name, "only constants can be checked by the table")
 		case one.Val().Kind() == constant.String:
@@ -178,7 +228,8 @@ func TestEachPhraseIsWhereWeRelyOnIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			require.NotEmpty(t, uses[name], "add the place where minikube has it to uses")
 			for _, u := range uses[name] {
-				require.True(t, u.matcher(phrase).MatchString(u.source(t)), "%s %s no longer has %q, with $ for %q", u.file, u.function, u.pattern, phrase)
+				found := u.matcher(phrase).MatchString(u.source(t))
+				require.True(t, found, "%s %s no longer has %q, with $ for %q", u.file, u.function, u.pattern, phrase)
 			}
 		})
 	}

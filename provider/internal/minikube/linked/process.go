@@ -1,5 +1,5 @@
-// Package linked holds all that we assume of the linked minikube's insides: its flags, its unexported
-// functions, its phrases and its version. Its tests check each against the module's source.
+// Package linked holds every assumption that we make about the internals of the minikube library that is linked in:
+// its flags, unexported functions, messages, paths and version. The tests check them against minikube's source.
 package linked
 
 import (
@@ -10,11 +10,13 @@ import (
 	"k8s.io/minikube/pkg/drivers/kic/oci"
 )
 
-// PrepareProcess lets the plugin call into the library, which would otherwise log to the terminal.
+// PrepareProcess must run before the plugin calls into the library. It stops the library from logging to the terminal,
+// and points it at the host's container engine.
 var PrepareProcess = sync.OnceFunc(func() {
 	klog.LogToStderr(false)
 	klog.SetOutput(io.Discard)
 	// After `minikube docker-env`, the environment names a node's daemon in place of the host's.
-	_ = oci.PointToHostDockerDaemon() // it fails only where no variable can be set
+	// These calls fail only if an environment variable can't be set.
+	_ = oci.PointToHostDockerDaemon()
 	_ = oci.PointToHostPodman()
 })

@@ -32,9 +32,11 @@ func namedStrings(files ...*ast.File) map[string]string {
 }
 
 func TestAutomaticSettingsAreAllThatAStartAdds(t *testing.T) {
-	setting := regexp.MustCompile(`^((` + strings.Join(Builtin().Components, "|") + `)\.[\w-]+=\S+|[A-Z]\w+=(true|false))$`)
+	components := strings.Join(Builtin().Components, "|")
+	setting := regexp.MustCompile(`^((` + components + `)\.[\w-]+=\S+|[A-Z]\w+=(true|false))$`)
 	added := map[string]bool{}
-	for _, path := range []string{"cmd/minikube/cmd/start.go", "cmd/minikube/cmd/start_flags.go", "pkg/minikube/driver/driver.go"} {
+	paths := []string{"cmd/minikube/cmd/start.go", "cmd/minikube/cmd/start_flags.go", "pkg/minikube/driver/driver.go"}
+	for _, path := range paths {
 		file := parse(t, inModule(t, path))
 		for _, call := range all[*ast.CallExpr](file) {
 			for i, argument := range call.Args {

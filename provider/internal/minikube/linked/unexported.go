@@ -19,7 +19,7 @@ func validateSubnet(subnet string) error
 //go:linkname validateStaticIP k8s.io/minikube/cmd/minikube/cmd.validateStaticIP
 func validateStaticIP(staticIP, driver, subnet string) error
 
-// MemoryLimits returns the megabytes of the host and of its container engine.
+// MemoryLimits returns the memory of the host and of its container engine, in megabytes.
 //
 //go:linkname MemoryLimits k8s.io/minikube/cmd/minikube/cmd.memoryLimits
 func MemoryLimits(driver string) (host, engine int, err error)
@@ -34,7 +34,7 @@ func SuggestMemory(host, engine, nodes int) int
 //go:linkname KillMountProcess k8s.io/minikube/cmd/minikube/cmd.killMountProcess
 func KillMountProcess() error
 
-// UninstallKubernetes clears a machine that minikube did not make.
+// UninstallKubernetes removes Kubernetes from a machine that minikube did not create, and so won't delete.
 //
 //go:linkname UninstallKubernetes k8s.io/minikube/cmd/minikube/cmd.uninstallKubernetes
 func UninstallKubernetes(api libmachine.API, cc config.ClusterConfig, n config.Node, bootstrapper string) error

@@ -28,7 +28,8 @@ func TestVersionsAreThoseOfMinikubesOwnBuild(t *testing.T) {
 
 	// Both are read while the library initialises, so they show that we were in time.
 	require.Contains(t, path.Base(startFlags()["iso-url"].Default[0]), "-"+variable("ISO_VERSION")+"-")
-	require.Regexp(t, ":"+variable("STORAGE_PROVISIONER_TAG")+"$", assets.Addons[Provisioner].Images["StorageProvisioner"])
+	provisionerImage := assets.Addons[Provisioner].Images["StorageProvisioner"]
+	require.Regexp(t, ":"+variable("STORAGE_PROVISIONER_TAG")+"$", provisionerImage)
 
 	var given []string
 	flags := regexp.MustCompile(`(?m)^MINIKUBE_LDFLAGS .*`).FindString(makefile)

@@ -1,11 +1,10 @@
-// Package download carries minikube's downloads over the connections that users have: slow, cut or absent.
+// Package download makes minikube's downloads cope with bad connections. It reports their progress, resumes them where
+// a connection was cut, and explains a server that can't be reached.
 package download
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"path"
@@ -15,144 +14,101 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// Transport reports each download's progress, and goes on where a connection was cut or fell silent.
+// Transport is an http.RoundTripper that reports each download's progress, and resumes a download whose connection was
+// cut or fell silent.
 type Transport struct {
+	// Next sends the requests.
 	Next http.RoundTripper
 	// Progress is called about once a second, while bytes arrive.
 	Progress func(file string, fraction float64)
-	// Silence is how long a connection may bring nothing before it counts as cut.
+	// Silence is how long a connection may deliver nothing before it counts as cut.
 	Silence time.Duration
-	// Retries paces the tries after a cut. They start again once bytes arrive.
+	// Retries paces the tries to resume after a cut. The count starts again once bytes arrive.
 	Retries wait.Backoff
 
-	unreachable atomic.Pointer[Unreachable]
+	unreachable atomic.Pointer[UnreachableError]
 }
 
-// Unreachable says that no connection to a server could be made.
-type Unreachable struct {
+// UnreachableError says that no connection to a server could be made.
+type UnreachableError struct {
 	Host  string
 	Cause *net.OpError
 }
 
-func (e *Unreachable) Unwrap() error { return e.Cause }
+func (e *UnreachableError) Unwrap() error { return e.Cause }
 
-func (e *Unreachable) Error() string {
+func (e *UnreachableError) Error() string {
 	if e.Cause.Op == "proxyconnect" {
-		return fmt.Sprintf("the proxy for %s does not answer (%v); correct HTTPS_PROXY and HTTP_PROXY", e.Host, e.Cause.Err)
+		return fmt.Sprintf("the proxy for %s does not answer (%v); correct HTTPS_PROXY and HTTP_PROXY",
+			e.Host, e.Cause.Err)
 	}
-	return fmt.Sprintf("there is no network connection to %s (%v); connect this machine, or set HTTPS_PROXY", e.Host, e.Cause.Err)
+	return fmt.Sprintf("there is no network connection to %s (%v); connect this machine, or set HTTPS_PROXY",
+		e.Host, e.Cause.Err)
 }
 
-// Trouble returns the failure of the last request if that found no server, and otherwise nil.
-func (t *Transport) Trouble() *Unreachable { return t.unreachable.Load() }
+// Unreachable returns the error of the last request if it could not reach its server, and otherwise nil.
+func (t *Transport) Unreachable() *UnreachableError { return t.unreachable.Load() }
 
-// smallFile is the size below which progress is not worth showing, as for a checksum.
+// smallFile is the size below which a download, such as a checksum, is not worth reporting or resuming.
 const smallFile = 64 << 10
 
-// RoundTrip sends a request.
+// RoundTrip sends a request. If the answer is a large file, its body reports progress and resumes by itself.
 func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.send(request)
-	if err != nil || request.Method != http.MethodGet || response.ContentLength < smallFile {
+	if err != nil {
 		return response, err
 	}
-	// A redirect's target may have no name to show.
-	first := request
-	for first.Response != nil {
-		first = first.Response.Request
+	if request.Method != http.MethodGet || response.ContentLength < smallFile {
+		return response, nil
 	}
-	b := &body{ReadCloser: response.Body, transport: t, request: request, file: path.Base(first.URL.Path), version: response.Header.Get("ETag")}
-	b.position, b.size = span(response)
-	if b.size > 0 {
-		response.Body = b
+
+	start, size := fileRange(response)
+	if size > 0 {
+		response.Body = &resumingBody{
+			connection: response.Body,
+			transport:  t,
+			request:    request,
+			file:       fileName(request),
+			etag:       response.Header.Get("ETag"),
+			position:   start,
+			size:       size,
+		}
 	}
 	return response, nil
 }
 
+// send sends one request, and remembers whether its server could be reached.
 func (t *Transport) send(request *http.Request) (*http.Response, error) {
 	response, err := t.Next.RoundTrip(request)
-	t.unreachable.Store(nil)
-	if cause := new(net.OpError); errors.As(err, &cause) && (cause.Op == "dial" || cause.Op == "proxyconnect") {
-		unreachable := &Unreachable{request.URL.Host, cause}
+
+	var cause *net.OpError
+	failedToConnect := errors.As(err, &cause) && (cause.Op == "dial" || cause.Op == "proxyconnect")
+	if failedToConnect {
+		unreachable := &UnreachableError{Host: request.URL.Host, Cause: cause}
 		t.unreachable.Store(unreachable)
 		return nil, unreachable
 	}
+	t.unreachable.Store(nil)
 	return response, err
 }
 
-// span returns where in its file a response starts, and the file's size, which is 0 for any other answer.
-func span(response *http.Response) (start, size int64) {
+// fileName returns the name of the file that was first asked for. A redirect's target may have no name worth showing.
+func fileName(request *http.Request) string {
+	for request.Response != nil {
+		request = request.Response.Request
+	}
+	return path.Base(request.URL.Path)
+}
+
+// fileRange returns the offset in the file at which a response starts, and the size of the whole file. The size is 0
+// for a response that is neither a file nor a part of one.
+func fileRange(response *http.Response) (start, size int64) {
 	if response.StatusCode == http.StatusOK {
 		return 0, response.ContentLength
 	}
-	if _, err := fmt.Sscanf(response.Header.Get("Content-Range"), "bytes %d-%d/%d", &start, new(int64), &size); err != nil {
+	var end int64
+	if _, err := fmt.Sscanf(response.Header.Get("Content-Range"), "bytes %d-%d/%d", &start, &end, &size); err != nil {
 		return 0, 0
 	}
 	return start, size
-}
-
-// body is a file's content, over as many connections as it takes.
-type body struct {
-	io.ReadCloser
-	transport      *Transport
-	request        *http.Request
-	file, version  string
-	position, size int64
-	reported       time.Time
-}
-
-func (b *body) Read(into []byte) (n int, err error) {
-	if n, err = b.readOrHangUp(into); n == 0 && err != nil && b.position < b.size {
-		if n, err = b.resume(into, err); err != nil {
-			return n, err
-		}
-	}
-	if b.position += int64(n); n == 0 {
-		return 0, err
-	}
-	if b.position == b.size || time.Since(b.reported) >= time.Second {
-		b.reported = time.Now()
-		b.transport.Progress(b.file, float64(b.position)/float64(b.size))
-	}
-	return n, nil
-}
-
-func (b *body) readOrHangUp(into []byte) (int, error) {
-	connection := b.ReadCloser
-	defer time.AfterFunc(b.transport.Silence, func() { _ = connection.Close() }).Stop()
-	return connection.Read(into)
-}
-
-func (b *body) resume(into []byte, last error) (n int, err error) {
-	err = wait.ExponentialBackoffWithContext(b.request.Context(), b.transport.Retries, func(context.Context) (bool, error) {
-		if last = b.reconnect(); last == nil {
-			n, last = b.readOrHangUp(into)
-		}
-		return n > 0, nil
-	})
-	if err != nil {
-		return 0, fmt.Errorf("the download of %s broke off at %d%%: %w", b.file, 100*b.position/b.size, last)
-	}
-	return n, nil
-}
-
-func (b *body) reconnect() error {
-	_ = b.Close()
-	request := b.request.Clone(b.request.Context())
-	request.Header.Set("Range", fmt.Sprintf("bytes=%d-", b.position))
-	response, err := b.transport.send(request)
-	if err != nil {
-		return err
-	}
-	b.ReadCloser = response.Body
-	start, size := span(response)
-	if size != b.size || start > b.position || response.Header.Get("ETag") != b.version {
-		return fmt.Errorf("the server answered %q, which is not the rest of that file", response.Status)
-	}
-	// A server that knows no ranges starts over.
-	for skipped := make([]byte, 32<<10); start < b.position && err == nil; {
-		var n int
-		n, err = b.readOrHangUp(skipped[:min(int64(len(skipped)), b.position-start)])
-		start += int64(n)
-	}
-	return err
 }

@@ -24,7 +24,8 @@ type cutter struct {
 
 func (c *cutter) Write(data []byte) (int, error) {
 	n, err := c.ResponseWriter.Write(data[:min(len(data), c.left)])
-	if c.left -= n; n < len(data) {
+	c.left -= n
+	if n < len(data) {
 		c.ResponseWriter.(http.Flusher).Flush()
 		c.end()
 	}
@@ -33,7 +34,11 @@ func (c *cutter) Write(data []byte) (int, error) {
 
 func abort() { panic(http.ErrAbortHandler) }
 
-func fetch(t *testing.T, serve func(try int, w http.ResponseWriter, r *http.Request)) (got []byte, shown []float64, err error) {
+// handler answers the requests for a file, which are numbered from 1.
+type handler func(try int, w http.ResponseWriter, r *http.Request)
+
+// fetch downloads a file through a Transport, and returns it with each fraction that was reported.
+func fetch(t *testing.T, serve handler) (got []byte, shown []float64, err error) {
 	var tries atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/kubelet" {
@@ -88,7 +93,10 @@ func TestADownloadArrivesWholeWhereverItIsCut(t *testing.T) {
 func TestASilentConnectionCountsAsCut(t *testing.T) {
 	got, _, err := fetch(t, func(try int, w http.ResponseWriter, r *http.Request) {
 		if try == 1 {
-			w = &cutter{w, 1000, func() { <-r.Context().Done(); abort() }}
+			w = &cutter{w, 1000, func() {
+				<-r.Context().Done()
+				abort()
+			}}
 		}
 		send(w, r)
 	})
@@ -97,7 +105,11 @@ func TestASilentConnectionCountsAsCut(t *testing.T) {
 }
 
 func TestAFileThatChangesOrGoesIsNotPiecedTogether(t *testing.T) {
-	for _, later := range []http.HandlerFunc{http.NotFound, func(w http.ResponseWriter, r *http.Request) { w.Header().Set("ETag", `"2"`); send(w, r) }} {
+	sendChanged := func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("ETag", `"2"`)
+		send(w, r)
+	}
+	for _, later := range []http.HandlerFunc{http.NotFound, sendChanged} {
 		_, _, err := fetch(t, func(try int, w http.ResponseWriter, r *http.Request) {
 			if try == 1 {
 				send(&cutter{w, len(content) / 2, abort}, r)
@@ -114,5 +126,5 @@ func TestAServerThatIsNotThereIsNamed(t *testing.T) {
 	transport := &Transport{Next: &http.Transport{}}
 	_, err := (&http.Client{Transport: transport}).Head(server.URL)
 	require.ErrorContains(t, err, "there is no network connection to "+server.Listener.Addr().String())
-	require.NotNil(t, transport.Trouble())
+	require.NotNil(t, transport.Unreachable())
 }

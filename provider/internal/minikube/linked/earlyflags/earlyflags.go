@@ -7,7 +7,7 @@ import (
 	"flag"
 	"os"
 
-	_ "github.com/golang/glog" // defines its flags on the set that init then puts aside
+	_ "github.com/golang/glog" // defines its flags on the flag set that init then replaces
 )
 
 func init() {

@@ -19,6 +19,7 @@ var isoVersion string
 var storageProvisionerVersion string
 
 // The values are those of the Makefile in the linked module; a test compares them.
+// scripts/upgrade-minikube rewrites the assignment, and needs it on one line.
 func init() {
 	version, isoVersion, storageProvisionerVersion = "v1.38.1", "v1.38.0", "v5"
 }

@@ -1,5 +1,5 @@
-// Command listflags prints each flag of `minikube start` with its type and default, and the defaults that are no flag's.
-// It uses nothing else of ours, so that it builds with a release for which the rest does not yet.
+// Command listflags prints each flag of `minikube start` with its type and default, and then minikube's Kubernetes
+// versions. It imports none of our packages, so it builds with a minikube release that they don't support yet.
 package main
 
 import (
@@ -16,7 +16,10 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	start.Flags().VisitAll(func(flag *pflag.Flag) { fmt.Printf("--%s\t%s %q\n", flag.Name, flag.Value.Type(), flag.DefValue) })
-	fmt.Printf("Kubernetes\t%s\nKubernetes, newest\t%s\nKubernetes, oldest\t%s\n",
-		constants.DefaultKubernetesVersion, constants.NewestKubernetesVersion, constants.OldestKubernetesVersion)
+	start.Flags().VisitAll(func(flag *pflag.Flag) {
+		fmt.Printf("--%s\t%s %q\n", flag.Name, flag.Value.Type(), flag.DefValue)
+	})
+	fmt.Printf("Kubernetes\t%s\n", constants.DefaultKubernetesVersion)
+	fmt.Printf("Kubernetes, newest\t%s\n", constants.NewestKubernetesVersion)
+	fmt.Printf("Kubernetes, oldest\t%s\n", constants.OldestKubernetesVersion)
 }
