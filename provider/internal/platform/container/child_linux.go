@@ -5,7 +5,7 @@ import (
 	"syscall"
 )
 
-// bindToParent has the kernel end the command if we are killed.
+// bindToParent has the kernel kill the command when this process dies.
 func bindToParent(command *exec.Cmd) {
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 }

@@ -4,5 +4,5 @@ package container
 
 import "os/exec"
 
-// bindToParent can do nothing here: a client that outlives us ends when its request does.
+// bindToParent does nothing outside Linux. A command that outlives this process ends when its request does.
 func bindToParent(*exec.Cmd) {}

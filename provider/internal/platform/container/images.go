@@ -16,100 +16,118 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
 )
 
-// Images are the engine's.
+// Images manages the engine's images.
 type Images struct{ Client }
 
-// Images returns them.
+// Images returns the part of the client that manages images.
 func (c Client) Images() Images { return Images{c} }
 
-// noSuchImage has Docker's words and Podman's.
-var noSuchImage = regexp.MustCompile(`(?i)no such image|image not known`)
-
-// ID returns the ID of an image, or "" when the engine has none of that name.
-func (c Images) ID(ctx context.Context, name string) (string, error) {
-	id, err := c.query(ctx, "image", "inspect", "--format", "{{.Id}}", name)
-	if err != nil && noSuchImage.MatchString(err.Error()) {
-		return "", nil
-	}
-	return id, err
-}
-
-// Save writes an image as an archive.
-func (c Images) Save(ctx context.Context, id string, to io.Writer) error {
-	return stream(ctx, c.Client, nil, to, "save", id)
-}
-
-// Delete removes the images that match one of the filters, and never those that they were made from.
-func (c Images) Delete(ctx context.Context, filters ...string) error {
-	var group errgroup.Group
-	listed := make([][]string, len(filters))
-	for i, filter := range filters {
-		group.Go(func() (err error) {
-			listed[i], err = c.list(ctx, "images", "--all", "--quiet", "--filter", filter)
-			return err
-		})
-	}
-	err := group.Wait()
-	if ids := set.Union(slices.Concat(listed...), nil); len(ids) > 0 {
-		_, err = c.run(ctx, append([]string{"rmi", "--force", "--no-prune"}, ids...)...)
-	}
-	return err
-}
-
-// PullIfMissing pulls an image, unless the engine has it.
-func (c Images) PullIfMissing(ctx context.Context, image string) error {
-	id, err := c.ID(ctx, image)
-	if err == nil && id == "" {
-		_, err = c.run(ctx, "pull", "--quiet", image)
-	}
-	return err
-}
-
-// Image is what the engine says of one.
+// Image is an image, as `docker image inspect` describes it.
 type Image struct {
 	ID string
 	Content
 }
 
-// Content is all of an image that a pod can see.
+// Content holds everything about an image that a pod can see.
 type Content struct {
 	Created, Os, Architecture, Variant string
 	Config                             ocispec.ImageConfig
 	RootFS                             struct{ Layers []string }
 }
 
-// Inspect returns nil when the engine has none of that name.
+// noSuchImage matches Docker's and Podman's messages for a missing image.
+var noSuchImage = regexp.MustCompile(`(?i)no such image|image not known`)
+
+func isNoSuchImage(err error) bool { return err != nil && noSuchImage.MatchString(err.Error()) }
+
+// ID returns the ID of an image, or "" if the engine has no image of that name.
+func (c Images) ID(ctx context.Context, name string) (string, error) {
+	id, err := c.query(ctx, "image", "inspect", "--format", "{{.Id}}", name)
+	if isNoSuchImage(err) {
+		return "", nil
+	}
+	return id, err
+}
+
+// Inspect describes an image. It returns nil if the engine has no image of that name.
 func (c Images) Inspect(ctx context.Context, name string) (*Image, error) {
 	output, err := c.query(ctx, "image", "inspect", name)
-	if err != nil && noSuchImage.MatchString(err.Error()) {
+	if isNoSuchImage(err) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
+
 	var found [1]*Image
 	err = json.Unmarshal([]byte(output), &found)
 	return found[0], err
 }
 
-// InContainerd reports whether Docker keeps its images in containerd.
-func (c Images) InContainerd(ctx context.Context) (bool, error) {
-	status, err := c.query(ctx, "info", "--format", "{{json .}}") // Podman, as docker, has no DriverStatus
-	return strings.Contains(status, "io.containerd.snapshotter"), err
+// Save writes an image as an archive.
+func (c Images) Save(ctx context.Context, id string, to io.Writer) error {
+	return c.stream(ctx, nil, to, "save", id)
 }
 
-// Added returns the paths that a container has and its image has not, without those in added folders.
+// Delete removes the images that match any of the filters, and keeps their parent images.
+func (c Images) Delete(ctx context.Context, filters ...string) error {
+	var group errgroup.Group
+	listed := make([][]string, len(filters))
+	for i, filter := range filters {
+		group.Go(func() (err error) {
+			listed[i], err = c.queryWords(ctx, "images", "--all", "--quiet", "--filter", filter)
+			return err
+		})
+	}
+	listErr := group.Wait()
+
+	// The images that were found are removed even if another listing failed.
+	ids := set.Union(slices.Concat(listed...), nil)
+	if len(ids) == 0 {
+		return listErr
+	}
+	_, err := c.run(ctx, append([]string{"rmi", "--force", "--no-prune"}, ids...)...)
+	return err
+}
+
+// PullIfMissing pulls an image, unless the engine has it.
+func (c Images) PullIfMissing(ctx context.Context, image string) error {
+	id, err := c.ID(ctx, image)
+	if err != nil {
+		return err
+	}
+	if id != "" {
+		return nil
+	}
+	_, err = c.run(ctx, "pull", "--quiet", image)
+	return err
+}
+
+// InContainerd reports whether Docker keeps its images in containerd.
+func (c Images) InContainerd(ctx context.Context) (bool, error) {
+	// A template that names DriverStatus would fail where the docker program is really Podman.
+	info, err := c.query(ctx, "info", "--format", "{{json .}}")
+	return strings.Contains(info, "io.containerd.snapshotter"), err
+}
+
+// Added returns the paths that a container has added to its image. For an added folder, it leaves out the contents.
 func (c Images) Added(ctx context.Context, name string) ([]string, error) {
 	changes, err := c.run(ctx, "diff", name)
+	if err != nil {
+		return nil, err
+	}
+
 	added := map[string]bool{}
 	for line := range strings.SplitSeq(changes, "\n") {
 		if file, isAdded := strings.CutPrefix(line, "A "); isAdded {
 			added[file] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(added)), func(file string) bool { return added[path.Dir(file)] }), err
+	inAddedFolder := func(file string) bool { return added[path.Dir(file)] }
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(added)), inAddedFolder), nil
 }
 
-// Commit makes an image of a container's own files, with a label given as KEY=VALUE.
+// Commit makes an image of a container's files, without its mounts. The label is written as KEY=VALUE.
 func (c Images) Commit(ctx context.Context, name, tag, label string) error {
 	_, err := c.run(ctx, "commit", "--change", "LABEL "+label, name, tag)
 	return err

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
 	"net"
 	"slices"
 	"strconv"
@@ -12,51 +11,75 @@ import (
 	"time"
 )
 
-// TryPort listens on a port of this host for a moment.
-func TryPort(protocol, address, port string) (err error) {
-	var socket io.Closer
+// Loopback is the host's address at which a Service's port is published.
+const Loopback = "127.0.0.1"
+
+const ipv6Loopback = "::1"
+
+// TryPort listens on a port of this host and closes it again, to learn whether that is possible.
+func TryPort(protocol, address, port string) error {
+	hostPort := net.JoinHostPort(address, port)
 	if protocol == "udp" {
-		socket, err = net.ListenPacket(protocol, net.JoinHostPort(address, port))
-	} else {
-		socket, err = net.Listen("tcp", net.JoinHostPort(address, port))
+		socket, err := net.ListenPacket(protocol, hostPort)
+		if err != nil {
+			return err
+		}
+		return socket.Close()
 	}
+
+	listener, err := net.Listen("tcp", hostPort)
 	if err != nil {
 		return err
 	}
-	return socket.Close()
+	return listener.Close()
 }
 
-// CheckLoopbackPort fails when a program listens there. The engine may get a port that this user may not.
+// CheckLoopbackPort fails if a program listens on a port of 127.0.0.1. A port that this user has no right to open
+// passes, since the engine may have that right.
 func CheckLoopbackPort(port int) error { return checkPort(Loopback, port) }
 
-// CheckIPv6LoopbackPort is the same for ::1.
+// CheckIPv6LoopbackPort fails if a program listens on a port of ::1.
 func CheckIPv6LoopbackPort(port int) error { return checkPort(ipv6Loopback, port) }
 
-// HasIPv6Loopback reports whether this host has ::1.
+// HasIPv6Loopback reports whether this host has the address ::1.
 func HasIPv6Loopback() bool { return TryPort("tcp", ipv6Loopback, "0") == nil }
 
 func checkPort(address string, port int) error {
-	// macOS lets a listener on the loopback stand in front of one on every address.
-	connection, err := net.DialTimeout("tcp", net.JoinHostPort(address, strconv.Itoa(port)), 200*time.Millisecond)
-	if err == nil {
-		_ = connection.Close()
-	}
-	if err == nil || errors.Is(TryPort("tcp", address, strconv.Itoa(port)), syscall.EADDRINUSE) {
+	if portInUse(address, strconv.Itoa(port)) {
 		return fmt.Errorf("the port %d of %s is in use", port, address)
 	}
 	return nil
 }
 
-// FreeLoopbackPort returns the same port for the same seed, as long as that one is free and not among the others.
-func FreeLoopbackPort(seed string, others ...int) (int, error) {
-	// No system gives these to outgoing connections, and Kubernetes' node ports lie above them.
+func portInUse(address, port string) bool {
+	// Listening is not test enough: macOS lets us listen on the loopback while another program listens on all addresses.
+	connection, err := net.DialTimeout("tcp", net.JoinHostPort(address, port), 200*time.Millisecond)
+	if err == nil {
+		_ = connection.Close()
+		return true
+	}
+	return errors.Is(TryPort("tcp", address, port), syscall.EADDRINUSE)
+}
+
+// FreeLoopbackPort returns a free port that is not among the excluded ones. The same seed gives the same port, as long
+// as that port is available.
+func FreeLoopbackPort(seed string, excluded ...int) (int, error) {
+	// No system gives these ports to outgoing connections, and Kubernetes' node ports lie above them.
 	const first, count = 20000, 10000
+
 	start := int(crc32.ChecksumIEEE([]byte(seed)) % count)
 	for tried := range count {
 		port := first + (start+tried)%count
-		if !slices.Contains(others, port) && TryPort("tcp", Loopback, strconv.Itoa(port)) == nil && CheckLoopbackPort(port) == nil && CheckIPv6LoopbackPort(port) == nil {
+		if !slices.Contains(excluded, port) && isFreeOnLoopbacks(port) {
 			return port, nil
 		}
 	}
 	return 0, fmt.Errorf("no port from %d to %d is free", first, first+count-1)
+}
+
+func isFreeOnLoopbacks(port int) bool {
+	if err := TryPort("tcp", Loopback, strconv.Itoa(port)); err != nil {
+		return false
+	}
+	return CheckLoopbackPort(port) == nil && CheckIPv6LoopbackPort(port) == nil
 }

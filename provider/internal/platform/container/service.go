@@ -11,83 +11,83 @@ import (
 	"strings"
 )
 
-// Service is a program that runs in a container of its own until that is removed. It comes back with the engine.
+// Service is a long-running program in a container of its own. The engine restarts it, also after the engine's own
+// restart, until the container is stopped or removed.
 type Service struct {
 	Name, Image string
 	Labels      map[string]string
 	Network     string
-	// Address may be left to the engine.
+	// Address is the container's address on Network. If it is the zero Addr, the engine chooses one.
 	Address netip.Addr
-	// Port is published at HostPort of the host's loopback, with DualStack also that of IPv6, and nowhere else.
+	// Port is the container's port. It is published at HostPort of 127.0.0.1, and at no address that others can reach.
 	Port, HostPort int
-	DualStack      bool
-	// Capabilities, unless nil, are the only ones that it gets.
+	// DualStack also publishes the port at ::1.
+	DualStack bool
+	// Capabilities, unless nil, are the only Linux capabilities that the container gets.
 	Capabilities []string
-	// Volume, if not "", is written as SOURCE:TARGET.
+	// Volume is optional, and is written as SOURCE:TARGET.
 	Volume string
-	// Environment has NAME=VALUE entries of one line, which stay off the command line.
+	// Environment has NAME=VALUE entries of one line each. They go through a file, to stay off the command line.
 	Environment []string
-	// Command, if not nil, takes the place of the image's own, and is killed at a stop.
+	// Command, unless nil, replaces the image's entry point. Stopping the container kills this command at once.
 	Command []string
 }
 
-// Loopback is where a Service's port is published.
-const Loopback = "127.0.0.1"
-
-const ipv6Loopback = "::1"
-
-// StartService starts a service. After an error its container may exist.
+// StartService creates and starts the container of a service. The container may exist even after an error.
 func (c Client) StartService(ctx context.Context, s Service) error {
-	args := []string{"run", "--detach", "--name", s.Name, "--restart", "unless-stopped", "--publish", fmt.Sprintf("%s:%d:%d", Loopback, s.HostPort, s.Port)}
-	add := func(needed bool, flags ...string) {
-		if needed {
-			args = append(args, flags...)
-		}
-	}
-	args = append(args, "--network", s.Network)
-	add(s.DualStack, "--publish", fmt.Sprintf("[%s]:%d:%d", ipv6Loopback, s.HostPort, s.Port))
-	add(s.Address.IsValid(), "--ip", s.Address.String())
-	add(s.Volume != "", "--volume", s.Volume)
-	add(s.Capabilities != nil, "--cap-drop", "ALL")
-	for _, capability := range s.Capabilities {
-		args = append(args, "--cap-add", capability)
-	}
-	for _, label := range slices.Sorted(maps.Keys(s.Labels)) {
-		args = append(args, "--label", label+"="+s.Labels[label])
-	}
+	args := append([]string{"run"}, s.flags()...)
+
 	if s.Environment != nil {
 		file, err := os.CreateTemp("", "pulumi-minikube-*.env")
 		if err != nil {
 			return err
 		}
 		defer os.Remove(file.Name())
-		_, err = file.WriteString(strings.Join(s.Environment, "\n"))
-		if err := errors.Join(err, file.Close()); err != nil {
+
+		_, writeErr := file.WriteString(strings.Join(s.Environment, "\n"))
+		closeErr := file.Close()
+		if err := errors.Join(writeErr, closeErr); err != nil {
 			return err
 		}
 		args = append(args, "--env-file", file.Name())
 	}
+
 	if s.Command == nil {
 		args = append(args, s.Image)
 	} else {
-		args = slices.Concat(args, []string{"--stop-signal", "SIGKILL", "--entrypoint", s.Command[0], s.Image}, s.Command[1:])
+		args = append(args, "--stop-signal", "SIGKILL", "--entrypoint", s.Command[0], s.Image)
+		args = append(args, s.Command[1:]...)
 	}
 	_, err := c.run(ctx, args...)
 	return err
 }
 
-// Start runs a container that is stopped.
-func (c Client) Start(ctx context.Context, name string) error {
-	_, err := c.query(ctx, "start", name)
-	return err
-}
-
-// LastOutput returns the end of what a container has printed, or why that can't be had.
-func (c Client) LastOutput(ctx context.Context, name string) string {
-	var output strings.Builder
-	_ = command(ctx, c, nil, &output, &output, "logs", "--tail", "40", name)
-	// A Go program's panic says what matters before its stack.
-	words, _, _ := strings.Cut(output.String(), "\ngoroutine ")
-	lines := strings.Split(strings.TrimSpace(words), "\n")
-	return strings.Join(lines[max(0, len(lines)-3):], "\n")
+// flags returns the service's flags for `docker run`, except those for Environment and Command.
+func (s Service) flags() []string {
+	flags := []string{
+		"--detach",
+		"--name", s.Name,
+		"--restart", "unless-stopped",
+		"--publish", fmt.Sprintf("%s:%d:%d", Loopback, s.HostPort, s.Port),
+		"--network", s.Network,
+	}
+	if s.DualStack {
+		flags = append(flags, "--publish", fmt.Sprintf("[%s]:%d:%d", ipv6Loopback, s.HostPort, s.Port))
+	}
+	if s.Address.IsValid() {
+		flags = append(flags, "--ip", s.Address.String())
+	}
+	if s.Volume != "" {
+		flags = append(flags, "--volume", s.Volume)
+	}
+	if s.Capabilities != nil {
+		flags = append(flags, "--cap-drop", "ALL")
+	}
+	for _, capability := range s.Capabilities {
+		flags = append(flags, "--cap-add", capability)
+	}
+	for _, label := range slices.Sorted(maps.Keys(s.Labels)) {
+		flags = append(flags, "--label", label+"="+s.Labels[label])
+	}
+	return flags
 }

@@ -1,8 +1,8 @@
-// Package kubeconfig writes kubeconfigs: a context in the user's files, and the file that is our output.
+// Package kubeconfig writes kubeconfigs. It keeps a cluster's context in the user's own files, and builds the text of
+// the `kubeconfig` output.
 package kubeconfig
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,210 +11,226 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 )
 
-// Files is the list of files that the user's kubectl reads, earlier ones winning.
+// Files are the paths of the kubeconfigs that the user's kubectl reads. Where they disagree, the earlier one wins.
 type Files []string
 
-// FilesOf returns the files of a path list. An empty one means what it means to kubectl.
+// FilesOf splits a list of paths in the form of $KUBECONFIG. For an empty list it follows kubectl, and takes
+// $KUBECONFIG or else ~/.kube/config.
 func FilesOf(list string) (Files, error) {
+	list = cmp.Or(list, os.Getenv(clientcmd.RecommendedConfigPathEnvVar))
+
 	var files Files
-	for _, path := range filepath.SplitList(cmp.Or(list, os.Getenv(clientcmd.RecommendedConfigPathEnvVar))) {
+	for _, path := range filepath.SplitList(list) {
 		if path == "" {
 			continue
 		}
-		path, err := home.AbsolutePath(path)
+		absolute, err := home.AbsolutePath(path)
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, path)
+		files = append(files, absolute)
 	}
 	if len(files) == 0 {
-		files = Files{clientcmd.RecommendedHomeFile}
+		return Files{clientcmd.RecommendedHomeFile}, nil
 	}
 	return files, nil
 }
 
-// isMinikubeEntry also goes by the cluster's own addresses, since some tools drop minikube's mark.
-func isMinikubeEntry(file *api.Config, name string, servers ...string) bool {
-	cluster := file.Clusters[name]
-	if cluster == nil {
-		return false
-	}
-	mark, ok := cluster.Extensions[linked.KubeconfigExtension].(*runtime.Unknown)
-	return ok && bytes.Contains(mark.Raw, []byte(linked.KubeconfigMark)) || cluster.Server != "" && slices.Contains(servers, cluster.Server)
+// lookup is what the user's files say about one cluster name.
+type lookup struct {
+	// entriesPath is the first file that has the cluster's entries, or "".
+	entriesPath string
+	// content is the content of that file. It is empty if there is no such file.
+	content *api.Config
+	// currentContextPath is the first file that sets a current context, or "".
+	currentContextPath string
 }
 
-// findings is what the user's files say about one name.
-type findings struct {
-	// holder is the file that has the cluster's entries, if any, and entries is its content.
-	holder  string
-	entries *api.Config
-	// selecting is the file whose current context counts, if any has one.
-	selecting string
-}
-
-// survey fails when a file is unusable, or has entries of that name that are not minikube's.
-func (files Files) survey(name string, servers ...string) (findings, error) {
-	s := findings{entries: api.NewConfig()}
+// find looks a cluster's name up in the files. It fails if a file is unusable, or has entries of that name that are
+// not minikube's.
+func (files Files) find(name string, servers ...string) (lookup, error) {
+	found := lookup{content: api.NewConfig()}
 	for _, path := range files {
 		file, err := read(path)
 		if err != nil {
-			return s, err
+			return lookup{}, err
 		}
-		cluster := file.Clusters[name]
+
 		ours := isMinikubeEntry(file, name, servers...)
-		if !ours && (cluster != nil || file.Contexts[name] != nil || file.AuthInfos[name] != nil) {
-			return s, fmt.Errorf("%s already has an entry %q that is not minikube's; choose another clusterName, or remove the entry", path, name)
+		if !ours && hasEntry(file, name) {
+			return lookup{}, fmt.Errorf("%s already has an entry %q that is not minikube's; "+
+				"choose another clusterName, or remove the entry", path, name)
 		}
-		if ours && s.holder == "" {
-			s.holder, s.entries = path, file
+		if ours && found.entriesPath == "" {
+			found.entriesPath = path
+			found.content = file
 		}
-		if s.selecting == "" && file.CurrentContext != "" {
-			s.selecting = path
+		if found.currentContextPath == "" && file.CurrentContext != "" {
+			found.currentContextPath = path
 		}
 	}
-	return s, nil
+	return found, nil
 }
 
-// target returns the file to write a cluster's entries to: the one that has them, since that one
-// would win, or else the first that takes them, one that exists before one that does not.
-func (files Files) target(s findings) (string, error) {
-	existing := slices.DeleteFunc(slices.Clone(files), func(path string) bool {
-		_, err := os.Stat(path) // a link without its target counts as missing, as it does for kubectl
-		return err != nil
-	})
-	candidates := slices.Concat(existing, files)
-	if s.holder != "" {
-		files, candidates = Files{s.holder}, Files{s.holder}
+// target returns the file to write a cluster's entries to. A file that already has them is the only choice, since it
+// would win over any other. Otherwise the target is the first writable file, and files that exist come first.
+func (files Files) target(found lookup) (string, error) {
+	allowed := files
+	if found.entriesPath != "" {
+		allowed = Files{found.entriesPath}
 	}
-	if i := slices.IndexFunc(candidates, writable); i >= 0 {
-		return candidates[i], nil
+
+	var existing, missing Files
+	for _, path := range allowed {
+		// A link without its target counts as missing, as it does for kubectl.
+		if _, err := os.Stat(path); err == nil {
+			existing = append(existing, path)
+		} else {
+			missing = append(missing, path)
+		}
 	}
-	return "", fmt.Errorf("the kubeconfig %s %w", strings.Join(files, ", "), ErrReadOnly)
+	for _, path := range slices.Concat(existing, missing) {
+		if writable(path) {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("the kubeconfig %s %w", strings.Join(allowed, ", "), ErrReadOnly)
 }
 
-// Entries are a cluster's three entries in a kubeconfig.
-type Entries struct {
-	Cluster *api.Cluster
-	User    *api.AuthInfo
-	Context *api.Context
-}
-
-// EntriesFor returns what minikube itself would write for a cluster that answers at server.
-func EntriesFor(p *home.Profile, a Access, server string) Entries {
-	mark := &runtime.Unknown{Raw: fmt.Appendf(nil, `{"provider":%q}`, linked.KubeconfigMark), ContentType: runtime.ContentTypeJSON}
-	entries := Entries{
-		Cluster: &api.Cluster{Server: server, Extensions: map[string]runtime.Object{linked.KubeconfigExtension: mark}},
-		User:    &api.AuthInfo{},
-		Context: &api.Context{Cluster: p.Name, AuthInfo: p.Name, Namespace: p.KubernetesConfig.Namespace},
-	}
-	if p.EmbedCerts {
-		entries.Cluster.CertificateAuthorityData = a.CA
-		entries.User.ClientCertificateData, entries.User.ClientKeyData = a.ClientCertificate, a.ClientKey
-	} else {
-		entries.Cluster.CertificateAuthority, entries.User.ClientCertificate, entries.User.ClientKey = p.Credentials()
-	}
-	return entries
-}
-
-// Check fails when a file is unusable, or has entries of that name that are not minikube's.
+// Check fails if a file is unusable, or has entries of that name that are not minikube's.
 func (files Files) Check(name string, servers ...string) error {
-	_, err := files.survey(name, servers...)
+	_, err := files.find(name, servers...)
 	return err
 }
 
 // Has reports whether `kubectl --context name` would reach the server.
 func (files Files) Has(name, server string) bool {
-	s, err := files.survey(name, server)
-	return err == nil && s.entries.Contexts[name] != nil && s.entries.AuthInfos[name] != nil &&
-		s.entries.Clusters[name].Server == server
+	found, err := files.find(name, server)
+	if err != nil {
+		return false
+	}
+	file := found.content
+	if file.Contexts[name] == nil || file.AuthInfos[name] == nil {
+		return false
+	}
+	return file.Clusters[name].Server == server
 }
 
-// Lacks reports whether Merge would mend what Has finds wanting.
+// Lacks reports whether the cluster's entries are missing or outdated, so that Merge should run. It returns false if
+// Merge would have no writable file, since no update could fix that.
 func (files Files) Lacks(name, server string) bool {
 	if files.Has(name, server) {
 		return false
 	}
-	s, err := files.survey(name, server)
-	if err == nil {
-		_, err = files.target(s)
+	found, err := files.find(name, server)
+	if err != nil {
+		return true // Merge reports the error
 	}
+	_, err = files.target(found)
 	return !errors.Is(err, ErrReadOnly)
 }
 
-// HasCertificate reports whether the user of that name has a certificate file that exists.
+// HasCertificate reports whether the user entry of that name points to a certificate file that exists.
 func (files Files) HasCertificate(name string) bool {
-	s, err := files.survey(name)
-	return err == nil && s.entries.AuthInfos[name] != nil && home.Exists(s.entries.AuthInfos[name].ClientCertificate)
+	found, err := files.find(name)
+	if err != nil {
+		return false
+	}
+	user := found.content.AuthInfos[name]
+	return user != nil && home.Exists(user.ClientCertificate)
 }
 
-// Merge adds or renews a cluster's entries. A namespace that the user chose since stays, unless
+// Merge adds or updates a cluster's entries. An existing context keeps the namespace that the user chose, unless
 // renewNamespace is set.
-func (files Files) Merge(name, lastServer string, entries Entries, keepContext options.Value, renewNamespace bool) error {
-	s, err := files.survey(name, lastServer, entries.Cluster.Server)
+//
+// keepContext decides whether the cluster becomes the current context: never if it is true, always if it is false, and
+// only in the absence of a current context if it is unset.
+func (files Files) Merge(
+	name, lastServer string, entries Entries, keepContext options.Value, renewNamespace bool,
+) error {
+	found, err := files.find(name, lastServer, entries.Cluster.Server)
 	if err != nil {
 		return err
 	}
-	target, err := files.target(s)
+	target, err := files.target(found)
 	if err != nil {
 		return err
 	}
-	takeOver := keepContext.String() == "false"
+
 	err = editFile(target, func(file *api.Config) {
-		file.Clusters[name], file.AuthInfos[name] = entries.Cluster, entries.User
+		file.Clusters[name] = entries.Cluster
+		file.AuthInfos[name] = entries.User
 		if file.Contexts[name] == nil || renewNamespace {
 			file.Contexts[name] = entries.Context
 		}
-		if s.selecting == "" && file.CurrentContext == "" && !keepContext.Bool() {
+		noCurrentContext := found.currentContextPath == "" && file.CurrentContext == ""
+		if noCurrentContext && !keepContext.Bool() {
 			file.CurrentContext = name
 		}
 	})
-	if err != nil || !takeOver {
+	if err != nil {
 		return err
 	}
-	return editFile(cmp.Or(s.selecting, target), func(file *api.Config) { file.CurrentContext = name })
+
+	if keepContext.String() != "false" {
+		return nil
+	}
+	return editFile(cmp.Or(found.currentContextPath, target), func(file *api.Config) { file.CurrentContext = name })
 }
 
-// Remove takes a cluster's entries, and its selection, out of every file. It fails with ErrReadOnly
-// only after it has done all the rest.
+// Remove deletes a cluster's entries from every file, and unsets the current context if that is the cluster's. If a
+// file is read-only, Remove edits all the others and then fails with ErrReadOnly.
 func (files Files) Remove(name string, servers ...string) error {
-	var readOnly error
+	var readOnlyErr error
 	editAll := func(edit func(*api.Config)) error {
 		for _, path := range files {
 			if !home.Exists(path) {
 				continue
 			}
-			if err := editFile(path, edit); errors.Is(err, ErrReadOnly) {
-				readOnly = err
-			} else if err != nil {
+			err := editFile(path, edit)
+			if errors.Is(err, ErrReadOnly) {
+				readOnlyErr = err
+				continue
+			}
+			if err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	foreign := false
+
+	hasForeignContext := false
 	err := editAll(func(file *api.Config) {
 		if isMinikubeEntry(file, name, servers...) {
 			delete(file.Clusters, name)
 			delete(file.AuthInfos, name)
 			delete(file.Contexts, name)
 		}
-		foreign = foreign || file.Contexts[name] != nil
+		if file.Contexts[name] != nil {
+			hasForeignContext = true
+		}
 	})
-	if err == nil && !foreign {
-		err = editAll(func(file *api.Config) {
-			if file.CurrentContext == name {
-				file.CurrentContext = ""
-			}
-		})
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, readOnly)
+	if hasForeignContext {
+		return readOnlyErr // someone else's context has that name, and may stay the current one
+	}
+
+	err = editAll(func(file *api.Config) {
+		if file.CurrentContext == name {
+			file.CurrentContext = ""
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return readOnlyErr
 }

@@ -22,15 +22,18 @@ import (
 const testServer = "https://192.0.2.1:8443"
 
 func testEntries(name string) Entries {
-	mark := &runtime.Unknown{Raw: []byte(`{"provider":"` + linked.KubeconfigMark + `"}`)}
+	extension := &runtime.Unknown{Raw: []byte(`{"provider":"` + linked.KubeconfigMark + `"}`)}
+	extensions := map[string]runtime.Object{linked.KubeconfigExtension: extension}
 	return Entries{
-		&api.Cluster{Server: testServer, Extensions: map[string]runtime.Object{linked.KubeconfigExtension: mark}},
-		&api.AuthInfo{}, &api.Context{Cluster: name, AuthInfo: name},
+		Cluster: &api.Cluster{Server: testServer, Extensions: extensions},
+		User:    &api.AuthInfo{},
+		Context: &api.Context{Cluster: name, AuthInfo: name},
 	}
 }
 
 const workKubeconfig = `{apiVersion: v1, kind: Config, current-context: work,
- clusters: [{name: work, cluster: {server: "https://work.example.test"}}], contexts: [{name: work, context: {cluster: work}}]}`
+ clusters: [{name: work, cluster: {server: "https://work.example.test"}}],
+ contexts: [{name: work, context: {cluster: work}}]}`
 
 func kubeconfigs(t *testing.T, contents ...string) Files {
 	var files Files
@@ -57,8 +60,11 @@ func TestTheCurrentContextFollowsKeepContext(t *testing.T) {
 		keepContext options.Value
 		want        string
 	}{
-		{"", nil, "dev"}, {"", options.Value{"true"}, ""},
-		{workKubeconfig, nil, "work"}, {workKubeconfig, options.Value{"true"}, "work"}, {workKubeconfig, options.Value{"false"}, "dev"},
+		{"", nil, "dev"},
+		{"", options.Value{"true"}, ""},
+		{workKubeconfig, nil, "work"},
+		{workKubeconfig, options.Value{"true"}, "work"},
+		{workKubeconfig, options.Value{"false"}, "dev"},
 	} {
 		files := kubeconfigs(t, c.content)
 		require.NoError(t, files.Merge("dev", "", testEntries("dev"), c.keepContext, false))
@@ -93,7 +99,8 @@ func TestSomeoneElsesContextIsNeverTouched(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, workKubeconfig, string(content))
 
-	require.NoError(t, files.Remove("work", "https://work.example.test"), "our own server, though a tool dropped the mark")
+	err = files.Remove("work", "https://work.example.test")
+	require.NoError(t, err, "our own server, though a tool dropped minikube's extension")
 	require.Empty(t, mustRead(t, files[0]).Contexts)
 }
 
@@ -127,7 +134,8 @@ func TestALinkWhoseTargetIsMissingStaysAndGetsItsTarget(t *testing.T) {
 				require.NoError(t, os.MkdirAll(filepath.Dir(link), 0o700))
 				require.NoError(t, os.Symlink(strings.Replace(target, "{{FOLDER}}", folder, 1), link))
 			}
-			files, target := Files{filepath.Join(folder, "kube", "config")}, filepath.Join(folder, c.target)
+			files := Files{filepath.Join(folder, "kube", "config")}
+			target := filepath.Join(folder, c.target)
 
 			require.NoError(t, files.Remove("dev"))
 			require.NoFileExists(t, target, "there was nothing to remove")
@@ -189,7 +197,8 @@ func TestMergesFromSeveralProcessesLoseNothing(t *testing.T) {
 
 func TestTheFirstFileThatCanBeWrittenGetsTheContext(t *testing.T) {
 	files := kubeconfigs(t, workKubeconfig, "", workKubeconfig)
-	readOnly, usable, folder := files[0], files[2], filepath.Dir(files[0])
+	readOnly, usable := files[0], files[2]
+	folder := filepath.Dir(readOnly)
 	require.NoError(t, os.Chmod(readOnly, 0o400))
 	files = Files{folder, os.DevNull, filepath.Join(readOnly, "below"), readOnly, files[1], usable}
 	require.True(t, files.Lacks("dev", testServer))
@@ -206,7 +215,7 @@ func TestAReadOnlyFileIsLeftAsItIs(t *testing.T) {
 	require.NoError(t, os.Chmod(files[0], 0o400))
 	before := mustRead(t, files[0])
 	require.ErrorIs(t, files.Merge("dev", "", testEntries("dev"), nil, true), ErrReadOnly)
-	require.False(t, files.Lacks("dev", testServer), "no update could mend it")
+	require.False(t, files.Lacks("dev", testServer), "no update could fix it")
 	require.NoError(t, files.Remove("dev"))
 	require.ErrorIs(t, files.Remove("old"), ErrReadOnly)
 	require.Equal(t, before, mustRead(t, files[0]))

@@ -13,17 +13,21 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// This engine ignores every filter, and prints labels in both engines' ways.
+// listsEverything is an engine that ignores every filter. It prints labels both as Docker and as Podman does.
 const listsEverything = `#!/bin/sh
 case $1 in
   ps) echo 1 2 ;;
-  container) echo '[{"Name":"/dev","Mounts":[{"Name":"dev"}]},{"Name":"other-dev","Mounts":[{"Name":"other-dev"}]}]' ;;
-  *) printf '%s\n' 'dev a=b,created_by.minikube.sigs.k8s.io=true' 'dev-m02 map[a:b created_by.minikube.sigs.k8s.io:true]' \
-    'dev-m03 not.created_by.minikube.sigs.k8s.io=true' 'dev-m04' 'other-dev created_by.minikube.sigs.k8s.io=true' ;;
+  container) echo '[{"Name":"/dev","Mounts":[{"Name":"dev"}]},
+    {"Name":"other-dev","Mounts":[{"Name":"other-dev"}]}]' ;;
+  *) printf '%s\n' 'dev a=b,created_by.minikube.sigs.k8s.io=true' \
+    'dev-m02 map[a:b created_by.minikube.sigs.k8s.io:true]' \
+    'dev-m03 not.created_by.minikube.sigs.k8s.io=true' 'dev-m04' \
+    'other-dev created_by.minikube.sigs.k8s.io=true' ;;
 esac`
 
 func TestNoFilterIsTrusted(t *testing.T) {
-	engine, nodes := Client{Program: filepath.Join(t.TempDir(), "engine")}, `dev(-m[0-9]+)?`
+	const nodes = `dev(-m[0-9]+)?`
+	engine := Client{Program: filepath.Join(t.TempDir(), "engine")}
 	require.NoError(t, os.WriteFile(engine.Program, []byte(listsEverything), 0o755))
 	names := func(found map[string]*Container, err error) []string {
 		require.NoError(t, err)
@@ -45,7 +49,9 @@ func TestAnotherNetworkMayHoldAnything(t *testing.T) {
 	engine := Client{Program: filepath.Join(t.TempDir(), "engine")}
 	require.NoError(t, os.WriteFile(engine.Program, []byte(`#!/bin/sh
 [ $2 = ls ] && printf 'dual\nodd\n' || echo '[
-  {"Name": "dual", "IPAM": {"Config": [{"Subnet": "fd00::/64", "Gateway": "fd00::1/64"}, {"Subnet": "10.1.0.0/16", "Gateway": "10.1.0.9/16"}]}},
+  {"Name": "dual", "IPAM": {"Config": [
+    {"Subnet": "fd00::/64", "Gateway": "fd00::1/64"},
+    {"Subnet": "10.1.0.0/16", "Gateway": "10.1.0.9/16"}]}},
   {"Name": "odd", "IPAM": {"Config": [{"Subnet": "invalid Prefix", "Gateway": "<nil>"}]}}]'`), 0o755))
 	networks, err := engine.Networks().describe(t.Context(), "dual", "odd")
 	require.NoError(t, err)
