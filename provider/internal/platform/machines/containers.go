@@ -3,20 +3,15 @@ package machines
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/minikube/pkg/drivers/kic/oci"
 	"k8s.io/minikube/pkg/minikube/config"
-	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
@@ -26,90 +21,140 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
-// containers are the nodes of the docker and podman drivers. The engine's own program reaches them
-// much sooner than minikube does.
+// containers implements Machines for the docker and podman drivers. It runs the engine's own program, which is much
+// faster than going through minikube.
 type containers struct {
 	*home.Store
-	// Name can be read beside a write to the store.
+	// Name is a copy of the store's Name, which a goroutine can read while another writes to the store.
 	Name        string
 	ignoresCPUs bool
 	client      container.Client
 	jobs        job.Client
 	log         *oplog.Log
-	found       map[string]*container.Container
-	// volumes is listed only when a node lacks its container.
+	// found has the containers of the nodes, with their sidecars, spares and tasks, by name.
+	found map[string]*container.Container
+	// volumes names the nodes' volumes. They are listed only if a node has no container.
 	volumes []string
-	// namesake is set when the first node's lone volume was made in another home.
-	namesake bool
+	// foreignVolume is set if the first node has no container, and its volume was made from another minikube home.
+	foreignVolume bool
 }
 
-// What follows a node's name in that of another container of ours. No cluster's name has an underscore.
+// These suffixes follow a node's name in the names of its helper containers. A cluster's name has no underscore, so
+// they can't collide with another cluster.
 const (
+	// spareSuffix marks a node's old container, which is kept until the new one works.
 	spareSuffix = "_spare"
-	taskSuffix  = "_task"
+	// taskSuffix marks a temporary container that works on a node's volume.
+	taskSuffix = "_task"
 )
 
-var suffixes = linked.SidecarSuffix + "|" + spareSuffix + "|" + taskSuffix
+// helperSuffixes is a regular expression for those suffixes and that of minikube's own helper container.
+var helperSuffixes = linked.SidecarSuffix + "|" + spareSuffix + "|" + taskSuffix
 
-var anySuffix = regexp.MustCompile("(" + suffixes + ")$")
+var trailingHelperSuffix = regexp.MustCompile("(" + helperSuffixes + ")$")
 
-// NodeOf returns the node that a container of ours or of minikube's belongs to.
-func NodeOf(name string) string { return anySuffix.ReplaceAllString(name, "") }
+// NodeOf returns the name of the node that a container belongs to, be it the node's own container or a helper.
+func NodeOf(name string) string { return trailingHelperSuffix.ReplaceAllString(name, "") }
 
-// TaskOf names the container that works on a node's volume. A delete of the node removes it.
+// TaskOf returns the name of the temporary container that works on a node's volume. Deleting the node removes it.
 func TaskOf(machine string) string { return machine + taskSuffix }
 
-// identityLabel is on a container that took another's place, and holds the cluster's ID.
+// identityLabel holds the cluster's ID on a container that has replaced the node's original one.
 const identityLabel = "minikube.pulumi.com/cluster-id"
 
-func findContainers(ctx context.Context, site Site) (c *containers, err error) {
-	c = &containers{Store: site.Jobs.Store, Name: site.Jobs.Store.Name, ignoresCPUs: site.IgnoresCPUs, client: site.Engine, jobs: site.Jobs, log: site.Jobs.Log}
+// findContainers observes the cluster's containers. It returns a usable value even with an error.
+func findContainers(ctx context.Context, site Site) (*containers, error) {
+	c := &containers{
+		Store:       site.Jobs.Store,
+		Name:        site.Jobs.Store.Name,
+		ignoresCPUs: site.IgnoresCPUs,
+		client:      site.Engine,
+		jobs:        site.Jobs,
+		log:         site.Jobs.Log,
+	}
 	if site.GaveUpName {
 		return c, nil
 	}
-	c.found, err = c.list(ctx)
-	if err != nil || c.Config == nil || !slices.ContainsFunc(c.Nodes, func(n config.Node) bool { return c.found[c.Machine(n)] == nil }) {
+
+	if err := c.refresh(ctx); err != nil {
 		return c, err
 	}
-	c.volumes, err = c.client.Volumes().OfMinikube(ctx, home.MachinePattern(c.Name))
-	if c.State(c.Name) == job.Removed && !c.HalfBuilt() && !c.Volumes().Unsettled() {
+	lacksContainer := func(n config.Node) bool { return c.found[c.Machine(n)] == nil }
+	if c.Config == nil || !slices.ContainsFunc(c.Nodes, lacksContainer) {
+		return c, nil
+	}
+
+	volumes, err := c.client.Volumes().OfMinikube(ctx, home.MachinePattern(c.Name))
+	if err != nil {
+		return c, err
+	}
+	c.volumes = volumes
+
+	onlyVolumeIsLeft := c.State(c.Name) == job.Removed
+	if onlyVolumeIsLeft && !c.HalfBuilt() && !c.Volumes().Unsettled() {
 		bounded, cancel := context.WithTimeout(ctx, container.QueryTimeout)
 		defer cancel()
-		// Looking pulls no image. Where that leaves it open, Remake asks again.
-		c.namesake, _ = holdsAnotherAuthority(bounded, c, false)
+		// An observation must pull no image. If the check fails for lack of one, Recreate repeats it.
+		const mayPull = false
+		c.foreignVolume, _ = c.volumeHasForeignCA(bounded, mayPull)
 	}
-	return c, err
+	return c, nil
 }
 
-// holdsAnotherAuthority reports whether the first node's volume is from another home.
-func holdsAnotherAuthority(ctx context.Context, c *containers, mayPull bool) (bool, error) {
-	theirs, err := c.client.Run(ctx, container.Task{
-		Image: c.KicBaseImage, Local: !mayPull, Volumes: []string{c.Name + ":/var:ro"}, Command: []string{"cat", nodeAuthority},
+// volumeHasForeignCA reports whether the first node's volume holds the CA of another minikube home.
+func (c *containers) volumeHasForeignCA(ctx context.Context, mayPull bool) (bool, error) {
+	inVolume, err := c.client.Run(ctx, container.Task{
+		Image:   c.KicBaseImage,
+		Local:   !mayPull,
+		Volumes: []string{c.Name + ":/var:ro"},
+		Command: []string{"cat", nodeCAFile},
 	})
-	ca, _, _ := c.Credentials()
-	ours, readErr := os.ReadFile(ca)
-	err = cmp.Or(err, readErr)
-	return err == nil && theirs != strings.TrimSpace(string(ours)), err
+	if err != nil {
+		return false, err
+	}
+
+	caFile, _, _ := c.Credentials()
+	inHome, err := os.ReadFile(caFile)
+	if err != nil {
+		return false, err
+	}
+	return inVolume != strings.TrimSpace(string(inHome)), nil
 }
 
+// list asks the engine for the containers of the nodes and their helpers.
 func (c *containers) list(ctx context.Context) (map[string]*container.Container, error) {
-	return c.client.Named(ctx, home.MachinePattern(c.Name)+"("+suffixes+")?")
+	return c.client.Named(ctx, home.MachinePattern(c.Name)+"("+helperSuffixes+")?")
+}
+
+// refresh replaces c.found with a new listing.
+func (c *containers) refresh(ctx context.Context) error {
+	found, err := c.list(ctx)
+	c.found = found
+	return err
 }
 
 func (c *containers) Traits() Traits {
 	return Traits{
-		Direct: true, Unlimited: true, IgnoresCPUs: c.ignoresCPUs, Local: !oci.IsExternalDaemonHost(c.client.Program),
-		LiveLimits: c.client.Program == oci.Docker, // before release 5, Podman forgets them at a restart
+		Direct:      true,
+		Unlimited:   true,
+		IgnoresCPUs: c.ignoresCPUs,
+		Local:       !oci.IsExternalDaemonHost(c.client.Program),
+		// Before release 5, Podman forgets changed limits at a restart.
+		LiveLimits: c.client.Program == oci.Docker,
 	}
 }
 
-func (c *containers) Volumes() *Volumes                       { return &Volumes{remover{c}} }
+func (c *containers) Volumes() *Volumes                   { return &Volumes{remover{c}} }
+func (c *containers) Any() bool                           { return len(c.found)+len(c.volumes) > 0 }
+func (c *containers) Engine() *container.Client           { return &c.client }
+func (c *containers) EngineID(ctx context.Context) string { return c.client.EngineID(ctx) }
+
+// Survey has nothing to do, since Find has already observed the containers.
 func (*containers) Survey(context.Context, func() bool) error { return nil }
-func (c *containers) Any() bool                               { return len(c.found)+len(c.volumes) > 0 }
-func (c *containers) EngineID(ctx context.Context) string     { return c.client.EngineID(ctx) }
 
 func (c *containers) State(machine string) job.State {
-	switch found := c.found[machine]; {
+	found := c.found[machine]
+	switch {
 	case found == nil && slices.Contains(c.volumes, machine):
 		return job.Removed
 	case found == nil:
@@ -130,104 +175,39 @@ func (c *containers) Booted(machine string) time.Time {
 }
 
 func (c *containers) Identity() string {
-	if first := cmp.Or(c.found[c.Name], c.found[c.Name+spareSuffix]); first != nil {
+	first := c.found[c.Name]
+	if first == nil {
+		first = c.found[c.Name+spareSuffix]
+	}
+	if first != nil {
 		return cmp.Or(first.Config.Labels[identityLabel], home.Digest(first.ID))
 	}
-	if c.namesake {
-		return "a namesake's"
+	if c.foreignVolume {
+		return "a namesake's" // any text will do that is no cluster's ID
 	}
 	return c.Record.ID
 }
 
-func (c *containers) Address(ctx context.Context) (Address, error) {
-	forwarded, err := container.AskLibrary(ctx, func() bool { return driver.NeedsPortForward(c.client.Program) })
-	return Address{
-		Forwarded: forwarded,
-		// Only a container on a network of its own keeps its address, and that network may have gone with it.
-		Movable: forwarded || c.Config.Network == "bridge" || c.found[c.Name] == nil,
-		Of: func(nodePort int) (host, port string) {
-			if host, port = nodeAddress(c.Profile, nodePort); !forwarded {
-				return host, port
-			}
-			if first := c.found[c.Name]; first != nil {
-				port = cmp.Or(first.HostPort(port), port)
-			}
-			return oci.DaemonHost(c.client.Program), port
-		},
-	}, err
-}
-
 func (c *containers) CheckFree(ctx context.Context) error {
 	volumes, err := c.client.Volumes().Matching(ctx, home.MachinePattern(c.Name))
+	if err != nil {
+		return err
+	}
 	if len(volumes) > 0 {
-		return fmt.Errorf("%w: minikube would use and later remove the volume %q. Choose another clusterName, or remove the volume",
-			ErrTaken, volumes[0])
+		return fmt.Errorf("%w: minikube would use and later remove the volume %q. "+
+			"Choose another clusterName, or remove the volume", ErrTaken, volumes[0])
 	}
-	return err
+	return nil
 }
 
-func (c *containers) Shell(ctx context.Context, machine, script string, args ...string) (string, error) {
-	return c.client.Exec(ctx, machine, container.Bash(script, args...)...)
-}
-
-// Feed streams to all the machines at once.
-func (c *containers) Feed(ctx context.Context, machines []string, script string, write func(io.Writer) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var writers []io.Writer
-	var pipes []*io.PipeWriter
-	for _, machine := range machines {
-		reader, writer := io.Pipe()
-		writers, pipes = append(writers, writer), append(pipes, writer)
-		group.Go(func() error {
-			err := c.client.Feed(ctx, machine, reader, container.Bash(script)...)
-			if err == nil {
-				// A runtime may stop reading before an archive's padding.
-				_, err = io.Copy(io.Discard, reader)
-			} else if errors.Is(err, container.ErrKilled) {
-				err = fmt.Errorf("the container of the node %s has stopped, or ran out of memory: %w", machine, err)
-			}
-			reader.CloseWithError(err)
-			return err
-		})
-	}
-	err := write(io.MultiWriter(writers...))
-	for _, pipe := range pipes {
-		pipe.CloseWithError(err)
-	}
-	return cmp.Or(err, group.Wait())
-}
-
-func (c *containers) Joined(ctx context.Context, machine string) (bool, error) {
-	said, err := c.Volumes().lookInto(ctx, machine, joinedScript)
-	return said != "", err
-}
-
-func (c *containers) Watch(ctx context.Context) error {
-	if err := c.client.Wait(ctx, c.Name); err != nil {
-		return fmt.Errorf("lost sight of the node %s: %w", c.Name, err)
-	}
-	return fmt.Errorf("the container of the node %s has stopped", c.Name)
-}
-
-// Outage looks more than once, since a command on a dying node fails before the engine lists the node as stopped.
-func (c *containers) Outage(ctx context.Context, failure error) (outage string) {
-	looks := 2
-	if errors.Is(failure, container.ErrKilled) {
-		looks = 12 // `docker stop` gives the node ten seconds to shut down
-	}
-	_ = wait.ExponentialBackoff(wait.Backoff{Duration: time.Second, Steps: looks}, func() (bool, error) {
-		outage = outageOf(ctx, c)
-		return outage != "", nil
-	})
-	return outage
-}
-
-// HostMounts asks the container, since the profile may already hold the mounts of the next one.
-func (c *containers) HostMounts(machine string) (mounts []options.HostMount) {
+// HostMounts reads the container and not the profile, which may already hold the mounts of the next container.
+func (c *containers) HostMounts(machine string) []options.HostMount {
 	found := c.found[machine]
 	if found == nil {
 		return nil
 	}
+
+	var mounts []options.HostMount
 	for _, mount := range found.Mounts {
 		isBind := mount.Name == "" && mount.Source != ""
 		if isBind && mount.Destination != SharedClaims {
@@ -237,31 +217,21 @@ func (c *containers) HostMounts(machine string) (mounts []options.HostMount) {
 	return mounts
 }
 
-func outageOf(ctx context.Context, c *containers) string {
-	const patience = 5 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	now, err := c.list(ctx)
-	if err != nil {
-		return c.client.Program + " does not answer; start it and try again.\n"
-	}
-	for machine, found := range now {
-		ran := c.State(machine) == job.Running || found.State.StartedAt.After(c.Booted(machine))
-		if c.Owns(machine) && ran && !found.State.Running {
-			return "The container of the node " + machine + " has stopped.\n"
-		}
-	}
-	return ""
+func (c *containers) Joined(ctx context.Context, machine string) (bool, error) {
+	output, err := c.Volumes().readVolume(ctx, machine, joinedScript)
+	return output != "", err
 }
 
 func (c *containers) Thaw(ctx context.Context) error {
 	for _, n := range c.Nodes {
-		if machine := c.Machine(n); c.State(machine) == job.Frozen {
-			if err := c.client.Unpause(ctx, machine); err != nil {
-				return err
-			}
-			c.found[machine].State.Paused = false
+		machine := c.Machine(n)
+		if c.State(machine) != job.Frozen {
+			continue
 		}
+		if err := c.client.Unpause(ctx, machine); err != nil {
+			return err
+		}
+		c.found[machine].State.Paused = false
 	}
 	return nil
 }

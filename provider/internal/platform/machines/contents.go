@@ -14,19 +14,20 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
-// Contents moves what the first node holds into another cluster, as a tar archive in LZ4. That leaves
-// out whatever ties it to its own cluster, and every key.
+// Contents exports the first node's files for a snapshot, and unpacks such an export into a new node. The export is a
+// tar archive in LZ4. It leaves out every key, and whatever else ties the node to its own cluster.
 type Contents struct{ *Volumes }
 
-// Contents returns those of the first node.
-func (c *Volumes) Contents() Contents { return Contents{c} }
+// Contents returns the operations on the first node's files.
+func (v *Volumes) Contents() Contents { return Contents{v} }
 
 //go:embed contents.sh
 var contentsScript string
 
-// StopPods ends all that writes to the running node's data, and keeps its addresses.
+// StopPods stops all that writes to the node's data: the kubelet, the pods and the container runtime. The node's
+// container goes on running, and so keeps its addresses.
 func (c Contents) StopPods(ctx context.Context) error {
-	// A container whose start was under way is missing from the first listing.
+	// A container that was just starting is missing from the first listing, so the stop may need repeating.
 	err := wait.ExponentialBackoffWithContext(ctx, wait.Backoff{Steps: 3}, func(ctx context.Context) (bool, error) {
 		if err := c.stopPods(ctx, c.Name); err != nil {
 			return false, err
@@ -37,6 +38,7 @@ func (c Contents) StopPods(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("stopping the pods: %w", err)
 	}
+
 	if err := c.saveHostPaths(ctx, c.Name); err != nil {
 		return err
 	}
@@ -44,7 +46,7 @@ func (c Contents) StopPods(ctx context.Context) error {
 	return err
 }
 
-// StartPods starts all that again, and returns the time on the node's clock.
+// StartPods undoes StopPods. It returns the time on the node's clock from just before the start.
 func (c Contents) StartPods(ctx context.Context) (time.Time, error) {
 	now, err := c.Shell(ctx, c.Name, contentsScript, "resume")
 	if err != nil {
@@ -53,63 +55,81 @@ func (c Contents) StartPods(ctx context.Context) (time.Time, error) {
 	return time.Parse(time.RFC3339, now)
 }
 
-// Export reads a node whose pods and runtime are stopped, or that is stopped itself.
+// Export writes the archive of the node. Either the node is stopped, or StopPods has run.
 func (c Contents) Export(ctx context.Context, to io.Writer) error {
-	// An archive of the other files has the node's keys in it.
-	pack, err := c.packCommand(packedFiles, packedFiles+".new")
+	// packedFiles is left out, because it holds the node's keys.
+	command, err := c.exportCommand(packedFiles, packedFiles+".new")
 	if err != nil {
 		return err
 	}
-	err = c.readAdded(ctx, c.Name, container.Task{Volumes: []string{c.Name + ":/var:ro"}, Command: pack, Output: to})
+
+	task := container.Task{Volumes: []string{c.Name + ":/var:ro"}, Command: command, Output: to}
+	err = c.runOnAddedFiles(ctx, c.Name, task)
 	if ctx.Err() != nil {
-		// The task outlives its client. If it can't be removed in time, the next operation removes it.
+		// The task's container outlives the cancelled command. If a second is too short to remove it, the next
+		// operation does so.
 		brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
-		_ = c.discardTasks(brief)
+		_ = c.removeTasks(brief)
 		return context.Cause(ctx)
 	}
 	if err != nil {
-		return errors.Join(err, c.RemoveTemporary(ctx))
+		cleanupErr := c.RemoveTemporary(ctx)
+		return errors.Join(err, cleanupErr)
 	}
 	return nil
 }
 
-// ExportKept reads a node that is set aside.
+// ExportKept writes the archive of a node whose data is set aside under the tag.
 func (c Contents) ExportKept(ctx context.Context, tag string, to io.Writer) error {
-	pack, err := c.packCommand()
+	command, err := c.exportCommand()
 	if err != nil {
 		return err
 	}
 	_, err = c.client.Run(ctx, container.Task{
-		Image: c.KicBaseImage, Privileged: true, Volumes: []string{KeptVolume(c.Name, tag) + ":/var:ro"},
-		Command: pack, Input: strings.NewReader(""), Output: to,
+		Image:      c.KicBaseImage,
+		Privileged: true,
+		Volumes:    []string{KeptVolume(c.Name, tag) + ":/var:ro"},
+		Command:    command,
+		Input:      strings.NewReader(""),
+		Output:     to,
 	})
 	return err
 }
 
-func (c Contents) packCommand(without ...string) ([]string, error) {
+// exportCommand returns the command that prints the archive, without the excluded paths and those of the `files` input.
+func (c Contents) exportCommand(excluded ...string) ([]string, error) {
 	nodeConfig, err := c.NodeConfig()
 	if err != nil {
 		return nil, err
 	}
+
+	args := append([]string{"pack"}, excluded...)
 	for _, file := range nodeConfig.Files.Files() {
-		without = append(without, file.Path)
+		args = append(args, file.Path)
 	}
-	return container.Bash(contentsScript, append([]string{"pack"}, without...)...), nil
+	return container.Bash(contentsScript, args...), nil
 }
 
+// stageTask returns the task that unpacks an archive. The caller sets its Input or its File.
 func (c Contents) stageTask() container.Task {
 	return container.Task{
-		Name: TaskOf(c.Name), Image: c.KicBaseImage, Local: true, Unpacks: true, Volumes: []string{c.Name + ":/var"},
+		Name:    TaskOf(c.Name),
+		Image:   c.KicBaseImage,
+		Local:   true,
+		Unpacks: true,
+		Volumes: []string{c.Name + ":/var"},
 		Command: container.Bash(contentsScript, "stage", packedFiles),
 	}
 }
 
-// Stage unpacks into a new node's volume, beside what the node uses. It may be booting.
+// Stage unpacks the archive that write produces into a staging folder in a new node's volume. The node does not use
+// that folder, so it may boot meanwhile.
 func (c Contents) Stage(ctx context.Context, write func(io.Writer) error) error {
-	if err := c.discardTasks(ctx); err != nil {
+	if err := c.removeTasks(ctx); err != nil {
 		return err
 	}
+
 	reader, writer := io.Pipe()
 	written := make(chan error, 1)
 	go func() {
@@ -117,19 +137,25 @@ func (c Contents) Stage(ctx context.Context, write func(io.Writer) error) error 
 		writer.CloseWithError(err)
 		written <- err
 	}()
+
 	task := c.stageTask()
 	task.Input = reader
-	if err := c.client.RunUntilOutput(ctx, task); err != nil {
-		reader.CloseWithError(err)
-		if failure := <-written; !errors.Is(failure, err) {
-			return errors.Join(failure, err)
-		}
-		return err
+	taskErr := c.client.RunUntilOutput(ctx, task)
+	if taskErr == nil {
+		return <-written
 	}
-	return <-written
+
+	// Closing the reader makes write fail with taskErr, unless it has already failed for a reason of its own.
+	reader.CloseWithError(taskErr)
+	writeErr := <-written
+	if errors.Is(writeErr, taskErr) {
+		return taskErr
+	}
+	return errors.Join(writeErr, taskErr)
 }
 
-// StageFile does so in half the time, where the engine can reach the file.
+// StageFile does the work of Stage in half the time, by mounting the archive's file. It fails if the engine can't
+// reach that file.
 func (c Contents) StageFile(ctx context.Context, path string) error {
 	if !c.Traits().Local {
 		return errors.New("the engine is on another host")
@@ -139,10 +165,9 @@ func (c Contents) StageFile(ctx context.Context, path string) error {
 	return c.client.RunUntilOutput(ctx, task)
 }
 
-// UseStaged has the running node use what was staged, before it has Kubernetes.
+// UseStaged moves the staged files into their places. The node must be running, and must not have Kubernetes yet.
 func (c Contents) UseStaged(ctx context.Context) error {
-	_, err := c.Shell(ctx, c.Name, contentsScript, "take_over", contentsScript)
-	if err != nil {
+	if _, err := c.Shell(ctx, c.Name, contentsScript, "take_over", contentsScript); err != nil {
 		return err
 	}
 	return c.KeepHostPaths(ctx, c.Name)

@@ -9,10 +9,10 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 )
 
-func TestWhichPassageLosesWhichPath(t *testing.T) {
+func TestWhichTransferLosesWhichPath(t *testing.T) {
 	for used, want := range map[kube.HostPath][]Transfer{
 		{Path: "/tmp/data"}:                        nil,
-		{Path: "/run/data"}:                        nil, // a pod that looks at the node
+		{Path: "/run/data"}:                        nil, // a pod that inspects the node
 		{Path: "/run/data", Volume: true}:          {InNewContainer, InSnapshot},
 		{Path: "/runner", Volume: true}:            nil,
 		{Path: "/var/lib/kubelet/a", Volume: true}: {InSnapshot},
@@ -20,8 +20,8 @@ func TestWhichPassageLosesWhichPath(t *testing.T) {
 		{Path: "/etc"}:                             {InSnapshot},
 		{Path: "/etc", Agent: true}:                nil,
 	} {
-		for _, passage := range []Transfer{InStop, InNewContainer, InSnapshot} {
-			require.Equal(t, slices.Contains(want, passage), passage.Loses(used), "%+v in %d", used, passage)
+		for _, transfer := range []Transfer{InStop, InNewContainer, InSnapshot} {
+			require.Equal(t, slices.Contains(want, transfer), transfer.Loses(used), "%+v in %d", used, transfer)
 		}
 	}
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/nodetest"
 )
 
-// nodeWithMounts has one folder of the host mounted at each of the targets. The test fails if that folder changes.
+// nodeWithMounts returns a node with one folder of the host mounted at each of the targets. The test fails if that
+// folder changes.
 func nodeWithMounts(t *testing.T, targets ...string) *nodetest.Node {
 	node := nodetest.New(t)
 	node.Write(nodetest.HostFolder+"/page", "the host's")
@@ -24,7 +25,10 @@ func nodeWithMounts(t *testing.T, targets ...string) *nodetest.Node {
 
 func TestARestoreWritesBeneathTheHostsFolders(t *testing.T) {
 	saved := nodetest.New(t)
-	for _, file := range []string{"/var/www/rows", "/var/www/theme/page", "/var/www/theme/other", "/opt/site/other", "/var/lib/docker/image"} {
+	files := []string{
+		"/var/www/rows", "/var/www/theme/page", "/var/www/theme/other", "/opt/site/other", "/var/lib/docker/image",
+	}
+	for _, file := range files {
 		saved.Write(file, "saved")
 	}
 	archive, err := saved.Run(contentsScript, strings.NewReader("/opt/site"), "pack")
@@ -44,7 +48,7 @@ func TestARestoreWritesBeneathTheHostsFolders(t *testing.T) {
 
 func TestAFileThatChangesFailsASave(t *testing.T) {
 	node := nodetest.New(t)
-	// tar can't get past the large file before its reader has written to that.
+	// The fake lz4 appends to the large file while tar is still reading it.
 	node.Sh(`head -c 8M /dev/urandom >/var/large
 		printf '#!/bin/sh\nhead -c 1M; echo more >>/var/large; cat\n' >/usr/local/bin/lz4`)
 	_, err := node.Run(contentsScript, strings.NewReader(""), "pack")
@@ -58,7 +62,7 @@ func TestPodsDataIsKeptWithoutTheHostsFiles(t *testing.T) {
 		node.Write(folder+"/rows", "kept")
 	}
 	node.Write("/var/lib/site/rows", "in the volume")
-	// The script is told of no mount, and must tell them by itself.
+	// The script is not told of the mounts, and must detect them itself.
 	node.Must(hostPathsScript, "guard", hostPathsScript, "/run")
 	node.Must(hostPathsScript, append([]string{"save", "/opt/shared", "/var/lib/site"}, folders...)...)
 	require.Equal(t, "opt/site\ntmp/site\nvar/log/site", node.Sh("cat /var/pulumi-minikube-hostpaths.list"))
@@ -87,12 +91,19 @@ func TestPodsDataIsNeverPutBackIntoAFolderOfTheHost(t *testing.T) {
 }
 
 func TestAPreStopHookRunsBeforeItsContainerStops(t *testing.T) {
+	const (
+		execHook  = `{"exec":{"command":["sh","-c","echo $(a b)"]}}`
+		sleepHook = `{"sleep":{"seconds":60}}`
+		httpHook  = `{"httpGet":{"port":"admin","path":"/drain","host":"10.0.0.1",
+			"httpHeaders":[{"name":"A","value":"b c"}]}}`
+		noHook = ""
+	)
 	for hook, want := range map[string]string{
-		`{"exec":{"command":["sh","-c","echo $(a b)"]}}`: "crictl --timeout 1m exec --sync db sh -c echo $(a b)\ncrictl stop --timeout 2 db",
-		`{"sleep":{"seconds":60}}`:                       "crictl stop --timeout 2 db",
-		`{"httpGet":{"port":"admin","path":"/drain","host":"10.0.0.1","httpHeaders":[{"name":"A","value":"b c"}]}}`: "curl --silent --insecure --globoff " +
+		execHook:  "crictl --timeout 1m exec --sync db sh -c echo $(a b)\ncrictl stop --timeout 2 db",
+		sleepHook: "crictl stop --timeout 2 db",
+		httpHook: "curl --silent --insecure --globoff " +
 			"--noproxy * --max-time 1 --header A: b c http://10.0.0.1:9000/drain\ncrictl stop --timeout 2 db",
-		"": "crictl stop --timeout 1 db",
+		noHook: "crictl stop --timeout 1 db",
 	} {
 		node := nodetest.New(t)
 		node.Sh(`sed s/crictl/curl/ /usr/local/bin/crictl >/usr/local/bin/curl; chmod +x /usr/local/bin/curl`)

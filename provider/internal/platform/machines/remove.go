@@ -14,91 +14,121 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/minikube/pkg/minikube/constants"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
-// remover takes a cluster's parts off the engine.
+// remover removes a cluster's containers, volumes and networks from the engine.
 type remover struct{ *containers }
 
+// nodeFilter reports whether the node with that machine name is to be removed.
+type nodeFilter func(machine string) bool
+
 func (c *containers) Remove(ctx context.Context, machine string) error {
-	err := remover{c}.remove(ctx, func(name string) bool { return name == machine }, nil)
-	if err == nil {
-		delete(c.found, machine)
-		c.volumes = slices.DeleteFunc(c.volumes, func(volume string) bool { return volume == machine })
+	isMachine := func(name string) bool { return name == machine }
+	if err := (remover{c}).removeNodes(ctx, isMachine, nil); err != nil {
+		return err
 	}
-	return err
+	delete(c.found, machine)
+	c.volumes = slices.DeleteFunc(c.volumes, isMachine)
+	return nil
 }
 
 func (c *containers) Erase(ctx context.Context) error { return remover{c}.erase(ctx) }
 
-func (c remover) erase(ctx context.Context) error {
-	if err := c.dismissGuests(ctx); err != nil {
+func (r remover) erase(ctx context.Context) error {
+	if err := r.clearNetworks(ctx); err != nil {
 		return err
 	}
-	if err := c.remove(ctx, c.Owns, c.networks()); err != nil {
+	if err := r.removeNodes(ctx, r.Owns, r.networkNames()); err != nil {
 		return err
 	}
-	if err := c.Volumes().RemoveTemporary(ctx); err != nil {
+	if err := r.Volumes().RemoveTemporary(ctx); err != nil {
 		return err
 	}
-	if c.Config == nil || c.SSHAgentPID == 0 && !home.Exists(c.Path(constants.MountProcessFileName)) {
-		return nil
+
+	// minikube's own delete ends the processes that minikube has started on the host.
+	if r.hasHostProcesses() {
+		return r.jobs.Do(ctx, job.Job{Kind: job.Delete}, nil)
 	}
-	return c.jobs.Do(ctx, job.Job{Kind: job.Delete}, nil) // for the helper processes on the host
+	return nil
 }
 
-// networks returns the names that a network made for the cluster can have.
-func (c remover) networks() []string {
-	if c.Config != nil && c.Config.Network != "" {
-		return []string{c.Name, c.Config.Network}
+// hasHostProcesses reports whether minikube has started an SSH agent or a mount server for the cluster.
+func (r remover) hasHostProcesses() bool {
+	if r.Config == nil {
+		return false
 	}
-	return []string{c.Name}
+	return r.SSHAgentPID != 0 || home.Exists(r.Path(constants.MountProcessFileName))
 }
 
-// remove removes the chosen nodes, their volumes and the networks.
-func (c remover) remove(ctx context.Context, chosen func(machine string) bool, networks []string) error {
-	c.resumePods(ctx, chosen)
-	return c.removeAll(ctx, func(ctx context.Context) (container.Removal, error) { return c.leftovers(ctx, chosen, networks) })
+// networkNames returns the names that a network made for the cluster can have.
+func (r remover) networkNames() []string {
+	if r.Config != nil && r.Config.Network != "" {
+		return []string{r.Name, r.Config.Network}
+	}
+	return []string{r.Name}
 }
 
-// discard removes the containers whose names match a regular expression, and no node's volume.
-func (c remover) discard(ctx context.Context, pattern string) error {
-	return c.removeAll(ctx, func(ctx context.Context) (container.Removal, error) {
-		found, err := c.client.Named(ctx, pattern)
+// removeNodes removes the chosen nodes with their volumes, and those of the networks that nothing else uses.
+func (r remover) removeNodes(ctx context.Context, chosen nodeFilter, networks []string) error {
+	r.resumePods(ctx, chosen)
+	return r.removeUntilGone(ctx, func(ctx context.Context) (container.Removal, error) {
+		return r.leftovers(ctx, chosen, networks)
+	})
+}
+
+// removeContainers removes the containers that have minikube's label and whose names match a regular expression. The
+// nodes' volumes stay.
+func (r remover) removeContainers(ctx context.Context, pattern string) error {
+	return r.removeUntilGone(ctx, func(ctx context.Context) (container.Removal, error) {
+		found, err := r.client.Named(ctx, pattern)
 		maps.DeleteFunc(found, func(_ string, one *container.Container) bool { return !one.MadeByMinikube() })
 		return container.Removal{Containers: slices.Collect(maps.Keys(found))}, err
 	})
 }
 
-// discardVolumes removes the volumes whose names match a regular expression.
-func (c remover) discardVolumes(ctx context.Context, pattern string) error {
-	return c.removeAll(ctx, func(ctx context.Context) (left container.Removal, err error) {
-		left.Volumes, err = c.client.Volumes().Matching(ctx, pattern)
-		return left, err
+// removeTasks removes the temporary containers of all the nodes.
+func (r remover) removeTasks(ctx context.Context) error {
+	return r.removeContainers(ctx, home.MachinePattern(r.Name)+taskSuffix)
+}
+
+// removeVolumes removes the volumes whose names match a regular expression.
+func (r remover) removeVolumes(ctx context.Context, pattern string) error {
+	return r.removeUntilGone(ctx, func(ctx context.Context) (container.Removal, error) {
+		volumes, err := r.client.Volumes().Matching(ctx, pattern)
+		return container.Removal{Volumes: volumes}, err
 	})
 }
 
-// removeAll removes what is listed until nothing is. The engine may still be carrying out what a
-// killed process asked of it.
-func (c remover) removeAll(ctx context.Context, list func(context.Context) (container.Removal, error)) error {
-	var failure error
+// removeUntilGone removes what list returns until that is nothing, for up to a minute. One try is not enough, because
+// the engine may still be carrying out the requests of a process that was killed.
+func (r remover) removeUntilGone(ctx context.Context, list func(context.Context) (container.Removal, error)) error {
+	var removeErr error
 	deadline := time.Now().Add(time.Minute)
 	return wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		left, err := list(ctx)
-		if err != nil || left.Empty() {
-			return true, err
+		if err != nil {
+			return false, err
+		}
+		if left.Empty() {
+			return true, nil
 		}
 		if time.Now().After(deadline) {
-			return false, errors.Join(fmt.Errorf("parts of the cluster %q remain", c.Name), failure)
+			return false, errors.Join(fmt.Errorf("parts of the cluster %q remain", r.Name), removeErr)
 		}
-		bounded, cancel := context.WithTimeoutCause(ctx, time.Minute, fmt.Errorf("%s gave no answer", c.client.Program))
+
+		bounded, cancel := context.WithTimeoutCause(ctx, time.Minute, fmt.Errorf("%s gave no answer", r.client.Program))
 		defer cancel()
-		if failure = c.client.Remove(bounded, left, c.log.Status); failure != nil {
+		removeErr = r.client.Remove(bounded, left, r.log.Status)
+		if removeErr != nil {
 			return false, nil
 		}
+
+		// Listing again at once saves the wait for the next poll.
 		left, err = list(ctx)
 		return left.Empty(), err
 	})
@@ -107,104 +137,159 @@ func (c remover) removeAll(ctx context.Context, list func(context.Context) (cont
 //go:embed resume.sh
 var resumeScript string
 
-// resumePods lets paused pods run, since with cgroup v1 a frozen process can't be killed and its
-// node can then never be removed. If it fails, the removal says what is wrong.
-func (c remover) resumePods(ctx context.Context, chosen func(machine string) bool) {
+// resumePods resumes the paused pods of the chosen nodes. With cgroup v1 a frozen process can't be killed, and its node
+// could never be removed. resumePods ignores errors, since the removal that follows reports what is wrong.
+func (r remover) resumePods(ctx context.Context, chosen nodeFilter) {
 	ctx, cancel := context.WithTimeout(ctx, container.QueryTimeout)
 	defer cancel()
+
 	var nodes sync.WaitGroup
-	for machine, found := range c.found {
+	for machine, found := range r.found {
 		if !chosen(machine) || !found.MadeByMinikube() || !found.State.Running {
 			continue
 		}
 		nodes.Go(func() {
 			if found.State.Paused {
-				_ = c.client.Unpause(ctx, machine)
+				_ = r.client.Unpause(ctx, machine)
 			}
-			_, _ = c.Shell(ctx, machine, resumeScript)
+			_, _ = r.Shell(ctx, machine, resumeScript)
 		})
 	}
 	nodes.Wait()
 }
 
-// leftovers returns what the container engine has of the chosen nodes.
-func (c remover) leftovers(ctx context.Context, chosen func(machine string) bool, networks []string) (left container.Removal, err error) {
+// leftovers returns what the engine still has of the chosen nodes, and those of the networks that can go with them.
+func (r remover) leftovers(ctx context.Context, chosen nodeFilter, networks []string) (container.Removal, error) {
 	var (
-		group  errgroup.Group
-		found  map[string]*container.Container
-		listed []string
+		group            errgroup.Group
+		found            map[string]*container.Container
+		volumes          []string
+		minikubeNetworks []string
 	)
-	group.Go(func() (err error) { found, err = c.list(ctx); return err })
 	group.Go(func() (err error) {
-		left.Volumes, err = c.client.Volumes().OfMinikube(ctx, home.MachinePattern(c.Name))
+		found, err = r.list(ctx)
 		return err
 	})
-	group.Go(func() (err error) { listed, err = c.client.Networks().OfMinikube(ctx); return err })
-	if err := group.Wait(); err != nil {
-		return left, err
-	}
-	maps.DeleteFunc(found, func(name string, one *container.Container) bool {
-		return !one.MadeByMinikube() || !chosen(NodeOf(name))
+	group.Go(func() (err error) {
+		volumes, err = r.client.Volumes().OfMinikube(ctx, home.MachinePattern(r.Name))
+		return err
 	})
-	left.Containers = slices.Collect(maps.Keys(found))
-	left.Volumes = slices.DeleteFunc(left.Volumes, func(machine string) bool { return !chosen(machine) })
+	group.Go(func() (err error) {
+		minikubeNetworks, err = r.client.Networks().OfMinikube(ctx)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return container.Removal{}, err
+	}
 
-	for _, volume := range left.Volumes {
-		if found[volume] != nil {
+	var left container.Removal
+	for name, one := range found {
+		if one.MadeByMinikube() && chosen(NodeOf(name)) {
+			left.Containers = append(left.Containers, name)
+		}
+	}
+
+	// A node's volume has the node's name.
+	for _, volume := range volumes {
+		if !chosen(volume) {
 			continue
 		}
-		users, err := c.client.Volumes().Users(ctx, volume)
-		if err != nil {
-			return left, err
+		left.Volumes = append(left.Volumes, volume)
+		if slices.Contains(left.Containers, volume) {
+			continue
 		}
-		maps.DeleteFunc(users, func(_ string, user *container.Container) bool { return user.Path != linked.Unpacker })
-		left.Containers = slices.AppendSeq(left.Containers, maps.Keys(users))
+		unpackers, err := r.preloadUnpackers(ctx, volume)
+		if err != nil {
+			return container.Removal{}, err
+		}
+		left.Containers = append(left.Containers, unpackers...)
 	}
-	for _, name := range slices.DeleteFunc(listed, func(name string) bool { return !slices.Contains(networks, name) }) {
-		// The engine would let us remove a network from under someone else's stopped container.
-		users, err := c.client.Networks().Users(ctx, name)
-		if err != nil {
-			return left, err
+
+	for _, network := range minikubeNetworks {
+		if !slices.Contains(networks, network) {
+			continue
 		}
-		if !slices.ContainsFunc(users, func(user string) bool { return !slices.Contains(left.Containers, user) }) {
-			left.Networks = append(left.Networks, name)
+		// The engine would let us remove a network that someone else's stopped container is on, so we check.
+		users, err := r.client.Networks().Users(ctx, network)
+		if err != nil {
+			return container.Removal{}, err
+		}
+		otherUsers := set.Without(users, left.Containers...)
+		if len(otherUsers) == 0 {
+			left.Networks = append(left.Networks, network)
 		}
 	}
 	return left, nil
 }
 
-// dismissGuests frees the cluster's networks for their removal. Registries only leave them, unless
-// another cluster's node is there too.
-func (c remover) dismissGuests(ctx context.Context) error {
-	err := c.removeAll(ctx, func(ctx context.Context) (container.Removal, error) {
-		guests, err := c.client.Labelled(ctx, GuestLabel, c.Name)
+// preloadUnpackers returns the containers in which minikube unpacks its preload into a volume. An interrupted create
+// can leave one, which keeps the volume from being removed.
+func (r remover) preloadUnpackers(ctx context.Context, volume string) ([]string, error) {
+	users, err := r.client.Volumes().Users(ctx, volume)
+	if err != nil {
+		return nil, err
+	}
+
+	var unpackers []string
+	for name, user := range users {
+		if user.Path == linked.Unpacker {
+			unpackers = append(unpackers, name)
+		}
+	}
+	return unpackers, nil
+}
+
+// clearNetworks takes the provider's other containers off the cluster's networks, so that the networks can be removed.
+// It removes the guests, and only disconnects the registries.
+func (r remover) clearNetworks(ctx context.Context) error {
+	err := r.removeUntilGone(ctx, func(ctx context.Context) (container.Removal, error) {
+		guests, err := r.client.Labelled(ctx, GuestLabel, r.Name)
 		return container.Removal{Containers: slices.Collect(maps.Keys(guests))}, err
 	})
-	// Without the profile, a registry may be all that is left on the network.
-	if err != nil || c.Config != nil && !c.HasNodeConfig() {
+	if err != nil {
 		return err
 	}
-	wired, _ := c.NodeConfig() // without it, their label tells
-	existing, err := c.client.Networks().Names(ctx)
-	for _, name := range slices.DeleteFunc(existing, func(name string) bool { return !slices.Contains(c.networks(), name) }) {
-		network, err := c.client.Networks().Inspect(ctx, name)
+
+	// A cluster with no node configuration has no registries. But if the whole profile is gone, a registry may be all
+	// that is left on the network.
+	if r.Config != nil && !r.HasNodeConfig() {
+		return nil
+	}
+	return r.disconnectRegistries(ctx)
+}
+
+// disconnectRegistries takes the registries off the cluster's networks, except where another cluster has a node too.
+func (r remover) disconnectRegistries(ctx context.Context) error {
+	// If the node configuration can't be read, the registries are still recognised by their label.
+	nodeConfig, _ := r.NodeConfig()
+	registries := slices.Concat(nodeConfig.RegistryNames(), nodeConfig.RemovedRegistries)
+	isOurNode := func(name string) bool { return r.Owns(NodeOf(name)) }
+
+	existing, err := r.client.Networks().Names(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range existing {
+		if !slices.Contains(r.networkNames(), name) {
+			continue
+		}
+		network, err := r.client.Networks().Inspect(ctx, name)
 		if err != nil {
 			return err
 		}
-		if network.IsDefault() || network.HasOtherNodes(func(name string) bool { return c.Owns(NodeOf(name)) }) {
+		if network.IsDefault() || network.HasOtherNodes(isOurNode) {
 			continue
 		}
-		for guest, member := range network.Members {
-			if member.Config.Labels[RegistryLabel] != "" || slices.Contains(slices.Concat(wired.RegistryNames(), wired.RemovedRegistries), guest) {
-				if err := c.client.Networks().Disconnect(ctx, name, guest); err != nil {
-					return err
-				}
+
+		for memberName, member := range network.Members {
+			isRegistry := member.Config.Labels[RegistryLabel] != "" || slices.Contains(registries, memberName)
+			if !isRegistry {
+				continue
+			}
+			if err := r.client.Networks().Disconnect(ctx, name, memberName); err != nil {
+				return err
 			}
 		}
 	}
-	return err
-}
-
-func (c remover) discardTasks(ctx context.Context) error {
-	return c.discard(ctx, home.MachinePattern(c.Name)+taskSuffix)
+	return nil
 }
