@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -16,7 +15,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 )
 
-// LacksProvisioner reports whether the storage provisioner is known to have no pod.
+// LacksProvisioner reports whether the API server says that the storage provisioner has no pod.
 func (c *Client) LacksProvisioner(ctx context.Context) bool {
 	_, err := c.CoreV1().Pods(metav1.NamespaceSystem).Get(ctx, linked.Provisioner, metav1.GetOptions{})
 	return apierrors.IsNotFound(err)
@@ -24,12 +23,18 @@ func (c *Client) LacksProvisioner(ctx context.Context) bool {
 
 // runsAny reports whether a pod runs one of the images, from whichever registry.
 func runsAny(pod corev1.PodSpec, images []string) bool {
-	return slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool {
-		return slices.ContainsFunc(images, func(image string) bool { return strings.HasSuffix(c.Image, image) })
-	})
+	for _, container := range pod.Containers {
+		for _, image := range images {
+			if strings.HasSuffix(container.Image, image) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
-// StuckPod returns a clause about a pod with one of the images that is not running, or "".
+// StuckPod finds a pod that runs one of the images and does not serve. It returns a colon and that pod's problem, to be
+// appended to a message, or "" if it finds none.
 func (c *Client) StuckPod(ctx context.Context, h *Health, images []string) string {
 	ctx, cancel := context.WithTimeout(ctx, ProbeTimeout)
 	defer cancel()
@@ -37,91 +42,130 @@ func (c *Client) StuckPod(ctx context.Context, h *Health, images []string) strin
 	if err != nil {
 		return ""
 	}
+
 	for i := range pods.Items {
-		if pod := &pods.Items[i]; runsAny(pod.Spec, images) && !h.Serving(pod) {
+		pod := &pods.Items[i]
+		if runsAny(pod.Spec, images) && !h.Serving(pod) {
 			return ": " + PodTrouble(pod)
 		}
 	}
 	return ""
 }
 
-// AddonTrouble names a Deployment or a DaemonSet with one of the images that is not available, or is "".
+// AddonTrouble returns why an addon is not available, or "" if it is. It recognises the addon's Deployments and
+// DaemonSets by the images that they run.
 func (c *Client) AddonTrouble(ctx context.Context, h *Health, images []string) string {
-	apps := c.AppsV1()
-	deployments, err := apps.Deployments("").List(ctx, metav1.ListOptions{})
+	deployments, err := c.AppsV1().Deployments("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return APITrouble(err)
 	}
 	for _, d := range deployments.Items {
-		if runsAny(d.Spec.Template.Spec, images) && !rolledOut(&d) {
+		if runsAny(d.Spec.Template.Spec, images) && !deploymentAvailable(&d) {
 			return fmt.Sprintf("the Deployment %s of an addon is not available%s", d.Name, c.StuckPod(ctx, h, images))
 		}
 	}
-	daemonSets, err := apps.DaemonSets("").List(ctx, metav1.ListOptions{})
+
+	daemonSets, err := c.AppsV1().DaemonSets("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return APITrouble(err)
 	}
 	for _, d := range daemonSets.Items {
-		if runsAny(d.Spec.Template.Spec, images) && (d.Status.ObservedGeneration < d.Generation || d.Status.NumberUnavailable > 0) {
+		if runsAny(d.Spec.Template.Spec, images) && !daemonSetAvailable(&d) {
 			return fmt.Sprintf("the DaemonSet %s of an addon is not available%s", d.Name, c.StuckPod(ctx, h, images))
 		}
 	}
-	return c.addonPodTrouble(ctx, h, images)
+
+	return c.addonPodProblem(ctx, h, images)
 }
 
-// addonPodTrouble is for after a start. Until the controllers run, a workload's status is that from before the stop.
-func (c *Client) addonPodTrouble(ctx context.Context, h *Health, images []string) string {
+// addonPodProblem checks the addon's pods themselves. After a start, a workload's status is still that from before the
+// stop until the controllers run.
+func (c *Client) addonPodProblem(ctx context.Context, h *Health, images []string) string {
 	pods, err := c.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return APITrouble(err)
 	}
+
 	for i := range pods.Items {
 		pod := &pods.Items[i]
-		owner := metav1.GetControllerOf(pod)
-		counted := owner != nil && (owner.Kind == "ReplicaSet" || owner.Kind == "DaemonSet") && workloadOf(pod) != "" && h.NodeTrouble(pod.Spec.NodeName) == ""
-		if counted && runsAny(pod.Spec, images) && !h.Serving(pod) {
+		if !ofDeploymentOrDaemonSet(pod) || !runsAny(pod.Spec, images) {
+			continue
+		}
+		// A pod on a node that is down would be waited for in vain.
+		nodeIsUp := h.NodeTrouble(pod.Spec.NodeName) == ""
+		if nodeIsUp && !h.Serving(pod) {
 			return PodTrouble(pod)
 		}
 	}
 	return ""
 }
 
-// SystemDeploymentTrouble says why a Deployment of kube-system does not serve as it is declared, or "".
+// ofDeploymentOrDaemonSet reports whether a pod belongs to such a workload, and has neither ended nor been deleted.
+func ofDeploymentOrDaemonSet(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOf(pod)
+	if owner == nil || liveWorkloadName(pod) == "" {
+		return false
+	}
+	return owner.Kind == "ReplicaSet" || owner.Kind == "DaemonSet"
+}
+
+// SystemDeploymentTrouble returns why a Deployment of kube-system does not serve as it is declared, or "" if it does.
 func (c *Client) SystemDeploymentTrouble(ctx context.Context, h *Health, name string) string {
 	d, err := c.AppsV1().Deployments(metav1.NamespaceSystem).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return APITrouble(err)
 	}
-	trouble := fmt.Sprintf("the Deployment %s is not available", name)
+
+	hasPod := false
 	for i := range h.SystemPods {
-		switch pod := &h.SystemPods[i]; {
-		case workloadOf(pod) != metav1.NamespaceSystem+"/"+name:
-		case !h.Serving(pod):
-			return PodTrouble(pod)
-		case rolledOut(d):
-			trouble = ""
+		pod := &h.SystemPods[i]
+		if liveWorkloadName(pod) != metav1.NamespaceSystem+"/"+name {
+			continue
 		}
+		if !h.Serving(pod) {
+			return PodTrouble(pod)
+		}
+		hasPod = true
 	}
-	return trouble
+	if !hasPod || !deploymentAvailable(d) {
+		return fmt.Sprintf("the Deployment %s is not available", name)
+	}
+	return ""
 }
 
-func rolledOut(d *appsv1.Deployment) bool {
-	return d.Status.ObservedGeneration >= d.Generation && d.Status.UpdatedReplicas == d.Status.Replicas && d.Status.AvailableReplicas >= *d.Spec.Replicas
+// deploymentAvailable reports whether a Deployment has finished its rollout, and has all the pods that it asks for.
+func deploymentAvailable(d *appsv1.Deployment) bool {
+	statusIsCurrent := d.Status.ObservedGeneration >= d.Generation
+	allUpdated := d.Status.UpdatedReplicas == d.Status.Replicas
+	return statusIsCurrent && allUpdated && d.Status.AvailableReplicas >= *d.Spec.Replicas
 }
 
-// SetSystemSecret makes a Secret in kube-system, or may overwrite one. It reports whether that was a change.
-func (c *Client) SetSystemSecret(ctx context.Context, name string, data map[string]string, overwrite bool) (changed bool, err error) {
-	secrets := c.CoreV1().Secrets(metav1.NamespaceSystem)
+func daemonSetAvailable(d *appsv1.DaemonSet) bool {
+	statusIsCurrent := d.Status.ObservedGeneration >= d.Generation
+	return statusIsCurrent && d.Status.NumberUnavailable == 0
+}
+
+// SetSystemSecret creates a Secret in kube-system. It changes an existing one only if overwrite is set.
+func (c *Client) SetSystemSecret(
+	ctx context.Context, name string, data map[string]string, overwrite bool,
+) (changed bool, err error) {
 	wanted := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{}}
 	for key, value := range data {
 		wanted.Data[key] = []byte(value)
 	}
-	switch found, err := secrets.Get(ctx, name, metav1.GetOptions{}); {
-	case apierrors.IsNotFound(err):
+
+	secrets := c.CoreV1().Secrets(metav1.NamespaceSystem)
+	existing, err := secrets.Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
 		_, err = secrets.Create(ctx, wanted, metav1.CreateOptions{})
 		return true, err
-	case err != nil || !overwrite || maps.EqualFunc(found.Data, wanted.Data, bytes.Equal):
+	}
+	if err != nil {
 		return false, err
+	}
+
+	if !overwrite || maps.EqualFunc(existing.Data, wanted.Data, bytes.Equal) {
+		return false, nil
 	}
 	_, err = secrets.Update(ctx, wanted, metav1.UpdateOptions{})
 	return true, err

@@ -17,7 +17,7 @@ func TestAnAddonsStatusFromBeforeTheStopDoesNotCount(t *testing.T) {
 		{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.NewTime(booted)},
 	}}}
 	health := &Health{Nodes: map[string]*corev1.Node{"up": node}, booted: func(string) time.Time { return booted }}
-	trouble := func(node string, started time.Time) string {
+	problem := func(node string, started time.Time) string {
 		spec := corev1.PodSpec{NodeName: node, RestartPolicy: corev1.RestartPolicyAlways, Containers: []corev1.Container{{Image: "mirror.test/metrics:1"}}}
 		running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(started)}}
 		client := &Client{Interface: fake.NewClientset(
@@ -32,7 +32,7 @@ func TestAnAddonsStatusFromBeforeTheStopDoesNotCount(t *testing.T) {
 		)}
 		return client.AddonTrouble(t.Context(), health, []string{"metrics:1"})
 	}
-	require.Equal(t, "the pod metrics is not ready", trouble("up", booted.Add(-time.Hour)))
-	require.Empty(t, trouble("up", booted.Add(time.Second)))
-	require.Empty(t, trouble("gone", booted.Add(-time.Hour)), "a pod on a node that is down never comes round")
+	require.Equal(t, "the pod metrics is not ready", problem("up", booted.Add(-time.Hour)))
+	require.Empty(t, problem("up", booted.Add(time.Second)))
+	require.Empty(t, problem("gone", booted.Add(-time.Hour)), "a pod on a node that is down never becomes ready")
 }

@@ -9,50 +9,63 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 )
 
-// A restored cluster starts with the saved admission webhooks and without their pods. Those pods can't start before
-// Kubernetes' own, which a webhook may have to admit. So for the time of the restore, each webhook and each admission
-// policy gets a match condition that narrows it to the new pods of ordinary workloads. Those wait until the webhook
-// answers, and so get all that it would add to them or refuse.
+// A restored cluster starts with the saved admission webhooks, but without their pods. Those pods can't start before
+// Kubernetes' own pods, which a webhook may in turn have to admit. To break that cycle, each webhook and each admission
+// policy gets a match condition during the restore, which narrows it to the new pods of ordinary workloads. Those pods
+// wait until the webhook answers, so it still changes or refuses them as usual.
 
-// The names of that condition. The second also says that the webhook's failurePolicy was Ignore. It is Fail meanwhile,
-// or pods that are made before the webhook answers would lack, say, their sidecar.
+// These are the two names of that match condition. The second also records that the webhook's failurePolicy was Ignore.
+// It is Fail during the restore, or pods that are created before the webhook answers would lack, say, their sidecar.
 const (
 	narrowedCondition       = "minikube.pulumi.com/restoring"
 	narrowedIgnoreCondition = "minikube.pulumi.com/restoring-ignore"
 )
 
-// webhook is the part that validating and mutating webhooks have in common.
+// webhook points to the fields that validating webhooks, mutating webhooks and admission policies have in common.
 type webhook struct {
+	// service is nil for a policy, and for a webhook that is called by URL.
 	service       *admissionv1.ServiceReference
 	conditions    *[]admissionv1.MatchCondition
 	failurePolicy **admissionv1.FailurePolicyType
 	mutates       bool
 }
 
-// NarrowAdmission adds the condition. It returns the workloads that serve the webhooks, as the saved pods show them.
+func (w webhook) ignoresFailures() bool {
+	policy := *w.failurePolicy
+	return policy != nil && *policy == admissionv1.Ignore
+}
+
+// webhookEdit may change a webhook, and reports whether it did.
+type webhookEdit func(webhook) (changed bool)
+
+// NarrowAdmission adds the match condition to every webhook and policy. It returns the workloads that serve the
+// webhooks, with the number of their pods that were ready in the snapshot.
 func (c *Client) NarrowAdmission(ctx context.Context) (Workloads, error) {
 	backends, err := c.webhookBackends(ctx)
 	if err != nil {
 		return nil, err
 	}
+
 	expression := narrowingExpression(backends)
 	err = c.editAdmission(ctx, func(hook webhook) bool {
 		if slices.ContainsFunc(*hook.conditions, isNarrowing) {
 			return false
 		}
 		condition := admissionv1.MatchCondition{Name: narrowedCondition, Expression: expression}
-		ignores := *hook.failurePolicy != nil && **hook.failurePolicy == admissionv1.Ignore
-		if hook.mutates && ignores && len(backends[nameOf(hook.service)].ready) > 0 {
+		wasServing := len(backends[serviceKey(hook.service)].ready) > 0
+		if hook.mutates && hook.ignoresFailures() && wasServing {
 			condition.Name = narrowedIgnoreCondition
 			*hook.failurePolicy = new(admissionv1.Fail)
 		}
 		*hook.conditions = append(*hook.conditions, condition)
 		return true
 	})
+
 	serving := Workloads{}
 	for _, backend := range backends {
 		maps.Copy(serving, backend.ready)
@@ -79,14 +92,15 @@ func isNarrowing(condition admissionv1.MatchCondition) bool {
 	return condition.Name == narrowedCondition || condition.Name == narrowedIgnoreCondition
 }
 
-func nameOf(service *admissionv1.ServiceReference) string {
+// serviceKey returns the NAMESPACE/NAME of a webhook's Service, or "" if it has none.
+func serviceKey(service *admissionv1.ServiceReference) string {
 	if service == nil {
 		return ""
 	}
 	return service.Namespace + "/" + service.Name
 }
 
-// backend is the Service of a webhook, with the workloads behind it that were ready.
+// backend is a webhook's Service, with the ready pods of the workloads behind it.
 type backend struct {
 	service *corev1.Service
 	ready   Workloads
@@ -94,6 +108,7 @@ type backend struct {
 
 // webhookBackends returns the backends by NAMESPACE/NAME. It leaves out a Service that is missing or selects no pods.
 func (c *Client) webhookBackends(ctx context.Context) (map[string]backend, error) {
+	// This edit changes nothing. It only visits the webhooks.
 	var references []*admissionv1.ServiceReference
 	err := c.editAdmission(ctx, func(hook webhook) bool {
 		if hook.service != nil {
@@ -104,27 +119,33 @@ func (c *Client) webhookBackends(ctx context.Context) (map[string]backend, error
 	if err != nil {
 		return nil, err
 	}
+
 	backends := map[string]backend{}
 	for _, reference := range references {
 		service, err := c.CoreV1().Services(reference.Namespace).Get(ctx, reference.Name, metav1.GetOptions{})
-		if UnlessNotFound(err) != nil {
-			return nil, err
-		}
-		if err != nil || len(service.Spec.Selector) == 0 {
+		if apierrors.IsNotFound(err) {
 			continue
 		}
+		if err != nil {
+			return nil, err
+		}
+		if len(service.Spec.Selector) == 0 {
+			continue
+		}
+
 		selector := metav1.FormatLabelSelector(&metav1.LabelSelector{MatchLabels: service.Spec.Selector})
 		pods, err := c.CoreV1().Pods(service.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
 		if err != nil {
 			return nil, err
 		}
-		backends[nameOf(reference)] = backend{service: service, ready: ReadyAmong(pods.Items)}
+		backends[serviceKey(reference)] = backend{service: service, ready: ReadyAmong(pods.Items)}
 	}
 	return backends, nil
 }
 
-// narrowingExpression is true for the creation of a pod that no webhook needs in order to answer. Webhooks need their
-// own pods, those of kube-system, and a network plugin's, which use the node's network.
+// narrowingExpression returns the CEL expression of the match condition. It is true for the creation of a pod that no
+// webhook needs in order to answer. Webhooks need their own pods, those of kube-system, and those of a network plugin,
+// which are recognised by their use of the node's network.
 func narrowingExpression(backends map[string]backend) string {
 	terms := []string{
 		`request.kind.kind == "Pod"`,
@@ -133,19 +154,25 @@ func narrowingExpression(backends map[string]backend) string {
 		`!(has(object.spec.hostNetwork) && object.spec.hostNetwork)`,
 	}
 	for _, name := range slices.Sorted(maps.Keys(backends)) {
-		service := backends[name].service
-		selected := []string{fmt.Sprintf("request.namespace == %q", service.Namespace), "has(object.metadata.labels)"}
-		for _, key := range slices.Sorted(maps.Keys(service.Spec.Selector)) {
-			selected = append(selected, fmt.Sprintf("%[1]q in object.metadata.labels && object.metadata.labels[%[1]q] == %[2]q", key, service.Spec.Selector[key]))
-		}
-		terms = append(terms, "!("+strings.Join(selected, " && ")+")")
+		terms = append(terms, "!("+selectionExpression(backends[name].service)+")")
 	}
 	return strings.Join(terms, " && ")
 }
 
-// editAdmission gives edit each webhook and each policy, and writes back those for which it reports a change.
-func (c *Client) editAdmission(ctx context.Context, edit func(webhook) bool) error {
-	for _, editKind := range []func(context.Context, func(webhook) bool) error{c.editValidating, c.editMutating, c.editPolicies} {
+// selectionExpression returns a CEL expression that is true for a pod that the Service selects.
+func selectionExpression(service *corev1.Service) string {
+	const hasLabel = "%[1]q in object.metadata.labels && object.metadata.labels[%[1]q] == %[2]q"
+	terms := []string{fmt.Sprintf("request.namespace == %q", service.Namespace), "has(object.metadata.labels)"}
+	for _, key := range slices.Sorted(maps.Keys(service.Spec.Selector)) {
+		terms = append(terms, fmt.Sprintf(hasLabel, key, service.Spec.Selector[key]))
+	}
+	return strings.Join(terms, " && ")
+}
+
+// editAdmission calls edit for each webhook and each policy, and writes back those that it has changed.
+func (c *Client) editAdmission(ctx context.Context, edit webhookEdit) error {
+	kinds := []func(context.Context, webhookEdit) error{c.editValidating, c.editMutating, c.editPolicies}
+	for _, editKind := range kinds {
 		if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return editKind(ctx, edit) }); err != nil {
 			return err
 		}
@@ -153,7 +180,7 @@ func (c *Client) editAdmission(ctx context.Context, edit func(webhook) bool) err
 	return nil
 }
 
-func (c *Client) editValidating(ctx context.Context, edit func(webhook) bool) error {
+func (c *Client) editValidating(ctx context.Context, edit webhookEdit) error {
 	configurations := c.AdmissionregistrationV1().ValidatingWebhookConfigurations()
 	listed, err := configurations.List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -163,7 +190,12 @@ func (c *Client) editValidating(ctx context.Context, edit func(webhook) bool) er
 		changed := false
 		for i := range configuration.Webhooks {
 			hook := &configuration.Webhooks[i]
-			if edit(webhook{service: hook.ClientConfig.Service, conditions: &hook.MatchConditions, failurePolicy: &hook.FailurePolicy}) {
+			fields := webhook{
+				service:       hook.ClientConfig.Service,
+				conditions:    &hook.MatchConditions,
+				failurePolicy: &hook.FailurePolicy,
+			}
+			if edit(fields) {
 				changed = true
 			}
 		}
@@ -177,7 +209,7 @@ func (c *Client) editValidating(ctx context.Context, edit func(webhook) bool) er
 	return nil
 }
 
-func (c *Client) editMutating(ctx context.Context, edit func(webhook) bool) error {
+func (c *Client) editMutating(ctx context.Context, edit webhookEdit) error {
 	configurations := c.AdmissionregistrationV1().MutatingWebhookConfigurations()
 	listed, err := configurations.List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -187,7 +219,13 @@ func (c *Client) editMutating(ctx context.Context, edit func(webhook) bool) erro
 		changed := false
 		for i := range configuration.Webhooks {
 			hook := &configuration.Webhooks[i]
-			if edit(webhook{service: hook.ClientConfig.Service, conditions: &hook.MatchConditions, failurePolicy: &hook.FailurePolicy, mutates: true}) {
+			fields := webhook{
+				service:       hook.ClientConfig.Service,
+				conditions:    &hook.MatchConditions,
+				failurePolicy: &hook.FailurePolicy,
+				mutates:       true,
+			}
+			if edit(fields) {
 				changed = true
 			}
 		}
@@ -201,11 +239,11 @@ func (c *Client) editMutating(ctx context.Context, edit func(webhook) bool) erro
 	return nil
 }
 
-func (c *Client) editPolicies(ctx context.Context, edit func(webhook) bool) error {
+func (c *Client) editPolicies(ctx context.Context, edit webhookEdit) error {
 	policies := c.AdmissionregistrationV1().ValidatingAdmissionPolicies()
 	listed, err := policies.List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return UnlessNotFound(err) // Kubernetes has them since 1.30
+		return UnlessNotFound(err) // Kubernetes has admission policies only since 1.30
 	}
 	for _, policy := range listed.Items {
 		if !edit(webhook{conditions: &policy.Spec.MatchConditions, failurePolicy: &policy.Spec.FailurePolicy}) {

@@ -1,4 +1,5 @@
-// Package kube asks and changes a cluster through the Kubernetes API: its health, DNS, workloads and restored objects.
+// Package kube reads and changes a cluster through the Kubernetes API. It judges the health of nodes, DNS and
+// workloads, and adapts the objects of a restored snapshot to their new cluster.
 package kube
 
 import (
@@ -11,7 +12,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/dynamic"
@@ -28,66 +28,78 @@ type Client struct {
 	// Metadata and Dynamic reach objects of any kind.
 	Metadata metadata.Interface
 	Dynamic  dynamic.Interface
-	// Version asks for the server's version. The clientset's own call can't be cancelled.
+	// Version returns the server's version. Unlike the clientset's own call, it can be cancelled.
 	Version func(context.Context) (string, error)
-	// KubeletDown reports whether a node refuses the API server. Its Ready condition stays for most of a minute.
+	// KubeletDown reports whether a node's kubelet refuses connections from the API server. That shows a dead kubelet
+	// at once, while the node's Ready condition stays true for most of a minute.
 	KubeletDown func(ctx context.Context, node string) bool
 }
 
-// Connect returns a client, and sends nothing yet.
+// Connect returns a client. It sends no request.
 func Connect(a kubeconfig.Access) (*Client, error) {
 	config := &rest.Config{
 		Host:            a.Host,
 		TLSClientConfig: rest.TLSClientConfig{CAData: a.CA, CertData: a.ClientCertificate, KeyData: a.ClientKey},
 		ContentConfig:   rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
-		// The cluster is local; a proxy meant for the internet could not reach it.
+		// The cluster is local, so a proxy that is meant for the internet could not reach it.
 		Proxy:          func(*http.Request) (*url.URL, error) { return nil, nil },
 		QPS:            -1,
 		UserAgent:      "pulumi-resource-minikube",
 		WarningHandler: rest.NoWarnings{},
 	}
-	transport, err := rest.HTTPClientFor(config)
+	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
 	}
-	clients, err := kubernetes.NewForConfigAndClient(config, transport)
+
+	clientset, err := kubernetes.NewForConfigAndClient(config, httpClient)
 	if err != nil {
 		return nil, err
 	}
-	anyKind, err := metadata.NewForConfigAndClient(config, transport)
+	metadataClient, err := metadata.NewForConfigAndClient(config, httpClient)
 	if err != nil {
 		return nil, err
 	}
-	untyped, err := dynamic.NewForConfigAndClient(config, transport)
+	dynamicClient, err := dynamic.NewForConfigAndClient(config, httpClient)
 	if err != nil {
 		return nil, err
 	}
-	kubeletDown := func(ctx context.Context, node string) bool {
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		err := clients.CoreV1().RESTClient().Get().Resource("nodes").Name(node).SubResource("proxy").Suffix("healthz").MaxRetries(0).Do(ctx).Error()
-		// Any other failure may be one of certificates or of rights.
-		return errors.As(err, new(apierrors.APIStatus)) && strings.Contains(err.Error(), "connection refused")
-	}
-	return &Client{Interface: clients, Metadata: anyKind, Dynamic: untyped, KubeletDown: kubeletDown, Version: func(ctx context.Context) (string, error) {
-		var server version.Info
-		body, err := clients.CoreV1().RESTClient().Get().AbsPath("/version").SetHeader("Accept", "application/json").DoRaw(ctx)
-		if err == nil {
-			err = json.Unmarshal(body, &server)
-		}
-		return server.GitVersion, err
-	}}, nil
+
+	raw := rawClient{clientset.CoreV1().RESTClient()}
+	return &Client{
+		Interface:   clientset,
+		Metadata:    metadataClient,
+		Dynamic:     dynamicClient,
+		Version:     raw.version,
+		KubeletDown: raw.kubeletDown,
+	}, nil
 }
 
-// UnlessNotFound drops that one error.
-func UnlessNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
+// rawClient makes the requests for which the clientset has no suitable method.
+type rawClient struct{ rest.Interface }
+
+func (r rawClient) version(ctx context.Context) (string, error) {
+	body, err := r.Get().AbsPath("/version").SetHeader("Accept", "application/json").DoRaw(ctx)
+	if err != nil {
+		return "", err
 	}
-	return err
+	var server version.Info
+	err = json.Unmarshal(body, &server)
+	return server.GitVersion, err
 }
 
-// DeleteNode removes a node from Kubernetes, if it is there.
-func (c *Client) DeleteNode(ctx context.Context, node string) error {
-	return UnlessNotFound(c.CoreV1().Nodes().Delete(ctx, node, metav1.DeleteOptions{}))
+func (r rawClient) kubeletDown(ctx context.Context, node string) bool {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	err := r.Get().Resource("nodes").Name(node).SubResource("proxy").Suffix("healthz").MaxRetries(0).Do(ctx).Error()
+
+	// Only a refused connection counts. Any other failure may be about certificates or permissions.
+	var fromAPIServer apierrors.APIStatus
+	return errors.As(err, &fromAPIServer) && strings.Contains(err.Error(), "connection refused")
+}
+
+// mergePatch returns a JSON merge patch that sets keys under one top-level field, such as "metadata".
+func mergePatch(field string, value map[string]any) []byte {
+	patch, _ := json.Marshal(map[string]any{field: value}) // callers pass only values that can be marshalled
+	return patch
 }

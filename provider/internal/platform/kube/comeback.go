@@ -12,11 +12,12 @@ import (
 
 // Comeback says which workloads are expected to serve again after their pods were stopped.
 type Comeback struct {
-	// Pods has how many ready pods each workload is to have, unless it now asks for fewer.
+	// Pods says how many ready pods each workload must have. A workload that now asks for fewer needs only those.
 	Pods Workloads
-	// Unlisted also expects all the pods of each workload that Pods leaves out.
+	// Unlisted also expects each workload that is not in Pods, with all the pods that it asks for.
 	Unlisted bool
-	// Missing also expects the workloads of which the cluster shows nothing, since an operator has yet to make their pods.
+	// Missing also expects the workloads in Pods that the cluster does not show at all. An operator may have yet to
+	// create their pods.
 	Missing bool
 	// Ended has the IDs of containers that were stopped without the kubelet. The API may still show them as ready.
 	Ended []string
@@ -25,24 +26,22 @@ type Comeback struct {
 // Trouble says why a workload or a Service does not serve yet.
 type Trouble struct {
 	Reason string
-	// Stuck is set when nothing shows that it is on its way.
+	// Stuck is set if there is no sign of progress.
 	Stuck bool
 }
 
-// ComebackTroubles returns what the comeback still lacks. Once nothing is on its way, it also tries the Services of the
-// pods that are back, from the node.
-func (c *Client) ComebackTroubles(ctx context.Context, h *Health, expected Comeback, shell Shell, node string) ([]Trouble, error) {
-	workloads, pods, err := c.listWorkloads(ctx)
+// ComebackTroubles returns the problems of the expected workloads. Once no workload is making progress any more, it
+// also connects from the node to the Services of the pods that serve, and adds the problems of those Services.
+func (c *Client) ComebackTroubles(
+	ctx context.Context, h *Health, expected Comeback, shell Shell, node string,
+) ([]Trouble, error) {
+	workloads, allPods, err := c.listWorkloads(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var troubles []Trouble
-	var back []*corev1.Pod
-	for _, name := range slices.Sorted(maps.Keys(expected.Pods)) {
-		if workloads[name] == nil && expected.Missing && expected.Pods[name] > 0 {
-			troubles = append(troubles, Trouble{Reason: name + " has no pod", Stuck: true})
-		}
-	}
+
+	problems := expected.missingWorkloads(workloads)
+	var servingPods []*corev1.Pod
 	for _, name := range slices.Sorted(maps.Keys(workloads)) {
 		w := workloads[name]
 		wanted, listed := expected.Pods[name]
@@ -52,50 +51,79 @@ func (c *Client) ComebackTroubles(ctx context.Context, h *Health, expected Comeb
 		if wanted == 0 {
 			continue
 		}
-		serving, trouble := expected.examine(h, name, w, min(wanted, w.desired))
-		back = append(back, serving...)
-		if trouble != nil {
-			troubles = append(troubles, *trouble)
+
+		pods := expected.sortPods(h, w)
+		servingPods = append(servingPods, pods.serving...)
+		if problem := workloadProblem(name, w, pods, min(wanted, w.desired)); problem != nil {
+			problems = append(problems, *problem)
 		}
 	}
-	if slices.ContainsFunc(troubles, func(t Trouble) bool { return !t.Stuck }) {
-		return troubles, nil
+
+	makesProgress := func(problem Trouble) bool { return !problem.Stuck }
+	if slices.ContainsFunc(problems, makesProgress) {
+		return problems, nil
 	}
-	silent, err := c.serviceTroubles(ctx, back, pods, shell, node)
-	return append(troubles, silent...), err
+	serviceProblems, err := c.serviceProblems(ctx, servingPods, allPods, shell, node)
+	return append(problems, serviceProblems...), err
 }
 
-// examine returns the workload's pods that serve, and its trouble if those are fewer than wanted.
-func (expected Comeback) examine(h *Health, name string, w *workload, wanted int) ([]*corev1.Pod, *Trouble) {
-	var serving, starting, failing []*corev1.Pod
+// missingWorkloads returns a problem for each workload that must exist and does not.
+func (expected Comeback) missingWorkloads(existing map[string]*workload) []Trouble {
+	if !expected.Missing {
+		return nil
+	}
+	var problems []Trouble
+	for _, name := range slices.Sorted(maps.Keys(expected.Pods)) {
+		if expected.Pods[name] > 0 && existing[name] == nil {
+			problems = append(problems, Trouble{Reason: name + " has no pod", Stuck: true})
+		}
+	}
+	return problems
+}
+
+// podsByState holds the pods of one workload.
+type podsByState struct{ serving, starting, failing []*corev1.Pod }
+
+func (expected Comeback) sortPods(h *Health, w *workload) podsByState {
+	var pods podsByState
 	for _, pod := range w.pods {
 		switch {
-		case h.Serving(pod) && !expected.showsEnded(pod):
-			serving = append(serving, pod)
+		case h.Serving(pod) && !expected.hasStaleStatus(pod):
+			pods.serving = append(pods.serving, pod)
 		case h.failing(pod):
-			failing = append(failing, pod)
+			pods.failing = append(pods.failing, pod)
 		default:
-			starting = append(starting, pod)
+			pods.starting = append(pods.starting, pod)
 		}
 	}
-	// A workload that lacked pods before may never finish its rollout.
-	awaitsRollout := w.rollingOut && wanted == w.desired
-	switch {
-	case len(serving) >= wanted && !awaitsRollout:
-		return serving, nil
-	case len(failing) > 0 && len(serving)+len(starting) < wanted, len(failing) > 0 && len(starting) == 0:
-		return serving, &Trouble{Reason: PodTrouble(failing[0]), Stuck: true}
-	case len(starting) > 0:
-		return serving, &Trouble{Reason: PodTrouble(starting[0])}
-	case awaitsRollout:
-		return serving, &Trouble{Reason: name + " is still rolling out", Stuck: !w.terminating}
-	}
-	return serving, &Trouble{Reason: fmt.Sprintf("%s has %d of its %d pods", name, len(serving), wanted), Stuck: !w.terminating}
+	return pods
 }
 
-func (expected Comeback) showsEnded(pod *corev1.Pod) bool {
+// hasStaleStatus reports whether a pod's status still shows a container that is known to have ended.
+func (expected Comeback) hasStaleStatus(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
 		_, id, _ := strings.Cut(status.ContainerID, "://")
 		return slices.Contains(expected.Ended, id)
 	})
+}
+
+// workloadProblem returns nil if the workload has the wanted number of serving pods, and no rollout to wait for.
+func workloadProblem(name string, w *workload, pods podsByState, wanted int) *Trouble {
+	// A workload that lacked pods before the stop may never finish its rollout, so that rollout is not waited for.
+	awaitsRollout := w.rollingOut && wanted == w.desired
+	if len(pods.serving) >= wanted && !awaitsRollout {
+		return nil
+	}
+
+	startingPodsSuffice := len(pods.starting) > 0 && len(pods.serving)+len(pods.starting) >= wanted
+	switch {
+	case len(pods.failing) > 0 && !startingPodsSuffice:
+		return &Trouble{Reason: PodTrouble(pods.failing[0]), Stuck: true}
+	case len(pods.starting) > 0:
+		return &Trouble{Reason: PodTrouble(pods.starting[0])}
+	case awaitsRollout:
+		return &Trouble{Reason: name + " is still rolling out", Stuck: !w.terminating}
+	}
+	reason := fmt.Sprintf("%s has %d of its %d pods", name, len(pods.serving), wanted)
+	return &Trouble{Reason: reason, Stuck: !w.terminating}
 }

@@ -90,9 +90,9 @@ func TestWhatAComebackWaitsFor(t *testing.T) {
 		c.change(d)
 		client, health := d.client()
 		shell := func(context.Context, string, string, ...string) (string, error) { return d.answers, nil }
-		troubles, err := client.ComebackTroubles(t.Context(), health, d.expected, shell, "node")
+		problems, err := client.ComebackTroubles(t.Context(), health, d.expected, shell, "node")
 		require.NoError(t, err, name)
-		require.Equal(t, c.want, troubles, name)
+		require.Equal(t, c.want, problems, name)
 	}
 }
 

@@ -8,37 +8,36 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 )
 
-// nobody keeps an object's list of field managers from being empty. At the next apply, Kubernetes
-// would otherwise make up a manager of every field.
-var nobody = metav1.ManagedFieldsEntry{
-	Manager: "restored", Operation: metav1.ManagedFieldsOperationUpdate, FieldsType: "FieldsV1",
-	FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:metadata":{"f:name":{}}}`)},
-}
+// placeholderManager is a field manager that owns only an object's name. It keeps the list of field managers from
+// being empty, in which case Kubernetes would invent a manager of every field at the next apply.
+const placeholderManager = "restored"
 
-// ofPulumi covers the Kubernetes provider, which has another manager's name for each resource, and this plugin.
-func ofPulumi(entry metav1.ManagedFieldsEntry) bool {
+// isPulumiManager reports whether a field manager is this plugin, or the Kubernetes provider, which uses a different
+// manager name for each resource.
+func isPulumiManager(entry metav1.ManagedFieldsEntry) bool {
 	return strings.HasPrefix(entry.Manager, "pulumi-")
 }
 
-// ReleaseOwnership frees a restored cluster's objects from the stack that made them, so that the program which
-// declares them next meets no conflict. It goes on past a failure, and can be repeated.
+// ReleaseOwnership removes Pulumi's field managers from a restored cluster's objects, so that the next program to
+// declare those objects meets no conflict. It goes on after a failure, and can be repeated.
 func (c *Client) ReleaseOwnership(ctx context.Context) error {
-	// A group that does not answer is served by a pod, and keeps no objects here.
+	// An API group that does not answer is served by a pod, and stores no objects in this cluster's etcd.
 	served, err := discovery.ServerPreferredResources(c.Discovery())
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
 		return err
 	}
-	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "patch"}}, served))
+	patchable := discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "patch"}}, served)
+	resources, err := discovery.GroupVersionResources(patchable)
 	if err != nil {
 		return err
 	}
+
 	var group errgroup.Group
 	group.SetLimit(8)
 	for resource := range resources {
@@ -49,33 +48,47 @@ func (c *Client) ReleaseOwnership(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (c *Client) disownAll(ctx context.Context, resource schema.GroupVersionResource) (failure error) {
+// disownAll calls disown for each object of one resource type that Pulumi manages.
+func (c *Client) disownAll(ctx context.Context, resource schema.GroupVersionResource) error {
 	all, err := c.Metadata.Resource(resource).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return fmt.Errorf("%s: %w", resource.GroupResource(), err)
 	}
+
+	var failures []error
 	for _, object := range all.Items {
-		if !slices.ContainsFunc(object.ManagedFields, ofPulumi) {
+		if !slices.ContainsFunc(object.ManagedFields, isPulumiManager) {
 			continue
 		}
-		objects := c.Metadata.Resource(resource).Namespace(object.Namespace)
-		if resource.GroupResource().String() == "secrets" && object.Labels["owner"] == "helm" {
-			// Helm refuses to install a release of which it has a history. Without one, it adopts the objects.
-			err = objects.Delete(ctx, object.Name, metav1.DeleteOptions{})
-		} else {
-			marker := nobody
-			marker.APIVersion = resource.GroupVersion().String()
-			others := slices.DeleteFunc(object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return ofPulumi(entry) || entry.Manager == nobody.Manager })
-			_, err = objects.Patch(ctx, object.Name, types.MergePatchType, mergePatch("metadata", map[string]any{"managedFields": append(others, marker)}), metav1.PatchOptions{})
-		}
-		if err != nil && !apierrors.IsNotFound(err) {
-			failure = errors.Join(failure, fmt.Errorf("%s %s: %w", resource.GroupResource(), object.Name, err))
+		if err := UnlessNotFound(c.disown(ctx, resource, object.ObjectMeta)); err != nil {
+			failures = append(failures, fmt.Errorf("%s %s: %w", resource.GroupResource(), object.Name, err))
 		}
 	}
-	return failure
+	return errors.Join(failures...)
 }
 
-// IsRefusal reports whether a policy or a validation has refused a change, which no wait would mend.
-func IsRefusal(err error) bool {
-	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
+// disown replaces an object's Pulumi field managers with the placeholder. If the object is Helm's record of a release,
+// disown deletes it.
+func (c *Client) disown(ctx context.Context, resource schema.GroupVersionResource, object metav1.ObjectMeta) error {
+	objects := c.Metadata.Resource(resource).Namespace(object.Namespace)
+
+	isHelmRelease := resource.GroupResource().String() == "secrets" && object.Labels["owner"] == "helm"
+	if isHelmRelease {
+		// Helm refuses to install a release that it has a record of. Without the record, it adopts the objects.
+		return objects.Delete(ctx, object.Name, metav1.DeleteOptions{})
+	}
+
+	managers := slices.DeleteFunc(object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return isPulumiManager(entry) || entry.Manager == placeholderManager
+	})
+	managers = append(managers, metav1.ManagedFieldsEntry{
+		Manager:    placeholderManager,
+		Operation:  metav1.ManagedFieldsOperationUpdate,
+		APIVersion: resource.GroupVersion().String(),
+		FieldsType: "FieldsV1",
+		FieldsV1:   &metav1.FieldsV1{Raw: []byte(`{"f:metadata":{"f:name":{}}}`)},
+	})
+	patch := mergePatch("metadata", map[string]any{"managedFields": managers})
+	_, err := objects.Patch(ctx, object.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	return err
 }

@@ -10,45 +10,71 @@ import (
 	"k8s.io/kubectl/pkg/util/deployment"
 )
 
-// outgoingDNS returns the ReplicaSets of CoreDNS whose pods are about to go, with none in their place.
-// kubeadm rewrites the Deployment in a start that reconfigures or upgrades, before the controllers run.
-// The old pod serves until they do.
+// outgoingDNS returns the ReplicaSets of CoreDNS whose pods are about to be deleted before any new pod is ready.
+//
+// In a start that reconfigures or upgrades the cluster, kubeadm rewrites the Deployment before the controllers run. The
+// old pod serves until they do, so DNS seems healthy just before it goes down.
 func outgoingDNS(deployments []appsv1.Deployment, sets []appsv1.ReplicaSet) []appsv1.ReplicaSet {
-	return slices.DeleteFunc(sets, func(set appsv1.ReplicaSet) bool {
-		return *set.Spec.Replicas > 0 && !slices.ContainsFunc(deployments, func(d appsv1.Deployment) bool {
-			return metav1.IsControlledBy(&set, &d) && !isCurrent(set, d) && rollsWithAGap(d.Spec) && !isRefused(d)
-		})
-	})
+	var outgoing []appsv1.ReplicaSet
+	for _, set := range sets {
+		if *set.Spec.Replicas == 0 || awaitsRolloutWithGap(set, deployments) {
+			outgoing = append(outgoing, set)
+		}
+	}
+	return outgoing
 }
 
+// awaitsRolloutWithGap reports whether the set's Deployment is going to replace it, and leave no ready pod meanwhile.
+func awaitsRolloutWithGap(set appsv1.ReplicaSet, deployments []appsv1.Deployment) bool {
+	for _, d := range deployments {
+		isOutdated := metav1.IsControlledBy(&set, &d) && !hasCurrentTemplate(set, d)
+		if isOutdated && rollsWithAGap(d.Spec) && !rolloutIsRefused(d) {
+			return true
+		}
+	}
+	return false
+}
+
+// scaledToZero reports whether there are Deployments, and none of them wants a pod.
 func scaledToZero(deployments []appsv1.Deployment) bool {
-	return len(deployments) > 0 && !slices.ContainsFunc(deployments, func(d appsv1.Deployment) bool { return *d.Spec.Replicas > 0 })
+	wantsPods := func(d appsv1.Deployment) bool { return *d.Spec.Replicas > 0 }
+	return len(deployments) > 0 && !slices.ContainsFunc(deployments, wantsPods)
 }
 
-func isCurrent(set appsv1.ReplicaSet, d appsv1.Deployment) bool {
-	templates := []*corev1.PodTemplateSpec{set.Spec.Template.DeepCopy(), d.Spec.Template.DeepCopy()}
-	for _, template := range templates {
-		delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
-	}
-	return equality.Semantic.DeepEqual(templates[0], templates[1])
+// hasCurrentTemplate reports whether a ReplicaSet has the Deployment's pod template, apart from the template's hash.
+func hasCurrentTemplate(set appsv1.ReplicaSet, d appsv1.Deployment) bool {
+	actual := set.Spec.Template.DeepCopy()
+	wanted := d.Spec.Template.DeepCopy()
+	delete(actual.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+	delete(wanted.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+	return equality.Semantic.DeepEqual(actual, wanted)
 }
 
-// rollsWithAGap reports whether the last old pod goes before a new one is ready. Any other rollout
-// leaves the cluster usable, even when it is stuck.
+// rollsWithAGap reports whether a rollout deletes the last old pod before a new one is ready. Any other rollout leaves
+// the cluster usable, even when it is stuck.
 func rollsWithAGap(spec appsv1.DeploymentSpec) bool {
-	rolling := spec.Strategy.RollingUpdate
-	if spec.Paused || rolling == nil {
-		return !spec.Paused
+	if spec.Paused {
+		return false
 	}
-	_, unavailable, _ := deployment.ResolveFenceposts(rolling.MaxSurge, rolling.MaxUnavailable, *spec.Replicas) // the API server has checked them
+	rolling := spec.Strategy.RollingUpdate
+	if rolling == nil {
+		return true // the strategy is Recreate
+	}
+	// The API server has validated these values, so there is no error.
+	_, unavailable, _ := deployment.ResolveFenceposts(rolling.MaxSurge, rolling.MaxUnavailable, *spec.Replicas)
 	return unavailable >= *spec.Replicas
 }
 
-// isRefused reports whether a quota or a policy keeps the rollout from beginning.
-func isRefused(d appsv1.Deployment) bool {
-	return slices.ContainsFunc(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Reason == "ReplicaSetCreateError" })
+// rolloutIsRefused reports whether a quota or a policy keeps the rollout from beginning.
+func rolloutIsRefused(d appsv1.Deployment) bool {
+	return slices.ContainsFunc(d.Status.Conditions, func(condition appsv1.DeploymentCondition) bool {
+		return condition.Reason == "ReplicaSetCreateError"
+	})
 }
 
+// isOutgoing reports whether a CoreDNS pod is about to be deleted.
 func (h *Health) isOutgoing(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(h.outgoingDNS, func(set appsv1.ReplicaSet) bool { return metav1.IsControlledBy(pod, &set) })
+	return slices.ContainsFunc(h.outgoingDNS, func(set appsv1.ReplicaSet) bool {
+		return metav1.IsControlledBy(pod, &set)
+	})
 }

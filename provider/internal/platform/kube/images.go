@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// keptRevisions are the present revision of a workload, and the one that `kubectl rollout undo` goes back to.
+	// keptRevisions counts a workload's current revision, and the one that `kubectl rollout undo` goes back to.
 	keptRevisions = 2
 	// revisionAnnotation numbers the ReplicaSets of a Deployment.
 	revisionAnnotation = "deployment.kubernetes.io/revision"
@@ -24,30 +24,33 @@ const (
 
 // ImageUse holds the images that a cluster's workloads need.
 type ImageUse struct {
-	// Names are spelt as the pods and templates spell them.
+	// Names has the image names exactly as the pods and the templates spell them.
 	Names map[string]bool
 	// Running has the image ID of each running container, with whatever prefix its runtime gives that.
 	Running []string
 }
 
-// ImagesInUse asks every pod, every template of Kubernetes' own workloads, and their last two revisions.
+// ImagesInUse collects the images of every pod, of every workload of a built-in kind, and of those workloads' last two
+// revisions.
 func (c *Client) ImagesInUse(ctx context.Context) (ImageUse, error) {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 
 	use := ImageUse{Names: map[string]bool{}}
-	// Owners come before what they make, so that an image is seen in one place or the other during a rollout.
-	for _, add := range []func(context.Context, *ImageUse) error{
+	// Owners are read before the objects that they create, so that an image is seen in one of the two during a rollout.
+	sources := []func(context.Context, *ImageUse) error{
 		c.addDeployments, c.addStatefulSets, c.addDaemonSets, c.addCronJobs, c.addJobs, c.addReplicationControllers,
 		c.addReplicaSets, c.addControllerRevisions, c.addPods,
-	} {
+	}
+	for _, add := range sources {
 		if err := add(ctx, &use); err != nil {
-			return ImageUse{}, fmt.Errorf("asking which images the workloads name: %w", err)
+			return ImageUse{}, fmt.Errorf("listing the images that the workloads use: %w", err)
 		}
 	}
 	return use, nil
 }
 
+// add records the images that a pod spec names.
 func (u *ImageUse) add(pod corev1.PodSpec) {
 	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
 		u.Names[container.Image] = true
@@ -130,7 +133,7 @@ func (c *Client) addReplicationControllers(ctx context.Context, use *ImageUse) e
 	return nil
 }
 
-// addReplicaSets leaves out the earlier revisions of a Deployment, unless they still want pods.
+// addReplicaSets adds every ReplicaSet, except for a Deployment's older revisions that want no pods.
 func (c *Client) addReplicaSets(ctx context.Context, use *ImageUse) error {
 	list, err := c.AppsV1().ReplicaSets("").List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -144,7 +147,8 @@ func (c *Client) addReplicaSets(ctx context.Context, use *ImageUse) error {
 		if isRevision {
 			revisions[owner.UID] = append(revisions[owner.UID], revision{number, item.Spec.Template.Spec})
 		}
-		if !isRevision || item.Spec.Replicas == nil || *item.Spec.Replicas > 0 {
+		wantsPods := item.Spec.Replicas == nil || *item.Spec.Replicas > 0
+		if !isRevision || wantsPods {
 			use.add(item.Spec.Template.Spec)
 		}
 	}
@@ -161,9 +165,12 @@ func (c *Client) addControllerRevisions(ctx context.Context, use *ImageUse) erro
 	revisions := histories{}
 	for _, item := range list.Items {
 		owner := metav1.GetControllerOf(&item)
+		if owner == nil {
+			continue
+		}
 		var patch appsv1.DaemonSet // a StatefulSet has its template in the same place
-		if owner == nil || json.Unmarshal(item.Data.Raw, &patch) != nil {
-			continue // other controllers keep what they like there
+		if err := json.Unmarshal(item.Data.Raw, &patch); err != nil {
+			continue // other controllers store data of any form in their revisions
 		}
 		revisions[owner.UID] = append(revisions[owner.UID], revision{item.Revision, patch.Spec.Template.Spec})
 	}
@@ -187,6 +194,7 @@ func (c *Client) addPods(ctx context.Context, use *ImageUse) error {
 	return nil
 }
 
+// revision is one version of a workload's pod template.
 type revision struct {
 	number int64
 	pod    corev1.PodSpec
@@ -195,6 +203,7 @@ type revision struct {
 // histories holds revisions by the workload that they belong to.
 type histories map[types.UID][]revision
 
+// addLatest adds the images of each workload's newest revisions.
 func (h histories) addLatest(use *ImageUse) {
 	for _, history := range h {
 		slices.SortFunc(history, func(a, b revision) int { return cmp.Compare(b.number, a.number) })

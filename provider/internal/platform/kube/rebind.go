@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,53 +18,77 @@ import (
 	"k8s.io/minikube/pkg/minikube/constants"
 )
 
-// Rebinding fits another cluster's objects to the node that now has them. Run is repeated until it
-// succeeds: an admission webhook may refuse a change until its own pod has moved.
+// Rebinding adapts the objects of a restored snapshot to the new cluster, whose node has another name, another address
+// and other keys than the saved one. The caller repeats Run until it succeeds, because an admission webhook may fail a
+// change until the webhook's own pod has moved to the new node.
 type Rebinding struct {
-	// From and To name the saved node and the new one.
+	// From is the name of the saved node, and To is that of the new one.
 	From, To string
-	// Address is the new node's, and HostAddress is where it reaches its host.
+	// Address is the new node's address, and HostAddress is where that node reaches its host.
 	Address, HostAddress string
-	// CACertificate is the new cluster's certificate authority, in PEM.
+	// CACertificate is the new cluster's CA certificate, in PEM.
 	CACertificate string
-	// GiveUp, if not nil, takes each pod with no controller that Kubernetes refuses to make again.
+	// GiveUp, if set, is called for each bare pod that Kubernetes refuses to create again. Run then skips that pod.
 	GiveUp func(pod string, refusal error)
-	// Ready is set by the first run that reaches the API server.
+	// Ready counts the pods that were ready when the snapshot was saved. The first Run that reaches the API server
+	// sets it.
 	Ready Workloads
 
-	// pods are the saved ones to remove. bare and volumes are yet to be made again.
-	pods, bare []corev1.Pod
-	volumes    map[string]*corev1.PersistentVolume
-	labels     map[string]string
-	// done holds the places of the parts that have succeeded.
+	// savedPods are the pods to delete.
+	savedPods []corev1.Pod
+	// barePods are the saved pods with no controller that are yet to be created again.
+	barePods []corev1.Pod
+	// volumesToMove are the PersistentVolumes that are yet to be created again for the new node, by name.
+	volumesToMove map[string]*corev1.PersistentVolume
+	// savedLabels are the labels of the saved node.
+	savedLabels map[string]string
+	// done has the indexes of the phases of Run that have succeeded.
 	done map[int]bool
 }
 
-// Run does what is left to do. NarrowAdmission must come first.
+// Run runs the phases that have not succeeded yet. Call NarrowAdmission first.
 func (r *Rebinding) Run(ctx context.Context, c *Client) error {
 	if r.Ready == nil {
-		if err := r.survey(ctx, c); err != nil {
+		if err := r.readSavedObjects(ctx, c); err != nil {
 			return err
 		}
 	}
+
+	phases := []func(context.Context, *Client) error{
+		r.deleteSavedNode,
+		r.updateRootCA,
+		r.updateClusterInfo,
+		r.updateHostRecord,
+		r.renewCredentials,
+		r.moveVolumes,
+		r.deleteSavedPods,
+		r.labelNode,
+		r.recreateBarePods,
+		r.checkServerAddress,
+	}
 	var failures []error
-	for i, part := range []func(context.Context, *Client) error{
-		r.forgetNode, r.publishAuthority, r.tellJoiners, r.pointToHost, r.renewCredentials, r.moveVolumes, r.removePods, r.labelNode, r.remakePods, r.checkServerAddress,
-	} {
+	for i, phase := range phases {
 		if r.done[i] {
 			continue
 		}
-		err := part(ctx, c)
-		// Pods take what the earlier parts set when they start. But a webhook answers only once its pod has.
-		if err != nil && !apierrors.IsInternalError(err) {
+		err := phase(ctx, c)
+		if err == nil {
+			r.done[i] = true
+			continue
+		}
+
+		// A failure normally ends the run, because new pods read what the earlier phases set only when they start. But
+		// an internal error can come from a webhook, which answers only once the later phases have restarted its pod.
+		if !apierrors.IsInternalError(err) {
 			return err
 		}
-		r.done[i], failures = err == nil, append(failures, err)
+		failures = append(failures, err)
 	}
 	return errors.Join(failures...)
 }
 
-func (r *Rebinding) survey(ctx context.Context, c *Client) error {
+// readSavedObjects remembers the saved node's labels and pods, before the phases delete them.
+func (r *Rebinding) readSavedObjects(ctx context.Context, c *Client) error {
 	pods, err := c.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + r.From})
 	if err != nil {
 		return err
@@ -74,107 +97,157 @@ func (r *Rebinding) survey(ctx context.Context, c *Client) error {
 	if err != nil {
 		return err
 	}
-	r.labels, r.done, r.volumes, r.Ready = node.Labels, map[int]bool{}, map[string]*corev1.PersistentVolume{}, ReadyAmong(pods.Items)
-	r.pods = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return r.From == r.To && (isMirror(&pod) || HasEnded(&pod)) })
-	r.bare = slices.DeleteFunc(slices.Clone(r.pods), func(pod corev1.Pod) bool {
-		return metav1.GetControllerOf(&pod) != nil || isMirror(&pod) || HasEnded(&pod) || pod.DeletionTimestamp != nil
-	})
+
+	r.Ready = ReadyAmong(pods.Items)
+	r.savedLabels = node.Labels
+	r.volumesToMove = map[string]*corev1.PersistentVolume{}
+	r.done = map[int]bool{}
+
+	for _, pod := range pods.Items {
+		mirrorOrEnded := isMirror(&pod) || HasEnded(&pod)
+		if mirrorOrEnded && r.From == r.To {
+			continue // such a pod can stay on a node of the same name
+		}
+		r.savedPods = append(r.savedPods, pod)
+
+		isBare := metav1.GetControllerOf(&pod) == nil
+		if isBare && !mirrorOrEnded && pod.DeletionTimestamp == nil {
+			r.barePods = append(r.barePods, pod)
+		}
+	}
 	return nil
 }
 
-func (r *Rebinding) forgetNode(ctx context.Context, c *Client) error {
+func (r *Rebinding) deleteSavedNode(ctx context.Context, c *Client) error {
 	if r.From == r.To {
 		return nil
 	}
 	return c.DeleteNode(ctx, r.From)
 }
 
-// namesNode reports whether a label holds its node's name. A CSI driver sets its own.
-func namesNode(key string) bool {
-	return key == corev1.LabelHostname || key == metav1.ObjectNameField || strings.Contains(key, "/") && strings.Contains(strings.ToLower(path.Base(key)), "node")
+// holdsNodeName reports whether a label or a field with this key holds the name of its node. Besides Kubernetes' own
+// keys, each CSI driver has one, such as topology.hostpath.csi/node.
+func holdsNodeName(key string) bool {
+	if key == corev1.LabelHostname || key == metav1.ObjectNameField {
+		return true
+	}
+	hasPrefix := strings.Contains(key, "/")
+	return hasPrefix && strings.Contains(strings.ToLower(path.Base(key)), "node")
+}
+
+// isSystemLabel reports whether minikube or Kubernetes sets a node's label.
+func isSystemLabel(key string) bool {
+	return strings.HasPrefix(key, "minikube.k8s.io/") ||
+		strings.HasPrefix(key, "kubernetes.io/") ||
+		strings.HasPrefix(key, "beta.kubernetes.io/")
 }
 
 // labelNode gives the new node the labels that users gave the saved one.
 func (r *Rebinding) labelNode(ctx context.Context, c *Client) error {
-	maps.DeleteFunc(r.labels, func(key, value string) bool {
-		return value == r.From && namesNode(key) ||
-			strings.HasPrefix(key, "minikube.k8s.io/") || strings.HasPrefix(key, "kubernetes.io/") || strings.HasPrefix(key, "beta.kubernetes.io/")
+	maps.DeleteFunc(r.savedLabels, func(key, value string) bool {
+		namesSavedNode := value == r.From && holdsNodeName(key)
+		return namesSavedNode || isSystemLabel(key)
 	})
-	_, err := c.CoreV1().Nodes().Patch(ctx, r.To, types.MergePatchType, mergePatch("metadata", map[string]any{"labels": r.labels}), metav1.PatchOptions{})
+	patch := mergePatch("metadata", map[string]any{"labels": r.savedLabels})
+	_, err := c.CoreV1().Nodes().Patch(ctx, r.To, types.MergePatchType, patch, metav1.PatchOptions{})
 	return err
 }
 
-func mergePatch(field string, value map[string]any) []byte {
-	patch, _ := json.Marshal(map[string]any{field: value}) // it holds only texts
-	return patch
+// setConfigMapKey sets one key in a ConfigMap.
+func (c *Client) setConfigMapKey(ctx context.Context, configMap *corev1.ConfigMap, key, value string) error {
+	configMaps := c.CoreV1().ConfigMaps(configMap.Namespace)
+	patch := mergePatch("data", map[string]any{key: value})
+	_, err := configMaps.Patch(ctx, configMap.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	return err
 }
 
-// publishAuthority comes ahead of the controller that would, and that starts together with those that make pods.
-func (r *Rebinding) publishAuthority(ctx context.Context, c *Client) error {
-	published, err := c.CoreV1().ConfigMaps("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=kube-root-ca.crt"})
-	for i := 0; err == nil && i < len(published.Items); i++ {
-		if one := &published.Items[i]; one.Data["ca.crt"] != r.CACertificate {
-			_, err = c.CoreV1().ConfigMaps(one.Namespace).Patch(ctx, one.Name, types.MergePatchType,
-				mergePatch("data", map[string]any{"ca.crt": r.CACertificate}), metav1.PatchOptions{})
+// updateRootCA puts the new CA into each namespace's kube-root-ca.crt. A controller would do that too, but it starts
+// together with the controllers that create pods, so those pods could get the old CA.
+func (r *Rebinding) updateRootCA(ctx context.Context, c *Client) error {
+	namedRootCA := metav1.ListOptions{FieldSelector: "metadata.name=kube-root-ca.crt"}
+	configMaps, err := c.CoreV1().ConfigMaps("").List(ctx, namedRootCA)
+	if err != nil {
+		return err
+	}
+
+	for _, configMap := range configMaps.Items {
+		if configMap.Data["ca.crt"] == r.CACertificate {
+			continue
+		}
+		if err := c.setConfigMapKey(ctx, &configMap, "ca.crt", r.CACertificate); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-var authorityField = regexp.MustCompile(`(certificate-authority-data: )\S+`)
+var caDataField = regexp.MustCompile(`(certificate-authority-data: )\S+`)
 
-// tellJoiners puts the authority where a further node looks for it.
-func (r *Rebinding) tellJoiners(ctx context.Context, c *Client) error {
-	public := c.CoreV1().ConfigMaps(metav1.NamespacePublic)
-	info, err := public.Get(ctx, "cluster-info", metav1.GetOptions{})
+// updateClusterInfo puts the new CA into the ConfigMap cluster-info, which a node reads when it joins.
+func (r *Rebinding) updateClusterInfo(ctx context.Context, c *Client) error {
+	info, err := c.CoreV1().ConfigMaps(metav1.NamespacePublic).Get(ctx, "cluster-info", metav1.GetOptions{})
 	if err != nil {
 		return UnlessNotFound(err)
 	}
-	told := authorityField.ReplaceAllString(info.Data["kubeconfig"], "${1}"+base64.StdEncoding.EncodeToString([]byte(r.CACertificate)))
-	_, err = public.Patch(ctx, info.Name, types.MergePatchType, mergePatch("data", map[string]any{"kubeconfig": told}), metav1.PatchOptions{})
-	return err
+
+	caData := base64.StdEncoding.EncodeToString([]byte(r.CACertificate))
+	updated := caDataField.ReplaceAllString(info.Data["kubeconfig"], "${1}"+caData)
+	return c.setConfigMapKey(ctx, info, "kubeconfig", updated)
 }
 
 var hostRecord = regexp.MustCompile(`(?m)^( *)\S+( +` + regexp.QuoteMeta(constants.HostAlias) + `)$`)
 
-// pointToHost mends the record that minikube adds to CoreDNS only where there is none.
-func (r *Rebinding) pointToHost(ctx context.Context, c *Client) error {
-	settings := c.CoreV1().ConfigMaps(metav1.NamespaceSystem)
-	saved, err := settings.Get(ctx, "coredns", metav1.GetOptions{})
-	if err != nil || r.HostAddress == "" {
+// updateHostRecord points CoreDNS's record for host.minikube.internal to the new address. minikube adds that record if
+// it is missing, but never updates it.
+func (r *Rebinding) updateHostRecord(ctx context.Context, c *Client) error {
+	configMap, err := c.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, "coredns", metav1.GetOptions{})
+	if err != nil {
 		return UnlessNotFound(err)
 	}
-	corefile := hostRecord.ReplaceAllString(saved.Data["Corefile"], "${1}"+r.HostAddress+"${2}")
-	_, err = settings.Patch(ctx, saved.Name, types.MergePatchType, mergePatch("data", map[string]any{"Corefile": corefile}), metav1.PatchOptions{})
-	return err
+	if r.HostAddress == "" {
+		return nil
+	}
+
+	corefile := hostRecord.ReplaceAllString(configMap.Data["Corefile"], "${1}"+r.HostAddress+"${2}")
+	return c.setConfigMapKey(ctx, configMap, "Corefile", corefile)
 }
 
-// renewCredentials has Kubernetes sign the tokens in Secrets with the new key, and forget the old
-// authorities, which it would keep beside the new.
+// renewCredentials removes the credentials that came from the saved cluster's keys. Kubernetes then signs the tokens in
+// Secrets with the new key, and publishes only the new CAs. By itself, it would keep the old CAs beside the new.
 func (r *Rebinding) renewCredentials(ctx context.Context, c *Client) error {
-	tokens, err := c.CoreV1().Secrets("").List(ctx, metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeServiceAccountToken)})
-	for i := 0; err == nil && i < len(tokens.Items); i++ {
-		_, err = c.CoreV1().Secrets(tokens.Items[i].Namespace).Patch(ctx, tokens.Items[i].Name, types.MergePatchType,
-			mergePatch("data", map[string]any{corev1.ServiceAccountTokenKey: nil}), metav1.PatchOptions{})
-	}
+	core := c.CoreV1()
+	tokens, err := core.Secrets("").List(ctx, secretsOfType(corev1.SecretTypeServiceAccountToken))
 	if err != nil {
 		return err
 	}
-	return errors.Join(
-		c.CoreV1().Secrets(metav1.NamespaceSystem).DeleteCollection(ctx, metav1.DeleteOptions{},
-			metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeBootstrapToken)}),
-		UnlessNotFound(c.CoreV1().ConfigMaps(metav1.NamespaceSystem).Delete(ctx, "extension-apiserver-authentication", metav1.DeleteOptions{})),
-	)
+	dropToken := mergePatch("data", map[string]any{corev1.ServiceAccountTokenKey: nil})
+	for _, token := range tokens.Items {
+		secrets := core.Secrets(token.Namespace)
+		if _, err := secrets.Patch(ctx, token.Name, types.MergePatchType, dropToken, metav1.PatchOptions{}); err != nil {
+			return err
+		}
+	}
+
+	// The second deletion is tried even if the first fails.
+	bootstrapTokens := secretsOfType(corev1.SecretTypeBootstrapToken)
+	tokensErr := core.Secrets(metav1.NamespaceSystem).DeleteCollection(ctx, metav1.DeleteOptions{}, bootstrapTokens)
+	const clientCAs = "extension-apiserver-authentication"
+	clientCAsErr := core.ConfigMaps(metav1.NamespaceSystem).Delete(ctx, clientCAs, metav1.DeleteOptions{})
+	return errors.Join(tokensErr, UnlessNotFound(clientCAsErr))
 }
 
-// checkServerAddress fails while the API's Service also leads to the saved node.
+func secretsOfType(secretType corev1.SecretType) metav1.ListOptions {
+	return metav1.ListOptions{FieldSelector: "type=" + string(secretType)}
+}
+
+// checkServerAddress fails until the new node is the only endpoint of the API server's Service.
 func (r *Rebinding) checkServerAddress(ctx context.Context, c *Client) error {
 	servers, err := c.DiscoveryV1().EndpointSlices(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
 	if len(servers.Endpoints) != 1 || !slices.Contains(servers.Endpoints[0].Addresses, r.Address) {
-		return fmt.Errorf("the API's Service does not lead to %s alone", r.Address)
+		return fmt.Errorf("the Service default/kubernetes does not yet have %s as its only endpoint", r.Address)
 	}
 	return nil
 }

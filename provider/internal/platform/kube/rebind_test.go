@@ -30,7 +30,8 @@ func TestABarePodOutlivesAWebhookThatRefusesItAtFirst(t *testing.T) {
 	refusal := errors.New("the webhook does not answer")
 	refuses := true
 	clients.PrependReactor("create", "pods", func(k8stesting.Action) (bool, runtime.Object, error) { return refuses, nil, refusal })
-	client, r := &Client{Interface: clients}, &Rebinding{From: "old", To: "new", Address: "192.0.2.2"}
+	client := &Client{Interface: clients}
+	r := &Rebinding{From: "old", To: "new", Address: "192.0.2.2"}
 	require.ErrorIs(t, r.Run(t.Context(), client), refusal)
 	refuses = false
 	require.NoError(t, r.Run(t.Context(), client))

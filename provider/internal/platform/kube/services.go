@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	_ "embed"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,9 +17,11 @@ import (
 //go:embed dial.sh
 var dialScript string
 
-// serviceTroubles names the Services of the pods that are back which don't answer. A pod is ready before its Service
-// leads to it: first the endpoints follow, and then kube-proxy's rules. all has every pod of the cluster.
-func (c *Client) serviceTroubles(ctx context.Context, back []*corev1.Pod, all []corev1.Pod, shell Shell, node string) ([]Trouble, error) {
+// serviceProblems checks that the Services which select the serving pods answer. A pod is ready some time before its
+// Service reaches it, because first the endpoints and then kube-proxy's rules have to follow.
+func (c *Client) serviceProblems(
+	ctx context.Context, servingPods []*corev1.Pod, allPods []corev1.Pod, shell Shell, node string,
+) ([]Trouble, error) {
 	services, err := c.CoreV1().Services("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
@@ -29,49 +30,73 @@ func (c *Client) serviceTroubles(ctx context.Context, back []*corev1.Pod, all []
 	if err != nil {
 		return nil, err
 	}
-	podAddresses := map[string]bool{}
-	for i := range all {
-		for _, address := range all[i].Status.PodIPs {
-			podAddresses[address.IP] = true
-		}
-	}
+	podAddresses := addressesOf(allPods)
 
-	var troubles []Trouble
-	var dialled, args []string
+	var problems []Trouble
+	var dialled, dialArgs []string
 	for _, service := range services.Items {
 		name := service.Namespace + "/" + service.Name
-		pods := selectedBy(&service, back)
+		pods := selectedBy(&service, servingPods)
 		if len(pods) == 0 {
 			continue
 		}
-		lacksPod := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !hasAddressAmong(pod, endpoints[name]) })
-		hasOldPod := slices.ContainsFunc(endpoints[name], func(address string) bool { return !podAddresses[address] })
-		if lacksPod || hasOldPod {
-			troubles = append(troubles, Trouble{Reason: "the endpoints of the Service " + name + " are not those of its pods", Stuck: true})
+		if !endpointsAreCurrent(endpoints[name], pods, podAddresses) {
+			reason := "the endpoints of the Service " + name + " are not those of its pods"
+			problems = append(problems, Trouble{Reason: reason, Stuck: true})
 			continue
 		}
+
 		ports := portsToDial(&service)
 		if len(ports) > 0 {
 			dialled = append(dialled, name)
 		}
+		connections := strconv.Itoa(dialsFor(len(endpoints[name])))
 		for _, port := range ports {
-			args = append(args, name, service.Spec.ClusterIP, port, strconv.Itoa(dialsFor(len(endpoints[name]))))
+			dialArgs = append(dialArgs, name, service.Spec.ClusterIP, port, connections)
 		}
 	}
 	if len(dialled) == 0 {
-		return troubles, nil
+		return problems, nil
 	}
-	output, err := shell(ctx, node, dialScript, args...)
+
+	output, err := shell(ctx, node, dialScript, dialArgs...)
 	if err != nil {
 		return nil, err
 	}
 	answered := strings.Fields(output)
 	for _, name := range dialled {
 		if !slices.Contains(answered, name) {
-			troubles = append(troubles, Trouble{Reason: fmt.Sprintf("the Service %s takes no connection on any port", name), Stuck: true})
+			reason := "the Service " + name + " takes no connection on any port"
+			problems = append(problems, Trouble{Reason: reason, Stuck: true})
 		}
 	}
-	return troubles, nil
+	return problems, nil
+}
+
+// addressesOf returns the set of the pods' IP addresses.
+func addressesOf(pods []corev1.Pod) map[string]bool {
+	addresses := map[string]bool{}
+	for i := range pods {
+		for _, address := range pods[i].Status.PodIPs {
+			addresses[address.IP] = true
+		}
+	}
+	return addresses
+}
+
+// endpointsAreCurrent reports whether a Service's endpoints have all of its pods, and no address of a pod that is gone.
+func endpointsAreCurrent(endpoints []string, pods []*corev1.Pod, podAddresses map[string]bool) bool {
+	for _, pod := range pods {
+		if !hasAddressAmong(pod, endpoints) {
+			return false
+		}
+	}
+	for _, address := range endpoints {
+		if !podAddresses[address] {
+			return false
+		}
+	}
+	return true
 }
 
 // readyEndpoints returns the addresses that get each Service's traffic, by its NAMESPACE/NAME.
@@ -92,10 +117,13 @@ func (c *Client) readyEndpoints(ctx context.Context) (map[string][]string, error
 	return addresses, nil
 }
 
-func selectedBy(service *corev1.Service, pods []*corev1.Pod) (selected []*corev1.Pod) {
+// selectedBy returns those of the pods that a Service selects.
+func selectedBy(service *corev1.Service, pods []*corev1.Pod) []*corev1.Pod {
 	if len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName {
 		return nil
 	}
+
+	var selected []*corev1.Pod
 	selector := labels.SelectorFromSet(service.Spec.Selector)
 	for _, pod := range pods {
 		if pod.Namespace == service.Namespace && selector.Matches(labels.Set(pod.Labels)) {
@@ -106,16 +134,20 @@ func selectedBy(service *corev1.Service, pods []*corev1.Pod) (selected []*corev1
 }
 
 func hasAddressAmong(pod *corev1.Pod, addresses []string) bool {
-	return slices.ContainsFunc(pod.Status.PodIPs, func(own corev1.PodIP) bool { return slices.Contains(addresses, own.IP) })
+	return slices.ContainsFunc(pod.Status.PodIPs, func(own corev1.PodIP) bool {
+		return slices.Contains(addresses, own.IP)
+	})
 }
 
-// portsToDial returns the Service's TCP ports, if every node reaches them at one address. One that answers is enough,
-// since charts often list ports on which nothing listens.
-func portsToDial(service *corev1.Service) (ports []string) {
+// portsToDial returns a Service's TCP ports, or nil if the Service has no address that works from every node. The
+// Service passes if one of them answers, since charts often list ports on which nothing listens.
+func portsToDial(service *corev1.Service) []string {
 	nodeLocal := ptr.Deref(service.Spec.InternalTrafficPolicy, "") == corev1.ServiceInternalTrafficPolicyLocal
 	if service.Spec.ClusterIP == corev1.ClusterIPNone || nodeLocal {
 		return nil
 	}
+
+	var ports []string
 	for _, port := range service.Spec.Ports {
 		if port.Protocol == corev1.ProtocolTCP {
 			ports = append(ports, strconv.Itoa(int(port.Port)))
@@ -124,7 +156,8 @@ func portsToDial(service *corev1.Service) (ports []string) {
 	return ports
 }
 
-// dialsFor returns how many connections in a row make it likely that every endpoint was tried. kube-proxy picks at random.
+// dialsFor returns how many connections in a row make it likely that every endpoint was tried, given that
+// kube-proxy picks one at random.
 func dialsFor(endpoints int) int {
 	const perEndpoint, most = 4, 40
 	if endpoints == 1 {

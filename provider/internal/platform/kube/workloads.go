@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,49 +15,50 @@ import (
 // Workloads has a count of pods for each workload, by NAMESPACE/NAME.
 type Workloads map[string]int
 
-// workload is a Deployment, a StatefulSet or a DaemonSet with its pods, or else the pods of any other owner, or a bare pod.
+// workload is a Deployment, a StatefulSet or a DaemonSet with its pods. The pods of any other owner also form a
+// workload, and so does a bare pod.
 type workload struct {
+	// desired is how many pods the workload asks for.
 	desired int
-	// rollingOut is set while some of its pods are of an older template, or its controller has not seen the newest.
+	// rollingOut is set while some pods have an older template, or the controller has not seen the newest one.
 	rollingOut bool
-	// pods leaves out those that are being deleted. terminating is set when there are such.
-	pods        []*corev1.Pod
+	// pods leaves out the pods that are being deleted.
+	pods []*corev1.Pod
+	// terminating is set if some pods are being deleted.
 	terminating bool
 }
 
-// ownerOf returns a name that a pod shares with its successors, or "" for a pod that may end for good.
-func ownerOf(pod *corev1.Pod) string {
-	owner := metav1.GetControllerOf(pod)
-	switch {
-	case pod.Spec.RestartPolicy != corev1.RestartPolicyAlways || isMirror(pod) || HasEnded(pod):
+// workloadName returns the NAMESPACE/NAME of a pod's workload, which the pod shares with its replacements. It returns
+// "" for a mirror pod, and for a pod that has ended or may end for good, such as a Job's.
+func workloadName(pod *corev1.Pod) string {
+	if pod.Spec.RestartPolicy != corev1.RestartPolicyAlways || isMirror(pod) || HasEnded(pod) {
 		return ""
-	case owner == nil:
+	}
+	owner := metav1.GetControllerOf(pod)
+	if owner == nil {
 		return pod.Namespace + "/" + pod.Name
 	}
-	return pod.Namespace + "/" + strings.TrimSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+
+	// A ReplicaSet's name is that of its Deployment, followed by the hash of the pod template.
+	hashSuffix := "-" + pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+	return pod.Namespace + "/" + strings.TrimSuffix(owner.Name, hashSuffix)
 }
 
-// workloadOf is ownerOf, and "" for a pod that is being deleted.
-func workloadOf(pod *corev1.Pod) string {
+// liveWorkloadName is like workloadName, but also returns "" for a pod that is being deleted.
+func liveWorkloadName(pod *corev1.Pod) string {
 	if pod.DeletionTimestamp != nil {
 		return ""
 	}
-	return ownerOf(pod)
+	return workloadName(pod)
 }
 
-func isMirror(pod *corev1.Pod) bool { return pod.Annotations[corev1.MirrorPodAnnotationKey] != "" }
-
-// HasEnded reports whether no container of the pod will run again.
-func HasEnded(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
-// ReadyAmong counts those of the pods that are ready.
+// ReadyAmong counts the ready pods in a list, for each workload.
 func ReadyAmong(pods []corev1.Pod) Workloads {
 	ready := Workloads{}
 	for i := range pods {
-		// A pod's Ready condition turns false with its node's, and the status of its containers does not.
-		if name := workloadOf(&pods[i]); name != "" && containersReady(&pods[i]) {
+		pod := &pods[i]
+		// The containers' status is used, because the pod's own Ready condition turns false together with its node's.
+		if name := liveWorkloadName(pod); name != "" && containersReady(pod) {
 			ready[name]++
 		}
 	}
@@ -76,10 +76,12 @@ func (c *Client) listWorkloads(ctx context.Context) (map[string]*workload, []cor
 	if err != nil {
 		return nil, nil, err
 	}
+
+	// A workload with no Deployment, StatefulSet or DaemonSet is taken to ask for as many pods as it has.
 	uncontrolled := map[string]bool{}
 	for i := range pods.Items {
 		pod := &pods.Items[i]
-		name := ownerOf(pod)
+		name := workloadName(pod)
 		if name == "" {
 			continue
 		}
@@ -87,6 +89,7 @@ func (c *Client) listWorkloads(ctx context.Context) (map[string]*workload, []cor
 			workloads[name] = &workload{}
 			uncontrolled[name] = true
 		}
+
 		w := workloads[name]
 		if pod.DeletionTimestamp != nil {
 			w.terminating = true
@@ -100,6 +103,7 @@ func (c *Client) listWorkloads(ctx context.Context) (map[string]*workload, []cor
 	return workloads, pods.Items, nil
 }
 
+// listControllers returns a workload without pods for each Deployment, StatefulSet and DaemonSet.
 func (c *Client) listControllers(ctx context.Context) (map[string]*workload, error) {
 	var (
 		group        errgroup.Group
@@ -134,7 +138,9 @@ func (c *Client) listControllers(ctx context.Context) (map[string]*workload, err
 			workloads[name] = &workload{}
 		}
 		workloads[name].desired += int(desired)
-		workloads[name].rollingOut = workloads[name].rollingOut || rollingOut
+		if rollingOut {
+			workloads[name].rollingOut = true
+		}
 	}
 	for _, d := range deployments.Items {
 		add(d.ObjectMeta, ptr.Deref(d.Spec.Replicas, 1), deploymentRollsOut(&d))
@@ -154,13 +160,15 @@ func deploymentRollsOut(d *appsv1.Deployment) bool {
 }
 
 func statefulSetRollsOut(s *appsv1.StatefulSet) bool {
+	// The update strategy may keep some pods, or all, on the old template.
 	var keptBack int32
 	if s.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
 		keptBack = s.Status.Replicas
 	} else if rolling := s.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
 		keptBack = ptr.Deref(rolling.Partition, 0)
 	}
-	return s.Status.ObservedGeneration < s.Generation || s.Status.UpdatedReplicas < s.Status.Replicas-keptBack
+	hasOldPods := s.Status.UpdatedReplicas < s.Status.Replicas-keptBack
+	return s.Status.ObservedGeneration < s.Generation || hasOldPods
 }
 
 func daemonSetRollsOut(d *appsv1.DaemonSet) bool {
@@ -172,8 +180,8 @@ func daemonSetRollsOut(d *appsv1.DaemonSet) bool {
 // StartTime is how long a pod may take to become ready before it counts as broken.
 const StartTime = 2 * time.Minute
 
-// HealthyWorkloads counts the pods that are ready or on their way there, for every workload. Those are the pods to
-// expect again once the cluster's pods have been stopped and started.
+// HealthyWorkloads counts the pods that are ready or still starting, for every workload. Those are the pods to expect
+// again after the cluster's pods have been stopped and started.
 func (c *Client) HealthyWorkloads(ctx context.Context, h *Health) (Workloads, error) {
 	workloads, _, err := c.listWorkloads(ctx)
 	if err != nil {
@@ -186,28 +194,34 @@ func (c *Client) HealthyWorkloads(ctx context.Context, h *Health) (Workloads, er
 	return healthy, nil
 }
 
-// DisturbedWorkloads is HealthyWorkloads for when only the given pods are stopped. It has their workloads, and those that
-// are rolling out, whose next pod may need the same data. A given pod counts even if it fails, since other data may fix it.
+// DisturbedWorkloads counts the pods to expect again after only the given pods have been stopped. It covers their
+// workloads, and also those that are rolling out, whose next pod may need the same data. A stopped pod counts even if
+// it was failing, since restored data may fix it.
 func (c *Client) DisturbedWorkloads(ctx context.Context, h *Health, stopped []corev1.Pod) (Workloads, error) {
 	workloads, _, err := c.listWorkloads(ctx)
 	if err != nil {
 		return nil, err
 	}
-	counts := Workloads{}
+
+	stoppedCounts := Workloads{}
 	for i := range stopped {
-		counts[ownerOf(&stopped[i])]++
+		stoppedCounts[workloadName(&stopped[i])]++
 	}
+
 	disturbed := Workloads{}
 	for name, w := range workloads {
 		healthy := w.healthy(h)
-		if counts[name] > 0 || healthy > w.ready() {
-			disturbed[name] = max(counts[name], healthy)
+		hasPodsToCome := healthy > w.ready()
+		if stoppedCounts[name] > 0 || hasPodsToCome {
+			disturbed[name] = max(stoppedCounts[name], healthy)
 		}
 	}
 	return disturbed, nil
 }
 
-func (w *workload) ready() (count int) {
+// ready counts the workload's ready pods.
+func (w *workload) ready() int {
+	count := 0
 	for _, pod := range w.pods {
 		if containersReady(pod) {
 			count++
@@ -216,67 +230,16 @@ func (w *workload) ready() (count int) {
 	return count
 }
 
-// healthy counts the pods that are ready or on their way there, also those that are yet to be made.
+// healthy counts the workload's pods that are ready, still starting, or yet to be created.
 func (w *workload) healthy(h *Health) int {
 	broken := 0
 	for _, pod := range w.pods {
-		if !containersReady(pod) && (h.failing(pod) || time.Since(lastChange(pod)) > StartTime) {
+		if containersReady(pod) {
+			continue
+		}
+		if h.failing(pod) || time.Since(lastChange(pod)) > StartTime {
 			broken++
 		}
 	}
 	return max(w.ready(), w.desired-broken)
-}
-
-// lastChange returns when the pod was made, or last went from one condition to another.
-func lastChange(pod *corev1.Pod) time.Time {
-	last := pod.CreationTimestamp.Time
-	for _, condition := range pod.Status.Conditions {
-		if condition.LastTransitionTime.After(last) {
-			last = condition.LastTransitionTime.Time
-		}
-	}
-	return last
-}
-
-// startingReasons are those for which a container waits when nothing is wrong.
-var startingReasons = []string{"", "ContainerCreating", "PodInitializing"}
-
-// failing reports whether a pod that is not ready shows a fault, so that it may never be.
-func (h *Health) failing(pod *corev1.Pod) bool {
-	if unschedulable(pod) != nil {
-		return true
-	}
-	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if waiting := status.State.Waiting; waiting != nil && !slices.Contains(startingReasons, waiting.Reason) {
-			return true
-		}
-		// Between its back-offs, a container that crashes looks like one that starts.
-		if crash := lastCrash(status); crash != nil && !status.Ready && h.Fresh(pod.Spec.NodeName, crash.StartedAt) {
-			return true
-		}
-	}
-	return false
-}
-
-// lastCrash returns the container's latest run that has ended, if that failed.
-func lastCrash(status corev1.ContainerStatus) *corev1.ContainerStateTerminated {
-	ended := status.State.Terminated
-	if ended == nil {
-		ended = status.LastTerminationState.Terminated
-	}
-	// A run without a start is the kubelet's note of a container that was removed.
-	if ended == nil || ended.ExitCode == 0 || ended.StartedAt.IsZero() {
-		return nil
-	}
-	return ended
-}
-
-// unschedulable returns the condition that says why no node takes the pod, or nil.
-func unschedulable(pod *corev1.Pod) *corev1.PodCondition {
-	for i, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
-			return &pod.Status.Conditions[i]
-		}
-	}
-	return nil
 }
