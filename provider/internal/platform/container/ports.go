@@ -52,7 +52,8 @@ func checkPort(address string, port int) error {
 }
 
 func portInUse(address, port string) bool {
-	// Listening is not test enough: macOS lets us listen on the loopback while another program listens on all addresses.
+	// Trying to listen is not enough, because macOS allows that on the loopback even while another program listens on
+	// all addresses.
 	connection, err := net.DialTimeout("tcp", net.JoinHostPort(address, port), 200*time.Millisecond)
 	if err == nil {
 		_ = connection.Close()

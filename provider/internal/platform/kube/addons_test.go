@@ -18,7 +18,11 @@ func TestAnAddonsStatusFromBeforeTheStopDoesNotCount(t *testing.T) {
 	}}}
 	health := &Health{Nodes: map[string]*corev1.Node{"up": node}, booted: func(string) time.Time { return booted }}
 	problem := func(node string, started time.Time) string {
-		spec := corev1.PodSpec{NodeName: node, RestartPolicy: corev1.RestartPolicyAlways, Containers: []corev1.Container{{Image: "mirror.test/metrics:1"}}}
+		spec := corev1.PodSpec{
+			NodeName:      node,
+			RestartPolicy: corev1.RestartPolicyAlways,
+			Containers:    []corev1.Container{{Image: "mirror.test/metrics:1"}},
+		}
 		running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(started)}}
 		client := &Client{Interface: fake.NewClientset(
 			&appsv1.Deployment{
@@ -26,8 +30,12 @@ func TestAnAddonsStatusFromBeforeTheStopDoesNotCount(t *testing.T) {
 				Status: appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, AvailableReplicas: 1},
 			},
 			&corev1.Pod{
-				ObjectMeta: metav1.ObjectMeta{Name: "metrics", OwnerReferences: []metav1.OwnerReference{{Kind: "ReplicaSet", Controller: new(true)}}},
-				Spec:       spec, Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Ready: true, State: running}}},
+				ObjectMeta: metav1.ObjectMeta{
+					Name:            "metrics",
+					OwnerReferences: []metav1.OwnerReference{{Kind: "ReplicaSet", Controller: new(true)}},
+				},
+				Spec:   spec,
+				Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Ready: true, State: running}}},
 			},
 		)}
 		return client.AddonTrouble(t.Context(), health, []string{"metrics:1"})

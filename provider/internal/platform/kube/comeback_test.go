@@ -26,27 +26,38 @@ type database struct {
 func newDatabase() *database {
 	named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: "shop", Name: name} }
 	d := &database{answers: "shop/sql", expected: Comeback{Pods: Workloads{"shop/db": 1}}}
-	d.set = appsv1.StatefulSet{ObjectMeta: named("db"), Status: appsv1.StatefulSetStatus{Replicas: 1, UpdatedReplicas: 1}}
+	d.set = appsv1.StatefulSet{
+		ObjectMeta: named("db"),
+		Status:     appsv1.StatefulSetStatus{Replicas: 1, UpdatedReplicas: 1},
+	}
 	d.pod = corev1.Pod{ObjectMeta: named("db-0"), Spec: corev1.PodSpec{RestartPolicy: corev1.RestartPolicyAlways}}
 	d.pod.CreationTimestamp = metav1.Now()
 	d.pod.Labels = map[string]string{"app": "db"}
 	d.pod.OwnerReferences = []metav1.OwnerReference{{Name: "db", Controller: new(true)}}
 	d.pod.Status.PodIPs = []corev1.PodIP{{IP: "10.244.0.9"}}
 	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}}
-	d.pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "db", ContainerID: "containerd://new", Ready: true, State: running}}
+	d.pod.Status.ContainerStatuses = []corev1.ContainerStatus{
+		{Name: "db", ContainerID: "containerd://new", Ready: true, State: running},
+	}
 	d.service = corev1.Service{ObjectMeta: named("sql"), Spec: corev1.ServiceSpec{
-		ClusterIP: "10.96.0.20", Selector: d.pod.Labels, Ports: []corev1.ServicePort{{Port: 5432, Protocol: corev1.ProtocolTCP}},
+		ClusterIP: "10.96.0.20",
+		Selector:  d.pod.Labels,
+		Ports:     []corev1.ServicePort{{Port: 5432, Protocol: corev1.ProtocolTCP}},
 	}}
 	d.slice = discoveryv1.EndpointSlice{ObjectMeta: named("sql-1")}
 	d.slice.Labels = map[string]string{discoveryv1.LabelServiceName: "sql"}
-	d.slice.Endpoints = []discoveryv1.Endpoint{{Addresses: []string{"10.244.0.9"}, TargetRef: &corev1.ObjectReference{}}}
+	d.slice.Endpoints = []discoveryv1.Endpoint{
+		{Addresses: []string{"10.244.0.9"}, TargetRef: &corev1.ObjectReference{}},
+	}
 	return d
 }
 
 func (d *database) container() *corev1.ContainerStatus { return &d.pod.Status.ContainerStatuses[0] }
 
 func (d *database) crashLoop() {
-	*d.container() = corev1.ContainerStatus{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}}
+	*d.container() = corev1.ContainerStatus{
+		State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}},
+	}
 }
 
 func (d *database) client() (*Client, *Health) {
@@ -56,15 +67,23 @@ func (d *database) client() (*Client, *Health) {
 
 func TestWhatAComebackWaitsFor(t *testing.T) {
 	notReady := []Trouble{{Reason: "the pod db-0 is not ready"}}
-	staleEndpoints := []Trouble{{Reason: "the endpoints of the Service shop/sql are not those of its pods", Stuck: true}}
+	staleEndpoints := []Trouble{
+		{Reason: "the endpoints of the Service shop/sql are not those of its pods", Stuck: true},
+	}
 	for name, c := range map[string]struct {
 		change func(*database)
 		want   []Trouble
 	}{
-		"all is back":              {func(*database) {}, nil},
-		"the status is of before":  {func(d *database) { d.expected.Ended = []string{"new"} }, notReady},
-		"it is from before a boot": {func(d *database) { d.container().State.Running.StartedAt.Time = time.Now().Add(-time.Hour) }, notReady},
-		"it crashes":               {(*database).crashLoop, []Trouble{{Reason: "the pod db-0 is in CrashLoopBackOff", Stuck: true}}},
+		"all is back":             {func(*database) {}, nil},
+		"the status is of before": {func(d *database) { d.expected.Ended = []string{"new"} }, notReady},
+		"it is from before a boot": {
+			func(d *database) { d.container().State.Running.StartedAt.Time = time.Now().Add(-time.Hour) },
+			notReady,
+		},
+		"it crashes": {
+			(*database).crashLoop,
+			[]Trouble{{Reason: "the pod db-0 is in CrashLoopBackOff", Stuck: true}},
+		},
 		"it was broken before": {func(d *database) {
 			d.crashLoop()
 			d.expected = Comeback{Pods: Workloads{"shop/db": 0}, Unlisted: true}
@@ -73,14 +92,29 @@ func TestWhatAComebackWaitsFor(t *testing.T) {
 			d.container().Ready = false
 			d.expected = Comeback{Unlisted: true}
 		}, notReady},
-		"it rolls out":             {func(d *database) { d.set.Generation = 2 }, []Trouble{{Reason: "shop/db is still rolling out", Stuck: true}}},
-		"it lacked a pod before":   {func(d *database) { d.set.Spec.Replicas = new(int32(3)) }, nil},
-		"it was scaled down":       {func(d *database) { d.expected.Pods["shop/db"] = 3 }, nil},
-		"another was deleted":      {func(d *database) { d.expected.Pods["shop/old"] = 1 }, nil},
-		"an operator has to act":   {func(d *database) { d.expected = Comeback{Pods: Workloads{"shop/old": 1}, Missing: true} }, []Trouble{{Reason: "shop/old has no pod", Stuck: true}}},
-		"the endpoints are old":    {func(d *database) { d.slice.Endpoints[0].Addresses = []string{"10.244.0.5"} }, staleEndpoints},
-		"they have an old pod too": {func(d *database) { d.slice.Endpoints[0].Addresses = []string{"10.244.0.5", "10.244.0.9"} }, staleEndpoints},
-		"kube-proxy lags":          {func(d *database) { d.answers = "" }, []Trouble{{Reason: "the Service shop/sql takes no connection on any port", Stuck: true}}},
+		"it rolls out": {
+			func(d *database) { d.set.Generation = 2 },
+			[]Trouble{{Reason: "shop/db is still rolling out", Stuck: true}},
+		},
+		"it lacked a pod before": {func(d *database) { d.set.Spec.Replicas = new(int32(3)) }, nil},
+		"it was scaled down":     {func(d *database) { d.expected.Pods["shop/db"] = 3 }, nil},
+		"another was deleted":    {func(d *database) { d.expected.Pods["shop/old"] = 1 }, nil},
+		"an operator has to act": {
+			func(d *database) { d.expected = Comeback{Pods: Workloads{"shop/old": 1}, Missing: true} },
+			[]Trouble{{Reason: "shop/old has no pod", Stuck: true}},
+		},
+		"the endpoints are old": {
+			func(d *database) { d.slice.Endpoints[0].Addresses = []string{"10.244.0.5"} },
+			staleEndpoints,
+		},
+		"they have an old pod too": {
+			func(d *database) { d.slice.Endpoints[0].Addresses = []string{"10.244.0.5", "10.244.0.9"} },
+			staleEndpoints,
+		},
+		"kube-proxy lags": {
+			func(d *database) { d.answers = "" },
+			[]Trouble{{Reason: "the Service shop/sql takes no connection on any port", Stuck: true}},
+		},
 		"it is headless": {func(d *database) {
 			d.answers = ""
 			d.service.Spec.ClusterIP = corev1.ClusterIPNone

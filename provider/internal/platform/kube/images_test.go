@@ -49,12 +49,15 @@ func TestEveryKindOfWorkloadHoldsItsImages(t *testing.T) {
 	scheduled := batchv1.JobTemplateSpec{Spec: batchv1.JobSpec{Template: templateWith("cronjob")}}
 	debugger := corev1.EphemeralContainerCommon{Image: "debug"}
 	volume := corev1.VolumeSource{Image: &corev1.ImageVolumeSource{Reference: "volume"}}
-	names := namesInUse(t,
+	names := namesInUse(
+		t,
 		&appsv1.Deployment{Spec: appsv1.DeploymentSpec{Template: templateWith("deployment")}},
 		&appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Template: templateWith("statefulset")}},
 		&appsv1.DaemonSet{Spec: appsv1.DaemonSetSpec{Template: templateWith("daemonset")}},
 		&appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{Replicas: new(int32(0)), Template: templateWith("replicaset")}},
-		&corev1.ReplicationController{Spec: corev1.ReplicationControllerSpec{Template: new(templateWith("controller"))}},
+		&corev1.ReplicationController{
+			Spec: corev1.ReplicationControllerSpec{Template: new(templateWith("controller"))},
+		},
 		&batchv1.Job{Spec: batchv1.JobSpec{Template: templateWith("job")}},
 		&batchv1.CronJob{Spec: batchv1.CronJobSpec{JobTemplate: scheduled}},
 		&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "other"}, Spec: corev1.PodSpec{

@@ -223,7 +223,8 @@ func (r *Rebinding) renewCredentials(ctx context.Context, c *Client) error {
 	dropToken := mergePatch("data", map[string]any{corev1.ServiceAccountTokenKey: nil})
 	for _, token := range tokens.Items {
 		secrets := core.Secrets(token.Namespace)
-		if _, err := secrets.Patch(ctx, token.Name, types.MergePatchType, dropToken, metav1.PatchOptions{}); err != nil {
+		_, err := secrets.Patch(ctx, token.Name, types.MergePatchType, dropToken, metav1.PatchOptions{})
+		if err != nil {
 			return err
 		}
 	}

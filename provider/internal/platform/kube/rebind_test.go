@@ -18,18 +18,39 @@ func TestABarePodOutlivesAWebhookThatRefusesItAtFirst(t *testing.T) {
 		return &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name, OwnerReferences: owners, UID: "saved"},
 			Spec:       corev1.PodSpec{NodeName: "old", RestartPolicy: corev1.RestartPolicyAlways},
-			Status:     corev1.PodStatus{Phase: phase, ContainerStatuses: []corev1.ContainerStatus{{Ready: phase == corev1.PodRunning}}},
+			Status: corev1.PodStatus{
+				Phase:             phase,
+				ContainerStatuses: []corev1.ContainerStatus{{Ready: phase == corev1.PodRunning}},
+			},
 		}
 	}
 	clients := fake.NewClientset(
-		&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "old", Labels: map[string]string{"team": "blue", corev1.LabelHostname: "old", "topology.hostpath.csi/node": "old"}}},
-		&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "new", Labels: map[string]string{corev1.LabelHostname: "new"}}},
-		&discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "kubernetes"}, Endpoints: []discoveryv1.Endpoint{{Addresses: []string{"192.0.2.2"}}}},
-		pod("bare", corev1.PodRunning), pod("ended", corev1.PodSucceeded), pod("db-0", corev1.PodRunning, metav1.OwnerReference{Name: "db", Controller: new(true)}),
+		&corev1.Node{
+			ObjectMeta: metav1.ObjectMeta{
+				Name: "old",
+				Labels: map[string]string{
+					"team":                       "blue",
+					corev1.LabelHostname:         "old",
+					"topology.hostpath.csi/node": "old",
+				},
+			},
+		},
+		&corev1.Node{
+			ObjectMeta: metav1.ObjectMeta{Name: "new", Labels: map[string]string{corev1.LabelHostname: "new"}},
+		},
+		&discoveryv1.EndpointSlice{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "kubernetes"},
+			Endpoints:  []discoveryv1.Endpoint{{Addresses: []string{"192.0.2.2"}}},
+		},
+		pod("bare", corev1.PodRunning),
+		pod("ended", corev1.PodSucceeded),
+		pod("db-0", corev1.PodRunning, metav1.OwnerReference{Name: "db", Controller: new(true)}),
 	)
 	refusal := errors.New("the webhook does not answer")
 	refuses := true
-	clients.PrependReactor("create", "pods", func(k8stesting.Action) (bool, runtime.Object, error) { return refuses, nil, refusal })
+	clients.PrependReactor("create", "pods", func(k8stesting.Action) (bool, runtime.Object, error) {
+		return refuses, nil, refusal
+	})
 	client := &Client{Interface: clients}
 	r := &Rebinding{From: "old", To: "new", Address: "192.0.2.2"}
 	require.ErrorIs(t, r.Run(t.Context(), client), refusal)

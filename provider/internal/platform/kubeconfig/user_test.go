@@ -119,9 +119,11 @@ func TestALinkWhoseTargetIsMissingStaysAndGetsItsTarget(t *testing.T) {
 		links  map[string]string
 		target string
 	}{
-		"absolute":         {map[string]string{"kube/config": "{{FOLDER}}/real"}, "real"},
-		"relative":         {map[string]string{"kube/config": "../real"}, "real"},
-		"a chain":          {map[string]string{"kube/config": "../a/next", "a/next": "last", "a/last": "real"}, "a/real"},
+		"absolute": {map[string]string{"kube/config": "{{FOLDER}}/real"}, "real"},
+		"relative": {map[string]string{"kube/config": "../real"}, "real"},
+		"a chain": {
+			map[string]string{"kube/config": "../a/next", "a/next": "last", "a/last": "real"}, "a/real",
+		},
 		"a missing folder": {map[string]string{"kube/config": "../dotfiles/kube/real"}, "dotfiles/kube/real"},
 		"a linked folder":  {map[string]string{"kube": "dotfiles/kube"}, "dotfiles/kube/config"},
 		"up from a link":   {map[string]string{"kube": "a/b", "a/b/config": "../real"}, "a/real"},

@@ -1,29 +1,32 @@
-# Keeps what pods write outside the node's volume: the first argument names one of the functions.
-# /tmp becomes a folder of the volume, and so outlives a kill. The rest goes through an archive.
-# The archive is made once the pods have stopped, and is used up before a kubelet starts any again.
+# Preserves what pods write outside the node's volume. The first argument names the function to run.
+# /tmp becomes a folder of the volume, and so survives even a kill. All other paths go through an archive, which is made
+# after the pods have stopped, and is extracted and deleted before the kubelet starts any pod again.
 set -euo pipefail
 archive=/var/pulumi-minikube-hostpaths.tar
 list=/var/pulumi-minikube-hostpaths.list
 kept_tmp=/var/pulumi-minikube-tmp
 installed=/usr/local/lib/pulumi-minikube
+# These tar flags preserve extended attributes and owners, and leave out the paths that guard was told to skip.
 faithful=(--xattrs --xattrs-include '*' --numeric-owner --anchored --no-wildcards --exclude-from "$installed/skipped")
 
-# without_mounts COMMAND…: runs it in the node's own /, /tmp and /var, where no folder of the host is mounted.
+# without_mounts COMMAND…: runs the command on the node's own /, /tmp and /var, with no folder of the host mounted.
 without_mounts() {
   local root=/run/pulumi-minikube-hostpaths.root
   mkdir -p $root
   # shellcheck disable=SC2016
-  unshare --mount bash -ec 'for mount in / /tmp /var; do mount --bind $mount "$1$mount"; done; exec chroot "$@"' bash $root "$@"
+  unshare --mount bash -ec 'for mount in / /tmp /var; do mount --bind $mount "$1$mount"; done; exec chroot "$@"' \
+    bash $root "$@"
 }
 
-# changes FILE: writes standard input there, and fails if that was its content already.
+# changes FILE: writes standard input to the file. It returns false if the file already had that content.
 changes() {
   local content
   content=$(cat)
   [[ ! -e $1 || $(<"$1") != "$content" ]] && mkdir -p "${1%/*}" && echo "$content" >"$1"
 }
 
-# guard SCRIPT PATH…: has the node do both by itself, whoever stops and starts it. The paths are never kept.
+# guard SCRIPT PATH…: installs SCRIPT, which is the text of this script, with systemd units that run shut_down and
+# put_back whoever stops and starts the node. The given paths are never preserved.
 guard() {
   local unit=pulumi-minikube-hostpaths.service stale=
   changes $installed/hostpaths <<<"$1" || true
@@ -46,14 +49,15 @@ After=$unit minikube-automount.service
 TimeoutStartSec=infinity
 ExecStartPre=/bin/bash $installed/hostpaths put_back
 UNIT
-  # In a new container, systemd may have yet to start. It then reads these by itself.
+  # In a new container, systemd may have yet to start. It then reads these units by itself.
   [[ -S /run/systemd/private ]] || return 0
   [[ -z $stale ]] || systemctl daemon-reload
   systemctl start $unit
   ! systemctl is-active --quiet kubelet || keep_tmp
 }
 
-# keep_tmp: lays that folder over /tmp, with the mounts in it. It waits for a start at which no pod holds the old one.
+# keep_tmp: mounts the volume's folder over /tmp, and carries over the files and mounts in /tmp. If a running pod uses
+# the old /tmp, it does nothing, and a later start does the work.
 keep_tmp() {
   local old mount
   [[ ! /tmp -ef $kept_tmp && $'\n'$(mounted --state running | at_risk) != *$'\ntmp'* ]] || return 0
@@ -61,7 +65,7 @@ keep_tmp() {
   without_mounts cp -au /tmp/. $kept_tmp/ || true
   old=$(mktemp -d -p /run)
   mount --rbind /tmp "$old" && mount --make-rprivate "$old"
-  # As a peer of /var it would show its mounts there too.
+  # The new mount gets a peer group of its own. As a peer of /var, it would show the mounts inside it there too.
   mount --bind $kept_tmp /tmp && mount --make-private /tmp && mount --make-shared /tmp
   findmnt --submounts --list --noheadings --output TARGET "$old" | tail -n +2 | while IFS= read -r mount; do
     mount --bind "$mount" "/tmp${mount#"$old"}"
@@ -69,7 +73,7 @@ keep_tmp() {
   umount --lazy "$old" && rmdir "$old"
 }
 
-# at_risk: passes those of the paths on standard input that neither the volume nor the host holds.
+# at_risk: reads paths from standard input, and prints those that neither the volume nor the host would preserve.
 at_risk() {
   local path skipped
   while IFS= read -r path; do
@@ -86,36 +90,46 @@ at_risk() {
   done | sort -u
 }
 
-# workloads [FLAG…]: prints the containers outside kube-system, stopped ones too.
-workloads() { comm -23 <(crictl ps -aq "$@" | sort) <(crictl ps -aq --label io.kubernetes.pod.namespace=kube-system | sort); }
+# workloads [FLAG…]: prints the IDs of the containers outside kube-system, stopped ones too. The flags go to crictl ps.
+workloads() {
+  comm -23 <(crictl ps -aq "$@" | sort) <(crictl ps -aq --label io.kubernetes.pod.namespace=kube-system | sort)
+}
 
-# mounted [FLAG…]: prints the paths that those can write to. It asks the runtime, since no API server need answer.
+# mounted [FLAG…]: prints the node's paths that those containers can write to. It asks the runtime, since the API
+# server may be down.
 mounted() {
   local path kind origin
   workloads "$@" | xargs -r -n1 -P8 crictl inspect -o go-template \
     --template '{{range .status.mounts}}{{if not (index . "readonly")}}{{println .hostPath}}{{end}}{{end}}' |
     while IFS= read -r path; do
-      # The kubelet hands a subPath and a local volume on through a mount of its own.
-      if [[ $path == /var/lib/kubelet/* ]] && read -r kind origin < <(findmnt -no MAJ:MIN,FSROOT --mountpoint "$path"); then
-        if [[ $kind == $(mountpoint -d /tmp) ]]; then echo "/tmp$origin"; elif [[ $kind == $(mountpoint -d /) ]]; then echo "$origin"; fi
+      # The kubelet passes a subPath or a local volume through a mount of its own, so look up that mount's source.
+      if [[ $path == /var/lib/kubelet/* ]] &&
+        read -r kind origin < <(findmnt -no MAJ:MIN,FSROOT --mountpoint "$path"); then
+        if [[ $kind == $(mountpoint -d /tmp) ]]; then
+          echo "/tmp$origin"
+        elif [[ $kind == $(mountpoint -d /) ]]; then
+          echo "$origin"
+        fi
       else
         echo "$path"
       fi
     done || true
 }
 
-# save PATH…: adds those of the containers.
+# save PATH…: makes the archive, unless it exists, of the given paths and of those that the containers have mounted.
 save() {
   [[ ! -e $archive ]] || return 0
   { printf '%s\n' "$@" && mounted; } | at_risk >$list
   [[ -s $list ]] || { rm $list && return; }
   umask 077
-  # 1 is for a file that the system wrote to meanwhile.
-  without_mounts tar --create --file $archive.new --sparse "${faithful[@]}" --verbatim-files-from --files-from $list || (($? == 1))
+  # tar exits with 1 if the system wrote to a file meanwhile, which is acceptable.
+  without_mounts tar --create --file $archive.new --sparse "${faithful[@]}" \
+    --verbatim-files-from --files-from $list || (($? == 1))
   sync $archive.new
   mv $archive.new $archive
 }
 
+# shut_down: stops the workloads and saves their paths. systemd runs it when the node shuts down.
 shut_down() {
   local paths
   [[ ! -e $archive ]] || return 0
@@ -126,6 +140,7 @@ shut_down() {
   save "${paths[@]/#//}"
 }
 
+# put_back: extracts the archive and deletes it. systemd runs it before the kubelet starts.
 put_back() {
   keep_tmp
   [[ -e $archive ]] || return 0

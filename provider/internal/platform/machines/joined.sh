@@ -1,2 +1,2 @@
-# This looks for the certificate that a kubelet gets when it joins.
+# Prints "joined" if the kubelet has the certificate that it gets when it joins a cluster.
 [[ ! -L /var/lib/kubelet/pki/kubelet-client-current.pem ]] || echo joined

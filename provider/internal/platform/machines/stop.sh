@@ -1,8 +1,8 @@
-# Stops containers, in waves that the argument "wait" separates. Each container is given as ID SECONDS COUNT, and then
-# that many words for its preStop hook. The script outlives a caller that is cut short, so it gives up once the kubelet
-# runs again.
+# Stops containers, in waves that the argument "wait" separates. Each container is given as ID SECONDS COUNT, followed
+# by COUNT arguments for its preStop hook. The script goes on running if its caller is interrupted, so it gives up once
+# the kubelet runs again.
 
-# stop_one ID SECONDS [HOOK…]
+# stop_one ID SECONDS [HOOK…]: runs the hook, and stops the container within the seconds that are left.
 stop_one() {
   local id=$1 grace=$2 began=$SECONDS
   shift 2
@@ -15,7 +15,10 @@ stop_one() {
   crictl stop --timeout "$grace" "$id" >/dev/null
 }
 
-# run_hook ID SECONDS, and then one of: exec COMMAND…; sleep SECONDS; get SANDBOX SCHEME HOST PORT PATH CURL_FLAG…
+# run_hook ID SECONDS HOOK…: runs a preStop hook for at most that many seconds. HOOK is one of:
+#   exec COMMAND…
+#   sleep SECONDS
+#   get SANDBOX SCHEME HOST PORT PATH CURL_FLAG…
 run_hook() {
   local id=$1 limit=$2 kind=$3 host
   shift 3

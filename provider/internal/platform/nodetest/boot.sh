@@ -1,4 +1,5 @@
-# Builds a node in the folder $1 and enters it. It says "ready", and ends when its standard input does.
+# Builds a fake node in the folder $1, and makes that its root. It prints "ready", and exits when its standard input
+# is closed.
 set -euo pipefail
 mount -t tmpfs node "$1"
 cd "$1"
@@ -18,8 +19,10 @@ cd /
 mount --make-rshared /
 mkdir -p /var/{cache,lib,log,tmp}
 
+# This process stands in for the kubelet.
 sleep infinity &
 trap 'kill -KILL $!; wait $! || true' EXIT
+# program NAME BODY: installs a bash script as a fake program.
 program() {
   rm -f "/usr/local/bin/$1"
   printf '#!/bin/bash\n%s\n' "$2" >"/usr/local/bin/$1"
