@@ -35,10 +35,11 @@ func serve() error {
 	linked.PrepareProcess()
 	container.FollowContext(ctx)
 	go func() {
-		// A Pulumi that was killed can record nothing more, so nothing more may be built.
+		// A Pulumi that was killed can't record anything in the stack's state, so we must not create anything more.
 		job.AwaitOrphaned()
 		_ = plugin.Cancel(ctx)
-		time.Sleep(time.Second) // for operations to end their workers and free their locks
+		// The operations need a moment to end their workers and release their locks.
+		time.Sleep(time.Second)
 		os.Exit(1)
 	}()
 	return protocol.Serve(ctx, provider.Name, provider.Version, plugin)

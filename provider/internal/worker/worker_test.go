@@ -67,9 +67,7 @@ func TestUnsetOptionsSendNothingAndDangerousSettingsHaveNoEffect(t *testing.T) {
 
 	seen := flagsSeen(t, client, parsed.Values)
 	require.Equal(t, map[string][]string{
-		"driver": {
-			"qemu2",
-		},
+		"driver":     {"qemu2"},
 		"network":    {"socket_vmnet"},
 		"profile":    {"ours"},
 		"output":     {"json"},

@@ -4,36 +4,59 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 )
 
 const (
-	indexPage   = "docs/_index.md"
-	chooserTag  = "{{< chooser"
-	chooserEnds = "{{< /chooser >}}\n"
+	indexPage       = "docs/_index.md"
+	descriptionFile = "provider/resources/cluster/example.md"
+	// chooserStart begins the generated end of the index page. What comes before it is written by hand.
+	chooserStart = "{{< chooser"
 )
 
-// writeExample puts the programs that the tests run into the Cluster's description, and at the end of the index page.
+// examples lists the programs in the folder examples, which the tests run. Each language has its own folder.
+var examples = []struct{ language, file string }{
+	{"typescript", "index.ts"},
+	{"python", "__main__.py"},
+	{"go", "main.go"},
+	{"yaml", "Pulumi.yaml"},
+}
+
+// writeExample copies the example programs into the Cluster's description, and to the end of the index page. Both use
+// the markup of Pulumi's registry for a choice of language.
 func writeExample() error {
-	description := bytes.NewBufferString("{{% examples %}}\n## Example Usage\n\n{{% example %}}\n### A cluster with a web Deployment\n\n")
-	written, err := os.ReadFile(indexPage)
+	oldIndex, err := os.ReadFile(indexPage)
 	if err != nil {
 		return err
 	}
-	written, _, _ = bytes.Cut(written, []byte(chooserTag))
-	index := bytes.NewBuffer(append(written, chooserTag+` language "typescript,python,go,yaml" >}}`+"\n"...))
-	for _, example := range [][2]string{{"typescript", "index.ts"}, {"python", "__main__.py"}, {"go", "main.go"}, {"yaml", "Pulumi.yaml"}} {
-		program, err := os.ReadFile("examples/" + example[0] + "/" + example[1])
+	handWritten, _, _ := bytes.Cut(oldIndex, []byte(chooserStart))
+
+	var index bytes.Buffer
+	index.Write(handWritten)
+	index.WriteString(chooserStart + ` language "typescript,python,go,yaml" >}}` + "\n")
+
+	var description bytes.Buffer
+	description.WriteString("{{% examples %}}\n## Example Usage\n\n")
+	description.WriteString("{{% example %}}\n### A cluster with a web Deployment\n\n")
+
+	for _, example := range examples {
+		program, err := os.ReadFile(filepath.Join("examples", example.language, example.file))
 		if err != nil {
 			return err
 		}
-		block := fmt.Sprintf("```%s\n%s```\n", example[0], program)
-		description.WriteString(block)
-		index.WriteString("{{% choosable language " + example[0] + " %}}\n\n" + block + "\n{{% /choosable %}}\n")
+		codeBlock := fmt.Sprintf("```%s\n%s```\n", example.language, program)
+
+		description.WriteString(codeBlock)
+		index.WriteString("{{% choosable language " + example.language + " %}}\n\n")
+		index.WriteString(codeBlock)
+		index.WriteString("\n{{% /choosable %}}\n")
 	}
+
+	index.WriteString("{{< /chooser >}}\n")
 	description.WriteString("{{% /example %}}\n{{% /examples %}}\n")
-	index.WriteString(chooserEnds)
+
 	if err := os.WriteFile(indexPage, index.Bytes(), 0o644); err != nil {
 		return err
 	}
-	return os.WriteFile("provider/resources/cluster/example.md", description.Bytes(), 0o644)
+	return os.WriteFile(descriptionFile, description.Bytes(), 0o644)
 }

@@ -29,6 +29,7 @@ func generate() error {
 		return err
 	}
 	spec.PluginDownloadURL = provider.ReleaseURL
+
 	encoded, err := json.MarshalIndent(spec, "", "  ")
 	if err != nil {
 		return err

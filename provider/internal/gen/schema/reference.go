@@ -28,80 +28,114 @@ An unset Cluster input means what it means to ` + "`minikube start`" + ` on that
 are marked †. [Lifecycle](lifecycle.md) explains the column "A change needs".
 
 A cluster has at most %d nodes, a list %d entries, and a value %d bytes.
-Files and certificates have limits of their own. In a list of names, addresses or ports, one entry can hold several with commas between.
+Files and certificates have limits of their own. ` +
+	`In a list of names, addresses or ports, one entry can hold several with commas between.
 `
 
+// reference returns the reference page, in Markdown.
 func reference(spec schema.PackageSpec) []byte {
 	page := &bytes.Buffer{}
 	fmt.Fprintf(page, introduction, options.MaxNodes, options.MaxEntries, options.MaxText)
-	properties(page, "## Provider configuration", spec.Config.Variables, nil)
+	writeProperties(page, "## Provider configuration", spec.Config.Variables, nil)
 
 	for _, token := range slices.Sorted(maps.Keys(spec.Resources)) {
-		resource := spec.Resources[token]
-		description, _, _ := strings.Cut(resource.Description, "{{% examples %}}")
-		fmt.Fprintf(page, "\n## %s\n\n%s\n", shortName(token), strings.TrimSpace(description))
-		if shortName(token) == "Cluster" {
-			clusterInputs(page, resource.InputProperties)
-		} else {
-			properties(page, "### Inputs", resource.InputProperties, resource.RequiredInputs)
-		}
-		maps.DeleteFunc(resource.Properties, func(_ string, output schema.PropertySpec) bool { return output.Description == provider.EchoDescription })
-		properties(page, "### Outputs", resource.Properties, nil)
+		writeResource(page, shortName(token), spec.Resources[token])
 	}
 	for _, token := range slices.Sorted(maps.Keys(spec.Functions)) {
-		function := spec.Functions[token]
-		fmt.Fprintf(page, "\n## %s\n\n%s\n", shortName(token), function.Description)
-		properties(page, "### Arguments", function.Inputs.Properties, function.Inputs.Required)
-		properties(page, "### Result", function.ReturnType.ObjectTypeSpec.Properties, nil)
+		writeFunction(page, shortName(token), spec.Functions[token])
 	}
 	page.WriteString("\n## Types\n")
 	for _, token := range slices.Sorted(maps.Keys(spec.Types)) {
-		properties(page, "### "+shortName(token), spec.Types[token].Properties, nil)
-		var values []string
-		for _, member := range spec.Types[token].Enum {
-			values = append(values, fmt.Sprintf("`%v`", member.Value))
-		}
-		if values != nil {
-			fmt.Fprintf(page, "\n### %s\n\n%s\n", shortName(token), strings.Join(values, ", "))
-		}
+		writeType(page, shortName(token), spec.Types[token])
 	}
 	return page.Bytes()
 }
 
-func clusterInputs(page *bytes.Buffer, inputs map[string]schema.PropertySpec) {
-	library := linked.Builtin()
-	page.WriteString("\n### Inputs\n\n| Name | Type | Default | Drivers | A change needs | Meaning |\n|---|---|---|---|---|---|\n")
-	for _, o := range options.All {
-		meaning, mark := o.Doc, ""
-		if o.Deprecated != "" {
-			meaning = "**Deprecated.** " + o.Deprecated
-		} else if o.InputOnly {
-			mark = " †"
-		}
-		fmt.Fprintf(page, "| `%s`%s | %s | %s | %s | %s | %s |\n", o.Name, mark, typeName(inputs[o.Name].TypeSpec),
-			describe.DefaultText(&library, o), cmp.Or(strings.Join(o.Drivers, ", "), "all"), describe.Needs(o), meaning)
+func writeResource(page *bytes.Buffer, name string, resource schema.ResourceSpec) {
+	description, _, _ := strings.Cut(resource.Description, "{{% examples %}}")
+	fmt.Fprintf(page, "\n## %s\n\n%s\n", name, strings.TrimSpace(description))
+
+	if name == "Cluster" {
+		writeClusterInputs(page, resource.InputProperties)
+	} else {
+		writeProperties(page, "### Inputs", resource.InputProperties, resource.RequiredInputs)
+	}
+
+	// The outputs that only repeat an input are left out.
+	outputs := maps.Clone(resource.Properties)
+	maps.DeleteFunc(outputs, func(_ string, output schema.PropertySpec) bool {
+		return output.Description == provider.EchoDescription
+	})
+	writeProperties(page, "### Outputs", outputs, nil)
+}
+
+func writeFunction(page *bytes.Buffer, name string, function schema.FunctionSpec) {
+	fmt.Fprintf(page, "\n## %s\n\n%s\n", name, function.Description)
+	writeProperties(page, "### Arguments", function.Inputs.Properties, function.Inputs.Required)
+	writeProperties(page, "### Result", function.ReturnType.ObjectTypeSpec.Properties, nil)
+}
+
+// writeType writes an object type's properties, or an enum's values.
+func writeType(page *bytes.Buffer, name string, spec schema.ComplexTypeSpec) {
+	writeProperties(page, "### "+name, spec.Properties, nil)
+
+	var values []string
+	for _, member := range spec.Enum {
+		values = append(values, fmt.Sprintf("`%v`", member.Value))
+	}
+	if len(values) > 0 {
+		fmt.Fprintf(page, "\n### %s\n\n%s\n", name, strings.Join(values, ", "))
 	}
 }
 
-func properties(page *bytes.Buffer, heading string, specs map[string]schema.PropertySpec, required []string) {
+// writeClusterInputs writes the Cluster's table of inputs, which has further columns from the table of options.
+func writeClusterInputs(page *bytes.Buffer, inputs map[string]schema.PropertySpec) {
+	page.WriteString("\n### Inputs\n\n")
+	page.WriteString("| Name | Type | Default | Drivers | A change needs | Meaning |\n")
+	page.WriteString("|---|---|---|---|---|---|\n")
+
+	library := linked.Builtin()
+	for _, o := range options.All {
+		name := "`" + o.Name + "`"
+		meaning := o.Doc
+		if o.Deprecated != "" {
+			meaning = "**Deprecated.** " + o.Deprecated
+		} else if o.InputOnly {
+			name += " †"
+		}
+		kind := typeName(inputs[o.Name].TypeSpec)
+		drivers := cmp.Or(strings.Join(o.Drivers, ", "), "all")
+		writeRow(page, name, kind, describe.DefaultText(&library, o), drivers, describe.Needs(o), meaning)
+	}
+}
+
+// writeProperties writes a heading and a table of the properties. It writes nothing if there are none.
+func writeProperties(page *bytes.Buffer, heading string, specs map[string]schema.PropertySpec, required []string) {
 	if len(specs) == 0 {
 		return
 	}
 	fmt.Fprintf(page, "\n%s\n\n| Name | Type | Meaning |\n|---|---|---|\n", heading)
 	for _, name := range slices.Sorted(maps.Keys(specs)) {
-		kind := typeName(specs[name].TypeSpec)
-		if specs[name].Secret {
+		property := specs[name]
+		kind := typeName(property.TypeSpec)
+		if property.Secret {
 			kind += ", secret"
 		}
 		if slices.Contains(required, name) {
 			kind += ", required"
 		}
-		fmt.Fprintf(page, "| `%s` | %s | %s |\n", name, kind, specs[name].Description)
+		writeRow(page, "`"+name+"`", kind, property.Description)
 	}
 }
 
+func writeRow(page *bytes.Buffer, cells ...string) {
+	fmt.Fprintf(page, "| %s |\n", strings.Join(cells, " | "))
+}
+
+// shortName returns the last part of a token, such as "Cluster" of "minikube:index:Cluster".
 func shortName(token string) string { return token[strings.LastIndex(token, ":")+1:] }
 
+// typeName describes a type in Markdown, with a link if the page has a section for it.
 func typeName(t schema.TypeSpec) string {
 	switch {
 	case t.Ref == "pulumi.json#/Any":
@@ -113,6 +147,7 @@ func typeName(t schema.TypeSpec) string {
 	case t.AdditionalProperties != nil:
 		return "map of " + typeName(*t.AdditionalProperties)
 	case len(t.OneOf) > 0 && t.OneOf[1].Ref != "":
+		// The type is a string or an enum of the usual strings, and the enum says more.
 		return typeName(t.OneOf[1])
 	case len(t.OneOf) > 0:
 		return typeName(t.OneOf[0]) + " or " + typeName(t.OneOf[1])

@@ -16,6 +16,7 @@ import (
 
 const generator = "pulumi-minikube's generator"
 
+// files holds each file's content by its path in an SDK's folder.
 type files = map[string][]byte
 
 // languages maps each folder that is wholly generated to its generator. The Go SDK's go.mod lies
@@ -28,6 +29,9 @@ var languages = map[string]func(*schema.Package) (files, error){
 	"sdk/python": func(pkg *schema.Package) (files, error) { return python.GeneratePackage(generator, pkg, nil, nil) },
 }
 
+// copiedFiles maps each file that every SDK gets to its source in the repository.
+var copiedFiles = map[string]string{"README.md": "sdk/README.md", "LICENSE": "LICENSE"}
+
 func main() {
 	for folder := range languages {
 		if err := generate(folder); err != nil {
@@ -37,6 +41,7 @@ func main() {
 	}
 }
 
+// generate replaces the folder with a newly generated SDK.
 func generate(folder string) error {
 	// Generators change the package that they are given, so each gets its own.
 	pkg, err := bindSchema()
@@ -47,15 +52,22 @@ func generate(folder string) error {
 	if err != nil {
 		return err
 	}
-	for name, source := range map[string]string{"README.md": "sdk/README.md", "LICENSE": "LICENSE"} {
-		if generated[name], err = os.ReadFile(source); err != nil {
+	for name, source := range copiedFiles {
+		content, err := os.ReadFile(source)
+		if err != nil {
 			return err
 		}
+		generated[name] = content
 	}
+	return replaceFolder(folder, generated)
+}
+
+// replaceFolder removes the folder, and writes it again with just those files.
+func replaceFolder(folder string, contents files) error {
 	if err := os.RemoveAll(folder); err != nil {
 		return err
 	}
-	for name, content := range generated {
+	for name, content := range contents {
 		path := filepath.Join(folder, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return err
@@ -67,6 +79,7 @@ func generate(folder string) error {
 	return nil
 }
 
+// bindSchema reads schema.json into the form that Pulumi's generators take.
 func bindSchema() (*schema.Package, error) {
 	data, err := os.ReadFile("schema.json")
 	if err != nil {
@@ -76,11 +89,15 @@ func bindSchema() (*schema.Package, error) {
 	if err := json.Unmarshal(data, &spec); err != nil {
 		return nil, err
 	}
-	// Only a release has a plugin to download.
+	// Only a release has a plugin to download, so the URL is empty unless the release's build sets it.
 	spec.PluginDownloadURL = os.Getenv("PLUGIN_DOWNLOAD_URL")
+
 	pkg, diagnostics, err := schema.BindSpec(spec, schema.NewNullLoader(), schema.ValidationOptions{})
-	if err == nil && diagnostics.HasErrors() {
-		err = diagnostics
+	if err != nil {
+		return nil, err
 	}
-	return pkg, err
+	if diagnostics.HasErrors() {
+		return nil, diagnostics
+	}
+	return pkg, nil
 }

@@ -1,4 +1,5 @@
-// Package describe gives the generators what they say of an option, and holds the table against minikube's flags.
+// Package describe writes the texts about an option that the schema and the reference page show. It also checks that
+// the table of options matches minikube's flags.
 package describe
 
 import (
@@ -9,18 +10,19 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 )
 
-// DefaultText says, in Markdown, what leaving the option unset means, or "" when it means nothing.
+// DefaultText returns the option's default in Markdown, or "" when it has none.
 func DefaultText(l *options.Library, o *options.Option) string {
 	if o.Chosen != "" {
 		return o.Chosen
 	}
-	if value := l.Builtin(o); value != nil && o.Deprecated == "" {
-		return fmt.Sprintf("`%s`", value)
+	value := l.Builtin(o)
+	if value == nil || o.Deprecated != "" {
+		return ""
 	}
-	return ""
+	return fmt.Sprintf("`%s`", value)
 }
 
-// Tooltip returns the option's text for an editor's tooltip.
+// Tooltip returns the option's description in the schema, which users see in their editor.
 func Tooltip(l *options.Library, o *options.Option) string {
 	sentences := []string{o.Doc}
 	if text := DefaultText(l, o); text != "" && text != "`false`" {
@@ -29,25 +31,33 @@ func Tooltip(l *options.Library, o *options.Option) string {
 	if o.Drivers != nil {
 		sentences = append(sentences, "Drivers: "+strings.Join(o.Drivers, ", ")+".")
 	}
+	sentences = append(sentences, changeSentences(o))
+	return strings.Join(sentences, " ")
+}
+
+// changeSentences says what a change of the option does to an existing cluster.
+func changeSentences(o *options.Option) string {
 	effects := [...]string{
 		options.Replace:   "replaces the cluster, because " + o.Why + ".",
 		options.Restart:   "restarts the cluster and keeps its data.",
 		options.Live:      "applies in place.",
 		options.Operation: "leaves the cluster as it is.",
 	}
-	effect := "A change " + effects[o.Change]
-	if o.MachineChange != 0 && alwaysInPlace(o) {
-		effect = "A change " + effects[o.MachineChange.Change()]
-	} else if o.MachineChange != 0 {
-		effect = "With docker and podman, a change " + effects[o.MachineChange.Change()] + " With other drivers it " + effects[options.Replace]
+	if o.MachineChange == 0 {
+		return "A change " + effects[o.Change]
 	}
-	return strings.Join(append(sentences, effect), " ")
+
+	onContainers := effects[o.MachineChange.Change()]
+	if onlyForContainers(o) {
+		return "A change " + onContainers
+	}
+	return "With docker and podman, a change " + onContainers + " With other drivers it " + effects[options.Replace]
 }
 
-// Needs says what a change needs, for the reference.
+// Needs returns the option's entry in the reference page's column "A change needs".
 func Needs(o *options.Option) string {
 	switch {
-	case o.MachineChange != 0 && alwaysInPlace(o):
+	case o.MachineChange != 0 && onlyForContainers(o):
 		return o.MachineChange.Change().String()
 	case o.MachineChange != 0:
 		return fmt.Sprintf("%s with docker and podman; otherwise replace: %s", o.MachineChange.Change(), o.Why)
@@ -57,6 +67,15 @@ func Needs(o *options.Option) string {
 	return o.Change.String()
 }
 
-func alwaysInPlace(o *options.Option) bool {
-	return o.Drivers != nil && !slices.ContainsFunc(o.Drivers, func(driver string) bool { return !slices.Contains(options.ContainerDrivers, driver) })
+// onlyForContainers reports whether no driver but docker and podman uses the option.
+func onlyForContainers(o *options.Option) bool {
+	if o.Drivers == nil {
+		return false
+	}
+	for _, driver := range o.Drivers {
+		if !slices.Contains(options.ContainerDrivers, driver) {
+			return false
+		}
+	}
+	return true
 }

@@ -13,7 +13,7 @@ func EntriesOf(component string, extraConfig Value) []string {
 	})
 }
 
-// RunsKubeProxy is false when extraConfig has kubeadm leave kube-proxy out.
+// RunsKubeProxy reports whether the cluster has kube-proxy. extraConfig can tell kubeadm to skip it.
 func RunsKubeProxy(extraConfig Value) bool {
 	for _, entry := range extraConfig {
 		if phases, found := strings.CutPrefix(entry, "kubeadm.skip-phases="); found {
@@ -38,7 +38,7 @@ const (
 	refusedByKubeadm  = "is refused by the `kubeadm init` that minikube runs; remove it"
 )
 
-// unusableSettings are those that minikube accepts, and then drops or can't start with.
+// unusableSettings holds the reason for each setting that minikube accepts, and then drops or can't start with.
 var unusableSettings = map[string]string{
 	"etcd.data-dir":                     "would start etcd without the cluster's data; remove it",
 	"kubeadm.certificate-key":           refusedByKubeadm,
@@ -53,8 +53,8 @@ var unusableSettings = map[string]string{
 	"kubelet.hostname-override":         namedAfterCluster,
 }
 
-// kubeProxyFields are those of kube-proxy's configuration that minikube can set, by the flag that each stands for.
-// minikube gives kube-proxy no flags. It writes each entry as a string at the top level of that file.
+// kubeProxyFields maps a flag of kube-proxy to its field in kube-proxy's configuration file, for each field that
+// minikube can set. minikube gives kube-proxy no flags: it writes each entry as a string at the top level of that file.
 var kubeProxyFields = map[string]string{
 	"bind-address":                    "bindAddress",
 	"cluster-cidr":                    "clusterCIDR",
@@ -66,7 +66,7 @@ var kubeProxyFields = map[string]string{
 	"show-hidden-metrics-for-version": "showHiddenMetricsForVersion",
 }
 
-// UnusableSettings lists those among the values.
+// UnusableSettings returns the settings in the values' extraConfig that can't take effect.
 func UnusableSettings(values Values) []UnusableSetting {
 	var unusable []UnusableSetting
 	for _, entry := range values[ExtraConfig] {
@@ -78,6 +78,7 @@ func UnusableSettings(values Values) []UnusableSetting {
 	return unusable
 }
 
+// whyUnusable returns the reason why a COMPONENT.FLAG can't take effect, or "" if it can.
 func whyUnusable(setting string, values Values) string {
 	component, flag, _ := strings.Cut(setting, ".")
 	getsFeatureGates := component == Kubelet || slices.Contains(ControlPlane, component)
@@ -92,6 +93,7 @@ func whyUnusable(setting string, values Values) string {
 	return unusableSettings[setting]
 }
 
+// whyNoKubeProxyField returns "" if the key is one of kubeProxyFields' fields, and otherwise what to do about it.
 func whyNoKubeProxyField(key string) string {
 	var fields []string
 	for flag, field := range kubeProxyFields {

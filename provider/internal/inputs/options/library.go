@@ -1,33 +1,29 @@
 package options
 
-import (
-	"net/netip"
-	"slices"
-	"strings"
-)
-
-// Library is what the linked minikube knows, and what this machine's settings say.
+// Library is what the linked minikube knows, together with this machine's minikube settings. The package linked fills
+// it in, so that this package need not import minikube.
 type Library struct {
-	// Drivers are those that this build can use on this system; nil means all.
+	// Drivers lists the drivers that this build can use on this system; nil means all.
 	Drivers []string
 	Addons  []string
-	// DefaultAddons are those that minikube enables by itself.
+	// DefaultAddons lists the addons that minikube enables by itself.
 	DefaultAddons []string
-	// AddonImages holds the names by which each addon knows its images.
+	// AddonImages holds, by addon, the names that the addon has for its images.
 	AddonImages map[string][]string
-	// FixedImages are those, as ADDON.NAME, that minikube can't take from another registry.
+	// FixedImages lists the images, as ADDON.NAME, that minikube can't take from another registry.
 	FixedImages []string
 	// RenamedAddons maps a retired addon to its successor, or to "" when it has none.
-	RenamedAddons  map[string]string
+	RenamedAddons map[string]string
+	// WaitComponents lists the parts of a cluster that minikube can wait for.
 	WaitComponents []string
-	// Components and KubeadmKeys are what extraConfig may address.
+	// Components lists the components that extraConfig can name, and KubeadmKeys the flags that it can give kubeadm.
 	Components  []string
 	KubeadmKeys []string
-	// OwnedPaths are the files and folders of a node that minikube, Kubernetes or the system write.
+	// OwnedPaths lists the files and folders of a node that minikube, Kubernetes or the system write.
 	OwnedPaths []string
-	// NeededPaths are those that a mount must not hide.
+	// NeededPaths lists the paths of a node that neither mountString nor mounts may hide.
 	NeededPaths []string
-	// SystemPaths are further ones that mounts keeps clear of.
+	// SystemPaths lists further paths of a node that the option mounts must keep clear of.
 	SystemPaths []string
 	// Versions holds the supported Kubernetes releases, newest first, each with its "v".
 	Versions []string
@@ -35,7 +31,9 @@ type Library struct {
 	// Covers returns the folder that a base image mounts over a path of the node, or "".
 	Covers func(baseImage, path string) string
 	// WritesFile reports whether minikube or kubeadm gives the control plane a file at that path.
-	WritesFile       func(path string) bool
+	WritesFile func(path string) bool
+
+	// These are minikube's own parsers and checks.
 	SizeInMB         func(size string) (int, error)
 	ValidatePort     func(spec string) error
 	ValidateSubnet   func(subnet string) error
@@ -44,21 +42,11 @@ type Library struct {
 
 	// FlagDefault returns a flag's built-in default.
 	FlagDefault func(flag string) []string
-	// Ambient returns what a MINIKUBE_* variable or `minikube config` gives a flag, or nil.
+	// Ambient returns the value that a MINIKUBE_* variable or `minikube config` gives a flag, or nil.
 	Ambient func(flag string) []string
 }
 
-// Unset returns the value that minikube uses on this machine when the option is not given.
-func (l *Library) Unset(o *Option) Value {
-	if !o.InputOnly && o.Flag != "" {
-		if ambient := l.Ambient(o.Flag); ambient != nil {
-			return l.Normalize(o, ambient)
-		}
-	}
-	return l.Builtin(o)
-}
-
-// Builtin returns the option's default on a machine with no settings.
+// Builtin returns the option's default on a machine with no minikube settings.
 func (l *Library) Builtin(o *Option) Value {
 	if o.Default != "" {
 		return Value{o.Default}
@@ -69,7 +57,18 @@ func (l *Library) Builtin(o *Option) Value {
 	return l.Normalize(o, l.FlagDefault(o.Flag))
 }
 
-// Effective returns the given value, or else the one that minikube would use.
+// Unset returns the value that minikube uses on this machine when the option is not given.
+func (l *Library) Unset(o *Option) Value {
+	if o.InputOnly || o.Flag == "" {
+		return l.Builtin(o)
+	}
+	if ambient := l.Ambient(o.Flag); ambient != nil {
+		return l.Normalize(o, ambient)
+	}
+	return l.Builtin(o)
+}
+
+// Effective returns the option's value among the values, or else the one that a new cluster would get.
 func (l *Library) Effective(values Values, name string) Value {
 	if value, given := values[name]; given {
 		return value
@@ -81,21 +80,24 @@ func (l *Library) Effective(values Values, name string) Value {
 	return unset
 }
 
-// Gives reports whether the values or this machine's settings name the option.
-func (l *Library) Gives(values Values, name string) bool {
-	return values[name] != nil || l.Ambient(Named(name).Flag) != nil
-}
-
-// Known returns the value that minikube would use, or nil when that is not known yet.
+// Known returns the option's effective value, or nil when a preview does not know it yet.
 func (l *Library) Known(parsed *Parsed, name string) Value {
-	if parsed.Unknown[name] || name == ContainerRuntime && l.runtimeIsOpen(parsed) {
+	if parsed.Unknown[name] {
+		return nil
+	}
+	if name == ContainerRuntime && l.runtimeDependsOnUnknown(parsed) {
 		return nil
 	}
 	return l.Effective(parsed.Values, name)
 }
 
-// Normalize gives the canonical form of texts that did not come from a program. What our checks
-// would refuse is kept as it is, since minikube has already taken it.
+// Gives reports whether the values or this machine's minikube settings give the option a value.
+func (l *Library) Gives(values Values, name string) bool {
+	return values[name] != nil || l.Ambient(Named(name).Flag) != nil
+}
+
+// Normalize returns the canonical form of texts that came from minikube, and not from a program. A text that our checks
+// would refuse is kept as it is, since minikube has already accepted it.
 func (l *Library) Normalize(o *Option, texts []string) Value {
 	var value Value
 	for _, text := range texts {
@@ -107,81 +109,4 @@ func (l *Library) Normalize(o *Option, texts []string) Value {
 		}
 	}
 	return o.Syntax.arrange(value)
-}
-
-const (
-	DockerRuntime     = "docker"
-	containerdRuntime = "containerd"
-)
-
-// dockerSettings may be of use only to the docker runtime, which can take new ones in place.
-var dockerSettings = []string{DockerEnv, DockerOpt, Gpus, InsecureRegistry, RegistryMirror}
-
-// runtimeDeciders are all the options of which some values need the docker runtime.
-var runtimeDeciders = append([]string{Cni, CriSocket, Driver, NoKubernetes}, dockerSettings...)
-
-func isRange(registry string) bool {
-	_, err := netip.ParsePrefix(registry)
-	return err == nil
-}
-
-func needsDocker(name string, value Value) bool {
-	switch name {
-	case Cni:
-		return value.String() == "false"
-	case CriSocket:
-		return strings.Contains(value.String(), DockerRuntime)
-	case Driver:
-		return value.String() == "none" || value.String() == "ssh"
-	case InsecureRegistry:
-		return slices.ContainsFunc(value, isRange)
-	case NoKubernetes:
-		return value.Bool()
-	}
-	return value != nil
-}
-
-// DockerNeededBy returns the options whose values need the docker runtime.
-func (l *Library) DockerNeededBy(values Values) []string {
-	return slices.DeleteFunc(slices.Clone(runtimeDeciders), func(name string) bool { return !needsDocker(name, l.Effective(values, name)) })
-}
-
-// IgnoredBy returns the settings among the values that the runtime has no use for.
-func IgnoredBy(runtime string, values Values) []string {
-	return slices.DeleteFunc(slices.Clone(dockerSettings), func(name string) bool {
-		return runtime == DockerRuntime || name == InsecureRegistry && runtime != containerdRuntime || !needsDocker(name, values[name])
-	})
-}
-
-// Instead says how to do without such a setting.
-func Instead(name string) string {
-	switch name {
-	case InsecureRegistry:
-		return "write each registry of a range as HOST:PORT"
-	case RegistryMirror:
-		return "list a Registry with a proxy in registries"
-	}
-	return "remove it"
-}
-
-// chooseRuntime is for a new cluster whose runtime neither the program nor the machine names.
-func (l *Library) chooseRuntime(values Values) Value {
-	if len(l.DockerNeededBy(values)) > 0 {
-		return Value{DockerRuntime}
-	}
-	return Value{containerdRuntime}
-}
-
-// runtimeIsOpen reports whether the choice depends on a value that is not known yet.
-func (l *Library) runtimeIsOpen(p *Parsed) bool {
-	return p.Values[ContainerRuntime] == nil && l.Unset(Named(ContainerRuntime)) == nil && len(l.DockerNeededBy(p.Values)) == 0 &&
-		slices.ContainsFunc(runtimeDeciders, func(name string) bool { return p.Unknown[name] })
-}
-
-// KeepsRuntime reports whether a cluster with no containerRuntime stays, as far as the choice of one goes. Otherwise
-// it is replaced, and its successor's is chosen anew.
-func KeepsRuntime(old, next Values) bool {
-	return !slices.ContainsFunc([]string{Cni, CriSocket, Driver, NoKubernetes}, func(name string) bool {
-		return next[name] != nil && !old[name].Equal(next[name])
-	})
 }

@@ -3,156 +3,70 @@ package options
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/mitchellh/go-homedir"
 )
 
-// Limits well above real use. Input past them is refused before it is looked at.
+// These limits are well above real use. Input past them is refused before it is parsed.
 const (
-	MaxNodes   = 100
+	MaxNodes = 100
+	// MaxEntries limits the entries of a list or a map.
 	MaxEntries = 1000
-	MaxText    = 4096
+	// MaxText limits the bytes of one value.
+	MaxText = 4096
 )
 
 // NullEntry is the reason for refusing an entry of a list or a map that has no value.
 const NullEntry = "is null; give it a value, or leave it out"
 
-// Unknown stands for an input, or an entry of one, that a preview can't know yet.
+// Unknown stands for an input, or an entry of one, whose value a preview does not know yet.
 type Unknown struct{}
+
+// errUnknown is what a parser returns when it meets an Unknown. It is no failure.
+var errUnknown = errors.New("not known yet")
 
 // Problem is a failure or a warning about one property.
 type Problem struct {
 	Property string
-	Reason   string
+	// Reason continues a sentence that begins with the property.
+	Reason string
 }
 
-// Parsed is the meaning of a program's inputs.
+// Parsed is the result of parsing a program's inputs.
 type Parsed struct {
-	// Values has deprecated options already mapped to their successors.
+	// Values holds the inputs that are set and known. A deprecated input's value is under its successor's name.
 	Values Values
-	// Unknown names the inputs whose meaning is open: not known yet, or refused.
+	// Unknown names the inputs that have no usable value, because a preview does not know it yet or it was refused.
 	Unknown  map[string]bool
 	Failures []Problem
 	Warnings []Problem
-	// Runtime is the one that the cluster has or will get, or "" while that is open. Only a check sets it.
+	// Runtime is the container runtime that the cluster has or will get, or "" while that is not known. Parse leaves it
+	// empty, and the package rules sets it.
 	Runtime string
-	// SnapshotMissing is set when an optional fromSnapshot was dropped.
+	// SnapshotMissing is set when an optional fromSnapshot was dropped because its file does not exist.
 	SnapshotMissing bool
 }
 
+// Fail adds a failure about a property.
 func (p *Parsed) Fail(property, format string, args ...any) {
-	p.Failures = append(p.Failures, Problem{property, fmt.Sprintf(format, args...)})
+	p.Failures = append(p.Failures, Problem{Property: property, Reason: fmt.Sprintf(format, args...)})
 }
 
+// Warn adds a warning about a property.
 func (p *Parsed) Warn(property, format string, args ...any) {
-	p.Warnings = append(p.Warnings, Problem{property, fmt.Sprintf(format, args...)})
+	p.Warnings = append(p.Warnings, Problem{Property: property, Reason: fmt.Sprintf(format, args...)})
 }
 
-// Parse reads inputs given as JSON-like values, each by itself. Check adds the rules between them.
-func (l *Library) Parse(inputs map[string]any) *Parsed {
-	parsed := &Parsed{Values: Values{}, Unknown: map[string]bool{}}
-	for _, name := range slices.Sorted(maps.Keys(inputs)) {
-		if o := Named(name); o != nil {
-			l.parseOption(parsed, o, inputs[name])
-		} else if !strings.HasPrefix(name, "__") {
-			parsed.Fail(name, "is not an input of a Cluster%s", suggest(name, names()))
-		}
-	}
-	mapDeprecated(parsed)
-	mapPrompted(parsed, l)
-	implyLoadBalancer(parsed)
-	dropMissingSnapshot(parsed)
-	return parsed
-}
-
-func (l *Library) parseOption(parsed *Parsed, o *Option, input any) {
-	entries, isList := input.([]any)
-	switch {
-	case input == nil:
-		return
-	case !isList && input == Unknown{}:
-		parsed.Unknown[o.Name] = true
-		return
-	case o.Syntax.whole != nil:
-		o.Syntax.whole(l, parsed, input)
-		return
-	case !isList && o.Syntax.Type != List:
-		entries = []any{input}
-	case isList != (o.Syntax.Type == List):
-		parsed.refuse(o.Name, "must be %s", o.Syntax.Type)
-		return
-	case len(entries) > MaxEntries:
-		parsed.refuse(o.Name, "has %d entries; the limit is %d", len(entries), MaxEntries)
-		return
-	}
-
-	var texts []string
-	for _, entry := range entries {
-		text, err := scalarText(entry)
-		if errors.Is(err, errUnknown) {
-			parsed.Unknown[o.Name] = true
-			continue
-		}
-		if err != nil {
-			parsed.refuse(o.Name, "%v", err)
-			continue
-		}
-		if texts = append(texts, o.Syntax.split(text)...); len(texts) > MaxEntries {
-			parsed.refuse(o.Name, "has too many entries, counting those between commas; the limit is %d", MaxEntries)
-			return
-		}
-	}
-	var value Value
-	for _, text := range texts {
-		if canonical, err := o.Syntax.canonical(text, l); err != nil {
-			parsed.refuse(o.Name, "%q %v", text, err)
-		} else if canonical != "" {
-			value = append(value, canonical)
-		}
-	}
-	value = o.Syntax.arrange(value)
-	if o.Syntax.keyed {
-		if key := repeatedKey(value); key != "" {
-			parsed.refuse(o.Name, "gives %q two different values; keep one", key)
-		}
-	}
-	if value != nil && !parsed.Unknown[o.Name] {
-		parsed.Values[o.Name] = value
-	}
-}
-
+// refuse adds a failure, and marks the input as unknown so that no rule reports further failures about it.
 func (p *Parsed) refuse(name, format string, args ...any) {
 	p.Fail(name, format, args...)
 	p.Unknown[name] = true
 }
 
-// entriesOf returns the entries of a list that are there and known.
-func (p *Parsed) entriesOf(name string, input any, limit int) iter.Seq2[int, any] {
-	entries, isList := input.([]any)
-	if !isList {
-		p.refuse(name, "must be a list")
-	} else if len(entries) > limit {
-		p.refuse(name, "has %d entries; the limit is %d", len(entries), limit)
-		entries = nil
-	}
-	return func(yield func(int, any) bool) {
-		for i, entry := range entries {
-			if _, isUnknown := entry.(Unknown); isUnknown {
-				p.Unknown[name] = true
-			} else if entry != nil && !yield(i, entry) {
-				return
-			}
-		}
-	}
-}
-
-// Err returns the first failure. Inputs that passed their check can still fail later, as a file can go.
+// Err returns the first failure, or nil. Inputs that have passed their check can still fail when they are parsed
+// again, for example because a source file was removed.
 func (p *Parsed) Err() error {
 	if len(p.Failures) == 0 {
 		return nil
@@ -160,122 +74,224 @@ func (p *Parsed) Err() error {
 	return fmt.Errorf("%s: %s", p.Failures[0].Property, p.Failures[0].Reason)
 }
 
-var errUnknown = errors.New("not known yet")
+// setValue stores an input's value, unless it is empty or a part of the input was unknown or refused.
+func (p *Parsed) setValue(name string, value Value) {
+	if value != nil && !p.Unknown[name] {
+		p.Values[name] = value
+	}
+}
 
-func scalarText(entry any) (string, error) {
-	switch entry := entry.(type) {
+// Parse reads a program's inputs, which are JSON-like values. It checks each input by itself. The package rules checks
+// them against each other.
+func (l *Library) Parse(inputs map[string]any) *Parsed {
+	parsed := &Parsed{Values: Values{}, Unknown: map[string]bool{}}
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		o := Named(name)
+		isPulumis := strings.HasPrefix(name, "__")
+		if o != nil {
+			l.parseOption(parsed, o, inputs[name])
+		} else if !isPulumis {
+			parsed.Fail(name, "is not an input of a Cluster%s", suggest(name, allNames()))
+		}
+	}
+
+	moveDeprecated(parsed)
+	checkSettingGroups(parsed)
+	moveAutoPauseInterval(parsed)
+	moveBalancerRange(parsed, l)
+	implyLoadBalancer(parsed)
+	dropMissingSnapshot(parsed)
+	return parsed
+}
+
+func (l *Library) parseOption(parsed *Parsed, o *Option, input any) {
+	if input == nil {
+		return
+	}
+	if isUnknown(input) {
+		parsed.Unknown[o.Name] = true
+		return
+	}
+	if o.Syntax.parseWhole != nil {
+		o.Syntax.parseWhole(l, parsed, input)
+		return
+	}
+
+	var value Value
+	for _, text := range parsed.textsOf(o, input) {
+		canonical, err := o.Syntax.canonical(text, l)
+		if err != nil {
+			parsed.refuse(o.Name, "%q %v", text, err)
+			continue
+		}
+		if canonical != "" {
+			value = append(value, canonical)
+		}
+	}
+	value = o.Syntax.arrange(value)
+
+	if o.Syntax.keyed {
+		if key := repeatedKey(value); key != "" {
+			parsed.refuse(o.Name, "gives %q two different values; keep one", key)
+		}
+	}
+	parsed.setValue(o.Name, value)
+}
+
+// textsOf returns a scalar input as one text, and a list as one text for each entry. It refuses an input of the wrong
+// shape or size, and leaves out the entries that are unknown or refused.
+func (p *Parsed) textsOf(o *Option, input any) []string {
+	entries, isList := input.([]any)
+	wantsList := o.Syntax.Type == List
+	if isList != wantsList {
+		p.refuse(o.Name, "must be %s", o.Syntax.Type)
+		return nil
+	}
+	if !isList {
+		entries = []any{input}
+	}
+	if len(entries) > MaxEntries {
+		p.refuse(o.Name, "%v", tooManyEntries(len(entries), MaxEntries))
+		return nil
+	}
+
+	var texts []string
+	for _, entry := range entries {
+		text, err := scalarText(entry)
+		if errors.Is(err, errUnknown) {
+			p.Unknown[o.Name] = true
+			continue
+		}
+		if err != nil {
+			p.refuse(o.Name, "%v", err)
+			continue
+		}
+
+		texts = append(texts, o.Syntax.split(text)...)
+		if len(texts) > MaxEntries {
+			p.refuse(o.Name, "has too many entries, counting those between commas; the limit is %d", MaxEntries)
+			return nil
+		}
+	}
+	return texts
+}
+
+// listEntry is an entry of a list, with the position by which a message names it.
+type listEntry struct {
+	index int
+	input any
+}
+
+// entriesOf returns the entries of a list that are neither null nor unknown. It refuses an input that is not a list, or
+// is longer than the limit.
+func (p *Parsed) entriesOf(name string, input any, limit int) []listEntry {
+	all, isList := input.([]any)
+	if !isList {
+		p.refuse(name, "must be a list")
+		return nil
+	}
+	if len(all) > limit {
+		p.refuse(name, "%v", tooManyEntries(len(all), limit))
+		return nil
+	}
+
+	var known []listEntry
+	for i, entry := range all {
+		if isUnknown(entry) {
+			p.Unknown[name] = true
+		} else if entry != nil {
+			known = append(known, listEntry{index: i, input: entry})
+		}
+	}
+	return known
+}
+
+// dropEntry records why a list's entry has no value: it is not known yet, or it is refused.
+func (p *Parsed) dropEntry(name string, entry listEntry, err error) {
+	if errors.Is(err, errUnknown) {
+		p.Unknown[name] = true
+		return
+	}
+	p.refuse(name, "entry %d %v", entry.index, err)
+}
+
+func tooManyEntries(count, limit int) error {
+	return fmt.Errorf("has %d entries; the limit is %d", count, limit)
+}
+
+func isUnknown(input any) bool {
+	_, unknown := input.(Unknown)
+	return unknown
+}
+
+// scalarText returns a string, a number or a boolean as text, and null as "".
+func scalarText(input any) (string, error) {
+	switch input := input.(type) {
 	case Unknown:
 		return "", errUnknown
 	case nil:
 		return "", nil
 	case bool:
-		return strconv.FormatBool(entry), nil
+		return strconv.FormatBool(input), nil
 	case float64:
-		return strconv.FormatFloat(entry, 'f', -1, 64), nil
+		return strconv.FormatFloat(input, 'f', -1, 64), nil
 	case string:
-		if len(entry) > MaxText {
-			return "", fmt.Errorf("has a value of %d bytes; the limit is %d", len(entry), MaxText)
+		if len(input) > MaxText {
+			return "", fmt.Errorf("has a value of %d bytes; the limit is %d", len(input), MaxText)
 		}
-		return entry, nil
+		return input, nil
 	}
 	return "", errors.New("holds a nested list or object where a plain value belongs")
 }
 
-// repeatedKey finds a key with two values among sorted, distinct KEY=VALUE entries.
+// repeatedKey returns a key that has two values among KEY=VALUE entries, or "". The entries must be sorted and
+// distinct.
 func repeatedKey(entries []string) string {
 	for i := 1; i < len(entries); i++ {
-		if key, _, _ := strings.Cut(entries[i], "="); strings.HasPrefix(entries[i-1], key+"=") {
+		key, _, _ := strings.Cut(entries[i], "=")
+		if strings.HasPrefix(entries[i-1], key+"=") {
 			return key
 		}
 	}
 	return ""
 }
 
-func names() []string {
-	all := make([]string, len(All))
-	for i, o := range All {
-		all[i] = o.Name
-	}
-	return all
-}
-
-// imply gives an option the value that another input stands for.
-func (p *Parsed) imply(input, option string, value Value) {
-	if given := p.Values[option]; given == nil && value != nil {
-		p.Values[option] = value
-	} else if value != nil && !given.Equal(value) {
-		p.Fail(input, "contradicts %s: %q; remove %s", option, given, input)
-	}
-}
-
-// mapDeprecated moves each deprecated input to its successor, or drops it with a warning.
-func mapDeprecated(p *Parsed) {
-	move := func(old, successor string, value Value) {
-		if p.Unknown[old] {
-			p.Unknown[successor] = true
-		}
-		p.imply(old, successor, value)
-	}
-	move(VmDriver, Driver, p.Values[VmDriver])
-	var bridge Value
-	if p.Values[EnableDefaultCni].Bool() {
-		bridge = Value{"bridge"}
-	}
-	move(EnableDefaultCni, Cni, bridge)
-
-	for _, o := range All {
-		if o.Deprecated == "" {
-			continue
-		}
-		if p.Values[o.Name] != nil {
-			p.Warn(o.Name, "is deprecated. %s", o.Deprecated)
-		}
-		delete(p.Values, o.Name)
-		delete(p.Unknown, o.Name)
-	}
-}
-
-// dropMissingSnapshot has all that follows take the cluster for one that was never to be restored.
-func dropMissingSnapshot(p *Parsed) {
-	optional := p.Values[FromSnapshotOptional].Bool()
-	if optional && p.Values[FromSnapshot] == nil && !p.Unknown[FromSnapshot] {
-		p.Warn(FromSnapshotOptional, "has no effect without fromSnapshot")
-	}
-	path, _ := homedir.Expand(p.Values[FromSnapshot].String())
-	if _, err := os.Lstat(path); (optional || p.Unknown[FromSnapshotOptional]) && path != "" && os.IsNotExist(err) {
-		delete(p.Values, FromSnapshot)
-		p.SnapshotMissing = true
-	}
-}
-
-// Coerce returns a valid input in the option's schema type: configuration often holds 2 as "2", and
-// YAML reads "1000" as 1000. It reports false when the input has that type already.
+// Coerce converts a valid input to the option's type in the schema. Pulumi's configuration often holds 2 as "2", and
+// YAML reads "1000" as 1000. changed is false when the input has the right type already.
 func (l *Library) Coerce(o *Option, input any) (coerced any, changed bool) {
-	if o.Syntax.whole != nil {
+	if o.Syntax.parseWhole != nil || input == nil {
 		return nil, false
 	}
 	if entries, isList := input.([]any); isList {
-		texts := make([]any, len(entries))
-		for i, entry := range entries {
-			_, isText := entry.(string)
-			changed = changed || !isText
-			texts[i], _ = scalarText(entry)
-		}
-		return texts, changed
+		return coerceList(entries)
 	}
+
+	schemaType := o.Syntax.Type
 	switch input.(type) {
-	case nil:
-		return nil, false
 	case bool:
-		changed = o.Syntax.Type != Bool
+		changed = schemaType != Bool
 	case float64:
-		changed = o.Syntax.Type == Bool || o.Syntax.Type == String
+		changed = schemaType == Bool || schemaType == String
 	case string:
-		changed = o.Syntax.Type == Bool || o.Syntax.Type == Int
+		changed = schemaType == Bool || schemaType == Int
 	}
+
 	text, _ := scalarText(input)
-	if value := l.Normalize(o, []string{text}); value != nil {
-		return o.Input(value), changed
+	value := l.Normalize(o, []string{text})
+	if value == nil {
+		return nil, changed
 	}
-	return nil, changed
+	return o.Input(value), changed
+}
+
+// coerceList converts each entry to a string.
+func coerceList(entries []any) (texts []any, changed bool) {
+	texts = make([]any, len(entries))
+	for i, entry := range entries {
+		if _, isText := entry.(string); !isText {
+			changed = true
+		}
+		texts[i], _ = scalarText(entry)
+	}
+	return texts, changed
 }

@@ -3,71 +3,86 @@ package options
 import (
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
-
-	"github.com/agext/levenshtein"
 )
 
 // Type is an option's type in the schema.
 type Type int
 
-// Amount and Duration take a number or a string.
+// The types of options.
 const (
 	String Type = iota
 	Bool
 	Int
-	Amount
-	Duration
-	List
-	ByAddon
+	Amount   // An integer, or a string such as "8g" or "max".
+	Duration // A number of minutes, or a string such as "90s".
+	List     // A list of strings.
+	ByAddon  // The nested maps of addonSettings.
 	FileList
 	MountList
 )
 
+// String describes the type for a message.
 func (t Type) String() string {
-	return [...]string{
-		"a string", "a boolean", "an integer", "an integer or a string", "a number or a string", "a list of strings",
-		"a map from an addon's name to its settings", "a list of files", "a list of mounts",
-	}[t]
+	descriptions := [...]string{
+		String:    "a string",
+		Bool:      "a boolean",
+		Int:       "an integer",
+		Amount:    "an integer or a string",
+		Duration:  "a number or a string",
+		List:      "a list of strings",
+		ByAddon:   "a map from an addon's name to its settings",
+		FileList:  "a list of files",
+		MountList: "a list of mounts",
+	}
+	return descriptions[t]
 }
 
-// parser turns trimmed, non-empty text into its canonical form. Its error continues a sentence
-// that begins with the text.
+// parser turns a trimmed, non-empty text into its canonical form. Its error continues a sentence that begins with the
+// text.
 type parser func(text string, l *Library) (string, error)
 
-// Syntax says how an option's value is read and compared.
+// Syntax says how an option's value is parsed and compared.
 type Syntax struct {
 	Type Type
-	// Enum names the schema type that lists the usual values.
-	Enum  string
+	// Enum names the schema type that lists the usual values, if there is one.
+	Enum string
+	// Repeated marks a list whose flag is given once for each entry, verbatim. Any other list is one line of CSV.
+	Repeated bool
+
+	// parse parses a scalar, or one entry of a list.
 	parse parser
-	// whole reads an input that is more than plain values, in place of parse.
-	whole    func(l *Library, parsed *Parsed, input any)
-	ordered  bool // the order of a list matters
-	distinct bool // an ordered list's repeats mean nothing
-	keyed    bool // a list of KEY=VALUE, one value a key
-	commas   bool // an entry may be several, since none has a comma
-	Repeated bool // the flag takes one verbatim entry per occurrence
+	// parseWhole takes the place of parse for an input whose entries are more than plain values.
+	parseWhole func(l *Library, parsed *Parsed, input any)
+
+	// ordered marks a list whose order matters. Any other list is a set.
+	ordered bool
+	// distinct marks an ordered list from which repeated entries are dropped.
+	distinct bool
+	// keyed marks a list of KEY=VALUE entries, in which a key may have only one value.
+	keyed bool
+	// splitsAtCommas marks a list in which one entry may hold several, with commas between them.
+	splitsAtCommas bool
 }
 
-// MayHoldSecrets reports whether the input can have a secret that the program did not mark as one.
-func (s Syntax) MayHoldSecrets() bool { return s.whole != nil }
+// MayHoldSecrets reports whether the input can hold a secret that the program did not mark as one.
+func (s Syntax) MayHoldSecrets() bool { return s.parseWhole != nil }
 
+// split returns the entries that one entry of the input stands for.
 func (s Syntax) split(entry string) []string {
-	if s.commas {
+	if s.splitsAtCommas {
 		return strings.Split(entry, ",")
 	}
 	return []string{entry}
 }
 
+// canonical returns the canonical form of a scalar or of one entry. It is "" for a blank text.
 func (s Syntax) canonical(text string, l *Library) (string, error) {
-	if s.whole != nil {
+	if s.parseWhole != nil {
 		return text, nil
 	}
 	text = strings.TrimSpace(text)
@@ -80,43 +95,56 @@ func (s Syntax) canonical(text string, l *Library) (string, error) {
 	return s.parse(text, l)
 }
 
+// arrange puts a value's entries in their canonical order, and drops the repeats that mean nothing.
 func (s Syntax) arrange(value Value) Value {
-	if s.ordered {
-		seen := map[string]int{}
-		return slices.DeleteFunc(value, func(entry string) bool { seen[entry]++; return s.distinct && seen[entry] > 1 })
+	if !s.ordered {
+		return sortedSet(value)
 	}
+	if !s.distinct {
+		return value
+	}
+
+	var firsts Value
+	for _, entry := range value {
+		if !slices.Contains(firsts, entry) {
+			firsts = append(firsts, entry)
+		}
+	}
+	return firsts
+}
+
+// sortedSet sorts the entries in place, and drops repeats.
+func sortedSet(value Value) Value {
 	slices.Sort(value)
 	return slices.Compact(value)
 }
 
-func text(parse parser) Syntax     { return Syntax{Type: String, parse: parse} }
-func set(parse parser) Syntax      { return Syntax{Type: List, parse: parse} }
-func nameSet(parse parser) Syntax  { return Syntax{Type: List, parse: parse, commas: true} }
-func sequence(parse parser) Syntax { return Syntax{Type: List, parse: parse, ordered: true} }
+// text is the syntax of one string.
+func text(parse parser) Syntax { return Syntax{Type: String, parse: parse} }
 
-var boolean = Syntax{Type: Bool, parse: func(text string, _ *Library) (string, error) {
+// setOf is the syntax of a list in which order and repeats mean nothing.
+func setOf(parse parser) Syntax { return Syntax{Type: List, parse: parse} }
+
+// commaSetOf is like setOf, and also splits each entry at its commas. It suits values that never hold a comma.
+func commaSetOf(parse parser) Syntax { return Syntax{Type: List, parse: parse, splitsAtCommas: true} }
+
+// listOf is the syntax of a list whose order matters.
+func listOf(parse parser) Syntax { return Syntax{Type: List, parse: parse, ordered: true} }
+
+var boolean = Syntax{Type: Bool, parse: parseBool}
+
+func parseBool(text string, _ *Library) (string, error) {
 	value, err := strconv.ParseBool(strings.ToLower(text))
 	if err != nil {
 		return "", errors.New("must be true or false")
 	}
 	return strconv.FormatBool(value), nil
-}}
-
-func integer(low, high int) Syntax { return Syntax{Type: Int, parse: between(low, high)} }
-
-func between(low, high int) parser {
-	return func(text string, _ *Library) (string, error) {
-		n, err := strconv.Atoi(text)
-		if err != nil || n < low || n > high {
-			return "", fmt.Errorf("must be a whole number from %d to %d", low, high)
-		}
-		return strconv.Itoa(n), nil
-	}
 }
 
+// anyText accepts every text as it is.
 func anyText(text string, _ *Library) (string, error) { return text, nil }
 
-// matching accepts text that fits the pattern whole; shape says what fits.
+// matching accepts a text that the regular expression matches whole. shape describes such a text for the error.
 func matching(pattern, shape string) parser {
 	whole := regexp.MustCompile(`^(?:` + pattern + `)$`)
 	return func(text string, _ *Library) (string, error) {
@@ -127,15 +155,18 @@ func matching(pattern, shape string) parser {
 	}
 }
 
-func lowered(parse parser) parser {
+// lowerCased converts the text to lower case before it is parsed.
+func lowerCased(parse parser) parser {
 	return func(text string, l *Library) (string, error) { return parse(strings.ToLower(text), l) }
 }
 
-// word is for text that minikube pastes, unquoted, into a command line.
-var word = matching(`[\w/.@+][\w/.@+=:,-]*`,
-	"made of letters, digits and _/.@+=:,- and not start with a dash, because minikube puts it in a shell command")
+// oneOf accepts each of the choices, in any letter case.
+func oneOf(choices ...string) parser {
+	return func(text string, _ *Library) (string, error) { return choose(text, choices, nil) }
+}
 
-// without is for text that minikube pastes between quotes.
+// without refuses a text that holds any of the characters. Use it for a value that minikube pastes unescaped into some
+// place, which the error names.
 func without(characters, place string) parser {
 	return func(text string, _ *Library) (string, error) {
 		if i := strings.IndexAny(text, characters); i >= 0 {
@@ -145,97 +176,10 @@ func without(characters, place string) parser {
 	}
 }
 
-var shellQuoted = without("$`\"\\", "a shell command")
-
-func oneOf(choices ...string) parser {
-	return func(text string, _ *Library) (string, error) { return choose(text, choices, nil) }
-}
-
-// choose finds text among the choices or their aliases, in any letter case.
-func choose(text string, choices []string, aliases map[string]string) (string, error) {
-	if choice, found := aliases[strings.ToLower(text)]; found {
-		return choice, nil
-	}
-	for _, choice := range choices {
-		if strings.EqualFold(text, choice) {
-			return choice, nil
-		}
-	}
-	if hint := suggest(text, choices); hint != "" {
-		return "", fmt.Errorf("is not known%s", hint)
-	}
-	return "", fmt.Errorf("is not one of %s", strings.Join(choices, ", "))
-}
-
-// suggest returns a clause that names the nearest choice, or "" when none is near.
-func suggest(text string, choices []string) string {
-	const longestName = 64
-	if len(text) > longestName {
-		return ""
-	}
-	nearest, least := "", max(2, len(text)/3)+1
-	for _, choice := range choices {
-		if distance := levenshtein.Distance(strings.ToLower(text), strings.ToLower(choice), nil); distance < least {
-			nearest, least = choice, distance
-		}
-	}
-	if nearest == "" {
-		return ""
-	}
-	return fmt.Sprintf("; did you mean %q?", nearest)
-}
-
-var unlimitedWords = []string{"max", "no-limit"}
-
-var cpuCount = Syntax{Type: Amount, parse: lowered(func(text string, l *Library) (string, error) {
-	if slices.Contains(unlimitedWords, text) {
-		return text, nil
-	}
-	count, err := between(1, 4096)(text, l)
-	if err != nil {
-		return "", fmt.Errorf(`%w, "max" or "no-limit"`, err)
-	}
-	return count, nil
-})}
-
-func size(words ...string) Syntax {
-	const petabyte = 1 << 30
-	return Syntax{Type: Amount, parse: lowered(func(text string, l *Library) (string, error) {
-		if slices.Contains(words, text) {
-			return text, nil
-		}
-		text = strings.Join(strings.Fields(text), " ")
-		if strings.HasSuffix(text, "i") { // Kubernetes' spelling, as in 8Gi
-			text += "b"
-		}
-		megabytes, err := l.SizeInMB(text)
-		if err != nil || megabytes < 1 || megabytes > petabyte || overflows(text, petabyte) {
-			return "", errors.New(strings.Join(append([]string{`must be a whole number of megabytes or a size such as "8g"`}, words...), ", or "))
-		}
-		return strconv.Itoa(megabytes) + "mb", nil
-	})}
-}
-
-// overflows catches a bare number so large that its count of bytes would wrap around.
-func overflows(text string, limit float64) bool {
-	number, err := strconv.ParseFloat(text, 64)
-	return err == nil && number > limit
-}
-
-var duration = Syntax{Type: Duration, parse: lowered(func(text string, _ *Library) (string, error) {
-	text = strings.ReplaceAll(text, " ", "")
-	if minutes, err := strconv.ParseFloat(text, 64); err == nil && !math.IsInf(minutes, 0) {
-		text = strconv.FormatFloat(minutes, 'f', -1, 64) + "m"
-	}
-	span, err := time.ParseDuration(text)
-	if err != nil || span <= 0 {
-		return "", errors.New(`must be a positive number of minutes or a duration in h, m and s, such as "90s"`)
-	}
-	return span.String(), nil
-})}
-
-// Duration returns a canonical duration, and 0 for anything else.
-func (v Value) Duration() time.Duration {
-	span, _ := time.ParseDuration(v.String())
-	return span
-}
+var (
+	// shellWord accepts a text that is safe for minikube to paste into a shell command with no quotes.
+	shellWord = matching(`[\w/.@+][\w/.@+=:,-]*`,
+		"made of letters, digits and _/.@+=:,- and not start with a dash, because minikube puts it in a shell command")
+	// shellQuoted accepts a text that is safe for minikube to paste into a shell command between double quotes.
+	shellQuoted = without("$`\"\\", "a shell command")
+)

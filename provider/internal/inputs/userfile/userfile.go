@@ -10,13 +10,17 @@ import (
 // ErrIrregular says that a path leads to a folder, a pipe, a socket or a device.
 var ErrIrregular = errors.New("is no regular file")
 
-// Check fails unless the path leads to a regular file. A pipe would hold a preview up for ever, and be empty by the update.
+// Check fails unless the path leads to a regular file. Reading a pipe could block a preview for ever, and would leave
+// it empty for the update.
 func Check(path string) error {
 	info, err := os.Stat(path)
-	if err == nil && !info.Mode().IsRegular() {
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
 		return &fs.PathError{Op: "open", Path: path, Err: ErrIrregular}
 	}
-	return err
+	return nil
 }
 
 // Open opens a regular file for reading.

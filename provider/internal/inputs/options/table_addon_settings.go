@@ -1,0 +1,126 @@
+package options
+
+// Settings lists every addon's own settings. No two have the same name.
+var Settings = []Setting{
+	{
+		Addon: AutoPauseAddon,
+		Name:  "interval",
+		parse: duration.parse,
+		Doc:   "Another way to write `autoPauseInterval`.",
+	},
+	{
+		Addon: "ingress",
+		Name:  "customCert",
+		parse: lowerCased(matching(dnsLabel+`/[a-z0-9][a-z0-9.-]*`, "NAMESPACE/SECRET")),
+		Doc:   "The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.",
+	},
+	{
+		Addon: BalancerAddon,
+		Name:  "startIp",
+		parse: ipAddress,
+		Doc:   "With `endIp`, another way to write `loadBalancerRange`.",
+	},
+	{
+		Addon: BalancerAddon,
+		Name:  "endIp",
+		parse: ipAddress,
+		Doc:   "The last address of that range.",
+	},
+	{
+		Addon: "registry-aliases",
+		Name:  "aliases",
+		List:  true,
+		parse: hostNames,
+		Doc:   "Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.",
+	},
+	{
+		Addon:  CredentialsAddon,
+		Name:   "awsAccessKeyId",
+		Secret: true,
+		parse:  anyText,
+		Doc:    "The ID of an access key for Amazon's ECR.",
+	},
+	{
+		Addon:  CredentialsAddon,
+		Name:   "awsSecretAccessKey",
+		Secret: true,
+		parse:  anyText,
+		Doc:    "That key's secret.",
+	},
+	{
+		Addon:  CredentialsAddon,
+		Name:   "awsSessionToken",
+		Secret: true,
+		parse:  anyText,
+		Doc:    "The token that goes with a temporary key.",
+	},
+	{
+		Addon: CredentialsAddon,
+		Name:  "awsRegion",
+		parse: lowerCased(anyText),
+		Doc:   "The region of the ECR registries.",
+	},
+	{
+		Addon: CredentialsAddon,
+		Name:  "awsAccount",
+		parse: accountIDs,
+		Doc:   "The accounts that own them, with commas between.",
+	},
+	{
+		Addon: CredentialsAddon,
+		Name:  "awsRole",
+		parse: anyText,
+		Doc:   "The ARN of a role to take on.",
+	},
+	{
+		Addon:  CredentialsAddon,
+		Name:   "gcrCredentials",
+		Secret: true,
+		parse:  jsonObject,
+		Doc:    "The content of a Google credentials file.",
+	},
+	{
+		Addon: CredentialsAddon,
+		Name:  "gcrUrl",
+		parse: urlWithScheme("https"),
+		Doc:   "The Google registry, if not the global one.",
+	},
+	{
+		Addon: CredentialsAddon,
+		Name:  "dockerServer",
+		parse: anyText,
+		Doc:   "A registry that takes a user and a password.",
+	},
+	{
+		Addon: CredentialsAddon,
+		Name:  "dockerUser",
+		parse: anyText,
+		Doc:   "The user there.",
+	},
+	{
+		Addon:  CredentialsAddon,
+		Name:   "dockerPassword",
+		Secret: true,
+		parse:  anyText,
+		Doc:    "That user's password.",
+	},
+	{
+		Addon: CredentialsAddon,
+		Name:  "acrUrl",
+		parse: anyText,
+		Doc:   "An Azure registry.",
+	},
+	{
+		Addon: CredentialsAddon,
+		Name:  "acrClientId",
+		parse: anyText,
+		Doc:   "The ID of a service principal that may pull from it.",
+	},
+	{
+		Addon:  CredentialsAddon,
+		Name:   "acrPassword",
+		Secret: true,
+		parse:  anyText,
+		Doc:    "That principal's password.",
+	},
+}
