@@ -11,147 +11,153 @@ var clusterRows = []Option{
 		Syntax:    text(clusterName),
 		InputOnly: true,
 		Chosen:    "the resource's name with a suffix",
-		Doc: "The name of the minikube profile and of its kubeconfig context. With the `none` driver it is always " +
-			"`minikube`.",
+		Doc: "The name of the cluster's minikube profile, and of its context in your kubeconfig. With the `none` " +
+			"driver, the name is always `minikube`.",
 	},
 	{
 		Name:    "running",
 		Syntax:  boolean,
 		Change:  Live,
 		Default: "true",
-		Doc:     "Set to false to stop the cluster and keep its data, and back to true to start it.",
+		Doc: "Whether the cluster runs. Set it to false to stop the cluster and keep its data. Set it back to true " +
+			"to start the cluster again.",
 	},
 	{
 		Flag:   "driver",
 		Syntax: driverName,
 		Field:  "Driver",
-		Chosen: "the best one installed",
-		Doc:    "What the nodes run on: containers, virtual machines or an existing host.",
+		Chosen: "the best driver that is installed",
+		Doc: "The minikube driver, which decides whether the nodes are containers, virtual machines or an existing " +
+			"host.",
 	},
 	{
 		Flag:   "container-runtime",
 		Syntax: runtimeName,
 		Field:  "KubernetesConfig.ContainerRuntime",
 		Chosen: "`containerd`, or `docker` where another input needs it",
-		Doc: "The runtime that runs pods inside each node. These need `docker`: `gpus`, `dockerEnv`, `dockerOpt`, " +
-			"`registryMirror`, a range in `insecureRegistry`, `cni: \"false\"`, `noKubernetes`, a `criSocket` of " +
-			"Docker's, and the `none` and `ssh` drivers. Unsetting it leaves a cluster as it is.",
+		Doc: "The container runtime that runs the pods on each node. These inputs need the `docker` runtime: `gpus`, " +
+			"`dockerEnv`, `dockerOpt`, `registryMirror`, a CIDR range in `insecureRegistry`, `cni: \"false\"`, " +
+			"`noKubernetes`, a `criSocket` that belongs to Docker, and the `none` and `ssh` drivers. If you unset " +
+			"this input, an existing cluster keeps its runtime.",
 	},
 	{
 		Flag:      "nodes",
 		Syntax:    integer(1, MaxNodes),
 		Change:    Live,
 		InputOnly: true,
-		Doc: "How many nodes the cluster has outside node pools, control planes included. With `ha` the default is " +
-			"3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node " +
-			"with the `docker` runtime or in a virtual machine, is replaced to grow.",
+		Doc: "The number of nodes, including control planes but not the nodes of node pools. With `ha`, the default " +
+			"is 3. When you lower the number, each node is drained before it is removed. Adding a node replaces the " +
+			"cluster if it has the `bridge` CNI, which a one-node cluster gets by default with the `docker` runtime " +
+			"or in a virtual machine.",
 	},
 	{
 		Flag:      "ha",
 		Syntax:    boolean,
 		InputOnly: true,
-		Doc: "Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, " +
-			"`extraConfig` or `featureGates` is a replacement.",
+		Doc: "Run three control planes behind one address, for high availability. Changing `kubernetesVersion`, " +
+			"`extraConfig` or `featureGates` replaces such a cluster.",
 	},
 	{
 		Flag:   "addons",
 		Syntax: commaSetOf(addonName),
 		Change: Live,
-		Doc: "Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables " +
-			"it; addons enabled by hand are left alone.",
+		Doc: "The addons to enable in addition to minikube's default ones, such as `ingress`. Removing an addon from " +
+			"the list disables it. Addons that you enabled with the minikube CLI are left alone.",
 	},
 	{
 		Name:   "addonSettings",
 		Syntax: Syntax{Type: ByAddon, parseWhole: (*Library).parseAddonSettings},
 		Change: Live,
-		Doc: "Each addon's images, registries and own settings, by the addon's name. List the addon in " +
-			"`addons` too.",
+		Doc: "Settings for addons, by the addon's name. For each addon you can set its images, their registries, and " +
+			"the settings that only that addon has. Also list the addon in `addons`.",
 	},
 	{
 		Name:    "loadBalancer",
 		Syntax:  boolean,
 		Change:  Live,
 		Default: "false",
-		Doc: "Give each Service of the type `LoadBalancer` an address on the cluster's network, through the " +
-			"`metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`.",
+		Doc: "Give each Service of type `LoadBalancer` an address on the cluster's network. This enables the " +
+			"`metallb` addon. With a driver other than docker or podman, also set `loadBalancerRange`.",
 	},
 	{
 		Name:   "loadBalancerRange",
 		Syntax: text(addressRange),
 		Change: Live,
 		Chosen: "32 addresses at the top of the cluster's network",
-		Doc: "The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless " +
-			"that is false. With a container driver it must lie in the cluster's network; a new cluster without " +
-			"`subnet` asks for the /24 that holds it.",
+		Doc: "The addresses to give to Services of type `LoadBalancer`, as `FIRST-LAST` or a CIDR range. Setting it " +
+			"turns `loadBalancer` on, unless you set that to false. With a container driver, the range must lie in " +
+			"the cluster's network. A new cluster that has no `subnet` asks for the /24 network that holds the range.",
 	},
 	{
 		Name:    "files",
 		Syntax:  Syntax{Type: FileList, parseWhole: (*Library).parseFiles},
 		Change:  Live,
 		OnNodes: true,
-		Doc: "Files for every node, owned by root and put there before Kubernetes starts: at most 100, of 16 MB " +
-			"together. A component whose flag in `extraConfig` names one can read it, and restarts when it changes.",
+		Doc: "Files to put on every node before Kubernetes starts. They are owned by root. You can give at most 100 " +
+			"files, with 16 MB in total. If a flag in `extraConfig` names one of the files, that flag's component " +
+			"can read the file, and restarts when the file changes.",
 	},
 	{
 		Name:    "caCertificates",
 		Syntax:  Syntax{Type: List, parseWhole: (*Library).parseCertificates},
 		Change:  Live,
 		OnNodes: true,
-		Doc: "Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM, in at " +
-			"most 1 MB. With the `docker` runtime a change takes a restart.",
+		Doc: "CA certificates for the nodes and their container runtime to trust. Each entry is PEM text of at most " +
+			"1 MB, with one or more certificates. With the `docker` runtime, a change restarts the cluster.",
 	},
 	{
 		Name:    "registries",
 		Syntax:  Syntax{Type: List, parse: registriesEntry, ordered: true, distinct: true},
 		Change:  Live,
 		OnNodes: true,
-		Doc: "The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the " +
-			"docker or podman driver.",
+		Doc: "The registries that the cluster uses, each given by the `name` of a `Registry`. Pods can pull from " +
+			"them, and a registry that mirrors a remote one serves the pulls from that remote. This needs the docker " +
+			"or podman driver.",
 	},
 	{
 		Name:   "fromSnapshot",
 		Syntax: text(anyText),
 		Change: Operation,
-		Doc: "The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the " +
-			"cluster from. It counts only at creation.",
+		Doc: "Create the cluster from saved data. Give the path of a `Snapshot`'s file, or of the folder of a " +
+			"cluster that is set aside. It has an effect only when the cluster is created.",
 	},
 	{
 		Name:   "fromSnapshotOptional",
 		Syntax: boolean,
 		Change: Operation,
-		Doc: "Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after " +
-			"the first save.",
+		Doc: "Create an empty cluster, and do not fail, when the path in `fromSnapshot` does not exist. The same " +
+			"program then works before and after the first snapshot is saved.",
 	},
 	{
 		Flag:      "no-kubernetes",
 		Syntax:    boolean,
 		InputOnly: true,
-		Doc: "Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every " +
-			"client fail.",
+		Doc: "Create a machine that has a container runtime but no Kubernetes. Any client that uses its `kubeconfig` " +
+			"output fails.",
 	},
 	{
 		Flag:   "keep-context",
 		Syntax: boolean,
 		Change: Live,
 		Field:  "KeepContext",
-		Chosen: "select it only when no context is current",
-		Doc: "Whether your kubeconfig's current context stays as it is. False selects this cluster; " +
-			"true never does.",
+		Chosen: "the cluster becomes the current context only if there is none",
+		Doc: "Whether to leave the current context of your kubeconfig unchanged. If false, this cluster becomes the " +
+			"current context. If true, it never does.",
 	},
 	{
 		Flag:   "embed-certs",
 		Syntax: boolean,
 		Change: Live,
 		Field:  "EmbedCerts",
-		Doc: "Write the certificates themselves into your kubeconfig file, not their paths. The `kubeconfig` output " +
-			"always holds them.",
+		Doc: "Write the certificates' contents into your kubeconfig file, in place of their paths. The `kubeconfig` " +
+			"output always has the contents.",
 	},
 	{
 		Flag:   "namespace",
 		Syntax: text(namespaceName),
 		Change: Live,
 		Field:  "KubernetesConfig.Namespace",
-		Doc: "The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, " +
-			"so that a change moves no workload.",
+		Doc: "The default namespace of the cluster's context in your kubeconfig file. The `kubeconfig` output does " +
+			"not include it, so changing it does not move any workload.",
 	},
 }

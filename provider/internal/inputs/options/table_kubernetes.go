@@ -7,8 +7,10 @@ var kubernetesRows = []Option{
 		Syntax: text(kubernetesVersion),
 		Change: Restart,
 		Chosen: "the provider's `kubernetesVersion`, else `stable`",
-		Doc: "A release (`1.34.3`), a minor (`1.34`), `stable` or `latest`. Raising it upgrades in place, one minor " +
-			"at a time; lowering it replaces the cluster. `stable` and `latest` count only at creation.",
+		Doc: "The version of Kubernetes: a release such as `1.34.3`, a minor version such as `1.34`, `stable` or " +
+			"`latest`. Raising it upgrades the cluster in place, by one minor version at a time. Lowering it " +
+			"replaces the cluster. `stable` and `latest` choose a release when the cluster is created, and never " +
+			"upgrade it.",
 	},
 	{
 		Flag:    "cni",
@@ -16,23 +18,25 @@ var kubernetesRows = []Option{
 		Field:   "KubernetesConfig.CNI",
 		Default: "auto",
 		Zero:    "auto",
-		Doc: "The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` " +
-			"for none, or the path of a manifest.",
+		Doc: "The network plugin for pods: `auto`, `bridge` (for one node only), `calico`, `cilium`, `flannel`, " +
+			"`kindnet`, `false` for none, or the path of a plugin's manifest.",
 	},
 	{
 		Flag:   "cri-socket",
 		Syntax: text(shellWord),
 		Field:  "KubernetesConfig.CRISocket",
-		Doc:    "Where the kubelet finds the container runtime inside the node, if not in the usual place.",
+		Doc: "The path of the container runtime's socket on the node. Set it only if the socket is not in its usual " +
+			"place.",
 	},
 	{
 		Flag:   "extra-config",
 		Syntax: extraConfig,
 		Change: Restart,
 		Field:  "KubernetesConfig.ExtraOptions",
-		Doc: "Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. A " +
-			"value can hold no double quote or backslash, and the kubelet's no space. Changing a `kubeadm` entry is " +
-			"a replacement.",
+		Doc: "Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. " +
+			"kube-proxy takes the field names of its configuration file in place of flags, such as " +
+			"`kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the " +
+			"kubelet can't contain a space. Changing a `kubeadm` entry replaces the cluster.",
 	},
 	{
 		Flag:   "feature-gates",
@@ -45,69 +49,71 @@ var kubernetesRows = []Option{
 		Flag:   "dns-domain",
 		Syntax: text(hostName),
 		Field:  "KubernetesConfig.DNSDomain",
-		Doc:    "The suffix of Service names inside the cluster.",
+		Doc:    "The cluster's DNS domain, which ends the full name of each Service.",
 	},
 	{
 		Flag:   "service-cluster-ip-range",
 		Syntax: text(serviceRange),
 		Field:  "KubernetesConfig.ServiceCIDR",
-		Doc:    "The range that Services get their addresses from.",
+		Doc:    "The CIDR range from which Services get their cluster IP addresses.",
 	},
 	{
 		Flag:   "apiserver-port",
 		Syntax: port,
 		Field:  "APIServerPort",
-		Doc:    "The port of the API server on its node.",
+		Doc:    "The port on which the API server listens inside its node.",
 	},
 	{
 		Flag:   "apiserver-name",
 		Syntax: text(apiServerName),
 		Change: Live,
 		Field:  "KubernetesConfig.APIServerName",
-		Doc: "A host name for the API server. It goes into the certificate and your kubeconfig file, so it must " +
-			"resolve on this machine.",
+		Doc: "A host name for the API server. It is added to the server's certificate, and your kubeconfig file uses " +
+			"it, so it must resolve on this machine.",
 	},
 	{
 		Flag:   "apiserver-names",
 		Syntax: commaSetOf(hostOrAddress),
 		Change: Live,
 		Field:  "KubernetesConfig.APIServerNames",
-		Doc:    "More host names that the API server's certificate is valid for.",
+		Doc:    "Additional host names for the API server's certificate.",
 	},
 	{
 		Flag:   "apiserver-ips",
 		Syntax: commaSetOf(ipAddress),
 		Change: Live,
 		Field:  "KubernetesConfig.APIServerIPs",
-		Doc:    "More IP addresses that the API server's certificate is valid for.",
+		Doc:    "Additional IP addresses for the API server's certificate.",
 	},
 	{
 		Flag:   "cert-expiration",
 		Syntax: duration,
 		Change: Live,
 		Field:  "CertExpiration",
-		Doc:    "The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`.",
+		Doc: "How long newly issued certificates are valid, as a number of minutes or a duration such as `8760h`. " +
+			"Existing certificates keep their lifetime.",
 	},
 	{
 		Flag:   "auto-pause-interval",
 		Syntax: duration,
 		Change: Restart,
 		Field:  "AutoPauseInterval",
-		Doc:    "How long the `auto-pause` addon lets the cluster idle before pausing it, in minutes or as a duration.",
+		Doc: "How long the cluster must be idle before the `auto-pause` addon pauses it, as a number of minutes or a " +
+			"duration such as `90s`.",
 	},
 	{
 		Flag:   "disable-optimizations",
 		Syntax: boolean,
 		Field:  "DisableOptimizations",
-		Doc: "Keep upstream Kubernetes settings that minikube trims for local use, such as a second " +
-			"CoreDNS replica.",
+		Doc: "Turn off minikube's tuning for local use, and keep Kubernetes' own defaults, such as a second CoreDNS " +
+			"replica.",
 	},
 	{
 		Flag:   "disable-metrics",
 		Syntax: boolean,
 		Change: Restart,
 		Field:  "DisableMetrics",
-		Doc:    "Have the kubelet gather usage figures rarely, which saves CPU.",
+		Doc:    "Make the kubelet collect usage metrics less often, which saves CPU.",
 	},
 	{
 		Flag:   "disable-coredns-log",
@@ -120,25 +126,27 @@ var kubernetesRows = []Option{
 		Flag:   "force-systemd",
 		Syntax: boolean,
 		Resend: true,
-		Doc:    "Have systemd manage the runtime's cgroups, whatever the host uses.",
+		Doc:    "Make the container runtime use systemd to manage cgroups, whatever the host uses.",
 	},
 	{
 		Flag:   "image-repository",
 		Syntax: text(imageRepository),
 		Field:  "KubernetesConfig.ImageRepository",
-		Doc:    "A registry to take Kubernetes' own images from, or `auto` to use the first one that answers.",
+		Doc: "The registry to pull Kubernetes' own images from. With `auto`, minikube uses the first of its known " +
+			"registries that answers.",
 	},
 	{
 		Flag:   "image-mirror-country",
 		Syntax: text(oneOf("cn", "global")),
-		Doc:    "Take Kubernetes' own images from a regional mirror: `cn` for mainland China.",
+		Doc:    "Pull Kubernetes' own images from a regional mirror. Use `cn` for mainland China.",
 	},
 	{
 		Flag:   "binary-mirror",
 		Syntax: text(urlWithScheme("https", "http", "file")),
 		Change: Live,
 		Field:  "BinaryMirror",
-		Doc:    "A base URL for later downloads of kubeadm, kubelet and kubectl.",
+		Doc: "The base URL from which to download kubeadm, kubelet and kubectl. A change affects only later " +
+			"downloads.",
 	},
 	{
 		Flag:          "insecure-registry",
@@ -152,35 +160,35 @@ var kubernetesRows = []Option{
 		Syntax:        listOf(registryMirror),
 		MachineChange: RuntimeSettings,
 		Field:         "RegistryMirror",
-		Doc:           "Docker Hub mirrors for the `docker` runtime, tried in order.",
+		Doc:           "Mirrors of Docker Hub for the `docker` runtime, which tries them in order.",
 	},
 	{
 		Flag:          "docker-env",
 		Syntax:        dockerEnv,
 		MachineChange: RuntimeSettings,
 		Field:         "DockerEnv",
-		Doc: "Variables for the Docker daemon inside each node, each as `NAME=VALUE` with no spaces, quotes or signs " +
-			"of the shell.",
+		Doc: "Environment variables for the Docker daemon inside each node, each as `NAME=VALUE`. An entry can't " +
+			"contain spaces, quotes or characters that are special to a shell.",
 	},
 	{
 		Flag:          "docker-opt",
 		Syntax:        dockerOpt,
 		MachineChange: RuntimeSettings,
 		Field:         "DockerOpt",
-		Doc:           "Flags for the Docker daemon inside each node, each as `flag=value` without dashes.",
+		Doc:           "Flags for the Docker daemon inside each node, each as `flag=value` without the leading dashes.",
 	},
 	{
 		Flag:       "network-plugin",
 		Syntax:     text(matching(`(?i)cni`, "removed; choose the pod network with cni")),
 		Change:     Operation,
 		InputOnly:  true,
-		Deprecated: "It does nothing; choose the pod network with `cni`.",
+		Deprecated: "It has no effect. Choose the pod network with `cni`.",
 		Doc:        "An old way to turn on CNI networking.",
 	},
 	{
 		Flag:       "enable-default-cni",
 		Syntax:     boolean,
-		Deprecated: "Use `cni: \"bridge\"`, which it stands for.",
+		Deprecated: "Use `cni: \"bridge\"`, which means the same.",
 		Doc:        "An old way to choose the bridge network.",
 	},
 }

@@ -23,8 +23,8 @@ var machineRows = []Option{
 		MachineChange: NewLimits,
 		Field:         "CPUs",
 		Zero:          "no-limit",
-		Doc: "CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Under " +
-			"Linux with cgroup v2, a container has a limit only when this is given.",
+		Doc: "The number of CPUs for each node. Give a count, `max` for all of the host's CPUs, or `no-limit` with a " +
+			"container driver. On Linux with cgroup v2, a container node has a CPU limit only if you set this input.",
 	},
 	{
 		Flag:          "memory",
@@ -33,24 +33,24 @@ var machineRows = []Option{
 		MachineChange: NewLimits,
 		Field:         "Memory",
 		Zero:          "no-limit",
-		Chosen:        "by the host's memory",
-		Doc: "Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A " +
-			"container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` " +
-			"lowers that.",
+		Chosen:        "a share of the host's memory",
+		Doc: "The memory for each node. Give a number of megabytes, a size such as `8g`, `max`, or `no-limit` with a " +
+			"container driver. A container node still tells Kubernetes that it has all of the host's memory. To " +
+			"offer pods less, set `kubelet.system-reserved` in `extraConfig`.",
 	},
 	{
 		Flag:    "disk-size",
 		Syntax:  size(),
 		Drivers: vmDrivers,
 		Field:   "DiskSize",
-		Doc:     "The disk of each virtual machine: megabytes, or a size such as `40g`.",
+		Doc:     "The size of each virtual machine's disk, as a number of megabytes or a size such as `40g`.",
 	},
 	{
 		Flag:    "extra-disks",
 		Syntax:  integer(0, 64),
 		Drivers: []string{"hyperkit", "krunkit", "kvm2", "qemu2", "vfkit"},
 		Field:   "ExtraDisks",
-		Doc:     "How many empty disks each virtual machine gets beside its own.",
+		Doc:     "The number of additional empty disks for each virtual machine.",
 	},
 	{
 		Flag:          "base-image",
@@ -59,21 +59,21 @@ var machineRows = []Option{
 		MachineChange: NewContainer,
 		Field:         "KicBaseImage",
 		Chosen:        "minikube's own",
-		Doc:           "The image that node containers are made from.",
+		Doc:           "The container image that the nodes are created from.",
 	},
 	{
 		Flag:    "iso-url",
 		Syntax:  listOf(urlWithScheme("https", "http", "file")),
 		Drivers: vmDrivers,
 		Chosen:  "minikube's own",
-		Doc:     "URLs of the boot image for virtual machines, tried in order.",
+		Doc:     "URLs of the boot image for virtual machines. minikube tries them in order.",
 	},
 	{
 		Flag:    "rootless",
 		Syntax:  boolean,
 		Drivers: ContainerDrivers,
 		Resend:  true,
-		Doc:     "Insist on a Docker engine that runs without root. It is refused with the `podman` driver.",
+		Doc:     "Require a rootless Docker engine. You can't use this with the `podman` driver.",
 	},
 	{
 		Flag:          "gpus",
@@ -81,32 +81,33 @@ var machineRows = []Option{
 		Drivers:       []string{"docker"},
 		MachineChange: NewContainer,
 		Field:         "GPUs",
-		Doc: "Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` " +
-			"runtime. Unsetting it leaves the device plugin's addon enabled.",
+		Doc: "Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device " +
+			"Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device " +
+			"plugin stays enabled.",
 	},
 	{
 		Flag:    "network",
 		Syntax:  text(networkName),
 		Drivers: []string{"docker", "kvm2", "qemu2", "vfkit"},
 		Field:   "Network",
-		Chosen:  "one made for the cluster",
-		Doc: "The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` " +
-			"for vfkit.",
+		Chosen:  "a network that is created for the cluster",
+		Doc: "The network that the nodes join. Give its name, or a network mode such as `socket_vmnet` for QEMU or " +
+			"`vmnet-shared` for vfkit.",
 	},
 	{
 		Flag:    "subnet",
 		Syntax:  text(subnet),
 		Drivers: ContainerDrivers,
 		Field:   "Subnet",
-		Doc: "The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is " +
-			"taken is an error.",
+		Doc: "The private address range of the network that is created for the cluster, such as `192.168.60.0/24`. " +
+			"Creating the cluster fails if the range is already in use.",
 	},
 	{
 		Flag:    "static-ip",
 		Syntax:  text(staticIP),
 		Drivers: []string{"docker"},
 		Field:   "StaticIP",
-		Doc:     "A fixed private IPv4 address for a cluster of one node.",
+		Doc:     "A fixed private IPv4 address for the node. The cluster can then have only one node.",
 	},
 	{
 		Flag:          "listen-address",
@@ -114,7 +115,8 @@ var machineRows = []Option{
 		Drivers:       ContainerDrivers,
 		MachineChange: NewContainer,
 		Field:         "ListenAddress",
-		Doc:           "The host address on which the nodes' API and SSH ports are published, in place of loopback.",
+		Doc: "The host's address on which to publish the nodes' API server and SSH ports. If unset, they are " +
+			"published on the loopback address.",
 	},
 	{
 		Flag:          "ports",
@@ -122,32 +124,32 @@ var machineRows = []Option{
 		Drivers:       ContainerDrivers,
 		MachineChange: NewContainer,
 		Field:         "ExposedPorts",
-		Doc: "Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one " +
-			"node.",
+		Doc: "Ports of the nodes to publish on the host. For example, `8080:30080` publishes the node's port 30080 " +
+			"as the host's port 8080. If an entry names a host port, the cluster can have only one node.",
 	},
 	{
 		Name:          "mounts",
 		Syntax:        Syntax{Type: MountList, parseWhole: (*Library).parseMounts},
 		Drivers:       ContainerDrivers,
 		MachineChange: NewContainer,
-		Doc: "Folders and files of this machine to share with every node, at most 100. A pod reaches one through a " +
-			"`hostPath` volume.",
+		Doc: "Folders and files of this machine to share with every node, at most 100. To use one in a pod, give the " +
+			"pod a `hostPath` volume with its `nodePath`.",
 	},
 	{
 		Flag:          "mount-string",
 		Syntax:        text(mountString),
 		MachineChange: NewContainer,
 		Field:         "MountString",
-		Doc: "A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first " +
-			"must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a " +
-			"container, `/data`.",
+		Doc: "One folder of this machine to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both paths must be " +
+			"absolute, and `HOST_FOLDER` must exist. `NODE_FOLDER` can't be a folder that the node needs, such as " +
+			"`/tmp`, `/etc`, `/var` or, on a container node, `/data`.",
 	},
 	{
 		Flag:       "mount",
 		Syntax:     boolean,
 		Change:     Operation,
-		Deprecated: "It does nothing; `mountString` alone shares a folder.",
-		Doc:        "An old switch for `mountString`.",
+		Deprecated: "It has no effect. Setting `mountString` is enough to share a folder.",
+		Doc:        "An old switch that turned `mountString` on.",
 	},
 	{
 		Flag:    "mount-9p-version",
@@ -155,7 +157,7 @@ var machineRows = []Option{
 		Change:  Restart,
 		Drivers: ninePDrivers,
 		Field:   "Mount9PVersion",
-		Doc:     "The dialect of 9p that carries the shared folder.",
+		Doc:     "The version of the 9p protocol with which the folder of `mountString` is shared.",
 	},
 	{
 		Flag:    "mount-uid",
@@ -163,7 +165,7 @@ var machineRows = []Option{
 		Change:  Restart,
 		Drivers: ninePDrivers,
 		Field:   "MountUID",
-		Doc:     "The user, by name or number, who owns the shared files in the node.",
+		Doc:     "The user, by name or number, who owns the files of `mountString` on the node.",
 	},
 	{
 		Flag:    "mount-gid",
@@ -171,7 +173,7 @@ var machineRows = []Option{
 		Change:  Restart,
 		Drivers: ninePDrivers,
 		Field:   "MountGID",
-		Doc:     "The group, by name or number, that owns the shared files in the node.",
+		Doc:     "The group, by name or number, that owns the files of `mountString` on the node.",
 	},
 	{
 		Flag:    "mount-ip",
@@ -179,7 +181,7 @@ var machineRows = []Option{
 		Change:  Restart,
 		Drivers: ninePDrivers,
 		Field:   "MountIP",
-		Doc:     "The host address at which nodes reach the file server.",
+		Doc:     "The host's address at which the nodes reach the file server for `mountString`.",
 	},
 	{
 		Flag:    "mount-port",
@@ -187,7 +189,7 @@ var machineRows = []Option{
 		Change:  Restart,
 		Drivers: ninePDrivers,
 		Field:   "MountPort",
-		Doc:     "The host port of the file server; 0 takes a free one.",
+		Doc:     "The host's port for the file server for `mountString`. With 0, minikube picks a free port.",
 	},
 	{
 		Flag:    "mount-msize",
@@ -195,7 +197,7 @@ var machineRows = []Option{
 		Change:  Restart,
 		Drivers: ninePDrivers,
 		Field:   "MountMSize",
-		Doc:     "The largest 9p message, in bytes.",
+		Doc:     "The largest 9p message for `mountString`, in bytes.",
 	},
 	{
 		Flag:    "mount-options",
@@ -203,7 +205,7 @@ var machineRows = []Option{
 		Change:  Restart,
 		Drivers: ninePDrivers,
 		Field:   "MountOptions",
-		Doc:     "More options for the node's mount command, such as `cache=fscache`.",
+		Doc:     "Additional options for the node's command that mounts `mountString`, such as `cache=fscache`.",
 	},
 	{
 		Flag:    "mount-type",
@@ -211,19 +213,19 @@ var machineRows = []Option{
 		Change:  Restart,
 		Drivers: ninePDrivers,
 		Field:   "MountType",
-		Doc:     "The file system that carries the shared folder. Only `9p` exists.",
+		Doc:     "The type of file system with which the folder of `mountString` is shared. The only choice is `9p`.",
 	},
 	{
 		Flag:    "disable-driver-mounts",
 		Syntax:  boolean,
 		Drivers: []string{"parallels", "virtualbox", "vmware"},
 		Field:   "DisableDriverMounts",
-		Doc:     "Keep the hypervisor from sharing your home folder with the nodes.",
+		Doc:     "Stop the hypervisor from sharing your home folder with the nodes.",
 	},
 	{
 		Flag:       "vm-driver",
 		Syntax:     driverName,
-		Deprecated: "Use `driver`, which it stands for.",
+		Deprecated: "Use `driver`, which means the same.",
 		Doc:        "The old name of `driver`.",
 	},
 }

@@ -6,109 +6,113 @@ var operationRows = []Option{
 		Flag:   "wait",
 		Syntax: waitComponents,
 		Change: Operation,
-		Chosen: "until the cluster is usable",
-		Doc: "What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service " +
-			"account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits " +
-			"for those parts alone; use one when your program installs the CNI.",
+		Chosen: "wait until the cluster is usable",
+		Doc: "What `pulumi up` waits for before it returns. If unset, it waits until the nodes are Ready, DNS " +
+			"answers and the default service account exists. With `all`, it also waits for every system pod and for " +
+			"the workloads of the listed addons. With any other list, it waits only for the listed parts. Use such a " +
+			"list when your program installs the CNI.",
 	},
 	{
 		Flag:   "wait-timeout",
 		Syntax: duration,
 		Change: Operation,
 		Resend: true,
-		Doc:    "How long each wait may take, in minutes or as a duration such as `90s`. Downloads don't count.",
+		Doc: "The time limit of each wait, as a number of minutes or a duration such as `90s`. Time spent on " +
+			"downloads does not count.",
 	},
 	{
 		Flag:   "force",
 		Syntax: boolean,
 		Change: Operation,
 		Resend: true,
-		Doc:    "Waive minikube's safety checks, such as minimum sizes and its refusal to run as root.",
+		Doc:    "Skip minikube's safety checks, such as its minimum sizes and its refusal to run as root.",
 	},
 	{
 		Flag:   "install-addons",
 		Syntax: boolean,
 		Change: Operation,
 		Resend: true,
-		Doc: "Whether minikube's default addons, which provide storage, are installed. Those in " +
-			"`addons` always are.",
+		Doc: "Whether to install minikube's default addons, which provide storage. The addons that you list in " +
+			"`addons` are always installed.",
 	},
 	{
 		Flag:   "cache-images",
 		Syntax: boolean,
 		Change: Operation,
 		Resend: true,
-		Doc:    "Keep Kubernetes' images on the host and copy them into nodes, when no preload is used.",
+		Doc: "Cache Kubernetes' images on this machine, and copy them into the nodes. This applies only when no " +
+			"preload is used.",
 	},
 	{
 		Flag:   "preload",
 		Syntax: boolean,
 		Change: Operation,
 		Resend: true,
-		Doc:    "Fill new nodes from one cached archive of images, which is much faster than pulling them.",
+		Doc: "Give new nodes Kubernetes' images from one cached archive, the preload. That is much faster than " +
+			"pulling each image.",
 	},
 	{
 		Flag:   "preload-source",
 		Syntax: text(oneOf("auto", "gcs", "github")),
 		Change: Operation,
 		Resend: true,
-		Doc:    "Where the preload archive is downloaded from: `gcs`, `github`, or `auto` for whichever has it.",
+		Doc:    "Where to download the preload archive from: `gcs`, `github`, or `auto` for whichever has it.",
 	},
 	{
 		Flag:   "native-ssh",
 		Syntax: boolean,
 		Change: Operation,
 		Resend: true,
-		Doc:    "Reach nodes with the built-in SSH client. False uses the `ssh` program.",
+		Doc:    "Connect to nodes with minikube's built-in SSH client. If false, minikube runs the `ssh` program.",
 	},
 	{
 		Flag:   "auto-update-drivers",
 		Syntax: boolean,
 		Change: Operation,
 		Resend: true,
-		Doc:    "Let minikube download a newer helper program for a driver that needs one.",
+		Doc:    "Let minikube download a newer version of a driver's helper program, for drivers that have one.",
 	},
 	{
 		Flag:   "trace",
 		Syntax: text(oneOf("gcp")),
 		Change: Operation,
 		Resend: true,
-		Doc:    "Export timings of each start to a tracing service. Only `gcp` exists.",
+		Doc:    "Send the timings of each start to a tracing service. The only choice is `gcp`.",
 	},
 	{
 		Flag:   "vm",
 		Syntax: boolean,
 		Change: Operation,
-		Doc:    "When no `driver` is named, choose among virtual machine drivers only.",
+		Doc:    "When `driver` is not set, let minikube choose only among the virtual machine drivers.",
 	},
 	{
 		Flag:      "delete-on-failure",
 		Syntax:    boolean,
 		Change:    Operation,
 		InputOnly: true,
-		Doc: "If creation fails, let minikube remove what it made and try once more. It never applies to an existing " +
-			"cluster.",
+		Doc: "If creating the cluster fails, let minikube delete what it created and try once more. An existing " +
+			"cluster is never deleted for this.",
 	},
 	{
 		Flag:      "download-only",
 		Syntax:    boolean,
 		InputOnly: true,
-		Doc: "Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused " +
-			"on a resource that has a cluster.",
+		Doc: "Only download what these inputs need into minikube's cache, and create no cluster. The `status` output " +
+			"is then `downloaded`. You can't set this on a resource that already has a cluster.",
 	},
 	{
 		Flag:      "dry-run",
 		Syntax:    boolean,
 		InputOnly: true,
-		Doc: "Have minikube validate these options against this machine and create no cluster; `status` is " +
-			"`validated`. It is refused on a resource that has a cluster.",
+		Doc: "Only have minikube validate these inputs against this machine, and create no cluster. The `status` " +
+			"output is then `validated`. You can't set this on a resource that already has a cluster.",
 	},
 	{
 		Flag:       "interactive",
 		Syntax:     boolean,
 		Change:     Operation,
 		InputOnly:  true,
-		Deprecated: "It does nothing, since nothing ever prompts; remove it.",
+		Deprecated: "It has no effect, because the provider never prompts. Remove it.",
 		Doc:        "Whether minikube may ask questions.",
 	},
 	{
@@ -116,7 +120,7 @@ var operationRows = []Option{
 		Syntax:     text(oneOf("text", "json")),
 		Change:     Operation,
 		InputOnly:  true,
-		Deprecated: "It does nothing; use `pulumi up --json` for machine-readable progress.",
+		Deprecated: "It has no effect. For machine-readable progress, run `pulumi up --json`.",
 		Doc:        "The format of minikube's messages.",
 	},
 }
