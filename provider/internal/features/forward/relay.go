@@ -1,7 +1,6 @@
 package forward
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -17,147 +16,229 @@ import (
 	"k8s.io/minikube/pkg/minikube/cni"
 	"k8s.io/minikube/pkg/util"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
 )
 
 const (
-	// recipeLabel holds a digest of all that a relay was made from.
+	// recipeLabel holds a digest of all that a relay was made from. A relay with another digest is replaced.
 	recipeLabel = "minikube.pulumi.com/forward-recipe"
-	relayPort   = 8080
+	// relayPort is the port inside the container, which the engine publishes on the host.
+	relayPort = 8080
+	// connectTimeout is how long a relay, or its Service, may take to accept a first connection.
+	connectTimeout = 20 * time.Second
 )
 
-// relayScript sends Services' addresses to a node, whose kube-proxy picks a pod that is ready.
-// The short ARP timers make a connection fail at once when the node is down.
-// socat's -t lets a client that has finished sending wait 15 minutes for an answer. The node's NAT would forget such a
-// connection after one minute, so it gets a keepalive every 20 seconds.
-// It is part of a relay's recipe, so any edit makes every relay anew.
-//
-//go:embed relay.sh
-var relayScript string
+// Both scripts are part of the recipe, so any edit, even of a comment, replaces the relays of every user.
+var (
+	//go:embed relay.sh
+	relayScript string
+	//go:embed reap.sh
+	reapScript string
+)
 
-// reapScript runs beside socat, and is part of the recipe too.
-//
-//go:embed reap.sh
-var reapScript string
-
-// Relay is the container that carries a forward's connections. It runs the node's own image, which has socat.
+// Relay describes the container that carries a forward's connections. It runs the node's own image, which has socat.
 type Relay struct {
 	Forward
-	Route   Route
-	Engine  container.Client
-	Cluster string
-	Network *container.Network
-	// Services is the cluster's range of Service addresses.
-	Services string
+	route       route
+	engine      container.Client
+	clusterName string
+	network     *container.Network
+	serviceCIDR string
 }
 
-func (r Relay) name() string { return r.Cluster + "_forward_" + r.Token }
-
-func (r Relay) node() *container.Container { return r.Network.Members[r.Cluster] }
-
-func (r Relay) command() []string {
-	dns, _ := util.DNSIP(r.Services) // the cluster runs with that range
-	first := r.Network.AddressOf(r.node()).String()
-	routes := []string{r.Services, first}
-	// The bridge CNI hands out all of the default range, whatever the node's share.
-	if r.Route.pods != nil {
-		routes = slices.Concat(routes, []string{cni.DefaultPodCIDR, first}, r.Route.pods)
+// relayFor describes the relay that a forward needs. The cluster's API server must answer.
+func relayFor(ctx context.Context, c *observe.Cluster, f Forward) (Relay, error) {
+	network, err := c.Machines.Network(ctx)
+	if err != nil {
+		return Relay{}, err
 	}
-	target := fmt.Sprintf("%s:%d", r.Route.Host, r.Route.Port)
-	args := append([]string{dns.String(), strconv.Itoa(relayPort), target, reapScript}, routes...)
+	if network == nil || network.Members[c.Name] == nil {
+		return Relay{}, fmt.Errorf("the node %s is on no network that another container can join", c.Name)
+	}
+
+	found, err := f.findRoute(ctx, c.API, c.KubernetesConfig.DNSDomain)
+	if err != nil {
+		return Relay{}, err
+	}
+	return Relay{
+		Forward:     f,
+		route:       found,
+		engine:      *c.Machines.Engine(),
+		clusterName: c.Name,
+		network:     network,
+		serviceCIDR: c.KubernetesConfig.ServiceCIDR,
+	}, nil
+}
+
+func (f Forward) relayName(clusterName string) string { return clusterName + "_forward_" + f.Token }
+
+func (r Relay) name() string { return r.relayName(r.clusterName) }
+
+func (r Relay) firstNode() *container.Container { return r.network.Members[r.clusterName] }
+
+// command returns the container's command, which runs relay.sh.
+func (r Relay) command() []string {
+	dns, _ := util.DNSIP(r.serviceCIDR) // The range is valid, since the cluster runs with it.
+	target := fmt.Sprintf("%s:%d", r.route.host, r.route.port)
+	args := []string{dns.String(), strconv.Itoa(relayPort), target, reapScript}
+
+	firstNode := r.network.AddressOf(r.firstNode()).String()
+	args = append(args, r.serviceCIDR, firstNode)
+	if r.route.leadsToPods() {
+		// The bridge CNI takes pods' addresses from the whole default range, and not only from the node's share.
+		args = append(args, cni.DefaultPodCIDR, firstNode)
+	}
+	for _, pods := range r.route.podRanges {
+		args = append(args, pods.cidr, pods.nodeAddress)
+	}
 	return container.Bash(strings.TrimSpace(relayScript), args...)
 }
 
-func (r Relay) recipe() string { return home.Digest(fmt.Sprint(r.Network.ID, r.HostPort, r.command())) }
+func (r Relay) recipe() string { return home.Digest(fmt.Sprint(r.network.ID, r.HostPort, r.command())) }
 
-// Trouble says why the relay must be made again, or "". It must keep out of the reserved addresses.
-func (r Relay) Trouble(reserved func(netip.Addr) bool) string {
-	switch found := r.Network.Members[r.name()]; {
+// problem says why the container must be created again, or returns "". isReserved tells the load balancer's addresses.
+func (r Relay) problem(isReserved func(netip.Addr) bool) string {
+	found := r.network.Members[r.name()]
+	switch {
 	case found == nil:
 		return "its container is gone"
 	case !found.Runs():
 		return "its container does not run"
 	case found.Config.Labels[recipeLabel] != r.recipe():
 		return "its container leads elsewhere"
-	case reserved(r.Network.AddressOf(found)):
+	case isReserved(r.network.AddressOf(found)):
 		return "its container has one of the load balancer's addresses"
 	}
 	return ""
 }
 
-// Start makes the container at that address, and leaves none if it fails.
-func (r Relay) Start(ctx context.Context, address netip.Addr) error {
-	labels := r.labels()
-	labels[recipeLabel], labels[machines.GuestLabel] = r.recipe(), r.Cluster
-	service := container.Service{
-		Name: r.name(), Image: r.node().Image, Labels: labels, Network: r.Network.Name, Address: address, DualStack: r.DualStack && container.HasIPv6Loopback(),
-		Port: relayPort, HostPort: r.HostPort, Capabilities: []string{"NET_ADMIN", "SETUID", "SETGID"}, Command: r.command(),
-	}
-	err := r.Engine.StartService(ctx, service)
-	// Not every engine publishes there, and clients go on to IPv4 by themselves.
-	if err != nil && service.DualStack && r.Remove(ctx, r.Engine) == nil {
-		service.DualStack = false
-		err = r.Engine.StartService(ctx, service)
-	}
-	if err == nil && !r.connects(ctx, container.Loopback, relayPort) {
-		err = cmp.Or(context.Cause(ctx), fmt.Errorf("the forward's container does not listen: %s", r.Engine.LastOutput(ctx, r.name())))
+// start creates the container at that address, and waits until it listens. It leaves no container if it fails.
+func (r Relay) start(ctx context.Context, address netip.Addr) error {
+	err := r.createContainer(ctx, address)
+	if err == nil {
+		err = r.awaitListening(ctx)
 	}
 	if err != nil {
-		return errors.Join(err, r.Remove(context.WithoutCancel(ctx), r.Engine))
+		removeErr := r.RemoveRelay(context.WithoutCancel(ctx), r.engine)
+		return errors.Join(err, removeErr)
 	}
 	return nil
 }
 
-// Reaches reports whether the Service takes a connection, now or within some seconds.
-func (r Relay) Reaches(ctx context.Context) bool { return r.connects(ctx, r.Route.Host, r.Route.Port) }
+func (r Relay) createContainer(ctx context.Context, address netip.Addr) error {
+	labels := r.labels()
+	labels[recipeLabel] = r.recipe()
+	labels[machines.GuestLabel] = r.clusterName
+	service := container.Service{
+		Name:         r.name(),
+		Image:        r.firstNode().Image,
+		Labels:       labels,
+		Network:      r.network.Name,
+		Address:      address,
+		DualStack:    r.DualStack && container.HasIPv6Loopback(),
+		Port:         relayPort,
+		HostPort:     r.HostPort,
+		Capabilities: []string{"NET_ADMIN", "SETUID", "SETGID"},
+		Command:      r.command(),
+	}
+	err := r.engine.StartService(ctx, service)
+	if err == nil || !service.DualStack {
+		return err
+	}
 
-func (r Relay) connects(ctx context.Context, host string, port int) bool {
-	const patience = 20 * time.Second
-	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
-		_, err := r.Engine.Exec(ctx, r.name(), "timeout", "2", "/bin/bash", "-c", `exec 3<>"/dev/tcp/$1/$2"`, "bash", host, strconv.Itoa(port))
-		return err == nil, nil
-	}) == nil
+	// Not every engine can publish a port on IPv6. IPv4 alone will do, since clients fall back to it by themselves.
+	if removeErr := r.RemoveRelay(ctx, r.engine); removeErr != nil {
+		return err
+	}
+	service.DualStack = false
+	return r.engine.StartService(ctx, service)
 }
 
-// Remove removes the resource's container, and not its replacement's.
-func (f Forward) Remove(ctx context.Context, engine container.Client) error {
+func (r Relay) awaitListening(ctx context.Context) error {
+	if r.canConnect(ctx, container.Loopback, relayPort) {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return fmt.Errorf("the forward's container does not listen: %s", r.engine.LastOutput(ctx, r.name()))
+}
+
+// reachesService reports whether the Service accepts a connection within connectTimeout.
+func (r Relay) reachesService(ctx context.Context) bool {
+	return r.canConnect(ctx, r.route.host, r.route.port)
+}
+
+// canConnect dials from inside the container until a connection succeeds or connectTimeout has passed.
+func (r Relay) canConnect(ctx context.Context, host string, port int) bool {
+	dial := container.Bash(`exec 3<>"/dev/tcp/$1/$2"`, host, strconv.Itoa(port))
+	command := append([]string{"timeout", "2"}, dial...)
+	connected := func(ctx context.Context) (bool, error) {
+		_, err := r.engine.Exec(ctx, r.name(), command...)
+		return err == nil, nil
+	}
+	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, connectTimeout, true, connected) == nil
+}
+
+// HasRelay reports whether the cluster's network has the container for this forward's token.
+func (f Forward) HasRelay(ctx context.Context, c *observe.Cluster) (bool, error) {
+	network, err := c.Machines.Network(ctx)
+	if network == nil {
+		return false, err
+	}
+	return network.Members[f.relayName(c.Name)] != nil, err
+}
+
+// RemoveRelay removes the container that has the forward's token, and its network if nothing else uses that.
+// It leaves the container of a replacement of the resource.
+func (f Forward) RemoveRelay(ctx context.Context, engine container.Client) error {
 	found, err := engine.Labelled(ctx, tokenLabel, f.Token)
 	if err != nil {
 		return err
 	}
-	if err := discard(ctx, engine, found); err != nil {
+	if err := relays(found).remove(ctx, engine); err != nil {
 		return err
 	}
 	return engine.Networks().RemoveUnused(ctx, found)
 }
 
-// present returns the containers that the resource has on a cluster: its own, its predecessor's, or a killed create's.
-func (f Forward) present(ctx context.Context, engine container.Client, cluster string) (map[string]*container.Container, error) {
-	found, err := engine.Labelled(ctx, ownerLabel, f.Owner)
+// relays are containers of forwards, by name.
+type relays map[string]*container.Container
+
+// existingRelays returns the resource's own container, and those on the cluster that its predecessor or a killed create
+// has left.
+func (f Forward) existingRelays(ctx context.Context, engine container.Client, clusterName string) (relays, error) {
+	byOwner, err := engine.Labelled(ctx, ownerLabel, f.Owner)
 	if err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(found, func(_ string, one *container.Container) bool {
-		return one.Config.Labels[machines.GuestLabel] != cluster
-	})
-	// An alias gives the resource another owner.
-	own, err := engine.Labelled(ctx, tokenLabel, f.Token)
-	all := map[string]*container.Container{}
-	maps.Copy(all, found)
-	maps.Copy(all, own)
-	return all, err
+	found := relays{}
+	for name, relay := range byOwner {
+		if relay.Config.Labels[machines.GuestLabel] == clusterName {
+			found[name] = relay
+		}
+	}
+
+	// A resource that was renamed with an alias has a new owner, so only the token finds its container.
+	byToken, err := engine.Labelled(ctx, tokenLabel, f.Token)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(found, byToken)
+	return found, nil
 }
 
-// discard removes containers of forwards.
-func discard(ctx context.Context, engine container.Client, relays map[string]*container.Container) error {
-	return engine.Remove(ctx, container.Removal{Containers: slices.Collect(maps.Keys(relays))}, func(string) {})
+func (rs relays) remove(ctx context.Context, engine container.Client) error {
+	removal := container.Removal{Containers: slices.Collect(maps.Keys(rs))}
+	return engine.Remove(ctx, removal, func(string) {})
 }
 
-// hostPortOf returns the host's port that one of the containers holds, or 0.
-func hostPortOf(relays map[string]*container.Container) int {
-	for _, relay := range relays {
+// hostPort returns the host's port that one of the containers holds, or 0.
+func (rs relays) hostPort() int {
+	for _, relay := range rs {
 		if port, err := strconv.Atoi(relay.HostPort(strconv.Itoa(relayPort))); err == nil {
 			return port
 		}

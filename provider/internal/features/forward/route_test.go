@@ -20,7 +20,8 @@ var ports = []corev1.ServicePort{
 }
 
 func clusterWith(spec corev1.ServiceSpec, more ...runtime.Object) *kube.Client {
-	return &kube.Client{Interface: fake.NewClientset(append(more, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}, Spec: spec})...)}
+	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}, Spec: spec}
+	return &kube.Client{Interface: fake.NewClientset(append(more, service)...)}
 }
 
 func to(port string) Forward {
@@ -35,24 +36,30 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 		"has no TCP port 81; it has dns 53/UDP, http 80/TCP":  to("81"),
 		"has no TCP port dns; it has dns 53/UDP, http 80/TCP": to("dns"),
 	} {
-		_, err := f.Route(t.Context(), api, "cluster.local")
-		require.ErrorIs(t, err, ErrMissing)
+		_, err := f.findRoute(t.Context(), api, "cluster.local")
+		require.ErrorIs(t, err, errNoTarget)
 		require.ErrorContains(t, err, want)
 	}
 }
 
 func TestAHeadlessServiceWithItsOwnEndpointsIsDialledAtTheirPort(t *testing.T) {
 	api := clusterWith(corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Ports: ports}, &discoveryv1.EndpointSlice{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "by-hand", Labels: map[string]string{discoveryv1.LabelServiceName: "web"}},
-		Endpoints:  []discoveryv1.Endpoint{{}}, Ports: []discoveryv1.EndpointPort{{Name: new("http"), Port: new(int32(8080))}},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: "shop",
+			Name:      "by-hand",
+			Labels:    map[string]string{discoveryv1.LabelServiceName: "web"},
+		},
+		Endpoints: []discoveryv1.Endpoint{{}},
+		Ports:     []discoveryv1.EndpointPort{{Name: new("http"), Port: new(int32(8080))}},
 	})
-	route, err := to("80").Route(t.Context(), api, "other.test")
+	found, err := to("80").findRoute(t.Context(), api, "other.test")
 	require.NoError(t, err)
-	require.Equal(t, Route{Host: "web.shop.svc.other.test.", Port: 8080, Served: true}, route)
+	require.Equal(t, route{host: "web.shop.svc.other.test.", port: 8080, hasEndpoint: true}, found)
 }
 
 func TestAStandInGoesWithItsResourceAndNotWithAPredecessor(t *testing.T) {
-	api := clusterWith(corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Ports: ports, Selector: map[string]string{"app": "web"}})
+	selector := map[string]string{"app": "web"}
+	api := clusterWith(corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Ports: ports, Selector: selector})
 	names := func() (found []string) {
 		services, err := api.CoreV1().Services("").List(t.Context(), metav1.ListOptions{})
 		require.NoError(t, err)
@@ -65,14 +72,14 @@ func TestAStandInGoesWithItsResourceAndNotWithAPredecessor(t *testing.T) {
 	second.Token = "second"
 	for _, f := range []Forward{first, second} {
 		for _, stale := range []bool{true, false} {
-			route, err := f.Route(t.Context(), api, "cluster.local")
+			found, err := f.findRoute(t.Context(), api, "cluster.local")
 			require.NoError(t, err)
-			require.Equal(t, stale, route.StandInStale)
-			require.NoError(t, f.Settle(t.Context(), api, route))
+			require.Equal(t, stale, found.standInStale)
+			require.NoError(t, f.syncStandIn(t.Context(), api, found))
 		}
 	}
-	require.NoError(t, first.Withdraw(t.Context(), api))
+	require.NoError(t, first.removeStandIn(t.Context(), api))
 	require.ElementsMatch(t, []string{"web", "forward-second"}, names())
-	require.NoError(t, second.Withdraw(t.Context(), api))
+	require.NoError(t, second.removeStandIn(t.Context(), api))
 	require.Equal(t, []string{"web"}, names())
 }

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -22,148 +21,199 @@ import (
 )
 
 const (
-	archiveManifest = "manifest.json"
-	archiveIndex    = "index.json"
-	copyBuffer      = 1 << 20
+	dockerManifestFile = "manifest.json"
+	ociIndexFile       = "index.json"
+	copyBufferSize     = 1 << 20
 )
 
-// archiveIndexes name an archive's images. A node gets only a manifest of ours, since it would prefer the others.
-var archiveIndexes = []string{archiveManifest, archiveIndex, "oci-layout", "repositories"}
+// indexFiles are the entries in which an archive names its images. None of them is copied to a node, because its
+// runtime would prefer them to the manifest that we add.
+var indexFiles = []string{dockerManifestFile, ociIndexFile, ocispec.ImageLayoutFile, "repositories"}
 
-// archivedImage is an entry of the manifest that `docker save` writes.
-type archivedImage struct {
-	Config   string
-	RepoTags []string
-	Layers   []string
-	// bareTag is all the name that an OCI archive may have for it.
-	bareTag string
-	// diffIDs are the digests of its layers when unpacked.
-	diffIDs []digest.Digest
-}
+// A compressed file starts with one of these.
+var (
+	gzipMagic = []byte{0x1f, 0x8b}
+	zstdMagic = []byte{0x28, 0xb5, 0x2f, 0xfd}
+)
 
 var sha256Hex = regexp.MustCompile(`[0-9a-f]{64}`)
 
-// id is the digest of the image's configuration, by which a node knows the image.
+// archivedImage is one image in an archive. Its exported fields are those of an entry in Docker's manifest.json.
+type archivedImage struct {
+	// Config is the path of the image's configuration in the archive.
+	Config   string
+	RepoTags []string
+	// Layers are the paths of the image's layers in the archive, from the lowest.
+	Layers []string
+	// bareTag is a tag without a repository, such as "v2". An OCI archive may have no other name for an image.
+	bareTag string
+	// diffIDs are the digests of the layers when unpacked.
+	diffIDs []digest.Digest
+}
+
+// id returns the digest of the image's configuration, which is the image's ID on a node.
 func (a archivedImage) id() string { return "sha256:" + sha256Hex.FindString(a.Config) }
 
-// openArchive returns the tar stream of a plain or gzipped file. A plain one can seek, so that
-// reading its manifest skips the layers.
-func openArchive(name string) (stream io.Reader, file io.Closer, err error) {
-	opened, err := userfile.Open(name)
+// openArchive returns the tar stream of a plain or gzipped file, and the file, which the caller must close.
+// A plain file is its own stream, so the tar reader can seek past layers that nobody reads.
+func openArchive(name string) (io.Reader, io.Closer, error) {
+	file, err := userfile.Open(name)
 	if err != nil {
 		return nil, nil, err
 	}
-	magic := make([]byte, 2)
-	if _, err := opened.ReadAt(magic, 0); err != nil || !bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		return opened, opened, nil //nolint:nilerr // reading it as tar names the fault
+	if !isGzipped(file) {
+		return file, file, nil
 	}
-	if stream, err = gzip.NewReader(bufio.NewReaderSize(opened, copyBuffer)); err != nil {
-		return nil, nil, errors.Join(err, opened.Close())
+	stream, err := gzip.NewReader(bufio.NewReaderSize(file, copyBufferSize))
+	if err != nil {
+		return nil, nil, errors.Join(err, file.Close())
 	}
-	return stream, opened, nil
+	return stream, file, nil
 }
 
-// scanArchive reads an archive to its end and returns its one image, or the one of that name. It gives
-// every entry that does not name an image to each, if that is not nil.
-func scanArchive(stream io.Reader, name string, each func(*tar.Header, io.Reader) error) (archivedImage, error) {
-	// stored has where each entry's content is. Docker saves a layer that comes twice as a link.
-	stored, documents := map[string]string{}, documents{byPath: map[string][]byte{}}
-	entries := tar.NewReader(stream)
-	for {
-		header, err := entries.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return archivedImage{}, fmt.Errorf("it is cut short or is no tar file: %w", err)
-		}
-		entry := path.Clean(header.Name)
-		if stored[entry] = entry; header.Typeflag == tar.TypeSymlink {
-			stored[entry] = path.Join(path.Dir(entry), header.Linkname)
-		}
-		content, err := documents.keep(entry, header.Size, entries)
-		if err == nil && each != nil && !slices.Contains(archiveIndexes, entry) {
-			err = each(header, content)
-		}
-		if err != nil {
-			return archivedImage{}, err
-		}
-	}
-	images, err := documents.images()
+// isGzipped is false for a file that can't be read. Reading that as a tar file then gives the error.
+func isGzipped(file io.ReaderAt) bool {
+	start := make([]byte, len(gzipMagic))
+	_, err := file.ReadAt(start, 0)
+	return err == nil && bytes.Equal(start, gzipMagic)
+}
+
+// An entryVisitor is given the entries of an archive, one after the other.
+type entryVisitor func(header *tar.Header, content io.Reader) error
+
+// scanArchive reads an archive to its end, and returns the image of that name, or for "" the only one.
+// If visit is not nil, it gets each entry except the indexFiles.
+func scanArchive(stream io.Reader, name string, visit entryVisitor) (archivedImage, error) {
+	contents, err := readEntries(stream, visit)
 	if err != nil {
 		return archivedImage{}, err
 	}
-	image, err := choose(images, name)
+	images, err := contents.documents.images()
 	if err != nil {
-		return image, err
+		return archivedImage{}, err
 	}
-	// A cut between two entries, or in the padding after one, reads as a clean end.
+	image, err := chooseImage(images, name)
+	if err != nil {
+		return archivedImage{}, err
+	}
+
+	// An archive that is cut between two entries, or in the padding after one, reads as if it ended cleanly.
 	for _, part := range append([]string{image.Config}, image.Layers...) {
-		if stored[stored[path.Clean(part)]] == "" {
-			return archivedImage{}, fmt.Errorf("it lacks %s, so it is cut short or damaged; save the image again", strings.ToValidUTF8(part, ""))
+		if !contents.has(part) {
+			return archivedImage{}, missingEntryError(part)
 		}
 	}
+
 	for i, layer := range image.Layers {
-		image.Layers[i] = stored[path.Clean(layer)]
+		image.Layers[i] = contents.targets[path.Clean(layer)]
 	}
+	// An image whose configuration can't be read has no diffIDs, and so is always sent whole.
 	var config struct{ RootFS ocispec.RootFS }
-	if documents.read(path.Clean(image.Config), &config) == nil {
+	if err := contents.documents.decode(path.Clean(image.Config), &config); err == nil {
 		image.diffIDs = config.RootFS.DiffIDs
 	}
 	return image, nil
 }
 
-// choose returns the image of that name, or for "" the only one. One that has no name of its own gets it.
-func choose(images []archivedImage, name string) (archivedImage, error) {
-	var names []string
-	wanted, _ := splitName(name)
-	for _, image := range images {
-		for _, tag := range image.RepoTags {
-			if full, _ := splitName(tag); name != "" && full == wanted {
-				image.RepoTags = []string{tag}
-				return image, nil
-			}
-		}
-		if image.bareTag != "" && strings.HasSuffix(wanted, ":"+image.bareTag) {
-			image.RepoTags = []string{wanted}
-			return image, nil
-		}
-		if imageID.MatchString(name) && strings.HasPrefix(image.id(), "sha256:"+strings.TrimPrefix(name, "sha256:")) {
-			return image, nil
-		}
-		names = append(names, cmp.Or(strings.Join(image.RepoTags, ", "), image.bareTag, image.id()))
-	}
-	switch only := images[0]; {
-	case len(images) == 1 && name == "":
-		return only, nil
-	case len(images) == 1 && len(only.RepoTags) == 0 && !imageID.MatchString(name):
-		only.RepoTags = []string{name}
-		return only, nil
-	case name == "":
-		return only, fmt.Errorf("it holds %d images; set name to one of %s", len(images), strings.Join(names, ", "))
-	}
-	return archivedImage{}, fmt.Errorf("it has no image %q; set name to one of %s", name, strings.Join(names, ", "))
+// archiveContents is what one pass over an archive has learnt.
+type archiveContents struct {
+	// targets maps each entry's path to the path that has its content. The two differ for a symbolic link, which is how
+	// Docker saves a layer that an image has twice.
+	targets   map[string]string
+	documents documents
 }
 
-// retag streams an archive with the image of that name, or its only one, under exactly these tags, and returns the image's ID.
-func retag(to io.Writer, from io.Reader, name string, tags []string) (string, error) {
-	archive, buffer := tar.NewWriter(to), make([]byte, copyBuffer)
-	image, err := scanArchive(from, name, func(header *tar.Header, content io.Reader) error {
-		err := archive.WriteHeader(header)
-		if err == nil {
-			_, err = io.CopyBuffer(archive, content, buffer)
+// has reports whether the archive has the entry and, if that is a link, its target too.
+func (c *archiveContents) has(entry string) bool {
+	target := c.targets[path.Clean(entry)]
+	return c.targets[target] != ""
+}
+
+func readEntries(stream io.Reader, visit entryVisitor) (*archiveContents, error) {
+	contents := &archiveContents{targets: map[string]string{}, documents: documents{byPath: map[string][]byte{}}}
+	entries := tar.NewReader(stream)
+	for {
+		header, err := entries.Next()
+		if errors.Is(err, io.EOF) {
+			return contents, nil
 		}
-		return err
-	})
-	if err != nil {
-		return "", err
+		if err != nil {
+			return nil, fmt.Errorf("it is cut short or is no tar file: %w", err)
+		}
+
+		entry := path.Clean(header.Name)
+		contents.targets[entry] = entry
+		if header.Typeflag == tar.TypeSymlink {
+			contents.targets[entry] = path.Join(path.Dir(entry), header.Linkname)
+		}
+
+		content, err := contents.documents.collect(entry, header.Size, entries)
+		if err != nil {
+			return nil, err
+		}
+		if visit == nil || slices.Contains(indexFiles, entry) {
+			continue
+		}
+		if err := visit(header, content); err != nil {
+			return nil, err
+		}
 	}
-	image.RepoTags = tags
-	manifest, err := json.Marshal([]archivedImage{image})
-	if err == nil {
-		err = archive.WriteHeader(&tar.Header{Name: archiveManifest, Mode: 0o644, Size: int64(len(manifest))})
+}
+
+func missingEntryError(entry string) error {
+	printable := strings.ToValidUTF8(entry, "")
+	return fmt.Errorf("it lacks %s, so it is cut short or damaged; save the image again", printable)
+}
+
+// chooseImage returns the image that has that name or ID, or for "" the only one. If the only image has no name of its
+// own, it is chosen too, and gets that name.
+func chooseImage(images []archivedImage, name string) (archivedImage, error) {
+	if name == "" && len(images) == 1 {
+		return images[0], nil
 	}
-	if err == nil {
-		_, err = archive.Write(manifest)
+	if name == "" {
+		return archivedImage{}, fmt.Errorf("it holds %d images; set name to one of %s", len(images), namesOf(images))
 	}
-	return image.id(), errors.Join(err, archive.Close())
+
+	for _, image := range images {
+		if tags, matches := image.match(name); matches {
+			image.RepoTags = tags
+			return image, nil
+		}
+	}
+
+	first := images[0]
+	isOnlyAndUnnamed := len(images) == 1 && len(first.RepoTags) == 0
+	if isOnlyAndUnnamed && !looksLikeID(name) {
+		first.RepoTags = []string{name}
+		return first, nil
+	}
+	return archivedImage{}, fmt.Errorf("it has no image %q; set name to one of %s", name, namesOf(images))
+}
+
+// match reports whether the image has that name or ID. It also returns the tags that the image is then loaded with:
+// only the one that was asked for, or for an ID all of its own.
+func (a archivedImage) match(name string) ([]string, bool) {
+	wanted := fullTag(name)
+	for _, tag := range a.RepoTags {
+		if fullTag(tag) == wanted {
+			return []string{tag}, true
+		}
+	}
+	if a.bareTag != "" && strings.HasSuffix(wanted, ":"+a.bareTag) {
+		return []string{wanted}, true
+	}
+	if looksLikeID(name) && strings.HasPrefix(a.id(), "sha256:"+strings.TrimPrefix(name, "sha256:")) {
+		return a.RepoTags, true
+	}
+	return nil, false
+}
+
+// namesOf lists, for an error message, the names by which the images can be chosen.
+func namesOf(images []archivedImage) string {
+	var names []string
+	for _, image := range images {
+		names = append(names, cmp.Or(strings.Join(image.RepoTags, ", "), image.bareTag, image.id()))
+	}
+	return strings.Join(names, ", ")
 }

@@ -24,12 +24,17 @@ func tarOf(t *testing.T, namesAndContents ...string) []byte {
 	var archive bytes.Buffer
 	writer := tar.NewWriter(&archive)
 	for i := 0; i < len(namesAndContents); i += 2 {
-		require.NoError(t, writer.WriteHeader(&tar.Header{Name: namesAndContents[i], Size: int64(len(namesAndContents[i+1]))}))
-		_, err := io.WriteString(writer, namesAndContents[i+1])
+		name, content := namesAndContents[i], namesAndContents[i+1]
+		require.NoError(t, writer.WriteHeader(&tar.Header{Name: name, Size: int64(len(content))}))
+		_, err := io.WriteString(writer, content)
 		require.NoError(t, err)
 	}
 	require.NoError(t, writer.Close())
 	return archive.Bytes()
+}
+
+func newSite(t *testing.T) *observe.Site {
+	return &observe.Site{Library: linked.Library(t.TempDir()), World: observe.World{Cache: observe.NewCache()}}
 }
 
 func TestRetaggingANewerDockersArchive(t *testing.T) {
@@ -87,7 +92,7 @@ func TestImageNamesAsPeopleTypeThem(t *testing.T) {
 		configHex:                      {ref("image")},
 		configHex[:12]:                 {ref("image")},
 	} {
-		image, err := Resolve(t.Context(), &observe.Site{Library: linked.Library(t.TempDir()), World: observe.World{Cache: observe.NewCache()}}, Source{Name: name})
+		image, err := Resolve(t.Context(), newSite(t), Source{Name: name})
 		require.NoError(t, err, name)
 		require.Equal(t, tags, image.Tags, name)
 	}
@@ -101,14 +106,18 @@ func hostHas(t *testing.T, store, id, layer string) {
 	folder := t.TempDir()
 	t.Setenv("PATH", folder)
 	script := fmt.Sprintf(`#!/bin/sh
-case "$*" in info*) echo %s ;; *:*@*) echo no such image >&2; exit 1 ;; *) echo '[{"Id":"sha256:%s","RootFS":{"Layers":["%s"]}}]' ;; esac`, store, id, layer)
+case "$*" in
+  info*) echo %s ;;
+  *:*@*) echo no such image >&2; exit 1 ;;
+  *) echo '[{"Id":"sha256:%s","RootFS":{"Layers":["%s"]}}]' ;;
+esac`, store, id, layer)
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "docker"), []byte(script), 0o755))
 }
 
 func TestWithTheContainerdStoreRefFollowsTheContentAlone(t *testing.T) {
 	resolve := func(id, layer string) *Image {
 		hostHas(t, "io.containerd.snapshotter.v1", strings.Repeat(id, 64), layer)
-		image, err := Resolve(t.Context(), &observe.Site{Library: linked.Library(t.TempDir()), World: observe.World{Cache: observe.NewCache()}}, Source{Name: "app"})
+		image, err := Resolve(t.Context(), newSite(t), Source{Name: "app"})
 		require.NoError(t, err)
 		return image
 	}
@@ -128,13 +137,19 @@ func TestOCIArchivesAndThoseWithSeveralImages(t *testing.T) {
 	on := func(system, cpu string) string {
 		return `,"platform":{"os":"` + system + `","architecture":"` + cpu + `"}`
 	}
+	platforms := []string{
+		listed("7", on("linux", "s390x")),
+		listed("8", on("unknown", "unknown")),
+		listed("2", on("linux", runtime.GOARCH)),
+	}
 	blobs := []string{
-		blob("1"), `{"manifests":[` + listed("7", on("linux", "s390x")) + "," + listed("8", on("unknown", "unknown")) + "," + listed("2", on("linux", runtime.GOARCH)) + `]}`,
+		blob("1"), `{"manifests":[` + strings.Join(platforms, ",") + `]}`,
 		blob("2"), `{"config":` + listed("a", "") + `,"layers":[` + listed("c", "") + `]}`,
 		blob("3"), `{"config":` + listed("b", "") + `,"layers":[` + listed("c", "") + `]}`,
 		blob("a"), "{}", blob("b"), "{}", blob("c"), "layer",
 	}
-	app := listed("1", `,"annotations":{"io.containerd.image.name":"docker.io/library/app:1","org.opencontainers.image.ref.name":"1"}`)
+	app := listed("1", `,"annotations":{"io.containerd.image.name":"docker.io/library/app:1",`+
+		`"org.opencontainers.image.ref.name":"1"}`)
 	bare := listed("3", `,"annotations":{"org.opencontainers.image.ref.name":"v2"}`)
 	for _, c := range []struct{ index, name, want string }{
 		{app, "", "^sha256:a+ .docker.io/library/app:1. <nil>"},

@@ -10,29 +10,32 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 )
 
-// Reconciler removes the retired images that nothing names any more, and gives the others to nodes that come later.
+// Reconciler removes the retired images that nothing uses any more, and loads the recorded images onto new nodes.
 type Reconciler struct {
-	// ReportsDrift makes an unused image a reason for an update. Without it, the image only goes along with other changes.
+	// ReportsDrift makes an unused image a reason for an update. Without it, the image is removed only when something
+	// else causes an update.
 	ReportsDrift bool
 }
 
 // Plan is part of reconcile.Reconciler.
 func (r Reconciler) Plan(ctx context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
+	hasRetired := len(c.Record.RetiredImages) > 0
 	var plan []reconcile.Change
-	if len(c.Record.RetiredImages) > 0 {
+	if hasRetired {
 		removal := reconcile.Change{Phase: reconcile.Running, Apply: removeOrWarn}
-		if r.ReportsDrift && len(unused(ctx, c)) > 0 {
+		if r.ReportsDrift && len(unusedImages(ctx, c)) > 0 {
 			removal.Drift = "it has an old image that no workload names any more"
 		}
 		plan = append(plan, removal)
 	}
-	if len(c.Record.Images)+len(c.Record.RetiredImages) > 0 {
-		plan = append(plan, reconcile.Change{Input: options.Nodes, Phase: reconcile.Running, Apply: supplyNewNodes})
+	if hasRetired || len(c.Record.Images) > 0 {
+		plan = append(plan, reconcile.Change{Input: options.Nodes, Phase: reconcile.Running, Apply: loadOntoNewNodes})
 	}
 	return plan, nil
 }
 
-// removeOrWarn does not fail the update, which would take its other changes back for the sake of some disk space.
+// removeOrWarn removes the unused images, and only warns if it can't. An error would roll back the update's other
+// changes, for the sake of some disk space.
 func removeOrWarn(ctx context.Context, e *reconcile.Env) error {
 	err := removeUnused(ctx, e.Op)
 	if err == nil || ctx.Err() != nil {
@@ -42,35 +45,44 @@ func removeOrWarn(ctx context.Context, e *reconcile.Env) error {
 	return nil
 }
 
-// supplyNewNodes skips an image that the host no longer has. Its own resource, if it has one, sees to that.
-func supplyNewNodes(ctx context.Context, e *reconcile.Env) error {
+// loadOntoNewNodes gives the recorded images to the nodes that this operation has added or started. That includes the
+// retired ones, since workloads may still name them, but a failure with one of those is only logged.
+func loadOntoNewNodes(ctx context.Context, e *reconcile.Env) error {
 	if len(e.Boot.Arrived) == 0 {
 		return nil
 	}
 	hideSecretNames(e.Op.Cluster)
+
 	for _, use := range e.Op.Cluster.Record.Images {
-		if err := supply(ctx, e, Source{Name: use.Name, Archive: use.Archive}, use.ID, use.Tags); err != nil {
+		source := Source{Name: use.Name, Archive: use.Archive}
+		if err := loadRecorded(ctx, e, source, use.ID, use.Tags); err != nil {
 			return err
 		}
 	}
 	for _, old := range e.Op.Cluster.Record.RetiredImages {
-		tags := append([]string{old.Ref}, set.Without(old.Tags, old.Ref)...)
-		if err := supply(ctx, e, Source{Name: old.Name, Archive: old.Archive}, old.ID, tags); err != nil {
+		source := Source{Name: old.Name, Archive: old.Archive}
+		refFirst := append([]string{old.Ref}, set.Without(old.Tags, old.Ref)...)
+		if err := loadRecorded(ctx, e, source, old.ID, refFirst); err != nil {
 			e.Op.Cluster.Log.Notef("the new nodes do not get the old image %s: %v", old.Ref, err)
 		}
 	}
 	return context.Cause(ctx)
 }
 
-func supply(ctx context.Context, e *reconcile.Env, source Source, id string, tags []string) error {
-	content, err := recall(ctx, e.Op.Cluster.Site, source, id, tags)
+// loadRecorded loads one image onto the new nodes. It skips an image that the host no longer has. If that image has a
+// resource, the resource's own diff notices that the nodes lack it.
+func loadRecorded(ctx context.Context, e *reconcile.Env, source Source, id string, tags []string) error {
+	c := e.Op.Cluster
+	image, err := resolveRecorded(ctx, c.Site, source, id, tags)
 	if err != nil {
-		e.Op.Cluster.Log.Notef("the new nodes do not get the image %s yet: %v", tags[0], err)
+		c.Log.Notef("the new nodes do not get the image %s yet: %v", tags[0], err)
 		return nil
 	}
-	nodes := NodesOf(e.Op.Cluster)
-	if err := nodes.LoadLayers(ctx, content, e.Boot.Arrived); err != nil {
-		e.Op.Cluster.Log.Notef("the image is sent again, whole: %v", err)
+
+	nodes := NodesOf(c)
+	if err := nodes.loadMissingLayers(ctx, image, e.Boot.Arrived); err != nil {
+		c.Log.Notef("the image is sent again, whole: %v", err)
 	}
-	return nodes.Load(ctx, content, e.Boot.Arrived)
+	// This sends nothing to the nodes that have the image by now.
+	return nodes.loadWhole(ctx, image, e.Boot.Arrived)
 }

@@ -7,65 +7,85 @@ import (
 
 	"k8s.io/minikube/pkg/minikube/config"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 )
 
-// NodesOf returns a cluster's image stores.
-func NodesOf(c *observe.Cluster) Nodes {
-	return Nodes{Machines: c.Machines, Runtime: c.Runtime(), Log: c.Log}
-}
-
-// Load puts the image on every running node that lacks it, and checks that it arrived. token tells the resource from its replacement.
-func Load(ctx context.Context, h *operation.Handle, content *Image, token string) error {
+// Load records that a resource uses the image, and puts it on every running node that lacks it. token is the
+// resource's ID. Load releases the lock of the nodes before the transfer.
+func Load(ctx context.Context, h *operation.Handle, image *Image, token string) error {
 	if err := requireRunning(ctx, h); err != nil {
 		return err
 	}
-	use := home.ImageRecord{Owner: home.Digest(h.Owner), Token: token, Tags: content.Tags, ID: content.ID, Name: content.source.Name, Archive: content.source.Archive}
-	use.Secret = isSecret(h.Cluster.Log, use)
-	err := h.Store.Update(func(r *home.Record) {
-		r.Images = append(slices.DeleteFunc(r.Images, func(other home.ImageRecord) bool {
-			return other.Token == token || other.Owner == use.Owner && slices.Equal(other.Tags, use.Tags)
-		}), use)
-		reinstate(r, use.Tags)
-	})
-	if err != nil {
+	if err := recordUse(h, image, token); err != nil {
 		return err
 	}
-	// Other resources need not wait for the transfer. One of them may stop the runtime or drop a layer, so a failure has a second try.
+
+	// Other resources should not have to wait for the transfer.
 	h.UnlockNodes()
-	first := NodesOf(h.Cluster).LoadLayers(ctx, content, upMachines(h.Cluster))
-	if first == nil || ctx.Err() != nil {
-		return first
+	err := NodesOf(h.Cluster).loadMissingLayers(ctx, image, healthyMachines(h.Cluster))
+	if err == nil || ctx.Err() != nil {
+		return err
 	}
-	h.Cluster.Log.Notef("the image is sent again, whole: %v", first)
-	return h.WithCluster(ctx, "", h.Cluster.Ref(), func(h *operation.Handle) error {
-		if err := requireRunning(ctx, h); err != nil {
+
+	// One of them may have stopped the runtime or dropped a layer, so try once more under the lock.
+	h.Cluster.Log.Notef("the image is sent again, whole: %v", err)
+	return h.WithCluster(ctx, "", h.Cluster.Ref(), func(locked *operation.Handle) error {
+		if err := requireRunning(ctx, locked); err != nil {
 			return err
 		}
-		return NodesOf(h.Cluster).Load(ctx, content, upMachines(h.Cluster))
+		return NodesOf(locked.Cluster).loadWhole(ctx, image, healthyMachines(locked.Cluster))
 	})
 }
 
+// recordUse adds the image to the cluster's record. The entry takes the place of an earlier one of the resource, and
+// of one with the same tags that a killed create or a predecessor has left.
+func recordUse(h *operation.Handle, image *Image, token string) error {
+	use := home.ImageRecord{
+		Owner:   home.Digest(h.Owner),
+		Token:   token,
+		Tags:    image.Tags,
+		ID:      image.ID,
+		Name:    image.source.Name,
+		Archive: image.source.Archive,
+	}
+	use.Secret = isSecret(h.Cluster.Log, use)
+
+	isSuperseded := func(other home.ImageRecord) bool {
+		isDuplicate := other.Owner == use.Owner && slices.Equal(other.Tags, use.Tags)
+		return other.Token == token || isDuplicate
+	}
+	return h.Store.Update(func(r *home.Record) {
+		r.Images = slices.DeleteFunc(r.Images, isSuperseded)
+		r.Images = append(r.Images, use)
+		reinstate(r, use.Tags)
+	})
+}
+
+// requireRunning fails unless the cluster exists and its own nodes run. It ignores the nodes of pools.
 func requireRunning(ctx context.Context, h *operation.Handle) error {
-	if err := step.Run(ctx, h.LearnStates, step.Local(func() error { return h.Cluster.RequirePresent() })); err != nil {
+	if err := h.LearnStates(ctx); err != nil {
 		return err
 	}
-	if trouble := h.Cluster.MachineTrouble(h.Cluster.NodesOf("")...); trouble != "" {
-		return fmt.Errorf("can't load the image, because %s. Set the cluster's running to true", trouble)
+	if err := h.Cluster.RequirePresent(); err != nil {
+		return err
+	}
+	if problem := h.Cluster.MachineTrouble(h.Cluster.NodesOf("")...); problem != "" {
+		return fmt.Errorf("can't load the image, because %s. Set the cluster's running to true", problem)
 	}
 	return nil
 }
 
-// upMachines leaves out a pool's node that is down. Its pool may be next in the same run, and the Reconciler then serves it.
-func upMachines(c *observe.Cluster) []string {
-	return c.MachineNames(slices.DeleteFunc(slices.Clone(c.Nodes), func(n config.Node) bool { return c.MachineTrouble(n) != "" }))
+// healthyMachines returns the cluster's machines without those of pools that are down. Such a pool may be repaired
+// later in the same run, and the Reconciler then gives its nodes the image.
+func healthyMachines(c *observe.Cluster) []string {
+	isDown := func(n config.Node) bool { return c.MachineTrouble(n) != "" }
+	return c.MachineNames(slices.DeleteFunc(slices.Clone(c.Nodes), isDown))
 }
 
-// Unload ends one resource's use of an image. The image stays on the nodes while another resource has it, while a
-// workload names it, and while the cluster can't tell. A later Unload, or the Reconciler, then removes it.
+// Unload ends one resource's use of an image. The image stays on the nodes while another resource uses it, while a
+// workload names it, and while the cluster can't be asked. A later Unload, or the Reconciler, then removes it.
 func Unload(ctx context.Context, h *operation.Handle, token string) error {
 	if err := h.LearnStates(ctx); err != nil {
 		return err
@@ -73,7 +93,9 @@ func Unload(ctx context.Context, h *operation.Handle, token string) error {
 	if h.Cluster.Presence != observe.Present {
 		return nil
 	}
-	if slices.ContainsFunc(h.Cluster.Record.Images, func(use home.ImageRecord) bool { return use.Token == token }) {
+
+	hasToken := func(use home.ImageRecord) bool { return use.Token == token }
+	if slices.ContainsFunc(h.Cluster.Record.Images, hasToken) {
 		if err := h.Store.Update(func(r *home.Record) { retire(r, token) }); err != nil {
 			return err
 		}
@@ -81,6 +103,8 @@ func Unload(ctx context.Context, h *operation.Handle, token string) error {
 	if len(h.Cluster.Record.RetiredImages) == 0 {
 		return nil
 	}
+
+	// Only the API server can tell which images the workloads name.
 	if h.Cluster.API == nil {
 		if err := h.Examine(ctx); err != nil {
 			return err

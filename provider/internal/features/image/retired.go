@@ -12,7 +12,11 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 )
 
-// retire moves a resource's image to the retired ones, with those of its tags that no other resource has.
+// An image is retired when its resource is deleted or replaced. It then stays on the nodes, and in the cluster's
+// record, until no workload uses it.
+
+// retire moves the image of the resource with that token to the retired images, with those of its tags that no other
+// resource has. The record must have the token.
 func retire(r *home.Record, token string) {
 	i := slices.IndexFunc(r.Images, func(use home.ImageRecord) bool { return use.Token == token })
 	use := r.Images[i]
@@ -25,11 +29,13 @@ func retire(r *home.Record, token string) {
 	if len(tags) == 0 {
 		return
 	}
-	// The tags of one image share an entry, since none of them can be found once the ref is gone.
+
+	// All retired tags of one image share an entry, because removeTags can't find any of them once the ref is gone.
 	ref := use.Tags[0]
 	if i := slices.IndexFunc(r.RetiredImages, func(old home.RetiredImage) bool { return old.Ref == ref }); i >= 0 {
-		r.RetiredImages[i].Tags = set.Union(r.RetiredImages[i].Tags, tags)
-		r.RetiredImages[i].Secret = r.RetiredImages[i].Secret || use.Secret
+		entry := &r.RetiredImages[i]
+		entry.Tags = set.Union(entry.Tags, tags)
+		entry.Secret = entry.Secret || use.Secret
 		return
 	}
 	r.RetiredImages = append(r.RetiredImages, home.RetiredImage{
@@ -37,18 +43,19 @@ func retire(r *home.Record, token string) {
 	})
 }
 
-// reinstate takes the tags that a resource loads away from the retired images. So a name such as app:dev holds only
-// the latest build that had it.
+// reinstate takes the tags that a resource is loading away from the retired images. So a workload that names app:dev
+// keeps only the latest build of that name on the nodes.
 func reinstate(r *home.Record, tags []string) {
 	for i := range r.RetiredImages {
 		r.RetiredImages[i].Tags = set.Without(r.RetiredImages[i].Tags, tags...)
 	}
-	r.RetiredImages = slices.DeleteFunc(r.RetiredImages, func(old home.RetiredImage) bool { return len(old.Tags) == 0 })
+	hasNoTag := func(old home.RetiredImage) bool { return len(old.Tags) == 0 }
+	r.RetiredImages = slices.DeleteFunc(r.RetiredImages, hasNoTag)
 }
 
-// unused returns the retired images that can be removed now. There are none while a node is down, or while
-// Kubernetes does not tell what its workloads name.
-func unused(ctx context.Context, c *observe.Cluster) []home.RetiredImage {
+// unusedImages returns the retired images that can be removed now. There are none while a node is down, or while
+// Kubernetes can't be asked which images its workloads name.
+func unusedImages(ctx context.Context, c *observe.Cluster) []home.RetiredImage {
 	if len(c.Record.RetiredImages) == 0 || c.MachineTrouble(c.Nodes...) != "" {
 		return nil
 	}
@@ -58,6 +65,7 @@ func unused(ctx context.Context, c *observe.Cluster) []home.RetiredImage {
 	if c.API == nil {
 		return nil
 	}
+
 	inUse, err := c.API.ImagesInUse(ctx)
 	if err != nil {
 		c.Log.Notef("the old images stay for now: %v", err)
@@ -66,33 +74,37 @@ func unused(ctx context.Context, c *observe.Cluster) []home.RetiredImage {
 	return withoutUsed(c.Record.RetiredImages, inUse)
 }
 
+// withoutUsed returns those of the images that no workload names and no pod runs.
 func withoutUsed(images []home.RetiredImage, inUse kube.ImageUse) []home.RetiredImage {
 	named := map[string]bool{}
 	for name := range inUse.Names {
-		tag, _ := splitName(name)
-		named[tag] = true
+		named[fullTag(name)] = true
 	}
-	return slices.DeleteFunc(slices.Clone(images), func(image home.RetiredImage) bool {
+	isUsed := func(image home.RetiredImage) bool {
 		if slices.ContainsFunc(image.Tags, func(tag string) bool { return named[tag] }) {
 			return true
 		}
-		// A pod that was started by the image's own name runs it still, after that name has gone to a later build.
-		ownsContent := image.ID != "" && slices.Contains(image.Tags, image.Ref)
-		return ownsContent && slices.ContainsFunc(inUse.Running, func(id string) bool {
-			return strings.Contains(id, image.ID)
-		})
-	})
+		// If another resource still has the ref, only tags are retired, and the content stays anyway.
+		contentWouldGo := slices.Contains(image.Tags, image.Ref)
+		if !contentWouldGo || image.ID == "" {
+			return false
+		}
+		// A pod that was started with a name such as app:dev still runs this build after the name has moved on.
+		return slices.ContainsFunc(inUse.Running, func(id string) bool { return strings.Contains(id, image.ID) })
+	}
+	return slices.DeleteFunc(slices.Clone(images), isUsed)
 }
 
-// removeUnused takes those images off the nodes, and then out of the record.
+// removeUnused takes the unused images off the nodes, and then out of the record.
 func removeUnused(ctx context.Context, h *operation.Handle) error {
 	hideSecretNames(h.Cluster)
-	for _, image := range unused(ctx, h.Cluster) {
+	for _, image := range unusedImages(ctx, h.Cluster) {
 		for _, machine := range h.Cluster.RunningMachines() {
-			if err := NodesOf(h.Cluster).Untag(ctx, machine, image.Ref, image.Tags); err != nil {
+			if err := NodesOf(h.Cluster).removeTags(ctx, machine, image.Ref, image.Tags); err != nil {
 				return err
 			}
 		}
+
 		isThis := func(other home.RetiredImage) bool { return other.Ref == image.Ref }
 		err := h.Store.Update(func(r *home.Record) { r.RetiredImages = slices.DeleteFunc(r.RetiredImages, isThis) })
 		if err != nil {

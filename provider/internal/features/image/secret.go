@@ -8,13 +8,15 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/oplog"
 )
 
-// isSecret reports whether the log of the image's own resource hides any of its names.
+// isSecret reports whether any of an image's names is a secret. log must be that of the image's own resource, which
+// knows that resource's secrets.
 func isSecret(log *oplog.Log, use home.ImageRecord) bool {
 	names := append([]string{use.Name, use.Archive}, use.Tags...)
 	return slices.ContainsFunc(names, func(name string) bool { return log.Redact(name) != name })
 }
 
-// hideSecretNames is for an operation that loads or removes the images of other resources, whose secrets it lacks.
+// hideSecretNames keeps the secret names of all recorded images out of the log and the messages. An operation calls it
+// before it loads or removes the images of other resources, because it does not know their secrets otherwise.
 func hideSecretNames(c *observe.Cluster) {
 	var names []string
 	for _, use := range c.Record.Images {

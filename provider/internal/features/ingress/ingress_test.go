@@ -20,7 +20,8 @@ func TestDomainsAsUsersTypeThem(t *testing.T) {
 		require.Equal(t, "shop.localhost", domain)
 	}
 	for text, want := range map[string]string{
-		"localhost": "two parts", "127.0.0.1": "is an address", "https://shop.localhost": "no scheme", "shop.localhost:443": "no scheme or port",
+		"localhost": "two parts", "127.0.0.1": "is an address",
+		"https://shop.localhost": "no scheme", "shop.localhost:443": "no scheme or port",
 		"a..b": "no DNS name", "a_b.test": "no DNS name", strings.Repeat("a", 64) + ".test": "no DNS name",
 	} {
 		_, err := ParseDomain(text)
@@ -53,8 +54,11 @@ func TestAnyDomainThatIsTakenGivesValidObjectsAndARewriteOfItsOwnNames(t *testin
 		with, _ := withRewrite(corefile, c, "cluster.local")
 		again, _ := withRewrite(with, c, "cluster.local")
 		require.Equal(t, []string{with, corefile}, []string{again, withoutRewrite(with, c.Name())})
-		names := regexp.MustCompile(strings.Fields(rewriteOf(c.Name()).FindString(with))[4])
-		for name, want := range map[string]bool{domain + ".": true, "api." + domain + ".": true, "api" + domain + ".": false, domain + ".svc.cluster.local.": false} {
+		names := regexp.MustCompile(strings.Fields(rewritePattern(c.Name()).FindString(with))[4])
+		for name, want := range map[string]bool{
+			domain + ".": true, "api." + domain + ".": true,
+			"api" + domain + ".": false, domain + ".svc.cluster.local.": false,
+		} {
 			require.Equal(t, want, names.MatchString(name), name)
 		}
 	}
@@ -71,13 +75,16 @@ func TestTwoControllersShareACorefile(t *testing.T) {
 	require.False(t, fits)
 }
 
-func TestAnAuthorityVouchesForItsDomainAlone(t *testing.T) {
+func TestACASignsForItsDomainAlone(t *testing.T) {
 	now := time.Now()
-	authority, err := NewCA("shop.localhost", now)
+	ca, err := NewCA("shop.localhost", now)
 	require.NoError(t, err)
-	own, err := Pair(authority).parse()
+	own, err := Pair(ca).parse()
 	require.NoError(t, err)
-	for name, trusted := range map[string]bool{"api.shop.localhost": true, "shop.localhost": true, "myshop.localhost": false, "bank.test": false, "192.0.2.1": false, "::1": false} {
+	for name, trusted := range map[string]bool{
+		"api.shop.localhost": true, "shop.localhost": true,
+		"myshop.localhost": false, "bank.test": false, "192.0.2.1": false, "::1": false,
+	} {
 		template := &x509.Certificate{NotAfter: now.Add(time.Hour), DNSNames: []string{name}}
 		if address := net.ParseIP(name); address != nil {
 			template.DNSNames, template.IPAddresses = nil, []net.IP{address}
@@ -86,24 +93,24 @@ func TestAnAuthorityVouchesForItsDomainAlone(t *testing.T) {
 		require.NoError(t, err)
 		parsed, err := issued.parse()
 		require.NoError(t, err)
-		require.Equal(t, trusted, authority.verify(parsed.Leaf, name, now) == nil, name)
+		require.Equal(t, trusted, ca.verify(parsed.Leaf, name, now) == nil, name)
 	}
 }
 
 func TestCertificatesAreRenewedAYearAhead(t *testing.T) {
 	const domain = "shop.localhost"
 	now := time.Now()
-	authority, err := NewCA(domain, now)
+	ca, err := NewCA(domain, now)
 	require.NoError(t, err)
 	other, err := NewCA(domain, now)
 	require.NoError(t, err)
-	issued, err := authority.Issue(domain, now)
+	issued, err := ca.issue(domain, now)
 	require.NoError(t, err)
-	require.True(t, authority.Keeps(issued, domain, now.Add(year-time.Hour)))
-	require.False(t, authority.Keeps(issued, domain, now.Add(year+time.Hour)))
-	require.False(t, other.Keeps(issued, domain, now), "as in a teammate's snapshot")
-	require.False(t, authority.Keeps(Pair{issued.Certificate, other.Key}, domain, now))
-	require.True(t, authority.Serves(domain, now.Add(17*year)))
-	require.False(t, authority.Serves(domain, now.Add(19*year)))
-	require.False(t, authority.Serves("other.localhost", now))
+	require.True(t, ca.isCurrent(issued, domain, now.Add(year-time.Hour)))
+	require.False(t, ca.isCurrent(issued, domain, now.Add(year+time.Hour)))
+	require.False(t, other.isCurrent(issued, domain, now), "as in a teammate's snapshot")
+	require.False(t, ca.isCurrent(Pair{issued.Certificate, other.Key}, domain, now))
+	require.True(t, ca.Serves(domain, now.Add(17*year)))
+	require.False(t, ca.Serves(domain, now.Add(19*year)))
+	require.False(t, ca.Serves("other.localhost", now))
 }

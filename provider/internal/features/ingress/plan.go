@@ -1,110 +1,128 @@
 package ingress
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 )
 
-// installed returns the cluster's controllers. Each has only its token, its owner and its domain.
-func installed(ctx context.Context, api *kube.Client) (controllers []Controller, err error) {
-	accounts, err := api.CoreV1().ServiceAccounts(Namespace).List(ctx, metav1.ListOptions{LabelSelector: "minikube.pulumi.com/ingress"})
+// traefikController is how an IngressClass says that Traefik serves it.
+const traefikController = "traefik.io/ingress-controller"
+
+// plan reads the cluster and changes nothing. It returns what to install for the controller, and the domains of the
+// controllers that must be uninstalled first.
+func plan(ctx context.Context, cluster *observe.Cluster, c Controller) (installation, []string, error) {
+	if err := c.CheckDomain(cluster.KubernetesConfig.DNSDomain); err != nil {
+		return installation{}, nil, err
+	}
+	obsolete, err := obsoleteDomains(ctx, cluster, c)
+	if err != nil {
+		return installation{}, nil, err
+	}
+
+	in := installation{Controller: c}
+	if err := in.setClassOptions(ctx, cluster.API); err != nil {
+		return installation{}, nil, err
+	}
+	if err := in.setCertificates(ctx, cluster.API); err != nil {
+		return installation{}, nil, err
+	}
+	return in, obsolete, nil
+}
+
+// obsoleteDomains returns the domains of the installed controllers that c takes the place of: those of the same
+// resource, and abandoned ones that conflict with it. It fails if a controller that is in use conflicts with c.
+func obsoleteDomains(ctx context.Context, cluster *observe.Cluster, c Controller) ([]string, error) {
+	installed, err := installedControllers(ctx, cluster.API)
 	if err != nil {
 		return nil, err
 	}
-	for _, account := range accounts.Items {
-		note := func(key string) string { return account.Annotations["minikube.pulumi.com/"+key] }
-		if c := (Controller{Token: note("id"), Owner: note("owner"), Domain: note("domain")}); c.Name() == account.Name {
-			controllers = append(controllers, c)
-		}
-	}
-	return controllers, nil
-}
-
-// plan returns the installation, and the domains of the controllers that must make way for it.
-func plan(ctx context.Context, cluster *observe.Cluster, c Controller) (in installation, obsolete []string, err error) {
-	if err := c.CheckDomain(cluster.KubernetesConfig.DNSDomain); err != nil {
-		return in, nil, err
-	}
-	found, err := installed(ctx, cluster.API)
-	if err != nil {
-		return in, nil, err
-	}
-	for _, other := range found {
-		if other.Token != c.Token && other.Owner != c.Owner {
-			if !overlap(other.Domain, c.Domain) && other.Name() != c.Name() {
+	var obsolete []string
+	for _, other := range installed {
+		sameResource := other.Token == c.Token || other.Owner == c.Owner
+		sameName := other.Name() == c.Name()
+		if !sameResource {
+			conflicts := sameName || overlap(other.Domain, c.Domain)
+			if !conflicts {
 				continue
-			} else if err := checkUnheld(ctx, cluster, other); err != nil {
-				return in, nil, err
+			}
+			if err := requireAbandoned(ctx, cluster, other); err != nil {
+				return nil, err
 			}
 		}
-		if other.Name() != c.Name() {
+		// Objects of the same name need no uninstall, because the apply overwrites them.
+		if !sameName {
 			obsolete = append(obsolete, other.Domain)
 		}
 	}
-	in = installation{Controller: c, Default: true}
-	err = step.Run(ctx, step.On(cluster.API, in.fitClasses), step.On(cluster.API, in.certify))
-	return in, obsolete, err
+	return obsolete, nil
 }
 
-func (in *installation) fitClasses(ctx context.Context, api *kube.Client) error {
+// requireAbandoned fails if a resource uses the controller on this cluster. A controller without its forward is
+// abandoned, such as one that came with a snapshot.
+func requireAbandoned(ctx context.Context, cluster *observe.Cluster, other Controller) error {
+	inUse, err := other.httpsForward().HasRelay(ctx, cluster)
+	if inUse {
+		return fmt.Errorf("domain: another IngressController has %s on this cluster; "+
+			"choose another domain, or for a renamed resource set an alias", other.Domain)
+	}
+	return err
+}
+
+// setClassOptions sets Default and BesideTraefik from the cluster's other IngressClasses.
+func (in *installation) setClassOptions(ctx context.Context, api *kube.Client) error {
 	classes, err := api.NetworkingV1().IngressClasses().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
 	}
+	in.Default = true
 	for _, class := range classes.Items {
-		if class.Name != Class {
-			in.Default = in.Default && class.Annotations[networkingv1.AnnotationIsDefaultIngressClass] != "true"
-			in.BesideTraefik = in.BesideTraefik || class.Spec.Controller == "traefik.io/ingress-controller"
+		if class.Name == Class {
+			continue
+		}
+		if class.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true" {
+			in.Default = false
+		}
+		if class.Spec.Controller == traefikController {
+			in.BesideTraefik = true
 		}
 	}
 	return nil
 }
 
-// checkUnheld passes a controller that no resource has on this cluster, such as one that came with a snapshot.
-func checkUnheld(ctx context.Context, cluster *observe.Cluster, other Controller) error {
-	_, secure := other.forwards()
-	held, err := secure.Listens(ctx, cluster)
-	if held {
-		return fmt.Errorf("domain: another IngressController has %s on this cluster; choose another domain, or for a renamed resource set an alias", other.Domain)
+// setCertificates sets Leaf and Listener to the certificates in the controller's Secret, or to new ones where those are
+// missing or due for renewal.
+func (in *installation) setCertificates(ctx context.Context, api *kube.Client) error {
+	stored, err := secretData(ctx, api, in.Name())
+	if err != nil {
+		return err
 	}
+	storedLeaf := Pair{Certificate: string(stored["domain.crt"]), Key: string(stored["domain.key"])}
+	storedListener := Pair{Certificate: string(stored["tls.crt"]), Key: string(stored["tls.key"])}
+
+	in.Leaf, err = in.CA.renewIfDue(storedLeaf, in.Domain, time.Now())
+	if err != nil {
+		return err
+	}
+	in.Listener, err = in.CA.renewIfDue(storedListener, "gateway.unused."+in.Domain, time.Now())
 	return err
 }
 
-// certify takes the certificates that the cluster has, or new ones when those are due.
-func (in *installation) certify(ctx context.Context, api *kube.Client) error {
-	var stored map[string][]byte
-	if secret, err := api.CoreV1().Secrets(Namespace).Get(ctx, in.Name(), metav1.GetOptions{}); err == nil {
-		stored = secret.Data
-	} else if kube.UnlessNotFound(err) != nil {
-		return err
+// secretData returns the entries of a Secret, which are none if it does not exist.
+func secretData(ctx context.Context, api *kube.Client, name string) (map[string][]byte, error) {
+	secret, err := api.CoreV1().Secrets(Namespace).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
 	}
-	renew := func(pair *Pair, file, domain string) (err error) {
-		if *pair = (Pair{string(stored[file+".crt"]), string(stored[file+".key"])}); !in.CA.Keeps(*pair, domain, time.Now()) {
-			*pair, err = in.CA.Issue(domain, time.Now())
-		}
-		return err
+	if err != nil {
+		return nil, err
 	}
-	return cmp.Or(renew(&in.Leaf, "domain", in.Domain), renew(&in.Listener, "tls", "gateway.unused."+in.Domain))
-}
-
-// withdraw removes the controllers with that token, and not their replacements.
-func withdraw(ctx context.Context, api *kube.Client, token string) error {
-	found, err := installed(ctx, api)
-	last := !slices.ContainsFunc(found, func(c Controller) bool { return c.Token != token })
-	for _, c := range found {
-		if err == nil && c.Token == token {
-			err = uninstall(ctx, api, c.Domain, last)
-		}
-	}
-	return err
+	return secret.Data, nil
 }

@@ -7,44 +7,73 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
-// probeHost is answered by Traefik itself, so no workload gets the request, and no Ingress's own certificate covers it.
+// probeHost is a name that Traefik answers by itself. So no workload gets the probe's request, and no certificate that
+// an Ingress brings is served for it.
 const probeHost = "probe.minikube.invalid"
 
-// silence says which of the ports does not answer from this host, or "".
-func (c Controller) silence(ctx context.Context) string {
-	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{
-		ServerName: probeHost, InsecureSkipVerify: true, //nolint:gosec // it is verified for the domain, below
-		VerifyConnection: func(state tls.ConnectionState) error {
-			return c.CA.verify(state.PeerCertificates[0], c.Domain, time.Now())
+const probeTimeout = 2 * time.Second
+
+// readinessProblem says why a request can't pass through the controller yet, or returns "".
+func (c Controller) readinessProblem(ctx context.Context, cluster *observe.Cluster) string {
+	if problem := cluster.API.SystemDeploymentTrouble(ctx, cluster.Health, c.Name()); problem != "" {
+		return problem
+	}
+	if problem := cluster.Health.Unusable(nil, false); problem != "" {
+		return problem
+	}
+	if err := cluster.API.Resolve(ctx, cluster.Machines.Shell, c.Domain, []string{cluster.Name}); err != nil {
+		return "DNS does not know " + c.Domain + " " + err.Error()
+	}
+	return c.probeProblem(ctx)
+}
+
+// probeProblem sends a request to each of the controller's ports on this host. It says why one failed, or returns "".
+func (c Controller) probeProblem(ctx context.Context) string {
+	// The request is for probeHost, but the certificate must be valid for the domain, so we verify it ourselves.
+	verifyForDomain := func(state tls.ConnectionState) error {
+		return c.CA.verify(state.PeerCertificates[0], c.Domain, time.Now())
+	}
+	transport := &http.Transport{
+		DisableKeepAlives: true,
+		TLSClientConfig: &tls.Config{
+			ServerName:         probeHost,
+			InsecureSkipVerify: true, //nolint:gosec // verifyForDomain does the check
+			VerifyConnection:   verifyForDomain,
 		},
-	}}
+	}
+
 	for scheme, port := range map[string]int{"http": c.HTTPPort, "https": c.HTTPSPort} {
-		if err := ask(ctx, transport, fmt.Sprintf("%s://%s:%d", scheme, container.Loopback, port)); err != nil {
+		url := fmt.Sprintf("%s://%s:%d", scheme, container.Loopback, port)
+		if err := probe(ctx, transport, url); err != nil {
 			return oplog.WithCause("the ingress controller does not answer on this machine", err)
 		}
 	}
 	return ""
 }
 
-func ask(ctx context.Context, transport http.RoundTripper, url string) error {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+// probe sends a request for probeHost to the URL, and fails unless the status is 200.
+func probe(ctx context.Context, transport http.RoundTripper, url string) error {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
+
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return err
 	}
 	request.Host = probeHost
-	answer, err := transport.RoundTrip(request)
+	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return err
 	}
-	defer answer.Body.Close()
-	if answer.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s gives %s", url, answer.Status)
+	defer response.Body.Close()
+
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s gives %s", url, response.Status)
 	}
 	return nil
 }

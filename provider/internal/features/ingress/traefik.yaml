@@ -1,4 +1,4 @@
-# The account says whose the other objects are, so it comes first and goes last.
+# The ServiceAccount records which resource owns the other objects, so it is applied first and deleted last.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -27,7 +27,10 @@ rules:
   - {apiGroups: [networking.k8s.io], resources: [ingresses, ingressclasses], verbs: [get, list, watch]}
   - {apiGroups: [networking.k8s.io, gateway.networking.k8s.io], resources: ["*/status"], verbs: [update]}
   - {apiGroups: [gateway.networking.k8s.io], resources: ["*"], verbs: [get, list, watch]}
-  - {apiGroups: [gateway.networking.k8s.io], resources: [gateways, gatewayclasses], resourceNames: [{{.Name}}], verbs: [create, patch]}
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [gateways, gatewayclasses]
+    resourceNames: [{{.Name}}]
+    verbs: [create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

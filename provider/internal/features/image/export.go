@@ -1,0 +1,146 @@
+package image
+
+import (
+	"archive/tar"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+)
+
+// An exportFunc writes an image as an archive that a node can load, and returns the ID that the node will show for it.
+type exportFunc func(ctx context.Context, to io.Writer) (string, error)
+
+// exportWhole is the exportFunc for an archive with all layers.
+func (image *Image) exportWhole(ctx context.Context, to io.Writer) (string, error) {
+	if image.source.Archive != "" {
+		return image.exportWholeFromArchive(to)
+	}
+	return image.exportWholeFromDocker(ctx, to)
+}
+
+func (image *Image) exportWholeFromArchive(to io.Writer) (string, error) {
+	stream, file, err := openArchive(image.source.Archive)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+
+	id, err := retag(to, stream, image.source.Name, image.Tags)
+	if err != nil {
+		return "", err
+	}
+	if id != image.ID {
+		return "", fmt.Errorf("the archive %s changed while it was read; run `pulumi up` again", image.source.Archive)
+	}
+	return id, nil
+}
+
+func (image *Image) exportWholeFromDocker(ctx context.Context, to io.Writer) (string, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	reader, writer := io.Pipe()
+	defer reader.Close()
+	go func() {
+		err := image.docker.Save(ctx, image.ID, writer)
+		writer.CloseWithError(err)
+	}()
+	return retag(to, reader, "", image.Tags)
+}
+
+// retag copies an archive, and gives the copy a manifest that lists one image under exactly these tags. That image is
+// the one of that name, or for "" the only one. retag returns the image's ID.
+func retag(to io.Writer, from io.Reader, name string, tags []string) (string, error) {
+	archive := tar.NewWriter(to)
+	buffer := make([]byte, copyBufferSize)
+	copyEntry := func(header *tar.Header, content io.Reader) error {
+		if err := archive.WriteHeader(header); err != nil {
+			return err
+		}
+		_, err := io.CopyBuffer(archive, content, buffer)
+		return err
+	}
+	image, err := scanArchive(from, name, copyEntry)
+	if err != nil {
+		return "", err
+	}
+
+	image.RepoTags = tags
+	if err := writeJSONEntry(archive, dockerManifestFile, []archivedImage{image}); err != nil {
+		return "", err
+	}
+	return image.id(), archive.Close()
+}
+
+// exportThin returns the exportFunc for a thin archive, which omits that many of the image's lowest layers.
+func (image *Image) exportThin(omitted int) exportFunc {
+	return func(ctx context.Context, to io.Writer) (string, error) {
+		if image.source.Archive != "" {
+			return image.exportThinFromArchive(to, omitted)
+		}
+		return image.exportThinFromDocker(ctx, to, omitted)
+	}
+}
+
+func (image *Image) exportThinFromArchive(to io.Writer, omitted int) (string, error) {
+	stream, file, err := openArchive(image.source.Archive)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return image.ID, writeThinArchive(to, stream, image.archived, omitted, image.Tags)
+}
+
+// exportThinFromDocker saves the image to a temporary file and reads that twice, because only the end of Docker's
+// output tells which entry is which layer.
+func (image *Image) exportThinFromDocker(ctx context.Context, to io.Writer, omitted int) (string, error) {
+	saved, err := os.CreateTemp(image.tempDir, "pulumi-image-*.tar")
+	if err != nil {
+		return "", err
+	}
+	// The open file is removed at once, so that a kill leaves nothing. Windows refuses that, and removes it at the end.
+	_ = os.Remove(saved.Name())
+	defer os.Remove(saved.Name())
+	defer saved.Close()
+
+	if err := image.docker.Save(ctx, image.ID, saved); err != nil {
+		return "", err
+	}
+
+	if _, err := saved.Seek(0, io.SeekStart); err != nil {
+		return "", err
+	}
+	archived, err := scanArchive(saved, "", nil)
+	if err != nil {
+		return "", err
+	}
+	if !slices.Equal(archived.diffIDs, image.diffIDs) {
+		return "", errors.New("its archive has other layers than Docker lists")
+	}
+
+	if _, err := saved.Seek(0, io.SeekStart); err != nil {
+		return "", err
+	}
+	return archived.id(), writeThinArchive(to, saved, archived, omitted, image.Tags)
+}
+
+// writeEntry adds a file to an archive.
+func writeEntry(archive *tar.Writer, name string, content []byte) error {
+	if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(content))}); err != nil {
+		return err
+	}
+	_, err := archive.Write(content)
+	return err
+}
+
+func writeJSONEntry(archive *tar.Writer, name string, document any) error {
+	encoded, err := json.Marshal(document)
+	if err != nil {
+		return err
+	}
+	return writeEntry(archive, name, encoded)
+}
