@@ -37,17 +37,19 @@ func TestAddonSettingsChangeInPlaceAndLeaveOthersAlone(t *testing.T) {
 		s.upTo(inputs{"running": false})
 		s.upTo(inputs{"addonSettings": nil})
 		require.Empty(t, s.controlPlane("ours").metricsImage, "on a stopped cluster too")
-		require.Equal(t, map[string]string{"Dashboard": "by-hand:1"}, s.editProfile(func(*home.Profile) {}).CustomAddonImages)
+		profile := s.editProfile(func(*home.Profile) {})
+		require.Equal(t, map[string]string{"Dashboard": "by-hand:1"}, profile.CustomAddonImages)
 	})
 }
 
 func TestCredentialsGoToSecretsAndToNoFile(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		login := func(password string) inputs {
-			return inputs{"addonSettings": inputs{"registry-creds": inputs{"dockerServer": "a.test", "dockerUser": "me", "dockerPassword": password}}}
+			login := inputs{"dockerServer": "a.test", "dockerUser": "me", "dockerPassword": password}
+			return inputs{"addonSettings": inputs{"registry-creds": login}}
 		}
 		stored := func() string {
-			found, err := s.controlPlane("ours").etcd.Get(corev1.SchemeGroupVersion.WithResource("secrets"), "kube-system", "registry-creds-dpr")
+			found, err := s.controlPlane("ours").etcd.Get(secretsResource, "kube-system", "registry-creds-dpr")
 			if err != nil {
 				return ""
 			}
@@ -70,7 +72,7 @@ func TestCredentialsGoToSecretsAndToNoFile(t *testing.T) {
 
 		byHand := &corev1.Secret{Data: map[string][]byte{"DOCKER_PRIVATE_REGISTRY_PASSWORD": []byte("by hand")}}
 		byHand.Name, byHand.Namespace = "registry-creds-dpr", "kube-system"
-		require.NoError(t, s.controlPlane("ours").etcd.Update(corev1.SchemeGroupVersion.WithResource("secrets"), byHand, "kube-system"))
+		require.NoError(t, s.controlPlane("ours").etcd.Update(secretsResource, byHand, "kube-system"))
 		s.upTo(inputs{"addonSettings": inputs{"registry-creds": inputs{"gcrCredentials": "{}"}}})
 		require.Equal(t, "by hand", stored())
 	})

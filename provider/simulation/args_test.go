@@ -17,10 +17,13 @@ func TestUnsetOptionsSendNothing(t *testing.T) {
 		t.Setenv("MINIKUBE_"+name, "true")
 	}
 	t.Setenv("MINIKUBE_MEMORY", "5g")
-	require.NoError(t, home.WriteJSON(filepath.Join(m.Home.Dir, "config", "config.json"), inputs{"nodes": 3, "no-kubernetes": true, "download-only": true, "cpus": 3}))
-	values := parse(t, m, inputs{"driver": "qemu", "network": "socket_vmnet", "ports": []any{}, "subnet": " ", "vm": nil}).Values
+	saved := inputs{"nodes": 3, "no-kubernetes": true, "download-only": true, "cpus": 3}
+	require.NoError(t, home.WriteJSON(filepath.Join(m.Home.Dir, "config", "config.json"), saved))
+	given := inputs{"driver": "qemu", "network": "socket_vmnet", "ports": []any{}, "subnet": " ", "vm": nil}
+	values := parse(t, m, given).Values
 
-	require.Equal(t, []string{"start", "--container-runtime=containerd", "--driver=qemu2", "--network=socket_vmnet"}, boot.CreateArgs(m.Library, values))
+	want := []string{"start", "--container-runtime=containerd", "--driver=qemu2", "--network=socket_vmnet"}
+	require.Equal(t, want, boot.CreateArgs(m.Library, values))
 	require.Equal(t, options.Value{"5120mb"}, m.Library.Unset(options.Named("memory")))
 	require.Equal(t, options.Value{"3"}, m.Library.Unset(options.Named("cpus")))
 }

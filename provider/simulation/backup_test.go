@@ -84,7 +84,11 @@ func TestADestroyFindsTheFileOfAProjectThatHasMoved(t *testing.T) {
 
 func TestABackupStaysWhenItsNewPathHasAnothers(t *testing.T) {
 	withBackup(t, func(t *testing.T, s *stack) {
-		theirs := snapshot.Manifest{Format: snapshot.ClaimsFormat, Token: "theirs", Claims: map[string]string{"shop/data": "shop/data"}}
+		theirs := snapshot.Manifest{
+			Format: snapshot.ClaimsFormat,
+			Token:  "theirs",
+			Claims: map[string]string{"shop/data": "shop/data"},
+		}
 		_, err := snapshot.Write("theirs.snapshot", "draft", theirs, func(io.Writer) error { return nil })
 		require.NoError(t, err)
 		before := s.contentOf("theirs.snapshot")

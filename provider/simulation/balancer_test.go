@@ -39,7 +39,11 @@ func TestTheLoadBalancerChangesInPlace(t *testing.T) {
 func TestARangeThatCannotWorkIsRefusedAtPreview(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
-		neighbour := &home.Profile{Home: s.site.Home, Name: "neighbour", Config: &home.Config{ClusterConfig: config.ClusterConfig{Name: "neighbour", Nodes: []config.Node{{}}}}}
+		neighbour := &home.Profile{
+			Home:   s.site.Home,
+			Name:   "neighbour",
+			Config: &home.Config{ClusterConfig: config.ClusterConfig{Name: "neighbour", Nodes: []config.Node{{}}}},
+		}
 		neighbour.SetBalancerRange(netipx.MustParseIPRange("192.168.49.240-192.168.49.250"))
 		require.NoError(t, neighbour.SaveConfig())
 		for addresses, want := range map[string]string{
@@ -72,7 +76,10 @@ func TestANewClusterAsksForTheNetworkOfItsRange(t *testing.T) {
 }
 
 func TestARangeFromTheCLIStaysOnlyIfItIsFree(t *testing.T) {
-	for byHand, want := range map[string]string{"192.168.49.50-192.168.49.60": "", "192.168.49.1-192.168.49.60": "192.168.49.222-192.168.49.253"} {
+	for byHand, want := range map[string]string{
+		"192.168.49.50-192.168.49.60": "",
+		"192.168.49.1-192.168.49.60":  "192.168.49.222-192.168.49.253",
+	} {
 		withStack(t, containerDriver, func(t *testing.T, s *stack) {
 			s.upTo(nil)
 			s.editProfile(func(p *home.Profile) { p.SetBalancerRange(netipx.MustParseIPRange(byHand)) })

@@ -2,11 +2,8 @@ package simulation
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -17,62 +14,21 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 )
 
-func isClaimsScript(word string) bool { return strings.Contains(word, "pulumi-minikube-claims.lock") }
-
-// claims is claims.sh, for one claim that all nodes share.
-func (f *fake) claims(machine string, args []string, stdin io.Reader, stdout io.Writer) error {
-	var input []byte
-	if args[0] == "stage" {
-		input, _ = io.ReadAll(stdin)
-	}
-	var output string
-	tidy := func() { f.nodes[machine].kubeletFrozen, f.volumes[machine].stagedClaim = false, "" }
-	err := f.call(args[0]+" claims", args[0] != "locate", func() error {
-		node, volume := f.nodes[machine], f.volumes[machine]
-		if (args[0] == "pack" || args[0] == "swap") && !node.kubeletFrozen {
-			return errors.New("pods may use the claim")
-		}
-		switch args[0] {
-		case "locate":
-			output = "1:1\tfalse\t" + args[len(args)-1]
-		case "guard":
-			output = "guarding\n"
-		case "tidy":
-			tidy()
-		case "freeze":
-			node.kubeletFrozen = true
-			output = "{}"
-		case "pack":
-			output = volume.claim
-		case "stage":
-			volume.stagedClaim = string(input)
-		case "swap":
-			volume.claim, volume.stagedClaim = volume.stagedClaim, volume.claim
-		}
-		return nil
-	})
-	if err == nil && output != "" {
-		_, err = io.WriteString(stdout, output)
-	}
-	if err == nil && args[0] == "guard" {
-		_, err = io.ReadAll(stdin)
-		f.mutex.Lock()
-		defer f.mutex.Unlock()
-		tidy()
-	}
-	return err
-}
-
 // addClaim gives the cluster the claim shop/data.
 func (s *stack) addClaim() {
 	// A restored cluster has them already.
 	_ = s.controlPlane(s.cluster.Name).etcd.Add(&corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "data"},
-		Spec:       corev1.PersistentVolumeClaimSpec{VolumeName: "data"}, Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound},
+		Spec:       corev1.PersistentVolumeClaimSpec{VolumeName: "data"},
+		Status:     corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound},
 	})
 	_ = s.controlPlane(s.cluster.Name).etcd.Add(&corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: "data"},
-		Spec:       corev1.PersistentVolumeSpec{PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/data/shop"}}},
+		Spec: corev1.PersistentVolumeSpec{
+			PersistentVolumeSource: corev1.PersistentVolumeSource{
+				HostPath: &corev1.HostPathVolumeSource{Path: "/data/shop"},
+			},
+		},
 	})
 }
 
@@ -82,7 +38,8 @@ func (s *stack) saveClaim() (saved string) {
 	path, saved := filepath.Join(s.t.TempDir(), "seed.snapshot"), s.unique("saved")
 	s.volumes[s.cluster.Name].claim = saved
 	require.NoError(s.t, s.run(nil, func(ctx context.Context) error {
-		_, err := operation.Run(ctx, s.site.At(s.cluster.output("minikubeHome")), "snapshot", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
+		site := s.site.At(s.cluster.output("minikubeHome"))
+		_, err := operation.Run(ctx, site, "snapshot", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
 			_, err := snapshot.SaveClaims(ctx, h, path, snapshot.Origin{Token: "token"}, []string{"shop/data"})
 			return err
 		})
@@ -92,7 +49,8 @@ func (s *stack) saveClaim() (saved string) {
 	return saved
 }
 
-// resetClaim requires that a claim has its old data or the saved data after the fault, and the saved data after the next up.
+// resetClaim requires that a claim has its old data or the saved data after the fault, and the saved data after the
+// next up.
 func (s *stack) resetClaim(planned *fault) (struck bool) {
 	saved := s.saveClaim()
 	_, err := s.up(planned)

@@ -27,14 +27,24 @@ esac`
 func TestHostileNamesReachNoFile(t *testing.T) {
 	m := newSite(t)
 	require.NoError(t, home.WriteJSON(m.Home.ProfilePath("other", home.ConfigFile), inputs{}))
-	for _, name := range []string{"", ".", "..", "-p", "--all", "other-m02", "a/../other", "bridge", "delete", "Other"} {
+	for _, name := range []string{
+		"", ".", "..", "-p", "--all", "other-m02", "a/../other", "bridge", "delete", "Other",
+	} {
 		ref, request := observe.Ref{Name: name, ID: "1"}, operation.Request{Report: &messages{}}
-		_, createErr := workflow.Create(t.Context(), m, replace.Lineage{}, options.Values{"clusterName": {name}}, request)
+		_, createErr := workflow.Create(
+			t.Context(),
+			m,
+			replace.Lineage{},
+			options.Values{"clusterName": {name}},
+			request,
+		)
 		_, updateErr := workflow.Update(t.Context(), m, ref, loops.Inputs{}, request)
 		_, observeErr := m.Observe(t.Context(), ref)
 		_, otherErr := operation.Run(t.Context(), m, "image", ref, request, nil)
 		for _, err := range []error{
-			createErr, updateErr, observeErr, otherErr, workflow.Delete(t.Context(), m, ref, request), workflow.DeletePool(t.Context(), m, ref, "pool", request),
+			createErr, updateErr, observeErr, otherErr,
+			workflow.Delete(t.Context(), m, ref, request),
+			workflow.DeletePool(t.Context(), m, ref, "pool", request),
 		} {
 			require.ErrorContains(t, err, "the cluster name", name)
 		}
@@ -50,7 +60,13 @@ func TestUnsureIsNeverGone(t *testing.T) {
 	require.ErrorContains(t, err, "Cannot connect")
 	require.Error(t, workflow.Delete(t.Context(), m, ref, operation.Request{Report: &messages{}}))
 
-	require.NoError(t, home.WriteJSON(m.Home.ProfilePath("ours", home.RecordFile), home.Record{Format: 1, ID: ref.ID, Built: true, EngineID: "first"}))
+	require.NoError(
+		t,
+		home.WriteJSON(
+			m.Home.ProfilePath("ours", home.RecordFile),
+			home.Record{Format: 1, ID: ref.ID, Built: true, EngineID: "first"},
+		),
+	)
 	scriptDocker(t, m, `[ "$1" != info ] || echo second`)
 	_, err = m.Observe(t.Context(), ref)
 	require.ErrorContains(t, err, "another Docker engine")
@@ -61,14 +77,22 @@ func TestOnlyItsOwnerResumesAnUnfinishedCreate(t *testing.T) {
 		left home.Record
 		want string
 	}{
-		"its own":             {home.Record{Owner: home.Digest("me")}, errNoWorker.Error()},
-		"another's":           {home.Record{Owner: home.Digest("you")}, "the name is taken"},
-		"another's, in state": {home.Record{Owner: home.Digest("you"), Built: true, Tracked: true}, "the name is taken"},
+		"its own":   {home.Record{Owner: home.Digest("me")}, errNoWorker.Error()},
+		"another's": {home.Record{Owner: home.Digest("you")}, "the name is taken"},
+		"another's, in state": {
+			home.Record{Owner: home.Digest("you"), Built: true, Tracked: true}, "the name is taken",
+		},
 	} {
 		m := newSite(t)
 		c.left.Format, c.left.ID = home.RecordFormat, "left"
 		require.NoError(t, home.WriteJSON(m.Home.ProfilePath("ours", home.RecordFile), c.left))
-		_, err := workflow.Create(t.Context(), m, replace.Lineage{}, options.Values{"clusterName": {"ours"}}, operation.Request{Owner: "me", Report: &messages{}})
+		_, err := workflow.Create(
+			t.Context(),
+			m,
+			replace.Lineage{},
+			options.Values{"clusterName": {"ours"}},
+			operation.Request{Owner: "me", Report: &messages{}},
+		)
 		require.ErrorContains(t, err, c.want, name)
 	}
 }
@@ -84,14 +108,30 @@ func TestAKilledReplacementIsStillItsStacks(t *testing.T) {
 
 	left.Tracked = true
 	require.NoError(t, home.WriteJSON(m.Home.ProfilePath("ours", home.RecordFile), left))
-	require.ErrorIs(t, workflow.Delete(t.Context(), m, observe.Ref{Name: "ours", ID: "old", Driver: "docker"}, operation.Request{Report: &messages{}}), observe.ErrForeign)
+	require.ErrorIs(
+		t,
+		workflow.Delete(
+			t.Context(),
+			m,
+			observe.Ref{Name: "ours", ID: "old", Driver: "docker"},
+			operation.Request{Report: &messages{}},
+		),
+		observe.ErrForeign,
+	)
 	require.DirExists(t, m.Home.ProfilePath("ours"))
 }
 
 func TestARecordFromANewerReleaseIsRefused(t *testing.T) {
 	m := newSite(t)
 	require.NoError(t, os.MkdirAll(m.Home.ProfilePath("ours"), 0o700))
-	require.NoError(t, os.WriteFile(filepath.Join(m.Home.ProfilePath("ours"), home.RecordFile), []byte(`{"format": 3, "id": []}`), 0o600))
+	require.NoError(
+		t,
+		os.WriteFile(
+			filepath.Join(m.Home.ProfilePath("ours"), home.RecordFile),
+			[]byte(`{"format": 3, "id": []}`),
+			0o600,
+		),
+	)
 	_, err := m.Observe(t.Context(), observe.Ref{Name: "ours"})
 	require.ErrorContains(t, err, "upgrade the provider")
 }

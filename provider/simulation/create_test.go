@@ -21,7 +21,14 @@ import (
 
 func TestCreateMakesWhatIsDeclared(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, s *stack) {
-		s.upTo(inputs{"nodes": 2.0, "addons": list("ingress"), "extraConfig": list("kubelet.max-pods=5"), "apiserverNames": list("a.test")})
+		s.upTo(
+			inputs{
+				"nodes":          2.0,
+				"addons":         list("ingress"),
+				"extraConfig":    list("kubelet.max-pods=5"),
+				"apiserverNames": list("a.test"),
+			},
+		)
 		require.Equal(t, []string{"ours", "ours-m02"}, s.machines())
 		require.Equal(t, "ours", s.userKubeconfig().CurrentContext)
 	})
@@ -44,7 +51,13 @@ func TestCreateLeavesAnotherStacksClusterAlone(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, s *stack) {
 		s.upTo(nil)
 		data := s.plant("ours")
-		c, err := workflow.Create(t.Context(), s.site, replace.Lineage{}, s.values(), operation.Request{Owner: "another stack", Report: &s.said})
+		c, err := workflow.Create(
+			t.Context(),
+			s.site,
+			replace.Lineage{},
+			s.values(),
+			operation.Request{Owner: "another stack", Report: &s.said},
+		)
 		require.ErrorIs(t, err, machines.ErrTaken)
 		require.Nil(t, c)
 		require.Equal(t, "ours", s.holder(data))
@@ -63,14 +76,22 @@ func TestCreateDoesNotTakeOverAVolume(t *testing.T) {
 
 func TestACreateThatBuiltNothingLeavesOnlyARedactedLog(t *testing.T) {
 	m, report := newSite(t), &messages{}
-	m.World.RunJob = func(_ context.Context, _ home.Home, _ job.Job, onEvent func(job.Event), onLog func(string)) error {
+	m.World.RunJob = func(
+		_ context.Context, _ home.Home, _ job.Job, onEvent func(job.Event), onLog func(string),
+	) error {
 		onLog("config: hunter22 abcdef.0123456789abcdef")
 		warning := job.Event{Type: linked.EventWarning}
 		warning.Data.Message = "careful with hunter22"
 		onEvent(warning)
 		return errors.New("MK_USAGE: hunter22 is wrong\nAdvice: Try another.")
 	}
-	c, err := workflow.Create(t.Context(), m, replace.Lineage{}, options.Values{"clusterName": {"ours"}}, operation.Request{Secrets: []string{"PASSWORD=hunter22"}, Report: report})
+	c, err := workflow.Create(
+		t.Context(),
+		m,
+		replace.Lineage{},
+		options.Values{"clusterName": {"ours"}},
+		operation.Request{Secrets: []string{"PASSWORD=hunter22"}, Report: report},
+	)
 	require.Nil(t, c, "nothing was built, so nothing is tracked")
 	require.NoDirExists(t, m.Home.ProfilePath("ours"))
 	require.ErrorContains(t, err, "MK_USAGE: [secret] is wrong\nAdvice: Try another.\nLog: "+m.Home.Dir)

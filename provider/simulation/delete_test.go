@@ -12,7 +12,8 @@ func TestDeleteLeavesNothingWhereverItWasKilled(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, s *stack) {
 		for nth, killed := 1, true; killed; nth++ {
 			s.upTo(inputs{"nodes": 2.0})
-			if killed = s.destroy(&fault{nth: nth, changesOnly: true, kill: true, after: true}) != nil; killed {
+			killed = s.destroy(&fault{nth: nth, changesOnly: true, kill: true, after: true}) != nil
+			if killed {
 				require.NotEmpty(t, s.struck)
 				require.NoError(t, s.destroy(nil))
 			}

@@ -10,8 +10,9 @@ import (
 // droppable has a value for each input that shapes a container.
 func droppable(t *testing.T) inputs {
 	return inputs{
-		"network": "shared", "subnet": "192.168.60.0/24", "staticIp": "192.168.60.9", "baseImage": "registry.test/base:1",
-		"cpus": 3.0, "memory": "3g", "gpus": "all", "listenAddress": "127.0.0.1", "ports": list("30000"),
+		"network": "shared", "subnet": "192.168.60.0/24", "staticIp": "192.168.60.9",
+		"baseImage": "registry.test/base:1",
+		"cpus":      3.0, "memory": "3g", "gpus": "all", "listenAddress": "127.0.0.1", "ports": list("30000"),
 		"mountString": t.TempDir() + ":/app", "mounts": list(inputs{"hostPath": t.TempDir(), "nodePath": "/app"}),
 	}
 }

@@ -12,11 +12,13 @@ import (
 
 // fakeBalancer is MetalLB, which takes a new range only when its controller starts.
 type fakeBalancer struct {
-	// node is "" unless it is installed.
-	node               string
+	// node is where its pods run. It is "" unless MetalLB is installed.
+	node string
+	// configured is the range in its ConfigMap, and loaded the one that its controller started with.
 	configured, loaded netipx.IPRange
 }
 
+// apply enables or disables the addon, with the range in the profile.
 func (b *fakeBalancer) apply(p *home.Profile, enabled bool) {
 	switch {
 	case !enabled:
@@ -28,6 +30,7 @@ func (b *fakeBalancer) apply(p *home.Profile, enabled bool) {
 	}
 }
 
+// serve answers a request in MetalLB's namespace. If handled is false, the request goes on to the stored objects.
 func (b *fakeBalancer) serve(action k8stesting.Action) (handled bool, answer runtime.Object, err error) {
 	switch resource := action.GetResource(); {
 	case b.node == "":

@@ -33,7 +33,7 @@ func (w *fakeWorker) subnet() netip.Prefix {
 	return cmp.Or(options.NodeNetwork(options.Value{w.StaticIP}, options.Value{w.Subnet}), usualSubnet)
 }
 
-// nodeAddress numbers the nodes from 0, after the gateway.
+// nodeAddress returns the address of the node with that index, from 0. The first node comes after the gateway.
 func (w *fakeWorker) nodeAddress(index int) string {
 	address := w.subnet().Addr().Next()
 	for range index + 1 {

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -18,31 +16,17 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
-// fakeService is the container of a Forward or a Registry.
-type fakeService struct {
-	id, image, volume, port string
-	labels                  map[string]string
-	// addresses is by network.
-	addresses map[string]string
-	// listener is a registry's, since the provider asks that on the host.
-	listener net.Listener
-}
-
-func (s *fakeService) close() {
-	if s.listener != nil {
-		_ = s.listener.Close()
-	}
-}
-
 const (
 	spareSuffix = "_spare"
 	byMinikube  = "created_by.minikube.sigs.k8s.io"
 )
 
-// engine is the docker program. It ignores the filters of ps that the client applies again.
+// engine is the docker program. line is its whole command line.
 func (f *fake) engine(ctx context.Context, line []string, stdin io.Reader, stdout, stderr io.Writer) error {
 	if script := slices.IndexFunc(line, isClaimsScript); script >= 0 {
-		return cmp.Or(f.claims(line[script-3], line[script+2:], stdin, stdout), ctx.Err())
+		// The line ends in: MACHINE bash -c SCRIPT bash ARGS…
+		machine, args := line[script-3], line[script+2:]
+		return cmp.Or(f.claims(machine, args, stdin, stdout), ctx.Err())
 	}
 	var input []byte
 	if stdin != nil {
@@ -55,6 +39,8 @@ func (f *fake) engine(ctx context.Context, line []string, stdin io.Reader, stdou
 	return cmp.Or(ctx.Err(), err)
 }
 
+// command runs a docker command, and returns what it prints. Add a new command here if it prints something, and
+// otherwise to alter.
 func (f *fake) command(ctx context.Context, args []string, input []byte) (output string, err error) {
 	last := args[len(args)-1]
 	ask := func(answer func() string) (string, error) {
@@ -76,15 +62,17 @@ func (f *fake) command(ctx context.Context, args []string, input []byte) (output
 		return ask(func() string { return f.ps(args) })
 	case "container":
 		return ask(func() string {
-			return encode(slices.DeleteFunc(f.containers(), func(c container.Container) bool { return !slices.Contains(args, c.ID) }))
+			notAskedFor := func(c container.Container) bool { return !slices.Contains(args, c.ID) }
+			return encode(slices.DeleteFunc(f.containers(), notAskedFor))
 		})
 	case "exec":
-		if input != nil {
+		if input != nil { // exec --interactive MACHINE bash -c SCRIPT
 			return "", f.feed(args[2], args[5], input)
-		} else if args[2] == "timeout" { // a relay is asked whether it listens
+		}
+		if args[2] == "timeout" { // A forward's relay tries a connection, which always succeeds.
 			return ask(func() string { return "" })
 		}
-		return f.shell(args[1], args[4], args[6:])
+		return f.shell(args[1], args[4], args[6:]) // exec MACHINE bash -c SCRIPT bash ARGS…
 	case "run":
 		return f.runContainer(args)
 	case "volume", "network":
@@ -93,11 +81,14 @@ func (f *fake) command(ctx context.Context, args []string, input []byte) (output
 		return ask(func() string { return strings.Join(f.packingImages(last), "\n") })
 	case "image":
 		return ask(func() string {
-			return map[bool]string{true: f.hostImage, false: encode([]container.Image{{ID: f.hostImage}})}[args[2] == "--format"]
+			if args[2] == "--format" {
+				return f.hostImage
+			}
+			return encode([]container.Image{{ID: f.hostImage}})
 		})
 	case "save":
 		return ask(func() string { return imageArchive(last) })
-	case "diff", "logs":
+	case "diff", "logs": // These print nothing.
 	default:
 		return "", f.alter(verb, args[1:])
 	}
@@ -109,6 +100,7 @@ func encode(value any) string {
 	return string(encoded)
 }
 
+// ps is `docker ps`. It knows only the filter by network, because the client applies the others again by itself.
 func (f *fake) ps(args []string) (listing string) {
 	network, byNetwork := strings.CutPrefix(args[3], "network=")
 	for _, c := range f.containers() {
@@ -121,36 +113,57 @@ func (f *fake) ps(args []string) (listing string) {
 	return listing
 }
 
-func (f *fake) containers() (all []container.Container) {
-	add := func(name, id, volume string, labels, addresses map[string]string) *container.Container {
-		c := container.Container{ID: id, Name: "/" + name, Mounts: []container.Mount{{Name: volume, Destination: "/var/lib/registry"}}}
-		c.Config.Labels, c.NetworkSettings.Networks = labels, map[string]container.Endpoint{}
-		for network, address := range addresses {
-			c.NetworkSettings.Networks[network] = container.Endpoint{IPAddress: address}
-		}
-		all = append(all, c)
-		return &all[len(all)-1]
-	}
+// containers describes every container, as `docker container inspect` does.
+func (f *fake) containers() []container.Container {
+	var all []container.Container
 	for suffix, nodes := range map[string]map[string]*fakeNode{"": f.nodes, spareSuffix: f.spares} {
 		for machine, n := range nodes {
 			if n.driver == containerDriver {
-				c := add(machine+suffix, n.id, machine, map[string]string{byMinikube: "true", "minikube.pulumi.com/cluster-id": n.label}, map[string]string{cmp.Or(n.made.network, n.cluster): n.address})
-				c.State.Running, c.State.Paused, c.State.StartedAt = n.state != job.Stopped, n.state == job.Frozen, n.booted
-				c.HostConfig.NanoCpus, c.HostConfig.Memory = int64(n.size.CPUs)*1e9, int64(n.size.Memory)<<20
-				n.describe(c)
+				all = append(all, n.inspect(machine+suffix, machine))
 			}
 		}
 	}
 	for name, s := range f.services {
-		c := add(name, s.id, s.volume, s.labels, s.addresses)
-		published := strings.Split(s.port, ":")
-		c.NetworkSettings.Ports = map[string][]container.PortBinding{published[2] + "/tcp": {{HostPort: published[1]}}}
-		c.State.Running, c.Config.Image, c.HostConfig.PortBindings = true, s.image, c.NetworkSettings.Ports
+		all = append(all, s.inspect(name))
 	}
 	return all
 }
 
-// packingImages has each image's name as its ID.
+func (n *fakeNode) inspect(name, volume string) container.Container {
+	c := newContainer(name, n.id, volume, map[string]string{cmp.Or(n.made.network, n.cluster): n.address})
+	c.Config.Labels = map[string]string{byMinikube: "true", "minikube.pulumi.com/cluster-id": n.label}
+	c.State.Running = n.state != job.Stopped
+	c.State.Paused = n.state == job.Frozen
+	c.State.StartedAt = n.booted
+	c.HostConfig.NanoCpus = int64(n.size.CPUs) * 1e9
+	c.HostConfig.Memory = int64(n.size.Memory) << 20
+	n.describe(&c)
+	return c
+}
+
+func (s *fakeService) inspect(name string) container.Container {
+	c := newContainer(name, s.id, s.volume, s.addresses)
+	c.Config.Labels = s.labels
+	c.Config.Image = s.image
+	c.State.Running = true
+	published := strings.Split(s.port, ":")
+	c.NetworkSettings.Ports = map[string][]container.PortBinding{published[2] + "/tcp": {{HostPort: published[1]}}}
+	c.HostConfig.PortBindings = c.NetworkSettings.Ports
+	return c
+}
+
+// newContainer mounts every volume where a registry has its own, since only that mount point is ever looked for.
+func newContainer(name, id, volume string, addresses map[string]string) container.Container {
+	c := container.Container{ID: id, Name: "/" + name}
+	c.Mounts = []container.Mount{{Name: volume, Destination: "/var/lib/registry"}}
+	c.NetworkSettings.Networks = map[string]container.Endpoint{}
+	for network, address := range addresses {
+		c.NetworkSettings.Networks[network] = container.Endpoint{IPAddress: address}
+	}
+	return c
+}
+
+// packingImages is `docker images`, for the temporary images of nodes. An image's ID is its name.
 func (f *fake) packingImages(filter string) []string {
 	kind, wanted, _ := strings.Cut(filter, "=")
 	return slices.DeleteFunc(slices.Collect(maps.Keys(f.packing)), func(image string) bool {
@@ -160,10 +173,11 @@ func (f *fake) packingImages(filter string) []string {
 	})
 }
 
-func names(args []string) []string {
+func withoutFlags(args []string) []string {
 	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
 }
 
+// alter runs a docker command that changes a container or an image, and prints nothing.
 func (f *fake) alter(verb string, args []string) error {
 	name := args[len(args)-1]
 	onNode := func(call, machine string, effect func(*fakeNode)) error {
@@ -195,8 +209,11 @@ func (f *fake) alter(verb string, args []string) error {
 			return nil
 		})
 	case "rename":
-		machine, back := strings.CutSuffix(args[0], spareSuffix)
-		from, to := map[bool]map[string]*fakeNode{false: f.nodes, true: f.spares}[back], map[bool]map[string]*fakeNode{true: f.nodes, false: f.spares}[back]
+		machine, isSpare := strings.CutSuffix(args[0], spareSuffix)
+		from, to := f.nodes, f.spares
+		if isSpare {
+			from, to = f.spares, f.nodes
+		}
 		return f.change("rename "+machine, func() error {
 			if from[machine] == nil || to[machine] != nil {
 				return fmt.Errorf("the container %s is missing, or its new name is in use", machine)
@@ -207,8 +224,9 @@ func (f *fake) alter(verb string, args []string) error {
 		})
 	case "rm":
 		var failures error
-		for _, one := range slices.Sorted(slices.Values(names(args))) {
-			failures = errors.Join(failures, f.change("remove node "+one, func() error { f.removeContainer(one); return nil }))
+		for _, one := range slices.Sorted(slices.Values(withoutFlags(args))) {
+			err := f.change("remove node "+one, func() error { f.removeContainer(one); return nil })
+			failures = errors.Join(failures, err)
 		}
 		return failures
 	}
@@ -231,8 +249,10 @@ func (f *fake) removeContainer(nameOrID string) {
 
 // manage is `docker volume` and `docker network`.
 func (f *fake) manage(kind, verb string, args []string) (output string, err error) {
-	name, call := args[len(args)-1], verb+" "+kind+" "+strings.Join(names(args), " ")
-	err = f.call(strings.Replace(call, "rm ", "remove ", 1), verb != "ls" && verb != "inspect", func() error {
+	name := args[len(args)-1]
+	call := verb + " " + kind + " " + strings.Join(withoutFlags(args), " ")
+	changing := verb != "ls" && verb != "inspect"
+	err = f.call(strings.Replace(call, "rm ", "remove ", 1), changing, func() error {
 		switch kind + " " + verb {
 		case "volume ls":
 			for volume := range f.volumes {
@@ -288,44 +308,14 @@ func flagValues(args []string, flag string) (values []string) {
 	return values
 }
 
-func flagValue(args []string, flag string) string { return append(flagValues(args, flag), "")[0] }
+// flagValue returns what follows the first occurrence of a flag, or "".
+func flagValue(args []string, flag string) string { return firstOrEmpty(flagValues(args, flag)) }
 
+// runContainer is `docker run`, for a task that ends or for a service.
 func (f *fake) runContainer(args []string) (string, error) {
 	volume, _, _ := strings.Cut(flagValue(args, "--volume"), ":")
 	if args[1] != "--detach" {
 		return f.task(volume, args)
 	}
-	name := flagValue(args, "--name")
-	return "", f.change("serve "+name, func() error {
-		if f.services[name] != nil {
-			return fmt.Errorf("the name %s is in use", name)
-		}
-		s := &fakeService{
-			id: f.unique(name), image: args[len(args)-1], volume: volume, port: flagValue(args, "--publish"),
-			labels: map[string]string{}, addresses: map[string]string{flagValue(args, "--network"): flagValue(args, "--ip")},
-		}
-		for _, label := range flagValues(args, "--label") {
-			key, value, _ := strings.Cut(label, "=")
-			s.labels[key] = value
-		}
-		if f.services[name] = s; volume == "" {
-			return nil
-		}
-		f.volumes[volume] = cmp.Or(f.volumes[volume], &fakeVolume{})
-		return s.listen()
-	})
-}
-
-// listening is made outside the tests' clocks, since both sides use it.
-var listening = make(chan error)
-
-func (s *fakeService) listen() error {
-	outside <- func() {
-		var err error
-		if s.listener, err = net.Listen("tcp", s.port[:strings.LastIndex(s.port, ":")]); err == nil {
-			go http.Serve(s.listener, http.NotFoundHandler()) //nolint:errcheck // it ends with its listener
-		}
-		listening <- err
-	}
-	return <-listening
+	return "", f.change("serve "+flagValue(args, "--name"), func() error { return f.startService(volume, args) })
 }

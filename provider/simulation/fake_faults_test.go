@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 )
 
@@ -16,10 +15,10 @@ var errInjected = errors.New("an injected fault")
 
 // fault makes one call to the fake fail.
 type fault struct {
-	// nth counts from 1, among the calls whose names start with prefix.
+	// The fault strikes the nth call, from 1, among those whose names start with prefix.
 	nth    int
 	prefix string
-	// changesOnly leaves questions, which are most calls, out of the count.
+	// changesOnly leaves the calls that only read, which are most calls, out of the count.
 	changesOnly bool
 	// kill ends the plugin. Otherwise the call returns an error.
 	kill bool
@@ -27,29 +26,29 @@ type fault struct {
 	after bool
 }
 
+// faults is the state of fault injection during one run of the plugin.
 type faults struct {
+	// armed is the fault that has yet to strike, or nil.
 	armed *fault
 	// struck names the call that failed.
 	struck string
 	cancel context.CancelFunc
-	// filesAtKill is set from a kill until the end of its run.
+	// filesAtKill has the home's files as they were at a kill. It is nil unless the plugin was killed in this run.
 	filesAtKill map[string][]byte
 }
 
-// life stands for one life of the plugin. After a kill the lifecycle still tidies up on its way out,
-// which a dead process would not, so the files are put back as they were.
-func (f *fake) life(planned *fault, steps ...step.Step) (err error) {
+// runWithFault does the work of one plugin process, with the fault if that is not nil. After a kill the provider still
+// cleans up on its way out, which a dead process would not. So the files are then put back as they were at the kill.
+func (f *fake) runWithFault(planned *fault, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(f.t.Context())
 	defer cancel()
-	f.faults, f.changes = faults{cancel: cancel}, nil
+	f.faults = faults{cancel: cancel}
+	f.changes = nil
 	if planned != nil {
 		f.armed = new(*planned)
 	}
-	for _, next := range steps {
-		if err = next(ctx); err != nil || f.killed() {
-			break
-		}
-	}
+
+	err := work(ctx)
 	if f.killed() {
 		f.restoreFiles(f.filesAtKill)
 		err = context.Canceled
@@ -60,27 +59,34 @@ func (f *fake) life(planned *fault, steps ...step.Step) (err error) {
 
 func (f *fake) killed() bool { return f.filesAtKill != nil }
 
-// change is a call that changes something, and ask one that does not.
+// change makes a call that changes the fake.
 func (f *fake) change(name string, effect func() error) error { return f.call(name, true, effect) }
-func (f *fake) ask(name string, effect func() error) error    { return f.call(name, false, effect) }
 
+// ask makes a call that only reads the fake.
+func (f *fake) ask(name string, effect func() error) error { return f.call(name, false, effect) }
+
+// call runs the effect under the fake's mutex, unless a fault strikes first. Tests use the name to aim a fault, and
+// find it in f.changes.
 func (f *fake) call(name string, changing bool, effect func() error) error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if f.killed() {
 		return context.Canceled
 	}
+
 	due := f.faultDue(name, changing)
 	var err error
 	if due == nil || due.after {
-		if err = effect(); err == nil && changing {
+		err = effect()
+		if err == nil && changing {
 			f.changes = append(f.changes, name)
 		}
 	}
-	switch {
-	case due == nil:
+
+	if due == nil {
 		return err
-	case !due.kill:
+	}
+	if !due.kill {
 		return errInjected
 	}
 	f.filesAtKill = f.readFiles()
@@ -88,23 +94,31 @@ func (f *fake) call(name string, changing bool, effect func() error) error {
 	return context.Canceled
 }
 
+// faultDue counts a call, and returns the armed fault if it strikes this one.
 func (f *fake) faultDue(name string, changing bool) *fault {
 	armed := f.armed
-	if armed == nil || armed.changesOnly && !changing || !strings.HasPrefix(name, armed.prefix) {
+	if armed == nil {
 		return nil
 	}
-	if armed.nth--; armed.nth > 0 {
+	counts := strings.HasPrefix(name, armed.prefix) && (changing || !armed.changesOnly)
+	if !counts {
 		return nil
 	}
-	f.armed, f.struck = nil, name
+	armed.nth--
+	if armed.nth > 0 {
+		return nil
+	}
+	f.armed = nil
+	f.struck = name
 	return armed
 }
 
-// keptPaths are where the lifecycle keeps what the next run reads.
+// keptPaths returns the files and folders that one run of the provider leaves for the next.
 func (f *fake) keptPaths() []string {
 	paths := []string{f.site.Kubeconfig[0]}
 	for _, h := range f.homes {
-		paths = append(append(paths, clusterFolders(h)...), registryNotes(h))
+		paths = append(paths, clusterFolders(h)...)
+		paths = append(paths, registryNotes(h))
 	}
 	return paths
 }

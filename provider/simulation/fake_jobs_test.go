@@ -25,9 +25,12 @@ type fakeWorker struct {
 	reconfigure bool
 }
 
+// runJob is the job.Runner, which in the real world starts a worker process.
 func (f *fake) runJob(ctx context.Context, h home.Home, j job.Job, onEvent func(job.Event), _ func(string)) error {
-	time.Sleep(time.Second) // of the test's own clock, so that one boot is later than another
-	w := &fakeWorker{Profile: &home.Profile{Home: h, Name: j.Profile, Record: &home.Record{}}, f: f, job: j, onEvent: onEvent}
+	// This takes no real time. It advances the test's clock, so that each boot is later than the one before.
+	time.Sleep(time.Second)
+	profile := &home.Profile{Home: h, Name: j.Profile, Record: &home.Record{}}
+	w := &fakeWorker{Profile: profile, f: f, job: j, onEvent: onEvent}
 	if err := w.LoadConfig(); err != nil {
 		return err
 	}
@@ -40,6 +43,7 @@ func (f *fake) runJob(ctx context.Context, h home.Home, j job.Job, onEvent func(
 	return err
 }
 
+// perform does the job. A new kind of job needs a case here.
 func (w *fakeWorker) perform(ctx context.Context) (result string, err error) {
 	if w.job.Kind == job.Command {
 		return "", w.command(ctx)
@@ -82,6 +86,7 @@ func (w *fakeWorker) perform(ctx context.Context) (result string, err error) {
 	return "", errors.ErrUnsupported
 }
 
+// command is one of minikube's own commands.
 func (w *fakeWorker) command(ctx context.Context) error {
 	// minikube's own commands know nothing of our copy of the profile.
 	if w.Damaged {
@@ -127,7 +132,7 @@ func (w *fakeWorker) setAddons(names []string, enabled bool) error {
 	return nil
 }
 
-// remakeNode leaves a container that runs, with no kubelet yet.
+// remakeNode makes a new container for a node. It runs, but has no kubelet yet.
 func (w *fakeWorker) remakeNode(machine string) error {
 	return w.f.change("remake node "+machine, func() error {
 		if !home.Exists(w.Home.MachinePath(machine, home.ConfigFile)) {
@@ -145,7 +150,8 @@ func (w *fakeWorker) remakeNode(machine string) error {
 
 func (w *fakeWorker) renewRuntime() error {
 	for _, n := range w.Nodes {
-		if err := w.f.change("renew runtime "+w.Machine(n), func() error { return w.saveMachine(w.Machine(n)) }); err != nil {
+		machine := w.Machine(n)
+		if err := w.f.change("renew runtime "+machine, func() error { return w.saveMachine(machine) }); err != nil {
 			return err
 		}
 	}

@@ -27,52 +27,75 @@ import (
 var (
 	errNoAnswer = errors.New("connection refused")
 
-	nodesResource = corev1.SchemeGroupVersion.WithResource("nodes")
-	podsResource  = corev1.SchemeGroupVersion.WithResource("pods")
+	nodesResource    = corev1.SchemeGroupVersion.WithResource("nodes")
+	podsResource     = corev1.SchemeGroupVersion.WithResource("pods")
+	secretsResource  = corev1.SchemeGroupVersion.WithResource("secrets")
+	servicesResource = corev1.SchemeGroupVersion.WithResource("services")
 )
 
 type fakeClientset struct{ fakeclient.Clientset }
 
 // Discovery offers no evictions, so a drain deletes pods.
 func (*fakeClientset) Discovery() discovery.DiscoveryInterface {
-	return &fakediscovery.FakeDiscovery{Fake: &k8stesting.Fake{Resources: []*metav1.APIResourceList{{GroupVersion: "v1"}}}}
+	resources := []*metav1.APIResourceList{{GroupVersion: "v1"}}
+	return &fakediscovery.FakeDiscovery{Fake: &k8stesting.Fake{Resources: resources}}
 }
 
+// connect returns a client for the cluster that the credentials are for. Each of its requests is a call to the fake.
 func (f *fake) connect(access kubeconfig.Access) (*kube.Client, error) {
 	clients := &fakeClientset{}
-	clients.AddReactor("*", "*", func(action k8stesting.Action) (_ bool, answer runtime.Object, err error) {
-		verb := action.GetVerb()
-		err = f.call("api "+verb+" "+action.GetResource().Resource, verb != "get" && verb != "list", func() error {
-			plane, err := f.reach(access)
-			if err == nil {
-				answer, err = plane.serve(action)
-			}
-			// A running kubelet does not register again, but it reports to a Node that others make.
-			if node, ok := answer.(*corev1.Node); ok && verb == "create" && f.state(node.Name) == job.Running {
-				f.reportReady(node.Name)
-			}
-			return err
-		})
+	clients.AddReactor("*", "*", func(action k8stesting.Action) (bool, runtime.Object, error) {
+		answer, err := f.request(access, action)
 		return true, answer, err
 	})
-	kubeletDown := func(_ context.Context, node string) bool {
-		f.mutex.Lock()
-		defer f.mutex.Unlock()
-		return f.state(node) == job.Running && f.nodes[node].kubeletStopped
-	}
-	return &kube.Client{Interface: clients, KubeletDown: kubeletDown, Version: func(context.Context) (version string, err error) {
-		err = f.ask("api version", func() error {
-			plane, err := f.reach(access)
-			if err == nil {
-				version = plane.applied.version
-			}
-			return err
-		})
-		return version, err
-	}}, nil
+	return &kube.Client{
+		Interface:   clients,
+		KubeletDown: f.kubeletDown,
+		Version:     func(context.Context) (string, error) { return f.serverVersion(access) },
+	}, nil
 }
 
-// reach goes by the name in the server's certificate, which only one creation has.
+// request makes a call with a name such as "api delete services".
+func (f *fake) request(access kubeconfig.Access, action k8stesting.Action) (runtime.Object, error) {
+	verb := action.GetVerb()
+	changing := verb != "get" && verb != "list"
+	var answer runtime.Object
+	err := f.call("api "+verb+" "+action.GetResource().Resource, changing, func() error {
+		plane, err := f.reach(access)
+		if err != nil {
+			return err
+		}
+		answer, err = plane.serve(action)
+		// A running kubelet does not register again, but it does report to a Node object that someone else creates.
+		if node, ok := answer.(*corev1.Node); ok && verb == "create" && f.state(node.Name) == job.Running {
+			f.reportReady(node.Name)
+		}
+		return err
+	})
+	return answer, err
+}
+
+func (f *fake) kubeletDown(_ context.Context, node string) bool {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return f.state(node) == job.Running && f.nodes[node].kubeletStopped
+}
+
+func (f *fake) serverVersion(access kubeconfig.Access) (string, error) {
+	var version string
+	err := f.ask("api version", func() error {
+		plane, err := f.reach(access)
+		if err != nil {
+			return err
+		}
+		version = plane.applied.version
+		return nil
+	})
+	return version, err
+}
+
+// reach returns the control plane that the credentials lead to, if it answers. It goes by the server's name in the
+// certificate, which tells a cluster from an earlier one of the same name.
 func (f *fake) reach(access kubeconfig.Access) (*fakeControlPlane, error) {
 	for cluster := range f.nodes {
 		if f.answers(cluster) && slices.Contains(f.controlPlane(cluster).serverNames, access.ServerName) {
@@ -82,45 +105,63 @@ func (f *fake) reach(access kubeconfig.Access) (*fakeControlPlane, error) {
 	return nil, errNoAnswer
 }
 
+// answers reports whether the cluster's API server runs.
 func (f *fake) answers(cluster string) bool {
-	plane, first := f.controlPlane(cluster), f.nodes[cluster]
-	return plane != nil && f.state(cluster) == job.Running && !first.podsPaused && first.files.manifests &&
-		first.kubelet != (kubeSettings{}) && !strings.Contains(plane.applied.extraConfig, fatalSetting)
+	plane := f.controlPlane(cluster)
+	if plane == nil || f.state(cluster) != job.Running {
+		return false
+	}
+	first := f.nodes[cluster]
+	podsRun := first.kubelet != (kubeSettings{}) && first.files.manifests && !first.podsPaused
+	return podsRun && !strings.Contains(plane.applied.extraConfig, fatalSetting)
 }
 
-// serve adds the one field selector that a drain depends on, which client-go's fake would ignore.
+// serve answers a request from the stored objects, and adds what Kubernetes would do besides storing them.
 func (p *fakeControlPlane) serve(action k8stesting.Action) (runtime.Object, error) {
 	if action.GetNamespace() == linked.BalancerNamespace {
 		if handled, answer, err := p.balancer.serve(action); handled {
 			return answer, err
 		}
 	}
+	// The provider deletes a collection only to restart pods, which would come back.
 	if action.GetVerb() == "delete-collection" {
 		return nil, nil
 	}
-	if action.Matches("create", "pods") { // it is scheduled and started at once
+	// A new pod is scheduled and started at once.
+	if action.Matches("create", "pods") {
 		pod := action.(k8stesting.CreateAction).GetObject().(*corev1.Pod)
 		*pod = *systemPod(pod.Name, p.nodes()[0].Name)
 	}
+
 	_, answer, err := k8stesting.ObjectReaction(p.etcd)(action)
+
+	// client-go's fake ignores field selectors, and a drain depends on this one.
 	if pods, ok := answer.(*corev1.PodList); ok {
-		if node, selected := action.(k8stesting.ListAction).GetListRestrictions().Fields.RequiresExactMatch("spec.nodeName"); selected {
+		fields := action.(k8stesting.ListAction).GetListRestrictions().Fields
+		if node, selected := fields.RequiresExactMatch("spec.nodeName"); selected {
 			pods.Items = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName != node })
 		}
 	}
 	return answer, err
 }
 
+// newControlPlane returns a cluster that has the objects of a new one, and a Service default/web to forward to.
 func (f *fake) newControlPlane(cluster string) *fakeControlPlane {
 	etcd := k8stesting.NewObjectTracker(scheme.Scheme, scheme.Codecs.UniversalDecoder())
 	f.must(errors.Join(
-		etcd.Add(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "default"}}),
+		etcd.Add(
+			&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "default"}},
+		),
 		etcd.Add(&corev1.Service{
-			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "kube-dns"}, Spec: corev1.ServiceSpec{ClusterIP: "10.96.0.10"},
+			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "kube-dns"},
+			Spec:       corev1.ServiceSpec{ClusterIP: "10.96.0.10"},
 		}),
 		etcd.Add(&corev1.Service{
 			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "web"},
-			Spec:       corev1.ServiceSpec{ClusterIP: "10.96.0.20", Ports: []corev1.ServicePort{{Port: 80, Protocol: corev1.ProtocolTCP}}},
+			Spec: corev1.ServiceSpec{
+				ClusterIP: "10.96.0.20",
+				Ports:     []corev1.ServicePort{{Port: 80, Protocol: corev1.ProtocolTCP}},
+			},
 		}),
 		etcd.Add(&discoveryv1.EndpointSlice{
 			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "kubernetes"},
@@ -135,9 +176,13 @@ func (f *fake) newControlPlane(cluster string) *fakeControlPlane {
 func systemPod(name, machine string) *corev1.Pod {
 	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}}
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: name, Labels: map[string]string{"k8s-app": name}},
-		Spec:       corev1.PodSpec{NodeName: machine, Containers: []corev1.Container{{Name: name}}},
-		Status:     corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Ready: true, State: running}}},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: metav1.NamespaceSystem,
+			Name:      name,
+			Labels:    map[string]string{"k8s-app": name},
+		},
+		Spec:   corev1.PodSpec{NodeName: machine, Containers: []corev1.Container{{Name: name}}},
+		Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Ready: true, State: running}}},
 	}
 }
 
@@ -160,6 +205,7 @@ func (p *fakeControlPlane) nodes() []corev1.Node {
 	return found.(*corev1.NodeList).Items
 }
 
+// setAddon enables or disables an addon in the cluster, but not in the profile.
 func (f *fake) setAddon(p *home.Profile, name string, enabled bool) {
 	cluster, plane := p.Name, f.controlPlane(p.Name)
 	if name == options.BalancerAddon {
@@ -168,7 +214,9 @@ func (f *fake) setAddon(p *home.Profile, name string, enabled bool) {
 	if name == "metrics-server" {
 		plane.metricsImage = p.CustomAddonImages["MetricsServer"]
 	}
-	if plane.addons[name] = true; !enabled {
+	if enabled {
+		plane.addons[name] = true
+	} else {
 		delete(plane.addons, name)
 	}
 	if name == linked.Provisioner && enabled && plane.pod(name) == nil {
@@ -183,7 +231,8 @@ func (f *fake) startKubelet(machine string) {
 	if settings == (kubeSettings{}) || plane == nil {
 		return
 	}
-	f.nodes[machine].kubelet, f.nodes[machine].kubeletStopped = settings, false
+	f.nodes[machine].kubelet = settings
+	f.nodes[machine].kubeletStopped = false
 	if plane.node(machine) == nil {
 		f.must(plane.etcd.Add(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: machine}}))
 	}
@@ -195,6 +244,7 @@ func (f *fake) startKubelet(machine string) {
 	}
 }
 
+// reportReady is the heartbeat of a node's kubelet, if that runs.
 func (f *fake) reportReady(machine string) {
 	settings, plane := f.nodes[machine].kubelet, f.controlPlane(f.nodes[machine].cluster)
 	if settings == (kubeSettings{}) {
@@ -202,10 +252,13 @@ func (f *fake) reportReady(machine string) {
 	}
 	node := plane.node(machine)
 	node.Status.NodeInfo.KubeletVersion = settings.version
-	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Now()}}
+	node.Status.Conditions = []corev1.NodeCondition{
+		{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Now()},
+	}
 	f.must(plane.etcd.Update(nodesResource, node, ""))
 }
 
+// markNotReady is Kubernetes noticing that a node's kubelet is silent.
 func (f *fake) markNotReady(machine string) {
 	plane := f.controlPlane(f.nodes[machine].cluster)
 	if plane == nil {

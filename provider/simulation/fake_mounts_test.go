@@ -11,7 +11,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 )
 
-// The fake's engine runs in a virtual machine, whose inode numbers are not the host's.
+// guestInodes numbers the host's files as the fake engine sees them. That engine plays one in a virtual machine, whose
+// inode numbers are not the host's.
 var guestInodes struct {
 	sync.Mutex
 	files []os.FileInfo
@@ -20,6 +21,7 @@ var guestInodes struct {
 // mountedAtStart holds, for each *fakeNode, the inode that its last start found for each node path.
 var mountedAtStart sync.Map
 
+// guestInode returns the inode number that a file of the host has in the engine, or "gone".
 func guestInode(hostPath string) string {
 	info, err := os.Stat(hostPath)
 	if err != nil {
@@ -32,7 +34,7 @@ func guestInode(hostPath string) string {
 	return fmt.Sprint(1e15 + first)
 }
 
-// mountFolders looks the node's host paths up, as a start of its container does.
+// mountFolders resolves the node's host paths to inodes, as the start of a container does.
 func (n *fakeNode) mountFolders() {
 	inodes := map[string]string{}
 	if n.mounts != "" {
@@ -47,13 +49,14 @@ func (n *fakeNode) mountFolders() {
 }
 
 func (n *fakeNode) mountedInodes() map[string]string {
-	if _, started := mountedAtStart.Load(n); !started { // a new container runs before its kubelet
+	if _, started := mountedAtStart.Load(n); !started { // A new container runs before its kubelet.
 		n.mountFolders()
 	}
 	inodes, _ := mountedAtStart.Load(n)
 	return inodes.(map[string]string)
 }
 
+// inodesAt is the script that prints the inode mounted at each of a node's paths.
 func (n *fakeNode) inodesAt(paths []string) (printed string) {
 	for _, path := range paths {
 		inode, mounted := n.mountedInodes()[path]
@@ -65,7 +68,7 @@ func (n *fakeNode) inodesAt(paths []string) (printed string) {
 	return printed
 }
 
-// inodesOfBinds answers for a new container with those values of --mount.
+// inodesOfBinds is the same script in a new container that has those values of --mount.
 func inodesOfBinds(binds []string) (printed string, err error) {
 	for _, bind := range binds {
 		fields, err := csv.NewReader(strings.NewReader(bind)).Read()

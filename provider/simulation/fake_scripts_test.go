@@ -22,113 +22,195 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 )
 
-// The fake knows each script by a telling part of it. The tests of machines run the real ones.
+// The fake runs no script. It recognizes each by a piece of its text or by its arguments, and plays its effect. A new
+// script needs a case in task or in shell. The tests of the machines package run the real scripts.
 
-// task is a program in a container of its own, on a volume.
+// task is a program that runs in a container of its own, on a volume. args are those of `docker run`.
 func (f *fake) task(volume string, args []string) (output string, err error) {
 	if flagValue(args, "--entrypoint") == "cat" {
 		err = f.ask("read volume", func() error {
-			authority, err := os.ReadFile(filepath.Join(f.volumes[volume].home, "ca.crt"))
-			output = string(authority)
+			ca, err := os.ReadFile(filepath.Join(f.volumes[volume].home, "ca.crt"))
+			output = string(ca)
 			return err
 		})
 		return output, err
 	}
+
+	// The command line ends in: IMAGE -c SCRIPT bash ARGS…
 	start := slices.Index(args, "-c")
-	image, script, words := args[start-1], args[start+1], append(slices.Clone(args[start+3:]), "")
+	image, script, scriptArgs := args[start-1], args[start+1], args[start+3:]
+	action := firstOrEmpty(scriptArgs)
 	switch {
 	case strings.Contains(script, "its inode number"):
 		err = f.ask("look at mounts", func() (err error) {
 			output, err = inodesOfBinds(flagValues(args, "--mount"))
 			return err
 		})
-		return output, err
 	case strings.Contains(script, "mark=.pulumi-minikube-kept"):
-		own, kept := strings.Split(words[2], "/")[2], strings.Split(words[3], "/")[2]
-		return "", f.change("move "+words[0]+" "+own, func() error {
-			if away := words[0] == "away"; away != f.volumes[kept].whole {
-				f.volumes[own], f.volumes[kept] = f.volumes[kept], f.volumes[own]
-				f.volumes[own].whole, f.volumes[kept].whole = false, away
-				*f.volumes[map[bool]string{true: own, false: kept}[away]] = fakeVolume{}
-			}
-			return nil
-		})
-	case words[0] == "pack":
+		// Both paths have the form /volumes/NAME/_data.
+		own, kept := strings.Split(scriptArgs[2], "/")[2], strings.Split(scriptArgs[3], "/")[2]
+		err = f.change("move "+action+" "+own, func() error { f.moveData(own, kept, action == "away"); return nil })
+	case action == "pack":
 		err = f.change("export", func() error {
-			if output = "<" + f.volumes[volume].data + ">"; f.answers(volume) {
+			output = "<" + f.volumes[volume].data + ">"
+			if f.answers(volume) {
 				return errors.New("the data is in use")
 			}
 			return nil
 		})
-		return output, err
-	case words[0] == "stage":
-		return "whole", f.change("stage", func() error {
-			saved, err := os.ReadFile(strings.Split(strings.TrimPrefix(flagValue(args, "--mount"), `type=bind,"source=`), `"`)[0])
-			if data := regexp.MustCompile(`<(data of .*?)>`).FindSubmatch(saved); data != nil {
-				f.volumes[volume].staged = "a copy of the " + string(data[1])
-			}
-			return err
-		})
+	case action == "stage":
+		output = "whole"
+		err = f.change("stage", func() error { return f.stageSnapshot(volume, flagValue(args, "--mount")) })
 	case strings.Contains(script, "tar --create"):
-		return "", f.change("pack "+volume, func() error { f.volumes[volume].packed = new(f.packing[image]); return nil })
+		err = f.change("pack "+volume, func() error { f.volumes[volume].packed = new(f.packing[image]); return nil })
+	default:
+		err = f.ask("read volume", func() error { output = f.readVolume(volume, script); return nil })
 	}
-	err = f.ask("read volume", func() error { output = f.readVolume(volume, script); return nil })
 	return output, err
 }
 
-func (f *fake) readVolume(machine, script string) string {
-	if strings.Contains(script, "echo packed") {
-		return map[bool]string{true: "packed"}[f.volumes[machine].packed != nil]
+// moveData moves a node's data away to its kept volume, or back from there. It does nothing if that is done already.
+func (f *fake) moveData(own, kept string, away bool) {
+	if f.volumes[kept].whole == away {
+		return
 	}
-	return map[bool]string{true: "joined"}[f.joined(machine)]
+	f.volumes[own], f.volumes[kept] = f.volumes[kept], f.volumes[own]
+	f.volumes[own].whole = false
+	f.volumes[kept].whole = away
+	if away {
+		*f.volumes[own] = fakeVolume{}
+	} else {
+		*f.volumes[kept] = fakeVolume{}
+	}
 }
 
-// shell is a script on a node.
+// stageSnapshot unpacks the snapshot's file into a volume. mount is the value of --mount that has the file.
+func (f *fake) stageSnapshot(volume, mount string) error {
+	path, _, _ := strings.Cut(strings.TrimPrefix(mount, `type=bind,"source=`), `"`)
+	saved, err := os.ReadFile(path)
+	if data := regexp.MustCompile(`<(data of .*?)>`).FindSubmatch(saved); data != nil {
+		f.volumes[volume].staged = "a copy of the " + string(data[1])
+	}
+	return err
+}
+
+// readVolume is the two scripts that ask whether a node has packed files, and whether it has joined.
+func (f *fake) readVolume(machine, script string) string {
+	if strings.Contains(script, "echo packed") {
+		return printIf(f.volumes[machine].packed != nil, "packed")
+	}
+	return printIf(f.joined(machine), "joined")
+}
+
+func printIf(condition bool, output string) string {
+	if condition {
+		return output
+	}
+	return ""
+}
+
+func firstOrEmpty(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
+// ignoredScripts has a piece of each script that succeeds, prints nothing, and has no effect on the fake.
+var ignoredScripts = []string{
+	"shared=$1", "stat -c", "put_back", "stop_one", "ps --quiet", "cgroup/freezer",
+	"iptables", "has yet to start", "/etc/hosts", "masterleases", "kube-api-qps",
+}
+
+// shell is a script on a running node. The first case that matches wins. A case sets effect to what the script does.
+// If the script changes something, the case also sets name, which is then the name of the call.
 func (f *fake) shell(machine, script string, args []string) (output string, err error) {
+	// node and volume are set just before the effect runs, under the fake's mutex.
 	var node *fakeNode
 	var volume *fakeVolume
 	has := func(part string) bool { return strings.Contains(script, part) }
-	action := append(slices.Clone(args), "")[0]
-	name, effect := "", func() {}
+	action := firstOrEmpty(args)
+	name := ""
+	effect := func() {}
+
 	switch {
+	// A snapshot stops Kubernetes and starts it again, and a restore puts the staged data in place.
 	case has("staged=") && action == "rest":
-		name, effect = "rest", func() { node.kubelet = kubeSettings{} }
+		name = "rest"
+		effect = func() { node.kubelet = kubeSettings{} }
 	case has("staged=") && action == "resume":
-		name, effect = "wake", func() { f.startKubelet(machine); output = time.Now().Format(time.RFC3339) }
+		name = "wake"
+		effect = func() {
+			f.startKubelet(machine)
+			output = time.Now().Format(time.RFC3339)
+		}
 	case has("staged="):
-		name, effect = "adopt", func() { volume.data, volume.staged = volume.staged, "" }
-	case has("its inode number"):
+		name = "adopt"
+		effect = func() {
+			volume.data = volume.staged
+			volume.staged = ""
+		}
+
+	case has("its inode number"): // Which folders are mounted at these paths?
 		effect = func() { output = node.inodesAt(args) }
 	case has("30-pulumi-minikube-forward") && action == "close":
 		name = "close the firewall of " + machine
-	case has("said kubelet"):
+	case has("said kubelet"): // Which of Kubernetes' components listen?
 		effect = func() { output = f.componentReport(machine) }
-	case has("echo whole"):
-		effect = func() { output = map[bool]string{true: "whole"}[node.bundle["digest"] == action] }
-	case action == "guard" || has("shared=$1") || has("stat -c") || has("put_back") || has("stop_one") || has("ps --quiet") || has("cgroup/freezer"),
-		has("iptables") || has("has yet to start") || has("/etc/hosts") || has("masterleases") || has("kube-api-qps"):
+	case has("echo whole"): // Is the node configuration with this digest installed?
+		effect = func() { output = printIf(node.bundle["digest"] == action, "whole") }
+	case action == "guard" || slices.ContainsFunc(ignoredScripts, has):
+
+	// These stop, restart and check the kubelet.
 	case has("systemctl stop kubelet; "):
-		name, effect = "stop the kubelet of "+machine, func() { node.kubeletStopped, output = true, "{}" }
+		name = "stop the kubelet of " + machine
+		effect = func() {
+			node.kubeletStopped = true
+			output = "{}"
+		}
 	case has("&& systemctl restart kubelet"):
-		name, effect = "restart the kubelet of "+machine, func() { f.startKubelet(machine) }
+		name = "restart the kubelet of " + machine
+		effect = func() { f.startKubelet(machine) }
 	case has("is-active kubelet"):
-		effect = func() { output = map[bool]string{false: "active", true: "inactive"}[node.kubeletStopped] }
+		effect = func() {
+			output = "active"
+			if node.kubeletStopped {
+				output = "inactive"
+			}
+		}
+
+	// A new container takes over the files that were packed from the old one.
 	case has("--skip-old-files"):
-		name, effect = "unpack "+machine, func() { node.files = *cmp.Or(volume.packed, &node.files) }
+		name = "unpack " + machine
+		effect = func() {
+			if volume.packed != nil {
+				node.files = *volume.packed
+			}
+		}
 	case has(`rm -f "$1" "$1.new"`):
-		name, effect = "tidy "+machine, func() { volume.packed = nil }
+		name = "tidy " + machine
+		effect = func() { volume.packed = nil }
 	case has("echo joined") || has("echo packed"):
 		effect = func() { output = f.readVolume(machine, script) }
-	case has("/dev/tcp/$1/53"):
-		effect = func() { output = map[bool]string{true: "0"}[node.size.Memory != starvingMemory] } // DNS's code for success
-	case has("hosts.toml"):
-		name, effect = "retire registries", func() {
-			node.files.registries = set.Without(node.files.registries, set.Without(node.files.registries, args[1:]...)...)
+
+	case has("/dev/tcp/$1/53"): // Does DNS know this name? The response code 0 means yes.
+		effect = func() { output = printIf(node.size.Memory != starvingMemory, "0") }
+	case has("hosts.toml"): // Only the insecure registries in the arguments stay.
+		name = "retire registries"
+		effect = func() {
+			unwanted := set.Without(node.files.registries, args[1:]...)
+			node.files.registries = set.Without(node.files.registries, unwanted...)
 		}
-	case slices.Contains(args, linked.PausedFile):
-		effect = func() { err = map[bool]error{false: errors.New("exit status 1")}[node.podsPaused] }
-	case has("ls -A"):
-		effect = func() { output = map[bool]string{true: volume.claimFolder}[slices.Contains(args, volume.claimFolder)] }
+	case slices.Contains(args, linked.PausedFile): // Is the cluster paused? The exit status tells.
+		effect = func() {
+			if !node.podsPaused {
+				err = errors.New("exit status 1")
+			}
+		}
+	case has("ls -A"): // Which of these folders have files?
+		effect = func() { output = printIf(slices.Contains(args, volume.claimFolder), volume.claimFolder) }
+
+	// These list and remove the runtime's images.
 	case has("images -o json"):
 		effect = func() {
 			var images []inputs
@@ -138,27 +220,36 @@ func (f *fake) shell(machine, script string, args []string) (output string, err 
 			output = encode(inputs{"Images": images})
 		}
 	case has("images rm") || has("docker rmi") || has("still lists it"):
-		name, effect = "untag", func() { delete(volume.images, action) }
+		name = "untag"
+		effect = func() { delete(volume.images, action) }
+
 	default:
 		f.must(fmt.Errorf("an unknown script: %s", script))
 	}
-	failure := f.call(cmp.Or(name, "shell on "+machine), name != "", func() error {
-		if node, volume = f.nodes[machine], f.volumes[machine]; f.state(machine) != job.Running {
+
+	changing := name != ""
+	callErr := f.call(cmp.Or(name, "shell on "+machine), changing, func() error {
+		if f.state(machine) != job.Running {
 			return fmt.Errorf("%s does not run", machine)
 		}
+		node, volume = f.nodes[machine], f.volumes[machine]
 		effect()
 		return nil
 	})
-	return output, cmp.Or(failure, err)
+	if callErr != nil {
+		return output, callErr
+	}
+	return output, err
 }
 
-// feed takes an archive with an image, or else with a node configuration.
+// feed is a script on a running node that reads a tar archive. That has a node configuration or an image.
 func (f *fake) feed(machine, script string, archive []byte) error {
 	return f.change("feed "+machine, func() error {
 		if f.state(machine) != job.Running {
 			return fmt.Errorf("%s does not run", machine)
 		}
-		contents, entries := map[string]string{}, tar.NewReader(bytes.NewReader(archive))
+		contents := map[string]string{}
+		entries := tar.NewReader(bytes.NewReader(archive))
 		for header, err := entries.Next(); err == nil; header, err = entries.Next() {
 			content, _ := io.ReadAll(entries)
 			contents[header.Name] = string(content)
@@ -183,9 +274,11 @@ func (f *fake) feed(machine, script string, archive []byte) error {
 
 func imageID(content string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content))) }
 
+// imageArchive returns what `docker save` prints for an image with no layers.
 func imageArchive(id string) string {
 	var archive strings.Builder
-	entries, name := tar.NewWriter(&archive), strings.TrimPrefix(id, "sha256:")
+	entries := tar.NewWriter(&archive)
+	name := strings.TrimPrefix(id, "sha256:")
 	for _, entry := range [][2]string{{name, "{}"}, {"manifest.json", encode(list(inputs{"Config": name}))}} {
 		_ = entries.WriteHeader(&tar.Header{Name: entry[0], Size: int64(len(entry[1]))})
 		_, _ = io.WriteString(entries, entry[1])

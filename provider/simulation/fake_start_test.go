@@ -15,16 +15,16 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 )
 
+// A test gives the cluster one of these values to make it fail in a certain way.
 const (
 	// fatalSetting is an extraConfig entry with which the control plane does not come up.
 	fatalSetting = "apiserver.no-such-flag=1"
-	// droppedFlag is one that ends the scheduler, which minikube's start does not notice.
+	// droppedFlag is an extraConfig entry that ends the scheduler, which minikube's start does not notice.
 	droppedFlag = "scheduler.address=0.0.0.0"
 	// busyPort is an entry of ports with which a remade container does not start.
 	busyPort = "8099"
@@ -56,7 +56,8 @@ func (w *fakeWorker) start(ctx context.Context) error {
 	return nil
 }
 
-// flags reads the command line. Only extraConfig has commas in an entry.
+// flags reads the options from the command line. It splits each value at commas, except extraConfig, whose entries may
+// have commas.
 func (w *fakeWorker) flags() options.Values {
 	values := options.Values{}
 	for _, arg := range w.job.Args[1:] {
@@ -73,7 +74,9 @@ func (w *fakeWorker) flags() options.Values {
 
 // configure makes a new profile, and returns the nodes that it is to have.
 func (w *fakeWorker) configure(flags options.Values) (nodes []config.Node) {
-	w.Config = &home.Config{ClusterConfig: config.ClusterConfig{Name: w.Name, MultiNodeRequested: flags.NodeCount() > 1}}
+	w.Config = &home.Config{
+		ClusterConfig: config.ClusterConfig{Name: w.Name, MultiNodeRequested: flags.NodeCount() > 1},
+	}
 	for _, o := range options.All {
 		if o.Field != "" {
 			w.f.must(w.Store(o, w.f.site.Library.Effective(flags, o.Name)))
@@ -86,54 +89,88 @@ func (w *fakeWorker) configure(flags options.Values) (nodes []config.Node) {
 	return nodes
 }
 
+// startNode creates a node if it is missing, boots it, and starts Kubernetes on it, in the order that minikube does.
 func (w *fakeWorker) startNode(ctx context.Context, n config.Node) error {
-	f, machine, first := w.f, config.MachineName(w.ClusterConfig, n), n.Name == ""
-	missing := f.nodes[machine] == nil
+	machine := config.MachineName(w.ClusterConfig, n)
+	missing := w.f.nodes[machine] == nil
+	running := w.f.state(machine) == job.Running
 	if missing && w.job.RefuseWipe {
 		return errWipeRefused
 	}
-	call := func(name string, effect func() error) step.Step {
-		return step.Local(func() error { return f.change(name+" "+machine, effect) })
+
+	if err := w.f.change("save node "+machine, func() error { return w.saveNode(n) }); err != nil {
+		return err
 	}
-	return step.Run(ctx,
-		call("save node", func() error { return w.saveNode(n) }),
-		step.If(missing,
-			call("create volume", func() error { return w.createVolume(machine) }),
-			step.If(w.job.Restores != nil, step.Local(func() error { w.onEvent(job.Event{Type: job.EventVolume}); return nil })),
-			call("create node", func() error { return w.createNode(machine) }),
-		),
-		step.If(f.state(machine) != job.Running, call("boot", func() error { f.boot(machine); return nil })),
-		call("provision", func() error { return w.provision(machine) }),
-		step.If(w.job.Hold, func(ctx context.Context) error {
-			held := job.Event{Type: job.EventHold}
-			held.Data.Message = machine
-			w.onEvent(held)
+	if missing {
+		if err := w.createMachine(machine); err != nil {
+			return err
+		}
+	}
+	if !running {
+		if err := w.f.change("boot "+machine, func() error { w.f.boot(machine); return nil }); err != nil {
+			return err
+		}
+	}
+	if err := w.f.change("provision "+machine, func() error { return w.provision(machine) }); err != nil {
+		return err
+	}
+
+	// The plugin prepares a held node inside its handler of the event.
+	if w.job.Hold {
+		event := job.Event{Type: job.EventHold}
+		event.Data.Message = machine
+		w.onEvent(event)
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
-		}),
-		call("need files", func() error { return w.needFiles(machine) }),
-		step.If(first,
-			call("certify", w.certify),
-			call("save settings", w.saveSettings),
-			call("apply settings", w.applySettings),
-			call("start addons", w.startAddons),
-		),
-		step.If(!first,
-			call("join", func() error { return w.join(machine) }),
-			call("record addons as off", w.recordAddonsAsOff),
-		),
-	)
+		}
+	}
+
+	if err := w.f.change("need files "+machine, func() error { return w.needFiles(machine) }); err != nil {
+		return err
+	}
+	if isFirst := n.Name == ""; isFirst {
+		return w.startControlPlane(machine)
+	}
+	if err := w.f.change("join "+machine, func() error { return w.join(machine) }); err != nil {
+		return err
+	}
+	return w.f.change("record addons as off "+machine, w.recordAddonsAsOff)
+}
+
+func (w *fakeWorker) createMachine(machine string) error {
+	if err := w.f.change("create volume "+machine, func() error { return w.createVolume(machine) }); err != nil {
+		return err
+	}
+	if w.job.Restores != nil {
+		w.onEvent(job.Event{Type: job.EventVolume})
+	}
+	return w.f.change("create node "+machine, func() error { return w.createNode(machine) })
+}
+
+func (w *fakeWorker) startControlPlane(machine string) error {
+	if err := w.f.change("certify "+machine, w.certify); err != nil {
+		return err
+	}
+	if err := w.f.change("save settings "+machine, w.saveSettings); err != nil {
+		return err
+	}
+	if err := w.f.change("apply settings "+machine, w.applySettings); err != nil {
+		return err
+	}
+	return w.f.change("start addons "+machine, w.startAddons)
 }
 
 func (w *fakeWorker) saveNode(n config.Node) error {
 	i := slices.IndexFunc(w.Nodes, func(other config.Node) bool { return other.Name == n.Name })
 	if i < 0 {
-		i, w.Nodes = len(w.Nodes), append(w.Nodes, n)
+		i = len(w.Nodes)
+		w.Nodes = append(w.Nodes, n)
 	}
 	w.Config.Nodes[i].IP = cmp.Or(n.IP, w.nodeAddress(i))
 	return w.saveConfig()
 }
 
-// createVolume takes over a volume of that name, as Docker does.
+// createVolume keeps a volume that already has the name, as Docker does.
 func (w *fakeWorker) createVolume(machine string) error {
 	if w.Driver == containerDriver && w.f.volumes[machine] == nil {
 		w.f.volumes[machine] = &fakeVolume{}
@@ -151,8 +188,13 @@ func (w *fakeWorker) createNode(machine string) error {
 
 func (w *fakeWorker) newNode(machine string) *fakeNode {
 	w.f.nodes[machine] = &fakeNode{
-		id: w.f.unique(machine), cluster: w.Name, driver: w.Driver, state: job.Stopped,
-		size: job.Size{CPUs: w.CPUs, Memory: w.Memory}, ports: strings.Join(w.ExposedPorts, ","), mounts: w.job.Mounts.String(),
+		id:      w.f.unique(machine),
+		cluster: w.Name,
+		driver:  w.Driver,
+		state:   job.Stopped,
+		size:    job.Size{CPUs: w.CPUs, Memory: w.Memory},
+		ports:   strings.Join(w.ExposedPorts, ","),
+		mounts:  w.job.Mounts.String(),
 	}
 	if w.Driver == containerDriver {
 		w.f.nodes[machine].address = w.Nodes[slices.Index(w.MachineNames(w.Nodes), machine)].IP
@@ -172,11 +214,13 @@ func (w *fakeWorker) saveMachine(machine string) error {
 func (w *fakeWorker) provision(machine string) error {
 	saved, err := os.ReadFile(w.Home.MachinePath(machine, home.ConfigFile))
 	node := w.f.nodes[machine]
-	node.runtime, node.files.registries = string(saved), set.Union(node.files.registries, w.InsecureRegistry)
+	node.runtime = string(saved)
+	node.files.registries = set.Union(node.files.registries, w.InsecureRegistry)
 	return err
 }
 
-// certify installs a server certificate only when the profile has none cached for those names.
+// certify gives the cluster its certificates, and a control plane if it has none. Like minikube, it installs a new
+// server certificate only if the profile has none cached for those names.
 func (w *fakeWorker) certify() error {
 	if w.f.controlPlane(w.Name) == nil {
 		w.f.volumes[w.Name].controlPlane = w.f.newControlPlane(w.Name)
@@ -199,7 +243,7 @@ func (w *fakeWorker) certify() error {
 func (w *fakeWorker) settings() kubeSettings {
 	var flags options.Value
 	for _, flag := range w.KubernetesConfig.ExtraOptions {
-		if flag.Key != "skip-phases" { // a restore's, for its first start alone
+		if flag.Key != "skip-phases" { // A restore adds this one, for its first start only.
 			flags = append(flags, flag.String())
 		}
 	}
@@ -207,7 +251,8 @@ func (w *fakeWorker) settings() kubeSettings {
 	return kubeSettings{w.KubernetesConfig.KubernetesVersion, flags.String()}
 }
 
-// saveSettings notes whether there is anything to apply. minikube goes by what it saved last.
+// saveSettings saves kubeadm's settings. Like minikube, it decides whether to apply them by comparing with those that
+// it saved last.
 func (w *fakeWorker) saveSettings() error {
 	plane := w.f.controlPlane(w.Name)
 	w.reconfigure = plane.saved != w.settings() || w.job.Reapply
@@ -215,10 +260,13 @@ func (w *fakeWorker) saveSettings() error {
 	return nil
 }
 
+// applySettings starts the control plane. If that fails, minikube resets the node and so wipes its data, unless the job
+// refuses that.
 func (w *fakeWorker) applySettings() error {
 	volume, files := w.f.volumes[w.Name], &w.f.nodes[w.Name].files
 	if w.reconfigure {
-		volume.controlPlane.applied, files.manifests = w.settings(), true
+		volume.controlPlane.applied = w.settings()
+		files.manifests = true
 	}
 	fatal := strings.Contains(volume.controlPlane.applied.extraConfig, fatalSetting)
 	if !files.manifests || w.breaksKubeadmsConfiguration() || fatal {
@@ -233,13 +281,14 @@ func (w *fakeWorker) applySettings() error {
 	return nil
 }
 
-// breaksKubeadmsConfiguration plays minikube's template for Kubernetes 1.31 and later.
+// breaksKubeadmsConfiguration plays a bug in minikube's template for Kubernetes 1.31 and later, which any extraConfig
+// entry for etcd sets off.
 func (w *fakeWorker) breaksKubeadmsConfiguration() bool {
 	hasEtcdEntry := w.KubernetesConfig.ExtraOptions.AsMap().Get("etcd") != nil
 	return hasEtcdEntry && !w.f.site.Library.Older(w.KubernetesConfig.KubernetesVersion, "v1.31.0")
 }
 
-// componentReport is what the script that asks the components prints.
+// componentReport returns the output of the script that asks which of Kubernetes' components listen.
 func (f *fake) componentReport(machine string) string {
 	report := "listens etcd\nlistens kube-apiserver\nlistens kube-controller\nlistens kubelet\nlistens kube-proxy\n"
 	if strings.Contains(f.controlPlane(machine).applied.extraConfig, droppedFlag) {
@@ -260,7 +309,7 @@ func (w *fakeWorker) startAddons() error {
 	return w.saveConfig()
 }
 
-// join leaves a kubelet that started at boot running, with the flags that it had.
+// join joins a further node to the cluster. A kubelet that started at boot keeps running, with the flags that it had.
 func (w *fakeWorker) join(machine string) error {
 	if !w.f.answers(w.Name) {
 		return errNoAnswer
@@ -272,6 +321,8 @@ func (w *fakeWorker) join(machine string) error {
 	return nil
 }
 
+// recordAddonsAsOff plays a quirk of minikube, which writes every addon into the profile as disabled when it starts a
+// further node.
 func (w *fakeWorker) recordAddonsAsOff() error {
 	for name := range w.Addons {
 		w.Addons[name] = false

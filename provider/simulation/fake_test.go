@@ -20,34 +20,46 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
 )
 
-// The real machines package reaches the first through the fake's engine, and the second through jobs.
+// The tests use two drivers. The real machines package reaches containers through the fake engine, and virtual
+// machines through jobs.
 const (
 	containerDriver = "docker"
 	otherDriver     = "virtualbox"
 )
 
-// fake is all that lies outside the home: machines, minikube and Kubernetes. This file holds its
-// state. Each other fake_*_test.go holds one way in.
+// fake plays all that lies outside the minikube home. This file holds its state, and these files act on it:
+//
+//   - fake_engine_test.go is the docker program, with fake_container_test.go for how a node's container is made, and
+//     fake_services_test.go for the containers that are not nodes.
+//   - fake_scripts_test.go is the scripts that run on nodes, with fake_claims_test.go and fake_mounts_test.go.
+//   - fake_jobs_test.go is a worker, with fake_start_test.go for `minikube start`.
+//   - fake_kubernetes_test.go is the API server and the kubelets, with fake_balancer_test.go for MetalLB.
+//   - fake_faults_test.go injects faults. Every call from the provider must go through its change or ask.
 type fake struct {
 	t *testing.T
-	// site is of the configured home, which is one of homes.
+	// site is that of the configured home, which is one of homes.
 	site  *observe.Site
 	homes [2]home.Home
 
+	// mutex guards all that follows while the provider runs.
 	mutex sync.Mutex
-	// nodes, spares and volumes are by machine name. A container's volume outlives it.
+	// nodes, spares and volumes are by machine name. A spare is a node's old container, which is kept until the new one
+	// works. A container's volume outlives it.
 	nodes, spares map[string]*fakeNode
 	volumes       map[string]*fakeVolume
-	// services are the containers that are no nodes, and networks the IDs of minikube's, by name.
+	// services are the containers that are not nodes, by name.
 	services map[string]*fakeService
+	// networks has the ID of each network that minikube has made, by name.
 	networks map[string]string
-	// packing has the files of each image that was made of a node. hostImage is the ID of the host's one image.
-	packing   map[string]fakeFiles
+	// packing has the files of each temporary image that was made from a node, by the image's name.
+	packing map[string]fakeFiles
+	// hostImage is the ID of the host's only image, which has every name.
 	hostImage string
-	serial    int
-	// ignoresCPUs plays a host with cgroup v2.
+	// serial is the counter of unique.
+	serial int
+	// ignoresCPUs plays a host with cgroup v2, where minikube by itself sets no limit on CPUs.
 	ignoresCPUs bool
-	// changes names each call that has changed something.
+	// changes names each call of the last run that has changed something.
 	changes []string
 	hostSetup
 	faults
@@ -59,25 +71,29 @@ type fakeNode struct {
 	size                job.Size
 	state               job.State
 	booted              time.Time
-	// kubelet is what the running kubelet was started with.
+	// kubelet is what the running kubelet was started with. It is zero while none runs.
 	kubelet    kubeSettings
 	podsPaused bool
-	// kubeletStopped and kubeletFrozen are not shown by the API.
+	// kubeletStopped and kubeletFrozen do not show in the node's Ready condition.
 	kubeletStopped, kubeletFrozen bool
 	address                       string
 	// label is the cluster's ID, on a container that took another's place.
 	label string
-	// ports and mounts are fixed when the machine is made, and runtime at each start by minikube.
-	ports, mounts, runtime string
-	files                  fakeFiles
-	made                   containerSetup
-	// bundle has what the last install put there, by its name in the archive.
+	// ports and mounts are fixed when the machine is made.
+	ports, mounts string
+	// runtime is the container runtime's settings, which minikube writes at each start.
+	runtime string
+	files   fakeFiles
+	made    containerSetup
+	// bundle has the files of the node configuration that was last installed, by their names in its archive.
 	bundle map[string]string
 }
 
-// fakeFiles are those of a node outside its volume.
+// fakeFiles are the files of a node that lie outside its volume.
 type fakeFiles struct {
-	data      string
+	// data stands for all that a user keeps there.
+	data string
+	// manifests is set when the node has the control plane's static pods.
 	manifests bool
 	// registries are those that the runtime may pull from without TLS.
 	registries []string
@@ -87,43 +103,54 @@ type fakeFiles struct {
 type fakeVolume struct {
 	// data stands for all that a user keeps there.
 	data string
-	// home is the one whose authority certified the node.
+	// home is the folder of the home whose CA signed the node's certificates.
 	home string
-	// packed holds the files of the node's last container.
+	// packed holds the files of the node's last container, on their way to the next.
 	packed *fakeFiles
 	// claimFolder is the folder of a volume claim that has files on this node.
 	claimFolder string
-	// claim is the data of the claim that can be saved, and stagedClaim what a restore has unpacked beside it.
+	// claim is the data of the one claim that can be saved, and stagedClaim what a restore has unpacked beside it.
 	claim, stagedClaim string
 	// kubelet is what a kubelet starts with. It is zero until the node has joined.
 	kubelet kubeSettings
-	// whole marks a kept volume that has a node's data. staged is a snapshot's data, before the node uses it.
-	whole  bool
+	// whole is set on a kept volume once it has all of a node's data.
+	whole bool
+	// staged is a snapshot's data that is unpacked, but not yet in use.
 	staged string
-	// images has the runtime's, as an ID for each tag.
+	// images maps each tag in the container runtime to an image's ID.
 	images map[string]string
-	// controlPlane is on the first node only.
+	// controlPlane is set on the first node only.
 	controlPlane *fakeControlPlane
 }
 
+// fakeControlPlane is the state of one Kubernetes cluster.
 type fakeControlPlane struct {
 	etcd k8stesting.ObjectTracker
-	// minikube saves kubeadm's settings before it applies them.
+	// saved and applied can differ, because minikube saves kubeadm's settings before it applies them.
 	saved, applied kubeSettings
-	serverNames    []string
-	addons         map[string]bool
-	balancer       fakeBalancer
+	// serverNames are those in the API server's certificate.
+	serverNames []string
+	addons      map[string]bool
+	balancer    fakeBalancer
 	// metricsImage is the one that the metrics-server addon was last applied with.
 	metricsImage string
 }
 
-// kubeSettings are those that take a restart.
+// kubeSettings are the settings of Kubernetes that take effect only at a restart.
 type kubeSettings struct{ version, extraConfig string }
 
+// plugFake returns an empty fake, and makes it the site's world.
 func plugFake(t *testing.T, m *observe.Site) *fake {
 	f := &fake{
-		t: t, site: m, nodes: map[string]*fakeNode{}, spares: map[string]*fakeNode{}, volumes: map[string]*fakeVolume{},
-		services: map[string]*fakeService{}, networks: map[string]string{}, packing: map[string]fakeFiles{}, hostImage: imageID("first"),
+		t:         t,
+		site:      m,
+		nodes:     map[string]*fakeNode{},
+		spares:    map[string]*fakeNode{},
+		volumes:   map[string]*fakeVolume{},
+		services:  map[string]*fakeService{},
+		networks:  map[string]string{},
+		packing:   map[string]fakeFiles{},
+		hostImage: imageID("first"),
 	}
 	f.homes = [2]home.Home{m.Home, {Dir: filepath.Join(filepath.Dir(m.Home.Dir), "other", ".minikube")}}
 	m.World = f.world()
@@ -136,14 +163,21 @@ func plugFake(t *testing.T, m *observe.Site) *fake {
 }
 
 func (f *fake) world() observe.World {
-	return observe.World{Engine: f.engine, RunJob: f.runJob, Connect: f.connect, IgnoresCPUs: f.ignoresCPUs, Cache: observe.NewCache()}
+	return observe.World{
+		Engine:      f.engine,
+		RunJob:      f.runJob,
+		Connect:     f.connect,
+		IgnoresCPUs: f.ignoresCPUs,
+		Cache:       observe.NewCache(),
+	}
 }
 
-// switchHome configures the other home.
+// switchHome makes the other of the two homes the configured one.
 func (f *fake) switchHome() {
 	f.site = f.site.At(f.homes[1-slices.Index(f.homes[:], f.site.Home)].Dir)
 }
 
+// unique returns a text that no other call returns.
 func (f *fake) unique(prefix string) string {
 	f.serial++
 	return fmt.Sprint(prefix, "#", f.serial)
@@ -169,7 +203,7 @@ func (f *fake) state(machine string) job.State {
 	return job.Missing
 }
 
-// controlPlane returns nil for a cluster that has none yet, or none any more.
+// controlPlane returns nil for a cluster that has no control plane yet, or has lost it.
 func (f *fake) controlPlane(cluster string) *fakeControlPlane {
 	if volume := f.volumes[cluster]; volume != nil {
 		return volume.controlPlane
@@ -177,19 +211,25 @@ func (f *fake) controlPlane(cluster string) *fakeControlPlane {
 	return nil
 }
 
+// boot powers a node on.
 func (f *fake) boot(machine string) {
 	node := f.nodes[machine]
-	node.state, node.booted = job.Running, time.Now()
+	node.state = job.Running
+	node.booted = time.Now()
 	f.startKubelet(machine)
 }
 
+// halt powers a node off.
 func (f *fake) halt(machine string) {
 	node := f.nodes[machine]
-	node.state, node.kubelet, node.podsPaused, node.kubeletStopped = job.Stopped, kubeSettings{}, false, false
+	node.state = job.Stopped
+	node.kubelet = kubeSettings{}
+	node.podsPaused = false
+	node.kubeletStopped = false
 	f.markNotReady(machine)
 }
 
-// removeNode leaves a container's volume. A virtual machine takes its disk with it.
+// removeNode removes a machine. A container leaves its volume, and a virtual machine takes its disk with it.
 func (f *fake) removeNode(machine string) {
 	node := f.nodes[machine]
 	if node == nil {
@@ -212,7 +252,8 @@ func (f *fake) deleteOutside(cluster string) {
 	for _, service := range f.services {
 		delete(service.addresses, cluster)
 	}
-	volumes := slices.DeleteFunc(slices.Collect(maps.Keys(f.volumes)), func(name string) bool { return !(&home.Profile{Name: cluster}).Owns(name) })
+	isForeign := func(volume string) bool { return !(&home.Profile{Name: cluster}).Owns(volume) }
+	volumes := slices.DeleteFunc(slices.Collect(maps.Keys(f.volumes)), isForeign)
 	for _, machine := range set.Union(f.machinesOf(cluster), volumes) {
 		f.removeNode(machine)
 		delete(f.volumes, machine)
@@ -246,7 +287,7 @@ func (f *fake) holder(token string) string {
 	return ""
 }
 
-// must is for the fake's own work. It may run on any goroutine, so it does not end the test.
+// must reports an error in the fake's own work. It may run on any goroutine, so it fails the test without ending it.
 func (f *fake) must(err error) {
 	if err != nil {
 		f.t.Helper()

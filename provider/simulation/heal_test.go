@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
@@ -42,7 +41,10 @@ var mishaps = []mishap{
 			f.removeNode(machine)
 		}
 	}},
-	{"the last node goes with its volume", func(f *fake, _, last string) { f.removeNode(last); delete(f.volumes, last) }},
+	{
+		"the last node goes with its volume",
+		func(f *fake, _, last string) { f.removeNode(last); delete(f.volumes, last) },
+	},
 	{"it is deleted", func(f *fake, cluster, _ string) { f.deleteOutside(cluster) }},
 }
 
@@ -99,7 +101,10 @@ func TestThePreviewTellsWhatTheDockerRuntimeCosts(t *testing.T) {
 			s.said.all = nil
 			_, err := s.preview()
 			require.NoError(t, err)
-			return slices.DeleteFunc(s.said.all, func(line string) bool { return !strings.Contains(line, "level=WARN") })
+			return slices.DeleteFunc(
+				s.said.all,
+				func(line string) bool { return !strings.Contains(line, "level=WARN") },
+			)
 		}
 		require.Empty(t, notes(inputs{"apiserverNames": list("a.test")}))
 		s.markNotReady("ours")
@@ -188,7 +193,7 @@ func TestAFaultInObjectsBlocksOnlyTheUpThatChangesTheCluster(t *testing.T) {
 func TestDNSThatNeverAnsweredIsNotForgotten(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
-		s.must(s.controlPlane("ours").etcd.Delete(corev1.SchemeGroupVersion.WithResource("services"), "kube-system", "kube-dns"))
+		s.must(s.controlPlane("ours").etcd.Delete(servicesResource, "kube-system", "kube-dns"))
 		s.inputs["apiserverNames"] = list("a.test")
 		_, err := s.up(nil)
 		require.ErrorContains(t, err, "The change itself is made")

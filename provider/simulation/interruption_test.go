@@ -24,7 +24,8 @@ func atEachCall(t *testing.T, kill bool, setUp func(*stack), try func(*stack, *f
 			setUp(s)
 			for kind.nth = 1; ; kind.nth++ {
 				struck := try(s, &kind)
-				if require.Empty(t, s.packing, "images of nodes"); struck == "" {
+				require.Empty(t, s.packing, "images of nodes")
+				if struck == "" {
 					break
 				}
 			}
@@ -41,7 +42,9 @@ type aftermath struct{ kill, giveUp bool }
 func onEachAftermath(t *testing.T, changes map[string]func(*stack), test func(*testing.T, func(*stack), aftermath)) {
 	for name, change := range changes {
 		for way, a := range map[string]aftermath{
-			"killed, then finished": {kill: true}, "killed, then given up": {kill: true, giveUp: true}, "failed, then given up": {giveUp: true},
+			"killed, then finished": {kill: true},
+			"killed, then given up": {kill: true, giveUp: true},
+			"failed, then given up": {giveUp: true},
 		} {
 			t.Run(name+"/"+way, func(t *testing.T) { test(t, change, a) })
 		}
@@ -178,18 +181,23 @@ func TestAnInterruptedPoolResizeLosesNothing(t *testing.T) {
 	// Only a new container can be without a limit.
 	resize := map[string]func(*stack){"no limit": func(s *stack) { s.pool.Memory = options.Value{"no-limit"} }}
 	onEachAftermath(t, resize, func(t *testing.T, change func(*stack), a aftermath) {
-		atEachCall(t, a.kill, func(s *stack) { s.pool = batchPool(2); s.upTo(nil) }, func(s *stack, planned *fault) string {
-			old := s.mark()
-			change(s)
-			struck, _ := s.upWith(planned)
-			if !a.giveUp {
+		atEachCall(
+			t,
+			a.kill,
+			func(s *stack) { s.pool = batchPool(2); s.upTo(nil) },
+			func(s *stack, planned *fault) string {
+				old := s.mark()
+				change(s)
+				struck, _ := s.upWith(planned)
+				if !a.giveUp {
+					s.upTo(nil)
+				}
+				s.pool = batchPool(2)
 				s.upTo(nil)
-			}
-			s.pool = batchPool(2)
-			s.upTo(nil)
-			s.requireIntact(old)
-			return struck
-		})
+				s.requireIntact(old)
+				return struck
+			},
+		)
 	})
 }
 

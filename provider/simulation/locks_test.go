@@ -18,16 +18,35 @@ func TestOnlyWorkOnNodesPassesAnOperationThatAwaitsPods(t *testing.T) {
 			ctx, giveUp := context.WithCancel(t.Context())
 			defer giveUp()
 			request := operation.Request{NodesOnly: nodesOnly, Report: onStatus{&s.said, giveUp}}
-			_, err := operation.Run(ctx, site, "other", s.cluster.Ref, request, func(*operation.Handle) error { return nil })
+			_, err := operation.Run(
+				ctx,
+				site,
+				"other",
+				s.cluster.Ref,
+				request,
+				func(*operation.Handle) error { return nil },
+			)
 			return err == nil
 		}
-		_, err := operation.Run(t.Context(), site, "ingress", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
-			require.False(t, passes(true))
-			h.UnlockNodes()
-			require.True(t, passes(true))
-			require.False(t, passes(false))
-			return h.WithCluster(t.Context(), "", h.Cluster.Ref(), func(*operation.Handle) error { require.False(t, passes(true)); return nil })
-		})
+		_, err := operation.Run(
+			t.Context(),
+			site,
+			"ingress",
+			s.cluster.Ref,
+			s.request(),
+			func(h *operation.Handle) error {
+				require.False(t, passes(true))
+				h.UnlockNodes()
+				require.True(t, passes(true))
+				require.False(t, passes(false))
+				return h.WithCluster(
+					t.Context(),
+					"",
+					h.Cluster.Ref(),
+					func(*operation.Handle) error { require.False(t, passes(true)); return nil },
+				)
+			},
+		)
 		require.NoError(t, err)
 		require.True(t, passes(false))
 	})

@@ -45,18 +45,36 @@ func TestWhatAPreviewRefusesOfAMachineChange(t *testing.T) {
 		// want is "" for a change that passes.
 		want string
 	}{
-		"all the memory":           {next: inputs{"memory": "16g", "cpus": "max"}},
-		"more than the host has":   {next: inputs{"memory": "17g", "cpus": 9.0}, want: "(?s)cpus: 9 is more than the 8 .*memory: 17408 is more than the 16384"},
-		"with a replacement":       {next: inputs{"memory": "17g", "dnsDomain": "a.test"}},
-		"a port in use":            {next: inputs{"ports": list(held)}, want: "ports: the host's port .*/tcp is in use"},
-		"a port of its own":        {old: inputs{"ports": list(held)}, next: inputs{"ports": list(held, "81")}},
-		"a port on another host":   {next: inputs{"ports": list(held)}, remote: true},
-		"a port at a foreign IP":   {next: inputs{"ports": list(foreignAddress + ":8080:80")}, want: "ports: this host does not have the address"},
-		"a foreign listen address": {next: inputs{"listenAddress": foreignAddress}, want: "listenAddress: this host does not have"},
-		"its own listen address":   {next: inputs{"listenAddress": "127.0.0.1"}},
-		"a folder":                 {next: inputs{"mountString": folder + ":/data"}},
-		"a missing folder":         {next: inputs{"mountString": filepath.Join(folder, "none") + ":/data"}, want: "mountString: the folder .*none does not exist"},
-		"a folder on another host": {next: inputs{"mountString": filepath.Join(folder, "none") + ":/data"}, remote: true},
+		"all the memory": {next: inputs{"memory": "16g", "cpus": "max"}},
+		"more than the host has": {
+			next: inputs{"memory": "17g", "cpus": 9.0},
+			want: "(?s)cpus: 9 is more than the 8 .*memory: 17408 is more than the 16384",
+		},
+		"with a replacement": {next: inputs{"memory": "17g", "dnsDomain": "a.test"}},
+		"a port in use": {
+			next: inputs{"ports": list(held)},
+			want: "ports: the host's port .*/tcp is in use",
+		},
+		"a port of its own":      {old: inputs{"ports": list(held)}, next: inputs{"ports": list(held, "81")}},
+		"a port on another host": {next: inputs{"ports": list(held)}, remote: true},
+		"a port at a foreign IP": {
+			next: inputs{"ports": list(foreignAddress + ":8080:80")},
+			want: "ports: this host does not have the address",
+		},
+		"a foreign listen address": {
+			next: inputs{"listenAddress": foreignAddress},
+			want: "listenAddress: this host does not have",
+		},
+		"its own listen address": {next: inputs{"listenAddress": "127.0.0.1"}},
+		"a folder":               {next: inputs{"mountString": folder + ":/data"}},
+		"a missing folder": {
+			next: inputs{"mountString": filepath.Join(folder, "none") + ":/data"},
+			want: "mountString: the folder .*none does not exist",
+		},
+		"a folder on another host": {
+			next:   inputs{"mountString": filepath.Join(folder, "none") + ":/data"},
+			remote: true,
+		},
 	} {
 		err := checkMachineChange(t, clusterOnHost(t, m, c.old, !c.remote), c.old, c.next)
 		if c.want == "" {
@@ -93,7 +111,11 @@ func TestAPoolLargerThanTheHostIsRefused(t *testing.T) {
 		return err
 	}
 	require.NoError(t, check(*batchPool(1)))
-	require.ErrorContains(t, check(spec.PoolInputs{Name: "batch", Memory: options.Value{"20000mb"}}), "memory: 20000 is more")
+	require.ErrorContains(
+		t,
+		check(spec.PoolInputs{Name: "batch", Memory: options.Value{"20000mb"}}),
+		"memory: 20000 is more",
+	)
 }
 
 func TestAControlPlaneOfSeveralIsMadeAgainOnlyFromItsPackedFiles(t *testing.T) {
@@ -102,7 +124,11 @@ func TestAControlPlaneOfSeveralIsMadeAgainOnlyFromItsPackedFiles(t *testing.T) {
 	f := plugFake(t, c.Site)
 	f.volumes["ours-m02"] = &fakeVolume{}
 	f.findMachines(c)
-	require.ErrorContains(t, checkMachineChange(t, c, inputs{"ha": true}, inputs{"ha": true}), "Its data is in the volume ours-m02")
+	require.ErrorContains(
+		t,
+		checkMachineChange(t, c, inputs{"ha": true}, inputs{"ha": true}),
+		"Its data is in the volume ours-m02",
+	)
 	f.volumes["ours-m02"].packed = &fakeFiles{}
 	require.NoError(t, checkMachineChange(t, c, inputs{"ha": true}, inputs{"ha": true}))
 }

@@ -46,7 +46,9 @@ func TestANewContainerKeepsTheDataAndTheID(t *testing.T) {
 		s.pool = batchPool(1)
 		s.upTo(nil)
 		planted := s.mark()
-		for _, changed := range []inputs{{"ports": list("30080")}, {"memory": "no-limit"}, {"ports": nil, "running": false}} {
+		for _, changed := range []inputs{
+			{"ports": list("30080")}, {"memory": "no-limit"}, {"ports": nil, "running": false},
+		} {
 			before := s.nodes["ours"].id
 			require.Equal(t, update, s.upTo(changed).cluster, changed)
 			require.NotEqual(t, before, s.nodes["ours"].id, changed)
@@ -61,7 +63,8 @@ func TestRuntimeSettingsTakeARestartOfTheSameContainer(t *testing.T) {
 		s.upTo(inputs{"containerRuntime": "docker"})
 		id := s.nodes["ours"].id
 		for _, changed := range []inputs{
-			{"dockerEnv": list("A=1"), "insecureRegistry": list("a.test", "b.test")}, {"dockerEnv": nil, "insecureRegistry": list("b.test")},
+			{"dockerEnv": list("A=1"), "insecureRegistry": list("a.test", "b.test")},
+			{"dockerEnv": nil, "insecureRegistry": list("b.test")},
 		} {
 			require.Equal(t, update, s.upTo(changed).cluster, changed)
 			require.Equal(t, id, s.nodes["ours"].id, changed)
@@ -72,7 +75,9 @@ func TestRuntimeSettingsTakeARestartOfTheSameContainer(t *testing.T) {
 func TestOtherDriversReplaceForTheSameChanges(t *testing.T) {
 	withStack(t, otherDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
-		for name, value := range (inputs{"cpus": 4.0, "memory": "3g", "mountString": "/data:/data", "dockerEnv": list("A=1")}) {
+		for name, value := range (inputs{
+			"cpus": 4.0, "memory": "3g", "mountString": "/data:/data", "dockerEnv": list("A=1"),
+		}) {
 			undo := s.remember()
 			s.inputs[name] = value
 			shown, err := s.preview()

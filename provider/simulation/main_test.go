@@ -1,4 +1,13 @@
-// Package simulation has only tests. They drive the real provider as Pulumi would, on a fake engine, minikube and Kubernetes.
+// Package simulation has only tests. They call the real provider as Pulumi's engine would, and the provider works on a
+// fake container engine, a fake minikube and a fake Kubernetes.
+//
+//   - pulumi_test.go plays Pulumi's engine.
+//   - stack_test.go is a program with its state, and stack_checks_test.go has the checks that follow an `up`.
+//   - fake_test.go is the state of the fake, and lists the files that make it up.
+//   - model_test.go takes a stack through random changes and faults.
+//
+// A test calls withStack, sets s.inputs for the cluster and s.others for the other resources, and calls s.upTo.
+// To add a resource, give it a kind in pulumi_test.go, a check in requireOthers, and inputs in changeOthers.
 package simulation
 
 import (
@@ -19,12 +28,14 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 )
 
-// outside runs work away from a test's clock, which would stand still beside a listener.
+// outside runs functions outside every synctest bubble. A listener needs that, because a bubble's clock stands still
+// while one of its goroutines waits for the network.
 var outside = make(chan func())
 
 func TestMain(m *testing.M) {
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.Contains(name, "MINIKUBE_") || strings.HasPrefix(name, "DOCKER_") {
+		name, _, _ := strings.Cut(variable, "=")
+		if strings.Contains(name, "MINIKUBE_") || strings.HasPrefix(name, "DOCKER_") {
 			_ = os.Unsetenv(name)
 		}
 	}
@@ -42,11 +53,13 @@ var errNoWorker = errors.New("this test has no worker")
 // fail. withStack is for tests that need a cluster.
 func newSite(t *testing.T) *observe.Site {
 	m := siteIn(t, t.TempDir())
-	m.World.RunJob = func(context.Context, home.Home, job.Job, func(job.Event), func(string)) error { return errNoWorker }
+	m.World.RunJob = func(context.Context, home.Home, job.Job, func(job.Event), func(string)) error {
+		return errNoWorker
+	}
 	return m
 }
 
-// siteIn keeps the home, the kubeconfig, the locks and every program inside the folder.
+// siteIn returns a site whose home, kubeconfig, locks and programs are all inside the folder.
 func siteIn(t *testing.T, folder string) *observe.Site {
 	t.Setenv("TMPDIR", folder)
 	t.Setenv("PATH", folder)
@@ -58,12 +71,16 @@ func siteIn(t *testing.T, folder string) *observe.Site {
 
 var hostSize = job.Size{CPUs: 8, Memory: 16384}
 
-// scriptDocker also answers minikube's library, which asks the program itself once in a process.
+// scriptDocker installs a shell script as the docker program. The script also answers `docker system`, because
+// minikube's library runs that by itself, once in a process.
 func scriptDocker(t *testing.T, m *observe.Site, script string) {
-	info := fmt.Sprintf(`[ "$1" != system ] || { echo '{"NCPU": %d, "MemTotal": %d}'; exit; }`, hostSize.CPUs, hostSize.Memory<<20)
-	require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(m.Home.Dir), "docker"), []byte("#!/bin/sh\n"+info+"\n"+script), 0o755))
+	size := fmt.Sprintf(`{"NCPU": %d, "MemTotal": %d}`, hostSize.CPUs, hostSize.Memory<<20)
+	info := `[ "$1" != system ] || { echo '` + size + `'; exit; }`
+	path := filepath.Join(filepath.Dir(m.Home.Dir), "docker")
+	require.NoError(t, os.WriteFile(path, []byte("#!/bin/sh\n"+info+"\n"+script), 0o755))
 }
 
+// messages collects all that the provider tells the user.
 type messages struct {
 	mutex sync.Mutex
 	all   []string

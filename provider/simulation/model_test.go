@@ -42,7 +42,8 @@ func TestRandomHistories(t *testing.T) {
 				h := &history{stack: s, random: rand.New(rand.NewPCG(seed, 0))}
 				h.backup = filepath.Join(t.TempDir(), "backup.snapshot")
 				for range roundsPerHistory {
-					if h.round(); h.onVolumes() && len(h.machines()) == 1 && h.oneIn(3) {
+					h.round()
+					if h.onVolumes() && len(h.machines()) == 1 && h.oneIn(3) {
 						h.restore()
 					} else if h.onVolumes() && h.values().Running() && h.oneIn(2) {
 						h.resetClaim(h.someFault())
@@ -107,7 +108,9 @@ func (h *history) round() {
 	for token := range h.planted {
 		node := h.nodes[h.holder(token)]
 		require.NotNil(h.t, node, "the %s is on no node", token)
-		require.True(h.t, node.files.data == token || !h.inContainers[token], "the %s is gone from outside the volume", token)
+		if h.inContainers[token] {
+			require.Equal(h.t, token, node.files.data, "the %s is gone from outside the volume", token)
+		}
 	}
 	h.plantEverywhere()
 }
@@ -144,7 +147,8 @@ func (h *history) restore() {
 	require.NoError(h.t, h.save(h.backup, nil))
 	h.inputs["fromSnapshot"], h.forced = h.backup, true
 	_ = h.checkedUp(h.someFault())
-	if h.forced = h.cluster.ID == old; h.struck != "" {
+	h.forced = h.cluster.ID == old
+	if h.struck != "" {
 		h.recover()
 	}
 	h.forced = false
@@ -210,13 +214,17 @@ func (h *history) changeProgram() {
 		replacements[name](h.stack)
 		return
 	}
-	changed := pick(h,
+	changed := pick(
+		h,
 		inputs{"waitTimeout": pick(h, "5s", "9s")},
 		inputs{"addons": pick(h, nil, list("ingress"), list("ingress", "metrics-server"))},
 		inputs{"nodes": pick(h, 1.0, 2.0, 3.0)},
 		inputs{"nodes": pick(h, 1.0, 2.0, 3.0)},
 		inputs{"loadBalancerRange": pick[any](h, nil, "192.168.49.200-192.168.49.210", "192.168.49.128/28")},
-		inputs{"addons": list("metrics-server"), "addonSettings": pick(h, nil, metricsImage("a:1"), metricsImage("b:1"))},
+		inputs{
+			"addons":        list("metrics-server"),
+			"addonSettings": pick(h, nil, metricsImage("a:1"), metricsImage("b:1")),
+		},
 		inputs{"files": policy(pick(h, "a", "b")), "extraConfig": pick(h, nil, list(policyFlag))},
 		inputs{"files": nil, "extraConfig": nil},
 		inputs{"apiserverNames": pick(h, nil, list("a.test"))},

@@ -19,9 +19,11 @@ const (
 
 func policy(content string) any { return list(inputs{"path": policyPath, "content": content}) }
 
-// needFiles is Kubernetes starting, which it can't without the files that the profile has it mount.
+// needFiles fails if the node lacks a file that the control plane mounts, since Kubernetes can't start without it.
 func (w *fakeWorker) needFiles(machine string) error {
-	if _, has := w.f.nodes[machine].bundle["files"+policyPath]; !has && strings.Contains(w.KubernetesConfig.ExtraOptions.String(), "extraVolumes") {
+	_, hasPolicy := w.f.nodes[machine].bundle["files"+policyPath]
+	mountsPolicy := strings.Contains(w.KubernetesConfig.ExtraOptions.String(), "extraVolumes")
+	if mountsPolicy && !hasPolicy {
 		return fmt.Errorf("%s lacks %s", machine, policyPath)
 	}
 	return nil
@@ -45,7 +47,11 @@ func TestFilesAreOnEveryNodeBeforeKubernetes(t *testing.T) {
 		source := filepath.Join(t.TempDir(), "policy.yaml")
 		for _, content := range []string{"second", "third"} {
 			require.NoError(t, os.WriteFile(source, []byte(content), 0o600))
-			require.Equal(t, update, s.upTo(inputs{"files": list(inputs{"path": policyPath, "source": source})}).cluster)
+			require.Equal(
+				t,
+				update,
+				s.upTo(inputs{"files": list(inputs{"path": policyPath, "source": source})}).cluster,
+			)
 		}
 		require.Equal(t, booted, s.nodes["ours"].booted, "an edit needs no restart")
 

@@ -37,7 +37,11 @@ func TestAGeneratedNameChangesOnlyWhereNothingCanBeSetAside(t *testing.T) {
 		name := options.AutoName("dev", s.urn()) // as an earlier release named it
 		s.upTo(inputs{"clusterName": name})
 		for _, held := range []string{name, ""} {
-			require.Equal(t, s.inputs["driver"] == containerDriver, replace.NameFor(s.site, "dev", s.urn(), held) == name)
+			require.Equal(
+				t,
+				s.inputs["driver"] == containerDriver,
+				replace.NameFor(s.site, "dev", s.urn(), held) == name,
+			)
 		}
 	})
 }
@@ -46,7 +50,10 @@ func TestAnImportedOrphanOutlivesTheResourceThatLeftIt(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
 		undo := s.remember()
-		s.failUp(inputs{"dnsDomain": "a.test", "addons": list("ingress")}, fault{nth: 1, prefix: "set addon", kill: true})
+		s.failUp(
+			inputs{"dnsDomain": "a.test", "addons": list("ingress")},
+			fault{nth: 1, prefix: "set addon", kill: true},
+		)
 		since := s.plant("ours")
 		undo()
 		s.upTo(nil)

@@ -17,8 +17,13 @@ import (
 
 func batchPool(count int) *spec.PoolInputs {
 	return &spec.PoolInputs{
-		Name: "batch", Count: count, Memory: options.Value{"4096mb"},
-		LabelsAndTaints: home.LabelsAndTaints{Labels: map[string]string{"tier": "batch"}, Taints: []home.Taint{{Key: "batch", Effect: "NoSchedule"}}},
+		Name:   "batch",
+		Count:  count,
+		Memory: options.Value{"4096mb"},
+		LabelsAndTaints: home.LabelsAndTaints{
+			Labels: map[string]string{"tier": "batch"},
+			Taints: []home.Taint{{Key: "batch", Effect: "NoSchedule"}},
+		},
 	}
 }
 
@@ -45,7 +50,7 @@ func TestAPoolsNodeIsTaintedBeforeItJoins(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.pool = batchPool(1)
 		s.failUp(nil, fault{nth: 1, prefix: "join", kill: true, after: true})
-		requireMarks(t, *s.pool, *s.controlPlane("ours").node("ours-m02"))
+		requireLabelsAndTaints(t, *s.pool, *s.controlPlane("ours").node("ours-m02"))
 		s.upTo(nil)
 	})
 }
@@ -105,7 +110,13 @@ func TestAPoolsNameIsTakenOnce(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.pool = batchPool(1)
 		s.upTo(nil)
-		_, err := workflow.ApplyPool(t.Context(), s.site, s.cluster.Ref, *batchPool(2), operation.Request{Owner: "another pool", Report: &s.said})
+		_, err := workflow.ApplyPool(
+			t.Context(),
+			s.site,
+			s.cluster.Ref,
+			*batchPool(2),
+			operation.Request{Owner: "another pool", Report: &s.said},
+		)
 		require.ErrorIs(t, err, machines.ErrTaken)
 		s.requireConverged()
 	})
@@ -189,7 +200,13 @@ func TestOnePoolsNewNodeDoesNotHideAnothersHalfJoinedOne(t *testing.T) {
 		s.pool = batchPool(1)
 		s.failUp(nil, fault{nth: 1, prefix: "join", kill: true})
 		halfMade := s.nodes["ours-m02"].id
-		_, err := workflow.ApplyPool(t.Context(), s.site, s.cluster.Ref, spec.PoolInputs{Name: "second", Count: 1}, operation.Request{Owner: "second pool", Report: &s.said})
+		_, err := workflow.ApplyPool(
+			t.Context(),
+			s.site,
+			s.cluster.Ref,
+			spec.PoolInputs{Name: "second", Count: 1},
+			operation.Request{Owner: "second pool", Report: &s.said},
+		)
 		require.NoError(t, err)
 		second := s.nodes["ours-m03"].id
 
@@ -208,7 +225,13 @@ func TestAPoolOfAnotherSizeDoesNotTakeAName(t *testing.T) {
 		s.pool = batchPool(2)
 		s.upTo(nil)
 		planted, other := s.mark(), spec.PoolInputs{Name: "batch", Count: 1}
-		_, err := workflow.ApplyPool(t.Context(), s.site, s.cluster.Ref, other, operation.Request{Owner: "another pool", Report: &s.said})
+		_, err := workflow.ApplyPool(
+			t.Context(),
+			s.site,
+			s.cluster.Ref,
+			other,
+			operation.Request{Owner: "another pool", Report: &s.said},
+		)
 		require.ErrorIs(t, err, machines.ErrTaken)
 		s.requireIntact(planted)
 	})

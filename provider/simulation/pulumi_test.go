@@ -18,13 +18,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
-// This file does what Pulumi's engine does with a provider, and knows nothing of ours.
+// This file does what Pulumi's engine does with a provider, and knows nothing of the provider's insides.
 
+// kind is a type of resource. A stack has at most one resource of each kind.
 type kind string
 
 const (
@@ -40,6 +40,7 @@ const (
 // onCluster are the resources that depend on the cluster.
 var onCluster = []kind{poolKind, imageKind, forwardKind, snapshotKind, restoreKind}
 
+// action is what Pulumi does with a resource in an up.
 type action string
 
 const (
@@ -72,23 +73,25 @@ func (h *held) output(name string) string {
 	return text
 }
 
-// decision is what a diff comes to.
+// decision is the outcome of a resource's Check and Diff.
 type decision struct {
 	action
 	inputs      property.Map
 	deleteFirst bool
 }
 
-// launch starts a plugin. Its locks are its own, as those of a process end with it.
+// launch starts a new plugin. It gets a new folder for its locks, because the locks of a real process end with it.
 func (s *stack) launch(ctx context.Context) (err error) {
 	slog.SetDefault(slog.New(slog.NewTextHandler(&s.said, nil)))
-	if err := os.Setenv("TMPDIR", filepath.Join(filepath.Dir(s.homes[0].Dir), fmt.Sprint("run", launches.Add(1)))); err != nil {
+	lockFolder := filepath.Join(filepath.Dir(s.homes[0].Dir), fmt.Sprint("run", launches.Add(1)))
+	if err := os.Setenv("TMPDIR", lockFolder); err != nil {
 		return err
 	}
 	if s.plugin, err = provider.In(s.world()); err != nil {
 		return err
 	}
-	return s.plugin.Configure(ctx, p.ConfigureRequest{Args: properties(inputs{"minikubeHome": s.site.Home.Dir, "kubeconfigPath": s.site.Kubeconfig[0]})})
+	config := inputs{"minikubeHome": s.site.Home.Dir, "kubeconfigPath": s.site.Kubeconfig[0]}
+	return s.plugin.Configure(ctx, p.ConfigureRequest{Args: properties(config)})
 }
 
 var launches atomic.Int64
@@ -119,7 +122,14 @@ func (s *stack) check(ctx context.Context, k kind, old, next property.Map) (prop
 
 func (s *stack) diff(ctx context.Context, old *held, next property.Map) (action, bool, error) {
 	resp, err := s.plugin.Diff(ctx, p.DiffRequest{
-		Urn: s.urnOf(old.kind), ID: old.id, State: old.outputs, OldInputs: old.inputs, Inputs: next, IgnoreChanges: s.ignoredOf(old.kind),
+		Urn: s.urnOf(
+			old.kind,
+		),
+		ID:            old.id,
+		State:         old.outputs,
+		OldInputs:     old.inputs,
+		Inputs:        next,
+		IgnoreChanges: s.ignoredOf(old.kind),
 	})
 	switch {
 	case protocol.ChangeSet(resp.DetailedDiff).Replaces():
@@ -130,6 +140,7 @@ func (s *stack) diff(ctx context.Context, old *held, next property.Map) (action,
 	return same, false, err
 }
 
+// decide calls Check and Diff. declared is nil for a resource that the program lacks.
 func (s *stack) decide(ctx context.Context, k kind, declared inputs) (d decision, err error) {
 	old, next := s.inState(k), properties(declared)
 	switch {
@@ -143,22 +154,27 @@ func (s *stack) decide(ctx context.Context, k kind, declared inputs) (d decision
 		d.action = replacement
 	default:
 		for _, name := range s.ignoredOf(k) {
-			if next = next.Delete(name); !old.inputs.Get(name).IsNull() {
+			next = next.Delete(name)
+			if !old.inputs.Get(name).IsNull() {
 				next = next.Set(name, old.inputs.Get(name))
 			}
 		}
-		if d.inputs, err = s.check(ctx, k, old.inputs, next); err == nil {
-			d.action, d.deleteFirst, err = s.diff(ctx, old, d.inputs)
+		d.inputs, err = s.check(ctx, k, old.inputs, next)
+		if err != nil {
+			return d, err
 		}
+		d.action, d.deleteFirst, err = s.diff(ctx, old, d.inputs)
 		if err != nil || d.action != replacement {
 			return d, err
 		}
 	}
+	// A create or a replacement is checked without the old inputs.
 	d.inputs, err = s.check(ctx, k, property.Map{}, next)
 	return d, err
 }
 
-// carryOut returns the resource as it then is. After a plain error, the old one stays.
+// carryOut calls Create or Update, and returns the resource as it then is. After an error with no partial state, that
+// is the old one.
 func (s *stack) carryOut(ctx context.Context, k kind, d decision, dryRun bool) (*held, error) {
 	old := s.inState(k)
 	switch d.action {
@@ -170,7 +186,15 @@ func (s *stack) carryOut(ctx context.Context, k kind, d decision, dryRun bool) (
 		return newHeld(k, resp.ID, d.inputs, resp.Properties, err != nil), withReasons(err, resp.PartialState)
 	case update:
 		resp, err := s.plugin.Update(ctx, p.UpdateRequest{
-			Urn: s.urnOf(k), ID: old.id, State: old.outputs, OldInputs: old.inputs, Inputs: d.inputs, IgnoreChanges: s.ignoredOf(k), DryRun: dryRun,
+			Urn: s.urnOf(
+				k,
+			),
+			ID:            old.id,
+			State:         old.outputs,
+			OldInputs:     old.inputs,
+			Inputs:        d.inputs,
+			IgnoreChanges: s.ignoredOf(k),
+			DryRun:        dryRun,
 		})
 		if err != nil && resp.PartialState == nil {
 			return old, err
@@ -191,7 +215,7 @@ func withReasons(err error, partial *p.InitializationFailed) error {
 	return errors.New(strings.Join(partial.Reasons, "\n"))
 }
 
-// commit is carryOut, with its outcome in the state unless the plugin was killed.
+// commit carries a decision out, and writes the outcome to the state unless the plugin was killed.
 func (s *stack) commit(ctx context.Context, k kind, d decision) error {
 	old := s.inState(k)
 	next, err := s.carryOut(ctx, k, d, false)
@@ -201,22 +225,38 @@ func (s *stack) commit(ctx context.Context, k kind, d decision) error {
 	return cmp.Or(err, ctx.Err())
 }
 
-func (s *stack) upOne(k kind) step.Step {
+// An engineStep is one thing that Pulumi's engine does in a run, such as updating one resource.
+type engineStep = func(context.Context) error
+
+// upOne returns the step that creates, updates or replaces a resource, as its diff says.
+func (s *stack) upOne(k kind) engineStep {
 	return func(ctx context.Context) error {
 		d, err := s.decide(ctx, k, s.declared(k, s.cluster, s.inState(registryKind)))
-		if err == nil && d.deleteFirst {
-			err = step.Run(ctx, step.If(k == clusterKind, s.deleteDependents), s.deleteOne(k))
-		}
 		if err != nil {
 			return err
+		}
+		if d.deleteFirst && k == clusterKind {
+			if err := s.deleteDependents(ctx); err != nil {
+				return err
+			}
+		}
+		if d.deleteFirst {
+			if err := s.deleteOne(k)(ctx); err != nil {
+				return err
+			}
 		}
 		return s.commit(ctx, k, d)
 	}
 }
 
-// deleteDependents takes those that a new cluster would replace.
+// deleteDependents deletes the resources that a new cluster would replace. The others follow it with an update.
 func (s *stack) deleteDependents(ctx context.Context) error {
-	return step.Run(ctx, s.deleteOne(poolKind), s.deleteOne(imageKind), s.deleteReplaced)
+	for _, k := range []kind{poolKind, imageKind} {
+		if err := s.deleteOne(k)(ctx); err != nil {
+			return err
+		}
+	}
+	return s.deleteReplaced(ctx)
 }
 
 func (s *stack) delete(ctx context.Context, h *held) error {
@@ -226,23 +266,43 @@ func (s *stack) delete(ctx context.Context, h *held) error {
 	if h.kind == clusterKind && s.retained {
 		return nil
 	}
-	return cmp.Or(s.plugin.Delete(ctx, p.DeleteRequest{Urn: s.urnOf(h.kind), ID: h.id, Properties: h.outputs, OldInputs: h.inputs}), ctx.Err())
+	request := p.DeleteRequest{Urn: s.urnOf(h.kind), ID: h.id, Properties: h.outputs, OldInputs: h.inputs}
+	return cmp.Or(s.plugin.Delete(ctx, request), ctx.Err())
 }
 
-func (s *stack) deleteOne(k kind) step.Step {
-	return step.When(func() bool { return s.inState(k) != nil },
-		func(ctx context.Context) error { return s.delete(ctx, s.inState(k)) },
-		step.Local(func() error { s.setState(k, nil, false); return nil }),
-	)
+// deleteOne returns the step that deletes a resource, if the state has it.
+func (s *stack) deleteOne(k kind) engineStep {
+	return func(ctx context.Context) error {
+		old := s.inState(k)
+		if old == nil {
+			return nil
+		}
+		if err := s.delete(ctx, old); err != nil {
+			return err
+		}
+		s.setState(k, nil, false)
+		return nil
+	}
 }
 
-// deleteReplaced takes dependents before their clusters.
+// deleteUndeclared returns the step that deletes a resource, if the program no longer has it.
+func (s *stack) deleteUndeclared(k kind) engineStep {
+	return func(ctx context.Context) error {
+		if s.declared(k, s.cluster, nil) != nil {
+			return nil
+		}
+		return s.deleteOne(k)(ctx)
+	}
+}
+
+// deleteReplaced deletes the resources that have been replaced, each dependent before its cluster.
 func (s *stack) deleteReplaced(ctx context.Context) error {
 	for _, k := range slices.Concat(onCluster, []kind{clusterKind, registryKind}) {
 		for _, h := range slices.Clone(s.replaced) {
 			if h.kind != k {
 				continue
-			} else if err := s.delete(ctx, h); err != nil {
+			}
+			if err := s.delete(ctx, h); err != nil {
 				return err
 			}
 			s.replaced = slices.DeleteFunc(s.replaced, func(other *held) bool { return other == h })
@@ -251,8 +311,9 @@ func (s *stack) deleteReplaced(ctx context.Context) error {
 	return nil
 }
 
-// each runs a step for each resource on the cluster, all at once if the stack is parallel.
-func (s *stack) each(stepOf func(kind) step.Step) step.Step {
+// each returns a step that runs stepOf for each resource on the cluster: all at once if the stack is parallel, and
+// otherwise in turn. After a failure it starts no more.
+func (s *stack) each(stepOf func(kind) engineStep) engineStep {
 	return func(ctx context.Context) error {
 		var group errgroup.Group
 		var failed atomic.Bool
@@ -261,8 +322,13 @@ func (s *stack) each(stepOf func(kind) step.Step) step.Step {
 		}
 		for _, k := range onCluster {
 			group.Go(func() error {
-				err := step.If(!failed.Load(), stepOf(k))(ctx)
-				failed.CompareAndSwap(false, err != nil)
+				if failed.Load() {
+					return nil
+				}
+				err := stepOf(k)(ctx)
+				if err != nil {
+					failed.Store(true)
+				}
 				return err
 			})
 		}

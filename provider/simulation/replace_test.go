@@ -34,7 +34,9 @@ func onEachReplacement(t *testing.T, test func(t *testing.T, s *stack, change fu
 func TestAReplacementIsPreviewedAndStartsEmpty(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, s *stack) {
 		s.upTo(nil)
-		for _, changed := range []inputs{{"dnsDomain": "a.test"}, {"kubernetesVersion": "1.33.1"}, {"clusterName": "renamed"}} {
+		for _, changed := range []inputs{
+			{"dnsDomain": "a.test"}, {"kubernetesVersion": "1.33.1"}, {"clusterName": "renamed"},
+		} {
 			old := s.mark()
 			require.Equal(t, replacement, s.upTo(changed).cluster, changed)
 			require.NotEqual(t, old.id, s.cluster.ID, changed)
@@ -261,7 +263,10 @@ func TestASuccessorThatWasBuiltBeforeAKillKeepsWhatWasPutOnIt(t *testing.T) {
 func TestASuccessorOutlivesAnOldClusterThatWasDeletedOutside(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, s *stack) {
 		s.upTo(nil)
-		s.failUp(inputs{"clusterName": "renamed", "addons": list("ingress")}, fault{nth: 1, prefix: "set addon", kill: true})
+		s.failUp(
+			inputs{"clusterName": "renamed", "addons": list("ingress")},
+			fault{nth: 1, prefix: "set addon", kill: true},
+		)
 		since := s.plant("renamed")
 		s.deleteOutside("ours")
 		s.upTo(nil)
@@ -291,7 +296,13 @@ func TestASuccessorThatPulumiNeverHeardOfIsTakenUp(t *testing.T) {
 		s.upTo(nil)
 		old := s.mark()
 		change(s)
-		_, err := workflow.Create(t.Context(), s.site, replace.Lineage{Predecessor: s.cluster.Ref, Home: s.cluster.output("minikubeHome")}, s.values(), s.request())
+		_, err := workflow.Create(
+			t.Context(),
+			s.site,
+			replace.Lineage{Predecessor: s.cluster.Ref, Home: s.cluster.output("minikubeHome")},
+			s.values(),
+			s.request(),
+		)
 		require.NoError(t, err)
 		since := s.plant(s.inputs["clusterName"].(string))
 		s.upTo(nil)
@@ -321,7 +332,10 @@ func TestOnlyAFinishedReplacementSupersedes(t *testing.T) {
 func TestANewMachineWritesNothingIntoTheOldOnesHome(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		elsewhere := filepath.Join(t.TempDir(), "someone", ".minikube")
-		lineage := replace.Lineage{Predecessor: observe.Ref{Name: "ours", ID: "0123456789abcdef", Driver: containerDriver}, Home: elsewhere}
+		lineage := replace.Lineage{
+			Predecessor: observe.Ref{Name: "ours", ID: "0123456789abcdef", Driver: containerDriver},
+			Home:        elsewhere,
+		}
 		c, err := workflow.Create(t.Context(), s.site, lineage, s.values(), s.request())
 		require.NoError(t, err)
 		require.Equal(t, observe.Running, c.Status)

@@ -14,10 +14,15 @@ import (
 func TestANewClusterGetsContainerdUnlessAnInputNeedsDocker(t *testing.T) {
 	m := newSite(t)
 	for want, programs := range map[string][]inputs{
-		"containerd": {{}, {"nodes": 2.0}, {"cni": "calico"}, {"noKubernetes": false}, {"driver": "kvm2"}, {"insecureRegistry": list("a.test:5000")}},
+		"containerd": {
+			{}, {"nodes": 2.0}, {"cni": "calico"}, {"noKubernetes": false}, {"driver": "kvm2"},
+			{"insecureRegistry": list("a.test:5000")},
+		},
 		"docker": {
-			{"gpus": "all"}, {"dockerEnv": list("A=1")}, {"dockerOpt": list("a=1")}, {"registryMirror": list("https://a.test")}, {"cni": "false"},
-			{"noKubernetes": true}, {"driver": "none"}, {"vmDriver": "ssh"}, {"insecureRegistry": list("10.0.0.0/24")}, {"criSocket": "/run/cri-dockerd.sock"},
+			{"gpus": "all"}, {"dockerEnv": list("A=1")}, {"dockerOpt": list("a=1")},
+			{"registryMirror": list("https://a.test")}, {"cni": "false"},
+			{"noKubernetes": true}, {"driver": "none"}, {"vmDriver": "ssh"},
+			{"insecureRegistry": list("10.0.0.0/24")}, {"criSocket": "/run/cri-dockerd.sock"},
 		},
 		"crio": {{"containerRuntime": "cri-o", "dockerEnv": list("A=1")}},
 	} {
@@ -46,7 +51,11 @@ func TestAClusterIsCheckedForTheRuntimeThatItHas(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
 		s.inputs["gpus"] = "all"
-		require.ErrorContains(t, workflow.Check(s.site, s.inputs, s.declaredLast()).Err(), `gpus: needs containerRuntime: "docker"`)
+		require.ErrorContains(
+			t,
+			workflow.Check(s.site, s.inputs, s.declaredLast()).Err(),
+			`gpus: needs containerRuntime: "docker"`,
+		)
 		s.inputs["cni"] = "false"
 		require.Equal(t, "docker", workflow.Check(s.site, s.inputs, s.declaredLast()).Runtime, "that of its successor")
 	})

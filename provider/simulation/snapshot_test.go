@@ -15,7 +15,8 @@ import (
 
 func (s *stack) save(path string, planned *fault) error {
 	return s.run(planned, func(ctx context.Context) error {
-		_, err := operation.Run(ctx, s.site.At(s.cluster.output("minikubeHome")), "snapshot", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
+		site := s.site.At(s.cluster.output("minikubeHome"))
+		_, err := operation.Run(ctx, site, "snapshot", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
 			_, err := snapshot.Save(ctx, h, path, snapshot.Origin{Token: "token"})
 			return err
 		})
@@ -54,7 +55,9 @@ func TestADestroyRemovesWhatAKilledSaveLeft(t *testing.T) {
 func TestAReplacementFromAMissingSnapshotTouchesNothing(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
-		s.changes, s.inputs["dnsDomain"], s.inputs["fromSnapshot"] = nil, "other.test", filepath.Join(t.TempDir(), "missing")
+		s.changes = nil
+		s.inputs["dnsDomain"] = "other.test"
+		s.inputs["fromSnapshot"] = filepath.Join(t.TempDir(), "missing")
 		_, err := s.up(nil)
 		require.ErrorContains(t, err, "fromSnapshot: ")
 		require.Empty(t, s.changes)

@@ -28,9 +28,11 @@ import (
 func withStack(t *testing.T, driver string, test func(*testing.T, *stack)) {
 	m := siteIn(t, quickFolder(t))
 	synctest.Test(t, func(t *testing.T) {
-		test(t, &stack{fake: plugFake(t, m), owner: "dev", others: map[kind]inputs{}, inputs: inputs{
-			"clusterName": "ours", "driver": driver, "cni": "kindnet", "memory": "2g", "kubernetesVersion": "1.33.4", "waitTimeout": "5s",
-		}})
+		cluster := inputs{
+			"clusterName": "ours", "driver": driver, "cni": "kindnet", "memory": "2g",
+			"kubernetesVersion": "1.33.4", "waitTimeout": "5s",
+		}
+		test(t, &stack{fake: plugFake(t, m), owner: "dev", others: map[kind]inputs{}, inputs: cluster})
 	})
 }
 
@@ -40,7 +42,8 @@ func onEachDriver(t *testing.T, test func(*testing.T, *stack)) {
 	}
 }
 
-// quickFolder is in memory where the system has that, since every save of a profile syncs the disk.
+// quickFolder returns a temporary folder, in memory where the system has that, since every save of a profile syncs the
+// disk.
 func quickFolder(t *testing.T) string {
 	folder, err := os.MkdirTemp("/dev/shm", "pulumi-minikube-test-")
 	if err != nil {
@@ -60,7 +63,7 @@ func (s *stack) toggle(name, first, second string) {
 	s.inputs[name] = first
 }
 
-// remember returns what takes the cluster's inputs and the configured home back to what they are now.
+// remember returns a function that takes the cluster's inputs and the configured home back to what they are now.
 func (s *stack) remember() (undo func()) {
 	given, site := maps.Clone(s.inputs), s.site
 	return func() { s.inputs, s.site = maps.Clone(given), site }
@@ -85,14 +88,15 @@ func (s *stack) failUp(changed inputs, planned fault) {
 	require.NotEmpty(s.t, s.struck, "it failed before the fault: %v", err)
 }
 
-// marks is the data that was planted on a cluster, by machine.
-type marks struct {
+// plantedData is the data that was planted on a cluster, by machine.
+type plantedData struct {
 	id     string
 	tokens map[string]string
 }
 
-func (s *stack) mark() marks {
-	planted := marks{s.cluster.ID, map[string]string{}}
+// mark plants new data on each of the cluster's nodes.
+func (s *stack) mark() plantedData {
+	planted := plantedData{s.cluster.ID, map[string]string{}}
 	for _, machine := range s.machinesOf(s.cluster.Name) {
 		planted.tokens[machine] = s.plant(machine)
 	}
@@ -100,7 +104,7 @@ func (s *stack) mark() marks {
 }
 
 // requireIntact requires that the stack holds the marked cluster, with each node's data and files.
-func (s *stack) requireIntact(planted marks) {
+func (s *stack) requireIntact(planted plantedData) {
 	s.t.Helper()
 	require.Equal(s.t, planted.id, s.cluster.ID)
 	for machine, token := range planted.tokens {
@@ -110,21 +114,22 @@ func (s *stack) requireIntact(planted marks) {
 }
 
 // requireHeld requires that the marked data exists, in use or set aside.
-func (s *stack) requireHeld(planted marks) {
+func (s *stack) requireHeld(planted plantedData) {
 	s.t.Helper()
 	for _, token := range planted.tokens {
 		require.NotEmpty(s.t, s.holder(token), "the %s is lost", token)
 	}
 }
 
-func (s *stack) requireErased(planted marks) {
+func (s *stack) requireErased(planted plantedData) {
 	s.t.Helper()
 	for _, token := range planted.tokens {
 		require.Empty(s.t, s.holder(token), "the %s is left", token)
 	}
 }
 
-// requireConverged judges by the fake and the user's files, never by our record.
+// requireConverged requires that the world is as the program declares it, and that the next preview shows nothing. It
+// looks at the fake and at the user's files, and never at the provider's own record.
 func (s *stack) requireConverged() {
 	t, values := s.t, s.values()
 	t.Helper()
@@ -133,8 +138,9 @@ func (s *stack) requireConverged() {
 	require.NotNil(t, plane, "the control plane")
 	require.Equal(t, s.machinesOf(name), s.machines(), "machines of another cluster")
 	require.Equal(t, declaredSettings(values), plane.applied)
-	require.ElementsMatch(t, values[options.ApiserverNames],
-		slices.DeleteFunc(slices.Clone(plane.serverNames), func(name string) bool { return strings.HasSuffix(name, home.ServerNameSuffix) }))
+	addedByProvider := func(name string) bool { return strings.HasSuffix(name, home.ServerNameSuffix) }
+	usersNames := slices.DeleteFunc(slices.Clone(plane.serverNames), addedByProvider)
+	require.ElementsMatch(t, values[options.ApiserverNames], usersNames)
 	require.Equal(t, values[options.Memory].Int(), s.nodes[name].size.Memory)
 	if values[options.Cpus] != nil || !s.ignoresCPUs {
 		require.Equal(t, s.site.Library.Effective(values, options.Cpus).Int(), s.nodes[name].size.CPUs)
@@ -144,17 +150,20 @@ func (s *stack) requireConverged() {
 	if values.Running() {
 		s.requireNodes(plane, values)
 		s.requireOthers()
-		require.Equal(t, set.Union(values.ListedAddons(), linked.Builtin().DefaultAddons), slices.Sorted(maps.Keys(plane.addons)))
-		require.Equal(t, values[options.LoadBalancer].Bool(), plane.balancer.loaded.IsValid(), "the load balancer has a range")
+		addons := set.Union(values.ListedAddons(), linked.Builtin().DefaultAddons)
+		require.Equal(t, addons, slices.Sorted(maps.Keys(plane.addons)))
+		hasRange := plane.balancer.loaded.IsValid()
+		require.Equal(t, values[options.LoadBalancer].Bool(), hasRange, "the load balancer has a range")
 		if declared := values[options.LoadBalancerRange]; declared != nil {
 			require.Equal(t, declared.Range(), plane.balancer.loaded)
 		}
 		if plane.addons["metrics-server"] {
-			require.Equal(t, values[options.AddonSettings].Settings()["metrics-server.images.MetricsServer"], plane.metricsImage)
+			settings := values[options.AddonSettings].Settings()
+			require.Equal(t, settings["metrics-server.images.MetricsServer"], plane.metricsImage)
 		}
 		require.NotNil(t, plane.pod(linked.Provisioner), "the provisioner's pod")
 		require.Contains(t, s.userKubeconfig().Contexts, name)
-	} else { // what else a stopped cluster lacks waits for its next start
+	} else { // Whatever else a stopped cluster lacks is applied at its next start.
 		for machine, node := range s.nodes {
 			require.Equal(t, job.Stopped, node.state, machine)
 		}
@@ -183,7 +192,8 @@ func (s *stack) requireNodes(plane *fakeControlPlane, values options.Values) {
 		registered = append(registered, node.Name)
 		require.Equal(t, job.Running, s.state(node.Name), node.Name)
 		pool, machine := own, s.nodes[node.Name]
-		if counted[node.Labels[kube.PoolLabel]]++; node.Labels[kube.PoolLabel] != "" && s.pool != nil {
+		counted[node.Labels[kube.PoolLabel]]++
+		if node.Labels[kube.PoolLabel] != "" && s.pool != nil {
 			pool = *s.pool
 		}
 		memory := values[options.Memory]
@@ -205,25 +215,30 @@ func (s *stack) requireNodes(plane *fakeControlPlane, values options.Values) {
 		require.Nil(t, s.volumes[node.Name].packed, "the packed files of %s", node.Name)
 		require.False(t, node.Spec.Unschedulable, "%s is cordoned", node.Name)
 		require.False(t, machine.podsPaused, "%s is paused", node.Name)
-		requireMarks(t, pool, node)
+		requireLabelsAndTaints(t, pool, node)
 		s.requireNodeConfig(machine, values)
 	}
 	require.Equal(t, wanted, counted, "nodes by pool")
 	require.ElementsMatch(t, registered, s.machines(), "machines")
-	require.ElementsMatch(t, registered, slices.DeleteFunc(slices.Collect(maps.Keys(s.volumes)), func(name string) bool { return strings.Contains(name, "_") }), "volumes")
+	notOfANode := func(volume string) bool { return strings.Contains(volume, "_") }
+	require.ElementsMatch(t, registered, slices.DeleteFunc(slices.Collect(maps.Keys(s.volumes)), notOfANode), "volumes")
 	require.ElementsMatch(t, registered, namesIn(s.site.Home.MachinePath("")), "machine folders")
 }
 
+// requireOthers checks the resources other than the cluster and the pool, on a running cluster.
 func (s *stack) requireOthers() {
 	t := s.t
 	t.Helper()
 	for _, machine := range s.machines() {
 		if s.others[imageKind] != nil {
-			require.Equal(t, s.hostImage, s.volumes[machine].images[s.inState(imageKind).output("ref")], "the image on %s", machine)
+			ref := s.inState(imageKind).output("ref")
+			require.Equal(t, s.hostImage, s.volumes[machine].images[ref], "the image on %s", machine)
 		}
 	}
-	for k, label := range map[kind]string{forwardKind: "minikube.pulumi.com/forward", registryKind: machines.RegistryLabel} {
-		found := slices.DeleteFunc(slices.Collect(maps.Values(s.services)), func(one *fakeService) bool { return one.labels[label] == "" })
+	labels := map[kind]string{forwardKind: "minikube.pulumi.com/forward", registryKind: machines.RegistryLabel}
+	for k, label := range labels {
+		ofAnotherKind := func(one *fakeService) bool { return one.labels[label] == "" }
+		found := slices.DeleteFunc(slices.Collect(maps.Values(s.services)), ofAnotherKind)
 		if s.others[k] != nil {
 			require.Len(t, found, 1, k)
 			require.NotEmpty(t, found[0].addresses[s.cluster.Name], "the %s is on the cluster's network", k)
@@ -235,7 +250,7 @@ func (s *stack) requireOthers() {
 	}
 }
 
-func requireMarks(t *testing.T, pool spec.PoolInputs, node corev1.Node) {
+func requireLabelsAndTaints(t *testing.T, pool spec.PoolInputs, node corev1.Node) {
 	t.Helper()
 	delete(node.Labels, kube.PoolLabel)
 	require.True(t, maps.Equal(pool.Labels, node.Labels), "%s has the labels %v", node.Name, node.Labels)
@@ -246,6 +261,7 @@ func requireMarks(t *testing.T, pool spec.PoolInputs, node corev1.Node) {
 	require.ElementsMatch(t, pool.Taints, taints, node.Name)
 }
 
+// requireNothingLeft checks the world after a destroy.
 func (s *stack) requireNothingLeft() {
 	t := s.t
 	t.Helper()

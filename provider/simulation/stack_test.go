@@ -11,7 +11,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
@@ -21,25 +20,30 @@ import (
 // stack is a program with one cluster and at most one of each other resource, and its state.
 type stack struct {
 	*fake
-	// inputs are the cluster's, and owner is the stack's name.
+	// inputs are the cluster's.
 	inputs inputs
-	pool   *spec.PoolInputs
-	owner  string
-	// others has the inputs of the Image, Forward, Registry, Snapshot and Restore, but for their cluster.
+	// pool is nil unless the program has a NodePool.
+	pool *spec.PoolInputs
+	// owner is the stack's name.
+	owner string
+	// others has the inputs of each other resource in the program, without the clusterId, which declared adds.
 	others map[kind]inputs
-	// retained, ignored and beforeDelete are the cluster's retainOnDelete, ignoreChanges and hook.
+	// retained, ignored and beforeDelete are the cluster's retainOnDelete, ignoreChanges and before-delete hook.
 	retained     bool
 	ignored      []string
 	beforeDelete func()
 	// forced is `pulumi up --replace` of the cluster.
-	forced, parallel bool
+	forced bool
+	// parallel applies the resources on the cluster at the same time.
+	parallel bool
 	// said is all that the user was told.
 	said   messages
 	plugin p.Provider
 
+	// cluster and rest are the state. rest maps a kind to its *held.
 	cluster *held
 	rest    sync.Map
-	// Pulumi has yet to delete these.
+	// replaced are the old resources that Pulumi has yet to delete.
 	replaced []*held
 }
 
@@ -66,8 +70,14 @@ func (s *stack) observe(ctx context.Context) (*observe.Cluster, error) {
 	return s.site.At(s.cluster.output("minikubeHome")).Observe(ctx, s.cluster.Ref)
 }
 
-func (s *stack) ignoredOf(k kind) []string { return map[kind][]string{clusterKind: s.ignored}[k] }
+func (s *stack) ignoredOf(k kind) []string {
+	if k != clusterKind {
+		return nil
+	}
+	return s.ignored
+}
 
+// inState returns the resource of that kind in the state, or nil.
 func (s *stack) inState(k kind) *held {
 	if k == clusterKind {
 		return s.cluster
@@ -83,11 +93,13 @@ func (s *stack) setState(k kind, next *held, replaces bool) {
 	if replaces {
 		s.replaced = append(s.replaced, s.inState(k))
 	}
-	if s.rest.Store(k, next); k == clusterKind {
+	s.rest.Store(k, next)
+	if k == clusterKind {
 		s.cluster = next
 	}
 }
 
+// dead reports whether the plugin has been killed. It is safe to call while the provider runs.
 func (s *stack) dead() bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -99,7 +111,8 @@ func (s *stack) declared(k kind, cluster, registry *held) inputs {
 	given := maps.Clone(s.others[k])
 	switch {
 	case k == clusterKind:
-		if given = maps.Clone(s.inputs); s.others[registryKind] != nil {
+		given = maps.Clone(s.inputs)
+		if s.others[registryKind] != nil {
 			given["registries"] = property.New([]property.Value{registry.outputs.Get("name")})
 		}
 		return given
@@ -165,29 +178,45 @@ func (s *stack) preview() (shown preview, err error) {
 	return shown, err
 }
 
-// run is one life of the plugin.
-func (s *stack) run(planned *fault, steps ...step.Step) error {
-	return s.life(planned, s.launch, step.All(steps...))
+// run launches a plugin, and takes the steps until one fails. planned may be nil, for a run without a fault.
+func (s *stack) run(planned *fault, steps ...engineStep) error {
+	return s.runWithFault(planned, func(ctx context.Context) error {
+		if err := s.launch(ctx); err != nil {
+			return err
+		}
+		for _, step := range steps {
+			if err := step(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
-// up previews, and then applies with the fault, if there is one.
+// up is `pulumi up`. It previews, and then applies with the fault, if there is one.
 func (s *stack) up(planned *fault) (preview, error) {
 	shown, err := s.preview()
 	if err != nil {
 		s.struck = ""
 		return shown, err
 	}
-	undeclared := func(k kind) step.Step {
-		return step.When(func() bool { return s.declared(k, s.cluster, nil) == nil }, s.deleteOne(k))
-	}
-	return shown, s.run(planned, s.upOne(registryKind), s.upOne(clusterKind), s.each(s.upOne), s.each(undeclared), s.deleteReplaced, undeclared(registryKind))
+	return shown, s.run(planned,
+		s.upOne(registryKind),
+		s.upOne(clusterKind),
+		s.each(s.upOne),
+		s.each(s.deleteUndeclared),
+		s.deleteReplaced,
+		s.deleteUndeclared(registryKind),
+	)
 }
 
+// destroy is `pulumi destroy`.
 func (s *stack) destroy(planned *fault) error {
 	return s.run(planned, s.each(s.deleteOne), s.deleteReplaced, s.deleteOne(clusterKind), s.deleteOne(registryKind))
 }
 
-// createCluster is a run that ends before Pulumi deletes the old cluster.
+// createCluster is a step that updates or replaces only the cluster. A run with this step alone ends before Pulumi
+// deletes the old cluster.
 func (s *stack) createCluster(ctx context.Context) error { return s.upOne(clusterKind)(ctx) }
 
 // adopt is `pulumi import`.
@@ -199,6 +228,7 @@ func (s *stack) adopt(id string) error {
 	})
 }
 
+// declaredLast returns the cluster's inputs as the state has them.
 func (s *stack) declaredLast() options.Values {
 	return parse(s.t, s.site, protocol.PlainMap(s.cluster.inputs)).Values
 }

@@ -116,7 +116,10 @@ func TestTheProvisionerOutlivesItsNode(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(inputs{"nodes": 2.0})
 		plane := s.controlPlane("ours")
-		require.NoError(t, plane.etcd.Update(podsResource, systemPod(linked.Provisioner, "ours-m02"), metav1.NamespaceSystem))
+		require.NoError(
+			t,
+			plane.etcd.Update(podsResource, systemPod(linked.Provisioner, "ours-m02"), metav1.NamespaceSystem),
+		)
 		s.upTo(inputs{"nodes": 1.0})
 		require.Equal(t, "ours", plane.pod(linked.Provisioner).Spec.NodeName)
 	})
