@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/discovery"
-	fakediscovery "k8s.io/client-go/discovery/fake"
 	fakeclient "k8s.io/client-go/kubernetes/fake"
 	"k8s.io/client-go/kubernetes/scheme"
 	k8stesting "k8s.io/client-go/testing"
@@ -27,29 +27,34 @@ import (
 var (
 	errNoAnswer = errors.New("connection refused")
 
-	nodesResource    = corev1.SchemeGroupVersion.WithResource("nodes")
-	podsResource     = corev1.SchemeGroupVersion.WithResource("pods")
-	secretsResource  = corev1.SchemeGroupVersion.WithResource("secrets")
-	servicesResource = corev1.SchemeGroupVersion.WithResource("services")
+	nodesResource       = corev1.SchemeGroupVersion.WithResource("nodes")
+	podsResource        = corev1.SchemeGroupVersion.WithResource("pods")
+	secretsResource     = corev1.SchemeGroupVersion.WithResource("secrets")
+	servicesResource    = corev1.SchemeGroupVersion.WithResource("services")
+	configMapsResource  = corev1.SchemeGroupVersion.WithResource("configmaps")
+	deploymentsResource = appsv1.SchemeGroupVersion.WithResource("deployments")
 )
 
-type fakeClientset struct{ fakeclient.Clientset }
+const defaultCorefile = ".:53 {\n    errors\n    forward . /etc/resolv.conf\n}\n"
 
-// Discovery offers no evictions, so a drain deletes pods.
-func (*fakeClientset) Discovery() discovery.DiscoveryInterface {
-	resources := []*metav1.APIResourceList{{GroupVersion: "v1"}}
-	return &fakediscovery.FakeDiscovery{Fake: &k8stesting.Fake{Resources: resources}}
+// fakeClientset is client-go's fake with our own discovery.
+type fakeClientset struct {
+	fakeclient.Clientset
+	discovery fakeDiscovery
 }
+
+func (c *fakeClientset) Discovery() discovery.DiscoveryInterface { return c.discovery }
 
 // connect returns a client for the cluster that the credentials are for. Each of its requests is a call to the fake.
 func (f *fake) connect(access kubeconfig.Access) (*kube.Client, error) {
-	clients := &fakeClientset{}
+	clients := &fakeClientset{discovery: f.discovery(access)}
 	clients.AddReactor("*", "*", func(action k8stesting.Action) (bool, runtime.Object, error) {
 		answer, err := f.request(access, action)
 		return true, answer, err
 	})
 	return &kube.Client{
 		Interface:   clients,
+		Dynamic:     f.dynamicClient(access),
 		KubeletDown: f.kubeletDown,
 		Version:     func(context.Context) (string, error) { return f.serverVersion(access) },
 	}, nil
@@ -58,7 +63,7 @@ func (f *fake) connect(access kubeconfig.Access) (*kube.Client, error) {
 // request makes a call with a name such as "api delete services".
 func (f *fake) request(access kubeconfig.Access, action k8stesting.Action) (runtime.Object, error) {
 	verb := action.GetVerb()
-	changing := verb != "get" && verb != "list"
+	changing := verb != "get" && verb != "list" && !isDryRun(action)
 	var answer runtime.Object
 	err := f.call("api "+verb+" "+action.GetResource().Resource, changing, func() error {
 		plane, err := f.reach(access)
@@ -66,6 +71,9 @@ func (f *fake) request(access kubeconfig.Access, action k8stesting.Action) (runt
 			return err
 		}
 		answer, err = plane.serve(action)
+		if changing {
+			f.syncTraefik(plane)
+		}
 		// A running kubelet does not register again, but it does report to a Node object that someone else creates.
 		if node, ok := answer.(*corev1.Node); ok && verb == "create" && f.state(node.Name) == job.Running {
 			f.reportReady(node.Name)
@@ -123,6 +131,9 @@ func (p *fakeControlPlane) serve(action k8stesting.Action) (runtime.Object, erro
 			return answer, err
 		}
 	}
+	if apply, isApply := asApply(action); isApply {
+		return p.apply(apply)
+	}
 	// The provider deletes a collection only to restart pods, which would come back.
 	if action.GetVerb() == "delete-collection" {
 		return nil, nil
@@ -168,8 +179,21 @@ func (f *fake) newControlPlane(cluster string) *fakeControlPlane {
 			Endpoints:  []discoveryv1.Endpoint{{Addresses: []string{"192.168.49.2"}}},
 		}),
 		etcd.Add(systemPod("kube-dns", cluster)),
+		etcd.Add(coreDNSConfig()),
 	))
-	return &fakeControlPlane{etcd: etcd, addons: map[string]bool{}}
+	return &fakeControlPlane{
+		firstNode: cluster,
+		etcd:      etcd,
+		addons:    map[string]bool{},
+		traefik:   map[string]*traefikPod{},
+	}
+}
+
+func coreDNSConfig() *corev1.ConfigMap {
+	return &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "coredns"},
+		Data:       map[string]string{"Corefile": defaultCorefile},
+	}
 }
 
 // systemPod returns a pod that has just started.
@@ -241,6 +265,9 @@ func (f *fake) startKubelet(machine string) {
 		if pod := plane.pod(name); pod != nil && pod.Spec.NodeName == machine {
 			f.must(plane.etcd.Update(podsResource, systemPod(name, machine), metav1.NamespaceSystem))
 		}
+	}
+	if machine == plane.firstNode {
+		f.restartTraefik(plane)
 	}
 }
 

@@ -15,6 +15,8 @@ type fakeService struct {
 	labels map[string]string
 	// addresses is by network.
 	addresses map[string]string
+	// ingress is nil unless the container is a relay of an IngressController.
+	ingress *ingressTarget
 	// listener is a real socket on the published port, for a container that the provider sends requests to.
 	listener net.Listener
 }
@@ -32,6 +34,7 @@ func (f *fake) startService(volume string, args []string) error {
 		port:      flagValue(args, "--publish"),
 		labels:    map[string]string{},
 		addresses: map[string]string{flagValue(args, "--network"): flagValue(args, "--ip")},
+		ingress:   findIngressTarget(args),
 	}
 	for _, label := range flagValues(args, "--label") {
 		key, value, _ := strings.Cut(label, "=")
@@ -39,6 +42,9 @@ func (f *fake) startService(volume string, args []string) error {
 	}
 	f.services[name] = s
 
+	if s.ingress != nil {
+		return s.listen(func(listener net.Listener) { f.serveRelay(s, listener) })
+	}
 	isRegistry := volume != ""
 	if !isRegistry {
 		return nil

@@ -33,7 +33,8 @@ const (
 //     fake_services_test.go for the containers that are not nodes.
 //   - fake_scripts_test.go is the scripts that run on nodes, with fake_claims_test.go and fake_mounts_test.go.
 //   - fake_jobs_test.go is a worker, with fake_start_test.go for `minikube start`.
-//   - fake_kubernetes_test.go is the API server and the kubelets, with fake_balancer_test.go for MetalLB.
+//   - fake_kubernetes_test.go is the API server and the kubelets, with fake_dynamic_test.go for objects of any kind,
+//     fake_balancer_test.go for MetalLB, and fake_traefik_test.go for an IngressController.
 //   - fake_faults_test.go injects faults. Every call from the provider must go through its change or ask.
 type fake struct {
 	t *testing.T
@@ -61,6 +62,8 @@ type fake struct {
 	ignoresCPUs bool
 	// changes names each call of the last run that has changed something.
 	changes []string
+	// discoveries has the API version of each discovery request.
+	discoveries []string
 	hostSetup
 	faults
 }
@@ -125,7 +128,8 @@ type fakeVolume struct {
 
 // fakeControlPlane is the state of one Kubernetes cluster.
 type fakeControlPlane struct {
-	etcd k8stesting.ObjectTracker
+	firstNode string
+	etcd      k8stesting.ObjectTracker
 	// saved and applied can differ, because minikube saves kubeadm's settings before it applies them.
 	saved, applied kubeSettings
 	// serverNames are those in the API server's certificate.
@@ -134,6 +138,10 @@ type fakeControlPlane struct {
 	balancer    fakeBalancer
 	// metricsImage is the one that the metrics-server addon was last applied with.
 	metricsImage string
+	// traefik has the running pod of each IngressController, by name.
+	traefik map[string]*traefikPod
+	// hasGatewayAPI plays the Gateway API's CRDs.
+	hasGatewayAPI bool
 }
 
 // kubeSettings are the settings of Kubernetes that take effect only at a restart.

@@ -251,10 +251,11 @@ func (h *history) changeOthers() {
 	h.others = map[kind]inputs{
 		imageKind:    {"name": "app:dev"},
 		forwardKind:  {"service": "web", "port": 80.0},
+		ingressKind:  {"domain": pick(h, "shop.localhost", "shop.test")},
 		registryKind: {"name": "images"},
 		snapshotKind: {"path": snapshotPath, "triggers": list(float64(h.serial))},
 	}
-	for _, k := range []kind{imageKind, forwardKind, registryKind, snapshotKind} {
+	for _, k := range []kind{imageKind, forwardKind, ingressKind, registryKind, snapshotKind} {
 		if h.oneIn(3) {
 			delete(h.others, k)
 		}

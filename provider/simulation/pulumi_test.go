@@ -33,12 +33,13 @@ const (
 	poolKind     kind = "NodePool"
 	imageKind    kind = "Image"
 	forwardKind  kind = "Forward"
+	ingressKind  kind = "IngressController"
 	snapshotKind kind = "Snapshot"
 	restoreKind  kind = "Restore"
 )
 
 // onCluster are the resources that depend on the cluster.
-var onCluster = []kind{poolKind, imageKind, forwardKind, snapshotKind, restoreKind}
+var onCluster = []kind{poolKind, imageKind, forwardKind, ingressKind, snapshotKind, restoreKind}
 
 // action is what Pulumi does with a resource in an up.
 type action string

@@ -237,13 +237,14 @@ func (s *stack) requireOthers() {
 	}
 	labels := map[kind]string{forwardKind: "minikube.pulumi.com/forward", registryKind: machines.RegistryLabel}
 	for k, label := range labels {
-		ofAnotherKind := func(one *fakeService) bool { return one.labels[label] == "" }
+		ofAnotherKind := func(one *fakeService) bool { return one.labels[label] == "" || one.ingress != nil }
 		found := slices.DeleteFunc(slices.Collect(maps.Values(s.services)), ofAnotherKind)
 		if s.others[k] != nil {
 			require.Len(t, found, 1, k)
 			require.NotEmpty(t, found[0].addresses[s.cluster.Name], "the %s is on the cluster's network", k)
 		}
 	}
+	s.requireIngress()
 	if given := s.others[snapshotKind]; given != nil {
 		_, err := snapshot.Check(t.Context(), given["path"].(string))
 		require.NoError(t, err)
