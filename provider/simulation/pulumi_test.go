@@ -110,7 +110,12 @@ func properties(given inputs) property.Map {
 }
 
 func (s *stack) urnOf(k kind) resource.URN {
-	return resource.URN(fmt.Sprintf("urn:pulumi:%s::project::minikube:index:%s::dev", s.owner, k))
+	name := "dev"
+	// A controller's ports are real, and are chosen from its URN. Two test processes must not choose the same ones.
+	if k == ingressKind {
+		name = fmt.Sprint("dev-", os.Getpid())
+	}
+	return resource.URN(fmt.Sprintf("urn:pulumi:%s::project::minikube:index:%s::%s", s.owner, k, name))
 }
 
 func (s *stack) check(ctx context.Context, k kind, old, next property.Map) (property.Map, error) {
