@@ -14,11 +14,12 @@ type Pool struct{}
 func (Pool) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
 	restore := func(ctx context.Context, e *reconcile.Env) error { return RestoreProvisioner(ctx, e.Op) }
 	plan := []reconcile.Change{{Phase: reconcile.APIReady, Apply: restore}}
+
 	if hasBalancer(c) {
-		announce := func(ctx context.Context, e *reconcile.Env) error {
-			return announceFromTaintedNodes(ctx, e.Op.Cluster.API, e.Op.Cluster.Health)
+		tolerate := func(ctx context.Context, e *reconcile.Env) error {
+			return runSpeakerOnTaintedNodes(ctx, e.Op.Cluster)
 		}
-		plan = append(plan, reconcile.Change{Phase: reconcile.Usable, Apply: announce})
+		plan = append(plan, reconcile.Change{Phase: reconcile.Usable, Apply: tolerate})
 	}
 	return plan, nil
 }

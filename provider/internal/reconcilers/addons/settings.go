@@ -2,96 +2,80 @@ package addons
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 )
 
+// declaredSettings returns the input addonSettings by its keys, which have the form ADDON.SETTING.
 func declaredSettings(s *spec.Cluster) map[string]string {
 	return s.Values[options.AddonSettings].Settings()
 }
 
-func addonOf(key string) string {
-	addon, _, _ := options.SplitSetting(key)
+// hasUnknownSettings reports whether an input that configures an addon is not known yet.
+func hasUnknownSettings(s *spec.Cluster) bool {
+	return s.IsUnknown(options.AddonSettings, options.LoadBalancer, options.LoadBalancerRange)
+}
+
+// addonOf returns the addon that a setting belongs to.
+func addonOf(setting string) string {
+	addon, _, _ := options.SplitSetting(setting)
 	return addon
 }
 
-// departedSettings returns the addons for which the profile has other values than the declared ones.
-func departedSettings(s *spec.Cluster, c *observe.Cluster) (addons []string) {
+// addonsWithOtherSettings returns the addons for which the profile has other values than the declared ones.
+func addonsWithOtherSettings(s *spec.Cluster, c *observe.Cluster) []string {
 	declared := declaredSettings(s)
+	var addons []string
 	for _, key := range set.Union(c.Record.AddonSettings, slices.Collect(maps.Keys(declared))) {
-		if stored, held := c.AddonSetting(key); held && stored != declared[key] {
+		if stored, inProfile := c.AddonSetting(key); inProfile && stored != declared[key] {
 			addons = append(addons, addonOf(key))
 		}
 	}
 	return addons
 }
 
-// stageSettings writes the settings into the profile. Only those that were declared before are ever taken away.
-func (r Cluster) stageSettings(ctx context.Context, e *reconcile.Env) error {
-	s, declared, stale := r.Spec, declaredSettings(r.Spec), departedSettings(r.Spec, e.Op.Cluster)
-	was, is := s.Old[options.AddonSettings], s.Values[options.AddonSettings]
-	for _, entry := range slices.Concat(set.Without(was, is...), set.Without(is, was...)) {
-		stale = append(stale, addonOf(entry))
+// addonsWithEditedSettings returns the addons whose settings the program has changed since the last update.
+func addonsWithEditedSettings(s *spec.Cluster) []string {
+	old := s.Old[options.AddonSettings]
+	next := s.Values[options.AddonSettings]
+	var addons []string
+	for _, entry := range slices.Concat(set.Without(old, next...), set.Without(next, old...)) {
+		addons = append(addons, addonOf(entry))
 	}
-	return step.If(len(stale)+len(set.Without(s.Old.ListedAddons(), e.Op.Cluster.Record.Addons...)) > 0,
-		e.Op.Store.Note(func(record *home.Record) {
-			record.Addons, record.StaleAddons = set.Union(record.Addons, s.Old.ListedAddons()), set.Union(record.StaleAddons, stale)
-			record.AddonSettings = set.Union(record.AddonSettings, slices.Collect(maps.Keys(declared)))
-		}),
-		e.Op.Store.Edit(func(c *home.Config) {
-			for _, key := range e.Op.Cluster.Record.AddonSettings {
-				c.SetAddonSetting(key, declared[key])
-			}
-		}),
-	)(ctx)
+	return addons
 }
 
-// storeCredentials puts them in the cluster's Secrets, and in no file of the host. The Secret of a registry
-// that was never declared is left as it is.
-func (r Cluster) storeCredentials(ctx context.Context, e *reconcile.Env) error {
-	secrets, unused := linked.CredentialSecrets(declaredSettings(r.Spec)), linked.CredentialSecrets(nil)
-	recorded := map[string]string{}
-	for _, key := range e.Op.Cluster.Record.AddonSettings {
-		recorded[key] = "declared"
-	}
-	ours := linked.CredentialSecrets(recorded)
-	if maps.DeleteFunc(ours, func(name string, data map[string]string) bool { return maps.Equal(data, unused[name]) }); len(ours) == 0 {
+// stageSettings writes the declared settings into the profile, and records their addons as stale, so that those are
+// applied again. It only ever removes a setting that the program declared before.
+func (r Cluster) stageSettings(_ context.Context, e *reconcile.Env) error {
+	stale := slices.Concat(addonsWithOtherSettings(r.Spec, e.Op.Cluster), addonsWithEditedSettings(r.Spec))
+	listedBefore := r.Spec.Old.ListedAddons()
+	unrecorded := set.Without(listedBefore, e.Op.Cluster.Record.Addons...)
+	if len(stale) == 0 && len(unrecorded) == 0 {
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(secrets)) {
-		changed, err := e.Op.Cluster.API.SetSystemSecret(ctx, name, secrets[name], ours[name] != nil)
-		if changed {
-			err = errors.Join(err, e.Op.Store.Update(func(record *home.Record) {
-				record.StaleAddons = set.Union(record.StaleAddons, []string{options.CredentialsAddon})
-			}))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
-// heldSettings returns the declared entries with the values that the profile has for them.
-func heldSettings(c *observe.Cluster, declared options.Value) (entries options.Value) {
-	for key, value := range declared.Settings() {
-		if stored, held := c.AddonSetting(key); held {
-			value = stored
-		}
-		if value != "" {
-			entries = append(entries, key+"="+value)
-		}
+	declared := declaredSettings(r.Spec)
+	err := e.Op.Store.Update(func(record *home.Record) {
+		record.Addons = set.Union(record.Addons, listedBefore)
+		record.StaleAddons = set.Union(record.StaleAddons, stale)
+		record.AddonSettings = set.Union(record.AddonSettings, slices.Collect(maps.Keys(declared)))
+	})
+	if err != nil {
+		return err
 	}
-	slices.Sort(entries)
-	return entries
+	return e.Op.Store.Configure(func(c *home.Config) error {
+		// A recorded key that is no longer declared gets the empty value, which removes the setting.
+		for _, key := range e.Op.Cluster.Record.AddonSettings {
+			c.SetAddonSetting(key, declared[key])
+		}
+		return nil
+	})
 }

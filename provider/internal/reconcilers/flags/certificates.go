@@ -17,11 +17,11 @@ import (
 type Certificates struct{}
 
 // Plan is part of reconcile.Reconciler.
-func (Certificates) Plan(_ context.Context, c *observe.Cluster) (plan []reconcile.Change, err error) {
+func (Certificates) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
 	for _, name := range []string{options.ApiserverIps, options.ApiserverName, options.ApiserverNames} {
 		if c.Record.IsPending(name) {
 			return []reconcile.Change{
-				{Input: name, Phase: reconcile.Stopped, Needs: reconcile.Live, Apply: forgetCertificates},
+				{Input: name, Phase: reconcile.Stopped, Needs: reconcile.Live, Apply: removeCachedCertificates},
 				{Input: name, Phase: reconcile.Running, Needs: reconcile.Live, Apply: renewCertificates},
 			}, nil
 		}
@@ -29,17 +29,23 @@ func (Certificates) Plan(_ context.Context, c *observe.Cluster) (plan []reconcil
 	return nil, nil
 }
 
-// forgetCertificates removes minikube's cached certificates. It would find one for an earlier set of names, and not install it.
-func forgetCertificates(_ context.Context, e *reconcile.Env) error {
+// removeCachedCertificates removes the API server certificates that minikube keeps for each set of names. When the
+// program returns to an earlier set, minikube would find that certificate, and so not install it.
+func removeCachedCertificates(_ context.Context, e *reconcile.Env) error {
 	files, err := os.ReadDir(e.Op.Cluster.Path())
+	if err != nil {
+		return err
+	}
+	var failures []error
 	for _, file := range files {
 		if strings.HasPrefix(file.Name(), linked.ServerCertificate+".") {
-			err = errors.Join(err, os.Remove(e.Op.Cluster.Path(file.Name())))
+			failures = append(failures, os.Remove(e.Op.Cluster.Path(file.Name())))
 		}
 	}
-	return err
+	return errors.Join(failures...)
 }
 
+// renewCertificates gives the running API server a new certificate, unless a start in this run has done so.
 func renewCertificates(ctx context.Context, e *reconcile.Env) error {
 	if e.Boot.Started || !e.Op.Cluster.HasKubernetes() {
 		return nil

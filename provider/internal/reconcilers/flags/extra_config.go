@@ -1,7 +1,6 @@
 package flags
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,29 +9,23 @@ import (
 	"k8s.io/minikube/pkg/minikube/bootstrapper/bsutil"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 )
 
-// PlanBuild is part of reconcile.Builder.
-func (r Cluster) PlanBuild(context.Context, *observe.Cluster) []reconcile.Change {
-	return []reconcile.Change{{Input: options.ExtraConfig, Refusal: checkExtraConfig(nil, r.Spec.Values)}}
-}
-
-// checkExtraConfig refuses a new setting that can't take effect. A cluster that already has one gets only a warning.
+// checkExtraConfig refuses a newly added setting that can't take effect. One that the cluster has already is not
+// refused here, and gets only a warning.
 func checkExtraConfig(old, next options.Values) error {
+	unusableBefore := options.UnusableSettings(old)
 	var refusals []error
-	known := options.UnusableSettings(old)
 	for _, unusable := range options.UnusableSettings(next) {
-		if !slices.Contains(known, unusable) {
+		if !slices.Contains(unusableBefore, unusable) {
 			refusals = append(refusals, fmt.Errorf("%s: %s %s", options.ExtraConfig, unusable.Setting, unusable.Reason))
 		}
 	}
 	return errors.Join(refusals...)
 }
 
-// changesKubeadm reports whether kubeadm would have made another cluster from the new values. Taking out
-// an entry that had no effect, as our warning asks, must not cost the cluster.
+// changesKubeadm reports whether kubeadm would have made another cluster from the new values. Removing an entry that
+// had no effect does not count: our own warning asks the user to remove it, and that must not cost the cluster.
 func changesKubeadm(old, next options.Values) bool {
 	before := options.EntriesOf(bsutil.Kubeadm, old[options.ExtraConfig])
 	after := options.EntriesOf(bsutil.Kubeadm, next[options.ExtraConfig])

@@ -23,21 +23,31 @@ func Import(ctx context.Context, c *observe.Cluster, values options.Values) {
 		if !known || !o.UsedBy(c.Driver) || stored.Equal(library.Unset(o)) {
 			continue
 		}
-		if stored, _ = spec.Declarable(c, o); stored != nil && !chosenByMinikube(ctx, c, o, stored) {
-			values[o.Name] = stored
+		declarable, _ := spec.Declarable(c, o)
+		if declarable != nil && !chosenByMinikube(ctx, c, o, declarable) {
+			values[o.Name] = declarable
 		}
 	}
-	// The other inputs decide which runtime a new cluster would get.
-	if delete(values, options.ContainerRuntime); c.Runtime() != library.Effective(values, options.ContainerRuntime).String() {
+
+	// The default runtime depends on the other inputs, so the runtime is compared once those are known.
+	delete(values, options.ContainerRuntime)
+	if c.Runtime() != library.Effective(values, options.ContainerRuntime).String() {
 		values[options.ContainerRuntime] = options.Value{c.Runtime()}
 	}
-	usual := cmp.Or(library.Release(library.Unset(options.Named(options.KubernetesVersion)).String()), constants.DefaultKubernetesVersion)
-	if c.HasKubernetes() && c.Version != usual {
+
+	if c.HasKubernetes() && c.Version != defaultRelease(library) {
 		values[options.KubernetesVersion] = options.Value{c.Version}
 	}
 }
 
-// chosenByMinikube recognises values that minikube fills in when no default says so.
+// defaultRelease returns the Kubernetes release that a new cluster gets on this machine without a kubernetesVersion.
+func defaultRelease(library *options.Library) string {
+	version := library.Unset(options.Named(options.KubernetesVersion))
+	return cmp.Or(library.Release(version.String()), constants.DefaultKubernetesVersion)
+}
+
+// chosenByMinikube reports whether a stored value is one that minikube fills in by itself, although it is not the
+// flag's default.
 func chosenByMinikube(ctx context.Context, c *observe.Cluster, o *options.Option, stored options.Value) bool {
 	switch o.Name {
 	case options.BaseImage:
@@ -45,12 +55,19 @@ func chosenByMinikube(ctx context.Context, c *observe.Cluster, o *options.Option
 	case options.Nodes:
 		return c.IsHA() && stored.Int() == options.HANodes
 	case options.Memory:
-		suggested, err := container.AskLibrary(ctx, func() string {
-			host, engine, _ := linked.MemoryLimits(c.Driver)
-			return strconv.Itoa(linked.SuggestMemory(host, engine, len(c.NodesOf(""))))
-		})
+		suggested, err := suggestedMemory(ctx, c)
 		return err == nil && c.Site.Library.Unset(o) == nil && stored.String() == suggested+"mb"
 	}
-	// Profiles of older releases lack some fields.
-	return o.Field != "" && c.IsZero(o) && o.Zero == "" && o.Syntax.Type != options.Bool
+
+	// The profiles of older minikube releases lack some fields, which then read as zero.
+	zeroHasMeaning := o.Zero != "" || o.Syntax.Type == options.Bool
+	return o.Field != "" && c.IsZero(o) && !zeroHasMeaning
+}
+
+// suggestedMemory returns the megabytes that minikube would give each of the cluster's nodes on this machine.
+func suggestedMemory(ctx context.Context, c *observe.Cluster) (string, error) {
+	return container.AskLibrary(ctx, func() string {
+		host, engine, _ := linked.MemoryLimits(c.Driver)
+		return strconv.Itoa(linked.SuggestMemory(host, engine, len(c.NodesOf(""))))
+	})
 }

@@ -8,26 +8,35 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 )
 
-// settledVersion is the release that the cluster is known to have run. The profile can name one
-// that a failed upgrade never reached. It does not depend on whether the API answers, which can
-// change between a preview and its update.
-func settledVersion(c *observe.Cluster) string {
+// lastWorkingVersion returns the release that the cluster is known to have run. The profile can name one that a failed
+// upgrade never reached. The result does not depend on whether the API server answers, because that can change between
+// a preview and its update.
+func lastWorkingVersion(c *observe.Cluster) string {
 	return cmp.Or(c.Record.LastWorking[options.KubernetesVersion].String(), c.Version)
 }
 
-func versionChange(s *spec.Cluster, c *observe.Cluster) reconcile.Change {
+// targetRelease returns the release that the cluster must have for a value of kubernetesVersion.
+func targetRelease(c *observe.Cluster, version options.Value) (string, error) {
+	// A version that names no release finishes a pending upgrade that the API server has already reached.
+	if options.Floating(version) && c.API != nil {
+		return c.Version, nil
+	}
+	return c.Site.Library.Upgrade(lastWorkingVersion(c), version)
+}
+
+// planVersion returns the change for an edit of kubernetesVersion.
+func planVersion(s *spec.Cluster, c *observe.Cluster) reconcile.Change {
 	const name = options.KubernetesVersion
 	change := reconcile.Change{Input: name, Edit: true, Phase: reconcile.Host, Needs: reconcile.Restart}
-	target, err := c.Site.Library.Upgrade(settledVersion(c), s.Values[name])
-	// A version that names no release finishes a pending upgrade that the API server has already reached.
-	if options.Floating(s.Values[name]) && c.API != nil {
-		target, err = c.Version, nil
-	}
+	upgradeUnderWay := c.Record.LastWorking[name] != nil
+
+	target, err := targetRelease(c, s.Values[name])
 	switch {
 	case s.IsUnknown(name):
 		change.Needs = reconcile.Replace
@@ -38,27 +47,33 @@ func versionChange(s *spec.Cluster, c *observe.Cluster) reconcile.Change {
 	case err != nil:
 		change.Refusal = fmt.Errorf("%s: %w", name, err)
 	case c.API != nil && c.Site.Library.Older(target, c.Version):
-		change.Refusal = fmt.Errorf("%s: the interrupted upgrade has reached %s, and can no longer be taken back; declare that release", name, c.Version)
-	case target == c.Version && c.Record.LastWorking[name] == nil:
-		if change.Needs = reconcile.Nothing; options.Floating(s.Values[name]) {
+		change.Refusal = fmt.Errorf("%s: the interrupted upgrade has reached %s, and can no longer be taken back; "+
+			"declare that release", name, c.Version)
+	case target == c.Version && !upgradeUnderWay:
+		change.Needs = reconcile.Nothing
+		if options.Floating(s.Values[name]) {
 			change.Warning = fmt.Sprintf("The cluster stays at %s; name a kubernetesVersion to upgrade it", target)
 		}
 	case c.IsHA():
 		change.Needs = reconcile.Replace
 	default:
 		change.Apply = func(_ context.Context, e *reconcile.Env) error {
-			return e.Op.Store.Stage(name,
-				func(r *home.Record) { r.KeepLastWorking(name, options.Value{settledVersion(c)}) },
-				func(c *home.Config) error {
-					c.KubernetesConfig.KubernetesVersion = target
-					return c.FitEtcdFlags()
-				})
+			return stageUpgrade(e.Op, lastWorkingVersion(c), target)
 		}
 	}
 	return change
 }
 
-// settleVersion records that no upgrade is under way.
-func settleVersion(_ context.Context, e *reconcile.Env) error {
-	return e.Op.Store.Update(func(r *home.Record) { delete(r.LastWorking, options.KubernetesVersion) })
+// stageUpgrade writes the new release into the profile. The record keeps the old one until the nodes have started.
+func stageUpgrade(h *operation.Handle, from, to string) error {
+	keepOld := func(record *home.Record) { record.KeepLastWorking(options.KubernetesVersion, options.Value{from}) }
+	return h.Store.Stage(options.KubernetesVersion, keepOld, func(settings *home.Config) error {
+		settings.KubernetesConfig.KubernetesVersion = to
+		return settings.FitEtcdFlags()
+	})
+}
+
+// finishUpgrade records that no upgrade is under way.
+func finishUpgrade(_ context.Context, e *reconcile.Env) error {
+	return e.Op.Store.Update(func(record *home.Record) { delete(record.LastWorking, options.KubernetesVersion) })
 }
