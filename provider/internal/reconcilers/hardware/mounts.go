@@ -20,52 +20,63 @@ import (
 type Mounts struct{ Spec *spec.Cluster }
 
 // PlanBuild is part of reconcile.Builder.
-func (m Mounts) PlanBuild(_ context.Context, c *observe.Cluster) []reconcile.Change {
-	s := m.Spec
-	if s.Values[options.Mounts] == nil && c.Record.Mounts == nil {
+func (r Mounts) PlanBuild(_ context.Context, c *observe.Cluster) []reconcile.Change {
+	if r.Spec.Values[options.Mounts] == nil && c.Record.Mounts == nil {
 		return nil
 	}
-	return []reconcile.Change{{Input: options.Mounts, Phase: reconcile.Host, Refusal: checkEngine(s, c), Apply: func(_ context.Context, e *reconcile.Env) error {
-		return e.Op.Store.Update(func(r *home.Record) { r.Mounts = s.Values[options.Mounts] })
-	}}}
-}
-
-func checkEngine(s *spec.Cluster, c *observe.Cluster) error {
-	switch {
-	case s.Values[options.Mounts] == nil || s.IsUnknown(options.Driver):
-		return nil
-	case c.Machines.Volumes() == nil && c.Config != nil:
-		return fmt.Errorf("mounts: %w", rules.CantMount(c.Driver))
-	case c.Machines.Volumes() != nil && !c.Machines.Traits().Local:
-		return errors.New("mounts: the container engine is on another host, and can't reach this one's folders; use files or an Image, or mountString for a folder of that host")
+	return []reconcile.Change{
+		{Input: options.Mounts, Phase: reconcile.Host, Refusal: r.checkDriver(c), Apply: r.recordMounts},
 	}
-	return nil
 }
 
 // Plan is part of reconcile.Reconciler.
-func (m Mounts) Plan(ctx context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
-	s := m.Spec
-	if err := checkEngine(s, c); err != nil {
-		// Where minikube has chosen the driver, only the create itself can fail.
-		return []reconcile.Change{{Input: options.Mounts, Phase: reconcile.Running, Refusal: err, Apply: func(context.Context, *reconcile.Env) error { return err }}}, nil
+func (r Mounts) Plan(ctx context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
+	if refusal := r.checkDriver(c); refusal != nil {
+		// Where minikube chooses the driver, no check can know it beforehand, so the create itself must fail.
+		fail := func(context.Context, *reconcile.Env) error { return refusal }
+		return []reconcile.Change{{Input: options.Mounts, Phase: reconcile.Running, Refusal: refusal, Apply: fail}}, nil
 	}
-	if !s.Running || c.Machines.Engine() == nil || c.Machines.State(c.Name) != job.Running {
+
+	containerRuns := c.Machines.Engine() != nil && c.Machines.State(c.Name) == job.Running
+	if !r.Spec.Running || !containerRuns || len(bindMounts(c)) == 0 {
 		return nil, nil
 	}
-	if len(bindMounts(c)) == 0 {
-		return nil, nil
-	}
-	found := examineOnce(ctx, c)
+
+	report := cachedMountReport(ctx, c)
 	var plan []reconcile.Change
-	for _, doubt := range found.doubts {
-		plan = append(plan, reconcile.Change{Input: options.Mounts, Warning: doubt})
+	for _, warning := range report.warnings {
+		plan = append(plan, reconcile.Change{Input: options.Mounts, Warning: warning})
 	}
-	if len(found.stale) > 0 {
-		drift := "the host has replaced what is mounted at " + strings.Join(found.stale, ", ")
+	if len(report.stale) > 0 {
+		drift := "the host has replaced what is mounted at " + strings.Join(report.stale, ", ")
 		plan = append(plan, reconcile.Change{
-			Input: options.Mounts, Phase: reconcile.Stopped, Needs: reconcile.Restart,
-			Drift: drift, Warning: "The cluster restarts, since " + drift,
+			Input:   options.Mounts,
+			Phase:   reconcile.Stopped,
+			Needs:   reconcile.Restart,
+			Drift:   drift,
+			Warning: "The cluster restarts, since " + drift,
 		})
 	}
 	return plan, nil
+}
+
+func (r Mounts) recordMounts(_ context.Context, e *reconcile.Env) error {
+	return e.Op.Store.Update(func(record *home.Record) { record.Mounts = r.Spec.Values[options.Mounts] })
+}
+
+// checkDriver refuses mounts unless the nodes are containers on this host.
+func (r Mounts) checkDriver(c *observe.Cluster) error {
+	if r.Spec.Values[options.Mounts] == nil || r.Spec.IsUnknown(options.Driver) {
+		return nil
+	}
+
+	hasContainers := c.Machines.Volumes() != nil
+	switch {
+	case !hasContainers && c.Config != nil:
+		return fmt.Errorf("mounts: %w", rules.CantMount(c.Driver))
+	case hasContainers && !c.Machines.Traits().Local:
+		return errors.New("mounts: the container engine is on another host, and can't reach this one's folders; " +
+			"use files or an Image, or mountString for a folder of that host")
+	}
+	return nil
 }

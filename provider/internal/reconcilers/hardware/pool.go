@@ -8,7 +8,6 @@ import (
 	"k8s.io/minikube/pkg/minikube/config"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
@@ -20,68 +19,114 @@ import (
 type Pool struct{ Spec *spec.Pool }
 
 // Plan is part of reconcile.Reconciler.
-func (p Pool) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
-	plan := p.edits(c)
+func (r Pool) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
+	plan := r.planEdits(c)
+	if record := c.Record.Pools[r.Spec.Name]; record != nil && record.Resizing {
+		plan = append(plan,
+			reconcile.Change{Phase: reconcile.Stopped, Apply: r.resizeStoppedNodes},
+			reconcile.Change{Phase: reconcile.Running, Apply: r.resizeOneByOne},
+		)
+	}
 	if c.Machines.Volumes() == nil {
 		return plan, nil
 	}
-	plan = append(plan, upkeep(p.Spec.Target)...)
-	if lacksContainers(c, p.Spec.Nodes(c)) {
-		plan = append(plan, reconcile.Change{Phase: reconcile.Stopped, Needs: reconcile.Live, Apply: p.recreateLost})
+
+	plan = append(plan, planUpkeep(r.Spec.Target)...)
+	if lacksContainers(c, r.Spec.Nodes(c)) {
+		plan = append(plan, reconcile.Change{Phase: reconcile.Stopped, Needs: reconcile.Live, Apply: r.recreateLost})
 	}
 	return plan, nil
 }
 
-func (p Pool) recreateLost(ctx context.Context, e *reconcile.Env) error {
-	return recreate(ctx, e.Op, lost(e.Op.Cluster, p.Spec.Nodes(e.Op.Cluster)), nil)
-}
-
-func resizePoolNodes(ctx context.Context, h *operation.Handle, nodes []config.Node) error {
-	unfit, err := limitInPlace(ctx, h.Cluster, nodes)
-	if err != nil {
-		return err
-	}
-	return recreate(ctx, h, unfit, nil)
-}
-
-func (p Pool) edits(c *observe.Cluster) (plan reconcile.Plan) {
-	s := p.Spec
-	need := reconcile.Live
+// planEdits reports the edits of cpus and memory. scaling.Pool writes the new size into the pool's record.
+func (r Pool) planEdits(c *observe.Cluster) reconcile.Plan {
+	needs := reconcile.Live
 	if c.Machines.Volumes() == nil {
-		need = reconcile.Replace
+		needs = reconcile.Replace
 	}
-	for name, value := range (options.Values{options.Cpus: s.CPUs, options.Memory: s.Memory}) {
-		if slices.Contains(s.Resized, name) || s.Unknown[name] {
-			plan = append(plan, reconcile.Change{Input: name, Edit: true, Needs: need, Check: checkValue(c, name, value, nil)})
+
+	var plan reconcile.Plan
+	size := options.Values{options.Cpus: r.Spec.CPUs, options.Memory: r.Spec.Memory}
+	for name, value := range size {
+		if slices.Contains(r.Spec.Resized, name) || r.Spec.Unknown[name] {
+			check := func(ctx context.Context) error { return checkInput(ctx, c, name, value, nil) }
+			plan = append(plan, reconcile.Change{Input: name, Edit: true, Needs: needs, Check: check})
 		}
-	}
-	if record := c.Record.Pools[s.Name]; record != nil && record.Resizing {
-		plan = append(plan, reconcile.Change{Phase: reconcile.Stopped, Apply: p.resizeIdle}, reconcile.Change{Phase: reconcile.Running, Apply: p.resizeInTurn})
 	}
 	return plan
 }
 
-// resizeIdle comes before the nodes that are down start, since the size that an interrupted resize gave them may be too small.
-func (p Pool) resizeIdle(ctx context.Context, e *reconcile.Env) error {
-	return resizePoolNodes(ctx, e.Op, slices.DeleteFunc(p.Spec.Nodes(e.Op.Cluster), func(n config.Node) bool { return e.Op.Cluster.MachineTrouble(n) == "" }))
+func (r Pool) recreateLost(ctx context.Context, e *reconcile.Env) error {
+	lost := withoutContainer(e.Op.Cluster, r.Spec.Nodes(e.Op.Cluster))
+	return recreateContainers(ctx, e.Op, lost, nil)
 }
 
-// resizeInTurn takes one node after another. One that fails gets its old size back.
-func (p Pool) resizeInTurn(ctx context.Context, e *reconcile.Env) error {
-	oldSize := e.Op.Store.Note(func(r *home.Record) {
-		pool, was := r.Pools[p.Spec.Name], p.Spec.Recorded
-		pool.CPUs, pool.Memory, pool.LimitsCPUs = was.CPUs, was.Memory, was.LimitsCPUs
-	})
-	for _, n := range p.Spec.Nodes(e.Op.Cluster) {
-		fit := step.All(
-			func(ctx context.Context) error { return resizePoolNodes(ctx, e.Op, []config.Node{n}) },
-			step.On(e, p.recreateLost),
-			func(ctx context.Context) error { return e.Boot.StartNodes(ctx, p.Spec.Nodes(e.Op.Cluster)) },
-			step.On([]config.Node{n}, e.Boot.AwaitUsable), step.On(e, dropSpares),
-		)
-		if err := fit(ctx); err != nil {
-			return errors.Join(err, step.If(ctx.Err() == nil, e.Op.Reload, oldSize, step.On(e, putSparesBack), fit)(ctx))
+// resizeStoppedNodes resizes the nodes that are down before they start. An interrupted resize may have given them a
+// size that is too small for a start.
+func (r Pool) resizeStoppedNodes(ctx context.Context, e *reconcile.Env) error {
+	c := e.Op.Cluster
+	runs := func(n config.Node) bool { return c.MachineTrouble(n) == "" }
+	return resizePoolNodes(ctx, e.Op, slices.DeleteFunc(r.Spec.Nodes(c), runs))
+}
+
+// resizeOneByOne resizes each node once the one before it is usable again. A node that fails gets its old size back.
+func (r Pool) resizeOneByOne(ctx context.Context, e *reconcile.Env) error {
+	for _, n := range r.Spec.Nodes(e.Op.Cluster) {
+		err := r.resizeNode(ctx, e, n)
+		if err == nil {
+			continue
 		}
+		if ctx.Err() != nil {
+			return err
+		}
+		undoErr := r.undoResize(ctx, e, n)
+		return errors.Join(err, undoErr)
 	}
-	return e.Op.Store.Update(func(r *home.Record) { r.Pools[p.Spec.Name].Resizing = false })
+	return e.Op.Store.Update(func(record *home.Record) { record.Pools[r.Spec.Name].Resizing = false })
+}
+
+// resizeNode gives a node the size that the pool's record has, and waits until the node is usable.
+func (r Pool) resizeNode(ctx context.Context, e *reconcile.Env, n config.Node) error {
+	if err := resizePoolNodes(ctx, e.Op, []config.Node{n}); err != nil {
+		return err
+	}
+	if err := r.recreateLost(ctx, e); err != nil {
+		return err
+	}
+	if err := e.Boot.StartNodes(ctx, r.Spec.Nodes(e.Op.Cluster)); err != nil {
+		return err
+	}
+	if err := e.Boot.AwaitUsable(ctx, []config.Node{n}); err != nil {
+		return err
+	}
+	return dropSpares(ctx, e.Op)
+}
+
+// undoResize gives the pool's record, and then the node, the size from before this run.
+func (r Pool) undoResize(ctx context.Context, e *reconcile.Env, n config.Node) error {
+	if err := e.Op.Reload(ctx); err != nil {
+		return err
+	}
+	err := e.Op.Store.Update(func(record *home.Record) {
+		pool := record.Pools[r.Spec.Name]
+		pool.CPUs = r.Spec.Recorded.CPUs
+		pool.Memory = r.Spec.Recorded.Memory
+		pool.LimitsCPUs = r.Spec.Recorded.LimitsCPUs
+	})
+	if err != nil {
+		return err
+	}
+	if err := restoreSpares(ctx, e.Op); err != nil {
+		return err
+	}
+	return r.resizeNode(ctx, e, n)
+}
+
+// resizePoolNodes gives the nodes their size, in a new container where the present one can't take it.
+func resizePoolNodes(ctx context.Context, h *operation.Handle, nodes []config.Node) error {
+	needNew, err := resizeInPlace(ctx, h.Cluster, nodes)
+	if err != nil {
+		return err
+	}
+	return recreateContainers(ctx, h, needNew, nil)
 }

@@ -26,30 +26,35 @@ import (
 //go:embed inodes.sh
 var inodesScript string
 
-// gone is what inodes.sh prints in place of a number.
-const gone = "gone"
+// inodeGone is what inodes.sh prints in place of a number.
+const inodeGone = "gone"
 
-// findings say how the mounts of the running nodes stand.
-type findings struct {
+// mountReport says which mounts of the running nodes do not work.
+type mountReport struct {
 	// stale has the node paths that a restart would renew.
 	stale []string
-	// doubts are sentences about the mounts that are not known to work, and that a restart would not mend.
-	doubts []string
+	// warnings are about the mounts that are not known to work, and that a restart would not fix.
+	warnings []string
 }
 
-// recent holds findings by the observation of the machines, since an update plans a dozen times on a few of those.
-var recent = cache.NewExpiring()
+func (r *mountReport) warnf(format string, args ...any) {
+	r.warnings = append(r.warnings, fmt.Sprintf(format, args...))
+}
 
-func examineOnce(ctx context.Context, c *observe.Cluster) findings {
-	if known, found := recent.Get(c.Machines); found {
-		return known.(findings)
+// mountReports has a report for each recent observation of the machines. An update plans a dozen times, on only a few
+// of those.
+var mountReports = cache.NewExpiring()
+
+func cachedMountReport(ctx context.Context, c *observe.Cluster) mountReport {
+	if cached, found := mountReports.Get(c.Machines); found {
+		return cached.(mountReport)
 	}
-	result := examine(ctx, c)
-	recent.Set(c.Machines, result, time.Minute)
-	return result
+	report := inspectMounts(ctx, c)
+	mountReports.Set(c.Machines, report, time.Minute)
+	return report
 }
 
-// bindMounts returns those of the inputs mounts and mountString.
+// bindMounts returns the mounts that the inputs mounts and mountString have given the nodes.
 func bindMounts(c *observe.Cluster) []options.HostMount {
 	mounts := c.Record.Mounts.Mounts()
 	shared, err := oci.ParseMountString(c.MountInUse())
@@ -63,65 +68,70 @@ func bindMounts(c *observe.Cluster) []options.HostMount {
 	return append(mounts, options.HostMount{HostPath: shared.HostPath, NodePath: shared.ContainerPath})
 }
 
-// suspect is a mount with the inode that each running node has for it.
-type suspect struct {
+// observedMount is a mount with the inode that each running node has for it.
+type observedMount struct {
 	options.HostMount
 	inodes []string
 }
 
-func (s suspect) everyNodeHas(inode string) bool {
-	return !slices.ContainsFunc(s.inodes, func(other string) bool { return other != inode })
+func (m observedMount) everyNodeHas(inode string) bool {
+	return !slices.ContainsFunc(m.inodes, func(other string) bool { return other != inode })
 }
 
-func examine(ctx context.Context, c *observe.Cluster) (result findings) {
-	all, err := askNodes(ctx, c, bindMounts(c))
+// inspectMounts compares the inodes that the running nodes have with those that a restart would give them.
+func inspectMounts(ctx context.Context, c *observe.Cluster) mountReport {
+	var report mountReport
+	observed, err := observeMounts(ctx, c, bindMounts(c))
 	if err != nil {
-		return findings{doubts: []string{fmt.Sprintf("The nodes can't tell whether their mounts work: %v", err)}}
+		report.warnf("The nodes can't tell whether their mounts work: %v", err)
+		return report
 	}
-	var suspects []suspect
-	for _, mount := range all {
+
+	var suspects []observedMount
+	for _, mount := range observed {
 		if !c.Machines.Traits().Local {
 			suspects = append(suspects, mount)
 			continue
 		}
-		// A node that shows the host's own inode number has the right file, which spares most hosts the container.
+		// A node that shows the host's own inode number has the right file. So most hosts need no new container.
 		info, err := os.Stat(mount.HostPath)
 		if err != nil {
-			result.doubts = append(result.doubts, fmt.Sprintf("The mount at %s has no source: %v", mount.NodePath, err))
+			report.warnf("The mount at %s has no source: %v", mount.NodePath, err)
 		} else if !mount.everyNodeHas(inodeOf(info)) {
 			suspects = append(suspects, mount)
 		}
 	}
 	if len(suspects) == 0 {
-		return result
+		return report
 	}
 
-	fresh, err := askNewContainer(ctx, c, suspects)
+	fresh, err := inodesInNewContainer(ctx, c, suspects)
 	if err != nil {
-		result.doubts = append(result.doubts, fmt.Sprintf("The nodes' mounts may show old content: %v", err))
-		return result
+		report.warnf("The nodes' mounts may show old content: %v", err)
+		return report
 	}
 	for i, mount := range suspects {
-		if fresh[i] == gone {
-			doubt := fmt.Sprintf("The engine can't read %s, which is mounted at %s", mount.HostPath, mount.NodePath)
-			result.doubts = append(result.doubts, doubt)
+		if fresh[i] == inodeGone {
+			report.warnf("The engine can't read %s, which is mounted at %s", mount.HostPath, mount.NodePath)
 		} else if !mount.everyNodeHas(fresh[i]) {
-			result.stale = append(result.stale, mount.NodePath)
+			report.stale = append(report.stale, mount.NodePath)
 		}
 	}
-	return result
+	return report
 }
 
-func askNodes(ctx context.Context, c *observe.Cluster, mounts []options.HostMount) ([]suspect, error) {
+// observeMounts asks each running node for the inodes of the mounts.
+func observeMounts(ctx context.Context, c *observe.Cluster, mounts []options.HostMount) ([]observedMount, error) {
 	ctx, cancel := context.WithTimeout(ctx, container.QueryTimeout)
 	defer cancel()
 
-	var all []suspect
+	var observed []observedMount
 	var paths []string
 	for _, mount := range mounts {
-		all = append(all, suspect{HostMount: mount})
+		observed = append(observed, observedMount{HostMount: mount})
 		paths = append(paths, mount.NodePath)
 	}
+
 	for _, machine := range c.RunningMachines() {
 		printed, err := c.Machines.Shell(ctx, machine, inodesScript, paths...)
 		if err != nil {
@@ -132,29 +142,32 @@ func askNodes(ctx context.Context, c *observe.Cluster, mounts []options.HostMoun
 			return nil, err
 		}
 		for i, inode := range inodes {
-			all[i].inodes = append(all[i].inodes, inode)
+			observed[i].inodes = append(observed[i].inodes, inode)
 		}
 	}
-	return all, nil
+	return observed, nil
 }
 
-// askNewContainer returns the inodes that a start would give the nodes.
-func askNewContainer(ctx context.Context, c *observe.Cluster, mounts []suspect) ([]string, error) {
+// inodesInNewContainer returns the inodes that a start would give the nodes. It runs a temporary container with the
+// same mounts, from the first node's image.
+func inodesInNewContainer(ctx context.Context, c *observe.Cluster, mounts []observedMount) ([]string, error) {
 	engine := c.Machines.Engine()
-	nodes, err := engine.Named(ctx, regexp.QuoteMeta(c.Name))
+	containers, err := engine.Named(ctx, regexp.QuoteMeta(c.Name))
 	if err != nil {
 		return nil, err
 	}
-	if nodes[c.Name] == nil {
+	firstNode := containers[c.Name]
+	if firstNode == nil {
 		return nil, fmt.Errorf("the container of the node %s is gone", c.Name)
 	}
+
 	var binds, paths []string
 	for i, mount := range mounts {
 		path := fmt.Sprint("/mnt/", i)
 		paths = append(paths, path)
 		binds = append(binds, container.Bind(mount.HostPath, path, true))
 	}
-	printed, err := engine.RunWithBinds(ctx, nodes[c.Name].Image, binds, container.Bash(inodesScript, paths...))
+	printed, err := engine.RunWithBinds(ctx, firstNode.Image, binds, container.Bash(inodesScript, paths...))
 	if err != nil {
 		return nil, err
 	}

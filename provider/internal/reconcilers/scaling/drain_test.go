@@ -19,17 +19,21 @@ func TestARefusedEvictionIsRetriedAfterAPause(t *testing.T) {
 		client := fake.NewClientset()
 		client.Resources = []*metav1.APIResourceList{{
 			GroupVersion: "v1",
-			APIResources: []metav1.APIResource{{Name: "pods/eviction", Kind: "Eviction", Group: "policy", Version: "v1"}},
+			APIResources: []metav1.APIResource{
+				{Name: "pods/eviction", Kind: "Eviction", Group: "policy", Version: "v1"},
+			},
 		}}
 		began := time.Now()
 		var evictions []time.Duration
 		client.PrependReactor("create", "pods", func(clienttesting.Action) (bool, runtime.Object, error) {
+			evictions = append(evictions, time.Since(began))
 			// With no pause, the test's clock would never reach the limit.
-			if evictions = append(evictions, time.Since(began)); len(evictions) > 10 {
+			if len(evictions) > 10 {
 				return true, nil, apierrors.NewBadRequest("asked too often")
 			}
 			return true, nil, apierrors.NewTooManyRequests("the budget forbids it", 0)
 		})
+
 		guarded := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "guarded", Namespace: "default"}}
 		err := newDrainer(t.Context(), client, 2500*time.Millisecond).DeleteOrEvictPods([]corev1.Pod{guarded})
 		require.ErrorContains(t, err, "timeout")

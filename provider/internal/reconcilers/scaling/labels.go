@@ -12,49 +12,70 @@ import (
 	"k8s.io/client-go/util/retry"
 	"k8s.io/minikube/pkg/minikube/config"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 )
 
-// markNode gives a pool's node its labels and taints. For a node that has yet to join it makes the
-// Node object, which the kubelet then takes over: no pod can get there before the taints.
-func (g group) markNode(ctx context.Context, e *reconcile.Env, n config.Node) error {
-	pool := e.Op.Cluster.PoolOf(n)
-	record := e.Op.Cluster.Record.Pools[pool]
+// applyLabelsAndTaints gives a pool's node its labels and taints. For a node that has yet to join, it creates the Node
+// object, which the kubelet then takes over. That way no pod can reach the node before the taints do.
+func (g nodeGroup) applyLabelsAndTaints(ctx context.Context, c *observe.Cluster, n config.Node) error {
+	pool := c.PoolOf(n)
+	record := c.Record.Pools[pool]
 	if record == nil {
 		return nil
 	}
-	wanted, nodes := record.LabelsAndTaints, e.Op.Cluster.API.CoreV1().Nodes()
+
+	name := c.Machine(n)
+	wanted := record.LabelsAndTaints
 	if g.labels != nil {
 		wanted = *g.labels
-	} else if record.Relabeling && e.Op.Cluster.Health.Nodes[e.Op.Cluster.Machine(n)] != nil {
-		return nil // only the pool's own update knows which of them count
+	} else if record.Relabeling && c.Health.Nodes[name] != nil {
+		// The record has both the old and the new ones, and only the pool's own update can tell them apart.
+		return nil
 	}
-	if slices.ContainsFunc(wanted.Taints, func(t home.Taint) bool { return t.Effect == string(corev1.TaintEffectNoExecute) }) {
-		if err := letCNITolerateAll(ctx, e.Op.Cluster.API); err != nil {
+
+	isNoExecute := func(taint home.Taint) bool { return taint.Effect == string(corev1.TaintEffectNoExecute) }
+	if slices.ContainsFunc(wanted.Taints, isNoExecute) {
+		if err := letCNITolerateAll(ctx, c.API); err != nil {
 			return err
 		}
 	}
+
+	edit := func(node *corev1.Node) bool { return setLabelsAndTaints(node, pool, wanted, record.LabelsAndTaints) }
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		node, err := nodes.Get(ctx, e.Op.Cluster.Machine(n), metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			node = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: e.Op.Cluster.Machine(n)}}
-			mark(node, pool, wanted, record.LabelsAndTaints)
-			_, err = nodes.Create(ctx, node, metav1.CreateOptions{})
-		} else if err == nil && mark(node, pool, wanted, record.LabelsAndTaints) {
-			_, err = nodes.Update(ctx, node, metav1.UpdateOptions{})
-		}
-		return err
+		return createOrUpdateNode(ctx, c.API, name, edit)
 	})
 }
 
-// letCNITolerateAll mends minikube's kindnet and flannel, which a NoExecute taint would keep off a
-// node, so that it never became Ready.
-func letCNITolerateAll(ctx context.Context, c *kube.Client) error {
-	const patch = `{"spec":{"template":{"spec":{"tolerations":[{"operator":"Exists"}]}}}}`
-	for namespace, name := range map[string]string{metav1.NamespaceSystem: "kindnet", "kube-flannel": "kube-flannel-ds"} {
-		_, err := c.AppsV1().DaemonSets(namespace).Patch(ctx, name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+// createOrUpdateNode edits a Node object, which need not exist yet. edit reports whether it has changed anything.
+func createOrUpdateNode(ctx context.Context, api *kube.Client, name string, edit func(*corev1.Node) bool) error {
+	nodes := api.CoreV1().Nodes()
+	node, err := nodes.Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		node = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		edit(node)
+		_, err := nodes.Create(ctx, node, metav1.CreateOptions{})
+		return err
+	}
+	if err != nil {
+		return err
+	}
+
+	if changed := edit(node); !changed {
+		return nil
+	}
+	_, err = nodes.Update(ctx, node, metav1.UpdateOptions{})
+	return err
+}
+
+// letCNITolerateAll lets minikube's kindnet and flannel tolerate every taint. A NoExecute taint would otherwise keep
+// them off a node, which then never becomes Ready.
+func letCNITolerateAll(ctx context.Context, api *kube.Client) error {
+	patch := []byte(`{"spec":{"template":{"spec":{"tolerations":[{"operator":"Exists"}]}}}}`)
+	daemonSets := map[string]string{metav1.NamespaceSystem: "kindnet", "kube-flannel": "kube-flannel-ds"}
+	for namespace, name := range daemonSets {
+		_, err := api.AppsV1().DaemonSets(namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 		if kube.UnlessNotFound(err) != nil {
 			return err
 		}
@@ -62,24 +83,43 @@ func letCNITolerateAll(ctx context.Context, c *kube.Client) error {
 	return nil
 }
 
-// mark sets the wanted labels and taints on a node, takes our others off, and reports any change.
-func mark(node *corev1.Node, pool string, wanted, ours home.LabelsAndTaints) bool {
+// setLabelsAndTaints gives a Node object the wanted labels and taints, and reports whether that was a change. ours are
+// all that the pool may have given the node: those that are no longer wanted are removed. Any others stay.
+func setLabelsAndTaints(node *corev1.Node, pool string, wanted, ours home.LabelsAndTaints) bool {
 	before := node.DeepCopy()
-	node.Labels = maps.Collect(maps.All(node.Labels))
-	for key := range ours.Labels {
-		delete(node.Labels, key)
-	}
-	maps.Copy(node.Labels, wanted.Labels)
-	node.Labels[kube.PoolLabel] = pool
-
-	missing := slices.Clone(wanted.Taints)
-	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
-		found := home.Taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)}
-		missing = slices.DeleteFunc(missing, func(one home.Taint) bool { return one == found })
-		return !slices.Contains(wanted.Taints, found) && slices.ContainsFunc(wanted.MergedOver(ours).Taints, found.ConflictsWith)
-	})
-	for _, t := range missing {
-		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
-	}
+	setLabels(node, pool, wanted, ours)
+	setTaints(node, wanted, ours)
 	return !maps.Equal(node.Labels, before.Labels) || !slices.Equal(node.Spec.Taints, before.Spec.Taints)
+}
+
+func setLabels(node *corev1.Node, pool string, wanted, ours home.LabelsAndTaints) {
+	labels := map[string]string{}
+	maps.Copy(labels, node.Labels)
+	for key := range ours.Labels {
+		delete(labels, key)
+	}
+	maps.Copy(labels, wanted.Labels)
+	labels[kube.PoolLabel] = pool
+	node.Labels = labels
+}
+
+func setTaints(node *corev1.Node, wanted, ours home.LabelsAndTaints) {
+	managed := wanted.MergedOver(ours).Taints
+	missing := slices.Clone(wanted.Taints)
+
+	var taints []corev1.Taint
+	for _, taint := range node.Spec.Taints {
+		present := home.Taint{Key: taint.Key, Value: taint.Value, Effect: string(taint.Effect)}
+		missing = slices.DeleteFunc(missing, func(other home.Taint) bool { return other == present })
+
+		isManaged := slices.ContainsFunc(managed, present.ConflictsWith)
+		if !isManaged || slices.Contains(wanted.Taints, present) {
+			taints = append(taints, taint)
+		}
+	}
+	for _, taint := range missing {
+		effect := corev1.TaintEffect(taint.Effect)
+		taints = append(taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: effect})
+	}
+	node.Spec.Taints = taints
 }

@@ -10,14 +10,28 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 )
 
-func TestMarkingANodeLeavesOthersMarksAlone(t *testing.T) {
-	wanted := home.LabelsAndTaints{Labels: map[string]string{"tier": "two"}, Taints: []home.Taint{{Key: "gpu", Value: "new", Effect: "NoSchedule"}}}
-	ours := wanted.MergedOver(home.LabelsAndTaints{Labels: map[string]string{"old": "x", "tier": "one"}, Taints: []home.Taint{{Key: "old", Effect: "NoExecute"}}})
+func TestOnlyThePoolsOwnLabelsAndTaintsAreChanged(t *testing.T) {
+	wanted := home.LabelsAndTaints{
+		Labels: map[string]string{"tier": "two"},
+		Taints: []home.Taint{{Key: "gpu", Value: "new", Effect: "NoSchedule"}},
+	}
+	ours := wanted.MergedOver(home.LabelsAndTaints{
+		Labels: map[string]string{"old": "x", "tier": "one"},
+		Taints: []home.Taint{{Key: "old", Effect: "NoExecute"}},
+	})
 	node := &corev1.Node{}
 	node.Labels = map[string]string{"old": "x", "theirs": "y"}
-	node.Spec.Taints = []corev1.Taint{{Key: "gpu", Value: "stale", Effect: "NoSchedule"}, {Key: "old", Effect: "NoExecute"}, {Key: "theirs", Effect: "NoSchedule"}}
-	require.True(t, mark(node, "batch", wanted, ours))
+	node.Spec.Taints = []corev1.Taint{
+		{Key: "gpu", Value: "stale", Effect: "NoSchedule"},
+		{Key: "old", Effect: "NoExecute"},
+		{Key: "theirs", Effect: "NoSchedule"},
+	}
+
+	require.True(t, setLabelsAndTaints(node, "batch", wanted, ours))
 	require.Equal(t, map[string]string{"tier": "two", "theirs": "y", kube.PoolLabel: "batch"}, node.Labels)
-	require.Equal(t, []corev1.Taint{{Key: "theirs", Effect: "NoSchedule"}, {Key: "gpu", Value: "new", Effect: "NoSchedule"}}, node.Spec.Taints)
-	require.False(t, mark(node, "batch", wanted, ours))
+	require.Equal(t, []corev1.Taint{
+		{Key: "theirs", Effect: "NoSchedule"},
+		{Key: "gpu", Value: "new", Effect: "NoSchedule"},
+	}, node.Spec.Taints)
+	require.False(t, setLabelsAndTaints(node, "batch", wanted, ours))
 }

@@ -3,16 +3,13 @@ package scaling
 import (
 	"context"
 	"fmt"
-	"maps"
-	"os"
-	"slices"
 
 	"k8s.io/minikube/pkg/minikube/config"
 	"k8s.io/minikube/pkg/minikube/node"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/boot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/ipam"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
@@ -22,106 +19,119 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
 )
 
-// scale returns the work that adds or removes nodes until there are count of them.
-func (g group) scale(count int) func(context.Context, *reconcile.Env) error {
-	pool := g.pool
-	return func(ctx context.Context, e *reconcile.Env) (err error) {
-		for err == nil && len(e.Op.Cluster.NodesOf(pool)) > count {
-			var n config.Node
-			if n, err = spareNode(ctx, e.Op.Cluster, e.Op.Cluster.NodesOf(pool)); err == nil {
-				err = remove(ctx, e.Op, n)
-			}
-		}
-		for err == nil && len(e.Op.Cluster.NodesOf(pool)) < count {
-			err = g.add(ctx, e)
-		}
-		return err
-	}
+// nodeGroup is the set of nodes that one run manages: all nodes of a cluster, or those of one pool.
+type nodeGroup struct {
+	// nodes returns the nodes that the run repairs.
+	nodes func(*observe.Cluster) []config.Node
+
+	// The other fields describe the nodes that the run adds. They are empty for the cluster's own nodes.
+
+	pool   string
+	size   *job.Size
+	labels *home.LabelsAndTaints
 }
 
-// nextNode numbers a node as the minikube CLI would.
-func nextNode(c *observe.Cluster) config.Node {
+// scaleTo adds or removes nodes until there are count of them.
+func (g nodeGroup) scaleTo(ctx context.Context, e *reconcile.Env, count int) error {
+	for len(e.Op.Cluster.NodesOf(g.pool)) > count {
+		n, err := chooseNodeToRemove(ctx, e.Op.Cluster, e.Op.Cluster.NodesOf(g.pool))
+		if err != nil {
+			return err
+		}
+		if err := removeNode(ctx, e.Op, n); err != nil {
+			return err
+		}
+	}
+	for len(e.Op.Cluster.NodesOf(g.pool)) < count {
+		if err := g.addNode(ctx, e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addNode makes one more node, and has it join the cluster.
+func (g nodeGroup) addNode(ctx context.Context, e *reconcile.Env) error {
+	n := g.nextNode(e.Op.Cluster)
+	if err := checkNewNode(e.Op.Cluster, n); err != nil {
+		return err
+	}
+	if err := g.recordNewNode(e.Op, n); err != nil {
+		return err
+	}
+
+	if err := g.applyLabelsAndTaints(ctx, e.Op.Cluster, n); err != nil {
+		return err
+	}
+	if err := e.Boot.Add(ctx, n, g.size); err != nil {
+		return err
+	}
+	if err := recordJoined(e.Op, n); err != nil {
+		return err
+	}
+	return e.Op.AwaitAPI(ctx)
+}
+
+// nextNode describes the node to add. It gets the number that the minikube CLI would give it.
+func (g nodeGroup) nextNode(c *observe.Cluster) config.Node {
 	last := 1
 	for _, n := range c.Nodes {
 		if id, err := node.ID(n.Name); err == nil {
 			last = max(last, id)
 		}
 	}
-	settings := c.KubernetesConfig
+
+	lacksControlPlane := c.IsHA() && len(config.ControlPlanes(c.ClusterConfig)) < options.HANodes
 	return config.Node{
-		Name: node.Name(last + 1), Port: c.APIServerPort, Worker: true,
-		KubernetesVersion: settings.KubernetesVersion, ContainerRuntime: settings.ContainerRuntime,
+		Name:              node.Name(last + 1),
+		Port:              c.APIServerPort,
+		Worker:            true,
+		ControlPlane:      g.pool == "" && lacksControlPlane,
+		KubernetesVersion: c.KubernetesConfig.KubernetesVersion,
+		ContainerRuntime:  c.KubernetesConfig.ContainerRuntime,
 	}
 }
 
-func (g group) add(ctx context.Context, e *reconcile.Env) error {
-	pool := g.pool
-	n := nextNode(e.Op.Cluster)
-	n.ControlPlane = pool == "" && e.Op.Cluster.IsHA() && len(config.ControlPlanes(e.Op.Cluster.ClusterConfig)) < options.HANodes
-	machine := e.Op.Cluster.Machine(n)
-	if e.Op.Cluster.StateOf(n) != job.Missing || home.Exists(e.Op.Cluster.Home.ProfilePath(machine)) {
+// checkNewNode fails when the name or the address that the node would get is taken.
+func checkNewNode(c *observe.Cluster, n config.Node) error {
+	machine := c.Machine(n)
+	if c.StateOf(n) != job.Missing || home.Exists(c.Home.ProfilePath(machine)) {
 		return fmt.Errorf("%w: the next node would be %q, which exists; remove it", machines.ErrTaken, machine)
 	}
-	return step.Run(ctx,
-		step.Result(ipam.CheckNode(e.Op.Cluster, n)),
-		e.Op.Store.Note(func(r *home.Record) {
-			// A pool may still list the name, if `minikube node delete` took its node.
-			r.LeavePools(machine)
-			if r.Joining = set.Union(r.Joining, []string{machine}); pool != "" {
-				r.Pools[pool].Nodes = set.Union(r.Pools[pool].Nodes, []string{machine})
-			}
-		}),
-		e.Op.Store.Edit(func(c *home.Config) { c.Nodes = append(c.Nodes, n) }),
-		func(ctx context.Context) error { return g.markNode(ctx, e, n) },
-		func(ctx context.Context) error { return e.Boot.Add(ctx, n, g.size) },
-		joined(e.Op, machine),
-		e.Op.AwaitAPI,
-	)
+	return ipam.CheckNode(c, n)
 }
 
-func remove(ctx context.Context, h *operation.Handle, n config.Node) error {
-	if err := drainNode(ctx, h, h.Cluster.Machine(n)); err != nil {
-		return err
-	}
-	if err := erase(ctx, h, n); err != nil {
-		return err
-	}
-	return forgetDeparted(ctx, h)
-}
-
-// erase removes a node's machine and takes it out of the profile. Kubernetes need not be up.
-func erase(ctx context.Context, h *operation.Handle, n config.Node) error {
+// recordNewNode records that a node is joining, and adds it to its pool and to the profile.
+func (g nodeGroup) recordNewNode(h *operation.Handle, n config.Node) error {
 	machine := h.Cluster.Machine(n)
-	h.Cluster.Log.Status("Removing the node " + machine)
-	return step.Run(ctx,
-		step.On(machine, h.Cluster.Machines.Remove),
-		step.Local(func() error { return os.RemoveAll(h.Cluster.Home.MachinePath(machine)) }),
-		h.Store.Edit(func(c *home.Config) {
-			c.Nodes = slices.DeleteFunc(c.Nodes, func(other config.Node) bool { return other.Name == n.Name })
-		}),
-		h.Store.Note(func(r *home.Record) {
-			r.LeavePools(machine)
-			if r.Joining, r.Unstarted = set.Without(r.Joining, machine), set.Without(r.Unstarted, machine); r.Draining == machine {
-				r.Draining = ""
-			}
-		}),
-	)
+	err := h.Store.Update(func(record *home.Record) {
+		// A pool may still list the name, if `minikube node delete` took its node.
+		record.LeavePools(machine)
+		record.Joining = set.Union(record.Joining, []string{machine})
+		if g.pool != "" {
+			pool := record.Pools[g.pool]
+			pool.Nodes = set.Union(pool.Nodes, []string{machine})
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return h.Store.Configure(func(settings *home.Config) error {
+		settings.Nodes = append(settings.Nodes, n)
+		return nil
+	})
 }
 
-// forgetDeparted removes from Kubernetes the cluster's nodes that neither the profile nor the driver has.
-func forgetDeparted(ctx context.Context, h *operation.Handle) error {
-	for _, name := range set.Without(slices.Sorted(maps.Keys(h.Cluster.Health.Nodes)), h.Cluster.MachineNames(h.Cluster.Nodes)...) {
-		if !h.Cluster.Owns(name) || h.Cluster.Machines.State(name) != job.Missing {
-			continue
-		}
-		if err := h.Cluster.API.DeleteNode(ctx, name); err != nil {
-			return fmt.Errorf("removing the node %s from Kubernetes: %w", name, err)
-		}
-		h.Amend(func(c *observe.Cluster) {
-			health := *c.Health
-			health.Nodes, c.Health = maps.Clone(health.Nodes), &health
-			delete(health.Nodes, name)
-		})
+func recordJoined(h *operation.Handle, n config.Node) error {
+	machine := h.Cluster.Machine(n)
+	return h.Store.Update(func(record *home.Record) { record.Joining = set.Without(record.Joining, machine) })
+}
+
+// prepareFurtherNode is the hook that lets each container node after the first share the first one's claims.
+func prepareFurtherNode(ctx context.Context, held boot.HeldNode) error {
+	volumes := held.Cluster.Machines.Volumes()
+	if volumes == nil || held.Machine == held.Cluster.Name {
+		return nil
 	}
-	return nil
+	return volumes.Prepare(ctx, held.Machine)
 }
