@@ -1,4 +1,3 @@
-// Package nodefiles puts a cluster's files, certificate authorities and registries' settings on its nodes.
 package nodefiles
 
 import (
@@ -6,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -24,112 +22,160 @@ var (
 	installScript string
 	//go:embed verify.sh
 	verifyScript string
+	//go:embed shared.sh
+	sharedScript string
 )
 
-// item is a file with what must follow a change of it: a component's name, or a word of install.sh.
-type item struct {
+// These are the actions that install.sh can take after a file has changed. The name of a Kubernetes component is an
+// action too, which restarts that component.
+const (
+	reloadRuntime  = "reload"
+	restartRuntime = "runtime"
+	// reloadUnits has systemd read its units again. If it is a file's only action, that file's unit is restarted too.
+	reloadUnits = "units"
+)
+
+// bundleFile is a file for a node, with the actions that must follow a change of it.
+type bundleFile struct {
 	options.File
-	then []string
+	actions []string
 }
 
-// Bundle is all that one node gets.
-type Bundle struct {
+// bundle is all that one node gets.
+type bundle struct {
 	runtime string
-	items   map[string]item
-	// authorities go into the node's trust store, and mirrors into the settings of its Docker.
-	authorities, mirrors string
+	// files has each file by its path on the node.
+	files map[string]bundleFile
+	// caCertificates go into the node's trust store, in PEM.
+	caCertificates string
+	// dockerMirrors is a JSON list that goes into the settings of the node's Docker, or "".
+	dockerMirrors string
 }
 
-// For returns the bundle of a cluster. A user's file takes the place of one of ours.
-func For(p *home.Profile, f *home.NodeConfig) Bundle {
-	b := Bundle{runtime: p.KubernetesConfig.ContainerRuntime, items: map[string]item{}, authorities: strings.Join(f.CACertificates, "")}
-	b.wire(f.Registries)
-	b.useProxy(p, f)
-	read := p.FilesRead(f.Files)
-	read[options.Kubelet] = append(read[options.Kubelet], linked.PullCredentials...) // it would keep the old ones for minutes
-	for _, file := range f.Files.Files() {
-		readers := slices.DeleteFunc(slices.Sorted(maps.Keys(read)), func(component string) bool { return !slices.Contains(read[component], file.Path) })
-		b.items[file.Path] = item{file, readers}
+// newBundle returns the bundle for a cluster's nodes. A user's file takes the place of one of ours at the same path.
+func newBundle(p *home.Profile, nodeConfig *home.NodeConfig) *bundle {
+	b := &bundle{
+		runtime:        p.KubernetesConfig.ContainerRuntime,
+		files:          map[string]bundleFile{},
+		caCertificates: strings.Join(nodeConfig.CACertificates, ""),
 	}
+	b.addRegistries(nodeConfig.Registries)
+	b.addProxy(p, nodeConfig)
+	b.addUserFiles(p, nodeConfig.Files)
 	return b
 }
 
-// contents returns the archive's files, in order. The list has a line for each item: its mode, what follows, and its path.
-func (b Bundle) contents() []options.File {
-	var list strings.Builder
-	var files []options.File
-	for _, name := range slices.Sorted(maps.Keys(b.items)) {
-		one := b.items[name]
-		fmt.Fprintf(&list, "%o %s %s\n", one.Mode, cmp.Or(strings.Join(one.then, ","), "-"), name)
-		files = append(files, options.File{Path: "files" + name, Mode: one.Mode, Content: one.Content})
+// addUserFiles adds the input files. A change of one restarts the components that read it.
+func (b *bundle) addUserFiles(p *home.Profile, files options.Value) {
+	filesOf := p.FilesRead(files)
+	// Without a restart, the kubelet would keep using the old credentials for minutes.
+	filesOf[options.Kubelet] = append(filesOf[options.Kubelet], linked.PullCredentials...)
+
+	for _, file := range files.Files() {
+		var readers []string
+		for _, component := range slices.Sorted(maps.Keys(filesOf)) {
+			if slices.Contains(filesOf[component], file.Path) {
+				readers = append(readers, component)
+			}
+		}
+		b.files[file.Path] = bundleFile{File: file, actions: readers}
 	}
-	for _, part := range [][2]string{{"list", list.String()}, {"runtime", b.runtime}, {"authorities", b.authorities}, {"mirrors", b.mirrors}} {
-		files = append(files, options.File{Path: part[0], Mode: 0o600, Content: []byte(part[1])})
-	}
-	return files
 }
 
-func (b Bundle) digest() string {
+// appendText adds text to the end of one of our own files, which need not be in the bundle yet.
+func (b *bundle) appendText(path, text string, actions ...string) {
+	file := options.File{Path: path, Mode: 0o644, Content: append(b.files[path].Content, text...)}
+	b.files[path] = bundleFile{File: file, actions: actions}
+}
+
+// archiveEntries returns the entries of the bundle's archive, always in the same order. The entry "list" has a line for
+// each file: its mode, its actions, and its path.
+func (b *bundle) archiveEntries() []options.File {
+	var entries []options.File
+	var list strings.Builder
+	for _, path := range slices.Sorted(maps.Keys(b.files)) {
+		file := b.files[path]
+		actions := cmp.Or(strings.Join(file.actions, ","), "-")
+		fmt.Fprintf(&list, "%o %s %s\n", file.Mode, actions, path)
+		entries = append(entries, options.File{Path: "files" + path, Mode: file.Mode, Content: file.Content})
+	}
+	return append(entries,
+		metadataEntry("list", list.String()),
+		metadataEntry("runtime", b.runtime),
+		metadataEntry("authorities", b.caCertificates),
+		metadataEntry("mirrors", b.dockerMirrors),
+	)
+}
+
+// metadataEntry returns an entry of the archive that only the scripts read.
+func metadataEntry(name, content string) options.File {
+	return options.File{Path: name, Mode: 0o600, Content: []byte(content)}
+}
+
+func (b *bundle) digest() string {
 	var digests []string
-	for _, file := range b.contents() {
-		digests = append(digests, home.Digest(string(file.Content)))
+	for _, entry := range b.archiveEntries() {
+		digests = append(digests, home.Digest(string(entry.Content)))
 	}
 	return home.Digest(strings.Join(digests, ""))
 }
 
-// write sends the bundle, with the mount points of the host's folders, which the script must leave alone.
-func (b Bundle) write(to io.Writer, hostMounts []string) error {
-	archive := tar.NewWriter(to)
-	files := append(b.contents(),
-		options.File{Path: "digest", Mode: 0o600, Content: []byte(b.digest())},
-		options.File{Path: "host-mounts", Mode: 0o600, Content: []byte(strings.Join(hostMounts, "\n"))},
+// writeArchive writes the bundle as a tar archive. hostMounts are the paths at which the node has folders of the host,
+// which install.sh must leave alone.
+func (b *bundle) writeArchive(to io.Writer, hostMounts []string) error {
+	entries := append(b.archiveEntries(),
+		metadataEntry("digest", b.digest()),
+		metadataEntry("host-mounts", strings.Join(hostMounts, "\n")),
 	)
-	for _, file := range files {
-		err := archive.WriteHeader(&tar.Header{Name: file.Path, Mode: int64(file.Mode), Size: int64(len(file.Content))})
-		if err == nil {
-			_, err = archive.Write(file.Content)
+
+	archive := tar.NewWriter(to)
+	for _, entry := range entries {
+		header := &tar.Header{Name: entry.Path, Mode: int64(entry.Mode), Size: int64(len(entry.Content))}
+		if err := archive.WriteHeader(header); err != nil {
+			return err
 		}
-		if err != nil {
+		if _, err := archive.Write(entry.Content); err != nil {
 			return err
 		}
 	}
 	return archive.Close()
 }
 
-// script gives one of ours the store's place and the functions that both have. It can be given standard input.
-func script(body string) string {
-	return "(\nstore=" + linked.NodeStore + "\n" + sharedScript + body + ")"
+// withPrelude puts the variable $store and the functions of shared.sh before a script. The result is one subshell, so
+// that a caller can append a redirection of its standard input.
+func withPrelude(script string) string {
+	return "(\nstore=" + linked.NodeStore + "\n" + sharedScript + script + ")"
 }
 
-//go:embed shared.sh
-var sharedScript string
-
-// Lacking returns those of the nodes that don't have just this bundle.
-func (b Bundle) Lacking(ctx context.Context, nodes machines.Machines, names []string) (lacking []string, err error) {
+// outdatedNodes returns those of the named nodes that don't have exactly this bundle.
+func (b *bundle) outdatedNodes(ctx context.Context, nodes machines.Machines, names []string) ([]string, error) {
 	digest := b.digest()
+	var outdated []string
 	for _, name := range names {
-		verdict, err := nodes.Shell(ctx, name, script(verifyScript), digest)
+		verdict, err := nodes.Shell(ctx, name, withPrelude(verifyScript), digest)
 		if err != nil {
 			return nil, err
 		}
 		if verdict != "whole" {
-			lacking = append(lacking, name)
+			outdated = append(outdated, name)
 		}
 	}
-	return lacking, nil
+	return outdated, nil
 }
 
-// Install puts it on the nodes, takes off what an earlier one had more, and restarts what reads a change.
-func (b Bundle) Install(ctx context.Context, nodes machines.Machines, names []string) error {
+// install puts the bundle on the named nodes, removes what only an earlier bundle had, and restarts whatever reads a
+// file that has changed.
+func (b *bundle) install(ctx context.Context, nodes machines.Machines, names []string) error {
 	var hostMounts []string
 	for _, name := range names {
 		for _, mount := range nodes.HostMounts(name) {
 			hostMounts = append(hostMounts, mount.NodePath)
 		}
 	}
-	write := func(to io.Writer) error { return b.write(to, hostMounts) }
-	if err := nodes.Feed(ctx, names, script(installScript), write); err != nil {
-		return errors.Join(errors.New("the files, certificates and registries could not be put on the nodes"), err)
+
+	write := func(to io.Writer) error { return b.writeArchive(to, hostMounts) }
+	if err := nodes.Feed(ctx, names, withPrelude(installScript), write); err != nil {
+		return fmt.Errorf("the files, certificates and registries could not be put on the nodes\n%w", err)
 	}
 	return nil
 }

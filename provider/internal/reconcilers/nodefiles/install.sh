@@ -1,8 +1,12 @@
 # shellcheck disable=SC2154
-# Installs the bundle on standard input. It notes each step before it takes it, so that a rerun finishes a killed one:
-#   list       the files that are ours       originals/  what they took the place of
-#   due        what must still be restarted  files/      the copies that the control plane mounts
-#   folders    those that we made
+# Installs the bundle that is on standard input. It records each step in $store before it takes it, so that the next
+# run finishes what a killed one began. $store has:
+#   list        a line for each file that is ours: its mode, the actions that follow a change of it, and its path
+#   files/      a copy of each of those files, which the control plane mounts
+#   originals/  the node's own files that ours have replaced
+#   folders     the folders that this script has made
+#   due         the actions that have yet to be taken, such as a restart
+#   digest      the digest of the bundle, once all of it is in effect
 new=$store/new
 rm -rf "$new" "$store/digest"
 mkdir -p "$new"
@@ -11,7 +15,10 @@ trap 'rm -rf "$new"' EXIT
 tar -xpf - -C "$new"
 touch "$store/list" "$store/due" "$store/folders"
 
+# listed LIST PATH: whether the list has a line for the path.
 listed() { cut -d' ' -f3- "$1" | grep -xF -- "$2" >/dev/null; }
+
+# due ACTIONS: records actions, separated by commas, for the end of this script.
 due() { tr , '\n' <<<"$1" >>"$store/due"; }
 
 # on_host PATH: whether the path leads into a folder that the host has mounted on the node.
@@ -28,7 +35,7 @@ on_host() {
   return 1
 }
 
-# put FROM TO: a reader sees the old file or the new one.
+# put FROM TO: replaces a file in one step, so that a reader sees the old file or the new one.
 put() {
   mkdir -p "${2%/*}/"
   rm -f "$2.pulumi-new"
@@ -37,6 +44,7 @@ put() {
   mv -f "$2.pulumi-new" "$2"
 }
 
+# Remove the files that the new bundle lacks, and put back what they had replaced.
 while read -r _ follow path; do
   ! listed "$new/list" "$path" || continue
   due "$follow"
@@ -51,9 +59,14 @@ while read -r _ follow path; do
   fi
   rm -f "$store/files$path" "$store/originals$path"
 done <"$store/list"
-sort -ru "$store/folders" | while read -r folder; do on_host "$folder" || rmdir "$root$folder" 2>/dev/null || true; done
+
+# Remove the folders of ours that are empty now, the innermost first.
+sort -ru "$store/folders" | while read -r folder; do
+  on_host "$folder" || rmdir "$root$folder" 2>/dev/null || true
+done
 find "$store/files" "$store/originals" -depth -type d -exec rmdir {} + 2>/dev/null || true
 
+# Install the files of the new bundle.
 while read -r mode follow path; do
   if [[ -d $root$path ]]; then
     echo "$path is a folder on the node" >&2
@@ -70,6 +83,7 @@ while read -r mode follow path; do
     fi
     echo "$mode $follow $path" >>"$store/list"
   fi
+  # Record each folder on the way to the file that does not exist yet.
   for ((folder_end = ${#path}; folder_end > 0; folder_end--)); do
     [[ ${path:folder_end:1} != / || -e $root${path::folder_end} ]] || echo "${path::folder_end}" >>"$store/folders"
   done
@@ -81,6 +95,7 @@ while read -r mode follow path; do
   done
 done <"$new/list"
 
+# Update the two files of which only a part is ours: the trust store, and Docker's settings.
 runtime=$(<"$new/runtime")
 if ! has_authorities "$new"; then
   due runtime
@@ -95,12 +110,13 @@ if ! has_mirrors "$new"; then
 fi
 for part in list runtime authorities mirrors; do mv -f "$new/$part" "$store/"; done
 
+# Take the actions that are due.
 is_due() { grep -qx "$1" "$store/due"; }
 ! is_due units || systemctl daemon-reload
 while read -r _ follow path; do
   [[ $follow != units ]] || ! is_due units || systemctl restart "${path##*/}"
 done <"$store/list"
-# Docker keeps its mirrors through a reload when its settings no longer name any.
+# Docker keeps its mirrors through a reload when its settings no longer name any, so that case needs a restart.
 if is_due runtime || { is_due reload && [[ $runtime == docker && ! -s $store/mirrors ]]; }; then
   systemctl reset-failed "$runtime" 2>/dev/null || true
   systemctl restart "$runtime"
