@@ -1,18 +1,24 @@
-# Saves and resets claims' folders on a running node: the first argument names one of the functions.
+# Saves and restores the folders of claims on a running node. The first argument names one of the functions.
 #
 # A folder of the host may be mounted inside a claim. It can be on the same device as the claim, so --one-file-system
 # would enter it. Whatever reads or removes a tree therefore goes through without_mounts.
 set -euo pipefail
-# It exists while a guard waits. A command outlives a caller that is killed, and must then change nothing more.
+
+# This file exists while a guard waits. A command outlives a caller that is killed, and must then change nothing more.
 guarded=/run/pulumi-minikube-claims.guarded
+# This is the mount point for the views of without_mounts and unpack.
 view=/run/pulumi-minikube-claims.root
+# These flags make tar keep each file's owner and attributes.
 faithful=(--xattrs --xattrs-include '*' --numeric-owner --blocking-factor 2048)
 
+# lock_kubelet: until this script ends, no other one freezes or thaws this node's kubelet.
 lock_kubelet() { exec 8>/run/pulumi-minikube-claims.lock && flock 8; }
 
-# lock_folders holds on every node, since they share this one.
+# lock_folders: until this script ends, no other one changes a claim's folders. The lock is on a folder that all nodes
+# share, so it holds across them.
 lock_folders() { mkdir -p /var/hostpath-provisioner && exec 9</var/hostpath-provisioner && flock 9; }
 
+# wanted: exits unless the guard still waits, which shows that the caller is alive.
 wanted() { [[ -e $guarded ]] || { echo "its caller has let go of the node" >&2 && exit 1; }; }
 
 kubelet_id() { systemctl show --property MainPID --value kubelet; }
@@ -53,7 +59,8 @@ remove() {
 }
 
 # locate HOST_MOUNT… -- PATH…: prints a line for each path. It is "none", or else has these fields, between tabs: the
-# folder's identity, whether it is a mount point, its real path, and the host mount that it lies in, with its path there.
+# folder's identity, whether it is a mount point, and its real path. For a folder in a host mount, that mount and the
+# folder's path within it follow.
 locate() {
   local host_mounts=() path is_mount_point
   while [[ $1 != -- ]]; do
@@ -64,11 +71,13 @@ locate() {
     [[ -d $path ]] || { echo none && continue; }
     path=$(realpath "$path")
     if mountpoint -q "$path"; then is_mount_point=true; else is_mount_point=false; fi
-    printf '%s\t%s\t%s\t%s\n' "$(stat -c %d:%i "$path")" $is_mount_point "$path" "$(enclosing "$path" "${host_mounts[@]}")"
+    printf '%s\t%s\t%s\t%s\n' \
+      "$(stat -c %d:%i "$path")" $is_mount_point "$path" "$(enclosing "$path" "${host_mounts[@]}")"
   done
 }
 
-# enclosing PATH HOST_MOUNT…: compares folders and not their names, since the node has some folders under two names.
+# enclosing PATH HOST_MOUNT…: prints the host mount that the path lies in, if any, and the path within that mount.
+# It compares folders and not their names, since the node has some folders under two names.
 enclosing() {
   local ancestor=$1 mount
   while [[ -n $ancestor ]]; do
@@ -82,7 +91,7 @@ enclosing() {
   done
 }
 
-# guard FOLDER…: once its input ends, as it does with its caller, lets the kubelet go on and removes the folders.
+# guard FOLDER…: waits until its input ends, which it also does when the caller is killed, and then calls tidy.
 guard() {
   trap '' HUP PIPE
   touch $guarded
@@ -91,6 +100,7 @@ guard() {
   tidy "$@"
 }
 
+# tidy FOLDER…: thaws the kubelet, and removes the staging folders.
 tidy() {
   local folder
   lock_kubelet
@@ -109,7 +119,11 @@ freeze() {
   crictl --timeout 1m ps --output json
 }
 
-frozen() { grep -q '^State:.T' "/proc/$(kubelet_id)/status" || { echo "the kubelet has started again, and so may the pods" >&2 && exit 1; }; }
+# frozen: exits unless the kubelet is still frozen.
+frozen() {
+  grep -q '^State:.T' "/proc/$(kubelet_id)/status" ||
+    { echo "the kubelet has started again, and so may the pods" >&2 && exit 1; }
+}
 
 # halt SECONDS:UID…: ends those pods. With their containers gone, the kubelet starts them afresh and with no back-off.
 halt() {
@@ -121,7 +135,8 @@ halt() {
   for job in "${jobs[@]}"; do wait "$job"; done
 }
 
-# halt_one goes round again for what the kubelet had just asked for.
+# halt_one SECONDS LABEL: ends one pod. It tries several times, since the runtime may still be starting a container
+# that the kubelet asked for just before it was frozen.
 halt_one() {
   local sandboxes containers
   for _ in 1 2 3 4 5; do
@@ -145,11 +160,14 @@ pack() {
 # exchange A B: swaps two folders in one step, for which the node has no command.
 exchange() {
   local -A renameat2=([x86_64]=316 [aarch64]=276 [ppc64le]=357 [s390x]=347)
+  # -100 is AT_FDCWD, and 2 is RENAME_EXCHANGE.
   # shellcheck disable=SC2016
-  perl -e 'syscall(0 + shift, -100, $ARGV[0], -100, $ARGV[1], 2) == 0 or die "swapping $ARGV[1] for its saved copy: $!\n"' "${renameat2[$(uname -m)]}" "$1" "$2"
+  perl -e 'syscall(0 + shift, -100, $ARGV[0], -100, $ARGV[1], 2) == 0
+    or die "swapping $ARGV[1] for its saved copy: $!\n"' "${renameat2[$(uname -m)]}" "$1" "$2"
 }
 
 # stage SCRIPT [MEMBER STAGING]…: unpacks each member of the archive on standard input into its staging folder.
+# SCRIPT is the text of this script.
 stage() {
   local script=$1 i
   shift
@@ -165,7 +183,8 @@ stage() {
   for ((i = 2; i <= $#; i += 2)); do sync --file-system "${!i}"; done
 }
 
-# unpack: runs with mounts of its own, in a root where nothing but the staging folders can be written.
+# unpack [MEMBER STAGING]…: runs tar in a root where nothing but the staging folders can be written. The caller gives it
+# a mount namespace of its own.
 unpack() {
   local root=$view members=()
   mkdir -p $root
@@ -179,10 +198,11 @@ unpack() {
     shift 2
   done
   mount -o remount,bind,ro $root/mnt
-  exec chroot $root tar --extract --read-full-records --ignore-zeros "${faithful[@]}" --same-permissions --directory /mnt --anchored --no-wildcards -- "${members[@]}"
+  exec chroot $root tar --extract --read-full-records --ignore-zeros "${faithful[@]}" --same-permissions \
+    --directory /mnt --anchored --no-wildcards -- "${members[@]}"
 }
 
-# swap [STAGING FOLDER]…: gives each folder its saved data, or after a failure none.
+# swap [STAGING FOLDER]…: gives each folder its saved data. After a failure, it swaps back those that it has swapped.
 swap() {
   local pairs=("$@") i
   lock_kubelet
@@ -209,7 +229,8 @@ copy_mounts() {
   done
 }
 
-# make_mount_point FOLDER PATH SOURCE: the saved data may have anything at that path, such as a link that leads elsewhere.
+# make_mount_point FOLDER PATH SOURCE: makes PATH in FOLDER a file or a folder, as SOURCE is. It replaces whatever else
+# the saved data has on the way there, such as a link that leads elsewhere.
 make_mount_point() {
   local path=$1 rest=$2/
   while [[ -n $rest ]]; do
@@ -225,9 +246,11 @@ make_mount_point() {
   done
 }
 
+# swap_one STAGING FOLDER: swaps one claim's folder. A second call undoes the first.
 swap_one() { exchange "$1/data" "$2" && rebind "$1/data" "$2"; }
 
-# rebind OLD NEW: the kubelet's own mounts of a local volume follow a folder, and not its name. It renews those of a subPath itself.
+# rebind OLD NEW: moves the kubelet's mounts of a local volume from the old folder to the new one, since a mount follows
+# a folder and not its name. The kubelet renews the mounts of a subPath by itself.
 rebind() {
   local mount
   for mount in /var/lib/kubelet/pods/*/volumes/kubernetes.io~local-volume/*; do

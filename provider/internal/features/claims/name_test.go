@@ -10,12 +10,13 @@ import (
 
 func TestAListMeansTheSameHoweverItIsTyped(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
+	oneOf := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	for range 200 {
 		var typed []string
 		for _, spellings := range [][]string{{"logs", "default/logs", "default / logs"}, {"shop/data-db-0"}} {
 			for range 1 + random.IntN(3) {
-				text := strings.Repeat(" ", random.IntN(2)) + spellings[random.IntN(len(spellings))] + []string{"", "\r\n"}[random.IntN(2)]
-				typed = append(typed, []string{text, strings.ToUpper(text)}[random.IntN(2)])
+				text := oneOf("", " ") + oneOf(spellings...) + oneOf("", "\r\n")
+				typed = append(typed, oneOf(text, strings.ToUpper(text)))
 			}
 		}
 		random.Shuffle(len(typed), func(i, j int) { typed[i], typed[j] = typed[j], typed[i] })

@@ -1,12 +1,8 @@
 package claims
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"time"
 
@@ -17,125 +13,130 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/boot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
 )
 
-// guarded runs work while each node waits to undo it. A node lets its kubelet go on and removes the folders
-// as soon as the plugin lets go of it, so a kill leaves neither.
-func guarded(ctx context.Context, h *operation.Handle, folders []string, work step.Step) error {
-	var guards errgroup.Group
-	var holds []io.Closer
-	var err error
-	for _, machine := range h.Cluster.MachineNames(h.Cluster.Nodes) {
-		// With any other reader, a client that has failed would be waited for until its input ends.
-		var input, hold *os.File
-		if input, hold, err = os.Pipe(); err != nil {
-			break
-		}
-		said, output := io.Pipe()
-		holds = append(holds, hold)
-		guards.Go(func() error {
-			defer input.Close()
-			err := h.Cluster.Machines.Engine().Pipe(ctx, machine, input, output, container.Bash(script, append([]string{"guard"}, folders...)...)...)
-			output.CloseWithError(err)
-			return err
-		})
-		if _, err = bufio.NewReader(said).ReadString('\n'); err != nil {
-			break
-		}
-	}
-	err = step.Run(ctx, step.Result(err), work)
-	for _, hold := range holds {
-		_ = hold.Close() // nothing was written
-	}
-	return cmp.Or(err, guards.Wait())
-}
+// leaseInterval is the time between two renewals of a node's lease.
+const leaseInterval = 8 * time.Second
 
-// Paused says what is to come back after a pause.
+// Paused describes the pods that were stopped for a save or a restore, and that are to come back.
 type Paused struct {
 	comeback kube.Comeback
 	// pods are as they were before the pause.
 	pods []corev1.Pod
 }
 
-// pause runs work while no pod has the claims. It needs a guard.
-func (p *Paused) pause(ctx context.Context, h *operation.Handle, claims []Claim, work step.Step) error {
+// during stops the pods that use the claims, keeps them in p, and runs work. It freezes the kubelets, so that those
+// start no pod meanwhile. It must be called inside withGuards, since only the guards thaw the kubelets again.
+func (p *Paused) during(ctx context.Context, c *observe.Cluster, claims []Claim, work func() error) error {
+	// The leases are renewed until this function returns.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	h.Cluster.Log.Status("Stopping the pods that use the claims")
+
+	c.Log.Status("Stopping the pods that use the claims")
+	running, err := freezeKubelets(ctx, c)
+	if err != nil {
+		return err
+	}
+
+	// The pods are listed only now, when no further one can start.
+	p.pods, err = podsUsing(ctx, c.API, claims)
+	if err != nil {
+		return err
+	}
+	p.comeback.Pods, err = c.API.DisturbedWorkloads(ctx, c.Health, p.pods)
+	if err != nil {
+		return err
+	}
+
+	if err := p.stopPods(ctx, c, running); err != nil {
+		return err
+	}
+	return work()
+}
+
+// freezeKubelets freezes the kubelet of each node, and renews the node's lease until ctx ends. It returns the
+// containers that run on each machine.
+func freezeKubelets(ctx context.Context, c *observe.Cluster) (map[string][]machines.PodContainer, error) {
 	running := map[string][]machines.PodContainer{}
-	for _, n := range h.Cluster.Nodes {
-		listing, err := h.Cluster.Machines.Shell(ctx, h.Cluster.Machine(n), script, "freeze")
+	for _, n := range c.Nodes {
+		listing, err := runScript(ctx, c.Machines, c.Machine(n), "freeze")
 		if err != nil {
-			return err
+			return nil, err
 		}
-		go renewLease(ctx, h.Cluster.API, h.Cluster.KubeName(n))
-		running[h.Cluster.Machine(n)], err = machines.ParsePodContainers(listing)
-		if err != nil {
-			return err
-		}
-	}
-	// Only now can no further pod start.
-	pods, err := users(ctx, h.Cluster.API, claims)
-	if err != nil {
-		return err
-	}
-	p.pods = pods
-	p.comeback.Pods, err = h.Cluster.API.DisturbedWorkloads(ctx, h.Cluster.Health, pods)
-	if err != nil {
-		return err
-	}
+		go renewLease(ctx, c.API, c.KubeName(n))
 
+		containers, err := machines.ParsePodContainers(listing)
+		if err != nil {
+			return nil, err
+		}
+		running[c.Machine(n)] = containers
+	}
+	return running, nil
+}
+
+// renewLease stands in for a frozen kubelet. Kubernetes would otherwise take the node for dead, and remove all its
+// pods from their Services.
+func renewLease(ctx context.Context, api *kube.Client, node string) {
+	leases := api.CoordinationV1().Leases(corev1.NamespaceNodeLease)
+	renew := func(ctx context.Context) {
+		patch := fmt.Appendf(nil, `{"spec":{"renewTime":%q}}`, time.Now().UTC().Format(metav1.RFC3339Micro))
+		// An error is ignored, since the lease outlasts four failures in a row.
+		_, _ = leases.Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{})
+	}
+	wait.UntilWithContext(ctx, renew, leaseInterval)
+}
+
+// stopPods stops p.pods on all nodes at once. running has the containers that run on each machine.
+func (p *Paused) stopPods(ctx context.Context, c *observe.Cluster, running map[string][]machines.PodContainer) error {
 	var group errgroup.Group
-	for _, n := range h.Cluster.Nodes {
-		machine := h.Cluster.Machine(n)
-		own := slices.DeleteFunc(slices.Clone(pods), func(pod corev1.Pod) bool { return pod.Spec.NodeName != h.Cluster.KubeName(n) })
-		containers := containersOf(own, running[machine])
-		for _, one := range containers {
-			p.comeback.Ended = append(p.comeback.Ended, one.ID)
+	for _, n := range c.Nodes {
+		machine := c.Machine(n)
+		isElsewhere := func(pod corev1.Pod) bool { return pod.Spec.NodeName != c.KubeName(n) }
+		pods := slices.DeleteFunc(slices.Clone(p.pods), isElsewhere)
+
+		containers := containersOf(pods, running[machine])
+		for _, stopped := range containers {
+			p.comeback.Ended = append(p.comeback.Ended, stopped.ID)
 		}
-		group.Go(func() error { return endPods(ctx, h.Cluster.Machines, machine, own, containers) })
+		group.Go(func() error { return stopPodsOn(ctx, c.Machines, machine, pods, containers) })
 	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return work(ctx)
+	return group.Wait()
 }
 
+// containersOf returns those of the running containers that belong to the pods.
 func containersOf(pods []corev1.Pod, running []machines.PodContainer) []machines.PodContainer {
-	return slices.DeleteFunc(running, func(one machines.PodContainer) bool {
-		return !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return string(pod.UID) == one.PodUID })
-	})
+	var containers []machines.PodContainer
+	for _, candidate := range running {
+		if slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return string(pod.UID) == candidate.PodUID }) {
+			containers = append(containers, candidate)
+		}
+	}
+	return containers
 }
 
-// endPods stops the pods' containers with their hooks, and then removes the pods from the node's runtime.
-func endPods(ctx context.Context, nodes machines.Machines, machine string, pods []corev1.Pod, containers []machines.PodContainer) error {
+// stopPodsOn stops the pods' containers with their hooks, and then removes the pods from the node's runtime.
+func stopPodsOn(
+	ctx context.Context, nodes machines.Machines, machine string, pods []corev1.Pod, containers []machines.PodContainer,
+) error {
 	if len(pods) == 0 {
 		return nil
 	}
 	if err := machines.StopPodContainers(ctx, nodes, machine, containers); err != nil {
 		return err
 	}
-	args := []string{"halt"}
+
+	var args []string
 	for _, pod := range pods {
 		grace := min(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, machines.MaxGrace), machines.MaxGrace)
-		args = append(args, fmt.Sprint(grace, ":", pod.UID))
+		args = append(args, fmt.Sprintf("%d:%s", grace, pod.UID))
 	}
-	_, err := nodes.Shell(ctx, machine, script, args...)
+	_, err := runScript(ctx, nodes, machine, "halt", args...)
 	return err
-}
-
-// renewLease stands in for a frozen kubelet. A node that is not heard from would take all its pods out of their Services.
-func renewLease(ctx context.Context, api *kube.Client, node string) {
-	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		patch := fmt.Appendf(nil, `{"spec":{"renewTime":%q}}`, time.Now().UTC().Format(metav1.RFC3339Micro))
-		_, _ = api.CoordinationV1().Leases(corev1.NamespaceNodeLease).Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{}) // four may fail in a row
-	}, 8*time.Second)
 }
 
 // Await returns once the pods serve again. It only warns of one that does not, which the rest of the program may fix.
@@ -144,7 +145,9 @@ func (p Paused) Await(ctx context.Context, h *operation.Handle) error {
 		return nil
 	}
 	h.Cluster.Log.Status("Starting the pods again")
-	// The kubelet may never have seen a pod that it had only begun to start, and then misses that it is gone.
+
+	// The kubelet may never have seen the containers of a pod that it had only begun to start. It then misses that they
+	// are gone, so it is told to sync that pod.
 	for _, pod := range p.pods {
 		if h.Cluster.Health.Serving(&pod) {
 			continue

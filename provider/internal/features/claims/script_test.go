@@ -38,7 +38,7 @@ func newSite(t *testing.T) site {
 	return s
 }
 
-// pause does what a guard and a freeze do.
+// pause puts the node in the state that the functions guard and freeze leave it in.
 func (s site) pause() {
 	s.Sh("touch /run/pulumi-minikube-claims.guarded")
 	s.Must(script, "freeze")
@@ -51,7 +51,8 @@ func (s site) stage(archive string) {
 
 func (s site) requireRows(content string) {
 	s.t.Helper()
-	require.Equal(s.t, []string{"app.conf=settings", "look/thème/.git/HEAD=main", "look/thème/style.css=blue", "rows=" + content}, s.Files(siteFolder))
+	want := []string{"app.conf=settings", "look/thème/.git/HEAD=main", "look/thème/style.css=blue", "rows=" + content}
+	require.Equal(s.t, want, s.Files(siteFolder))
 }
 
 func (s site) requireTidy() {
@@ -133,11 +134,18 @@ func TestLocateTellsAClaimOnTheHostUnderAnyName(t *testing.T) {
 	s.Mount(hostTheme, "/src")
 	s.Mount("/src", "/tmp/alias")
 	s.Sh("ln -s /src/.git /var/link")
+	listing := s.Must(script, "locate", "/src", "--", "/src", "/tmp/alias/.git", "/var/link", siteFolder, "/missing")
+
 	var found []string
-	for line := range strings.Lines(s.Must(script, "locate", "/src", "--", "/src", "/tmp/alias/.git", "/var/link", siteFolder, "/missing")) {
+	for line := range strings.Lines(listing) {
+		// The first field is the folder's identity, which differs from run to run.
 		found = append(found, strings.TrimSpace(line[strings.Index(line, "\t")+1:]))
 	}
 	require.Equal(t, []string{
-		"true\t/src\t/src\t.", "false\t/tmp/alias/.git\t/src\t./.git", "false\t/src/.git\t/src\t./.git", "false\t" + siteFolder, "none",
+		"true\t/src\t/src\t.",
+		"false\t/tmp/alias/.git\t/src\t./.git",
+		"false\t/src/.git\t/src\t./.git",
+		"false\t" + siteFolder,
+		"none",
 	}, found)
 }

@@ -7,145 +7,143 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"runtime"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/rules"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
 )
 
-// origin is what fromSnapshot names: a file, or a cluster that is set aside.
+// origin is what fromSnapshot names: a snapshot's file, or a cluster that a replacement has set aside.
 type origin struct {
 	snapshot.Manifest
-	// id tells it from any other.
+	// id is the file's digest, or the cluster's ID.
 	id string
-	// file and its path are set, or else kept.
+
+	// file and path are set for a file.
 	file *snapshot.File
 	path string
-	kept *observe.Cluster
+	// setAside is set for a cluster.
+	setAside *observe.Cluster
 }
 
-// Close ends the use of a file.
-func (o *origin) Close() {
-	if o.file != nil {
-		_ = o.file.Close() // it was only read
+// openOrigin opens a snapshot's file, or the folder of a cluster that is set aside. Its errors read as the rest of a
+// sentence that begins with the path.
+func openOrigin(ctx context.Context, site *observe.Site, path string) (*origin, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return openSetAside(ctx, site, path)
 	}
+	return openFile(ctx, path)
 }
 
-// stage unpacks it into the volume of a new cluster's node.
-func (o *origin) stage(ctx context.Context, c *observe.Cluster) error {
-	if o.file == nil {
-		return c.Machines.Volumes().Contents().Stage(ctx, func(to io.Writer) error {
-			return o.kept.Machines.Volumes().Contents().ExportKept(ctx, o.kept.Handover.Tag(), to)
-		})
-	}
-	err := c.Machines.Volumes().Contents().StageFile(ctx, o.path)
-	if err == nil && o.file.IsAt(o.path) || ctx.Err() != nil {
-		return err
-	}
-	c.Log.Notef("the snapshot is sent to the engine, in place of being mounted: %v", err)
-	return c.Machines.Volumes().Contents().Stage(ctx, o.file.Copy)
-}
-
-func originInFile(ctx context.Context, path string) (*origin, error) {
+func openFile(ctx context.Context, path string) (*origin, error) {
 	file, err := snapshot.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	var digest string
-	if err = file.Holds(nil); err != nil {
-		err = fmt.Errorf("%w, which a Restore puts back", err)
-	} else {
-		digest, err = file.Verify(ctx)
+	o := &origin{Manifest: file.Manifest, file: file, path: path}
+
+	if err := file.Holds(nil); err != nil {
+		o.Close()
+		return nil, fmt.Errorf("%w, which a Restore puts back", err)
 	}
+	o.id, err = file.Verify(ctx)
 	if err != nil {
-		return nil, errors.Join(err, file.Close())
+		o.Close()
+		return nil, err
 	}
-	return &origin{Manifest: file.Manifest, id: digest, file: file, path: path}, nil
+	return o, nil
 }
 
-// Open returns nil without fromSnapshot. Otherwise it also returns the inputs as they then count.
-func Open(ctx context.Context, site *observe.Site, given *options.Parsed) (*Restore, *options.Parsed, error) {
-	if given.Values[options.FromSnapshot] == nil {
-		return nil, given, nil
-	}
-	path, err := home.AbsolutePath(given.Values[options.FromSnapshot].String())
-	if err != nil {
-		return nil, nil, fmt.Errorf("fromSnapshot: %w", err)
-	}
-	var from *origin
-	if info, _ := os.Stat(path); info != nil && info.IsDir() {
-		from, err = originSetAside(ctx, site, path)
-	} else {
-		from, err = originInFile(ctx, path)
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("fromSnapshot: %s %w. Give a whole snapshot, or remove fromSnapshot to create an empty cluster", path, err)
-	}
-	restoring := rules.Restoring(site.Library, from.Settings, from.Driver, given)
-	var failures []error
-	if from.Architecture != runtime.GOARCH {
-		failures = append(failures, fmt.Errorf("fromSnapshot: %s was saved on %q, and this machine is %s; save one here", path, from.Architecture, runtime.GOARCH))
-	}
-	if options.CheckName(from.Name) != nil {
-		failures = append(failures, errors.New("fromSnapshot: has a cluster's name that is not valid"))
-	}
-	for _, conflict := range restoring.Failures {
-		failures = append(failures, fmt.Errorf("%s: %s", conflict.Property, conflict.Reason))
-	}
-	if failures != nil {
-		from.Close()
-		return nil, nil, errors.Join(failures...)
-	}
-	return &Restore{origin: from, running: restoring.Values.Running()}, restoring, nil
-}
-
-func originSetAside(ctx context.Context, site *observe.Site, folder string) (*origin, error) {
+func openSetAside(ctx context.Context, site *observe.Site, folder string) (*origin, error) {
 	handover, err := home.HandoverIn(folder)
 	if err != nil {
 		return nil, fmt.Errorf("can't be read: %w", err)
-	} else if handover == nil || !handover.GaveUpName() {
+	}
+	if handover == nil || !handover.GaveUpName() {
 		return nil, errors.New("is a folder, and not that of a cluster that is set aside")
 	}
-	kept, err := site.At(handover.Home().Dir).Locate(ctx, observe.Ref{Name: handover.Name, ID: handover.ID}, oplog.Discard())
-	if err == nil && kept.Presence != observe.SetAside {
-		err = errors.New("its profile is damaged")
-	}
-	if err == nil {
-		err = step.Run(ctx, step.Result(snapshot.CheckOn(kept.Driver, len(kept.Nodes), kept.HasKubernetes())), step.On(kept, checkKeptVolume))
-	}
+
+	ref := observe.Ref{Name: handover.Name, ID: handover.ID}
+	c, err := site.At(handover.Home().Dir).Locate(ctx, ref, oplog.Discard())
 	if err != nil {
 		return nil, fmt.Errorf("can't be restored: %w", err)
 	}
-	return &origin{Manifest: snapshot.Describe(kept), id: kept.ID, kept: kept}, nil
-}
-
-// checkKeptVolume comes before a use of it, for which the engine would make an empty one.
-func checkKeptVolume(ctx context.Context, c *observe.Cluster) error {
-	name := machines.KeptVolume(c.Name, c.Handover.Tag())
-	found, err := c.Machines.Engine().Volumes().Matching(ctx, regexp.QuoteMeta(name))
-	if err == nil && len(found) == 0 {
-		return fmt.Errorf("its volume %s is gone", name)
+	if err := checkSetAside(ctx, c); err != nil {
+		return nil, fmt.Errorf("can't be restored: %w", err)
 	}
-	return err
+	return &origin{Manifest: snapshot.Describe(c), id: c.ID, setAside: c}, nil
 }
 
-// Runtime returns that of a snapshot or of a cluster that is set aside, or "". The create says what is wrong with either.
+// checkSetAside fails unless a cluster that is set aside is complete, and of a kind that can be restored.
+func checkSetAside(ctx context.Context, c *observe.Cluster) error {
+	if c.Presence != observe.SetAside {
+		return errors.New("its profile is damaged")
+	}
+	if err := snapshot.CheckOn(c.Driver, len(c.Nodes), c.HasKubernetes()); err != nil {
+		return err
+	}
+
+	// If the volume were gone, the engine would make an empty one as soon as it is used.
+	volume := machines.KeptVolume(c.Name, c.Handover.Tag())
+	found, err := c.Machines.Engine().Volumes().Matching(ctx, regexp.QuoteMeta(volume))
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 {
+		return fmt.Errorf("its volume %s is gone", volume)
+	}
+	return nil
+}
+
+// Close closes the snapshot's file, if there is one.
+func (o *origin) Close() {
+	if o.file != nil {
+		_ = o.file.Close() // It was only read.
+	}
+}
+
+// stage unpacks the saved data into the volume of a new cluster's node.
+func (o *origin) stage(ctx context.Context, c *observe.Cluster) error {
+	target := c.Machines.Volumes().Contents()
+	if o.file == nil {
+		return target.Stage(ctx, func(to io.Writer) error {
+			return o.setAside.Machines.Volumes().Contents().ExportKept(ctx, o.setAside.Handover.Tag(), to)
+		})
+	}
+
+	// Mounting the file is the faster way. It counts only if the path still has the file that was verified.
+	err := target.StageFile(ctx, o.path)
+	if err == nil && o.file.IsAt(o.path) {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return err
+	}
+	c.Log.Notef("the snapshot is sent to the engine, in place of being mounted: %v", err)
+	return target.Stage(ctx, o.file.Copy)
+}
+
+// Runtime returns the container runtime of the snapshot, or of the cluster that is set aside, at a path. It returns ""
+// if it can't tell, and leaves it to the create to say what is wrong.
 func Runtime(library *options.Library, source string) string {
 	path, _ := home.AbsolutePath(source)
 	if file, err := snapshot.Open(path); err == nil {
 		defer file.Close()
-		return library.Parse(map[string]any{options.ContainerRuntime: file.Settings.Fixed[options.ContainerRuntime]}).Values[options.ContainerRuntime].String()
+		const name = options.ContainerRuntime
+		parsed := library.Parse(map[string]any{name: file.Settings.Fixed[name]})
+		return parsed.Values[name].String()
 	}
-	if handover, _ := home.HandoverIn(path); handover != nil {
-		if p, err := handover.Profile(); err == nil && p.Config != nil {
-			return p.Runtime()
-		}
+
+	handover, _ := home.HandoverIn(path)
+	if handover == nil {
+		return ""
 	}
-	return ""
+	profile, err := handover.Profile()
+	if err != nil || profile.Config == nil {
+		return ""
+	}
+	return profile.Runtime()
 }

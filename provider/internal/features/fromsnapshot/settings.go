@@ -13,65 +13,81 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 )
 
+// skipPhasesFlag begins the entry of extraConfig that has kubeadm skip some of its phases.
 const skipPhasesFlag = "kubeadm.skip-phases="
 
-// skippedPhases names those of kubeadm that would check for an empty node, overwrite the saved CoreDNS, or
-// spend seconds on objects that are there. kube-proxy's settings may be new only with flags or gates.
-func (r *Restore) skippedPhases(library *options.Library, values options.Values) string {
-	phases := skipPhasesFlag + "preflight,bootstrap-token,show-join-command,addon/coredns"
-	for _, name := range []string{options.ExtraConfig, options.FeatureGates} {
-		if library.Effective(values, name) != nil || slices.Contains(r.Settings.Others, name) {
-			return phases
-		}
-	}
-	return phases + ",addon/kube-proxy"
-}
-
-// Adjust is part of boot.Seed.
+// Adjust is part of boot.Seed. The saved data has Kubernetes' images and objects already, so Adjust keeps minikube's
+// first start from loading and creating them again.
 func (r *Restore) Adjust(library *options.Library, values options.Values) *job.NodeWithImages {
-	cached, flags := library.Effective(values, options.CacheImages).Bool(), library.Effective(values, options.ExtraConfig)
-	skipped := r.skippedPhases(library, values)
-	r.listed = values.ListedAddons()
-	r.unadjust = func(settings *config.KubernetesConfig) {
-		settings.ShouldLoadCachedImages = cached
+	r.listedAddons = values.ListedAddons()
+
+	cacheImages := library.Effective(values, options.CacheImages).Bool()
+	extraConfig := library.Effective(values, options.ExtraConfig)
+	skipPhases := r.skipPhasesEntry(library, values)
+	r.undoAdjustments = func(settings *config.KubernetesConfig) {
+		settings.ShouldLoadCachedImages = cacheImages
 		settings.ExtraOptions = slices.DeleteFunc(settings.ExtraOptions, func(entry config.ExtraOption) bool {
-			return entry.String() == skipped && !slices.Contains(flags, entry.String())
+			return entry.String() == skipPhases && !slices.Contains(extraConfig, skipPhases)
 		})
 	}
+
 	node := &job.NodeWithImages{
-		Driver: library.Effective(values, options.Driver).String(), Runtime: values[options.ContainerRuntime].String(),
-		Release: values[options.KubernetesVersion].String(), ImageRepository: values[options.ImageRepository].String(),
+		Driver:          library.Effective(values, options.Driver).String(),
+		Runtime:         values[options.ContainerRuntime].String(),
+		Release:         values[options.KubernetesVersion].String(),
+		ImageRepository: values[options.ImageRepository].String(),
 	}
 	if node.Release != r.Settings.Fixed[options.KubernetesVersion] {
-		return node // an upgrade needs new images, and a new CoreDNS
+		// An upgrade does need new images, and a new CoreDNS.
+		return node
 	}
-	values[options.Preload], values[options.CacheImages] = options.Value{"false"}, options.Value{"false"}
-	if !slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, skipPhasesFlag) }) {
-		values[options.ExtraConfig] = append(slices.Clone(flags), skipped)
+
+	values[options.Preload] = options.Value{"false"}
+	values[options.CacheImages] = options.Value{"false"}
+	skipsPhases := func(entry string) bool { return strings.HasPrefix(entry, skipPhasesFlag) }
+	if !slices.ContainsFunc(extraConfig, skipsPhases) {
+		values[options.ExtraConfig] = append(slices.Clone(extraConfig), skipPhases)
 	}
 	return node
 }
 
-// configure has the new profile show the saved addons. Those that are listed are enabled again, with the program's settings.
-func (r *Restore) configure(c *home.Config) {
-	r.unadjust(&c.KubernetesConfig)
-	for _, addon := range set.Without(r.Addons, r.listed...) {
+// skipPhasesEntry returns the entry of extraConfig that skips the phases of kubeadm which would check for an empty
+// node, overwrite the saved CoreDNS, or spend seconds on objects that exist.
+func (r *Restore) skipPhasesEntry(library *options.Library, values options.Values) string {
+	entry := skipPhasesFlag + "preflight,bootstrap-token,show-join-command,addon/coredns"
+
+	// kube-proxy may need new settings if the new cluster, or the saved one, has one of these inputs.
+	for _, name := range []string{options.ExtraConfig, options.FeatureGates} {
+		if library.Effective(values, name) != nil || slices.Contains(r.Settings.Others, name) {
+			return entry
+		}
+	}
+	return entry + ",addon/kube-proxy"
+}
+
+// storeSavedAddons makes the new profile show the saved addons, with their settings. It leaves out those that the
+// program lists, so that they are enabled again with the program's settings.
+func (r *Restore) storeSavedAddons(settings *home.Config) {
+	for _, addon := range set.Without(r.Addons, r.listedAddons...) {
 		if assets.Addons[addon] != nil {
-			c.SetAddon(addon)
+			settings.SetAddon(addon)
 		}
 	}
 	for key, value := range r.AddonSettings {
 		addon, _, _ := options.SplitSetting(key)
-		if _, held := c.AddonSetting(key); held && c.Addons[addon] {
-			c.SetAddonSetting(key, value)
+		if _, inProfile := settings.AddonSetting(key); inProfile && settings.Addons[addon] {
+			settings.SetAddonSetting(key, value)
 		}
 	}
 }
 
-// record has the load balancer renewed or taken away, since the saved addresses may be of another network.
-func (r *Restore) record(record *home.Record) {
-	if r.Balancer.IsValid() {
-		record.Balancer = &home.BalancerRecord{Range: r.Balancer, Declared: r.Balancer.String(), Stale: true}
-		record.Addons, record.StaleAddons = []string{options.BalancerAddon}, []string{options.BalancerAddon}
+// recordSavedBalancer records the saved load balancer as stale, since its addresses may be of another network. The
+// reconcilers of the addons then renew it, or remove it.
+func (r *Restore) recordSavedBalancer(record *home.Record) {
+	if !r.Balancer.IsValid() {
+		return
 	}
+	record.Balancer = &home.BalancerRecord{Range: r.Balancer, Declared: r.Balancer.String(), Stale: true}
+	record.Addons = []string{options.BalancerAddon}
+	record.StaleAddons = []string{options.BalancerAddon}
 }

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
@@ -11,169 +10,145 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/userfile"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 )
 
-// A file is the manifest, an LZ4 stream, and the SHA-256 of both. The first and the last are in frames
-// that LZ4 skips, so the whole is an ordinary .tar.lz4.
+// A snapshot's file has three parts: the manifest, an LZ4 stream, and the SHA-256 of those two. The first and the last
+// are in frames that LZ4 skips, so the whole is an ordinary .tar.lz4.
 const (
-	skippedFrame = 0x184D2A50
-	frameHeader  = 8
-	signature    = "pulumi-minikube snapshot\n"
-	maxManifest  = 1 << 20
-	trailerSize  = frameHeader + sha256.Size
+	// skippableFrameMagic begins such a frame. The length of the frame's content follows, also in four bytes.
+	skippableFrameMagic = 0x184D2A50
+	frameHeaderSize     = 8
+	// signature comes before the manifest, in the first frame.
+	signature         = "pulumi-minikube snapshot\n"
+	maxFirstFrameSize = 1 << 20
+	checksumFrameSize = frameHeaderSize + sha256.Size
 )
 
-// ErrNotOne says that a file does not begin as a snapshot does.
-var ErrNotOne = errors.New("is not a snapshot")
+// bufferSize is how much of a file is read at a time.
+const bufferSize = 1 << 20
 
-// ErrNewer says that a file has a higher format.
-var ErrNewer = errors.New("was written by a newer pulumi-minikube, so upgrade the provider")
+// These errors, like all that Open and Verify return, read as the rest of a sentence that begins with the file's name.
+var (
+	// ErrNotSnapshot says that a file does not begin as a snapshot does.
+	ErrNotSnapshot = errors.New("is not a snapshot")
+	// ErrNewer says that a file has a higher format than this release knows.
+	ErrNewer = errors.New("was written by a newer pulumi-minikube, so upgrade the provider")
+	// ErrDamaged says that a file is not as it was written.
+	ErrDamaged = errors.New("is cut or altered")
+)
 
-// ErrDamaged says that a file is not as it was written.
-var ErrDamaged = errors.New("is cut or altered")
-
-func frame(content []byte) []byte {
-	return append(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, skippedFrame), uint32(len(content))), content...)
+// skippableFrame wraps content in a frame that LZ4 skips.
+func skippableFrame(content []byte) []byte {
+	frame := binary.LittleEndian.AppendUint32(nil, skippableFrameMagic)
+	frame = binary.LittleEndian.AppendUint32(frame, uint32(len(content)))
+	return append(frame, content...)
 }
 
-// Written describes a whole file.
-type Written struct {
-	// Digest is "sha256:" and what sha256sum prints.
-	Digest string
-	Size   int64
-}
-
-// TempPath returns a new name for the temporary file that holds a snapshot until it is whole.
-func TempPath(path string) string {
-	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+home.Digest(rand.Text())+".partial")
-}
-
-// Write replaces the file at path in one step, by way of the draft. After a failure it is as it was.
-func Write(path, draft string, m Manifest, contents func(io.Writer) error) (Written, error) {
-	described, err := json.Marshal(m)
-	if err != nil {
-		return Written{}, err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return Written{}, err
-	}
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return Written{}, err
-	}
-	defer os.Remove(draft)
-	defer file.Close()
-
-	sum := sha256.New()
-	out := &tally{to: io.MultiWriter(file, sum)}
-	_, err = out.Write(frame(append([]byte(signature), described...)))
-	if err == nil {
-		err = contents(out)
-	}
-	if err == nil {
-		_, err = out.Write(frame(sum.Sum(nil)))
-	}
-	if out.failure != nil {
-		return Written{}, out.failure // whatever fed it knows only of a broken pipe
-	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return Written{}, err
-	}
-	return Written{Digest: fmt.Sprintf("sha256:%x", sum.Sum(nil)), Size: out.size}, os.Rename(draft, path)
-}
-
-type tally struct {
-	to      io.Writer
-	size    int64
-	failure error
-}
-
-func (t *tally) Write(data []byte) (n int, err error) {
-	if t.failure == nil {
-		n, t.failure = t.to.Write(data)
-		t.size += int64(n)
-	}
-	return n, t.failure
-}
-
-// File is an open snapshot. It stays the same one when another takes its path.
+// File is an open snapshot. It goes on reading the same data when another file takes its path.
 type File struct {
 	Manifest
 	Size int64
 
 	file *os.File
-	// start is where the contents begin.
-	start int64
+	// contentsStart is the offset of the LZ4 stream.
+	contentsStart int64
 }
 
-// Open reads the manifest, and checks no more than that. Its errors go on from the file's name.
+// Open opens a snapshot and reads its manifest. It does not check the rest of the file, which Verify does.
 func Open(path string) (*File, error) {
 	file, err := userfile.Open(path)
 	if errors.Is(err, userfile.ErrIrregular) {
-		return nil, ErrNotOne
-	} else if err != nil {
+		return nil, ErrNotSnapshot
+	}
+	if err != nil {
 		return nil, fmt.Errorf("can't be read: %w", err)
 	}
+
 	f := &File{file: file}
 	if err := f.readManifest(); err != nil {
-		return nil, errors.Join(err, file.Close())
+		_ = file.Close() // It was only read.
+		return nil, err
 	}
 	return f, nil
 }
 
-func (f *File) readManifest() (err error) {
-	if f.Size, err = f.file.Seek(0, io.SeekEnd); err != nil {
+func (f *File) readManifest() error {
+	size, err := f.file.Seek(0, io.SeekEnd)
+	if err != nil {
 		return err
 	}
-	head := make([]byte, frameHeader+len(signature))
-	if _, err := f.file.ReadAt(head, 0); err != nil || binary.LittleEndian.Uint32(head) != skippedFrame || string(head[frameHeader:]) != signature {
-		return ErrNotOne
+	f.Size = size
+
+	const manifestStart = int64(frameHeaderSize + len(signature))
+	head := make([]byte, manifestStart)
+	if _, err := f.file.ReadAt(head, 0); err != nil {
+		return ErrNotSnapshot
 	}
-	f.start = frameHeader + int64(binary.LittleEndian.Uint32(head[4:]))
-	if f.start < int64(len(head)) || f.start > min(maxManifest, f.Size-trailerSize) {
+	magic := binary.LittleEndian.Uint32(head)
+	if magic != skippableFrameMagic || string(head[frameHeaderSize:]) != signature {
+		return ErrNotSnapshot
+	}
+
+	frameLength := binary.LittleEndian.Uint32(head[4:])
+	f.contentsStart = frameHeaderSize + int64(frameLength)
+	if f.contentsStart < manifestStart || f.contentsStart > min(maxFirstFrameSize, f.contentsEnd()) {
 		return ErrDamaged
 	}
-	// Another format's fields may not fit ours, and its number is still read.
-	err = json.NewDecoder(io.NewSectionReader(f.file, int64(len(head)), f.start-int64(len(head)))).Decode(&f.Manifest)
-	switch {
-	case f.Format > ClaimsFormat:
+
+	manifest := io.NewSectionReader(f.file, manifestStart, f.contentsStart-manifestStart)
+	err = json.NewDecoder(manifest).Decode(&f.Manifest)
+	// The fields of a newer format may fail to decode. Its number is read all the same, and so is checked first.
+	if f.Format > ClaimsFormat {
 		return ErrNewer
-	case err != nil || f.Format < 1:
+	}
+	if err != nil || f.Format < 1 {
 		return ErrDamaged
 	}
 	return nil
 }
 
+// contentsEnd returns the offset of the frame with the checksum.
+func (f *File) contentsEnd() int64 { return f.Size - checksumFrameSize }
+
 // Verify reads the whole file, and returns its digest if it is as it was written.
-func (f *File) Verify(ctx context.Context) (digest string, err error) {
-	const chunk = 1 << 20
-	sum, buffer := sha256.New(), make([]byte, chunk)
-	for at, end := int64(0), f.Size-trailerSize; at < end; at += chunk {
-		n, err := f.file.ReadAt(buffer[:min(chunk, end-at)], at)
-		if err = errors.Join(err, ctx.Err()); err != nil {
+func (f *File) Verify(ctx context.Context) (string, error) {
+	hash := sha256.New()
+	buffer := make([]byte, bufferSize)
+	end := f.contentsEnd()
+	for offset := int64(0); offset < end; offset += bufferSize {
+		n, err := f.file.ReadAt(buffer[:min(bufferSize, end-offset)], offset)
+		if err != nil {
 			return "", fmt.Errorf("can't be read: %w", err)
 		}
-		sum.Write(buffer[:n])
+		if err := ctx.Err(); err != nil {
+			return "", fmt.Errorf("can't be read: %w", err)
+		}
+		hash.Write(buffer[:n])
 	}
-	trailer := buffer[:trailerSize]
-	if _, err := f.file.ReadAt(trailer, f.Size-trailerSize); err != nil || !bytes.Equal(trailer, frame(sum.Sum(nil))) {
+
+	checksumFrame := make([]byte, checksumFrameSize)
+	if _, err := f.file.ReadAt(checksumFrame, end); err != nil {
 		return "", ErrDamaged
 	}
-	sum.Write(trailer)
-	return fmt.Sprintf("sha256:%x", sum.Sum(nil)), nil
+	if !bytes.Equal(checksumFrame, skippableFrame(hash.Sum(nil))) {
+		return "", ErrDamaged
+	}
+
+	// The digest covers the whole file, as that of sha256sum does.
+	hash.Write(checksumFrame)
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil)), nil
 }
 
-// Check describes the file at a path, if it is as it was written.
+// Check opens and verifies the snapshot at a path, and returns its digest and size.
 func Check(ctx context.Context, path string) (Written, error) {
 	f, err := Open(path)
 	if err != nil {
 		return Written{}, err
 	}
 	defer f.Close()
+
 	digest, err := f.Verify(ctx)
 	if err != nil {
 		return Written{}, err
@@ -181,13 +156,14 @@ func Check(ctx context.Context, path string) (Written, error) {
 	return Written{Digest: digest, Size: f.Size}, nil
 }
 
+// contents returns a new reader of the LZ4 stream.
 func (f *File) contents() io.Reader {
-	return io.NewSectionReader(f.file, f.start, f.Size-trailerSize-f.start)
+	return io.NewSectionReader(f.file, f.contentsStart, f.contentsEnd()-f.contentsStart)
 }
 
-// Copy writes the contents.
+// Copy writes the file's LZ4 stream, without the manifest and the checksum.
 func (f *File) Copy(to io.Writer) error {
-	_, err := io.CopyBuffer(to, f.contents(), make([]byte, 1<<20))
+	_, err := io.CopyBuffer(to, f.contents(), make([]byte, bufferSize))
 	return err
 }
 
@@ -198,36 +174,5 @@ func (f *File) IsAt(path string) bool {
 	return os.SameFile(opened, present)
 }
 
-// Close ends the use of the file.
+// Close closes the file.
 func (f *File) Close() error { return f.file.Close() }
-
-// Vacant reports whether nothing is lost by writing to the path.
-func Vacant(path string) bool {
-	info, err := os.Stat(path)
-	return os.IsNotExist(err) || err == nil && info.Mode().IsRegular() && info.Size() == 0
-}
-
-// CheckWritable fails when something other than a snapshot has the path, or no file can be made there.
-func CheckWritable(path string) error {
-	if !Vacant(path) {
-		if f, err := Open(path); err == nil {
-			_ = f.Close() // it was only read
-		} else if !errors.Is(err, ErrDamaged) {
-			return NotOverwritten(path, err)
-		}
-	}
-	folder := filepath.Dir(path)
-	for !home.Exists(folder) && folder != filepath.Dir(folder) {
-		folder = filepath.Dir(folder)
-	}
-	trial, err := os.OpenFile(TempPath(filepath.Join(folder, filepath.Base(path))), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return fmt.Errorf("path: %s can't be written: %w; choose another", path, errors.Unwrap(err))
-	}
-	return errors.Join(trial.Close(), os.Remove(trial.Name()))
-}
-
-// NotOverwritten is the refusal of a path whose file has failed to open, or its check.
-func NotOverwritten(path string, cause error) error {
-	return fmt.Errorf("path: %s %w, and is not overwritten; remove it, or choose another path", path, cause)
-}

@@ -19,7 +19,10 @@ import (
 )
 
 func write(t *testing.T, path string, m Manifest, contents []byte) Written {
-	written, err := Write(path, TempPath(path), m, func(to io.Writer) error { _, err := to.Write(contents); return err })
+	written, err := Write(path, TempPath(path), m, func(to io.Writer) error {
+		_, err := to.Write(contents)
+		return err
+	})
 	require.NoError(t, err)
 	return written
 }
@@ -30,7 +33,8 @@ func read(t *testing.T, path string) (contents []byte, digest string, err error)
 		return nil, "", err
 	}
 	defer file.Close()
-	if digest, err = file.Verify(t.Context()); err != nil {
+	digest, err = file.Verify(t.Context())
+	if err != nil {
 		return nil, "", err
 	}
 	var copied bytes.Buffer
@@ -81,7 +85,8 @@ func TestANewerFormatIsRefusedAndNotOverwritten(t *testing.T) {
 
 func TestAFailedWriteLeavesTheOldFileAndNoOther(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "dev.snapshot")
-	before, failure := write(t, path, Manifest{Format: ClusterFormat}, []byte("old")), errors.New("broke off")
+	before := write(t, path, Manifest{Format: ClusterFormat}, []byte("old"))
+	failure := errors.New("broke off")
 	_, err := Write(path, TempPath(path), Manifest{Format: ClusterFormat}, func(to io.Writer) error {
 		_, err := to.Write([]byte("half"))
 		return errors.Join(err, failure)
@@ -101,18 +106,24 @@ func TestOnlyASnapshotIsOverwritten(t *testing.T) {
 	write(t, path, Manifest{Format: ClusterFormat}, nil)
 	require.NoError(t, CheckWritable(path))
 	require.NoError(t, os.WriteFile(path, []byte("a user's notes"), 0o600))
-	require.ErrorIs(t, CheckWritable(path), ErrNotOne)
-	require.ErrorIs(t, CheckWritable(folder), ErrNotOne)
+	require.ErrorIs(t, CheckWritable(path), ErrNotSnapshot)
+	require.ErrorIs(t, CheckWritable(folder), ErrNotSnapshot)
 }
 
-// The bytes are spelt out, so that no change of Write can take this test along.
+// The bytes are spelt out, so that this test still holds the stored format after any change of Write.
 func TestFormat1Opens(t *testing.T) {
-	const manifest = "pulumi-minikube snapshot\n" + `{"format":1,"token":"t","architecture":"amd64","name":"dev","driver":"docker",` +
-		`"settings":{"fixed":{"cni":"bridge"},"others":["files"],"podRange":"r","encrypted":true},"addons":["metallb"],` +
-		`"addonSettings":{"ingress.customCert":"a/b"},"quietDns":true,"workloads":{"default/web":2},"balancer":"192.0.2.1-192.0.2.9"}`
-	whole := slices.Concat([]byte{0x50, 0x2a, 0x4d, 0x18, byte(len(manifest) % 256), byte(len(manifest) / 256), 0, 0}, []byte(manifest+"contents"))
-	sum, path := sha256.Sum256(whole), filepath.Join(t.TempDir(), "dev.snapshot")
-	require.NoError(t, os.WriteFile(path, slices.Concat(whole, []byte{0x50, 0x2a, 0x4d, 0x18, 32, 0, 0, 0}, sum[:]), 0o600))
+	const manifest = "pulumi-minikube snapshot\n" +
+		`{"format":1,"token":"t","architecture":"amd64","name":"dev","driver":"docker",` +
+		`"settings":{"fixed":{"cni":"bridge"},"others":["files"],"podRange":"r","encrypted":true},` +
+		`"addons":["metallb"],"addonSettings":{"ingress.customCert":"a/b"},"quietDns":true,` +
+		`"workloads":{"default/web":2},"balancer":"192.0.2.1-192.0.2.9"}`
+	manifestHeader := []byte{0x50, 0x2a, 0x4d, 0x18, byte(len(manifest) % 256), byte(len(manifest) / 256), 0, 0}
+	checksumHeader := []byte{0x50, 0x2a, 0x4d, 0x18, 32, 0, 0, 0}
+	body := slices.Concat(manifestHeader, []byte(manifest+"contents"))
+	sum := sha256.Sum256(body)
+	path := filepath.Join(t.TempDir(), "dev.snapshot")
+	require.NoError(t, os.WriteFile(path, slices.Concat(body, checksumHeader, sum[:]), 0o600))
+
 	contents, _, err := read(t, path)
 	require.NoError(t, err)
 	require.Equal(t, "contents", string(contents))
@@ -120,9 +131,21 @@ func TestFormat1Opens(t *testing.T) {
 	require.NoError(t, err)
 	defer file.Close()
 	require.Equal(t, Manifest{
-		Format: 1, Token: "t", Architecture: "amd64", Name: "dev", Driver: "docker", Addons: []string{"metallb"}, QuietDNS: true,
-		Settings:      rules.Saved{Fixed: map[string]string{"cni": "bridge"}, Others: []string{"files"}, PodRange: "r", Encrypted: true},
-		AddonSettings: map[string]string{"ingress.customCert": "a/b"}, Workloads: map[string]int{"default/web": 2},
-		Balancer: netipx.MustParseIPRange("192.0.2.1-192.0.2.9"),
+		Format:       1,
+		Token:        "t",
+		Architecture: "amd64",
+		Name:         "dev",
+		Driver:       "docker",
+		Settings: rules.Saved{
+			Fixed:     map[string]string{"cni": "bridge"},
+			Others:    []string{"files"},
+			PodRange:  "r",
+			Encrypted: true,
+		},
+		Addons:        []string{"metallb"},
+		AddonSettings: map[string]string{"ingress.customCert": "a/b"},
+		QuietDNS:      true,
+		Workloads:     map[string]int{"default/web": 2},
+		Balancer:      netipx.MustParseIPRange("192.0.2.1-192.0.2.9"),
 	}, file.Manifest)
 }

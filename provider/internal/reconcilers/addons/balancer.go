@@ -38,7 +38,11 @@ func (r Balancer) Plan(ctx context.Context, c *observe.Cluster) ([]reconcile.Cha
 		})
 	}
 	if hasBalancer(c) {
-		plan = append(plan, reconcile.Change{Input: options.LoadBalancer, Phase: reconcile.Usable, Apply: awaitBalancer})
+		plan = append(plan, reconcile.Change{
+			Input: options.LoadBalancer,
+			Phase: reconcile.Usable,
+			Apply: awaitBalancer,
+		})
 	}
 	return plan, nil
 }
@@ -57,7 +61,12 @@ func (r Balancer) planRange(ctx context.Context, c *observe.Cluster) reconcile.C
 	if drift == "" && !c.Record.Unfinished && lacksMetalLBObjects(ctx, c.API) {
 		drift = "a part of its load balancer is gone"
 	}
-	change := reconcile.Change{Input: options.LoadBalancer, Drift: drift, Phase: reconcile.Running, Apply: r.assignRange}
+	change := reconcile.Change{
+		Input: options.LoadBalancer,
+		Drift: drift,
+		Phase: reconcile.Running,
+		Apply: r.assignRange,
+	}
 	if drift == "" {
 		return change
 	}

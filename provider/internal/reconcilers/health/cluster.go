@@ -41,7 +41,12 @@ func (r Cluster) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change
 	}
 
 	if boot.NeedsStart(r.Spec.Target, c) {
-		start := reconcile.Change{Input: options.Running, Drift: c.Reason, Phase: reconcile.Running, Needs: reconcile.Live}
+		start := reconcile.Change{
+			Input: options.Running,
+			Drift: c.Reason,
+			Phase: reconcile.Running,
+			Needs: reconcile.Live,
+		}
 		if len(c.NodesIn(job.Running, job.Frozen)) > 0 && r.Spec.Runtime == constants.Docker {
 			start.Warning = "Healing may take a run of minikube's start, which restarts every pod of the docker runtime"
 		}

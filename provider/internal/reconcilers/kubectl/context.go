@@ -49,7 +49,8 @@ func mergeContext(h *operation.Handle, keepContext options.Value) error {
 	if files.Has(c.Name, server) {
 		return warnIfReadOnly(c, err, "the context was neither renewed nor selected")
 	}
-	return warnIfReadOnly(c, err, "no context was added; use the kubeconfig output, or set the provider's kubeconfigPath")
+	return warnIfReadOnly(c, err,
+		"no context was added; use the kubeconfig output, or set the provider's kubeconfigPath")
 }
 
 // Remove takes the cluster's context out of every file that may have it.

@@ -198,7 +198,8 @@ func TestEachRuntimeIsToldOfTheRegistries(t *testing.T) {
 
 	crio := settings("crio", "/etc/containers/registries.conf.d/pulumi-minikube.conf")["registry"].([]map[string]any)
 	require.Len(t, crio, 13)
-	require.Equal(t, map[string]any{"prefix": "localhost:5001", "location": "192.0.2.1:5000", "insecure": true}, crio[0])
+	first := map[string]any{"prefix": "localhost:5001", "location": "192.0.2.1:5000", "insecure": true}
+	require.Equal(t, first, crio[0])
 	require.Equal(t, "docker.io", crio[8]["location"])
 	require.Len(t, crio[8]["mirror"], 2)
 

@@ -75,7 +75,8 @@ func letCNITolerateAll(ctx context.Context, api *kube.Client) error {
 	patch := []byte(`{"spec":{"template":{"spec":{"tolerations":[{"operator":"Exists"}]}}}}`)
 	daemonSets := map[string]string{metav1.NamespaceSystem: "kindnet", "kube-flannel": "kube-flannel-ds"}
 	for namespace, name := range daemonSets {
-		_, err := api.AppsV1().DaemonSets(namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+		client := api.AppsV1().DaemonSets(namespace)
+		_, err := client.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 		if kube.UnlessNotFound(err) != nil {
 			return err
 		}

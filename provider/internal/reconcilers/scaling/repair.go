@@ -76,7 +76,8 @@ func mustKeepJoiningNode(ctx context.Context, c *observe.Cluster, n config.Node)
 		return false, err
 	}
 
-	// A control plane may have joined as a node and not as a member of etcd. So it goes if it is known to hold no claim.
+	// A control plane may have joined as a node and not as a member of etcd. So it is erased if it is known
+	// to hold no claim.
 	canBeAsked := c.API != nil && c.StateOf(n) == job.Running
 	if !n.ControlPlane || !canBeAsked {
 		return true, nil

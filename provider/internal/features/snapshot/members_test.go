@@ -9,6 +9,7 @@ import (
 
 func TestWhereAFileHasItsClaims(t *testing.T) {
 	listed := Manifest{Format: ClaimsFormat, Claims: map[string]string{"a/b": "a/b", "a/c": "a/c"}}
+	partly := Manifest{Format: ClusterFormat, Claims: map[string]string{"a/b": "var/b", "a/c": ""}}
 	for _, c := range []struct {
 		Manifest
 		names []string
@@ -17,8 +18,8 @@ func TestWhereAFileHasItsClaims(t *testing.T) {
 		{listed, nil, "map[a/b:a/b a/c:a/c] <nil>"},
 		{listed, []string{"a/c"}, "map[a/c:a/c] <nil>"},
 		{listed, []string{"a/d"}, "no data of a/d"},
-		{Manifest{Format: ClusterFormat, Claims: map[string]string{"a/b": "var/b", "a/c": ""}}, nil, "a/c can't be taken out"},
-		// As the first release wrote them.
+		{partly, nil, "a/c can't be taken out"},
+		// The first release listed no claims in a manifest.
 		{Manifest{Format: ClusterFormat}, []string{"a/b"}, "map[a/b:var/hostpath-provisioner/a/b] <nil>"},
 		{Manifest{Format: ClusterFormat}, nil, "lists none"},
 		{Manifest{Format: ClaimsFormat, Claims: map[string]string{"a/b": "../etc"}}, nil, "outside its archive"},
