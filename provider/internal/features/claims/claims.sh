@@ -19,7 +19,7 @@ lock_kubelet() { exec 8>/run/pulumi-minikube-claims.lock && flock 8; }
 lock_folders() { mkdir -p /var/hostpath-provisioner && exec 9</var/hostpath-provisioner && flock 9; }
 
 # wanted: exits unless the guard still waits, which shows that the caller is alive.
-wanted() { [[ -e $guarded ]] || { echo "its caller has let go of the node" >&2 && exit 1; }; }
+wanted() { [[ -e $guarded ]] || { echo "the operation that asked for this has ended" >&2 && exit 1; }; }
 
 kubelet_id() { systemctl show --property MainPID --value kubelet; }
 

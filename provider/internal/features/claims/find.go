@@ -27,7 +27,7 @@ func Find(ctx context.Context, c *observe.Cluster, names []string) ([]Claim, err
 	}
 	for _, pod := range pods {
 		if pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
-			return nil, fmt.Errorf("claims: the pod %s/%s uses one, and would not start again after a pause; "+
+			return nil, fmt.Errorf("claims: the pod %s/%s uses one of them, and would not start again after a pause; "+
 				"let it finish, as with dependsOn, or delete it", pod.Namespace, pod.Name)
 		}
 	}

@@ -72,7 +72,8 @@ func foldersOn(ctx context.Context, nodes machines.Machines, machine string, cla
 		return nil, err
 	}
 
-	errOddName := fmt.Errorf("claims: a folder of these on the node %s has a tab or a line break in its name", machine)
+	errOddName := fmt.Errorf("claims: the folder of a claim on the node %s has a tab or a line break in its name",
+		machine)
 	lines := strings.Split(listing, "\n")
 	if len(lines) != len(claims) {
 		return nil, errOddName

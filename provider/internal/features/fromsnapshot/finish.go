@@ -80,7 +80,7 @@ func (r *Restore) releaseOwnership(ctx context.Context, h *operation.Handle) err
 	err := h.Poll(ctx, func(ctx context.Context) string {
 		err := r.api.ReleaseOwnership(ctx)
 		if err != nil && !kube.IsRefusal(err) {
-			return oplog.WithCause("the saved objects are not all free of their stack", err)
+			return oplog.WithCause("some objects still belong to the stack that saved them", err)
 		}
 		refusal = err
 		return ""

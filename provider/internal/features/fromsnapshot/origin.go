@@ -47,7 +47,7 @@ func openFile(ctx context.Context, path string) (*origin, error) {
 
 	if err := file.Holds(nil); err != nil {
 		o.Close()
-		return nil, fmt.Errorf("%w, which a Restore puts back", err)
+		return nil, fmt.Errorf("%w, which need a Restore resource", err)
 	}
 	o.id, err = file.Verify(ctx)
 	if err != nil {

@@ -84,10 +84,10 @@ func checkRestorable(saved snapshot.Manifest, path string, inputs *options.Parse
 	var failures []error
 	if saved.Architecture != runtime.GOARCH {
 		failures = append(failures, fmt.Errorf("fromSnapshot: %s was saved on %q, and this machine is %s; "+
-			"save one here", path, saved.Architecture, runtime.GOARCH))
+			"use a snapshot from this architecture", path, saved.Architecture, runtime.GOARCH))
 	}
 	if options.CheckName(saved.Name) != nil {
-		failures = append(failures, errors.New("fromSnapshot: has a cluster's name that is not valid"))
+		failures = append(failures, errors.New("fromSnapshot: the saved cluster has a name that is not valid"))
 	}
 	for _, conflict := range inputs.Failures {
 		failures = append(failures, fmt.Errorf("%s: %s", conflict.Property, conflict.Reason))

@@ -34,7 +34,7 @@ func (r *Restore) Follow(ctx context.Context, e job.Event, observeNow boot.Look,
 	c := observeNow(ctx)
 	// A further event after the node has got the data means that minikube is making the node again.
 	if c == nil || r.rebinding != nil {
-		return errors.New("lost the node that was to have the snapshot's data")
+		return errors.New("the node that was to get the snapshot's data is gone")
 	}
 	r.background.Wait()
 
@@ -84,7 +84,7 @@ func (r *Restore) startRebinding(ctx context.Context, c *observe.Cluster) {
 
 	r.background.Go(func() {
 		if _, err := c.Machines.Shell(ctx, c.Name, forgetServerScript, vmpath.GuestKubernetesCertsDir); err != nil {
-			c.Log.Notef("the saved API server's lease is left to run out: %v", err)
+			c.Log.Notef("the saved API server's lease could not be removed, and will expire: %v", err)
 		}
 	})
 

@@ -71,11 +71,11 @@ func claimMembers(ctx context.Context, c *observe.Cluster) (map[string]string, e
 func (m Manifest) Members(names []string) (map[string]string, error) {
 	if len(names) == 0 {
 		if len(m.Claims) == 0 {
-			return nil, errors.New("claims: the file lists none. If its cluster had some, name those to take")
+			return nil, errors.New("claims: the file lists none. If its cluster had some, name the ones to restore")
 		}
 		all, err := claims.Names(m.listedClaims())
 		if err != nil {
-			return nil, fmt.Errorf("claims: the file's own list %w; name those to take", err)
+			return nil, fmt.Errorf("claims: the file's own list %w; name the claims to restore", err)
 		}
 		names = all
 	}

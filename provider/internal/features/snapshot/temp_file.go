@@ -34,7 +34,8 @@ func RemoveTempFile(c *observe.Cluster) {
 		return
 	}
 	if err := os.Remove(c.Record.SnapshotTempFile); err != nil {
-		c.Log.Warning("A part of a snapshot, with the cluster's Secrets, is left: " + err.Error())
+		c.Log.Warning("The temporary file of a snapshot has the cluster's Secrets, and could not be removed: " +
+			err.Error())
 	}
 }
 

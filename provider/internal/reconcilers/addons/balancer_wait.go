@@ -116,7 +116,7 @@ func checkTrialService(ctx context.Context, api *kube.Client, addresses netipx.I
 			return err
 		}
 	}
-	return fmt.Errorf("a new Service has none of %s yet", addresses)
+	return fmt.Errorf("a new Service has no address from %s yet", addresses)
 }
 
 func createTrialService(ctx context.Context, api *kube.Client) error {

@@ -60,7 +60,7 @@ func (r Cluster) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change
 func planEdits(s *spec.Cluster, c *observe.Cluster) []reconcile.Change {
 	var plan []reconcile.Change
 	for _, o := range s.Kept {
-		warning := fmt.Sprintf("The cluster keeps its %s; leaving it unset counts for the next cluster", o.Name)
+		warning := fmt.Sprintf("The cluster keeps its %s; removing the input affects only a new cluster", o.Name)
 		plan = append(plan, reconcile.Change{Input: o.Name, Edit: true, Warning: warning})
 	}
 	for _, o := range s.Edited {

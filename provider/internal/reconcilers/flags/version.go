@@ -48,7 +48,7 @@ func planVersion(s *spec.Cluster, c *observe.Cluster) reconcile.Change {
 		change.Refusal = fmt.Errorf("%s: %w", name, err)
 	case c.API != nil && c.Site.Library.Older(target, c.Version):
 		change.Refusal = fmt.Errorf("%s: the interrupted upgrade has reached %s, and can no longer be taken back; "+
-			"declare that release", name, c.Version)
+			"set %[1]s to %[2]s", name, c.Version)
 	case target == c.Version && !upgradeUnderWay:
 		change.Needs = reconcile.Nothing
 		if options.Floating(s.Values[name]) {

@@ -38,7 +38,7 @@ func checkNeededFilesStay(s *spec.Cluster, saved *home.NodeConfig) error {
 		readers := slices.Collect(maps.Keys(options.FilesRead(extraConfig, []options.File{file})))
 		if len(readers) > 0 {
 			return fmt.Errorf("files: lacks %s, which the cluster has and a flag of the %s names; "+
-				"declare it, or remove the flag too", file.Path, readers[0])
+				"add the file again, or remove the flag too", file.Path, readers[0])
 		}
 	}
 	return nil
@@ -50,7 +50,7 @@ func checkMirrorFlag(s *spec.Cluster, c *observe.Cluster, saved *home.NodeConfig
 	for _, access := range saved.Registries {
 		if checkMirror(s.Runtime, access.Remote, hasMirrorFlag(c.Site.Library, &s.Parsed)) != nil {
 			return fmt.Errorf("registryMirror: can't be set while the cluster has the cache %s; "+
-				"take that out of registries in an `up` of its own", access.Name)
+				"first remove that from registries and run `pulumi up`, then set registryMirror", access.Name)
 		}
 	}
 	return nil

@@ -33,10 +33,11 @@ func awaitComponents(ctx context.Context, h *operation.Handle, files options.Val
 			problem, err := h.Cluster.Machines.Shell(ctx, h.Cluster.Name, componentStateScript, component)
 			if log, exited := strings.CutPrefix(problem, "failed: "); exited && !transientFailure.MatchString(log) {
 				paths := strings.Join(filesOf[component], ", ")
-				abort(fmt.Errorf("files: the %s stops with %s; correct that. It said: %s", component, paths, log))
+				abort(fmt.Errorf("files: the %s stops with %s; correct the content. Its log ends with: %s",
+					component, paths, log))
 			}
 			if err != nil || problem != "" {
-				return fmt.Sprintf("the %s %s", component, cmp.Or(problem, "can't be seen"))
+				return fmt.Sprintf("the %s %s", component, cmp.Or(problem, "can't be inspected"))
 			}
 		}
 

@@ -32,7 +32,8 @@ func checkCanGrow(c *observe.Cluster, valueOf valueLookup) error {
 		return fmt.Errorf("its %s %s", limits[0].Property, limits[0].Reason)
 	}
 	if hasBridgeCNI(c) && c.HasKubernetes() {
-		return errors.New(`minikube gave it the bridge CNI, which can't carry a second node; cni: "kindnet" can`)
+		return errors.New("minikube gave it the bridge CNI, which can't carry a second node; " +
+			`a cluster with cni: "kindnet" can have several`)
 	}
 	return nil
 }

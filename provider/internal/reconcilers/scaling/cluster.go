@@ -39,7 +39,7 @@ func (r Cluster) Plan(ctx context.Context, c *observe.Cluster) ([]reconcile.Chan
 	if count != wanted && !unknown {
 		plan = append(plan, reconcile.Change{
 			Input: options.Nodes,
-			Drift: fmt.Sprintf("its count of nodes is %d, and is to be %d", count, wanted),
+			Drift: fmt.Sprintf("its count of nodes is %d, and the program asks for %d", count, wanted),
 			Phase: reconcile.Running,
 			Needs: reconcile.Live,
 			Apply: func(ctx context.Context, e *reconcile.Env) error { return all.scaleTo(ctx, e, wanted) },

@@ -19,7 +19,8 @@ import (
 
 // chooseNodeToRemove returns the newest worker that holds no claim's data.
 func chooseNodeToRemove(ctx context.Context, c *observe.Cluster, nodes []config.Node) (config.Node, error) {
-	refusal := fmt.Errorf("the cluster has %d control planes, which can't be removed; raise nodes", len(nodes))
+	refusal := fmt.Errorf("the cluster has %d control planes, which can't be removed; "+
+		"set nodes to at least %[1]d", len(nodes))
 	for _, n := range slices.Backward(nodes) {
 		if n.ControlPlane {
 			continue
