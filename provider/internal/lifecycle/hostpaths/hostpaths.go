@@ -1,4 +1,5 @@
-// Package hostpaths finds where a cluster's pods write to their nodes, so that the machines can carry that.
+// Package hostpaths finds the paths on the nodes to which a cluster's pods write. The machines need those to keep
+// that data through a stop, a new container or a snapshot.
 package hostpaths
 
 import (
@@ -12,41 +13,53 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
 )
 
-// Check fails on a path that the passage would lose, where the cluster can be asked.
-func Check(ctx context.Context, c *observe.Cluster, passage machines.Transfer) (err error) {
-	if c.API != nil {
-		_, err = inUse(ctx, c, passage)
+// Check fails when pods write to a path that the transfer would lose. It passes a cluster that can't be asked.
+func Check(ctx context.Context, c *observe.Cluster, transfer machines.Transfer) error {
+	if c.API == nil {
+		return nil
 	}
+	_, err := pathsInUse(ctx, c, transfer)
 	return err
 }
 
-// inUse returns the paths of the nodes that the cluster writes to, and fails on one that the passage would lose.
-func inUse(ctx context.Context, c *observe.Cluster, passage machines.Transfer) (paths []string, err error) {
-	used, err := c.API.HostPaths(ctx)
+// pathsInUse returns the nodes' paths that the cluster writes to. It fails on one that the transfer would lose.
+func pathsInUse(ctx context.Context, c *observe.Cluster, transfer machines.Transfer) ([]string, error) {
+	uses, err := c.API.HostPaths(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("asking where pods keep their data: %w", err)
 	}
-	for _, one := range used {
-		if passage.Loses(one) && !c.SharedWithHost(one.Path) {
-			return nil, fmt.Errorf("%s writes to the node's %s, which can't be kept. Give it a folder of its own, such as one under /data, or mount it read-only", one.User, one.Path)
+
+	var paths []string
+	for _, use := range uses {
+		if transfer.Loses(use) && !c.SharedWithHost(use.Path) {
+			return nil, fmt.Errorf("%s writes to the node's %s, which can't be kept. "+
+				"Give it a folder of its own, such as one under /data, or mount it read-only", use.User, use.Path)
 		}
-		paths = append(paths, one.Path)
+		paths = append(paths, use.Path)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(paths))), nil
+	slices.Sort(paths)
+	return slices.Compact(paths), nil
 }
 
-// Note tells the machines what to carry. Where the cluster does not answer, they go by the last answer or by their runtime.
-func Note(ctx context.Context, h *operation.Handle, passage machines.Transfer) error {
+// Note writes the paths into the cluster's record, where the machines read what to keep. If the cluster does not
+// answer, the machines go by the paths that were last recorded, or ask their container runtime.
+func Note(ctx context.Context, h *operation.Handle, transfer machines.Transfer) error {
 	if h.Cluster.API == nil || h.Cluster.Machines.Volumes() == nil {
 		return nil
 	}
-	paths, err := inUse(ctx, h.Cluster, passage)
-	switch {
-	case err != nil && passage == machines.InStop:
+
+	paths, err := pathsInUse(ctx, h.Cluster, transfer)
+	if err != nil && transfer == machines.InStop {
+		// A cluster that does not answer must still be able to stop.
 		h.Cluster.Log.Notef("%v", err)
 		return nil
-	case err != nil || slices.Equal(paths, h.Cluster.Record.HostPaths):
+	}
+	if err != nil {
 		return err
+	}
+
+	if slices.Equal(paths, h.Cluster.Record.HostPaths) {
+		return nil
 	}
 	return h.Store.Update(func(r *home.Record) { r.HostPaths = paths })
 }

@@ -9,38 +9,42 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
-// The auto-pause addon sees only the connections to its own port, and the outputs name the API server's.
-// So it is told of Pulumi's use for as long as the plugin runs, which is until Pulumi's last step.
+// The auto-pause addon pauses a cluster that seems idle. It sees only the connections to its own port, while our
+// outputs name the API server's port. So the plugin pings the addon for as long as it runs, which is until Pulumi's
+// last step.
 
 //go:embed wake.sh
 var wakeScript string
 
-// keptAwake holds the names of the clusters that have a goroutine for that.
+// keptAwake holds the names of the clusters for which KeepAwake has started a goroutine.
 var keptAwake sync.Map
 
-// KeepAwake starts the reminders. They fail harmlessly while the node or the addon is down.
+// KeepAwake starts a goroutine, once for each cluster, that pings the auto-pause addon until the plugin exits. The
+// pings fail harmlessly while the node or the addon is down.
 func KeepAwake(c *Cluster) {
-	if _, kept := keptAwake.LoadOrStore(c.Name, true); kept {
+	if _, started := keptAwake.LoadOrStore(c.Name, true); started {
 		return
 	}
-	interval := c.AutoPauseInterval
-	pause := wait.DelayFunc(func() time.Duration { return min(max(interval/3, time.Second), 10*time.Second) })
-	go pause.Until(context.Background(), true, true, func(ctx context.Context) (bool, error) { //nolint:errcheck // it never ends
-		if seen := c.Site.TryLocate(ctx, c.Name, c.Log); seen != nil {
-			interval = seen.AutoPauseInterval
-			remind(ctx, seen)
+
+	pausesAfter := c.AutoPauseInterval
+	delay := wait.DelayFunc(func() time.Duration { return min(max(pausesAfter/3, time.Second), 10*time.Second) })
+	ping := func(ctx context.Context) (bool, error) {
+		if latest := c.Site.TryLocate(ctx, c.Name, c.Log); latest != nil {
+			pausesAfter = latest.AutoPauseInterval
+			pingAutoPause(ctx, latest)
 		}
 		return false, nil
-	})
+	}
+	go delay.Until(context.Background(), true, true, ping) //nolint:errcheck // it never ends
 }
 
-func remind(ctx context.Context, c *Cluster) (woke bool) {
-	if state := c.Machines.State(c.Name); state != job.Running && state != job.Unknown {
+// pingAutoPause tells the addon that the cluster is in use. It reports whether that has woken the cluster.
+func pingAutoPause(ctx context.Context, c *Cluster) bool {
+	if !c.firstNodeMayAnswer() {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(ctx, container.QueryTimeout)
@@ -49,13 +53,15 @@ func remind(ctx context.Context, c *Cluster) (woke bool) {
 	return err == nil && printed != ""
 }
 
-// wake is for a cluster that is about to be asked how it is.
-func wake(ctx context.Context, c *Cluster) {
+// wakeIfAutoPaused wakes a cluster that the auto-pause addon has paused, waits until it has recovered, and keeps it
+// awake. It does nothing to a cluster without that addon.
+func wakeIfAutoPaused(ctx context.Context, c *Cluster) {
 	if !c.Addons[options.AutoPauseAddon] {
 		return
 	}
-	woke := remind(ctx, c)
-	if KeepAwake(c); woke {
+	wasPaused := pingAutoPause(ctx, c)
+	KeepAwake(c)
+	if wasPaused {
 		AwaitRecovery(ctx, *c)
 	}
 }

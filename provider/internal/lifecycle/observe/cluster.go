@@ -3,15 +3,9 @@ package observe
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strconv"
 	"time"
 
-	"k8s.io/minikube/pkg/minikube/config"
-
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
@@ -21,15 +15,15 @@ import (
 type Presence int
 
 const (
-	// Absent means no profile and no container.
+	// Absent means that there is no profile and no container.
 	Absent Presence = iota
-	// Remains means leftovers, without the first node or without a profile.
+	// Remains means that parts are left, but the first node or the profile is missing.
 	Remains
 	// HalfBuilt means that our create did not get through minikube's start.
 	HalfBuilt
-	// SetAside means whole, but without its name: a replacement has moved it, or begun to.
+	// SetAside means that the cluster has its data, but a replacement has moved it from its name, or has begun to.
 	SetAside
-	// Present means a whole cluster, running or not.
+	// Present means that the cluster is complete, whether or not it runs.
 	Present
 )
 
@@ -41,7 +35,8 @@ const (
 	Degraded = "degraded"
 )
 
-// Cluster is a cluster as it was seen at one moment. It never changes: another look gives another.
+// Cluster is an observation: a cluster as it was seen at one moment. Its fields are not changed once it has been
+// handed out, and a newer observation is another Cluster. Only its Machines can change.
 type Cluster struct {
 	*home.Profile
 	Site *Site
@@ -56,10 +51,14 @@ type Cluster struct {
 	Version string
 	// Access is nil for a cluster with no API server.
 	Access *Access
-	// HasUnfinishedSuccessor is set when the ID is of a cluster that is gone, and all else is its unfinished successor's.
+	// HasUnfinishedSuccessor is set when the cluster is gone, and its unfinished successor has the name. ID is then
+	// the old cluster's, and the profile and the machines are the successor's.
 	HasUnfinishedSuccessor bool
 	// Handover is set when the cluster has made way for another.
 	Handover *home.Handover
+	// Machines is shared by all copies of an observation, and is not fixed. It updates what it has found when Examine
+	// surveys it, and when a step thaws, removes or recreates a machine through it. A stop or a start does not update
+	// it, and nothing updates Status to match, so locate and examine the cluster again after such a step.
 	Machines machines.Machines
 	// API is set once the API server has answered, and Health is its last answer.
 	API    *kube.Client
@@ -67,34 +66,37 @@ type Cluster struct {
 	Starts Starts
 }
 
-// Starts is what an operation knows of its own.
+// Starts holds the times at which the current operation has started parts of the cluster.
 type Starts struct {
-	// Booted is when it started the machines, for drivers that can't tell.
+	// Booted is when the operation started the machines. It serves the drivers that can't tell a boot time.
 	Booted time.Time
-	// PodsRestarted is when it started the first node's pods again after a rest, by that node's clock.
+	// PodsRestarted is when the operation started the first node's pods again after it had stopped them, by that
+	// node's clock.
 	PodsRestarted time.Time
 }
 
-// Ref names this very cluster.
+// Ref returns a reference that matches this cluster, and no later one of the same name.
 func (c *Cluster) Ref() Ref { return Ref{Name: c.Name, ID: c.ID, Driver: c.Driver} }
 
-// RequirePresent fails unless the cluster is whole.
+// RequirePresent fails unless the cluster is Present.
 func (c *Cluster) RequirePresent() error {
 	switch c.Presence {
 	case Present:
 		return nil
 	case SetAside:
-		return fmt.Errorf("the cluster %q was set aside in %s; `pulumi up` on its resource brings it back", c.Name, c.Handover.Folder())
+		return fmt.Errorf("the cluster %q was set aside in %s; `pulumi up` on its resource brings it back",
+			c.Name, c.Handover.Folder())
 	case Absent:
 		return fmt.Errorf("there is no cluster %q in %s; `minikube profile list` shows the names", c.Name, c.Home.Dir)
 	}
-	return fmt.Errorf("the cluster %q is not whole: its first node or its profile in %s is missing, or its creation has not finished", c.Name, c.Home.Dir)
+	return fmt.Errorf("the cluster %q is incomplete: its first node or its profile in %s is missing, "+
+		"or its creation has not finished", c.Name, c.Home.Dir)
 }
 
 // HasData reports whether the cluster's data exists, in use or set aside.
 func (c *Cluster) HasData() bool { return c.Presence == Present || c.Presence == SetAside }
 
-// EngineID tells the cluster's container engine from another, or is "".
+// EngineID identifies the cluster's container engine. It is "" when that is unknown, or there is none.
 func (c *Cluster) EngineID(ctx context.Context) string {
 	if c.Record.EngineID != "" {
 		return c.Record.EngineID
@@ -102,115 +104,24 @@ func (c *Cluster) EngineID(ctx context.Context) string {
 	return c.Machines.EngineID(ctx)
 }
 
-// FirstNodeRuns reports whether the machine with the API server is up, if perhaps paused.
-func (c *Cluster) FirstNodeRuns() bool {
-	return c.Machines.State(c.Name) == job.Running || c.Machines.State(c.Name) == job.Frozen
-}
-
-// StateOf returns that of a node's machine.
-func (c *Cluster) StateOf(n config.Node) job.State { return c.Machines.State(c.Machine(n)) }
-
-// NodesIn returns the nodes whose machines are in one of the states.
-func (c *Cluster) NodesIn(states ...job.State) []config.Node {
-	return slices.DeleteFunc(slices.Clone(c.Nodes), func(n config.Node) bool { return !slices.Contains(states, c.StateOf(n)) })
-}
-
-// PoolOf returns the pool that a node belongs to, or "". The label outlives a damaged record.
-func (c *Cluster) PoolOf(n config.Node) string {
-	machine := c.Machine(n)
-	for name, pool := range c.Record.Pools {
-		if slices.Contains(pool.Nodes, machine) {
-			return name
-		}
-	}
-	if node := c.Health.Nodes[machine]; node != nil {
-		return node.Labels[kube.PoolLabel]
-	}
-	return ""
-}
-
-// NodesOf returns the nodes of a pool, or for "" those outside pools.
-func (c *Cluster) NodesOf(pool string) []config.Node {
-	if c.Config == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(c.Nodes), func(n config.Node) bool { return c.PoolOf(n) != pool })
-}
-
-// MachineTrouble says why one of the nodes' machines does not run, or "".
-func (c *Cluster) MachineTrouble(nodes ...config.Node) string {
-	for _, n := range nodes {
-		switch machine := c.Machine(n); c.Machines.State(machine) {
-		case job.Running:
-			if slices.Contains(c.Record.Unstarted, machine) {
-				return fmt.Sprintf("the new container of the node %s is not set up", machine)
-			}
-		case job.Missing:
-			return fmt.Sprintf("the node %s is gone", machine)
-		case job.Removed:
-			return fmt.Sprintf("the container of the node %s is gone", machine)
-		default:
-			return fmt.Sprintf("the node %s is %s", machine, c.Machines.State(machine))
-		}
-	}
-	return ""
-}
-
-// NodeTrouble says why a node can't take pods, or "".
-func (c *Cluster) NodeTrouble(n config.Node) string { return c.Health.NodeTrouble(c.KubeName(n)) }
-
-// GaveUpName reports whether the cluster has given up its name.
+// GaveUpName reports whether the cluster has left its name to a successor, so that nothing under it is its own.
 func (c *Cluster) GaveUpName() bool {
 	if c.Handover == nil {
 		return false
 	}
-	// One that is gone has left it to a successor in another home.
-	return c.Handover.GaveUpName() || !c.OnDisk() && c.Handover.Successor != nil && c.Handover.Successor.Name == c.Name
+	if c.Handover.GaveUpName() {
+		return true
+	}
+	// A cluster that is gone may have left its name to a successor in another home.
+	successor := c.Handover.Successor
+	return !c.OnDisk() && successor != nil && successor.Name == c.Name
 }
 
-// RunningMachines returns their names.
-func (c *Cluster) RunningMachines() []string { return c.MachineNames(c.NodesIn(job.Running)) }
-
-// NoteHolder notes that the resource's state, in this checkout, has the cluster. Failing that, a forced
-// replacement is refused, which costs nothing.
+// NoteHolder writes into the profile's folder that the resource's state, in this checkout, has the cluster. It ignores
+// a failure: a forced replacement is then refused, which loses nothing.
 func (c *Cluster) NoteHolder(owner string) {
-	if c.HasData() && c.Record.Format != 0 {
+	hasRecord := c.Record.Format != 0
+	if c.HasData() && hasRecord {
 		_ = c.Hold(c.Site.Holder(home.Digest(owner)))
 	}
-}
-
-// Stored returns what the cluster really has for an option. It reports false where minikube keeps
-// no account of that.
-func (c *Cluster) Stored(o *options.Option) (options.Value, bool) {
-	var texts []string
-	switch {
-	case o.Name == options.ClusterName:
-		texts = []string{c.Name}
-	case o.Name == options.Ha:
-		texts = []string{strconv.FormatBool(c.IsHA())}
-	case o.Name == options.NoKubernetes:
-		texts = []string{strconv.FormatBool(!c.HasKubernetes())}
-	case o.Name == options.Nodes:
-		texts = []string{strconv.Itoa(len(c.NodesOf("")))}
-	case o.Name == options.MountString:
-		texts = []string{c.MountInUse()}
-	case o.Name == options.Mounts:
-		texts = c.Record.Mounts
-	case o.Field == "":
-		return nil, false
-	default:
-		if c.IsZero(o) && o.Zero != "" {
-			return options.Value{o.Zero}, true
-		}
-		texts = c.Texts(o)
-	}
-	return c.Site.Library.Normalize(o, texts), true
-}
-
-// MachineChange returns how the cluster takes a new value of the option, or 0 if it has no such way.
-func (c *Cluster) MachineChange(o *options.Option) options.MachineChange {
-	if c.Machines.Volumes() == nil || !o.UsedBy(c.Driver) {
-		return 0
-	}
-	return o.MachineChange
 }

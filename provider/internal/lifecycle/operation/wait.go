@@ -1,7 +1,6 @@
 package operation
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,13 +17,13 @@ import (
 // PollInterval is the pause between two checks.
 const PollInterval = 200 * time.Millisecond
 
-// ErrTimedOut is in the error of a wait that reached its limit.
+// ErrTimedOut is wrapped by the error of a wait that has reached its limit.
 var ErrTimedOut = errors.New(options.WaitTimeout)
 
-// Check says what is still waited for, or "".
+// Check returns the problem that a wait is still held up by, or "" when the wait is over.
 type Check = func(context.Context) string
 
-// WatchFirstNode aborts when the first node, or its engine, goes down. Waiting for Kubernetes would
+// WatchFirstNode calls abort when the first node, or its engine, goes down. Waiting for Kubernetes would
 // otherwise go on for minutes, and end in a timeout that names no cause.
 func WatchFirstNode(ctx context.Context, nodes machines.Machines, abort context.CancelCauseFunc) {
 	if err := nodes.Watch(ctx); err != nil {
@@ -32,47 +31,60 @@ func WatchFirstNode(ctx context.Context, nodes machines.Machines, abort context.
 	}
 }
 
-// Poll repeats check until it reports no trouble.
+// Poll repeats check until it reports no problem. It fails after the handle's Timeout, or when the first node goes
+// down.
 func (h *Handle) Poll(ctx context.Context, check Check) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	go WatchFirstNode(ctx, h.Cluster.Machines, abort)
-	last := "nothing answered"
+
+	lastProblem := "nothing answered"
+	isOver := func(ctx context.Context) (bool, error) {
+		problem := check(ctx)
+		if problem == "" {
+			return true, nil
+		}
+		// A check that the deadline has cut short says nothing about the cluster.
+		if ctx.Err() == nil && problem != lastProblem {
+			lastProblem = problem
+			h.Cluster.Log.Status("Waiting, because " + problem)
+		}
+		return false, nil
+	}
+
 	bounded, cancel := context.WithTimeout(ctx, h.Timeout)
 	defer cancel()
-	// The pause follows each check, so that slow ones leave the node some of the CPU.
-	err := wait.Backoff{Duration: PollInterval}.DelayFunc().Until(bounded, true, true, func(ctx context.Context) (bool, error) {
-		trouble := check(ctx)
-		if trouble != "" && ctx.Err() == nil && trouble != last {
-			last = trouble
-			h.Cluster.Log.Status("Waiting, because " + trouble)
-		}
-		return trouble == "", nil
-	})
-	if err == nil {
+	// The pause begins when a check has ended, so that slow checks leave the node some of the CPU.
+	pause := wait.Backoff{Duration: PollInterval}.DelayFunc()
+	if err := pause.Until(bounded, true, true, isOver); err == nil {
 		return nil
 	}
-	return cmp.Or(context.Cause(ctx), fmt.Errorf("after %s (%w), %s", h.Timeout, ErrTimedOut, last))
+	if cause := context.Cause(ctx); cause != nil {
+		return cause
+	}
+	return fmt.Errorf("after %s (%w), %s", h.Timeout, ErrTimedOut, lastProblem)
 }
 
-// Probed makes a check that follows a fresh answer of the API server. For nil, any answer will do.
+// Probed returns a Check that asks the API server again, and then runs check. If check is nil, any answer will do.
 func (h *Handle) Probed(check Check) Check {
 	return func(ctx context.Context) string {
 		if err := h.Probe(ctx); err != nil {
 			return kube.APITrouble(err)
-		} else if check == nil {
+		}
+		if check == nil {
 			return ""
 		}
 		return check(ctx)
 	}
 }
 
-// AwaitAPI makes sure that the cluster has a client, where it has Kubernetes. One slow answer leaves it without.
+// AwaitAPI waits until h.Cluster.API is set, if the cluster has Kubernetes. One slow answer of the API server is enough
+// to leave an observation without that client.
 func (h *Handle) AwaitAPI(ctx context.Context) error {
-	switch {
-	case h.Cluster.API != nil || !h.Cluster.HasKubernetes():
+	if h.Cluster.API != nil || !h.Cluster.HasKubernetes() {
 		return nil
-	case h.Cluster.Access == nil:
+	}
+	if h.Cluster.Access == nil {
 		return fmt.Errorf("the cluster %q runs, but %w", h.Cluster.Name, observe.ErrNoCredentials)
 	}
 	return h.Poll(ctx, h.Probed(nil))

@@ -42,8 +42,8 @@ func (k Kind) Delete(ctx context.Context, h *operation.Handle, id string) error 
 	return h.Store.Update(func(r *home.Record) { r.SetRetired(k.Key, set.Union(r.Retired[k.Key], []string{id})) })
 }
 
-// Reinstate comes before a resource is applied. The resource may have been retired here, and have moved back since.
-// It also sweeps, for a cluster that no Cluster resource tends.
+// Reinstate takes a resource off the list of deleted ones, since it may have left this cluster and come back. Call it
+// before the resource is applied. It also sweeps, because the cluster may have no Cluster resource that would.
 func (k Kind) Reinstate(ctx context.Context, h *operation.Handle, id string) error {
 	if err := k.forget(h, id); err != nil {
 		return err
@@ -54,8 +54,8 @@ func (k Kind) Reinstate(ctx context.Context, h *operation.Handle, id string) err
 // Due reports whether Sweep has work that it can do now.
 func (k Kind) Due(c *observe.Cluster) bool { return len(c.Record.Retired[k.Key]) > 0 && reachable(c) }
 
-// Sweep removes the parts of the recorded resources. One that the cluster refuses to give up is tried again by the
-// next sweep, and fails no operation, since the program may hold the mend.
+// Sweep removes the parts of the recorded resources. When a removal fails, Sweep only warns, since the rest of the
+// program may hold the fix. The next sweep tries again.
 func (k Kind) Sweep(ctx context.Context, h *operation.Handle) error {
 	if !k.Due(h.Cluster) {
 		return nil
@@ -66,7 +66,8 @@ func (k Kind) Sweep(ctx context.Context, h *operation.Handle) error {
 			return context.Cause(ctx)
 		}
 		if err != nil {
-			h.Cluster.Log.Warning(fmt.Sprintf("A deleted %s stays in the cluster until the next `pulumi up`: %v", k.Noun, err))
+			warning := fmt.Sprintf("A deleted %s stays in the cluster until the next `pulumi up`: %v", k.Noun, err)
+			h.Cluster.Log.Warning(warning)
 			continue
 		}
 		if err := k.forget(h, id); err != nil {
@@ -76,6 +77,7 @@ func (k Kind) Sweep(ctx context.Context, h *operation.Handle) error {
 	return nil
 }
 
+// forget takes a resource's ID out of the cluster's record.
 func (k Kind) forget(h *operation.Handle, id string) error {
 	if !slices.Contains(h.Cluster.Record.Retired[k.Key], id) {
 		return nil

@@ -45,7 +45,7 @@ func (s *Cluster) setTarget(library *options.Library) {
 	s.LimitsCPUs = library.Gives(s.Values, options.Cpus)
 }
 
-// Resolve is for a cluster that exists.
+// Resolve returns the spec of a cluster that exists. old holds the inputs of the last update.
 func Resolve(c *observe.Cluster, old options.Values, next *options.Parsed) *Cluster {
 	s := &Cluster{
 		Target: TargetFor(c, c.Status),
@@ -55,36 +55,54 @@ func Resolve(c *observe.Cluster, old options.Values, next *options.Parsed) *Clus
 	s.setTarget(c.Site.Library)
 	s.CPULimitChanges = c.Machines.Traits().IgnoresCPUs && c.Record.LimitsCPUs != s.LimitsCPUs
 	for _, o := range options.All {
-		switch {
-		case o.OnNodes:
-		case s.Unknown[o.Name] || c.Record.IsPending(o.Name):
-			s.Edited = append(s.Edited, o)
-		case !s.differs(c, o):
-		case o.Change == options.Replace && o.Chosen != "" && s.Values[o.Name] == nil:
-			s.Kept = append(s.Kept, o)
-		default:
-			s.Edited = append(s.Edited, o)
-		}
+		s.classify(c, o)
 	}
 	return s
 }
 
-// differs reports whether an input changed to something that the cluster does not have already.
+// classify adds an option to Edited or to Kept, unless the cluster has its value already.
+func (s *Cluster) classify(c *observe.Cluster, o *options.Option) {
+	if o.OnNodes {
+		return // the reconciler of the nodes' files compares these options itself
+	}
+	if s.Unknown[o.Name] || c.Record.IsPending(o.Name) {
+		s.Edited = append(s.Edited, o)
+		return
+	}
+	if !s.differs(c, o) {
+		return
+	}
+
+	// Taking an input out leaves the choice to minikube, which is no reason to replace the cluster.
+	leftToMinikube := o.Chosen != "" && s.Values[o.Name] == nil
+	if leftToMinikube && o.Change == options.Replace {
+		s.Kept = append(s.Kept, o)
+		return
+	}
+	s.Edited = append(s.Edited, o)
+}
+
+// differs reports whether an input has changed to a value that the cluster does not have already.
 func (s *Cluster) differs(c *observe.Cluster, o *options.Option) bool {
 	library := c.Site.Library
 	wanted := library.Effective(s.Values, o.Name)
-	switch stored, known := c.Stored(o); {
-	case o.Name == options.Mounts: // the same input means other folders once the project has moved
+	stored, isStored := c.Stored(o)
+
+	switch {
+	case o.Name == options.Mounts:
+		// The same input means other folders once the project has moved.
 		return !stored.Equal(wanted)
 	case s.Old[o.Name].Equal(s.Values[o.Name]):
 		return false
 	case o.Name == options.KubernetesVersion:
 		return s.Values[o.Name].String() != c.Version
-	case o.Chosen != "" && o.Change != options.Replace || o.Name == options.Cpus && s.CPULimitChanges:
+	case o.Chosen != "" && o.Change != options.Replace:
+		return true
+	case o.Name == options.Cpus && s.CPULimitChanges:
 		return true
 	case o.Name == options.Nodes:
 		return s.Values.NodeCount() != stored.Int()
-	case known:
+	case isStored:
 		return !stored.Equal(s.WithAutomatic(c, o, wanted))
 	}
 	return !library.Effective(s.Old, o.Name).Equal(wanted)

@@ -18,7 +18,7 @@ type PoolInputs struct {
 	FormerName string
 	Count      int
 	home.LabelsAndTaints
-	// CPUs and Memory are nil for the cluster's own.
+	// CPUs and Memory are nil when the pool's nodes have the size of the cluster's.
 	CPUs, Memory options.Value
 }
 
@@ -31,14 +31,16 @@ type Pool struct {
 	// Preview is set when the plan is only shown, and not applied.
 	Preview bool
 
+	// Size is the size that each node is to have.
 	Size job.Size
-	// Resized names the inputs that ask for another size than its nodes have.
+	// Resized names the inputs that ask for another size than the nodes have.
 	Resized []string
-	// Owner is the digest of its resource.
+	// Owner is the digest of the NodePool resource's URN.
 	Owner string
-	// CurrentName is the name that the pool has now, and Was its record, or nil.
+	// CurrentName is the name that the pool has now.
 	CurrentName string
-	Recorded    *home.PoolRecord
+	// Recorded is the pool's entry in the cluster's record, or nil.
+	Recorded *home.PoolRecord
 }
 
 // ResolvePool returns the spec that a NodePool's inputs give. owner identifies that resource.
@@ -87,10 +89,14 @@ func (p *Pool) Nodes(c *observe.Cluster) []config.Node {
 	return c.NodesOf(p.Name)
 }
 
-// PoolName returns the present name of the pool that a resource knows by that one. They differ after a rename that was cut short.
+// PoolName returns the name that a pool has in the cluster's record. known is its name in the owner's state. The two
+// differ after a rename that was interrupted.
 func PoolName(c *observe.Cluster, known, owner string) string {
+	if c.Record.Pools[known] != nil {
+		return known
+	}
 	for name, record := range c.Record.Pools {
-		if record.FormerName == known && record.Owner == home.Digest(owner) && c.Record.Pools[known] == nil {
+		if record.FormerName == known && record.Owner == home.Digest(owner) {
 			return name
 		}
 	}

@@ -13,7 +13,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 )
 
-// SettingsOf lists the entries of extraConfig or the gates of featureGates, and nothing otherwise.
+// SettingsOf splits a value of extraConfig into its entries, or a value of featureGates into its gates. For any other
+// option it returns nil.
 func SettingsOf(o *options.Option, value options.Value) []string {
 	switch {
 	case o.Name == options.ExtraConfig:
@@ -24,6 +25,7 @@ func SettingsOf(o *options.Option, value options.Value) []string {
 	return nil
 }
 
+// joinSettings is the reverse of SettingsOf.
 func joinSettings(c *observe.Cluster, o *options.Option, settings []string) options.Value {
 	if o.Name == options.FeatureGates {
 		settings = []string{strings.Join(settings, ",")}
@@ -31,14 +33,17 @@ func joinSettings(c *observe.Cluster, o *options.Option, settings []string) opti
 	return c.Site.Library.Normalize(o, settings)
 }
 
-// WithAutomatic adds to wanted the settings that minikube gave the cluster, and that it never declared.
+// WithAutomatic returns wanted together with the settings that minikube gave the cluster by itself. It leaves out a
+// setting that the old inputs declared, or for which wanted has a value of its own.
 func (s *Cluster) WithAutomatic(c *observe.Cluster, o *options.Option, wanted options.Value) options.Value {
 	stored, _ := c.Stored(o)
+	undeclared := set.Without(SettingsOf(o, stored), SettingsOf(o, s.Old[o.Name])...)
+
 	settings := SettingsOf(o, wanted)
-	for _, setting := range set.Without(SettingsOf(o, stored), SettingsOf(o, s.Old[o.Name])...) {
+	for _, setting := range undeclared {
 		key, _, _ := strings.Cut(setting, "=")
-		overridden := slices.ContainsFunc(settings, func(other string) bool { return strings.HasPrefix(other, key+"=") })
-		if slices.Contains(linked.AutomaticSettings, setting) && !overridden {
+		hasSameKey := func(other string) bool { return strings.HasPrefix(other, key+"=") }
+		if slices.Contains(linked.AutomaticSettings, setting) && !slices.ContainsFunc(settings, hasSameKey) {
 			settings = append(settings, setting)
 			wanted = joinSettings(c, o, settings)
 		}
@@ -46,23 +51,25 @@ func (s *Cluster) WithAutomatic(c *observe.Cluster, o *options.Option, wanted op
 	return wanted
 }
 
-// Declarable is the stored value of an option without the settings that minikube adds by itself.
-func Declarable(c *observe.Cluster, o *options.Option) (value options.Value, known bool) {
-	if value, known = c.Stored(o); SettingsOf(o, value) != nil {
-		value = joinSettings(c, o, set.Without(SettingsOf(o, value), linked.AutomaticSettings...))
+// Declarable returns the stored value of an option, without the settings that minikube adds by itself. It reports
+// false for an option that is not stored.
+func Declarable(c *observe.Cluster, o *options.Option) (options.Value, bool) {
+	value, known := c.Stored(o)
+	if settings := SettingsOf(o, value); settings != nil {
+		value = joinSettings(c, o, set.Without(settings, linked.AutomaticSettings...))
 	}
 	return value, known
 }
 
-// WithEngineHost adds a remote engine's host to the API server's names or addresses. minikube does
-// so only for the docker runtime.
+// WithEngineHost adds a remote engine's host to a value of apiserverNames or apiserverIps, whichever fits that host.
+// minikube does so only for the docker runtime.
 func WithEngineHost(driverName, option string, value options.Value) options.Value {
 	host := oci.DaemonHost(driverName)
-	listing := options.ApiserverNames
+	fittingOption := options.ApiserverNames
 	if net.ParseIP(host) != nil {
-		listing = options.ApiserverIps
+		fittingOption = options.ApiserverIps
 	}
-	if option != listing || !oci.IsExternalDaemonHost(driverName) {
+	if option != fittingOption || !oci.IsExternalDaemonHost(driverName) {
 		return value
 	}
 	return set.Union(value, []string{host})
