@@ -17,26 +17,33 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow/replace"
 )
 
-// Check checks a program's inputs for the runtime that the cluster has or will get. old is empty for a new resource.
+// Check checks a program's inputs for the container runtime that the cluster has or will get. old holds the inputs of
+// the last update, and is empty for a new resource.
 func Check(site *observe.Site, inputs map[string]any, old options.Values) *options.Parsed {
-	return rules.CheckFor(site.Library, inputs, func(next options.Values) string {
-		if p := site.Profile(old[options.ClusterName].String()); p.Config != nil && options.KeepsRuntime(old, next) {
-			return p.Runtime()
-		} else if next[options.FromSnapshot] == nil {
-			return ""
-		}
-		return fromsnapshot.Runtime(site.Library, next[options.FromSnapshot].String())
-	})
+	return rules.CheckFor(site.Library, inputs, func(next options.Values) string { return runtimeOf(site, old, next) })
+}
+
+// runtimeOf returns the container runtime that the existing cluster or the snapshot dictates, or "" if neither does.
+func runtimeOf(site *observe.Site, old, next options.Values) string {
+	existing := site.Profile(old[options.ClusterName].String())
+	if existing.Config != nil && options.KeepsRuntime(old, next) {
+		return existing.Runtime()
+	}
+	if next[options.FromSnapshot] == nil {
+		return ""
+	}
+	return fromsnapshot.Runtime(site.Library, next[options.FromSnapshot].String())
 }
 
 // Preview returns what it takes to bring a cluster to its spec, and fails on a change that must not or can't be made.
 func Preview(ctx context.Context, s *spec.Cluster, c *observe.Cluster) (reconcile.Plan, error) {
 	previewed := *s
 	previewed.Preview = true
-	return check(ctx, loops.ForCluster(&previewed), c)
+	return planAndCheck(ctx, loops.ForCluster(&previewed), c)
 }
 
-func check(ctx context.Context, loop reconcile.Loop, c *observe.Cluster) (reconcile.Plan, error) {
+// planAndCheck returns the loop's plan, also together with an error.
+func planAndCheck(ctx context.Context, loop reconcile.Loop, c *observe.Cluster) (reconcile.Plan, error) {
 	plan, err := loop.Plan(ctx, c)
 	if err != nil {
 		return plan, err
@@ -45,31 +52,46 @@ func check(ctx context.Context, loop reconcile.Loop, c *observe.Cluster) (reconc
 }
 
 // Update brings a cluster from any state to the inputs, in place.
-func Update(ctx context.Context, site *observe.Site, ref observe.Ref, inputs loops.Inputs, request operation.Request) (*observe.Cluster, error) {
+func Update(
+	ctx context.Context, site *observe.Site, ref observe.Ref, inputs loops.Inputs, request operation.Request,
+) (*observe.Cluster, error) {
 	return operation.Run(ctx, site, "update", ref, request, func(h *operation.Handle) error {
-		open := h.ExaminePresent
-		if h.Cluster.Handover != nil && h.Cluster.HasData() {
-			h.Cluster.Log.Status("Bringing back the cluster that had made way for another")
-			open = replace.TakeBack(h, false)
-		}
-		if err := open(ctx); err != nil {
+		if err := examineOrTakeBack(ctx, h); err != nil {
 			return err
 		}
 		defer func() { h.Cluster.NoteHolder(h.Owner) }()
-		daemon := h.Cluster.EngineID(ctx)
+
+		engineID := h.Cluster.EngineID(ctx)
+		claim := func(r *home.Record) {
+			r.ID = h.Cluster.ID
+			r.Owner = home.Digest(h.Owner)
+			r.Tracked = true
+			r.EngineID = engineID
+		}
 		s := loops.Resolve(h.Cluster, inputs)
-		return loops.Update(ctx, h, s, loops.ForCluster(s), func(r *home.Record) {
-			r.ID, r.Owner, r.Tracked, r.EngineID = h.Cluster.ID, home.Digest(h.Owner), true, daemon
-		})
+		return loops.Update(ctx, h, s, loops.ForCluster(s), claim)
 	})
+}
+
+// examineOrTakeBack examines the cluster, which must be present. If the cluster has made way for a replacement, it is
+// brought back first.
+func examineOrTakeBack(ctx context.Context, h *operation.Handle) error {
+	if h.Cluster.Handover == nil || !h.Cluster.HasData() {
+		return h.ExaminePresent(ctx)
+	}
+	h.Cluster.Log.Status("Bringing back the cluster that had made way for another")
+	return replace.TakeBack(ctx, h)
 }
 
 // Delete removes a cluster, or whatever is left of it, and checks that nothing remains. It fails
 // with observe.ErrForeign, having touched nothing, when the name has gone to another cluster.
 func Delete(ctx context.Context, site *observe.Site, ref observe.Ref, request operation.Request) error {
 	if ref.ID == "" {
-		return fmt.Errorf("without a clusterId there is no telling whose cluster %q is", ref.Name)
+		return fmt.Errorf("the state has no clusterId, so the provider can't tell whether the cluster %q "+
+			"belongs to this resource", ref.Name)
 	}
-	_, err := operation.Run(ctx, site, "delete", ref, request, func(h *operation.Handle) error { return replace.Delete(ctx, h) })
+	_, err := operation.Run(ctx, site, "delete", ref, request, func(h *operation.Handle) error {
+		return replace.Delete(ctx, h)
+	})
 	return err
 }

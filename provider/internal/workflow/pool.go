@@ -17,11 +17,13 @@ import (
 func PreviewPool(ctx context.Context, s *spec.Pool, c *observe.Cluster) (reconcile.Plan, error) {
 	previewed := *s
 	previewed.Preview = true
-	return check(ctx, loops.ForPool(&previewed), c)
+	return planAndCheck(ctx, loops.ForPool(&previewed), c)
 }
 
 // ApplyPool creates a pool, or brings it from any state to its inputs.
-func ApplyPool(ctx context.Context, site *observe.Site, ref observe.Ref, pool spec.PoolInputs, request operation.Request) (*observe.Cluster, error) {
+func ApplyPool(
+	ctx context.Context, site *observe.Site, ref observe.Ref, pool spec.PoolInputs, request operation.Request,
+) (*observe.Cluster, error) {
 	return operation.Run(ctx, site, "pool", ref, request, func(h *operation.Handle) error {
 		if err := h.ExaminePresent(ctx); err != nil {
 			return err
@@ -30,14 +32,20 @@ func ApplyPool(ctx context.Context, site *observe.Site, ref observe.Ref, pool sp
 	})
 }
 
-// DeletePool drains and removes a pool's nodes. A cluster that is gone has none.
-func DeletePool(ctx context.Context, site *observe.Site, ref observe.Ref, name string, request operation.Request) error {
+// DeletePool drains and removes a pool's nodes. It does nothing to a cluster that is not present.
+func DeletePool(
+	ctx context.Context, site *observe.Site, ref observe.Ref, name string, request operation.Request,
+) error {
 	if name == "" || ref.ID == "" {
-		return errors.New("without a name and a clusterId there is no telling which nodes are the pool's")
+		return errors.New("the state lacks the pool's name or its clusterId, " +
+			"so the provider can't tell which nodes are the pool's")
 	}
 	_, err := operation.Run(ctx, site, "pool-delete", ref, request, func(h *operation.Handle) error {
-		if err := h.Examine(ctx); err != nil || h.Cluster.Presence != observe.Present {
+		if err := h.Examine(ctx); err != nil {
 			return err
+		}
+		if h.Cluster.Presence != observe.Present {
+			return nil
 		}
 		if err := scaling.RemovePool(ctx, h, spec.PoolName(h.Cluster, name, h.Owner)); err != nil {
 			return err

@@ -12,7 +12,6 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/rules"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/ipam"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
@@ -20,75 +19,130 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 )
 
-// build runs minikube's first start.
+// build makes the cluster with minikube's first start, and records it as built.
 func (s *Starter) build(ctx context.Context) error {
-	h, library, values := s.h, s.h.Cluster.Site.Library, maps.Clone(s.inputs)
-	if !values[options.NoKubernetes].Bool() {
-		values[options.ApiserverNames] = append(slices.Clone(values[options.ApiserverNames]), h.Cluster.ID+home.ServerNameSuffix)
-		for _, name := range []string{options.ApiserverIps, options.ApiserverNames} {
-			if value := spec.WithEngineHost(cmp.Or(h.Cluster.Driver, driver.Docker), name, values[name]); value != nil {
-				values[name] = value
-			}
-		}
-	}
+	h := s.h
+	values := withServerNames(h.Cluster, s.inputs)
 	if err := ipam.CheckNetwork(ctx, h.Cluster, values); err != nil {
 		return err
 	}
+	if err := s.runFirstStart(ctx, values); err != nil {
+		return err
+	}
+
+	if err := h.Locate(ctx, h.Cluster.Ref()); err != nil {
+		return err
+	}
+	// A cluster that lacks an input stays half built, so that the next run makes it anew.
+	if err := checkNewCluster(ctx, h.Cluster, s.inputs); err != nil {
+		return err
+	}
+	if s.Seed != nil {
+		if err := s.Seed.Finish(ctx, h); err != nil {
+			return err
+		}
+	}
+	if err := s.markBuilt(ctx); err != nil {
+		return err
+	}
+
+	warnOfUnusedInputs(h.Cluster, s.inputs)
+	return h.Examine(ctx)
+}
+
+// withServerNames returns a copy of the inputs with the names that we add to the API server's certificate: one that
+// only this cluster has, and the host of a remote engine.
+func withServerNames(c *observe.Cluster, inputs options.Values) options.Values {
+	values := maps.Clone(inputs)
+	if values[options.NoKubernetes].Bool() {
+		return values
+	}
+
+	values[options.ApiserverNames] = append(slices.Clone(values[options.ApiserverNames]), c.ID+home.ServerNameSuffix)
+	driverName := cmp.Or(c.Driver, driver.Docker)
+	for _, name := range []string{options.ApiserverIps, options.ApiserverNames} {
+		if value := spec.WithEngineHost(driverName, name, values[name]); value != nil {
+			values[name] = value
+		}
+	}
+	return values
+}
+
+// runFirstStart runs minikube's start. Whether or not that fails, it leaves the cluster's record on disk.
+func (s *Starter) runFirstStart(ctx context.Context, values options.Values) error {
+	h := s.h
+	library := h.Cluster.Site.Library
+
 	j := job.Job{Kind: job.Command, LimitCPUs: s.target.LimitsCPUs}
 	if s.Seed != nil {
 		j.Restores = s.Seed.Adjust(library, values)
 	}
 	j.Args = CreateArgs(library, values)
-	if baseImage := library.Effective(values, options.BaseImage); !baseImage.Equal(library.Builtin(options.Named(options.BaseImage))) {
+	baseImage := library.Effective(values, options.BaseImage)
+	if !baseImage.Equal(library.Builtin(options.Named(options.BaseImage))) {
 		j.BaseImage = baseImage.String()
 	}
-	failure := s.runWhole(ctx, j, func() {
-		// minikube removes the profile's folder before it tries again or tries another driver.
+
+	// minikube removes the profile's folder, with our record, before it tries again or tries another driver.
+	restoreRecord := func() {
 		if !home.Exists(h.Cluster.Path(home.RecordFile)) {
-			_ = h.Store.Update(nil) // written again, and checked, below
-		}
-	})
-	if err := cmp.Or(explainNetwork(failure), h.Store.Update(nil)); err != nil {
-		return err
-	}
-	err := step.Run(ctx,
-		func(ctx context.Context) error { return h.Locate(ctx, h.Cluster.Ref()) },
-		// A cluster that lacks an input stays half built, so that the next run makes it anew.
-		func(ctx context.Context) error { return checkNewCluster(ctx, h.Cluster, s.inputs) },
-		step.If(s.Seed != nil, func(ctx context.Context) error { return s.Seed.Finish(ctx, h) }),
-		s.markBuilt,
-	)
-	if err != nil {
-		return err
-	}
-	if library.Effective(s.inputs, options.Driver) == nil { // Check could not know the driver
-		for _, unused := range rules.UnusedBy(h.Cluster.Driver, s.inputs) {
-			h.Cluster.Log.Warning(unused.Property + " " + unused.Reason)
+			_ = h.Store.Update(nil) // the write after the job reports a failure
 		}
 	}
-	return h.Examine(ctx)
+	startErr := s.runClusterJob(ctx, j, restoreRecord)
+	recordErr := h.Store.Update(nil)
+	if startErr != nil {
+		return explainNetworkError(startErr)
+	}
+	return recordErr
 }
 
-// explainNetwork adds the fix to Docker's refusal of a node's address. Nothing that Docker says of a network
-// shows beforehand whether it was made with a subnet.
-func explainNetwork(failure error) error {
-	if failure == nil || !strings.Contains(failure.Error(), "networks with user configured subnets") {
-		return failure
+// explainNetworkError adds the fix to Docker's refusal of a node's address. That refusal can't be foreseen, since
+// Docker does not show whether a network was made with a subnet.
+func explainNetworkError(err error) error {
+	if !strings.Contains(err.Error(), "networks with user configured subnets") {
+		return err
 	}
 	return fmt.Errorf("%s: a node needs a fixed address, which Docker gives only on a network with a chosen subnet; "+
-		"make it again with `docker network create --subnet RANGE`.\n%w", options.Network, failure)
+		"make it again with `docker network create --subnet RANGE`.\n%w", options.Network, err)
 }
 
-// markBuilt gives the cluster the identity of what minikube has made.
+// markBuilt records that the cluster is built, and gives it the ID of the machines that minikube has made.
 func (s *Starter) markBuilt(ctx context.Context) error {
 	h := s.h
 	if h.Cluster.Config == nil || h.Cluster.Machines.State(h.Cluster.Name) == job.Missing {
 		return h.Cluster.RequirePresent()
 	}
-	id, daemon := h.Cluster.Machines.Identity(), h.Cluster.Machines.EngineID(ctx)
-	err := step.Run(ctx, h.Store.Edit(nil), h.Store.Note(func(r *home.Record) { r.Built, r.EngineID, r.ID = true, daemon, id }))
-	if s.Built = err == nil; s.Built {
-		h.Amend(func(c *observe.Cluster) { c.ID, c.Presence = id, observe.Present })
+	id := h.Cluster.Machines.Identity()
+	engineID := h.Cluster.Machines.EngineID(ctx)
+
+	if err := saveProfile(h); err != nil {
+		return err
 	}
-	return err
+	err := h.Store.Update(func(r *home.Record) {
+		r.Built = true
+		r.ID = id
+		r.EngineID = engineID
+	})
+	if err != nil {
+		return err
+	}
+
+	s.Built = true
+	h.Amend(func(c *observe.Cluster) {
+		c.ID = id
+		c.Presence = observe.Present
+	})
+	return nil
+}
+
+// warnOfUnusedInputs names the inputs that the driver ignores, if minikube has chosen the driver. With a driver that
+// was known beforehand, Check has warned of them.
+func warnOfUnusedInputs(c *observe.Cluster, inputs options.Values) {
+	if c.Site.Library.Effective(inputs, options.Driver) != nil {
+		return
+	}
+	for _, unused := range rules.UnusedBy(c.Driver, inputs) {
+		c.Log.Warning(unused.Property + " " + unused.Reason)
+	}
 }

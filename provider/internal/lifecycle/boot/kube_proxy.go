@@ -23,7 +23,7 @@ func (s *Starter) kubeProxyMayBeStale() bool {
 	return s.target.Interrupted || !slices.Equal(before, after)
 }
 
-// restartKubeProxy replaces its pods. They start with their nodes, before minikube has updated their
+// restartKubeProxy replaces the pods of kube-proxy. They start with their nodes, before minikube has updated their
 // ConfigMap, and never read it again.
 func (s *Starter) restartKubeProxy(ctx context.Context) error {
 	h := s.h
@@ -34,7 +34,7 @@ func (s *Starter) restartKubeProxy(ctx context.Context) error {
 		return fmt.Errorf("listing the pods of kube-proxy: %w", err)
 	}
 
-	// Even with no pod now, the next one has the new settings.
+	// This holds even if kube-proxy has no pod now, since its next pod has the new settings.
 	s.settings.suspect(programs[bsutil.Kubeproxy], askComponents(ctx, h.Cluster))
 	err = pods.DeleteCollection(ctx, metav1.DeleteOptions{}, selected)
 	if err != nil {

@@ -13,8 +13,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
-// RenewKubelets is for further nodes, whose kubelet starts at boot, before minikube writes its new
-// flags. It waits for their reports, since the API shows the old kubelets' Ready until then.
+// RenewKubelets restarts the kubelets of further nodes, which started at boot, before minikube wrote their new flags.
+// It waits until each has reported, since the API shows the old kubelet's Ready condition until then.
 func RenewKubelets(ctx context.Context, h *operation.Handle, nodes []config.Node) error {
 	restarted := time.Now().Truncate(time.Second)
 	for _, n := range nodes {
@@ -22,36 +22,56 @@ func RenewKubelets(ctx context.Context, h *operation.Handle, nodes []config.Node
 			return err
 		}
 	}
-	if err := h.AwaitAPI(ctx); err != nil || len(nodes) == 0 || h.Cluster.Machines.Booted(h.Cluster.Name).IsZero() { // another machine's clock can't tell
+	if err := h.AwaitAPI(ctx); err != nil {
 		return err
+	}
+
+	// A machine whose boot time is unknown has a clock of its own, so its reports can't be compared with ours.
+	hasOwnClock := h.Cluster.Machines.Booted(h.Cluster.Name).IsZero()
+	if len(nodes) == 0 || hasOwnClock {
+		return nil
 	}
 	return h.Poll(ctx, h.Probed(func(context.Context) string {
 		for _, n := range nodes {
-			if !h.Cluster.Health.ReportedSince(h.Cluster.KubeName(n), restarted) {
-				return fmt.Sprintf("the node %s has not reported yet", h.Cluster.KubeName(n))
+			name := h.Cluster.KubeName(n)
+			if !h.Cluster.Health.ReportedSince(name, restarted) {
+				return fmt.Sprintf("the node %s has not reported yet", name)
 			}
 		}
 		return ""
 	}))
 }
 
-// RestartKubelet does not wait for it.
+// RestartKubelet restarts a node's kubelet. It does not wait until the kubelet reports.
 func RestartKubelet(ctx context.Context, c *observe.Cluster, n config.Node) error {
 	_, err := c.Machines.Shell(ctx, c.Machine(n), "systemctl daemon-reload && systemctl restart kubelet")
 	return err
 }
 
-// HalfStopped returns those of the nodes that run without their kubelet, as after a stop or a save that was cut short.
+// HalfStopped returns those of the nodes that run without their kubelet, as after an interrupted stop or snapshot.
 func HalfStopped(ctx context.Context, c *observe.Cluster, nodes []config.Node) []config.Node {
-	return slices.DeleteFunc(slices.Clone(nodes), func(n config.Node) bool {
-		unjoined := c.Health.Nodes[c.KubeName(n)] == nil && (c.API != nil || c.Machine(n) != c.Name)
-		return unjoined || c.Status == observe.Paused || !c.HasKubernetes() || c.MachineTrouble(n) != "" || !kubeletStopped(ctx, c, c.Machine(n))
-	})
+	return slices.DeleteFunc(slices.Clone(nodes), func(n config.Node) bool { return !isHalfStopped(ctx, c, n) })
 }
 
+func isHalfStopped(ctx context.Context, c *observe.Cluster, n config.Node) bool {
+	if c.Status == observe.Paused || !c.HasKubernetes() || c.MachineTrouble(n) != "" {
+		return false
+	}
+
+	// A node that has yet to join has no kubelet either. Without an API server, only the first node counts as joined.
+	isRegistered := c.Health.Nodes[c.KubeName(n)] != nil
+	isFirstWithoutAPI := c.API == nil && c.Machine(n) == c.Name
+	if !isRegistered && !isFirstWithoutAPI {
+		return false
+	}
+	return kubeletStopped(ctx, c, c.Machine(n))
+}
+
+// kubeletStopped reports whether the machine says that its kubelet is stopped. A machine that gives no answer is left
+// to the wait that follows.
 func kubeletStopped(ctx context.Context, c *observe.Cluster, machine string) bool {
 	ctx, cancel := context.WithTimeout(ctx, container.QueryTimeout)
 	defer cancel()
-	state, _ := c.Machines.Shell(ctx, machine, "systemctl is-active kubelet || true") // a node that can't say is left to the wait
+	state, _ := c.Machines.Shell(ctx, machine, "systemctl is-active kubelet || true")
 	return slices.Contains([]string{"inactive", "deactivating", "failed"}, state)
 }

@@ -6,25 +6,26 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/minikube/pkg/minikube/config"
-	"k8s.io/minikube/pkg/minikube/out/register"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/ipam"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 )
 
-// NeedsStart reports whether a cluster that should run falls short of what is waited for.
+// NeedsStart reports whether a cluster that should run needs minikube's start to reach the target.
 func NeedsStart(target spec.Target, c *observe.Cluster) bool {
 	if target.Usable {
 		return c.Status != observe.Running && !c.HasFaultInObjects()
 	}
-	return c.MachineTrouble(c.NodesOf("")...) != "" || c.HasKubernetes() && c.API == nil
+	if c.MachineTrouble(c.NodesOf("")...) != "" {
+		return true
+	}
+	return c.HasKubernetes() && c.API == nil
 }
 
 // StartCluster builds or starts the cluster if it needs that, and returns once the API server answers. It never
@@ -49,11 +50,12 @@ func (s *Starter) StartCluster(ctx context.Context) error {
 func (s *Starter) buildOrStart(ctx context.Context) error {
 	h := s.h
 	if !h.Cluster.HalfBuilt() {
-		s.lookAgain(ctx)
+		s.awaitRecovery(ctx)
 	}
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
+
 	if h.Cluster.HalfBuilt() {
 		return s.build(ctx)
 	}
@@ -63,22 +65,32 @@ func (s *Starter) buildOrStart(ctx context.Context) error {
 	return nil
 }
 
-// lookAgain spares a cluster a start for a trouble that passes, such as a slow answer. A start
-// restarts every pod of the docker runtime.
-func (s *Starter) lookAgain(ctx context.Context) {
+// awaitRecovery gives a problem that may pass, such as a slow answer, the time to do so. That can spare the cluster a
+// start, which with the docker runtime restarts every pod.
+func (s *Starter) awaitRecovery(ctx context.Context) {
 	h := s.h
-	if !NeedsStart(s.target, h.Cluster) || h.Cluster.MachineTrouble(h.Cluster.NodesOf("")...) != "" || kubeletStopped(ctx, h.Cluster, h.Cluster.Name) {
+	if !NeedsStart(s.target, h.Cluster) {
 		return
 	}
+	// A machine or a kubelet that is down does not come back by itself.
+	if h.Cluster.MachineTrouble(h.Cluster.NodesOf("")...) != "" || kubeletStopped(ctx, h.Cluster, h.Cluster.Name) {
+		return
+	}
+
 	h.Cluster.Log.Status("Waiting, because " + h.Cluster.Reason)
-	_ = wait.PollUntilContextTimeout(ctx, time.Second, observe.RecoveryTime, false, func(ctx context.Context) (bool, error) {
-		return h.Reload(ctx) == nil && !NeedsStart(s.target, h.Cluster), nil
-	})
+	recovered := func(ctx context.Context) (bool, error) {
+		if h.Reload(ctx) != nil {
+			return false, nil
+		}
+		return !NeedsStart(s.target, h.Cluster), nil
+	}
+	_ = wait.PollUntilContextTimeout(ctx, time.Second, observe.RecoveryTime, false, recovered)
 }
 
 // clockSlack is how far minikube lets a virtual machine's clock drift from the host's.
 const clockSlack = 3 * time.Second
 
+// startAll starts every node of a cluster that exists.
 func (s *Starter) startAll(ctx context.Context) error {
 	h := s.h
 	if err := Unpause(ctx, h); err != nil {
@@ -94,94 +106,70 @@ func (s *Starter) startAll(ctx context.Context) error {
 	if len(h.Cluster.NodesIn(job.Running)) == 0 {
 		h.Amend(func(c *observe.Cluster) { c.Starts.Booted = time.Now().Add(-clockSlack) })
 	}
-	j := job.Job{Kind: job.Command, Args: restartArgs(h.Cluster.Profile, s.inputs[options.Wait]), RefuseWipe: true, Reapply: s.target.Reapply || s.lacksManifests(ctx)}
-	err := step.Run(ctx,
-		// After an upgrade, minikube would set a further node's runtime up for the release it was made with.
-		h.Store.Edit(func(c *home.Config) {
-			for i := range c.Nodes {
-				c.Nodes[i].KubernetesVersion = c.KubernetesConfig.KubernetesVersion
-			}
-		}),
-		step.On(func(ctx context.Context) error { return s.runWhole(ctx, j, func() {}) }, s.lend),
-		step.On(h.Cluster.MachineNames(h.Cluster.Nodes), s.markAllStarted),
-	)
-	if s.Started = err == nil; err != nil || !h.Cluster.HasKubernetes() || len(h.Cluster.Record.Pending) == 0 {
+
+	if err := s.runRestart(ctx); err != nil {
 		return err
+	}
+	s.Started = true
+
+	if !h.Cluster.HasKubernetes() || len(h.Cluster.Record.Pending) == 0 {
+		return nil
 	}
 	return RenewKubelets(ctx, h, h.Cluster.Nodes[1:])
 }
 
-// lacksManifests reports whether the first node may have a new container without what kubeadm wrote outside its volume.
-func (s *Starter) lacksManifests(ctx context.Context) bool {
+// runRestart runs minikube's start on a cluster that exists, and records its machines as started.
+func (s *Starter) runRestart(ctx context.Context) error {
 	h := s.h
-	if !slices.Contains(h.Cluster.Record.Unstarted, h.Cluster.Name) || h.Cluster.IsHA() {
-		return false
+	j := job.Job{
+		Kind:       job.Command,
+		Args:       restartArgs(h.Cluster.Profile, s.inputs[options.Wait]),
+		RefuseWipe: true,
+		Reapply:    s.target.Reapply || s.lacksManifests(ctx),
 	}
-	packed, _ := h.Cluster.Machines.Volumes().Packed(ctx, h.Cluster.Name)
-	return s.target.Interrupted || !packed
+	machineNames := h.Cluster.MachineNames(h.Cluster.Nodes)
+
+	if err := h.Store.Configure(alignNodeVersions); err != nil {
+		return err
+	}
+	runJob := func() error { return s.runClusterJob(ctx, j, func() {}) }
+	if err := protectProfile(ctx, h, runJob); err != nil {
+		return err
+	}
+
+	recreated := h.Cluster.Record.Unstarted
+	if s.target.Interrupted {
+		// After an interruption, the record may not list every container that was made again.
+		recreated = machineNames
+	}
+	return markStarted(ctx, h, machineNames, recreated)
 }
 
-// StartNodes starts those of the nodes that are down, one at a time, beside a cluster that runs.
-func (s *Starter) StartNodes(ctx context.Context, nodes []config.Node) error {
-	if err := context.Cause(ctx); err != nil {
-		return err
+// alignNodeVersions gives every node in the profile the cluster's release. After an upgrade, minikube would otherwise
+// set a further node's runtime up for the release that the node was made with.
+func alignNodeVersions(c *home.Config) error {
+	for i := range c.Nodes {
+		c.Nodes[i].KubernetesVersion = c.KubernetesConfig.KubernetesVersion
 	}
-	for _, n := range nodes {
-		if s.h.Cluster.MachineTrouble(n) == "" {
-			continue
-		}
-		if err := s.startNode(ctx, n); err != nil {
-			return err
-		}
-	}
-	return s.h.AwaitAPI(ctx)
-}
-
-func (s *Starter) startNode(ctx context.Context, n config.Node) error {
-	if err := ipam.CheckAddresses(ctx, s.h.Cluster, []config.Node{n}); err != nil {
-		return err
-	}
-	if err := s.lend(ctx, s.runNode(job.Job{Kind: job.StartNode, Node: &n, RefuseWipe: true})); err != nil {
-		return err
-	}
-	started := []string{s.h.Cluster.Machine(n)}
-	if err := s.markStarted(ctx, started, started); err != nil {
-		return err
-	}
-	s.Arrived = append(s.Arrived, started...)
 	return nil
 }
 
-// Add makes a node that the profile lists, and has it join. size is nil for the cluster's own.
-func (s *Starter) Add(ctx context.Context, n config.Node, size *job.Size) error {
-	if err := ipam.CheckAddresses(ctx, s.h.Cluster, []config.Node{n}); err != nil {
-		return err
+// lacksManifests reports whether the first node may have a new container that lacks the files which kubeadm wrote
+// outside the node's volume.
+func (s *Starter) lacksManifests(ctx context.Context) bool {
+	c := s.h.Cluster
+	if !slices.Contains(c.Record.Unstarted, c.Name) || c.IsHA() {
+		return false
 	}
-	err := s.lend(ctx, s.runNode(job.Job{Kind: job.StartNode, Node: &n, Size: size, LimitCPUs: s.target.LimitsCPUs}))
-	if err == nil {
-		s.Arrived = append(s.Arrived, s.h.Cluster.Machine(n))
-	}
-	return err
+	packed, _ := c.Machines.Volumes().Packed(ctx, c.Name)
+	return s.target.Interrupted || !packed
 }
 
-func (s *Starter) runNode(j job.Job) step.Step {
-	return func(ctx context.Context) error { return s.run(ctx, j, func(register.RegStep) {}) }
-}
-
-func (s *Starter) markAllStarted(ctx context.Context, machines []string) error {
-	// After an interruption, the record may not list every container that was made again.
-	if s.target.Interrupted {
-		return s.markStarted(ctx, machines, machines)
-	}
-	return s.markStarted(ctx, machines, s.h.Cluster.Record.Unstarted)
-}
-
-// markStarted records that minikube has set the machines up. From those that may have a new container, it removes
-// the packed files of the old one, which would now go stale.
-func (s *Starter) markStarted(ctx context.Context, machines, recreated []string) error {
-	h := s.h
+// markStarted records that minikube has set the started machines up. From those that may have been recreated, it
+// removes the packed files of the old container, which would now go stale.
+func markStarted(ctx context.Context, h *operation.Handle, started, recreated []string) error {
 	volumes := h.Cluster.Machines.Volumes()
-	for _, machine := range machines {
+	for _, machine := range started {
 		if volumes == nil || !slices.Contains(recreated, machine) {
 			continue
 		}
@@ -189,8 +177,9 @@ func (s *Starter) markStarted(ctx context.Context, machines, recreated []string)
 			return err
 		}
 	}
-	others := set.Without(h.Cluster.MachineNames(h.Cluster.Nodes), machines...)
-	return h.Store.Update(func(r *home.Record) {
-		r.Unstarted = slices.DeleteFunc(r.Unstarted, func(machine string) bool { return !slices.Contains(others, machine) })
-	})
+
+	// A machine that is no longer in the profile leaves the list too.
+	others := set.Without(h.Cluster.MachineNames(h.Cluster.Nodes), started...)
+	startedOrGone := func(machine string) bool { return !slices.Contains(others, machine) }
+	return h.Store.Update(func(r *home.Record) { r.Unstarted = slices.DeleteFunc(r.Unstarted, startedOrGone) })
 }

@@ -3,7 +3,6 @@ package boot
 import (
 	"context"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/hostpaths"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
@@ -23,15 +22,20 @@ func Stop(ctx context.Context, h *operation.Handle) error {
 	if err := hostpaths.Note(ctx, h, machines.InStop); err != nil {
 		return err
 	}
-	if err := noteWorkloads(ctx, h); err != nil {
+	if err := recordWorkloads(ctx, h); err != nil {
 		return err
 	}
+
 	h.Cluster.Log.Status("Stopping the cluster")
-	return step.Run(ctx, h.Cluster.Machines.Stop, h.Reload)
+	if err := h.Cluster.Machines.Stop(ctx); err != nil {
+		return err
+	}
+	return h.Reload(ctx)
 }
 
-// noteWorkloads records what the next start is to wait for. Without an answer, that start waits for every workload.
-func noteWorkloads(ctx context.Context, h *operation.Handle) error {
+// recordWorkloads records the workloads that the next start is to wait for. If the API server does not answer, that
+// start waits for every workload.
+func recordWorkloads(ctx context.Context, h *operation.Handle) error {
 	if h.Cluster.API == nil {
 		return nil
 	}
@@ -45,12 +49,17 @@ func noteWorkloads(ctx context.Context, h *operation.Handle) error {
 
 // Unpause lets frozen machines and paused pods run.
 func Unpause(ctx context.Context, h *operation.Handle) error {
-	if err := h.Cluster.Machines.Thaw(ctx); err != nil || h.Cluster.Status != observe.Paused || !h.Cluster.PodsPaused(ctx) {
+	if err := h.Cluster.Machines.Thaw(ctx); err != nil {
 		return err
 	}
-	err := h.Jobs.Do(ctx, job.Job{Kind: job.Command, Args: []string{"unpause", "--all-namespaces"}}, nil)
-	if err == nil {
-		h.Amend(func(c *observe.Cluster) { c.Status = observe.Degraded })
+	if h.Cluster.Status != observe.Paused || !h.Cluster.PodsPaused(ctx) {
+		return nil
 	}
-	return err
+
+	unpause := job.Job{Kind: job.Command, Args: []string{"unpause", "--all-namespaces"}}
+	if err := h.Jobs.Do(ctx, unpause, nil); err != nil {
+		return err
+	}
+	h.Amend(func(c *observe.Cluster) { c.Status = observe.Degraded })
+	return nil
 }

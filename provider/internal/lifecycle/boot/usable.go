@@ -1,52 +1,55 @@
 package boot
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	"k8s.io/minikube/pkg/minikube/config"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 )
 
-// ErrDNSOff ends a wait at once.
+// ErrDNSOff says that CoreDNS is scaled to 0. It ends a wait at once, since waiting would not help.
 var ErrDNSOff = errors.New(kube.DNSOff)
 
-// UnusableError is the failure of a wait for the first promise.
+// UnusableError wraps the failure of ConfirmCluster's wait.
 type UnusableError struct{ error }
 
 func (e UnusableError) Unwrap() error { return e.error }
 
-// AwaitUsable waits for the first promise on the nodes.
+// AwaitUsable waits until the nodes are Ready, the system pods run, and DNS answers on each of the nodes.
 func (s *Starter) AwaitUsable(ctx context.Context, nodes []config.Node) error {
 	h := s.h
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	go s.settings.watch(ctx, h.Cluster, abort)
-	restarter := s.shortcuts.PodRestarter(target(h.Cluster))
-	trouble := h.Probed(func(ctx context.Context) string {
-		if restarter.Tend(ctx, h.Cluster.API, h.Cluster.Health) {
+
+	restarter := s.shortcuts.PodRestarter(shortcutTarget(h.Cluster))
+	checkAPI := h.Probed(func(ctx context.Context) string {
+		if restarter.RestartDelayed(ctx, h.Cluster.API, h.Cluster.Health) {
 			return "system pods that started too early are starting again"
 		}
-		return cmp.Or(h.Cluster.Unusable(nodes), h.Cluster.Health.KindnetTrouble(h.Cluster.Name))
+		if problem := h.Cluster.Unusable(nodes); problem != "" {
+			return problem
+		}
+		return h.Cluster.Health.KindnetTrouble(h.Cluster.Name)
 	})
+
 	return h.Poll(ctx, func(ctx context.Context) string {
-		found := trouble(ctx)
-		if found == kube.DNSOff && h.Cluster.NeedsNoStart(h.Cluster.NodesOf("")) {
+		problem := checkAPI(ctx)
+		if problem == kube.DNSOff && h.Cluster.NeedsNoStart(h.Cluster.NodesOf("")) {
 			abort(ErrDNSOff)
 		}
-		if found != "" {
-			return found
+		if problem != "" {
+			return problem
 		}
-		if silence := h.Cluster.DNSTrouble(ctx, nodes); silence != "" {
-			return silence
+		if problem := h.Cluster.DNSTrouble(ctx, nodes); problem != "" {
+			return problem
 		}
-		// The answer may have taken seconds, and a pod that is on its way out still gives one.
-		return trouble(ctx)
+		// DNS may have taken seconds to answer, and a pod that is terminating still answers. So check once more.
+		return checkAPI(ctx)
 	})
 }
 
@@ -60,11 +63,21 @@ func (s *Starter) ConfirmCluster(ctx context.Context) error {
 	if err := s.AwaitUsable(ctx, nodes); err != nil {
 		return UnusableError{err}
 	}
+
 	s.RemoveShortcuts(ctx)
-	h.Amend(func(c *observe.Cluster) { c.Status, c.Reason = observe.Running, "" })
+	h.Amend(func(c *observe.Cluster) {
+		c.Status = observe.Running
+		c.Reason = ""
+	})
 	h.Cluster.Log.Notef("the cluster is usable")
-	return step.If(h.Cluster.Record.Unusable, h.Store.Note(func(r *home.Record) { r.Unusable = false }))(ctx)
+
+	if !h.Cluster.Record.Unusable {
+		return nil
+	}
+	return h.Store.Update(func(r *home.Record) { r.Unusable = false })
 }
 
-// RemoveShortcuts clears up after the shortcuts.
-func (s *Starter) RemoveShortcuts(ctx context.Context) { s.shortcuts.Tidy(ctx, target(s.h.Cluster)) }
+// RemoveShortcuts removes the NAT rules that a shortcut of the start has put on the first node.
+func (s *Starter) RemoveShortcuts(ctx context.Context) {
+	s.shortcuts.RemoveServiceRules(ctx, shortcutTarget(s.h.Cluster))
+}

@@ -12,34 +12,40 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/oplog"
 )
 
-// quickProbe asks every second, and still allows 30 seconds of failures.
-const quickProbe = `{"op": "add", "path": "/spec/template/spec/containers/0/readinessProbe/periodSeconds", "value": 1},
-{"op": "add", "path": "/spec/template/spec/containers/0/readinessProbe/failureThreshold", "value": 30}`
+// quickProbePatch has CoreDNS's readiness probed every second, and still allows 30 seconds of failures.
+const quickProbePatch = `{"op": "add", "path": "` + readinessProbePath + `/periodSeconds", "value": 1},
+{"op": "add", "path": "` + readinessProbePath + `/failureThreshold", "value": 30}`
 
+const readinessProbePath = "/spec/template/spec/containers/0/readinessProbe"
+
+// patchDNS applies the operations of a JSON patch, separated by commas, to CoreDNS's Deployment.
 func patchDNS(ctx context.Context, client kubernetes.Interface, operations string) error {
 	deployments := client.AppsV1().Deployments(metav1.NamespaceSystem)
 	_, err := deployments.Patch(ctx, "coredns", types.JSONPatchType, []byte("["+operations+"]"), metav1.PatchOptions{})
 	return err
 }
 
-// scaleFrom is a patch that the API server refuses as invalid unless there are that many replicas.
-func scaleFrom(from, to int) string {
-	return fmt.Sprintf(`{"op": "test", "path": "/spec/replicas", "value": %d}, {"op": "replace", "path": "/spec/replicas", "value": %d}`, from, to)
+// scalePatch changes the number of replicas. The API server refuses it as invalid unless that number is from.
+func scalePatch(from, to int) string {
+	return fmt.Sprintf(`{"op": "test", "path": "/spec/replicas", "value": %d}, `+
+		`{"op": "replace", "path": "/spec/replicas", "value": %d}`, from, to)
 }
 
-// holdDNS takes CoreDNS from kubeadm's two pods to none, and gives it the quick probe. minikube
-// edits its configuration and then asks for one pod, which is so the only one ever started.
+// holdDNS scales CoreDNS from kubeadm's two pods to none, and gives it the quick probe. minikube then edits CoreDNS's
+// configuration and asks for one pod, so that is the only pod that ever starts.
 func holdDNS(ctx context.Context, client kubernetes.Interface) {
-	until(ctx, func() bool {
-		err := patchDNS(ctx, client, scaleFrom(2, 0)+","+quickProbe)
-		return err == nil || apierrors.IsInvalid(err) // minikube got there first
+	retryUntil(ctx, func() bool {
+		err := patchDNS(ctx, client, scalePatch(2, 0)+","+quickProbePatch)
+		return err == nil || apierrors.IsInvalid(err) // the patch is invalid if minikube has scaled CoreDNS first
 	})
 }
 
-// releaseDNS asks for that pod in case minikube, which only logs a failure, did not.
-func releaseDNS(ctx context.Context, client kubernetes.Interface) (trouble string) {
-	if err := patchDNS(ctx, client, scaleFrom(0, 1)); err != nil && !apierrors.IsInvalid(err) && !apierrors.IsNotFound(err) {
-		return oplog.WithCause("CoreDNS can't be started", err)
+// releaseDNS scales CoreDNS to one pod if it still has none, since minikube only logs its own failure to do so. It
+// returns a problem, or "".
+func releaseDNS(ctx context.Context, client kubernetes.Interface) string {
+	err := patchDNS(ctx, client, scalePatch(0, 1))
+	if err == nil || apierrors.IsInvalid(err) || apierrors.IsNotFound(err) {
+		return ""
 	}
-	return ""
+	return oplog.WithCause("CoreDNS can't be started", err)
 }

@@ -1,13 +1,15 @@
-// Package faststart holds every shortcut of a start, in the plugin and in the worker, and their switch. Without them a
-// cluster gets to the same place later. docs/architecture.md lists them.
+// Package faststart has the shortcuts that make a start faster, both in the plugin and in the worker, and the switch
+// that turns them off. Without them a cluster reaches the same state, only later. The docs list each with its gain.
 package faststart
 
 import (
 	"context"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cast"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/oplog"
@@ -15,7 +17,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
 )
 
-// switchVariable turns every shortcut off. A worker inherits it.
+// switchVariable names the environment variable that turns every shortcut off. A worker inherits it.
 const switchVariable = "PULUMI_MINIKUBE_NO_SHORTCUTS"
 
 // Off reports whether the user has turned the shortcuts off.
@@ -27,15 +29,21 @@ type Target struct {
 	Machines machines.Machines
 	// Connect fails until the cluster has credentials.
 	Connect func(context.Context) (*kube.Client, error)
-	// PodsRestarted is set when only its pods have started again, so that kube-proxy's rules never went.
+	// PodsRestarted is set when only the pods have started again. The nodes then still have kube-proxy's rules.
 	PodsRestarted bool
 }
 
-// Shortcuts are those that the plugin takes in one operation.
+// Shortcuts takes the plugin's shortcuts for one operation, and remembers which it has taken.
 type Shortcuts struct {
 	Log *oplog.Log
-	// standIn is set once rules of ours serve the API's Service on the first node.
-	standIn bool
-	// kindnetDone is set once that node's CNI has been seen to.
-	kindnetDone bool
+	// hasServiceRules is set once NAT rules of ours serve the API's Service on the first node.
+	hasServiceRules bool
+	// kindnetConfigured is set once we have written the first node's CNI configuration, or have tried to.
+	kindnetConfigured bool
+}
+
+// retryUntil repeats attempt until it succeeds or ctx ends. It reports whether attempt succeeded.
+func retryUntil(ctx context.Context, attempt func() bool) bool {
+	succeeded := func(context.Context) (bool, error) { return attempt(), nil }
+	return wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, succeeded) == nil
 }

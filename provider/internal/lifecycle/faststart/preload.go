@@ -23,13 +23,20 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
 )
 
-// preload fills a new node's volume while the node boots, where minikube would do so first.
-// It runs under the log's lock, so it must not log.
+// stagingFolder is where the preload is unpacked on the node's volume, until the node adopts it.
+const stagingFolder = "/var/.pulumi-minikube-preload"
+
+//go:embed preload.sh
+var preloadScript string
+
+// preload is minikube's archive of images and programs for a new node. minikube would unpack it before the node boots,
+// and we unpack it during the boot. This code runs under the lock of minikube's log, so it must not log.
 type preload struct {
 	machine, archive string
 	node             kic.Config
 }
 
+// findPreload returns the preload that minikube is about to unpack for a machine, and fails if there is none.
 func findPreload(machine string) (*preload, error) {
 	saved, err := os.ReadFile(filepath.Join(localpath.MachinePath(machine), home.ConfigFile))
 	if err != nil {
@@ -41,40 +48,50 @@ func findPreload(machine string) (*preload, error) {
 	if err := json.Unmarshal(saved, &host); err != nil {
 		return nil, err
 	}
+
 	node := host.Driver.NodeConfig
 	archive := download.TarballPath(node.KubernetesVersion, node.ContainerRuntime)
-	if !viper.GetBool("preload") || viper.GetBool("no-kubernetes") || !home.Exists(archive) {
+	wanted := viper.GetBool("preload") && !viper.GetBool("no-kubernetes")
+	if !wanted || !home.Exists(archive) {
 		return nil, errors.New("there is no preload to unpack")
 	}
 	return &preload{machine: machine, archive: archive, node: node}, nil
 }
 
-// overlaps reports whether the node may boot meanwhile. minikube restarts containerd at a known point,
-// and unpacks the preload itself on a first node that still lacks it. The adoption must meet no folder of the host.
-func (p *preload) overlaps(further []options.HostMount) bool {
+// canUnpackDuringBoot reports whether the shortcut is safe for the node. extraMounts are the node's mounts beyond
+// minikube's own.
+func (p *preload) canUnpackDuringBoot(extraMounts []options.HostMount) bool {
+	// minikube restarts containerd at a known point, and unpacks the preload itself on a first node that lacks it then.
+	isFirstNode := p.machine == p.node.ClusterName
+	if p.node.ContainerRuntime != constants.Containerd || !isFirstNode {
+		return false
+	}
+
+	// Adopting the preload removes and writes folders in /var, none of which may be the host's.
 	inVar := func(nodePath string) bool { return options.Within(path.Clean(nodePath), "/var") }
-	return p.node.ContainerRuntime == constants.Containerd && p.machine == p.node.ClusterName &&
-		!slices.ContainsFunc(p.node.Mounts, func(mount oci.Mount) bool { return inVar(mount.ContainerPath) }) &&
-		!slices.ContainsFunc(further, func(mount options.HostMount) bool { return inVar(mount.NodePath) })
+	if slices.ContainsFunc(p.node.Mounts, func(mount oci.Mount) bool { return inVar(mount.ContainerPath) }) {
+		return false
+	}
+	return !slices.ContainsFunc(extraMounts, func(mount options.HostMount) bool { return inVar(mount.NodePath) })
 }
 
-const asideFolder = "/var/.pulumi-minikube-preload"
-
-//go:embed preload.sh
-var preloadScript string
-
+// unpack fills the staging folder, from a container of its own that has the node's volume.
 func (p *preload) unpack() error {
 	ctx, cancel := context.WithTimeout(context.Background(), viper.GetDuration("wait-timeout"))
 	defer cancel()
 	return container.Client{Program: oci.Docker}.RunUntilOutput(ctx, container.Task{
-		Name: machines.TaskOf(p.machine), Image: p.node.ImageDigest, File: p.archive, Volumes: []string{p.machine + ":/var"},
-		Command: container.Bash(preloadScript, "unpack", asideFolder),
+		Name:    machines.TaskOf(p.machine),
+		Image:   p.node.ImageDigest,
+		File:    p.archive,
+		Volumes: []string{p.machine + ":/var"},
+		Command: container.Bash(preloadScript, "unpack", stagingFolder),
 	})
 }
 
+// beginPreload starts to unpack the preload in the background, and has minikube skip its own unpacking.
 func (w *Worker) beginPreload() {
 	p, err := findPreload(w.Node.Machine())
-	if err != nil || !p.overlaps(w.Mounts) {
+	if err != nil || !p.canUnpackDuringBoot(w.Mounts) {
 		return
 	}
 	unpacked := make(chan error, 1)
@@ -83,14 +100,15 @@ func (w *Worker) beginPreload() {
 	w.SkipPreload()
 }
 
+// adoptPreload waits until the preload is unpacked, and moves it into place on the node.
 func (w *Worker) adoptPreload() {
 	if w.unpacked == nil {
 		return
 	}
 	// After any failure, minikube finds no images and unpacks them itself.
 	if err := <-w.unpacked; err == nil {
-		_ = w.Node.Run(preloadScript, "adopt", asideFolder)
+		_ = w.Node.Run(preloadScript, "adopt", stagingFolder)
 	}
-	_ = w.Node.Run(`rm -rf ` + asideFolder)
+	_ = w.Node.Run(`rm -rf ` + stagingFolder)
 	w.unpacked = nil
 }

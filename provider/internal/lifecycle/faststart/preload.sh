@@ -1,14 +1,18 @@
+# Unpacks minikube's preload into a staging folder on a node's volume, or has the node adopt that folder.
 set -e
-case $1 in
-  unpack)
-    mkdir -p "$2"
-    tar --extract --file /file --use-compress-program lz4 --blocking-factor 2048 --directory "$2"
+action=$1
+staging=$2
+
+case $action in
+  unpack) # This runs in a container of its own, which has the archive at /file.
+    mkdir -p "$staging"
+    tar --extract --file /file --use-compress-program lz4 --blocking-factor 2048 --directory "$staging"
     echo whole
     ;;
-  adopt) # The node has made an empty store of its own by now.
+  adopt) # This runs on the node, whose containerd has made an empty store of its own by now.
     systemctl stop containerd
     rm -rf /var/lib/containerd
-    mv "$2/lib/containerd" /var/lib/
-    cp -alf "$2/lib/minikube" /var/lib/
+    mv "$staging/lib/containerd" /var/lib/
+    cp -alf "$staging/lib/minikube" /var/lib/
     ;;
 esac

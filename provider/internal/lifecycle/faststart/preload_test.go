@@ -11,10 +11,16 @@ import (
 )
 
 func TestAPreloadIsNeverAdoptedOverAFolderOfTheHost(t *testing.T) {
-	for nodePath, overlaps := range map[string]bool{"/src": true, "/variants": true, "/var": false, "/var/lib/containerd/x": false, "//var/./lib/": false} {
+	for nodePath, safe := range map[string]bool{
+		"/src":                  true,
+		"/variants":             true,
+		"/var":                  false,
+		"/var/lib/containerd/x": false,
+		"//var/./lib/":          false,
+	} {
 		p := preload{machine: "dev", node: kic.Config{ClusterName: "dev", ContainerRuntime: "containerd"}}
-		require.Equal(t, overlaps, p.overlaps([]options.HostMount{{NodePath: nodePath}}), nodePath)
+		require.Equal(t, safe, p.canUnpackDuringBoot([]options.HostMount{{NodePath: nodePath}}), nodePath)
 		p.node.Mounts = []oci.Mount{{ContainerPath: nodePath}}
-		require.Equal(t, overlaps, p.overlaps(nil), nodePath)
+		require.Equal(t, safe, p.canUnpackDuringBoot(nil), nodePath)
 	}
 }

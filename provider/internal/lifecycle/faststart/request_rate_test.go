@@ -13,14 +13,16 @@ import (
 )
 
 func TestTheRateIsRaisedOnceAndNeverAgainstTheUser(t *testing.T) {
-	const head, tail = "    component: kube-controller-manager\n  - command:\n    - kube-controller-manager\n", "    - --leader-elect=false\n"
+	const head = "    component: kube-controller-manager\n  - command:\n    - kube-controller-manager\n"
+	const tail = "    - --leader-elect=false\n"
 	for own, want := range map[string]string{
 		"":                           "    - --kube-api-qps=200\n    - --kube-api-burst=300\n",
 		"    - --kube-api-qps=5\n":   "    - --kube-api-qps=5\n",
 		"    - --kube-api-burst=5\n": "    - --kube-api-burst=5\n",
 	} {
 		node := t.TempDir()
-		script := strings.NewReplacer("/etc/kubernetes/manifests/", node+"/", "/run/", node+"/").Replace(requestRateScript)
+		intoTempDir := strings.NewReplacer("/etc/kubernetes/manifests/", node+"/", "/run/", node+"/")
+		script := intoTempDir.Replace(requestRateScript)
 		require.NoError(t, exec.Command("bash", "-c", script).Run())
 		dropIn := filepath.Join(node, "systemd/system/kubelet.service.d/30-pulumi-minikube.conf")
 		unit, err := os.ReadFile(dropIn)

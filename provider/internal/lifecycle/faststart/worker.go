@@ -16,34 +16,37 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 )
 
-// Node is the machine that a worker's minikube is starting.
+// Node is the machine that minikube is starting in a worker.
 type Node interface {
-	// Machine returns its name, or "".
+	// Machine returns the machine's name, or "".
 	Machine() string
-	// Container returns the program of its engine, and reports false when it is no container.
+	// Container returns the program of the machine's container engine. It reports false if the machine is no container.
 	Container() (program string, found bool)
-	// Run runs a script in its container, if it has one, for some seconds at most. It logs its error.
+	// Run runs a script in the machine's container, if it has one, for some seconds at most. It logs its own error.
 	Run(script string, args ...string) error
 }
 
-// Worker takes the shortcuts inside a worker. minikube logs just before it acts and waits for the
-// line to be written, so a reader of the log can hold it back until a service is up, or act ahead of it.
+// Worker takes the shortcuts inside a worker. minikube logs just before it acts, and waits until the line is written.
+// So a reader of the log can hold minikube back until a service is up, or act ahead of it.
 type Worker struct {
 	Node Node
-	// Mounts are those that the node gets beyond minikube's own.
+	// Mounts are the mounts that the node gets beyond minikube's own.
 	Mounts []options.HostMount
-	// SkipPreload has minikube pass over its own unpacking.
+	// SkipPreload makes minikube skip its own unpacking of the preload.
 	SkipPreload func()
-	// greeted holds the machines whose SSH server has been waited for.
-	greeted sync.Map
-	// unpacked is set while the preload is unpacked beside a node that boots.
+
+	// awaitedSSH holds the names of the machines whose SSH server has been waited for.
+	awaitedSSH sync.Map
+	// unpacked is set while the preload is unpacked beside a node that boots. It delivers the result.
 	unpacked <-chan error
 }
 
-// Read takes a line of minikube's log.
+// Read takes the shortcut that a line of minikube's log calls for, if any. minikube waits until Read returns.
 func (w *Worker) Read(line string) {
+	if Off() {
+		return
+	}
 	switch {
-	case Off():
 	case strings.HasPrefix(line, linked.LogDialsSSH):
 		w.awaitSSH()
 	case strings.Contains(line, "] "+linked.LogVolumeReady+oci.Docker):
@@ -53,10 +56,11 @@ func (w *Worker) Read(line string) {
 	}
 }
 
-// awaitSSH is called from the machine layer's log, which is not klog and has no lock.
+// awaitSSH holds minikube back, once for each machine, until the container's SSH server answers. It may call functions
+// that log, since its line comes from the machine layer's log, which is not klog and has no lock.
 func (w *Worker) awaitSSH() {
 	machine := w.Node.Machine()
-	if _, done := w.greeted.LoadOrStore(machine, true); done {
+	if _, done := w.awaitedSSH.LoadOrStore(machine, true); done {
 		return
 	}
 	program, found := w.Node.Container()
@@ -67,19 +71,21 @@ func (w *Worker) awaitSSH() {
 	if err != nil {
 		return
 	}
+
 	address := net.JoinHostPort(oci.DaemonHost(program), strconv.Itoa(port))
-	// Anything slower is left to minikube's own retries.
-	_ = wait.PollUntilContextTimeout(context.Background(), 25*time.Millisecond, 10*time.Second, true, func(context.Context) (bool, error) {
-		return greets(address), nil
-	})
+	answers := func(context.Context) (bool, error) { return sendsBanner(address), nil }
+	// A server that takes longer is left to minikube's own retries.
+	_ = wait.PollUntilContextTimeout(context.Background(), 25*time.Millisecond, 10*time.Second, true, answers)
 }
 
-func greets(address string) bool {
+// sendsBanner reports whether a server at the address accepts a connection and sends a first byte, as SSH does.
+func sendsBanner(address string) bool {
 	connection, err := net.DialTimeout("tcp", address, time.Second)
 	if err != nil {
 		return false
 	}
 	defer connection.Close()
+
 	_ = connection.SetReadDeadline(time.Now().Add(time.Second))
 	_, err = connection.Read(make([]byte, 1))
 	return err == nil

@@ -1,6 +1,7 @@
 package ipam
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -21,91 +22,103 @@ func CheckNetwork(ctx context.Context, c *observe.Cluster, values options.Values
 	return checkNetwork(ctx, c, values, true)
 }
 
-// PreviewNetwork is CheckNetwork while a predecessor may still run, so it passes addresses that other nodes have.
+// PreviewNetwork makes the checks of CheckNetwork, but accepts an address that another cluster's node has. During a
+// preview that node may be the predecessor's, which makes way later.
 func PreviewNetwork(ctx context.Context, c *observe.Cluster, values options.Values) error {
 	return checkNetwork(ctx, c, values, false)
 }
 
 func checkNetwork(ctx context.Context, c *observe.Cluster, values options.Values, otherNodesCount bool) error {
-	engine, subnet := c.Machines.Engine(), SubnetOf(c, values)
+	engine := c.Machines.Engine()
 	if engine == nil {
 		return nil
 	}
+	subnet := SubnetOf(c, values)
 	network, err := engine.Networks().Find(ctx, subnet.network)
-	switch {
-	case err != nil || network == nil:
+	if err != nil {
 		return err
+	}
+
+	switch {
+	case network == nil:
+		return nil // minikube makes it
 	case network.IsDefault() && subnet.IsValid():
-		return fmt.Errorf("%s: has no effect on the network %q, where %s chooses the addresses; remove it, or remove network",
-			subnet.input, network.Name, engine.Program)
+		return fmt.Errorf("%s: has no effect on the network %q, where %s chooses the addresses; "+
+			"remove it, or remove network", subnet.input, network.Name, engine.Program)
 	case network.IsDefault():
 		return nil
 	case !network.Subnet.IsValid():
-		return unfit(network, "has no IPv4 addresses")
+		return unsuitableNetworkError(network, "has no IPv4 addresses")
 	case network.Internal:
-		return unfit(network, "is internal, so a node on it can't publish its ports")
+		return unsuitableNetworkError(network, "is internal, so a node on it can't publish its ports")
 	}
 
 	for index := 1; index <= values.NodeCount(); index++ {
 		address := network.NodeAddress(index, subnet.staticIP)
 		if !hosts(network.Subnet).Contains(address) {
-			return unfit(network, fmt.Sprintf("has no room for a node at %s", address))
+			return unsuitableNetworkError(network, fmt.Sprintf("has no room for a node at %s", address))
 		}
 		name, holder := holderOf(network, address)
-		if holder != nil && (otherNodesCount || !holder.MadeByMinikube()) {
-			return addressTaken(engine, network, address, name, "a new node")
+		if holder == nil {
+			continue
+		}
+		if otherNodesCount || !holder.MadeByMinikube() {
+			return addressTakenError(engine, network, address, name, "a new node")
 		}
 	}
 	return nil
 }
 
-func unfit(network *container.Network, why string) error {
+func unsuitableNetworkError(network *container.Network, why string) error {
 	return fmt.Errorf("%s: the network %q %s; name one that was made with `docker network create --subnet RANGE`, "+
 		"or a new name, for which minikube makes one", options.Network, network.Name, why)
 }
 
-// CheckAddresses fails when a container has taken the address of one of the nodes while that was down.
+// CheckAddresses fails when a container has taken the address of one of the nodes while that node was down.
 // The engine would only say that some address is in use.
 func CheckAddresses(ctx context.Context, c *observe.Cluster, nodes []config.Node) error {
-	down := slices.DeleteFunc(slices.Clone(nodes), func(n config.Node) bool {
-		return c.StateOf(n) == job.Running || c.StateOf(n) == job.Frozen
-	})
+	isUp := func(n config.Node) bool { return c.StateOf(n) == job.Running || c.StateOf(n) == job.Frozen }
+	down := slices.DeleteFunc(slices.Clone(nodes), isUp)
 	engine := c.Machines.Engine()
 	if engine == nil || len(down) == 0 {
 		return nil
 	}
-	name := c.Name
-	if c.Network != "" {
-		name = c.Network
-	}
-	network, err := engine.Networks().Find(ctx, name)
-	if err != nil || network == nil || network.IsDefault() {
+
+	network, err := engine.Networks().Find(ctx, cmp.Or(c.Network, c.Name))
+	if err != nil {
 		return err
+	}
+	if network == nil || network.IsDefault() {
+		return nil
 	}
 
 	for _, n := range down {
+		machine := c.Machine(n)
 		address, err := netip.ParseAddr(n.IP)
 		if err != nil { // the node has never run
-			address = network.NodeAddress(driver.IndexFromMachineName(c.Machine(n)), c.StaticIP)
+			address = network.NodeAddress(driver.IndexFromMachineName(machine), c.StaticIP)
 		}
-		if name, holder := holderOf(network, address); holder != nil && name != c.Machine(n) {
-			return addressTaken(engine, network, address, name, "the node "+c.Machine(n))
+		if name, holder := holderOf(network, address); holder != nil && name != machine {
+			return addressTakenError(engine, network, address, name, "the node "+machine)
 		}
 	}
 	return nil
 }
 
-// holderOf returns the container that has the address now, or nil. A stopped one has none.
+// holderOf returns the container that has the address now, and its name. A stopped container has no address.
 func holderOf(network *container.Network, address netip.Addr) (string, *container.Container) {
 	for _, name := range slices.Sorted(maps.Keys(network.Members)) {
-		if member := network.Members[name]; member.State.Running && network.AddressOf(member) == address {
+		member := network.Members[name]
+		if member.State.Running && network.AddressOf(member) == address {
 			return name, member
 		}
 	}
 	return "", nil
 }
 
-func addressTaken(engine *container.Client, network *container.Network, address netip.Addr, holder, node string) error {
+func addressTakenError(
+	engine *container.Client, network *container.Network, address netip.Addr, holder, node string,
+) error {
 	return fmt.Errorf("the container %s has the address %s on the network %q, which %s needs. "+
 		"Run `%s stop %[1]s`, and start it again once the cluster runs. If its address is fixed, give it another",
 		holder, address, network.Name, node, engine.Program)

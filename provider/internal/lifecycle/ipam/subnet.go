@@ -11,21 +11,22 @@ import (
 	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/step"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/oplog"
 )
 
-// Subnet is the range that a new cluster asks for, if any.
+// Subnet is the range of addresses that a new cluster asks for. Its Prefix is not valid if the cluster asks for none.
 type Subnet struct {
 	netip.Prefix
-	// input asks for it, and network is the one that the cluster would join.
-	input, network string
-	staticIP       string
+	// input names the input that asks for the range.
+	input string
+	// network names the network that the cluster would join.
+	network  string
+	staticIP string
 }
 
-// SubnetOf takes the inputs as they count with the cluster's driver.
+// SubnetOf returns the range that the inputs ask for. It ignores the inputs that the cluster's driver does not use.
 func SubnetOf(c *observe.Cluster, values options.Values) Subnet {
 	setting := func(name string) options.Value {
 		if !options.Named(name).UsedBy(cmp.Or(c.Driver, driver.Docker)) {
@@ -33,28 +34,28 @@ func SubnetOf(c *observe.Cluster, values options.Values) Subnet {
 		}
 		return c.Site.Library.Effective(values, name)
 	}
+
+	staticIP := setting(options.StaticIp)
 	s := Subnet{
-		Prefix:   options.NodeNetwork(setting(options.StaticIp), setting(options.Subnet)),
+		Prefix:   options.NodeNetwork(staticIP, setting(options.Subnet)),
 		input:    options.Subnet,
 		network:  cmp.Or(setting(options.Network).String(), c.Name),
-		staticIP: setting(options.StaticIp).String(),
+		staticIP: staticIP.String(),
 	}
-	if setting(options.StaticIp) != nil {
+	if staticIP != nil {
 		s.input = options.StaticIp
 	}
 	return s
 }
 
-// Hold keeps another create from finding the same range free until the steps have taken it.
-func (s Subnet) Hold(ctx context.Context, log *oplog.Log, steps ...step.Step) error {
-	if s.IsValid() {
-		release, err := home.Lock(ctx, "_subnet_"+s.Addr().String(), func() { log.Progress("Waiting for another cluster with this subnet") })
-		if err != nil {
-			return err
-		}
-		defer release()
+// Lock keeps another create from finding the same range free. Hold it from Check until the cluster has taken the range.
+// For a cluster that asks for no range, it locks nothing.
+func (s Subnet) Lock(ctx context.Context, log *oplog.Log) (release func(), err error) {
+	if !s.IsValid() {
+		return func() {}, nil
 	}
-	return step.Run(ctx, steps...)
+	waiting := func() { log.Progress("Waiting for another cluster with this subnet") }
+	return home.Lock(ctx, "_subnet_"+s.Addr().String(), waiting)
 }
 
 // NetworkExists reports whether the engine has the network that a cluster of containers would join.
@@ -63,44 +64,50 @@ func (s Subnet) NetworkExists(ctx context.Context, c *observe.Cluster) (bool, er
 	return slices.Contains(names, s.network), err
 }
 
-// Check fails when the cluster can't have the range. minikube would take another, without a word.
+// Check fails when the cluster can't have the range. minikube would silently take another.
 func (s Subnet) Check(ctx context.Context, c *observe.Cluster) error {
-	input, own, wanted, engine := s.input, s.network, s.Prefix, c.Machines.Engine()
-	if !wanted.IsValid() || engine == nil {
+	engine := c.Machines.Engine()
+	if !s.IsValid() || engine == nil {
 		return nil
 	}
 	subnets, err := engine.Networks().Subnets(ctx)
 	if err != nil {
 		return err
 	}
-	if has, exists := subnets[own]; exists && has.Overlaps(wanted) {
-		return nil
-	} else if exists {
-		return fmt.Errorf("%s: the cluster would join the network %q, which has %s; remove that network, or unset %[1]s", input, own, has)
+
+	if existing, exists := subnets[s.network]; exists {
+		if existing.Overlaps(s.Prefix) {
+			return nil
+		}
+		return fmt.Errorf("%s: the cluster would join the network %q, which has %s; "+
+			"remove that network, or unset %[1]s", s.input, s.network, existing)
 	}
+
 	holder := ""
 	if c.Machines.Traits().Local {
-		holder = interfaceAt(wanted.Addr())
+		holder = interfaceAt(s.Addr())
 	}
-	for name, has := range subnets {
-		if has.Overlaps(wanted) {
-			holder = fmt.Sprintf("the %s network %q, with %s", engine.Program, name, has)
+	// A network of the engine is also an interface of the host, and is the more useful of the two to name.
+	for name, existing := range subnets {
+		if existing.Overlaps(s.Prefix) {
+			holder = fmt.Sprintf("the %s network %q, with %s", engine.Program, name, existing)
 		}
 	}
 	if holder != "" {
-		return fmt.Errorf("%s: %s is taken by %s; choose another range, or free that one", input, wanted, holder)
+		return fmt.Errorf("%s: %s is taken by %s; choose another range, or free that one", s.input, s.Prefix, holder)
 	}
 	return nil
 }
 
-// interfaceAt names the interface of this host whose network has the address, or returns "".
+// interfaceAt describes the interface of this host whose network has the address, or returns "".
 func interfaceAt(address netip.Addr) string {
-	interfaces, _ := net.Interfaces() // minikube then fails on the same question
-	for _, one := range interfaces {
-		networks, _ := one.Addrs()
+	interfaces, _ := net.Interfaces() // if this fails, minikube fails on the same call and reports it
+	for _, hostInterface := range interfaces {
+		networks, _ := hostInterface.Addrs()
 		for _, network := range networks {
-			if has, _ := netip.ParsePrefix(network.String()); has.Contains(address) {
-				return fmt.Sprintf("this host's interface %s, with %s", one.Name, has)
+			prefix, _ := netip.ParsePrefix(network.String())
+			if prefix.Contains(address) {
+				return fmt.Sprintf("this host's interface %s, with %s", hostInterface.Name, prefix)
 			}
 		}
 	}

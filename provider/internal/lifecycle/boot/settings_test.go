@@ -19,7 +19,7 @@ func watchOf(values options.Values) *settingsWatch {
 	return w
 }
 
-func TestWhichComplaintsAreRejections(t *testing.T) {
+func TestWhichErrorsAreRejections(t *testing.T) {
 	const (
 		invalid = `"command failed" err="authorization-mode \"Some\" is not a valid mode"`
 		waiting = `"command failed" err="Get \"https://192.0.2.2:8443\": connection refused"`
@@ -31,7 +31,8 @@ func TestWhichComplaintsAreRejections(t *testing.T) {
 		want string
 	}{
 		"a dropped flag": {
-			flag: "scheduler.address=0.0.0.0", now: "said kube-scheduler 1 Error: unknown flag: --address", want: "extraConfig",
+			flag: "scheduler.address=0.0.0.0", want: "extraConfig",
+			now: "said kube-scheduler 1 Error: unknown flag: --address",
 		},
 		"a dropped timeout": {
 			flag: "controller-manager.pod-eviction-timeout=1m", want: "extraConfig",
@@ -57,7 +58,8 @@ func TestWhichComplaintsAreRejections(t *testing.T) {
 		},
 		"a flag that only the release before lacked": {
 			flag:   "scheduler.new=1",
-			before: "said kube-scheduler 1 Error: unknown flag: --new", now: "said kube-scheduler 1 Error: unknown flag: --new",
+			before: "said kube-scheduler 1 Error: unknown flag: --new",
+			now:    "said kube-scheduler 1 Error: unknown flag: --new",
 		},
 		"a component that waits for another": {
 			flag: "scheduler.v=2", now: "said kube-scheduler 1 " + waiting + "\nsaid kube-scheduler 2 " + waiting,
@@ -72,7 +74,7 @@ func TestWhichComplaintsAreRejections(t *testing.T) {
 		}
 		w := watchOf(values)
 		w.disregard(parseReport(c.before))
-		w.rejection(parseReport(c.now)) //nolint:errcheck // a second look at the same runs must change nothing
+		w.rejection(parseReport(c.now)) //nolint:errcheck // reading the same runs twice must change nothing
 		err := w.rejection(parseReport(c.now))
 		if c.want == "" {
 			require.NoError(t, err, name)

@@ -19,8 +19,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
-// DroppedInput is an input that a node's container lacks. minikube and the engine go on without
-// several of them, with a warning at most.
+// DroppedInput is an input that a node's container lacks. When minikube or the engine can't apply one of several
+// inputs, they go on without it, with a warning at most.
 type DroppedInput struct {
 	Input, Node string
 	// Problem continues a sentence about the node, and ends with the fix.
@@ -46,18 +46,17 @@ var containerChecks = map[string]func(*container.Container, options.Value) strin
 	options.Subnet:        checkSubnet,
 }
 
-// DroppedInputs compares a node's container with the inputs. It finds none with other drivers.
+// DroppedInputs compares a node's container with the inputs. It returns nothing for a node that is no container.
 func DroppedInputs(
 	ctx context.Context, c *observe.Cluster, n config.Node, values options.Values,
 ) ([]DroppedInput, error) {
-	inputs := slices.DeleteFunc(slices.Sorted(maps.Keys(containerChecks)), func(input string) bool {
-		sizedByPool := c.PoolOf(n) != "" && (input == options.Cpus || input == options.Memory)
-		return values[input] == nil || sizedByPool || !options.Named(input).UsedBy(c.Driver)
-	})
-	engine, machine := c.Machines.Engine(), c.Machine(n)
+	inputs := inputsToCheck(c, n, values)
+	engine := c.Machines.Engine()
 	if engine == nil || len(inputs) == 0 {
 		return nil, nil
 	}
+
+	machine := c.Machine(n)
 	found, err := engine.Named(ctx, regexp.QuoteMeta(machine))
 	if err != nil {
 		return nil, fmt.Errorf("inspecting the node %s: %w", machine, err)
@@ -75,14 +74,28 @@ func DroppedInputs(
 	return dropped, nil
 }
 
+// inputsToCheck returns the inputs of containerChecks that are set, and that apply to the node.
+func inputsToCheck(c *observe.Cluster, n config.Node, values options.Values) []string {
+	var inputs []string
+	for _, input := range slices.Sorted(maps.Keys(containerChecks)) {
+		sizedByPool := c.PoolOf(n) != "" && (input == options.Cpus || input == options.Memory)
+		if values[input] != nil && !sizedByPool && options.Named(input).UsedBy(c.Driver) {
+			inputs = append(inputs, input)
+		}
+	}
+	return inputs
+}
+
 // checkNewCluster fails when minikube has made the cluster without one of the inputs.
 func checkNewCluster(ctx context.Context, c *observe.Cluster, values options.Values) error {
 	if c.Config == nil {
 		return nil // markBuilt reports that
 	}
-	if values[options.Rosetta].Bool() && options.Named(options.Rosetta).UsedBy(c.Driver) && !c.Rosetta {
+	wantsRosetta := values[options.Rosetta].Bool() && options.Named(options.Rosetta).UsedBy(c.Driver)
+	if wantsRosetta && !c.Rosetta {
 		return fmt.Errorf("%s: minikube has left it out, since it needs Apple silicon; remove it", options.Rosetta)
 	}
+
 	var failures []error
 	for _, n := range c.Nodes {
 		dropped, err := DroppedInputs(ctx, c, n, values)
@@ -96,8 +109,8 @@ func checkNewCluster(ctx context.Context, c *observe.Cluster, values options.Val
 	return errors.Join(failures...)
 }
 
-// checkBaseImage leaves digests out, as minikube does for an image that it loads from its cache.
-// The engine may put a registry before the name, and a tag after it.
+// checkBaseImage compares the images' names without their digests, since minikube drops the digest of an image that it
+// loads from its cache. The engine may put a registry before the name, and a tag after it.
 func checkBaseImage(node *container.Container, image options.Value) string {
 	name, _, _ := strings.Cut(image.String(), "@")
 	name = strings.TrimPrefix(strings.TrimPrefix(name, "docker.io/"), "library/")
@@ -107,7 +120,7 @@ func checkBaseImage(node *container.Container, image options.Value) string {
 	return fmt.Sprintf("was made from %s instead; pull the image first, or correct its name", node.Config.Image)
 }
 
-// checkCPUs passes "max" and "no-limit", which a container without a limit fulfils too. So does checkMemory.
+// checkCPUs accepts any container for "max" and "no-limit", whose Int is 0: a container without a limit fulfils both.
 func checkCPUs(node *container.Container, cpus options.Value) string {
 	if cpus.Int() == 0 || node.CPUs() == cpus.Int() {
 		return ""
@@ -115,6 +128,7 @@ func checkCPUs(node *container.Container, cpus options.Value) string {
 	return fmt.Sprintf("is not limited to %d CPUs; give the container engine the cpu cgroup, or remove cpus", cpus.Int())
 }
 
+// checkMemory accepts any container for "max" and "no-limit", as checkCPUs does.
 func checkMemory(node *container.Container, memory options.Value) string {
 	if memory.Int() == 0 || node.Megabytes() == memory.Int() {
 		return ""
@@ -132,31 +146,39 @@ func checkGPUs(node *container.Container, _ options.Value) string {
 func checkListenAddress(node *container.Container, address options.Value) string {
 	var published []string
 	for _, binding := range node.HostConfig.PortBindings[strconv.Itoa(constants.SSHPort)+"/tcp"] {
-		// Podman leaves out an address that stands for all.
-		if binding.HostIP == address.String() || binding.HostIP == "" && address.String() == "0.0.0.0" {
+		// Podman shows no address for a port that is published on all addresses.
+		onAllAddresses := binding.HostIP == "" && address.String() == "0.0.0.0"
+		if binding.HostIP == address.String() || onAllAddresses {
 			return ""
 		}
 		published = append(published, binding.HostIP)
 	}
-	return fmt.Sprintf("has its ports on %v instead; give another address of the engine's host, or remove listenAddress",
-		published)
+	return fmt.Sprintf("has its ports on %v instead; "+
+		"give another address of the engine's host, or remove listenAddress", published)
 }
 
-func checkPorts(node *container.Container, specs options.Value) string {
-	for _, spec := range specs {
-		mappings, _ := nat.ParsePortSpec(spec) // Check has refused what does not parse
+func checkPorts(node *container.Container, entries options.Value) string {
+	for _, entry := range entries {
+		mappings, _ := nat.ParsePortSpec(entry) // Check has refused what does not parse
 		for _, wanted := range mappings {
-			// From a range of host ports, or none, the engine may choose.
-			_, notFixed := strconv.Atoi(wanted.Binding.HostPort)
-			fits := func(has container.PortBinding) bool {
-				return notFixed != nil || has.HostPort == wanted.Binding.HostPort
-			}
-			if !slices.ContainsFunc(node.HostConfig.PortBindings[string(wanted.Port)], fits) {
-				return fmt.Sprintf("does not publish %s; use a network that can publish ports, or remove that entry", spec)
+			if !publishes(node, wanted) {
+				return fmt.Sprintf("does not publish %s; "+
+					"use a network that can publish ports, or remove that entry", entry)
 			}
 		}
 	}
 	return ""
+}
+
+// publishes reports whether the container has the mapping of a port.
+func publishes(node *container.Container, wanted nat.PortMapping) bool {
+	bindings := node.HostConfig.PortBindings[string(wanted.Port)]
+	hostPort := wanted.Binding.HostPort
+	if _, err := strconv.Atoi(hostPort); err != nil {
+		// The entry has a range of host ports, or none, so the engine chooses the port.
+		return len(bindings) > 0
+	}
+	return slices.ContainsFunc(bindings, func(has container.PortBinding) bool { return has.HostPort == hostPort })
 }
 
 func checkMountString(node *container.Container, mount options.Value) string {
@@ -172,16 +194,17 @@ func checkMounts(node *container.Container, mounts options.Value) string {
 	return ""
 }
 
-// checkMountedAt does not compare the host's path, since Docker Desktop reports one of its own.
+// checkMountedAt compares only the path in the node, and not the host's, since Docker Desktop reports one of its own.
 func checkMountedAt(node *container.Container, target string) string {
 	if slices.ContainsFunc(node.Mounts, func(mount container.Mount) bool { return mount.Destination == target }) {
 		return ""
 	}
-	return fmt.Sprintf("has nothing mounted at %s; let the container engine share the folder, or remove the mount", target)
+	return fmt.Sprintf("has nothing mounted at %s; let the container engine share the folder, or remove the mount",
+		target)
 }
 
-// whereItIs names a container's networks, each with its address there.
-func whereItIs(node *container.Container) string {
+// describeNetworks names a container's networks, each with its address there.
+func describeNetworks(node *container.Container) string {
 	var places []string
 	for _, network := range slices.Sorted(maps.Keys(node.NetworkSettings.Networks)) {
 		address := node.NetworkSettings.Networks[network].Address()
@@ -195,7 +218,7 @@ func checkNetwork(node *container.Container, network options.Value) string {
 		return ""
 	}
 	return fmt.Sprintf("is on %s; make the network yourself, with `docker network create --subnet RANGE %s`",
-		whereItIs(node), network)
+		describeNetworks(node), network)
 }
 
 func checkSubnet(node *container.Container, subnet options.Value) string {
@@ -204,7 +227,7 @@ func checkSubnet(node *container.Container, subnet options.Value) string {
 			return ""
 		}
 	}
-	return fmt.Sprintf("is on %s, outside %s; free that range, or choose another", whereItIs(node), subnet)
+	return fmt.Sprintf("is on %s, outside %s; free that range, or choose another", describeNetworks(node), subnet)
 }
 
 func checkStaticIP(node *container.Container, address options.Value) string {
@@ -214,5 +237,5 @@ func checkStaticIP(node *container.Container, address options.Value) string {
 		}
 	}
 	return fmt.Sprintf("is on %s; use a network that was made with a subnet for %s, or remove staticIp",
-		whereItIs(node), address)
+		describeNetworks(node), address)
 }

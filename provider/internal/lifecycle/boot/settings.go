@@ -34,16 +34,16 @@ type settingsWatch struct {
 	values options.Values
 	// configured maps each program that has settings of the user's to the input that holds them.
 	configured map[string]string
-	// untried is set when the components have yet to run with those settings on this release.
+	// untried is set when the components have yet to run with those settings on this Kubernetes release.
 	untried bool
 
 	mutex sync.Mutex
-	// suspects are those of the configured programs that run with the new settings alone. Any fatal
-	// error of theirs is put down to those settings, once it has ended two runs.
+	// suspects holds the configured programs that can only be running with the new settings. When fatal errors have
+	// ended two runs of such a program, its settings are blamed, whatever the errors say.
 	suspects map[string]bool
-	// oldRuns ended under earlier settings.
+	// oldRuns holds the runs that ended under earlier settings.
 	oldRuns map[string]bool
-	// firstFailure has a run of each suspect that has failed.
+	// firstFailure has, for each suspect that has failed, the first run that did.
 	firstFailure map[string]string
 }
 
@@ -58,54 +58,56 @@ func newSettingsWatch(c *observe.Cluster, values options.Values) *settingsWatch 
 		firstFailure: map[string]string{},
 	}
 	for program := range w.configured {
-		// Only in a container does the worker keep the old control plane from running. The old kube-proxy always runs.
+		// The worker keeps the old control plane from running, but only in a container. The old kube-proxy always runs.
 		oldSettingsNeverRun := c.Machines.Traits().Direct && program != programs[bsutil.Kubeproxy]
 		w.suspects[program] = w.untried && (c.HalfBuilt() || oldSettingsNeverRun)
 	}
 	return w
 }
 
-// begin must come before the components start, so that what they said earlier does not count.
+// begin disregards the errors that the components have logged so far. Call it before they start.
 func (w *settingsWatch) begin(ctx context.Context, c *observe.Cluster) {
 	if w.untried && len(w.configured) > 0 && !c.HalfBuilt() {
 		w.disregard(askComponents(ctx, c))
 	}
 }
 
-// disregard keeps the runs in a report from counting.
+// disregard adds the runs in a report to oldRuns, so that their errors don't count.
 func (w *settingsWatch) disregard(report componentReport) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	for _, said := range report.complaints {
-		w.oldRuns[said.run] = true
+	for _, line := range report.errors {
+		w.oldRuns[line.run] = true
 	}
 }
 
-// suspect is for a program that is about to be started again, with its new settings.
+// suspect makes a suspect of a configured program that is about to start again, with its new settings. The program's
+// errors in the report from before don't count.
 func (w *settingsWatch) suspect(program string, before componentReport) {
-	before.complaints = slices.DeleteFunc(before.complaints, func(said complaint) bool { return said.program != program })
+	before.errors = slices.DeleteFunc(before.errors, func(line errorLine) bool { return line.program != program })
 	w.disregard(before)
+
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	w.suspects[program] = w.configured[program] != ""
 }
 
-// watch aborts once a component refuses a setting. It returns then, or when ctx ends.
+// watch calls abort once a component refuses a setting. It returns then, or when ctx ends.
 func (w *settingsWatch) watch(ctx context.Context, c *observe.Cluster, abort context.CancelCauseFunc) {
 	if len(w.configured) == 0 {
 		return
 	}
-	// A start that goes well is mostly over by then, and has had the processor to itself.
+	// A start that goes well is mostly over after 11 seconds. Until then, leave the CPU to it.
 	earliest := time.Now().Add(11 * time.Second)
 	_ = wait.PollUntilContextCancel(ctx, 4*time.Second, false, func(ctx context.Context) (bool, error) {
 		if time.Now().Before(earliest) {
 			return false, nil
 		}
-		err := w.rejection(askComponents(ctx, c))
-		if err != nil {
+		if err := w.rejection(askComponents(ctx, c)); err != nil {
 			abort(err)
+			return true, nil
 		}
-		return err != nil, nil
+		return false, nil
 	})
 }
 
@@ -135,29 +137,29 @@ func (w *settingsWatch) awaitAccepted(ctx context.Context, h *operation.Handle) 
 func (w *settingsWatch) rejection(report componentReport) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	for _, said := range report.complaints {
-		if w.oldRuns[said.run] {
+	for _, line := range report.errors {
+		if w.oldRuns[line.run] {
 			continue
 		}
-		input := said.namedInput(w.values)
-		if input == "" && w.failsAgain(said) {
-			input = w.configured[said.program]
+		input := line.refusedInput(w.values)
+		if input == "" && w.failsAgain(line) {
+			input = w.configured[line.program]
 		}
 		if input != "" {
 			return fmt.Errorf("%s has a setting that Kubernetes refuses; correct or remove it. %s said: %s",
-				input, said.program, said.line)
+				input, line.program, line.text)
 		}
 	}
 	return nil
 }
 
-// failsAgain notes a suspect's fatal error, and reports whether another of its runs had one too.
-func (w *settingsWatch) failsAgain(said complaint) bool {
-	if !w.suspects[said.program] || !said.isFatal() {
+// failsAgain remembers a suspect's fatal error, and reports whether another of its runs had one too.
+func (w *settingsWatch) failsAgain(line errorLine) bool {
+	if !w.suspects[line.program] || !line.isFatal() {
 		return false
 	}
-	if w.firstFailure[said.program] == "" {
-		w.firstFailure[said.program] = said.run
+	if w.firstFailure[line.program] == "" {
+		w.firstFailure[line.program] = line.run
 	}
-	return w.firstFailure[said.program] != said.run
+	return w.firstFailure[line.program] != line.run
 }

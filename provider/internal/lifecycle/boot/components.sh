@@ -3,8 +3,10 @@
 #   said COMPONENT RUN LINE    for a line that may tell why that run of the component ended
 refusals='unknown flag|flag provided but not defined|invalid (argument|value) "|(unrecognized|cannot set) feature gate'
 
+# The processes that listen on a port.
 ss -Hltnp | sed -n 's/.*users:(("\([^"]*\)".*/listens \1/p' | sort -u
 
+# The errors of the components whose containers have exited. The container's ID stands for the run.
 crictl ps -a --state exited --label io.kubernetes.pod.namespace=kube-system |
   sed -En 's/^([0-9a-f]+) .* Exited +(etcd|kube-(apiserver|controller-manager|scheduler|proxy)) .*/\1 \2/p' |
   while read -r run component; do
@@ -13,8 +15,10 @@ crictl ps -a --state exited --label io.kubernetes.pod.namespace=kube-system |
       sed "s/^/said $component $run /"
   done
 
-# A line's time stands for the kubelet's run. Its other fatal errors are left out, since each start has a few.
+# The kubelet's errors. A line's time stands for the run. Other fatal errors are left out, since each start has a few.
 journalctl -u kubelet -o short-unix -n 400 |
   grep -E -e "$refusals" -e 'failed to (parse|validate) kubelet' |
   sed -E 's/^([0-9.]+) [^ ]+ [^ ]+ /said kubelet \1 /'
+
+# Whatever the commands above could not read, the rest of the report counts.
 true
