@@ -56,10 +56,22 @@ func TestClusterInputsThatAreRefused(t *testing.T) {
 		{inputs{"mountString": "/srv/app:/tmp/"}, "mountString: would hide /tmp"},
 		{inputs{"mountString": "/srv/app:/var"}, "mountString: would hide /var/"},
 		{inputs{"mountString": "/srv/app:/"}, "mountString: would hide"},
-		{inputs{"files": list(inputs{"path": "/var/lib/kubelet/config.yaml", "content": ""})}, "files: .*belongs to minikube"},
-		{inputs{"subnet": "192.168.60.0/24", "loadBalancerRange": "192.168.60.2-192.168.60.250"}, "loadBalancerRange: holds the address .* up to 192.168.60.2;"},
-		{inputs{"nodes": 3, "loadBalancerRange": "192.168.60.4-192.168.60.250"}, "loadBalancerRange: holds the address .* up to 192.168.60.4;"},
-		{inputs{"addons": slices.Repeat(list(strings.Repeat("x,", 400)), 5)}, "addons: .*between commas; the limit is 1000"},
+		{
+			inputs{"files": list(inputs{"path": "/var/lib/kubelet/config.yaml", "content": ""})},
+			"files: .*belongs to minikube",
+		},
+		{
+			inputs{"subnet": "192.168.60.0/24", "loadBalancerRange": "192.168.60.2-192.168.60.250"},
+			"loadBalancerRange: holds the address .* up to 192.168.60.2;",
+		},
+		{
+			inputs{"nodes": 3, "loadBalancerRange": "192.168.60.4-192.168.60.250"},
+			"loadBalancerRange: holds the address .* up to 192.168.60.4;",
+		},
+		{
+			inputs{"addons": slices.Repeat(list(strings.Repeat("x,", 400)), 5)},
+			"addons: .*between commas; the limit is 1000",
+		},
 		{inputs{"driver": "podman", "rootless": true}, "rootless: does not work with the podman driver"},
 		{inputs{"addons": list("efk")}, "addons: .*withdrawn"},
 		{inputs{"addons": "ingress"}, "addons: must be a list"},
@@ -67,25 +79,55 @@ func TestClusterInputsThatAreRefused(t *testing.T) {
 		{inputs{"loadBalancerRange": "192.168.49.10-20"}, "loadBalancerRange: .*IPv4 addresses, such as"},
 		{inputs{"loadBalancerRange": "fd00::/120"}, "loadBalancerRange: .*IPv4"},
 		{inputs{"loadBalancerRange": "10.96.0.0/28"}, "loadBalancerRange: overlaps serviceClusterIpRange"},
-		{inputs{"loadBalancerRange": "192.168.49.8/30", "subnet": "192.168.60.0"}, "loadBalancerRange: .*not within .*192.168.60.0/24"},
-		{inputs{"loadBalancerRange": "192.168.49.8/30", "staticIp": "192.168.49.9"}, "loadBalancerRange: holds the node's staticIp"},
-		{inputs{"loadBalancer": true, "driver": "ssh", "sshIpAddress": "192.0.2.1"}, "loadBalancerRange: is required with the ssh driver"},
+		{
+			inputs{"loadBalancerRange": "192.168.49.8/30", "subnet": "192.168.60.0"},
+			"loadBalancerRange: .*not within .*192.168.60.0/24",
+		},
+		{
+			inputs{"loadBalancerRange": "192.168.49.8/30", "staticIp": "192.168.49.9"},
+			"loadBalancerRange: holds the node's staticIp",
+		},
+		{
+			inputs{"loadBalancer": true, "driver": "ssh", "sshIpAddress": "192.0.2.1"},
+			"loadBalancerRange: is required with the ssh driver",
+		},
 		{inputs{"loadBalancer": true, "noKubernetes": true}, "loadBalancer: needs Kubernetes"},
 		{inputs{"addonSettings": list("ingress")}, "addonSettings: must be a map"},
-		{settings("ingres", "customCert", "a/b"), `ingres is not a known addon; did you mean "ingress"\? The valid names are .*metallb`},
-		{settings("ingress", "cert", "a/b"), "ingress.cert is not a known setting. The valid names are customCert, images, registries"},
+		{
+			settings("ingres", "customCert", "a/b"),
+			`ingres is not a known addon; did you mean "ingress"\? The valid names are .*metallb`,
+		},
+		{
+			settings("ingress", "cert", "a/b"),
+			"ingress.cert is not a known setting. The valid names are customCert, images, registries",
+		},
 		{settings("ingress", "customCert", "a\n- --b"), "ingress.customCert must be NAMESPACE/SECRET"},
 		{settings("metallb", "images", inputs{"Speakers": "a"}), "metallb.images.Speakers .*Controller, Speaker"},
 		{settings("metallb", "images", inputs{"Speaker": "a b"}), "metallb.images.Speaker is not an image name"},
-		{settings("metallb", "images", inputs{"Speaker": "a", "speaker": "b"}), "metallb.images.Speaker has two different values"},
+		{
+			settings("metallb", "images", inputs{"Speaker": "a", "speaker": "b"}),
+			"metallb.images.Speaker has two different values",
+		},
 		{settings("metallb", "registries", inputs{"Speaker": "a b"}), "metallb.registries.Speaker must be a registry"},
-		{settings("registry-aliases", "registries", inputs{"CoreDNSPatcher": "a.test"}), "can't be set, because minikube's manifest"},
+		{
+			settings("registry-aliases", "registries", inputs{"CoreDNSPatcher": "a.test"}),
+			"can't be set, because minikube's manifest",
+		},
 		{settings("metallb", "startIp", "192.168.49.10"), "metallb lacks endIp"},
 		{settings("default-storageclass", "images", inputs{}), "this addon has no setting"},
 		{settings("registry-creds", "dockerUser", "me"), "registry-creds lacks dockerServer, dockerPassword"},
 		{settings("registry-creds", "gcrCredentials", "/home/me/key.json"), "must be the JSON in the file"},
-		{inputs{"autoPauseInterval": 1, "addonSettings": inputs{"auto-pause": inputs{"interval": "2m"}}}, "addonSettings: contradicts autoPauseInterval"},
-		{inputs{"addons": list("nvidia-driver-installer"), "addonSettings": inputs{"registry-aliases": inputs{"images": inputs{"Pause": "a"}}}}, "would also change the addon nvidia-driver-installer"},
+		{
+			inputs{"autoPauseInterval": 1, "addonSettings": inputs{"auto-pause": inputs{"interval": "2m"}}},
+			"addonSettings: contradicts autoPauseInterval",
+		},
+		{
+			inputs{
+				"addons":        list("nvidia-driver-installer"),
+				"addonSettings": inputs{"registry-aliases": inputs{"images": inputs{"Pause": "a"}}},
+			},
+			"would also change the addon nvidia-driver-installer",
+		},
 		{inputs{"driver": "dokcer"}, `driver: .*did you mean "docker"`},
 		{inputs{"driver": "docker", "vmDriver": "podman"}, "vmDriver: contradicts driver"},
 		{inputs{"driver": "ssh"}, "sshIpAddress: is required"},
@@ -128,11 +170,25 @@ func TestClusterInputsThatAreAccepted(t *testing.T) {
 		{"memory": 1000, "kubernetesVersion": "1.27.1", "force": true},
 		{"addons": list(), "installAddons": true, "ports": list("8443:8443", "5353:53/udp")},
 		{"gpus": "all", "containerRuntime": "docker", "kubernetesVersion": "stable"},
-		{"vmDriver": "docker", "networkPlugin": "cni", "mount": true, "interactive": true, "output": "json", "enableDefaultCni": true},
+		{
+			"vmDriver":         "docker",
+			"networkPlugin":    "cni",
+			"mount":            true,
+			"interactive":      true,
+			"output":           "json",
+			"enableDefaultCni": true,
+		},
 		{"wait": list("all", "apps_running"), "mountString": "/my data:/app:ro", "apiserverName": "minikubeCA"},
 		{"nodes": unknown, "staticIp": "192.168.200.200", "memory": 8, "force": unknown},
 		{"loadBalancer": true, "loadBalancerRange": unknown, "driver": "ssh", "sshIpAddress": "192.0.2.1"},
-		{"addonSettings": inputs{" MetalLB": inputs{"startIP": "192.168.49.9", "endIp": "192.168.49.8", "Images": inputs{"speaker": "a:1"}}, "ingress": nil}},
+		{
+			"addonSettings": inputs{
+				" MetalLB": inputs{
+					"startIP": "192.168.49.9", "endIp": "192.168.49.8", "Images": inputs{"speaker": "a:1"},
+				},
+				"ingress": nil,
+			},
+		},
 		{"addons": property.New([]property.Value{unknown}), "clusterName": unknown},
 	} {
 		require.Empty(t, failures(t, plugin, clusterToken, given), given)
@@ -141,7 +197,7 @@ func TestClusterInputsThatAreAccepted(t *testing.T) {
 
 func TestAFailureNeverShowsASecret(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
-	refused := failures(t, plugin, clusterToken, inputs{"dockerEnv": protocol.FromPlain(list("KEY=$hunter22")).WithSecret(true)})
+	refused := failures(t, plugin, clusterToken, inputs{"dockerEnv": secretOf(list("KEY=$hunter22"))})
 	require.Regexp(t, `^: dockerEnv: "\[secret\]"`, refused)
 }
 
@@ -152,10 +208,11 @@ func TestCredentialsAreSecretWhateverTheProgramSays(t *testing.T) {
 	resp, err := plugin.Check(t.Context(), p.CheckRequest{Urn: urn("dev", clusterToken, "dev"), Inputs: given})
 	require.NoError(t, err)
 	require.Empty(t, resp.Failures)
-	require.Equal(t, []string{"hunter22"}, protocol.SecretTexts(property.New(resp.Inputs), false))
+	require.Equal(t, []string{"hunter22"}, protocol.SecretTexts(property.New(resp.Inputs)))
 
 	refused := failures(t, plugin, clusterToken, settings("registry-creds", "dockerPasword", "hunter22"))
-	require.Regexp(t, `^: addonSettings: .*did you mean "dockerPassword"`, refused, "Pulumi would print a named property's value")
+	const want = `^: addonSettings: .*did you mean "dockerPassword"`
+	require.Regexp(t, want, refused, "Pulumi would print a named property's value")
 	require.NotContains(t, refused, "hunter22")
 }
 
@@ -165,7 +222,10 @@ func TestInputsWithNoEffectYetAreWarnedOf(t *testing.T) {
 		"set loadBalancer: true":                {"addons": list("metallb")},
 		"no effect while loadBalancer is false": {"loadBalancer": false, "loadBalancerRange": "192.168.49.8/30"},
 		"list it in addons":                     settings("ingress", "customCert", "a/b"),
-		`^\[\]$`:                                {"loadBalancer": true, "addonSettings": inputs{"metallb": inputs{"registries": inputs{"Speaker": "a.test"}}}},
+		`^\[\]$`: {
+			"loadBalancer":  true,
+			"addonSettings": inputs{"metallb": inputs{"registries": inputs{"Speaker": "a.test"}}},
+		},
 	} {
 		require.Regexp(t, want, fmt.Sprint(rules.Check(&library, given).Warnings))
 	}
@@ -174,18 +234,35 @@ func TestInputsWithNoEffectYetAreWarnedOf(t *testing.T) {
 func TestCheckedInputsHaveTheirSchemaTypes(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
 	resp, err := plugin.Check(t.Context(), p.CheckRequest{
-		Urn:    urn("dev", clusterToken, "dev"),
-		State:  properties(inputs{"clusterName": "earlier"}),
-		Inputs: properties(inputs{"nodes": " 2", "force": "TRUE", "mountUid": 1000, "ports": list(80), "memory": "8 GB", "addons": list()}),
+		Urn:   urn("dev", clusterToken, "dev"),
+		State: properties(inputs{"clusterName": "earlier"}),
+		Inputs: properties(
+			inputs{
+				"nodes":    " 2",
+				"force":    "TRUE",
+				"mountUid": 1000,
+				"ports":    list(80),
+				"memory":   "8 GB",
+				"addons":   list(),
+			},
+		),
 	})
 	require.NoError(t, err)
 	require.Equal(t, inputs{
-		"clusterName": "earlier", "nodes": 2.0, "force": true, "mountUid": "1000", "ports": list("80"), "memory": "8 GB", "addons": []any{},
+		"clusterName": "earlier",
+		"nodes":       2.0,
+		"force":       true,
+		"mountUid":    "1000",
+		"ports":       list("80"),
+		"memory":      "8 GB",
+		"addons":      []any{},
 	}, protocol.PlainMap(resp.Inputs))
 
-	preview, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", clusterToken, "dev"), Properties: resp.Inputs, DryRun: true})
+	request := p.CreateRequest{Urn: urn("dev", clusterToken, "dev"), Properties: resp.Inputs, DryRun: true}
+	preview, err := plugin.Create(t.Context(), request)
 	require.NoError(t, err)
-	require.True(t, preview.Properties.Get("kubeconfig").IsComputed(), "a known empty one would mean the user's current cluster")
+	kubeconfig := preview.Properties.Get("kubeconfig")
+	require.True(t, kubeconfig.IsComputed(), "a known empty one would mean the user's current cluster")
 }
 
 func TestPoolAndImageInputsThatAreRefused(t *testing.T) {
@@ -201,21 +278,33 @@ func TestPoolAndImageInputsThatAreRefused(t *testing.T) {
 		`taints: the effect "Never"`: {"taints": taint("a", "Never")},
 		"memory: 4 MB is below":      {"memory": 4},
 		`cpus: can't be "max"`:       {"cpus": "max"},
-		"^$":                         {"nodeCount": 0, "taints": taint("a", " noschedule"), "labels": unknown, "memory": unknown, "cpus": 1},
+		"^$": {
+			"nodeCount": 0,
+			"taints":    taint("a", " noschedule"),
+			"labels":    unknown,
+			"memory":    unknown,
+			"cpus":      1,
+		},
 	} {
 		given["clusterName"] = cmp.Or(given["clusterName"], any("dev"))
 		require.Regexp(t, want, failures(t, plugin, nodePoolToken, given))
 	}
-	require.Contains(t, failures(t, plugin, imageToken, inputs{"clusterName": "dev"}), "give name, archive, or both")
-	require.Contains(t, failures(t, plugin, imageToken, inputs{"clusterName": "dev", "name": "Not Valid"}), "not an image name")
-	require.Contains(t, failures(t, plugin, imageToken, inputs{"clusterName": "dev", "archive": "a.tar", "name": "a@sha256:" + strings.Repeat("1", 64)}), "has a digest")
+
+	for want, given := range map[string]inputs{
+		"give name, archive, or both": {},
+		"not an image name":           {"name": "Not Valid"},
+		"has a digest":                {"archive": "a.tar", "name": "a@sha256:" + strings.Repeat("1", 64)},
+	} {
+		given["clusterName"] = "dev"
+		require.Contains(t, failures(t, plugin, imageToken, given), want)
+	}
 	require.Empty(t, failures(t, plugin, imageToken, inputs{"clusterName": unknown, "name": unknown}))
 }
 
 func TestAPoolOnAClusterWithoutRoomIsRefusedAtPreview(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
 	preview := func(token string, given inputs) error {
-		_, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", token, "dev"), Properties: properties(given), DryRun: true})
+		_, err := previewCreate(t, plugin, token, "dev", given)
 		return err
 	}
 	pool := inputs{"clusterName": "dev", "clusterId": unknown, "name": "batch"}
@@ -232,7 +321,8 @@ func TestTheTableAndMinikubesFlagsPairUp(t *testing.T) {
 	require.Len(t, flags, 102+2)
 	require.NoError(t, describe.MatchFlags(options.All, flags))
 
-	flags["brand-new"], flags["nodes"] = "bool", "string"
+	flags["brand-new"] = "bool"
+	flags["nodes"] = "string"
 	delete(flags, "cpus")
 	mismatches := describe.MatchFlags(options.All, flags).Error()
 	require.Equal(t, 3, strings.Count(mismatches, "\n")+1)

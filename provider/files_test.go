@@ -45,16 +45,22 @@ func TestFilesThatAreRefused(t *testing.T) {
 		"needs content or source":                  {inputs{"path": "/a"}},
 		"source that can't be read":                {file("/a", inputs{"source": "missing"})},
 		"no plain file":                            {file("/a", inputs{"source": t.TempDir()})},
-		"entry 1 .*limit of 16 MB":                 {file("/a", inputs{"source": large}), file("/b", inputs{"source": large})},
-		`did you mean "content"`:                   {inputs{"path": "/a", "contents": ""}},
-		"must be octal digits":                     {file("/a", inputs{"mode": "rw"})},
-		`could mean "0500" or "0764"`:              {file("/a", inputs{"mode": 500})},
-		`could mean "0457" or "0711"`:              {file("/a", inputs{"mode": 0o711})},
-		`could mean "0511" or "0777"`:              {file("/a", inputs{"mode": "511"})},
-		"the limit is 100":                         slices.Repeat([]any{inputs{}}, 101),
-		"host's folder of mountString":             {file("/app/a", inputs{})},
-		"gives etcd the file /etc/e":               {file("/etc/e", inputs{})},
-		"^$":                                       {file("/etc/kubernetes/audit/policy.yaml", inputs{"content": ""}), inputs{"path": unknown, "source": unknown}},
+		"entry 1 .*limit of 16 MB": {
+			file("/a", inputs{"source": large}),
+			file("/b", inputs{"source": large}),
+		},
+		`did you mean "content"`:       {inputs{"path": "/a", "contents": ""}},
+		"must be octal digits":         {file("/a", inputs{"mode": "rw"})},
+		`could mean "0500" or "0764"`:  {file("/a", inputs{"mode": 500})},
+		`could mean "0457" or "0711"`:  {file("/a", inputs{"mode": 0o711})},
+		`could mean "0511" or "0777"`:  {file("/a", inputs{"mode": "511"})},
+		"the limit is 100":             slices.Repeat([]any{inputs{}}, 101),
+		"host's folder of mountString": {file("/app/a", inputs{})},
+		"gives etcd the file /etc/e":   {file("/etc/e", inputs{})},
+		"^$": {
+			file("/etc/kubernetes/audit/policy.yaml", inputs{"content": ""}),
+			inputs{"path": unknown, "source": unknown},
+		},
 	} {
 		given := inputs{"files": files, "mountString": "/srv:/app:ro", "extraConfig": list("etcd.config-file=/etc/e")}
 		require.Regexp(t, want, failures(t, plugin, clusterToken, given))
@@ -64,9 +70,18 @@ func TestFilesThatAreRefused(t *testing.T) {
 func TestAFileKeepsItsBytesAndItsModeHoweverThatIsWritten(t *testing.T) {
 	library := linked.Builtin()
 	seeded(t, func(t *rapid.T) {
-		content, mode := rapid.SliceOf(rapid.Byte()).Draw(t, "content"), pick[fs.FileMode](t, 0o644, 0o600, 0o400, 0o440, 0o444, 0o640, 0o755, 0o700, 0o750)
-		written := pick[any](t, fmt.Sprintf("0%o", mode), fmt.Sprintf(" %o", mode), fmt.Sprintf("0o%o", mode), float64(mode), fmt.Sprint(uint32(mode)))
-		parsed := library.Parse(inputs{"files": list(inputs{"path": "/a b", "content": string(content), "mode": written})})
+		content := rapid.SliceOf(rapid.Byte()).Draw(t, "content")
+		mode := pick[fs.FileMode](t, 0o644, 0o600, 0o400, 0o440, 0o444, 0o640, 0o755, 0o700, 0o750)
+		written := pick[any](
+			t,
+			fmt.Sprintf("0%o", mode),
+			fmt.Sprintf(" %o", mode),
+			fmt.Sprintf("0o%o", mode),
+			float64(mode),
+			fmt.Sprint(uint32(mode)),
+		)
+		given := inputs{"path": "/a b", "content": string(content), "mode": written}
+		parsed := library.Parse(inputs{"files": list(given)})
 		require.Empty(t, parsed.Failures)
 		require.Equal(t, []options.File{{Path: "/a b", Mode: mode, Content: content}}, parsed.Values["files"].Files())
 	})
@@ -74,14 +89,24 @@ func TestAFileKeepsItsBytesAndItsModeHoweverThatIsWritten(t *testing.T) {
 
 func TestFlagsAndRangesThatWillNotWorkAreWarnedOf(t *testing.T) {
 	library := linked.Builtin()
-	flags := list("apiserver.audit-policy-file=/etc/p", "apiserver.audit-log-path=/var/log/a", "apiserver.oidc-issuer-url=https://a.test/b",
-		"apiserver.oidc-ca-file=/var/lib/minikube/certs/ca.crt")
-	warnings := rules.Check(&library, inputs{"extraConfig": flags}).Warnings
+	warningsOf := func(given inputs) []options.Problem { return rules.Check(&library, given).Warnings }
+	flags := list(
+		"apiserver.audit-policy-file=/etc/p",
+		"apiserver.audit-log-path=/var/log/a",
+		"apiserver.oidc-issuer-url=https://a.test/b",
+		"apiserver.oidc-ca-file=/var/lib/minikube/certs/ca.crt",
+	)
+
+	warnings := warningsOf(inputs{"extraConfig": flags})
 	require.Len(t, warnings, 1)
 	require.Contains(t, warnings[0].Reason, "/etc/p, which nothing in files provides")
-	require.NotEmpty(t, rules.Check(&library, inputs{"extraConfig": list("apiserver.oidc-ca-file=/var/lib/minikube/certs/oidc-ca.pem")}).Warnings)
-	require.Empty(t, rules.Check(&library, inputs{"extraConfig": flags, "files": list(file("/etc/p", inputs{}))}).Warnings)
-	require.Contains(t, fmt.Sprint(rules.Check(&library, inputs{"containerRuntime": "containerd", "insecureRegistry": list("10.0.0.0/24")}).Warnings), "containerd ignores")
+	require.Empty(t, warningsOf(inputs{"extraConfig": flags, "files": list(file("/etc/p", inputs{}))}))
+
+	warnings = warningsOf(inputs{"extraConfig": list("apiserver.oidc-ca-file=/var/lib/minikube/certs/oidc-ca.pem")})
+	require.NotEmpty(t, warnings)
+
+	warnings = warningsOf(inputs{"containerRuntime": "containerd", "insecureRegistry": list("10.0.0.0/24")})
+	require.Contains(t, fmt.Sprint(warnings), "containerd ignores")
 }
 
 func certificate(t *testing.T, serial int64) string {
@@ -93,12 +118,21 @@ func certificate(t *testing.T, serial int64) string {
 }
 
 func TestCertificatesMeanTheSameHoweverTheyArePasted(t *testing.T) {
-	library, one, two := linked.Builtin(), certificate(t, 1), certificate(t, 2)
+	library := linked.Builtin()
+	one := certificate(t, 1)
+	two := certificate(t, 2)
 	seeded(t, func(t *rapid.T) {
 		paste := func(text string) string {
-			return pick(t, "", "\ufeff", "# a comment\n") + strings.ReplaceAll(text, "\n", pick(t, "\n", "\r\n", "\n    ", " \n", `\n`))
+			prefix := pick(t, "", "\ufeff", "# a comment\n")
+			lineEnd := pick(t, "\n", "\r\n", "\n    ", " \n", `\n`)
+			return prefix + strings.ReplaceAll(text, "\n", lineEnd)
 		}
-		given := pick(t, list(paste(one), paste(two)), list(paste(two+one)), list(paste(strings.TrimSpace(one)+two), paste(one)))
+		given := pick(
+			t,
+			list(paste(one), paste(two)),
+			list(paste(two+one)),
+			list(paste(strings.TrimSpace(one)+two), paste(one)),
+		)
 		parsed := library.Parse(inputs{"caCertificates": given})
 		require.Empty(t, parsed.Failures)
 		require.ElementsMatch(t, []string{one, two}, parsed.Values["caCertificates"])

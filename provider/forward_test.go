@@ -5,7 +5,6 @@ import (
 	"maps"
 	"testing"
 
-	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
 
@@ -45,10 +44,8 @@ func TestForwardInputsThatAreRefused(t *testing.T) {
 func TestAForwardIsRefusedAtPreviewWhereItCannotWork(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
 	preview := func(cluster inputs) error {
-		cluster["clusterName"] = "dev"
-		_, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", clusterToken, "dev"), Properties: properties(cluster), DryRun: true})
-		require.NoError(t, err)
-		_, err = plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", forwardToken, "web"), Properties: properties(forwardInputs(inputs{"clusterId": unknown})), DryRun: true})
+		require.NoError(t, previewOnDev(t, plugin, clusterToken, cluster))
+		_, err := previewCreate(t, plugin, forwardToken, "web", forwardInputs(inputs{"clusterId": unknown}))
 		return err
 	}
 	require.NoError(t, preview(inputs{"driver": "docker"}))
@@ -60,18 +57,18 @@ func TestAForwardIsRefusedAtPreviewWhereItCannotWork(t *testing.T) {
 
 func TestAForwardKeepsItsURLThroughEveryChangeOfCluster(t *testing.T) {
 	plugin, home := newPlugin(t, "")
-	resource, old := urn("dev", forwardToken, "web"), properties(forwardInputs(nil))
-	state := properties(inputs{
+	forward := stored{urn: urn("dev", forwardToken, "web"), id: "token", inputs: properties(forwardInputs(nil))}
+	forward.outputs = properties(inputs{
 		"clusterName": "dev", "clusterId": "old", "minikubeHome": home, "driverInUse": "docker",
 		"hostPort": 23456, "address": "127.0.0.1:23456", "url": "http://127.0.0.1:23456",
 	})
 	next := properties(forwardInputs(inputs{"clusterName": unknown, "clusterId": unknown, "service": unknown}))
-	diff, err := plugin.Diff(t.Context(), p.DiffRequest{Urn: resource, ID: "token", State: state, OldInputs: old, Inputs: next})
+	diff, err := plugin.Diff(t.Context(), forward.diff(next))
 	require.NoError(t, err)
 	require.True(t, diff.HasChanges)
 	require.False(t, protocol.ChangeSet(diff.DetailedDiff).Replaces())
 
-	preview, err := plugin.Update(t.Context(), p.UpdateRequest{Urn: resource, ID: "token", State: state, OldInputs: old, Inputs: next, DryRun: true})
+	preview, err := plugin.Update(t.Context(), forward.previewUpdate(next))
 	require.NoError(t, err)
 	require.Equal(t, property.New("http://127.0.0.1:23456"), preview.Properties.Get("url"))
 	require.True(t, preview.Properties.Get("clusterId").IsComputed())
@@ -80,21 +77,19 @@ func TestAForwardKeepsItsURLThroughEveryChangeOfCluster(t *testing.T) {
 func TestTheClusterIDAloneIsEnough(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
 	for token, given := range map[string]inputs{
-		forwardToken: {"service": "web", "port": 80}, imageToken: {"name": "app"}, nodePoolToken: {}, snapshotToken: {"path": "dev.snapshot"},
+		forwardToken:  {"service": "web", "port": 80},
+		imageToken:    {"name": "app"},
+		nodePoolToken: {},
+		snapshotToken: {"path": "dev.snapshot"},
 	} {
 		require.Contains(t, failures(t, plugin, token, given), "clusterId: give", token)
 		given["clusterId"] = "0123456789abcdef"
 		require.Empty(t, failures(t, plugin, token, given), token)
-		_, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", token, "it"), Properties: properties(given), DryRun: true})
+		_, err := previewCreate(t, plugin, token, "it", given)
 		require.ErrorContains(t, err, "has that ID", token)
 	}
 
-	_, err := plugin.Create(t.Context(), p.CreateRequest{
-		Urn: urn("dev", clusterToken, "dev"), Properties: properties(inputs{"clusterName": "dev", "noKubernetes": true}), DryRun: true,
-	})
-	require.NoError(t, err)
-	_, err = plugin.Create(t.Context(), p.CreateRequest{
-		Urn: urn("dev", forwardToken, "web"), Properties: properties(inputs{"clusterId": unknown, "service": "web", "port": 80}), DryRun: true,
-	})
+	require.NoError(t, previewOnDev(t, plugin, clusterToken, inputs{"noKubernetes": true}))
+	_, err := previewCreate(t, plugin, forwardToken, "web", inputs{"clusterId": unknown, "service": "web", "port": 80})
 	require.ErrorContains(t, err, "no Kubernetes", "the planned cluster is checked")
 }

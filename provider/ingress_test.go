@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
 
@@ -50,8 +49,7 @@ func TestADomainThatHidesAPlannedClustersNamesIsRefusedAtPreview(t *testing.T) {
 	} {
 		plugin, _ := newPlugin(t, "")
 		preview := func(token, name string, given inputs) error {
-			request := p.CreateRequest{Urn: urn("dev", token, name), Properties: properties(given), DryRun: true}
-			_, err := plugin.Create(t.Context(), request)
+			_, err := previewCreate(t, plugin, token, name, given)
 			return err
 		}
 		for i, given := range c.clusters {
@@ -72,26 +70,30 @@ func TestADomainThatHidesAPlannedClustersNamesIsRefusedAtPreview(t *testing.T) {
 	}
 }
 
-func TestAnIngressControllerKeepsItsURLAndAuthorityThroughAChangeOfCluster(t *testing.T) {
+func TestAnIngressControllerKeepsItsURLAndCAThroughAChangeOfCluster(t *testing.T) {
 	plugin, home := newPlugin(t, "")
-	authority, err := ingress.NewCA("edge.localhost", time.Now())
+	ca, err := ingress.NewCA("edge.localhost", time.Now())
 	require.NoError(t, err)
-	resource, old, next := urn("dev", ingressToken, "edge"), properties(inputs{"clusterId": "old"}), properties(inputs{"clusterId": unknown})
-	state := properties(inputs{
-		"clusterName": "dev", "clusterId": "old", "minikubeHome": home, "driverInUse": "docker", "url": "https://edge.localhost:23457", "domain": "edge.localhost",
-		"httpPort": 23456, "httpsPort": 23457, "caCertificate": authority.Certificate, "caKey": authority.Key, "ingressClassName": "", "gatewayName": "", "gatewayNamespace": "",
+	edge := stored{urn: urn("dev", ingressToken, "edge"), id: "token", inputs: properties(inputs{"clusterId": "old"})}
+	edge.outputs = properties(inputs{
+		"clusterName": "dev", "clusterId": "old", "minikubeHome": home, "driverInUse": "docker",
+		"url": "https://edge.localhost:23457", "domain": "edge.localhost", "httpPort": 23456, "httpsPort": 23457,
+		"caCertificate": ca.Certificate, "caKey": ca.Key,
+		"ingressClassName": "", "gatewayName": "", "gatewayNamespace": "",
 	})
-	diff, err := plugin.Diff(t.Context(), p.DiffRequest{Urn: resource, ID: "token", State: state, OldInputs: old, Inputs: next})
+
+	next := properties(inputs{"clusterId": unknown})
+	diff, err := plugin.Diff(t.Context(), edge.diff(next))
 	require.NoError(t, err)
 	require.True(t, diff.HasChanges)
 	require.False(t, protocol.ChangeSet(diff.DetailedDiff).Replaces())
 
-	preview, err := plugin.Update(t.Context(), p.UpdateRequest{Urn: resource, ID: "token", State: state, OldInputs: old, Inputs: next, DryRun: true})
+	preview, err := plugin.Update(t.Context(), edge.previewUpdate(next))
 	require.NoError(t, err)
 	require.Equal(t, property.New("https://edge.localhost:23457"), preview.Properties.Get("url"))
-	require.Equal(t, property.New(authority.Certificate), preview.Properties.Get("caCertificate"))
+	require.Equal(t, property.New(ca.Certificate), preview.Properties.Get("caCertificate"))
 
-	refreshed, err := plugin.Read(t.Context(), p.ReadRequest{Urn: resource, ID: "token", Properties: state, Inputs: old})
+	refreshed, err := plugin.Read(t.Context(), edge.refresh())
 	require.NoError(t, err)
 	require.True(t, refreshed.Properties.Get("caKey").Secret())
 }

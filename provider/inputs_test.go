@@ -16,14 +16,15 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func publishedSchema(t *testing.T) (spec schema.PackageSpec) {
+func publishedSchema(t *testing.T) schema.PackageSpec {
 	content, err := os.ReadFile("../schema.json")
 	require.NoError(t, err)
+	var spec schema.PackageSpec
 	require.NoError(t, json.Unmarshal(content, &spec))
 	return spec
 }
 
-// leastInputs returns inputs that pass a resource's check.
+// leastInputs returns the fewest inputs that pass a resource's check.
 func leastInputs(token string) inputs {
 	given := inputs{"clusterName": "dev"}
 	maps.Copy(given, map[string]inputs{
@@ -38,14 +39,15 @@ func leastInputs(token string) inputs {
 	return given
 }
 
-// badValue has one fault, at any depth, and a pattern for the reason that it must be refused with.
+// badValue is a value with one mistake at any depth. reason is a pattern that its refusal must match.
 type badValue struct {
 	value  any
 	reason string
 }
 
 // badValues returns a value for each place in the type where a null or a number that is no integer can stand.
-func badValues(spec schema.PackageSpec, kind schema.TypeSpec) (all []badValue) {
+func badValues(spec schema.PackageSpec, kind schema.TypeSpec) []badValue {
+	var all []badValue
 	nest := func(inner schema.TypeSpec, wrap func(any) any) {
 		for _, bad := range badValues(spec, inner) {
 			all = append(all, badValue{wrap(bad.value), bad.reason})
@@ -64,7 +66,8 @@ func badValues(spec schema.PackageSpec, kind schema.TypeSpec) (all []badValue) {
 		all = append(all, badValue{list(nil), "entry 0 is null"}, badValue{list(unknown, nil), "entry 1 is null"})
 		nest(*kind.Items, func(value any) any { return list(value) })
 	case kind.AdditionalProperties != nil:
-		// The one map whose keys are checked has addons. A null in place of an object is one with no field set.
+		// The key is an addon's name, because addonSettings is the only map whose keys are checked.
+		// A null in place of an object is one with no field set.
 		const key = "metallb"
 		if objectOf(*kind.AdditionalProperties) == nil {
 			all = append(all, badValue{inputs{key: nil}, key + `"? is null`})
@@ -80,7 +83,8 @@ func badValues(spec schema.PackageSpec, kind schema.TypeSpec) (all []badValue) {
 
 func TestNoInputTakesANullEntryOrANumberThatIsNoInteger(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
-	spec, tried := publishedSchema(t), 0
+	spec := publishedSchema(t)
+	tried := 0
 	for token, resource := range spec.Resources {
 		require.Empty(t, failures(t, plugin, token, leastInputs(token)), token)
 		for name, input := range resource.InputProperties {
@@ -93,7 +97,8 @@ func TestNoInputTakesANullEntryOrANumberThatIsNoInteger(t *testing.T) {
 					if secret {
 						want = "(?m)^: " + name + ": " // Pulumi prints the value of a property that a failure names
 					}
-					assert.Regexp(t, want+".*("+bad.reason+")", failures(t, plugin, token, given), "%s: %v", token, given)
+					refusal := failures(t, plugin, token, given)
+					assert.Regexp(t, want+".*("+bad.reason+")", refusal, "%s: %v", token, given)
 				}
 			}
 		}

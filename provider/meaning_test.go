@@ -25,12 +25,12 @@ func seeded(t *testing.T, property func(*rapid.T)) {
 
 func pick[T any](t *rapid.T, choices ...T) T { return rapid.SampledFrom(choices).Draw(t, "choice") }
 
-// typed adds the letter case and the spaces of real typing.
+// typed returns the text as a user might type it: perhaps in upper case, and with spaces around it.
 func typed(t *rapid.T, text string) string {
 	return pick(t, "", " ") + pick(t, text, strings.ToUpper(text)) + pick(t, "", "\t ")
 }
 
-// subset spells the entries that n's bits select, in any order and with repeats.
+// subset returns the entries that n's bits select, in any order and with repeats.
 func subset(t *rapid.T, n int, entries ...string) []any {
 	var chosen []any
 	for i, entry := range entries {
@@ -41,19 +41,24 @@ func subset(t *rapid.T, n int, entries ...string) []any {
 	return rapid.Permutation(chosen).Draw(t, "order")
 }
 
-// spellings spell, in some way, the nth meaning of an option.
+// spellings has a function for each option, which returns a random spelling of the option's nth value.
 var spellings = map[string]func(t *rapid.T, n int) any{
 	"memory": func(t *rapid.T, n int) any {
 		gigabytes := fmt.Sprint(n+1, "") + pick(t, "", " ") + pick(t, "g", "gb", "gi", "gib")
-		return pick[any](t, float64((n+1)*1024), typed(t, gigabytes), typed(t, fmt.Sprint((n+1)*1024)+pick(t, "", "m", " mb")))
+		megabytes := fmt.Sprint((n+1)*1024) + pick(t, "", "m", " mb")
+		return pick[any](t, float64((n+1)*1024), typed(t, gigabytes), typed(t, megabytes))
 	},
 	"cpus": func(t *rapid.T, n int) any { return pick[any](t, float64(n+1), typed(t, fmt.Sprint(n+1))) },
 	"waitTimeout": func(t *rapid.T, n int) any {
 		span := time.Duration(n+1) * 30 * time.Second
 		return pick[any](t, span.Minutes(), typed(t, span.String()), typed(t, fmt.Sprint(span.Seconds(), " s")))
 	},
-	"kubernetesVersion": func(t *rapid.T, n int) any { return typed(t, fmt.Sprintf("%s1.%d.%d", pick(t, "", "v"), 30+n/4, n%4)) },
-	"addons":            func(t *rapid.T, n int) any { return subset(t, n, "ingress", "Dashboard", "metallb", "registry") },
+	"kubernetesVersion": func(t *rapid.T, n int) any {
+		return typed(t, fmt.Sprintf("%s1.%d.%d", pick(t, "", "v"), 30+n/4, n%4))
+	},
+	"addons": func(t *rapid.T, n int) any {
+		return subset(t, n, "ingress", "Dashboard", "metallb", "registry")
+	},
 	"apiserverIps": func(t *rapid.T, n int) any {
 		return subset(t, n, "192.0.2.1", "192.0.2.10", pick(t, "2001:db8::1", "2001:DB8:0::1"), "::1")
 	},
@@ -68,13 +73,16 @@ var spellings = map[string]func(t *rapid.T, n int) any{
 		return strings.Join(gates, ",")
 	},
 	"loadBalancerRange": func(t *rapid.T, n int) any {
-		first, last := fmt.Sprint("192.168.49.", n*8), fmt.Sprint("192.168.49.", n*8+7)
+		first := fmt.Sprint("192.168.49.", n*8)
+		last := fmt.Sprint("192.168.49.", n*8+7)
 		return typed(t, pick(t, first+"-"+last, last+" - "+first, first+"/29", last+"/29"))
 	},
 	"addonSettings": func(t *rapid.T, n int) any {
+		aliases := subset(t, n, "a.test", pick(t, "b.test", "B.Test"))
+		registry := fmt.Sprint(pick(t, "", "https://"), "m.test/", n/4, pick(t, "", "/"))
 		return inputs{
-			typed(t, "registry-aliases"): inputs{typed(t, "aliases"): subset(t, n, "a.test", pick(t, "b.test", "B.Test"))},
-			typed(t, "metallb"):          inputs{"registries": inputs{typed(t, "Speaker"): fmt.Sprint(pick(t, "", "https://"), "m.test/", n/4, pick(t, "", "/"))}},
+			typed(t, "registry-aliases"): inputs{typed(t, "aliases"): aliases},
+			typed(t, "metallb"):          inputs{"registries": inputs{typed(t, "Speaker"): registry}},
 		}
 	},
 	"imageRepository": func(t *rapid.T, n int) any {
@@ -89,7 +97,8 @@ func TestValuesDifferExactlyWhenTheirMeaningsDo(t *testing.T) {
 			seeded(t, func(t *rapid.T) {
 				a := rapid.IntRange(0, 15).Draw(t, "a")
 				b := pick(t, a, rapid.IntRange(0, 15).Draw(t, "b"))
-				first, second := library.Parse(inputs{name: spell(t, a)}), library.Parse(inputs{name: spell(t, b)})
+				first := library.Parse(inputs{name: spell(t, a)})
+				second := library.Parse(inputs{name: spell(t, b)})
 				require.Empty(t, slices.Concat(first.Failures, second.Failures))
 				require.Equal(t, a == b, first.Values[name].Equal(second.Values[name]))
 			})
@@ -99,7 +108,11 @@ func TestValuesDifferExactlyWhenTheirMeaningsDo(t *testing.T) {
 
 func TestAnyTextIsRefusedOrHasAStableMeaning(t *testing.T) {
 	library := linked.Builtin()
-	texts := rapid.OneOf(rapid.String(), rapid.StringMatching(`[-a-z0-9 .:/=,"$]{0,12}`), rapid.StringMatching(`[0-9]{1,22}(\.[0-9]+)?[gmhs]?`))
+	texts := rapid.OneOf(
+		rapid.String(),
+		rapid.StringMatching(`[-a-z0-9 .:/=,"$]{0,12}`),
+		rapid.StringMatching(`[0-9]{1,22}(\.[0-9]+)?[gmhs]?`),
+	)
 	seeded(t, func(t *rapid.T) {
 		text := texts.Draw(t, "text")
 		for _, o := range options.All {
@@ -121,7 +134,8 @@ func TestEveryDefaultPassesItsOwnCheck(t *testing.T) {
 			require.Empty(t, parsed.Failures, o.Name)
 		}
 	}
-	require.Equal(t, options.Value{"minikubeCA"}, library.Builtin(options.Named("apiserverName")), "minikube compares it by letter case")
+	apiserverName := library.Builtin(options.Named("apiserverName"))
+	require.Equal(t, options.Value{"minikubeCA"}, apiserverName, "minikube compares it by letter case")
 }
 
 func TestAutoNamesAreValidAndDifferBetweenStacks(t *testing.T) {
@@ -155,7 +169,11 @@ func TestSpellingsFromPublicConfigurations(t *testing.T) {
 		require.Empty(t, parsed.Failures)
 		require.Equal(t, c.want, parsed.Values[c.name])
 	}
-	for bare, want := range map[string]string{"192.168.60.0": "192.168.60.0/24", "172.20.0.0": "172.20.0.0/16", "10.1.0.0": "10.0.0.0/8"} {
+	for bare, want := range map[string]string{
+		"192.168.60.0": "192.168.60.0/24",
+		"172.20.0.0":   "172.20.0.0/16",
+		"10.1.0.0":     "10.0.0.0/8",
+	} {
 		require.Equal(t, want, options.NodeNetwork(nil, options.Value{bare}).String())
 	}
 }

@@ -29,20 +29,35 @@ func TestEverySpellingOfMountsMeansTheSame(t *testing.T) {
 	t.Setenv("HOME", folder)
 	homedir.Reset()
 	t.Cleanup(homedir.Reset)
-	library, random := linked.Builtin(), rand.New(rand.NewPCG(1, 0))
+	library := linked.Builtin()
+	random := rand.New(rand.NewPCG(1, 0))
 	pick := func(choices ...any) any { return choices[random.IntN(len(choices))] }
 	for range 200 {
 		entries := []any{
-			inputs{"hostPath": pick(odd, "./"+odd+"/", " ~/"+odd, source, "link", "x/../link/"), "nodePath": pick("/src/a", "/src//a/", " /src/./a\n"), "readOnly": pick(true, "True")},
-			inputs{"hostPath": pick(".", "~", folder+"/"), "nodePath": "/src/" + odd, "readOnly": pick(false, nil, "false")},
+			inputs{
+				"hostPath": pick(odd, "./"+odd+"/", " ~/"+odd, source, "link", "x/../link/"),
+				"nodePath": pick("/src/a", "/src//a/", " /src/./a\n"),
+				"readOnly": pick(true, "True"),
+			},
+			inputs{
+				"hostPath": pick(".", "~", folder+"/"),
+				"nodePath": "/src/" + odd,
+				"readOnly": pick(false, nil, "false"),
+			},
 		}
 		if random.IntN(2) == 0 {
 			slices.Reverse(entries)
 		}
 		parsed := library.Parse(inputs{"mounts": entries})
 		require.Empty(t, parsed.Failures)
-		require.Equal(t, []options.HostMount{{HostPath: source, NodePath: "/src/a", ReadOnly: true}, {HostPath: folder, NodePath: "/src/" + odd}}, parsed.Values[options.Mounts].Mounts())
-		require.Equal(t, parsed.Values, library.Parse(inputs{"mounts": options.Named(options.Mounts).Input(parsed.Values[options.Mounts])}).Values, "as an import prints them")
+		want := []options.HostMount{
+			{HostPath: source, NodePath: "/src/a", ReadOnly: true},
+			{HostPath: folder, NodePath: "/src/" + odd},
+		}
+		require.Equal(t, want, parsed.Values[options.Mounts].Mounts())
+
+		imported := options.Named(options.Mounts).Input(parsed.Values[options.Mounts])
+		require.Equal(t, parsed.Values, library.Parse(inputs{"mounts": imported}).Values, "as an import prints them")
 	}
 }
 
@@ -52,12 +67,20 @@ func TestMountsThatAreRefused(t *testing.T) {
 		more["mounts"] = entries
 		return failures(t, plugin, clusterToken, more)
 	}
-	for _, target := range []string{"/", "/etc", "/tmp", "/var", "/usr/bin/ctr", "/data/app", "/var/lib/kubelet/x", "/etc/kubernetes/manifests", "/proc/x", "/tmp/hostpath-provisioner"} {
-		require.Contains(t, check(inputs{}, mount(".", target)), "entry 0 has the nodePath "+target+", but the node needs its own")
+	for _, target := range []string{
+		"/", "/etc", "/tmp", "/var", "/usr/bin/ctr", "/data/app", "/var/lib/kubelet/x",
+		"/etc/kubernetes/manifests", "/proc/x", "/tmp/hostpath-provisioner",
+	} {
+		refusal := check(inputs{}, mount(".", target))
+		require.Contains(t, refusal, "entry 0 has the nodePath "+target+", but the node needs its own")
 	}
-	for _, target := range []string{"/src", "/tmp/app", "/usr/src/app", "/var/www", "/etc/app.conf", "/home/docker/app"} {
+	for _, target := range []string{
+		"/src", "/tmp/app", "/usr/src/app", "/var/www", "/etc/app.conf", "/home/docker/app",
+	} {
 		require.Empty(t, check(inputs{}, mount(".", target)))
 	}
+
+	withFile := inputs{"files": list(inputs{"path": "/src/a", "content": ""})}
 	for want, got := range map[string]string{
 		"missing, for /src, can't be found": check(inputs{}, mount("missing", "/src")),
 		"entry 1 has the nodePath /src/a":   check(inputs{}, mount(".", "/src"), mount("..", "/src/a")),
@@ -66,7 +89,7 @@ func TestMountsThatAreRefused(t *testing.T) {
 		`"readOnly"`:                        check(inputs{}, inputs{"readonly": true}),
 		"the limit is 100":                  check(inputs{}, slices.Repeat(list(inputs{}), 101)...),
 		"the folder of mountString":         check(inputs{"mountString": "/srv:/src"}, mount(".", "/src/a")),
-		"would be written into the host's":  check(inputs{"files": []any{inputs{"path": "/src/a", "content": ""}}}, mount(".", "/src")),
+		"would be written into the host's":  check(withFile, mount(".", "/src")),
 	} {
 		require.Contains(t, got, want)
 	}

@@ -18,28 +18,29 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 )
 
-func previewCreate(t *testing.T, plugin p.Provider, token string, given inputs) error {
-	given["clusterName"] = "dev"
-	_, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", token, "it"), Properties: properties(given), DryRun: true})
-	return err
-}
-
 func TestNoPathInputTakesAPipe(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
 	pipe := filepath.Join(t.TempDir(), "pipe")
 	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
-	for name, value := range (inputs{"cni": pipe, "sshKey": pipe, "qemuFirmwarePath": pipe, "files": list(inputs{"path": "/etc/a", "source": pipe})}) {
+	pathInputs := inputs{
+		"cni":              pipe,
+		"sshKey":           pipe,
+		"qemuFirmwarePath": pipe,
+		"files":            list(inputs{"path": "/etc/a", "source": pipe}),
+	}
+	for name, value := range pathInputs {
 		require.Regexp(t, name+": .*no (regular|plain) file", failures(t, plugin, clusterToken, inputs{name: value}))
 	}
-	require.ErrorContains(t, previewCreate(t, plugin, imageToken, inputs{"archive": pipe}), "no regular file")
-	require.ErrorContains(t, previewCreate(t, plugin, snapshotToken, inputs{"path": pipe}), "is not a snapshot")
-	require.ErrorContains(t, previewCreate(t, plugin, clusterToken, inputs{"fromSnapshot": pipe}), "is not a snapshot")
+	require.ErrorContains(t, previewOnDev(t, plugin, imageToken, inputs{"archive": pipe}), "no regular file")
+	require.ErrorContains(t, previewOnDev(t, plugin, snapshotToken, inputs{"path": pipe}), "is not a snapshot")
+	require.ErrorContains(t, previewOnDev(t, plugin, clusterToken, inputs{"fromSnapshot": pipe}), "is not a snapshot")
 }
 
 func TestARefusalIsShort(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
 	resp, err := plugin.Check(t.Context(), p.CheckRequest{
-		Urn: urn("dev", clusterToken, "dev"), Inputs: properties(inputs{"addons": slices.Repeat(list(strings.Repeat("x", 4000)), 1000)}),
+		Urn:    urn("dev", clusterToken, "dev"),
+		Inputs: properties(inputs{"addons": slices.Repeat(list(strings.Repeat("x", 4000)), 1000)}),
 	})
 	require.NoError(t, err)
 	require.Less(t, len(fmt.Sprint(resp.Failures)), 25_000)
@@ -64,7 +65,7 @@ func TestNoPieceOfASecretShows(t *testing.T) {
 	for token, name := range map[string]string{clusterToken: "fromSnapshot", imageToken: "archive"} {
 		folder := t.TempDir()
 		require.NoError(t, syscall.Mkfifo(filepath.Join(folder, "hidden-pipe"), 0o600))
-		err := previewCreate(t, plugin, token, inputs{name: secret(folder + "/.//hidden-pipe")})
+		err := previewOnDev(t, plugin, token, inputs{name: secret(folder + "/.//hidden-pipe")})
 		require.Error(t, err)
 		require.NotContains(t, err.Error(), "hidden")
 	}
@@ -80,13 +81,16 @@ func TestACreateChecksWhatAChangeDoes(t *testing.T) {
 		"ports: the host's port .* is in use":       {"ports": list(held.Addr().String() + ":30080")},
 		"memory: 16384 is more than":                {"memory": "16g"},
 	} {
-		require.Regexp(t, want, fmt.Sprint(previewCreate(t, plugin, clusterToken, given)))
+		require.Regexp(t, want, fmt.Sprint(previewOnDev(t, plugin, clusterToken, given)))
 	}
-	require.NoError(t, previewCreate(t, plugin, clusterToken, inputs{"mountString": t.TempDir() + ":/app", "memory": "4g"}))
+	valid := inputs{"mountString": t.TempDir() + ":/app", "memory": "4g"}
+	require.NoError(t, previewOnDev(t, plugin, clusterToken, valid))
 }
 
 func TestOneMountHasOneSpelling(t *testing.T) {
+	library := linked.Builtin()
 	for _, spelling := range []string{"/srv/app/:/app", "/srv//app:/app/", "/srv/x/../app:/./app:rw"} {
-		require.Equal(t, "/srv/app:/app", new(linked.Builtin()).Parse(inputs{"mountString": spelling}).Values["mountString"].String())
+		parsed := library.Parse(inputs{"mountString": spelling})
+		require.Equal(t, "/srv/app:/app", parsed.Values["mountString"].String())
 	}
 }

@@ -1,4 +1,4 @@
-// Package provider maps Pulumi's resource protocol onto minikube clusters.
+// Package provider puts the Pulumi provider together from the resources in the folder resources.
 package provider
 
 import (
@@ -10,10 +10,16 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/resources"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/cluster"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/forward"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/image"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/ingress"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/nodepool"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/registry"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/restore"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/snapshot"
 )
 
 // Name is the package's name in Pulumi.
@@ -21,97 +27,101 @@ const Name = "minikube"
 
 const repository = "github.com/pulumi-minikube/pulumi-minikube"
 
-const (
-	clusterToken    = "minikube:index:Cluster"
-	nodePoolToken   = "minikube:index:NodePool"
-	imageToken      = "minikube:index:Image"
-	forwardToken    = "minikube:index:Forward"
-	ingressToken    = "minikube:index:IngressController"
-	registryToken   = "minikube:index:Registry"
-	restoreToken    = "minikube:index:Restore"
-	snapshotToken   = "minikube:index:Snapshot"
-	getClusterToken = "minikube:index:getCluster"
-)
-
-// resourceType is one of the provider's resources.
-type resourceType struct {
-	token    tokens.Type
-	inferred infer.InferredResource
-	shape    protocol.Shape
-}
-
-func typeOf[R infer.CustomResource[Args, State], Args, State any](token tokens.Type, r R) resourceType {
-	return resourceType{token: token, inferred: infer.Resource(r), shape: protocol.ShapeOf[Args, State]()}
-}
-
-func allResources(config *instance.Config) []resourceType {
-	return []resourceType{
-		typeOf(clusterToken, &cluster.Cluster{Config: config}),
-		typeOf(nodePoolToken, &resources.NodePool{Config: config}),
-		typeOf(imageToken, &resources.Image{Config: config}),
-		typeOf(forwardToken, &resources.Forward{Config: config}),
-		typeOf(registryToken, &resources.Registry{Config: config}),
-		typeOf(snapshotToken, &resources.Snapshot{Config: config}),
-		typeOf(ingressToken, &resources.IngressController{Config: config}),
-		typeOf(restoreToken, &resources.Restore{Config: config}),
+// allResources lists the provider's resources. A new resource needs one line here.
+func allResources(config *instance.Config) []protocol.Definition {
+	return []protocol.Definition{
+		cluster.Define(config),
+		nodepool.Define(config),
+		image.Define(config),
+		forward.Define(config),
+		ingress.Define(config),
+		registry.Define(config),
+		snapshot.Define(config),
+		restore.Define(config),
 	}
 }
 
-// New returns the provider.
-func New() (p.Provider, error) { return In(observe.RealWorld()) }
+// New returns the provider, working on this machine.
+func New() (p.Provider, error) {
+	return In(observe.RealWorld())
+}
 
-// In returns the provider of that world.
+// In returns a provider that reaches the container engine, minikube and Kubernetes through world. Tests pass a fake.
 func In(world observe.World) (p.Provider, error) {
 	config := instance.New(world)
-	clusterResource := &cluster.Cluster{Config: config}
-	var inferred []infer.InferredResource
-	shapes := map[tokens.Type]protocol.Shape{
-		getClusterToken: protocol.ShapeOf[cluster.GetClusterArgs, cluster.ClusterState](),
+	resources := allResources(config)
+
+	builder := newBuilder().WithConfig(infer.Config(config))
+	if err := register(builder, resources); err != nil {
+		return p.Provider{}, err
 	}
-	for _, r := range allResources(config) {
-		inferred = append(inferred, r.inferred)
-		shapes[r.token] = r.shape
+	plugin, err := builder.Build()
+	if err != nil {
+		return p.Provider{}, err
 	}
-	plugin, err := infer.NewProviderBuilder().
+
+	plugin.Handshake = handshake
+	plugin.CheckConfig = instance.WithConfigCheck(plugin.CheckConfig)
+	plugin.DiffConfig = instance.DiffConfig
+	plugin.GetSchema = withSchemaPatches(plugin.GetSchema, resources)
+	return protocol.Wrap(plugin, resources), nil
+}
+
+// newBuilder returns a builder that has the package's metadata, for the Pulumi Registry and the SDKs.
+func newBuilder() *infer.ProviderBuilder {
+	logoURL := "https://raw.githubusercontent.com/" + strings.TrimPrefix(repository, "github.com/") +
+		"/main/docs/logo.svg"
+	languages := map[string]any{
+		"go": map[string]any{
+			"importBasePath":                 repository + "/sdk/go/minikube",
+			"generateResourceContainerTypes": true,
+			"respectSchemaVersion":           true,
+		},
+		"nodejs": map[string]any{
+			"packageName":          "pulumi-minikube",
+			"respectSchemaVersion": true,
+		},
+		"python": map[string]any{
+			"packageName":          "pulumi_minikube",
+			"pyproject":            map[string]any{"enabled": true},
+			"respectSchemaVersion": true,
+		},
+	}
+
+	return infer.NewProviderBuilder().
 		WithDisplayName("minikube").
 		WithDescription("Local Kubernetes clusters with minikube, with no minikube program to install.").
 		WithKeywords("pulumi", "minikube", "kubernetes", "category/infrastructure", "kind/native").
 		WithLicense("Apache-2.0").
 		WithPublisher("pulumi-minikube").
-		WithHomepage("https://"+repository).
-		WithRepository("https://"+repository).
-		WithLogoURL("https://raw.githubusercontent.com/"+strings.TrimPrefix(repository, "github.com/")+"/main/docs/logo.svg").
+		WithHomepage("https://" + repository).
+		WithRepository("https://" + repository).
+		WithLogoURL(logoURL).
 		WithPluginDownloadURL(downloadURL).
-		WithLanguageMap(map[string]any{
-			"go": map[string]any{
-				"importBasePath": repository + "/sdk/go/minikube", "generateResourceContainerTypes": true, "respectSchemaVersion": true,
-			},
-			"nodejs": map[string]any{"packageName": "pulumi-minikube", "respectSchemaVersion": true},
-			"python": map[string]any{
-				"packageName": "pulumi_minikube", "pyproject": map[string]any{"enabled": true}, "respectSchemaVersion": true,
-			},
-		}).
-		WithModuleMap(map[tokens.ModuleName]tokens.ModuleName{"cluster": "index", "resources": "index"}).
-		WithConfig(infer.Config(config)).
-		WithResources(inferred...).
-		WithFunctions(infer.Function(&cluster.GetCluster{Config: config}), infer.Function(&cluster.GetCapabilities{})).
-		Build()
-	if err != nil {
-		return p.Provider{}, err
-	}
+		WithLanguageMap(languages)
+}
 
-	inferredCheck := plugin.Check
-	plugin.Check = func(ctx context.Context, req p.CheckRequest) (p.CheckResponse, error) {
-		if req.Urn.Type() == clusterToken {
-			return clusterResource.Check(ctx, req)
+// register adds the resources and their functions to the builder. infer would make a Pulumi module of each Go
+// package, so each package is mapped to the module "index", which is the top level of an SDK.
+func register(builder *infer.ProviderBuilder, resources []protocol.Definition) error {
+	modules := map[tokens.ModuleName]tokens.ModuleName{}
+	for _, resource := range resources {
+		inferredToken, err := resource.Inferred.GetToken()
+		if err != nil {
+			return err
 		}
-		return inferredCheck(ctx, req)
+		modules[inferredToken.Module().Name()] = "index"
+
+		builder.WithResources(resource.Inferred)
+		for _, function := range resource.Functions {
+			builder.WithFunctions(function.Inferred)
+		}
 	}
-	plugin.Handshake = func(context.Context, p.HandshakeRequest) (p.HandshakeResponse, error) {
-		return p.HandshakeResponse{SupportsAutonamingConfiguration: true}, nil
-	}
-	plugin.CheckConfig = instance.WithConfigCheck(plugin.CheckConfig)
-	plugin.DiffConfig = instance.DiffConfig
-	plugin.GetSchema = withOptionTypes(plugin.GetSchema)
-	return protocol.WithCalls(plugin, shapes), nil
+	builder.WithModuleMap(modules)
+	return nil
+}
+
+// handshake asks Pulumi to send the stack's pulumi:autonaming with each Check.
+func handshake(context.Context, p.HandshakeRequest) (p.HandshakeResponse, error) {
+	return p.HandshakeResponse{SupportsAutonamingConfiguration: true}, nil
 }

@@ -23,7 +23,8 @@ import (
 
 func secretOf(value any) property.Value { return propertyOf(value).WithSecret(true) }
 
-func secretNames(outputs property.Map) (names []string) {
+func secretNames(outputs property.Map) []string {
+	var names []string
 	for name, value := range outputs.AllStable {
 		if value.Secret() {
 			names = append(names, name)
@@ -34,7 +35,8 @@ func secretNames(outputs property.Map) (names []string) {
 
 // listen collects the provider's messages, which go to slog where there is no engine.
 func listen(t *testing.T) *strings.Builder {
-	said, before := &strings.Builder{}, slog.Default()
+	said := &strings.Builder{}
+	before := slog.Default()
 	slog.SetDefault(slog.New(slog.NewTextHandler(said, nil)))
 	t.Cleanup(func() { slog.SetDefault(before) })
 	return said
@@ -43,7 +45,7 @@ func listen(t *testing.T) *strings.Builder {
 func TestEveryOutputSaysWhichInputsItIsDerivedFrom(t *testing.T) {
 	require.Len(t, allResources(nil), len(publishedSchema(t).Resources))
 	for _, r := range allResources(nil) {
-		require.Empty(t, protocol.Mistakes[instance.Config](r.shape), r.token)
+		require.Empty(t, protocol.TagMistakes[instance.Config](r.Shape), r.Token)
 	}
 
 	type args struct {
@@ -54,17 +56,24 @@ func TestEveryOutputSaysWhichInputsItIsDerivedFrom(t *testing.T) {
 		Misspelt  string `pulumi:"misspelt" from:"nmae,provider.minikubeHome"`
 		Name      string `pulumi:"name" from:"-"`
 	}
-	mistakes := protocol.Mistakes[instance.Config](protocol.ShapeOf[args, state]())
-	require.Regexp(t, "^forgotten needs a tag.*\nmisspelt names nmae.*\nname does not name.*$", strings.Join(mistakes, "\n"))
+	mistakes := protocol.TagMistakes[instance.Config](protocol.ShapeOf[args, state]())
+	const want = "^forgotten needs a tag.*\nmisspelt names nmae.*\nname does not name.*$"
+	require.Regexp(t, want, strings.Join(mistakes, "\n"))
 }
 
 func TestOnlyProtocolUsesPulumisLogger(t *testing.T) {
 	require.NoError(t, filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || filepath.Ext(path) != ".go" || filepath.Base(filepath.Dir(path)) == "protocol" || path == "secrets_test.go" {
+		if err != nil {
 			return err
 		}
+		isExempt := filepath.Base(filepath.Dir(path)) == "protocol" || path == "secrets_test.go"
+		if filepath.Ext(path) != ".go" || isExempt {
+			return nil
+		}
+
 		source, err := os.ReadFile(path)
-		require.False(t, strings.Contains(string(source), ".GetLogger("), "%s must use protocol.Log, which hides secrets", path)
+		usesLogger := strings.Contains(string(source), ".GetLogger(")
+		require.False(t, usesLogger, "%s must use protocol.Log, which hides secrets", path)
 		return err
 	}))
 }
@@ -73,59 +82,65 @@ func TestASecretDomainIsSecretInEveryOutputThatHoldsIt(t *testing.T) {
 	plugin, home := newPlugin(t, "")
 	want := []string{"caCertificate", "caKey", "domain", "gatewayName", "url"}
 	resource := urn("dev", ingressToken, "edge")
-	given := properties(inputs{"clusterId": unknown, "domain": secretOf("hidden.localhost"), "httpPort": 23456, "httpsPort": 23457})
+	given := properties(inputs{
+		"clusterId": unknown, "domain": secretOf("hidden.localhost"), "httpPort": 23456, "httpsPort": 23457,
+	})
 	created, err := plugin.Create(t.Context(), p.CreateRequest{Urn: resource, Properties: given, DryRun: true})
 	require.NoError(t, err)
 	require.Equal(t, want, secretNames(created.Properties))
 
-	authority, err := ingress.NewCA("hidden.localhost", time.Now())
+	ca, err := ingress.NewCA("hidden.localhost", time.Now())
 	require.NoError(t, err)
 	state := properties(inputs{
 		"clusterName": "dev", "clusterId": "old", "minikubeHome": home, "driverInUse": "docker",
 		"url": "https://hidden.localhost:23457", "domain": "hidden.localhost", "httpPort": 23456, "httpsPort": 23457,
-		"caCertificate": authority.Certificate, "caKey": authority.Key,
+		"caCertificate": ca.Certificate, "caKey": ca.Key,
 		"ingressClassName": "", "gatewayName": "ingress-hidden-localhost", "gatewayNamespace": "",
 	})
-	old := given.Set("clusterId", property.New("old"))
-	updated, err := plugin.Update(t.Context(), p.UpdateRequest{Urn: resource, ID: "token", State: state, OldInputs: old, Inputs: given, DryRun: true})
+	edge := stored{urn: resource, id: "token", inputs: given.Set("clusterId", property.New("old")), outputs: state}
+	updated, err := plugin.Update(t.Context(), edge.previewUpdate(given))
 	require.NoError(t, err)
 	require.Equal(t, want, secretNames(updated.Properties))
-	refreshed, err := plugin.Read(t.Context(), p.ReadRequest{Urn: resource, ID: "token", Properties: state, Inputs: old})
+	refreshed, err := plugin.Read(t.Context(), edge.refresh())
 	require.NoError(t, err)
 	require.Equal(t, want, secretNames(refreshed.Properties))
 }
 
 func TestASecretSettingOfTheProviderIsSecretInOutputs(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
-	require.NoError(t, plugin.Configure(t.Context(), p.ConfigureRequest{Args: properties(inputs{"minikubeHome": secretOf(t.TempDir())})}))
-	given := properties(inputs{"clusterName": "dev"})
-	resp, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", clusterToken, "dev"), Properties: given, DryRun: true})
+	config := properties(inputs{"minikubeHome": secretOf(t.TempDir())})
+	require.NoError(t, plugin.Configure(t.Context(), p.ConfigureRequest{Args: config}))
+
+	outputs, err := previewCreate(t, plugin, clusterToken, "dev", inputs{"clusterName": "dev"})
 	require.NoError(t, err)
-	require.True(t, resp.Properties.Get("minikubeHome").Secret())
-	require.False(t, resp.Properties.Get("clusterName").Secret())
+	require.True(t, outputs.Get("minikubeHome").Secret())
+	require.False(t, outputs.Get("clusterName").Secret())
 }
 
 func TestAnEntryThatBecomesSecretBesideAnotherIsMarked(t *testing.T) {
 	plugin, home := newPlugin(t, "")
-	old := properties(inputs{"clusterName": "dev", "path": "dev.snapshot", "triggers": list(secretOf("first"), "second")})
+	old := properties(inputs{
+		"clusterName": "dev", "path": "dev.snapshot", "triggers": list(secretOf("first"), "second"),
+	})
 	state := properties(inputs{"clusterId": "id", "minikubeHome": home, "claims": list("a/b"), "digest": ""})
 	for name, value := range old.All {
 		state = state.Set(name, value)
 	}
-	resource := urn("dev", restoreToken, "reset")
-	changes := func(state, next property.Map) bool {
-		diff, err := plugin.Diff(t.Context(), p.DiffRequest{Urn: resource, ID: "id", State: state, OldInputs: old, Inputs: next})
+	reset := stored{urn: urn("dev", restoreToken, "reset"), id: "id", inputs: old, outputs: state}
+	changes := func(next property.Map) bool {
+		diff, err := plugin.Diff(t.Context(), reset.diff(next))
 		require.NoError(t, err)
 		return diff.HasChanges
 	}
-	require.False(t, changes(state, old))
+	require.False(t, changes(old))
 
 	next := old.Set("triggers", propertyOf(list(secretOf("first"), secretOf("second"))))
-	require.True(t, changes(state, next))
-	updated, err := plugin.Update(t.Context(), p.UpdateRequest{Urn: resource, ID: "id", State: state, OldInputs: old, Inputs: next})
+	require.True(t, changes(next))
+	updated, err := plugin.Update(t.Context(), reset.update(next))
 	require.NoError(t, err, "a restore would fail on the missing file")
 	require.Equal(t, []string{"triggers"}, secretNames(updated.Properties))
-	require.False(t, changes(updated.Properties, next))
+	reset.outputs = updated.Properties
+	require.False(t, changes(next))
 }
 
 func TestNoMessageHasASpellingOfAnyResourcesSecret(t *testing.T) {
@@ -133,10 +148,11 @@ func TestNoMessageHasASpellingOfAnyResourcesSecret(t *testing.T) {
 	said := listen(t)
 	preview := func(token string, given inputs) {
 		given["clusterName"] = "dev"
-		checked, err := plugin.Check(t.Context(), p.CheckRequest{Urn: urn("dev", token, "it"), Inputs: properties(given)})
+		resource := urn("dev", token, "it")
+		checked, err := plugin.Check(t.Context(), p.CheckRequest{Urn: resource, Inputs: properties(given)})
 		require.NoError(t, err)
 		require.Empty(t, checked.Failures)
-		_, err = plugin.Create(t.Context(), p.CreateRequest{Urn: urn("dev", token, "it"), Properties: checked.Inputs, DryRun: true})
+		_, err = plugin.Create(t.Context(), p.CreateRequest{Urn: resource, Properties: checked.Inputs, DryRun: true})
 		require.NoError(t, err)
 	}
 	path := filepath.Join(t.TempDir(), "dev.snapshot")
@@ -149,7 +165,8 @@ func TestNoMessageHasASpellingOfAnyResourcesSecret(t *testing.T) {
 	preview(forwardToken, inputs{"service": secretOf("hidden-team/hidden-web"), "port": secretOf(18080)})
 	preview(snapshotToken, inputs{"path": secretOf(filepath.Join(t.TempDir(), "hidden.snapshot"))})
 	for _, spelling := range []string{
-		"hidden.example.test", "ingress-hidden-example-test", `hidden\.example\.test`, "hidden-team", "hidden-web", "18080", ".hidden.snapshot.1.partial",
+		"hidden.example.test", "ingress-hidden-example-test", `hidden\.example\.test`,
+		"hidden-team", "hidden-web", "18080", ".hidden.snapshot.1.partial",
 	} {
 		refusal := failures(t, plugin, clusterToken, inputs{"nodes": 1, "driver": "x " + spelling})
 		require.Contains(t, refusal, "[secret]", spelling)
@@ -158,9 +175,19 @@ func TestNoMessageHasASpellingOfAnyResourcesSecret(t *testing.T) {
 	require.NotContains(t, strings.ToLower(said.String()), "hidden")
 }
 
+func TestACredentialThatIsGivenToTheWrongResourceIsNotPrinted(t *testing.T) {
+	plugin, _ := newPlugin(t, "")
+	for token, misplaced := range map[string]string{clusterToken: "proxy", registryToken: "addonSettings"} {
+		refusal := failures(t, plugin, token, inputs{misplaced: "hunter22"})
+		require.Regexp(t, "^: "+misplaced+": ", refusal, "Pulumi would print a named property's value")
+	}
+}
+
 func TestNoFailureHasPulumiPrintASecret(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
-	given := properties(inputs{"clusterName": "dev", "path": "a", "claims": secretOf("no list"), "typo": secretOf("text")})
+	given := properties(inputs{
+		"clusterName": "dev", "path": "a", "claims": secretOf("no list"), "typo": secretOf("text"),
+	})
 	resp, err := plugin.Check(t.Context(), p.CheckRequest{Urn: urn("dev", restoreToken, "it"), Inputs: given})
 	require.NoError(t, err)
 	require.Len(t, resp.Failures, 2)
@@ -173,7 +200,8 @@ func TestNoFailureHasPulumiPrintASecret(t *testing.T) {
 	require.NoError(t, err)
 	server, err := p.RawServer(Name, Version, plugin)(nil)
 	require.NoError(t, err)
-	checked, err := server.CheckConfig(t.Context(), &rpc.CheckRequest{Urn: string(urn("dev", "pulumi:providers:minikube", "it")), News: news})
+	request := &rpc.CheckRequest{Urn: string(urn("dev", "pulumi:providers:minikube", "it")), News: news}
+	checked, err := server.CheckConfig(t.Context(), request)
 	require.NoError(t, err)
 	require.Len(t, checked.Failures, 1)
 	require.Empty(t, checked.Failures[0].Property)

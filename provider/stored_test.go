@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -19,19 +18,30 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
-// restore copies a fixture beside the home, as if that release had run there.
-func restore(t *testing.T, fixture, folder string) {
-	require.NoError(t, fs.WalkDir(os.DirFS(fixture), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return cmp.Or(err, os.MkdirAll(filepath.Join(folder, path), 0o700))
+// copyFixture copies a fixture into the folder that has the minikube home, as if its release had run there.
+func copyFixture(t *testing.T, fixture, folder string) {
+	placeholders := strings.NewReplacer("{{FOLDER}}", folder, "{{LOCATION}}", cluster.Here())
+	copyEntry := func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
 		}
+		target := filepath.Join(folder, path)
+		if entry.IsDir() {
+			return os.MkdirAll(target, 0o700)
+		}
+
 		content, err := os.ReadFile(filepath.Join(fixture, path))
-		return cmp.Or(err, os.WriteFile(filepath.Join(folder, path), []byte(strings.NewReplacer("{{FOLDER}}", folder, "{{LOCATION}}", cluster.Here()).Replace(string(content))), 0o600))
-	}))
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(target, []byte(placeholders.Replace(string(content))), 0o600)
+	}
+	require.NoError(t, fs.WalkDir(os.DirFS(fixture), ".", copyEntry))
 }
 
 // exported reads properties as `pulumi stack export --show-secrets` writes them.
-func exported(t *testing.T, fields inputs) (all property.Map) {
+func exported(t *testing.T, fields inputs) property.Map {
+	var all property.Map
 	for name, value := range fields {
 		secret, _ := value.(inputs)
 		plaintext, isSecret := secret["plaintext"].(string)
@@ -44,80 +54,112 @@ func exported(t *testing.T, fields inputs) (all property.Map) {
 	return all
 }
 
-func namesUnder(t *testing.T, folder string) (names []string) {
+func namesUnder(t *testing.T, folder string) []string {
 	paths, err := filepath.Glob(filepath.Join(folder, "*"))
 	require.NoError(t, err)
+	var names []string
 	for _, path := range paths {
 		names = append(names, filepath.Base(path))
 	}
 	return names
 }
 
+// fixtureDocker is a script that answers in Docker's place, from the files of a fixture.
+const fixtureDocker = `cd "$(dirname "$0")"; case $1 in
+  ps) echo any ;;
+  container) cat containers.json 2>/dev/null || echo "[{\"Id\": \"$(cat container-id)\", \"Name\": \"/stored\"}]" ;;
+  image) sed -n 's/.*"imageId": "\(.*\)".*/[{"Id": "\1"}]/p' stack.json ;;
+  info) sed -n 's/.*"daemon": "\(.*\)".*/\1/p' .minikube/profiles/stored/pulumi.json ;;
+esac`
+
 // Each folder of testdata/stored is what one release left on a real machine; `make fixture` adds one.
 func TestWhatEarlierReleasesStoredOpensUnchanged(t *testing.T) {
 	fixtures, err := filepath.Glob("testdata/stored/*")
 	require.NoError(t, err)
 	require.NotEmpty(t, fixtures)
+
 	for _, fixture := range fixtures {
-		plugin, home := newPlugin(t, `cd "$(dirname "$0")"; case $1 in
-  ps) echo any ;;
-  container) cat containers.json 2>/dev/null || echo "[{\"Id\": \"$(cat container-id)\", \"Name\": \"/stored\"}]" ;;
-  image) sed -n 's/.*"imageId": "\(.*\)".*/[{"Id": "\1"}]/p' stack.json ;;
-  info) sed -n 's/.*"daemon": "\(.*\)".*/\1/p' .minikube/profiles/stored/pulumi.json ;;
-esac`)
+		plugin, home := newPlugin(t, fixtureDocker)
 		folder := filepath.Dir(home)
-		restore(t, fixture, folder)
+		copyFixture(t, fixture, folder)
 		require.NoError(t, os.WriteFile(filepath.Join(folder, "cni.yaml"), nil, 0o600))
-		var stack struct {
-			Deployment struct {
-				Resources []struct {
-					URN             resource.URN
-					ID              string
-					Inputs, Outputs inputs
-				}
-			}
-		}
-		content, err := os.ReadFile(filepath.Join(folder, "stack.json"))
-		require.NoError(t, err)
-		require.NoError(t, json.Unmarshal(content, &stack))
 
-		opened := 0
-		for _, r := range stack.Deployment.Resources {
-			if !strings.HasPrefix(string(r.URN.Type()), Name+":") {
-				continue
-			}
-			opened++
-			old, state := exported(t, r.Inputs), exported(t, r.Outputs)
-			checked, err := plugin.Check(t.Context(), p.CheckRequest{Urn: r.URN, State: old, Inputs: old})
-			require.NoError(t, err, r.URN)
-			require.Empty(t, checked.Failures, r.URN)
-			diff, err := plugin.Diff(t.Context(), p.DiffRequest{Urn: r.URN, ID: r.ID, State: state, OldInputs: old, Inputs: checked.Inputs})
-			require.NoError(t, err, r.URN)
-			require.Empty(t, diff.DetailedDiff, r.URN)
-			read, err := plugin.Read(t.Context(), p.ReadRequest{Urn: r.URN, ID: r.ID, Properties: state, Inputs: old})
-			require.NoError(t, err, r.URN)
-			require.Equal(t, r.ID, read.ID)
-			require.Subset(t, protocol.PlainMap(read.Properties), protocol.PlainMap(state), r.URN)
+		resources := storedResources(t, filepath.Join(folder, "stack.json"))
+		require.GreaterOrEqual(t, len(resources), 4, fixture)
+		for _, r := range resources {
+			requireNoChange(t, plugin, r)
 		}
-		require.GreaterOrEqual(t, opened, 4, fixture)
-
-		for _, kept := range namesUnder(t, filepath.Join(home, "set-aside")) {
-			read, err := plugin.Read(t.Context(), p.ReadRequest{Urn: urn("again", clusterToken, "kept"), ID: strings.Replace(kept, "-", "@", 1)})
-			require.NoError(t, err, kept)
-			require.Contains(t, kept, read.Properties.Get("clusterId").AsString()[:12])
-			require.Equal(t, property.New([]property.Value{property.New("metrics-server")}), read.Inputs.Get("addons"))
+		for _, name := range namesUnder(t, filepath.Join(home, "set-aside")) {
+			requireImportable(t, plugin, name)
 		}
 		for _, name := range namesUnder(t, folder) {
-			if filepath.Ext(name) == ".snapshot" {
-				restoring := properties(inputs{"clusterName": "again", "fromSnapshot": filepath.Join(folder, name), "cni": filepath.Join(folder, "cni.yaml")})
-				_, err := plugin.Create(t.Context(), p.CreateRequest{Urn: urn("again", clusterToken, "restored"), Properties: restoring, DryRun: true})
+			switch filepath.Ext(name) {
+			case ".snapshot":
+				_, err := previewCreate(t, plugin, clusterToken, "restored", inputs{
+					"clusterName":  "again",
+					"fromSnapshot": filepath.Join(folder, name),
+					"cni":          filepath.Join(folder, "cni.yaml"),
+				})
 				require.NoError(t, err, name)
-			}
-			if filepath.Ext(name) == ".claims" {
+			case ".claims":
 				requireRestorable(t, filepath.Join(folder, name))
 			}
 		}
 	}
+}
+
+// storedResources returns this provider's resources in an exported stack.
+func storedResources(t *testing.T, path string) []stored {
+	var stack struct {
+		Deployment struct {
+			Resources []struct {
+				URN             resource.URN
+				ID              string
+				Inputs, Outputs inputs
+			}
+		}
+	}
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(content, &stack))
+
+	var ours []stored
+	for _, r := range stack.Deployment.Resources {
+		if strings.HasPrefix(string(r.URN.Type()), Name+":") {
+			ours = append(ours, stored{
+				urn:     r.URN,
+				id:      r.ID,
+				inputs:  exported(t, r.Inputs),
+				outputs: exported(t, r.Outputs),
+			})
+		}
+	}
+	return ours
+}
+
+// requireNoChange requires that a resource's inputs still pass, and that neither a preview nor a refresh changes it.
+func requireNoChange(t *testing.T, plugin p.Provider, r stored) {
+	checked, err := plugin.Check(t.Context(), p.CheckRequest{Urn: r.urn, State: r.inputs, Inputs: r.inputs})
+	require.NoError(t, err, r.urn)
+	require.Empty(t, checked.Failures, r.urn)
+
+	diff, err := plugin.Diff(t.Context(), r.diff(checked.Inputs))
+	require.NoError(t, err, r.urn)
+	require.Empty(t, diff.DetailedDiff, r.urn)
+
+	read, err := plugin.Read(t.Context(), r.refresh())
+	require.NoError(t, err, r.urn)
+	require.Equal(t, r.id, read.ID)
+	require.Subset(t, protocol.PlainMap(read.Properties), protocol.PlainMap(r.outputs), r.urn)
+}
+
+// requireImportable imports the cluster that is set aside in the folder NAME-TAG.
+func requireImportable(t *testing.T, plugin p.Provider, folderName string) {
+	id := strings.Replace(folderName, "-", "@", 1)
+	read, err := plugin.Read(t.Context(), p.ReadRequest{Urn: urn("again", clusterToken, "kept"), ID: id})
+	require.NoError(t, err, folderName)
+	require.Contains(t, folderName, read.Properties.Get("clusterId").AsString()[:12])
+	require.Equal(t, property.New([]property.Value{property.New("metrics-server")}), read.Inputs.Get("addons"))
 }
 
 // requireRestorable does all that a Restore does with a file of claims before it reaches a cluster.

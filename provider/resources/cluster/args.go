@@ -2,8 +2,8 @@
 
 package cluster
 
-// ClusterArgs are a cluster's inputs. Their descriptions are in internal/inputs/options.
-type ClusterArgs struct {
+// Args are a cluster's inputs. Their descriptions are in internal/inputs/options.
+type Args struct {
 	AddonSettings           any      `pulumi:"addonSettings,optional"`
 	Addons                  []string `pulumi:"addons,optional"`
 	ApiserverIps            []string `pulumi:"apiserverIps,optional"`

@@ -13,17 +13,21 @@ import (
 
 func TestNoVersionFromBeforeAnOutsideUpgradeCountsAsADowngrade(t *testing.T) {
 	library := linked.Library(t.TempDir())
-	state := ClusterState{ServerVersion: "v1.34.3", UpgradedFrom: new("v1.32.2")}
+	state := State{ServerVersion: "v1.34.3", UpgradedFrom: new("v1.32.2")}
 	declaring := func(version string) property.Map {
 		return property.Map{}.Set(options.KubernetesVersion, property.New(version))
 	}
+
 	for version, want := range map[string]bool{
-		"1.32.2": true, "v1.33.4": true, "1.33": true, "1.32": true, "1.31.1": false, "1.34.3": false, "1.34": false, "1.35.0": false, "stable": false,
+		"1.32.2": true, "v1.33.4": true, "1.33": true, "1.32": true,
+		"1.31.1": false, "1.34.3": false, "1.34": false, "1.35.0": false, "stable": false,
 	} {
-		inputs, upgradedOutside := declared(library, &protocol.Call{OldInputs: declaring("v1.34.3"), Inputs: declaring(version)}, state)
+		call := &protocol.Call{OldInputs: declaring("v1.34.3"), Inputs: declaring(version)}
+		inputs, upgradedOutside := parseInputs(library, call, state)
 		require.Equal(t, want, upgradedOutside, version)
 		if want {
-			require.Equal(t, inputs.Next.Values[options.KubernetesVersion], inputs.Old[options.KubernetesVersion], version)
+			declared := inputs.Next.Values[options.KubernetesVersion]
+			require.Equal(t, declared, inputs.Old[options.KubernetesVersion], version)
 		}
 	}
 }

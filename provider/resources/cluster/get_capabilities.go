@@ -8,13 +8,15 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 )
 
-// GetCapabilities is the minikube:index:getCapabilities function.
+const getCapabilitiesToken = "minikube:index:getCapabilities"
+
+// GetCapabilities is the function getCapabilities.
 type GetCapabilities struct{}
 
-// GetCapabilitiesArgs is empty: the answer depends on the plugin alone.
+// GetCapabilitiesArgs is empty, because the answer depends on the plugin alone.
 type GetCapabilitiesArgs struct{}
 
-// Capabilities is what the plugin can make.
+// Capabilities lists what the minikube library in this plugin supports.
 type Capabilities struct {
 	Version                  string   `pulumi:"minikubeVersion"`
 	DefaultKubernetesVersion string   `pulumi:"defaultKubernetesVersion"`
@@ -37,7 +39,9 @@ func (c *Capabilities) Annotate(a infer.Annotator) {
 	a.Describe(&c.Drivers, "The drivers that this build has for this system, installed or not.")
 }
 
-// Invoke answers from the linked library.
-func (*GetCapabilities) Invoke(context.Context, infer.FunctionRequest[GetCapabilitiesArgs]) (infer.FunctionResponse[Capabilities], error) {
+// Invoke asks the linked library.
+func (*GetCapabilities) Invoke(
+	context.Context, infer.FunctionRequest[GetCapabilitiesArgs],
+) (infer.FunctionResponse[Capabilities], error) {
 	return infer.FunctionResponse[Capabilities]{Output: Capabilities(linked.Supported())}, nil
 }

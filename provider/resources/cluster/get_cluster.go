@@ -10,8 +10,12 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
 )
 
-// GetCluster is the minikube:index:getCluster function.
-type GetCluster struct{ Config *instance.Config }
+const getClusterToken = "minikube:index:getCluster"
+
+// GetCluster is the function getCluster.
+type GetCluster struct {
+	config *instance.Config
+}
 
 // GetClusterArgs names the cluster to look up.
 type GetClusterArgs struct {
@@ -20,7 +24,8 @@ type GetClusterArgs struct {
 
 // Annotate describes the function.
 func (f *GetCluster) Annotate(a infer.Annotator) {
-	a.Describe(&f, "Returns the credentials and the condition of a cluster that exists, whoever made it. It changes nothing.")
+	a.Describe(&f, "Returns the credentials and the condition of a cluster that exists, whoever made it. "+
+		"It changes nothing.")
 }
 
 // Annotate describes the arguments.
@@ -28,19 +33,26 @@ func (args *GetClusterArgs) Annotate(a infer.Annotator) {
 	a.Describe(&args.ClusterName, "The name of the minikube profile.")
 }
 
-// Invoke looks the cluster up.
-func (f *GetCluster) Invoke(ctx context.Context, req infer.FunctionRequest[GetClusterArgs]) (resp infer.FunctionResponse[ClusterState], err error) {
-	site, err := f.Config.Site("")
+// Invoke observes the cluster, and returns the outputs that a Cluster resource would have.
+func (f *GetCluster) Invoke(
+	ctx context.Context, req infer.FunctionRequest[GetClusterArgs],
+) (infer.FunctionResponse[State], error) {
+	site, err := f.config.Site("")
 	if err != nil {
-		return resp, err
+		return infer.FunctionResponse[State]{}, err
 	}
 	c, err := site.Observe(ctx, observe.Ref{Name: strings.TrimSpace(req.Input.ClusterName)})
-	if err == nil {
-		err = c.RequirePresent()
+	if err != nil {
+		return infer.FunctionResponse[State]{}, err
 	}
-	if err == nil {
-		resp.Output, err = stateOf(c, ClusterState{})
-		resp.Output.place(ctx, c)
+	if err := c.RequirePresent(); err != nil {
+		return infer.FunctionResponse[State]{}, err
 	}
-	return resp, err
+
+	state, err := stateOf(c, State{})
+	if err != nil {
+		return infer.FunctionResponse[State]{}, err
+	}
+	state.setLocation(ctx, c)
+	return infer.FunctionResponse[State]{Output: state}, nil
 }

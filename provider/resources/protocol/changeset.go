@@ -7,41 +7,73 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 )
 
-// ChangeSet builds a diff.
+// ChangeSet collects the changes that a Diff finds, by the name of the property.
 type ChangeSet map[string]p.PropertyDiff
 
-// Input records a changed input, as added, removed or updated.
-func (d ChangeSet) Input(c *Call, name string, replaces bool) {
-	kinds := [2]p.DiffKind{p.Update, p.UpdateReplace}
-	if was, is := !c.OldInputs.Get(name).IsNull(), !c.Inputs.Get(name).IsNull(); is && !was {
-		kinds = [2]p.DiffKind{p.Add, p.AddReplace}
-	} else if was && !is {
-		kinds = [2]p.DiffKind{p.Delete, p.DeleteReplace}
+// Effect says how Pulumi applies a change.
+type Effect int
+
+const (
+	// InPlace makes Pulumi call Update.
+	InPlace Effect = iota
+	// Replace makes Pulumi create a new resource and delete the old one.
+	Replace
+)
+
+// ReplaceIf returns Replace if the condition holds, and otherwise InPlace.
+func ReplaceIf(condition bool) Effect {
+	if condition {
+		return Replace
 	}
-	kind := kinds[0]
-	if replaces {
-		kind = kinds[1]
-	}
-	d[name] = p.PropertyDiff{Kind: kind, InputDiff: true}
+	return InPlace
 }
 
-// Drift records that the world, and not an input, has changed.
-func (d ChangeSet) Drift(output string, replaces bool) {
-	d[output] = p.PropertyDiff{Kind: p.Update, InputDiff: true}
-	if replaces {
-		d[output] = p.PropertyDiff{Kind: p.UpdateReplace, InputDiff: true}
+// AddInput records that the program has added, removed or changed an input.
+func (s ChangeSet) AddInput(call *Call, name string, effect Effect) {
+	wasSet := !call.OldInputs.Get(name).IsNull()
+	isSet := !call.Inputs.Get(name).IsNull()
+
+	switch {
+	case isSet && !wasSet:
+		s.add(name, effect, p.Add, p.AddReplace)
+	case wasSet && !isSet:
+		s.add(name, effect, p.Delete, p.DeleteReplace)
+	default:
+		s.add(name, effect, p.Update, p.UpdateReplace)
 	}
 }
 
-func (d ChangeSet) Response() p.DiffResponse {
-	return p.DiffResponse{HasChanges: len(d) > 0, DetailedDiff: d}
+// AddDrift records that the real resource has changed, and no input has. Pulumi shows it as a change of the output.
+func (s ChangeSet) AddDrift(output string, effect Effect) {
+	s.add(output, effect, p.Update, p.UpdateReplace)
 }
 
-func (d ChangeSet) Replaces() bool { return len(d.Replacing()) > 0 }
+func (s ChangeSet) add(name string, effect Effect, inPlaceKind, replaceKind p.DiffKind) {
+	kind := inPlaceKind
+	if effect == Replace {
+		kind = replaceKind
+	}
+	s[name] = p.PropertyDiff{Kind: kind, InputDiff: true}
+}
 
-// Replacing returns the properties that cause a replacement.
-func (d ChangeSet) Replacing() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(d)), func(name string) bool {
-		return !slices.Contains([]p.DiffKind{p.AddReplace, p.UpdateReplace, p.DeleteReplace}, d[name].Kind)
-	})
+// Response returns the changes as the answer to a Diff.
+func (s ChangeSet) Response() p.DiffResponse {
+	return p.DiffResponse{HasChanges: len(s) > 0, DetailedDiff: s}
+}
+
+// Replaces reports whether any change replaces the resource.
+func (s ChangeSet) Replaces() bool {
+	return len(s.Replacing()) > 0
+}
+
+// Replacing returns the sorted names of the properties whose change replaces the resource.
+func (s ChangeSet) Replacing() []string {
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		switch s[name].Kind {
+		case p.AddReplace, p.UpdateReplace, p.DeleteReplace:
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -13,8 +13,9 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 )
 
-// prepareInputs readies a program's inputs for infer's decoder, which panics on a null in a list or a map, and cuts
-// any number down to an integer. It refuses those, and reads an integer that configuration has given as text.
+// prepareInputs makes a program's inputs safe for infer's decoder. That panics on a null in a list or a map, and
+// truncates any number to fit an int, so such values are refused here. An integer that comes as text, as it does from
+// a stack's configuration, is converted to a number.
 func (s Shape) prepareInputs(inputs property.Map) (property.Map, []p.CheckFailure) {
 	var failures []p.CheckFailure
 	for name, value := range inputs.AllStable {
@@ -23,52 +24,56 @@ func (s Shape) prepareInputs(inputs property.Map) (property.Map, []p.CheckFailur
 			continue
 		}
 		walker := inputWalker{input: name}
-		inputs = inputs.Set(name, walker.walk(value, field.Type, ""))
+		prepared := walker.walk(value, field.Type, "")
+		inputs = inputs.Set(name, prepared)
 		failures = append(failures, walker.failures...)
 	}
 	return inputs, failures
 }
 
-// inputWalker goes through one input.
+// inputWalker visits every value nested in one input, and collects the failures.
 type inputWalker struct {
 	input    string
 	failures []p.CheckFailure
 }
 
 var (
-	// untyped is the type of an input that a resource parses by itself.
-	untyped = reflect.TypeFor[any]()
-	// freeList is the type of a list such as triggers, in which a null is a value like any other.
-	freeList = reflect.TypeFor[[]any]()
+	// anyType is the type of an input that a resource parses by itself.
+	anyType = reflect.TypeFor[any]()
+	// anyListType is the type of a list of arbitrary values, such as triggers. Such a list may hold nulls.
+	anyListType = reflect.TypeFor[[]any]()
 )
 
 func (w *inputWalker) refuse(path, reason string) {
 	w.failures = append(w.failures, p.CheckFailure{Property: w.input, Reason: strings.TrimSpace(path + " " + reason)})
 }
 
-// walk returns the value as the decoder needs it. path says where it is within the input, for messages.
+// walk returns the value as the decoder needs it for goType. path says where the value is within the input.
 func (w *inputWalker) walk(value property.Value, goType reflect.Type, path string) property.Value {
 	if goType.Kind() == reflect.Pointer {
 		goType = goType.Elem()
 	}
+
 	switch {
-	case value.IsNull() || value.IsComputed() || goType == freeList:
+	case value.IsNull(), value.IsComputed(), goType == anyListType:
 		return value
 	case goType.Kind() == reflect.Int:
-		return w.integer(value, path)
+		return w.walkInteger(value, path)
 	case value.IsArray():
-		return w.list(value, goType, path)
+		return w.walkList(value, goType, path)
 	case value.IsMap():
-		return w.object(value, goType, path)
+		return w.walkObject(value, goType, path)
+	default:
+		return value
 	}
-	return value
 }
 
-func (w *inputWalker) list(value property.Value, goType reflect.Type, path string) property.Value {
-	entryType := untyped
+func (w *inputWalker) walkList(value property.Value, goType reflect.Type, path string) property.Value {
+	entryType := anyType
 	if goType.Kind() == reflect.Slice {
 		entryType = goType.Elem()
 	}
+
 	entries := value.AsArray().AsSlice()
 	for i, entry := range entries {
 		entryPath := fmt.Sprintf("%s entry %d", path, i)
@@ -80,12 +85,12 @@ func (w *inputWalker) list(value property.Value, goType reflect.Type, path strin
 	return property.WithGoValue(value, property.NewArray(entries))
 }
 
-// object takes a map or a struct. A null in a struct is a field that is not set.
-func (w *inputWalker) object(value property.Value, goType reflect.Type, path string) property.Value {
+// walkObject visits a value that is decoded into a map or a struct. A struct may have nulls: those fields are not set.
+func (w *inputWalker) walkObject(value property.Value, goType reflect.Type, path string) property.Value {
 	entries := value.AsMap().AsMap()
 	for key, entry := range value.AsMap().AllStable {
 		entryPath := fmt.Sprintf("%s %q", path, key)
-		entryType := untyped
+		entryType := anyType
 		switch goType.Kind() {
 		case reflect.Map:
 			entryType = goType.Elem()
@@ -102,18 +107,20 @@ func (w *inputWalker) object(value property.Value, goType reflect.Type, path str
 	return property.WithGoValue(value, property.NewMap(entries))
 }
 
-func (w *inputWalker) integer(value property.Value, path string) property.Value {
+func (w *inputWalker) walkInteger(value property.Value, path string) property.Value {
 	if value.IsString() {
 		text := strings.TrimSpace(value.AsString())
 		if text == "" {
-			return property.Value{}
+			return property.Value{} // an empty text means that the input is not set
 		}
 		if number, err := strconv.Atoi(text); err == nil {
 			value = property.WithGoValue(value, float64(number))
 		}
 	}
+
+	isWhole := value.IsNumber() && value.AsNumber() == math.Trunc(value.AsNumber())
 	switch {
-	case !value.IsNumber() || value.AsNumber() != math.Trunc(value.AsNumber()):
+	case !isWhole:
 		w.refuse(path, "must be a whole number")
 	case math.Abs(value.AsNumber()) > math.MaxInt32:
 		w.refuse(path, fmt.Sprintf("must be a whole number of at most %d; give a smaller one", math.MaxInt32))

@@ -9,7 +9,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 )
 
-// Plain returns a value as JSON would hold it, with options.Unknown for what is not known yet.
+// Plain converts a Pulumi value to the Go types that encoding/json uses. It drops secret marks, and an unknown value
+// becomes options.Unknown.
 func Plain(value property.Value) any {
 	switch {
 	case value.IsComputed():
@@ -30,10 +31,12 @@ func Plain(value property.Value) any {
 		return entries
 	case value.IsMap():
 		return PlainMap(value.AsMap())
+	default:
+		return value
 	}
-	return value
 }
 
+// PlainMap converts each value of a map with Plain.
 func PlainMap(values property.Map) map[string]any {
 	fields := make(map[string]any, values.Len())
 	for name, value := range values.All {
@@ -42,18 +45,15 @@ func PlainMap(values property.Map) map[string]any {
 	return fields
 }
 
+// FromPlain converts a Go value to a Pulumi value.
 func FromPlain(value any) property.Value {
 	return resource.FromResourcePropertyValue(resource.NewPropertyValue(value))
 }
 
+// Text returns an optional input without the spaces around it, or "" if it is not set.
 func Text(optional *string) string {
 	if optional == nil {
 		return ""
 	}
 	return strings.TrimSpace(*optional)
-}
-
-func OldText(c *Call, name string) string {
-	text, _ := Plain(c.OldInputs.Get(name)).(string)
-	return text
 }

@@ -8,22 +8,28 @@ import (
 	"strings"
 )
 
-// providerPrefix marks a source of an output that is a setting of the provider, and no input of the resource.
+// providerPrefix starts a name in a `from` tag that means a setting of the provider, and not an input.
 const providerPrefix = "provider."
 
 // Shape describes the inputs and outputs of a resource or a function. It is read from the tags of their structs.
 //
-// Each output says what it can give away. With `provider:"secret"` it is always secret. With `from:"a,b"` it is
-// secret when the input a or b is, and `from:"provider.a"` names a setting of the provider. `from:"-"` is for an
-// output that tells nothing of any input.
+// Each output needs one of these tags, which says when it is secret:
+//
+//	provider:"secret"    always
+//	from:"a,b"           when the input a or b is secret
+//	from:"provider.a"    when the provider's setting a is secret
+//	from:"-"             never, because it reveals nothing of any input
 type Shape struct {
 	inputs  map[string]reflect.StructField
 	outputs map[string]reflect.StructField
 }
 
-// ShapeOf returns the shape that has those inputs and outputs.
+// ShapeOf returns the shape whose inputs are the fields of Args, and whose outputs are the fields of State.
 func ShapeOf[Args, State any]() Shape {
-	return Shape{inputs: propertiesOf(reflect.TypeFor[Args]()), outputs: propertiesOf(reflect.TypeFor[State]())}
+	return Shape{
+		inputs:  propertiesOf(reflect.TypeFor[Args]()),
+		outputs: propertiesOf(reflect.TypeFor[State]()),
+	}
 }
 
 // propertiesOf returns a struct's fields by their names in Pulumi.
@@ -38,16 +44,20 @@ func propertiesOf(structType reflect.Type) map[string]reflect.StructField {
 	return fields
 }
 
-// Echoed returns the inputs that have no output of the same name in the state's struct.
+// Echoed returns the sorted names of the inputs that have no output of the same name in the state's struct.
 func (s Shape) Echoed() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.inputs)), func(name string) bool {
-		_, isOutput := s.outputs[name]
-		return isOutput
-	})
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(s.inputs)) {
+		if _, isOutput := s.outputs[name]; !isOutput {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func (s Shape) alwaysSecret(output string) bool {
-	return slices.Contains(strings.Split(s.outputs[output].Tag.Get("provider"), ","), "secret")
+	tag := s.outputs[output].Tag.Get("provider")
+	return slices.Contains(strings.Split(tag, ","), "secret")
 }
 
 // sources returns the inputs and settings from which an output is derived.
@@ -59,20 +69,25 @@ func (s Shape) sources(output string) []string {
 	return strings.Split(tag, ",")
 }
 
-// Mistakes lists the outputs whose tags are missing or wrong. Config is the struct of the provider's settings.
-func Mistakes[Config any](s Shape) []string {
+// TagMistakes describes each output whose `from` tag is missing or wrong. A test calls it for every resource. Config is
+// the struct of the provider's settings.
+func TagMistakes[Config any](s Shape) []string {
 	settings := propertiesOf(reflect.TypeFor[Config]())
+
 	var mistakes []string
 	for _, output := range slices.Sorted(maps.Keys(s.outputs)) {
 		if s.alwaysSecret(output) {
 			continue
 		}
+
 		_, isInput := s.inputs[output]
-		if s.outputs[output].Tag.Get("from") == "" {
+		switch {
+		case s.outputs[output].Tag.Get("from") == "":
 			mistakes = append(mistakes, fmt.Sprintf(`%s needs a tag from:"INPUT,INPUT", or from:"-"`, output))
-		} else if isInput && !slices.Contains(s.sources(output), output) {
+		case isInput && !slices.Contains(s.sources(output), output):
 			mistakes = append(mistakes, fmt.Sprintf("%s does not name the input of the same name", output))
 		}
+
 		for _, source := range s.sources(output) {
 			name, isSetting := strings.CutPrefix(source, providerPrefix)
 			known := s.inputs

@@ -50,8 +50,8 @@ func writeArgs() error {
 
 package cluster
 
-// ClusterArgs are a cluster's inputs. Their descriptions are in internal/inputs/options.
-type ClusterArgs struct {
+// Args are a cluster's inputs. Their descriptions are in internal/inputs/options.
+type Args struct {
 `)
 	for _, o := range options.All {
 		fmt.Fprintf(source, "%s %s `pulumi:\"%s,optional\"`\n", goName(o), goTypes[o.Syntax.Type], o.Name)

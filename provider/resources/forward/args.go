@@ -1,0 +1,124 @@
+package forward
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/pulumi/pulumi-go-provider/infer"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	feature "github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/forward"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/attachment"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/hostport"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
+)
+
+// Args are a forward's inputs.
+type Args struct {
+	attachment.Target
+	Service   string  `pulumi:"service"`
+	Namespace *string `pulumi:"namespace,optional"`
+	Port      any     `pulumi:"port"`
+	HostPort  *int    `pulumi:"hostPort,optional"`
+}
+
+// Annotate describes the inputs.
+func (args *Args) Annotate(a infer.Annotator) {
+	a.Describe(&args.Service, "The name of a Service of any type, its ID as `NAMESPACE/NAME`, or `svc/NAME`.")
+	a.Describe(&args.Namespace, "The Service's namespace. Default: `default`.")
+	a.Describe(&args.Port, "One of the Service's TCP ports, by number or by name.")
+	a.Describe(&args.HostPort, "The port on 127.0.0.1. Unset, a free one is chosen once and kept.")
+}
+
+func validate(call *protocol.Call, args Args, problems *protocol.Problems) {
+	args.parse(call, problems)
+}
+
+// parse returns the forward that the inputs describe, and adds what is wrong with them to problems.
+func (args Args) parse(call *protocol.Call, problems *protocol.Problems) feature.Forward {
+	namespace, service := args.parseService(call, problems)
+	return feature.Forward{
+		Owner:     home.Digest(string(call.URN)),
+		Namespace: namespace,
+		Service:   service,
+		Port:      parseServicePort(args.Port, problems),
+		HostPort:  hostport.Parse("hostPort", args.HostPort, problems),
+	}
+}
+
+// parseService returns the Service's namespace and name. The input service may include the namespace.
+func (args Args) parseService(call *protocol.Call, problems *protocol.Problems) (namespace, service string) {
+	namespace = normalize(protocol.Text(args.Namespace))
+	service = withoutKind(normalize(args.Service), namespace)
+
+	if prefix, name, qualified := strings.Cut(service, "/"); qualified {
+		if namespace != "" && namespace != prefix {
+			problems.Addf("namespace", "contradicts the one in service, %q; remove one of them", prefix)
+		}
+		namespace = prefix
+		service = name
+		call.HideDerived("service", namespace)
+	}
+	call.HideDerived("service", service)
+	namespace = cmp.Or(namespace, "default")
+
+	if !isDNSLabel(service) {
+		problems.Addf("service",
+			`%q must be a Service's name: letters, digits and dashes, with an optional "NAMESPACE/" before it`, service)
+	}
+	if !isDNSLabel(namespace) {
+		problems.Addf("namespace", "%q must be a namespace's name: letters, digits and dashes", namespace)
+	}
+	return namespace, service
+}
+
+// withoutKind removes the kind that kubectl takes before a Service's name, as in "svc/web". "service" and "services"
+// are also likely names of a namespace, so they count as the kind only if the input namespace names another.
+func withoutKind(service, namespace string) string {
+	prefix, name, _ := strings.Cut(service, "/")
+	if name == "" || prefix == namespace {
+		return service
+	}
+
+	isLongKind := prefix == "service" || prefix == "services"
+	if prefix == "svc" || (isLongKind && namespace != "") {
+		return name
+	}
+	return service
+}
+
+// parseServicePort returns the number or the name of the Service's port.
+func parseServicePort(given any, problems *protocol.Problems) string {
+	port := strings.TrimSuffix(normalize(fmt.Sprint(given)), "/tcp")
+
+	if onHost, inService, isPair := strings.Cut(port, ":"); isPair {
+		problems.Addf("port",
+			"takes the Service's port alone; write port: %s and hostPort: %s", inService, cmp.Or(onHost, "0"))
+		return port
+	}
+
+	number, err := strconv.Atoi(port)
+	isNumber := err == nil
+	if isNumber && number >= 1 && number <= hostport.Highest {
+		return strconv.Itoa(number)
+	}
+
+	_, isText := given.(string)
+	isName := isText && !isNumber && isDNSLabel(port)
+	if !isName {
+		problems.Addf("port",
+			"%q must be the number of a TCP port, from 1 to %d, or its name in the Service", port, hostport.Highest)
+	}
+	return port
+}
+
+func normalize(text string) string {
+	return strings.ToLower(strings.TrimSpace(text))
+}
+
+func isDNSLabel(text string) bool {
+	return len(validation.IsDNS1123Label(text)) == 0
+}

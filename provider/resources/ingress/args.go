@@ -1,0 +1,63 @@
+package ingress
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/pulumi/pulumi-go-provider/infer"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/image"
+	feature "github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/ingress"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/attachment"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/hostport"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
+)
+
+// Args are a controller's inputs.
+type Args struct {
+	attachment.Target
+	Domain    *string `pulumi:"domain,optional"`
+	HTTPPort  *int    `pulumi:"httpPort,optional"`
+	HTTPSPort *int    `pulumi:"httpsPort,optional"`
+	Image     *string `pulumi:"image,optional"`
+}
+
+// Annotate describes the inputs.
+func (args *Args) Annotate(a infer.Annotator) {
+	a.Describe(&args.Domain, "Its certificate covers this name and those directly under it. Any name outside "+
+		"`.localhost` must lead to this machine's loopback. "+
+		"A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.")
+	a.Describe(&args.HTTPPort, "The port for HTTP, on the loopback and in pods. "+
+		"Unset, a free one is chosen once and kept.")
+	a.Describe(&args.HTTPSPort, "The port for HTTPS, on the loopback and in pods. "+
+		"Unset, a free one is chosen once and kept.")
+	a.Describe(&args.Image, "A mirror's copy of Traefik. Default: `"+feature.DefaultImage+"`.")
+}
+
+func validate(call *protocol.Call, args Args, problems *protocol.Problems) {
+	args.parse(call, problems)
+}
+
+// parse returns the controller that the inputs describe, and adds what is wrong with them to problems.
+func (args Args) parse(call *protocol.Call, problems *protocol.Problems) feature.Controller {
+	defaultDomain := strings.Trim(options.NameFrom(call.URN.Name()), "-") + ".localhost"
+	domain, err := feature.ParseDomain(cmp.Or(protocol.Text(args.Domain), defaultDomain))
+	problems.Add("domain", err)
+
+	controller := feature.Controller{
+		Owner:     home.Digest(string(call.URN)),
+		Domain:    domain,
+		Image:     cmp.Or(protocol.Text(args.Image), feature.DefaultImage),
+		HTTPPort:  hostport.Parse("httpPort", args.HTTPPort, problems),
+		HTTPSPort: hostport.Parse("httpsPort", args.HTTPSPort, problems),
+	}
+	call.HideDerived("domain", controller.Spellings()...)
+
+	problems.Add("image", image.CheckName(controller.Image))
+	if controller.HTTPPort != 0 && controller.HTTPPort == controller.HTTPSPort {
+		problems.Addf("httpsPort", "is the same as httpPort; give each its own")
+	}
+	return controller
+}

@@ -1,0 +1,73 @@
+package restore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pulumi/pulumi-go-provider/infer"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/attachment"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/backup"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
+)
+
+// Args are a restore's inputs.
+type Args struct {
+	attachment.Target
+	Path     string   `pulumi:"path"`
+	Claims   []string `pulumi:"claims,optional"`
+	Triggers []any    `pulumi:"triggers,optional"`
+}
+
+// Annotate describes the inputs.
+func (args *Args) Annotate(a infer.Annotator) {
+	a.Describe(&args.Path, "A `Snapshot`'s file, of claims or of a whole cluster. It may be from another cluster.")
+	a.Describe(&args.Claims, "The claims to overwrite, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. "+
+		"They must be bound. Default: all in the file.")
+	a.Describe(&args.Triggers, "Any values. When one changes, the claims are overwritten again. "+
+		"A change of another input, or of the file, waits for that.")
+}
+
+// Check validates the inputs that are known.
+func (*Restore) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckResponse[Args], error) {
+	call := protocol.CallOf(ctx)
+	return protocol.Check(ctx, req, func(args *Args) ([]options.Problem, error) {
+		problems := protocol.NewProblems(call)
+		args.Validate(call, problems)
+		backup.ValidateClaims(call, args.Claims, problems)
+
+		_, err := backup.ParsePath(args.Path)
+		problems.Add("path", err)
+		return problems.List(), nil
+	})
+}
+
+// errSubstitute refuses a file that a Snapshot wrote in place of a lost one. It has later data than the user expects.
+var errSubstitute = errors.New("path: this is not the data that its Snapshot first saved. " +
+	"That file was lost, or its path changed, and later data is saved in its place. " +
+	"Put the first file at this path, or change the Snapshot's triggers to save the present data on purpose")
+
+// openFile opens the snapshot. It also returns, for each claim to restore, the folder in the file that has its data.
+func (args Args) openFile() (*snapshot.File, map[string]string, error) {
+	path := backup.Path(args.Path)
+	file, err := snapshot.Open(path)
+	if err != nil {
+		return nil, nil, badFileError(path, err)
+	}
+	if file.Substitute {
+		return nil, nil, errors.Join(errSubstitute, file.Close())
+	}
+
+	folders, err := file.Members(backup.ClaimNames(args.Claims))
+	if err != nil {
+		return nil, nil, errors.Join(err, file.Close())
+	}
+	return file, folders, nil
+}
+
+func badFileError(path string, cause error) error {
+	return fmt.Errorf("path: %s %w; give a Snapshot's file. No claim was changed", path, cause)
+}

@@ -1,0 +1,92 @@
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/pulumi/pulumi-go-provider/infer"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/attachment"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/backup"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
+)
+
+// Args are a snapshot's inputs.
+type Args struct {
+	attachment.Target
+	Path     string   `pulumi:"path"`
+	Claims   []string `pulumi:"claims,optional"`
+	Triggers []any    `pulumi:"triggers,optional"`
+}
+
+// Annotate describes the inputs.
+func (args *Args) Annotate(a infer.Annotator) {
+	a.Describe(&args.Path, "The file to write, relative to the project's folder. "+
+		"A snapshot that is already there is taken as the result; any other file is refused.")
+	a.Describe(&args.Claims, "Save only the data of these PersistentVolumeClaims, at most 100: each `NAMESPACE/NAME`, "+
+		"or `NAME` in `default`. Only the pods that use them pause. Another list saves over the file.")
+	a.Describe(&args.Triggers, "Any values. When one changes, the snapshot is taken again, over the file. "+
+		"A new cluster is no reason for that.")
+}
+
+// Check validates the inputs that are known. It also records that the program declares this resource and its file,
+// which Delete needs to know. Pulumi calls Check only for the resources that the program has.
+func (r *Snapshot) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckResponse[Args], error) {
+	call := protocol.CallOf(ctx)
+	return protocol.Check(ctx, req, func(args *Args) ([]options.Problem, error) {
+		problems := protocol.NewProblems(call)
+		args.Validate(call, problems)
+		backup.ValidateClaims(call, args.Claims, problems)
+
+		if err := r.declarations.declareResource(ctx, call.URN); err != nil {
+			return nil, err
+		}
+		problems.Add("path", r.declarePath(ctx, args.Path))
+		return problems.List(), nil
+	})
+}
+
+// declarePath records the resource's file. It refuses a path that is not valid, or that another Snapshot has.
+func (r *Snapshot) declarePath(ctx context.Context, given string) error {
+	path, err := backup.ParsePath(given)
+	if err != nil {
+		return err
+	}
+
+	urn := protocol.CallOf(ctx).URN
+	first, err := r.declarations.declareFile(ctx, path, urn)
+	if err != nil {
+		return err
+	}
+	if first != urn {
+		return fmt.Errorf("is also the path of the Snapshot %q; give each its own", first.Name())
+	}
+	return nil
+}
+
+// saveDue reports whether the program asks for new data in the file.
+func (args Args) saveDue(call *protocol.Call) bool {
+	return backup.TriggersChanged(call) || args.claimsChanged(call)
+}
+
+// claimsChanged reports whether the program names other claims than before, or unknown ones.
+func (args Args) claimsChanged(call *protocol.Call) bool {
+	if call.Unknown("claims") {
+		return true
+	}
+
+	var old []string
+	entries, _ := protocol.Plain(call.OldInputs.Get("claims")).([]any)
+	for _, entry := range entries {
+		old = append(old, fmt.Sprint(entry))
+	}
+	return !slices.Equal(backup.ClaimNames(old), backup.ClaimNames(args.Claims))
+}
+
+// pathChanged reports whether the program names another file than before, or an unknown one. The old path is resolved
+// from the project's present folder too, so moving that folder is no change.
+func (args Args) pathChanged(call *protocol.Call) bool {
+	return call.Unknown("path") || backup.Path(args.Path) != backup.Path(call.OldText("path"))
+}

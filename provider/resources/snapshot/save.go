@@ -1,0 +1,187 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	feature "github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/hostpaths"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/attachment"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/backup"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
+)
+
+const (
+	keptMessage = "Nothing is saved, since its path has a snapshot. To save over that file, change triggers"
+
+	substituteWarning = "The earlier save is not at its path, so the cluster's present data is saved there. " +
+		"A Restore refuses that file until this Snapshot's triggers change"
+)
+
+// saveJob is one create or update of a Snapshot. It either writes the file, or keeps the one that the path has.
+type saveJob struct {
+	config *instance.Config
+	path   string
+	// claims is nil for a whole cluster.
+	claims []string
+	writes bool
+
+	// destination is the cluster to save, and origin goes into the file's manifest. Only a job that writes needs them.
+	destination attachment.Destination
+	origin      feature.Origin
+	// attachment goes into the outputs of a job that keeps the file.
+	attachment attachment.Attachment
+}
+
+func (r *Snapshot) newSaveJob(args Args) saveJob {
+	return saveJob{config: r.config, path: backup.Path(args.Path), claims: backup.ClaimNames(args.Claims)}
+}
+
+// preview checks that the job can be done, and says what it would do.
+func (j saveJob) preview(ctx context.Context) error {
+	call := protocol.CallOf(ctx)
+	if j.writes {
+		if err := j.checkCluster(ctx); err != nil {
+			return err
+		}
+	}
+	if !call.Unknown("path") {
+		if err := j.previewFile(ctx); err != nil {
+			return err
+		}
+	}
+
+	// The output path is unknown too. A cluster that is created from it would otherwise look for a file that is yet to
+	// be written.
+	return call.PreviewAs(State{}, "clusterName", "clusterId", "minikubeHome", "path", "digest", "sizeBytes")
+}
+
+// checkCluster refuses, in a preview, a cluster that can't be saved.
+func (j saveJob) checkCluster(ctx context.Context) error {
+	savesClaims := j.claims != nil || protocol.CallOf(ctx).Unknown("claims")
+	if savesClaims {
+		return backup.CheckClaimsInPreview(ctx, j.destination, j.claims)
+	}
+
+	if j.destination.Run.Grows(j.destination.Ref.Name) {
+		return errors.New("a snapshot needs a cluster of one node, and this one gets more")
+	}
+	return j.destination.CheckInPreview(ctx, attachment.PreviewCheck{
+		Planned: func(inputs *options.Parsed) error {
+			driver := j.destination.Site.Library.Known(inputs, options.Driver).String()
+			hasKubernetes := !inputs.Values[options.NoKubernetes].Bool()
+			return feature.CheckOn(driver, inputs.Values.NodeCount(), hasKubernetes)
+		},
+		Existing: func(cluster *observe.Cluster) error {
+			// Both checks run, so that the user sees all problems at once.
+			clusterErr := feature.CheckOn(cluster.Driver, len(cluster.Nodes), cluster.HasKubernetes())
+			hostPathsErr := hostpaths.Check(ctx, cluster, machines.InSnapshot)
+			return errors.Join(clusterErr, hostPathsErr)
+		},
+		Observer: j.destination.Site.Observe,
+	})
+}
+
+// previewFile checks the path, and says what would happen to the file there.
+func (j saveJob) previewFile(ctx context.Context) error {
+	log := protocol.Log(ctx)
+	if !j.writes {
+		if err := j.checkExistingFile(ctx); err != nil {
+			return err
+		}
+		log.Info(keptMessage)
+		return nil
+	}
+
+	j.noteForRestores(instance.PlannedSave{Claims: j.claims, Substitute: j.origin.Substitute})
+	if err := feature.CheckWritable(j.path); err != nil {
+		return err
+	}
+	if !feature.Vacant(j.path) {
+		log.Warning("Saving again overwrites the snapshot that its path has")
+	}
+	if j.origin.Substitute {
+		log.Warning(substituteWarning)
+	}
+	return nil
+}
+
+// noteForRestores tells the preview of each Restore what the file will hold.
+func (j saveJob) noteForRestores(save instance.PlannedSave) {
+	j.config.Run().NoteSave(backup.RealPath(j.path), save)
+}
+
+// checkExistingFile fails unless the path has a snapshot of what the inputs ask for. It reads only the manifest.
+func (j saveJob) checkExistingFile(ctx context.Context) error {
+	file, err := feature.Open(j.path)
+	if err != nil {
+		return feature.NotOverwritten(j.path, err)
+	}
+	defer file.Close()
+	j.noteForRestores(instance.PlannedSave{Claims: slices.Sorted(maps.Keys(file.Claims)), Substitute: file.Substitute})
+
+	if protocol.CallOf(ctx).Unknown("claims") {
+		return nil
+	}
+	if err := file.Holds(j.claims); err != nil {
+		return feature.NotOverwritten(j.path, err)
+	}
+	return nil
+}
+
+// run does the job, and returns the resource's outputs.
+func (j saveJob) run(ctx context.Context) (State, error) {
+	if j.writes {
+		return j.write(ctx)
+	}
+	return j.keep(ctx)
+}
+
+// keep checks the whole of the existing file, and takes it as the result.
+func (j saveJob) keep(ctx context.Context) (State, error) {
+	if err := j.checkExistingFile(ctx); err != nil {
+		return State{}, err
+	}
+	file, err := feature.Check(ctx, j.path)
+	if err != nil {
+		return State{}, feature.NotOverwritten(j.path, err)
+	}
+
+	protocol.Log(ctx).Info(keptMessage)
+	return j.stateOf(j.attachment, file), nil
+}
+
+// write saves to the file. If it fails after the file is complete, it returns a state with a partial failure.
+func (j saveJob) write(ctx context.Context) (State, error) {
+	var file feature.Written
+	work := func(h *operation.Handle) error {
+		var err error
+		if j.claims != nil {
+			file, err = feature.SaveClaims(ctx, h, j.path, j.origin, j.claims)
+		} else {
+			file, err = feature.Save(ctx, h, j.path, j.origin)
+		}
+		return err
+	}
+	request := protocol.OperationRequest(ctx)
+	cluster, err := operation.Run(ctx, j.destination.Site, "snapshot", j.destination.Ref, request, work)
+	if file.Digest == "" {
+		return State{}, err
+	}
+
+	if j.origin.Substitute {
+		protocol.Log(ctx).Warning(substituteWarning)
+	}
+	return j.stateOf(attachment.To(cluster), file), protocol.Partial(err)
+}
+
+func (j saveJob) stateOf(attached attachment.Attachment, file feature.Written) State {
+	return State{Attachment: attached, Path: j.path, Digest: file.Digest, SizeBytes: float64(file.Size)}
+}

@@ -1,0 +1,248 @@
+// Package snapshot is the Snapshot resource, which saves a cluster, or the data of some of its claims, to a file.
+package snapshot
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"strings"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi-go-provider/infer"
+
+	feature "github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/attachment"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/backup"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
+)
+
+// Token is the resource's type in Pulumi.
+const Token = "minikube:index:Snapshot"
+
+// Snapshot is the resource. Its ID is a random token, which it also writes into its file. It removes only a file that
+// has its token.
+type Snapshot struct {
+	config       *instance.Config
+	notes        instance.Notes[note]
+	declarations declarations
+}
+
+// note is what the calls of this run have learnt of one Snapshot. In a replacement, Diff tells Create the cause, and
+// Create tells Delete whether the old file may go.
+type note struct {
+	// replaced is set when Diff has asked for a replacement, because the path has changed.
+	replaced bool
+	// saveDue is set when Diff has found that the triggers or the claims have changed.
+	saveDue bool
+	// superseded is set once Create has saved a file that can take the place of the old one.
+	superseded bool
+}
+
+var _ protocol.Lifecycle[Args, State] = (*Snapshot)(nil)
+
+// Define returns the resource's definition.
+func Define(config *instance.Config) protocol.Definition {
+	return protocol.Define(Token, &Snapshot{config: config})
+}
+
+// Annotate describes the resource.
+func (r *Snapshot) Annotate(a infer.Annotator) {
+	a.Describe(&r, "A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. "+
+		"The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to "+
+		"hold. With `claims` it holds only their data, for a `Restore`.")
+}
+
+// State holds a snapshot's outputs.
+type State struct {
+	attachment.Attachment
+	Path   string `pulumi:"path" from:"path"`
+	Digest string `pulumi:"digest" from:"-"`
+	// SizeBytes is a float64, because an integer in a schema has only 32 bits.
+	SizeBytes float64 `pulumi:"sizeBytes" from:"-"`
+}
+
+// Annotate describes the outputs.
+func (s *State) Annotate(a infer.Annotator) {
+	a.Describe(&s.Path, "The file's absolute path.")
+	a.Describe(&s.Digest, "`sha256:` and the file's SHA-256.")
+	a.Describe(&s.SizeBytes, "The file's size.")
+}
+
+// Create saves the cluster if the path has no file. Otherwise it takes the existing file as its result.
+func (r *Snapshot) Create(ctx context.Context, req infer.CreateRequest[Args]) (infer.CreateResponse[State], error) {
+	job, err := r.planCreate(ctx, req)
+	if err != nil {
+		return infer.CreateResponse[State]{}, err
+	}
+	if req.DryRun {
+		return infer.CreateResponse[State]{}, job.preview(ctx)
+	}
+
+	state, err := job.run(ctx)
+
+	// A partial failure can have written the file too. A Restore refuses a substitute, so the old file of claims is
+	// then the only one that it takes, and must stay.
+	wroteFile := job.writes && state.Digest != ""
+	isSubstituteForClaims := job.origin.Substitute && job.claims != nil
+	if wroteFile && !isSubstituteForClaims {
+		r.notes.Update(protocol.CallOf(ctx).URN, func(n *note) { n.superseded = true })
+	}
+	return infer.CreateResponse[State]{ID: job.origin.Token, Output: state}, err
+}
+
+// planCreate decides whether a create writes the file, and which token the resource gets.
+func (r *Snapshot) planCreate(ctx context.Context, req infer.CreateRequest[Args]) (saveJob, error) {
+	call := protocol.CallOf(ctx)
+	destination, err := req.Inputs.Resolve(ctx, r.config, attachment.Attachment{})
+	if err != nil {
+		return saveJob{}, err
+	}
+
+	seen := r.notes.Of(call.URN) // empty, unless this create is part of a replacement
+	job := r.newSaveJob(req.Inputs)
+	job.destination = destination
+	job.writes = feature.Vacant(job.path)
+	job.origin = feature.Origin{Token: strings.ToLower(rand.Text()), Substitute: seen.replaced && !seen.saveDue}
+	if job.writes || attachment.IsUnknown(call) {
+		return job, nil
+	}
+
+	cluster, err := destination.Site.LocateNodes(ctx, destination.Ref)
+	if err != nil {
+		return saveJob{}, err
+	}
+	if !req.DryRun {
+		if err := cluster.RequirePresent(); err != nil {
+			return saveJob{}, err
+		}
+	}
+	job.attachment = attachment.To(cluster)
+
+	// If this resource has saved the file from this cluster, the file stays its own. That happens after the user has
+	// moved the file, and after a create that was killed.
+	if token := tokenIfWrittenBy(job.path, feature.Writer(cluster, string(call.URN))); token != "" {
+		job.origin.Token = token
+		job.writes = seen.saveDue
+	}
+	return job, nil
+}
+
+// Update saves over the file if the triggers or the claims have changed, and saves again if the file is gone. Otherwise
+// it takes the file at the path as its result.
+func (r *Snapshot) Update(
+	ctx context.Context, req infer.UpdateRequest[Args, State],
+) (infer.UpdateResponse[State], error) {
+	job, err := r.planUpdate(ctx, req)
+	if err != nil {
+		return infer.UpdateResponse[State]{}, err
+	}
+	if req.DryRun {
+		return infer.UpdateResponse[State]{}, job.preview(ctx)
+	}
+
+	state, err := job.run(ctx)
+	return infer.UpdateResponse[State]{Output: state}, err
+}
+
+// planUpdate decides whether an update writes the file.
+func (r *Snapshot) planUpdate(ctx context.Context, req infer.UpdateRequest[Args, State]) (saveJob, error) {
+	call := protocol.CallOf(ctx)
+	job := r.newSaveJob(req.Inputs)
+	job.attachment = req.State.Attachment
+
+	// At a new path, only a file that this resource has saved may be overwritten.
+	saveDue := req.Inputs.saveDue(call)
+	mayOverwrite := saveDue && (!req.Inputs.pathChanged(call) || hasToken(job.path, req.ID))
+	job.writes = mayOverwrite || feature.Vacant(job.path)
+	if !job.writes {
+		return job, nil
+	}
+
+	destination, err := req.Inputs.Resolve(ctx, r.config, req.State.Attachment)
+	if err != nil {
+		return saveJob{}, err
+	}
+	job.destination = destination
+
+	// A save that nobody asked for has later data than the lost file had, and is marked as a substitute. A cluster that
+	// this run creates has no later data: only what the program gives it.
+	clusterIsNew := call.Unknown("clusterId") || destination.Run.IsNew(destination.Ref)
+	job.origin = feature.Origin{Token: req.ID, Substitute: !saveDue && !clusterIsNew}
+	return job, nil
+}
+
+// Diff compares the inputs and checks the file's size, so that a plain `pulumi up` writes a lost file again. Only a
+// refresh reads the whole file. A change of cluster is no change here: the new cluster may be empty, and the file may
+// be the only backup of the old one.
+func (r *Snapshot) Diff(ctx context.Context, req infer.DiffRequest[Args, State]) (p.DiffResponse, error) {
+	call := protocol.CallOf(ctx)
+	changes := protocol.ChangeSet{}
+	if backup.TriggersChanged(call) {
+		changes.AddInput(call, "triggers", protocol.InPlace)
+	}
+	if req.Inputs.claimsChanged(call) {
+		changes.AddInput(call, "claims", protocol.InPlace)
+	}
+
+	path := backup.Path(req.Inputs.Path)
+	switch {
+	case req.Inputs.pathChanged(call):
+		// A replacement removes the old file, which must not happen to the backup of another cluster.
+		sameCluster := !req.Inputs.MayMove(call, req.State.Attachment)
+		changes.AddInput(call, "path", protocol.ReplaceIf(sameCluster && !call.Unknown("path")))
+	case len(changes) > 0:
+		// The update saves again, whatever has become of the file.
+	case path != req.State.Path:
+		changes.AddDrift("path", protocol.InPlace) // the project's folder has moved
+	case !hasSize(path, req.State.SizeBytes):
+		changes.AddDrift("digest", protocol.InPlace)
+	}
+
+	r.notes.Update(call.URN, func(n *note) {
+		n.replaced = changes.Replaces()
+		n.saveDue = req.Inputs.saveDue(call)
+	})
+	return changes.Response(), nil
+}
+
+// Read checks the whole file, and ignores the cluster, which the file outlives.
+func (*Snapshot) Read(
+	ctx context.Context, req infer.ReadRequest[Args, State],
+) (infer.ReadResponse[Args, State], error) {
+	if req.State.ClusterID == "" {
+		err := errors.New("a Snapshot can't be imported or read by ID; give its path as a Cluster's fromSnapshot")
+		return infer.ReadResponse[Args, State]{}, err
+	}
+
+	// A file that is gone or damaged gets no digest and no size, and the next `pulumi up` deals with it.
+	found, _ := feature.Check(ctx, req.State.Path)
+	if err := ctx.Err(); err != nil {
+		return infer.ReadResponse[Args, State]{}, err
+	}
+	req.State.Digest = found.Digest
+	req.State.SizeBytes = float64(found.Size)
+	return infer.ReadResponse[Args, State](req), nil
+}
+
+// Delete removes the file if this resource saved it, and no Snapshot of the program has its path now. In a replacement,
+// it removes the file only once the new resource has saved one of its own.
+func (r *Snapshot) Delete(ctx context.Context, req infer.DeleteRequest[State]) (infer.DeleteResponse, error) {
+	call := protocol.CallOf(ctx)
+	path := req.State.Path
+	if !hasToken(path, req.ID) {
+		path = backup.Path(call.OldText("path")) // the project's folder may have moved since the save
+	}
+	if !hasToken(path, req.ID) || fileIsDeclared(path) {
+		return infer.DeleteResponse{}, nil
+	}
+
+	isReplacement := resourceIsDeclared(call.URN)
+	if isReplacement && !r.notes.Of(call.URN).superseded {
+		protocol.Log(ctx).Warningf("The old file %s stays, since the new path has no save that can take its place. "+
+			"Remove it when you no longer need it", path)
+		return infer.DeleteResponse{}, nil
+	}
+	return infer.DeleteResponse{}, os.Remove(path)
+}
