@@ -4,7 +4,7 @@ run:
   timeout: 20m
 linters:
   default: standard
-  enable: [depguard, forbidigo, revive]
+  enable: [depguard, forbidigo, lll, revive]
   settings:
     depguard:
       rules:
@@ -113,6 +113,9 @@ linters:
         - pattern: ^time\.(Sleep|After|Tick)$
           pkg: ^time$
           msg: *use-wait
+    lll:
+      line-length: 120
+      tab-width: 4
     revive:
       rules:
         - name: package-comments
@@ -126,12 +129,18 @@ linters:
       - linters: [forbidigo]
         path: ^provider/internal/(platform/container|platform/nodetest|minikube/job|worker)/
         text: start programs
+      # The formatter wraps the code of the real-cluster tests, but it can't wrap their manifests and scripts.
+      - linters: [lll]
+        path: ^tests/
+      # A struct tag can't be wrapped either.
+      - linters: [lll]
+        source: '`pulumi:"'
       # A grace period, with nothing to wait for.
       - linters: [forbidigo]
         path: ^provider/cmd/pulumi-resource-minikube/main\.go$
         source: time\.Sleep\(time\.Second\)
 formatters:
-  enable: [gofmt]
+  enable: [gofmt, golines]
   settings:
     golines:
       max-len: 120

@@ -246,7 +246,7 @@ func (s *stack) requireOthers() {
 	}
 	s.requireIngress()
 	if given := s.others[snapshotKind]; given != nil {
-		_, err := snapshot.Check(t.Context(), given["path"].(string))
+		_, err := snapshot.VerifyFile(t.Context(), given["path"].(string))
 		require.NoError(t, err)
 	}
 }

@@ -24,11 +24,11 @@ func CheckClaimsInPreview(ctx context.Context, destination attachment.Destinatio
 		Planned: func(inputs *options.Parsed) error {
 			driver := destination.Site.Library.Known(inputs, options.Driver).String()
 			hasKubernetes := !inputs.Values[options.NoKubernetes].Bool()
-			return snapshot.CheckOn(driver, anyNodeCount, hasKubernetes)
+			return snapshot.CheckCluster(driver, anyNodeCount, hasKubernetes)
 		},
 		Existing: func(cluster *observe.Cluster) error {
 			warnOfMissingClaims(ctx, cluster, names)
-			if err := snapshot.CheckOn(cluster.Driver, anyNodeCount, cluster.HasKubernetes()); err != nil {
+			if err := snapshot.CheckCluster(cluster.Driver, anyNodeCount, cluster.HasKubernetes()); err != nil {
 				return err
 			}
 			_, err := LocateClaimsInPreview(ctx, destination.Run, cluster, names)
@@ -42,7 +42,7 @@ func warnOfMissingClaims(ctx context.Context, cluster *observe.Cluster, names []
 	if len(names) == 0 || cluster.API == nil {
 		return
 	}
-	if err := claims.Missing(ctx, cluster.API, names); err != nil {
+	if err := claims.CheckExist(ctx, cluster.API, names); err != nil {
 		protocol.Log(ctx).Warning(err.Error())
 	}
 }

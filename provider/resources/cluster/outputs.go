@@ -140,7 +140,7 @@ func NodeList(c *observe.Cluster, pool string) []Node {
 
 		runs := c.Presence == observe.Present && c.StateOf(n) == job.Running
 		if runs {
-			node.Ready = !c.HasKubernetes() || c.NodeTrouble(n) == ""
+			node.Ready = !c.HasKubernetes() || c.NodeProblem(n) == ""
 		}
 		list = append(list, node)
 	}

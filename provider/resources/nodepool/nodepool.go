@@ -97,7 +97,7 @@ func previewCreate(
 
 	err := destination.CheckInPreview(ctx, attachment.PreviewCheck{
 		Planned: func(inputs *options.Parsed) error {
-			return scaling.CheckPoolOn(destination.Site.Library, inputs)
+			return scaling.CheckClusterForPool(destination.Site.Library, inputs)
 		},
 		Existing: func(c *observe.Cluster) error {
 			_, err := planChanges(ctx, c, pool)

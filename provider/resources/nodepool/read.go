@@ -41,11 +41,11 @@ func (r *NodePool) Read(ctx context.Context, req infer.ReadRequest[Args, State])
 		return refresh(ctx, c, req), nil
 	}
 
-	if c == nil || scaling.Describe(c, poolName) == nil {
+	if c == nil || scaling.DescribePool(c, poolName) == nil {
 		err := fmt.Errorf("there is no pool %q on a cluster %q in %s", poolName, clusterName, site.Home.Dir)
 		return readResponse{}, err
 	}
-	args := argsOf(clusterName, scaling.Describe(c, poolName))
+	args := argsOf(clusterName, scaling.DescribePool(c, poolName))
 	return readResponse{ID: req.ID, Inputs: args, State: stateOf(c, poolName)}, nil
 }
 
@@ -58,7 +58,7 @@ func refresh(ctx context.Context, c *observe.Cluster, req infer.ReadRequest[Args
 
 	// The name in the ID is not used, because the pool may have been renamed since.
 	name := spec.PoolName(c, req.State.Name, string(protocol.CallOf(ctx).URN))
-	if scaling.Describe(c, name) == nil {
+	if scaling.DescribePool(c, name) == nil {
 		return readResponse{}
 	}
 	return readResponse{ID: req.ID, Inputs: req.Inputs, State: stateOf(c, name)}

@@ -197,7 +197,7 @@ func (r *Registry) Diff(ctx context.Context, req infer.DiffRequest[Args, State])
 	rememberOwnership(registry)
 
 	wanted.Port = cmp.Or(wanted.Port, req.State.Port)
-	runsAsWanted := found != nil && found.Container.Runs() && found.Same(wanted)
+	runsAsWanted := found != nil && found.Container.IsRunning() && found.Same(wanted)
 	if runsAsWanted && !call.Unknown(inPlaceInputs...) {
 		return changes.Response(), nil
 	}

@@ -77,11 +77,11 @@ func (j saveJob) checkCluster(ctx context.Context) error {
 		Planned: func(inputs *options.Parsed) error {
 			driver := j.destination.Site.Library.Known(inputs, options.Driver).String()
 			hasKubernetes := !inputs.Values[options.NoKubernetes].Bool()
-			return feature.CheckOn(driver, inputs.Values.NodeCount(), hasKubernetes)
+			return feature.CheckCluster(driver, inputs.Values.NodeCount(), hasKubernetes)
 		},
 		Existing: func(cluster *observe.Cluster) error {
 			// Both checks run, so that the user sees all problems at once.
-			clusterErr := feature.CheckOn(cluster.Driver, len(cluster.Nodes), cluster.HasKubernetes())
+			clusterErr := feature.CheckCluster(cluster.Driver, len(cluster.Nodes), cluster.HasKubernetes())
 			hostPathsErr := hostpaths.Check(ctx, cluster, machines.InSnapshot)
 			return errors.Join(clusterErr, hostPathsErr)
 		},
@@ -104,7 +104,7 @@ func (j saveJob) previewFile(ctx context.Context) error {
 	if err := feature.CheckWritable(j.path); err != nil {
 		return err
 	}
-	if !feature.Vacant(j.path) {
+	if !feature.IsVacant(j.path) {
 		log.Warning("Saving again overwrites the snapshot that its path has")
 	}
 	if j.origin.Substitute {
@@ -122,7 +122,7 @@ func (j saveJob) noteForRestores(save instance.PlannedSave) {
 func (j saveJob) checkExistingFile(ctx context.Context) error {
 	file, err := feature.Open(j.path)
 	if err != nil {
-		return feature.NotOverwritten(j.path, err)
+		return feature.OverwriteRefusal(j.path, err)
 	}
 	defer file.Close()
 	j.noteForRestores(instance.PlannedSave{Claims: slices.Sorted(maps.Keys(file.Claims)), Substitute: file.Substitute})
@@ -130,8 +130,8 @@ func (j saveJob) checkExistingFile(ctx context.Context) error {
 	if protocol.CallOf(ctx).Unknown("claims") {
 		return nil
 	}
-	if err := file.Holds(j.claims); err != nil {
-		return feature.NotOverwritten(j.path, err)
+	if err := file.CheckContents(j.claims); err != nil {
+		return feature.OverwriteRefusal(j.path, err)
 	}
 	return nil
 }
@@ -149,9 +149,9 @@ func (j saveJob) keep(ctx context.Context) (State, error) {
 	if err := j.checkExistingFile(ctx); err != nil {
 		return State{}, err
 	}
-	file, err := feature.Check(ctx, j.path)
+	file, err := feature.VerifyFile(ctx, j.path)
 	if err != nil {
-		return State{}, feature.NotOverwritten(j.path, err)
+		return State{}, feature.OverwriteRefusal(j.path, err)
 	}
 
 	protocol.Log(ctx).Info(keptMessage)

@@ -103,7 +103,7 @@ func (r *Snapshot) planCreate(ctx context.Context, req infer.CreateRequest[Args]
 	seen := r.notes.Of(call.URN) // empty, unless this create is part of a replacement
 	job := r.newSaveJob(req.Inputs)
 	job.destination = destination
-	job.writes = feature.Vacant(job.path)
+	job.writes = feature.IsVacant(job.path)
 	job.origin = feature.Origin{Token: strings.ToLower(rand.Text()), Substitute: seen.replaced && !seen.saveDue}
 	if job.writes || attachment.IsUnknown(call) {
 		return job, nil
@@ -122,7 +122,7 @@ func (r *Snapshot) planCreate(ctx context.Context, req infer.CreateRequest[Args]
 
 	// If this resource has saved the file from this cluster, the file stays its own. That happens after the user has
 	// moved the file, and after a create that was killed.
-	if token := tokenIfWrittenBy(job.path, feature.Writer(cluster, string(call.URN))); token != "" {
+	if token := tokenIfWrittenBy(job.path, feature.WriterDigest(cluster, string(call.URN))); token != "" {
 		job.origin.Token = token
 		job.writes = seen.saveDue
 	}
@@ -155,7 +155,7 @@ func (r *Snapshot) planUpdate(ctx context.Context, req infer.UpdateRequest[Args,
 	// At a new path, only a file that this resource has saved may be overwritten.
 	saveDue := req.Inputs.saveDue(call)
 	mayOverwrite := saveDue && (!req.Inputs.pathChanged(call) || hasToken(job.path, req.ID))
-	job.writes = mayOverwrite || feature.Vacant(job.path)
+	job.writes = mayOverwrite || feature.IsVacant(job.path)
 	if !job.writes {
 		return job, nil
 	}
@@ -217,7 +217,7 @@ func (*Snapshot) Read(
 	}
 
 	// A file that is gone or damaged gets no digest and no size, and the next `pulumi up` deals with it.
-	found, _ := feature.Check(ctx, req.State.Path)
+	found, _ := feature.VerifyFile(ctx, req.State.Path)
 	if err := ctx.Err(); err != nil {
 		return infer.ReadResponse[Args, State]{}, err
 	}

@@ -48,8 +48,8 @@ func Preview(ctx context.Context, c *observe.Cluster, names []string) ([]Claim, 
 	return found, checkMountPoints(found)
 }
 
-// Missing fails when the cluster lacks any of the named claims. The error lists those that the cluster has.
-func Missing(ctx context.Context, api *kube.Client, names []string) error {
+// CheckExist fails when the cluster lacks any of the named claims. The error lists those that the cluster has.
+func CheckExist(ctx context.Context, api *kube.Client, names []string) error {
 	listed, err := api.CoreV1().PersistentVolumeClaims(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
@@ -102,7 +102,7 @@ func declaredFolderOf(ctx context.Context, api *kube.Client, name string) (strin
 	namespace, shortName, _ := strings.Cut(name, "/")
 	claim, err := api.CoreV1().PersistentVolumeClaims(namespace).Get(ctx, shortName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		if explained := Missing(ctx, api, []string{name}); explained != nil {
+		if explained := CheckExist(ctx, api, []string{name}); explained != nil {
 			return "", explained
 		}
 	}

@@ -132,7 +132,8 @@ func stopPodsOn(
 
 	var args []string
 	for _, pod := range pods {
-		grace := min(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, machines.MaxGrace), machines.MaxGrace)
+		wanted := ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, machines.MaxGraceSeconds)
+		grace := min(wanted, machines.MaxGraceSeconds)
 		args = append(args, fmt.Sprintf("%d:%s", grace, pod.UID))
 	}
 	_, err := runScript(ctx, nodes, machine, "halt", args...)

@@ -105,7 +105,7 @@ func (r Relay) problem(isReserved func(netip.Addr) bool) string {
 	switch {
 	case found == nil:
 		return "its container is gone"
-	case !found.Runs():
+	case !found.IsRunning():
 		return "its container does not run"
 	case found.Config.Labels[recipeLabel] != r.recipe():
 		return "its container leads elsewhere"

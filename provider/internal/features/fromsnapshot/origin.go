@@ -45,7 +45,7 @@ func openFile(ctx context.Context, path string) (*origin, error) {
 	}
 	o := &origin{Manifest: file.Manifest, file: file, path: path}
 
-	if err := file.Holds(nil); err != nil {
+	if err := file.CheckContents(nil); err != nil {
 		o.Close()
 		return nil, fmt.Errorf("%w, which need a Restore resource", err)
 	}
@@ -82,7 +82,7 @@ func checkSetAside(ctx context.Context, c *observe.Cluster) error {
 	if c.Presence != observe.SetAside {
 		return errors.New("its profile is damaged")
 	}
-	if err := snapshot.CheckOn(c.Driver, len(c.Nodes), c.HasKubernetes()); err != nil {
+	if err := snapshot.CheckCluster(c.Driver, len(c.Nodes), c.HasKubernetes()); err != nil {
 		return err
 	}
 

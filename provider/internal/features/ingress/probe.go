@@ -20,7 +20,7 @@ const probeTimeout = 2 * time.Second
 
 // readinessProblem says why a request can't pass through the controller yet, or returns "".
 func (c Controller) readinessProblem(ctx context.Context, cluster *observe.Cluster) string {
-	if problem := cluster.API.SystemDeploymentTrouble(ctx, cluster.Health, c.Name()); problem != "" {
+	if problem := cluster.API.SystemDeploymentProblem(ctx, cluster.Health, c.Name()); problem != "" {
 		return problem
 	}
 	if problem := cluster.Health.Unusable(nil, false); problem != "" {

@@ -86,7 +86,7 @@ func (r Resource) choosePort(old *Registry, wanted int) (int, error) {
 		return container.FreeLoopbackPort(r.Owner)
 	}
 
-	heldByOld := old != nil && old.Container.Runs() && old.Port == port
+	heldByOld := old != nil && old.Container.IsRunning() && old.Port == port
 	if heldByOld {
 		return port, nil
 	}
@@ -161,7 +161,7 @@ func (r Resource) awaitAnswer(ctx context.Context, port int) error {
 		if response, err := client.Get(url); err == nil {
 			return true, response.Body.Close()
 		}
-		if found, _ := r.Own(ctx); found != nil && !found.Container.Runs() {
+		if found, _ := r.Own(ctx); found != nil && !found.Container.IsRunning() {
 			return false, errors.New("it has stopped")
 		}
 		return false, nil

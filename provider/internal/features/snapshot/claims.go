@@ -76,7 +76,7 @@ func findClaims(ctx context.Context, h *operation.Handle, names []string) ([]cla
 
 	// Claims can be saved from a cluster with any count of nodes.
 	const nodeCount = 1
-	if err := CheckOn(c.Driver, nodeCount, c.HasKubernetes()); err != nil {
+	if err := CheckCluster(c.Driver, nodeCount, c.HasKubernetes()); err != nil {
 		return nil, err
 	}
 	if problem := c.MachineTrouble(c.Nodes...); problem != "" || c.API == nil {

@@ -141,8 +141,8 @@ func (f *File) Verify(ctx context.Context) (string, error) {
 	return fmt.Sprintf("sha256:%x", hash.Sum(nil)), nil
 }
 
-// Check opens and verifies the snapshot at a path, and returns its digest and size.
-func Check(ctx context.Context, path string) (Written, error) {
+// VerifyFile opens and verifies the snapshot at a path, and returns its digest and size.
+func VerifyFile(ctx context.Context, path string) (Written, error) {
 	f, err := Open(path)
 	if err != nil {
 		return Written{}, err

@@ -60,13 +60,13 @@ type Origin struct {
 	Substitute bool
 }
 
-// Writer returns the digest that tells the snapshots which one resource takes of a cluster from all others.
-func Writer(c *observe.Cluster, owner string) string { return home.Digest(owner + c.ID) }
+// WriterDigest returns the digest that tells the snapshots which one resource takes of a cluster from all others.
+func WriterDigest(c *observe.Cluster, owner string) string { return home.Digest(owner + c.ID) }
 
 func (m *Manifest) setOrigin(h *operation.Handle, origin Origin) {
 	m.Token = origin.Token
 	m.Substitute = origin.Substitute
-	m.Writer = Writer(h.Cluster, h.Owner)
+	m.Writer = WriterDigest(h.Cluster, h.Owner)
 }
 
 // Describe returns the manifest of a cluster, as far as its profile tells.

@@ -28,7 +28,7 @@ func TestWhereAFileHasItsClaims(t *testing.T) {
 	} {
 		require.Contains(t, fmt.Sprintln(c.Members(c.names)), c.want)
 	}
-	require.ErrorContains(t, listed.Holds(nil), "only claims")
-	require.ErrorContains(t, listed.Holds([]string{"a/d"}), "other claims")
-	require.NoError(t, listed.Holds([]string{"a/b"}))
+	require.ErrorContains(t, listed.CheckContents(nil), "only claims")
+	require.ErrorContains(t, listed.CheckContents([]string{"a/d"}), "other claims")
+	require.NoError(t, listed.CheckContents([]string{"a/b"}))
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
 )
 
-// CheckOn refuses a cluster that can't be saved. driverName is "" when the driver is not known yet.
-func CheckOn(driverName string, nodes int, hasKubernetes bool) error {
+// CheckCluster refuses a cluster that can't be saved. driverName is "" when the driver is not known yet.
+func CheckCluster(driverName string, nodes int, hasKubernetes bool) error {
 	switch {
 	case driverName != "" && !driver.IsKIC(driverName):
 		return fmt.Errorf("a snapshot needs the docker or podman driver, and the cluster has %s", driverName)
@@ -35,7 +35,7 @@ func Save(ctx context.Context, h *operation.Handle, path string, origin Origin) 
 	if err := h.ExaminePresent(ctx); err != nil {
 		return Written{}, err
 	}
-	if err := CheckOn(h.Cluster.Driver, len(h.Cluster.Nodes), h.Cluster.HasKubernetes()); err != nil {
+	if err := CheckCluster(h.Cluster.Driver, len(h.Cluster.Nodes), h.Cluster.HasKubernetes()); err != nil {
 		return Written{}, err
 	}
 	if err := checkSound(h.Cluster); err != nil {

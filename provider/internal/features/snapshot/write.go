@@ -104,8 +104,8 @@ func (w *countingWriter) Write(data []byte) (int, error) {
 	return n, err
 }
 
-// Vacant reports whether nothing is lost by writing to the path: it has no file, or an empty one.
-func Vacant(path string) bool {
+// IsVacant reports whether nothing is lost by writing to the path: it has no file, or an empty one.
+func IsVacant(path string) bool {
 	info, err := os.Stat(path)
 	if err != nil {
 		return os.IsNotExist(err)
@@ -135,7 +135,7 @@ func CheckWritable(path string) error {
 
 // checkReplaceable fails unless the path is vacant or has a snapshot, which may be a damaged one.
 func checkReplaceable(path string) error {
-	if Vacant(path) {
+	if IsVacant(path) {
 		return nil
 	}
 	f, err := Open(path)
@@ -143,13 +143,13 @@ func checkReplaceable(path string) error {
 		return nil
 	}
 	if err != nil {
-		return NotOverwritten(path, err)
+		return OverwriteRefusal(path, err)
 	}
 	_ = f.Close() // It was only read.
 	return nil
 }
 
-// NotOverwritten returns the error that refuses to write to a path. cause says what is wrong with the file there.
-func NotOverwritten(path string, cause error) error {
+// OverwriteRefusal returns the error that refuses to write to a path. cause says what is wrong with the file there.
+func OverwriteRefusal(path string, cause error) error {
 	return fmt.Errorf("path: %s %w, and is not overwritten; remove it, or choose another path", path, cause)
 }

@@ -125,7 +125,8 @@ func checkCPUs(node *container.Container, cpus options.Value) string {
 	if cpus.Int() == 0 || node.CPUs() == cpus.Int() {
 		return ""
 	}
-	return fmt.Sprintf("is not limited to %d CPUs; give the container engine the cpu cgroup, or remove cpus", cpus.Int())
+	const fix = "give the container engine the cpu cgroup, or remove cpus"
+	return fmt.Sprintf("is not limited to %d CPUs; %s", cpus.Int(), fix)
 }
 
 // checkMemory accepts any container for "max" and "no-limit", as checkCPUs does.

@@ -34,7 +34,7 @@ func (s *Starter) AwaitUsable(ctx context.Context, nodes []config.Node) error {
 		if problem := h.Cluster.Unusable(nodes); problem != "" {
 			return problem
 		}
-		return h.Cluster.Health.KindnetTrouble(h.Cluster.Name)
+		return h.Cluster.Health.KindnetProblem(h.Cluster.Name)
 	})
 
 	return h.Poll(ctx, func(ctx context.Context) string {

@@ -19,13 +19,13 @@ const stuckTime = 30 * time.Second
 // not come back, since the rest of the program may be what fixes it.
 func AwaitWorkloads(ctx context.Context, h *operation.Handle, expected kube.Comeback) error {
 	// problems is the result of the last check that ran to its end.
-	var problems []kube.Trouble
+	var problems []kube.Problem
 	began := time.Now()
 	lastProgress := began
 	err := h.Poll(ctx, func(ctx context.Context) string {
 		found, err := workloadProblems(ctx, h, expected)
 		if err != nil {
-			found = []kube.Trouble{{Reason: kube.APITrouble(err)}}
+			found = []kube.Problem{{Reason: kube.APIProblem(err)}}
 		}
 		if ctx.Err() == nil {
 			problems = found
@@ -35,12 +35,12 @@ func AwaitWorkloads(ctx context.Context, h *operation.Handle, expected kube.Come
 		}
 
 		awaited := found[0]
-		makesProgress := func(problem kube.Trouble) bool { return !problem.Stuck }
+		makesProgress := func(problem kube.Problem) bool { return !problem.Stuck }
 		if i := slices.IndexFunc(found, makesProgress); i >= 0 {
 			awaited = found[i]
 			lastProgress = time.Now()
 		}
-		if time.Since(began) > kube.StartTime || time.Since(lastProgress) > stuckTime {
+		if time.Since(began) > kube.PodStartTimeout || time.Since(lastProgress) > stuckTime {
 			return "" // give up, and warn below
 		}
 		return awaited.Reason
@@ -56,14 +56,14 @@ func AwaitWorkloads(ctx context.Context, h *operation.Handle, expected kube.Come
 }
 
 // workloadProblems asks the API server again, and returns what keeps the expected workloads from serving.
-func workloadProblems(ctx context.Context, h *operation.Handle, expected kube.Comeback) ([]kube.Trouble, error) {
+func workloadProblems(ctx context.Context, h *operation.Handle, expected kube.Comeback) ([]kube.Problem, error) {
 	if err := h.Probe(ctx); err != nil {
 		return nil, err
 	}
-	return h.Cluster.API.ComebackTroubles(ctx, h.Cluster.Health, expected, h.Cluster.Machines.Shell, h.Cluster.Name)
+	return h.Cluster.API.ComebackProblems(ctx, h.Cluster.Health, expected, h.Cluster.Machines.Shell, h.Cluster.Name)
 }
 
-func listReasons(problems []kube.Trouble) string {
+func listReasons(problems []kube.Problem) string {
 	const mostShown = 10
 	var reasons []string
 	for _, problem := range problems[:min(len(problems), mostShown)] {

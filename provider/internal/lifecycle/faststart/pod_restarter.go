@@ -51,7 +51,7 @@ func (r *PodRestarter) RestartDelayed(ctx context.Context, client *kube.Client, 
 	}
 
 	firstNode := r.target.Name
-	if health.NodeTrouble(firstNode) != "" {
+	if health.NodeProblem(firstNode) != "" {
 		r.shortcuts.configureKindnet(ctx, r.target, health.Nodes[firstNode], health.SystemPods)
 	}
 
@@ -125,7 +125,7 @@ func (r *PodRestarter) startedEarly(pod *corev1.Pod, proxyStart time.Time) bool 
 	if status.State.Running == nil {
 		// A run that has ended since the node's boot has left the pod in a back-off.
 		lastRun := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
-		return lastRun != nil && r.health.Fresh(pod.Spec.NodeName, lastRun.StartedAt)
+		return lastRun != nil && r.health.AfterBoot(pod.Spec.NodeName, lastRun.StartedAt)
 	}
 	if r.target.PodsRestarted || !r.health.Started(pod) {
 		return false

@@ -40,7 +40,7 @@ func (c Cluster) Examine(ctx context.Context) (*Cluster, error) {
 	}
 
 	allNodesAreReady := func() bool {
-		return !slices.ContainsFunc(c.Nodes, func(n config.Node) bool { return c.NodeTrouble(n) != "" })
+		return !slices.ContainsFunc(c.Nodes, func(n config.Node) bool { return c.NodeProblem(n) != "" })
 	}
 	if err := c.Machines.Survey(ctx, allNodesAreReady); err != nil {
 		return nil, err

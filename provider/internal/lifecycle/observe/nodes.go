@@ -77,8 +77,8 @@ func (c *Cluster) MachineTrouble(nodes ...config.Node) string {
 	return ""
 }
 
-// NodeTrouble says why a node can't take pods. It returns "" when the node can.
-func (c *Cluster) NodeTrouble(n config.Node) string { return c.Health.NodeTrouble(c.KubeName(n)) }
+// NodeProblem says why a node can't take pods. It returns "" when the node can.
+func (c *Cluster) NodeProblem(n config.Node) string { return c.Health.NodeProblem(c.KubeName(n)) }
 
 // kubeNames returns the names that the nodes have in Kubernetes.
 func (c *Cluster) kubeNames(nodes []config.Node) []string {

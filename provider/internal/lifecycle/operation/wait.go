@@ -69,7 +69,7 @@ func (h *Handle) Poll(ctx context.Context, check Check) error {
 func (h *Handle) Probed(check Check) Check {
 	return func(ctx context.Context) string {
 		if err := h.Probe(ctx); err != nil {
-			return kube.APITrouble(err)
+			return kube.APIProblem(err)
 		}
 		if check == nil {
 			return ""

@@ -70,7 +70,12 @@ const (
 
 // NeedOf returns the Need for a class of change in the table of options.
 func NeedOf(change options.Change) Need {
-	needs := [...]Need{options.Operation: Nothing, options.Live: Live, options.Restart: Restart, options.Replace: Replace}
+	needs := [...]Need{
+		options.Operation: Nothing,
+		options.Live:      Live,
+		options.Restart:   Restart,
+		options.Replace:   Replace,
+	}
 	return needs[change]
 }
 

@@ -66,8 +66,10 @@ func (c *Container) CPUs() int { return int(c.HostConfig.NanoCpus / 1e9) }
 // Megabytes returns the container's memory limit, or 0 if it has none.
 func (c *Container) Megabytes() int { return int(c.HostConfig.Memory >> 20) }
 
-// Runs reports whether the container is running, and neither paused nor restarting.
-func (c *Container) Runs() bool { return c.State.Running && !c.State.Paused && !c.State.Restarting }
+// IsRunning reports whether the container is running, and neither paused nor restarting.
+func (c *Container) IsRunning() bool {
+	return c.State.Running && !c.State.Paused && !c.State.Restarting
+}
 
 // MadeByMinikube reports whether the container has minikube's label.
 func (c *Container) MadeByMinikube() bool { return c.Config.Labels[oci.CreatedByLabelKey] == "true" }

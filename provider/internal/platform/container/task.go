@@ -13,8 +13,8 @@ type Task struct {
 	// Name is optional. A container with a name also gets minikube's label, so that deleting the cluster finds it.
 	Name  string
 	Image string
-	// Local makes the task fail if the engine lacks the image, where it would otherwise pull it.
-	Local bool
+	// NoPull makes the task fail if the engine lacks the image, where it would otherwise pull it.
+	NoPull bool
 	// Privileged lets the task copy a node's device files and extended attributes.
 	Privileged bool
 	// Unpacks lets the task create device files and extended attributes, without access to the host's devices.
@@ -49,7 +49,7 @@ func (c Client) taskArgs(task Task) []string {
 	if task.Name != "" {
 		args = append(args, "--name", task.Name, "--label", oci.CreatedByLabelKey+"=true")
 	}
-	if task.Local {
+	if task.NoPull {
 		args = append(args, "--pull=never")
 	}
 

@@ -46,18 +46,18 @@ func (c *Client) StuckPod(ctx context.Context, h *Health, images []string) strin
 	for i := range pods.Items {
 		pod := &pods.Items[i]
 		if runsAny(pod.Spec, images) && !h.Serving(pod) {
-			return ": " + PodTrouble(pod)
+			return ": " + PodProblem(pod)
 		}
 	}
 	return ""
 }
 
-// AddonTrouble returns why an addon is not available, or "" if it is. It recognises the addon's Deployments and
+// AddonProblem returns why an addon is not available, or "" if it is. It recognises the addon's Deployments and
 // DaemonSets by the images that they run.
-func (c *Client) AddonTrouble(ctx context.Context, h *Health, images []string) string {
+func (c *Client) AddonProblem(ctx context.Context, h *Health, images []string) string {
 	deployments, err := c.AppsV1().Deployments("").List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return APITrouble(err)
+		return APIProblem(err)
 	}
 	for _, d := range deployments.Items {
 		if runsAny(d.Spec.Template.Spec, images) && !deploymentAvailable(&d) {
@@ -67,7 +67,7 @@ func (c *Client) AddonTrouble(ctx context.Context, h *Health, images []string) s
 
 	daemonSets, err := c.AppsV1().DaemonSets("").List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return APITrouble(err)
+		return APIProblem(err)
 	}
 	for _, d := range daemonSets.Items {
 		if runsAny(d.Spec.Template.Spec, images) && !daemonSetAvailable(&d) {
@@ -83,7 +83,7 @@ func (c *Client) AddonTrouble(ctx context.Context, h *Health, images []string) s
 func (c *Client) addonPodProblem(ctx context.Context, h *Health, images []string) string {
 	pods, err := c.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return APITrouble(err)
+		return APIProblem(err)
 	}
 
 	for i := range pods.Items {
@@ -92,9 +92,9 @@ func (c *Client) addonPodProblem(ctx context.Context, h *Health, images []string
 			continue
 		}
 		// A pod on a node that is down would be waited for in vain.
-		nodeIsUp := h.NodeTrouble(pod.Spec.NodeName) == ""
+		nodeIsUp := h.NodeProblem(pod.Spec.NodeName) == ""
 		if nodeIsUp && !h.Serving(pod) {
-			return PodTrouble(pod)
+			return PodProblem(pod)
 		}
 	}
 	return ""
@@ -109,11 +109,11 @@ func ofDeploymentOrDaemonSet(pod *corev1.Pod) bool {
 	return owner.Kind == "ReplicaSet" || owner.Kind == "DaemonSet"
 }
 
-// SystemDeploymentTrouble returns why a Deployment of kube-system does not serve as it is declared, or "" if it does.
-func (c *Client) SystemDeploymentTrouble(ctx context.Context, h *Health, name string) string {
+// SystemDeploymentProblem returns why a Deployment of kube-system does not serve as it is declared, or "" if it does.
+func (c *Client) SystemDeploymentProblem(ctx context.Context, h *Health, name string) string {
 	d, err := c.AppsV1().Deployments(metav1.NamespaceSystem).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return APITrouble(err)
+		return APIProblem(err)
 	}
 
 	hasPod := false
@@ -123,7 +123,7 @@ func (c *Client) SystemDeploymentTrouble(ctx context.Context, h *Health, name st
 			continue
 		}
 		if !h.Serving(pod) {
-			return PodTrouble(pod)
+			return PodProblem(pod)
 		}
 		hasPod = true
 	}

@@ -38,7 +38,7 @@ func TestAnAddonsStatusFromBeforeTheStopDoesNotCount(t *testing.T) {
 				Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Ready: true, State: running}}},
 			},
 		)}
-		return client.AddonTrouble(t.Context(), health, []string{"metrics:1"})
+		return client.AddonProblem(t.Context(), health, []string{"metrics:1"})
 	}
 	require.Equal(t, "the pod metrics is not ready", problem("up", booted.Add(-time.Hour)))
 	require.Empty(t, problem("up", booted.Add(time.Second)))

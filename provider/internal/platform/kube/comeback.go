@@ -23,18 +23,18 @@ type Comeback struct {
 	Ended []string
 }
 
-// Trouble says why a workload or a Service does not serve yet.
-type Trouble struct {
+// Problem says why a workload or a Service does not serve yet.
+type Problem struct {
 	Reason string
 	// Stuck is set if there is no sign of progress.
 	Stuck bool
 }
 
-// ComebackTroubles returns the problems of the expected workloads. Once no workload is making progress any more, it
+// ComebackProblems returns the problems of the expected workloads. Once no workload is making progress any more, it
 // also connects from the node to the Services of the pods that serve, and adds the problems of those Services.
-func (c *Client) ComebackTroubles(
+func (c *Client) ComebackProblems(
 	ctx context.Context, h *Health, expected Comeback, shell Shell, node string,
-) ([]Trouble, error) {
+) ([]Problem, error) {
 	workloads, allPods, err := c.listWorkloads(ctx)
 	if err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func (c *Client) ComebackTroubles(
 		}
 	}
 
-	makesProgress := func(problem Trouble) bool { return !problem.Stuck }
+	makesProgress := func(problem Problem) bool { return !problem.Stuck }
 	if slices.ContainsFunc(problems, makesProgress) {
 		return problems, nil
 	}
@@ -68,14 +68,14 @@ func (c *Client) ComebackTroubles(
 }
 
 // missingWorkloads returns a problem for each workload that must exist and does not.
-func (expected Comeback) missingWorkloads(existing map[string]*workload) []Trouble {
+func (expected Comeback) missingWorkloads(existing map[string]*workload) []Problem {
 	if !expected.Missing {
 		return nil
 	}
-	var problems []Trouble
+	var problems []Problem
 	for _, name := range slices.Sorted(maps.Keys(expected.Pods)) {
 		if expected.Pods[name] > 0 && existing[name] == nil {
-			problems = append(problems, Trouble{Reason: name + " has no pod", Stuck: true})
+			problems = append(problems, Problem{Reason: name + " has no pod", Stuck: true})
 		}
 	}
 	return problems
@@ -108,7 +108,7 @@ func (expected Comeback) hasStaleStatus(pod *corev1.Pod) bool {
 }
 
 // workloadProblem returns nil if the workload has the wanted number of serving pods, and no rollout to wait for.
-func workloadProblem(name string, w *workload, pods podsByState, wanted int) *Trouble {
+func workloadProblem(name string, w *workload, pods podsByState, wanted int) *Problem {
 	// A workload that lacked pods before the stop may never finish its rollout, so that rollout is not waited for.
 	awaitsRollout := w.rollingOut && wanted == w.desired
 	if len(pods.serving) >= wanted && !awaitsRollout {
@@ -118,12 +118,12 @@ func workloadProblem(name string, w *workload, pods podsByState, wanted int) *Tr
 	startingPodsSuffice := len(pods.starting) > 0 && len(pods.serving)+len(pods.starting) >= wanted
 	switch {
 	case len(pods.failing) > 0 && !startingPodsSuffice:
-		return &Trouble{Reason: PodTrouble(pods.failing[0]), Stuck: true}
+		return &Problem{Reason: PodProblem(pods.failing[0]), Stuck: true}
 	case len(pods.starting) > 0:
-		return &Trouble{Reason: PodTrouble(pods.starting[0])}
+		return &Problem{Reason: PodProblem(pods.starting[0])}
 	case awaitsRollout:
-		return &Trouble{Reason: name + " is still rolling out", Stuck: !w.terminating}
+		return &Problem{Reason: name + " is still rolling out", Stuck: !w.terminating}
 	}
 	reason := fmt.Sprintf("%s has %d of its %d pods", name, len(pods.serving), wanted)
-	return &Trouble{Reason: reason, Stuck: !w.terminating}
+	return &Problem{Reason: reason, Stuck: !w.terminating}
 }

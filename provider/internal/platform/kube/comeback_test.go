@@ -66,13 +66,13 @@ func (d *database) client() (*Client, *Health) {
 }
 
 func TestWhatAComebackWaitsFor(t *testing.T) {
-	notReady := []Trouble{{Reason: "the pod db-0 is not ready"}}
-	staleEndpoints := []Trouble{
+	notReady := []Problem{{Reason: "the pod db-0 is not ready"}}
+	staleEndpoints := []Problem{
 		{Reason: "the endpoints of the Service shop/sql are not those of its pods", Stuck: true},
 	}
 	for name, c := range map[string]struct {
 		change func(*database)
-		want   []Trouble
+		want   []Problem
 	}{
 		"all is back":             {func(*database) {}, nil},
 		"the status is of before": {func(d *database) { d.expected.Ended = []string{"new"} }, notReady},
@@ -82,7 +82,7 @@ func TestWhatAComebackWaitsFor(t *testing.T) {
 		},
 		"it crashes": {
 			(*database).crashLoop,
-			[]Trouble{{Reason: "the pod db-0 is in CrashLoopBackOff", Stuck: true}},
+			[]Problem{{Reason: "the pod db-0 is in CrashLoopBackOff", Stuck: true}},
 		},
 		"it was broken before": {func(d *database) {
 			d.crashLoop()
@@ -94,14 +94,14 @@ func TestWhatAComebackWaitsFor(t *testing.T) {
 		}, notReady},
 		"it rolls out": {
 			func(d *database) { d.set.Generation = 2 },
-			[]Trouble{{Reason: "shop/db is still rolling out", Stuck: true}},
+			[]Problem{{Reason: "shop/db is still rolling out", Stuck: true}},
 		},
 		"it lacked a pod before": {func(d *database) { d.set.Spec.Replicas = new(int32(3)) }, nil},
 		"it was scaled down":     {func(d *database) { d.expected.Pods["shop/db"] = 3 }, nil},
 		"another was deleted":    {func(d *database) { d.expected.Pods["shop/old"] = 1 }, nil},
 		"an operator has to act": {
 			func(d *database) { d.expected = Comeback{Pods: Workloads{"shop/old": 1}, Missing: true} },
-			[]Trouble{{Reason: "shop/old has no pod", Stuck: true}},
+			[]Problem{{Reason: "shop/old has no pod", Stuck: true}},
 		},
 		"the endpoints are old": {
 			func(d *database) { d.slice.Endpoints[0].Addresses = []string{"10.244.0.5"} },
@@ -113,7 +113,7 @@ func TestWhatAComebackWaitsFor(t *testing.T) {
 		},
 		"kube-proxy lags": {
 			func(d *database) { d.answers = "" },
-			[]Trouble{{Reason: "the Service shop/sql takes no connection on any port", Stuck: true}},
+			[]Problem{{Reason: "the Service shop/sql takes no connection on any port", Stuck: true}},
 		},
 		"it is headless": {func(d *database) {
 			d.answers = ""
@@ -124,7 +124,7 @@ func TestWhatAComebackWaitsFor(t *testing.T) {
 		c.change(d)
 		client, health := d.client()
 		shell := func(context.Context, string, string, ...string) (string, error) { return d.answers, nil }
-		problems, err := client.ComebackTroubles(t.Context(), health, d.expected, shell, "node")
+		problems, err := client.ComebackProblems(t.Context(), health, d.expected, shell, "node")
 		require.NoError(t, err, name)
 		require.Equal(t, c.want, problems, name)
 	}

@@ -19,5 +19,5 @@ func IsRefusal(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 }
 
-// APITrouble describes a failed request as a problem of the cluster.
-func APITrouble(cause error) string { return oplog.WithCause("the API server does not answer", cause) }
+// APIProblem describes a failed request as a problem of the cluster.
+func APIProblem(cause error) string { return oplog.WithCause("the API server does not answer", cause) }

@@ -113,9 +113,10 @@ func release(gitVersion string) string {
 	return strings.TrimSuffix(withoutBuild, "-dirty")
 }
 
-// Fresh reports whether a moment lies after the node's last boot. Callers need that because, just after a restart, the
+// AfterBoot reports whether a moment lies after the node's last boot. Callers need that because, just after a restart,
+// the
 // API still shows every status as it was before the stop.
-func (h *Health) Fresh(node string, moment metav1.Time) bool {
+func (h *Health) AfterBoot(node string, moment metav1.Time) bool {
 	return !moment.Time.Before(h.booted(node).Truncate(time.Second))
 }
 
@@ -124,7 +125,7 @@ func (h *Health) Fresh(node string, moment metav1.Time) bool {
 // provisioner.
 func (h *Health) Unusable(nodes []string, withProvisioner bool) string {
 	for _, name := range nodes {
-		if problem := h.NodeTrouble(name); problem != "" {
+		if problem := h.NodeProblem(name); problem != "" {
 			return problem
 		}
 	}
@@ -146,7 +147,7 @@ func (h *Health) NeedsNoStart(nodes []string) bool {
 		return false
 	}
 	for _, name := range nodes {
-		if h.NodeTrouble(name) != "" {
+		if h.NodeProblem(name) != "" {
 			return false
 		}
 	}
@@ -176,7 +177,7 @@ func (h *Health) dnsProblem() string {
 		}
 		switch {
 		case !h.Serving(pod):
-			problem = "DNS is not ready: " + PodTrouble(pod)
+			problem = "DNS is not ready: " + PodProblem(pod)
 		case h.isOutgoing(pod):
 			problem = "DNS has a change that is yet to be rolled out"
 		default:
@@ -200,7 +201,7 @@ func (h *Health) provisionerProblem() string {
 		if h.Serving(pod) {
 			return ""
 		}
-		return PodTrouble(pod)
+		return PodProblem(pod)
 	}
 	return NoProvisioner
 }

@@ -13,8 +13,8 @@ func TestANodeIsWaitedForUntilItsKindnetHasStarted(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Name: "kindnet-a", Labels: map[string]string{"k8s-app": "kindnet"}},
 		Spec:       corev1.PodSpec{NodeName: "one"}, Status: corev1.PodStatus{Phase: corev1.PodPending},
 	}}}
-	require.Equal(t, "the pod kindnet-a is not ready", h.KindnetTrouble("one"))
-	require.Empty(t, h.KindnetTrouble("two"))
+	require.Equal(t, "the pod kindnet-a is not ready", h.KindnetProblem("one"))
+	require.Empty(t, h.KindnetProblem("two"))
 	h.SystemPods[0].Status.Phase = corev1.PodRunning
-	require.Empty(t, h.KindnetTrouble("one"))
+	require.Empty(t, h.KindnetProblem("one"))
 }

@@ -58,8 +58,8 @@ func (h *Health) ReportedSince(node string, moment time.Time) bool {
 	return ready != nil && !ready.LastHeartbeatTime.Time.Before(moment)
 }
 
-// NodeTrouble returns why a node can't run pods, or "" if it can.
-func (h *Health) NodeTrouble(name string) string {
+// NodeProblem returns why a node can't run pods, or "" if it can.
+func (h *Health) NodeProblem(name string) string {
 	node := h.Nodes[name]
 	if node == nil {
 		return fmt.Sprintf("the node %s is not registered", name)
@@ -67,7 +67,7 @@ func (h *Health) NodeTrouble(name string) string {
 
 	ready := readyCondition(node)
 	switch {
-	case ready == nil || !h.Fresh(name, ready.LastHeartbeatTime):
+	case ready == nil || !h.AfterBoot(name, ready.LastHeartbeatTime):
 		return fmt.Sprintf("the node %s has not reported yet", name)
 	case slices.Contains(h.kubeletsDown, name):
 		return fmt.Sprintf("the kubelet of the node %s does not run", name)
@@ -85,13 +85,13 @@ func isNotReadyTaint(taint corev1.Taint) bool {
 	return taint.Key == corev1.TaintNodeNotReady || taint.Key == corev1.TaintNodeUnreachable
 }
 
-// KindnetTrouble returns why a node's kindnet pod has not started, or "". The node may be Ready before that pod starts,
+// KindnetProblem returns why a node's kindnet pod has not started, or "". The node may be Ready before that pod starts,
 // but its other pods then reach nothing outside the node.
-func (h *Health) KindnetTrouble(node string) string {
+func (h *Health) KindnetProblem(node string) string {
 	for i := range h.SystemPods {
 		pod := &h.SystemPods[i]
 		if IsKindnet(pod) && pod.Spec.NodeName == node && pod.Status.Phase == corev1.PodPending {
-			return PodTrouble(pod)
+			return PodProblem(pod)
 		}
 	}
 	return ""

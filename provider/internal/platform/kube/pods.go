@@ -38,7 +38,7 @@ func (h *Health) Started(pod *corev1.Pod) bool {
 	}
 	for _, status := range pod.Status.ContainerStatuses {
 		running := status.State.Running
-		if running == nil || !h.Fresh(pod.Spec.NodeName, running.StartedAt) {
+		if running == nil || !h.AfterBoot(pod.Spec.NodeName, running.StartedAt) {
 			return false
 		}
 	}
@@ -60,8 +60,8 @@ func containersReady(pod *corev1.Pod) bool {
 	return len(pod.Status.ContainerStatuses) > 0
 }
 
-// PodTrouble returns why a pod is not ready.
-func PodTrouble(pod *corev1.Pod) string {
+// PodProblem returns why a pod is not ready.
+func PodProblem(pod *corev1.Pod) string {
 	if condition := unschedulable(pod); condition != nil {
 		return fmt.Sprintf("the pod %s has no node: %s", pod.Name, condition.Message)
 	}
@@ -91,7 +91,7 @@ func (h *Health) failing(pod *corev1.Pod) bool {
 		}
 		// Between its back-offs, a container that crashes looks like one that starts. Its last run tells them apart.
 		crash := lastCrash(status)
-		if crash != nil && !status.Ready && h.Fresh(pod.Spec.NodeName, crash.StartedAt) {
+		if crash != nil && !status.Ready && h.AfterBoot(pod.Spec.NodeName, crash.StartedAt) {
 			return true
 		}
 	}

@@ -21,7 +21,7 @@ var dialScript string
 // Service reaches it, because first the endpoints and then kube-proxy's rules have to follow.
 func (c *Client) serviceProblems(
 	ctx context.Context, servingPods []*corev1.Pod, allPods []corev1.Pod, shell Shell, node string,
-) ([]Trouble, error) {
+) ([]Problem, error) {
 	services, err := c.CoreV1().Services("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
@@ -32,7 +32,7 @@ func (c *Client) serviceProblems(
 	}
 	podAddresses := addressesOf(allPods)
 
-	var problems []Trouble
+	var problems []Problem
 	var dialled, dialArgs []string
 	for _, service := range services.Items {
 		name := service.Namespace + "/" + service.Name
@@ -42,7 +42,7 @@ func (c *Client) serviceProblems(
 		}
 		if !endpointsAreCurrent(endpoints[name], pods, podAddresses) {
 			reason := "the endpoints of the Service " + name + " are not those of its pods"
-			problems = append(problems, Trouble{Reason: reason, Stuck: true})
+			problems = append(problems, Problem{Reason: reason, Stuck: true})
 			continue
 		}
 
@@ -67,7 +67,7 @@ func (c *Client) serviceProblems(
 	for _, name := range dialled {
 		if !slices.Contains(answered, name) {
 			reason := "the Service " + name + " takes no connection on any port"
-			problems = append(problems, Trouble{Reason: reason, Stuck: true})
+			problems = append(problems, Problem{Reason: reason, Stuck: true})
 		}
 	}
 	return problems, nil

@@ -177,8 +177,8 @@ func daemonSetRollsOut(d *appsv1.DaemonSet) bool {
 	return d.Status.ObservedGeneration < d.Generation || hasOldPods
 }
 
-// StartTime is how long a pod may take to become ready before it counts as broken.
-const StartTime = 2 * time.Minute
+// PodStartTimeout is how long a pod may take to become ready before it counts as broken.
+const PodStartTimeout = 2 * time.Minute
 
 // HealthyWorkloads counts the pods that are ready or still starting, for every workload. Those are the pods to expect
 // again after the cluster's pods have been stopped and started.
@@ -237,7 +237,7 @@ func (w *workload) healthy(h *Health) int {
 		if containersReady(pod) {
 			continue
 		}
-		if h.failing(pod) || time.Since(lastChange(pod)) > StartTime {
+		if h.failing(pod) || time.Since(lastChange(pod)) > PodStartTimeout {
 			broken++
 		}
 	}

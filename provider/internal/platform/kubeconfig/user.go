@@ -123,9 +123,10 @@ func (files Files) Has(name, server string) bool {
 	return file.Clusters[name].Server == server
 }
 
-// Lacks reports whether the cluster's entries are missing or outdated, so that Merge should run. It returns false if
+// NeedsMerge reports whether the cluster's entries are missing or outdated, so that Merge should run. It returns false
+// if
 // Merge would have no writable file, since no update could fix that.
-func (files Files) Lacks(name, server string) bool {
+func (files Files) NeedsMerge(name, server string) bool {
 	if files.Has(name, server) {
 		return false
 	}

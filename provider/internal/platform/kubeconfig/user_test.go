@@ -141,7 +141,7 @@ func TestALinkWhoseTargetIsMissingStaysAndGetsItsTarget(t *testing.T) {
 
 			require.NoError(t, files.Remove("dev"))
 			require.NoFileExists(t, target, "there was nothing to remove")
-			require.True(t, files.Lacks("dev", testServer))
+			require.True(t, files.NeedsMerge("dev", testServer))
 			require.NoError(t, files.Merge("dev", "", testEntries("dev"), nil, false))
 			require.True(t, files.Has("dev", testServer))
 			info, err := os.Lstat(target)
@@ -203,10 +203,10 @@ func TestTheFirstFileThatCanBeWrittenGetsTheContext(t *testing.T) {
 	folder := filepath.Dir(readOnly)
 	require.NoError(t, os.Chmod(readOnly, 0o400))
 	files = Files{folder, os.DevNull, filepath.Join(readOnly, "below"), readOnly, files[1], usable}
-	require.True(t, files.Lacks("dev", testServer))
+	require.True(t, files.NeedsMerge("dev", testServer))
 	require.NoError(t, files.Merge("dev", "", testEntries("dev"), nil, true))
 	require.Contains(t, mustRead(t, usable).Contexts, "dev")
-	require.False(t, files.Lacks("dev", testServer))
+	require.False(t, files.NeedsMerge("dev", testServer))
 	require.NoError(t, files.Remove("dev"))
 	require.NotContains(t, mustRead(t, usable).Contexts, "dev")
 }
@@ -217,7 +217,7 @@ func TestAReadOnlyFileIsLeftAsItIs(t *testing.T) {
 	require.NoError(t, os.Chmod(files[0], 0o400))
 	before := mustRead(t, files[0])
 	require.ErrorIs(t, files.Merge("dev", "", testEntries("dev"), nil, true), ErrReadOnly)
-	require.False(t, files.Lacks("dev", testServer), "no update could fix it")
+	require.False(t, files.NeedsMerge("dev", testServer), "no update could fix it")
 	require.NoError(t, files.Remove("dev"))
 	require.ErrorIs(t, files.Remove("old"), ErrReadOnly)
 	require.Equal(t, before, mustRead(t, files[0]))

@@ -105,7 +105,7 @@ func findContainers(ctx context.Context, site Site) (*containers, error) {
 func (c *containers) volumeHasForeignCA(ctx context.Context, mayPull bool) (bool, error) {
 	inVolume, err := c.client.Run(ctx, container.Task{
 		Image:   c.KicBaseImage,
-		Local:   !mayPull,
+		NoPull:  !mayPull,
 		Volumes: []string{c.Name + ":/var:ro"},
 		Command: []string{"cat", nodeCAFile},
 	})

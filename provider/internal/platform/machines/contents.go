@@ -116,7 +116,7 @@ func (c Contents) stageTask() container.Task {
 	return container.Task{
 		Name:    TaskOf(c.Name),
 		Image:   c.KicBaseImage,
-		Local:   true,
+		NoPull:  true,
 		Unpacks: true,
 		Volumes: []string{c.Name + ":/var"},
 		Command: container.Bash(contentsScript, "stage", packedFiles),

@@ -38,9 +38,10 @@ func ClaimsMount(ctx context.Context, client container.Client, cluster, image st
 //go:embed further_node.sh
 var furtherNodeScript string
 
-// Prepare makes a further node share the first node's claims. Call it while the worker holds the node's start, after
+// PrepareFurtherNode makes a further node share the first node's claims. Call it while the worker holds the node's
+// start, after
 // the container runtime is set up and before Kubernetes is.
-func (v *Volumes) Prepare(ctx context.Context, machine string) error {
+func (v *Volumes) PrepareFurtherNode(ctx context.Context, machine string) error {
 	var recreated string
 	if slices.Contains(v.Record.Unstarted, machine) {
 		recreated = "yes"

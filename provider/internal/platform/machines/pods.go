@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// MaxGrace is the most seconds that a container gets to exit by itself, its preStop hook included.
-const MaxGrace = 30
+// MaxGraceSeconds is the most seconds that a container gets to exit by itself, its preStop hook included.
+const MaxGraceSeconds = 30
 
 // PodContainer is a running container of a pod, as the node's runtime lists it.
 type PodContainer struct {
@@ -45,14 +45,14 @@ func ParsePodContainers(listing string) ([]PodContainer, error) {
 	for _, listed := range parsed.Containers {
 		grace, err := strconv.Atoi(listed.Annotations["io.kubernetes.pod.terminationGracePeriod"])
 		if err != nil {
-			grace = MaxGrace
+			grace = MaxGraceSeconds
 		}
 		running = append(running, PodContainer{
 			ID:        listed.ID,
 			PodUID:    listed.Labels["io.kubernetes.pod.uid"],
 			namespace: listed.Labels["io.kubernetes.pod.namespace"],
 			name:      listed.Labels["io.kubernetes.container.name"],
-			grace:     min(grace, MaxGrace),
+			grace:     min(grace, MaxGraceSeconds),
 			preStop:   listed.preStop(),
 		})
 	}

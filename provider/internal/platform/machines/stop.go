@@ -44,13 +44,13 @@ func (c *containers) stopNode(ctx context.Context, machine string) error {
 	}
 
 	c.log.Notef("stopping the container %s", machine)
-	return c.client.Stop(ctx, machine, MaxGrace)
+	return c.client.Stop(ctx, machine, MaxGraceSeconds)
 }
 
 // stopPods stops a node's kubelet, and then the containers of all its pods.
 func (c *containers) stopPods(ctx context.Context, machine string) error {
 	// A node that is out of memory may never answer.
-	ctx, cancel := context.WithTimeout(ctx, 3*MaxGrace*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 3*MaxGraceSeconds*time.Second)
 	defer cancel()
 
 	listing, err := c.Shell(ctx, machine, "systemctl stop kubelet; "+Crictl+" ps -o json")
@@ -87,7 +87,7 @@ func stopOrder(running []PodContainer) [][]PodContainer {
 			one.grace = 0
 			stateless = append(stateless, one)
 		case isSystem && one.name == "etcd":
-			one.grace = MaxGrace
+			one.grace = MaxGraceSeconds
 			etcd = append(etcd, one)
 		default:
 			workloads = append(workloads, one)

@@ -57,7 +57,7 @@ func balancerProblem(ctx context.Context, c *observe.Cluster) string {
 			addresses))
 		return ""
 	case errors.As(err, new(net.Error)):
-		return kube.APITrouble(err)
+		return kube.APIProblem(err)
 	}
 	return "the load balancer is not ready: " + err.Error()
 }
@@ -72,11 +72,11 @@ func checkMetalLBPods(ctx context.Context, c *observe.Cluster) error {
 	serving := map[string]bool{}
 	for _, pod := range pods.Items {
 		scheduled := pod.Spec.NodeName != ""
-		if scheduled && c.Health.NodeTrouble(pod.Spec.NodeName) != "" {
+		if scheduled && c.Health.NodeProblem(pod.Spec.NodeName) != "" {
 			continue
 		}
 		if !c.Health.Serving(&pod) {
-			return errors.New(kube.PodTrouble(&pod))
+			return errors.New(kube.PodProblem(&pod))
 		}
 		serving[pod.Labels["component"]] = true
 	}

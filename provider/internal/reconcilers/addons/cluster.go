@@ -180,6 +180,6 @@ func runAddonJob(ctx context.Context, h *operation.Handle, enable, disable []str
 func (r Cluster) awaitWorkloads(ctx context.Context, e *reconcile.Env) error {
 	images := linked.AddonImages(&e.Op.Cluster.ClusterConfig, r.Spec.Values.ListedAddons())
 	return e.Op.Poll(ctx, func(ctx context.Context) string {
-		return e.Op.Cluster.API.AddonTrouble(ctx, e.Op.Cluster.Health, images)
+		return e.Op.Cluster.API.AddonProblem(ctx, e.Op.Cluster.Health, images)
 	})
 }

@@ -23,7 +23,7 @@ func (r Cluster) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change
 	files := c.Site.Kubeconfig
 
 	merge := reconcile.Change{Input: options.KeepContext, Phase: reconcile.Running, Apply: r.merge}
-	if !c.Record.Unfinished && files.Lacks(c.Name, serverURL(c)) {
+	if !c.Record.Unfinished && files.NeedsMerge(c.Name, serverURL(c)) {
 		merge.Drift = "its context is missing from the kubeconfig, or out of date"
 	}
 	if !r.Spec.Preview {

@@ -70,9 +70,9 @@ func (r Cluster) configureRunningNodes(ctx context.Context, e *reconcile.Env) er
 	return nil
 }
 
-// Withdraw removes the node configuration from a machine that outlives its cluster, as with the ssh and none drivers.
+// Uninstall removes the node configuration from a machine that outlives its cluster, as with the ssh and none drivers.
 // If the machine does not answer, it only warns.
-func Withdraw(ctx context.Context, c *observe.Cluster) error {
+func Uninstall(ctx context.Context, c *observe.Cluster) error {
 	machineStays := driver.IsSSH(c.Driver) || driver.IsNone(c.Driver)
 	if c.Config == nil || !c.HasNodeConfig() || !machineStays {
 		return nil

@@ -85,8 +85,8 @@ func checkPoolName(pool *spec.Pool, c *observe.Cluster) error {
 	return nil
 }
 
-// CheckPoolOn fails when the cluster that is yet to be made from these inputs could not have a pool.
-func CheckPoolOn(library *options.Library, cluster *options.Parsed) error {
+// CheckClusterForPool fails when the cluster that is yet to be made from these inputs could not have a pool.
+func CheckClusterForPool(library *options.Library, cluster *options.Parsed) error {
 	valueOf := func(name string) options.Value { return library.Known(cluster, name) }
 	if valueOf(options.NoKubernetes).Bool() {
 		return errors.New("the cluster has no Kubernetes, so it can't have a pool")

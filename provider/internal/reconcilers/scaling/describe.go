@@ -8,8 +8,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 )
 
-// Describe returns the inputs that would give a pool as it is now, or nil if the cluster has no such pool.
-func Describe(c *observe.Cluster, name string) *spec.PoolInputs {
+// DescribePool returns the inputs that would give a pool as it is now, or nil if the cluster has no such pool.
+func DescribePool(c *observe.Cluster, name string) *spec.PoolInputs {
 	record := c.Record.Pools[name]
 	if record == nil || !c.HasData() {
 		return nil

@@ -76,7 +76,7 @@ func (r Pool) drift(c *observe.Cluster) string {
 	}
 
 	for _, n := range nodes {
-		if problem := c.NodeTrouble(n); problem != "" {
+		if problem := c.NodeProblem(n); problem != "" {
 			return problem
 		}
 		copied := c.Health.Nodes[c.Machine(n)].DeepCopy()

@@ -108,7 +108,7 @@ func (g nodeGroup) repairNodes(ctx context.Context, e *reconcile.Env) error {
 		if err := g.repairNodeObject(ctx, e.Op.Cluster, n); err != nil {
 			return err
 		}
-		if e.Op.Cluster.NodeTrouble(n) != "" && !restartFollows {
+		if e.Op.Cluster.NodeProblem(n) != "" && !restartFollows {
 			notReady = append(notReady, n)
 		}
 	}

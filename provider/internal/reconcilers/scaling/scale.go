@@ -133,5 +133,5 @@ func prepareFurtherNode(ctx context.Context, held boot.HeldNode) error {
 	if volumes == nil || held.Machine == held.Cluster.Name {
 		return nil
 	}
-	return volumes.Prepare(ctx, held.Machine)
+	return volumes.PrepareFurtherNode(ctx, held.Machine)
 }

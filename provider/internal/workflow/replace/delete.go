@@ -97,7 +97,7 @@ func erase(ctx context.Context, h *operation.Handle) error {
 // eraseUnderName removes all that has the cluster's name. The machines go first and the profile last, so that a run
 // after an interruption still knows what to remove.
 func eraseUnderName(ctx context.Context, h *operation.Handle) error {
-	if err := nodefiles.Withdraw(ctx, h.Cluster); err != nil {
+	if err := nodefiles.Uninstall(ctx, h.Cluster); err != nil {
 		return err
 	}
 	if err := h.Cluster.Machines.Erase(ctx); err != nil {
