@@ -196,7 +196,7 @@ type Cluster struct {
 	EmbedCerts pulumi.BoolPtrOutput `pulumi:"embedCerts"`
 	// The input of that name, as given.
 	//
-	// Deprecated: Use `cni: "bridge"`, which it stands for.
+	// Deprecated: Use `cni: "bridge"`, which means the same.
 	EnableDefaultCni pulumi.BoolPtrOutput `pulumi:"enableDefaultCni"`
 	// The Docker engine that has the nodes. Empty with other drivers.
 	EngineId pulumi.StringPtrOutput `pulumi:"engineId"`
@@ -250,7 +250,7 @@ type Cluster struct {
 	InstallAddons pulumi.BoolPtrOutput `pulumi:"installAddons"`
 	// The input of that name, as given.
 	//
-	// Deprecated: It does nothing, since nothing ever prompts; remove it.
+	// Deprecated: It has no effect, because the provider never prompts. Remove it.
 	Interactive pulumi.BoolPtrOutput `pulumi:"interactive"`
 	// The address of the first node.
 	Ip pulumi.StringOutput `pulumi:"ip"`
@@ -286,7 +286,7 @@ type Cluster struct {
 	MinikubeHome pulumi.StringOutput `pulumi:"minikubeHome"`
 	// The input of that name, as given.
 	//
-	// Deprecated: It does nothing; `mountString` alone shares a folder.
+	// Deprecated: It has no effect. Setting `mountString` is enough to share a folder.
 	Mount pulumi.BoolPtrOutput `pulumi:"mount"`
 	// The input of that name, as given.
 	Mount9pVersion pulumi.StringPtrOutput `pulumi:"mount9pVersion"`
@@ -318,7 +318,7 @@ type Cluster struct {
 	Network pulumi.StringPtrOutput `pulumi:"network"`
 	// The input of that name, as given.
 	//
-	// Deprecated: It does nothing; choose the pod network with `cni`.
+	// Deprecated: It has no effect. Choose the pod network with `cni`.
 	NetworkPlugin pulumi.StringPtrOutput `pulumi:"networkPlugin"`
 	// The input of that name, as given.
 	NfsShare pulumi.StringArrayOutput `pulumi:"nfsShare"`
@@ -334,7 +334,7 @@ type Cluster struct {
 	Nodes pulumi.IntPtrOutput `pulumi:"nodes"`
 	// The input of that name, as given.
 	//
-	// Deprecated: It does nothing; use `pulumi up --json` for machine-readable progress.
+	// Deprecated: It has no effect. For machine-readable progress, run `pulumi up --json`.
 	Output pulumi.StringPtrOutput `pulumi:"output"`
 	// The input of that name, as given.
 	Ports pulumi.StringArrayOutput `pulumi:"ports"`
@@ -386,7 +386,7 @@ type Cluster struct {
 	Vm pulumi.BoolPtrOutput `pulumi:"vm"`
 	// The input of that name, as given.
 	//
-	// Deprecated: Use `driver`, which it stands for.
+	// Deprecated: Use `driver`, which means the same.
 	VmDriver pulumi.StringPtrOutput `pulumi:"vmDriver"`
 	// The input of that name, as given.
 	Wait pulumi.StringArrayOutput `pulumi:"wait"`
@@ -441,489 +441,489 @@ func (ClusterState) ElementType() reflect.Type {
 }
 
 type clusterArgs struct {
-	// Each addon's images, registries and own settings, by the addon's name. List the addon in `addons` too. A change applies in place.
+	// Settings for addons, by the addon's name. For each addon you can set its images, their registries, and the settings that only that addon has. Also list the addon in `addons`. A change applies in place.
 	AddonSettings map[string]AddonSettings `pulumi:"addonSettings"`
-	// Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables it; addons enabled by hand are left alone. A change applies in place.
+	// The addons to enable in addition to minikube's default ones, such as `ingress`. Removing an addon from the list disables it. Addons that you enabled with the minikube CLI are left alone. A change applies in place.
 	Addons []string `pulumi:"addons"`
-	// More IP addresses that the API server's certificate is valid for. A change applies in place.
+	// Additional IP addresses for the API server's certificate. A change applies in place.
 	ApiserverIps []string `pulumi:"apiserverIps"`
-	// A host name for the API server. It goes into the certificate and your kubeconfig file, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
+	// A host name for the API server. It is added to the server's certificate, and your kubeconfig file uses it, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
 	ApiserverName *string `pulumi:"apiserverName"`
-	// More host names that the API server's certificate is valid for. A change applies in place.
+	// Additional host names for the API server's certificate. A change applies in place.
 	ApiserverNames []string `pulumi:"apiserverNames"`
-	// The port of the API server on its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API's one address.
+	// The port on which the API server listens inside its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API server's address.
 	ApiserverPort *int `pulumi:"apiserverPort"`
-	// How long the `auto-pause` addon lets the cluster idle before pausing it, in minutes or as a duration. Default: `1m0s`. A change restarts the cluster and keeps its data.
+	// How long the cluster must be idle before the `auto-pause` addon pauses it, as a number of minutes or a duration such as `90s`. Default: `1m0s`. A change restarts the cluster and keeps its data.
 	AutoPauseInterval interface{} `pulumi:"autoPauseInterval"`
-	// Let minikube download a newer helper program for a driver that needs one. Default: `true`. A change leaves the cluster as it is.
+	// Let minikube download a newer version of a driver's helper program, for drivers that have one. Default: `true`. A change leaves the cluster as it is.
 	AutoUpdateDrivers *bool `pulumi:"autoUpdateDrivers"`
-	// The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+	// The container image that the nodes are created from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	BaseImage *string `pulumi:"baseImage"`
-	// A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
+	// The base URL from which to download kubeadm, kubelet and kubectl. A change affects only later downloads. A change applies in place.
 	BinaryMirror *string `pulumi:"binaryMirror"`
-	// Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM, in at most 1 MB. With the `docker` runtime a change takes a restart. A change applies in place.
+	// CA certificates for the nodes and their container runtime to trust. Each entry is PEM text of at most 1 MB, with one or more certificates. With the `docker` runtime, a change restarts the cluster. A change applies in place.
 	CaCertificates []string `pulumi:"caCertificates"`
-	// Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
+	// Cache Kubernetes' images on this machine, and copy them into the nodes. This applies only when no preload is used. Default: `true`. A change leaves the cluster as it is.
 	CacheImages *bool `pulumi:"cacheImages"`
-	// The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
+	// How long newly issued certificates are valid, as a number of minutes or a duration such as `8760h`. Existing certificates keep their lifetime. Default: `26280h0m0s`. A change applies in place.
 	CertExpiration interface{} `pulumi:"certExpiration"`
-	// The name of the minikube profile and of its kubeconfig context. With the `none` driver it is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
+	// The name of the cluster's minikube profile, and of its context in your kubeconfig. With the `none` driver, the name is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because the name is part of each node's identity and certificates.
 	ClusterName *string `pulumi:"clusterName"`
-	// The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
+	// The network plugin for pods: `auto`, `bridge` (for one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a plugin's manifest. Default: `auto`. A change replaces the cluster, because pods would keep the old network's addresses and rules.
 	Cni *string `pulumi:"cni"`
-	// The runtime that runs pods inside each node. These need `docker`: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` of Docker's, and the `none` and `ssh` drivers. Unsetting it leaves a cluster as it is. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because images and containers belong to the runtime.
+	// The container runtime that runs the pods on each node. These inputs need the `docker` runtime: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a CIDR range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` that belongs to Docker, and the `none` and `ssh` drivers. If you unset this input, an existing cluster keeps its runtime. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because one runtime can't use another's images and containers.
 	ContainerRuntime *string `pulumi:"containerRuntime"`
-	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Under Linux with cgroup v2, a container has a limit only when this is given. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// The number of CPUs for each node. Give a count, `max` for all of the host's CPUs, or `no-limit` with a container driver. On Linux with cgroup v2, a container node has a CPU limit only if you set this input. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	Cpus interface{} `pulumi:"cpus"`
-	// Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster, because images and containers belong to the runtime.
+	// The path of the container runtime's socket on the node. Set it only if the socket is not in its usual place. A change replaces the cluster, because one runtime can't use another's images and containers.
 	CriSocket *string `pulumi:"criSocket"`
-	// If creation fails, let minikube remove what it made and try once more. It never applies to an existing cluster. A change leaves the cluster as it is.
+	// If creating the cluster fails, let minikube delete what it created and try once more. An existing cluster is never deleted for this. A change leaves the cluster as it is.
 	DeleteOnFailure *bool `pulumi:"deleteOnFailure"`
 	// Stop CoreDNS from logging every query. A change applies in place.
 	DisableCorednsLog *bool `pulumi:"disableCorednsLog"`
-	// Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Stop the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	DisableDriverMounts *bool `pulumi:"disableDriverMounts"`
-	// Have the kubelet gather usage figures rarely, which saves CPU. A change restarts the cluster and keeps its data.
+	// Make the kubelet collect usage metrics less often, which saves CPU. A change restarts the cluster and keeps its data.
 	DisableMetrics *bool `pulumi:"disableMetrics"`
-	// Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only once.
+	// Turn off minikube's tuning for local use, and keep Kubernetes' own defaults, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only at creation.
 	DisableOptimizations *bool `pulumi:"disableOptimizations"`
-	// The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The size of each virtual machine's disk, as a number of megabytes or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	DiskSize interface{} `pulumi:"diskSize"`
-	// The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
+	// The cluster's DNS domain, which ends the full name of each Service. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' DNS settings contain the value.
 	DnsDomain *string `pulumi:"dnsDomain"`
-	// Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Make VirtualBox forward the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	DnsProxy *bool `pulumi:"dnsProxy"`
-	// Variables for the Docker daemon inside each node, each as `NAME=VALUE` with no spaces, quotes or signs of the shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// Environment variables for the Docker daemon inside each node, each as `NAME=VALUE`. An entry can't contain spaces, quotes or characters that are special to a shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	DockerEnv []string `pulumi:"dockerEnv"`
-	// Flags for the Docker daemon inside each node, each as `flag=value` without dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// Flags for the Docker daemon inside each node, each as `flag=value` without the leading dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	DockerOpt []string `pulumi:"dockerOpt"`
-	// Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
+	// Only download what these inputs need into minikube's cache, and create no cluster. The `status` output is then `downloaded`. You can't set this on a resource that already has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
 	DownloadOnly *bool `pulumi:"downloadOnly"`
-	// What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
+	// The minikube driver, which decides whether the nodes are containers, virtual machines or an existing host. Default: the best driver that is installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
 	Driver *string `pulumi:"driver"`
-	// Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
+	// Only have minikube validate these inputs against this machine, and create no cluster. The `status` output is then `validated`. You can't set this on a resource that already has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
 	DryRun *bool `pulumi:"dryRun"`
-	// Write the certificates themselves into your kubeconfig file, not their paths. The `kubeconfig` output always holds them. A change applies in place.
+	// Write the certificates' contents into your kubeconfig file, in place of their paths. The `kubeconfig` output always has the contents. A change applies in place.
 	EmbedCerts *bool `pulumi:"embedCerts"`
-	// An old way to choose the bridge network. A change replaces the cluster, because pods keep their addresses and the old network's rules.
+	// An old way to choose the bridge network. A change replaces the cluster, because pods would keep the old network's addresses and rules.
 	//
-	// Deprecated: Use `cni: "bridge"`, which it stands for.
+	// Deprecated: Use `cni: "bridge"`, which means the same.
 	EnableDefaultCni *bool `pulumi:"enableDefaultCni"`
-	// Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. A value can hold no double quote or backslash, and the kubelet's no space. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
+	// Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
 	ExtraConfig []string `pulumi:"extraConfig"`
-	// How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The number of additional empty disks for each virtual machine. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	ExtraDisks *int `pulumi:"extraDisks"`
 	// Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
 	FeatureGates *string `pulumi:"featureGates"`
-	// Files for every node, owned by root and put there before Kubernetes starts: at most 100, of 16 MB together. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
+	// Files to put on every node before Kubernetes starts. They are owned by root. You can give at most 100 files, with 16 MB in total. If a flag in `extraConfig` names one of the files, that flag's component can read the file, and restarts when the file changes. A change applies in place.
 	Files []NodeFile `pulumi:"files"`
-	// Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
+	// Skip minikube's safety checks, such as its minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
 	Force *bool `pulumi:"force"`
-	// Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
+	// Make the container runtime use systemd to manage cgroups, whatever the host uses. A change replaces the cluster, because nodes other than the first would keep the old cgroup driver.
 	ForceSystemd *bool `pulumi:"forceSystemd"`
-	// The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
+	// Create the cluster from saved data. Give the path of a `Snapshot`'s file, or of the folder of a cluster that is set aside. It has an effect only when the cluster is created. A change leaves the cluster as it is.
 	FromSnapshot *string `pulumi:"fromSnapshot"`
-	// Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save. A change leaves the cluster as it is.
+	// Create an empty cluster, and do not fail, when the path in `fromSnapshot` does not exist. The same program then works before and after the first snapshot is saved. A change leaves the cluster as it is.
 	FromSnapshotOptional *bool `pulumi:"fromSnapshotOptional"`
-	// Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Unsetting it leaves the device plugin's addon enabled. Drivers: docker. A change restarts the cluster and keeps its data.
+	// Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
 	Gpus *string `pulumi:"gpus"`
-	// Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
+	// Run three control planes behind one address, for high availability. Changing `kubernetesVersion`, `extraConfig` or `featureGates` replaces such a cluster. A change replaces the cluster, because every node and client is set up for the API server's address.
 	Ha *bool `pulumi:"ha"`
-	// Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Answer the nodes' DNS queries with the host's own resolver. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HostDnsResolver *bool `pulumi:"hostDnsResolver"`
-	// The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The host's address and prefix length, in CIDR form, on the host-only network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HostOnlyCidr *string `pulumi:"hostOnlyCidr"`
-	// The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The type of network card to emulate for the host-only network, which connects the nodes to the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HostOnlyNicType *string `pulumi:"hostOnlyNicType"`
-	// The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The path of a VPNKit socket to route the node's traffic through, or `auto` to use Docker Desktop's socket. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HyperkitVpnkitSock *string `pulumi:"hyperkitVpnkitSock"`
-	// VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The virtual machine's VSock ports to expose as socket files on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HyperkitVsockPorts []string `pulumi:"hyperkitVsockPorts"`
-	// The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The host's network adapter to use if minikube has to create an external virtual switch. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HypervExternalAdapter *string `pulumi:"hypervExternalAdapter"`
-	// When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Prefer an external virtual switch when `hypervVirtualSwitch` is not set. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HypervUseExternalSwitch *bool `pulumi:"hypervUseExternalSwitch"`
-	// The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The name of the Hyper-V virtual switch that the nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HypervVirtualSwitch *string `pulumi:"hypervVirtualSwitch"`
-	// Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster, because the nodes' images are named after the registry.
+	// Pull Kubernetes' own images from a regional mirror. Use `cn` for mainland China. A change replaces the cluster, because the names of the nodes' images contain the registry.
 	ImageMirrorCountry *string `pulumi:"imageMirrorCountry"`
-	// A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster, because the nodes' images are named after the registry.
+	// The registry to pull Kubernetes' own images from. With `auto`, minikube uses the first of its known registries that answers. A change replaces the cluster, because the names of the nodes' images contain the registry.
 	ImageRepository *string `pulumi:"imageRepository"`
-	// Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	InsecureRegistry []string `pulumi:"insecureRegistry"`
-	// Whether minikube's default addons, which provide storage, are installed. Those in `addons` always are. Default: `true`. A change leaves the cluster as it is.
+	// Whether to install minikube's default addons, which provide storage. The addons that you list in `addons` are always installed. Default: `true`. A change leaves the cluster as it is.
 	InstallAddons *bool `pulumi:"installAddons"`
 	// Whether minikube may ask questions. A change leaves the cluster as it is.
 	//
-	// Deprecated: It does nothing, since nothing ever prompts; remove it.
+	// Deprecated: It has no effect, because the provider never prompts. Remove it.
 	Interactive *bool `pulumi:"interactive"`
-	// URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// URLs of the boot image for virtual machines. minikube tries them in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	IsoUrl []string `pulumi:"isoUrl"`
-	// Whether your kubeconfig's current context stays as it is. False selects this cluster; true never does. Default: select it only when no context is current. A change applies in place.
+	// Whether to leave the current context of your kubeconfig unchanged. If false, this cluster becomes the current context. If true, it never does. Default: the cluster becomes the current context only if there is none. A change applies in place.
 	KeepContext *bool `pulumi:"keepContext"`
-	// A release (`1.34.3`), a minor (`1.34`), `stable` or `latest`. Raising it upgrades in place, one minor at a time; lowering it replaces the cluster. `stable` and `latest` count only at creation. Default: the provider's `kubernetesVersion`, else `stable`. A change restarts the cluster and keeps its data.
+	// The version of Kubernetes: a release such as `1.34.3`, a minor version such as `1.34`, `stable` or `latest`. Raising it upgrades the cluster in place, by one minor version at a time. Lowering it replaces the cluster. `stable` and `latest` choose a release when the cluster is created, and never upgrade it. Default: the provider's `kubernetesVersion`, else `stable`. A change restarts the cluster and keeps its data.
 	KubernetesVersion *string `pulumi:"kubernetesVersion"`
-	// Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	KvmGpu *bool `pulumi:"kvmGpu"`
-	// Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Hide from the virtual machine that it runs under KVM. Some GPU drivers require this. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	KvmHidden *bool `pulumi:"kvmHidden"`
-	// The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The libvirt network through which the nodes reach the outside world. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	KvmNetwork *string `pulumi:"kvmNetwork"`
-	// How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The number of NUMA cells to simulate in each virtual machine. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	KvmNumaCount *int `pulumi:"kvmNumaCount"`
-	// The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The URI of the libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	KvmQemuUri *string `pulumi:"kvmQemuUri"`
-	// The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+	// The host's address on which to publish the nodes' API server and SSH ports. If unset, they are published on the loopback address. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	ListenAddress *string `pulumi:"listenAddress"`
-	// Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
+	// Give each Service of type `LoadBalancer` an address on the cluster's network. This enables the `metallb` addon. With a driver other than docker or podman, also set `loadBalancerRange`. A change applies in place.
 	LoadBalancer *bool `pulumi:"loadBalancer"`
-	// The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. With a container driver it must lie in the cluster's network; a new cluster without `subnet` asks for the /24 that holds it. Default: 32 addresses at the top of the cluster's network. A change applies in place.
+	// The addresses to give to Services of type `LoadBalancer`, as `FIRST-LAST` or a CIDR range. Setting it turns `loadBalancer` on, unless you set that to false. With a container driver, the range must lie in the cluster's network. A new cluster that has no `subnet` asks for the /24 network that holds the range. Default: 32 addresses at the top of the cluster's network. A change applies in place.
 	LoadBalancerRange *string `pulumi:"loadBalancerRange"`
-	// Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// The memory for each node. Give a number of megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still tells Kubernetes that it has all of the host's memory. To offer pods less, set `kubelet.system-reserved` in `extraConfig`. Default: a share of the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	Memory interface{} `pulumi:"memory"`
-	// An old switch for `mountString`. A change leaves the cluster as it is.
+	// An old switch that turned `mountString` on. A change leaves the cluster as it is.
 	//
-	// Deprecated: It does nothing; `mountString` alone shares a folder.
+	// Deprecated: It has no effect. Setting `mountString` is enough to share a folder.
 	Mount *bool `pulumi:"mount"`
-	// The dialect of 9p that carries the shared folder. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// The version of the 9p protocol with which the folder of `mountString` is shared. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	Mount9pVersion *string `pulumi:"mount9pVersion"`
-	// The group, by name or number, that owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// The group, by name or number, that owns the files of `mountString` on the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountGid *string `pulumi:"mountGid"`
-	// The host address at which nodes reach the file server. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// The host's address at which the nodes reach the file server for `mountString`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountIp *string `pulumi:"mountIp"`
-	// The largest 9p message, in bytes. Default: `262144`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// The largest 9p message for `mountString`, in bytes. Default: `262144`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountMsize *int `pulumi:"mountMsize"`
-	// More options for the node's mount command, such as `cache=fscache`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// Additional options for the node's command that mounts `mountString`, such as `cache=fscache`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountOptions []string `pulumi:"mountOptions"`
-	// The host port of the file server; 0 takes a free one. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// The host's port for the file server for `mountString`. With 0, minikube picks a free port. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountPort *int `pulumi:"mountPort"`
-	// A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a container, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// One folder of this machine to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both paths must be absolute, and `HOST_FOLDER` must exist. `NODE_FOLDER` can't be a folder that the node needs, such as `/tmp`, `/etc`, `/var` or, on a container node, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	MountString *string `pulumi:"mountString"`
-	// The file system that carries the shared folder. Only `9p` exists. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// The type of file system with which the folder of `mountString` is shared. The only choice is `9p`. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountType *string `pulumi:"mountType"`
-	// The user, by name or number, who owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// The user, by name or number, who owns the files of `mountString` on the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountUid *string `pulumi:"mountUid"`
-	// Folders and files of this machine to share with every node, at most 100. A pod reaches one through a `hostPath` volume. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+	// Folders and files of this machine to share with every node, at most 100. To use one in a pod, give the pod a `hostPath` volume with its `nodePath`. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	Mounts []Mount `pulumi:"mounts"`
-	// The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
+	// The default namespace of the cluster's context in your kubeconfig file. The `kubeconfig` output does not include it, so changing it does not move any workload. Default: `default`. A change applies in place.
 	Namespace *string `pulumi:"namespace"`
-	// The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The type of network card to emulate for the NAT network, which connects the nodes to the outside world. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	NatNicType *string `pulumi:"natNicType"`
-	// Reach nodes with the built-in SSH client. False uses the `ssh` program. Default: `true`. A change leaves the cluster as it is.
+	// Connect to nodes with minikube's built-in SSH client. If false, minikube runs the `ssh` program. Default: `true`. A change leaves the cluster as it is.
 	NativeSsh *bool `pulumi:"nativeSsh"`
-	// The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+	// The network that the nodes join. Give its name, or a network mode such as `socket_vmnet` for QEMU or `vmnet-shared` for vfkit. Default: a network that is created for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd and the certificates contain the nodes' addresses.
 	Network *string `pulumi:"network"`
 	// An old way to turn on CNI networking. A change leaves the cluster as it is.
 	//
-	// Deprecated: It does nothing; choose the pod network with `cni`.
+	// Deprecated: It has no effect. Choose the pod network with `cni`.
 	NetworkPlugin *string `pulumi:"networkPlugin"`
-	// Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Folders of this machine for the node to mount over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	NfsShare []string `pulumi:"nfsShare"`
-	// The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The folder on the node under which the `nfsShare` folders are mounted. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	NfsSharesRoot *string `pulumi:"nfsSharesRoot"`
-	// Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster, because minikube can't add or remove Kubernetes on a used node.
+	// Create a machine that has a container runtime but no Kubernetes. Any client that uses its `kubeconfig` output fails. A change replaces the cluster, because minikube can't add or remove Kubernetes on an existing node.
 	NoKubernetes *bool `pulumi:"noKubernetes"`
-	// Start without first testing that the CPU can run virtual machines. Drivers: virtualbox. A change leaves the cluster as it is.
+	// Skip the check that the CPU supports hardware virtualization. Drivers: virtualbox. A change leaves the cluster as it is.
 	NoVtxCheck *bool `pulumi:"noVtxCheck"`
-	// How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime or in a virtual machine, is replaced to grow. Default: `1`. A change applies in place.
+	// The number of nodes, including control planes but not the nodes of node pools. With `ha`, the default is 3. When you lower the number, each node is drained before it is removed. Adding a node replaces the cluster if it has the `bridge` CNI, which a one-node cluster gets by default with the `docker` runtime or in a virtual machine. Default: `1`. A change applies in place.
 	Nodes *int `pulumi:"nodes"`
 	// The format of minikube's messages. A change leaves the cluster as it is.
 	//
-	// Deprecated: It does nothing; use `pulumi up --json` for machine-readable progress.
+	// Deprecated: It has no effect. For machine-readable progress, run `pulumi up --json`.
 	Output *string `pulumi:"output"`
-	// Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+	// Ports of the nodes to publish on the host. For example, `8080:30080` publishes the node's port 30080 as the host's port 8080. If an entry names a host port, the cluster can have only one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	Ports []string `pulumi:"ports"`
-	// Fill new nodes from one cached archive of images, which is much faster than pulling them. Default: `true`. A change leaves the cluster as it is.
+	// Give new nodes Kubernetes' images from one cached archive, the preload. That is much faster than pulling each image. Default: `true`. A change leaves the cluster as it is.
 	Preload *bool `pulumi:"preload"`
-	// Where the preload archive is downloaded from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
+	// Where to download the preload archive from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
 	PreloadSource *string `pulumi:"preloadSource"`
-	// The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The path of QEMU's UEFI firmware file. Set it only if the file is not in its usual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	QemuFirmwarePath *string `pulumi:"qemuFirmwarePath"`
-	// The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver. A change applies in place.
+	// The registries that the cluster uses, each given by the `name` of a `Registry`. Pods can pull from them, and a registry that mirrors a remote one serves the pulls from that remote. This needs the docker or podman driver. A change applies in place.
 	Registries []string `pulumi:"registries"`
-	// Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// Mirrors of Docker Hub for the `docker` runtime, which tries them in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	RegistryMirror []string `pulumi:"registryMirror"`
-	// Insist on a Docker engine that runs without root. It is refused with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
+	// Require a rootless Docker engine. You can't use this with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
 	Rootless *bool `pulumi:"rootless"`
-	// Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Use Rosetta so that nodes on Apple silicon can run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	Rosetta *bool `pulumi:"rosetta"`
-	// Set to false to stop the cluster and keep its data, and back to true to start it. Default: `true`. A change applies in place.
+	// Whether the cluster runs. Set it to false to stop the cluster and keep its data. Set it back to true to start the cluster again. Default: `true`. A change applies in place.
 	Running *bool `pulumi:"running"`
-	// The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
+	// The CIDR range from which Services get their cluster IP addresses. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' DNS settings contain the value.
 	ServiceClusterIpRange *string `pulumi:"serviceClusterIpRange"`
-	// Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The path of the `socket_vmnet_client` program. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	SocketVmnetClientPath *string `pulumi:"socketVmnetClientPath"`
-	// Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The path of the socket on which the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	SocketVmnetPath *string `pulumi:"socketVmnetPath"`
-	// The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+	// The address of the existing machine that the `ssh` driver turns into the node. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
 	SshIpAddress *string `pulumi:"sshIpAddress"`
-	// The path of the private key for that account. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+	// The path of the private SSH key for `sshUser`. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
 	SshKey *string `pulumi:"sshKey"`
-	// The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+	// The port of the SSH server on the machine at `sshIpAddress`. Default: `22`. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
 	SshPort *int `pulumi:"sshPort"`
-	// The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+	// The user to log in as on the machine at `sshIpAddress`. The user must be able to run `sudo` without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
 	SshUser *string `pulumi:"sshUser"`
-	// A fixed private IPv4 address for a cluster of one node. Drivers: docker. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+	// A fixed private IPv4 address for the node. The cluster can then have only one node. Drivers: docker. A change replaces the cluster, because etcd and the certificates contain the nodes' addresses.
 	StaticIp *string `pulumi:"staticIp"`
-	// The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is taken is an error. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+	// The private address range of the network that is created for the cluster, such as `192.168.60.0/24`. Creating the cluster fails if the range is already in use. Drivers: docker, podman. A change replaces the cluster, because etcd and the certificates contain the nodes' addresses.
 	Subnet *string `pulumi:"subnet"`
-	// Export timings of each start to a tracing service. Only `gcp` exists. A change leaves the cluster as it is.
+	// Send the timings of each start to a tracing service. The only choice is `gcp`. A change leaves the cluster as it is.
 	Trace *string `pulumi:"trace"`
-	// A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// A fixed UUID for the virtual machine. Its MAC address is derived from it. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	Uuid *string `pulumi:"uuid"`
-	// When no `driver` is named, choose among virtual machine drivers only. A change leaves the cluster as it is.
+	// When `driver` is not set, let minikube choose only among the virtual machine drivers. A change leaves the cluster as it is.
 	Vm *bool `pulumi:"vm"`
 	// The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
 	//
-	// Deprecated: Use `driver`, which it stands for.
+	// Deprecated: Use `driver`, which means the same.
 	VmDriver *string `pulumi:"vmDriver"`
-	// What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone; use one when your program installs the CNI. Default: until the cluster is usable. A change leaves the cluster as it is.
+	// What `pulumi up` waits for before it returns. If unset, it waits until the nodes are Ready, DNS answers and the default service account exists. With `all`, it also waits for every system pod and for the workloads of the listed addons. With any other list, it waits only for the listed parts. Use such a list when your program installs the CNI. Default: wait until the cluster is usable. A change leaves the cluster as it is.
 	Wait []string `pulumi:"wait"`
-	// How long each wait may take, in minutes or as a duration such as `90s`. Downloads don't count. Default: `6m0s`. A change leaves the cluster as it is.
+	// The time limit of each wait, as a number of minutes or a duration such as `90s`. Time spent on downloads does not count. Default: `6m0s`. A change leaves the cluster as it is.
 	WaitTimeout interface{} `pulumi:"waitTimeout"`
 }
 
 // The set of arguments for constructing a Cluster resource.
 type ClusterArgs struct {
-	// Each addon's images, registries and own settings, by the addon's name. List the addon in `addons` too. A change applies in place.
+	// Settings for addons, by the addon's name. For each addon you can set its images, their registries, and the settings that only that addon has. Also list the addon in `addons`. A change applies in place.
 	AddonSettings AddonSettingsMapInput
-	// Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables it; addons enabled by hand are left alone. A change applies in place.
+	// The addons to enable in addition to minikube's default ones, such as `ingress`. Removing an addon from the list disables it. Addons that you enabled with the minikube CLI are left alone. A change applies in place.
 	Addons pulumi.StringArrayInput
-	// More IP addresses that the API server's certificate is valid for. A change applies in place.
+	// Additional IP addresses for the API server's certificate. A change applies in place.
 	ApiserverIps pulumi.StringArrayInput
-	// A host name for the API server. It goes into the certificate and your kubeconfig file, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
+	// A host name for the API server. It is added to the server's certificate, and your kubeconfig file uses it, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
 	ApiserverName pulumi.StringPtrInput
-	// More host names that the API server's certificate is valid for. A change applies in place.
+	// Additional host names for the API server's certificate. A change applies in place.
 	ApiserverNames pulumi.StringArrayInput
-	// The port of the API server on its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API's one address.
+	// The port on which the API server listens inside its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API server's address.
 	ApiserverPort pulumi.IntPtrInput
-	// How long the `auto-pause` addon lets the cluster idle before pausing it, in minutes or as a duration. Default: `1m0s`. A change restarts the cluster and keeps its data.
+	// How long the cluster must be idle before the `auto-pause` addon pauses it, as a number of minutes or a duration such as `90s`. Default: `1m0s`. A change restarts the cluster and keeps its data.
 	AutoPauseInterval pulumi.Input
-	// Let minikube download a newer helper program for a driver that needs one. Default: `true`. A change leaves the cluster as it is.
+	// Let minikube download a newer version of a driver's helper program, for drivers that have one. Default: `true`. A change leaves the cluster as it is.
 	AutoUpdateDrivers pulumi.BoolPtrInput
-	// The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+	// The container image that the nodes are created from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	BaseImage pulumi.StringPtrInput
-	// A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
+	// The base URL from which to download kubeadm, kubelet and kubectl. A change affects only later downloads. A change applies in place.
 	BinaryMirror pulumi.StringPtrInput
-	// Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM, in at most 1 MB. With the `docker` runtime a change takes a restart. A change applies in place.
+	// CA certificates for the nodes and their container runtime to trust. Each entry is PEM text of at most 1 MB, with one or more certificates. With the `docker` runtime, a change restarts the cluster. A change applies in place.
 	CaCertificates pulumi.StringArrayInput
-	// Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
+	// Cache Kubernetes' images on this machine, and copy them into the nodes. This applies only when no preload is used. Default: `true`. A change leaves the cluster as it is.
 	CacheImages pulumi.BoolPtrInput
-	// The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
+	// How long newly issued certificates are valid, as a number of minutes or a duration such as `8760h`. Existing certificates keep their lifetime. Default: `26280h0m0s`. A change applies in place.
 	CertExpiration pulumi.Input
-	// The name of the minikube profile and of its kubeconfig context. With the `none` driver it is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
+	// The name of the cluster's minikube profile, and of its context in your kubeconfig. With the `none` driver, the name is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because the name is part of each node's identity and certificates.
 	ClusterName pulumi.StringPtrInput
-	// The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
+	// The network plugin for pods: `auto`, `bridge` (for one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a plugin's manifest. Default: `auto`. A change replaces the cluster, because pods would keep the old network's addresses and rules.
 	Cni pulumi.StringPtrInput
-	// The runtime that runs pods inside each node. These need `docker`: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` of Docker's, and the `none` and `ssh` drivers. Unsetting it leaves a cluster as it is. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because images and containers belong to the runtime.
+	// The container runtime that runs the pods on each node. These inputs need the `docker` runtime: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a CIDR range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` that belongs to Docker, and the `none` and `ssh` drivers. If you unset this input, an existing cluster keeps its runtime. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because one runtime can't use another's images and containers.
 	ContainerRuntime pulumi.StringPtrInput
-	// CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Under Linux with cgroup v2, a container has a limit only when this is given. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// The number of CPUs for each node. Give a count, `max` for all of the host's CPUs, or `no-limit` with a container driver. On Linux with cgroup v2, a container node has a CPU limit only if you set this input. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	Cpus pulumi.Input
-	// Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster, because images and containers belong to the runtime.
+	// The path of the container runtime's socket on the node. Set it only if the socket is not in its usual place. A change replaces the cluster, because one runtime can't use another's images and containers.
 	CriSocket pulumi.StringPtrInput
-	// If creation fails, let minikube remove what it made and try once more. It never applies to an existing cluster. A change leaves the cluster as it is.
+	// If creating the cluster fails, let minikube delete what it created and try once more. An existing cluster is never deleted for this. A change leaves the cluster as it is.
 	DeleteOnFailure pulumi.BoolPtrInput
 	// Stop CoreDNS from logging every query. A change applies in place.
 	DisableCorednsLog pulumi.BoolPtrInput
-	// Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Stop the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	DisableDriverMounts pulumi.BoolPtrInput
-	// Have the kubelet gather usage figures rarely, which saves CPU. A change restarts the cluster and keeps its data.
+	// Make the kubelet collect usage metrics less often, which saves CPU. A change restarts the cluster and keeps its data.
 	DisableMetrics pulumi.BoolPtrInput
-	// Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only once.
+	// Turn off minikube's tuning for local use, and keep Kubernetes' own defaults, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only at creation.
 	DisableOptimizations pulumi.BoolPtrInput
-	// The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The size of each virtual machine's disk, as a number of megabytes or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	DiskSize pulumi.Input
-	// The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
+	// The cluster's DNS domain, which ends the full name of each Service. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' DNS settings contain the value.
 	DnsDomain pulumi.StringPtrInput
-	// Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Make VirtualBox forward the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	DnsProxy pulumi.BoolPtrInput
-	// Variables for the Docker daemon inside each node, each as `NAME=VALUE` with no spaces, quotes or signs of the shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// Environment variables for the Docker daemon inside each node, each as `NAME=VALUE`. An entry can't contain spaces, quotes or characters that are special to a shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	DockerEnv pulumi.StringArrayInput
-	// Flags for the Docker daemon inside each node, each as `flag=value` without dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// Flags for the Docker daemon inside each node, each as `flag=value` without the leading dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	DockerOpt pulumi.StringArrayInput
-	// Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
+	// Only download what these inputs need into minikube's cache, and create no cluster. The `status` output is then `downloaded`. You can't set this on a resource that already has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
 	DownloadOnly pulumi.BoolPtrInput
-	// What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
+	// The minikube driver, which decides whether the nodes are containers, virtual machines or an existing host. Default: the best driver that is installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
 	Driver pulumi.StringPtrInput
-	// Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
+	// Only have minikube validate these inputs against this machine, and create no cluster. The `status` output is then `validated`. You can't set this on a resource that already has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
 	DryRun pulumi.BoolPtrInput
-	// Write the certificates themselves into your kubeconfig file, not their paths. The `kubeconfig` output always holds them. A change applies in place.
+	// Write the certificates' contents into your kubeconfig file, in place of their paths. The `kubeconfig` output always has the contents. A change applies in place.
 	EmbedCerts pulumi.BoolPtrInput
-	// An old way to choose the bridge network. A change replaces the cluster, because pods keep their addresses and the old network's rules.
+	// An old way to choose the bridge network. A change replaces the cluster, because pods would keep the old network's addresses and rules.
 	//
-	// Deprecated: Use `cni: "bridge"`, which it stands for.
+	// Deprecated: Use `cni: "bridge"`, which means the same.
 	EnableDefaultCni pulumi.BoolPtrInput
-	// Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. A value can hold no double quote or backslash, and the kubelet's no space. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
+	// Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
 	ExtraConfig pulumi.StringArrayInput
-	// How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The number of additional empty disks for each virtual machine. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	ExtraDisks pulumi.IntPtrInput
 	// Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
 	FeatureGates pulumi.StringPtrInput
-	// Files for every node, owned by root and put there before Kubernetes starts: at most 100, of 16 MB together. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
+	// Files to put on every node before Kubernetes starts. They are owned by root. You can give at most 100 files, with 16 MB in total. If a flag in `extraConfig` names one of the files, that flag's component can read the file, and restarts when the file changes. A change applies in place.
 	Files NodeFileArrayInput
-	// Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
+	// Skip minikube's safety checks, such as its minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
 	Force pulumi.BoolPtrInput
-	// Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
+	// Make the container runtime use systemd to manage cgroups, whatever the host uses. A change replaces the cluster, because nodes other than the first would keep the old cgroup driver.
 	ForceSystemd pulumi.BoolPtrInput
-	// The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
+	// Create the cluster from saved data. Give the path of a `Snapshot`'s file, or of the folder of a cluster that is set aside. It has an effect only when the cluster is created. A change leaves the cluster as it is.
 	FromSnapshot pulumi.StringPtrInput
-	// Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save. A change leaves the cluster as it is.
+	// Create an empty cluster, and do not fail, when the path in `fromSnapshot` does not exist. The same program then works before and after the first snapshot is saved. A change leaves the cluster as it is.
 	FromSnapshotOptional pulumi.BoolPtrInput
-	// Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Unsetting it leaves the device plugin's addon enabled. Drivers: docker. A change restarts the cluster and keeps its data.
+	// Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
 	Gpus pulumi.StringPtrInput
-	// Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
+	// Run three control planes behind one address, for high availability. Changing `kubernetesVersion`, `extraConfig` or `featureGates` replaces such a cluster. A change replaces the cluster, because every node and client is set up for the API server's address.
 	Ha pulumi.BoolPtrInput
-	// Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Answer the nodes' DNS queries with the host's own resolver. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HostDnsResolver pulumi.BoolPtrInput
-	// The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The host's address and prefix length, in CIDR form, on the host-only network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HostOnlyCidr pulumi.StringPtrInput
-	// The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The type of network card to emulate for the host-only network, which connects the nodes to the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HostOnlyNicType pulumi.StringPtrInput
-	// The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The path of a VPNKit socket to route the node's traffic through, or `auto` to use Docker Desktop's socket. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HyperkitVpnkitSock pulumi.StringPtrInput
-	// VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The virtual machine's VSock ports to expose as socket files on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HyperkitVsockPorts pulumi.StringArrayInput
-	// The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The host's network adapter to use if minikube has to create an external virtual switch. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HypervExternalAdapter pulumi.StringPtrInput
-	// When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Prefer an external virtual switch when `hypervVirtualSwitch` is not set. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HypervUseExternalSwitch pulumi.BoolPtrInput
-	// The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The name of the Hyper-V virtual switch that the nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	HypervVirtualSwitch pulumi.StringPtrInput
-	// Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster, because the nodes' images are named after the registry.
+	// Pull Kubernetes' own images from a regional mirror. Use `cn` for mainland China. A change replaces the cluster, because the names of the nodes' images contain the registry.
 	ImageMirrorCountry pulumi.StringPtrInput
-	// A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster, because the nodes' images are named after the registry.
+	// The registry to pull Kubernetes' own images from. With `auto`, minikube uses the first of its known registries that answers. A change replaces the cluster, because the names of the nodes' images contain the registry.
 	ImageRepository pulumi.StringPtrInput
-	// Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	InsecureRegistry pulumi.StringArrayInput
-	// Whether minikube's default addons, which provide storage, are installed. Those in `addons` always are. Default: `true`. A change leaves the cluster as it is.
+	// Whether to install minikube's default addons, which provide storage. The addons that you list in `addons` are always installed. Default: `true`. A change leaves the cluster as it is.
 	InstallAddons pulumi.BoolPtrInput
 	// Whether minikube may ask questions. A change leaves the cluster as it is.
 	//
-	// Deprecated: It does nothing, since nothing ever prompts; remove it.
+	// Deprecated: It has no effect, because the provider never prompts. Remove it.
 	Interactive pulumi.BoolPtrInput
-	// URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// URLs of the boot image for virtual machines. minikube tries them in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	IsoUrl pulumi.StringArrayInput
-	// Whether your kubeconfig's current context stays as it is. False selects this cluster; true never does. Default: select it only when no context is current. A change applies in place.
+	// Whether to leave the current context of your kubeconfig unchanged. If false, this cluster becomes the current context. If true, it never does. Default: the cluster becomes the current context only if there is none. A change applies in place.
 	KeepContext pulumi.BoolPtrInput
-	// A release (`1.34.3`), a minor (`1.34`), `stable` or `latest`. Raising it upgrades in place, one minor at a time; lowering it replaces the cluster. `stable` and `latest` count only at creation. Default: the provider's `kubernetesVersion`, else `stable`. A change restarts the cluster and keeps its data.
+	// The version of Kubernetes: a release such as `1.34.3`, a minor version such as `1.34`, `stable` or `latest`. Raising it upgrades the cluster in place, by one minor version at a time. Lowering it replaces the cluster. `stable` and `latest` choose a release when the cluster is created, and never upgrade it. Default: the provider's `kubernetesVersion`, else `stable`. A change restarts the cluster and keeps its data.
 	KubernetesVersion pulumi.StringPtrInput
-	// Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	KvmGpu pulumi.BoolPtrInput
-	// Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Hide from the virtual machine that it runs under KVM. Some GPU drivers require this. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	KvmHidden pulumi.BoolPtrInput
-	// The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The libvirt network through which the nodes reach the outside world. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	KvmNetwork pulumi.StringPtrInput
-	// How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The number of NUMA cells to simulate in each virtual machine. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	KvmNumaCount pulumi.IntPtrInput
-	// The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The URI of the libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	KvmQemuUri pulumi.StringPtrInput
-	// The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+	// The host's address on which to publish the nodes' API server and SSH ports. If unset, they are published on the loopback address. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	ListenAddress pulumi.StringPtrInput
-	// Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
+	// Give each Service of type `LoadBalancer` an address on the cluster's network. This enables the `metallb` addon. With a driver other than docker or podman, also set `loadBalancerRange`. A change applies in place.
 	LoadBalancer pulumi.BoolPtrInput
-	// The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. With a container driver it must lie in the cluster's network; a new cluster without `subnet` asks for the /24 that holds it. Default: 32 addresses at the top of the cluster's network. A change applies in place.
+	// The addresses to give to Services of type `LoadBalancer`, as `FIRST-LAST` or a CIDR range. Setting it turns `loadBalancer` on, unless you set that to false. With a container driver, the range must lie in the cluster's network. A new cluster that has no `subnet` asks for the /24 network that holds the range. Default: 32 addresses at the top of the cluster's network. A change applies in place.
 	LoadBalancerRange pulumi.StringPtrInput
-	// Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// The memory for each node. Give a number of megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still tells Kubernetes that it has all of the host's memory. To offer pods less, set `kubelet.system-reserved` in `extraConfig`. Default: a share of the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	Memory pulumi.Input
-	// An old switch for `mountString`. A change leaves the cluster as it is.
+	// An old switch that turned `mountString` on. A change leaves the cluster as it is.
 	//
-	// Deprecated: It does nothing; `mountString` alone shares a folder.
+	// Deprecated: It has no effect. Setting `mountString` is enough to share a folder.
 	Mount pulumi.BoolPtrInput
-	// The dialect of 9p that carries the shared folder. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// The version of the 9p protocol with which the folder of `mountString` is shared. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	Mount9pVersion pulumi.StringPtrInput
-	// The group, by name or number, that owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// The group, by name or number, that owns the files of `mountString` on the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountGid pulumi.StringPtrInput
-	// The host address at which nodes reach the file server. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// The host's address at which the nodes reach the file server for `mountString`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountIp pulumi.StringPtrInput
-	// The largest 9p message, in bytes. Default: `262144`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// The largest 9p message for `mountString`, in bytes. Default: `262144`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountMsize pulumi.IntPtrInput
-	// More options for the node's mount command, such as `cache=fscache`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// Additional options for the node's command that mounts `mountString`, such as `cache=fscache`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountOptions pulumi.StringArrayInput
-	// The host port of the file server; 0 takes a free one. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// The host's port for the file server for `mountString`. With 0, minikube picks a free port. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountPort pulumi.IntPtrInput
-	// A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a container, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// One folder of this machine to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both paths must be absolute, and `HOST_FOLDER` must exist. `NODE_FOLDER` can't be a folder that the node needs, such as `/tmp`, `/etc`, `/var` or, on a container node, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	MountString pulumi.StringPtrInput
-	// The file system that carries the shared folder. Only `9p` exists. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// The type of file system with which the folder of `mountString` is shared. The only choice is `9p`. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountType pulumi.StringPtrInput
-	// The user, by name or number, who owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+	// The user, by name or number, who owns the files of `mountString` on the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
 	MountUid pulumi.StringPtrInput
-	// Folders and files of this machine to share with every node, at most 100. A pod reaches one through a `hostPath` volume. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+	// Folders and files of this machine to share with every node, at most 100. To use one in a pod, give the pod a `hostPath` volume with its `nodePath`. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	Mounts MountArrayInput
-	// The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
+	// The default namespace of the cluster's context in your kubeconfig file. The `kubeconfig` output does not include it, so changing it does not move any workload. Default: `default`. A change applies in place.
 	Namespace pulumi.StringPtrInput
-	// The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The type of network card to emulate for the NAT network, which connects the nodes to the outside world. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	NatNicType pulumi.StringPtrInput
-	// Reach nodes with the built-in SSH client. False uses the `ssh` program. Default: `true`. A change leaves the cluster as it is.
+	// Connect to nodes with minikube's built-in SSH client. If false, minikube runs the `ssh` program. Default: `true`. A change leaves the cluster as it is.
 	NativeSsh pulumi.BoolPtrInput
-	// The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+	// The network that the nodes join. Give its name, or a network mode such as `socket_vmnet` for QEMU or `vmnet-shared` for vfkit. Default: a network that is created for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd and the certificates contain the nodes' addresses.
 	Network pulumi.StringPtrInput
 	// An old way to turn on CNI networking. A change leaves the cluster as it is.
 	//
-	// Deprecated: It does nothing; choose the pod network with `cni`.
+	// Deprecated: It has no effect. Choose the pod network with `cni`.
 	NetworkPlugin pulumi.StringPtrInput
-	// Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Folders of this machine for the node to mount over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	NfsShare pulumi.StringArrayInput
-	// The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The folder on the node under which the `nfsShare` folders are mounted. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	NfsSharesRoot pulumi.StringPtrInput
-	// Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster, because minikube can't add or remove Kubernetes on a used node.
+	// Create a machine that has a container runtime but no Kubernetes. Any client that uses its `kubeconfig` output fails. A change replaces the cluster, because minikube can't add or remove Kubernetes on an existing node.
 	NoKubernetes pulumi.BoolPtrInput
-	// Start without first testing that the CPU can run virtual machines. Drivers: virtualbox. A change leaves the cluster as it is.
+	// Skip the check that the CPU supports hardware virtualization. Drivers: virtualbox. A change leaves the cluster as it is.
 	NoVtxCheck pulumi.BoolPtrInput
-	// How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime or in a virtual machine, is replaced to grow. Default: `1`. A change applies in place.
+	// The number of nodes, including control planes but not the nodes of node pools. With `ha`, the default is 3. When you lower the number, each node is drained before it is removed. Adding a node replaces the cluster if it has the `bridge` CNI, which a one-node cluster gets by default with the `docker` runtime or in a virtual machine. Default: `1`. A change applies in place.
 	Nodes pulumi.IntPtrInput
 	// The format of minikube's messages. A change leaves the cluster as it is.
 	//
-	// Deprecated: It does nothing; use `pulumi up --json` for machine-readable progress.
+	// Deprecated: It has no effect. For machine-readable progress, run `pulumi up --json`.
 	Output pulumi.StringPtrInput
-	// Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+	// Ports of the nodes to publish on the host. For example, `8080:30080` publishes the node's port 30080 as the host's port 8080. If an entry names a host port, the cluster can have only one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
 	Ports pulumi.StringArrayInput
-	// Fill new nodes from one cached archive of images, which is much faster than pulling them. Default: `true`. A change leaves the cluster as it is.
+	// Give new nodes Kubernetes' images from one cached archive, the preload. That is much faster than pulling each image. Default: `true`. A change leaves the cluster as it is.
 	Preload pulumi.BoolPtrInput
-	// Where the preload archive is downloaded from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
+	// Where to download the preload archive from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
 	PreloadSource pulumi.StringPtrInput
-	// The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The path of QEMU's UEFI firmware file. Set it only if the file is not in its usual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	QemuFirmwarePath pulumi.StringPtrInput
-	// The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver. A change applies in place.
+	// The registries that the cluster uses, each given by the `name` of a `Registry`. Pods can pull from them, and a registry that mirrors a remote one serves the pulls from that remote. This needs the docker or podman driver. A change applies in place.
 	Registries pulumi.StringArrayInput
-	// Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+	// Mirrors of Docker Hub for the `docker` runtime, which tries them in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	RegistryMirror pulumi.StringArrayInput
-	// Insist on a Docker engine that runs without root. It is refused with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
+	// Require a rootless Docker engine. You can't use this with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
 	Rootless pulumi.BoolPtrInput
-	// Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// Use Rosetta so that nodes on Apple silicon can run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	Rosetta pulumi.BoolPtrInput
-	// Set to false to stop the cluster and keep its data, and back to true to start it. Default: `true`. A change applies in place.
+	// Whether the cluster runs. Set it to false to stop the cluster and keep its data. Set it back to true to start the cluster again. Default: `true`. A change applies in place.
 	Running pulumi.BoolPtrInput
-	// The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
+	// The CIDR range from which Services get their cluster IP addresses. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' DNS settings contain the value.
 	ServiceClusterIpRange pulumi.StringPtrInput
-	// Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The path of the `socket_vmnet_client` program. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	SocketVmnetClientPath pulumi.StringPtrInput
-	// Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// The path of the socket on which the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	SocketVmnetPath pulumi.StringPtrInput
-	// The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+	// The address of the existing machine that the `ssh` driver turns into the node. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
 	SshIpAddress pulumi.StringPtrInput
-	// The path of the private key for that account. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+	// The path of the private SSH key for `sshUser`. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
 	SshKey pulumi.StringPtrInput
-	// The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+	// The port of the SSH server on the machine at `sshIpAddress`. Default: `22`. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
 	SshPort pulumi.IntPtrInput
-	// The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+	// The user to log in as on the machine at `sshIpAddress`. The user must be able to run `sudo` without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
 	SshUser pulumi.StringPtrInput
-	// A fixed private IPv4 address for a cluster of one node. Drivers: docker. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+	// A fixed private IPv4 address for the node. The cluster can then have only one node. Drivers: docker. A change replaces the cluster, because etcd and the certificates contain the nodes' addresses.
 	StaticIp pulumi.StringPtrInput
-	// The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is taken is an error. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+	// The private address range of the network that is created for the cluster, such as `192.168.60.0/24`. Creating the cluster fails if the range is already in use. Drivers: docker, podman. A change replaces the cluster, because etcd and the certificates contain the nodes' addresses.
 	Subnet pulumi.StringPtrInput
-	// Export timings of each start to a tracing service. Only `gcp` exists. A change leaves the cluster as it is.
+	// Send the timings of each start to a tracing service. The only choice is `gcp`. A change leaves the cluster as it is.
 	Trace pulumi.StringPtrInput
-	// A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+	// A fixed UUID for the virtual machine. Its MAC address is derived from it. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	Uuid pulumi.StringPtrInput
-	// When no `driver` is named, choose among virtual machine drivers only. A change leaves the cluster as it is.
+	// When `driver` is not set, let minikube choose only among the virtual machine drivers. A change leaves the cluster as it is.
 	Vm pulumi.BoolPtrInput
 	// The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
 	//
-	// Deprecated: Use `driver`, which it stands for.
+	// Deprecated: Use `driver`, which means the same.
 	VmDriver pulumi.StringPtrInput
-	// What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone; use one when your program installs the CNI. Default: until the cluster is usable. A change leaves the cluster as it is.
+	// What `pulumi up` waits for before it returns. If unset, it waits until the nodes are Ready, DNS answers and the default service account exists. With `all`, it also waits for every system pod and for the workloads of the listed addons. With any other list, it waits only for the listed parts. Use such a list when your program installs the CNI. Default: wait until the cluster is usable. A change leaves the cluster as it is.
 	Wait pulumi.StringArrayInput
-	// How long each wait may take, in minutes or as a duration such as `90s`. Downloads don't count. Default: `6m0s`. A change leaves the cluster as it is.
+	// The time limit of each wait, as a number of minutes or a duration such as `90s`. Time spent on downloads does not count. Default: `6m0s`. A change leaves the cluster as it is.
 	WaitTimeout pulumi.Input
 }
 
@@ -1201,7 +1201,7 @@ func (o ClusterOutput) EmbedCerts() pulumi.BoolPtrOutput {
 
 // The input of that name, as given.
 //
-// Deprecated: Use `cni: "bridge"`, which it stands for.
+// Deprecated: Use `cni: "bridge"`, which means the same.
 func (o ClusterOutput) EnableDefaultCni() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.EnableDefaultCni }).(pulumi.BoolPtrOutput)
 }
@@ -1333,7 +1333,7 @@ func (o ClusterOutput) InstallAddons() pulumi.BoolPtrOutput {
 
 // The input of that name, as given.
 //
-// Deprecated: It does nothing, since nothing ever prompts; remove it.
+// Deprecated: It has no effect, because the provider never prompts. Remove it.
 func (o ClusterOutput) Interactive() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.Interactive }).(pulumi.BoolPtrOutput)
 }
@@ -1420,7 +1420,7 @@ func (o ClusterOutput) MinikubeHome() pulumi.StringOutput {
 
 // The input of that name, as given.
 //
-// Deprecated: It does nothing; `mountString` alone shares a folder.
+// Deprecated: It has no effect. Setting `mountString` is enough to share a folder.
 func (o ClusterOutput) Mount() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.Mount }).(pulumi.BoolPtrOutput)
 }
@@ -1497,7 +1497,7 @@ func (o ClusterOutput) Network() pulumi.StringPtrOutput {
 
 // The input of that name, as given.
 //
-// Deprecated: It does nothing; choose the pod network with `cni`.
+// Deprecated: It has no effect. Choose the pod network with `cni`.
 func (o ClusterOutput) NetworkPlugin() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.NetworkPlugin }).(pulumi.StringPtrOutput)
 }
@@ -1534,7 +1534,7 @@ func (o ClusterOutput) Nodes() pulumi.IntPtrOutput {
 
 // The input of that name, as given.
 //
-// Deprecated: It does nothing; use `pulumi up --json` for machine-readable progress.
+// Deprecated: It has no effect. For machine-readable progress, run `pulumi up --json`.
 func (o ClusterOutput) Output() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.Output }).(pulumi.StringPtrOutput)
 }
@@ -1661,7 +1661,7 @@ func (o ClusterOutput) Vm() pulumi.BoolPtrOutput {
 
 // The input of that name, as given.
 //
-// Deprecated: Use `driver`, which it stands for.
+// Deprecated: Use `driver`, which means the same.
 func (o ClusterOutput) VmDriver() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.VmDriver }).(pulumi.StringPtrOutput)
 }

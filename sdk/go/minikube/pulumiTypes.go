@@ -15,47 +15,47 @@ var _ = internal.GetEnvOrDefault
 
 // One addon's images, registries and own settings.
 type AddonSettings struct {
-	// For `registry-creds`. The ID of a service principal that may pull from it.
+	// For `registry-creds`. The client ID of a service principal that may pull from the Azure registry.
 	AcrClientId *string `pulumi:"acrClientId"`
-	// For `registry-creds`. That principal's password.
+	// For `registry-creds`. The password of the Azure service principal.
 	AcrPassword *string `pulumi:"acrPassword"`
-	// For `registry-creds`. An Azure registry.
+	// For `registry-creds`. The URL of an Azure container registry.
 	AcrUrl *string `pulumi:"acrUrl"`
-	// For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
+	// For `registry-aliases`. Host names that resolve to the registry of the `registry` addon. If you remove a name, it stays on each node until that node restarts.
 	Aliases []string `pulumi:"aliases"`
-	// For `registry-creds`. The ID of an access key for Amazon's ECR.
+	// For `registry-creds`. The ID of an AWS access key for Amazon ECR.
 	AwsAccessKeyId *string `pulumi:"awsAccessKeyId"`
-	// For `registry-creds`. The accounts that own them, with commas between.
+	// For `registry-creds`. The IDs of the AWS accounts that own the ECR registries, separated by commas.
 	AwsAccount *string `pulumi:"awsAccount"`
-	// For `registry-creds`. The region of the ECR registries.
+	// For `registry-creds`. The AWS region of the ECR registries.
 	AwsRegion *string `pulumi:"awsRegion"`
-	// For `registry-creds`. The ARN of a role to take on.
+	// For `registry-creds`. The ARN of an AWS role to assume.
 	AwsRole *string `pulumi:"awsRole"`
-	// For `registry-creds`. That key's secret.
+	// For `registry-creds`. The secret of the AWS access key.
 	AwsSecretAccessKey *string `pulumi:"awsSecretAccessKey"`
-	// For `registry-creds`. The token that goes with a temporary key.
+	// For `registry-creds`. The session token, if the AWS access key is a temporary one.
 	AwsSessionToken *string `pulumi:"awsSessionToken"`
-	// For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+	// For `ingress`. The TLS Secret to use for Ingress hosts that name no Secret of their own, as `NAMESPACE/SECRET`.
 	CustomCert *string `pulumi:"customCert"`
-	// For `registry-creds`. That user's password.
+	// For `registry-creds`. The password for `dockerServer`.
 	DockerPassword *string `pulumi:"dockerPassword"`
-	// For `registry-creds`. A registry that takes a user and a password.
+	// For `registry-creds`. The address of a private registry that takes a user name and a password.
 	DockerServer *string `pulumi:"dockerServer"`
-	// For `registry-creds`. The user there.
+	// For `registry-creds`. The user name for `dockerServer`.
 	DockerUser *string `pulumi:"dockerUser"`
-	// For `metallb`. The last address of that range.
+	// For `metallb`. The last address to give to Services. Set it together with `startIp`.
 	EndIp *string `pulumi:"endIp"`
-	// For `registry-creds`. The content of a Google credentials file.
+	// For `registry-creds`. The content of a Google credentials file, which is JSON.
 	GcrCredentials *string `pulumi:"gcrCredentials"`
-	// For `registry-creds`. The Google registry, if not the global one.
+	// For `registry-creds`. The URL of the Google registry. Set it only if you don't use the global one.
 	GcrUrl *string `pulumi:"gcrUrl"`
 	// Images in place of the addon's own, by the names that the addon has for them. An entry in `registries`, or else `imageRepository`, still goes before each.
 	Images map[string]string `pulumi:"images"`
-	// For `auto-pause`. Another way to write `autoPauseInterval`.
+	// For `auto-pause`. How long the cluster must be idle before it is paused. This is another way to set `autoPauseInterval`.
 	Interval *string `pulumi:"interval"`
 	// Registries to take its images from, by the same names. Each image keeps its path, tag and digest.
 	Registries map[string]string `pulumi:"registries"`
-	// For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+	// For `metallb`. The first address to give to Services. With `endIp`, this is another way to set `loadBalancerRange`.
 	StartIp *string `pulumi:"startIp"`
 }
 
@@ -72,47 +72,47 @@ type AddonSettingsInput interface {
 
 // One addon's images, registries and own settings.
 type AddonSettingsArgs struct {
-	// For `registry-creds`. The ID of a service principal that may pull from it.
+	// For `registry-creds`. The client ID of a service principal that may pull from the Azure registry.
 	AcrClientId pulumi.StringPtrInput `pulumi:"acrClientId"`
-	// For `registry-creds`. That principal's password.
+	// For `registry-creds`. The password of the Azure service principal.
 	AcrPassword pulumi.StringPtrInput `pulumi:"acrPassword"`
-	// For `registry-creds`. An Azure registry.
+	// For `registry-creds`. The URL of an Azure container registry.
 	AcrUrl pulumi.StringPtrInput `pulumi:"acrUrl"`
-	// For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
+	// For `registry-aliases`. Host names that resolve to the registry of the `registry` addon. If you remove a name, it stays on each node until that node restarts.
 	Aliases pulumi.StringArrayInput `pulumi:"aliases"`
-	// For `registry-creds`. The ID of an access key for Amazon's ECR.
+	// For `registry-creds`. The ID of an AWS access key for Amazon ECR.
 	AwsAccessKeyId pulumi.StringPtrInput `pulumi:"awsAccessKeyId"`
-	// For `registry-creds`. The accounts that own them, with commas between.
+	// For `registry-creds`. The IDs of the AWS accounts that own the ECR registries, separated by commas.
 	AwsAccount pulumi.StringPtrInput `pulumi:"awsAccount"`
-	// For `registry-creds`. The region of the ECR registries.
+	// For `registry-creds`. The AWS region of the ECR registries.
 	AwsRegion pulumi.StringPtrInput `pulumi:"awsRegion"`
-	// For `registry-creds`. The ARN of a role to take on.
+	// For `registry-creds`. The ARN of an AWS role to assume.
 	AwsRole pulumi.StringPtrInput `pulumi:"awsRole"`
-	// For `registry-creds`. That key's secret.
+	// For `registry-creds`. The secret of the AWS access key.
 	AwsSecretAccessKey pulumi.StringPtrInput `pulumi:"awsSecretAccessKey"`
-	// For `registry-creds`. The token that goes with a temporary key.
+	// For `registry-creds`. The session token, if the AWS access key is a temporary one.
 	AwsSessionToken pulumi.StringPtrInput `pulumi:"awsSessionToken"`
-	// For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+	// For `ingress`. The TLS Secret to use for Ingress hosts that name no Secret of their own, as `NAMESPACE/SECRET`.
 	CustomCert pulumi.StringPtrInput `pulumi:"customCert"`
-	// For `registry-creds`. That user's password.
+	// For `registry-creds`. The password for `dockerServer`.
 	DockerPassword pulumi.StringPtrInput `pulumi:"dockerPassword"`
-	// For `registry-creds`. A registry that takes a user and a password.
+	// For `registry-creds`. The address of a private registry that takes a user name and a password.
 	DockerServer pulumi.StringPtrInput `pulumi:"dockerServer"`
-	// For `registry-creds`. The user there.
+	// For `registry-creds`. The user name for `dockerServer`.
 	DockerUser pulumi.StringPtrInput `pulumi:"dockerUser"`
-	// For `metallb`. The last address of that range.
+	// For `metallb`. The last address to give to Services. Set it together with `startIp`.
 	EndIp pulumi.StringPtrInput `pulumi:"endIp"`
-	// For `registry-creds`. The content of a Google credentials file.
+	// For `registry-creds`. The content of a Google credentials file, which is JSON.
 	GcrCredentials pulumi.StringPtrInput `pulumi:"gcrCredentials"`
-	// For `registry-creds`. The Google registry, if not the global one.
+	// For `registry-creds`. The URL of the Google registry. Set it only if you don't use the global one.
 	GcrUrl pulumi.StringPtrInput `pulumi:"gcrUrl"`
 	// Images in place of the addon's own, by the names that the addon has for them. An entry in `registries`, or else `imageRepository`, still goes before each.
 	Images pulumi.StringMapInput `pulumi:"images"`
-	// For `auto-pause`. Another way to write `autoPauseInterval`.
+	// For `auto-pause`. How long the cluster must be idle before it is paused. This is another way to set `autoPauseInterval`.
 	Interval pulumi.StringPtrInput `pulumi:"interval"`
 	// Registries to take its images from, by the same names. Each image keeps its path, tag and digest.
 	Registries pulumi.StringMapInput `pulumi:"registries"`
-	// For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+	// For `metallb`. The first address to give to Services. With `endIp`, this is another way to set `loadBalancerRange`.
 	StartIp pulumi.StringPtrInput `pulumi:"startIp"`
 }
 
@@ -168,87 +168,87 @@ func (o AddonSettingsOutput) ToAddonSettingsOutputWithContext(ctx context.Contex
 	return o
 }
 
-// For `registry-creds`. The ID of a service principal that may pull from it.
+// For `registry-creds`. The client ID of a service principal that may pull from the Azure registry.
 func (o AddonSettingsOutput) AcrClientId() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.AcrClientId }).(pulumi.StringPtrOutput)
 }
 
-// For `registry-creds`. That principal's password.
+// For `registry-creds`. The password of the Azure service principal.
 func (o AddonSettingsOutput) AcrPassword() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.AcrPassword }).(pulumi.StringPtrOutput)
 }
 
-// For `registry-creds`. An Azure registry.
+// For `registry-creds`. The URL of an Azure container registry.
 func (o AddonSettingsOutput) AcrUrl() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.AcrUrl }).(pulumi.StringPtrOutput)
 }
 
-// For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
+// For `registry-aliases`. Host names that resolve to the registry of the `registry` addon. If you remove a name, it stays on each node until that node restarts.
 func (o AddonSettingsOutput) Aliases() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v AddonSettings) []string { return v.Aliases }).(pulumi.StringArrayOutput)
 }
 
-// For `registry-creds`. The ID of an access key for Amazon's ECR.
+// For `registry-creds`. The ID of an AWS access key for Amazon ECR.
 func (o AddonSettingsOutput) AwsAccessKeyId() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.AwsAccessKeyId }).(pulumi.StringPtrOutput)
 }
 
-// For `registry-creds`. The accounts that own them, with commas between.
+// For `registry-creds`. The IDs of the AWS accounts that own the ECR registries, separated by commas.
 func (o AddonSettingsOutput) AwsAccount() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.AwsAccount }).(pulumi.StringPtrOutput)
 }
 
-// For `registry-creds`. The region of the ECR registries.
+// For `registry-creds`. The AWS region of the ECR registries.
 func (o AddonSettingsOutput) AwsRegion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.AwsRegion }).(pulumi.StringPtrOutput)
 }
 
-// For `registry-creds`. The ARN of a role to take on.
+// For `registry-creds`. The ARN of an AWS role to assume.
 func (o AddonSettingsOutput) AwsRole() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.AwsRole }).(pulumi.StringPtrOutput)
 }
 
-// For `registry-creds`. That key's secret.
+// For `registry-creds`. The secret of the AWS access key.
 func (o AddonSettingsOutput) AwsSecretAccessKey() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.AwsSecretAccessKey }).(pulumi.StringPtrOutput)
 }
 
-// For `registry-creds`. The token that goes with a temporary key.
+// For `registry-creds`. The session token, if the AWS access key is a temporary one.
 func (o AddonSettingsOutput) AwsSessionToken() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.AwsSessionToken }).(pulumi.StringPtrOutput)
 }
 
-// For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+// For `ingress`. The TLS Secret to use for Ingress hosts that name no Secret of their own, as `NAMESPACE/SECRET`.
 func (o AddonSettingsOutput) CustomCert() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.CustomCert }).(pulumi.StringPtrOutput)
 }
 
-// For `registry-creds`. That user's password.
+// For `registry-creds`. The password for `dockerServer`.
 func (o AddonSettingsOutput) DockerPassword() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.DockerPassword }).(pulumi.StringPtrOutput)
 }
 
-// For `registry-creds`. A registry that takes a user and a password.
+// For `registry-creds`. The address of a private registry that takes a user name and a password.
 func (o AddonSettingsOutput) DockerServer() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.DockerServer }).(pulumi.StringPtrOutput)
 }
 
-// For `registry-creds`. The user there.
+// For `registry-creds`. The user name for `dockerServer`.
 func (o AddonSettingsOutput) DockerUser() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.DockerUser }).(pulumi.StringPtrOutput)
 }
 
-// For `metallb`. The last address of that range.
+// For `metallb`. The last address to give to Services. Set it together with `startIp`.
 func (o AddonSettingsOutput) EndIp() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.EndIp }).(pulumi.StringPtrOutput)
 }
 
-// For `registry-creds`. The content of a Google credentials file.
+// For `registry-creds`. The content of a Google credentials file, which is JSON.
 func (o AddonSettingsOutput) GcrCredentials() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.GcrCredentials }).(pulumi.StringPtrOutput)
 }
 
-// For `registry-creds`. The Google registry, if not the global one.
+// For `registry-creds`. The URL of the Google registry. Set it only if you don't use the global one.
 func (o AddonSettingsOutput) GcrUrl() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.GcrUrl }).(pulumi.StringPtrOutput)
 }
@@ -258,7 +258,7 @@ func (o AddonSettingsOutput) Images() pulumi.StringMapOutput {
 	return o.ApplyT(func(v AddonSettings) map[string]string { return v.Images }).(pulumi.StringMapOutput)
 }
 
-// For `auto-pause`. Another way to write `autoPauseInterval`.
+// For `auto-pause`. How long the cluster must be idle before it is paused. This is another way to set `autoPauseInterval`.
 func (o AddonSettingsOutput) Interval() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.Interval }).(pulumi.StringPtrOutput)
 }
@@ -268,7 +268,7 @@ func (o AddonSettingsOutput) Registries() pulumi.StringMapOutput {
 	return o.ApplyT(func(v AddonSettings) map[string]string { return v.Registries }).(pulumi.StringMapOutput)
 }
 
-// For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+// For `metallb`. The first address to give to Services. With `endIp`, this is another way to set `loadBalancerRange`.
 func (o AddonSettingsOutput) StartIp() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.StartIp }).(pulumi.StringPtrOutput)
 }

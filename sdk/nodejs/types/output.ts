@@ -11,71 +11,71 @@ import * as enums from "../types/enums";
  */
 export interface AddonSettings {
     /**
-     * For `registry-creds`. The ID of a service principal that may pull from it.
+     * For `registry-creds`. The client ID of a service principal that may pull from the Azure registry.
      */
     acrClientId?: string;
     /**
-     * For `registry-creds`. That principal's password.
+     * For `registry-creds`. The password of the Azure service principal.
      */
     acrPassword?: string;
     /**
-     * For `registry-creds`. An Azure registry.
+     * For `registry-creds`. The URL of an Azure container registry.
      */
     acrUrl?: string;
     /**
-     * For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
+     * For `registry-aliases`. Host names that resolve to the registry of the `registry` addon. If you remove a name, it stays on each node until that node restarts.
      */
     aliases?: string[];
     /**
-     * For `registry-creds`. The ID of an access key for Amazon's ECR.
+     * For `registry-creds`. The ID of an AWS access key for Amazon ECR.
      */
     awsAccessKeyId?: string;
     /**
-     * For `registry-creds`. The accounts that own them, with commas between.
+     * For `registry-creds`. The IDs of the AWS accounts that own the ECR registries, separated by commas.
      */
     awsAccount?: string;
     /**
-     * For `registry-creds`. The region of the ECR registries.
+     * For `registry-creds`. The AWS region of the ECR registries.
      */
     awsRegion?: string;
     /**
-     * For `registry-creds`. The ARN of a role to take on.
+     * For `registry-creds`. The ARN of an AWS role to assume.
      */
     awsRole?: string;
     /**
-     * For `registry-creds`. That key's secret.
+     * For `registry-creds`. The secret of the AWS access key.
      */
     awsSecretAccessKey?: string;
     /**
-     * For `registry-creds`. The token that goes with a temporary key.
+     * For `registry-creds`. The session token, if the AWS access key is a temporary one.
      */
     awsSessionToken?: string;
     /**
-     * For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+     * For `ingress`. The TLS Secret to use for Ingress hosts that name no Secret of their own, as `NAMESPACE/SECRET`.
      */
     customCert?: string;
     /**
-     * For `registry-creds`. That user's password.
+     * For `registry-creds`. The password for `dockerServer`.
      */
     dockerPassword?: string;
     /**
-     * For `registry-creds`. A registry that takes a user and a password.
+     * For `registry-creds`. The address of a private registry that takes a user name and a password.
      */
     dockerServer?: string;
     /**
-     * For `registry-creds`. The user there.
+     * For `registry-creds`. The user name for `dockerServer`.
      */
     dockerUser?: string;
     /**
-     * For `metallb`. The last address of that range.
+     * For `metallb`. The last address to give to Services. Set it together with `startIp`.
      */
     endIp?: string;
     /**
-     * For `registry-creds`. The content of a Google credentials file.
+     * For `registry-creds`. The content of a Google credentials file, which is JSON.
      */
     gcrCredentials?: string;
     /**
-     * For `registry-creds`. The Google registry, if not the global one.
+     * For `registry-creds`. The URL of the Google registry. Set it only if you don't use the global one.
      */
     gcrUrl?: string;
     /**
@@ -83,7 +83,7 @@ export interface AddonSettings {
      */
     images?: {[key: string]: string};
     /**
-     * For `auto-pause`. Another way to write `autoPauseInterval`.
+     * For `auto-pause`. How long the cluster must be idle before it is paused. This is another way to set `autoPauseInterval`.
      */
     interval?: string;
     /**
@@ -91,7 +91,7 @@ export interface AddonSettings {
      */
     registries?: {[key: string]: string};
     /**
-     * For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+     * For `metallb`. The first address to give to Services. With `endIp`, this is another way to set `loadBalancerRange`.
      */
     startIp?: string;
 }

@@ -34,71 +34,71 @@ class AddonSettingsArgsDict(TypedDict):
     """
     acr_client_id: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `registry-creds`. The ID of a service principal that may pull from it.
+    For `registry-creds`. The client ID of a service principal that may pull from the Azure registry.
     """
     acr_password: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `registry-creds`. That principal's password.
+    For `registry-creds`. The password of the Azure service principal.
     """
     acr_url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `registry-creds`. An Azure registry.
+    For `registry-creds`. The URL of an Azure container registry.
     """
     aliases: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
     """
-    For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
+    For `registry-aliases`. Host names that resolve to the registry of the `registry` addon. If you remove a name, it stays on each node until that node restarts.
     """
     aws_access_key_id: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `registry-creds`. The ID of an access key for Amazon's ECR.
+    For `registry-creds`. The ID of an AWS access key for Amazon ECR.
     """
     aws_account: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `registry-creds`. The accounts that own them, with commas between.
+    For `registry-creds`. The IDs of the AWS accounts that own the ECR registries, separated by commas.
     """
     aws_region: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `registry-creds`. The region of the ECR registries.
+    For `registry-creds`. The AWS region of the ECR registries.
     """
     aws_role: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `registry-creds`. The ARN of a role to take on.
+    For `registry-creds`. The ARN of an AWS role to assume.
     """
     aws_secret_access_key: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `registry-creds`. That key's secret.
+    For `registry-creds`. The secret of the AWS access key.
     """
     aws_session_token: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `registry-creds`. The token that goes with a temporary key.
+    For `registry-creds`. The session token, if the AWS access key is a temporary one.
     """
     custom_cert: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+    For `ingress`. The TLS Secret to use for Ingress hosts that name no Secret of their own, as `NAMESPACE/SECRET`.
     """
     docker_password: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `registry-creds`. That user's password.
+    For `registry-creds`. The password for `dockerServer`.
     """
     docker_server: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `registry-creds`. A registry that takes a user and a password.
+    For `registry-creds`. The address of a private registry that takes a user name and a password.
     """
     docker_user: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `registry-creds`. The user there.
+    For `registry-creds`. The user name for `dockerServer`.
     """
     end_ip: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `metallb`. The last address of that range.
+    For `metallb`. The last address to give to Services. Set it together with `startIp`.
     """
     gcr_credentials: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `registry-creds`. The content of a Google credentials file.
+    For `registry-creds`. The content of a Google credentials file, which is JSON.
     """
     gcr_url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `registry-creds`. The Google registry, if not the global one.
+    For `registry-creds`. The URL of the Google registry. Set it only if you don't use the global one.
     """
     images: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
@@ -106,7 +106,7 @@ class AddonSettingsArgsDict(TypedDict):
     """
     interval: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `auto-pause`. Another way to write `autoPauseInterval`.
+    For `auto-pause`. How long the cluster must be idle before it is paused. This is another way to set `autoPauseInterval`.
     """
     registries: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
@@ -114,7 +114,7 @@ class AddonSettingsArgsDict(TypedDict):
     """
     start_ip: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+    For `metallb`. The first address to give to Services. With `endIp`, this is another way to set `loadBalancerRange`.
     """
 
 @pulumi.input_type
@@ -144,27 +144,27 @@ class AddonSettingsArgs:
         """
         One addon's images, registries and own settings.
 
-        :param pulumi.Input[_builtins.str] acr_client_id: For `registry-creds`. The ID of a service principal that may pull from it.
-        :param pulumi.Input[_builtins.str] acr_password: For `registry-creds`. That principal's password.
-        :param pulumi.Input[_builtins.str] acr_url: For `registry-creds`. An Azure registry.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] aliases: For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
-        :param pulumi.Input[_builtins.str] aws_access_key_id: For `registry-creds`. The ID of an access key for Amazon's ECR.
-        :param pulumi.Input[_builtins.str] aws_account: For `registry-creds`. The accounts that own them, with commas between.
-        :param pulumi.Input[_builtins.str] aws_region: For `registry-creds`. The region of the ECR registries.
-        :param pulumi.Input[_builtins.str] aws_role: For `registry-creds`. The ARN of a role to take on.
-        :param pulumi.Input[_builtins.str] aws_secret_access_key: For `registry-creds`. That key's secret.
-        :param pulumi.Input[_builtins.str] aws_session_token: For `registry-creds`. The token that goes with a temporary key.
-        :param pulumi.Input[_builtins.str] custom_cert: For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
-        :param pulumi.Input[_builtins.str] docker_password: For `registry-creds`. That user's password.
-        :param pulumi.Input[_builtins.str] docker_server: For `registry-creds`. A registry that takes a user and a password.
-        :param pulumi.Input[_builtins.str] docker_user: For `registry-creds`. The user there.
-        :param pulumi.Input[_builtins.str] end_ip: For `metallb`. The last address of that range.
-        :param pulumi.Input[_builtins.str] gcr_credentials: For `registry-creds`. The content of a Google credentials file.
-        :param pulumi.Input[_builtins.str] gcr_url: For `registry-creds`. The Google registry, if not the global one.
+        :param pulumi.Input[_builtins.str] acr_client_id: For `registry-creds`. The client ID of a service principal that may pull from the Azure registry.
+        :param pulumi.Input[_builtins.str] acr_password: For `registry-creds`. The password of the Azure service principal.
+        :param pulumi.Input[_builtins.str] acr_url: For `registry-creds`. The URL of an Azure container registry.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] aliases: For `registry-aliases`. Host names that resolve to the registry of the `registry` addon. If you remove a name, it stays on each node until that node restarts.
+        :param pulumi.Input[_builtins.str] aws_access_key_id: For `registry-creds`. The ID of an AWS access key for Amazon ECR.
+        :param pulumi.Input[_builtins.str] aws_account: For `registry-creds`. The IDs of the AWS accounts that own the ECR registries, separated by commas.
+        :param pulumi.Input[_builtins.str] aws_region: For `registry-creds`. The AWS region of the ECR registries.
+        :param pulumi.Input[_builtins.str] aws_role: For `registry-creds`. The ARN of an AWS role to assume.
+        :param pulumi.Input[_builtins.str] aws_secret_access_key: For `registry-creds`. The secret of the AWS access key.
+        :param pulumi.Input[_builtins.str] aws_session_token: For `registry-creds`. The session token, if the AWS access key is a temporary one.
+        :param pulumi.Input[_builtins.str] custom_cert: For `ingress`. The TLS Secret to use for Ingress hosts that name no Secret of their own, as `NAMESPACE/SECRET`.
+        :param pulumi.Input[_builtins.str] docker_password: For `registry-creds`. The password for `dockerServer`.
+        :param pulumi.Input[_builtins.str] docker_server: For `registry-creds`. The address of a private registry that takes a user name and a password.
+        :param pulumi.Input[_builtins.str] docker_user: For `registry-creds`. The user name for `dockerServer`.
+        :param pulumi.Input[_builtins.str] end_ip: For `metallb`. The last address to give to Services. Set it together with `startIp`.
+        :param pulumi.Input[_builtins.str] gcr_credentials: For `registry-creds`. The content of a Google credentials file, which is JSON.
+        :param pulumi.Input[_builtins.str] gcr_url: For `registry-creds`. The URL of the Google registry. Set it only if you don't use the global one.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] images: Images in place of the addon's own, by the names that the addon has for them. An entry in `registries`, or else `imageRepository`, still goes before each.
-        :param pulumi.Input[_builtins.str] interval: For `auto-pause`. Another way to write `autoPauseInterval`.
+        :param pulumi.Input[_builtins.str] interval: For `auto-pause`. How long the cluster must be idle before it is paused. This is another way to set `autoPauseInterval`.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] registries: Registries to take its images from, by the same names. Each image keeps its path, tag and digest.
-        :param pulumi.Input[_builtins.str] start_ip: For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+        :param pulumi.Input[_builtins.str] start_ip: For `metallb`. The first address to give to Services. With `endIp`, this is another way to set `loadBalancerRange`.
         """
         if acr_client_id is not None:
             pulumi.set(__self__, "acr_client_id", acr_client_id)
@@ -213,7 +213,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="acrClientId")
     def acr_client_id(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `registry-creds`. The ID of a service principal that may pull from it.
+        For `registry-creds`. The client ID of a service principal that may pull from the Azure registry.
         """
         return pulumi.get(self, "acr_client_id")
 
@@ -225,7 +225,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="acrPassword")
     def acr_password(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `registry-creds`. That principal's password.
+        For `registry-creds`. The password of the Azure service principal.
         """
         return pulumi.get(self, "acr_password")
 
@@ -237,7 +237,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="acrUrl")
     def acr_url(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `registry-creds`. An Azure registry.
+        For `registry-creds`. The URL of an Azure container registry.
         """
         return pulumi.get(self, "acr_url")
 
@@ -249,7 +249,7 @@ class AddonSettingsArgs:
     @pulumi.getter
     def aliases(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
+        For `registry-aliases`. Host names that resolve to the registry of the `registry` addon. If you remove a name, it stays on each node until that node restarts.
         """
         return pulumi.get(self, "aliases")
 
@@ -261,7 +261,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="awsAccessKeyId")
     def aws_access_key_id(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `registry-creds`. The ID of an access key for Amazon's ECR.
+        For `registry-creds`. The ID of an AWS access key for Amazon ECR.
         """
         return pulumi.get(self, "aws_access_key_id")
 
@@ -273,7 +273,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="awsAccount")
     def aws_account(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `registry-creds`. The accounts that own them, with commas between.
+        For `registry-creds`. The IDs of the AWS accounts that own the ECR registries, separated by commas.
         """
         return pulumi.get(self, "aws_account")
 
@@ -285,7 +285,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="awsRegion")
     def aws_region(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `registry-creds`. The region of the ECR registries.
+        For `registry-creds`. The AWS region of the ECR registries.
         """
         return pulumi.get(self, "aws_region")
 
@@ -297,7 +297,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="awsRole")
     def aws_role(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `registry-creds`. The ARN of a role to take on.
+        For `registry-creds`. The ARN of an AWS role to assume.
         """
         return pulumi.get(self, "aws_role")
 
@@ -309,7 +309,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="awsSecretAccessKey")
     def aws_secret_access_key(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `registry-creds`. That key's secret.
+        For `registry-creds`. The secret of the AWS access key.
         """
         return pulumi.get(self, "aws_secret_access_key")
 
@@ -321,7 +321,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="awsSessionToken")
     def aws_session_token(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `registry-creds`. The token that goes with a temporary key.
+        For `registry-creds`. The session token, if the AWS access key is a temporary one.
         """
         return pulumi.get(self, "aws_session_token")
 
@@ -333,7 +333,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="customCert")
     def custom_cert(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+        For `ingress`. The TLS Secret to use for Ingress hosts that name no Secret of their own, as `NAMESPACE/SECRET`.
         """
         return pulumi.get(self, "custom_cert")
 
@@ -345,7 +345,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="dockerPassword")
     def docker_password(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `registry-creds`. That user's password.
+        For `registry-creds`. The password for `dockerServer`.
         """
         return pulumi.get(self, "docker_password")
 
@@ -357,7 +357,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="dockerServer")
     def docker_server(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `registry-creds`. A registry that takes a user and a password.
+        For `registry-creds`. The address of a private registry that takes a user name and a password.
         """
         return pulumi.get(self, "docker_server")
 
@@ -369,7 +369,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="dockerUser")
     def docker_user(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `registry-creds`. The user there.
+        For `registry-creds`. The user name for `dockerServer`.
         """
         return pulumi.get(self, "docker_user")
 
@@ -381,7 +381,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="endIp")
     def end_ip(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `metallb`. The last address of that range.
+        For `metallb`. The last address to give to Services. Set it together with `startIp`.
         """
         return pulumi.get(self, "end_ip")
 
@@ -393,7 +393,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="gcrCredentials")
     def gcr_credentials(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `registry-creds`. The content of a Google credentials file.
+        For `registry-creds`. The content of a Google credentials file, which is JSON.
         """
         return pulumi.get(self, "gcr_credentials")
 
@@ -405,7 +405,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="gcrUrl")
     def gcr_url(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `registry-creds`. The Google registry, if not the global one.
+        For `registry-creds`. The URL of the Google registry. Set it only if you don't use the global one.
         """
         return pulumi.get(self, "gcr_url")
 
@@ -429,7 +429,7 @@ class AddonSettingsArgs:
     @pulumi.getter
     def interval(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `auto-pause`. Another way to write `autoPauseInterval`.
+        For `auto-pause`. How long the cluster must be idle before it is paused. This is another way to set `autoPauseInterval`.
         """
         return pulumi.get(self, "interval")
 
@@ -453,7 +453,7 @@ class AddonSettingsArgs:
     @pulumi.getter(name="startIp")
     def start_ip(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+        For `metallb`. The first address to give to Services. With `endIp`, this is another way to set `loadBalancerRange`.
         """
         return pulumi.get(self, "start_ip")
 

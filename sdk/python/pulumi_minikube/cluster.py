@@ -139,120 +139,120 @@ class ClusterArgs:
         """
         The set of arguments for constructing a Cluster resource.
 
-        :param pulumi.Input[Mapping[str, pulumi.Input['AddonSettingsArgs']]] addon_settings: Each addon's images, registries and own settings, by the addon's name. List the addon in `addons` too. A change applies in place.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] addons: Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables it; addons enabled by hand are left alone. A change applies in place.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_ips: More IP addresses that the API server's certificate is valid for. A change applies in place.
-        :param pulumi.Input[_builtins.str] apiserver_name: A host name for the API server. It goes into the certificate and your kubeconfig file, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_names: More host names that the API server's certificate is valid for. A change applies in place.
-        :param pulumi.Input[_builtins.int] apiserver_port: The port of the API server on its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API's one address.
-        :param pulumi.Input[Union[_builtins.float, _builtins.str]] auto_pause_interval: How long the `auto-pause` addon lets the cluster idle before pausing it, in minutes or as a duration. Default: `1m0s`. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.bool] auto_update_drivers: Let minikube download a newer helper program for a driver that needs one. Default: `true`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] base_image: The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] binary_mirror: A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ca_certificates: Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM, in at most 1 MB. With the `docker` runtime a change takes a restart. A change applies in place.
-        :param pulumi.Input[_builtins.bool] cache_images: Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
-        :param pulumi.Input[Union[_builtins.float, _builtins.str]] cert_expiration: The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
-        :param pulumi.Input[_builtins.str] cluster_name: The name of the minikube profile and of its kubeconfig context. With the `none` driver it is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
-        :param pulumi.Input[_builtins.str] cni: The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
-        :param pulumi.Input[Union[_builtins.str, 'ContainerRuntime']] container_runtime: The runtime that runs pods inside each node. These need `docker`: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` of Docker's, and the `none` and `ssh` drivers. Unsetting it leaves a cluster as it is. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because images and containers belong to the runtime.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Under Linux with cgroup v2, a container has a limit only when this is given. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] cri_socket: Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster, because images and containers belong to the runtime.
-        :param pulumi.Input[_builtins.bool] delete_on_failure: If creation fails, let minikube remove what it made and try once more. It never applies to an existing cluster. A change leaves the cluster as it is.
+        :param pulumi.Input[Mapping[str, pulumi.Input['AddonSettingsArgs']]] addon_settings: Settings for addons, by the addon's name. For each addon you can set its images, their registries, and the settings that only that addon has. Also list the addon in `addons`. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] addons: The addons to enable in addition to minikube's default ones, such as `ingress`. Removing an addon from the list disables it. Addons that you enabled with the minikube CLI are left alone. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_ips: Additional IP addresses for the API server's certificate. A change applies in place.
+        :param pulumi.Input[_builtins.str] apiserver_name: A host name for the API server. It is added to the server's certificate, and your kubeconfig file uses it, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_names: Additional host names for the API server's certificate. A change applies in place.
+        :param pulumi.Input[_builtins.int] apiserver_port: The port on which the API server listens inside its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API server's address.
+        :param pulumi.Input[Union[_builtins.float, _builtins.str]] auto_pause_interval: How long the cluster must be idle before the `auto-pause` addon pauses it, as a number of minutes or a duration such as `90s`. Default: `1m0s`. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] auto_update_drivers: Let minikube download a newer version of a driver's helper program, for drivers that have one. Default: `true`. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] base_image: The container image that the nodes are created from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.str] binary_mirror: The base URL from which to download kubeadm, kubelet and kubectl. A change affects only later downloads. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ca_certificates: CA certificates for the nodes and their container runtime to trust. Each entry is PEM text of at most 1 MB, with one or more certificates. With the `docker` runtime, a change restarts the cluster. A change applies in place.
+        :param pulumi.Input[_builtins.bool] cache_images: Cache Kubernetes' images on this machine, and copy them into the nodes. This applies only when no preload is used. Default: `true`. A change leaves the cluster as it is.
+        :param pulumi.Input[Union[_builtins.float, _builtins.str]] cert_expiration: How long newly issued certificates are valid, as a number of minutes or a duration such as `8760h`. Existing certificates keep their lifetime. Default: `26280h0m0s`. A change applies in place.
+        :param pulumi.Input[_builtins.str] cluster_name: The name of the cluster's minikube profile, and of its context in your kubeconfig. With the `none` driver, the name is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because the name is part of each node's identity and certificates.
+        :param pulumi.Input[_builtins.str] cni: The network plugin for pods: `auto`, `bridge` (for one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a plugin's manifest. Default: `auto`. A change replaces the cluster, because pods would keep the old network's addresses and rules.
+        :param pulumi.Input[Union[_builtins.str, 'ContainerRuntime']] container_runtime: The container runtime that runs the pods on each node. These inputs need the `docker` runtime: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a CIDR range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` that belongs to Docker, and the `none` and `ssh` drivers. If you unset this input, an existing cluster keeps its runtime. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because one runtime can't use another's images and containers.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: The number of CPUs for each node. Give a count, `max` for all of the host's CPUs, or `no-limit` with a container driver. On Linux with cgroup v2, a container node has a CPU limit only if you set this input. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] cri_socket: The path of the container runtime's socket on the node. Set it only if the socket is not in its usual place. A change replaces the cluster, because one runtime can't use another's images and containers.
+        :param pulumi.Input[_builtins.bool] delete_on_failure: If creating the cluster fails, let minikube delete what it created and try once more. An existing cluster is never deleted for this. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] disable_coredns_log: Stop CoreDNS from logging every query. A change applies in place.
-        :param pulumi.Input[_builtins.bool] disable_driver_mounts: Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] disable_metrics: Have the kubelet gather usage figures rarely, which saves CPU. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.bool] disable_optimizations: Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only once.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] disk_size: The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] dns_domain: The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
-        :param pulumi.Input[_builtins.bool] dns_proxy: Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_env: Variables for the Docker daemon inside each node, each as `NAME=VALUE` with no spaces, quotes or signs of the shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_opt: Flags for the Docker daemon inside each node, each as `flag=value` without dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] download_only: Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
-        :param pulumi.Input[Union[_builtins.str, 'Driver']] driver: What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
-        :param pulumi.Input[_builtins.bool] dry_run: Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
-        :param pulumi.Input[_builtins.bool] embed_certs: Write the certificates themselves into your kubeconfig file, not their paths. The `kubeconfig` output always holds them. A change applies in place.
-        :param pulumi.Input[_builtins.bool] enable_default_cni: An old way to choose the bridge network. A change replaces the cluster, because pods keep their addresses and the old network's rules.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. A value can hold no double quote or backslash, and the kubelet's no space. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.int] extra_disks: How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.bool] disable_driver_mounts: Stop the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] disable_metrics: Make the kubelet collect usage metrics less often, which saves CPU. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] disable_optimizations: Turn off minikube's tuning for local use, and keep Kubernetes' own defaults, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only at creation.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] disk_size: The size of each virtual machine's disk, as a number of megabytes or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] dns_domain: The cluster's DNS domain, which ends the full name of each Service. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' DNS settings contain the value.
+        :param pulumi.Input[_builtins.bool] dns_proxy: Make VirtualBox forward the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_env: Environment variables for the Docker daemon inside each node, each as `NAME=VALUE`. An entry can't contain spaces, quotes or characters that are special to a shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_opt: Flags for the Docker daemon inside each node, each as `flag=value` without the leading dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] download_only: Only download what these inputs need into minikube's cache, and create no cluster. The `status` output is then `downloaded`. You can't set this on a resource that already has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
+        :param pulumi.Input[Union[_builtins.str, 'Driver']] driver: The minikube driver, which decides whether the nodes are containers, virtual machines or an existing host. Default: the best driver that is installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
+        :param pulumi.Input[_builtins.bool] dry_run: Only have minikube validate these inputs against this machine, and create no cluster. The `status` output is then `validated`. You can't set this on a resource that already has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
+        :param pulumi.Input[_builtins.bool] embed_certs: Write the certificates' contents into your kubeconfig file, in place of their paths. The `kubeconfig` output always has the contents. A change applies in place.
+        :param pulumi.Input[_builtins.bool] enable_default_cni: An old way to choose the bridge network. A change replaces the cluster, because pods would keep the old network's addresses and rules.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.int] extra_disks: The number of additional empty disks for each virtual machine. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[_builtins.str] feature_gates: Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[Sequence[pulumi.Input['NodeFileArgs']]] files: Files for every node, owned by root and put there before Kubernetes starts: at most 100, of 16 MB together. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
-        :param pulumi.Input[_builtins.bool] force: Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.bool] force_systemd: Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
-        :param pulumi.Input[_builtins.str] from_snapshot: The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.bool] from_snapshot_optional: Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Unsetting it leaves the device plugin's addon enabled. Drivers: docker. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
-        :param pulumi.Input[_builtins.bool] host_dns_resolver: Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] host_only_cidr: The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] host_only_nic_type: The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] hyperkit_vpnkit_sock: The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hyperkit_vsock_ports: VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] hyperv_external_adapter: The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] hyperv_use_external_switch: When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] hyperv_virtual_switch: The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] image_mirror_country: Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster, because the nodes' images are named after the registry.
-        :param pulumi.Input[_builtins.str] image_repository: A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster, because the nodes' images are named after the registry.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] insecure_registry: Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] install_addons: Whether minikube's default addons, which provide storage, are installed. Those in `addons` always are. Default: `true`. A change leaves the cluster as it is.
+        :param pulumi.Input[Sequence[pulumi.Input['NodeFileArgs']]] files: Files to put on every node before Kubernetes starts. They are owned by root. You can give at most 100 files, with 16 MB in total. If a flag in `extraConfig` names one of the files, that flag's component can read the file, and restarts when the file changes. A change applies in place.
+        :param pulumi.Input[_builtins.bool] force: Skip minikube's safety checks, such as its minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.bool] force_systemd: Make the container runtime use systemd to manage cgroups, whatever the host uses. A change replaces the cluster, because nodes other than the first would keep the old cgroup driver.
+        :param pulumi.Input[_builtins.str] from_snapshot: Create the cluster from saved data. Give the path of a `Snapshot`'s file, or of the folder of a cluster that is set aside. It has an effect only when the cluster is created. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.bool] from_snapshot_optional: Create an empty cluster, and do not fail, when the path in `fromSnapshot` does not exist. The same program then works before and after the first snapshot is saved. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] gpus: Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address, for high availability. Changing `kubernetesVersion`, `extraConfig` or `featureGates` replaces such a cluster. A change replaces the cluster, because every node and client is set up for the API server's address.
+        :param pulumi.Input[_builtins.bool] host_dns_resolver: Answer the nodes' DNS queries with the host's own resolver. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] host_only_cidr: The host's address and prefix length, in CIDR form, on the host-only network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] host_only_nic_type: The type of network card to emulate for the host-only network, which connects the nodes to the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] hyperkit_vpnkit_sock: The path of a VPNKit socket to route the node's traffic through, or `auto` to use Docker Desktop's socket. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hyperkit_vsock_ports: The virtual machine's VSock ports to expose as socket files on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] hyperv_external_adapter: The host's network adapter to use if minikube has to create an external virtual switch. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] hyperv_use_external_switch: Prefer an external virtual switch when `hypervVirtualSwitch` is not set. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] hyperv_virtual_switch: The name of the Hyper-V virtual switch that the nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] image_mirror_country: Pull Kubernetes' own images from a regional mirror. Use `cn` for mainland China. A change replaces the cluster, because the names of the nodes' images contain the registry.
+        :param pulumi.Input[_builtins.str] image_repository: The registry to pull Kubernetes' own images from. With `auto`, minikube uses the first of its known registries that answers. A change replaces the cluster, because the names of the nodes' images contain the registry.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] insecure_registry: Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] install_addons: Whether to install minikube's default addons, which provide storage. The addons that you list in `addons` are always installed. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] interactive: Whether minikube may ask questions. A change leaves the cluster as it is.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] iso_url: URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] keep_context: Whether your kubeconfig's current context stays as it is. False selects this cluster; true never does. Default: select it only when no context is current. A change applies in place.
-        :param pulumi.Input[_builtins.str] kubernetes_version: A release (`1.34.3`), a minor (`1.34`), `stable` or `latest`. Raising it upgrades in place, one minor at a time; lowering it replaces the cluster. `stable` and `latest` count only at creation. Default: the provider's `kubernetesVersion`, else `stable`. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.bool] kvm_gpu: Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] kvm_hidden: Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] kvm_network: The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.int] kvm_numa_count: How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] kvm_qemu_uri: The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] listen_address: The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.bool] load_balancer: Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
-        :param pulumi.Input[_builtins.str] load_balancer_range: The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. With a container driver it must lie in the cluster's network; a new cluster without `subnet` asks for the /24 that holds it. Default: 32 addresses at the top of the cluster's network. A change applies in place.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] mount: An old switch for `mountString`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] mount9p_version: The dialect of 9p that carries the shared folder. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] mount_gid: The group, by name or number, that owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] mount_ip: The host address at which nodes reach the file server. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.int] mount_msize: The largest 9p message, in bytes. Default: `262144`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] mount_options: More options for the node's mount command, such as `cache=fscache`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.int] mount_port: The host port of the file server; 0 takes a free one. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] mount_string: A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a container, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] mount_type: The file system that carries the shared folder. Only `9p` exists. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] mount_uid: The user, by name or number, who owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[Sequence[pulumi.Input['MountArgs']]] mounts: Folders and files of this machine to share with every node, at most 100. A pod reaches one through a `hostPath` volume. Drivers: docker, podman. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] namespace: The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
-        :param pulumi.Input[_builtins.str] nat_nic_type: The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] native_ssh: Reach nodes with the built-in SSH client. False uses the `ssh` program. Default: `true`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] network: The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] iso_url: URLs of the boot image for virtual machines. minikube tries them in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] keep_context: Whether to leave the current context of your kubeconfig unchanged. If false, this cluster becomes the current context. If true, it never does. Default: the cluster becomes the current context only if there is none. A change applies in place.
+        :param pulumi.Input[_builtins.str] kubernetes_version: The version of Kubernetes: a release such as `1.34.3`, a minor version such as `1.34`, `stable` or `latest`. Raising it upgrades the cluster in place, by one minor version at a time. Lowering it replaces the cluster. `stable` and `latest` choose a release when the cluster is created, and never upgrade it. Default: the provider's `kubernetesVersion`, else `stable`. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] kvm_gpu: Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] kvm_hidden: Hide from the virtual machine that it runs under KVM. Some GPU drivers require this. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] kvm_network: The libvirt network through which the nodes reach the outside world. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.int] kvm_numa_count: The number of NUMA cells to simulate in each virtual machine. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] kvm_qemu_uri: The URI of the libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] listen_address: The host's address on which to publish the nodes' API server and SSH ports. If unset, they are published on the loopback address. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] load_balancer: Give each Service of type `LoadBalancer` an address on the cluster's network. This enables the `metallb` addon. With a driver other than docker or podman, also set `loadBalancerRange`. A change applies in place.
+        :param pulumi.Input[_builtins.str] load_balancer_range: The addresses to give to Services of type `LoadBalancer`, as `FIRST-LAST` or a CIDR range. Setting it turns `loadBalancer` on, unless you set that to false. With a container driver, the range must lie in the cluster's network. A new cluster that has no `subnet` asks for the /24 network that holds the range. Default: 32 addresses at the top of the cluster's network. A change applies in place.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: The memory for each node. Give a number of megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still tells Kubernetes that it has all of the host's memory. To offer pods less, set `kubelet.system-reserved` in `extraConfig`. Default: a share of the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] mount: An old switch that turned `mountString` on. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] mount9p_version: The version of the 9p protocol with which the folder of `mountString` is shared. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.str] mount_gid: The group, by name or number, that owns the files of `mountString` on the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.str] mount_ip: The host's address at which the nodes reach the file server for `mountString`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.int] mount_msize: The largest 9p message for `mountString`, in bytes. Default: `262144`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] mount_options: Additional options for the node's command that mounts `mountString`, such as `cache=fscache`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.int] mount_port: The host's port for the file server for `mountString`. With 0, minikube picks a free port. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.str] mount_string: One folder of this machine to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both paths must be absolute, and `HOST_FOLDER` must exist. `NODE_FOLDER` can't be a folder that the node needs, such as `/tmp`, `/etc`, `/var` or, on a container node, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] mount_type: The type of file system with which the folder of `mountString` is shared. The only choice is `9p`. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.str] mount_uid: The user, by name or number, who owns the files of `mountString` on the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Sequence[pulumi.Input['MountArgs']]] mounts: Folders and files of this machine to share with every node, at most 100. To use one in a pod, give the pod a `hostPath` volume with its `nodePath`. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.str] namespace: The default namespace of the cluster's context in your kubeconfig file. The `kubeconfig` output does not include it, so changing it does not move any workload. Default: `default`. A change applies in place.
+        :param pulumi.Input[_builtins.str] nat_nic_type: The type of network card to emulate for the NAT network, which connects the nodes to the outside world. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] native_ssh: Connect to nodes with minikube's built-in SSH client. If false, minikube runs the `ssh` program. Default: `true`. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] network: The network that the nodes join. Give its name, or a network mode such as `socket_vmnet` for QEMU or `vmnet-shared` for vfkit. Default: a network that is created for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd and the certificates contain the nodes' addresses.
         :param pulumi.Input[_builtins.str] network_plugin: An old way to turn on CNI networking. A change leaves the cluster as it is.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] nfs_share: Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] nfs_shares_root: The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] no_kubernetes: Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster, because minikube can't add or remove Kubernetes on a used node.
-        :param pulumi.Input[_builtins.bool] no_vtx_check: Start without first testing that the CPU can run virtual machines. Drivers: virtualbox. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.int] nodes: How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime or in a virtual machine, is replaced to grow. Default: `1`. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] nfs_share: Folders of this machine for the node to mount over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] nfs_shares_root: The folder on the node under which the `nfsShare` folders are mounted. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] no_kubernetes: Create a machine that has a container runtime but no Kubernetes. Any client that uses its `kubeconfig` output fails. A change replaces the cluster, because minikube can't add or remove Kubernetes on an existing node.
+        :param pulumi.Input[_builtins.bool] no_vtx_check: Skip the check that the CPU supports hardware virtualization. Drivers: virtualbox. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.int] nodes: The number of nodes, including control planes but not the nodes of node pools. With `ha`, the default is 3. When you lower the number, each node is drained before it is removed. Adding a node replaces the cluster if it has the `bridge` CNI, which a one-node cluster gets by default with the `docker` runtime or in a virtual machine. Default: `1`. A change applies in place.
         :param pulumi.Input[_builtins.str] output: The format of minikube's messages. A change leaves the cluster as it is.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ports: Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.bool] preload: Fill new nodes from one cached archive of images, which is much faster than pulling them. Default: `true`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] preload_source: Where the preload archive is downloaded from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] qemu_firmware_path: The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registries: The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver. A change applies in place.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_mirror: Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] rootless: Insist on a Docker engine that runs without root. It is refused with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
-        :param pulumi.Input[_builtins.bool] rosetta: Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] running: Set to false to stop the cluster and keep its data, and back to true to start it. Default: `true`. A change applies in place.
-        :param pulumi.Input[_builtins.str] service_cluster_ip_range: The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
-        :param pulumi.Input[_builtins.str] socket_vmnet_client_path: Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] socket_vmnet_path: Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] ssh_ip_address: The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
-        :param pulumi.Input[_builtins.str] ssh_key: The path of the private key for that account. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
-        :param pulumi.Input[_builtins.int] ssh_port: The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
-        :param pulumi.Input[_builtins.str] ssh_user: The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
-        :param pulumi.Input[_builtins.str] static_ip: A fixed private IPv4 address for a cluster of one node. Drivers: docker. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
-        :param pulumi.Input[_builtins.str] subnet: The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is taken is an error. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
-        :param pulumi.Input[_builtins.str] trace: Export timings of each start to a tracing service. Only `gcp` exists. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] uuid: A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] vm: When no `driver` is named, choose among virtual machine drivers only. A change leaves the cluster as it is.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ports: Ports of the nodes to publish on the host. For example, `8080:30080` publishes the node's port 30080 as the host's port 8080. If an entry names a host port, the cluster can have only one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] preload: Give new nodes Kubernetes' images from one cached archive, the preload. That is much faster than pulling each image. Default: `true`. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] preload_source: Where to download the preload archive from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] qemu_firmware_path: The path of QEMU's UEFI firmware file. Set it only if the file is not in its usual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registries: The registries that the cluster uses, each given by the `name` of a `Registry`. Pods can pull from them, and a registry that mirrors a remote one serves the pulls from that remote. This needs the docker or podman driver. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_mirror: Mirrors of Docker Hub for the `docker` runtime, which tries them in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] rootless: Require a rootless Docker engine. You can't use this with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
+        :param pulumi.Input[_builtins.bool] rosetta: Use Rosetta so that nodes on Apple silicon can run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] running: Whether the cluster runs. Set it to false to stop the cluster and keep its data. Set it back to true to start the cluster again. Default: `true`. A change applies in place.
+        :param pulumi.Input[_builtins.str] service_cluster_ip_range: The CIDR range from which Services get their cluster IP addresses. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' DNS settings contain the value.
+        :param pulumi.Input[_builtins.str] socket_vmnet_client_path: The path of the `socket_vmnet_client` program. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] socket_vmnet_path: The path of the socket on which the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] ssh_ip_address: The address of the existing machine that the `ssh` driver turns into the node. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
+        :param pulumi.Input[_builtins.str] ssh_key: The path of the private SSH key for `sshUser`. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
+        :param pulumi.Input[_builtins.int] ssh_port: The port of the SSH server on the machine at `sshIpAddress`. Default: `22`. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
+        :param pulumi.Input[_builtins.str] ssh_user: The user to log in as on the machine at `sshIpAddress`. The user must be able to run `sudo` without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
+        :param pulumi.Input[_builtins.str] static_ip: A fixed private IPv4 address for the node. The cluster can then have only one node. Drivers: docker. A change replaces the cluster, because etcd and the certificates contain the nodes' addresses.
+        :param pulumi.Input[_builtins.str] subnet: The private address range of the network that is created for the cluster, such as `192.168.60.0/24`. Creating the cluster fails if the range is already in use. Drivers: docker, podman. A change replaces the cluster, because etcd and the certificates contain the nodes' addresses.
+        :param pulumi.Input[_builtins.str] trace: Send the timings of each start to a tracing service. The only choice is `gcp`. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] uuid: A fixed UUID for the virtual machine. Its MAC address is derived from it. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] vm: When `driver` is not set, let minikube choose only among the virtual machine drivers. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.str, 'Driver']] vm_driver: The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
-        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]] wait: What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone; use one when your program installs the CNI. Default: until the cluster is usable. A change leaves the cluster as it is.
-        :param pulumi.Input[Union[_builtins.float, _builtins.str]] wait_timeout: How long each wait may take, in minutes or as a duration such as `90s`. Downloads don't count. Default: `6m0s`. A change leaves the cluster as it is.
+        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]] wait: What `pulumi up` waits for before it returns. If unset, it waits until the nodes are Ready, DNS answers and the default service account exists. With `all`, it also waits for every system pod and for the workloads of the listed addons. With any other list, it waits only for the listed parts. Use such a list when your program installs the CNI. Default: wait until the cluster is usable. A change leaves the cluster as it is.
+        :param pulumi.Input[Union[_builtins.float, _builtins.str]] wait_timeout: The time limit of each wait, as a number of minutes or a duration such as `90s`. Time spent on downloads does not count. Default: `6m0s`. A change leaves the cluster as it is.
         """
         if addon_settings is not None:
             pulumi.set(__self__, "addon_settings", addon_settings)
@@ -319,8 +319,8 @@ class ClusterArgs:
         if embed_certs is not None:
             pulumi.set(__self__, "embed_certs", embed_certs)
         if enable_default_cni is not None:
-            warnings.warn("""Use `cni: \"bridge\"`, which it stands for.""", DeprecationWarning)
-            pulumi.log.warn("""enable_default_cni is deprecated: Use `cni: \"bridge\"`, which it stands for.""")
+            warnings.warn("""Use `cni: \"bridge\"`, which means the same.""", DeprecationWarning)
+            pulumi.log.warn("""enable_default_cni is deprecated: Use `cni: \"bridge\"`, which means the same.""")
         if enable_default_cni is not None:
             pulumi.set(__self__, "enable_default_cni", enable_default_cni)
         if extra_config is not None:
@@ -368,8 +368,8 @@ class ClusterArgs:
         if install_addons is not None:
             pulumi.set(__self__, "install_addons", install_addons)
         if interactive is not None:
-            warnings.warn("""It does nothing, since nothing ever prompts; remove it.""", DeprecationWarning)
-            pulumi.log.warn("""interactive is deprecated: It does nothing, since nothing ever prompts; remove it.""")
+            warnings.warn("""It has no effect, because the provider never prompts. Remove it.""", DeprecationWarning)
+            pulumi.log.warn("""interactive is deprecated: It has no effect, because the provider never prompts. Remove it.""")
         if interactive is not None:
             pulumi.set(__self__, "interactive", interactive)
         if iso_url is not None:
@@ -397,8 +397,8 @@ class ClusterArgs:
         if memory is not None:
             pulumi.set(__self__, "memory", memory)
         if mount is not None:
-            warnings.warn("""It does nothing; `mountString` alone shares a folder.""", DeprecationWarning)
-            pulumi.log.warn("""mount is deprecated: It does nothing; `mountString` alone shares a folder.""")
+            warnings.warn("""It has no effect. Setting `mountString` is enough to share a folder.""", DeprecationWarning)
+            pulumi.log.warn("""mount is deprecated: It has no effect. Setting `mountString` is enough to share a folder.""")
         if mount is not None:
             pulumi.set(__self__, "mount", mount)
         if mount9p_version is not None:
@@ -430,8 +430,8 @@ class ClusterArgs:
         if network is not None:
             pulumi.set(__self__, "network", network)
         if network_plugin is not None:
-            warnings.warn("""It does nothing; choose the pod network with `cni`.""", DeprecationWarning)
-            pulumi.log.warn("""network_plugin is deprecated: It does nothing; choose the pod network with `cni`.""")
+            warnings.warn("""It has no effect. Choose the pod network with `cni`.""", DeprecationWarning)
+            pulumi.log.warn("""network_plugin is deprecated: It has no effect. Choose the pod network with `cni`.""")
         if network_plugin is not None:
             pulumi.set(__self__, "network_plugin", network_plugin)
         if nfs_share is not None:
@@ -445,8 +445,8 @@ class ClusterArgs:
         if nodes is not None:
             pulumi.set(__self__, "nodes", nodes)
         if output is not None:
-            warnings.warn("""It does nothing; use `pulumi up --json` for machine-readable progress.""", DeprecationWarning)
-            pulumi.log.warn("""output is deprecated: It does nothing; use `pulumi up --json` for machine-readable progress.""")
+            warnings.warn("""It has no effect. For machine-readable progress, run `pulumi up --json`.""", DeprecationWarning)
+            pulumi.log.warn("""output is deprecated: It has no effect. For machine-readable progress, run `pulumi up --json`.""")
         if output is not None:
             pulumi.set(__self__, "output", output)
         if ports is not None:
@@ -492,8 +492,8 @@ class ClusterArgs:
         if vm is not None:
             pulumi.set(__self__, "vm", vm)
         if vm_driver is not None:
-            warnings.warn("""Use `driver`, which it stands for.""", DeprecationWarning)
-            pulumi.log.warn("""vm_driver is deprecated: Use `driver`, which it stands for.""")
+            warnings.warn("""Use `driver`, which means the same.""", DeprecationWarning)
+            pulumi.log.warn("""vm_driver is deprecated: Use `driver`, which means the same.""")
         if vm_driver is not None:
             pulumi.set(__self__, "vm_driver", vm_driver)
         if wait is not None:
@@ -505,7 +505,7 @@ class ClusterArgs:
     @pulumi.getter(name="addonSettings")
     def addon_settings(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input['AddonSettingsArgs']]]]:
         """
-        Each addon's images, registries and own settings, by the addon's name. List the addon in `addons` too. A change applies in place.
+        Settings for addons, by the addon's name. For each addon you can set its images, their registries, and the settings that only that addon has. Also list the addon in `addons`. A change applies in place.
         """
         return pulumi.get(self, "addon_settings")
 
@@ -517,7 +517,7 @@ class ClusterArgs:
     @pulumi.getter
     def addons(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables it; addons enabled by hand are left alone. A change applies in place.
+        The addons to enable in addition to minikube's default ones, such as `ingress`. Removing an addon from the list disables it. Addons that you enabled with the minikube CLI are left alone. A change applies in place.
         """
         return pulumi.get(self, "addons")
 
@@ -529,7 +529,7 @@ class ClusterArgs:
     @pulumi.getter(name="apiserverIps")
     def apiserver_ips(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        More IP addresses that the API server's certificate is valid for. A change applies in place.
+        Additional IP addresses for the API server's certificate. A change applies in place.
         """
         return pulumi.get(self, "apiserver_ips")
 
@@ -541,7 +541,7 @@ class ClusterArgs:
     @pulumi.getter(name="apiserverName")
     def apiserver_name(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        A host name for the API server. It goes into the certificate and your kubeconfig file, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
+        A host name for the API server. It is added to the server's certificate, and your kubeconfig file uses it, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
         """
         return pulumi.get(self, "apiserver_name")
 
@@ -553,7 +553,7 @@ class ClusterArgs:
     @pulumi.getter(name="apiserverNames")
     def apiserver_names(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        More host names that the API server's certificate is valid for. A change applies in place.
+        Additional host names for the API server's certificate. A change applies in place.
         """
         return pulumi.get(self, "apiserver_names")
 
@@ -565,7 +565,7 @@ class ClusterArgs:
     @pulumi.getter(name="apiserverPort")
     def apiserver_port(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
-        The port of the API server on its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API's one address.
+        The port on which the API server listens inside its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API server's address.
         """
         return pulumi.get(self, "apiserver_port")
 
@@ -577,7 +577,7 @@ class ClusterArgs:
     @pulumi.getter(name="autoPauseInterval")
     def auto_pause_interval(self) -> pulumi.Input[Optional[Union[_builtins.float, _builtins.str]]]:
         """
-        How long the `auto-pause` addon lets the cluster idle before pausing it, in minutes or as a duration. Default: `1m0s`. A change restarts the cluster and keeps its data.
+        How long the cluster must be idle before the `auto-pause` addon pauses it, as a number of minutes or a duration such as `90s`. Default: `1m0s`. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "auto_pause_interval")
 
@@ -589,7 +589,7 @@ class ClusterArgs:
     @pulumi.getter(name="autoUpdateDrivers")
     def auto_update_drivers(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Let minikube download a newer helper program for a driver that needs one. Default: `true`. A change leaves the cluster as it is.
+        Let minikube download a newer version of a driver's helper program, for drivers that have one. Default: `true`. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "auto_update_drivers")
 
@@ -601,7 +601,7 @@ class ClusterArgs:
     @pulumi.getter(name="baseImage")
     def base_image(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        The container image that the nodes are created from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "base_image")
 
@@ -613,7 +613,7 @@ class ClusterArgs:
     @pulumi.getter(name="binaryMirror")
     def binary_mirror(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
+        The base URL from which to download kubeadm, kubelet and kubectl. A change affects only later downloads. A change applies in place.
         """
         return pulumi.get(self, "binary_mirror")
 
@@ -625,7 +625,7 @@ class ClusterArgs:
     @pulumi.getter(name="caCertificates")
     def ca_certificates(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM, in at most 1 MB. With the `docker` runtime a change takes a restart. A change applies in place.
+        CA certificates for the nodes and their container runtime to trust. Each entry is PEM text of at most 1 MB, with one or more certificates. With the `docker` runtime, a change restarts the cluster. A change applies in place.
         """
         return pulumi.get(self, "ca_certificates")
 
@@ -637,7 +637,7 @@ class ClusterArgs:
     @pulumi.getter(name="cacheImages")
     def cache_images(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
+        Cache Kubernetes' images on this machine, and copy them into the nodes. This applies only when no preload is used. Default: `true`. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "cache_images")
 
@@ -649,7 +649,7 @@ class ClusterArgs:
     @pulumi.getter(name="certExpiration")
     def cert_expiration(self) -> pulumi.Input[Optional[Union[_builtins.float, _builtins.str]]]:
         """
-        The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
+        How long newly issued certificates are valid, as a number of minutes or a duration such as `8760h`. Existing certificates keep their lifetime. Default: `26280h0m0s`. A change applies in place.
         """
         return pulumi.get(self, "cert_expiration")
 
@@ -661,7 +661,7 @@ class ClusterArgs:
     @pulumi.getter(name="clusterName")
     def cluster_name(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The name of the minikube profile and of its kubeconfig context. With the `none` driver it is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
+        The name of the cluster's minikube profile, and of its context in your kubeconfig. With the `none` driver, the name is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because the name is part of each node's identity and certificates.
         """
         return pulumi.get(self, "cluster_name")
 
@@ -673,7 +673,7 @@ class ClusterArgs:
     @pulumi.getter
     def cni(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
+        The network plugin for pods: `auto`, `bridge` (for one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a plugin's manifest. Default: `auto`. A change replaces the cluster, because pods would keep the old network's addresses and rules.
         """
         return pulumi.get(self, "cni")
 
@@ -685,7 +685,7 @@ class ClusterArgs:
     @pulumi.getter(name="containerRuntime")
     def container_runtime(self) -> pulumi.Input[Optional[Union[_builtins.str, 'ContainerRuntime']]]:
         """
-        The runtime that runs pods inside each node. These need `docker`: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` of Docker's, and the `none` and `ssh` drivers. Unsetting it leaves a cluster as it is. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because images and containers belong to the runtime.
+        The container runtime that runs the pods on each node. These inputs need the `docker` runtime: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a CIDR range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` that belongs to Docker, and the `none` and `ssh` drivers. If you unset this input, an existing cluster keeps its runtime. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because one runtime can't use another's images and containers.
         """
         return pulumi.get(self, "container_runtime")
 
@@ -697,7 +697,7 @@ class ClusterArgs:
     @pulumi.getter
     def cpus(self) -> pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]:
         """
-        CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Under Linux with cgroup v2, a container has a limit only when this is given. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        The number of CPUs for each node. Give a count, `max` for all of the host's CPUs, or `no-limit` with a container driver. On Linux with cgroup v2, a container node has a CPU limit only if you set this input. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "cpus")
 
@@ -709,7 +709,7 @@ class ClusterArgs:
     @pulumi.getter(name="criSocket")
     def cri_socket(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster, because images and containers belong to the runtime.
+        The path of the container runtime's socket on the node. Set it only if the socket is not in its usual place. A change replaces the cluster, because one runtime can't use another's images and containers.
         """
         return pulumi.get(self, "cri_socket")
 
@@ -721,7 +721,7 @@ class ClusterArgs:
     @pulumi.getter(name="deleteOnFailure")
     def delete_on_failure(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        If creation fails, let minikube remove what it made and try once more. It never applies to an existing cluster. A change leaves the cluster as it is.
+        If creating the cluster fails, let minikube delete what it created and try once more. An existing cluster is never deleted for this. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "delete_on_failure")
 
@@ -745,7 +745,7 @@ class ClusterArgs:
     @pulumi.getter(name="disableDriverMounts")
     def disable_driver_mounts(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        Stop the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "disable_driver_mounts")
 
@@ -757,7 +757,7 @@ class ClusterArgs:
     @pulumi.getter(name="disableMetrics")
     def disable_metrics(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Have the kubelet gather usage figures rarely, which saves CPU. A change restarts the cluster and keeps its data.
+        Make the kubelet collect usage metrics less often, which saves CPU. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "disable_metrics")
 
@@ -769,7 +769,7 @@ class ClusterArgs:
     @pulumi.getter(name="disableOptimizations")
     def disable_optimizations(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only once.
+        Turn off minikube's tuning for local use, and keep Kubernetes' own defaults, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only at creation.
         """
         return pulumi.get(self, "disable_optimizations")
 
@@ -781,7 +781,7 @@ class ClusterArgs:
     @pulumi.getter(name="diskSize")
     def disk_size(self) -> pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]:
         """
-        The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The size of each virtual machine's disk, as a number of megabytes or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "disk_size")
 
@@ -793,7 +793,7 @@ class ClusterArgs:
     @pulumi.getter(name="dnsDomain")
     def dns_domain(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
+        The cluster's DNS domain, which ends the full name of each Service. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' DNS settings contain the value.
         """
         return pulumi.get(self, "dns_domain")
 
@@ -805,7 +805,7 @@ class ClusterArgs:
     @pulumi.getter(name="dnsProxy")
     def dns_proxy(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        Make VirtualBox forward the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "dns_proxy")
 
@@ -817,7 +817,7 @@ class ClusterArgs:
     @pulumi.getter(name="dockerEnv")
     def docker_env(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Variables for the Docker daemon inside each node, each as `NAME=VALUE` with no spaces, quotes or signs of the shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        Environment variables for the Docker daemon inside each node, each as `NAME=VALUE`. An entry can't contain spaces, quotes or characters that are special to a shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "docker_env")
 
@@ -829,7 +829,7 @@ class ClusterArgs:
     @pulumi.getter(name="dockerOpt")
     def docker_opt(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Flags for the Docker daemon inside each node, each as `flag=value` without dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        Flags for the Docker daemon inside each node, each as `flag=value` without the leading dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "docker_opt")
 
@@ -841,7 +841,7 @@ class ClusterArgs:
     @pulumi.getter(name="downloadOnly")
     def download_only(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
+        Only download what these inputs need into minikube's cache, and create no cluster. The `status` output is then `downloaded`. You can't set this on a resource that already has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
         """
         return pulumi.get(self, "download_only")
 
@@ -853,7 +853,7 @@ class ClusterArgs:
     @pulumi.getter
     def driver(self) -> pulumi.Input[Optional[Union[_builtins.str, 'Driver']]]:
         """
-        What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
+        The minikube driver, which decides whether the nodes are containers, virtual machines or an existing host. Default: the best driver that is installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
         """
         return pulumi.get(self, "driver")
 
@@ -865,7 +865,7 @@ class ClusterArgs:
     @pulumi.getter(name="dryRun")
     def dry_run(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
+        Only have minikube validate these inputs against this machine, and create no cluster. The `status` output is then `validated`. You can't set this on a resource that already has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
         """
         return pulumi.get(self, "dry_run")
 
@@ -877,7 +877,7 @@ class ClusterArgs:
     @pulumi.getter(name="embedCerts")
     def embed_certs(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Write the certificates themselves into your kubeconfig file, not their paths. The `kubeconfig` output always holds them. A change applies in place.
+        Write the certificates' contents into your kubeconfig file, in place of their paths. The `kubeconfig` output always has the contents. A change applies in place.
         """
         return pulumi.get(self, "embed_certs")
 
@@ -887,10 +887,10 @@ class ClusterArgs:
 
     @_builtins.property
     @pulumi.getter(name="enableDefaultCni")
-    @_utilities.deprecated("""Use `cni: \"bridge\"`, which it stands for.""")
+    @_utilities.deprecated("""Use `cni: \"bridge\"`, which means the same.""")
     def enable_default_cni(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        An old way to choose the bridge network. A change replaces the cluster, because pods keep their addresses and the old network's rules.
+        An old way to choose the bridge network. A change replaces the cluster, because pods would keep the old network's addresses and rules.
         """
         return pulumi.get(self, "enable_default_cni")
 
@@ -902,7 +902,7 @@ class ClusterArgs:
     @pulumi.getter(name="extraConfig")
     def extra_config(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. A value can hold no double quote or backslash, and the kubelet's no space. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
+        Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "extra_config")
 
@@ -914,7 +914,7 @@ class ClusterArgs:
     @pulumi.getter(name="extraDisks")
     def extra_disks(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
-        How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The number of additional empty disks for each virtual machine. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "extra_disks")
 
@@ -938,7 +938,7 @@ class ClusterArgs:
     @pulumi.getter
     def files(self) -> pulumi.Input[Optional[Sequence[pulumi.Input['NodeFileArgs']]]]:
         """
-        Files for every node, owned by root and put there before Kubernetes starts: at most 100, of 16 MB together. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
+        Files to put on every node before Kubernetes starts. They are owned by root. You can give at most 100 files, with 16 MB in total. If a flag in `extraConfig` names one of the files, that flag's component can read the file, and restarts when the file changes. A change applies in place.
         """
         return pulumi.get(self, "files")
 
@@ -950,7 +950,7 @@ class ClusterArgs:
     @pulumi.getter
     def force(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
+        Skip minikube's safety checks, such as its minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "force")
 
@@ -962,7 +962,7 @@ class ClusterArgs:
     @pulumi.getter(name="forceSystemd")
     def force_systemd(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
+        Make the container runtime use systemd to manage cgroups, whatever the host uses. A change replaces the cluster, because nodes other than the first would keep the old cgroup driver.
         """
         return pulumi.get(self, "force_systemd")
 
@@ -974,7 +974,7 @@ class ClusterArgs:
     @pulumi.getter(name="fromSnapshot")
     def from_snapshot(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
+        Create the cluster from saved data. Give the path of a `Snapshot`'s file, or of the folder of a cluster that is set aside. It has an effect only when the cluster is created. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "from_snapshot")
 
@@ -986,7 +986,7 @@ class ClusterArgs:
     @pulumi.getter(name="fromSnapshotOptional")
     def from_snapshot_optional(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save. A change leaves the cluster as it is.
+        Create an empty cluster, and do not fail, when the path in `fromSnapshot` does not exist. The same program then works before and after the first snapshot is saved. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "from_snapshot_optional")
 
@@ -998,7 +998,7 @@ class ClusterArgs:
     @pulumi.getter
     def gpus(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Unsetting it leaves the device plugin's addon enabled. Drivers: docker. A change restarts the cluster and keeps its data.
+        Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "gpus")
 
@@ -1010,7 +1010,7 @@ class ClusterArgs:
     @pulumi.getter
     def ha(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
+        Run three control planes behind one address, for high availability. Changing `kubernetesVersion`, `extraConfig` or `featureGates` replaces such a cluster. A change replaces the cluster, because every node and client is set up for the API server's address.
         """
         return pulumi.get(self, "ha")
 
@@ -1022,7 +1022,7 @@ class ClusterArgs:
     @pulumi.getter(name="hostDnsResolver")
     def host_dns_resolver(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        Answer the nodes' DNS queries with the host's own resolver. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "host_dns_resolver")
 
@@ -1034,7 +1034,7 @@ class ClusterArgs:
     @pulumi.getter(name="hostOnlyCidr")
     def host_only_cidr(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The host's address and prefix length, in CIDR form, on the host-only network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "host_only_cidr")
 
@@ -1046,7 +1046,7 @@ class ClusterArgs:
     @pulumi.getter(name="hostOnlyNicType")
     def host_only_nic_type(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The type of network card to emulate for the host-only network, which connects the nodes to the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "host_only_nic_type")
 
@@ -1058,7 +1058,7 @@ class ClusterArgs:
     @pulumi.getter(name="hyperkitVpnkitSock")
     def hyperkit_vpnkit_sock(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The path of a VPNKit socket to route the node's traffic through, or `auto` to use Docker Desktop's socket. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "hyperkit_vpnkit_sock")
 
@@ -1070,7 +1070,7 @@ class ClusterArgs:
     @pulumi.getter(name="hyperkitVsockPorts")
     def hyperkit_vsock_ports(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The virtual machine's VSock ports to expose as socket files on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "hyperkit_vsock_ports")
 
@@ -1082,7 +1082,7 @@ class ClusterArgs:
     @pulumi.getter(name="hypervExternalAdapter")
     def hyperv_external_adapter(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The host's network adapter to use if minikube has to create an external virtual switch. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "hyperv_external_adapter")
 
@@ -1094,7 +1094,7 @@ class ClusterArgs:
     @pulumi.getter(name="hypervUseExternalSwitch")
     def hyperv_use_external_switch(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        Prefer an external virtual switch when `hypervVirtualSwitch` is not set. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "hyperv_use_external_switch")
 
@@ -1106,7 +1106,7 @@ class ClusterArgs:
     @pulumi.getter(name="hypervVirtualSwitch")
     def hyperv_virtual_switch(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The name of the Hyper-V virtual switch that the nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "hyperv_virtual_switch")
 
@@ -1118,7 +1118,7 @@ class ClusterArgs:
     @pulumi.getter(name="imageMirrorCountry")
     def image_mirror_country(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster, because the nodes' images are named after the registry.
+        Pull Kubernetes' own images from a regional mirror. Use `cn` for mainland China. A change replaces the cluster, because the names of the nodes' images contain the registry.
         """
         return pulumi.get(self, "image_mirror_country")
 
@@ -1130,7 +1130,7 @@ class ClusterArgs:
     @pulumi.getter(name="imageRepository")
     def image_repository(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster, because the nodes' images are named after the registry.
+        The registry to pull Kubernetes' own images from. With `auto`, minikube uses the first of its known registries that answers. A change replaces the cluster, because the names of the nodes' images contain the registry.
         """
         return pulumi.get(self, "image_repository")
 
@@ -1142,7 +1142,7 @@ class ClusterArgs:
     @pulumi.getter(name="insecureRegistry")
     def insecure_registry(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "insecure_registry")
 
@@ -1154,7 +1154,7 @@ class ClusterArgs:
     @pulumi.getter(name="installAddons")
     def install_addons(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Whether minikube's default addons, which provide storage, are installed. Those in `addons` always are. Default: `true`. A change leaves the cluster as it is.
+        Whether to install minikube's default addons, which provide storage. The addons that you list in `addons` are always installed. Default: `true`. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "install_addons")
 
@@ -1164,7 +1164,7 @@ class ClusterArgs:
 
     @_builtins.property
     @pulumi.getter
-    @_utilities.deprecated("""It does nothing, since nothing ever prompts; remove it.""")
+    @_utilities.deprecated("""It has no effect, because the provider never prompts. Remove it.""")
     def interactive(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
         Whether minikube may ask questions. A change leaves the cluster as it is.
@@ -1179,7 +1179,7 @@ class ClusterArgs:
     @pulumi.getter(name="isoUrl")
     def iso_url(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        URLs of the boot image for virtual machines. minikube tries them in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "iso_url")
 
@@ -1191,7 +1191,7 @@ class ClusterArgs:
     @pulumi.getter(name="keepContext")
     def keep_context(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Whether your kubeconfig's current context stays as it is. False selects this cluster; true never does. Default: select it only when no context is current. A change applies in place.
+        Whether to leave the current context of your kubeconfig unchanged. If false, this cluster becomes the current context. If true, it never does. Default: the cluster becomes the current context only if there is none. A change applies in place.
         """
         return pulumi.get(self, "keep_context")
 
@@ -1203,7 +1203,7 @@ class ClusterArgs:
     @pulumi.getter(name="kubernetesVersion")
     def kubernetes_version(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        A release (`1.34.3`), a minor (`1.34`), `stable` or `latest`. Raising it upgrades in place, one minor at a time; lowering it replaces the cluster. `stable` and `latest` count only at creation. Default: the provider's `kubernetesVersion`, else `stable`. A change restarts the cluster and keeps its data.
+        The version of Kubernetes: a release such as `1.34.3`, a minor version such as `1.34`, `stable` or `latest`. Raising it upgrades the cluster in place, by one minor version at a time. Lowering it replaces the cluster. `stable` and `latest` choose a release when the cluster is created, and never upgrade it. Default: the provider's `kubernetesVersion`, else `stable`. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "kubernetes_version")
 
@@ -1215,7 +1215,7 @@ class ClusterArgs:
     @pulumi.getter(name="kvmGpu")
     def kvm_gpu(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "kvm_gpu")
 
@@ -1227,7 +1227,7 @@ class ClusterArgs:
     @pulumi.getter(name="kvmHidden")
     def kvm_hidden(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        Hide from the virtual machine that it runs under KVM. Some GPU drivers require this. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "kvm_hidden")
 
@@ -1239,7 +1239,7 @@ class ClusterArgs:
     @pulumi.getter(name="kvmNetwork")
     def kvm_network(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The libvirt network through which the nodes reach the outside world. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "kvm_network")
 
@@ -1251,7 +1251,7 @@ class ClusterArgs:
     @pulumi.getter(name="kvmNumaCount")
     def kvm_numa_count(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
-        How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The number of NUMA cells to simulate in each virtual machine. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "kvm_numa_count")
 
@@ -1263,7 +1263,7 @@ class ClusterArgs:
     @pulumi.getter(name="kvmQemuUri")
     def kvm_qemu_uri(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The URI of the libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "kvm_qemu_uri")
 
@@ -1275,7 +1275,7 @@ class ClusterArgs:
     @pulumi.getter(name="listenAddress")
     def listen_address(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        The host's address on which to publish the nodes' API server and SSH ports. If unset, they are published on the loopback address. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "listen_address")
 
@@ -1287,7 +1287,7 @@ class ClusterArgs:
     @pulumi.getter(name="loadBalancer")
     def load_balancer(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
+        Give each Service of type `LoadBalancer` an address on the cluster's network. This enables the `metallb` addon. With a driver other than docker or podman, also set `loadBalancerRange`. A change applies in place.
         """
         return pulumi.get(self, "load_balancer")
 
@@ -1299,7 +1299,7 @@ class ClusterArgs:
     @pulumi.getter(name="loadBalancerRange")
     def load_balancer_range(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. With a container driver it must lie in the cluster's network; a new cluster without `subnet` asks for the /24 that holds it. Default: 32 addresses at the top of the cluster's network. A change applies in place.
+        The addresses to give to Services of type `LoadBalancer`, as `FIRST-LAST` or a CIDR range. Setting it turns `loadBalancer` on, unless you set that to false. With a container driver, the range must lie in the cluster's network. A new cluster that has no `subnet` asks for the /24 network that holds the range. Default: 32 addresses at the top of the cluster's network. A change applies in place.
         """
         return pulumi.get(self, "load_balancer_range")
 
@@ -1311,7 +1311,7 @@ class ClusterArgs:
     @pulumi.getter
     def memory(self) -> pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]:
         """
-        Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        The memory for each node. Give a number of megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still tells Kubernetes that it has all of the host's memory. To offer pods less, set `kubelet.system-reserved` in `extraConfig`. Default: a share of the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "memory")
 
@@ -1321,10 +1321,10 @@ class ClusterArgs:
 
     @_builtins.property
     @pulumi.getter
-    @_utilities.deprecated("""It does nothing; `mountString` alone shares a folder.""")
+    @_utilities.deprecated("""It has no effect. Setting `mountString` is enough to share a folder.""")
     def mount(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        An old switch for `mountString`. A change leaves the cluster as it is.
+        An old switch that turned `mountString` on. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "mount")
 
@@ -1336,7 +1336,7 @@ class ClusterArgs:
     @pulumi.getter(name="mount9pVersion")
     def mount9p_version(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The dialect of 9p that carries the shared folder. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        The version of the 9p protocol with which the folder of `mountString` is shared. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "mount9p_version")
 
@@ -1348,7 +1348,7 @@ class ClusterArgs:
     @pulumi.getter(name="mountGid")
     def mount_gid(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The group, by name or number, that owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        The group, by name or number, that owns the files of `mountString` on the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "mount_gid")
 
@@ -1360,7 +1360,7 @@ class ClusterArgs:
     @pulumi.getter(name="mountIp")
     def mount_ip(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The host address at which nodes reach the file server. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        The host's address at which the nodes reach the file server for `mountString`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "mount_ip")
 
@@ -1372,7 +1372,7 @@ class ClusterArgs:
     @pulumi.getter(name="mountMsize")
     def mount_msize(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
-        The largest 9p message, in bytes. Default: `262144`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        The largest 9p message for `mountString`, in bytes. Default: `262144`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "mount_msize")
 
@@ -1384,7 +1384,7 @@ class ClusterArgs:
     @pulumi.getter(name="mountOptions")
     def mount_options(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        More options for the node's mount command, such as `cache=fscache`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        Additional options for the node's command that mounts `mountString`, such as `cache=fscache`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "mount_options")
 
@@ -1396,7 +1396,7 @@ class ClusterArgs:
     @pulumi.getter(name="mountPort")
     def mount_port(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
-        The host port of the file server; 0 takes a free one. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        The host's port for the file server for `mountString`. With 0, minikube picks a free port. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "mount_port")
 
@@ -1408,7 +1408,7 @@ class ClusterArgs:
     @pulumi.getter(name="mountString")
     def mount_string(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a container, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        One folder of this machine to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both paths must be absolute, and `HOST_FOLDER` must exist. `NODE_FOLDER` can't be a folder that the node needs, such as `/tmp`, `/etc`, `/var` or, on a container node, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "mount_string")
 
@@ -1420,7 +1420,7 @@ class ClusterArgs:
     @pulumi.getter(name="mountType")
     def mount_type(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The file system that carries the shared folder. Only `9p` exists. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        The type of file system with which the folder of `mountString` is shared. The only choice is `9p`. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "mount_type")
 
@@ -1432,7 +1432,7 @@ class ClusterArgs:
     @pulumi.getter(name="mountUid")
     def mount_uid(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The user, by name or number, who owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        The user, by name or number, who owns the files of `mountString` on the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "mount_uid")
 
@@ -1444,7 +1444,7 @@ class ClusterArgs:
     @pulumi.getter
     def mounts(self) -> pulumi.Input[Optional[Sequence[pulumi.Input['MountArgs']]]]:
         """
-        Folders and files of this machine to share with every node, at most 100. A pod reaches one through a `hostPath` volume. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        Folders and files of this machine to share with every node, at most 100. To use one in a pod, give the pod a `hostPath` volume with its `nodePath`. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "mounts")
 
@@ -1456,7 +1456,7 @@ class ClusterArgs:
     @pulumi.getter
     def namespace(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
+        The default namespace of the cluster's context in your kubeconfig file. The `kubeconfig` output does not include it, so changing it does not move any workload. Default: `default`. A change applies in place.
         """
         return pulumi.get(self, "namespace")
 
@@ -1468,7 +1468,7 @@ class ClusterArgs:
     @pulumi.getter(name="natNicType")
     def nat_nic_type(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The type of network card to emulate for the NAT network, which connects the nodes to the outside world. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "nat_nic_type")
 
@@ -1480,7 +1480,7 @@ class ClusterArgs:
     @pulumi.getter(name="nativeSsh")
     def native_ssh(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Reach nodes with the built-in SSH client. False uses the `ssh` program. Default: `true`. A change leaves the cluster as it is.
+        Connect to nodes with minikube's built-in SSH client. If false, minikube runs the `ssh` program. Default: `true`. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "native_ssh")
 
@@ -1492,7 +1492,7 @@ class ClusterArgs:
     @pulumi.getter
     def network(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        The network that the nodes join. Give its name, or a network mode such as `socket_vmnet` for QEMU or `vmnet-shared` for vfkit. Default: a network that is created for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd and the certificates contain the nodes' addresses.
         """
         return pulumi.get(self, "network")
 
@@ -1502,7 +1502,7 @@ class ClusterArgs:
 
     @_builtins.property
     @pulumi.getter(name="networkPlugin")
-    @_utilities.deprecated("""It does nothing; choose the pod network with `cni`.""")
+    @_utilities.deprecated("""It has no effect. Choose the pod network with `cni`.""")
     def network_plugin(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
         An old way to turn on CNI networking. A change leaves the cluster as it is.
@@ -1517,7 +1517,7 @@ class ClusterArgs:
     @pulumi.getter(name="nfsShare")
     def nfs_share(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        Folders of this machine for the node to mount over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "nfs_share")
 
@@ -1529,7 +1529,7 @@ class ClusterArgs:
     @pulumi.getter(name="nfsSharesRoot")
     def nfs_shares_root(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The folder on the node under which the `nfsShare` folders are mounted. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "nfs_shares_root")
 
@@ -1541,7 +1541,7 @@ class ClusterArgs:
     @pulumi.getter(name="noKubernetes")
     def no_kubernetes(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster, because minikube can't add or remove Kubernetes on a used node.
+        Create a machine that has a container runtime but no Kubernetes. Any client that uses its `kubeconfig` output fails. A change replaces the cluster, because minikube can't add or remove Kubernetes on an existing node.
         """
         return pulumi.get(self, "no_kubernetes")
 
@@ -1553,7 +1553,7 @@ class ClusterArgs:
     @pulumi.getter(name="noVtxCheck")
     def no_vtx_check(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Start without first testing that the CPU can run virtual machines. Drivers: virtualbox. A change leaves the cluster as it is.
+        Skip the check that the CPU supports hardware virtualization. Drivers: virtualbox. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "no_vtx_check")
 
@@ -1565,7 +1565,7 @@ class ClusterArgs:
     @pulumi.getter
     def nodes(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
-        How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime or in a virtual machine, is replaced to grow. Default: `1`. A change applies in place.
+        The number of nodes, including control planes but not the nodes of node pools. With `ha`, the default is 3. When you lower the number, each node is drained before it is removed. Adding a node replaces the cluster if it has the `bridge` CNI, which a one-node cluster gets by default with the `docker` runtime or in a virtual machine. Default: `1`. A change applies in place.
         """
         return pulumi.get(self, "nodes")
 
@@ -1575,7 +1575,7 @@ class ClusterArgs:
 
     @_builtins.property
     @pulumi.getter
-    @_utilities.deprecated("""It does nothing; use `pulumi up --json` for machine-readable progress.""")
+    @_utilities.deprecated("""It has no effect. For machine-readable progress, run `pulumi up --json`.""")
     def output(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
         The format of minikube's messages. A change leaves the cluster as it is.
@@ -1590,7 +1590,7 @@ class ClusterArgs:
     @pulumi.getter
     def ports(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        Ports of the nodes to publish on the host. For example, `8080:30080` publishes the node's port 30080 as the host's port 8080. If an entry names a host port, the cluster can have only one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "ports")
 
@@ -1602,7 +1602,7 @@ class ClusterArgs:
     @pulumi.getter
     def preload(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Fill new nodes from one cached archive of images, which is much faster than pulling them. Default: `true`. A change leaves the cluster as it is.
+        Give new nodes Kubernetes' images from one cached archive, the preload. That is much faster than pulling each image. Default: `true`. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "preload")
 
@@ -1614,7 +1614,7 @@ class ClusterArgs:
     @pulumi.getter(name="preloadSource")
     def preload_source(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Where the preload archive is downloaded from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
+        Where to download the preload archive from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "preload_source")
 
@@ -1626,7 +1626,7 @@ class ClusterArgs:
     @pulumi.getter(name="qemuFirmwarePath")
     def qemu_firmware_path(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The path of QEMU's UEFI firmware file. Set it only if the file is not in its usual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "qemu_firmware_path")
 
@@ -1638,7 +1638,7 @@ class ClusterArgs:
     @pulumi.getter
     def registries(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver. A change applies in place.
+        The registries that the cluster uses, each given by the `name` of a `Registry`. Pods can pull from them, and a registry that mirrors a remote one serves the pulls from that remote. This needs the docker or podman driver. A change applies in place.
         """
         return pulumi.get(self, "registries")
 
@@ -1650,7 +1650,7 @@ class ClusterArgs:
     @pulumi.getter(name="registryMirror")
     def registry_mirror(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
+        Mirrors of Docker Hub for the `docker` runtime, which tries them in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "registry_mirror")
 
@@ -1662,7 +1662,7 @@ class ClusterArgs:
     @pulumi.getter
     def rootless(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Insist on a Docker engine that runs without root. It is refused with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
+        Require a rootless Docker engine. You can't use this with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
         """
         return pulumi.get(self, "rootless")
 
@@ -1674,7 +1674,7 @@ class ClusterArgs:
     @pulumi.getter
     def rosetta(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        Use Rosetta so that nodes on Apple silicon can run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "rosetta")
 
@@ -1686,7 +1686,7 @@ class ClusterArgs:
     @pulumi.getter
     def running(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Set to false to stop the cluster and keep its data, and back to true to start it. Default: `true`. A change applies in place.
+        Whether the cluster runs. Set it to false to stop the cluster and keep its data. Set it back to true to start the cluster again. Default: `true`. A change applies in place.
         """
         return pulumi.get(self, "running")
 
@@ -1698,7 +1698,7 @@ class ClusterArgs:
     @pulumi.getter(name="serviceClusterIpRange")
     def service_cluster_ip_range(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
+        The CIDR range from which Services get their cluster IP addresses. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' DNS settings contain the value.
         """
         return pulumi.get(self, "service_cluster_ip_range")
 
@@ -1710,7 +1710,7 @@ class ClusterArgs:
     @pulumi.getter(name="socketVmnetClientPath")
     def socket_vmnet_client_path(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The path of the `socket_vmnet_client` program. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "socket_vmnet_client_path")
 
@@ -1722,7 +1722,7 @@ class ClusterArgs:
     @pulumi.getter(name="socketVmnetPath")
     def socket_vmnet_path(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        The path of the socket on which the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "socket_vmnet_path")
 
@@ -1734,7 +1734,7 @@ class ClusterArgs:
     @pulumi.getter(name="sshIpAddress")
     def ssh_ip_address(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+        The address of the existing machine that the `ssh` driver turns into the node. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
         """
         return pulumi.get(self, "ssh_ip_address")
 
@@ -1746,7 +1746,7 @@ class ClusterArgs:
     @pulumi.getter(name="sshKey")
     def ssh_key(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The path of the private key for that account. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+        The path of the private SSH key for `sshUser`. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
         """
         return pulumi.get(self, "ssh_key")
 
@@ -1758,7 +1758,7 @@ class ClusterArgs:
     @pulumi.getter(name="sshPort")
     def ssh_port(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
-        The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+        The port of the SSH server on the machine at `sshIpAddress`. Default: `22`. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
         """
         return pulumi.get(self, "ssh_port")
 
@@ -1770,7 +1770,7 @@ class ClusterArgs:
     @pulumi.getter(name="sshUser")
     def ssh_user(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
+        The user to log in as on the machine at `sshIpAddress`. The user must be able to run `sudo` without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
         """
         return pulumi.get(self, "ssh_user")
 
@@ -1782,7 +1782,7 @@ class ClusterArgs:
     @pulumi.getter(name="staticIp")
     def static_ip(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        A fixed private IPv4 address for a cluster of one node. Drivers: docker. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        A fixed private IPv4 address for the node. The cluster can then have only one node. Drivers: docker. A change replaces the cluster, because etcd and the certificates contain the nodes' addresses.
         """
         return pulumi.get(self, "static_ip")
 
@@ -1794,7 +1794,7 @@ class ClusterArgs:
     @pulumi.getter
     def subnet(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is taken is an error. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        The private address range of the network that is created for the cluster, such as `192.168.60.0/24`. Creating the cluster fails if the range is already in use. Drivers: docker, podman. A change replaces the cluster, because etcd and the certificates contain the nodes' addresses.
         """
         return pulumi.get(self, "subnet")
 
@@ -1806,7 +1806,7 @@ class ClusterArgs:
     @pulumi.getter
     def trace(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Export timings of each start to a tracing service. Only `gcp` exists. A change leaves the cluster as it is.
+        Send the timings of each start to a tracing service. The only choice is `gcp`. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "trace")
 
@@ -1818,7 +1818,7 @@ class ClusterArgs:
     @pulumi.getter
     def uuid(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        A fixed UUID for the virtual machine. Its MAC address is derived from it. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
         """
         return pulumi.get(self, "uuid")
 
@@ -1830,7 +1830,7 @@ class ClusterArgs:
     @pulumi.getter
     def vm(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        When no `driver` is named, choose among virtual machine drivers only. A change leaves the cluster as it is.
+        When `driver` is not set, let minikube choose only among the virtual machine drivers. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "vm")
 
@@ -1840,7 +1840,7 @@ class ClusterArgs:
 
     @_builtins.property
     @pulumi.getter(name="vmDriver")
-    @_utilities.deprecated("""Use `driver`, which it stands for.""")
+    @_utilities.deprecated("""Use `driver`, which means the same.""")
     def vm_driver(self) -> pulumi.Input[Optional[Union[_builtins.str, 'Driver']]]:
         """
         The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
@@ -1855,7 +1855,7 @@ class ClusterArgs:
     @pulumi.getter
     def wait(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]]]:
         """
-        What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone; use one when your program installs the CNI. Default: until the cluster is usable. A change leaves the cluster as it is.
+        What `pulumi up` waits for before it returns. If unset, it waits until the nodes are Ready, DNS answers and the default service account exists. With `all`, it also waits for every system pod and for the workloads of the listed addons. With any other list, it waits only for the listed parts. Use such a list when your program installs the CNI. Default: wait until the cluster is usable. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "wait")
 
@@ -1867,7 +1867,7 @@ class ClusterArgs:
     @pulumi.getter(name="waitTimeout")
     def wait_timeout(self) -> pulumi.Input[Optional[Union[_builtins.float, _builtins.str]]]:
         """
-        How long each wait may take, in minutes or as a duration such as `90s`. Downloads don't count. Default: `6m0s`. A change leaves the cluster as it is.
+        The time limit of each wait, as a number of minutes or a duration such as `90s`. Time spent on downloads does not count. Default: `6m0s`. A change leaves the cluster as it is.
         """
         return pulumi.get(self, "wait_timeout")
 
@@ -2073,120 +2073,120 @@ class Cluster(pulumi.CustomResource):
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
-        :param pulumi.Input[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict']]]] addon_settings: Each addon's images, registries and own settings, by the addon's name. List the addon in `addons` too. A change applies in place.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] addons: Addons to enable beside minikube's defaults, such as `ingress`. Removing one from the list disables it; addons enabled by hand are left alone. A change applies in place.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_ips: More IP addresses that the API server's certificate is valid for. A change applies in place.
-        :param pulumi.Input[_builtins.str] apiserver_name: A host name for the API server. It goes into the certificate and your kubeconfig file, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_names: More host names that the API server's certificate is valid for. A change applies in place.
-        :param pulumi.Input[_builtins.int] apiserver_port: The port of the API server on its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API's one address.
-        :param pulumi.Input[Union[_builtins.float, _builtins.str]] auto_pause_interval: How long the `auto-pause` addon lets the cluster idle before pausing it, in minutes or as a duration. Default: `1m0s`. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.bool] auto_update_drivers: Let minikube download a newer helper program for a driver that needs one. Default: `true`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] base_image: The image that node containers are made from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] binary_mirror: A base URL for later downloads of kubeadm, kubelet and kubectl. A change applies in place.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ca_certificates: Certificate authorities for the nodes and their runtime to trust, each entry one or more in PEM, in at most 1 MB. With the `docker` runtime a change takes a restart. A change applies in place.
-        :param pulumi.Input[_builtins.bool] cache_images: Keep Kubernetes' images on the host and copy them into nodes, when no preload is used. Default: `true`. A change leaves the cluster as it is.
-        :param pulumi.Input[Union[_builtins.float, _builtins.str]] cert_expiration: The lifetime of certificates issued from now on, in minutes or as a duration such as `8760h`. Default: `26280h0m0s`. A change applies in place.
-        :param pulumi.Input[_builtins.str] cluster_name: The name of the minikube profile and of its kubeconfig context. With the `none` driver it is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because a node's identity and certificates hold the name.
-        :param pulumi.Input[_builtins.str] cni: The pod network: `auto`, `bridge` (one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a manifest. Default: `auto`. A change replaces the cluster, because pods keep their addresses and the old network's rules.
-        :param pulumi.Input[Union[_builtins.str, 'ContainerRuntime']] container_runtime: The runtime that runs pods inside each node. These need `docker`: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` of Docker's, and the `none` and `ssh` drivers. Unsetting it leaves a cluster as it is. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because images and containers belong to the runtime.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: CPUs for each node: a count, `max` for all of the host's, or `no-limit` with a container driver. Under Linux with cgroup v2, a container has a limit only when this is given. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] cri_socket: Where the kubelet finds the container runtime inside the node, if not in the usual place. A change replaces the cluster, because images and containers belong to the runtime.
-        :param pulumi.Input[_builtins.bool] delete_on_failure: If creation fails, let minikube remove what it made and try once more. It never applies to an existing cluster. A change leaves the cluster as it is.
+        :param pulumi.Input[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict']]]] addon_settings: Settings for addons, by the addon's name. For each addon you can set its images, their registries, and the settings that only that addon has. Also list the addon in `addons`. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] addons: The addons to enable in addition to minikube's default ones, such as `ingress`. Removing an addon from the list disables it. Addons that you enabled with the minikube CLI are left alone. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_ips: Additional IP addresses for the API server's certificate. A change applies in place.
+        :param pulumi.Input[_builtins.str] apiserver_name: A host name for the API server. It is added to the server's certificate, and your kubeconfig file uses it, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_names: Additional host names for the API server's certificate. A change applies in place.
+        :param pulumi.Input[_builtins.int] apiserver_port: The port on which the API server listens inside its node. Default: `8443`. A change replaces the cluster, because every node and client is set up for the API server's address.
+        :param pulumi.Input[Union[_builtins.float, _builtins.str]] auto_pause_interval: How long the cluster must be idle before the `auto-pause` addon pauses it, as a number of minutes or a duration such as `90s`. Default: `1m0s`. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] auto_update_drivers: Let minikube download a newer version of a driver's helper program, for drivers that have one. Default: `true`. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] base_image: The container image that the nodes are created from. Default: minikube's own. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.str] binary_mirror: The base URL from which to download kubeadm, kubelet and kubectl. A change affects only later downloads. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ca_certificates: CA certificates for the nodes and their container runtime to trust. Each entry is PEM text of at most 1 MB, with one or more certificates. With the `docker` runtime, a change restarts the cluster. A change applies in place.
+        :param pulumi.Input[_builtins.bool] cache_images: Cache Kubernetes' images on this machine, and copy them into the nodes. This applies only when no preload is used. Default: `true`. A change leaves the cluster as it is.
+        :param pulumi.Input[Union[_builtins.float, _builtins.str]] cert_expiration: How long newly issued certificates are valid, as a number of minutes or a duration such as `8760h`. Existing certificates keep their lifetime. Default: `26280h0m0s`. A change applies in place.
+        :param pulumi.Input[_builtins.str] cluster_name: The name of the cluster's minikube profile, and of its context in your kubeconfig. With the `none` driver, the name is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because the name is part of each node's identity and certificates.
+        :param pulumi.Input[_builtins.str] cni: The network plugin for pods: `auto`, `bridge` (for one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a plugin's manifest. Default: `auto`. A change replaces the cluster, because pods would keep the old network's addresses and rules.
+        :param pulumi.Input[Union[_builtins.str, 'ContainerRuntime']] container_runtime: The container runtime that runs the pods on each node. These inputs need the `docker` runtime: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a CIDR range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` that belongs to Docker, and the `none` and `ssh` drivers. If you unset this input, an existing cluster keeps its runtime. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because one runtime can't use another's images and containers.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: The number of CPUs for each node. Give a count, `max` for all of the host's CPUs, or `no-limit` with a container driver. On Linux with cgroup v2, a container node has a CPU limit only if you set this input. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] cri_socket: The path of the container runtime's socket on the node. Set it only if the socket is not in its usual place. A change replaces the cluster, because one runtime can't use another's images and containers.
+        :param pulumi.Input[_builtins.bool] delete_on_failure: If creating the cluster fails, let minikube delete what it created and try once more. An existing cluster is never deleted for this. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] disable_coredns_log: Stop CoreDNS from logging every query. A change applies in place.
-        :param pulumi.Input[_builtins.bool] disable_driver_mounts: Keep the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] disable_metrics: Have the kubelet gather usage figures rarely, which saves CPU. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.bool] disable_optimizations: Keep upstream Kubernetes settings that minikube trims for local use, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only once.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] disk_size: The disk of each virtual machine: megabytes, or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] dns_domain: The suffix of Service names inside the cluster. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
-        :param pulumi.Input[_builtins.bool] dns_proxy: Have VirtualBox relay the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_env: Variables for the Docker daemon inside each node, each as `NAME=VALUE` with no spaces, quotes or signs of the shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_opt: Flags for the Docker daemon inside each node, each as `flag=value` without dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] download_only: Fill minikube's cache for these options and create no cluster; `status` is `downloaded`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
-        :param pulumi.Input[Union[_builtins.str, 'Driver']] driver: What the nodes run on: containers, virtual machines or an existing host. Default: the best one installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
-        :param pulumi.Input[_builtins.bool] dry_run: Have minikube validate these options against this machine and create no cluster; `status` is `validated`. It is refused on a resource that has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
-        :param pulumi.Input[_builtins.bool] embed_certs: Write the certificates themselves into your kubeconfig file, not their paths. The `kubeconfig` output always holds them. A change applies in place.
-        :param pulumi.Input[_builtins.bool] enable_default_cni: An old way to choose the bridge network. A change replaces the cluster, because pods keep their addresses and the old network's rules.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. A value can hold no double quote or backslash, and the kubelet's no space. Changing a `kubeadm` entry is a replacement. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.int] extra_disks: How many empty disks each virtual machine gets beside its own. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
+        :param pulumi.Input[_builtins.bool] disable_driver_mounts: Stop the hypervisor from sharing your home folder with the nodes. Drivers: parallels, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] disable_metrics: Make the kubelet collect usage metrics less often, which saves CPU. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] disable_optimizations: Turn off minikube's tuning for local use, and keep Kubernetes' own defaults, such as a second CoreDNS replica. A change replaces the cluster, because it decides several settings that are written only at creation.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] disk_size: The size of each virtual machine's disk, as a number of megabytes or a size such as `40g`. Default: `20000mb`. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] dns_domain: The cluster's DNS domain, which ends the full name of each Service. Default: `cluster.local`. A change replaces the cluster, because Services, certificates and pods' DNS settings contain the value.
+        :param pulumi.Input[_builtins.bool] dns_proxy: Make VirtualBox forward the nodes' DNS queries to the host's name servers. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_env: Environment variables for the Docker daemon inside each node, each as `NAME=VALUE`. An entry can't contain spaces, quotes or characters that are special to a shell. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] docker_opt: Flags for the Docker daemon inside each node, each as `flag=value` without the leading dashes. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] download_only: Only download what these inputs need into minikube's cache, and create no cluster. The `status` output is then `downloaded`. You can't set this on a resource that already has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
+        :param pulumi.Input[Union[_builtins.str, 'Driver']] driver: The minikube driver, which decides whether the nodes are containers, virtual machines or an existing host. Default: the best driver that is installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
+        :param pulumi.Input[_builtins.bool] dry_run: Only have minikube validate these inputs against this machine, and create no cluster. The `status` output is then `validated`. You can't set this on a resource that already has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
+        :param pulumi.Input[_builtins.bool] embed_certs: Write the certificates' contents into your kubeconfig file, in place of their paths. The `kubeconfig` output always has the contents. A change applies in place.
+        :param pulumi.Input[_builtins.bool] enable_default_cni: An old way to choose the bridge network. A change replaces the cluster, because pods would keep the old network's addresses and rules.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.int] extra_disks: The number of additional empty disks for each virtual machine. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[_builtins.str] feature_gates: Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict']]]] files: Files for every node, owned by root and put there before Kubernetes starts: at most 100, of 16 MB together. A component whose flag in `extraConfig` names one can read it, and restarts when it changes. A change applies in place.
-        :param pulumi.Input[_builtins.bool] force: Waive minikube's safety checks, such as minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.bool] force_systemd: Have systemd manage the runtime's cgroups, whatever the host uses. A change replaces the cluster, because further nodes would keep the old cgroup driver.
-        :param pulumi.Input[_builtins.str] from_snapshot: The path of a `Snapshot`'s file, or of the folder of a cluster that is set aside, to create the cluster from. It counts only at creation. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.bool] from_snapshot_optional: Create an empty cluster when nothing is at `fromSnapshot`, so that one program serves before and after the first save. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] gpus: Give pods the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` for CDI. It needs the `docker` runtime. Unsetting it leaves the device plugin's addon enabled. Drivers: docker. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address. On such a cluster, changing `kubernetesVersion`, `extraConfig` or `featureGates` is a replacement. A change replaces the cluster, because every node and client is set up for the API's one address.
-        :param pulumi.Input[_builtins.bool] host_dns_resolver: Have the host's own resolver answer the nodes' DNS queries. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] host_only_cidr: The host's address and prefix on the network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] host_only_nic_type: The emulated network card that faces the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] hyperkit_vpnkit_sock: The path of a VPNKit socket to route traffic through, or `auto` for Docker Desktop's. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hyperkit_vsock_ports: VSock ports of the guest that get a socket file on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] hyperv_external_adapter: The host's network adapter for an external switch that has to be made. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] hyperv_use_external_switch: When no switch is named, prefer an external one. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] hyperv_virtual_switch: The virtual switch that nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] image_mirror_country: Take Kubernetes' own images from a regional mirror: `cn` for mainland China. A change replaces the cluster, because the nodes' images are named after the registry.
-        :param pulumi.Input[_builtins.str] image_repository: A registry to take Kubernetes' own images from, or `auto` to use the first one that answers. A change replaces the cluster, because the nodes' images are named after the registry.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] insecure_registry: Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] install_addons: Whether minikube's default addons, which provide storage, are installed. Those in `addons` always are. Default: `true`. A change leaves the cluster as it is.
+        :param pulumi.Input[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict']]]] files: Files to put on every node before Kubernetes starts. They are owned by root. You can give at most 100 files, with 16 MB in total. If a flag in `extraConfig` names one of the files, that flag's component can read the file, and restarts when the file changes. A change applies in place.
+        :param pulumi.Input[_builtins.bool] force: Skip minikube's safety checks, such as its minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.bool] force_systemd: Make the container runtime use systemd to manage cgroups, whatever the host uses. A change replaces the cluster, because nodes other than the first would keep the old cgroup driver.
+        :param pulumi.Input[_builtins.str] from_snapshot: Create the cluster from saved data. Give the path of a `Snapshot`'s file, or of the folder of a cluster that is set aside. It has an effect only when the cluster is created. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.bool] from_snapshot_optional: Create an empty cluster, and do not fail, when the path in `fromSnapshot` does not exist. The same program then works before and after the first snapshot is saved. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] gpus: Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address, for high availability. Changing `kubernetesVersion`, `extraConfig` or `featureGates` replaces such a cluster. A change replaces the cluster, because every node and client is set up for the API server's address.
+        :param pulumi.Input[_builtins.bool] host_dns_resolver: Answer the nodes' DNS queries with the host's own resolver. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] host_only_cidr: The host's address and prefix length, in CIDR form, on the host-only network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] host_only_nic_type: The type of network card to emulate for the host-only network, which connects the nodes to the host. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] hyperkit_vpnkit_sock: The path of a VPNKit socket to route the node's traffic through, or `auto` to use Docker Desktop's socket. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hyperkit_vsock_ports: The virtual machine's VSock ports to expose as socket files on the host. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] hyperv_external_adapter: The host's network adapter to use if minikube has to create an external virtual switch. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] hyperv_use_external_switch: Prefer an external virtual switch when `hypervVirtualSwitch` is not set. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] hyperv_virtual_switch: The name of the Hyper-V virtual switch that the nodes connect to. Drivers: hyperv. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] image_mirror_country: Pull Kubernetes' own images from a regional mirror. Use `cn` for mainland China. A change replaces the cluster, because the names of the nodes' images contain the registry.
+        :param pulumi.Input[_builtins.str] image_repository: The registry to pull Kubernetes' own images from. With `auto`, minikube uses the first of its known registries that answers. A change replaces the cluster, because the names of the nodes' images contain the registry.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] insecure_registry: Registries that nodes may pull from without TLS, each as `HOST`, `HOST:PORT` or a CIDR range. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] install_addons: Whether to install minikube's default addons, which provide storage. The addons that you list in `addons` are always installed. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] interactive: Whether minikube may ask questions. A change leaves the cluster as it is.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] iso_url: URLs of the boot image for virtual machines, tried in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] keep_context: Whether your kubeconfig's current context stays as it is. False selects this cluster; true never does. Default: select it only when no context is current. A change applies in place.
-        :param pulumi.Input[_builtins.str] kubernetes_version: A release (`1.34.3`), a minor (`1.34`), `stable` or `latest`. Raising it upgrades in place, one minor at a time; lowering it replaces the cluster. `stable` and `latest` count only at creation. Default: the provider's `kubernetesVersion`, else `stable`. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.bool] kvm_gpu: Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] kvm_hidden: Keep the guest from seeing that it runs under KVM, as some GPU drivers require. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] kvm_network: The libvirt network through which nodes reach the outside. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.int] kvm_numa_count: How many NUMA cells each virtual machine appears to have. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] kvm_qemu_uri: The libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] listen_address: The host address on which the nodes' API and SSH ports are published, in place of loopback. Drivers: docker, podman. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.bool] load_balancer: Give each Service of the type `LoadBalancer` an address on the cluster's network, through the `metallb` addon. Drivers other than docker and podman also need `loadBalancerRange`. A change applies in place.
-        :param pulumi.Input[_builtins.str] load_balancer_range: The addresses for such Services, as `FIRST-LAST` or a CIDR range. It turns `loadBalancer` on, unless that is false. With a container driver it must lie in the cluster's network; a new cluster without `subnet` asks for the /24 that holds it. Default: 32 addresses at the top of the cluster's network. A change applies in place.
-        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still offers pods all of the host's memory; `kubelet.system-reserved` in `extraConfig` lowers that. Default: by the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] mount: An old switch for `mountString`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] mount9p_version: The dialect of 9p that carries the shared folder. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] mount_gid: The group, by name or number, that owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] mount_ip: The host address at which nodes reach the file server. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.int] mount_msize: The largest 9p message, in bytes. Default: `262144`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] mount_options: More options for the node's mount command, such as `cache=fscache`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.int] mount_port: The host port of the file server; 0 takes a free one. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] mount_string: A host folder to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both are absolute, and the first must exist. The second can't be one that the node needs, such as `/tmp`, `/etc`, `/var` or, in a container, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] mount_type: The file system that carries the shared folder. Only `9p` exists. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] mount_uid: The user, by name or number, who owns the shared files in the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[Sequence[pulumi.Input[Union['MountArgs', 'MountArgsDict']]]] mounts: Folders and files of this machine to share with every node, at most 100. A pod reaches one through a `hostPath` volume. Drivers: docker, podman. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.str] namespace: The default namespace of the context in your kubeconfig file. The `kubeconfig` output leaves it out, so that a change moves no workload. Default: `default`. A change applies in place.
-        :param pulumi.Input[_builtins.str] nat_nic_type: The emulated network card that faces the outside. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] native_ssh: Reach nodes with the built-in SSH client. False uses the `ssh` program. Default: `true`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] network: The network that nodes join: its name, or a mode such as `socket_vmnet` for QEMU and `vmnet-shared` for vfkit. Default: one made for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] iso_url: URLs of the boot image for virtual machines. minikube tries them in order. Default: minikube's own. Drivers: hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] keep_context: Whether to leave the current context of your kubeconfig unchanged. If false, this cluster becomes the current context. If true, it never does. Default: the cluster becomes the current context only if there is none. A change applies in place.
+        :param pulumi.Input[_builtins.str] kubernetes_version: The version of Kubernetes: a release such as `1.34.3`, a minor version such as `1.34`, `stable` or `latest`. Raising it upgrades the cluster in place, by one minor version at a time. Lowering it replaces the cluster. `stable` and `latest` choose a release when the cluster is created, and never upgrade it. Default: the provider's `kubernetesVersion`, else `stable`. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] kvm_gpu: Pass the host's spare NVIDIA GPUs through to the node. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] kvm_hidden: Hide from the virtual machine that it runs under KVM. Some GPU drivers require this. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] kvm_network: The libvirt network through which the nodes reach the outside world. Default: `default`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.int] kvm_numa_count: The number of NUMA cells to simulate in each virtual machine. Default: `1`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] kvm_qemu_uri: The URI of the libvirt daemon to connect to. Default: `qemu:///system`. Drivers: kvm2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] listen_address: The host's address on which to publish the nodes' API server and SSH ports. If unset, they are published on the loopback address. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] load_balancer: Give each Service of type `LoadBalancer` an address on the cluster's network. This enables the `metallb` addon. With a driver other than docker or podman, also set `loadBalancerRange`. A change applies in place.
+        :param pulumi.Input[_builtins.str] load_balancer_range: The addresses to give to Services of type `LoadBalancer`, as `FIRST-LAST` or a CIDR range. Setting it turns `loadBalancer` on, unless you set that to false. With a container driver, the range must lie in the cluster's network. A new cluster that has no `subnet` asks for the /24 network that holds the range. Default: 32 addresses at the top of the cluster's network. A change applies in place.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: The memory for each node. Give a number of megabytes, a size such as `8g`, `max`, or `no-limit` with a container driver. A container node still tells Kubernetes that it has all of the host's memory. To offer pods less, set `kubelet.system-reserved` in `extraConfig`. Default: a share of the host's memory. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] mount: An old switch that turned `mountString` on. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] mount9p_version: The version of the 9p protocol with which the folder of `mountString` is shared. Default: `9p2000.L`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.str] mount_gid: The group, by name or number, that owns the files of `mountString` on the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.str] mount_ip: The host's address at which the nodes reach the file server for `mountString`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.int] mount_msize: The largest 9p message for `mountString`, in bytes. Default: `262144`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] mount_options: Additional options for the node's command that mounts `mountString`, such as `cache=fscache`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.int] mount_port: The host's port for the file server for `mountString`. With 0, minikube picks a free port. Default: `0`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.str] mount_string: One folder of this machine to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both paths must be absolute, and `HOST_FOLDER` must exist. `NODE_FOLDER` can't be a folder that the node needs, such as `/tmp`, `/etc`, `/var` or, on a container node, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] mount_type: The type of file system with which the folder of `mountString` is shared. The only choice is `9p`. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.str] mount_uid: The user, by name or number, who owns the files of `mountString` on the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Sequence[pulumi.Input[Union['MountArgs', 'MountArgsDict']]]] mounts: Folders and files of this machine to share with every node, at most 100. To use one in a pod, give the pod a `hostPath` volume with its `nodePath`. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.str] namespace: The default namespace of the cluster's context in your kubeconfig file. The `kubeconfig` output does not include it, so changing it does not move any workload. Default: `default`. A change applies in place.
+        :param pulumi.Input[_builtins.str] nat_nic_type: The type of network card to emulate for the NAT network, which connects the nodes to the outside world. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] native_ssh: Connect to nodes with minikube's built-in SSH client. If false, minikube runs the `ssh` program. Default: `true`. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] network: The network that the nodes join. Give its name, or a network mode such as `socket_vmnet` for QEMU or `vmnet-shared` for vfkit. Default: a network that is created for the cluster. Drivers: docker, kvm2, qemu2, vfkit. A change replaces the cluster, because etcd and the certificates contain the nodes' addresses.
         :param pulumi.Input[_builtins.str] network_plugin: An old way to turn on CNI networking. A change leaves the cluster as it is.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] nfs_share: Host folders that the node mounts over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] nfs_shares_root: The node's folder under which `nfsShare` folders appear. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] no_kubernetes: Make a machine with a container runtime and no Kubernetes. Its `kubeconfig` makes every client fail. A change replaces the cluster, because minikube can't add or remove Kubernetes on a used node.
-        :param pulumi.Input[_builtins.bool] no_vtx_check: Start without first testing that the CPU can run virtual machines. Drivers: virtualbox. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.int] nodes: How many nodes the cluster has outside node pools, control planes included. With `ha` the default is 3. Nodes are drained before they are removed. A cluster with the `bridge` CNI, the default for one node with the `docker` runtime or in a virtual machine, is replaced to grow. Default: `1`. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] nfs_share: Folders of this machine for the node to mount over NFS. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] nfs_shares_root: The folder on the node under which the `nfsShare` folders are mounted. Default: `/nfsshares`. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] no_kubernetes: Create a machine that has a container runtime but no Kubernetes. Any client that uses its `kubeconfig` output fails. A change replaces the cluster, because minikube can't add or remove Kubernetes on an existing node.
+        :param pulumi.Input[_builtins.bool] no_vtx_check: Skip the check that the CPU supports hardware virtualization. Drivers: virtualbox. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.int] nodes: The number of nodes, including control planes but not the nodes of node pools. With `ha`, the default is 3. When you lower the number, each node is drained before it is removed. Adding a node replaces the cluster if it has the `bridge` CNI, which a one-node cluster gets by default with the `docker` runtime or in a virtual machine. Default: `1`. A change applies in place.
         :param pulumi.Input[_builtins.str] output: The format of minikube's messages. A change leaves the cluster as it is.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ports: Node ports to publish on the host, such as `8080:30080`. A fixed host port limits the cluster to one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[_builtins.bool] preload: Fill new nodes from one cached archive of images, which is much faster than pulling them. Default: `true`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] preload_source: Where the preload archive is downloaded from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] qemu_firmware_path: The UEFI firmware file, if QEMU's is in an unusual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registries: The `name` of each `Registry` that pods can pull from, or that mirrors a remote one. It needs the docker or podman driver. A change applies in place.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_mirror: Docker Hub mirrors for the `docker` runtime, tried in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] rootless: Insist on a Docker engine that runs without root. It is refused with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
-        :param pulumi.Input[_builtins.bool] rosetta: Let nodes on Apple silicon run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] running: Set to false to stop the cluster and keep its data, and back to true to start it. Default: `true`. A change applies in place.
-        :param pulumi.Input[_builtins.str] service_cluster_ip_range: The range that Services get their addresses from. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' resolvers hold it.
-        :param pulumi.Input[_builtins.str] socket_vmnet_client_path: Where the `socket_vmnet_client` program is installed. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] socket_vmnet_path: Where the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.str] ssh_ip_address: The address of the existing machine that becomes the node. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
-        :param pulumi.Input[_builtins.str] ssh_key: The path of the private key for that account. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
-        :param pulumi.Input[_builtins.int] ssh_port: The port of that machine's SSH server. Default: `22`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
-        :param pulumi.Input[_builtins.str] ssh_user: The account on that machine. It needs sudo without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it says which machine the node is.
-        :param pulumi.Input[_builtins.str] static_ip: A fixed private IPv4 address for a cluster of one node. Drivers: docker. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
-        :param pulumi.Input[_builtins.str] subnet: The private range of the network made for the cluster, such as `192.168.60.0/24`. A range that is taken is an error. Drivers: docker, podman. A change replaces the cluster, because etcd's members and the certificates hold the addresses.
-        :param pulumi.Input[_builtins.str] trace: Export timings of each start to a tracing service. Only `gcp` exists. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] uuid: A fixed identity for the virtual machine, which decides its MAC address. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it makes the machine.
-        :param pulumi.Input[_builtins.bool] vm: When no `driver` is named, choose among virtual machine drivers only. A change leaves the cluster as it is.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ports: Ports of the nodes to publish on the host. For example, `8080:30080` publishes the node's port 30080 as the host's port 8080. If an entry names a host port, the cluster can have only one node. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[_builtins.bool] preload: Give new nodes Kubernetes' images from one cached archive, the preload. That is much faster than pulling each image. Default: `true`. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] preload_source: Where to download the preload archive from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] qemu_firmware_path: The path of QEMU's UEFI firmware file. Set it only if the file is not in its usual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registries: The registries that the cluster uses, each given by the `name` of a `Registry`. Pods can pull from them, and a registry that mirrors a remote one serves the pulls from that remote. This needs the docker or podman driver. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_mirror: Mirrors of Docker Hub for the `docker` runtime, which tries them in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] rootless: Require a rootless Docker engine. You can't use this with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
+        :param pulumi.Input[_builtins.bool] rosetta: Use Rosetta so that nodes on Apple silicon can run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] running: Whether the cluster runs. Set it to false to stop the cluster and keep its data. Set it back to true to start the cluster again. Default: `true`. A change applies in place.
+        :param pulumi.Input[_builtins.str] service_cluster_ip_range: The CIDR range from which Services get their cluster IP addresses. Default: `10.96.0.0/12`. A change replaces the cluster, because Services, certificates and pods' DNS settings contain the value.
+        :param pulumi.Input[_builtins.str] socket_vmnet_client_path: The path of the `socket_vmnet_client` program. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] socket_vmnet_path: The path of the socket on which the `socket_vmnet` service listens. Default: found on the host. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.str] ssh_ip_address: The address of the existing machine that the `ssh` driver turns into the node. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
+        :param pulumi.Input[_builtins.str] ssh_key: The path of the private SSH key for `sshUser`. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
+        :param pulumi.Input[_builtins.int] ssh_port: The port of the SSH server on the machine at `sshIpAddress`. Default: `22`. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
+        :param pulumi.Input[_builtins.str] ssh_user: The user to log in as on the machine at `sshIpAddress`. The user must be able to run `sudo` without a password. Default: `root`. Drivers: ssh. A change replaces the cluster, because it decides which machine is the node.
+        :param pulumi.Input[_builtins.str] static_ip: A fixed private IPv4 address for the node. The cluster can then have only one node. Drivers: docker. A change replaces the cluster, because etcd and the certificates contain the nodes' addresses.
+        :param pulumi.Input[_builtins.str] subnet: The private address range of the network that is created for the cluster, such as `192.168.60.0/24`. Creating the cluster fails if the range is already in use. Drivers: docker, podman. A change replaces the cluster, because etcd and the certificates contain the nodes' addresses.
+        :param pulumi.Input[_builtins.str] trace: Send the timings of each start to a tracing service. The only choice is `gcp`. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] uuid: A fixed UUID for the virtual machine. Its MAC address is derived from it. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
+        :param pulumi.Input[_builtins.bool] vm: When `driver` is not set, let minikube choose only among the virtual machine drivers. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.str, 'Driver']] vm_driver: The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
-        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]] wait: What `pulumi up` waits for. Unset, it waits until nodes are Ready, DNS answers and the default service account exists. `all` adds every system pod and the workloads of listed addons. Any other list waits for those parts alone; use one when your program installs the CNI. Default: until the cluster is usable. A change leaves the cluster as it is.
-        :param pulumi.Input[Union[_builtins.float, _builtins.str]] wait_timeout: How long each wait may take, in minutes or as a duration such as `90s`. Downloads don't count. Default: `6m0s`. A change leaves the cluster as it is.
+        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]] wait: What `pulumi up` waits for before it returns. If unset, it waits until the nodes are Ready, DNS answers and the default service account exists. With `all`, it also waits for every system pod and for the workloads of the listed addons. With any other list, it waits only for the listed parts. Use such a list when your program installs the CNI. Default: wait until the cluster is usable. A change leaves the cluster as it is.
+        :param pulumi.Input[Union[_builtins.float, _builtins.str]] wait_timeout: The time limit of each wait, as a number of minutes or a duration such as `90s`. Time spent on downloads does not count. Default: `6m0s`. A change leaves the cluster as it is.
         """
         ...
     @overload
@@ -2990,7 +2990,7 @@ class Cluster(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter(name="enableDefaultCni")
-    @_utilities.deprecated("""Use `cni: \"bridge\"`, which it stands for.""")
+    @_utilities.deprecated("""Use `cni: \"bridge\"`, which means the same.""")
     def enable_default_cni(self) -> pulumi.Output[Optional[_builtins.bool]]:
         """
         The input of that name, as given.
@@ -3199,7 +3199,7 @@ class Cluster(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter
-    @_utilities.deprecated("""It does nothing, since nothing ever prompts; remove it.""")
+    @_utilities.deprecated("""It has no effect, because the provider never prompts. Remove it.""")
     def interactive(self) -> pulumi.Output[Optional[_builtins.bool]]:
         """
         The input of that name, as given.
@@ -3336,7 +3336,7 @@ class Cluster(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter
-    @_utilities.deprecated("""It does nothing; `mountString` alone shares a folder.""")
+    @_utilities.deprecated("""It has no effect. Setting `mountString` is enough to share a folder.""")
     def mount(self) -> pulumi.Output[Optional[_builtins.bool]]:
         """
         The input of that name, as given.
@@ -3457,7 +3457,7 @@ class Cluster(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter(name="networkPlugin")
-    @_utilities.deprecated("""It does nothing; choose the pod network with `cni`.""")
+    @_utilities.deprecated("""It has no effect. Choose the pod network with `cni`.""")
     def network_plugin(self) -> pulumi.Output[Optional[_builtins.str]]:
         """
         The input of that name, as given.
@@ -3514,7 +3514,7 @@ class Cluster(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter
-    @_utilities.deprecated("""It does nothing; use `pulumi up --json` for machine-readable progress.""")
+    @_utilities.deprecated("""It has no effect. For machine-readable progress, run `pulumi up --json`.""")
     def output(self) -> pulumi.Output[Optional[_builtins.str]]:
         """
         The input of that name, as given.
@@ -3715,7 +3715,7 @@ class Cluster(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter(name="vmDriver")
-    @_utilities.deprecated("""Use `driver`, which it stands for.""")
+    @_utilities.deprecated("""Use `driver`, which means the same.""")
     def vm_driver(self) -> pulumi.Output[Optional[_builtins.str]]:
         """
         The input of that name, as given.

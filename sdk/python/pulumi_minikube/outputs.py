@@ -103,27 +103,27 @@ class AddonSettings(dict):
         """
         One addon's images, registries and own settings.
 
-        :param _builtins.str acr_client_id: For `registry-creds`. The ID of a service principal that may pull from it.
-        :param _builtins.str acr_password: For `registry-creds`. That principal's password.
-        :param _builtins.str acr_url: For `registry-creds`. An Azure registry.
-        :param Sequence[_builtins.str] aliases: For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
-        :param _builtins.str aws_access_key_id: For `registry-creds`. The ID of an access key for Amazon's ECR.
-        :param _builtins.str aws_account: For `registry-creds`. The accounts that own them, with commas between.
-        :param _builtins.str aws_region: For `registry-creds`. The region of the ECR registries.
-        :param _builtins.str aws_role: For `registry-creds`. The ARN of a role to take on.
-        :param _builtins.str aws_secret_access_key: For `registry-creds`. That key's secret.
-        :param _builtins.str aws_session_token: For `registry-creds`. The token that goes with a temporary key.
-        :param _builtins.str custom_cert: For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
-        :param _builtins.str docker_password: For `registry-creds`. That user's password.
-        :param _builtins.str docker_server: For `registry-creds`. A registry that takes a user and a password.
-        :param _builtins.str docker_user: For `registry-creds`. The user there.
-        :param _builtins.str end_ip: For `metallb`. The last address of that range.
-        :param _builtins.str gcr_credentials: For `registry-creds`. The content of a Google credentials file.
-        :param _builtins.str gcr_url: For `registry-creds`. The Google registry, if not the global one.
+        :param _builtins.str acr_client_id: For `registry-creds`. The client ID of a service principal that may pull from the Azure registry.
+        :param _builtins.str acr_password: For `registry-creds`. The password of the Azure service principal.
+        :param _builtins.str acr_url: For `registry-creds`. The URL of an Azure container registry.
+        :param Sequence[_builtins.str] aliases: For `registry-aliases`. Host names that resolve to the registry of the `registry` addon. If you remove a name, it stays on each node until that node restarts.
+        :param _builtins.str aws_access_key_id: For `registry-creds`. The ID of an AWS access key for Amazon ECR.
+        :param _builtins.str aws_account: For `registry-creds`. The IDs of the AWS accounts that own the ECR registries, separated by commas.
+        :param _builtins.str aws_region: For `registry-creds`. The AWS region of the ECR registries.
+        :param _builtins.str aws_role: For `registry-creds`. The ARN of an AWS role to assume.
+        :param _builtins.str aws_secret_access_key: For `registry-creds`. The secret of the AWS access key.
+        :param _builtins.str aws_session_token: For `registry-creds`. The session token, if the AWS access key is a temporary one.
+        :param _builtins.str custom_cert: For `ingress`. The TLS Secret to use for Ingress hosts that name no Secret of their own, as `NAMESPACE/SECRET`.
+        :param _builtins.str docker_password: For `registry-creds`. The password for `dockerServer`.
+        :param _builtins.str docker_server: For `registry-creds`. The address of a private registry that takes a user name and a password.
+        :param _builtins.str docker_user: For `registry-creds`. The user name for `dockerServer`.
+        :param _builtins.str end_ip: For `metallb`. The last address to give to Services. Set it together with `startIp`.
+        :param _builtins.str gcr_credentials: For `registry-creds`. The content of a Google credentials file, which is JSON.
+        :param _builtins.str gcr_url: For `registry-creds`. The URL of the Google registry. Set it only if you don't use the global one.
         :param Mapping[str, _builtins.str] images: Images in place of the addon's own, by the names that the addon has for them. An entry in `registries`, or else `imageRepository`, still goes before each.
-        :param _builtins.str interval: For `auto-pause`. Another way to write `autoPauseInterval`.
+        :param _builtins.str interval: For `auto-pause`. How long the cluster must be idle before it is paused. This is another way to set `autoPauseInterval`.
         :param Mapping[str, _builtins.str] registries: Registries to take its images from, by the same names. Each image keeps its path, tag and digest.
-        :param _builtins.str start_ip: For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+        :param _builtins.str start_ip: For `metallb`. The first address to give to Services. With `endIp`, this is another way to set `loadBalancerRange`.
         """
         if acr_client_id is not None:
             pulumi.set(__self__, "acr_client_id", acr_client_id)
@@ -172,7 +172,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="acrClientId")
     def acr_client_id(self) -> Optional[_builtins.str]:
         """
-        For `registry-creds`. The ID of a service principal that may pull from it.
+        For `registry-creds`. The client ID of a service principal that may pull from the Azure registry.
         """
         return pulumi.get(self, "acr_client_id")
 
@@ -180,7 +180,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="acrPassword")
     def acr_password(self) -> Optional[_builtins.str]:
         """
-        For `registry-creds`. That principal's password.
+        For `registry-creds`. The password of the Azure service principal.
         """
         return pulumi.get(self, "acr_password")
 
@@ -188,7 +188,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="acrUrl")
     def acr_url(self) -> Optional[_builtins.str]:
         """
-        For `registry-creds`. An Azure registry.
+        For `registry-creds`. The URL of an Azure container registry.
         """
         return pulumi.get(self, "acr_url")
 
@@ -196,7 +196,7 @@ class AddonSettings(dict):
     @pulumi.getter
     def aliases(self) -> Optional[Sequence[_builtins.str]]:
         """
-        For `registry-aliases`. Host names that lead to the `registry` addon. A removed one stays on a node until that restarts.
+        For `registry-aliases`. Host names that resolve to the registry of the `registry` addon. If you remove a name, it stays on each node until that node restarts.
         """
         return pulumi.get(self, "aliases")
 
@@ -204,7 +204,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="awsAccessKeyId")
     def aws_access_key_id(self) -> Optional[_builtins.str]:
         """
-        For `registry-creds`. The ID of an access key for Amazon's ECR.
+        For `registry-creds`. The ID of an AWS access key for Amazon ECR.
         """
         return pulumi.get(self, "aws_access_key_id")
 
@@ -212,7 +212,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="awsAccount")
     def aws_account(self) -> Optional[_builtins.str]:
         """
-        For `registry-creds`. The accounts that own them, with commas between.
+        For `registry-creds`. The IDs of the AWS accounts that own the ECR registries, separated by commas.
         """
         return pulumi.get(self, "aws_account")
 
@@ -220,7 +220,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="awsRegion")
     def aws_region(self) -> Optional[_builtins.str]:
         """
-        For `registry-creds`. The region of the ECR registries.
+        For `registry-creds`. The AWS region of the ECR registries.
         """
         return pulumi.get(self, "aws_region")
 
@@ -228,7 +228,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="awsRole")
     def aws_role(self) -> Optional[_builtins.str]:
         """
-        For `registry-creds`. The ARN of a role to take on.
+        For `registry-creds`. The ARN of an AWS role to assume.
         """
         return pulumi.get(self, "aws_role")
 
@@ -236,7 +236,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="awsSecretAccessKey")
     def aws_secret_access_key(self) -> Optional[_builtins.str]:
         """
-        For `registry-creds`. That key's secret.
+        For `registry-creds`. The secret of the AWS access key.
         """
         return pulumi.get(self, "aws_secret_access_key")
 
@@ -244,7 +244,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="awsSessionToken")
     def aws_session_token(self) -> Optional[_builtins.str]:
         """
-        For `registry-creds`. The token that goes with a temporary key.
+        For `registry-creds`. The session token, if the AWS access key is a temporary one.
         """
         return pulumi.get(self, "aws_session_token")
 
@@ -252,7 +252,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="customCert")
     def custom_cert(self) -> Optional[_builtins.str]:
         """
-        For `ingress`. The TLS Secret for hosts that name none, as `NAMESPACE/SECRET`.
+        For `ingress`. The TLS Secret to use for Ingress hosts that name no Secret of their own, as `NAMESPACE/SECRET`.
         """
         return pulumi.get(self, "custom_cert")
 
@@ -260,7 +260,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="dockerPassword")
     def docker_password(self) -> Optional[_builtins.str]:
         """
-        For `registry-creds`. That user's password.
+        For `registry-creds`. The password for `dockerServer`.
         """
         return pulumi.get(self, "docker_password")
 
@@ -268,7 +268,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="dockerServer")
     def docker_server(self) -> Optional[_builtins.str]:
         """
-        For `registry-creds`. A registry that takes a user and a password.
+        For `registry-creds`. The address of a private registry that takes a user name and a password.
         """
         return pulumi.get(self, "docker_server")
 
@@ -276,7 +276,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="dockerUser")
     def docker_user(self) -> Optional[_builtins.str]:
         """
-        For `registry-creds`. The user there.
+        For `registry-creds`. The user name for `dockerServer`.
         """
         return pulumi.get(self, "docker_user")
 
@@ -284,7 +284,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="endIp")
     def end_ip(self) -> Optional[_builtins.str]:
         """
-        For `metallb`. The last address of that range.
+        For `metallb`. The last address to give to Services. Set it together with `startIp`.
         """
         return pulumi.get(self, "end_ip")
 
@@ -292,7 +292,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="gcrCredentials")
     def gcr_credentials(self) -> Optional[_builtins.str]:
         """
-        For `registry-creds`. The content of a Google credentials file.
+        For `registry-creds`. The content of a Google credentials file, which is JSON.
         """
         return pulumi.get(self, "gcr_credentials")
 
@@ -300,7 +300,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="gcrUrl")
     def gcr_url(self) -> Optional[_builtins.str]:
         """
-        For `registry-creds`. The Google registry, if not the global one.
+        For `registry-creds`. The URL of the Google registry. Set it only if you don't use the global one.
         """
         return pulumi.get(self, "gcr_url")
 
@@ -316,7 +316,7 @@ class AddonSettings(dict):
     @pulumi.getter
     def interval(self) -> Optional[_builtins.str]:
         """
-        For `auto-pause`. Another way to write `autoPauseInterval`.
+        For `auto-pause`. How long the cluster must be idle before it is paused. This is another way to set `autoPauseInterval`.
         """
         return pulumi.get(self, "interval")
 
@@ -332,7 +332,7 @@ class AddonSettings(dict):
     @pulumi.getter(name="startIp")
     def start_ip(self) -> Optional[_builtins.str]:
         """
-        For `metallb`. With `endIp`, another way to write `loadBalancerRange`.
+        For `metallb`. The first address to give to Services. With `endIp`, this is another way to set `loadBalancerRange`.
         """
         return pulumi.get(self, "start_ip")
 
