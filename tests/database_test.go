@@ -99,8 +99,11 @@ func TestE2ECoreDatabase(t *testing.T) {
 			"clusterId": "${cluster.clusterId}",
 			"path":      "rows.snapshot",
 			"claims":    []string{"data-db-0"},
+			// The asset's path changes when the project moves, and its content does not.
+			"triggers": []object{{"fn::fileAsset": "./seed.sql"}},
 		},
 	}
+	require.NoError(t, os.WriteFile(filepath.Join(s.project, "seed.sql"), []byte("insert"), 0o644))
 	round := 0
 	raiseRound := func() {
 		round++
@@ -122,6 +125,21 @@ func TestE2ECoreDatabase(t *testing.T) {
 			s.up()
 			requireSeed(t)
 		}
+	})
+	h.step("and so does a client, which has to connect again", func(t *testing.T) {
+		const client = `until pg_isready --host=sql; do sleep 0.2; done; sleep 3; touch /tmp/up
+			while pg_isready --host=sql --timeout=1; do sleep 0.05; done`
+		h.kubectl(name, "run", "client", "--image", s.state("postgres").text("ref"), "--overrides", fmt.Sprintf(
+			`{"spec": {"terminationGracePeriodSeconds": 0, "containers": [{"name": "client", "image": %q,
+			"command": ["sh", "-c", %q], "readinessProbe": {"exec": {"command": ["ls", "/tmp/up"]}, "periodSeconds": 1}}]}}`,
+			s.state("postgres").text("ref"), client))
+		h.kubectl(name, "wait", "--for=condition=Ready", "pod/client")
+		raiseRound()
+		s.up()
+		status := h.get(name, "pod/client", ".status.containerStatuses[0]['restartCount','ready']")
+		require.Equal(t, "1 true", status)
+		requireSeed(t)
+		h.kubectl(name, "delete", "pod/client")
 	})
 	h.step("also when it rolls out in the same up", func(t *testing.T) {
 		s.inputs("db")["metadata"].(object)["annotations"] = object{"pulumi.com/skipAwait": "true"}

@@ -1,15 +1,21 @@
 package simulation
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"testing"
 
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/asset"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
 // enterProject gives the stack a folder of its own, as the working folder.
@@ -162,5 +168,77 @@ func TestALostFileIsSavedAfreshFromANewCluster(t *testing.T) {
 		require.NoError(t, os.Remove("dev.snapshot"))
 		s.upTo(inputs{"dnsDomain": "other.test"})
 		require.NotContains(t, s.contentOf("dev.snapshot"), "substitute")
+	})
+}
+
+func TestAnAssetInTriggersIsComparedByItsHash(t *testing.T) {
+	withBackup(t, func(t *testing.T, s *stack) {
+		setSeed := func(seed asset.Asset) {
+			files := property.New(map[string]property.Value{"seed": property.New(&seed)})
+			s.others[snapshotKind]["triggers"] = property.New([]property.Value{files})
+		}
+		setSeed(asset.Asset{Sig: asset.AssetSig, Hash: "1"}) // as Pulumi sends an old input
+		s.upTo(nil)
+		s.volumes["ours"].claim = "later"
+
+		setSeed(asset.Asset{Sig: asset.AssetSig, Hash: "1", Text: "insert"})
+		s.moveProject()
+		s.upTo(nil)
+		require.NotContains(t, s.contentOf("rows.snapshot"), "later")
+
+		setSeed(asset.Asset{Sig: asset.AssetSig, Hash: "2", Text: "insert more"})
+		s.upTo(nil)
+		require.Contains(t, s.contentOf("rows.snapshot"), "later")
+	})
+}
+
+func TestANewPathAloneKeepsTheBackupOfAWholeCluster(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.enterProject()
+		s.others[snapshotKind] = inputs{"path": "dev.snapshot"}
+		s.upTo(nil)
+		saved := s.contentOf("dev.snapshot")
+		s.others[snapshotKind]["path"] = "next.snapshot"
+		s.upTo(nil)
+		require.Equal(t, saved, s.contentOf("dev.snapshot"))
+		require.FileExists(t, "next.snapshot")
+	})
+}
+
+func TestAClaimOnTheHostHasLaterDataEvenInANewCluster(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.enterProject()
+		s.upTo(inputs{"mounts": list(inputs{"hostPath": t.TempDir(), "nodePath": "/host"})})
+		s.addClaimAt("/host/shop")
+		require.NoError(t, s.run(nil, func(ctx context.Context) error {
+			_, err := operation.Run(ctx, s.site, "snapshot", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
+				origin := snapshot.Origin{Token: "token", Unasked: true}
+				_, err := snapshot.SaveClaims(ctx, h, "rows.snapshot", origin, []string{"shop/data"})
+				return err
+			})
+			return err
+		}))
+		s.others[restoreKind] = inputs{"path": "rows.snapshot"}
+		_, err := s.up(nil)
+		require.ErrorContains(t, err, "is not the data that its Snapshot first saved")
+	})
+}
+
+func TestARestoreKeepsTheSecretClaimsOfItsSnapshotSecret(t *testing.T) {
+	withBackup(t, func(t *testing.T, s *stack) {
+		require.False(t, s.inState(restoreKind).outputs.Get("claims").Secret())
+		s.others[snapshotKind]["claims"] = protocol.FromPlain(list("shop/data")).WithSecret(true)
+		s.raiseRound()
+		s.upTo(nil)
+		require.True(t, s.inState(restoreKind).outputs.Get("claims").Secret())
+
+		// A refresh checks no inputs, so the provider has not seen the secret.
+		require.NoError(t, s.run(nil, func(ctx context.Context) error {
+			old := s.inState(restoreKind)
+			request := p.ReadRequest{Urn: s.urnOf(restoreKind), ID: old.id, Properties: old.outputs, Inputs: old.inputs}
+			refreshed, err := s.plugin.Read(ctx, request)
+			require.True(t, refreshed.Properties.Get("claims").Secret())
+			return err
+		}))
 	})
 }

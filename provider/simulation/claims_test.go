@@ -15,7 +15,9 @@ import (
 )
 
 // addClaim gives the cluster the claim shop/data.
-func (s *stack) addClaim() {
+func (s *stack) addClaim() { s.addClaimAt("/data/shop") }
+
+func (s *stack) addClaimAt(folder string) {
 	// A restored cluster has them already.
 	_ = s.controlPlane(s.cluster.Name).etcd.Add(&corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "data"},
@@ -26,7 +28,7 @@ func (s *stack) addClaim() {
 		ObjectMeta: metav1.ObjectMeta{Name: "data"},
 		Spec: corev1.PersistentVolumeSpec{
 			PersistentVolumeSource: corev1.PersistentVolumeSource{
-				HostPath: &corev1.HostPathVolumeSource{Path: "/data/shop"},
+				HostPath: &corev1.HostPathVolumeSource{Path: folder},
 			},
 		},
 	})

@@ -3,6 +3,7 @@ package simulation
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -23,7 +24,13 @@ func (f *fake) claims(machine string, args []string, stdin io.Reader, stdout io.
 		}
 		switch args[0] {
 		case "locate":
-			output = "1:1\tfalse\t" + args[len(args)-1]
+			folder := args[len(args)-1]
+			output = "1:1\tfalse\t" + folder
+			for _, mount := range args[1:slices.Index(args, "--")] {
+				if inMount, found := strings.CutPrefix(folder, mount+"/"); found {
+					output += "\t" + mount + "\t" + inMount
+				}
+			}
 		case "guard":
 			output = "guarding\n"
 		case "tidy":

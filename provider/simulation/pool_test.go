@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
@@ -70,6 +72,18 @@ func TestUpHealsAPool(t *testing.T) {
 			require.Equal(t, preview{pool: update}, s.upTo(nil))
 		}
 		require.Equal(t, first, *s.nodes["ours"])
+	})
+}
+
+func TestAPoolThatStartsANodeWaitsForTheWorkloads(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.pool = batchPool(1)
+		s.upTo(nil)
+		worker := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "worker"}}
+		require.NoError(t, s.controlPlane("ours").etcd.Add(worker))
+		s.halt("ours-m02")
+		s.upTo(nil)
+		require.Contains(t, s.said.String(), "Not every workload serves again: shop/worker has 0 of its 1 pods")
 	})
 }
 

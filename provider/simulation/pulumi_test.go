@@ -14,7 +14,9 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider"
@@ -123,14 +125,22 @@ func (s *stack) check(ctx context.Context, k kind, old, next property.Map) (prop
 	for _, failure := range resp.Failures {
 		err = errors.Join(err, fmt.Errorf("%s: %s", failure.Property, failure.Reason))
 	}
-	return resp.Inputs, err
+	return s.overTheWire(resp.Inputs), err
+}
+
+// overTheWire returns properties as the other end of gRPC gets them. An asset leaves infer as a plain map.
+func (s *stack) overTheWire(properties property.Map) property.Map {
+	options := plugin.MarshalOptions{KeepUnknowns: true, KeepSecrets: true}
+	sent, err := plugin.MarshalProperties(resource.ToResourcePropertyMap(properties), options)
+	require.NoError(s.t, err)
+	received, err := plugin.UnmarshalProperties(sent, options)
+	require.NoError(s.t, err)
+	return resource.FromResourcePropertyMap(received)
 }
 
 func (s *stack) diff(ctx context.Context, old *held, next property.Map) (action, bool, error) {
 	resp, err := s.plugin.Diff(ctx, p.DiffRequest{
-		Urn: s.urnOf(
-			old.kind,
-		),
+		Urn:           s.urnOf(old.kind),
 		ID:            old.id,
 		State:         old.outputs,
 		OldInputs:     old.inputs,
@@ -192,9 +202,7 @@ func (s *stack) carryOut(ctx context.Context, k kind, d decision, dryRun bool) (
 		return newHeld(k, resp.ID, d.inputs, resp.Properties, err != nil), withReasons(err, resp.PartialState)
 	case update:
 		resp, err := s.plugin.Update(ctx, p.UpdateRequest{
-			Urn: s.urnOf(
-				k,
-			),
+			Urn:           s.urnOf(k),
 			ID:            old.id,
 			State:         old.outputs,
 			OldInputs:     old.inputs,

@@ -68,9 +68,35 @@ func TriggersChanged(call *protocol.Call) bool {
 
 // triggersIn returns nil for an empty list too, because that means the same as no triggers.
 func triggersIn(inputs property.Map) []any {
-	triggers, _ := protocol.Plain(inputs.Get("triggers")).([]any)
+	triggers, _ := withHashes(protocol.Plain(inputs.Get("triggers"))).([]any)
 	if len(triggers) == 0 {
 		return nil
 	}
 	return triggers
+}
+
+// contentHash stands for an asset or an archive.
+type contentHash string
+
+// withHashes puts the hash of each asset and archive in its place. Pulumi leaves all else out of the old inputs, and
+// a file's path changes when the project moves.
+func withHashes(plain any) any {
+	switch value := plain.(type) {
+	case []any:
+		for i, entry := range value {
+			value[i] = withHashes(entry)
+		}
+	case map[string]any:
+		for key, entry := range value {
+			value[key] = withHashes(entry)
+		}
+	case property.Value:
+		if value.IsAsset() {
+			return contentHash(value.AsAsset().Hash)
+		}
+		if value.IsArchive() {
+			return contentHash(value.AsArchive().Hash)
+		}
+	}
+	return plain
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
-// anyNodeCount is passed to snapshot.CheckOn in place of the real count. Only the snapshot of a whole cluster is
+// anyNodeCount is passed to snapshot.CheckCluster in place of the real count. Only the snapshot of a whole cluster is
 // limited to one node.
 const anyNodeCount = 1
 

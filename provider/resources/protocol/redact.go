@@ -55,6 +55,12 @@ func (s *secretStore) add(texts []string) {
 	}
 }
 
+func (s *secretStore) has(text string) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.texts[text]
+}
+
 func (s *secretStore) all() []string {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -37,7 +37,8 @@ func (c *Call) unmarkedSecrets(outputs property.Map) []string {
 
 func (c *Call) needsSecretMark(name string, output property.Value) bool {
 	if _, inStateStruct := c.shape.outputs[name]; inStateStruct {
-		return c.shape.alwaysSecret(name) || c.hasSecretSource(name)
+		quotesSecret := c.shape.quotesOthers(name) && slices.ContainsFunc(allTexts(output), c.secrets.has)
+		return c.shape.alwaysSecret(name) || c.hasSecretSource(name) || quotesSecret
 	}
 	return echoRevealsSecret(output, c.Inputs.Get(name))
 }

@@ -19,6 +19,9 @@ const providerPrefix = "provider."
 //	from:"a,b"           when the input a or b is secret
 //	from:"provider.a"    when the provider's setting a is secret
 //	from:"-"             never, because it reveals nothing of any input
+//
+// An output that can repeat the input of another resource also has the tag quotes:"others". It is then secret when it
+// repeats a secret that the provider has seen.
 type Shape struct {
 	inputs  map[string]reflect.StructField
 	outputs map[string]reflect.StructField
@@ -58,6 +61,10 @@ func (s Shape) Echoed() []string {
 func (s Shape) alwaysSecret(output string) bool {
 	tag := s.outputs[output].Tag.Get("provider")
 	return slices.Contains(strings.Split(tag, ","), "secret")
+}
+
+func (s Shape) quotesOthers(output string) bool {
+	return s.outputs[output].Tag.Get("quotes") == "others"
 }
 
 // sources returns the inputs and settings from which an output is derived.

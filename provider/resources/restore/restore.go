@@ -52,7 +52,7 @@ func (r *Restore) Annotate(a infer.Annotator) {
 // State holds the outputs, which describe the last time that the resource overwrote claims.
 type State struct {
 	attachment.Attachment
-	Claims []string `pulumi:"claims" from:"claims"`
+	Claims []string `pulumi:"claims" from:"claims" quotes:"others"`
 	Digest string   `pulumi:"digest" from:"-"`
 }
 

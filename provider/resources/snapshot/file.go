@@ -24,6 +24,16 @@ func hasToken(path, id string) bool {
 	return file.Token == id
 }
 
+// isSubstitute reports whether the path has a snapshot with later data than its resource was asked to save.
+func isSubstitute(path string) bool {
+	file, err := feature.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return file.Substitute
+}
+
 // tokenIfWrittenBy returns the token of the snapshot at the path if it is from that writer, and otherwise "".
 func tokenIfWrittenBy(path, writer string) string {
 	file, err := feature.Open(path)

@@ -176,7 +176,7 @@ func (j saveJob) write(ctx context.Context) (State, error) {
 		return State{}, err
 	}
 
-	if j.origin.Substitute {
+	if isSubstitute(j.path) {
 		protocol.Log(ctx).Warning(substituteWarning)
 	}
 	return j.stateOf(attachment.To(cluster), file), protocol.Partial(err)

@@ -36,8 +36,9 @@ type note struct {
 	replaced bool
 	// saveDue is set when Diff has found that the triggers or the claims have changed.
 	saveDue bool
-	// superseded is set once Create has saved a file that can take the place of the old one.
-	superseded bool
+	// savedCluster is the ID of the cluster that Create has saved, unless that save is only a substitute. The new file
+	// can take the place of an old one of the same cluster.
+	savedCluster string
 }
 
 var _ protocol.Lifecycle[Args, State] = (*Snapshot)(nil)
@@ -82,12 +83,10 @@ func (r *Snapshot) Create(ctx context.Context, req infer.CreateRequest[Args]) (i
 
 	state, err := job.run(ctx)
 
-	// A partial failure can have written the file too. A Restore refuses a substitute, so the old file of claims is
-	// then the only one that it takes, and must stay.
+	// A partial failure can have written the file too. A substitute has later data than the old file, which must stay.
 	wroteFile := job.writes && state.Digest != ""
-	isSubstituteForClaims := job.origin.Substitute && job.claims != nil
-	if wroteFile && !isSubstituteForClaims {
-		r.notes.Update(protocol.CallOf(ctx).URN, func(n *note) { n.superseded = true })
+	if wroteFile && !job.origin.Substitute {
+		r.notes.Update(protocol.CallOf(ctx).URN, func(n *note) { n.savedCluster = state.ClusterID })
 	}
 	return infer.CreateResponse[State]{ID: job.origin.Token, Output: state}, err
 }
@@ -167,9 +166,9 @@ func (r *Snapshot) planUpdate(ctx context.Context, req infer.UpdateRequest[Args,
 	job.destination = destination
 
 	// A save that nobody asked for has later data than the lost file had, and is marked as a substitute. A cluster that
-	// this run creates has no later data: only what the program gives it.
+	// this run creates has no later data, except in folders of the host.
 	clusterIsNew := call.Unknown("clusterId") || destination.Run.IsNew(destination.Ref)
-	job.origin = feature.Origin{Token: req.ID, Substitute: !saveDue && !clusterIsNew}
+	job.origin = feature.Origin{Token: req.ID, Substitute: !saveDue && !clusterIsNew, Unasked: !saveDue}
 	return job, nil
 }
 
@@ -239,7 +238,8 @@ func (r *Snapshot) Delete(ctx context.Context, req infer.DeleteRequest[State]) (
 	}
 
 	isReplacement := resourceIsDeclared(call.URN)
-	if isReplacement && !r.notes.Of(call.URN).superseded {
+	superseded := r.notes.Of(call.URN).savedCluster == req.State.ClusterID
+	if isReplacement && !superseded {
 		protocol.Log(ctx).Warningf("The old file %s stays, since the new path has no save that can take its place. "+
 			"Remove it when you no longer need it", path)
 		return infer.DeleteResponse{}, nil

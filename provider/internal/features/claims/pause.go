@@ -48,7 +48,7 @@ func (p *Paused) during(ctx context.Context, c *observe.Cluster, claims []Claim,
 	if err != nil {
 		return err
 	}
-	p.comeback.Pods, err = c.API.DisturbedWorkloads(ctx, c.Health, p.pods)
+	p.comeback, err = c.API.DisturbedWorkloads(ctx, c.Health, p.pods)
 	if err != nil {
 		return err
 	}
@@ -142,9 +142,6 @@ func stopPodsOn(
 
 // Await returns once the pods serve again. It only warns of one that does not, which the rest of the program may fix.
 func (p Paused) Await(ctx context.Context, h *operation.Handle) error {
-	if len(p.comeback.Pods) == 0 {
-		return nil
-	}
 	h.Cluster.Log.Status("Starting the pods again")
 
 	// The kubelet may never have seen the containers of a pod that it had only begun to start. It then misses that they

@@ -23,6 +23,12 @@ func SaveClaims(ctx context.Context, h *operation.Handle, path string, origin Or
 		return Written{}, err
 	}
 
+	// A folder of the host outlives its cluster, so it can have later data even if the cluster is new.
+	isOnHost := func(claim claims.Claim) bool { return claim.HostFolder != "" }
+	if origin.Unasked && slices.ContainsFunc(found, isOnHost) {
+		origin.Substitute = true
+	}
+
 	manifest := Manifest{Format: ClaimsFormat, Name: h.Cluster.Name, Claims: map[string]string{}}
 	manifest.setOrigin(h, origin)
 	for _, name := range names {

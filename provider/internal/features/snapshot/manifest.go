@@ -56,7 +56,9 @@ type Manifest struct {
 type Origin struct {
 	// Token is that resource's ID.
 	Token string
-	// Substitute is set when the save takes the place of an earlier one, though no trigger has asked for new data.
+	// Unasked is set when the save takes the place of a lost one, though no trigger has asked for new data.
+	Unasked bool
+	// Substitute is set when the cluster may have later data than the save whose place this one takes.
 	Substitute bool
 }
 

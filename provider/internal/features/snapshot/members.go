@@ -113,8 +113,7 @@ func (m Manifest) member(claim string) (string, error) {
 func (m Manifest) listedClaims() []string { return slices.Sorted(maps.Keys(m.Claims)) }
 
 // CheckContents fails unless the file has the data of the named claims or, with no names, that of a whole cluster. The
-// error
-// reads as the rest of a sentence that begins with the file's name.
+// error reads as the rest of a sentence that begins with the file's name.
 func (m Manifest) CheckContents(names []string) error {
 	if len(names) == 0 {
 		if m.Format == ClaimsFormat {

@@ -39,6 +39,7 @@ func (s *Starter) startNode(ctx context.Context, n config.Node) error {
 		return err
 	}
 	s.Arrived = append(s.Arrived, started...)
+	s.StartedNode = true
 	return nil
 }
 

@@ -22,6 +22,8 @@ type Starter struct {
 	Built bool
 	// Started is set once the Starter has started a cluster that existed.
 	Started bool
+	// StartedNode is set once the Starter has started a node that existed, beside a running cluster.
+	StartedNode bool
 	// Arrived names the machines that the Starter has added or started beside a running cluster.
 	Arrived []string
 

@@ -6,8 +6,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Comeback says which workloads are expected to serve again after their pods were stopped.
@@ -21,6 +23,9 @@ type Comeback struct {
 	Missing bool
 	// Ended has the IDs of containers that were stopped without the kubelet. The API may still show them as ready.
 	Ended []string
+
+	// bystanders has the pods that were left running, each with the time of its last change before the others stopped.
+	bystanders map[types.UID]time.Time
 }
 
 // Problem says why a workload or a Service does not serve yet.
@@ -53,7 +58,8 @@ func (c *Client) ComebackProblems(
 		}
 
 		pods := expected.sortPods(h, w)
-		servingPods = append(servingPods, pods.serving...)
+		disturbed := slices.DeleteFunc(slices.Clone(pods.serving), expected.isUndisturbed)
+		servingPods = append(servingPods, disturbed...)
 		if problem := workloadProblem(name, w, pods, min(wanted, w.desired)); problem != nil {
 			problems = append(problems, *problem)
 		}
@@ -65,6 +71,12 @@ func (c *Client) ComebackProblems(
 	}
 	serviceProblems, err := c.serviceProblems(ctx, servingPods, allPods, shell, node)
 	return append(problems, serviceProblems...), err
+}
+
+// isUndisturbed reports whether a pod has stayed ready. Its Services are as they were, and are not tried.
+func (expected Comeback) isUndisturbed(pod *corev1.Pod) bool {
+	before, isBystander := expected.bystanders[pod.UID]
+	return isBystander && lastChange(pod).Equal(before)
 }
 
 // missingWorkloads returns a problem for each workload that must exist and does not.

@@ -152,3 +152,31 @@ func TestAPodCountsAsHealthyWhileItIsOnItsWay(t *testing.T) {
 		require.Equal(t, Workloads{"shop/db": c.want}, healthy, name)
 	}
 }
+
+func TestAPodThatWasLeftRunningIsAwaitedOnceItTurnsUnready(t *testing.T) {
+	noAnswer := []Problem{{Reason: "the Service shop/sql takes no connection on any port", Stuck: true}}
+	turnReadyAgain := func(d *database) {
+		later := metav1.NewTime(time.Now().Add(time.Second))
+		d.pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, LastTransitionTime: later}}
+	}
+	for name, c := range map[string]struct {
+		change func(*database)
+		want   []Problem
+	}{
+		"it stays ready":    {func(*database) {}, nil},
+		"it is unready":     {func(d *database) { d.container().Ready = false }, []Problem{{Reason: "the pod db-0 is not ready"}}},
+		"it is ready again": {turnReadyAgain, noAnswer},
+	} {
+		d := newDatabase()
+		client, health := d.client()
+		expected, err := client.DisturbedWorkloads(t.Context(), health, nil)
+		require.NoError(t, err, name)
+
+		c.change(d)
+		client, health = d.client()
+		silent := func(context.Context, string, string, ...string) (string, error) { return "", nil }
+		problems, err := client.ComebackProblems(t.Context(), health, expected, silent, "node")
+		require.NoError(t, err, name)
+		require.Equal(t, c.want, problems, name)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 )
 
@@ -194,13 +195,15 @@ func (c *Client) HealthyWorkloads(ctx context.Context, h *Health) (Workloads, er
 	return healthy, nil
 }
 
-// DisturbedWorkloads counts the pods to expect again after only the given pods have been stopped. It covers their
-// workloads, and also those that are rolling out, whose next pod may need the same data. A stopped pod counts even if
-// it was failing, since restored data may fix it.
-func (c *Client) DisturbedWorkloads(ctx context.Context, h *Health, stopped []corev1.Pod) (Workloads, error) {
+// DisturbedWorkloads counts the pods to expect again after only the given pods have been stopped. It covers:
+//
+//   - Their workloads. A stopped pod counts even if it was failing, since restored data may fix it.
+//   - Workloads that are rolling out, whose next pod may need the same data.
+//   - Workloads that are wholly ready, since a client may crash or turn unready while its database is down.
+func (c *Client) DisturbedWorkloads(ctx context.Context, h *Health, stopped []corev1.Pod) (Comeback, error) {
 	workloads, _, err := c.listWorkloads(ctx)
 	if err != nil {
-		return nil, err
+		return Comeback{}, err
 	}
 
 	stoppedCounts := Workloads{}
@@ -208,15 +211,21 @@ func (c *Client) DisturbedWorkloads(ctx context.Context, h *Health, stopped []co
 		stoppedCounts[workloadName(&stopped[i])]++
 	}
 
-	disturbed := Workloads{}
+	expected := Comeback{Pods: Workloads{}, bystanders: map[types.UID]time.Time{}}
 	for name, w := range workloads {
 		healthy := w.healthy(h)
 		hasPodsToCome := healthy > w.ready()
-		if stoppedCounts[name] > 0 || hasPodsToCome {
-			disturbed[name] = max(stoppedCounts[name], healthy)
+		switch {
+		case stoppedCounts[name] > 0 || hasPodsToCome:
+			expected.Pods[name] = max(stoppedCounts[name], healthy)
+		case w.ready() == w.desired && !w.rollingOut:
+			expected.Pods[name] = w.desired
+			for _, pod := range w.pods {
+				expected.bystanders[pod.UID] = lastChange(pod)
+			}
 		}
 	}
-	return disturbed, nil
+	return expected, nil
 }
 
 // ready counts the workload's ready pods.

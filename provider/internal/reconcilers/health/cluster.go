@@ -98,7 +98,7 @@ func startCluster(ctx context.Context, e *reconcile.Env) error { return e.Boot.S
 
 // awaitWorkloads waits for the pods that a start has restarted. An interrupted run may have made that start.
 func (r Cluster) awaitWorkloads(ctx context.Context, e *reconcile.Env) error {
-	restarted := e.Boot.Started || r.Spec.Interrupted
+	restarted := e.Boot.Started || e.Boot.StartedNode || r.Spec.Interrupted
 	if e.Boot.Built || !restarted {
 		return nil
 	}

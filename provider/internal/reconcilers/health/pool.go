@@ -7,6 +7,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 )
 
 // Pool starts those nodes of a pool that are down, and waits until all are usable.
@@ -18,6 +19,7 @@ func (r Pool) Plan(context.Context, *observe.Cluster) ([]reconcile.Change, error
 		{Phase: reconcile.AsFound, Apply: reachAPI},
 		{Phase: reconcile.Start, Apply: r.start},
 		{Phase: reconcile.Confirm, Apply: r.confirm},
+		{Phase: reconcile.Usable, Apply: r.awaitWorkloads},
 	}, nil
 }
 
@@ -34,4 +36,12 @@ func (r Pool) start(ctx context.Context, e *reconcile.Env) error {
 
 func (r Pool) confirm(ctx context.Context, e *reconcile.Env) error {
 	return e.Boot.AwaitUsable(ctx, r.Spec.Nodes(e.Op.Cluster))
+}
+
+// awaitWorkloads waits for the pods that the start of a node has restarted.
+func (Pool) awaitWorkloads(ctx context.Context, e *reconcile.Env) error {
+	if !e.Boot.StartedNode {
+		return nil
+	}
+	return boot.AwaitWorkloads(ctx, e.Op, kube.Comeback{Unlisted: true})
 }
