@@ -129,12 +129,12 @@ func TestAnyTextIsRefusedOrHasAStableMeaning(t *testing.T) {
 func TestEveryDefaultPassesItsOwnCheck(t *testing.T) {
 	library := linked.Builtin()
 	for _, o := range options.All {
-		if value := library.Builtin(o); value != nil {
+		if value := library.BuiltinDefault(o); value != nil {
 			parsed := library.Parse(protocol.PlainMap(properties(inputs{o.Name: o.Input(value)})))
 			require.Empty(t, parsed.Failures, o.Name)
 		}
 	}
-	apiserverName := library.Builtin(options.Named("apiserverName"))
+	apiserverName := library.BuiltinDefault(options.Named("apiserverName"))
 	require.Equal(t, options.Value{"minikubeCA"}, apiserverName, "minikube compares it by letter case")
 }
 

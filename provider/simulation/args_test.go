@@ -24,6 +24,6 @@ func TestUnsetOptionsSendNothing(t *testing.T) {
 
 	want := []string{"start", "--container-runtime=containerd", "--driver=qemu2", "--network=socket_vmnet"}
 	require.Equal(t, want, boot.CreateArgs(m.Library, values))
-	require.Equal(t, options.Value{"5120mb"}, m.Library.Unset(options.Named("memory")))
-	require.Equal(t, options.Value{"3"}, m.Library.Unset(options.Named("cpus")))
+	require.Equal(t, options.Value{"5120mb"}, m.Library.HostDefault(options.Named("memory")))
+	require.Equal(t, options.Value{"3"}, m.Library.HostDefault(options.Named("cpus")))
 }

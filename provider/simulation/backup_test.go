@@ -211,11 +211,18 @@ func TestAClaimOnTheHostHasLaterDataEvenInANewCluster(t *testing.T) {
 		s.upTo(inputs{"mounts": list(inputs{"hostPath": t.TempDir(), "nodePath": "/host"})})
 		s.addClaimAt("/host/shop")
 		require.NoError(t, s.run(nil, func(ctx context.Context) error {
-			_, err := operation.Run(ctx, s.site, "snapshot", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
-				origin := snapshot.Origin{Token: "token", Unasked: true}
-				_, err := snapshot.SaveClaims(ctx, h, "rows.snapshot", origin, []string{"shop/data"})
-				return err
-			})
+			_, err := operation.Run(
+				ctx,
+				s.site,
+				"snapshot",
+				s.cluster.Ref,
+				s.request(),
+				func(h *operation.Handle) error {
+					origin := snapshot.Origin{Token: "token", Unasked: true}
+					_, err := snapshot.SaveClaims(ctx, h, "rows.snapshot", origin, []string{"shop/data"})
+					return err
+				},
+			)
 			return err
 		}))
 		s.others[restoreKind] = inputs{"path": "rows.snapshot"}

@@ -107,10 +107,10 @@ func TestABuiltClusterThatNoStackHoldsIsFinishedNotWiped(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, s *stack) {
 		s.failUp(inputs{"addons": list("ingress")}, fault{nth: 1, prefix: "set addon", kill: true})
 		data := s.plant("ours")
-		require.Equal(t, "ours", replace.Begun(s.site, s.urn()))
+		require.Equal(t, "ours", replace.UnfinishedName(s.site, s.urn()))
 		require.Equal(t, create, s.upTo(inputs{"nodes": 2.0}).cluster)
 		require.Equal(t, "ours", s.holder(data))
-		require.Empty(t, replace.Begun(s.site, s.urn()))
+		require.Empty(t, replace.UnfinishedName(s.site, s.urn()))
 	})
 }
 

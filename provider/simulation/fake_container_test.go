@@ -24,7 +24,8 @@ type hostSetup struct {
 // containerSetup is what a node's container was made with.
 type containerSetup struct {
 	network, image, listenAddress, gpus, mountString string
-	ports, mountTargets                              []string
+	ports                                            []string
+	mounts                                           []container.Mount
 }
 
 var usualSubnet = netip.MustParsePrefix("192.168.49.0/24")
@@ -50,10 +51,10 @@ func (w *fakeWorker) setUpContainer(node *fakeNode) {
 		listenAddress: cmp.Or(w.ListenAddress, "127.0.0.1"), mountString: w.MountInUse(),
 	}
 	for _, mount := range w.ContainerVolumeMounts {
-		made.mountTargets = append(made.mountTargets, options.MountTarget(mount))
+		made.mounts = append(made.mounts, container.Mount{Destination: options.MountTarget(mount)})
 	}
 	for _, mount := range w.job.Mounts.Mounts() {
-		made.mountTargets = append(made.mountTargets, mount.NodePath)
+		made.mounts = append(made.mounts, container.Mount{Source: mount.HostPath, Destination: mount.NodePath})
 	}
 
 	switch f.dropped {
@@ -72,7 +73,7 @@ func (w *fakeWorker) setUpContainer(node *fakeNode) {
 	case options.Ports:
 		made.ports = nil
 	case options.MountString, options.Mounts:
-		made.mountTargets = nil
+		made.mounts = nil
 	}
 	node.made = made
 
@@ -93,9 +94,7 @@ func (n *fakeNode) describe(c *container.Container) {
 	for port, published := range bindings {
 		c.HostConfig.PortBindings[string(port)] = []container.PortBinding{container.PortBinding(published[0])}
 	}
-	for _, target := range n.made.mountTargets {
-		c.Mounts = append(c.Mounts, container.Mount{Destination: target})
-	}
+	c.Mounts = append(c.Mounts, n.made.mounts...)
 	if n.made.gpus != "" {
 		c.HostConfig.DeviceRequests = make([]struct{}, 1)
 	}

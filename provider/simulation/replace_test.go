@@ -129,8 +129,8 @@ func TestAForcedReplacementSetsTheOldClusterAside(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
 		old := s.mark()
-		require.NotNil(t, replace.Own(t.Context(), s.site, "ours", s.urn()))
-		require.Nil(t, replace.Own(t.Context(), s.site, "ours", "another stack"))
+		require.NotNil(t, replace.OwnedCluster(t.Context(), s.site, "ours", s.urn()))
+		require.Nil(t, replace.OwnedCluster(t.Context(), s.site, "ours", "another stack"))
 		s.forced = true
 		require.NoError(t, s.run(nil, s.createCluster))
 		s.requireHeld(old)

@@ -117,12 +117,12 @@ func prepareCommand(j job.Job) ([]string, error) {
 	return append([]string{name}, globalFlags...), nil
 }
 
-// pinInputOnlySettings sets each InputOnly option to its value in args, or else to its default. A MINIKUBE_* variable
+// pinInputOnlySettings sets each IgnoresEnvironment option to its value in args, or else to its default. A MINIKUBE_* variable
 // or a global setting then can't change what the operation is, for example into a dry run.
 func pinInputOnlySettings(args []string) {
 	inputOnly := map[string]bool{}
 	for _, o := range options.All {
-		if o.InputOnly {
+		if o.IgnoresEnvironment {
 			inputOnly[o.Flag] = true
 			viper.Set(o.Flag, linked.Builtin().FlagDefault(o.Flag)[0])
 		}

@@ -38,7 +38,7 @@ func TestEveryOptionReachesMinikubeIntact(t *testing.T) {
 			continue
 		}
 		values[o.Name] = map[string]options.Value{
-			"bool": {fmt.Sprint(!library.Builtin(o).Bool())}, "int": {"7"}, "uint16": {"7"}, "duration": {"1h30m0s"},
+			"bool": {fmt.Sprint(!library.BuiltinDefault(o).Bool())}, "int": {"7"}, "uint16": {"7"}, "duration": {"1h30m0s"},
 			"string": {awkward + o.Name}, "stringSlice": {awkward, o.Name}, "stringArray": {awkward, o.Name},
 			"ipSlice": {"192.0.2.1", "2001:db8::1"}, "ExtraOption": {"kubelet.a=" + awkward, "etcd.b=1,2"},
 		}[linked.FlagTypes()[o.Flag]]
@@ -77,8 +77,8 @@ func TestUnsetOptionsSendNothingAndDangerousSettingsHaveNoEffect(t *testing.T) {
 		"profile": "ours", "dry-run": "false", "ha": "false", "delete-on-failure": "false", "interactive": "false",
 		"nodes": "1", "no-kubernetes": "false", "download-only": "false", "memory": "5g", "cpus": "3",
 	})
-	require.Equal(t, options.Value{"5120mb"}, library.Unset(options.Named("memory")))
-	require.Equal(t, options.Value{"3"}, library.Unset(options.Named("cpus")))
+	require.Equal(t, options.Value{"5120mb"}, library.HostDefault(options.Named("memory")))
+	require.Equal(t, options.Value{"3"}, library.HostDefault(options.Named("cpus")))
 }
 
 type messages struct {

@@ -134,7 +134,7 @@ func (r *Cluster) autoName(
 
 	predecessor := r.notes.Of(urn).lineage.Predecessor
 	name, err := protocol.AutoName(ctx, protocol.NameCandidates{
-		Interrupted: replace.Begun(site, string(urn)),
+		Interrupted: replace.UnfinishedName(site, string(urn)),
 		Default:     replace.NameFor(site, urn.Name(), string(urn), predecessor.Name),
 	})
 	if err != nil {

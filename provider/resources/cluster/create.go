@@ -60,7 +60,7 @@ func announceCreate(ctx context.Context, library *options.Library, parsed *optio
 	}
 
 	needDocker := library.DockerNeededBy(parsed.Values)
-	runtimeIsChosen := fromSnapshot || library.Gives(parsed.Values, options.ContainerRuntime)
+	runtimeIsChosen := fromSnapshot || library.IsSet(parsed.Values, options.ContainerRuntime)
 	if len(needDocker) > 0 && !runtimeIsChosen {
 		log.Info("The cluster gets the docker runtime, for its " + strings.Join(needDocker, ", "))
 	}
@@ -169,7 +169,7 @@ func (r *Cluster) forcedReplacementWarning(ctx context.Context, site *observe.Si
 // and otherwise "". Without a call of Diff, only the home can tell that the create is a replacement.
 func ownClusterWarning(ctx context.Context, site *observe.Site, values options.Values) string {
 	urn := protocol.CallOf(ctx).URN
-	own := replace.Own(ctx, site, values[options.ClusterName].String(), string(urn))
+	own := replace.OwnedCluster(ctx, site, values[options.ClusterName].String(), string(urn))
 	if own == nil {
 		return ""
 	}

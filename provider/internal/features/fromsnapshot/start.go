@@ -27,7 +27,12 @@ const hostAddressScript = `awk -v name="$1" '$2 == name { print $1; exit }' /etc
 
 // Follow is part of boot.Seed. It begins to unpack the saved data as soon as the node has a volume, and gives the node
 // that data while minikube holds it.
-func (r *Restore) Follow(ctx context.Context, e job.Event, observeNow boot.Look, abort context.CancelCauseFunc) error {
+func (r *Restore) Follow(
+	ctx context.Context,
+	e job.Event,
+	observeNow boot.Locator,
+	abort context.CancelCauseFunc,
+) error {
 	if e.Type != job.EventVolume && e.Type != job.EventHold {
 		return nil
 	}

@@ -71,7 +71,7 @@ func requireRunning(ctx context.Context, h *operation.Handle) error {
 	if err := h.Cluster.RequirePresent(); err != nil {
 		return err
 	}
-	if problem := h.Cluster.MachineTrouble(h.Cluster.NodesOf("")...); problem != "" {
+	if problem := h.Cluster.MachineProblem(h.Cluster.NodesOf("")...); problem != "" {
 		return fmt.Errorf("can't load the image, because %s. Set the cluster's running to true", problem)
 	}
 	return nil
@@ -80,7 +80,7 @@ func requireRunning(ctx context.Context, h *operation.Handle) error {
 // healthyMachines returns the cluster's machines without those of pools that are down. Such a pool may be repaired
 // later in the same run, and the Reconciler then gives its nodes the image.
 func healthyMachines(c *observe.Cluster) []string {
-	isDown := func(n config.Node) bool { return c.MachineTrouble(n) != "" }
+	isDown := func(n config.Node) bool { return c.MachineProblem(n) != "" }
 	return c.MachineNames(slices.DeleteFunc(slices.Clone(c.Nodes), isDown))
 }
 

@@ -56,7 +56,7 @@ func reinstate(r *home.Record, tags []string) {
 // unusedImages returns the retired images that can be removed now. There are none while a node is down, or while
 // Kubernetes can't be asked which images its workloads name.
 func unusedImages(ctx context.Context, c *observe.Cluster) []home.RetiredImage {
-	if len(c.Record.RetiredImages) == 0 || c.MachineTrouble(c.Nodes...) != "" {
+	if len(c.Record.RetiredImages) == 0 || c.MachineProblem(c.Nodes...) != "" {
 		return nil
 	}
 	if !c.HasKubernetes() {

@@ -50,7 +50,7 @@ func Apply(ctx context.Context, h *operation.Handle, c *Controller) error {
 
 	// An Image needs the lock of the nodes, and should not have to wait for the pod.
 	h.UnlockNodes()
-	return h.Poll(ctx, h.Probed(func(ctx context.Context) string { return c.readinessProblem(ctx, h.Cluster) }))
+	return h.Poll(ctx, h.AfterProbe(func(ctx context.Context) string { return c.readinessProblem(ctx, h.Cluster) }))
 }
 
 // install gives the cluster the controller's objects and its DNS rule, in place of any obsolete controller.

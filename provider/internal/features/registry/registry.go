@@ -159,7 +159,7 @@ func Engine(site *observe.Site, program string) container.Client {
 	if program != "" {
 		return site.Engine(program)
 	}
-	defaultDriver := site.Library.Unset(options.Named(options.Driver)).String()
+	defaultDriver := site.Library.HostDefault(options.Named(options.Driver)).String()
 	if defaultDriver == oci.Podman {
 		return site.Engine(oci.Podman)
 	}

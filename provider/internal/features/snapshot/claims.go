@@ -85,7 +85,7 @@ func findClaims(ctx context.Context, h *operation.Handle, names []string) ([]cla
 	if err := CheckCluster(c.Driver, nodeCount, c.HasKubernetes()); err != nil {
 		return nil, err
 	}
-	if problem := c.MachineTrouble(c.Nodes...); problem != "" || c.API == nil {
+	if problem := c.MachineProblem(c.Nodes...); problem != "" || c.API == nil {
 		return nil, fmt.Errorf("claims need a cluster that runs, but %s; run `pulumi up` on its resource first",
 			cmp.Or(problem, c.Reason))
 	}

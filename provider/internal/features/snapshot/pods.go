@@ -63,10 +63,10 @@ func startPods(ctx context.Context, h *operation.Handle, node machines.Contents)
 // awaitPods waits until the cluster works as well as it did before its pods were stopped.
 func awaitPods(ctx context.Context, h *operation.Handle, before spec.Target, workloads kube.Workloads) error {
 	var err error
-	if before.Usable {
+	if before.WaitsUntilUsable {
 		err = boot.NewStarter(h, before).AwaitUsable(ctx, h.Cluster.Nodes)
 	} else {
-		apiAnswers := h.Probed(nil)
+		apiAnswers := h.AfterProbe(nil)
 		err = h.Poll(ctx, apiAnswers)
 	}
 	if err != nil {

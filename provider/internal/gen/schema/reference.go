@@ -100,7 +100,7 @@ func writeClusterInputs(page *bytes.Buffer, inputs map[string]schema.PropertySpe
 		meaning := o.Doc
 		if o.Deprecated != "" {
 			meaning = "**Deprecated.** " + o.Deprecated
-		} else if o.InputOnly {
+		} else if o.IgnoresEnvironment {
 			name += " †"
 		}
 		kind := typeName(inputs[o.Name].TypeSpec)

@@ -15,7 +15,7 @@ func DefaultText(l *options.Library, o *options.Option) string {
 	if o.Chosen != "" {
 		return o.Chosen
 	}
-	value := l.Builtin(o)
+	value := l.BuiltinDefault(o)
 	if value == nil || o.Deprecated != "" {
 		return ""
 	}

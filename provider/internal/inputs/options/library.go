@@ -46,8 +46,8 @@ type Library struct {
 	Ambient func(flag string) []string
 }
 
-// Builtin returns the option's default on a machine with no minikube settings.
-func (l *Library) Builtin(o *Option) Value {
+// BuiltinDefault returns the option's default on a machine with no minikube settings.
+func (l *Library) BuiltinDefault(o *Option) Value {
 	if o.Default != "" {
 		return Value{o.Default}
 	}
@@ -57,15 +57,15 @@ func (l *Library) Builtin(o *Option) Value {
 	return l.Normalize(o, l.FlagDefault(o.Flag))
 }
 
-// Unset returns the value that minikube uses on this machine when the option is not given.
-func (l *Library) Unset(o *Option) Value {
-	if o.InputOnly || o.Flag == "" {
-		return l.Builtin(o)
+// HostDefault returns the value that minikube uses on this machine when the option is not given.
+func (l *Library) HostDefault(o *Option) Value {
+	if o.IgnoresEnvironment || o.Flag == "" {
+		return l.BuiltinDefault(o)
 	}
 	if ambient := l.Ambient(o.Flag); ambient != nil {
 		return l.Normalize(o, ambient)
 	}
-	return l.Builtin(o)
+	return l.BuiltinDefault(o)
 }
 
 // Effective returns the option's value among the values, or else the one that a new cluster would get.
@@ -73,7 +73,7 @@ func (l *Library) Effective(values Values, name string) Value {
 	if value, given := values[name]; given {
 		return value
 	}
-	unset := l.Unset(Named(name))
+	unset := l.HostDefault(Named(name))
 	if name == ContainerRuntime && unset == nil {
 		return l.chooseRuntime(values)
 	}
@@ -91,8 +91,8 @@ func (l *Library) Known(parsed *Parsed, name string) Value {
 	return l.Effective(parsed.Values, name)
 }
 
-// Gives reports whether the values or this machine's minikube settings give the option a value.
-func (l *Library) Gives(values Values, name string) bool {
+// IsSet reports whether the values or this machine's minikube settings give the option a value.
+func (l *Library) IsSet(values Values, name string) bool {
 	return values[name] != nil || l.Ambient(Named(name).Flag) != nil
 }
 

@@ -71,8 +71,8 @@ type Option struct {
 	Chosen string
 	// Zero is the value that an empty or zero Field stands for.
 	Zero string
-	// InputOnly marks an option that ignores MINIKUBE_* variables and minikube's global settings.
-	InputOnly bool
+	// IgnoresEnvironment marks an option that ignores MINIKUBE_* variables and minikube's global settings.
+	IgnoresEnvironment bool
 	// OnNodes marks an input of the node configuration. Such an input is compared only with the cluster, and never with
 	// its old value: an old input that names a source file would be read with that file's present content.
 	OnNodes bool

@@ -97,7 +97,7 @@ func (l *Library) chooseRuntime(values Values) Value {
 
 // runtimeDependsOnUnknown reports whether the choice of a runtime depends on a value that a preview does not know yet.
 func (l *Library) runtimeDependsOnUnknown(p *Parsed) bool {
-	isNamed := p.Values[ContainerRuntime] != nil || l.Unset(Named(ContainerRuntime)) != nil
+	isNamed := p.Values[ContainerRuntime] != nil || l.HostDefault(Named(ContainerRuntime)) != nil
 	if isNamed || len(l.DockerNeededBy(p.Values)) > 0 {
 		return false
 	}

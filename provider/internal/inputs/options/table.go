@@ -6,11 +6,11 @@ package options
 // clusterRows are the options that say which cluster this is, and what it has.
 var clusterRows = []Option{
 	{
-		Name:      "clusterName",
-		Flag:      "profile",
-		Syntax:    text(clusterName),
-		InputOnly: true,
-		Chosen:    "the resource's name with a suffix",
+		Name:               "clusterName",
+		Flag:               "profile",
+		Syntax:             text(clusterName),
+		IgnoresEnvironment: true,
+		Chosen:             "the resource's name with a suffix",
 		Doc: "The name of the cluster's minikube profile, and of its context in your kubeconfig. With the `none` " +
 			"driver, the name is always `minikube`.",
 	},
@@ -41,19 +41,19 @@ var clusterRows = []Option{
 			"this input, an existing cluster keeps its runtime.",
 	},
 	{
-		Flag:      "nodes",
-		Syntax:    integer(1, MaxNodes),
-		Change:    Live,
-		InputOnly: true,
+		Flag:               "nodes",
+		Syntax:             integer(1, MaxNodes),
+		Change:             Live,
+		IgnoresEnvironment: true,
 		Doc: "The number of nodes, including control planes but not the nodes of node pools. With `ha`, the default " +
 			"is 3. When you lower the number, each node is drained before it is removed. Adding a node replaces the " +
 			"cluster if it has the `bridge` CNI, which a one-node cluster gets by default with the `docker` runtime " +
 			"or in a virtual machine.",
 	},
 	{
-		Flag:      "ha",
-		Syntax:    boolean,
-		InputOnly: true,
+		Flag:               "ha",
+		Syntax:             boolean,
+		IgnoresEnvironment: true,
 		Doc: "Run three control planes behind one address, for high availability. Changing `kubernetesVersion`, " +
 			"`extraConfig` or `featureGates` replaces such a cluster.",
 	},
@@ -129,9 +129,9 @@ var clusterRows = []Option{
 			"program then works before and after the first snapshot is saved.",
 	},
 	{
-		Flag:      "no-kubernetes",
-		Syntax:    boolean,
-		InputOnly: true,
+		Flag:               "no-kubernetes",
+		Syntax:             boolean,
+		IgnoresEnvironment: true,
 		Doc: "Create a machine that has a container runtime but no Kubernetes. Any client that uses its `kubeconfig` " +
 			"output fails.",
 	},

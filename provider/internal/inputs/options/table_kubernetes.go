@@ -178,12 +178,12 @@ var kubernetesRows = []Option{
 		Doc:           "Flags for the Docker daemon inside each node, each as `flag=value` without the leading dashes.",
 	},
 	{
-		Flag:       "network-plugin",
-		Syntax:     text(matching(`(?i)cni`, "removed; choose the pod network with cni")),
-		Change:     Operation,
-		InputOnly:  true,
-		Deprecated: "It has no effect. Choose the pod network with `cni`.",
-		Doc:        "An old way to turn on CNI networking.",
+		Flag:               "network-plugin",
+		Syntax:             text(matching(`(?i)cni`, "removed; choose the pod network with cni")),
+		Change:             Operation,
+		IgnoresEnvironment: true,
+		Deprecated:         "It has no effect. Choose the pod network with `cni`.",
+		Doc:                "An old way to turn on CNI networking.",
 	},
 	{
 		Flag:       "enable-default-cni",

@@ -162,7 +162,7 @@ func (r restorer) restoreFixed(name string) {
 	given := r.Values[name]
 	if given == nil {
 		// Even a saved value that is empty must be set, if minikube would otherwise use another.
-		if saved != nil || r.library.Unset(options.Named(name)) != nil {
+		if saved != nil || r.library.HostDefault(options.Named(name)) != nil {
 			r.Values[name] = saved
 		}
 		return
@@ -203,7 +203,7 @@ func (r restorer) restoreVersion(savedRelease string) {
 // and is another. Without a snapshot, those values would have made docker the cluster's runtime.
 func (r restorer) checkInheritedRuntime(given options.Values) {
 	runtime := r.Values[options.ContainerRuntime].String()
-	if runtime == "" || r.library.Gives(given, options.ContainerRuntime) {
+	if runtime == "" || r.library.IsSet(given, options.ContainerRuntime) {
 		return
 	}
 	for _, name := range options.IgnoredBy(runtime, given) {

@@ -57,7 +57,7 @@ func valuesForMinikube(library *options.Library, inputs options.Values) options.
 // versionOverride returns a flag, where one is needed, that keeps this machine's own setting of the Kubernetes version
 // from deciding whether the cluster has Kubernetes at all.
 func versionOverride(library *options.Library, values options.Values) []string {
-	machineSetting := library.Unset(options.Named(options.KubernetesVersion)).String()
+	machineSetting := library.HostDefault(options.Named(options.KubernetesVersion)).String()
 	if values[options.NoKubernetes].Bool() && machineSetting != "" {
 		return []string{"--kubernetes-version="}
 	}

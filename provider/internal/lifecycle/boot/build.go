@@ -79,7 +79,7 @@ func (s *Starter) runFirstStart(ctx context.Context, values options.Values) erro
 	}
 	j.Args = CreateArgs(library, values)
 	baseImage := library.Effective(values, options.BaseImage)
-	if !baseImage.Equal(library.Builtin(options.Named(options.BaseImage))) {
+	if !baseImage.Equal(library.BuiltinDefault(options.Named(options.BaseImage))) {
 		j.BaseImage = baseImage.String()
 	}
 

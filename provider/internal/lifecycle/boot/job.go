@@ -58,7 +58,7 @@ func (s *Starter) runJob(ctx context.Context, j job.Job, onStep func(register.Re
 // jobMonitor follows the events of one job. It runs the seed and the hooks, and aborts a job that has stalled.
 type jobMonitor struct {
 	starter *Starter
-	locate  Look
+	locate  Locator
 	abort   context.CancelCauseFunc
 	onStep  func(register.RegStep)
 	// restores is set when the job's node gets the seed's data.

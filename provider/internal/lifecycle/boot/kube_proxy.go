@@ -44,7 +44,7 @@ func (s *Starter) restartKubeProxy(ctx context.Context) error {
 	isOld := func(pod corev1.Pod) bool {
 		return slices.ContainsFunc(old.Items, func(other corev1.Pod) bool { return other.UID == pod.UID })
 	}
-	return h.Poll(ctx, h.Probed(func(context.Context) string {
+	return h.Poll(ctx, h.AfterProbe(func(context.Context) string {
 		if slices.ContainsFunc(h.Cluster.Health.SystemPods, isOld) {
 			return "kube-proxy still runs with its old settings"
 		}

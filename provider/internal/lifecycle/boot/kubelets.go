@@ -31,7 +31,7 @@ func RenewKubelets(ctx context.Context, h *operation.Handle, nodes []config.Node
 	if len(nodes) == 0 || hasOwnClock {
 		return nil
 	}
-	return h.Poll(ctx, h.Probed(func(context.Context) string {
+	return h.Poll(ctx, h.AfterProbe(func(context.Context) string {
 		for _, n := range nodes {
 			name := h.Cluster.KubeName(n)
 			if !h.Cluster.Health.ReportedSince(name, restarted) {
@@ -54,7 +54,7 @@ func HalfStopped(ctx context.Context, c *observe.Cluster, nodes []config.Node) [
 }
 
 func isHalfStopped(ctx context.Context, c *observe.Cluster, n config.Node) bool {
-	if c.Status == observe.Paused || !c.HasKubernetes() || c.MachineTrouble(n) != "" {
+	if c.Status == observe.Paused || !c.HasKubernetes() || c.MachineProblem(n) != "" {
 		return false
 	}
 

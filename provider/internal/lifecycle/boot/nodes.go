@@ -16,7 +16,7 @@ func (s *Starter) StartNodes(ctx context.Context, nodes []config.Node) error {
 		return err
 	}
 	for _, n := range nodes {
-		if s.h.Cluster.MachineTrouble(n) == "" {
+		if s.h.Cluster.MachineProblem(n) == "" {
 			continue
 		}
 		if err := s.startNode(ctx, n); err != nil {

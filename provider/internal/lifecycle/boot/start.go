@@ -19,10 +19,10 @@ import (
 
 // NeedsStart reports whether a cluster that should run needs minikube's start to reach the target.
 func NeedsStart(target spec.Target, c *observe.Cluster) bool {
-	if target.Usable {
+	if target.WaitsUntilUsable {
 		return c.Status != observe.Running && !c.HasFaultInObjects()
 	}
-	if c.MachineTrouble(c.NodesOf("")...) != "" {
+	if c.MachineProblem(c.NodesOf("")...) != "" {
 		return true
 	}
 	return c.HasKubernetes() && c.API == nil
@@ -73,7 +73,7 @@ func (s *Starter) awaitRecovery(ctx context.Context) {
 		return
 	}
 	// A machine or a kubelet that is down does not come back by itself.
-	if h.Cluster.MachineTrouble(h.Cluster.NodesOf("")...) != "" || kubeletStopped(ctx, h.Cluster, h.Cluster.Name) {
+	if h.Cluster.MachineProblem(h.Cluster.NodesOf("")...) != "" || kubeletStopped(ctx, h.Cluster, h.Cluster.Name) {
 		return
 	}
 

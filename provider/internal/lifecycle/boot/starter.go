@@ -51,16 +51,16 @@ type Seed interface {
 	// Adjust edits the values for minikube's first start, and describes the node whose data was saved.
 	Adjust(*options.Library, options.Values) *job.NodeWithImages
 	// Follow is called for each event of that start.
-	Follow(ctx context.Context, e job.Event, locate Look, abort context.CancelCauseFunc) error
+	Follow(ctx context.Context, e job.Event, locate Locator, abort context.CancelCauseFunc) error
 	// Wait returns once the goroutines that Follow has started have ended.
 	Wait()
 	// Finish is called after that start, before the cluster counts as built.
 	Finish(context.Context, *operation.Handle) error
 }
 
-// Look locates the cluster, as far as minikube has made it. Unlike the operation's handle, it may be used from any
+// Locator locates the cluster, as far as minikube has made it. Unlike the operation's handle, it may be used from any
 // goroutine. It returns nil when it finds no cluster.
-type Look = func(context.Context) *observe.Cluster
+type Locator = func(context.Context) *observe.Cluster
 
 // NewStarter returns a Starter for an operation that does not know the cluster's inputs.
 func NewStarter(h *operation.Handle, target spec.Target) *Starter {
@@ -80,8 +80,8 @@ func NewClusterStarter(h *operation.Handle, s *spec.Cluster) *Starter {
 	return starter
 }
 
-// locator returns a Look for the Starter's cluster.
-func (s *Starter) locator() Look {
+// locator returns a Locator for the Starter's cluster.
+func (s *Starter) locator() Locator {
 	c := s.h.Cluster
 	return func(ctx context.Context) *observe.Cluster { return c.Site.TryLocate(ctx, c.Name, c.Log) }
 }

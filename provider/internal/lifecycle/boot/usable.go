@@ -27,7 +27,7 @@ func (s *Starter) AwaitUsable(ctx context.Context, nodes []config.Node) error {
 	go s.settings.watch(ctx, h.Cluster, abort)
 
 	restarter := s.shortcuts.PodRestarter(shortcutTarget(h.Cluster))
-	checkAPI := h.Probed(func(ctx context.Context) string {
+	checkAPI := h.AfterProbe(func(ctx context.Context) string {
 		if restarter.RestartDelayed(ctx, h.Cluster.API, h.Cluster.Health) {
 			return "system pods that started too early are starting again"
 		}
@@ -45,7 +45,7 @@ func (s *Starter) AwaitUsable(ctx context.Context, nodes []config.Node) error {
 		if problem != "" {
 			return problem
 		}
-		if problem := h.Cluster.DNSTrouble(ctx, nodes); problem != "" {
+		if problem := h.Cluster.DNSProblem(ctx, nodes); problem != "" {
 			return problem
 		}
 		// DNS may have taken seconds to answer, and a pod that is terminating still answers. So check once more.

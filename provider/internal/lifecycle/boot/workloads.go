@@ -35,7 +35,7 @@ func AwaitWorkloads(ctx context.Context, h *operation.Handle, expected kube.Come
 		}
 
 		awaited := found[0]
-		makesProgress := func(problem kube.Problem) bool { return !problem.Stuck }
+		makesProgress := func(problem kube.Problem) bool { return !problem.NoProgress }
 		if i := slices.IndexFunc(found, makesProgress); i >= 0 {
 			awaited = found[i]
 			lastProgress = time.Now()

@@ -19,8 +19,8 @@ func (c *Cluster) Unusable(nodes []config.Node) string {
 	return c.Health.Unusable(c.kubeNames(nodes), c.Addons[linked.Provisioner])
 }
 
-// DNSTrouble sends a DNS query from each of the nodes, and says where it gets no answer. It returns "" when all do.
-func (c *Cluster) DNSTrouble(ctx context.Context, nodes []config.Node) string {
+// DNSProblem sends a DNS query from each of the nodes, and says where it gets no answer. It returns "" when all do.
+func (c *Cluster) DNSProblem(ctx context.Context, nodes []config.Node) string {
 	name := "kubernetes.default.svc." + c.KubernetesConfig.DNSDomain
 	if err := c.API.Resolve(ctx, c.Machines.Shell, name, c.MachineNames(nodes)); err != nil {
 		return "DNS does not answer " + err.Error()
@@ -31,7 +31,7 @@ func (c *Cluster) DNSTrouble(ctx context.Context, nodes []config.Node) string {
 // NeedsNoStart reports whether the nodes' machines, their kubelets and the control plane all run. A start by minikube
 // would then fix nothing.
 func (c *Cluster) NeedsNoStart(nodes []config.Node) bool {
-	return c.MachineTrouble(nodes...) == "" && c.Health.NeedsNoStart(c.kubeNames(nodes))
+	return c.MachineProblem(nodes...) == "" && c.Health.NeedsNoStart(c.kubeNames(nodes))
 }
 
 // HasFaultInObjects reports whether the cluster is degraded by its Kubernetes objects, so that neither a start nor an
@@ -54,7 +54,7 @@ func AwaitRecovery(ctx context.Context, c Cluster) {
 		return
 	}
 	statesAreKnown := c.Machines.State(c.Name) != job.Unknown
-	if statesAreKnown && c.MachineTrouble(c.NodesOf("")...) != "" {
+	if statesAreKnown && c.MachineProblem(c.NodesOf("")...) != "" {
 		return
 	}
 

@@ -57,8 +57,8 @@ func (c *Cluster) NodesOf(pool string) []config.Node {
 	return slices.DeleteFunc(slices.Clone(c.Nodes), func(n config.Node) bool { return c.PoolOf(n) != pool })
 }
 
-// MachineTrouble says why the machine of one of the nodes does not run. It returns "" when all of them run.
-func (c *Cluster) MachineTrouble(nodes ...config.Node) string {
+// MachineProblem says why the machine of one of the nodes does not run. It returns "" when all of them run.
+func (c *Cluster) MachineProblem(nodes ...config.Node) string {
 	for _, n := range nodes {
 		machine := c.Machine(n)
 		switch state := c.Machines.State(machine); state {

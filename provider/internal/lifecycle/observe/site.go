@@ -82,7 +82,7 @@ func (s Site) At(folder string) *Site {
 
 // Engine returns the client of docker or podman.
 func (s *Site) Engine(program string) container.Client {
-	rootless := s.Library.Unset(options.Named(options.Rootless)).Bool()
+	rootless := s.Library.HostDefault(options.Named(options.Rootless)).Bool()
 	return container.Client{Program: program, Rootless: rootless, Runner: s.World.Engine}
 }
 

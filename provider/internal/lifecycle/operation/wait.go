@@ -65,8 +65,8 @@ func (h *Handle) Poll(ctx context.Context, check Check) error {
 	return fmt.Errorf("after %s (%w), %s", h.Timeout, ErrTimedOut, lastProblem)
 }
 
-// Probed returns a Check that asks the API server again, and then runs check. If check is nil, any answer will do.
-func (h *Handle) Probed(check Check) Check {
+// AfterProbe returns a Check that asks the API server again, and then runs check. If check is nil, any answer will do.
+func (h *Handle) AfterProbe(check Check) Check {
 	return func(ctx context.Context) string {
 		if err := h.Probe(ctx); err != nil {
 			return kube.APIProblem(err)
@@ -87,5 +87,5 @@ func (h *Handle) AwaitAPI(ctx context.Context) error {
 	if h.Cluster.Access == nil {
 		return fmt.Errorf("the cluster %q runs, but %w", h.Cluster.Name, observe.ErrNoCredentials)
 	}
-	return h.Poll(ctx, h.Probed(nil))
+	return h.Poll(ctx, h.AfterProbe(nil))
 }

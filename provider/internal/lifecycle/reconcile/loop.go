@@ -141,7 +141,7 @@ func (e *Env) advance(ctx context.Context, checked Plan) error {
 	if err := e.apply(ctx, APIReady); err != nil {
 		return err
 	}
-	if !e.loop.Target.Usable {
+	if !e.loop.Target.WaitsUntilUsable {
 		return nil
 	}
 	return e.apply(ctx, Confirm, Usable)

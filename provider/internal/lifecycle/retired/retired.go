@@ -86,4 +86,4 @@ func (k Kind) forget(h *operation.Handle, id string) error {
 }
 
 // reachable reports whether the API server answers and every node runs.
-func reachable(c *observe.Cluster) bool { return c.API != nil && c.MachineTrouble(c.Nodes...) == "" }
+func reachable(c *observe.Cluster) bool { return c.API != nil && c.MachineProblem(c.Nodes...) == "" }

@@ -41,8 +41,8 @@ func New(library *options.Library, next *options.Parsed) *Cluster {
 
 func (s *Cluster) setTarget(library *options.Library) {
 	s.Running = s.Values.Running()
-	s.Usable = s.Values.WaitsUntilUsable()
-	s.LimitsCPUs = library.Gives(s.Values, options.Cpus)
+	s.WaitsUntilUsable = s.Values.WaitsUntilUsable()
+	s.LimitsCPUs = library.IsSet(s.Values, options.Cpus)
 }
 
 // Resolve returns the spec of a cluster that exists. old holds the inputs of the last update.

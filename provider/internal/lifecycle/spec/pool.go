@@ -46,7 +46,7 @@ type Pool struct {
 // ResolvePool returns the spec that a NodePool's inputs give. owner identifies that resource.
 func ResolvePool(c *observe.Cluster, inputs PoolInputs, owner string, unknown map[string]bool) *Pool {
 	p := &Pool{Target: TargetFor(c, c.Status), PoolInputs: inputs, Unknown: unknown, Owner: home.Digest(owner)}
-	p.Usable = true
+	p.WaitsUntilUsable = true
 
 	p.CurrentName = PoolName(c, cmp.Or(p.FormerName, p.Name), owner)
 	if p.FormerName == "" || c.Record.Pools[p.CurrentName] == nil {

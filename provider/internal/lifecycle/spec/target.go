@@ -10,8 +10,8 @@ import (
 type Target struct {
 	// Running is false for a cluster that is to be left stopped.
 	Running bool
-	// Usable is set when the run waits until the nodes are Ready and DNS answers.
-	Usable bool
+	// WaitsUntilUsable is set when the run waits until the nodes are Ready and DNS answers.
+	WaitsUntilUsable bool
 	// LimitsCPUs is set when the nodes get a CPU limit, also where minikube would set none.
 	LimitsCPUs bool
 	// Interrupted is set when an earlier operation did not finish.
@@ -23,10 +23,10 @@ type Target struct {
 // TargetFor returns the target that brings a cluster to a status, and asks for no other change.
 func TargetFor(c *observe.Cluster, status string) Target {
 	return Target{
-		Running:     status != observe.Stopped,
-		Usable:      status == observe.Running,
-		LimitsCPUs:  c.Record.LimitsCPUs,
-		Interrupted: c.Record.Unfinished,
+		Running:          status != observe.Stopped,
+		WaitsUntilUsable: status == observe.Running,
+		LimitsCPUs:       c.Record.LimitsCPUs,
+		Interrupted:      c.Record.Unfinished,
 		// An HA cluster has no such settings that change in place, and its first API server would wait for a quorum.
 		Reapply: len(c.Record.Pending) > 0 && !c.IsHA(),
 	}

@@ -96,8 +96,8 @@ func TestUnreadSettingsAreTheFlagsThatViperIsNeverAskedFor(t *testing.T) {
 	read := settingsRead(t)
 	var unread []string
 	for _, o := range options.All {
-		// The worker overrides the setting of an InputOnly option, and a deprecated one is never sent.
-		if o.Flag != "" && !o.InputOnly && o.Deprecated == "" && !read[o.Flag] {
+		// The worker overrides the setting of an IgnoresEnvironment option, and a deprecated one is never sent.
+		if o.Flag != "" && !o.IgnoresEnvironment && o.Deprecated == "" && !read[o.Flag] {
 			unread = append(unread, o.Flag)
 		}
 	}

@@ -31,8 +31,8 @@ type Comeback struct {
 // Problem says why a workload or a Service does not serve yet.
 type Problem struct {
 	Reason string
-	// Stuck is set if there is no sign of progress.
-	Stuck bool
+	// NoProgress is set if there is no sign of progress.
+	NoProgress bool
 }
 
 // ComebackProblems returns the problems of the expected workloads. Once no workload is making progress any more, it
@@ -65,7 +65,7 @@ func (c *Client) ComebackProblems(
 		}
 	}
 
-	makesProgress := func(problem Problem) bool { return !problem.Stuck }
+	makesProgress := func(problem Problem) bool { return !problem.NoProgress }
 	if slices.ContainsFunc(problems, makesProgress) {
 		return problems, nil
 	}
@@ -87,7 +87,7 @@ func (expected Comeback) missingWorkloads(existing map[string]*workload) []Probl
 	var problems []Problem
 	for _, name := range slices.Sorted(maps.Keys(expected.Pods)) {
 		if expected.Pods[name] > 0 && existing[name] == nil {
-			problems = append(problems, Problem{Reason: name + " has no pod", Stuck: true})
+			problems = append(problems, Problem{Reason: name + " has no pod", NoProgress: true})
 		}
 	}
 	return problems
@@ -130,12 +130,12 @@ func workloadProblem(name string, w *workload, pods podsByState, wanted int) *Pr
 	startingPodsSuffice := len(pods.starting) > 0 && len(pods.serving)+len(pods.starting) >= wanted
 	switch {
 	case len(pods.failing) > 0 && !startingPodsSuffice:
-		return &Problem{Reason: PodProblem(pods.failing[0]), Stuck: true}
+		return &Problem{Reason: PodProblem(pods.failing[0]), NoProgress: true}
 	case len(pods.starting) > 0:
 		return &Problem{Reason: PodProblem(pods.starting[0])}
 	case awaitsRollout:
-		return &Problem{Reason: name + " is still rolling out", Stuck: !w.terminating}
+		return &Problem{Reason: name + " is still rolling out", NoProgress: !w.terminating}
 	}
 	reason := fmt.Sprintf("%s has %d of its %d pods", name, len(pods.serving), wanted)
-	return &Problem{Reason: reason, Stuck: !w.terminating}
+	return &Problem{Reason: reason, NoProgress: !w.terminating}
 }

@@ -68,7 +68,7 @@ func (d *database) client() (*Client, *Health) {
 func TestWhatAComebackWaitsFor(t *testing.T) {
 	notReady := []Problem{{Reason: "the pod db-0 is not ready"}}
 	staleEndpoints := []Problem{
-		{Reason: "the endpoints of the Service shop/sql are not those of its pods", Stuck: true},
+		{Reason: "the endpoints of the Service shop/sql are not those of its pods", NoProgress: true},
 	}
 	for name, c := range map[string]struct {
 		change func(*database)
@@ -82,7 +82,7 @@ func TestWhatAComebackWaitsFor(t *testing.T) {
 		},
 		"it crashes": {
 			(*database).crashLoop,
-			[]Problem{{Reason: "the pod db-0 is in CrashLoopBackOff", Stuck: true}},
+			[]Problem{{Reason: "the pod db-0 is in CrashLoopBackOff", NoProgress: true}},
 		},
 		"it was broken before": {func(d *database) {
 			d.crashLoop()
@@ -94,14 +94,14 @@ func TestWhatAComebackWaitsFor(t *testing.T) {
 		}, notReady},
 		"it rolls out": {
 			func(d *database) { d.set.Generation = 2 },
-			[]Problem{{Reason: "shop/db is still rolling out", Stuck: true}},
+			[]Problem{{Reason: "shop/db is still rolling out", NoProgress: true}},
 		},
 		"it lacked a pod before": {func(d *database) { d.set.Spec.Replicas = new(int32(3)) }, nil},
 		"it was scaled down":     {func(d *database) { d.expected.Pods["shop/db"] = 3 }, nil},
 		"another was deleted":    {func(d *database) { d.expected.Pods["shop/old"] = 1 }, nil},
 		"an operator has to act": {
 			func(d *database) { d.expected = Comeback{Pods: Workloads{"shop/old": 1}, Missing: true} },
-			[]Problem{{Reason: "shop/old has no pod", Stuck: true}},
+			[]Problem{{Reason: "shop/old has no pod", NoProgress: true}},
 		},
 		"the endpoints are old": {
 			func(d *database) { d.slice.Endpoints[0].Addresses = []string{"10.244.0.5"} },
@@ -113,7 +113,7 @@ func TestWhatAComebackWaitsFor(t *testing.T) {
 		},
 		"kube-proxy lags": {
 			func(d *database) { d.answers = "" },
-			[]Problem{{Reason: "the Service shop/sql takes no connection on any port", Stuck: true}},
+			[]Problem{{Reason: "the Service shop/sql takes no connection on any port", NoProgress: true}},
 		},
 		"it is headless": {func(d *database) {
 			d.answers = ""
@@ -154,7 +154,7 @@ func TestAPodCountsAsHealthyWhileItIsOnItsWay(t *testing.T) {
 }
 
 func TestAPodThatWasLeftRunningIsAwaitedOnceItTurnsUnready(t *testing.T) {
-	noAnswer := []Problem{{Reason: "the Service shop/sql takes no connection on any port", Stuck: true}}
+	noAnswer := []Problem{{Reason: "the Service shop/sql takes no connection on any port", NoProgress: true}}
 	turnReadyAgain := func(d *database) {
 		later := metav1.NewTime(time.Now().Add(time.Second))
 		d.pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, LastTransitionTime: later}}

@@ -42,7 +42,7 @@ func (c *Client) serviceProblems(
 		}
 		if !endpointsAreCurrent(endpoints[name], pods, podAddresses) {
 			reason := "the endpoints of the Service " + name + " are not those of its pods"
-			problems = append(problems, Problem{Reason: reason, Stuck: true})
+			problems = append(problems, Problem{Reason: reason, NoProgress: true})
 			continue
 		}
 
@@ -67,7 +67,7 @@ func (c *Client) serviceProblems(
 	for _, name := range dialled {
 		if !slices.Contains(answered, name) {
 			reason := "the Service " + name + " takes no connection on any port"
-			problems = append(problems, Problem{Reason: reason, Stuck: true})
+			problems = append(problems, Problem{Reason: reason, NoProgress: true})
 		}
 	}
 	return problems, nil

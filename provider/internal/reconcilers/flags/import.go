@@ -20,7 +20,7 @@ func Import(ctx context.Context, c *observe.Cluster, values options.Values) {
 	library := c.Site.Library
 	for _, o := range options.All {
 		stored, known := c.Stored(o)
-		if !known || !o.UsedBy(c.Driver) || stored.Equal(library.Unset(o)) {
+		if !known || !o.UsedBy(c.Driver) || stored.Equal(library.HostDefault(o)) {
 			continue
 		}
 		declarable, _ := spec.Declarable(c, o)
@@ -42,7 +42,7 @@ func Import(ctx context.Context, c *observe.Cluster, values options.Values) {
 
 // defaultRelease returns the Kubernetes release that a new cluster gets on this machine without a kubernetesVersion.
 func defaultRelease(library *options.Library) string {
-	version := library.Unset(options.Named(options.KubernetesVersion))
+	version := library.HostDefault(options.Named(options.KubernetesVersion))
 	return cmp.Or(library.Release(version.String()), constants.DefaultKubernetesVersion)
 }
 
@@ -56,7 +56,7 @@ func chosenByMinikube(ctx context.Context, c *observe.Cluster, o *options.Option
 		return c.IsHA() && stored.Int() == options.HANodes
 	case options.Memory:
 		suggested, err := suggestedMemory(ctx, c)
-		return err == nil && c.Site.Library.Unset(o) == nil && stored.String() == suggested+"mb"
+		return err == nil && c.Site.Library.HostDefault(o) == nil && stored.String() == suggested+"mb"
 	}
 
 	// The profiles of older minikube releases lack some fields, which then read as zero.

@@ -65,7 +65,7 @@ func (r Pool) recreateLost(ctx context.Context, e *reconcile.Env) error {
 // size that is too small for a start.
 func (r Pool) resizeStoppedNodes(ctx context.Context, e *reconcile.Env) error {
 	c := e.Op.Cluster
-	runs := func(n config.Node) bool { return c.MachineTrouble(n) == "" }
+	runs := func(n config.Node) bool { return c.MachineProblem(n) == "" }
 	return resizePoolNodes(ctx, e.Op, slices.DeleteFunc(r.Spec.Nodes(c), runs))
 }
 

@@ -79,7 +79,7 @@ func (r Cluster) filesNeed(c *observe.Cluster) reconcile.Need {
 	if r.Spec.IsUnknown(options.Files) {
 		mountsChange = options.NamesPaths(r.Spec.Values[options.ExtraConfig])
 	} else {
-		mountsChange = !c.Mounts(r.Spec.Values[options.Files])
+		mountsChange = !c.HasMountsFor(r.Spec.Values[options.Files])
 	}
 
 	switch {
@@ -130,7 +130,7 @@ func (r Cluster) stageNodeConfig(_ context.Context, e *reconcile.Env) error {
 	next := r.nextNodeConfig(saved)
 
 	// The control plane mounts the files that its flags name, and those mounts are a part of extraConfig.
-	if e.Op.Cluster.Config != nil && !e.Op.Cluster.Mounts(next.Files) {
+	if e.Op.Cluster.Config != nil && !e.Op.Cluster.HasMountsFor(next.Files) {
 		mount := func(settings *home.Config) error { return settings.Mount(next.Files) }
 		if err := e.Op.Store.Stage(options.ExtraConfig, nil, mount); err != nil {
 			return err

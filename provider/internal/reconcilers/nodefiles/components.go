@@ -41,7 +41,7 @@ func awaitComponents(ctx context.Context, h *operation.Handle, files options.Val
 			}
 		}
 
-		apiAnswers := h.Probed(nil)
+		apiAnswers := h.AfterProbe(nil)
 		return apiAnswers(ctx)
 	})
 }

@@ -71,7 +71,7 @@ func (r Pool) drift(c *observe.Cluster) string {
 	if len(nodes) != s.Count {
 		return fmt.Sprintf("it has %d nodes", len(nodes))
 	}
-	if problem := c.MachineTrouble(nodes...); problem != "" {
+	if problem := c.MachineProblem(nodes...); problem != "" {
 		return problem
 	}
 

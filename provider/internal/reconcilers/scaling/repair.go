@@ -102,7 +102,7 @@ func (g nodeGroup) repairNodes(ctx context.Context, e *reconcile.Env) error {
 	restartFollows := e.Restarts && !e.Boot.Started
 	var notReady []config.Node
 	for _, n := range g.nodes(e.Op.Cluster) {
-		if e.Op.Cluster.MachineTrouble(n) != "" {
+		if e.Op.Cluster.MachineProblem(n) != "" {
 			continue
 		}
 		if err := g.repairNodeObject(ctx, e.Op.Cluster, n); err != nil {

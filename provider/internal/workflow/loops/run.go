@@ -63,7 +63,7 @@ func updateWithoutChanges(ctx context.Context, h *operation.Handle, s *spec.Clus
 	if err != nil {
 		return err
 	}
-	if !h.Cluster.HasFaultInObjects() || !s.Usable {
+	if !h.Cluster.HasFaultInObjects() || !s.WaitsUntilUsable {
 		return nil
 	}
 

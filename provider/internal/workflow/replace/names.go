@@ -10,9 +10,9 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 )
 
-// Begun returns the name of a cluster that the resource began to create, and that no stack holds and no operation is
+// UnfinishedName returns the name of a cluster that the resource began to create, and that no stack holds and no operation is
 // working on. It returns "" if there is none.
-func Begun(site *observe.Site, owner string) string {
+func UnfinishedName(site *observe.Site, owner string) string {
 	return site.Home.FirstWith(func(name string, record *home.Record) bool {
 		if record.Owner != home.Digest(owner) || record.Tracked || home.Locked(name) {
 			return false
@@ -30,7 +30,7 @@ func NameFor(site *observe.Site, resource, owner, held string) string {
 	tracked := site.Home.FirstWith(func(name string, record *home.Record) bool {
 		return record.Tracked && canReuse(name)
 	})
-	for _, name := range []string{held, Begun(site, owner), tracked} {
+	for _, name := range []string{held, UnfinishedName(site, owner), tracked} {
 		if canReuse(name) {
 			return name
 		}

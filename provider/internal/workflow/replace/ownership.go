@@ -30,9 +30,9 @@ func madeByThisCheckout(site *observe.Site, p *home.Profile, owner string) bool 
 	return heldByNoOther || p.HeldBy(holder)
 }
 
-// Own returns the cluster of that name if the resource made it and a stack tracks it, and otherwise nil. A create
+// OwnedCluster returns the cluster of that name if the resource made it and a stack tracks it, and otherwise nil. A create
 // takes such a cluster for its predecessor.
-func Own(ctx context.Context, site *observe.Site, name, owner string) *observe.Cluster {
+func OwnedCluster(ctx context.Context, site *observe.Site, name, owner string) *observe.Cluster {
 	// Most previews have no such cluster, and needn't wait for the engine to say so.
 	p := site.Profile(name)
 	if !p.Record.Tracked || !madeByThisCheckout(site, p, owner) {
