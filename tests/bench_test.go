@@ -219,7 +219,8 @@ func (h *host) contenders() []contender {
 	return []contender{
 		// With the preview, as a user runs it.
 		{"pulumi", func(action string) *exec.Cmd {
-			if inputs["running"] = action != "stop"; action == "delete" {
+			inputs["running"] = action != "stop"
+			if action == "delete" {
 				return s.pulumiCommand("destroy", "--yes")
 			}
 			return s.pulumiCommand("up", "--yes")

@@ -259,8 +259,8 @@ func TestFaultsClaims(t *testing.T) {
 		})
 	}
 	d.up()
-	drafts, _ := filepath.Glob(filepath.Join(d.project, "*.partial"))
-	require.Empty(t, drafts)
+	tempFiles, _ := filepath.Glob(filepath.Join(d.project, "*.partial"))
+	require.Empty(t, tempFiles)
 	for _, f := range append([]fault{processFaults[4]}, killingFaults...) {
 		for _, point := range []string{"Unpacking the claims", "Stopping the pods that use"} {
 			h.step(f.name+" at "+point, func(t *testing.T) {
@@ -363,7 +363,8 @@ func TestBenchReset(t *testing.T) {
 	h := newHost(t)
 	record := samples{}
 	for run := -1; run < *benchRuns; run++ {
-		if seconds, _ := h.measure(h.command("minikube", "start", "--profile", benchCluster, sameRuntime)); run >= 0 {
+		seconds, _ := h.measure(h.command("minikube", "start", "--profile", benchCluster, sameRuntime))
+		if run >= 0 {
 			record.add("cli create", seconds)
 		}
 		h.minikube(benchCluster, "delete")

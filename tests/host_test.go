@@ -204,7 +204,7 @@ func (h *host) eventually(what string, holds func() bool) {
 	}
 }
 
-// requireUsable holds the cluster to the first promise, with no retry: a new pod needs a Ready
+// requireUsable checks that the cluster is usable, with no retry: a new pod needs a Ready
 // node and the default service account, and then resolves a Service.
 func (h *host) requireUsable(cluster, domain string) {
 	h.t.Helper()

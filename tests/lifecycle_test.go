@@ -302,7 +302,7 @@ func TestE2ECoreHealing(t *testing.T) {
 	)
 	s.healsFrom(name, stoppedByCLI, requireIntact, "--refresh")
 	s.healsFrom(name, profileTruncated, requireIntact)
-	h.step("a program mends the DNS that it broke", func(t *testing.T) {
+	h.step("a program fixes the DNS that it broke", func(t *testing.T) {
 		spec, pods := object{"replicas": 0}, func() string {
 			return h.get(name, "pods", ".items[*].metadata.name", "-n=kube-system", "-l=k8s-app=kube-dns")
 		}

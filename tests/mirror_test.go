@@ -121,7 +121,8 @@ type poorLine struct {
 }
 
 func (l *poorLine) Write(data []byte) (int, error) {
-	if l.sent += int64(len(data)); l.cuts && l.sent > l.size/2 {
+	l.sent += int64(len(data))
+	if l.cuts && l.sent > l.size/2 {
 		panic(http.ErrAbortHandler)
 	}
 	time.Sleep(time.Until(l.began.Add(time.Duration(float64(l.takes) * float64(l.sent) / float64(l.size)))))

@@ -95,7 +95,7 @@ func TestABackupStaysWhenItsNewPathHasAnothers(t *testing.T) {
 			Token:  "theirs",
 			Claims: map[string]string{"shop/data": "shop/data"},
 		}
-		_, err := snapshot.Write("theirs.snapshot", "draft", theirs, func(io.Writer) error { return nil })
+		_, err := snapshot.Write("theirs.snapshot", "temporary", theirs, func(io.Writer) error { return nil })
 		require.NoError(t, err)
 		before := s.contentOf("theirs.snapshot")
 		s.renameBackup("theirs.snapshot")

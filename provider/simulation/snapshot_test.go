@@ -42,13 +42,14 @@ func TestAFailedSaveLeavesTheClusterRunningAndTheOldFile(t *testing.T) {
 func TestADestroyRemovesWhatAKilledSaveLeft(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
-		draft := snapshot.TempPath(filepath.Join(t.TempDir(), "dev.snapshot"))
+		tempFile := snapshot.TempPath(filepath.Join(t.TempDir(), "dev.snapshot"))
 		profile, err := s.site.Home.Load("ours")
 		require.NoError(t, err)
-		require.NoError(t, (&home.Store{Profile: profile}).Update(func(r *home.Record) { r.SnapshotTempFile = draft }))
-		require.NoError(t, os.WriteFile(draft, nil, 0o600))
+		store := &home.Store{Profile: profile}
+		require.NoError(t, store.Update(func(r *home.Record) { r.SnapshotTempFile = tempFile }))
+		require.NoError(t, os.WriteFile(tempFile, nil, 0o600))
 		require.NoError(t, s.destroy(nil))
-		require.NoFileExists(t, draft)
+		require.NoFileExists(t, tempFile)
 	})
 }
 

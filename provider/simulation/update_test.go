@@ -165,7 +165,8 @@ func TestTakingAnInterruptedUpgradeBackIsNeverAReplacement(t *testing.T) {
 			require.Equal(t, update, shown.cluster, call)
 
 			s.boot("ours") // between the preview and its up
-			if _, err = s.up(nil); reached {
+			_, err = s.up(nil)
+			if reached {
 				require.ErrorContains(t, err, "can no longer be taken back", call)
 				s.inputs["kubernetesVersion"] = "1.34.3"
 			}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -126,7 +125,10 @@ func (s *scratch) destroy(ctx context.Context) error {
 			break
 		}
 		names, err := s.engine(ctx, listing...)
-		if failure = cmp.Or(failure, err); regexp.MustCompile(`(?m)^` + s.name + `($|[-_])`).MatchString(names) {
+		if failure == nil {
+			failure = err
+		}
+		if regexp.MustCompile(`(?m)^` + s.name + `($|[-_])`).MatchString(names) {
 			left = append(left, kind)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/workflow/replace"
 )
 
-// Check checks a program's inputs for the container runtime that the cluster has or will get. old holds the inputs of
+// Check validates all inputs, assuming the container runtime that the cluster has or will get. old holds the inputs of
 // the last update, and is empty for a new resource.
 func Check(site *observe.Site, inputs map[string]any, old options.Values) *options.Parsed {
 	return rules.CheckFor(site.Library, inputs, func(next options.Values) string { return runtimeOf(site, old, next) })
@@ -42,7 +42,7 @@ func Preview(ctx context.Context, s *spec.Cluster, c *observe.Cluster) (reconcil
 	return planAndCheck(ctx, loops.ForCluster(&previewed), c)
 }
 
-// planAndCheck returns the loop's plan, also together with an error.
+// planAndCheck returns the loop's plan. It returns the plan even when the check fails.
 func planAndCheck(ctx context.Context, loop reconcile.Loop, c *observe.Cluster) (reconcile.Plan, error) {
 	plan, err := loop.Plan(ctx, c)
 	if err != nil {
@@ -59,6 +59,7 @@ func Update(
 		if err := examineOrTakeBack(ctx, h); err != nil {
 			return err
 		}
+		// Apart from the record's owner, the home notes which checkout of the project holds the cluster.
 		defer func() { h.Cluster.NoteHolder(h.Owner) }()
 
 		engineID := h.Cluster.EngineID(ctx)

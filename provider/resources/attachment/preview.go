@@ -17,7 +17,7 @@ type PreviewCheck struct {
 	Observer Observer
 }
 
-// CheckInPreview runs the form of the check that fits the cluster. If nothing can be told of the cluster yet, it
+// CheckInPreview runs the form of the check that fits the cluster. If nothing is known of the cluster yet, it
 // returns nil, and any refusal is left to the real run.
 func (d Destination) CheckInPreview(ctx context.Context, check PreviewCheck) error {
 	call := protocol.CallOf(ctx)

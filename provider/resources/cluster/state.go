@@ -94,7 +94,7 @@ func (n *Node) Annotate(a infer.Annotator) {
 	a.Describe(&n.Ready, "Whether the node can take pods.")
 }
 
-// ref returns a reference to the cluster with that name. It has all by which this cluster can be told from another one
+// ref returns a reference to the cluster with that name. It holds everything that tells this cluster from another one
 // of the same name.
 func (s State) ref(name string) observe.Ref {
 	return observe.Ref{

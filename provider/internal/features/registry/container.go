@@ -50,8 +50,8 @@ func (r *Resource) replaceContainer(ctx context.Context, old *Registry, wanted S
 	return port, nil
 }
 
-// addressesByNetwork returns the networks that a new container must join, each with its address there. They are those
-// on which this home's clusters expect the registry, and those that the old container, if any, is on.
+// addressesByNetwork returns the networks that a new container must join, each with its address there. These are the
+// networks where a cluster of this home expects the registry, and the networks of the old container, if any.
 func (r Resource) addressesByNetwork(old *Registry) map[string]netip.Addr {
 	addresses := map[string]netip.Addr{}
 	for _, profile := range r.Home.Profiles() {

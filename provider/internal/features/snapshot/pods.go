@@ -24,7 +24,7 @@ func withPodsStopped(ctx context.Context, h *operation.Handle, workloads kube.Wo
 	node := h.Cluster.Machines.Volumes().Contents()
 	before := spec.TargetFor(h.Cluster, h.Cluster.Status)
 
-	// After a kill, this mark makes the cluster's next update start it afresh.
+	// If the plugin is killed from here on, Unfinished makes the cluster's next update start the pods again.
 	if err := h.Store.Update(func(record *home.Record) { record.Unfinished = true }); err != nil {
 		return err
 	}

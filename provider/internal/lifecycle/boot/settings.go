@@ -81,7 +81,7 @@ func (w *settingsWatch) disregard(report componentReport) {
 	}
 }
 
-// suspect makes a suspect of a configured program that is about to start again, with its new settings. The program's
+// suspect adds a program to the suspects, before it starts again with its new settings. The program's
 // errors in the report from before don't count.
 func (w *settingsWatch) suspect(program string, before componentReport) {
 	before.errors = slices.DeleteFunc(before.errors, func(line errorLine) bool { return line.program != program })

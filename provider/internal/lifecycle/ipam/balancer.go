@@ -33,7 +33,8 @@ func BalancerRange(ctx context.Context, c *observe.Cluster, declared options.Val
 	return addresses, nil
 }
 
-// chooseRange does the work of BalancerRange. Its errors continue a sentence about the input. network may be nil.
+// chooseRange does the work of BalancerRange. The caller puts the input's name before each error.
+// network may be nil.
 func chooseRange(c *observe.Cluster, network *container.Network, declared options.Value) (netipx.IPRange, error) {
 	taken, foreignNode := reservationsOf(c, network)
 	if declared != nil {

@@ -13,7 +13,7 @@ import (
 // Reconciler is one concern of a cluster. It holds the spec that it works towards.
 type Reconciler interface {
 	// Plan returns what the cluster lacks, and changes nothing. It is called for the preview, and again before each
-	// phase. An error ends the run, so what only forbids a run from beginning belongs in a Change's Refusal.
+	// phase. An error ends the run at once. To refuse a run only before it starts, set a Change's Refusal.
 	Plan(context.Context, *observe.Cluster) ([]Change, error)
 }
 
@@ -60,11 +60,11 @@ type Need int
 const (
 	// Nothing marks a change that is no reason for an update. It is applied along with others.
 	Nothing Need = iota
-	// Live marks a change that a running cluster takes.
+	// Live marks a change that can be applied while the cluster runs.
 	Live
 	// Restart marks a change for which the cluster stops and starts, with its data.
 	Restart
-	// Replace marks a change that takes a new cluster.
+	// Replace marks a change that needs a new cluster.
 	Replace
 )
 

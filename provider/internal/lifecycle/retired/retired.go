@@ -43,7 +43,7 @@ func (k Kind) Delete(ctx context.Context, h *operation.Handle, id string) error 
 }
 
 // Reinstate takes a resource off the list of deleted ones, since it may have left this cluster and come back. Call it
-// before the resource is applied. It also sweeps, because the cluster may have no Cluster resource that would.
+// before the resource is applied. It also calls Sweep, because no Cluster resource may exist to do so.
 func (k Kind) Reinstate(ctx context.Context, h *operation.Handle, id string) error {
 	if err := k.forget(h, id); err != nil {
 		return err

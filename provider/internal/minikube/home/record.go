@@ -50,13 +50,13 @@ type Record struct {
 	// OrphanHomes lists the homes in which an abandoned successor of the cluster may be set aside.
 	OrphanHomes []string `json:"strayHomes,omitempty"`
 
-	// Owned by lifecycle/reconcile.
+	// Owned by workflow.
 
 	// Unfinished is set while an operation changes the cluster. workflow/replace also sets it for a create and for a
 	// cluster that it brings back, and features/snapshot while it has the cluster stopped.
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Pending names the inputs that are stored in the profile but may not be in effect yet. The reconcilers flags,
-	// hardware and nodefiles add to it, and the loop clears it when it ends.
+	// hardware and nodefiles add to it, and reconcilers/health clears it, with Unfinished, in the phase Done.
 	Pending []string `json:"pending,omitempty"`
 	// Unusable is set when an operation has failed on a fault in the cluster's Kubernetes objects. It outlasts the
 	// operation: lifecycle/boot clears it when DNS answers again.
@@ -105,10 +105,7 @@ type Record struct {
 	// kubernetesVersion belongs to reconcilers/flags.
 	LastWorking map[string]options.Value `json:"before,omitempty"`
 
-	// Owned by reconcilers/mounts.
-
-	// Mounts is the value of the option mounts, for which minikube's profile has no place. reconcilers/mounts writes it
-	// for a new cluster, and reconcilers/hardware writes a change, since that needs new containers.
+	// Mounts is the value of the option mounts, for which minikube's profile has no place.
 	Mounts options.Value `json:"mounts,omitempty"`
 
 	// Owned by reconcilers/addons.
@@ -118,10 +115,8 @@ type Record struct {
 	// AddonSettings holds the keys of the settings that we applied. Their values may be secret, and are never stored.
 	AddonSettings []string `json:"addonSettings,omitempty"`
 	// StaleAddons are the addons whose objects in the cluster may differ from what the profile says.
-	// reconcilers/balancer and features/fromsnapshot add metallb, to have it applied again.
+	// A new range of loadBalancer adds metallb, and so does features/fromsnapshot, to have it applied again.
 	StaleAddons []string `json:"staleAddons,omitempty"`
-
-	// Owned by reconcilers/balancer.
 
 	// Balancer is set while Services may have addresses that we gave. features/fromsnapshot sets it for a restored
 	// cluster.

@@ -143,7 +143,7 @@ var uses = map[string][]use{
 	"AMDPlugin":     {{"minikube/cruntime/docker.go", "", `switch r.GPUs ... Addons["$"].EnableByDefault()`}},
 	"RegistryFolder": {
 		{containerdFile, "", `containerdMirrorsRoot*= "$" ... path.Join(containerdMirrorsRoot, addr) ... "hosts.toml"`},
-		// reconcilers/hardware/retire.sh tells minikube's files by this content.
+		// reconcilers/hardware/insecure_registries.sh tells minikube's files by this content.
 		{containerdFile, "", "Template*= `server = \"{{.InsecureRegistry -}}\"\n\n" +
 			"[host.\"{{.InsecureRegistry -}}\"]\n  skip_verify = true\n`"},
 	},

@@ -17,7 +17,7 @@ import (
 //go:embed dial.sh
 var dialScript string
 
-// serviceProblems checks that the Services which select the serving pods answer. A pod is ready some time before its
+// serviceProblems checks that each Service of the serving pods answers. A pod is ready some time before its
 // Service reaches it, because first the endpoints and then kube-proxy's rules have to follow.
 func (c *Client) serviceProblems(
 	ctx context.Context, servingPods []*corev1.Pod, allPods []corev1.Pod, shell Shell, node string,

@@ -25,7 +25,7 @@ type Inputs struct {
 
 // Resolve returns the spec that the inputs give for a cluster.
 func Resolve(c *observe.Cluster, in Inputs) *spec.Cluster {
-	// What an operation of ours has left undone must not pass for a change that was made outside Pulumi.
+	// Our own unfinished work must not be mistaken for a change that was made outside Pulumi.
 	if c.Presence != observe.Present || c.Record.Unfinished {
 		in.Ignored = nil
 	}

@@ -118,7 +118,8 @@ func (cr *Creation) nameHasSuccessor() bool {
 	return cr.Predecessor.ID != "" && cr.h.Cluster.Record.Predecessor == cr.Predecessor.ID
 }
 
-// nameHasLeftover reports whether an earlier create of this resource has the name, and no stack is known to hold it.
+// nameHasLeftover reports whether the name belongs to a cluster that an earlier create of this resource left, and that
+// no stack is known to hold.
 func (cr *Creation) nameHasLeftover() bool {
 	if !cr.nameIsOurs() {
 		return false

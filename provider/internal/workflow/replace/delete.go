@@ -108,7 +108,7 @@ func eraseUnderName(ctx context.Context, h *operation.Handle) error {
 	if err := kubectl.Remove(h.Cluster); err != nil {
 		return err
 	}
-	// A handover that outlived the profile would take the next cluster of that name for its own.
+	// A handover that outlived the profile would be applied to the next cluster of that name.
 	if err := removeHandover(h); err != nil {
 		return err
 	}

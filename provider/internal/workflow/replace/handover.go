@@ -53,7 +53,7 @@ func beginHandover(ctx context.Context, h *operation.Handle, successor home.Link
 		return err
 	}
 	if h.Cluster.Damaged {
-		// Saving the settings as they are repairs minikube's file from our copy.
+		// This rewrites minikube's damaged file from our copy.
 		if err := h.Store.Configure(func(*home.Config) error { return nil }); err != nil {
 			return err
 		}

@@ -101,7 +101,8 @@ func hasName(c *observe.Cluster, name string) bool {
 	return !c.HasUnfinishedSuccessor && c.Presence != observe.Absent
 }
 
-// handOver has an old cluster with data make way, and makes the new one. With inTheWay, the old cluster is set aside.
+// handOver frees what the old cluster holds, keeping its data, and creates the new one. With inTheWay, the old cluster
+// is set aside.
 func (cr *Creation) handOver(ctx context.Context, old *operation.Handle, successor home.Link, inTheWay bool) error {
 	// On one host the two clusters compete for ports and memory, in ways that can't be known here.
 	onOneHost := !driver.IsSSH(old.Cluster.Driver) && !driver.IsSSH(cr.h.Cluster.Driver)
