@@ -12,7 +12,7 @@ inputs:
     default: ci
   snapshot:
     description: >-
-      The path of a Snapshot's file to cache, from the project's folder. The Snapshot needs retainOnDelete. The file holds the cluster's Secrets,
+      The path of a Snapshot's file to cache, from the project's folder. The file holds the cluster's Secrets,
       and anyone who can open a pull request can read the cache.
   cache-key:
     description: Needed with `snapshot`. Text that changes when the cached snapshot is out of date, such as a hash of the program.
@@ -25,33 +25,45 @@ outputs:
     value: ${{ steps.run.outputs.outputs }}
 runs:
   using: composite
+  # Each cache is saved by a step of its own, since actions/cache would save it only if the whole job succeeds.
   steps:
     - if: inputs.command == 'up'
-      uses: pulumi/actions@v6
+      uses: pulumi/actions@v7
     - if: inputs.command == 'up'
       id: plugin
       run: '"$GITHUB_ACTION_PATH/scripts/action" identify'
       shell: bash
+
     - if: inputs.command == 'up'
-      uses: actions/cache@v4
+      id: plugin-cache
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/pulumi-minikube/plugin
         key: minikube-plugin-${{ runner.os }}-${{ runner.arch }}-${{ steps.plugin.outputs.source }}
     - if: inputs.command == 'up'
+      id: install
       run: '"$GITHUB_ACTION_PATH/scripts/action" install'
       shell: bash
       env:
         ACTION_REF: ${{ github.action_ref }}
         ACTION_REPOSITORY: ${{ github.action_repository }}
         GITHUB_TOKEN: ${{ github.token }}
+    - if: steps.install.outputs.built == 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/pulumi-minikube/plugin
+        key: ${{ steps.plugin-cache.outputs.cache-primary-key }}
+
     - if: inputs.command == 'up'
-      uses: actions/cache@v4
+      id: downloads-cache
+      uses: actions/cache/restore@v5
       with:
         path: ~/.minikube/cache
         key: minikube-downloads-${{ runner.arch }}-${{ steps.plugin.outputs.version }}-${{ inputs.cache-key }}
         restore-keys: minikube-downloads-${{ runner.arch }}-${{ steps.plugin.outputs.version }}-
     - if: inputs.command == 'up' && inputs.snapshot != ''
-      uses: actions/cache@v4
+      id: snapshot-cache
+      uses: actions/cache/restore@v5
       with:
         path: ${{ inputs.work-dir == '.' && inputs.snapshot || format('{0}/{1}', inputs.work-dir, inputs.snapshot) }}
         key: minikube-snapshot-${{ runner.arch }}-${{ steps.plugin.outputs.version }}-${{ inputs.stack }}-${{ inputs.cache-key }}
@@ -65,9 +77,21 @@ runs:
         INPUT_SNAPSHOT: ${{ inputs.snapshot }}
         INPUT_CACHE_KEY: ${{ inputs.cache-key }}
         JOB_STATUS: ${{ job.status }}
-    - if: always() && steps.run.outputs.logs != ''
-      uses: actions/upload-artifact@v4
+    # A cache can't be changed once it is saved, so these two are not saved after a failed `up`.
+    - if: inputs.command == 'up' && steps.downloads-cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
       with:
-        name: minikube-logs-${{ github.job }}-${{ strategy.job-index }}-${{ inputs.stack }}
+        path: ~/.minikube/cache
+        key: ${{ steps.downloads-cache.outputs.cache-primary-key }}
+    - if: inputs.command == 'up' && inputs.snapshot != '' && steps.snapshot-cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ inputs.work-dir == '.' && inputs.snapshot || format('{0}/{1}', inputs.work-dir, inputs.snapshot) }}
+        key: ${{ steps.snapshot-cache.outputs.cache-primary-key }}
+
+    - if: always() && steps.run.outputs.logs != ''
+      uses: actions/upload-artifact@v7
+      with:
+        name: minikube-logs-${{ github.job }}-${{ strategy.job-index }}-${{ steps.run.outputs.artifact-suffix }}
         path: ${{ steps.run.outputs.logs }}
         overwrite: true
