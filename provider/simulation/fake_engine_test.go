@@ -51,6 +51,8 @@ func (f *fake) command(ctx context.Context, args []string, input []byte) (output
 		return "", ctx.Err()
 	}
 	switch verb := args[0]; verb {
+	case "--version":
+		return "Docker version 29.5.2", nil
 	case "wait":
 		<-ctx.Done()
 	case "info":

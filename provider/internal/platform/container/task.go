@@ -35,6 +35,9 @@ type Task struct {
 func (c Client) Run(ctx context.Context, task Task) (string, error) {
 	args := c.taskArgs(task)
 	if task.Output != nil {
+		if err := c.checkWholeOutput(ctx); err != nil {
+			return "", err
+		}
 		return "", c.stream(ctx, task.Input, task.Output, args...)
 	}
 
@@ -88,9 +91,8 @@ func (c Client) RunUntilOutput(ctx context.Context, task Task) error {
 	reader, writer := io.Pipe()
 	defer reader.Close()
 
-	task.Output = writer
 	go func() {
-		_, err := c.Run(ctx, task)
+		err := c.stream(ctx, task.Input, writer, c.taskArgs(task)...)
 		writer.CloseWithError(err)
 	}()
 
