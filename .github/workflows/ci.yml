@@ -44,9 +44,11 @@ jobs:
       - name: Compile every package and its tests
         run: go vet ./...
       # The tests of provider, simulation and image put a shell script in the place of docker, which Windows can't run.
-      # Those of kubeconfig and selftest expect Unix's file modes and HOME.
+      # Those of kubeconfig and selftest expect Unix's file modes and HOME, and the skipped test removes an open file.
       - name: Run the tests that need no Unix
-        run: go list ./... | grep -vE '/(provider|simulation|features/image|kubeconfig|selftest)$' | xargs go test
+        run: |
+          go list ./... | grep -vE '/(provider|simulation|features/image|kubeconfig|selftest)$' |
+            xargs go test -skip TestALockHoldsAcrossProcessesAndLeavesNoFile
 
   # `make lint` checks the links within the repository, and needs no network for that.
   links:
