@@ -61,7 +61,7 @@ func cloneAsOnWindows(t *testing.T, files []string) string {
 
 	run(t, "git", "-C", origin, "init")
 	run(t, "git", "-C", origin, "add", "--force", ".")
-	run(t, "git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.test", "commit", "--message=files")
+	run(t, "git", "-C", origin, "-c", "user.name=test", "-c", "user.email=a@example.test", "commit", "-m", "files")
 	run(t, "git", "clone", "--config", "core.autocrlf=true", origin, clone)
 	return clone
 }
