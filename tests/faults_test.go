@@ -141,7 +141,7 @@ var daemonFaults = []fault{
 	},
 	{
 		name:  "Docker stopped",
-		cause: "docker does not answer|Cannot connect to the Docker daemon|has stopped",
+		cause: "docker does not answer|Cannot connect to the Docker daemon|failed to connect to the docker API|has stopped",
 		strike: func(s *stack, _ string, _ int) func() {
 			daemon := labDaemon(s)
 			send(s, syscall.SIGTERM, daemon)
