@@ -95,7 +95,7 @@ func redirectLog(reader io.Writer) {
 // prepareCommand sets minikube up for the job, and returns the command line that runs it.
 func prepareCommand(j job.Job) ([]string, error) {
 	globalFlags := []string{"--profile=" + j.Profile, "--skip-audit"}
-	pinInputOnlySettings(slices.Concat(j.Args, globalFlags, []string{"--interactive=false"}))
+	pinSettings(slices.Concat(j.Args, globalFlags, []string{"--interactive=false"}))
 	if j.Kind == job.Command {
 		return slices.Concat(j.Args, globalFlags, []string{"--output=json"}), nil
 	}
@@ -117,9 +117,9 @@ func prepareCommand(j job.Job) ([]string, error) {
 	return append([]string{name}, globalFlags...), nil
 }
 
-// pinInputOnlySettings sets each IgnoresEnvironment option to its value in args, or else to its default. A MINIKUBE_* variable
-// or a global setting then can't change what the operation is, for example into a dry run.
-func pinInputOnlySettings(args []string) {
+// pinSettings sets each IgnoresEnvironment option to its value in args, or else to its default. A MINIKUBE_*
+// variable or a global setting then can't change what the operation is, for example into a dry run.
+func pinSettings(args []string) {
 	inputOnly := map[string]bool{}
 	for _, o := range options.All {
 		if o.IgnoresEnvironment {

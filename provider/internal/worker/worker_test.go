@@ -38,7 +38,8 @@ func TestEveryOptionReachesMinikubeIntact(t *testing.T) {
 			continue
 		}
 		values[o.Name] = map[string]options.Value{
-			"bool": {fmt.Sprint(!library.BuiltinDefault(o).Bool())}, "int": {"7"}, "uint16": {"7"}, "duration": {"1h30m0s"},
+			"bool": {fmt.Sprint(!library.BuiltinDefault(o).Bool())},
+			"int":  {"7"}, "uint16": {"7"}, "duration": {"1h30m0s"},
 			"string": {awkward + o.Name}, "stringSlice": {awkward, o.Name}, "stringArray": {awkward, o.Name},
 			"ipSlice": {"192.0.2.1", "2001:db8::1"}, "ExtraOption": {"kubelet.a=" + awkward, "etcd.b=1,2"},
 		}[linked.FlagTypes()[o.Flag]]

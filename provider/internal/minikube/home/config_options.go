@@ -162,7 +162,8 @@ func (c *Config) extraConfigWithMounts(files options.Value) []string {
 	return linked.WithMounts(c.Texts(options.Named(options.ExtraConfig)), c.FilesRead(files))
 }
 
-// HasMountsFor reports whether the profile gives the control plane's pods a mount for each file that they read, and no other.
+// HasMountsFor reports whether the profile gives the control plane's pods a mount for each file that they read, and no
+// other.
 func (c *Config) HasMountsFor(files options.Value) bool {
 	stored := linked.WithoutEtcdCarrier(c.storedTexts(options.Named(options.ExtraConfig)))
 	wanted := c.extraConfigWithMounts(files)

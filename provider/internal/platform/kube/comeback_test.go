@@ -155,6 +155,7 @@ func TestAPodCountsAsHealthyWhileItIsOnItsWay(t *testing.T) {
 
 func TestAPodThatWasLeftRunningIsAwaitedOnceItTurnsUnready(t *testing.T) {
 	noAnswer := []Problem{{Reason: "the Service shop/sql takes no connection on any port", NoProgress: true}}
+	notReady := []Problem{{Reason: "the pod db-0 is not ready"}}
 	turnReadyAgain := func(d *database) {
 		later := metav1.NewTime(time.Now().Add(time.Second))
 		d.pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, LastTransitionTime: later}}
@@ -164,7 +165,7 @@ func TestAPodThatWasLeftRunningIsAwaitedOnceItTurnsUnready(t *testing.T) {
 		want   []Problem
 	}{
 		"it stays ready":    {func(*database) {}, nil},
-		"it is unready":     {func(d *database) { d.container().Ready = false }, []Problem{{Reason: "the pod db-0 is not ready"}}},
+		"it is unready":     {func(d *database) { d.container().Ready = false }, notReady},
 		"it is ready again": {turnReadyAgain, noAnswer},
 	} {
 		d := newDatabase()

@@ -10,8 +10,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 )
 
-// UnfinishedName returns the name of a cluster that the resource began to create, and that no stack holds and no operation is
-// working on. It returns "" if there is none.
+// UnfinishedName returns the name of a cluster that the resource began to create, and that no stack holds and no
+// operation is working on. It returns "" if there is none.
 func UnfinishedName(site *observe.Site, owner string) string {
 	return site.Home.FirstWith(func(name string, record *home.Record) bool {
 		if record.Owner != home.Digest(owner) || record.Tracked || home.Locked(name) {

@@ -30,8 +30,8 @@ func madeByThisCheckout(site *observe.Site, p *home.Profile, owner string) bool 
 	return heldByNoOther || p.HeldBy(holder)
 }
 
-// OwnedCluster returns the cluster of that name if the resource made it and a stack tracks it, and otherwise nil. A create
-// takes such a cluster for its predecessor.
+// OwnedCluster returns the cluster of that name if the resource made it and a stack tracks it, and otherwise nil. A
+// create takes such a cluster for its predecessor.
 func OwnedCluster(ctx context.Context, site *observe.Site, name, owner string) *observe.Cluster {
 	// Most previews have no such cluster, and needn't wait for the engine to say so.
 	p := site.Profile(name)
