@@ -95,3 +95,36 @@ func TestOnlyItsTriggersRepeatARestore(t *testing.T) {
 		require.Empty(t, s.volumes["ours"].claim)
 	})
 }
+
+func TestWithoutOnCreateOnlyNewTriggersRestore(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		saved := s.saveClaim()
+		declared := s.others[restoreKind]
+		declared["onCreate"] = false
+		s.upTo(nil)
+		require.Equal(t, "newer", s.volumes["ours"].claim)
+		require.Empty(t, s.inState(restoreKind).output("digest"))
+		require.NotContains(t, s.said.String(), "overwrites the data")
+
+		delete(declared, "onCreate")
+		s.upTo(nil)
+		require.Equal(t, "newer", s.volumes["ours"].claim, "the resource exists, so onCreate has no say")
+
+		declared["onCreate"] = false
+		s.raiseRound()
+		s.upTo(nil)
+		require.Equal(t, saved, s.volumes["ours"].claim)
+	})
+}
+
+func TestWithoutOnCreateTheFileNeedNotExistYet(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.enterProject()
+		s.others[restoreKind] = inputs{"path": "rows.snapshot", "onCreate": false}
+		s.upTo(nil)
+		s.raiseRound()
+		_, err := s.up(nil)
+		require.ErrorContains(t, err, "rows.snapshot can't be read")
+	})
+}

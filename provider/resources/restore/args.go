@@ -20,6 +20,7 @@ type Args struct {
 	Path     string   `pulumi:"path"`
 	Claims   []string `pulumi:"claims,optional"`
 	Triggers []any    `pulumi:"triggers,optional"`
+	OnCreate *bool    `pulumi:"onCreate,optional"`
 }
 
 // Annotate describes the inputs.
@@ -29,6 +30,13 @@ func (args *Args) Annotate(a infer.Annotator) {
 		"They must be bound. Default: all in the file.")
 	a.Describe(&args.Triggers, "Any values. When one changes, the claims are overwritten again. "+
 		"A change of another input, or of the file, waits for that.")
+	a.Describe(&args.OnCreate, "Whether to overwrite the claims when this resource is created. With `false`, only a "+
+		"change of `triggers` does so, and the file need not exist until then. Default: `true`.")
+}
+
+// waitsForTriggers reports whether the program has turned the restore at creation off. An unknown input may not have.
+func (args Args) waitsForTriggers(call *protocol.Call) bool {
+	return !call.Unknown("onCreate") && args.OnCreate != nil && !*args.OnCreate
 }
 
 // Check validates the inputs that are known.

@@ -45,6 +45,14 @@ func (r *Restore) preview(ctx context.Context, args Args, present attachment.Att
 	return call.PreviewAs(State{Claims: []string{}}, "clusterName", "clusterId", "minikubeHome", "claims", "digest")
 }
 
+// previewIdle previews a create that overwrites nothing. It refuses a cluster on which no later restore could work.
+func previewIdle(ctx context.Context, destination attachment.Destination) error {
+	if err := backup.CheckClaimsInPreview(ctx, destination, nil); err != nil {
+		return err
+	}
+	return protocol.CallOf(ctx).PreviewAs(State{Claims: []string{}}, "clusterName", "clusterId", "minikubeHome")
+}
+
 // candidateClaims returns the lists of claims that the restore may overwrite. That is usually one list. While the path
 // is unknown, there is one for each file that this run would save. A nil list stands for all claims of a whole cluster.
 func (args Args) candidateClaims(call *protocol.Call, run *instance.Run) ([][]string, error) {

@@ -45,7 +45,7 @@ func Define(config *instance.Config) protocol.Definition {
 // Annotate describes the resource.
 func (r *Restore) Annotate(a infer.Annotator) {
 	a.Describe(&r, "Overwrites the data of PersistentVolumeClaims with that in a snapshot, while the cluster runs. It "+
-		"does so at its creation and when its `triggers` change, and at no other time. "+
+		"does so when its `triggers` change, at its creation unless `onCreate` is `false`, and at no other time. "+
 		"The pods that use the claims restart. Deleting it changes nothing.")
 }
 
@@ -58,12 +58,17 @@ type State struct {
 
 // Annotate describes the outputs.
 func (s *State) Annotate(a infer.Annotator) {
-	a.Describe(&s.Claims, "The claims that were last overwritten, each as `NAMESPACE/NAME`.")
-	a.Describe(&s.Digest, "`sha256:` and the SHA-256 of the file that they got their data from.")
+	a.Describe(&s.Claims, "The claims that were last overwritten, each as `NAMESPACE/NAME`. "+
+		"It is empty until the first restore.")
+	a.Describe(&s.Digest, "`sha256:` and the SHA-256 of the file that they got their data from. "+
+		"It is empty until the first restore.")
 }
 
-// Create overwrites the claims.
+// Create overwrites the claims, unless the input onCreate is false.
 func (r *Restore) Create(ctx context.Context, req infer.CreateRequest[Args]) (infer.CreateResponse[State], error) {
+	if req.Inputs.waitsForTriggers(protocol.CallOf(ctx)) {
+		return r.createIdle(ctx, req)
+	}
 	if req.DryRun {
 		return infer.CreateResponse[State]{}, r.preview(ctx, req.Inputs, attachment.Attachment{})
 	}
@@ -72,8 +77,31 @@ func (r *Restore) Create(ctx context.Context, req infer.CreateRequest[Args]) (in
 	if err != nil {
 		return infer.CreateResponse[State]{}, err
 	}
-	return infer.CreateResponse[State]{ID: strings.ToLower(rand.Text()), Output: state}, nil
+	return infer.CreateResponse[State]{ID: newID(), Output: state}, nil
 }
+
+// createIdle only attaches the resource to its cluster. It does not need the file, which the same run may still write.
+func (r *Restore) createIdle(ctx context.Context, req infer.CreateRequest[Args]) (infer.CreateResponse[State], error) {
+	destination, err := req.Inputs.Resolve(ctx, r.config, attachment.Attachment{})
+	if err != nil {
+		return infer.CreateResponse[State]{}, err
+	}
+	if req.DryRun {
+		return infer.CreateResponse[State]{}, previewIdle(ctx, destination)
+	}
+
+	cluster, err := destination.Site.LocateNodes(ctx, destination.Ref)
+	if err != nil {
+		return infer.CreateResponse[State]{}, err
+	}
+	if err := cluster.RequirePresent(); err != nil {
+		return infer.CreateResponse[State]{}, err
+	}
+	state := State{Attachment: attachment.To(cluster), Claims: []string{}}
+	return infer.CreateResponse[State]{ID: newID(), Output: state}, nil
+}
+
+func newID() string { return strings.ToLower(rand.Text()) }
 
 // Diff compares only the triggers. Data that has changed since the restore is not drift, and a new cluster is no reason
 // to overwrite data.
