@@ -5,7 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "./utilities";
 
 /**
- * Overwrites the data of PersistentVolumeClaims with that in a snapshot, while the cluster runs. It does so at its creation and when its `triggers` change, and at no other time. The pods that use the claims restart. Deleting it changes nothing.
+ * Overwrites the data of PersistentVolumeClaims with that in a snapshot, while the cluster runs. It does so when its `triggers` change, at its creation unless `onCreate` is `false`, and at no other time. The pods that use the claims restart. Deleting it changes nothing.
  */
 export class Restore extends pulumi.CustomResource {
     /**
@@ -35,7 +35,7 @@ export class Restore extends pulumi.CustomResource {
     }
 
     /**
-     * The claims that were last overwritten, each as `NAMESPACE/NAME`.
+     * The claims that were last overwritten, each as `NAMESPACE/NAME`. It is empty until the first restore.
      */
     declare public readonly claims: pulumi.Output<string[]>;
     /**
@@ -47,13 +47,17 @@ export class Restore extends pulumi.CustomResource {
      */
     declare public readonly clusterName: pulumi.Output<string>;
     /**
-     * `sha256:` and the SHA-256 of the file that they got their data from.
+     * `sha256:` and the SHA-256 of the file that they got their data from. It is empty until the first restore.
      */
     declare public /*out*/ readonly digest: pulumi.Output<string>;
     /**
      * The folder that holds the cluster's profile.
      */
     declare public /*out*/ readonly minikubeHome: pulumi.Output<string>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly onCreate: pulumi.Output<boolean | undefined>;
     /**
      * The input of that name, as given.
      */
@@ -80,6 +84,7 @@ export class Restore extends pulumi.CustomResource {
             resourceInputs["claims"] = args?.claims;
             resourceInputs["clusterId"] = args?.clusterId;
             resourceInputs["clusterName"] = args?.clusterName;
+            resourceInputs["onCreate"] = args?.onCreate;
             resourceInputs["path"] = args?.path;
             resourceInputs["triggers"] = args?.triggers;
             resourceInputs["digest"] = undefined /*out*/;
@@ -90,6 +95,7 @@ export class Restore extends pulumi.CustomResource {
             resourceInputs["clusterName"] = undefined /*out*/;
             resourceInputs["digest"] = undefined /*out*/;
             resourceInputs["minikubeHome"] = undefined /*out*/;
+            resourceInputs["onCreate"] = undefined /*out*/;
             resourceInputs["path"] = undefined /*out*/;
             resourceInputs["triggers"] = undefined /*out*/;
         }
@@ -114,6 +120,10 @@ export interface RestoreArgs {
      * The name of any minikube profile. It is needed only without `clusterId`.
      */
     clusterName?: pulumi.Input<string | undefined>;
+    /**
+     * Whether to overwrite the claims when this resource is created. With `false`, only a change of `triggers` does so, and the file need not exist until then. Default: `true`.
+     */
+    onCreate?: pulumi.Input<boolean | undefined>;
     /**
      * A `Snapshot`'s file, of claims or of a whole cluster. It may be from another cluster.
      */

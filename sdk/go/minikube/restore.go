@@ -12,20 +12,22 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-// Overwrites the data of PersistentVolumeClaims with that in a snapshot, while the cluster runs. It does so at its creation and when its `triggers` change, and at no other time. The pods that use the claims restart. Deleting it changes nothing.
+// Overwrites the data of PersistentVolumeClaims with that in a snapshot, while the cluster runs. It does so when its `triggers` change, at its creation unless `onCreate` is `false`, and at no other time. The pods that use the claims restart. Deleting it changes nothing.
 type Restore struct {
 	pulumi.CustomResourceState
 
-	// The claims that were last overwritten, each as `NAMESPACE/NAME`.
+	// The claims that were last overwritten, each as `NAMESPACE/NAME`. It is empty until the first restore.
 	Claims pulumi.StringArrayOutput `pulumi:"claims"`
 	// The identity of the cluster.
 	ClusterId pulumi.StringOutput `pulumi:"clusterId"`
 	// The name of the cluster.
 	ClusterName pulumi.StringOutput `pulumi:"clusterName"`
-	// `sha256:` and the SHA-256 of the file that they got their data from.
+	// `sha256:` and the SHA-256 of the file that they got their data from. It is empty until the first restore.
 	Digest pulumi.StringOutput `pulumi:"digest"`
 	// The folder that holds the cluster's profile.
 	MinikubeHome pulumi.StringOutput `pulumi:"minikubeHome"`
+	// The input of that name, as given.
+	OnCreate pulumi.BoolPtrOutput `pulumi:"onCreate"`
 	// The input of that name, as given.
 	Path pulumi.StringPtrOutput `pulumi:"path"`
 	// The input of that name, as given.
@@ -81,6 +83,8 @@ type restoreArgs struct {
 	ClusterId *string `pulumi:"clusterId"`
 	// The name of any minikube profile. It is needed only without `clusterId`.
 	ClusterName *string `pulumi:"clusterName"`
+	// Whether to overwrite the claims when this resource is created. With `false`, only a change of `triggers` does so, and the file need not exist until then. Default: `true`.
+	OnCreate *bool `pulumi:"onCreate"`
 	// A `Snapshot`'s file, of claims or of a whole cluster. It may be from another cluster.
 	Path string `pulumi:"path"`
 	// Any values. When one changes, the claims are overwritten again. A change of another input, or of the file, waits for that.
@@ -95,6 +99,8 @@ type RestoreArgs struct {
 	ClusterId pulumi.StringPtrInput
 	// The name of any minikube profile. It is needed only without `clusterId`.
 	ClusterName pulumi.StringPtrInput
+	// Whether to overwrite the claims when this resource is created. With `false`, only a change of `triggers` does so, and the file need not exist until then. Default: `true`.
+	OnCreate pulumi.BoolPtrInput
 	// A `Snapshot`'s file, of claims or of a whole cluster. It may be from another cluster.
 	Path pulumi.StringInput
 	// Any values. When one changes, the claims are overwritten again. A change of another input, or of the file, waits for that.
@@ -188,7 +194,7 @@ func (o RestoreOutput) ToRestoreOutputWithContext(ctx context.Context) RestoreOu
 	return o
 }
 
-// The claims that were last overwritten, each as `NAMESPACE/NAME`.
+// The claims that were last overwritten, each as `NAMESPACE/NAME`. It is empty until the first restore.
 func (o RestoreOutput) Claims() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *Restore) pulumi.StringArrayOutput { return v.Claims }).(pulumi.StringArrayOutput)
 }
@@ -203,7 +209,7 @@ func (o RestoreOutput) ClusterName() pulumi.StringOutput {
 	return o.ApplyT(func(v *Restore) pulumi.StringOutput { return v.ClusterName }).(pulumi.StringOutput)
 }
 
-// `sha256:` and the SHA-256 of the file that they got their data from.
+// `sha256:` and the SHA-256 of the file that they got their data from. It is empty until the first restore.
 func (o RestoreOutput) Digest() pulumi.StringOutput {
 	return o.ApplyT(func(v *Restore) pulumi.StringOutput { return v.Digest }).(pulumi.StringOutput)
 }
@@ -211,6 +217,11 @@ func (o RestoreOutput) Digest() pulumi.StringOutput {
 // The folder that holds the cluster's profile.
 func (o RestoreOutput) MinikubeHome() pulumi.StringOutput {
 	return o.ApplyT(func(v *Restore) pulumi.StringOutput { return v.MinikubeHome }).(pulumi.StringOutput)
+}
+
+// The input of that name, as given.
+func (o RestoreOutput) OnCreate() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Restore) pulumi.BoolPtrOutput { return v.OnCreate }).(pulumi.BoolPtrOutput)
 }
 
 // The input of that name, as given.

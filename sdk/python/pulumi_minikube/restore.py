@@ -23,6 +23,7 @@ class RestoreArgs:
                  claims: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
+                 on_create: pulumi.Input[Optional[_builtins.bool]] = None,
                  triggers: pulumi.Input[Optional[Sequence[Any]]] = None):
         """
         The set of arguments for constructing a Restore resource.
@@ -31,6 +32,7 @@ class RestoreArgs:
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] claims: The claims to overwrite, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. They must be bound. Default: all in the file.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
+        :param pulumi.Input[_builtins.bool] on_create: Whether to overwrite the claims when this resource is created. With `false`, only a change of `triggers` does so, and the file need not exist until then. Default: `true`.
         :param pulumi.Input[Sequence[Any]] triggers: Any values. When one changes, the claims are overwritten again. A change of another input, or of the file, waits for that.
         """
         pulumi.set(__self__, "path", path)
@@ -40,6 +42,8 @@ class RestoreArgs:
             pulumi.set(__self__, "cluster_id", cluster_id)
         if cluster_name is not None:
             pulumi.set(__self__, "cluster_name", cluster_name)
+        if on_create is not None:
+            pulumi.set(__self__, "on_create", on_create)
         if triggers is not None:
             pulumi.set(__self__, "triggers", triggers)
 
@@ -92,6 +96,18 @@ class RestoreArgs:
         pulumi.set(self, "cluster_name", value)
 
     @_builtins.property
+    @pulumi.getter(name="onCreate")
+    def on_create(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Whether to overwrite the claims when this resource is created. With `false`, only a change of `triggers` does so, and the file need not exist until then. Default: `true`.
+        """
+        return pulumi.get(self, "on_create")
+
+    @on_create.setter
+    def on_create(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "on_create", value)
+
+    @_builtins.property
     @pulumi.getter
     def triggers(self) -> pulumi.Input[Optional[Sequence[Any]]]:
         """
@@ -113,17 +129,19 @@ class Restore(pulumi.CustomResource):
                  claims: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
+                 on_create: pulumi.Input[Optional[_builtins.bool]] = None,
                  path: pulumi.Input[Optional[_builtins.str]] = None,
                  triggers: pulumi.Input[Optional[Sequence[Any]]] = None,
                  __props__=None):
         """
-        Overwrites the data of PersistentVolumeClaims with that in a snapshot, while the cluster runs. It does so at its creation and when its `triggers` change, and at no other time. The pods that use the claims restart. Deleting it changes nothing.
+        Overwrites the data of PersistentVolumeClaims with that in a snapshot, while the cluster runs. It does so when its `triggers` change, at its creation unless `onCreate` is `false`, and at no other time. The pods that use the claims restart. Deleting it changes nothing.
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] claims: The claims to overwrite, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. They must be bound. Default: all in the file.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
+        :param pulumi.Input[_builtins.bool] on_create: Whether to overwrite the claims when this resource is created. With `false`, only a change of `triggers` does so, and the file need not exist until then. Default: `true`.
         :param pulumi.Input[_builtins.str] path: A `Snapshot`'s file, of claims or of a whole cluster. It may be from another cluster.
         :param pulumi.Input[Sequence[Any]] triggers: Any values. When one changes, the claims are overwritten again. A change of another input, or of the file, waits for that.
         """
@@ -134,7 +152,7 @@ class Restore(pulumi.CustomResource):
                  args: RestoreArgs,
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
-        Overwrites the data of PersistentVolumeClaims with that in a snapshot, while the cluster runs. It does so at its creation and when its `triggers` change, and at no other time. The pods that use the claims restart. Deleting it changes nothing.
+        Overwrites the data of PersistentVolumeClaims with that in a snapshot, while the cluster runs. It does so when its `triggers` change, at its creation unless `onCreate` is `false`, and at no other time. The pods that use the claims restart. Deleting it changes nothing.
 
         :param str resource_name: The name of the resource.
         :param RestoreArgs args: The arguments to use to populate this resource's properties.
@@ -154,6 +172,7 @@ class Restore(pulumi.CustomResource):
                  claims: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
+                 on_create: pulumi.Input[Optional[_builtins.bool]] = None,
                  path: pulumi.Input[Optional[_builtins.str]] = None,
                  triggers: pulumi.Input[Optional[Sequence[Any]]] = None,
                  __props__=None):
@@ -168,6 +187,7 @@ class Restore(pulumi.CustomResource):
             __props__.__dict__["claims"] = claims
             __props__.__dict__["cluster_id"] = cluster_id
             __props__.__dict__["cluster_name"] = cluster_name
+            __props__.__dict__["on_create"] = on_create
             if path is None and not opts.urn:
                 raise TypeError("Missing required property 'path'")
             __props__.__dict__["path"] = path
@@ -201,6 +221,7 @@ class Restore(pulumi.CustomResource):
         __props__.__dict__["cluster_name"] = None
         __props__.__dict__["digest"] = None
         __props__.__dict__["minikube_home"] = None
+        __props__.__dict__["on_create"] = None
         __props__.__dict__["path"] = None
         __props__.__dict__["triggers"] = None
         return Restore(resource_name, opts=opts, __props__=__props__)
@@ -209,7 +230,7 @@ class Restore(pulumi.CustomResource):
     @pulumi.getter
     def claims(self) -> pulumi.Output[Sequence[_builtins.str]]:
         """
-        The claims that were last overwritten, each as `NAMESPACE/NAME`.
+        The claims that were last overwritten, each as `NAMESPACE/NAME`. It is empty until the first restore.
         """
         return pulumi.get(self, "claims")
 
@@ -233,7 +254,7 @@ class Restore(pulumi.CustomResource):
     @pulumi.getter
     def digest(self) -> pulumi.Output[_builtins.str]:
         """
-        `sha256:` and the SHA-256 of the file that they got their data from.
+        `sha256:` and the SHA-256 of the file that they got their data from. It is empty until the first restore.
         """
         return pulumi.get(self, "digest")
 
@@ -244,6 +265,14 @@ class Restore(pulumi.CustomResource):
         The folder that holds the cluster's profile.
         """
         return pulumi.get(self, "minikube_home")
+
+    @_builtins.property
+    @pulumi.getter(name="onCreate")
+    def on_create(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "on_create")
 
     @_builtins.property
     @pulumi.getter
