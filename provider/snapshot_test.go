@@ -38,7 +38,7 @@ func writeSnapshot(t *testing.T, path string, change func(*snapshot.Manifest)) s
 	if change != nil {
 		change(&m)
 	}
-	written, err := snapshot.Write(path, path+".partial", m, func(io.Writer) error { return nil })
+	written, err := snapshot.Write(snapshot.Ref{Path: path}, path+".partial", m, func(io.Writer) error { return nil })
 	require.NoError(t, err)
 	return written
 }

@@ -164,7 +164,7 @@ func requireImportable(t *testing.T, plugin p.Provider, folderName string) {
 
 // requireRestorable does all that a Restore does with a file of claims before it reaches a cluster.
 func requireRestorable(t *testing.T, path string) {
-	file, err := snapshot.Open(path)
+	file, err := snapshot.Open(snapshot.Ref{Path: path})
 	require.NoError(t, err)
 	defer file.Close()
 	_, err = file.Verify(t.Context())

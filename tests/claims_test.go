@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -108,6 +109,15 @@ func (d *database) reset(path string, claims ...string) {
 	}
 }
 
+// resetCommand returns the command that restores the file at once, with no program and no stack.
+func (d *database) resetCommand(path string, flags ...string) *exec.Cmd {
+	args := []string{"do", "minikube:index:Restore", "create", "--yes", "--cluster-name", d.cluster, "--path", path}
+	if strings.Contains(d.pulumi("do", "--help"), "--stateless") {
+		args = append(args, "--stateless")
+	}
+	return d.pulumiCommand(append(args, flags...)...)
+}
+
 func (d *database) requireTidy() {
 	d.t.Helper()
 	d.eventually("the node has tidied up, and its kubelet runs", func() bool {
@@ -195,6 +205,12 @@ func TestE2ECoreClaims(t *testing.T) {
 			"holds only claims")
 		d.reset(file)
 		d.up()
+		requireSaved()
+	})
+	h.step("pulumi do resets with no program", func(t *testing.T) {
+		spoil()
+		printed, err := output(d.resetCommand(file))
+		require.NoError(t, err, printed)
 		requireSaved()
 	})
 	h.step("a claim comes out of a whole snapshot", func(t *testing.T) {
@@ -372,30 +388,56 @@ func TestBenchReset(t *testing.T) {
 	platform := h.clusterStack("bench", object{"clusterName": benchCluster})
 	platform.up()
 	d := h.newDatabase(benchCluster, 0, "/data/logs")
-	d.save("data-db-0")
-	for megabytes, runs := range map[int]int{100: *benchRuns, 10_000: 1} {
-		d.sh(
-			fmt.Sprintf(
-				"rm -f /data/*; head -c 100M /dev/urandom >/data/0; for i in $(seq %d); do cp /data/0 /data/$i; done",
-				megabytes/100-1,
-			),
-		)
-		timed := func(what string) {
-			h.run("sync")
-			began := time.Now()
-			_, peaks := h.measure(d.pulumiCommand("up"))
-			require.True(t, d.ready())
-			record.add(fmt.Sprint(what, " ", megabytes, " MB"), time.Since(began).Seconds())
-			record.add(fmt.Sprint("peak MB, plugin, ", what, " ", megabytes, " MB"), peaks["plugin"])
-		}
-		d.inputs("seed")["triggers"] = []int{megabytes}
-		timed("save")
-		for range runs {
-			d.reset("${seed.path}")
-			timed("reset")
-		}
-	}
+	d.benchReset(record, 100, *benchRuns)
+	d.benchReset(record, 10_000, 1)
 	d.destroy()
 	platform.destroy()
 	record.report(t, "bench-reset.json", comparison{"reset", "reset 100 MB", "cli create", 0.2})
+}
+
+// A reset by `pulumi do`, against one by `pulumi up`.
+func TestBenchResetWithoutProgram(t *testing.T) {
+	h := newHost(t)
+	record := samples{}
+	platform := h.clusterStack("bench", object{"clusterName": benchCluster})
+	platform.up()
+	d := h.newDatabase(benchCluster, 0, "/data/logs")
+	d.saveMegabytes(record, 100)
+	for range *benchRuns {
+		d.reset("${seed.path}")
+		d.timeUntilReady(record, "pulumi up", d.pulumiCommand("up"))
+		d.sh("touch /data/later")
+		d.timeUntilReady(record, "pulumi do", d.resetCommand("seed.snapshot"))
+		d.sh("test ! -e /data/later")
+	}
+	d.destroy()
+	platform.destroy()
+	record.report(t, "bench-reset-without-program.json", comparison{"reset", "pulumi do", "pulumi up", 0.6})
+}
+
+func (d *database) benchReset(record samples, megabytes, runs int) {
+	d.saveMegabytes(record, megabytes)
+	for range runs {
+		d.reset("${seed.path}")
+		d.timeUntilReady(record, fmt.Sprint("reset ", megabytes, " MB"), d.pulumiCommand("up"))
+	}
+}
+
+// saveMegabytes fills the claim with that much noise, and saves it.
+func (d *database) saveMegabytes(record samples, megabytes int) {
+	d.sh(fmt.Sprintf(
+		"rm -f /data/*; head -c 100M /dev/urandom >/data/0; for i in $(seq %d); do cp /data/0 /data/$i; done",
+		megabytes/100-1))
+	d.save("data-db-0")
+	d.inputs("seed")["triggers"] = []int{megabytes}
+	d.timeUntilReady(record, fmt.Sprint("save ", megabytes, " MB"), d.pulumiCommand("up"))
+}
+
+func (d *database) timeUntilReady(record samples, what string, command *exec.Cmd) {
+	d.run("sync")
+	began := time.Now()
+	_, peaks := d.measure(command)
+	require.True(d.t, d.ready())
+	record.add(what, time.Since(began).Seconds())
+	record.add("peak MB, plugin, "+what, peaks["plugin"])
 }

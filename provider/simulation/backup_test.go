@@ -95,7 +95,8 @@ func TestABackupStaysWhenItsNewPathHasAnothers(t *testing.T) {
 			Token:  "theirs",
 			Claims: map[string]string{"shop/data": "shop/data"},
 		}
-		_, err := snapshot.Write("theirs.snapshot", "temporary", theirs, func(io.Writer) error { return nil })
+		file := snapshot.Ref{Path: "theirs.snapshot"}
+		_, err := snapshot.Write(file, "temporary", theirs, func(io.Writer) error { return nil })
 		require.NoError(t, err)
 		before := s.contentOf("theirs.snapshot")
 		s.renameBackup("theirs.snapshot")
@@ -219,7 +220,7 @@ func TestAClaimOnTheHostHasLaterDataEvenInANewCluster(t *testing.T) {
 				s.request(),
 				func(h *operation.Handle) error {
 					origin := snapshot.Origin{Token: "token", Unasked: true}
-					_, err := snapshot.SaveClaims(ctx, h, "rows.snapshot", origin, []string{"shop/data"})
+					_, err := snapshot.SaveClaims(ctx, h, snapshot.Ref{Path: "rows.snapshot"}, origin, []string{"shop/data"})
 					return err
 				},
 			)

@@ -42,7 +42,13 @@ func (s *stack) saveClaim() (saved string) {
 	require.NoError(s.t, s.run(nil, func(ctx context.Context) error {
 		site := s.site.At(s.cluster.output("minikubeHome"))
 		_, err := operation.Run(ctx, site, "snapshot", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
-			_, err := snapshot.SaveClaims(ctx, h, path, snapshot.Origin{Token: "token"}, []string{"shop/data"})
+			_, err := snapshot.SaveClaims(
+				ctx,
+				h,
+				snapshot.Ref{Path: path},
+				snapshot.Origin{Token: "token"},
+				[]string{"shop/data"},
+			)
 			return err
 		})
 		return err

@@ -76,7 +76,7 @@ func (f *fake) command(ctx context.Context, args []string, input []byte) (output
 		}
 		return f.shell(args[1], args[4], args[6:]) // exec MACHINE bash -c SCRIPT bash ARGS…
 	case "run":
-		return f.runContainer(args)
+		return f.runContainer(args, input)
 	case "volume", "network":
 		return f.manage(verb, args[1], args[2:])
 	case "images":
@@ -314,10 +314,10 @@ func flagValues(args []string, flag string) (values []string) {
 func flagValue(args []string, flag string) string { return firstOrEmpty(flagValues(args, flag)) }
 
 // runContainer is `docker run`, for a task that ends or for a service.
-func (f *fake) runContainer(args []string) (string, error) {
+func (f *fake) runContainer(args []string, input []byte) (string, error) {
 	volume, _, _ := strings.Cut(flagValue(args, "--volume"), ":")
 	if args[1] != "--detach" {
-		return f.task(volume, args)
+		return f.task(volume, args, input)
 	}
 	return "", f.change("serve "+flagValue(args, "--name"), func() error { return f.startService(volume, args) })
 }

@@ -26,7 +26,7 @@ import (
 // script needs a case in task or in shell. The tests of the machines package run the real scripts.
 
 // task is a program that runs in a container of its own, on a volume. args are those of `docker run`.
-func (f *fake) task(volume string, args []string) (output string, err error) {
+func (f *fake) task(volume string, args []string, input []byte) (output string, err error) {
 	if flagValue(args, "--entrypoint") == "cat" {
 		err = f.ask("read volume", func() error {
 			ca, err := os.ReadFile(filepath.Join(f.volumes[volume].home, "ca.crt"))
@@ -60,7 +60,7 @@ func (f *fake) task(volume string, args []string) (output string, err error) {
 		})
 	case action == "stage":
 		output = "whole"
-		err = f.change("stage", func() error { return f.stageSnapshot(volume, flagValue(args, "--mount")) })
+		err = f.change("stage", func() error { f.stageSnapshot(volume, input); return nil })
 	case strings.Contains(script, "tar --create"):
 		err = f.change("pack "+volume, func() error { f.volumes[volume].packed = new(f.packing[image]); return nil })
 	default:
@@ -84,14 +84,11 @@ func (f *fake) moveData(own, kept string, away bool) {
 	}
 }
 
-// stageSnapshot unpacks the snapshot's file into a volume. mount is the value of --mount that has the file.
-func (f *fake) stageSnapshot(volume, mount string) error {
-	path, _, _ := strings.Cut(strings.TrimPrefix(mount, `type=bind,"source=`), `"`)
-	saved, err := os.ReadFile(path)
-	if data := regexp.MustCompile(`<(data of .*?)>`).FindSubmatch(saved); data != nil {
+// stageSnapshot unpacks a snapshot's archive into a volume.
+func (f *fake) stageSnapshot(volume string, archive []byte) {
+	if data := regexp.MustCompile(`<(data of .*?)>`).FindSubmatch(archive); data != nil {
 		f.volumes[volume].staged = "a copy of the " + string(data[1])
 	}
-	return err
 }
 
 // readVolume is the two scripts that ask whether a node has packed files, and whether it has joined.

@@ -17,7 +17,7 @@ func (s *stack) save(path string, planned *fault) error {
 	return s.run(planned, func(ctx context.Context) error {
 		site := s.site.At(s.cluster.output("minikubeHome"))
 		_, err := operation.Run(ctx, site, "snapshot", s.cluster.Ref, s.request(), func(h *operation.Handle) error {
-			_, err := snapshot.Save(ctx, h, path, snapshot.Origin{Token: "token"})
+			_, err := snapshot.Save(ctx, h, snapshot.Ref{Path: path}, snapshot.Origin{Token: "token"})
 			return err
 		})
 		return err

@@ -246,7 +246,9 @@ func (s *stack) requireOthers() {
 	}
 	s.requireIngress()
 	if given := s.others[snapshotKind]; given != nil {
-		_, err := snapshot.VerifyFile(t.Context(), given["path"].(string))
+		passphrase, _ := given["passphrase"].(string)
+		file := snapshot.Ref{Path: given["path"].(string), Passphrase: strings.TrimSpace(passphrase)}
+		_, err := snapshot.VerifyFile(t.Context(), file)
 		require.NoError(t, err)
 	}
 }

@@ -32,7 +32,7 @@ func runtimeOf(site *observe.Site, old, next options.Values) string {
 	if next[options.FromSnapshot] == nil {
 		return ""
 	}
-	return fromsnapshot.Runtime(site.Library, next[options.FromSnapshot].String())
+	return fromsnapshot.Runtime(site.Library, next)
 }
 
 // Preview returns what it takes to bring a cluster to its spec, and fails on a change that must not or can't be made.

@@ -1,5 +1,5 @@
-// Package backup reads and checks the inputs that Snapshot and Restore both have: path, claims and triggers. A claim is
-// a PersistentVolumeClaim.
+// Package backup reads and checks the inputs that Snapshot and Restore both have: path, passphrase, claims and
+// triggers. A claim is a PersistentVolumeClaim.
 package backup
 
 import (
@@ -17,7 +17,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
-// ParsePath returns the absolute path of a snapshot's file. A relative one starts at the project's folder.
+// ParsePath returns the absolute path of a snapshot's file. A relative one starts at the plugin's working folder,
+// where Pulumi also runs the program.
 func ParsePath(given string) (string, error) {
 	path := strings.TrimSpace(given)
 	namesFile := path != "" && !os.IsPathSeparator(path[len(path)-1])

@@ -45,6 +45,7 @@ type Args struct {
 	ForceSystemd            *bool    `pulumi:"forceSystemd,optional"`
 	FromSnapshot            *string  `pulumi:"fromSnapshot,optional"`
 	FromSnapshotOptional    *bool    `pulumi:"fromSnapshotOptional,optional"`
+	FromSnapshotPassphrase  *string  `pulumi:"fromSnapshotPassphrase,optional"`
 	Gpus                    *string  `pulumi:"gpus,optional"`
 	Ha                      *bool    `pulumi:"ha,optional"`
 	HostDnsResolver         *bool    `pulumi:"hostDnsResolver,optional"`

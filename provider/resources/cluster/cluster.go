@@ -65,7 +65,7 @@ func Define(config *instance.Config) protocol.Definition {
 	}
 	definition.PatchSchema = patchSchema
 	definition.RawCheck = resource.check
-	definition.Credentials = protocol.Credentials{Inputs: credentialInputs(), Mark: markAddonCredentials}
+	definition.Credentials = protocol.Credentials{Inputs: credentialInputs(), Mark: markCredentials}
 	definition.MarkRead = markImportedSettings
 	return definition
 }

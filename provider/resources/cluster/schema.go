@@ -28,6 +28,7 @@ func patchSchema(spec *schema.PackageSpec) {
 			TypeSpec:           typeOf(option, inputs[option.Name].TypeSpec),
 			Description:        describe.Tooltip(&library, option),
 			DeprecationMessage: option.Deprecated,
+			Secret:             option.Secret,
 		}
 	}
 

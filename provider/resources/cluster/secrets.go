@@ -18,6 +18,16 @@ func credentialInputs() []string {
 	return names
 }
 
+// markCredentials returns the inputs with a secret mark on each value that is always secret.
+func markCredentials(inputs property.Map) property.Map {
+	for _, option := range options.All {
+		if option.Secret {
+			inputs = protocol.MarkAsSecret(inputs, option.Name)
+		}
+	}
+	return markAddonCredentials(inputs)
+}
+
 // markAddonCredentials returns the inputs with each credential in addonSettings marked as secret.
 func markAddonCredentials(inputs property.Map) property.Map {
 	byAddon := inputs.Get(options.AddonSettings)

@@ -12,6 +12,8 @@ type PlannedSave struct {
 	Claims []string
 	// Substitute is set when the file holds later data in place of a save that was lost.
 	Substitute bool
+	// Passphrase encrypts the file. It is "" for a file that is not encrypted, and while the passphrase is unknown.
+	Passphrase string
 }
 
 // NoteSave remembers the file of a Snapshot that the preview would create or update. realPath is the file's path with

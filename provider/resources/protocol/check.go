@@ -6,6 +6,7 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 )
@@ -28,6 +29,17 @@ func Check[Args any](
 		return infer.CheckResponse[Args]{}, err
 	}
 	return infer.CheckResponse[Args]{Inputs: args, Failures: CheckFailures(problems)}, nil
+}
+
+// withUnknownSecrets puts the given inputs that are both secret and unknown back into the checked ones. infer's Check
+// turns such a value into a known zero, so a preview would take a generated password for an empty one.
+func withUnknownSecrets(checked, given property.Map) property.Map {
+	for name, value := range given.All {
+		if value.HasSecrets() && value.HasComputed() {
+			checked = checked.Set(name, value)
+		}
+	}
+	return checked
 }
 
 // CheckFailures converts problems to the type in which a Check returns them.

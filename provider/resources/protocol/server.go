@@ -136,6 +136,7 @@ func (s *server) check(ctx context.Context, req p.CheckRequest) (p.CheckResponse
 	}
 	req.Inputs = inputs
 	resp, err := runCall(ctx, call, check, req)
+	resp.Inputs = withUnknownSecrets(resp.Inputs, inputs)
 	resp.Failures = s.printableFailures(call, resp.Failures)
 	return resp, err
 }

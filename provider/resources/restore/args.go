@@ -17,10 +17,11 @@ import (
 // Args are a restore's inputs.
 type Args struct {
 	attachment.Target
-	Path     string   `pulumi:"path"`
-	Claims   []string `pulumi:"claims,optional"`
-	Triggers []any    `pulumi:"triggers,optional"`
-	OnCreate *bool    `pulumi:"onCreate,optional"`
+	Path       string   `pulumi:"path"`
+	Claims     []string `pulumi:"claims,optional"`
+	Triggers   []any    `pulumi:"triggers,optional"`
+	OnCreate   *bool    `pulumi:"onCreate,optional"`
+	Passphrase *string  `pulumi:"passphrase,optional" provider:"secret"`
 }
 
 // Annotate describes the inputs.
@@ -30,6 +31,8 @@ func (args *Args) Annotate(a infer.Annotator) {
 		"They must be bound. Default: all in the file.")
 	a.Describe(&args.Triggers, "Any values. When one changes, the claims are overwritten again. "+
 		"A change of another input, or of the file, waits for that.")
+	a.Describe(&args.Passphrase, "The `passphrase` that the file was saved with. A file that is not encrypted opens "+
+		"with or without it. It is always secret.")
 	a.Describe(&args.OnCreate, "Whether to overwrite the claims when this resource is created. With `false`, only a "+
 		"change of `triggers` does so, and the file need not exist until then. Default: `true`.")
 }
@@ -46,6 +49,7 @@ func (*Restore) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckR
 		problems := protocol.NewProblems(call)
 		args.Validate(call, problems)
 		backup.ValidateClaims(call, args.Claims, problems)
+		backup.ValidatePassphrase(args.Passphrase, problems)
 
 		_, err := backup.ParsePath(args.Path)
 		problems.Add("path", err)
@@ -58,12 +62,16 @@ var errSubstitute = errors.New("path: this is not the data that its Snapshot fir
 	"That file was lost, or its path changed, and later data is saved in its place. " +
 	"Put the first file at this path, or change the Snapshot's triggers to save the present data on purpose")
 
+func (args Args) ref() snapshot.Ref {
+	return snapshot.Ref{Path: backup.Path(args.Path), Passphrase: backup.Passphrase(args.Passphrase)}
+}
+
 // openFile opens the snapshot. It also returns, for each claim to restore, the folder in the file that has its data.
 func (args Args) openFile() (*snapshot.File, map[string]string, error) {
-	path := backup.Path(args.Path)
-	file, err := snapshot.Open(path)
+	ref := args.ref()
+	file, err := snapshot.Open(ref)
 	if err != nil {
-		return nil, nil, badFileError(path, err)
+		return nil, nil, badFileError(ref.Path, err)
 	}
 	if file.Substitute {
 		return nil, nil, errors.Join(errSubstitute, file.Close())
@@ -77,5 +85,8 @@ func (args Args) openFile() (*snapshot.File, map[string]string, error) {
 }
 
 func badFileError(path string, cause error) error {
+	if snapshot.IsPassphraseError(cause) {
+		return fmt.Errorf("passphrase: %s %w; give the one that it was saved with. No claim was changed", path, cause)
+	}
 	return fmt.Errorf("path: %s %w; give a Snapshot's file. No claim was changed", path, cause)
 }

@@ -3,11 +3,13 @@ package restore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/claims"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
@@ -22,6 +24,9 @@ func (r *Restore) preview(ctx context.Context, args Args, present attachment.Att
 	call := protocol.CallOf(ctx)
 	destination, err := args.Resolve(ctx, r.config, present)
 	if err != nil {
+		return err
+	}
+	if err := args.checkPassphrase(call, destination.Run); err != nil {
 		return err
 	}
 	candidates, err := args.candidateClaims(call, destination.Run)
@@ -45,12 +50,45 @@ func (r *Restore) preview(ctx context.Context, args Args, present attachment.Att
 	return call.PreviewAs(State{Claims: []string{}}, "clusterName", "clusterId", "minikubeHome", "claims", "digest")
 }
 
-// previewIdle previews a create that overwrites nothing. It refuses a cluster on which no later restore could work.
-func previewIdle(ctx context.Context, destination attachment.Destination) error {
+// previewIdle previews a create that overwrites nothing. It refuses a passphrase or a cluster with which no later
+// restore could work.
+func previewIdle(ctx context.Context, args Args, destination attachment.Destination) error {
+	call := protocol.CallOf(ctx)
+	if err := args.checkPassphrase(call, destination.Run); err != nil {
+		return err
+	}
 	if err := backup.CheckClaimsInPreview(ctx, destination, nil); err != nil {
 		return err
 	}
-	return protocol.CallOf(ctx).PreviewAs(State{Claims: []string{}}, "clusterName", "clusterId", "minikubeHome")
+	return call.PreviewAs(State{Claims: []string{}}, "clusterName", "clusterId", "minikubeHome")
+}
+
+// checkPassphrase refuses a passphrase that opens neither a file that this run would save nor, without such a save,
+// the file at the path. It ignores all other problems of the file.
+func (args Args) checkPassphrase(call *protocol.Call, run *instance.Run) error {
+	if call.Unknown("passphrase") {
+		return nil
+	}
+	ref := args.ref()
+
+	if saves := args.plannedSaves(call, run); len(saves) > 0 {
+		opens := func(save instance.PlannedSave) bool {
+			return save.Passphrase == "" || save.Passphrase == ref.Passphrase
+		}
+		if !slices.ContainsFunc(saves, opens) {
+			return errors.New("passphrase: the Snapshot encrypts its file, so give this Restore the same passphrase")
+		}
+		return nil
+	}
+
+	file, err := snapshot.Open(ref)
+	if snapshot.IsPassphraseError(err) {
+		return badFileError(ref.Path, err)
+	}
+	if err == nil {
+		_ = file.Close() // It was only read.
+	}
+	return nil
 }
 
 // candidateClaims returns the lists of claims that the restore may overwrite. That is usually one list. While the path
@@ -65,7 +103,7 @@ func (args Args) candidateClaims(call *protocol.Call, run *instance.Run) ([][]st
 		return nil, nil
 	}
 
-	fileIsFinal := len(saves) == 0 && !call.Unknown("path")
+	fileIsFinal := len(saves) == 0 && !call.Unknown("path", "passphrase")
 	if fileIsFinal {
 		file, folders, err := args.openFile()
 		if err != nil {

@@ -39,7 +39,9 @@ var (
 
 // Define returns the resource's definition.
 func Define(config *instance.Config) protocol.Definition {
-	return protocol.Define(Token, &Restore{config: config})
+	definition := protocol.Define(Token, &Restore{config: config})
+	definition.Credentials = backup.Credentials
+	return definition
 }
 
 // Annotate describes the resource.
@@ -87,7 +89,7 @@ func (r *Restore) createIdle(ctx context.Context, req infer.CreateRequest[Args])
 		return infer.CreateResponse[State]{}, err
 	}
 	if req.DryRun {
-		return infer.CreateResponse[State]{}, previewIdle(ctx, destination)
+		return infer.CreateResponse[State]{}, previewIdle(ctx, req.Inputs, destination)
 	}
 
 	cluster, err := destination.Site.LocateNodes(ctx, destination.Ref)

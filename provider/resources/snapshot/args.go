@@ -7,6 +7,7 @@ import (
 
 	"github.com/pulumi/pulumi-go-provider/infer"
 
+	feature "github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/attachment"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/backup"
@@ -16,19 +17,22 @@ import (
 // Args are a snapshot's inputs.
 type Args struct {
 	attachment.Target
-	Path     string   `pulumi:"path"`
-	Claims   []string `pulumi:"claims,optional"`
-	Triggers []any    `pulumi:"triggers,optional"`
+	Path       string   `pulumi:"path"`
+	Claims     []string `pulumi:"claims,optional"`
+	Triggers   []any    `pulumi:"triggers,optional"`
+	Passphrase *string  `pulumi:"passphrase,optional" provider:"secret"`
 }
 
 // Annotate describes the inputs.
 func (args *Args) Annotate(a infer.Annotator) {
-	a.Describe(&args.Path, "The file to write, relative to the project's folder. "+
+	a.Describe(&args.Path, "The file to write, relative to the folder in which the program runs. "+
 		"A snapshot that is already there is taken as the result; any other file is refused.")
 	a.Describe(&args.Claims, "Save only the data of these PersistentVolumeClaims, at most 100: each `NAMESPACE/NAME`, "+
 		"or `NAME` in `default`. Only the pods that use them pause. Another list saves over the file.")
 	a.Describe(&args.Triggers, "Any values. When one changes, the snapshot is taken again, over the file. "+
 		"A new cluster is no reason for that.")
+	a.Describe(&args.Passphrase, "Encrypts the whole file, in the format of age. When you add, change or remove it, "+
+		"the file is rewritten with the data that it has, and nothing is saved again. It is always secret.")
 }
 
 // Check validates the inputs that are known. It also records that the program declares this resource and its file,
@@ -39,6 +43,7 @@ func (r *Snapshot) Check(ctx context.Context, req infer.CheckRequest) (infer.Che
 		problems := protocol.NewProblems(call)
 		args.Validate(call, problems)
 		backup.ValidateClaims(call, args.Claims, problems)
+		backup.ValidatePassphrase(args.Passphrase, problems)
 
 		if err := r.declarations.declareResource(ctx, call.URN); err != nil {
 			return nil, err
@@ -66,6 +71,15 @@ func (r *Snapshot) declarePath(ctx context.Context, given string) error {
 	return nil
 }
 
+// fileRef returns the file that the inputs name. The file may still have the old passphrase.
+func (args Args) fileRef(oldPassphrase string) feature.Ref {
+	return feature.Ref{
+		Path:          backup.Path(args.Path),
+		Passphrase:    backup.Passphrase(args.Passphrase),
+		OldPassphrase: oldPassphrase,
+	}
+}
+
 // saveDue reports whether the program asks for new data in the file.
 func (args Args) saveDue(call *protocol.Call) bool {
 	return backup.TriggersChanged(call) || args.claimsChanged(call)
@@ -83,6 +97,11 @@ func (args Args) claimsChanged(call *protocol.Call) bool {
 		old = append(old, fmt.Sprint(entry))
 	}
 	return !slices.Equal(backup.ClaimNames(old), backup.ClaimNames(args.Claims))
+}
+
+// passphraseChanged reports whether the program gives another passphrase than before, or an unknown one.
+func (args Args) passphraseChanged(call *protocol.Call) bool {
+	return call.Unknown("passphrase") || backup.Passphrase(args.Passphrase) != backup.OldPassphrase(call)
 }
 
 // pathChanged reports whether the program names another file than before, or an unknown one. The old path is resolved

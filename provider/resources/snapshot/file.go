@@ -1,22 +1,32 @@
 package snapshot
 
-import feature "github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
+import (
+	"errors"
+	"os"
+
+	feature "github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
+)
 
 // These functions read only a file's manifest. A file that can't be opened as a snapshot matches nothing.
 
-// hasSize reports whether the path has a snapshot of that many bytes.
-func hasSize(path string, size float64) bool {
-	file, err := feature.Open(path)
+// hasSize reports whether the path has a snapshot of that many bytes. It takes an encrypted file for a snapshot without
+// opening it, because that would add seconds to every `pulumi up`.
+func hasSize(ref feature.Ref, size float64) bool {
+	file, err := feature.Open(feature.Ref{Path: ref.Path})
+	if errors.Is(err, feature.ErrNoPassphrase) && ref.Passphrase != "" {
+		info, err := os.Stat(ref.Path)
+		return err == nil && float64(info.Size()) == size
+	}
 	if err != nil {
 		return false
 	}
 	defer file.Close()
-	return float64(file.Size) == size
+	return ref.Passphrase == "" && float64(file.Size) == size
 }
 
 // hasToken reports whether the path has a snapshot that the resource with that ID has saved.
-func hasToken(path, id string) bool {
-	file, err := feature.Open(path)
+func hasToken(ref feature.Ref, id string) bool {
+	file, err := feature.Open(ref)
 	if err != nil {
 		return false
 	}
@@ -25,8 +35,8 @@ func hasToken(path, id string) bool {
 }
 
 // isSubstitute reports whether the path has a snapshot with later data than its resource was asked to save.
-func isSubstitute(path string) bool {
-	file, err := feature.Open(path)
+func isSubstitute(ref feature.Ref) bool {
+	file, err := feature.Open(ref)
 	if err != nil {
 		return false
 	}
@@ -35,8 +45,8 @@ func isSubstitute(path string) bool {
 }
 
 // tokenIfWrittenBy returns the token of the snapshot at the path if it is from that writer, and otherwise "".
-func tokenIfWrittenBy(path, writer string) string {
-	file, err := feature.Open(path)
+func tokenIfWrittenBy(ref feature.Ref, writer string) string {
+	file, err := feature.Open(ref)
 	if err != nil {
 		return ""
 	}

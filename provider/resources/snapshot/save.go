@@ -3,6 +3,7 @@ package snapshot
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -21,14 +22,20 @@ import (
 const (
 	keptMessage = "Nothing is saved, since its path has a snapshot. To save over that file, change triggers"
 
+	encryptingWarning = "The file at its path is encrypted with the new passphrase, and keeps its data. " +
+		"Whatever reads that file needs this passphrase from now on"
+
+	decryptingWarning = "The passphrase is removed, so the file at its path is decrypted. " +
+		"Anyone who gets that file can then read its data"
+
 	substituteWarning = "The earlier save is not at its path, so the cluster's present data is saved there. " +
 		"A Restore refuses that file until this Snapshot's triggers change"
 )
 
-// saveJob is one create or update of a Snapshot. It either writes the file, or keeps the one that the path has.
+// saveJob is one create or update of a Snapshot. It either writes the file, or keeps the data that the path has.
 type saveJob struct {
 	config *instance.Config
-	path   string
+	file   feature.Ref
 	// claims is nil for a whole cluster.
 	claims []string
 	writes bool
@@ -40,8 +47,8 @@ type saveJob struct {
 	attachment attachment.Attachment
 }
 
-func (r *Snapshot) newSaveJob(args Args) saveJob {
-	return saveJob{config: r.config, path: backup.Path(args.Path), claims: backup.ClaimNames(args.Claims)}
+func (r *Snapshot) newSaveJob(args Args, oldPassphrase string) saveJob {
+	return saveJob{config: r.config, file: args.fileRef(oldPassphrase), claims: backup.ClaimNames(args.Claims)}
 }
 
 // preview checks that the job can be done, and says what it would do.
@@ -93,18 +100,14 @@ func (j saveJob) checkCluster(ctx context.Context) error {
 func (j saveJob) previewFile(ctx context.Context) error {
 	log := protocol.Log(ctx)
 	if !j.writes {
-		if err := j.checkExistingFile(ctx); err != nil {
-			return err
-		}
-		log.Info(keptMessage)
-		return nil
+		return j.previewKeep(ctx)
 	}
 
 	j.noteForRestores(instance.PlannedSave{Claims: j.claims, Substitute: j.origin.Substitute})
-	if err := feature.CheckWritable(j.path); err != nil {
+	if err := feature.CheckWritable(j.file); err != nil && !awaitsPassphrase(ctx, err) {
 		return err
 	}
-	if !feature.IsVacant(j.path) {
+	if !feature.IsVacant(j.file.Path) {
 		log.Warning("Saving again overwrites the snapshot that its path has")
 	}
 	if j.origin.Substitute {
@@ -113,27 +116,56 @@ func (j saveJob) previewFile(ctx context.Context) error {
 	return nil
 }
 
-// noteForRestores tells the preview of each Restore what the file will hold.
-func (j saveJob) noteForRestores(save instance.PlannedSave) {
-	j.config.Run().NoteSave(backup.RealPath(j.path), save)
+// previewKeep checks the file that the path has, and says what would happen to it.
+func (j saveJob) previewKeep(ctx context.Context) error {
+	hasPassphrase, err := j.checkExistingFile(ctx)
+	if err != nil && !awaitsPassphrase(ctx, err) {
+		return err
+	}
+
+	if hasPassphrase || protocol.CallOf(ctx).Unknown("passphrase") {
+		protocol.Log(ctx).Info(keptMessage)
+		return nil
+	}
+	j.warnOfNewPassphrase(ctx)
+	return feature.CheckWritable(j.file)
 }
 
-// checkExistingFile fails unless the path has a snapshot of what the inputs ask for. It reads only the manifest.
-func (j saveJob) checkExistingFile(ctx context.Context) error {
-	file, err := feature.Open(j.path)
+// awaitsPassphrase reports whether the error may only mean that a preview does not know the passphrase yet.
+func awaitsPassphrase(ctx context.Context, err error) bool {
+	return feature.IsPassphraseError(err) && protocol.CallOf(ctx).Unknown("passphrase")
+}
+
+func (j saveJob) warnOfNewPassphrase(ctx context.Context) {
+	if j.file.Passphrase == "" {
+		protocol.Log(ctx).Warning(decryptingWarning)
+	} else {
+		protocol.Log(ctx).Warning(encryptingWarning)
+	}
+}
+
+// noteForRestores tells the preview of each Restore what the file will hold.
+func (j saveJob) noteForRestores(save instance.PlannedSave) {
+	save.Passphrase = j.file.Passphrase
+	j.config.Run().NoteSave(backup.RealPath(j.file.Path), save)
+}
+
+// checkExistingFile fails unless the path has a snapshot of what the inputs ask for. It reads only the manifest. It also
+// reports whether the file is encrypted as the inputs ask.
+func (j saveJob) checkExistingFile(ctx context.Context) (hasPassphrase bool, err error) {
+	file, err := feature.Open(j.file)
 	if err != nil {
-		return feature.OverwriteRefusal(j.path, err)
+		return false, feature.OverwriteRefusal(j.file.Path, err)
 	}
 	defer file.Close()
 	j.noteForRestores(instance.PlannedSave{Claims: slices.Sorted(maps.Keys(file.Claims)), Substitute: file.Substitute})
 
-	if protocol.CallOf(ctx).Unknown("claims") {
-		return nil
+	if !protocol.CallOf(ctx).Unknown("claims") {
+		if err := file.CheckContents(j.claims); err != nil {
+			return false, feature.OverwriteRefusal(j.file.Path, err)
+		}
 	}
-	if err := file.CheckContents(j.claims); err != nil {
-		return feature.OverwriteRefusal(j.path, err)
-	}
-	return nil
+	return file.HasPassphrase(j.file.Passphrase), nil
 }
 
 // run does the job, and returns the resource's outputs.
@@ -144,17 +176,27 @@ func (j saveJob) run(ctx context.Context) (State, error) {
 	return j.keep(ctx)
 }
 
-// keep checks the whole of the existing file, and takes it as the result.
+// keep checks the whole of the existing file, and takes it as the result. It gives the file the passphrase in the
+// inputs, if it has another or none.
 func (j saveJob) keep(ctx context.Context) (State, error) {
-	if err := j.checkExistingFile(ctx); err != nil {
+	hasPassphrase, err := j.checkExistingFile(ctx)
+	if err != nil {
 		return State{}, err
 	}
-	file, err := feature.VerifyFile(ctx, j.path)
+	file, err := feature.VerifyFile(ctx, j.file)
 	if err != nil {
-		return State{}, feature.OverwriteRefusal(j.path, err)
+		return State{}, feature.OverwriteRefusal(j.file.Path, err)
+	}
+	if hasPassphrase {
+		protocol.Log(ctx).Info(keptMessage)
+		return j.stateOf(j.attachment, file), nil
 	}
 
-	protocol.Log(ctx).Info(keptMessage)
+	file, err = feature.Reencrypt(ctx, j.file)
+	if err != nil {
+		return State{}, fmt.Errorf("passphrase: %s is as it was, since it could not be rewritten: %w", j.file.Path, err)
+	}
+	j.warnOfNewPassphrase(ctx)
 	return j.stateOf(j.attachment, file), nil
 }
 
@@ -164,9 +206,9 @@ func (j saveJob) write(ctx context.Context) (State, error) {
 	work := func(h *operation.Handle) error {
 		var err error
 		if j.claims != nil {
-			file, err = feature.SaveClaims(ctx, h, j.path, j.origin, j.claims)
+			file, err = feature.SaveClaims(ctx, h, j.file, j.origin, j.claims)
 		} else {
-			file, err = feature.Save(ctx, h, j.path, j.origin)
+			file, err = feature.Save(ctx, h, j.file, j.origin)
 		}
 		return err
 	}
@@ -176,12 +218,12 @@ func (j saveJob) write(ctx context.Context) (State, error) {
 		return State{}, err
 	}
 
-	if isSubstitute(j.path) {
+	if isSubstitute(j.file) {
 		protocol.Log(ctx).Warning(substituteWarning)
 	}
 	return j.stateOf(attachment.To(cluster), file), protocol.Partial(err)
 }
 
 func (j saveJob) stateOf(attached attachment.Attachment, file feature.Written) State {
-	return State{Attachment: attached, Path: j.path, Digest: file.Digest, SizeBytes: float64(file.Size)}
+	return State{Attachment: attached, Path: j.file.Path, Digest: file.Digest, SizeBytes: float64(file.Size)}
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -36,6 +37,8 @@ type note struct {
 	replaced bool
 	// saveDue is set when Diff has found that the triggers or the claims have changed.
 	saveDue bool
+	// oldPassphrase is the passphrase in the old inputs, which Diff gets and Create does not.
+	oldPassphrase string
 	// savedCluster is the ID of the cluster that Create has saved, unless that save is only a substitute. The new file
 	// can take the place of an old one of the same cluster.
 	savedCluster string
@@ -45,14 +48,16 @@ var _ protocol.Lifecycle[Args, State] = (*Snapshot)(nil)
 
 // Define returns the resource's definition.
 func Define(config *instance.Config) protocol.Definition {
-	return protocol.Define(Token, &Snapshot{config: config})
+	definition := protocol.Define(Token, &Snapshot{config: config})
+	definition.Credentials = backup.Credentials
+	return definition
 }
 
 // Annotate describes the resource.
 func (r *Snapshot) Annotate(a infer.Annotator) {
 	a.Describe(&r, "A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. "+
-		"The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to "+
-		"hold. With `claims` it holds only their data, for a `Restore`.")
+		"The file holds the cluster's Secrets, and `passphrase` encrypts it. Pods stop while it is written, so let it "+
+		"depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.")
 }
 
 // State holds a snapshot's outputs.
@@ -100,9 +105,9 @@ func (r *Snapshot) planCreate(ctx context.Context, req infer.CreateRequest[Args]
 	}
 
 	seen := r.notes.Of(call.URN) // empty, unless this create is part of a replacement
-	job := r.newSaveJob(req.Inputs)
+	job := r.newSaveJob(req.Inputs, seen.oldPassphrase)
 	job.destination = destination
-	job.writes = feature.IsVacant(job.path)
+	job.writes = feature.IsVacant(job.file.Path)
 	job.origin = feature.Origin{Token: strings.ToLower(rand.Text()), Substitute: seen.replaced && !seen.saveDue}
 	if job.writes || attachment.IsUnknown(call) {
 		return job, nil
@@ -121,7 +126,7 @@ func (r *Snapshot) planCreate(ctx context.Context, req infer.CreateRequest[Args]
 
 	// If this resource has saved the file from this cluster, the file stays its own. That happens after the user has
 	// moved the file, and after a create that was killed.
-	if token := tokenIfWrittenBy(job.path, feature.WriterDigest(cluster, string(call.URN))); token != "" {
+	if token := tokenIfWrittenBy(job.file, feature.WriterDigest(cluster, string(call.URN))); token != "" {
 		job.origin.Token = token
 		job.writes = seen.saveDue
 	}
@@ -148,13 +153,13 @@ func (r *Snapshot) Update(
 // planUpdate decides whether an update writes the file.
 func (r *Snapshot) planUpdate(ctx context.Context, req infer.UpdateRequest[Args, State]) (saveJob, error) {
 	call := protocol.CallOf(ctx)
-	job := r.newSaveJob(req.Inputs)
+	job := r.newSaveJob(req.Inputs, backup.OldPassphrase(call))
 	job.attachment = req.State.Attachment
 
 	// At a new path, only a file that this resource has saved may be overwritten.
 	saveDue := req.Inputs.saveDue(call)
-	mayOverwrite := saveDue && (!req.Inputs.pathChanged(call) || hasToken(job.path, req.ID))
-	job.writes = mayOverwrite || feature.IsVacant(job.path)
+	mayOverwrite := saveDue && (!req.Inputs.pathChanged(call) || hasToken(job.file, req.ID))
+	job.writes = mayOverwrite || feature.IsVacant(job.file.Path)
 	if !job.writes {
 		return job, nil
 	}
@@ -184,24 +189,28 @@ func (r *Snapshot) Diff(ctx context.Context, req infer.DiffRequest[Args, State])
 	if req.Inputs.claimsChanged(call) {
 		changes.AddInput(call, "claims", protocol.InPlace)
 	}
+	if req.Inputs.passphraseChanged(call) {
+		changes.AddInput(call, "passphrase", protocol.InPlace)
+	}
 
-	path := backup.Path(req.Inputs.Path)
+	file := req.Inputs.fileRef("")
 	switch {
 	case req.Inputs.pathChanged(call):
 		// A replacement removes the old file, which must not happen to the backup of another cluster.
 		sameCluster := !req.Inputs.MayMove(call, req.State.Attachment)
 		changes.AddInput(call, "path", protocol.ReplaceIf(sameCluster && !call.Unknown("path")))
 	case len(changes) > 0:
-		// The update saves again, whatever has become of the file.
-	case path != req.State.Path:
+		// An update is due already, and deals with whatever has become of the file.
+	case file.Path != req.State.Path:
 		changes.AddDrift("path", protocol.InPlace) // the project's folder has moved
-	case !hasSize(path, req.State.SizeBytes):
+	case !hasSize(file, req.State.SizeBytes):
 		changes.AddDrift("digest", protocol.InPlace)
 	}
 
 	r.notes.Update(call.URN, func(n *note) {
 		n.replaced = changes.Replaces()
 		n.saveDue = req.Inputs.saveDue(call)
+		n.oldPassphrase = backup.OldPassphrase(call)
 	})
 	return changes.Response(), nil
 }
@@ -215,8 +224,10 @@ func (*Snapshot) Read(
 		return infer.ReadResponse[Args, State]{}, err
 	}
 
-	// A file that is gone or damaged gets no digest and no size, and the next `pulumi up` deals with it.
-	found, _ := feature.VerifyFile(ctx, req.State.Path)
+	// A file that is gone, is damaged or has another passphrase gets no digest and no size, and the next `pulumi up`
+	// deals with it.
+	file := feature.Ref{Path: req.State.Path, Passphrase: backup.Passphrase(req.Inputs.Passphrase)}
+	found, _ := feature.VerifyFile(ctx, file)
 	if err := ctx.Err(); err != nil {
 		return infer.ReadResponse[Args, State]{}, err
 	}
@@ -229,20 +240,43 @@ func (*Snapshot) Read(
 // it removes the file only once the new resource has saved one of its own.
 func (r *Snapshot) Delete(ctx context.Context, req infer.DeleteRequest[State]) (infer.DeleteResponse, error) {
 	call := protocol.CallOf(ctx)
-	path := req.State.Path
-	if !hasToken(path, req.ID) {
-		path = backup.Path(call.OldText("path")) // the project's folder may have moved since the save
-	}
-	if !hasToken(path, req.ID) || fileIsDeclared(path) {
+	path := ownFile(ctx, req)
+	if path == "" || fileIsDeclared(path) {
 		return infer.DeleteResponse{}, nil
 	}
 
 	isReplacement := resourceIsDeclared(call.URN)
 	superseded := r.notes.Of(call.URN).savedCluster == req.State.ClusterID
 	if isReplacement && !superseded {
-		protocol.Log(ctx).Warningf("The old file %s stays, since the new path has no save that can take its place. "+
-			"Remove it when you no longer need it", path)
+		protocol.Log(ctx).Warningf("The old file %s stays as it is, since the new path has no save that can take its "+
+			"place. Remove it when you no longer need it", path)
 		return infer.DeleteResponse{}, nil
 	}
+
+	if err := feature.RemoveInterruptedReencryption(path); err != nil {
+		return infer.DeleteResponse{}, err
+	}
 	return infer.DeleteResponse{}, os.Remove(path)
+}
+
+// ownFile returns the path of the file that the resource has saved, or "" if there is none. It warns of a file that the
+// resource's passphrase does not open, since nobody can tell whose that is.
+func ownFile(ctx context.Context, req infer.DeleteRequest[State]) string {
+	call := protocol.CallOf(ctx)
+
+	// The two paths differ if the project's folder has moved since the save.
+	for _, path := range slices.Compact([]string{req.State.Path, backup.Path(call.OldText("path"))}) {
+		file, err := feature.Open(feature.Ref{Path: path, Passphrase: backup.OldPassphrase(call)})
+		if feature.IsPassphraseError(err) && !fileIsDeclared(path) {
+			protocol.Log(ctx).Warningf("The file %s %v, so it stays", path, err)
+		}
+		if err != nil {
+			continue
+		}
+		_ = file.Close() // It was only read.
+		if file.Token == req.ID {
+			return path
+		}
+	}
+	return ""
 }

@@ -22,28 +22,33 @@ type origin struct {
 	// id is the file's digest, or the cluster's ID.
 	id string
 
-	// file and path are set for a file.
+	// file is set for a file.
 	file *snapshot.File
-	path string
 	// setAside is set for a cluster.
 	setAside *observe.Cluster
 }
 
 // openOrigin opens a snapshot's file, or the folder of a cluster that is set aside. Its errors read as the rest of a
 // sentence that begins with the path.
-func openOrigin(ctx context.Context, site *observe.Site, path string) (*origin, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return openSetAside(ctx, site, path)
+func openOrigin(ctx context.Context, site *observe.Site, ref snapshot.Ref) (*origin, error) {
+	if info, err := os.Stat(ref.Path); err == nil && info.IsDir() {
+		return openSetAside(ctx, site, ref.Path)
 	}
-	return openFile(ctx, path)
+	return openFile(ctx, ref)
 }
 
-func openFile(ctx context.Context, path string) (*origin, error) {
-	file, err := snapshot.Open(path)
+// refOf returns the path and the passphrase that a cluster's inputs give.
+func refOf(values options.Values) (snapshot.Ref, error) {
+	path, err := home.AbsolutePath(values[options.FromSnapshot].String())
+	return snapshot.Ref{Path: path, Passphrase: values[options.FromSnapshotPassphrase].String()}, err
+}
+
+func openFile(ctx context.Context, ref snapshot.Ref) (*origin, error) {
+	file, err := snapshot.Open(ref)
 	if err != nil {
 		return nil, err
 	}
-	o := &origin{Manifest: file.Manifest, file: file, path: path}
+	o := &origin{Manifest: file.Manifest, file: file}
 
 	if err := file.CheckContents(nil); err != nil {
 		o.Close()
@@ -114,30 +119,23 @@ func (o *origin) stage(ctx context.Context, c *observe.Cluster) error {
 		})
 	}
 
-	// Mounting the file is the faster way. It counts only if the path still has the file that was verified.
-	err := target.StageFile(ctx, o.path)
-	if err == nil && o.file.IsAt(o.path) {
-		return nil
-	}
-	if ctx.Err() != nil {
-		return err
-	}
-	c.Log.Notef("the snapshot is sent to the engine, in place of being mounted: %v", err)
+	// The file that was verified is streamed. If it were mounted by its path, a desktop engine's file sharing could
+	// serve stale content, and an encrypted file would need a plain copy.
 	return target.Stage(ctx, o.file.Copy)
 }
 
-// Runtime returns the container runtime of the snapshot, or of the cluster that is set aside, at a path. It returns ""
-// if it can't tell, and leaves it to the create to say what is wrong.
-func Runtime(library *options.Library, source string) string {
-	path, _ := home.AbsolutePath(source)
-	if file, err := snapshot.Open(path); err == nil {
+// Runtime returns the container runtime of the snapshot, or of the cluster that is set aside, in fromSnapshot. It
+// returns "" if it can't tell, and leaves it to the create to say what is wrong.
+func Runtime(library *options.Library, values options.Values) string {
+	ref, _ := refOf(values)
+	if file, err := snapshot.Open(ref); err == nil {
 		defer file.Close()
 		const name = options.ContainerRuntime
 		parsed := library.Parse(map[string]any{name: file.Settings.Fixed[name]})
 		return parsed.Values[name].String()
 	}
 
-	handover, _ := home.HandoverIn(path)
+	handover, _ := home.HandoverIn(ref.Path)
 	if handover == nil {
 		return ""
 	}

@@ -22,7 +22,6 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/boot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 )
@@ -61,18 +60,21 @@ func Open(ctx context.Context, site *observe.Site, given *options.Parsed) (*Rest
 	if given.Values[options.FromSnapshot] == nil {
 		return nil, given, nil
 	}
-	path, err := home.AbsolutePath(given.Values[options.FromSnapshot].String())
+	ref, err := refOf(given.Values)
 	if err != nil {
 		return nil, nil, fmt.Errorf("fromSnapshot: %w", err)
 	}
-	from, err := openOrigin(ctx, site, path)
+	from, err := openOrigin(ctx, site, ref)
+	if snapshot.IsPassphraseError(err) {
+		return nil, nil, fmt.Errorf("fromSnapshotPassphrase: %s %w; give the one that it was saved with", ref.Path, err)
+	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("fromSnapshot: %s %w. "+
-			"Give a whole snapshot, or remove fromSnapshot to create an empty cluster", path, err)
+			"Give a whole snapshot, or remove fromSnapshot to create an empty cluster", ref.Path, err)
 	}
 
 	inputs := rules.Restoring(site.Library, from.Settings, from.Driver, given)
-	if err := checkRestorable(from.Manifest, path, inputs); err != nil {
+	if err := checkRestorable(from.Manifest, ref.Path, inputs); err != nil {
 		from.Close()
 		return nil, nil, err
 	}

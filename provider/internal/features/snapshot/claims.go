@@ -14,12 +14,12 @@ import (
 
 // SaveClaims writes the data of the named claims to a file. Only the pods that use them pause. Once the file is
 // written, SaveClaims describes it even if it also returns an error.
-func SaveClaims(ctx context.Context, h *operation.Handle, path string, origin Origin, names []string) (Written, error) {
+func SaveClaims(ctx context.Context, h *operation.Handle, ref Ref, origin Origin, names []string) (Written, error) {
 	found, err := findClaims(ctx, h, names)
 	if err != nil {
 		return Written{}, err
 	}
-	if err := CheckWritable(path); err != nil {
+	if err := CheckWritable(ref); err != nil {
 		return Written{}, err
 	}
 
@@ -36,7 +36,7 @@ func SaveClaims(ctx context.Context, h *operation.Handle, path string, origin Or
 	}
 
 	var paused claims.Paused
-	written, err := writeRecorded(h, path, manifest, func(to io.Writer) error {
+	written, err := writeRecorded(h, ref, manifest, func(to io.Writer) error {
 		var err error
 		paused, err = claims.Export(ctx, h, found, to)
 		return err

@@ -46,19 +46,33 @@ func skippableFrame(content []byte) []byte {
 	return append(frame, content...)
 }
 
+// Ref names a snapshot's file, and the passphrases for it. A file that is not encrypted opens with any passphrase.
+type Ref struct {
+	Path string
+	// Passphrase encrypts a file that is written, unless it is empty.
+	Passphrase string
+	// OldPassphrase is tried on a file that Passphrase does not open.
+	OldPassphrase string
+}
+
 // File is an open snapshot. It goes on reading the same data when another file takes its path.
 type File struct {
 	Manifest
+	// Size is the size on the disk.
 	Size int64
 
 	file *os.File
-	// contentsStart is the offset of the LZ4 stream.
+	// plain reads the three parts. For an encrypted file it decrypts them.
+	plain *io.SectionReader
+	// passphrase is the one that has opened the file. It is empty if the file is not encrypted.
+	passphrase string
+	// contentsStart is the offset of the LZ4 stream in plain.
 	contentsStart int64
 }
 
 // Open opens a snapshot and reads its manifest. It does not check the rest of the file, which Verify does.
-func Open(path string) (*File, error) {
-	file, err := userfile.Open(path)
+func Open(ref Ref) (*File, error) {
+	file, err := userfile.Open(ref.Path)
 	if errors.Is(err, userfile.ErrIrregular) {
 		return nil, ErrNotSnapshot
 	}
@@ -67,23 +81,45 @@ func Open(path string) (*File, error) {
 	}
 
 	f := &File{file: file}
-	if err := f.readManifest(); err != nil {
+	if err := f.readHead(ref); err != nil {
 		_ = file.Close() // It was only read.
 		return nil, err
 	}
 	return f, nil
 }
 
-func (f *File) readManifest() error {
+// readHead unlocks the file if it is encrypted, and reads the manifest.
+func (f *File) readHead(ref Ref) error {
 	size, err := f.file.Seek(0, io.SeekEnd)
 	if err != nil {
 		return err
 	}
 	f.Size = size
 
+	f.plain = f.stored()
+	if isEncrypted(f.file) {
+		f.plain, f.passphrase, err = decrypt(f.stored(), ref.Passphrase, ref.OldPassphrase)
+		if err != nil {
+			return err
+		}
+	}
+	return f.readManifest()
+}
+
+// stored returns a new reader of the file as it is on the disk.
+func (f *File) stored() *io.SectionReader { return io.NewSectionReader(f.file, 0, f.Size) }
+
+// HasPassphrase reports whether the file is encrypted with that passphrase or, for "", whether it is not encrypted.
+func (f *File) HasPassphrase(passphrase string) bool { return f.passphrase == passphrase }
+
+func (f *File) readManifest() error {
 	const manifestStart = int64(frameHeaderSize + len(signature))
 	head := make([]byte, manifestStart)
-	if _, err := f.file.ReadAt(head, 0); err != nil {
+	_, err := f.plain.ReadAt(head, 0)
+	if err != nil && f.passphrase != "" {
+		return errUndecryptable
+	}
+	if err != nil {
 		return ErrNotSnapshot
 	}
 	magic := binary.LittleEndian.Uint32(head)
@@ -97,7 +133,7 @@ func (f *File) readManifest() error {
 		return ErrDamaged
 	}
 
-	manifest := io.NewSectionReader(f.file, manifestStart, f.contentsStart-manifestStart)
+	manifest := io.NewSectionReader(f.plain, manifestStart, f.contentsStart-manifestStart)
 	err = json.NewDecoder(manifest).Decode(&f.Manifest)
 	// The fields of a newer format may fail to decode. Its number is read all the same, and so is checked first.
 	if f.Format > ClaimsFormat {
@@ -110,40 +146,58 @@ func (f *File) readManifest() error {
 }
 
 // contentsEnd returns the offset of the frame with the checksum.
-func (f *File) contentsEnd() int64 { return f.Size - checksumFrameSize }
+func (f *File) contentsEnd() int64 { return f.plain.Size() - checksumFrameSize }
 
 // Verify reads the whole file, and returns its digest if it is as it was written.
 func (f *File) Verify(ctx context.Context) (string, error) {
 	hash := sha256.New()
-	buffer := make([]byte, bufferSize)
-	end := f.contentsEnd()
-	for offset := int64(0); offset < end; offset += bufferSize {
-		n, err := f.file.ReadAt(buffer[:min(bufferSize, end-offset)], offset)
-		if err != nil {
-			return "", fmt.Errorf("can't be read: %w", err)
-		}
-		if err := ctx.Err(); err != nil {
-			return "", fmt.Errorf("can't be read: %w", err)
-		}
-		hash.Write(buffer[:n])
+	if err := readInto(ctx, hash, io.NewSectionReader(f.plain, 0, f.contentsEnd())); err != nil {
+		return "", err
 	}
-
-	checksumFrame := make([]byte, checksumFrameSize)
-	if _, err := f.file.ReadAt(checksumFrame, end); err != nil {
-		return "", ErrDamaged
-	}
-	if !bytes.Equal(checksumFrame, skippableFrame(hash.Sum(nil))) {
+	checksumFrame, err := io.ReadAll(io.NewSectionReader(f.plain, f.contentsEnd(), checksumFrameSize))
+	if err != nil || !bytes.Equal(checksumFrame, skippableFrame(hash.Sum(nil))) {
 		return "", ErrDamaged
 	}
 
-	// The digest covers the whole file, as that of sha256sum does.
+	// The digest covers the whole file as it is stored, as that of sha256sum does.
 	hash.Write(checksumFrame)
+	if f.passphrase != "" {
+		hash.Reset()
+		if err := readInto(ctx, hash, f.stored()); err != nil {
+			return "", err
+		}
+	}
 	return fmt.Sprintf("sha256:%x", hash.Sum(nil)), nil
 }
 
-// VerifyFile opens and verifies the snapshot at a path, and returns its digest and size.
-func VerifyFile(ctx context.Context, path string) (Written, error) {
-	f, err := Open(path)
+// readInto copies a part of the file to a hash.
+func readInto(ctx context.Context, hash io.Writer, part io.Reader) error {
+	_, err := io.CopyBuffer(hash, contextReader{ctx, part}, make([]byte, bufferSize))
+	if ctx.Err() != nil {
+		return fmt.Errorf("can't be read: %w", ctx.Err())
+	}
+	if err != nil {
+		return explainReadError(err)
+	}
+	return nil
+}
+
+// contextReader stops reading once its context is cancelled.
+type contextReader struct {
+	ctx  context.Context
+	from io.Reader
+}
+
+func (r contextReader) Read(buffer []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.from.Read(buffer)
+}
+
+// VerifyFile opens and verifies a snapshot, and returns its digest and size.
+func VerifyFile(ctx context.Context, ref Ref) (Written, error) {
+	f, err := Open(ref)
 	if err != nil {
 		return Written{}, err
 	}
@@ -158,7 +212,7 @@ func VerifyFile(ctx context.Context, path string) (Written, error) {
 
 // contents returns a new reader of the LZ4 stream.
 func (f *File) contents() io.Reader {
-	return io.NewSectionReader(f.file, f.contentsStart, f.contentsEnd()-f.contentsStart)
+	return io.NewSectionReader(f.plain, f.contentsStart, f.contentsEnd()-f.contentsStart)
 }
 
 // Copy writes the file's LZ4 stream, without the manifest and the checksum.
@@ -167,8 +221,8 @@ func (f *File) Copy(to io.Writer) error {
 	return err
 }
 
-// IsAt reports whether the path still leads to this file.
-func (f *File) IsAt(path string) bool {
+// isAt reports whether the path still leads to this file.
+func (f *File) isAt(path string) bool {
 	opened, _ := f.file.Stat()
 	present, _ := os.Stat(path)
 	return os.SameFile(opened, present)

@@ -19,7 +19,7 @@ import (
 )
 
 func write(t *testing.T, path string, m Manifest, contents []byte) Written {
-	written, err := Write(path, TempPath(path), m, func(to io.Writer) error {
+	written, err := Write(Ref{Path: path}, TempPath(path), m, func(to io.Writer) error {
 		_, err := to.Write(contents)
 		return err
 	})
@@ -28,7 +28,7 @@ func write(t *testing.T, path string, m Manifest, contents []byte) Written {
 }
 
 func read(t *testing.T, path string) (contents []byte, digest string, err error) {
-	file, err := Open(path)
+	file, err := Open(Ref{Path: path})
 	if err != nil {
 		return nil, "", err
 	}
@@ -78,16 +78,16 @@ func TestEveryCutAndEveryAlteredByteIsRefused(t *testing.T) {
 func TestANewerFormatIsRefusedAndNotOverwritten(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "dev.snapshot")
 	write(t, path, Manifest{Format: ClaimsFormat + 1}, nil)
-	_, err := Open(path)
+	_, err := Open(Ref{Path: path})
 	require.ErrorIs(t, err, ErrNewer)
-	require.ErrorIs(t, CheckWritable(path), ErrNewer)
+	require.ErrorIs(t, CheckWritable(Ref{Path: path}), ErrNewer)
 }
 
 func TestAFailedWriteLeavesTheOldFileAndNoOther(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "dev.snapshot")
 	before := write(t, path, Manifest{Format: ClusterFormat}, []byte("old"))
 	failure := errors.New("broke off")
-	_, err := Write(path, TempPath(path), Manifest{Format: ClusterFormat}, func(to io.Writer) error {
+	_, err := Write(Ref{Path: path}, TempPath(path), Manifest{Format: ClusterFormat}, func(to io.Writer) error {
 		_, err := to.Write([]byte("half"))
 		return errors.Join(err, failure)
 	})
@@ -102,12 +102,12 @@ func TestAFailedWriteLeavesTheOldFileAndNoOther(t *testing.T) {
 func TestOnlyASnapshotIsOverwritten(t *testing.T) {
 	folder := t.TempDir()
 	path := filepath.Join(folder, "file")
-	require.NoError(t, CheckWritable(path))
+	require.NoError(t, CheckWritable(Ref{Path: path}))
 	write(t, path, Manifest{Format: ClusterFormat}, nil)
-	require.NoError(t, CheckWritable(path))
+	require.NoError(t, CheckWritable(Ref{Path: path}))
 	require.NoError(t, os.WriteFile(path, []byte("a user's notes"), 0o600))
-	require.ErrorIs(t, CheckWritable(path), ErrNotSnapshot)
-	require.ErrorIs(t, CheckWritable(folder), ErrNotSnapshot)
+	require.ErrorIs(t, CheckWritable(Ref{Path: path}), ErrNotSnapshot)
+	require.ErrorIs(t, CheckWritable(Ref{Path: folder}), ErrNotSnapshot)
 }
 
 // The bytes are spelt out, so that this test still holds the stored format after any change of Write.
@@ -127,7 +127,7 @@ func TestFormat1Opens(t *testing.T) {
 	contents, _, err := read(t, path)
 	require.NoError(t, err)
 	require.Equal(t, "contents", string(contents))
-	file, err := Open(path)
+	file, err := Open(Ref{Path: path})
 	require.NoError(t, err)
 	defer file.Close()
 	require.Equal(t, Manifest{

@@ -24,7 +24,7 @@ const (
 	ClaimsFormat  = 2
 )
 
-// Manifest describes the cluster that was saved. It holds no secret.
+// Manifest describes the cluster that was saved. It holds no secret, but a passphrase encrypts it too.
 type Manifest struct {
 	Format int `json:"format"`
 	// Token is the ID of the resource that wrote the file.

@@ -31,7 +31,7 @@ func CheckCluster(driverName string, nodes int, hasKubernetes bool) error {
 
 // Save writes the cluster to a file, and leaves it running or stopped as it was. Once the file is written, Save
 // describes it even if it also returns an error.
-func Save(ctx context.Context, h *operation.Handle, path string, origin Origin) (Written, error) {
+func Save(ctx context.Context, h *operation.Handle, ref Ref, origin Origin) (Written, error) {
 	if err := h.ExaminePresent(ctx); err != nil {
 		return Written{}, err
 	}
@@ -41,16 +41,16 @@ func Save(ctx context.Context, h *operation.Handle, path string, origin Origin) 
 	if err := checkSound(h.Cluster); err != nil {
 		return Written{}, err
 	}
-	if err := CheckWritable(path); err != nil {
+	if err := CheckWritable(ref); err != nil {
 		return Written{}, err
 	}
 
 	manifest := Describe(h.Cluster)
 	manifest.setOrigin(h, origin)
 	if h.Cluster.Status == observe.Stopped {
-		return writeCluster(ctx, h, path, manifest)
+		return writeCluster(ctx, h, ref, manifest)
 	}
-	return saveRunning(ctx, h, path, manifest)
+	return saveRunning(ctx, h, ref, manifest)
 }
 
 // checkSound refuses a broken cluster, whose snapshot must not take the place of a good one.
@@ -66,7 +66,7 @@ func checkSound(c *observe.Cluster) error {
 }
 
 // saveRunning adds to the manifest what only a running cluster can tell, and writes the file while no pod runs.
-func saveRunning(ctx context.Context, h *operation.Handle, path string, manifest Manifest) (Written, error) {
+func saveRunning(ctx context.Context, h *operation.Handle, ref Ref, manifest Manifest) (Written, error) {
 	var err error
 	manifest.Workloads, err = h.Cluster.API.HealthyWorkloads(ctx, h.Cluster.Health)
 	if err != nil {
@@ -83,16 +83,16 @@ func saveRunning(ctx context.Context, h *operation.Handle, path string, manifest
 	var written Written
 	err = withPodsStopped(ctx, h, manifest.Workloads, func() error {
 		var err error
-		written, err = writeCluster(ctx, h, path, manifest)
+		written, err = writeCluster(ctx, h, ref, manifest)
 		return err
 	})
 	return written, err
 }
 
 // writeCluster writes the files of the cluster's node as a snapshot.
-func writeCluster(ctx context.Context, h *operation.Handle, path string, manifest Manifest) (Written, error) {
+func writeCluster(ctx context.Context, h *operation.Handle, ref Ref, manifest Manifest) (Written, error) {
 	h.Cluster.Log.Status("Writing the snapshot")
-	return writeRecorded(h, path, manifest, func(to io.Writer) error {
+	return writeRecorded(h, ref, manifest, func(to io.Writer) error {
 		return h.Cluster.Machines.Volumes().Contents().Export(ctx, to)
 	})
 }
@@ -100,17 +100,17 @@ func writeCluster(ctx context.Context, h *operation.Handle, path string, manifes
 // writeRecorded calls Write, with the name of the temporary file in the cluster's record. After a failure or a kill
 // the name stays there, so that the next operation cleans up.
 func writeRecorded(
-	h *operation.Handle, path string, manifest Manifest, writeContents func(io.Writer) error,
+	h *operation.Handle, ref Ref, manifest Manifest, writeContents func(io.Writer) error,
 ) (Written, error) {
 	RemoveTempFile(h.Cluster)
-	tempPath := TempPath(path)
+	tempPath := TempPath(ref.Path)
 	if err := h.Store.Update(func(record *home.Record) { record.SnapshotTempFile = tempPath }); err != nil {
 		return Written{}, err
 	}
 
-	written, err := Write(path, tempPath, manifest, writeContents)
+	written, err := Write(ref, tempPath, manifest, writeContents)
 	if err != nil {
-		return Written{}, fmt.Errorf("writing %s: %w", path, err)
+		return Written{}, fmt.Errorf("writing %s: %w", ref.Path, err)
 	}
 	return written, h.Store.Update(forgetTempFile)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"os"
 	"path/filepath"
@@ -20,9 +21,11 @@ type Written struct {
 	Size   int64
 }
 
+const tempSuffix = ".partial"
+
 // TempPath returns a new name for the temporary file that holds a snapshot until it is complete.
 func TempPath(path string) string {
-	name := "." + filepath.Base(path) + "." + home.Digest(rand.Text()) + ".partial"
+	name := "." + filepath.Base(path) + "." + home.Digest(rand.Text()) + tempSuffix
 	return filepath.Join(filepath.Dir(path), name)
 }
 
@@ -31,16 +34,22 @@ func createPrivate(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
-// Write writes a snapshot to tempPath, and then renames that to path. So after a failure, the file at path is as it
-// was. writeContents writes the LZ4 stream.
-func Write(path, tempPath string, m Manifest, writeContents func(io.Writer) error) (Written, error) {
+// Write writes a snapshot to tempPath, and then renames that to ref.Path. So after a failure, the file at that path is
+// as it was. writeContents writes the LZ4 stream.
+func Write(ref Ref, tempPath string, m Manifest, writeContents func(io.Writer) error) (Written, error) {
 	manifest, err := json.Marshal(m)
 	if err != nil {
 		return Written{}, err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(ref.Path), 0o700); err != nil {
 		return Written{}, err
 	}
+	return replaceFile(ref, tempPath, func(to *hashingWriter) error { return writeParts(to, manifest, writeContents) })
+}
+
+// replaceFile stores what writePlain writes in tempPath, encrypted if ref has a passphrase. It then renames that file
+// to ref.Path.
+func replaceFile(ref Ref, tempPath string, writePlain func(*hashingWriter) error) (Written, error) {
 	file, err := createPrivate(tempPath)
 	if err != nil {
 		return Written{}, err
@@ -48,57 +57,64 @@ func Write(path, tempPath string, m Manifest, writeContents func(io.Writer) erro
 	defer os.Remove(tempPath)
 	defer file.Close()
 
-	written, err := writeParts(file, manifest, writeContents)
+	stored := newHashingWriter(file)
+	if ref.Passphrase == "" {
+		err = writePlain(stored)
+	} else {
+		err = writeEncrypted(
+			stored,
+			ref.Passphrase,
+			func(to io.Writer) error { return writePlain(newHashingWriter(to)) },
+		)
+	}
+	// The file's own error, such as a full disk, comes first. The program that fed it knows only of a broken pipe.
+	if stored.err != nil {
+		return Written{}, stored.err
+	}
 	if err != nil {
 		return Written{}, err
 	}
+
 	if err := file.Sync(); err != nil {
 		return Written{}, err
 	}
 	if err := file.Close(); err != nil {
 		return Written{}, err
 	}
-	if err := os.Rename(tempPath, path); err != nil {
+	if err := os.Rename(tempPath, ref.Path); err != nil {
 		return Written{}, err
 	}
-	return written, nil
+	return Written{Digest: fmt.Sprintf("sha256:%x", stored.hash.Sum(nil)), Size: stored.size}, nil
 }
 
 // writeParts writes the three parts of a snapshot's file.
-func writeParts(file io.Writer, manifest []byte, writeContents func(io.Writer) error) (Written, error) {
-	hash := sha256.New()
-	out := &countingWriter{to: io.MultiWriter(file, hash)}
-	if _, err := out.Write(skippableFrame(append([]byte(signature), manifest...))); err != nil {
-		return Written{}, err
+func writeParts(to *hashingWriter, manifest []byte, writeContents func(io.Writer) error) error {
+	if _, err := to.Write(skippableFrame(append([]byte(signature), manifest...))); err != nil {
+		return err
 	}
-
-	err := writeContents(out)
-	// The file's own error, such as a full disk, comes first. The program that fed it knows only of a broken pipe.
-	if out.err != nil {
-		return Written{}, out.err
+	if err := writeContents(to); err != nil {
+		return err
 	}
-	if err != nil {
-		return Written{}, err
-	}
-
-	if _, err := out.Write(skippableFrame(hash.Sum(nil))); err != nil {
-		return Written{}, err
-	}
-	return Written{Digest: fmt.Sprintf("sha256:%x", hash.Sum(nil)), Size: out.size}, nil
+	_, err := to.Write(skippableFrame(to.hash.Sum(nil)))
+	return err
 }
 
-// countingWriter counts the bytes that it passes on. It keeps its first error, and writes nothing after that.
-type countingWriter struct {
+// hashingWriter hashes and counts the bytes that it passes on. It keeps its first error, and writes nothing after that.
+type hashingWriter struct {
 	to   io.Writer
+	hash hash.Hash
 	size int64
 	err  error
 }
 
-func (w *countingWriter) Write(data []byte) (int, error) {
+func newHashingWriter(to io.Writer) *hashingWriter { return &hashingWriter{to: to, hash: sha256.New()} }
+
+func (w *hashingWriter) Write(data []byte) (int, error) {
 	if w.err != nil {
 		return 0, w.err
 	}
 	n, err := w.to.Write(data)
+	w.hash.Write(data[:n])
 	w.size += int64(n)
 	w.err = err
 	return n, err
@@ -113,11 +129,12 @@ func IsVacant(path string) bool {
 	return info.Mode().IsRegular() && info.Size() == 0
 }
 
-// CheckWritable fails when something other than a snapshot has the path, or no file can be made there.
-func CheckWritable(path string) error {
-	if err := checkReplaceable(path); err != nil {
+// CheckWritable fails when the path has anything but a snapshot that ref opens, or no file can be made there.
+func CheckWritable(ref Ref) error {
+	if err := checkReplaceable(ref); err != nil {
 		return err
 	}
+	path := ref.Path
 
 	// Write makes the folders that are missing, so the trial goes into the nearest one that exists.
 	folder := filepath.Dir(path)
@@ -134,16 +151,16 @@ func CheckWritable(path string) error {
 }
 
 // checkReplaceable fails unless the path is vacant or has a snapshot, which may be a damaged one.
-func checkReplaceable(path string) error {
-	if IsVacant(path) {
+func checkReplaceable(ref Ref) error {
+	if IsVacant(ref.Path) {
 		return nil
 	}
-	f, err := Open(path)
+	f, err := Open(ref)
 	if errors.Is(err, ErrDamaged) {
 		return nil
 	}
 	if err != nil {
-		return OverwriteRefusal(path, err)
+		return OverwriteRefusal(ref.Path, err)
 	}
 	_ = f.Close() // It was only read.
 	return nil
@@ -151,5 +168,9 @@ func checkReplaceable(path string) error {
 
 // OverwriteRefusal returns the error that refuses to write to a path. cause says what is wrong with the file there.
 func OverwriteRefusal(path string, cause error) error {
+	if IsPassphraseError(cause) {
+		return fmt.Errorf("passphrase: %s %w, and is not overwritten; "+
+			"give the file's passphrase, remove the file, or choose another path", path, cause)
+	}
 	return fmt.Errorf("path: %s %w, and is not overwritten; remove it, or choose another path", path, cause)
 }

@@ -45,6 +45,7 @@ const (
 	ForceSystemd            = "forceSystemd"
 	FromSnapshot            = "fromSnapshot"
 	FromSnapshotOptional    = "fromSnapshotOptional"
+	FromSnapshotPassphrase  = "fromSnapshotPassphrase"
 	Gpus                    = "gpus"
 	Ha                      = "ha"
 	HostDnsResolver         = "hostDnsResolver"

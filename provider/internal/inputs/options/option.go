@@ -78,6 +78,8 @@ type Option struct {
 	OnNodes bool
 	// Resend marks a flag that minikube needs again on every start.
 	Resend bool
+	// Secret marks an input that is always secret, whether or not the program says so.
+	Secret bool
 	// Deprecated, unless empty, tells users what to do instead.
 	Deprecated string
 	// Doc is the description that users read in their editor and on the reference page, in Markdown.

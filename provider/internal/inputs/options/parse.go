@@ -101,6 +101,7 @@ func (l *Library) Parse(inputs map[string]any) *Parsed {
 	moveBalancerRange(parsed, l)
 	implyLoadBalancer(parsed)
 	dropMissingSnapshot(parsed)
+	awaitSnapshotPassphrase(parsed)
 	return parsed
 }
 

@@ -129,6 +129,14 @@ var clusterRows = []Option{
 			"program then works before and after the first snapshot is saved.",
 	},
 	{
+		Name:   "fromSnapshotPassphrase",
+		Syntax: Syntax{Type: String, parseWhole: (*Library).parseSnapshotPassphrase},
+		Change: Operation,
+		Secret: true,
+		Doc: "The `passphrase` that the file in `fromSnapshot` was saved with. A file that is not encrypted opens " +
+			"with or without it. It is always secret.",
+	},
+	{
 		Flag:               "no-kubernetes",
 		Syntax:             boolean,
 		IgnoresEnvironment: true,

@@ -111,8 +111,8 @@ func (c Contents) exportCommand(excluded ...string) ([]string, error) {
 	return container.Bash(contentsScript, args...), nil
 }
 
-// stageTask returns the task that unpacks an archive. The caller sets its Input or its File.
-func (c Contents) stageTask() container.Task {
+// stageTask returns the task that unpacks an archive.
+func (c Contents) stageTask(archive io.Reader) container.Task {
 	return container.Task{
 		Name:    TaskOf(c.Name),
 		Image:   c.KicBaseImage,
@@ -120,6 +120,7 @@ func (c Contents) stageTask() container.Task {
 		Unpacks: true,
 		Volumes: []string{c.Name + ":/var"},
 		Command: container.Bash(contentsScript, "stage", packedFiles),
+		Input:   archive,
 	}
 }
 
@@ -138,9 +139,7 @@ func (c Contents) Stage(ctx context.Context, write func(io.Writer) error) error 
 		written <- err
 	}()
 
-	task := c.stageTask()
-	task.Input = reader
-	taskErr := c.client.RunUntilOutput(ctx, task)
+	taskErr := c.client.RunUntilOutput(ctx, c.stageTask(reader))
 	if taskErr == nil {
 		return <-written
 	}
@@ -152,17 +151,6 @@ func (c Contents) Stage(ctx context.Context, write func(io.Writer) error) error 
 		return taskErr
 	}
 	return errors.Join(writeErr, taskErr)
-}
-
-// StageFile does the work of Stage in half the time, by mounting the archive's file. It fails if the engine can't
-// reach that file.
-func (c Contents) StageFile(ctx context.Context, path string) error {
-	if !c.Traits().Local {
-		return errors.New("the engine is on another host")
-	}
-	task := c.stageTask()
-	task.File = path
-	return c.client.RunUntilOutput(ctx, task)
 }
 
 // UseStaged moves the staged files into their places. The node must be running, and must not have Kubernetes yet.

@@ -64,11 +64,10 @@ members() {
   echo var
 }
 
-# stage PATH: unpacks the archive from /file or standard input into the staging folder. The export of a node that was
+# stage PATH: unpacks the archive on standard input into the staging folder. The export of a node that was
 # set aside has its files from outside /var in an inner archive at PATH, which is unpacked too.
 stage() {
   local packed=$staged/root$1
-  [[ ! -f /file ]] || exec </file
   rm -rf $staged
   mkdir -m 700 $staged $staged/root
   lz4 -dq | tar --extract --read-full-records "${faithful[@]}" "${own[@]}" --directory $staged/root
