@@ -13,7 +13,11 @@ inputs:
   snapshot:
     description: >-
       The path of a Snapshot's file to cache, from the project's folder. The file holds the cluster's Secrets,
-      and anyone who can open a pull request can read the cache.
+      and anyone who can open a pull request can read the cache, so give `snapshot-passphrase` too.
+  snapshot-passphrase:
+    description: >-
+      It becomes the stack's secret setting `snapshotPassphrase`, for the program to encrypt the snapshot with.
+      The action then fails rather than cache a file that is not encrypted.
   cache-key:
     description: Needed with `snapshot`. Text that changes when the cached snapshot is out of date, such as a hash of the program.
 outputs:
@@ -66,7 +70,7 @@ runs:
       uses: actions/cache/restore@v5
       with:
         path: ${{ inputs.work-dir == '.' && inputs.snapshot || format('{0}/{1}', inputs.work-dir, inputs.snapshot) }}
-        key: minikube-snapshot-${{ runner.arch }}-${{ steps.plugin.outputs.version }}-${{ inputs.stack }}-${{ inputs.cache-key }}
+        key: minikube-snapshot-${{ runner.arch }}-${{ steps.plugin.outputs.version }}-${{ inputs.stack }}-${{ inputs.snapshot-passphrase != '' && 'encrypted' || 'plain' }}-${{ inputs.cache-key }}
     - id: run
       run: '"$GITHUB_ACTION_PATH/scripts/action" "$INPUT_COMMAND"'
       shell: bash
@@ -75,6 +79,7 @@ runs:
         INPUT_WORK_DIR: ${{ inputs.work-dir }}
         INPUT_STACK: ${{ inputs.stack }}
         INPUT_SNAPSHOT: ${{ inputs.snapshot }}
+        INPUT_SNAPSHOT_PASSPHRASE: ${{ inputs.snapshot-passphrase }}
         INPUT_CACHE_KEY: ${{ inputs.cache-key }}
         JOB_STATUS: ${{ job.status }}
     # A cache can't be changed once it is saved, so these two are not saved after a failed `up`.

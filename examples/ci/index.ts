@@ -5,8 +5,13 @@ import * as minikube from "pulumi-minikube";
 const config = new pulumi.Config();
 const image = config.get("image") ?? "nginx:1.29";
 const path = config.get("snapshot") ?? "cluster.snapshot";
+const passphrase = config.getSecret("snapshotPassphrase");
 
-const cluster = new minikube.Cluster("ci", { fromSnapshot: path, fromSnapshotOptional: true });
+const cluster = new minikube.Cluster("ci", {
+    fromSnapshot: path,
+    fromSnapshotOptional: true,
+    fromSnapshotPassphrase: passphrase,
+});
 
 const provider = new kubernetes.Provider("k8s", {
     kubeconfig: cluster.kubeconfig,
@@ -27,6 +32,9 @@ const web = new kubernetes.apps.v1.Deployment("web", {
 }, { provider, deletedWith: cluster });
 
 // It saves the cluster only when the file is missing.
-new minikube.Snapshot("cache", { clusterId: cluster.clusterId, path }, { dependsOn: [web], retainOnDelete: true });
+new minikube.Snapshot("cache", { clusterId: cluster.clusterId, path, passphrase }, {
+    dependsOn: [web],
+    retainOnDelete: true,
+});
 
 export const clusterName = cluster.clusterName;

@@ -14,6 +14,7 @@ jobs:
         with:
           work-dir: examples/ci
           snapshot: cluster.snapshot
+          snapshot-passphrase: ${{ secrets.SNAPSHOT_PASSPHRASE }}
           cache-key: ${{ hashFiles('examples/ci/index.ts', 'examples/ci/Pulumi*.yaml') }}
       - run: kubectl rollout status deployment/web
       - uses: pulumi-minikube/pulumi-minikube@main

@@ -130,3 +130,32 @@ func TestTheSettingsOfAQualifiedStackAreFound(t *testing.T) {
 	require.Error(t, err)
 	require.Contains(t, printed, "Pulumi.ci.yaml has an encryptionsalt")
 }
+
+func TestWithAPassphraseOnlyAnEncryptedSnapshotIsAccepted(t *testing.T) {
+	const passphrase = "-open $(sesame)"
+	r := newRunner(t)
+	r.write("pulumi", "#!/bin/sh\n[ \"$*\" != 'config set --secret snapshotPassphrase' ] || cat >stored\n")
+	r.write("jq", "#!/bin/sh\n")
+	up := func(passphrase string) (string, error) {
+		_, printed, err := r.step("up", "INPUT_STACK=ci", "INPUT_CACHE_KEY=1", "INPUT_SNAPSHOT=dev.snapshot",
+			"INPUT_SNAPSHOT_PASSPHRASE="+passphrase)
+		return printed, err
+	}
+
+	r.write("dev.snapshot", "P*M\x18\x00pulumi-minikube snapshot")
+	printed, err := up("")
+	require.NoError(t, err, printed)
+	require.NoFileExists(t, filepath.Join(r.folder, "stored"))
+
+	printed, err = up(passphrase)
+	require.Error(t, err)
+	require.Contains(t, printed, "the snapshot is not encrypted")
+	require.NotContains(t, printed, passphrase)
+
+	r.write("dev.snapshot", "age-encryption.org/v1\n-> scrypt ")
+	printed, err = up(passphrase)
+	require.NoError(t, err, printed)
+	stored, err := os.ReadFile(filepath.Join(r.folder, "stored"))
+	require.NoError(t, err)
+	require.Equal(t, passphrase, string(stored))
+}
