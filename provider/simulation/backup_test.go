@@ -220,7 +220,8 @@ func TestAClaimOnTheHostHasLaterDataEvenInANewCluster(t *testing.T) {
 				s.request(),
 				func(h *operation.Handle) error {
 					origin := snapshot.Origin{Token: "token", Unasked: true}
-					_, err := snapshot.SaveClaims(ctx, h, snapshot.Ref{Path: "rows.snapshot"}, origin, []string{"shop/data"})
+					file := snapshot.Ref{Path: "rows.snapshot"}
+					_, err := snapshot.SaveClaims(ctx, h, file, origin, []string{"shop/data"})
 					return err
 				},
 			)

@@ -150,8 +150,8 @@ func (j saveJob) noteForRestores(save instance.PlannedSave) {
 	j.config.Run().NoteSave(backup.RealPath(j.file.Path), save)
 }
 
-// checkExistingFile fails unless the path has a snapshot of what the inputs ask for. It reads only the manifest. It also
-// reports whether the file is encrypted as the inputs ask.
+// checkExistingFile fails unless the path has a snapshot of what the inputs ask for. It reads only the manifest. It
+// also reports whether the file is encrypted as the inputs ask.
 func (j saveJob) checkExistingFile(ctx context.Context) (hasPassphrase bool, err error) {
 	file, err := feature.Open(j.file)
 	if err != nil {
