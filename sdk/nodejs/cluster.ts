@@ -294,6 +294,10 @@ export class Cluster extends pulumi.CustomResource {
     /**
      * The input of that name, as given.
      */
+    declare public readonly fromSnapshotPassphrase: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
     declare public readonly gpus: pulumi.Output<string | undefined>;
     /**
      * The input of that name, as given.
@@ -686,6 +690,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["forceSystemd"] = args?.forceSystemd;
             resourceInputs["fromSnapshot"] = args?.fromSnapshot;
             resourceInputs["fromSnapshotOptional"] = args?.fromSnapshotOptional;
+            resourceInputs["fromSnapshotPassphrase"] = args?.fromSnapshotPassphrase ? pulumi.secret(args.fromSnapshotPassphrase) : undefined;
             resourceInputs["gpus"] = args?.gpus;
             resourceInputs["ha"] = args?.ha;
             resourceInputs["hostDnsResolver"] = args?.hostDnsResolver;
@@ -823,6 +828,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["forceSystemd"] = undefined /*out*/;
             resourceInputs["fromSnapshot"] = undefined /*out*/;
             resourceInputs["fromSnapshotOptional"] = undefined /*out*/;
+            resourceInputs["fromSnapshotPassphrase"] = undefined /*out*/;
             resourceInputs["gpus"] = undefined /*out*/;
             resourceInputs["ha"] = undefined /*out*/;
             resourceInputs["host"] = undefined /*out*/;
@@ -908,7 +914,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["waitTimeout"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
-        const secretOpts = { additionalSecretOutputs: ["clientCertificate", "clientKey", "clusterCaCertificate", "kubeconfig"] };
+        const secretOpts = { additionalSecretOutputs: ["clientCertificate", "clientKey", "clusterCaCertificate", "fromSnapshotPassphrase", "kubeconfig"] };
         opts = pulumi.mergeOptions(opts, secretOpts);
         super(Cluster.__pulumiType, name, resourceInputs, opts);
     }
@@ -1084,6 +1090,10 @@ export interface ClusterArgs {
      * Create an empty cluster, and do not fail, when the path in `fromSnapshot` does not exist. The same program then works before and after the first snapshot is saved. A change leaves the cluster as it is.
      */
     fromSnapshotOptional?: pulumi.Input<boolean | undefined>;
+    /**
+     * The `passphrase` that the file in `fromSnapshot` was saved with. A file that is not encrypted opens with or without it. It is always secret. A change leaves the cluster as it is.
+     */
+    fromSnapshotPassphrase?: pulumi.Input<string | undefined>;
     /**
      * Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
      */

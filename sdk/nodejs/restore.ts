@@ -61,6 +61,10 @@ export class Restore extends pulumi.CustomResource {
     /**
      * The input of that name, as given.
      */
+    declare public readonly passphrase: pulumi.Output<string | undefined>;
+    /**
+     * The input of that name, as given.
+     */
     declare public readonly path: pulumi.Output<string | undefined>;
     /**
      * The input of that name, as given.
@@ -85,6 +89,7 @@ export class Restore extends pulumi.CustomResource {
             resourceInputs["clusterId"] = args?.clusterId;
             resourceInputs["clusterName"] = args?.clusterName;
             resourceInputs["onCreate"] = args?.onCreate;
+            resourceInputs["passphrase"] = args?.passphrase ? pulumi.secret(args.passphrase) : undefined;
             resourceInputs["path"] = args?.path;
             resourceInputs["triggers"] = args?.triggers;
             resourceInputs["digest"] = undefined /*out*/;
@@ -96,10 +101,13 @@ export class Restore extends pulumi.CustomResource {
             resourceInputs["digest"] = undefined /*out*/;
             resourceInputs["minikubeHome"] = undefined /*out*/;
             resourceInputs["onCreate"] = undefined /*out*/;
+            resourceInputs["passphrase"] = undefined /*out*/;
             resourceInputs["path"] = undefined /*out*/;
             resourceInputs["triggers"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
+        const secretOpts = { additionalSecretOutputs: ["passphrase"] };
+        opts = pulumi.mergeOptions(opts, secretOpts);
         super(Restore.__pulumiType, name, resourceInputs, opts);
     }
 }
@@ -124,6 +132,10 @@ export interface RestoreArgs {
      * Whether to overwrite the claims when this resource is created. With `false`, only a change of `triggers` does so, and the file need not exist until then. Default: `true`.
      */
     onCreate?: pulumi.Input<boolean | undefined>;
+    /**
+     * The `passphrase` that the file was saved with. A file that is not encrypted opens with or without it. It is always secret.
+     */
+    passphrase?: pulumi.Input<string | undefined>;
     /**
      * A `Snapshot`'s file, of claims or of a whole cluster. It may be from another cluster.
      */

@@ -5,7 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "./utilities";
 
 /**
- * A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
+ * A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets, and `passphrase` encrypts it. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
  */
 export class Snapshot extends pulumi.CustomResource {
     /**
@@ -55,6 +55,10 @@ export class Snapshot extends pulumi.CustomResource {
      */
     declare public /*out*/ readonly minikubeHome: pulumi.Output<string>;
     /**
+     * The input of that name, as given.
+     */
+    declare public readonly passphrase: pulumi.Output<string | undefined>;
+    /**
      * The file's absolute path.
      */
     declare public readonly path: pulumi.Output<string>;
@@ -84,6 +88,7 @@ export class Snapshot extends pulumi.CustomResource {
             resourceInputs["claims"] = args?.claims;
             resourceInputs["clusterId"] = args?.clusterId;
             resourceInputs["clusterName"] = args?.clusterName;
+            resourceInputs["passphrase"] = args?.passphrase ? pulumi.secret(args.passphrase) : undefined;
             resourceInputs["path"] = args?.path;
             resourceInputs["triggers"] = args?.triggers;
             resourceInputs["digest"] = undefined /*out*/;
@@ -95,11 +100,14 @@ export class Snapshot extends pulumi.CustomResource {
             resourceInputs["clusterName"] = undefined /*out*/;
             resourceInputs["digest"] = undefined /*out*/;
             resourceInputs["minikubeHome"] = undefined /*out*/;
+            resourceInputs["passphrase"] = undefined /*out*/;
             resourceInputs["path"] = undefined /*out*/;
             resourceInputs["sizeBytes"] = undefined /*out*/;
             resourceInputs["triggers"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
+        const secretOpts = { additionalSecretOutputs: ["passphrase"] };
+        opts = pulumi.mergeOptions(opts, secretOpts);
         super(Snapshot.__pulumiType, name, resourceInputs, opts);
     }
 }
@@ -121,7 +129,11 @@ export interface SnapshotArgs {
      */
     clusterName?: pulumi.Input<string | undefined>;
     /**
-     * The file to write, relative to the project's folder. A snapshot that is already there is taken as the result; any other file is refused.
+     * Encrypts the whole file, in the format of age. When you add, change or remove it, the file is rewritten with the data that it has, and nothing is saved again. It is always secret.
+     */
+    passphrase?: pulumi.Input<string | undefined>;
+    /**
+     * The file to write, relative to the folder in which the program runs. A snapshot that is already there is taken as the result; any other file is refused.
      */
     path: pulumi.Input<string>;
     /**

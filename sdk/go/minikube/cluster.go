@@ -217,6 +217,8 @@ type Cluster struct {
 	// The input of that name, as given.
 	FromSnapshotOptional pulumi.BoolPtrOutput `pulumi:"fromSnapshotOptional"`
 	// The input of that name, as given.
+	FromSnapshotPassphrase pulumi.StringPtrOutput `pulumi:"fromSnapshotPassphrase"`
+	// The input of that name, as given.
 	Gpus pulumi.StringPtrOutput `pulumi:"gpus"`
 	// The input of that name, as given.
 	Ha pulumi.BoolPtrOutput `pulumi:"ha"`
@@ -401,10 +403,14 @@ func NewCluster(ctx *pulumi.Context,
 		args = &ClusterArgs{}
 	}
 
+	if args.FromSnapshotPassphrase != nil {
+		args.FromSnapshotPassphrase = pulumi.ToSecret(args.FromSnapshotPassphrase).(pulumi.StringPtrInput)
+	}
 	secrets := pulumi.AdditionalSecretOutputs([]string{
 		"clientCertificate",
 		"clientKey",
 		"clusterCaCertificate",
+		"fromSnapshotPassphrase",
 		"kubeconfig",
 	})
 	opts = append(opts, secrets)
@@ -525,6 +531,8 @@ type clusterArgs struct {
 	FromSnapshot *string `pulumi:"fromSnapshot"`
 	// Create an empty cluster, and do not fail, when the path in `fromSnapshot` does not exist. The same program then works before and after the first snapshot is saved. A change leaves the cluster as it is.
 	FromSnapshotOptional *bool `pulumi:"fromSnapshotOptional"`
+	// The `passphrase` that the file in `fromSnapshot` was saved with. A file that is not encrypted opens with or without it. It is always secret. A change leaves the cluster as it is.
+	FromSnapshotPassphrase *string `pulumi:"fromSnapshotPassphrase"`
 	// Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
 	Gpus *string `pulumi:"gpus"`
 	// Run three control planes behind one address, for high availability. Changing `kubernetesVersion`, `extraConfig` or `featureGates` replaces such a cluster. A change replaces the cluster, because every node and client is set up for the API server's address.
@@ -769,6 +777,8 @@ type ClusterArgs struct {
 	FromSnapshot pulumi.StringPtrInput
 	// Create an empty cluster, and do not fail, when the path in `fromSnapshot` does not exist. The same program then works before and after the first snapshot is saved. A change leaves the cluster as it is.
 	FromSnapshotOptional pulumi.BoolPtrInput
+	// The `passphrase` that the file in `fromSnapshot` was saved with. A file that is not encrypted opens with or without it. It is always secret. A change leaves the cluster as it is.
+	FromSnapshotPassphrase pulumi.StringPtrInput
 	// Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
 	Gpus pulumi.StringPtrInput
 	// Run three control planes behind one address, for high availability. Changing `kubernetesVersion`, `extraConfig` or `featureGates` replaces such a cluster. A change replaces the cluster, because every node and client is set up for the API server's address.
@@ -1249,6 +1259,11 @@ func (o ClusterOutput) FromSnapshot() pulumi.StringPtrOutput {
 // The input of that name, as given.
 func (o ClusterOutput) FromSnapshotOptional() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.BoolPtrOutput { return v.FromSnapshotOptional }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) FromSnapshotPassphrase() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringPtrOutput { return v.FromSnapshotPassphrase }).(pulumi.StringPtrOutput)
 }
 
 // The input of that name, as given.

@@ -29,6 +29,8 @@ type Restore struct {
 	// The input of that name, as given.
 	OnCreate pulumi.BoolPtrOutput `pulumi:"onCreate"`
 	// The input of that name, as given.
+	Passphrase pulumi.StringPtrOutput `pulumi:"passphrase"`
+	// The input of that name, as given.
 	Path pulumi.StringPtrOutput `pulumi:"path"`
 	// The input of that name, as given.
 	Triggers pulumi.ArrayOutput `pulumi:"triggers"`
@@ -44,6 +46,13 @@ func NewRestore(ctx *pulumi.Context,
 	if args.Path == nil {
 		return nil, errors.New("invalid value for required argument 'Path'")
 	}
+	if args.Passphrase != nil {
+		args.Passphrase = pulumi.ToSecret(args.Passphrase).(pulumi.StringPtrInput)
+	}
+	secrets := pulumi.AdditionalSecretOutputs([]string{
+		"passphrase",
+	})
+	opts = append(opts, secrets)
 	opts = internal.PkgResourceDefaultOpts(opts)
 	var resource Restore
 	err := ctx.RegisterResource("minikube:index:Restore", name, args, &resource, opts...)
@@ -85,6 +94,8 @@ type restoreArgs struct {
 	ClusterName *string `pulumi:"clusterName"`
 	// Whether to overwrite the claims when this resource is created. With `false`, only a change of `triggers` does so, and the file need not exist until then. Default: `true`.
 	OnCreate *bool `pulumi:"onCreate"`
+	// The `passphrase` that the file was saved with. A file that is not encrypted opens with or without it. It is always secret.
+	Passphrase *string `pulumi:"passphrase"`
 	// A `Snapshot`'s file, of claims or of a whole cluster. It may be from another cluster.
 	Path string `pulumi:"path"`
 	// Any values. When one changes, the claims are overwritten again. A change of another input, or of the file, waits for that.
@@ -101,6 +112,8 @@ type RestoreArgs struct {
 	ClusterName pulumi.StringPtrInput
 	// Whether to overwrite the claims when this resource is created. With `false`, only a change of `triggers` does so, and the file need not exist until then. Default: `true`.
 	OnCreate pulumi.BoolPtrInput
+	// The `passphrase` that the file was saved with. A file that is not encrypted opens with or without it. It is always secret.
+	Passphrase pulumi.StringPtrInput
 	// A `Snapshot`'s file, of claims or of a whole cluster. It may be from another cluster.
 	Path pulumi.StringInput
 	// Any values. When one changes, the claims are overwritten again. A change of another input, or of the file, waits for that.
@@ -222,6 +235,11 @@ func (o RestoreOutput) MinikubeHome() pulumi.StringOutput {
 // The input of that name, as given.
 func (o RestoreOutput) OnCreate() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *Restore) pulumi.BoolPtrOutput { return v.OnCreate }).(pulumi.BoolPtrOutput)
+}
+
+// The input of that name, as given.
+func (o RestoreOutput) Passphrase() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Restore) pulumi.StringPtrOutput { return v.Passphrase }).(pulumi.StringPtrOutput)
 }
 
 // The input of that name, as given.

@@ -12,7 +12,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-// A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
+// A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets, and `passphrase` encrypts it. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
 type Snapshot struct {
 	pulumi.CustomResourceState
 
@@ -26,6 +26,8 @@ type Snapshot struct {
 	Digest pulumi.StringOutput `pulumi:"digest"`
 	// The folder that holds the cluster's profile.
 	MinikubeHome pulumi.StringOutput `pulumi:"minikubeHome"`
+	// The input of that name, as given.
+	Passphrase pulumi.StringPtrOutput `pulumi:"passphrase"`
 	// The file's absolute path.
 	Path pulumi.StringOutput `pulumi:"path"`
 	// The file's size.
@@ -44,6 +46,13 @@ func NewSnapshot(ctx *pulumi.Context,
 	if args.Path == nil {
 		return nil, errors.New("invalid value for required argument 'Path'")
 	}
+	if args.Passphrase != nil {
+		args.Passphrase = pulumi.ToSecret(args.Passphrase).(pulumi.StringPtrInput)
+	}
+	secrets := pulumi.AdditionalSecretOutputs([]string{
+		"passphrase",
+	})
+	opts = append(opts, secrets)
 	opts = internal.PkgResourceDefaultOpts(opts)
 	var resource Snapshot
 	err := ctx.RegisterResource("minikube:index:Snapshot", name, args, &resource, opts...)
@@ -83,7 +92,9 @@ type snapshotArgs struct {
 	ClusterId *string `pulumi:"clusterId"`
 	// The name of any minikube profile. It is needed only without `clusterId`.
 	ClusterName *string `pulumi:"clusterName"`
-	// The file to write, relative to the project's folder. A snapshot that is already there is taken as the result; any other file is refused.
+	// Encrypts the whole file, in the format of age. When you add, change or remove it, the file is rewritten with the data that it has, and nothing is saved again. It is always secret.
+	Passphrase *string `pulumi:"passphrase"`
+	// The file to write, relative to the folder in which the program runs. A snapshot that is already there is taken as the result; any other file is refused.
 	Path string `pulumi:"path"`
 	// Any values. When one changes, the snapshot is taken again, over the file. A new cluster is no reason for that.
 	Triggers []interface{} `pulumi:"triggers"`
@@ -97,7 +108,9 @@ type SnapshotArgs struct {
 	ClusterId pulumi.StringPtrInput
 	// The name of any minikube profile. It is needed only without `clusterId`.
 	ClusterName pulumi.StringPtrInput
-	// The file to write, relative to the project's folder. A snapshot that is already there is taken as the result; any other file is refused.
+	// Encrypts the whole file, in the format of age. When you add, change or remove it, the file is rewritten with the data that it has, and nothing is saved again. It is always secret.
+	Passphrase pulumi.StringPtrInput
+	// The file to write, relative to the folder in which the program runs. A snapshot that is already there is taken as the result; any other file is refused.
 	Path pulumi.StringInput
 	// Any values. When one changes, the snapshot is taken again, over the file. A new cluster is no reason for that.
 	Triggers pulumi.ArrayInput
@@ -213,6 +226,11 @@ func (o SnapshotOutput) Digest() pulumi.StringOutput {
 // The folder that holds the cluster's profile.
 func (o SnapshotOutput) MinikubeHome() pulumi.StringOutput {
 	return o.ApplyT(func(v *Snapshot) pulumi.StringOutput { return v.MinikubeHome }).(pulumi.StringOutput)
+}
+
+// The input of that name, as given.
+func (o SnapshotOutput) Passphrase() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Snapshot) pulumi.StringPtrOutput { return v.Passphrase }).(pulumi.StringPtrOutput)
 }
 
 // The file's absolute path.

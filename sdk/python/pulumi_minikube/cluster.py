@@ -63,6 +63,7 @@ class ClusterArgs:
                  force_systemd: pulumi.Input[Optional[_builtins.bool]] = None,
                  from_snapshot: pulumi.Input[Optional[_builtins.str]] = None,
                  from_snapshot_optional: pulumi.Input[Optional[_builtins.bool]] = None,
+                 from_snapshot_passphrase: pulumi.Input[Optional[_builtins.str]] = None,
                  gpus: pulumi.Input[Optional[_builtins.str]] = None,
                  ha: pulumi.Input[Optional[_builtins.bool]] = None,
                  host_dns_resolver: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -180,6 +181,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.bool] force_systemd: Make the container runtime use systemd to manage cgroups, whatever the host uses. A change replaces the cluster, because nodes other than the first would keep the old cgroup driver.
         :param pulumi.Input[_builtins.str] from_snapshot: Create the cluster from saved data. Give the path of a `Snapshot`'s file, or of the folder of a cluster that is set aside. It has an effect only when the cluster is created. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] from_snapshot_optional: Create an empty cluster, and do not fail, when the path in `fromSnapshot` does not exist. The same program then works before and after the first snapshot is saved. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] from_snapshot_passphrase: The `passphrase` that the file in `fromSnapshot` was saved with. A file that is not encrypted opens with or without it. It is always secret. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] gpus: Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address, for high availability. Changing `kubernetesVersion`, `extraConfig` or `featureGates` replaces such a cluster. A change replaces the cluster, because every node and client is set up for the API server's address.
         :param pulumi.Input[_builtins.bool] host_dns_resolver: Answer the nodes' DNS queries with the host's own resolver. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
@@ -339,6 +341,8 @@ class ClusterArgs:
             pulumi.set(__self__, "from_snapshot", from_snapshot)
         if from_snapshot_optional is not None:
             pulumi.set(__self__, "from_snapshot_optional", from_snapshot_optional)
+        if from_snapshot_passphrase is not None:
+            pulumi.set(__self__, "from_snapshot_passphrase", from_snapshot_passphrase)
         if gpus is not None:
             pulumi.set(__self__, "gpus", gpus)
         if ha is not None:
@@ -993,6 +997,18 @@ class ClusterArgs:
     @from_snapshot_optional.setter
     def from_snapshot_optional(self, value: pulumi.Input[Optional[_builtins.bool]]):
         pulumi.set(self, "from_snapshot_optional", value)
+
+    @_builtins.property
+    @pulumi.getter(name="fromSnapshotPassphrase")
+    def from_snapshot_passphrase(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The `passphrase` that the file in `fromSnapshot` was saved with. A file that is not encrypted opens with or without it. It is always secret. A change leaves the cluster as it is.
+        """
+        return pulumi.get(self, "from_snapshot_passphrase")
+
+    @from_snapshot_passphrase.setter
+    def from_snapshot_passphrase(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "from_snapshot_passphrase", value)
 
     @_builtins.property
     @pulumi.getter
@@ -1923,6 +1939,7 @@ class Cluster(pulumi.CustomResource):
                  force_systemd: pulumi.Input[Optional[_builtins.bool]] = None,
                  from_snapshot: pulumi.Input[Optional[_builtins.str]] = None,
                  from_snapshot_optional: pulumi.Input[Optional[_builtins.bool]] = None,
+                 from_snapshot_passphrase: pulumi.Input[Optional[_builtins.str]] = None,
                  gpus: pulumi.Input[Optional[_builtins.str]] = None,
                  ha: pulumi.Input[Optional[_builtins.bool]] = None,
                  host_dns_resolver: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -2114,6 +2131,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.bool] force_systemd: Make the container runtime use systemd to manage cgroups, whatever the host uses. A change replaces the cluster, because nodes other than the first would keep the old cgroup driver.
         :param pulumi.Input[_builtins.str] from_snapshot: Create the cluster from saved data. Give the path of a `Snapshot`'s file, or of the folder of a cluster that is set aside. It has an effect only when the cluster is created. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] from_snapshot_optional: Create an empty cluster, and do not fail, when the path in `fromSnapshot` does not exist. The same program then works before and after the first snapshot is saved. A change leaves the cluster as it is.
+        :param pulumi.Input[_builtins.str] from_snapshot_passphrase: The `passphrase` that the file in `fromSnapshot` was saved with. A file that is not encrypted opens with or without it. It is always secret. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] gpus: Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address, for high availability. Changing `kubernetesVersion`, `extraConfig` or `featureGates` replaces such a cluster. A change replaces the cluster, because every node and client is set up for the API server's address.
         :param pulumi.Input[_builtins.bool] host_dns_resolver: Answer the nodes' DNS queries with the host's own resolver. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
@@ -2324,6 +2342,7 @@ class Cluster(pulumi.CustomResource):
                  force_systemd: pulumi.Input[Optional[_builtins.bool]] = None,
                  from_snapshot: pulumi.Input[Optional[_builtins.str]] = None,
                  from_snapshot_optional: pulumi.Input[Optional[_builtins.bool]] = None,
+                 from_snapshot_passphrase: pulumi.Input[Optional[_builtins.str]] = None,
                  gpus: pulumi.Input[Optional[_builtins.str]] = None,
                  ha: pulumi.Input[Optional[_builtins.bool]] = None,
                  host_dns_resolver: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -2447,6 +2466,7 @@ class Cluster(pulumi.CustomResource):
             __props__.__dict__["force_systemd"] = force_systemd
             __props__.__dict__["from_snapshot"] = from_snapshot
             __props__.__dict__["from_snapshot_optional"] = from_snapshot_optional
+            __props__.__dict__["from_snapshot_passphrase"] = None if from_snapshot_passphrase is None else pulumi.Output.secret(from_snapshot_passphrase)
             __props__.__dict__["gpus"] = gpus
             __props__.__dict__["ha"] = ha
             __props__.__dict__["host_dns_resolver"] = host_dns_resolver
@@ -2536,7 +2556,7 @@ class Cluster(pulumi.CustomResource):
             __props__.__dict__["server_version"] = None
             __props__.__dict__["status"] = None
             __props__.__dict__["upgraded_from"] = None
-        secret_opts = pulumi.ResourceOptions(additional_secret_outputs=["clientCertificate", "clientKey", "clusterCaCertificate", "kubeconfig"])
+        secret_opts = pulumi.ResourceOptions(additional_secret_outputs=["clientCertificate", "clientKey", "clusterCaCertificate", "fromSnapshotPassphrase", "kubeconfig"])
         opts = pulumi.ResourceOptions.merge(opts, secret_opts)
         super(Cluster, __self__).__init__(
             'minikube:index:Cluster',
@@ -2607,6 +2627,7 @@ class Cluster(pulumi.CustomResource):
         __props__.__dict__["force_systemd"] = None
         __props__.__dict__["from_snapshot"] = None
         __props__.__dict__["from_snapshot_optional"] = None
+        __props__.__dict__["from_snapshot_passphrase"] = None
         __props__.__dict__["gpus"] = None
         __props__.__dict__["ha"] = None
         __props__.__dict__["host"] = None
@@ -3068,6 +3089,14 @@ class Cluster(pulumi.CustomResource):
         The input of that name, as given.
         """
         return pulumi.get(self, "from_snapshot_optional")
+
+    @_builtins.property
+    @pulumi.getter(name="fromSnapshotPassphrase")
+    def from_snapshot_passphrase(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "from_snapshot_passphrase")
 
     @_builtins.property
     @pulumi.getter

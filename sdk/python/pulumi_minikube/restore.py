@@ -24,6 +24,7 @@ class RestoreArgs:
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  on_create: pulumi.Input[Optional[_builtins.bool]] = None,
+                 passphrase: pulumi.Input[Optional[_builtins.str]] = None,
                  triggers: pulumi.Input[Optional[Sequence[Any]]] = None):
         """
         The set of arguments for constructing a Restore resource.
@@ -33,6 +34,7 @@ class RestoreArgs:
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.bool] on_create: Whether to overwrite the claims when this resource is created. With `false`, only a change of `triggers` does so, and the file need not exist until then. Default: `true`.
+        :param pulumi.Input[_builtins.str] passphrase: The `passphrase` that the file was saved with. A file that is not encrypted opens with or without it. It is always secret.
         :param pulumi.Input[Sequence[Any]] triggers: Any values. When one changes, the claims are overwritten again. A change of another input, or of the file, waits for that.
         """
         pulumi.set(__self__, "path", path)
@@ -44,6 +46,8 @@ class RestoreArgs:
             pulumi.set(__self__, "cluster_name", cluster_name)
         if on_create is not None:
             pulumi.set(__self__, "on_create", on_create)
+        if passphrase is not None:
+            pulumi.set(__self__, "passphrase", passphrase)
         if triggers is not None:
             pulumi.set(__self__, "triggers", triggers)
 
@@ -109,6 +113,18 @@ class RestoreArgs:
 
     @_builtins.property
     @pulumi.getter
+    def passphrase(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The `passphrase` that the file was saved with. A file that is not encrypted opens with or without it. It is always secret.
+        """
+        return pulumi.get(self, "passphrase")
+
+    @passphrase.setter
+    def passphrase(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "passphrase", value)
+
+    @_builtins.property
+    @pulumi.getter
     def triggers(self) -> pulumi.Input[Optional[Sequence[Any]]]:
         """
         Any values. When one changes, the claims are overwritten again. A change of another input, or of the file, waits for that.
@@ -130,6 +146,7 @@ class Restore(pulumi.CustomResource):
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  on_create: pulumi.Input[Optional[_builtins.bool]] = None,
+                 passphrase: pulumi.Input[Optional[_builtins.str]] = None,
                  path: pulumi.Input[Optional[_builtins.str]] = None,
                  triggers: pulumi.Input[Optional[Sequence[Any]]] = None,
                  __props__=None):
@@ -142,6 +159,7 @@ class Restore(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.bool] on_create: Whether to overwrite the claims when this resource is created. With `false`, only a change of `triggers` does so, and the file need not exist until then. Default: `true`.
+        :param pulumi.Input[_builtins.str] passphrase: The `passphrase` that the file was saved with. A file that is not encrypted opens with or without it. It is always secret.
         :param pulumi.Input[_builtins.str] path: A `Snapshot`'s file, of claims or of a whole cluster. It may be from another cluster.
         :param pulumi.Input[Sequence[Any]] triggers: Any values. When one changes, the claims are overwritten again. A change of another input, or of the file, waits for that.
         """
@@ -173,6 +191,7 @@ class Restore(pulumi.CustomResource):
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  on_create: pulumi.Input[Optional[_builtins.bool]] = None,
+                 passphrase: pulumi.Input[Optional[_builtins.str]] = None,
                  path: pulumi.Input[Optional[_builtins.str]] = None,
                  triggers: pulumi.Input[Optional[Sequence[Any]]] = None,
                  __props__=None):
@@ -188,12 +207,15 @@ class Restore(pulumi.CustomResource):
             __props__.__dict__["cluster_id"] = cluster_id
             __props__.__dict__["cluster_name"] = cluster_name
             __props__.__dict__["on_create"] = on_create
+            __props__.__dict__["passphrase"] = None if passphrase is None else pulumi.Output.secret(passphrase)
             if path is None and not opts.urn:
                 raise TypeError("Missing required property 'path'")
             __props__.__dict__["path"] = path
             __props__.__dict__["triggers"] = triggers
             __props__.__dict__["digest"] = None
             __props__.__dict__["minikube_home"] = None
+        secret_opts = pulumi.ResourceOptions(additional_secret_outputs=["passphrase"])
+        opts = pulumi.ResourceOptions.merge(opts, secret_opts)
         super(Restore, __self__).__init__(
             'minikube:index:Restore',
             resource_name,
@@ -222,6 +244,7 @@ class Restore(pulumi.CustomResource):
         __props__.__dict__["digest"] = None
         __props__.__dict__["minikube_home"] = None
         __props__.__dict__["on_create"] = None
+        __props__.__dict__["passphrase"] = None
         __props__.__dict__["path"] = None
         __props__.__dict__["triggers"] = None
         return Restore(resource_name, opts=opts, __props__=__props__)
@@ -273,6 +296,14 @@ class Restore(pulumi.CustomResource):
         The input of that name, as given.
         """
         return pulumi.get(self, "on_create")
+
+    @_builtins.property
+    @pulumi.getter
+    def passphrase(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "passphrase")
 
     @_builtins.property
     @pulumi.getter

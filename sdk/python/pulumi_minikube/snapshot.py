@@ -23,14 +23,16 @@ class SnapshotArgs:
                  claims: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
+                 passphrase: pulumi.Input[Optional[_builtins.str]] = None,
                  triggers: pulumi.Input[Optional[Sequence[Any]]] = None):
         """
         The set of arguments for constructing a Snapshot resource.
 
-        :param pulumi.Input[_builtins.str] path: The file to write, relative to the project's folder. A snapshot that is already there is taken as the result; any other file is refused.
+        :param pulumi.Input[_builtins.str] path: The file to write, relative to the folder in which the program runs. A snapshot that is already there is taken as the result; any other file is refused.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] claims: Save only the data of these PersistentVolumeClaims, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. Only the pods that use them pause. Another list saves over the file.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
+        :param pulumi.Input[_builtins.str] passphrase: Encrypts the whole file, in the format of age. When you add, change or remove it, the file is rewritten with the data that it has, and nothing is saved again. It is always secret.
         :param pulumi.Input[Sequence[Any]] triggers: Any values. When one changes, the snapshot is taken again, over the file. A new cluster is no reason for that.
         """
         pulumi.set(__self__, "path", path)
@@ -40,6 +42,8 @@ class SnapshotArgs:
             pulumi.set(__self__, "cluster_id", cluster_id)
         if cluster_name is not None:
             pulumi.set(__self__, "cluster_name", cluster_name)
+        if passphrase is not None:
+            pulumi.set(__self__, "passphrase", passphrase)
         if triggers is not None:
             pulumi.set(__self__, "triggers", triggers)
 
@@ -47,7 +51,7 @@ class SnapshotArgs:
     @pulumi.getter
     def path(self) -> pulumi.Input[_builtins.str]:
         """
-        The file to write, relative to the project's folder. A snapshot that is already there is taken as the result; any other file is refused.
+        The file to write, relative to the folder in which the program runs. A snapshot that is already there is taken as the result; any other file is refused.
         """
         return pulumi.get(self, "path")
 
@@ -93,6 +97,18 @@ class SnapshotArgs:
 
     @_builtins.property
     @pulumi.getter
+    def passphrase(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Encrypts the whole file, in the format of age. When you add, change or remove it, the file is rewritten with the data that it has, and nothing is saved again. It is always secret.
+        """
+        return pulumi.get(self, "passphrase")
+
+    @passphrase.setter
+    def passphrase(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "passphrase", value)
+
+    @_builtins.property
+    @pulumi.getter
     def triggers(self) -> pulumi.Input[Optional[Sequence[Any]]]:
         """
         Any values. When one changes, the snapshot is taken again, over the file. A new cluster is no reason for that.
@@ -113,18 +129,20 @@ class Snapshot(pulumi.CustomResource):
                  claims: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
+                 passphrase: pulumi.Input[Optional[_builtins.str]] = None,
                  path: pulumi.Input[Optional[_builtins.str]] = None,
                  triggers: pulumi.Input[Optional[Sequence[Any]]] = None,
                  __props__=None):
         """
-        A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
+        A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets, and `passphrase` encrypts it. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] claims: Save only the data of these PersistentVolumeClaims, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. Only the pods that use them pause. Another list saves over the file.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
-        :param pulumi.Input[_builtins.str] path: The file to write, relative to the project's folder. A snapshot that is already there is taken as the result; any other file is refused.
+        :param pulumi.Input[_builtins.str] passphrase: Encrypts the whole file, in the format of age. When you add, change or remove it, the file is rewritten with the data that it has, and nothing is saved again. It is always secret.
+        :param pulumi.Input[_builtins.str] path: The file to write, relative to the folder in which the program runs. A snapshot that is already there is taken as the result; any other file is refused.
         :param pulumi.Input[Sequence[Any]] triggers: Any values. When one changes, the snapshot is taken again, over the file. A new cluster is no reason for that.
         """
         ...
@@ -134,7 +152,7 @@ class Snapshot(pulumi.CustomResource):
                  args: SnapshotArgs,
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
-        A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
+        A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets, and `passphrase` encrypts it. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
 
         :param str resource_name: The name of the resource.
         :param SnapshotArgs args: The arguments to use to populate this resource's properties.
@@ -154,6 +172,7 @@ class Snapshot(pulumi.CustomResource):
                  claims: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
+                 passphrase: pulumi.Input[Optional[_builtins.str]] = None,
                  path: pulumi.Input[Optional[_builtins.str]] = None,
                  triggers: pulumi.Input[Optional[Sequence[Any]]] = None,
                  __props__=None):
@@ -168,6 +187,7 @@ class Snapshot(pulumi.CustomResource):
             __props__.__dict__["claims"] = claims
             __props__.__dict__["cluster_id"] = cluster_id
             __props__.__dict__["cluster_name"] = cluster_name
+            __props__.__dict__["passphrase"] = None if passphrase is None else pulumi.Output.secret(passphrase)
             if path is None and not opts.urn:
                 raise TypeError("Missing required property 'path'")
             __props__.__dict__["path"] = path
@@ -175,6 +195,8 @@ class Snapshot(pulumi.CustomResource):
             __props__.__dict__["digest"] = None
             __props__.__dict__["minikube_home"] = None
             __props__.__dict__["size_bytes"] = None
+        secret_opts = pulumi.ResourceOptions(additional_secret_outputs=["passphrase"])
+        opts = pulumi.ResourceOptions.merge(opts, secret_opts)
         super(Snapshot, __self__).__init__(
             'minikube:index:Snapshot',
             resource_name,
@@ -202,6 +224,7 @@ class Snapshot(pulumi.CustomResource):
         __props__.__dict__["cluster_name"] = None
         __props__.__dict__["digest"] = None
         __props__.__dict__["minikube_home"] = None
+        __props__.__dict__["passphrase"] = None
         __props__.__dict__["path"] = None
         __props__.__dict__["size_bytes"] = None
         __props__.__dict__["triggers"] = None
@@ -246,6 +269,14 @@ class Snapshot(pulumi.CustomResource):
         The folder that holds the cluster's profile.
         """
         return pulumi.get(self, "minikube_home")
+
+    @_builtins.property
+    @pulumi.getter
+    def passphrase(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "passphrase")
 
     @_builtins.property
     @pulumi.getter
