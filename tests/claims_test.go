@@ -115,7 +115,18 @@ func (d *database) resetCommand(path string, flags ...string) *exec.Cmd {
 	if strings.Contains(d.pulumi("do", "--help"), "--stateless") {
 		args = append(args, "--stateless")
 	}
-	return d.pulumiCommand(append(args, flags...)...)
+
+	// `pulumi do` does not look on PATH, so the plugin is installed as a user has it.
+	pulumiHome := "PULUMI_HOME=" + filepath.Join(d.folder, "pulumi-home")
+	install := d.pulumiCommand("plugin", "install", "resource", "minikube", "0.0.1",
+		"--file", filepath.Join(root, "bin", plugin))
+	install.Env = append(install.Env, pulumiHome)
+	printed, err := output(install)
+	require.NoError(d.t, err, printed)
+
+	command := d.pulumiCommand(append(args, flags...)...)
+	command.Env = append(command.Env, pulumiHome)
+	return command
 }
 
 func (d *database) requireTidy() {
