@@ -88,7 +88,7 @@ export class Snapshot extends pulumi.CustomResource {
             resourceInputs["claims"] = args?.claims;
             resourceInputs["clusterId"] = args?.clusterId;
             resourceInputs["clusterName"] = args?.clusterName;
-            resourceInputs["passphrase"] = args?.passphrase ? pulumi.secret(args.passphrase) : undefined;
+            resourceInputs["passphrase"] = args?.passphrase;
             resourceInputs["path"] = args?.path;
             resourceInputs["triggers"] = args?.triggers;
             resourceInputs["digest"] = undefined /*out*/;
@@ -106,8 +106,6 @@ export class Snapshot extends pulumi.CustomResource {
             resourceInputs["triggers"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
-        const secretOpts = { additionalSecretOutputs: ["passphrase"] };
-        opts = pulumi.mergeOptions(opts, secretOpts);
         super(Snapshot.__pulumiType, name, resourceInputs, opts);
     }
 }

@@ -17,10 +17,12 @@ import (
 // Args are a snapshot's inputs.
 type Args struct {
 	attachment.Target
-	Path       string   `pulumi:"path"`
-	Claims     []string `pulumi:"claims,optional"`
-	Triggers   []any    `pulumi:"triggers,optional"`
-	Passphrase *string  `pulumi:"passphrase,optional" provider:"secret"`
+	Path     string   `pulumi:"path"`
+	Claims   []string `pulumi:"claims,optional"`
+	Triggers []any    `pulumi:"triggers,optional"`
+	// Passphrase is marked as secret by backup.Credentials, and not in the schema. For a secret of the schema, the
+	// TypeScript SDK drops an empty text, so Check could not refuse it, and the file would be saved in the clear.
+	Passphrase *string `pulumi:"passphrase,optional"`
 }
 
 // Annotate describes the inputs.

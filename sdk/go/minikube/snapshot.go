@@ -46,13 +46,6 @@ func NewSnapshot(ctx *pulumi.Context,
 	if args.Path == nil {
 		return nil, errors.New("invalid value for required argument 'Path'")
 	}
-	if args.Passphrase != nil {
-		args.Passphrase = pulumi.ToSecret(args.Passphrase).(pulumi.StringPtrInput)
-	}
-	secrets := pulumi.AdditionalSecretOutputs([]string{
-		"passphrase",
-	})
-	opts = append(opts, secrets)
 	opts = internal.PkgResourceDefaultOpts(opts)
 	var resource Snapshot
 	err := ctx.RegisterResource("minikube:index:Snapshot", name, args, &resource, opts...)

@@ -187,7 +187,7 @@ class Snapshot(pulumi.CustomResource):
             __props__.__dict__["claims"] = claims
             __props__.__dict__["cluster_id"] = cluster_id
             __props__.__dict__["cluster_name"] = cluster_name
-            __props__.__dict__["passphrase"] = None if passphrase is None else pulumi.Output.secret(passphrase)
+            __props__.__dict__["passphrase"] = passphrase
             if path is None and not opts.urn:
                 raise TypeError("Missing required property 'path'")
             __props__.__dict__["path"] = path
@@ -195,8 +195,6 @@ class Snapshot(pulumi.CustomResource):
             __props__.__dict__["digest"] = None
             __props__.__dict__["minikube_home"] = None
             __props__.__dict__["size_bytes"] = None
-        secret_opts = pulumi.ResourceOptions(additional_secret_outputs=["passphrase"])
-        opts = pulumi.ResourceOptions.merge(opts, secret_opts)
         super(Snapshot, __self__).__init__(
             'minikube:index:Snapshot',
             resource_name,
