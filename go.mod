@@ -13,6 +13,7 @@ require (
 	github.com/docker/go-units v0.5.0
 	github.com/gofrs/flock v0.13.0
 	github.com/golang/glog v1.2.5
+	github.com/google/go-containerregistry v0.20.7
 	github.com/hashicorp/go-getter v1.8.4
 	github.com/jackc/pgx/v5 v5.8.0
 	github.com/mitchellh/go-homedir v1.1.0
@@ -156,7 +157,6 @@ require (
 	github.com/google/btree v1.1.3 // indirect
 	github.com/google/gnostic-models v0.7.0 // indirect
 	github.com/google/go-cmp v0.7.0 // indirect
-	github.com/google/go-containerregistry v0.20.7 // indirect
 	github.com/google/go-github/v82 v82.0.0 // indirect
 	github.com/google/go-querystring v1.2.0 // indirect
 	github.com/google/s2a-go v0.1.9 // indirect

@@ -154,6 +154,8 @@ func (f *fake) shell(machine, script string, args []string) (output string, err 
 		name = "close the firewall of " + machine
 	case has("said kubelet"): // Which of Kubernetes' components listen?
 		effect = func() { output = f.componentReport(machine) }
+	case has("logins="): // Which registry logins does the node have?
+		effect = func() { output = volume.loginDigests() }
 	case has("echo whole"): // Is the node configuration with this digest installed?
 		effect = func() { output = printIf(node.bundle["digest"] == action, "whole") }
 	case action == "guard" || slices.ContainsFunc(ignoredScripts, has):
@@ -250,6 +252,10 @@ func (f *fake) feed(machine, script string, archive []byte) error {
 		for header, err := entries.Next(); err == nil; header, err = entries.Next() {
 			content, _ := io.ReadAll(entries)
 			contents[header.Name] = string(content)
+		}
+		if strings.Contains(script, "logins=") {
+			f.installLogins(machine, contents)
+			return nil
 		}
 		if strings.Contains(script, "store=") {
 			f.nodes[machine].bundle = contents

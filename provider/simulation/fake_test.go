@@ -122,6 +122,8 @@ type fakeVolume struct {
 	staged string
 	// images maps each tag in the container runtime to an image's ID.
 	images map[string]string
+	// logins has the files of the registry logins, by their names in their archive.
+	logins map[string]string
 	// controlPlane is set on the first node only.
 	controlPlane *fakeControlPlane
 }

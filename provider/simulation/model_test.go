@@ -39,6 +39,7 @@ func TestRandomHistories(t *testing.T) {
 				}
 				s.parallel = seed%4 == 1
 				s.enterProject()
+				s.logIn("first", "a.test", "b.test")
 				h := &history{stack: s, random: rand.New(rand.NewPCG(seed, 0))}
 				h.backup = filepath.Join(t.TempDir(), "backup.snapshot")
 				for range roundsPerHistory {
@@ -227,6 +228,7 @@ func (h *history) changeProgram() {
 		},
 		inputs{"files": policy(pick(h, "a", "b")), "extraConfig": pick(h, nil, list(policyFlag))},
 		inputs{"files": nil, "extraConfig": nil},
+		inputs{"registryLogins": pick(h, nil, list("a.test"), list("a.test", "b.test"))},
 		inputs{"apiserverNames": pick(h, nil, list("a.test"))},
 		inputs{"running": !h.oneIn(2)},
 		inputs{"extraConfig": pick(h, nil, list("kubelet.max-pods=5"), list("apiserver.v=2"))},

@@ -217,6 +217,7 @@ func (s *stack) requireNodes(plane *fakeControlPlane, values options.Values) {
 		require.False(t, machine.podsPaused, "%s is paused", node.Name)
 		requireLabelsAndTaints(t, pool, node)
 		s.requireNodeConfig(machine, values)
+		s.requireLogins(node.Name, values)
 	}
 	require.Equal(t, wanted, counted, "nodes by pool")
 	require.ElementsMatch(t, registered, s.machines(), "machines")

@@ -93,3 +93,28 @@ func registriesEntry(text string, _ *Library) (string, error) {
 	}
 	return RegistryName(text)
 }
+
+// DockerHubHost is Docker Hub's name in an image's name, and in the option registryLogins.
+const DockerHubHost = "docker.io"
+
+// DockerHubHosts holds every host by which an image can name Docker Hub.
+var DockerHubHosts = []string{DockerHubHost, "index.docker.io", "registry-1.docker.io", "registry.hub.docker.com"}
+
+// imageHost accepts what counts as a registry at the start of an image's name: localhost, or a host with a dot or a
+// port.
+var imageHost = matching(`localhost|[a-z0-9-]+(\.[a-z0-9-]+)+|([a-z0-9-]+(\.[a-z0-9-]+)*|\[[0-9a-f:]+\]):\d{1,5}`,
+	`a registry's HOST or HOST:PORT, with no user, path or wildcard, such as "ghcr.io" or "docker.io"`)
+
+// loginHost parses an entry of the option registryLogins. It also accepts the URLs that Docker's configuration has.
+func loginHost(text string, l *Library) (string, error) {
+	text = strings.ToLower(text)
+	text = strings.TrimPrefix(text, "https://")
+	text = strings.TrimPrefix(text, "http://")
+	text = strings.TrimSuffix(text, "/")
+	text = strings.TrimSuffix(text, "/v1")
+	text = strings.TrimSuffix(text, "/v2")
+	if slices.Contains(DockerHubHosts, text) {
+		return DockerHubHost, nil
+	}
+	return imageHost(text, l)
+}

@@ -115,6 +115,15 @@ var clusterRows = []Option{
 			"or podman driver.",
 	},
 	{
+		Name:   "registryLogins",
+		Syntax: commaSetOf(loginHost),
+		Change: Live,
+		Doc: "The registries whose login the nodes get, each as `HOST` or `HOST:PORT`, such as `ghcr.io` or " +
+			"`docker.io`. Every pod can then pull from them, with no `imagePullSecrets`. Each `pulumi up` reads the " +
+			"logins from this machine's Docker configuration and its credential helpers, so run `docker login` " +
+			"first. The logins are never stored in the state or in a snapshot.",
+	},
+	{
 		Name:   "fromSnapshot",
 		Syntax: text(anyText),
 		Change: Operation,

@@ -129,6 +129,13 @@ type Record struct {
 	// Server is the API server's address that we wrote into those files.
 	Server string `json:"server,omitempty"`
 
+	// Owned by reconcilers/logins.
+
+	// RegistryLogins names the registries whose logins the nodes are to have. The logins themselves are never stored.
+	RegistryLogins []string `json:"registryLogins,omitempty"`
+	// NodesHaveLogins is set for as long as any node may have a login.
+	NodesHaveLogins bool `json:"nodesHaveLogins,omitempty"`
+
 	// Owned by reconcilers/scaling.
 
 	// Pools holds the node pools by name. reconcilers/hardware clears a pool's Resizing.

@@ -19,6 +19,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcilers/hardware"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcilers/health"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcilers/kubectl"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcilers/logins"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcilers/nodefiles"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/reconcilers/scaling"
 )
@@ -44,6 +45,7 @@ func ForCluster(s *spec.Cluster) reconcile.Loop {
 			image.Reconciler{ReportsDrift: true},
 			retired.Reconciler{Kinds: retiredKinds, ReportsDrift: true},
 			nodefiles.Cluster{Spec: s},
+			logins.NewCluster(s),
 			kubectl.Cluster{Spec: s},
 		},
 	}
@@ -63,6 +65,7 @@ func ForPool(s *spec.Pool) reconcile.Loop {
 			image.Reconciler{},
 			retired.Reconciler{Kinds: retiredKinds},
 			nodefiles.StartingNodes{},
+			logins.StartingNodes{},
 		},
 	}
 }
@@ -80,6 +83,7 @@ func forRevival(target spec.Target) reconcile.Loop {
 			image.Reconciler{},
 			retired.Reconciler{Kinds: retiredKinds},
 			nodefiles.StartingNodes{},
+			logins.StartingNodes{},
 			kubectl.Revival{},
 		},
 	}
@@ -100,4 +104,5 @@ var importers = []func(ctx context.Context, c *observe.Cluster, values options.V
 	addons.Import,
 	addons.ImportBalancer,
 	nodefiles.Import,
+	logins.Import,
 }
