@@ -100,6 +100,7 @@ type Args struct {
 	PreloadSource           *string  `pulumi:"preloadSource,optional"`
 	QemuFirmwarePath        *string  `pulumi:"qemuFirmwarePath,optional"`
 	Registries              []string `pulumi:"registries,optional"`
+	RegistryLogins          []string `pulumi:"registryLogins,optional"`
 	RegistryMirror          []string `pulumi:"registryMirror,optional"`
 	Rootless                *bool    `pulumi:"rootless,optional"`
 	Rosetta                 *bool    `pulumi:"rosetta,optional"`

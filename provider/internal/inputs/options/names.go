@@ -100,6 +100,7 @@ const (
 	PreloadSource           = "preloadSource"
 	QemuFirmwarePath        = "qemuFirmwarePath"
 	Registries              = "registries"
+	RegistryLogins          = "registryLogins"
 	RegistryMirror          = "registryMirror"
 	Rootless                = "rootless"
 	Rosetta                 = "rosetta"
