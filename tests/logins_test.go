@@ -27,8 +27,8 @@ type privateRegistry struct {
 	password atomic.Value
 }
 
-// newPrivateRegistry listens on the host's side of a container's one network.
-func (h *host) newPrivateRegistry(member, backend, password string) *privateRegistry {
+// newPrivateRegistry listens on the lab's own address, which a node reaches from its first start.
+func (h *host) newPrivateRegistry(backend, password string) *privateRegistry {
 	r, proxy := &privateRegistry{}, httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: backend})
 	r.password.Store(password)
 	r.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -41,7 +41,7 @@ func (h *host) newPrivateRegistry(member, backend, password string) *privateRegi
 	}))
 	require.NoError(h.t, r.Listener.Close())
 	var err error
-	r.Listener, err = net.Listen("tcp", h.inspect(member, "{{range .NetworkSettings.Networks}}{{.Gateway}}{{end}}")+":0")
+	r.Listener, err = net.Listen("tcp", "192.0.2.53:0")
 	require.NoError(h.t, err)
 	r.Start()
 	h.t.Cleanup(r.Close)
@@ -62,6 +62,9 @@ func (h *host) requirePullIsDenied(cluster, image string) {
 }
 
 func TestE2ERegistryLogins(t *testing.T) {
+	if !inLab {
+		t.Skip("the private registry listens on the lab's own address")
+	}
 	const name, secret = "e2e-logins", "never-shown"
 	const first, second = `first: "$x" ` + secret, "second-" + secret
 	h := newHost(t)
@@ -70,7 +73,7 @@ func TestE2ERegistryLogins(t *testing.T) {
 	platform.up()
 	address := platform.state("own").text("address")
 	h.push(address+"/app:1", "private")
-	private := h.newPrivateRegistry(testRegistry+"-own", address, first)
+	private := h.newPrivateRegistry(address, first)
 	registry := private.Listener.Addr().String()
 
 	// The nodes find the private registry under its own address, and in the place of Docker Hub.
