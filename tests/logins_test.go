@@ -98,6 +98,7 @@ func TestE2ERegistryLogins(t *testing.T) {
 		"DOCKER_CONFIG=" + filepath.Dir(h.write("docker/config.json", "{}")),
 	}
 	encoded := base64.StdEncoding.EncodeToString([]byte("me:" + first))
+	snapshot := filepath.Join(h.folder, "logins.snapshot")
 	printed := ""
 	up := func() { printed += s.up("--diff", "--debug") }
 	kubelet := func() string {
@@ -145,9 +146,9 @@ func TestE2ERegistryLogins(t *testing.T) {
 		h.requirePulls(name, image, "private")
 	})
 	h.step("no snapshot, state, log or command line has them", func(t *testing.T) {
-		snapshot := filepath.Join(h.folder, "logins.snapshot")
 		h.run("docker", "exec", name, "sh", "-c", "echo planted-in-the-node >/var/lib/planted")
-		s.addSnapshot(snapshot)
+		_, options := s.addSnapshot(snapshot)
+		options["retainOnDelete"] = true
 		up()
 		// Finding the planted text proves that the search sees the node's files.
 		require.Equal(t, "planted-in-the-node", h.run("sh", "-c",
@@ -173,8 +174,20 @@ func TestE2ERegistryLogins(t *testing.T) {
 		delete(inputs, "registryLogins")
 		up()
 		h.requirePullIsDenied(name, hubImage)
-		require.NotContains(t, h.run("docker", "exec", name, "find", "/etc/systemd", "/var/lib/minikube/pulumi"), "logins")
+		require.NotContains(
+			t,
+			h.run("docker", "exec", name, "find", "/etc/systemd", "/var/lib/minikube/pulumi"),
+			"logins",
+		)
 		require.Empty(t, s.preview())
+	})
+	h.step("a restored cluster gets the host's logins", func(t *testing.T) {
+		s.destroy()
+		delete(s.resources, "snapshot")
+		inputs["fromSnapshot"], inputs["registryLogins"] = snapshot, []string{registry}
+		up()
+		h.requirePulls(name, image, "private")
+		h.requirePullIsDenied(name, hubImage)
 	})
 	s.destroy()
 	platform.destroy()

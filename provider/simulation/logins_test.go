@@ -40,7 +40,10 @@ func (s *stack) logIn(password string, registries ...string) {
 		auths[registry] = inputs{"username": "me", "password": password}
 	}
 	folder := s.t.TempDir()
-	require.NoError(s.t, os.WriteFile(filepath.Join(folder, "config.json"), []byte(encode(inputs{"auths": auths})), 0o600))
+	require.NoError(
+		s.t,
+		os.WriteFile(filepath.Join(folder, "config.json"), []byte(encode(inputs{"auths": auths})), 0o600),
+	)
 	s.t.Setenv("DOCKER_CONFIG", folder)
 }
 

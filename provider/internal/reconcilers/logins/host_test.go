@@ -16,7 +16,10 @@ import (
 func configure(t *testing.T, config, helper string) (folder string) {
 	folder = t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "config.json"), []byte(config), 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(folder, "docker-credential-test"), []byte("#!/bin/sh\n"+helper), 0o700))
+	require.NoError(
+		t,
+		os.WriteFile(filepath.Join(folder, "docker-credential-test"), []byte("#!/bin/sh\n"+helper), 0o700),
+	)
 	t.Setenv("DOCKER_CONFIG", folder)
 	t.Setenv("DOCKER_AUTH_CONFIG", "")
 	t.Setenv("PATH", folder+":"+os.Getenv("PATH"))
