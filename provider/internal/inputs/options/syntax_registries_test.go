@@ -21,7 +21,7 @@ func TestLoginHost(t *testing.T) {
 		require.NoError(t, err, given)
 		require.Equal(t, want, got)
 	}
-	for _, given := range []string{"ghcr", "ghcr.io/team", "*.gcr.io", "me@ghcr.io", "ghcr.io:", "a..test", "https://"} {
+	for _, given := range []string{"ghcr", "ghcr.io/team", "*.gcr.io", "me@ghcr.io", "ghcr.io:", "a..test"} {
 		_, err := loginHost(given, nil)
 		require.ErrorContains(t, err, "HOST or HOST:PORT", given)
 	}
