@@ -17,6 +17,7 @@ type Args struct {
 	attachment.Target
 	Name    *string `pulumi:"name,optional"`
 	Archive *string `pulumi:"archive,optional"`
+	Pull    *bool   `pulumi:"pull,optional"`
 }
 
 // Annotate describes the inputs.
@@ -25,10 +26,16 @@ func (args *Args) Annotate(a infer.Annotator) {
 		"With `archive`, the one of that archive's images to load.")
 	a.Describe(&args.Archive, "The path of a Docker or OCI archive, plain or gzipped. "+
 		"A gzipped one is read whole at every preview.")
+	a.Describe(&args.Pull, "Has the host's Docker pull `name` if it lacks that image. The host's login is used, "+
+		"and no credential enters the cluster. A preview never pulls. Defaults to false.")
 }
 
 func (args Args) source() feature.Source {
-	return feature.Source{Name: protocol.Text(args.Name), Archive: protocol.Text(args.Archive)}
+	return feature.Source{
+		Name:    protocol.Text(args.Name),
+		Archive: protocol.Text(args.Archive),
+		Pull:    args.Pull != nil && *args.Pull,
+	}
 }
 
 // Check validates the inputs that are known.
@@ -39,7 +46,7 @@ func (*Image) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckRes
 		args.Validate(call, problems)
 
 		source := args.source()
-		if source == (feature.Source{}) && !call.Unknown("name", "archive") {
+		if source.Name == "" && source.Archive == "" && !call.Unknown("name", "archive") {
 			problems.Addf("name", "give name, archive, or both")
 		}
 		if source.Name != "" {
@@ -47,6 +54,11 @@ func (*Image) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckRes
 		}
 		if source.Archive != "" && strings.Contains(source.Name, "@") {
 			problems.Addf("name", "has a digest, which an archive does not keep; give the tag alone, or the image's ID")
+		}
+		if source.Pull && source.Archive != "" {
+			problems.Addf("pull", "can't be used with archive, which is a file and not in a registry; remove one of them")
+		} else if source.Pull {
+			problems.Add("pull", feature.CheckPullable(source.Name))
 		}
 		return problems.List(), nil
 	})

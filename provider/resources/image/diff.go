@@ -3,7 +3,6 @@ package image
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -17,6 +16,21 @@ import (
 // Diff replaces the resource when the image's content changes, and updates it when a node lacks the image. The
 // replacement is created before the old image is deleted, because pods need that until they have rolled over.
 func (r *Image) Diff(ctx context.Context, req infer.DiffRequest[Args, State]) (p.DiffResponse, error) {
+	r.exists.Update(protocol.CallOf(ctx).URN, func(exists *bool) { *exists = true })
+
+	changes, err := r.diffImage(ctx, req.Inputs, req.State)
+	if err != nil {
+		return p.DiffResponse{}, err
+	}
+	// Only an update can give a program the outputs that an earlier release did not store.
+	if req.State.Repository == "" && !changes.Replaces() {
+		changes.AddDrift("repository", protocol.InPlace)
+	}
+	return changes.Response(), nil
+}
+
+// diffImage compares the state with the inputs, with the image's source and with the nodes.
+func (r *Image) diffImage(ctx context.Context, args Args, state State) (protocol.ChangeSet, error) {
 	call := protocol.CallOf(ctx)
 	changes := protocol.ChangeSet{}
 
@@ -25,75 +39,74 @@ func (r *Image) Diff(ctx context.Context, req infer.DiffRequest[Args, State]) (p
 			changes.AddInput(call, input, protocol.Replace)
 		}
 	}
-	req.Inputs.ReplaceIfMoved(call, req.State.Attachment, changes)
+	args.ReplaceIfMoved(call, state.Attachment, changes)
 	if changes.Replaces() {
-		return changes.Response(), nil
+		return changes, nil
 	}
 
-	site, err := r.config.Site(req.State.MinikubeHome)
+	site, err := r.config.Site(state.MinikubeHome)
 	if err != nil {
-		return p.DiffResponse{}, err
+		return nil, err
 	}
-	source, err := compareSource(ctx, site, req.Inputs, req.State)
+	source, err := compareSource(ctx, site, args, state)
 	if err != nil {
-		return p.DiffResponse{}, err
+		return nil, err
 	}
-	if source == sourceChanged {
+	cluster, err := state.Find(ctx, site.SharedNodes)
+	if err != nil {
+		return nil, err
+	}
+	if cluster != nil {
+		warnOfStuckPods(ctx, cluster, state)
+	}
+
+	switch {
+	case source.changed:
 		changes.AddDrift("imageId", protocol.Replace)
-		return changes.Response(), nil
+	case cluster == nil:
+		changes.AddDrift("clusterId", protocol.Replace)
+	default:
+		err = diffNodes(ctx, cluster, state, source, changes)
 	}
-
-	if err := diffNodes(ctx, site, req.State, source, changes); err != nil {
-		return p.DiffResponse{}, err
-	}
-	return changes.Response(), nil
+	return changes, err
 }
 
 // sourceStatus says how the image on the host, or in the archive, compares with the one that was loaded.
-type sourceStatus int
-
-const (
-	sourceUnchanged sourceStatus = iota
-	sourceChanged
-	// sourceGone means that the inputs are the same, but the host no longer has the image. The nodes' copies will do.
-	sourceGone
-)
+type sourceStatus struct {
+	changed bool
+	// gone means that the inputs are the same, but the host does not have the image. The nodes' copies will do.
+	gone bool
+	// newNames are the names that the same image has gained since it was loaded.
+	newNames []string
+}
 
 func compareSource(ctx context.Context, site *observe.Site, args Args, state State) (sourceStatus, error) {
-	content, err := feature.Resolve(ctx, site, args.source())
+	source := args.source()
+	content, err := feature.Resolve(ctx, site, source)
 	if errors.Is(err, feature.ErrNotFound) {
 		call := protocol.CallOf(ctx)
-		old := Args{Name: new(call.OldText("name")), Archive: new(call.OldText("archive"))}
-		if args.source() == old.source() {
-			return sourceGone, nil
-		}
-		return sourceChanged, nil
+		old := Args{Name: new(call.OldText("name")), Archive: new(call.OldText("archive"))}.source()
+		sameInputs := source.Name == old.Name && source.Archive == old.Archive
+		return sourceStatus{changed: !sameInputs, gone: sameInputs}, nil
 	}
 	if err != nil {
-		return sourceUnchanged, err
+		return sourceStatus{}, err
 	}
 
 	content.Keep(state.ImageID, state.ImageRef)
-	if !slices.Equal(content.Tags, state.Tags) {
-		return sourceChanged, nil
+	if content.Supersedes(state.Tags) {
+		return sourceStatus{changed: true}, nil
 	}
-	return sourceUnchanged, nil
+	return sourceStatus{newNames: content.NamesBeyond(state.ImageID, state.Tags)}, nil
 }
 
-// diffNodes records a change if the cluster is gone, or a running node lacks the image.
+// diffNodes records a change if a running node lacks the image, or one of its new names.
 func diffNodes(
-	ctx context.Context, site *observe.Site, state State, source sourceStatus, changes protocol.ChangeSet,
+	ctx context.Context, cluster *observe.Cluster, state State, source sourceStatus, changes protocol.ChangeSet,
 ) error {
-	cluster, err := state.Find(ctx, site.SharedNodes)
-	if err != nil {
-		return err
-	}
-	if cluster == nil {
-		changes.AddDrift("clusterId", protocol.Replace)
-		return nil
-	}
-
-	lacking, err := feature.NodesOf(cluster).Lacking(ctx, cluster.RunningMachines(), state.ImageRef)
+	nodes := feature.NodesOf(cluster)
+	names := append([]string{state.ImageRef}, nodes.Nameable(source.newNames)...)
+	lacking, err := nodes.Lacking(ctx, cluster.RunningMachines(), names...)
 	if err != nil {
 		if ctx.Err() != nil {
 			return err
@@ -106,8 +119,15 @@ func diffNodes(
 
 	if len(lacking) > 0 {
 		protocol.Log(ctx).Info("The image is missing on " + strings.Join(lacking, ", "))
-		// If the source is gone, this run may yet build it again, with other content.
-		changes.AddDrift("tags", protocol.ReplaceIf(source == sourceGone))
+		// If the source is gone, this run may yet build or pull it again, with other content.
+		changes.AddDrift("tags", protocol.ReplaceIf(source.gone))
 	}
 	return nil
+}
+
+// warnOfStuckPods names the pods that can't start, because their pull policy ignores the loaded image.
+func warnOfStuckPods(ctx context.Context, cluster *observe.Cluster, state State) {
+	if warning := feature.DescribeStuckPods(ctx, cluster, state.Tags); warning != "" {
+		protocol.Log(ctx).Warning(warning)
+	}
 }

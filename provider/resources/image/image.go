@@ -7,11 +7,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/pulumi/pulumi-go-provider/infer"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 
 	feature "github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/image"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/attachment"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
@@ -24,6 +26,10 @@ const Token = "minikube:index:Image"
 // Image is the resource. Its ID is a random token, by which the cluster's record tells it from its replacement.
 type Image struct {
 	config *instance.Config
+	// exists notes the resources that this run has diffed, so that a create can tell whether it is a replacement.
+	exists instance.Notes[bool]
+	// policyAdvice keeps a run with many new images from repeating the same advice.
+	policyAdvice sync.Once
 }
 
 var _ protocol.Lifecycle[Args, State] = (*Image)(nil)
@@ -37,6 +43,11 @@ func Define(config *instance.Config) protocol.Definition {
 
 func patchSchema(spec *schema.PackageSpec) {
 	protocol.RequireList(spec, Token, "tags")
+
+	// Every Image has these outputs after an update, and only a state from before they existed lacks them.
+	resource := spec.Resources[Token]
+	resource.Required = append(resource.Required, "repository", "tag")
+	spec.Resources[Token] = resource
 }
 
 // Annotate describes the resource.
@@ -48,17 +59,27 @@ func (r *Image) Annotate(a infer.Annotator) {
 // State holds an image's outputs.
 type State struct {
 	attachment.Attachment
-	ImageID  string   `pulumi:"imageId" from:"name"`
-	ImageRef string   `pulumi:"ref" from:"name"`
-	Tags     []string `pulumi:"tags,optional" from:"name"`
+	ImageID    string   `pulumi:"imageId" from:"name"`
+	ImageRef   string   `pulumi:"ref" from:"name"`
+	Repository string   `pulumi:"repository,optional" from:"name"`
+	Tag        string   `pulumi:"tag,optional" from:"name"`
+	Tags       []string `pulumi:"tags,optional" from:"name"`
 }
 
 // Annotate describes the outputs.
 func (s *State) Annotate(a infer.Annotator) {
 	a.Describe(&s.ImageID, "The image's ID, as `sha256:` and a digest.")
-	a.Describe(&s.ImageRef, "A name for the image on the nodes that changes with its content. "+
-		"No registry serves it, so it is never pulled.")
+	a.Describe(&s.ImageRef, "A name for the image on the nodes that changes with its content. No registry serves it, "+
+		"so a pod's `imagePullPolicy` must be `IfNotPresent`, which is the default for it, or `Never`.")
+	a.Describe(&s.Repository, "The part of `ref` before the colon, for a chart that takes an image in parts.")
+	a.Describe(&s.Tag, "The part of `ref` after the colon. It changes with the content, and fits in an object's name.")
 	a.Describe(&s.Tags, "Every name that the image was given on the nodes: `ref`, then its own.")
+}
+
+// withRefParts returns the state with the outputs that follow from its ref.
+func (s State) withRefParts() State {
+	s.Repository, s.Tag = feature.SplitRef(s.ImageRef)
+	return s
 }
 
 // Create loads the image into every node.
@@ -72,33 +93,20 @@ func (r *Image) Create(ctx context.Context, req infer.CreateRequest[Args]) (infe
 	return infer.CreateResponse[State]{ID: id, Output: state}, err
 }
 
-// previewCreate checks the image's source. The same run may yet build the image, so all outputs are unknown, and a
-// missing image is only a warning.
-func (r *Image) previewCreate(ctx context.Context, args Args) error {
-	call := protocol.CallOf(ctx)
-	destination, err := args.Resolve(ctx, r.config, attachment.Attachment{})
-	if err != nil {
-		return err
-	}
-
-	if !call.Unknown("name", "archive") {
-		_, err := feature.Resolve(ctx, destination.Site, args.source())
-		switch {
-		case errors.Is(err, feature.ErrNotFound):
-			protocol.Log(ctx).Warning(err.Error())
-		case err != nil:
-			return err
-		}
-	}
-	return call.PreviewAs(State{}, "clusterName", "clusterId", "minikubeHome", "imageId", "ref", "tags")
-}
-
 // Update loads the image into the nodes that lack it.
 func (r *Image) Update(
 	ctx context.Context, req infer.UpdateRequest[Args, State],
 ) (infer.UpdateResponse[State], error) {
 	if req.DryRun {
-		return infer.UpdateResponse[State]{}, protocol.CallOf(ctx).PreviewAs(req.State)
+		return infer.UpdateResponse[State]{}, protocol.CallOf(ctx).PreviewAs(req.State.withRefParts())
+	}
+
+	// A state that only lacks the parts of its ref needs neither a running cluster nor the host's image.
+	if req.State.Repository == "" {
+		changes, err := r.diffImage(ctx, req.Inputs, req.State)
+		if err == nil && len(changes) == 0 {
+			return infer.UpdateResponse[State]{Output: req.State.withRefParts()}, nil
+		}
 	}
 
 	state, err := r.load(ctx, req.ID, req.Inputs, req.State)
@@ -114,7 +122,7 @@ func (r *Image) load(ctx context.Context, id string, args Args, prior State) (St
 	ref := destination.Ref
 	ref.ID = cmp.Or(ref.ID, prior.ClusterID)
 
-	content, err := feature.Resolve(ctx, destination.Site, args.source())
+	content, err := obtain(ctx, destination.Site, ref, args.source())
 	if err != nil {
 		return State{}, err
 	}
@@ -131,7 +139,30 @@ func (r *Image) load(ctx context.Context, id string, args Args, prior State) (St
 	}
 
 	state := State{Attachment: attachment.To(cluster), ImageID: content.ID, ImageRef: content.Ref, Tags: content.Tags}
-	return state, protocol.Partial(err)
+	return state.withRefParts(), protocol.Partial(err)
+}
+
+// obtain finds the image on the host. If the host lacks it, obtain takes it from the cluster's nodes, or pulls it.
+func obtain(ctx context.Context, site *observe.Site, ref observe.Ref, source feature.Source) (*feature.Image, error) {
+	content, notFound := feature.Resolve(ctx, site, source)
+	if !errors.Is(notFound, feature.ErrNotFound) {
+		return content, notFound
+	}
+
+	request := protocol.OperationRequest(ctx)
+	request.NodesOnly = true
+	_, err := operation.Run(ctx, site, "image-find", ref, request, func(h *operation.Handle) error {
+		var err error
+		content, err = feature.FindElsewhere(ctx, h, source)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if content == nil {
+		return nil, notFound
+	}
+	return content, nil
 }
 
 // Read drops the resource from the state when its cluster is gone.
@@ -154,6 +185,7 @@ func (r *Image) Read(ctx context.Context, req infer.ReadRequest[Args, State]) (i
 	if cluster == nil {
 		return none, nil // a response with no ID tells Pulumi that the resource is gone
 	}
+	req.State = req.State.withRefParts()
 	return infer.ReadResponse[Args, State](req), nil
 }
 

@@ -49,6 +49,9 @@ type archivedImage struct {
 	bareTag string
 	// diffIDs are the digests of the layers when unpacked.
 	diffIDs []digest.Digest
+	// architecture and settings are from the image's configuration.
+	architecture string
+	settings     ocispec.ImageConfig
 }
 
 // id returns the digest of the image's configuration, which is the image's ID on a node.
@@ -97,22 +100,28 @@ func scanArchive(stream io.Reader, name string, visit entryVisitor) (archivedIma
 		return archivedImage{}, err
 	}
 
-	// An archive that is cut between two entries, or in the padding after one, reads as if it ended cleanly.
-	for _, part := range append([]string{image.Config}, image.Layers...) {
-		if !contents.has(part) {
-			return archivedImage{}, missingEntryError(part)
-		}
+	if err := contents.checkComplete(image); err != nil {
+		return archivedImage{}, err
 	}
 
 	for i, layer := range image.Layers {
 		image.Layers[i] = contents.targets[path.Clean(layer)]
 	}
 	// An image whose configuration can't be read has no diffIDs, and so is always sent whole.
-	var config struct{ RootFS ocispec.RootFS }
+	var config configuration
 	if err := contents.documents.decode(path.Clean(image.Config), &config); err == nil {
 		image.diffIDs = config.RootFS.DiffIDs
+		image.architecture = config.Architecture
+		image.settings = config.Config
 	}
 	return image, nil
+}
+
+// configuration is an image's configuration, without the times and the history of its build.
+type configuration struct {
+	Architecture string
+	Config       ocispec.ImageConfig
+	RootFS       ocispec.RootFS
 }
 
 // archiveContents is what one pass over an archive has learnt.
@@ -127,6 +136,25 @@ type archiveContents struct {
 func (c *archiveContents) has(entry string) bool {
 	target := c.targets[path.Clean(entry)]
 	return c.targets[target] != ""
+}
+
+// checkComplete fails unless the archive has all parts of the image. An archive that is cut between two entries, or in
+// the padding after one, reads as if it ended cleanly.
+func (c *archiveContents) checkComplete(image archivedImage) error {
+	if !c.has(image.Config) {
+		return missingEntryError(image.Config)
+	}
+	for _, layer := range image.Layers {
+		if c.has(layer) {
+			continue
+		}
+		if !slices.ContainsFunc(image.Layers, c.has) {
+			return fmt.Errorf("it lacks %s and has no other layer, so either it is cut short, or %w",
+				strings.ToValidUTF8(layer, ""), errNoLayersSaved)
+		}
+		return missingEntryError(layer)
+	}
+	return nil
 }
 
 func readEntries(stream io.Reader, visit entryVisitor) (*archiveContents, error) {
@@ -160,9 +188,12 @@ func readEntries(stream io.Reader, visit entryVisitor) (*archiveContents, error)
 	}
 }
 
-func missingEntryError(entry string) error {
-	printable := strings.ToValidUTF8(entry, "")
-	return fmt.Errorf("it lacks %s, so it is cut short or damaged; save the image again", printable)
+// missingEntryError is the path of an entry that an archive needs and lacks.
+type missingEntryError string
+
+func (entry missingEntryError) Error() string {
+	printable := strings.ToValidUTF8(string(entry), "")
+	return fmt.Sprintf("it lacks %s, so it is cut short or damaged; save the image again", printable)
 }
 
 // chooseImage returns the image that has that name or ID, or for "" the only one. If the only image has no name of its

@@ -14,42 +14,81 @@ import (
 // An exportFunc writes an image as an archive that a node can load, and returns the ID that the node will show for it.
 type exportFunc func(ctx context.Context, to io.Writer) (string, error)
 
-// exportWhole is the exportFunc for an archive with all layers.
-func (image *Image) exportWhole(ctx context.Context, to io.Writer) (string, error) {
+// errNoLayersSaved explains an archive that `docker save` wrote without an error, and without the image's layers.
+var errNoLayersSaved = errors.New("`docker save` reported success and left out the image's layers. " +
+	"Docker's containerd image store does that when it got those layers for another image " +
+	"(https://github.com/moby/moby/issues/49473). Remove the images that share them and pull or build this one " +
+	"again, or update Docker")
+
+// explainSaved turns a fault in the output of a `docker save` that succeeded into an error that blames no archive,
+// since the user gave none.
+func explainSaved(err error) error {
+	var missing missingEntryError
+	if errors.Is(err, errNoLayersSaved) || errors.As(err, &missing) {
+		return errNoLayersSaved
+	}
+	return err
+}
+
+// An archiveReader reads the image of that name from an archive, or for "" the only one.
+type archiveReader func(archive io.Reader, name string) error
+
+// readSource streams the image's archive, or the output of `docker save`, to read.
+func (image *Image) readSource(ctx context.Context, read archiveReader) error {
 	if image.source.Archive != "" {
-		return image.exportWholeFromArchive(to)
+		stream, file, err := openArchive(image.source.Archive)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return read(stream, image.source.Name)
 	}
-	return image.exportWholeFromDocker(ctx, to)
+
+	save := func(ctx context.Context, to io.Writer) error { return image.docker.Save(ctx, image.ID, to) }
+	return pipe(ctx, save, func(saved io.Reader) error { return explainSaved(read(saved, "")) })
 }
 
-func (image *Image) exportWholeFromArchive(to io.Writer) (string, error) {
-	stream, file, err := openArchive(image.source.Archive)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-
-	id, err := retag(to, stream, image.source.Name, image.Tags)
-	if err != nil {
-		return "", err
-	}
-	if id != image.ID {
-		return "", fmt.Errorf("the archive %s changed while it was read; run `pulumi up` again", image.source.Archive)
-	}
-	return id, nil
-}
-
-func (image *Image) exportWholeFromDocker(ctx context.Context, to io.Writer) (string, error) {
+// pipe gives the output of write to read. If write fails first, pipe returns that error as it is, because to read it
+// only looks like a damaged stream.
+func pipe(ctx context.Context, write func(context.Context, io.Writer) error, read func(io.Reader) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
 	reader, writer := io.Pipe()
 	defer reader.Close()
+	written := make(chan error, 1)
 	go func() {
-		err := image.docker.Save(ctx, image.ID, writer)
+		err := write(ctx, writer)
+		written <- err
 		writer.CloseWithError(err)
 	}()
-	return retag(to, reader, "", image.Tags)
+
+	readErr := read(reader)
+	select {
+	case writeErr := <-written:
+		if writeErr != nil {
+			return writeErr
+		}
+	default:
+	}
+	return readErr
+}
+
+// exportWhole is the exportFunc for an archive with all layers.
+func (image *Image) exportWhole(ctx context.Context, to io.Writer) (string, error) {
+	var id string
+	err := image.readSource(ctx, func(archive io.Reader, name string) error {
+		var err error
+		id, err = retag(to, archive, name, image.Tags)
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	if image.source.Archive != "" && id != image.ID {
+		return "", fmt.Errorf("the archive %s changed while it was read; run `pulumi up` again", image.source.Archive)
+	}
+	return id, nil
 }
 
 // retag copies an archive, and gives the copy a manifest that lists one image under exactly these tags. That image is
@@ -116,7 +155,7 @@ func (image *Image) exportThinFromDocker(ctx context.Context, to io.Writer, omit
 	}
 	archived, err := scanArchive(saved, "", nil)
 	if err != nil {
-		return "", err
+		return "", explainSaved(err)
 	}
 	if !slices.Equal(archived.diffIDs, image.diffIDs) {
 		return "", errors.New("its archive has other layers than Docker lists")

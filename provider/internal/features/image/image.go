@@ -1,19 +1,23 @@
-// Package image implements the Image resource. It finds an image in the host's Docker or in an archive, loads it onto a
-// cluster's nodes, and removes it when nothing uses it any more.
+// Package image implements the Image resource. It finds an image in the host's Docker, in an archive or on a restored
+// node, loads it onto a cluster's nodes, and removes it when nothing uses it any more.
 package image
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/distribution/reference"
 	"github.com/opencontainers/go-digest"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"k8s.io/minikube/pkg/minikube/driver"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
@@ -32,6 +36,8 @@ type Source struct {
 	Name string
 	// Archive is the path of a tar file, or "" for an image in the host's Docker.
 	Archive string
+	// Pull lets the host's Docker pull the image if it lacks it.
+	Pull bool
 }
 
 // Image is the content that a Source has now.
@@ -39,10 +45,17 @@ type Image struct {
 	ID string
 	// Ref is a name of ours for the image. It changes with the content.
 	Ref string
-	// Tags are the names that the image gets on nodes: first Ref, and then the source's own.
+	// Tags are the names that the image gets on nodes: first Ref, and then the source's own, with or without a digest.
 	Tags []string
 
 	source Source
+	// tagBesideDigest is NAME:TAG for a source that is named NAME:TAG@DIGEST. It is one of Tags.
+	tagBesideDigest string
+	// keepsRef is set once the image has a Ref from before, which nothing may change.
+	keepsRef bool
+	// architecture is the CPU that the image is for, such as arm64, or "" if that is unknown.
+	architecture string
+	settings     ocispec.ImageConfig
 	// diffIDs are the digests of the image's layers when unpacked, from the lowest.
 	diffIDs []digest.Digest
 
@@ -72,7 +85,8 @@ func resolveInDocker(ctx context.Context, site *observe.Site, source Source) (*I
 		return nil, err
 	}
 	if found == nil {
-		return nil, fmt.Errorf("%w: the host's Docker has no %q; build or pull it first", ErrNotFound, source.Name)
+		return nil, fmt.Errorf("%w: the host's Docker has no %q; build it first, or set pull to true",
+			ErrNotFound, source.Name)
 	}
 	content, err := contentDigest(ctx, site, found)
 	if err != nil {
@@ -82,9 +96,11 @@ func resolveInDocker(ctx context.Context, site *observe.Site, source Source) (*I
 	var names []string
 	givenByID := looksLikeID(source.Name) && strings.Contains(found.ID, strings.TrimPrefix(source.Name, "sha256:"))
 	if !givenByID {
-		names = []string{source.Name}
+		names = append([]string{source.Name}, inRepositoryOf(source.Name, found.RepoDigests)...)
 	}
 	image := newImage(source, found.ID, content, names)
+	image.architecture = found.Architecture
+	image.settings = found.Config
 	image.docker = hostDocker(site)
 	image.tempDir = site.Home.Dir
 	for _, layer := range found.RootFS.Layers {
@@ -133,38 +149,82 @@ func resolveInArchive(source Source) (*Image, error) {
 	image := newImage(source, archived.id(), archived.id(), archived.RepoTags)
 	image.archived = archived
 	image.diffIDs = archived.diffIDs
+	image.architecture = archived.architecture
+	image.settings = archived.settings
 	return image, nil
 }
 
 // newImage works out an image's Ref and Tags from the digest of its content and its own names. The first name gives the
-// Ref its repository. A name with a digest does not become a tag.
+// Ref its repository.
 func newImage(source Source, id, content string, names []string) *Image {
 	repository := "image"
-	var tags []string
-	for i, name := range names {
-		named, err := reference.ParseNormalizedNamed(name)
-		if err != nil {
-			continue
-		}
-		if i == 0 {
+	if len(names) > 0 {
+		if named, err := reference.ParseNormalizedNamed(names[0]); err == nil {
 			repository = strings.TrimPrefix(reference.Path(named), "library/")
-		}
-		if _, hasDigest := named.(reference.Digested); !hasDigest {
-			tags = append(tags, reference.TagNameOnly(named).String())
 		}
 	}
 	ref := fmt.Sprintf("%s/%s:%.16s", refRegistry, repository, strings.TrimPrefix(content, "sha256:"))
-	return &Image{ID: id, Ref: ref, Tags: append([]string{ref}, tags...), source: source}
+
+	image := &Image{ID: id, Ref: ref, Tags: []string{ref}, source: source}
+	for _, name := range names {
+		image.Tags = append(image.Tags, set.Without(nodeNames(name), image.Tags...)...)
+	}
+	if own := nodeNames(source.Name); len(own) > 1 {
+		image.tagBesideDigest = own[0]
+	}
+	return image
+}
+
+// SplitRef returns the parts of a Ref before and after its colon.
+func SplitRef(ref string) (repository, tag string) {
+	repository, tag, _ = strings.Cut(ref, ":")
+	return repository, tag
+}
+
+// sharesRepository reports whether a name differs from the image's Ref in the tag at most.
+func (image *Image) sharesRepository(name string) bool {
+	repository, _ := SplitRef(image.Ref)
+	return strings.HasPrefix(name, repository+":")
 }
 
 // Keep gives the image the ref that it has in the state, if its ID and its repository are still the same. So a release
 // that makes refs in another way rolls out no workload.
 func (image *Image) Keep(id, ref string) {
-	repository, _, _ := strings.Cut(image.Ref, ":")
-	if image.ID == id && strings.HasPrefix(ref, repository+":") {
-		image.Ref = ref
-		image.Tags[0] = ref
+	if image.ID == id && image.sharesRepository(ref) {
+		image.setRef(ref)
 	}
+}
+
+func (image *Image) setRef(ref string) {
+	image.Ref = ref
+	image.Tags[0] = ref
+	image.keepsRef = true
+}
+
+// Supersedes reports whether the image can't take the place of one that was loaded with these tags, because it has
+// another ref or has lost a name. Names with a digest don't count, since a push or a build changes those on the host.
+func (image *Image) Supersedes(loadedTags []string) bool {
+	lost := set.Without(withoutDigests(loadedTags), image.Tags...)
+	return len(lost) > 0 || !slices.Contains(loadedTags, image.Ref)
+}
+
+// NamesBeyond returns the names that the nodes must have, and that a load of that ID with these tags did not give.
+func (image *Image) NamesBeyond(loadedID string, loadedTags []string) []string {
+	added := set.Without(set.Without(image.Tags, loadedTags...), image.tagBesideDigest)
+	if image.ID != loadedID {
+		// In Docker's containerd store, each build of the same content has a new ID and a new digest.
+		return withoutDigests(added)
+	}
+	return added
+}
+
+// sourceName is the image's name as the user gave it, or else its archive.
+func (image *Image) sourceName() string { return cmp.Or(image.source.Name, image.source.Archive) }
+
+// displayName is the image's name on the nodes, for messages.
+func (image *Image) displayName() string {
+	tags := withoutDigests(image.Tags)
+	return tags[len(tags)-1]
 }
 
 // resolveRecorded finds an image that a cluster's record lists, and gives it the recorded tags. It fails if the host no

@@ -1,7 +1,6 @@
 package image
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -113,9 +112,8 @@ func (n Nodes) presentLayers(ctx context.Context, image *Image, names []string) 
 
 // send exports the image once, streams it to all the machines, and checks that each then lists it.
 func (n Nodes) send(ctx context.Context, image *Image, names []string, export exportFunc) error {
-	displayName := image.Tags[len(image.Tags)-1]
 	progress := &progressWriter{report: func(sent int64) {
-		n.log.Progress(fmt.Sprintf("Loading %s: %s", displayName, units.HumanSize(float64(sent))))
+		n.log.Progress(fmt.Sprintf("Loading %s: %s", image.displayName(), units.HumanSize(float64(sent))))
 	}}
 
 	var id string
@@ -125,7 +123,7 @@ func (n Nodes) send(ctx context.Context, image *Image, names []string, export ex
 		return err
 	}
 	if err := n.machines.Feed(ctx, names, n.commands().load, write); err != nil {
-		return fmt.Errorf("loading the image %s: %w", cmp.Or(image.source.Name, image.source.Archive), err)
+		return fmt.Errorf("loading the image %s: %w", image.sourceName(), err)
 	}
 
 	for _, machine := range names {
@@ -141,8 +139,7 @@ func (n Nodes) verifyLoaded(ctx context.Context, machine string, tags []string, 
 		if ids.allName(tags, id) {
 			return nil
 		}
-		return fmt.Errorf("the node %s accepted the image but does not list it as %s; "+
-			"it may be damaged, or built for another CPU", machine, id)
+		return fmt.Errorf("the node %s accepted the image but does not list it as %s; it may be damaged", machine, id)
 	})
 }
 

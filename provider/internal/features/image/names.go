@@ -1,8 +1,10 @@
 package image
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/distribution/reference"
@@ -25,6 +27,59 @@ func CheckName(name string) error {
 	return nil
 }
 
+// CheckPullable refuses a name that no registry can serve. Its error continues a sentence that begins with "pull".
+func CheckPullable(name string) error {
+	if looksLikeID(name) {
+		return errors.New(`needs a name such as "postgres:18", and name is an image's ID; give its name, or remove pull`)
+	}
+	return nil
+}
+
+// nodeNames returns the names, spelt in full, under which a node's runtime looks an image up. NAME:TAG@DIGEST gives
+// NAME:TAG and NAME@DIGEST, in that order. An invalid name gives none.
+func nodeNames(name string) []string {
+	named, err := reference.ParseNormalizedNamed(name)
+	if err != nil {
+		return nil
+	}
+	var names []string
+	if tagged, hasTag := reference.TagNameOnly(named).(reference.Tagged); hasTag {
+		names = append(names, named.Name()+":"+tagged.Tag())
+	}
+	if digested, isDigested := named.(reference.Digested); isDigested {
+		names = append(names, named.Name()+"@"+digested.Digest().String())
+	}
+	return names
+}
+
+// runtimeName returns the one name by which a runtime finds a pod's image. A digest wins over a tag.
+func runtimeName(name string) string {
+	names := nodeNames(name)
+	if len(names) == 0 {
+		return name
+	}
+	return names[len(names)-1]
+}
+
+func hasDigest(name string) bool { return strings.Contains(name, "@") }
+
+func withoutDigests(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), hasDigest)
+}
+
+// inRepositoryOf returns those of the candidates that differ from the name only in their tag or digest.
+func inRepositoryOf(name string, candidates []string) []string {
+	named, err := reference.ParseNormalizedNamed(name)
+	if err != nil {
+		return nil
+	}
+	isElsewhere := func(candidate string) bool {
+		other, err := reference.ParseNormalizedNamed(candidate)
+		return err != nil || other.Name() != named.Name()
+	}
+	return slices.DeleteFunc(slices.Clone(candidates), isElsewhere)
+}
+
 // fullTag returns a name as nodes list it, such as docker.io/library/app:latest for app. It drops any digest, and
 // returns an invalid name unchanged.
 func fullTag(name string) string {
@@ -42,8 +97,8 @@ func lookupName(name string) string {
 	if err != nil {
 		return name
 	}
-	digested, hasDigest := named.(reference.Digested)
-	if !hasDigest {
+	digested, isDigested := named.(reference.Digested)
+	if !isDigested {
 		return name
 	}
 	return reference.FamiliarName(named) + "@" + digested.Digest().String()

@@ -43,7 +43,8 @@ func (n Nodes) commands() runtimeCommands {
 	switch n.runtime {
 	case constants.Containerd:
 		return runtimeCommands{
-			load:   "ctr -n k8s.io images import -",
+			// Without the flag, ctr drops an image for another CPU, even where the node can emulate that.
+			load:   "ctr -n k8s.io images import --all-platforms -",
 			untag:  `ctr -n k8s.io images rm "$1"`,
 			remove: machines.Crictl + " rmi",
 		}
@@ -63,6 +64,15 @@ func (n Nodes) commands() runtimeCommands {
 	}
 }
 
+// Nameable returns those of the names that the runtime can give to a loaded image. Docker and CRI-O know a digest only
+// for an image that they have pulled themselves.
+func (n Nodes) Nameable(names []string) []string {
+	if n.runtime == constants.Containerd {
+		return names
+	}
+	return withoutDigests(names)
+}
+
 // Lacking returns those of the machines on which a tag is missing, or on which the tags name different images.
 func (n Nodes) Lacking(ctx context.Context, names []string, tags ...string) ([]string, error) {
 	var lacking []string
@@ -78,7 +88,7 @@ func (n Nodes) Lacking(ctx context.Context, names []string, tags ...string) ([]s
 	return lacking, nil
 }
 
-// idsByTag maps each tag on a node, spelt in full, to the ID of its image.
+// idsByTag maps each name on a node, with a tag or a digest and spelt in full, to the ID of its image.
 type idsByTag map[string]string
 
 // allName reports whether all the tags name the image with that ID.
@@ -98,8 +108,9 @@ func (n Nodes) listImages(ctx context.Context, machine string) (idsByTag, error)
 
 	var listing struct {
 		Images []struct {
-			ID       string
-			RepoTags []string
+			ID          string
+			RepoTags    []string
+			RepoDigests []string
 		}
 	}
 	if err := json.Unmarshal([]byte(output), &listing); err != nil {
@@ -109,7 +120,7 @@ func (n Nodes) listImages(ctx context.Context, machine string) (idsByTag, error)
 	ids := idsByTag{}
 	for _, image := range listing.Images {
 		id := "sha256:" + strings.TrimPrefix(image.ID, "sha256:")
-		for _, tag := range image.RepoTags {
+		for _, tag := range slices.Concat(image.RepoTags, image.RepoDigests) {
 			// The docker runtime lists short names, such as app:dev.
 			if named, err := reference.ParseNormalizedNamed(tag); err == nil {
 				ids[named.String()] = id

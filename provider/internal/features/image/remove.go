@@ -43,10 +43,11 @@ func (n Nodes) removeTags(ctx context.Context, machine, ref string, tags []strin
 	return n.verifyRemoved(ctx, machine, tags)
 }
 
-// hasOtherTag reports whether the image with that ID has a tag besides these.
+// hasOtherTag reports whether the image with that ID has a tag besides these. A digest does not count, since runtimes
+// add those by themselves.
 func (ids idsByTag) hasOtherTag(id string, tags []string) bool {
 	for tag, taggedID := range ids {
-		if taggedID == id && !slices.Contains(tags, tag) {
+		if taggedID == id && !hasDigest(tag) && !slices.Contains(tags, tag) {
 			return true
 		}
 	}

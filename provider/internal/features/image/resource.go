@@ -7,17 +7,24 @@ import (
 
 	"k8s.io/minikube/pkg/minikube/config"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 )
 
 // Load records that a resource uses the image, and puts it on every running node that lacks it. token is the
-// resource's ID. Load releases the lock of the nodes before the transfer.
+// resource's ID. Load may change the image's Ref and Tags to suit the cluster. It releases the lock of the nodes before
+// the transfer.
 func Load(ctx context.Context, h *operation.Handle, image *Image, token string) error {
 	if err := requireRunning(ctx, h); err != nil {
 		return err
 	}
+	if err := CheckCPU(ctx, h.Cluster, image); err != nil {
+		return err
+	}
+	dropUnusableNames(h, image)
+	keepRestoredRef(ctx, h.Cluster, image)
 	if err := recordUse(h, image, token); err != nil {
 		return err
 	}
@@ -37,6 +44,24 @@ func Load(ctx context.Context, h *operation.Handle, image *Image, token string) 
 		}
 		return NodesOf(locked.Cluster).loadWhole(ctx, image, healthyMachines(locked.Cluster))
 	})
+}
+
+// dropUnusableNames takes away the names that this cluster can't give to the image.
+func dropUnusableNames(h *operation.Handle, image *Image) {
+	image.Tags = NodesOf(h.Cluster).Nameable(image.Tags)
+	if hasDigest(image.source.Name) && !slices.ContainsFunc(image.Tags, hasDigest) {
+		h.Cluster.Log.Warning(fmt.Sprintf("The %s runtime can't give a loaded image a digest, so a pod that names %s "+
+			"pulls it from its registry. Use the ref output in pods, or set containerRuntime to containerd",
+			h.Cluster.Runtime(), image.source.Name))
+	}
+
+	// A digest outranks the tag beside it, so that tag is left to a resource that has it for other content.
+	for _, other := range h.Cluster.Record.Images {
+		isRival := other.Owner != home.Digest(h.Owner) && other.ID != image.ID
+		if isRival && slices.Contains(other.Tags, image.tagBesideDigest) {
+			image.Tags = set.Without(image.Tags, image.tagBesideDigest)
+		}
+	}
 }
 
 // recordUse adds the image to the cluster's record. The entry takes the place of an earlier one of the resource, and

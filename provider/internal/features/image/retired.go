@@ -78,7 +78,7 @@ func unusedImages(ctx context.Context, c *observe.Cluster) []home.RetiredImage {
 func withoutUsed(images []home.RetiredImage, inUse kube.ImageUse) []home.RetiredImage {
 	named := map[string]bool{}
 	for name := range inUse.Names {
-		named[fullTag(name)] = true
+		named[runtimeName(name)] = true
 	}
 	isUsed := func(image home.RetiredImage) bool {
 		if slices.ContainsFunc(image.Tags, func(tag string) bool { return named[tag] }) {

@@ -3,6 +3,7 @@ package container
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
 	"path"
@@ -25,6 +26,8 @@ func (c Client) Images() Images { return Images{c} }
 // Image is an image, as `docker image inspect` describes it.
 type Image struct {
 	ID string
+	// RepoDigests are the names, as REPOSITORY@DIGEST, under which registries have the image.
+	RepoDigests []string
 	Content
 }
 
@@ -87,7 +90,12 @@ func (c Images) Delete(ctx context.Context, filters ...string) error {
 		return listErr
 	}
 	_, err := c.run(ctx, append([]string{"rmi", "--force", "--no-prune"}, ids...)...)
-	return err
+	return errors.Join(listErr, err)
+}
+
+// Pull pulls an image with the host's login, and writes the engine's lines of progress.
+func (c Images) Pull(ctx context.Context, image string, progress io.Writer) error {
+	return c.stream(ctx, nil, progress, "pull", image)
 }
 
 // PullIfMissing pulls an image, unless the engine has it.
