@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 
+	"k8s.io/minikube/pkg/drivers/kic"
 	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
@@ -111,7 +112,7 @@ func CheckCPUOfPlanned(ctx context.Context, site *observe.Site, driverName, base
 	}
 
 	// minikube stores its own base image without the digest.
-	baseTag, _, _ := strings.Cut(baseImage, "@")
+	baseTag, _, _ := strings.Cut(cmp.Or(baseImage, kic.BaseImage), "@")
 	own, err := site.Engine(program).Run(ctx, container.Task{
 		Image:   baseTag,
 		NoPull:  true,
