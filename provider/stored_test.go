@@ -87,7 +87,7 @@ func TestWhatEarlierReleasesStoredOpensUnchanged(t *testing.T) {
 		resources := storedResources(t, filepath.Join(folder, "stack.json"))
 		require.GreaterOrEqual(t, len(resources), 4, fixture)
 		for _, r := range resources {
-			requireNoChange(t, plugin, r)
+			requireNoChange(t, plugin, withNewImageOutputs(t, plugin, r))
 		}
 		for _, name := range namesUnder(t, filepath.Join(home, "set-aside")) {
 			requireImportable(t, plugin, name)

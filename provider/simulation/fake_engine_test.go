@@ -82,12 +82,9 @@ func (f *fake) command(ctx context.Context, args []string, input []byte) (output
 	case "images":
 		return ask(func() string { return strings.Join(f.packingImages(last), "\n") })
 	case "image":
-		return ask(func() string {
-			if args[2] == "--format" {
-				return f.hostImage
-			}
-			return encode([]container.Image{{ID: f.hostImage}})
-		})
+		return f.inspectImage(args)
+	case "pull":
+		return f.pullImage()
 	case "save":
 		return ask(func() string { return imageArchive(last) })
 	case "diff", "logs": // These print nothing.

@@ -50,6 +50,8 @@ func (f *fake) task(volume string, args []string, input []byte) (output string, 
 		// Both paths have the form /volumes/NAME/_data.
 		own, kept := strings.Split(scriptArgs[2], "/")[2], strings.Split(scriptArgs[3], "/")[2]
 		err = f.change("move "+action+" "+own, func() error { f.moveData(own, kept, action == "away"); return nil })
+	case isCPUScript(script):
+		err = f.ask("probe the CPU", func() error { output = f.probeCPU(scriptArgs); return nil })
 	case action == "pack":
 		err = f.change("export", func() error {
 			output = "<" + f.volumes[volume].data + ">"
@@ -209,7 +211,9 @@ func (f *fake) shell(machine, script string, args []string) (output string, err 
 	case has("ls -A"): // Which of these folders have files?
 		effect = func() { output = printIf(slices.Contains(args, volume.claimFolder), volume.claimFolder) }
 
-	// These list and remove the runtime's images.
+	// These list and remove the runtime's images, and ask which can run.
+	case isCPUScript(script):
+		effect = func() { output = f.probeCPU(args) }
 	case has("images -o json"):
 		effect = func() {
 			var images []inputs

@@ -56,6 +56,7 @@ type fake struct {
 	packing map[string]fakeFiles
 	// hostImage is the ID of the host's only image, which has every name.
 	hostImage string
+	fakeImages
 	// serial is the counter of unique.
 	serial int
 	// ignoresCPUs plays a host with cgroup v2, where minikube by itself sets no limit on CPUs.

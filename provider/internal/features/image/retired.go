@@ -78,7 +78,9 @@ func unusedImages(ctx context.Context, c *observe.Cluster) []home.RetiredImage {
 func withoutUsed(images []home.RetiredImage, inUse kube.ImageUse) []home.RetiredImage {
 	named := map[string]bool{}
 	for name := range inUse.Names {
-		named[runtimeName(name)] = true
+		for _, spelling := range nodeNames(name) {
+			named[spelling] = true
+		}
 	}
 	isUsed := func(image home.RetiredImage) bool {
 		if slices.ContainsFunc(image.Tags, func(tag string) bool { return named[tag] }) {

@@ -1,0 +1,198 @@
+package simulation
+
+import (
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+var (
+	someDigest = "@" + imageID("a manifest")
+	digestName = "docker.io/library/app" + someDigest
+)
+
+func TestTheHostPullsOnlyWhatItLacksAndNeverInAPreview(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.hostImage = ""
+		s.others[imageKind] = inputs{"name": "app:dev", "pull": true}
+		_, err := s.up(nil)
+		require.ErrorContains(t, err, "can't pull app:dev")
+		require.Nil(t, s.inState(imageKind))
+
+		s.registryImage = imageID("published")
+		_, err = s.preview()
+		require.NoError(t, err)
+		require.Empty(t, s.hostImage)
+		s.upTo(nil)
+		require.Equal(t, imageID("published"), s.hostImage)
+		require.Contains(t, s.said.String(), "Pulling app:dev: 0123456789ab: Pull complete")
+
+		s.registryImage = imageID("published later")
+		require.Equal(t, preview{}, s.upTo(nil))
+
+		// A new node needs the host's copy again.
+		s.hostImage = ""
+		s.upTo(inputs{"nodes": 2.0})
+		require.Equal(t, imageID("published later"), s.hostImage)
+	})
+}
+
+func TestAPinnedImageGetsAndLosesEveryName(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.others[imageKind] = inputs{"name": "app:dev" + someDigest}
+		s.upTo(nil)
+		s.upTo(inputs{"nodes": 2.0})
+		ref := s.inState(imageKind).output("ref")
+		s.requireImages(ref, ownName, digestName)
+
+		removePod := s.runPod("app:any" + someDigest)
+		delete(s.others, imageKind)
+		s.upTo(nil)
+		s.requireImages(ref, ownName, digestName)
+		removePod()
+		s.upTo(nil)
+		s.requireImages()
+	})
+}
+
+func TestARuntimeThatCannotNameADigestSaysSo(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.others[imageKind] = inputs{"name": "app:dev" + someDigest}
+		s.upTo(inputs{"containerRuntime": "docker"})
+		s.requireImages(s.inState(imageKind).output("ref"), ownName)
+		require.Contains(t, s.said.String(), "can't give a loaded image a digest")
+		require.Equal(t, preview{}, s.upTo(nil))
+	})
+}
+
+func TestAPushGivesTheNodesItsDigestAndKeepsTheRef(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		ref := s.build("first")
+		s.hostImageDigests = []string{"app" + someDigest, "elsewhere.test/app" + someDigest}
+		require.Equal(t, preview{others: "update Image; "}, s.upTo(nil))
+		s.requireImages(ref, ownName, digestName)
+	})
+}
+
+func TestAStateWithoutTheRefsPartsGetsThemWithNoHostImageAndNoNode(t *testing.T) {
+	for _, running := range []bool{true, false} {
+		withStack(t, containerDriver, func(t *testing.T, s *stack) {
+			ref := s.build("first")
+			s.upTo(inputs{"running": running})
+			old := s.inState(imageKind)
+			old.outputs = old.outputs.Delete("repository", "tag")
+			s.hostImage = ""
+
+			shown, err := s.up(nil)
+			require.NoError(t, err)
+			require.Equal(t, preview{others: "update Image; "}, shown)
+			require.Empty(t, s.changes)
+			now := s.inState(imageKind)
+			require.Equal(t, ref, now.output("repository")+":"+now.output("tag"))
+		})
+	}
+}
+
+func TestAnImageThatOnlyTheNodesHaveIsTakenFromThem(t *testing.T) {
+	const restoredRef = "minikube.invalid/app:0123456789abcdef"
+	for _, name := range []string{"app:dev", imageID("saved")[:19]} {
+		withStack(t, containerDriver, func(t *testing.T, s *stack) {
+			s.upTo(nil)
+			s.hostImage = ""
+			s.others[imageKind] = inputs{"name": name}
+			s.volumes["ours"].images = map[string]string{ownName: imageID("saved")}
+			_, err := s.up(nil)
+			require.ErrorContains(t, err, "the host's Docker has no", "no Image has loaded it")
+
+			want := restoredRef
+			if name != "app:dev" {
+				want = "minikube.invalid/image:0123456789abcdef"
+			}
+			s.volumes["ours"].images[want] = imageID("saved")
+			_, err = s.up(nil)
+			require.NoError(t, err)
+			require.Equal(t, want, s.inState(imageKind).output("ref"))
+			shown, err := s.preview()
+			require.NoError(t, err)
+			require.Equal(t, preview{}, shown)
+		})
+	}
+}
+
+func TestTheSameImageKeepsARestoredRefThatWasMadeAnotherWay(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		const restoredRef = "minikube.invalid/app:0123456789abcdef"
+		s.upTo(nil)
+		s.volumes["ours"].images = map[string]string{ownName: imageID("first"), restoredRef: imageID("first")}
+		require.Equal(t, restoredRef, s.build("first"))
+		require.Equal(t, preview{}, s.upTo(nil))
+
+		next := s.build("second")
+		s.requireImages(next, ownName)
+	})
+}
+
+func TestAnImageForAnotherCPUNeedsAnEmulator(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.hostImageCPU = "s390x"
+		s.others[imageKind] = inputs{"name": "app:dev"}
+		_, err := s.preview()
+		require.ErrorContains(t, err, "is for s390x, but the container engine is amd64")
+
+		s.hasEmulators = true
+		s.upTo(nil)
+
+		s.hasEmulators = false
+		s.hostImage = imageID("second")
+		_, err = s.preview()
+		require.ErrorContains(t, err, "is for s390x, but the node ours is amd64")
+	})
+}
+
+func TestANewVirtualMachineIsAskedAboutItsCPUOnceItRuns(t *testing.T) {
+	withStack(t, otherDriver, func(t *testing.T, s *stack) {
+		s.hostImageCPU = "s390x"
+		s.others[imageKind] = inputs{"name": "app:dev"}
+		_, err := s.up(nil)
+		require.Contains(t, s.said.String(), "refuses it unless the new nodes can run it")
+		require.ErrorContains(t, err, "is for s390x, but the node ours is amd64")
+		require.Nil(t, s.inState(imageKind))
+	})
+}
+
+func TestOnlyPodsThatThePullPolicyStopsAreNamed(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		ref := s.build("first")
+		for _, c := range []struct{ pod, image, policy, reason string }{
+			{"by-ref", ref, "Always", "ImagePullBackOff"},
+			{"by-name", "app:dev", "Always", "ErrImagePull"},
+			{"pulling", "app:dev", "Always", "ContainerCreating"},
+			{"other-image", "other:dev", "Always", "ErrImagePull"},
+			{"other-policy", ref, "IfNotPresent", "ErrImagePull"},
+		} {
+			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: c.pod}}
+			pod.Spec.InitContainers = []corev1.Container{{Image: c.image, ImagePullPolicy: corev1.PullPolicy(c.policy)}}
+			waiting := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: c.reason}}
+			pod.Status.InitContainerStatuses = []corev1.ContainerStatus{{State: waiting}}
+			require.NoError(t, s.controlPlane("ours").etcd.Add(pod))
+		}
+		_, err := s.preview()
+		require.NoError(t, err)
+		require.Contains(t, s.said.String(), "this image: shop/by-name, shop/by-ref. Set imagePullPolicy")
+	})
+}
+
+func TestAPullHidesASecretName(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.hostImage = ""
+		s.registryImage = imageID("published")
+		s.others[imageKind] = inputs{"name": property.New("classified:dev").WithSecret(true), "pull": true}
+		s.upTo(nil)
+		require.Contains(t, s.said.String(), "Pull complete")
+		require.NotContains(t, s.said.String(), "classified")
+		require.True(t, s.inState(imageKind).outputs.Get("repository").Secret())
+	})
+}
