@@ -61,7 +61,10 @@ func TestE2EImageSources(t *testing.T) {
 	pushed := func(image, page string) (digest string) {
 		h.buildImage(image, page)
 		h.run("docker", "push", image)
-		_, digest, _ = strings.Cut(h.run("docker", "image", "inspect", "--format", "{{index .RepoDigests 0}}", image), "@")
+		_, digest, _ = strings.Cut(
+			h.run("docker", "image", "inspect", "--format", "{{index .RepoDigests 0}}", image),
+			"@",
+		)
 		h.run("docker", "rmi", image)
 		return "@" + digest
 	}
@@ -119,7 +122,11 @@ func TestE2EImageSources(t *testing.T) {
 				return strings.Contains(h.get(name, "pod/"+pod, ".status.containerStatuses[*].state"), "ImagePull")
 			})
 		}
-		require.Contains(t, s.pulumi("preview"), "default/always-0, default/always-1. Set imagePullPolicy to IfNotPresent")
+		require.Contains(
+			t,
+			s.pulumi("preview"),
+			"default/always-0, default/always-1. Set imagePullPolicy to IfNotPresent",
+		)
 		h.kubectl(name, "delete", "pods", "--selector=always", "--force")
 	})
 	h.step("a digest goes with its image", func(t *testing.T) {

@@ -56,7 +56,10 @@ func (*Image) Check(ctx context.Context, req infer.CheckRequest) (infer.CheckRes
 			problems.Addf("name", "has a digest, which an archive does not keep; give the tag alone, or the image's ID")
 		}
 		if source.Pull && source.Archive != "" {
-			problems.Addf("pull", "can't be used with archive, which is a file and not in a registry; remove one of them")
+			problems.Addf(
+				"pull",
+				"can't be used with archive, which is a file and not in a registry; remove one of them",
+			)
 		} else if source.Pull {
 			problems.Add("pull", feature.CheckPullable(source.Name))
 		}

@@ -30,7 +30,9 @@ func CheckName(name string) error {
 // CheckPullable refuses a name that no registry can serve. Its error continues a sentence that begins with "pull".
 func CheckPullable(name string) error {
 	if looksLikeID(name) {
-		return errors.New(`needs a name such as "postgres:18", and name is an image's ID; give its name, or remove pull`)
+		return errors.New(
+			`needs a name such as "postgres:18", and name is an image's ID; give its name, or remove pull`,
+		)
 	}
 	return nil
 }

@@ -32,7 +32,10 @@ func DescribeStuckPods(ctx context.Context, c *observe.Cluster, tags []string) s
 	if err != nil {
 		return ""
 	}
-	pods, err := api.PodsFailingForcedPull(ctx, func(name string) bool { return slices.Contains(tags, runtimeName(name)) })
+	pods, err := api.PodsFailingForcedPull(
+		ctx,
+		func(name string) bool { return slices.Contains(tags, runtimeName(name)) },
+	)
 	if err != nil || len(pods) == 0 {
 		return ""
 	}
