@@ -194,9 +194,12 @@ func TestE2EImageSources(t *testing.T) {
 		h.requireRuns(teammates, team.state("edited").text("ref"), "EDITED")
 		require.Empty(t, team.preview("--refresh"))
 
-		h.buildAfresh("e2e-unbuilt:dev", "built at last")
+		h.buildAfresh("e2e-unbuilt:dev", "unbuilt")
 		team.up()
-		h.requireRuns(teammates, team.state("unbuilt").text("ref"), "built at last")
+		require.Equal(t, saved["unbuilt"], team.state("unbuilt").text("ref"))
+		h.buildAfresh("e2e-unbuilt:dev", "changed")
+		team.up()
+		h.requireRuns(teammates, team.state("unbuilt").text("ref"), "changed")
 		team.destroy()
 	})
 }

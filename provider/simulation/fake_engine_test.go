@@ -59,7 +59,7 @@ func (f *fake) command(ctx context.Context, args []string, input []byte) (output
 		if f.lacksCPUCgroup && last == "{{.CPUCfsQuota}}" {
 			return "false", nil
 		}
-		return ask(func() string { return "the engine" })
+		return ask(func() string { return "the engine" + printIf(f.inContainerd, " io.containerd.snapshotter") })
 	case "ps":
 		return ask(func() string { return f.ps(args) })
 	case "container":

@@ -15,6 +15,8 @@ type fakeImages struct {
 	hostImageDigests []string
 	// registryImage is the ID of the image that a pull brings. A pull fails without it.
 	registryImage string
+	// inContainerd makes the host keep its images in containerd, where an ID can change while the content does not.
+	inContainerd bool
 	// hasEmulators lets the engine's kernel, which is for x86_64, run programs for any CPU.
 	hasEmulators bool
 }

@@ -135,6 +135,21 @@ func TestTheSameImageKeepsARestoredRefThatWasMadeAnotherWay(t *testing.T) {
 	})
 }
 
+func TestARestoredRefOutlastsABuildThatChangesOnlyTheImagesID(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		const restoredRef = "minikube.invalid/app:0123456789abcdef"
+		s.inContainerd = true
+		s.upTo(nil)
+		s.volumes["ours"].images = map[string]string{ownName: imageID("first"), restoredRef: imageID("first")}
+		require.Equal(t, restoredRef, s.build("first"))
+
+		s.hostImage = imageID("the same content, built again")
+		shown, err := s.preview()
+		require.NoError(t, err)
+		require.Equal(t, preview{}, shown)
+	})
+}
+
 func TestAnImageForAnotherCPUNeedsAnEmulator(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.hostImageCPU = "s390x"

@@ -48,27 +48,25 @@ func (r *Image) diffImage(ctx context.Context, args Args, state State) (protocol
 	if err != nil {
 		return nil, err
 	}
-	source, err := compareSource(ctx, site, args, state)
-	if err != nil {
-		return nil, err
-	}
 	cluster, err := state.Find(ctx, site.SharedNodes)
 	if err != nil {
 		return nil, err
 	}
-	if cluster != nil {
-		warnOfStuckPods(ctx, cluster, state)
-	}
-
-	switch {
-	case source.changed:
-		changes.AddDrift("imageId", protocol.Replace)
-	case cluster == nil:
+	if cluster == nil {
 		changes.AddDrift("clusterId", protocol.Replace)
-	default:
-		err = diffNodes(ctx, cluster, state, source, changes)
+		return changes, nil
 	}
-	return changes, err
+	warnOfStuckPods(ctx, cluster, state)
+
+	source, err := compareSource(ctx, cluster, args, state)
+	if err != nil {
+		return nil, err
+	}
+	if source.changed {
+		changes.AddDrift("imageId", protocol.Replace)
+		return changes, nil
+	}
+	return changes, diffNodes(ctx, cluster, state, source, changes)
 }
 
 // sourceStatus says how the image on the host, or in the archive, compares with the one that was loaded.
@@ -80,9 +78,9 @@ type sourceStatus struct {
 	newNames []string
 }
 
-func compareSource(ctx context.Context, site *observe.Site, args Args, state State) (sourceStatus, error) {
+func compareSource(ctx context.Context, cluster *observe.Cluster, args Args, state State) (sourceStatus, error) {
 	source := args.source()
-	content, err := feature.Resolve(ctx, site, source)
+	content, err := feature.Resolve(ctx, cluster.Site, source)
 	if errors.Is(err, feature.ErrNotFound) {
 		call := protocol.CallOf(ctx)
 		old := Args{Name: new(call.OldText("name")), Archive: new(call.OldText("archive"))}.source()
@@ -94,6 +92,7 @@ func compareSource(ctx context.Context, site *observe.Site, args Args, state Sta
 	}
 
 	content.Keep(state.ImageID, state.ImageRef)
+	content.KeepRecorded(cluster, state.ImageRef)
 	if content.Supersedes(state.Tags) {
 		return sourceStatus{changed: true}, nil
 	}

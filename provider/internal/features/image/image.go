@@ -49,6 +49,10 @@ type Image struct {
 	Tags []string
 
 	source Source
+	// content is a digest that changes only with the image's content.
+	content string
+	// fromNodes is set for an image that only the nodes have.
+	fromNodes bool
 	// tagBesideDigest is NAME:TAG for a source that is named NAME:TAG@DIGEST. It is one of Tags.
 	tagBesideDigest string
 	// keepsRef is set once the image has a Ref from before, which nothing may change.
@@ -165,7 +169,7 @@ func newImage(source Source, id, content string, names []string) *Image {
 	}
 	ref := fmt.Sprintf("%s/%s:%.16s", refRegistry, repository, strings.TrimPrefix(content, "sha256:"))
 
-	image := &Image{ID: id, Ref: ref, Tags: []string{ref}, source: source}
+	image := &Image{ID: id, Ref: ref, Tags: []string{ref}, source: source, content: content}
 	for _, name := range names {
 		image.Tags = append(image.Tags, set.Without(nodeNames(name), image.Tags...)...)
 	}

@@ -68,12 +68,14 @@ func dropUnusableNames(h *operation.Handle, image *Image) {
 // of one with the same tags that a killed create or a predecessor has left.
 func recordUse(h *operation.Handle, image *Image, token string) error {
 	use := home.ImageRecord{
-		Owner:   home.Digest(h.Owner),
-		Token:   token,
-		Tags:    image.Tags,
-		ID:      image.ID,
-		Name:    image.source.Name,
-		Archive: image.source.Archive,
+		Owner:     home.Digest(h.Owner),
+		Token:     token,
+		Tags:      image.Tags,
+		ID:        image.ID,
+		Name:      image.source.Name,
+		Archive:   image.source.Archive,
+		Content:   image.content,
+		FromNodes: image.fromNodes,
 	}
 	use.Secret = isSecret(h.Cluster.Log, use)
 

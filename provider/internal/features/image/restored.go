@@ -37,6 +37,7 @@ func FindOnNodes(ctx context.Context, c *observe.Cluster, source Source) (*Image
 		return nil, nil
 	}
 	image.setRef(ref)
+	image.fromNodes = true
 	image.Tags = slices.DeleteFunc(image.Tags, func(tag string) bool { return ids[tag] != id })
 
 	lacking, err := nodes.Lacking(ctx, running[1:], image.Tags...)
@@ -66,6 +67,16 @@ func (ids idsByTag) refOf(id string, image *Image) string {
 	return ""
 }
 
+// KeepRecorded gives the image that ref, if the cluster's record has the ref for the same content. So a restored ref
+// outlasts a build that changes only the ID, as each does in Docker's containerd store.
+func (image *Image) KeepRecorded(c *observe.Cluster, ref string) {
+	for _, use := range c.Record.Images {
+		if use.Tags[0] == ref && use.Content == image.content && image.sharesRepository(ref) {
+			image.setRef(ref)
+		}
+	}
+}
+
 // keepRestoredRef gives the image the ref of the restored image that has its name, if the two have the same settings
 // and files. Another build of the same source then rolls out nothing, and leaves a restored Job's template as it is.
 // The image keeps its own ref whenever the two can't be compared.
@@ -74,11 +85,11 @@ func keepRestoredRef(ctx context.Context, c *observe.Cluster, image *Image) {
 		return
 	}
 
-	// A name that the record has is from a load into this cluster, so a new build is meant to take its place.
+	// If the name was loaded into this very cluster, a new build is meant to take its place.
 	name := image.Tags[1]
 	for _, use := range c.Record.Images {
-		if slices.Contains(use.Tags, name) {
-			image.Keep(use.ID, use.Tags[0])
+		if slices.Contains(use.Tags, name) && !use.FromNodes {
+			image.KeepRecorded(c, use.Tags[0])
 			return
 		}
 	}

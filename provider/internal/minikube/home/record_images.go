@@ -12,6 +12,10 @@ type ImageRecord struct {
 	ID      string `json:"id,omitempty"`
 	Name    string `json:"name,omitempty"`
 	Archive string `json:"archive,omitempty"`
+	// Content is the digest of the content that the source had. The ref is made from it, unless it is a restored one.
+	Content string `json:"content,omitempty"`
+	// FromNodes is set when the host did not have the image, and the nodes did.
+	FromNodes bool `json:"fromNodes,omitempty"`
 	// Secret is set when the image's names must stay out of other resources' messages too.
 	Secret bool `json:"secret,omitempty"`
 }
