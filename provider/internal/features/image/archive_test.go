@@ -83,12 +83,13 @@ func TestAnArchiveCutAnywhereSaysSo(t *testing.T) {
 func TestImageNamesAsPeopleTypeThem(t *testing.T) {
 	hostHas(t, "overlay2", configHex, "layer")
 	ref := func(repository string) string { return "minikube.invalid/" + repository + ":" + configHex[:16] }
+	pinned := "docker.io/library/app@sha256:" + configHex
 	for name, tags := range map[string][]string{
 		"app":                          {ref("app"), "docker.io/library/app:latest"},
 		"docker.io/library/app:latest": {ref("app"), "docker.io/library/app:latest"},
 		"localhost:5000/team/app:V1":   {ref("team/app"), "localhost:5000/team/app:V1"},
-		"app:1@sha256:" + configHex:    {ref("app"), "docker.io/library/app:1", "docker.io/library/app@sha256:" + configHex},
-		"app@sha256:" + configHex:      {ref("app"), "docker.io/library/app@sha256:" + configHex},
+		"app:1@sha256:" + configHex:    {ref("app"), "docker.io/library/app:1", pinned},
+		"app@sha256:" + configHex:      {ref("app"), pinned},
 		"sha256:" + configHex:          {ref("image")},
 		configHex:                      {ref("image")},
 		configHex[:12]:                 {ref("image")},
