@@ -550,6 +550,10 @@ export class Cluster extends pulumi.CustomResource {
     /**
      * The input of that name, as given.
      */
+    declare public readonly registryLogins: pulumi.Output<string[] | undefined>;
+    /**
+     * The input of that name, as given.
+     */
     declare public readonly registryMirror: pulumi.Output<string[] | undefined>;
     /**
      * The input of that name, as given.
@@ -745,6 +749,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["preloadSource"] = args?.preloadSource;
             resourceInputs["qemuFirmwarePath"] = args?.qemuFirmwarePath;
             resourceInputs["registries"] = args?.registries;
+            resourceInputs["registryLogins"] = args?.registryLogins;
             resourceInputs["registryMirror"] = args?.registryMirror;
             resourceInputs["rootless"] = args?.rootless;
             resourceInputs["rosetta"] = args?.rosetta;
@@ -890,6 +895,7 @@ export class Cluster extends pulumi.CustomResource {
             resourceInputs["preloadSource"] = undefined /*out*/;
             resourceInputs["qemuFirmwarePath"] = undefined /*out*/;
             resourceInputs["registries"] = undefined /*out*/;
+            resourceInputs["registryLogins"] = undefined /*out*/;
             resourceInputs["registryMirror"] = undefined /*out*/;
             resourceInputs["rootless"] = undefined /*out*/;
             resourceInputs["rosetta"] = undefined /*out*/;
@@ -1318,6 +1324,10 @@ export interface ClusterArgs {
      * The registries that the cluster uses, each given by the `name` of a `Registry`. Pods can pull from them, and a registry that mirrors a remote one serves the pulls from that remote. This needs the docker or podman driver. A change applies in place.
      */
     registries?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
+     * The registries whose login the nodes get, each as `HOST` or `HOST:PORT`, such as `ghcr.io` or `docker.io`. Every pod can then pull from them, with no `imagePullSecrets`. Each `pulumi up` reads the logins from this machine's Docker configuration and its credential helpers, so run `docker login` first. The logins are never stored in the state or in a snapshot. A change applies in place.
+     */
+    registryLogins?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
      * Mirrors of Docker Hub for the `docker` runtime, which tries them in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
      */

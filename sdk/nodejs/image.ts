@@ -59,9 +59,21 @@ export class Image extends pulumi.CustomResource {
      */
     declare public readonly name: pulumi.Output<string | undefined>;
     /**
-     * A name for the image on the nodes that changes with its content. No registry serves it, so it is never pulled.
+     * The input of that name, as given.
+     */
+    declare public readonly pull: pulumi.Output<boolean | undefined>;
+    /**
+     * A name for the image on the nodes that changes with its content. No registry serves it, so a pod's `imagePullPolicy` must be `IfNotPresent`, which is the default for it, or `Never`.
      */
     declare public /*out*/ readonly ref: pulumi.Output<string>;
+    /**
+     * The part of `ref` before the colon, for a chart that takes an image in parts.
+     */
+    declare public /*out*/ readonly repository: pulumi.Output<string>;
+    /**
+     * The part of `ref` after the colon. It changes with the content, and fits in an object's name.
+     */
+    declare public /*out*/ readonly tag: pulumi.Output<string>;
     /**
      * Every name that the image was given on the nodes: `ref`, then its own.
      */
@@ -82,9 +94,12 @@ export class Image extends pulumi.CustomResource {
             resourceInputs["clusterId"] = args?.clusterId;
             resourceInputs["clusterName"] = args?.clusterName;
             resourceInputs["name"] = args?.name;
+            resourceInputs["pull"] = args?.pull;
             resourceInputs["imageId"] = undefined /*out*/;
             resourceInputs["minikubeHome"] = undefined /*out*/;
             resourceInputs["ref"] = undefined /*out*/;
+            resourceInputs["repository"] = undefined /*out*/;
+            resourceInputs["tag"] = undefined /*out*/;
             resourceInputs["tags"] = undefined /*out*/;
         } else {
             resourceInputs["archive"] = undefined /*out*/;
@@ -93,7 +108,10 @@ export class Image extends pulumi.CustomResource {
             resourceInputs["imageId"] = undefined /*out*/;
             resourceInputs["minikubeHome"] = undefined /*out*/;
             resourceInputs["name"] = undefined /*out*/;
+            resourceInputs["pull"] = undefined /*out*/;
             resourceInputs["ref"] = undefined /*out*/;
+            resourceInputs["repository"] = undefined /*out*/;
+            resourceInputs["tag"] = undefined /*out*/;
             resourceInputs["tags"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
@@ -121,4 +139,8 @@ export interface ImageArgs {
      * An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
      */
     name?: pulumi.Input<string | undefined>;
+    /**
+     * Has the host's Docker pull `name` if it lacks that image. The host's login is used, and no credential enters the cluster. A preview never pulls. Defaults to false.
+     */
+    pull?: pulumi.Input<boolean | undefined>;
 }

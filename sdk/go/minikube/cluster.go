@@ -349,6 +349,8 @@ type Cluster struct {
 	// The input of that name, as given.
 	Registries pulumi.StringArrayOutput `pulumi:"registries"`
 	// The input of that name, as given.
+	RegistryLogins pulumi.StringArrayOutput `pulumi:"registryLogins"`
+	// The input of that name, as given.
 	RegistryMirror pulumi.StringArrayOutput `pulumi:"registryMirror"`
 	// The input of that name, as given.
 	Rootless pulumi.BoolPtrOutput `pulumi:"rootless"`
@@ -649,6 +651,8 @@ type clusterArgs struct {
 	QemuFirmwarePath *string `pulumi:"qemuFirmwarePath"`
 	// The registries that the cluster uses, each given by the `name` of a `Registry`. Pods can pull from them, and a registry that mirrors a remote one serves the pulls from that remote. This needs the docker or podman driver. A change applies in place.
 	Registries []string `pulumi:"registries"`
+	// The registries whose login the nodes get, each as `HOST` or `HOST:PORT`, such as `ghcr.io` or `docker.io`. Every pod can then pull from them, with no `imagePullSecrets`. Each `pulumi up` reads the logins from this machine's Docker configuration and its credential helpers, so run `docker login` first. The logins are never stored in the state or in a snapshot. A change applies in place.
+	RegistryLogins []string `pulumi:"registryLogins"`
 	// Mirrors of Docker Hub for the `docker` runtime, which tries them in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	RegistryMirror []string `pulumi:"registryMirror"`
 	// Require a rootless Docker engine. You can't use this with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
@@ -895,6 +899,8 @@ type ClusterArgs struct {
 	QemuFirmwarePath pulumi.StringPtrInput
 	// The registries that the cluster uses, each given by the `name` of a `Registry`. Pods can pull from them, and a registry that mirrors a remote one serves the pulls from that remote. This needs the docker or podman driver. A change applies in place.
 	Registries pulumi.StringArrayInput
+	// The registries whose login the nodes get, each as `HOST` or `HOST:PORT`, such as `ghcr.io` or `docker.io`. Every pod can then pull from them, with no `imagePullSecrets`. Each `pulumi up` reads the logins from this machine's Docker configuration and its credential helpers, so run `docker login` first. The logins are never stored in the state or in a snapshot. A change applies in place.
+	RegistryLogins pulumi.StringArrayInput
 	// Mirrors of Docker Hub for the `docker` runtime, which tries them in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
 	RegistryMirror pulumi.StringArrayInput
 	// Require a rootless Docker engine. You can't use this with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
@@ -1577,6 +1583,11 @@ func (o ClusterOutput) QemuFirmwarePath() pulumi.StringPtrOutput {
 // The input of that name, as given.
 func (o ClusterOutput) Registries() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.Registries }).(pulumi.StringArrayOutput)
+}
+
+// The input of that name, as given.
+func (o ClusterOutput) RegistryLogins() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Cluster) pulumi.StringArrayOutput { return v.RegistryLogins }).(pulumi.StringArrayOutput)
 }
 
 // The input of that name, as given.

@@ -27,8 +27,14 @@ type Image struct {
 	MinikubeHome pulumi.StringOutput `pulumi:"minikubeHome"`
 	// The input of that name, as given.
 	Name pulumi.StringPtrOutput `pulumi:"name"`
-	// A name for the image on the nodes that changes with its content. No registry serves it, so it is never pulled.
+	// The input of that name, as given.
+	Pull pulumi.BoolPtrOutput `pulumi:"pull"`
+	// A name for the image on the nodes that changes with its content. No registry serves it, so a pod's `imagePullPolicy` must be `IfNotPresent`, which is the default for it, or `Never`.
 	Ref pulumi.StringOutput `pulumi:"ref"`
+	// The part of `ref` before the colon, for a chart that takes an image in parts.
+	Repository pulumi.StringOutput `pulumi:"repository"`
+	// The part of `ref` after the colon. It changes with the content, and fits in an object's name.
+	Tag pulumi.StringOutput `pulumi:"tag"`
 	// Every name that the image was given on the nodes: `ref`, then its own.
 	Tags pulumi.StringArrayOutput `pulumi:"tags"`
 }
@@ -81,6 +87,8 @@ type imageArgs struct {
 	ClusterName *string `pulumi:"clusterName"`
 	// An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
 	Name *string `pulumi:"name"`
+	// Has the host's Docker pull `name` if it lacks that image. The host's login is used, and no credential enters the cluster. A preview never pulls. Defaults to false.
+	Pull *bool `pulumi:"pull"`
 }
 
 // The set of arguments for constructing a Image resource.
@@ -93,6 +101,8 @@ type ImageArgs struct {
 	ClusterName pulumi.StringPtrInput
 	// An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
 	Name pulumi.StringPtrInput
+	// Has the host's Docker pull `name` if it lacks that image. The host's login is used, and no credential enters the cluster. A preview never pulls. Defaults to false.
+	Pull pulumi.BoolPtrInput
 }
 
 func (ImageArgs) ElementType() reflect.Type {
@@ -212,9 +222,24 @@ func (o ImageOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Image) pulumi.StringPtrOutput { return v.Name }).(pulumi.StringPtrOutput)
 }
 
-// A name for the image on the nodes that changes with its content. No registry serves it, so it is never pulled.
+// The input of that name, as given.
+func (o ImageOutput) Pull() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Image) pulumi.BoolPtrOutput { return v.Pull }).(pulumi.BoolPtrOutput)
+}
+
+// A name for the image on the nodes that changes with its content. No registry serves it, so a pod's `imagePullPolicy` must be `IfNotPresent`, which is the default for it, or `Never`.
 func (o ImageOutput) Ref() pulumi.StringOutput {
 	return o.ApplyT(func(v *Image) pulumi.StringOutput { return v.Ref }).(pulumi.StringOutput)
+}
+
+// The part of `ref` before the colon, for a chart that takes an image in parts.
+func (o ImageOutput) Repository() pulumi.StringOutput {
+	return o.ApplyT(func(v *Image) pulumi.StringOutput { return v.Repository }).(pulumi.StringOutput)
+}
+
+// The part of `ref` after the colon. It changes with the content, and fits in an object's name.
+func (o ImageOutput) Tag() pulumi.StringOutput {
+	return o.ApplyT(func(v *Image) pulumi.StringOutput { return v.Tag }).(pulumi.StringOutput)
 }
 
 // Every name that the image was given on the nodes: `ref`, then its own.

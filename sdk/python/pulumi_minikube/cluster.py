@@ -118,6 +118,7 @@ class ClusterArgs:
                  preload_source: pulumi.Input[Optional[_builtins.str]] = None,
                  qemu_firmware_path: pulumi.Input[Optional[_builtins.str]] = None,
                  registries: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 registry_logins: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  registry_mirror: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  rootless: pulumi.Input[Optional[_builtins.bool]] = None,
                  rosetta: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -236,6 +237,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.str] preload_source: Where to download the preload archive from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] qemu_firmware_path: The path of QEMU's UEFI firmware file. Set it only if the file is not in its usual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registries: The registries that the cluster uses, each given by the `name` of a `Registry`. Pods can pull from them, and a registry that mirrors a remote one serves the pulls from that remote. This needs the docker or podman driver. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_logins: The registries whose login the nodes get, each as `HOST` or `HOST:PORT`, such as `ghcr.io` or `docker.io`. Every pod can then pull from them, with no `imagePullSecrets`. Each `pulumi up` reads the logins from this machine's Docker configuration and its credential helpers, so run `docker login` first. The logins are never stored in the state or in a snapshot. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_mirror: Mirrors of Docker Hub for the `docker` runtime, which tries them in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[_builtins.bool] rootless: Require a rootless Docker engine. You can't use this with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
         :param pulumi.Input[_builtins.bool] rosetta: Use Rosetta so that nodes on Apple silicon can run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
@@ -463,6 +465,8 @@ class ClusterArgs:
             pulumi.set(__self__, "qemu_firmware_path", qemu_firmware_path)
         if registries is not None:
             pulumi.set(__self__, "registries", registries)
+        if registry_logins is not None:
+            pulumi.set(__self__, "registry_logins", registry_logins)
         if registry_mirror is not None:
             pulumi.set(__self__, "registry_mirror", registry_mirror)
         if rootless is not None:
@@ -1663,6 +1667,18 @@ class ClusterArgs:
         pulumi.set(self, "registries", value)
 
     @_builtins.property
+    @pulumi.getter(name="registryLogins")
+    def registry_logins(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        The registries whose login the nodes get, each as `HOST` or `HOST:PORT`, such as `ghcr.io` or `docker.io`. Every pod can then pull from them, with no `imagePullSecrets`. Each `pulumi up` reads the logins from this machine's Docker configuration and its credential helpers, so run `docker login` first. The logins are never stored in the state or in a snapshot. A change applies in place.
+        """
+        return pulumi.get(self, "registry_logins")
+
+    @registry_logins.setter
+    def registry_logins(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "registry_logins", value)
+
+    @_builtins.property
     @pulumi.getter(name="registryMirror")
     def registry_mirror(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
@@ -1994,6 +2010,7 @@ class Cluster(pulumi.CustomResource):
                  preload_source: pulumi.Input[Optional[_builtins.str]] = None,
                  qemu_firmware_path: pulumi.Input[Optional[_builtins.str]] = None,
                  registries: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 registry_logins: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  registry_mirror: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  rootless: pulumi.Input[Optional[_builtins.bool]] = None,
                  rosetta: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -2186,6 +2203,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] preload_source: Where to download the preload archive from: `gcs`, `github`, or `auto` for whichever has it. Default: `auto`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] qemu_firmware_path: The path of QEMU's UEFI firmware file. Set it only if the file is not in its usual place. Drivers: qemu2. A change replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registries: The registries that the cluster uses, each given by the `name` of a `Registry`. Pods can pull from them, and a registry that mirrors a remote one serves the pulls from that remote. This needs the docker or podman driver. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_logins: The registries whose login the nodes get, each as `HOST` or `HOST:PORT`, such as `ghcr.io` or `docker.io`. Every pod can then pull from them, with no `imagePullSecrets`. Each `pulumi up` reads the logins from this machine's Docker configuration and its credential helpers, so run `docker login` first. The logins are never stored in the state or in a snapshot. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] registry_mirror: Mirrors of Docker Hub for the `docker` runtime, which tries them in order. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[_builtins.bool] rootless: Require a rootless Docker engine. You can't use this with the `podman` driver. Drivers: docker, podman. A change replaces the cluster, because a node's data can't move to another kind of machine.
         :param pulumi.Input[_builtins.bool] rosetta: Use Rosetta so that nodes on Apple silicon can run amd64 images. Drivers: vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
@@ -2397,6 +2415,7 @@ class Cluster(pulumi.CustomResource):
                  preload_source: pulumi.Input[Optional[_builtins.str]] = None,
                  qemu_firmware_path: pulumi.Input[Optional[_builtins.str]] = None,
                  registries: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 registry_logins: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  registry_mirror: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  rootless: pulumi.Input[Optional[_builtins.bool]] = None,
                  rosetta: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -2521,6 +2540,7 @@ class Cluster(pulumi.CustomResource):
             __props__.__dict__["preload_source"] = preload_source
             __props__.__dict__["qemu_firmware_path"] = qemu_firmware_path
             __props__.__dict__["registries"] = registries
+            __props__.__dict__["registry_logins"] = registry_logins
             __props__.__dict__["registry_mirror"] = registry_mirror
             __props__.__dict__["rootless"] = rootless
             __props__.__dict__["rosetta"] = rosetta
@@ -2689,6 +2709,7 @@ class Cluster(pulumi.CustomResource):
         __props__.__dict__["preload_source"] = None
         __props__.__dict__["qemu_firmware_path"] = None
         __props__.__dict__["registries"] = None
+        __props__.__dict__["registry_logins"] = None
         __props__.__dict__["registry_mirror"] = None
         __props__.__dict__["rootless"] = None
         __props__.__dict__["rosetta"] = None
@@ -3589,6 +3610,14 @@ class Cluster(pulumi.CustomResource):
         The input of that name, as given.
         """
         return pulumi.get(self, "registries")
+
+    @_builtins.property
+    @pulumi.getter(name="registryLogins")
+    def registry_logins(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "registry_logins")
 
     @_builtins.property
     @pulumi.getter(name="registryMirror")

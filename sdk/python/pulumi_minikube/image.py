@@ -22,7 +22,8 @@ class ImageArgs:
                  archive: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
-                 name: pulumi.Input[Optional[_builtins.str]] = None):
+                 name: pulumi.Input[Optional[_builtins.str]] = None,
+                 pull: pulumi.Input[Optional[_builtins.bool]] = None):
         """
         The set of arguments for constructing a Image resource.
 
@@ -30,6 +31,7 @@ class ImageArgs:
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.str] name: An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
+        :param pulumi.Input[_builtins.bool] pull: Has the host's Docker pull `name` if it lacks that image. The host's login is used, and no credential enters the cluster. A preview never pulls. Defaults to false.
         """
         if archive is not None:
             pulumi.set(__self__, "archive", archive)
@@ -39,6 +41,8 @@ class ImageArgs:
             pulumi.set(__self__, "cluster_name", cluster_name)
         if name is not None:
             pulumi.set(__self__, "name", name)
+        if pull is not None:
+            pulumi.set(__self__, "pull", pull)
 
     @_builtins.property
     @pulumi.getter
@@ -88,6 +92,18 @@ class ImageArgs:
     def name(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "name", value)
 
+    @_builtins.property
+    @pulumi.getter
+    def pull(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Has the host's Docker pull `name` if it lacks that image. The host's login is used, and no credential enters the cluster. A preview never pulls. Defaults to false.
+        """
+        return pulumi.get(self, "pull")
+
+    @pull.setter
+    def pull(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "pull", value)
+
 
 @pulumi.type_token("minikube:index:Image")
 class Image(pulumi.CustomResource):
@@ -99,6 +115,7 @@ class Image(pulumi.CustomResource):
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  name: pulumi.Input[Optional[_builtins.str]] = None,
+                 pull: pulumi.Input[Optional[_builtins.bool]] = None,
                  __props__=None):
         """
         An image of the host's Docker, or of a tar archive, on every node of a cluster. Use `ref` in a pod: it changes with the content, so a rebuilt image rolls out by itself.
@@ -109,6 +126,7 @@ class Image(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.str] name: An image of the host's Docker, by name, digest or ID. With `archive`, the one of that archive's images to load.
+        :param pulumi.Input[_builtins.bool] pull: Has the host's Docker pull `name` if it lacks that image. The host's login is used, and no credential enters the cluster. A preview never pulls. Defaults to false.
         """
         ...
     @overload
@@ -138,6 +156,7 @@ class Image(pulumi.CustomResource):
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  name: pulumi.Input[Optional[_builtins.str]] = None,
+                 pull: pulumi.Input[Optional[_builtins.bool]] = None,
                  __props__=None):
         opts = pulumi.ResourceOptions.merge(_utilities.get_resource_opts_defaults(), opts)
         if not isinstance(opts, pulumi.ResourceOptions):
@@ -151,9 +170,12 @@ class Image(pulumi.CustomResource):
             __props__.__dict__["cluster_id"] = cluster_id
             __props__.__dict__["cluster_name"] = cluster_name
             __props__.__dict__["name"] = name
+            __props__.__dict__["pull"] = pull
             __props__.__dict__["image_id"] = None
             __props__.__dict__["minikube_home"] = None
             __props__.__dict__["ref"] = None
+            __props__.__dict__["repository"] = None
+            __props__.__dict__["tag"] = None
             __props__.__dict__["tags"] = None
         super(Image, __self__).__init__(
             'minikube:index:Image',
@@ -183,7 +205,10 @@ class Image(pulumi.CustomResource):
         __props__.__dict__["image_id"] = None
         __props__.__dict__["minikube_home"] = None
         __props__.__dict__["name"] = None
+        __props__.__dict__["pull"] = None
         __props__.__dict__["ref"] = None
+        __props__.__dict__["repository"] = None
+        __props__.__dict__["tag"] = None
         __props__.__dict__["tags"] = None
         return Image(resource_name, opts=opts, __props__=__props__)
 
@@ -237,11 +262,35 @@ class Image(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter
+    def pull(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "pull")
+
+    @_builtins.property
+    @pulumi.getter
     def ref(self) -> pulumi.Output[_builtins.str]:
         """
-        A name for the image on the nodes that changes with its content. No registry serves it, so it is never pulled.
+        A name for the image on the nodes that changes with its content. No registry serves it, so a pod's `imagePullPolicy` must be `IfNotPresent`, which is the default for it, or `Never`.
         """
         return pulumi.get(self, "ref")
+
+    @_builtins.property
+    @pulumi.getter
+    def repository(self) -> pulumi.Output[_builtins.str]:
+        """
+        The part of `ref` before the colon, for a chart that takes an image in parts.
+        """
+        return pulumi.get(self, "repository")
+
+    @_builtins.property
+    @pulumi.getter
+    def tag(self) -> pulumi.Output[_builtins.str]:
+        """
+        The part of `ref` after the colon. It changes with the content, and fits in an object's name.
+        """
+        return pulumi.get(self, "tag")
 
     @_builtins.property
     @pulumi.getter
