@@ -137,6 +137,7 @@ func TestLoginsAreRefusedWhereTheyCannotWork(t *testing.T) {
 		"needs Kubernetes v1.26.0": {"kubernetesVersion": "1.25.16", "force": true},
 		"has noKubernetes":         {"noKubernetes": true, "kubernetesVersion": nil, "cni": nil},
 		"with the ssh driver":      {"driver": "ssh", "sshIpAddress": "192.0.2.1", "memory": nil},
+		"over plain HTTP":          {"registryLogins": list("docker.io"), "registryMirror": list("http://mirror.test")},
 	} {
 		t.Run(refusal, func(t *testing.T) {
 			withStack(t, containerDriver, func(t *testing.T, s *stack) {

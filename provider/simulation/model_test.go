@@ -273,7 +273,9 @@ func (h *history) dropWhatCannotBe() {
 	if !h.values().Running() {
 		delete(h.others, imageKind)
 	}
-	if h.pool != nil || h.values().NodeCount() > 1 || len(h.machines()) > 1 {
+	// Pulumi deletes a pool only at the end of an up, so one that is still in the state counts too.
+	hasPool := h.pool != nil || h.inState(poolKind) != nil
+	if hasPool || h.values().NodeCount() > 1 || len(h.machines()) > 1 {
 		delete(h.others, snapshotKind)
 	}
 }

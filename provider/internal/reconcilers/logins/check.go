@@ -3,6 +3,7 @@ package logins
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/minikube/pkg/minikube/driver"
@@ -39,6 +40,14 @@ func checkCluster(s *spec.Cluster, c *observe.Cluster) error {
 	}
 	if release != "" && library.Older(release, oldestRelease) {
 		return fmt.Errorf("needs Kubernetes %s or later; raise kubernetesVersion", oldestRelease)
+	}
+
+	// A node gives Docker Hub's login to any mirror that asks for one.
+	isPlainHTTP := func(mirror string) bool { return strings.HasPrefix(strings.ToLower(mirror), "http://") }
+	hasPlainMirror := slices.ContainsFunc(library.Known(&s.Parsed, options.RegistryMirror), isPlainHTTP)
+	if hasPlainMirror && slices.Contains(s.Values[options.RegistryLogins], options.DockerHubHost) {
+		return errors.New("would send Docker Hub's login to a registryMirror over plain HTTP; " +
+			"use an https:// mirror, or remove docker.io")
 	}
 
 	for _, entry := range s.Values[options.ExtraConfig] {

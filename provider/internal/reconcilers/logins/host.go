@@ -62,8 +62,8 @@ func (h *hostLogins) read(ctx context.Context) (bundle, error) {
 func readLogin(ctx context.Context, registry string) (login, error) {
 	found, err := lookUpInTime(ctx, registry)
 	if err != nil {
-		// The error quotes all that a failed helper has printed, and its JSON may have the secret.
-		reason, _, _ := strings.Cut(err.Error(), "{")
+		// The error quotes all that a failed helper has printed, which may be the secret.
+		reason, _, _ := strings.Cut(err.Error(), ", out:")
 		return login{}, fmt.Errorf("the login for %s can't be read: %s; "+
 			"repair Docker's config.json or the credential helper, or run `docker login %[1]s`", registry, reason)
 	}

@@ -66,7 +66,7 @@ func TestAnUnusableLoginIsRefusedWithItsFix(t *testing.T) {
 		"an empty entry":     {`{"auths": {"a.test": {}}}`, "", "has no login for a.test"},
 		"an empty keychain":  {withHelper, "echo credentials not found in native keychain; exit 1", "has no login"},
 		"a missing helper":   {`{"credsStore": "missing"}`, "", "docker-credential-missing"},
-		"a failing helper":   {withHelper, "echo the session has expired; exit 1", "the session has expired"},
+		"a failing helper":   {withHelper, "echo hidden; exit 1", "exit status 1"},
 		"a late failure":     {withHelper, tokenHelper + "; exit 1", "can't be read"},
 		"a damaged file":     {`{"auths": hidden`, "", "config.json"},
 		"an identity token":  {withHelper, tokenHelper, "a token with no password"},
