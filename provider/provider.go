@@ -12,6 +12,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/cluster"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/forward"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/hostservice"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/image"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/ingress"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
@@ -34,6 +35,7 @@ func allResources(config *instance.Config) []protocol.Definition {
 		nodepool.Define(config),
 		image.Define(config),
 		forward.Define(config),
+		hostservice.Define(config),
 		ingress.Define(config),
 		registry.Define(config),
 		snapshot.Define(config),

@@ -14,6 +14,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/attachment"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/hostport"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/servicename"
 )
 
 // Args are a forward's inputs.
@@ -39,7 +40,7 @@ func validate(call *protocol.Call, args Args, problems *protocol.Problems) {
 
 // parse returns the forward that the inputs describe, and adds what is wrong with them to problems.
 func (args Args) parse(call *protocol.Call, problems *protocol.Problems) feature.Forward {
-	namespace, service := args.parseService(call, problems)
+	namespace, service := servicename.Parse(call, args.Service, args.Namespace, problems)
 	return feature.Forward{
 		Owner:     home.Digest(string(call.URN)),
 		Namespace: namespace,
@@ -49,50 +50,9 @@ func (args Args) parse(call *protocol.Call, problems *protocol.Problems) feature
 	}
 }
 
-// parseService returns the Service's namespace and name. The input service may include the namespace.
-func (args Args) parseService(call *protocol.Call, problems *protocol.Problems) (namespace, service string) {
-	namespace = normalize(protocol.Text(args.Namespace))
-	service = withoutKind(normalize(args.Service), namespace)
-
-	if prefix, name, qualified := strings.Cut(service, "/"); qualified {
-		if namespace != "" && namespace != prefix {
-			problems.Addf("namespace", "contradicts the one in service, %q; remove one of them", prefix)
-		}
-		namespace = prefix
-		service = name
-		call.HideDerived("service", namespace)
-	}
-	call.HideDerived("service", service)
-	namespace = cmp.Or(namespace, "default")
-
-	if !isDNSLabel(service) {
-		problems.Addf("service",
-			`%q must be a Service's name: letters, digits and dashes, with an optional "NAMESPACE/" before it`, service)
-	}
-	if !isDNSLabel(namespace) {
-		problems.Addf("namespace", "%q must be a namespace's name: letters, digits and dashes", namespace)
-	}
-	return namespace, service
-}
-
-// withoutKind removes the kind that kubectl takes before a Service's name, as in "svc/web". "service" and "services"
-// are also likely names of a namespace, so they count as the kind only if the input namespace names another.
-func withoutKind(service, namespace string) string {
-	prefix, name, _ := strings.Cut(service, "/")
-	if name == "" || prefix == namespace {
-		return service
-	}
-
-	isLongKind := prefix == "service" || prefix == "services"
-	if prefix == "svc" || (isLongKind && namespace != "") {
-		return name
-	}
-	return service
-}
-
 // parseServicePort returns the number or the name of the Service's port.
 func parseServicePort(given any, problems *protocol.Problems) string {
-	port := strings.TrimSuffix(normalize(fmt.Sprint(given)), "/tcp")
+	port := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(fmt.Sprint(given))), "/tcp")
 
 	if onHost, inService, isPair := strings.Cut(port, ":"); isPair {
 		problems.Addf("port",
@@ -107,18 +67,10 @@ func parseServicePort(given any, problems *protocol.Problems) string {
 	}
 
 	_, isText := given.(string)
-	isName := isText && !isNumber && isDNSLabel(port)
+	isName := isText && !isNumber && len(validation.IsDNS1123Label(port)) == 0
 	if !isName {
 		problems.Addf("port",
 			"%q must be the number of a TCP port, from 1 to %d, or its name in the Service", port, hostport.Highest)
 	}
 	return port
-}
-
-func normalize(text string) string {
-	return strings.ToLower(strings.TrimSpace(text))
-}
-
-func isDNSLabel(text string) bool {
-	return len(validation.IsDNS1123Label(text)) == 0
 }

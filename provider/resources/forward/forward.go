@@ -49,6 +49,10 @@ func Define(config *instance.Config) protocol.Definition {
 
 func patchSchema(spec *schema.PackageSpec) {
 	protocol.SetType(spec.Resources[Token].InputProperties, "port", protocol.NumberOrText("integer"))
+
+	resource := spec.Resources[Token]
+	resource.Required = append(resource.Required, "host")
+	spec.Resources[Token] = resource
 }
 
 // Annotate describes the resource.
@@ -60,6 +64,8 @@ func (r *Forward) Annotate(a infer.Annotator) {
 // State holds a forward's outputs.
 type State struct {
 	follower.Placement
+	// Host is missing from a state of release 0.2.0, until the forward's next update.
+	Host     string `pulumi:"host,optional" from:"-"`
 	HostPort int    `pulumi:"hostPort" from:"hostPort"`
 	Address  string `pulumi:"address" from:"hostPort"`
 	URL      string `pulumi:"url" from:"hostPort"`
@@ -68,10 +74,11 @@ type State struct {
 // Annotate describes the outputs.
 func (s *State) Annotate(a infer.Annotator) {
 	a.Describe(&s.DriverInUse, "The container engine that runs it.")
+	a.Describe(&s.Host, "The IP address to connect to, `127.0.0.1`, for a client that takes it apart from the port.")
 	a.Describe(&s.HostPort, "The port on 127.0.0.1, whether given or chosen.")
 	a.Describe(&s.Address, "Where it listens, as `127.0.0.1:PORT`.")
 	a.Describe(&s.URL, "The address after `http://`, or after `https://` when `port` is 443, 8443 or a name that "+
-		"starts with `https`.")
+		"starts with `https`. For a port that is not HTTP, use `host` and `hostPort`.")
 }
 
 // desired is one forward as its inputs declare it. It implements follower.Desired.
@@ -104,6 +111,10 @@ func (d *desired) Edits(call *protocol.Call) map[string]bool {
 }
 
 func (d *desired) Drift(ctx context.Context, cluster *observe.Cluster) (string, error) {
+	// Only an update can add an output. It waits for a running cluster, since on a stopped one it removes the relay.
+	if d.prior.Host == "" && cluster.API != nil {
+		return "it lacks the output host", nil
+	}
 	return feature.Drift(ctx, cluster, d.forward)
 }
 
@@ -131,6 +142,7 @@ func (d *desired) State(placement follower.Placement) State {
 	address := fmt.Sprintf("%s:%d", container.Loopback, d.forward.HostPort)
 	return State{
 		Placement: placement,
+		Host:      container.Loopback,
 		HostPort:  d.forward.HostPort,
 		Address:   address,
 		URL:       schemeOf(d.forward.Port) + "://" + address,

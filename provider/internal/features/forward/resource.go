@@ -1,10 +1,12 @@
 package forward
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/hostservice"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/boot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/ipam"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
@@ -115,6 +117,10 @@ func Open(ctx context.Context, c *observe.Cluster, f Forward) (Relay, error) {
 	relay, err := relayFor(ctx, c, f)
 	if err != nil {
 		return Relay{}, err
+	}
+	if hostservice.LeadsTo(relay.network, f.HostPort) {
+		return Relay{}, fmt.Errorf("%s: a HostService leads to the port %d, so a connection could go round for ever; "+
+			"set another", cmp.Or(f.Input, "hostPort"), f.HostPort)
 	}
 	if err := relay.ensure(ctx, c); err != nil {
 		cleanupErr := f.removeFromCluster(context.WithoutCancel(ctx), c)

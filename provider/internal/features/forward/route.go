@@ -28,6 +28,8 @@ type route struct {
 	// host is a DNS name that the relay looks up for each connection, so the Service may get another address.
 	host string
 	port int
+	// portName is the name of that port in the Service.
+	portName string
 	// hasEndpoint is set when a pod, or another endpoint, is ready for connections.
 	hasEndpoint bool
 	// podRanges is set only when host may resolve to a pod's own address.
@@ -61,7 +63,12 @@ func (f Forward) findRoute(ctx context.Context, api *kube.Client, clusterDomain 
 	isHeadless := service.Spec.ClusterIP == corev1.ClusterIPNone
 	isExternalName := service.Spec.Type == corev1.ServiceTypeExternalName
 	hostOf := func(service string) string { return service + "." + f.Namespace + ".svc." + clusterDomain + "." }
-	r := route{host: hostOf(f.Service), port: int(port.Port), hasEndpoint: endpointPort != 0 || isExternalName}
+	r := route{
+		host:        hostOf(f.Service),
+		port:        int(port.Port),
+		portName:    port.Name,
+		hasEndpoint: endpointPort != 0 || isExternalName,
+	}
 
 	switch {
 	case isHeadless && len(service.Spec.Selector) > 0:

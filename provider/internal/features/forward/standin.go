@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/diversion"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 )
 
@@ -71,6 +72,11 @@ func (f Forward) syncStandIn(ctx context.Context, api *kube.Client, r route) err
 
 	if !missing {
 		return nil
+	}
+
+	// A HostService may have taken the headless Service from its pods, and the stand-in must not lead to them then.
+	if err := diversion.Copy(ctx, api, f.Namespace, f.Service, r.portName, r.standIn.Name); err != nil {
+		return err
 	}
 	_, err = api.CoreV1().Services(f.Namespace).Create(ctx, r.standIn, metav1.CreateOptions{})
 	return err

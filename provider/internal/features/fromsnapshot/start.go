@@ -16,6 +16,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/diversion"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 )
 
@@ -120,6 +121,11 @@ func (r *Restore) rebind(ctx context.Context) error {
 			return err
 		}
 		r.webhooks = webhooks
+	}
+
+	// The saved cluster's HostServices led to containers that this cluster does not have.
+	if err := diversion.RemoveAll(ctx, r.api); err != nil {
+		return err
 	}
 
 	if r.rebinding.CACertificate == "" {

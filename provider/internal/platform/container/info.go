@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"k8s.io/minikube/pkg/drivers/kic/oci"
@@ -50,6 +51,20 @@ func (c Client) EngineID(ctx context.Context) string {
 	}
 	id, _ := c.query(ctx, "info", "--format", "{{.ID}}")
 	return id
+}
+
+// DockerHost describes the machine that a Docker engine runs on.
+type DockerHost struct {
+	Name, OperatingSystem string
+	Rootless              bool
+}
+
+// DockerHost asks Docker about its machine.
+func (c Client) DockerHost(ctx context.Context) (DockerHost, error) {
+	answer, err := c.query(ctx, "info", "--format", "{{.Name}}|{{.OperatingSystem}}|{{.SecurityOptions}}")
+	name, rest, _ := strings.Cut(answer, "|")
+	system, security, _ := strings.Cut(rest, "|")
+	return DockerHost{Name: name, OperatingSystem: system, Rootless: strings.Contains(security, "name=rootless")}, err
 }
 
 // Capacity returns the CPUs and the memory of the engine's host.

@@ -20,13 +20,19 @@ type Service struct {
 	// Address is the container's address on Network. If it is the zero Addr, the engine chooses one.
 	Address netip.Addr
 	// Port is the container's port. It is published at HostPort of 127.0.0.1, and at no address that others can reach.
+	// With the Port 0, nothing is published.
 	Port, HostPort int
 	// DualStack also publishes the port at ::1.
 	DualStack bool
 	// Capabilities, unless nil, are the only Linux capabilities that the container gets.
 	Capabilities []string
-	// Volume is optional, and is written as SOURCE:TARGET.
+	// Volume is optional, and is written as SOURCE:TARGET. A TARGET alone gives a volume that goes with the container.
 	Volume string
+	// VolumesFrom optionally names a container whose volumes this one gets too.
+	VolumesFrom string
+	// SharesSocket lets the container talk through a Unix socket to another, which may be on the host's network.
+	// SELinux and a remapped user namespace would each prevent that.
+	SharesSocket bool
 	// Environment has NAME=VALUE entries of one line each. They go through a file, to stay off the command line.
 	Environment []string
 	// Command, unless nil, replaces the image's entry point. Stopping the container kills this command at once.
@@ -68,8 +74,10 @@ func (s Service) flags() []string {
 		"--detach",
 		"--name", s.Name,
 		"--restart", "unless-stopped",
-		"--publish", fmt.Sprintf("%s:%d:%d", Loopback, s.HostPort, s.Port),
 		"--network", s.Network,
+	}
+	if s.Port != 0 {
+		flags = append(flags, "--publish", fmt.Sprintf("%s:%d:%d", Loopback, s.HostPort, s.Port))
 	}
 	if s.DualStack {
 		flags = append(flags, "--publish", fmt.Sprintf("[%s]:%d:%d", ipv6Loopback, s.HostPort, s.Port))
@@ -79,6 +87,12 @@ func (s Service) flags() []string {
 	}
 	if s.Volume != "" {
 		flags = append(flags, "--volume", s.Volume)
+	}
+	if s.VolumesFrom != "" {
+		flags = append(flags, "--volumes-from", s.VolumesFrom)
+	}
+	if s.SharesSocket {
+		flags = append(flags, "--security-opt", "label=disable", "--userns=host")
 	}
 	if s.Capabilities != nil {
 		flags = append(flags, "--cap-drop", "ALL")

@@ -17,6 +17,9 @@ import (
 //go:embed dial.sh
 var dialScript string
 
+// DiversionManager is the managed-by label of an EndpointSlice that leads a Service to the host, and not to its pods.
+const DiversionManager = "host-service.minikube.pulumi.com"
+
 // serviceProblems checks that each Service of the serving pods answers. A pod is ready some time before its
 // Service reaches it, because first the endpoints and then kube-proxy's rules have to follow.
 func (c *Client) serviceProblems(
@@ -26,7 +29,7 @@ func (c *Client) serviceProblems(
 	if err != nil {
 		return nil, err
 	}
-	endpoints, err := c.readyEndpoints(ctx)
+	endpoints, diverted, err := c.readyEndpoints(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +40,7 @@ func (c *Client) serviceProblems(
 	for _, service := range services.Items {
 		name := service.Namespace + "/" + service.Name
 		pods := selectedBy(&service, servingPods)
-		if len(pods) == 0 {
+		if len(pods) == 0 || diverted[name] {
 			continue
 		}
 		if !endpointsAreCurrent(endpoints[name], pods, podAddresses) {
@@ -99,22 +102,27 @@ func endpointsAreCurrent(endpoints []string, pods []*corev1.Pod, podAddresses ma
 	return true
 }
 
-// readyEndpoints returns the addresses that get each Service's traffic, by its NAMESPACE/NAME.
-func (c *Client) readyEndpoints(ctx context.Context) (map[string][]string, error) {
+// readyEndpoints returns the addresses that get each Service's traffic, by its NAMESPACE/NAME, and the set of
+// the Services that lead to the host.
+func (c *Client) readyEndpoints(ctx context.Context) (map[string][]string, map[string]bool, error) {
 	listed, err := c.DiscoveryV1().EndpointSlices("").List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	addresses := map[string][]string{}
+	diverted := map[string]bool{}
 	for _, slice := range listed.Items {
 		name := slice.Namespace + "/" + slice.Labels[discoveryv1.LabelServiceName]
+		if slice.Labels[discoveryv1.LabelManagedBy] == DiversionManager {
+			diverted[name] = true
+		}
 		for _, endpoint := range slice.Endpoints {
 			if endpoint.TargetRef != nil && ptr.Deref(endpoint.Conditions.Ready, true) {
 				addresses[name] = append(addresses[name], endpoint.Addresses...)
 			}
 		}
 	}
-	return addresses, nil
+	return addresses, diverted, nil
 }
 
 // selectedBy returns those of the pods that a Service selects.

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/forward"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/hostservice"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/image"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/ingress"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
@@ -25,7 +26,7 @@ import (
 )
 
 // retiredKinds are the resources that can leave something behind when they are deleted from a stopped cluster.
-var retiredKinds = []retired.Kind{forward.Kind, ingress.Kind}
+var retiredKinds = []retired.Kind{forward.Kind, hostservice.Kind, ingress.Kind}
 
 // ForCluster returns the loop that takes a whole cluster to its spec.
 func ForCluster(s *spec.Cluster) reconcile.Loop {
