@@ -80,7 +80,7 @@ func newHost(t *testing.T, env ...string) *host {
 			_, _ = h.try(
 				"sh",
 				"-c",
-				`docker ps -aq --filter "name=^/?$1(-m[0-9]+|_forward_.*)?$" | xargs docker rm -fv; minikube delete -p "$1"`,
+				`docker ps -aq --filter "name=^/?$1(-m[0-9]+|_forward_.*|_hostservice_.*)?$" | xargs docker rm -fv; minikube delete -p "$1"`,
 				"sh",
 				profile.Name(),
 			)

@@ -81,6 +81,16 @@ func (s *shop) requireServes() {
 	s.rows = append(s.rows, row)
 }
 
+// startAPIOnHost runs the Node.js version of the API on that port, until the test ends.
+func (s *shop) startAPIOnHost(t *testing.T, port int) {
+	database := s.state("dbForward")
+	api := s.command("node", filepath.Join(s.project, "api", "on-host.cjs"))
+	api.Env = append(api.Env,
+		fmt.Sprint("PORT=", port), "DB_HOST="+database.text("host"), fmt.Sprint("DB_PORT=", database.Outputs["hostPort"]))
+	require.NoError(t, api.Start())
+	t.Cleanup(func() { _ = api.Process.Kill(); _ = api.Wait() })
+}
+
 // apply is a user's `pulumi up`, with its preview.
 func (s *shop) apply(flags ...string) string {
 	s.t.Helper()
@@ -111,6 +121,28 @@ func TestE2ECoreShop(t *testing.T) {
 		s.buildAPI()
 		s.apply()
 		s.requireServes()
+	})
+	apiPort := unusedPort(t)
+	debugAPI := object{
+		"type":       "minikube:HostService",
+		"properties": object{"clusterId": "${dev.clusterId}", "service": "${apiService.id}", "port": 80, "hostPort": apiPort},
+	}
+	h.step("move the API to the host, and back", func(t *testing.T) {
+		s.resources["debugApi"] = debugAPI
+		s.resources["dbForward"] = object{
+			"type":       "minikube:Forward",
+			"properties": object{"clusterId": "${dev.clusterId}", "service": "${dbService.id}", "port": 80},
+		}
+		require.Contains(t, s.apply(), "Nothing listens")
+		s.startAPIOnHost(t, apiPort)
+		s.bullet = "*"
+		s.requireServes()
+
+		delete(s.resources, "debugApi")
+		delete(s.resources, "dbForward")
+		s.apply()
+		require.Contains(t, s.edge("edge").ask("", "/", nil), "+ apples")
+		s.bullet = "+"
 	})
 	h.step("save the database, and reset it", func(t *testing.T) {
 		s.resources["rows"] = object{
@@ -165,7 +197,8 @@ func TestE2ECoreShop(t *testing.T) {
 		s.requireServes()
 	})
 	saved := s.rows
-	h.step("snapshot", func(*testing.T) {
+	h.step("snapshot, while the API is led to a process that does not run", func(t *testing.T) {
+		s.resources["debugApi"] = debugAPI
 		s.resources["saved"] = object{
 			"type":       "minikube:Snapshot",
 			"properties": object{"clusterId": "${dev.clusterId}", "path": path},
@@ -180,10 +213,16 @@ func TestE2ECoreShop(t *testing.T) {
 					"${site}",
 					"${forward}",
 					"${reset}",
+					"${debugApi}",
 				},
 			},
 		}
-		require.NotRegexp(h.t, dishonestStatus, s.up())
+		printed := s.up()
+		require.NotRegexp(t, dishonestStatus, printed)
+		require.NotContains(t, printed, "Not every workload")
+		delete(s.resources, "debugApi")
+		delete(s.resources, "saved")
+		s.up()
 		s.requireServes()
 		h.run("docker", "stop", s.cluster)
 	})
@@ -191,8 +230,9 @@ func TestE2ECoreShop(t *testing.T) {
 	r := other.newShop("elsewhere", "e2e-restored-shop")
 	other.step("restore in another stack and folder", func(*testing.T) {
 		r.inputs("dev")["fromSnapshot"], r.inputs("k8s")["upsertExistingObjects"], r.rows = path, true, saved
-		r.apply()
+		require.NotContains(other.t, r.apply(), "Not every workload")
 		r.requireServes()
+		require.Empty(other.t, other.hostServiceParts(r.cluster))
 	})
 	other.step("edit after the restore", func(t *testing.T) {
 		r.edit()
