@@ -294,7 +294,8 @@ func TestFaultsHostService(t *testing.T) {
 	}
 	// strikeWhenLed runs a shell command when the Service has been led to the host, and the create has yet to end.
 	strikeWhenLed := func(command string) {
-		s.extraEnv = []string{h.dockerShim(`exec*conntrack*) ` + command + ` ;;`)}
+		once := h.write("once", "")
+		s.extraEnv = []string{h.dockerShim(`exec*orig-port-dst*) if rm ` + once + `; then ` + command + `; fi ;;`)}
 		s.upFails()
 		s.extraEnv = nil
 	}
