@@ -19,6 +19,7 @@ type hostSetup struct {
 	// dropped names an input that new containers lack.
 	dropped        string
 	lacksCPUCgroup bool
+	rootless       bool
 }
 
 // containerSetup is what a node's container was made with.

@@ -140,7 +140,7 @@ func asApply(action k8stesting.Action) (k8stesting.PatchActionImpl, bool) {
 
 func isDryRun(action k8stesting.Action) bool {
 	apply, isApply := asApply(action)
-	return isApply && len(apply.PatchOptions.DryRun) > 0
+	return (isApply && len(apply.PatchOptions.DryRun) > 0) || trialSlice(action) != nil
 }
 
 // apply is a server-side apply. It replaces the whole object, where Kubernetes would keep other managers' fields.

@@ -59,6 +59,9 @@ func (f *fake) command(ctx context.Context, args []string, input []byte) (output
 		if f.lacksCPUCgroup && last == "{{.CPUCfsQuota}}" {
 			return "false", nil
 		}
+		if f.rootless && strings.Contains(last, "SecurityOptions") {
+			return "laptop|Debian|[name=rootless]", nil
+		}
 		return ask(func() string { return "the engine" + printIf(f.inContainerd, " io.containerd.snapshotter") })
 	case "ps":
 		return ask(func() string { return f.ps(args) })
@@ -73,6 +76,9 @@ func (f *fake) command(ctx context.Context, args []string, input []byte) (output
 		}
 		if args[2] == "timeout" { // A forward's relay tries a connection, which always succeeds.
 			return ask(func() string { return "" })
+		}
+		if strings.Contains(args[1], "_hostservice_") { // Does the relay listen, or reach the host's process?
+			return ask(func() string { return "yes" })
 		}
 		return f.shell(args[1], args[4], args[6:]) // exec MACHINE bash -c SCRIPT bash ARGS…
 	case "run":
@@ -145,8 +151,9 @@ func (s *fakeService) inspect(name string) container.Container {
 	c.Config.Labels = s.labels
 	c.Config.Image = s.image
 	c.State.Running = true
-	published := strings.Split(s.port, ":")
-	c.NetworkSettings.Ports = map[string][]container.PortBinding{published[2] + "/tcp": {{HostPort: published[1]}}}
+	if published := strings.Split(s.port, ":"); s.port != "" {
+		c.NetworkSettings.Ports = map[string][]container.PortBinding{published[2] + "/tcp": {{HostPort: published[1]}}}
+	}
 	c.HostConfig.PortBindings = c.NetworkSettings.Ports
 	return c
 }

@@ -134,6 +134,9 @@ func (p *fakeControlPlane) serve(action k8stesting.Action) (runtime.Object, erro
 	if apply, isApply := asApply(action); isApply {
 		return p.apply(apply)
 	}
+	if slice := trialSlice(action); slice != nil {
+		return slice, p.admit(action.GetNamespace(), slice)
+	}
 	// The provider deletes a collection only to restart pods, which would come back.
 	if action.GetVerb() == "delete-collection" {
 		return nil, nil
@@ -146,6 +149,9 @@ func (p *fakeControlPlane) serve(action k8stesting.Action) (runtime.Object, erro
 
 	_, answer, err := k8stesting.ObjectReaction(p.etcd)(action)
 
+	if service, ok := answer.(*corev1.Service); ok && action.GetVerb() == "patch" {
+		p.listPodsOf(service)
+	}
 	// client-go's fake ignores field selectors, and a drain depends on this one.
 	if pods, ok := answer.(*corev1.PodList); ok {
 		fields := action.(k8stesting.ListAction).GetListRestrictions().Fields
@@ -181,12 +187,14 @@ func (f *fake) newControlPlane(cluster string) *fakeControlPlane {
 		etcd.Add(systemPod("kube-dns", cluster)),
 		etcd.Add(coreDNSConfig()),
 	))
-	return &fakeControlPlane{
+	plane := &fakeControlPlane{
 		firstNode: cluster,
 		etcd:      etcd,
 		addons:    map[string]bool{},
 		traefik:   map[string]*traefikPod{},
 	}
+	f.addAPIService(plane)
+	return plane
 }
 
 func coreDNSConfig() *corev1.ConfigMap {

@@ -154,6 +154,8 @@ func (f *fake) shell(machine, script string, args []string) (output string, err 
 		effect = func() { output = node.inodesAt(args) }
 	case has("30-pulumi-minikube-forward") && action == "close":
 		name = "close the firewall of " + machine
+	case has("--orig-port-dst"): // Who gets a new connection to this Service?
+		effect = func() { output = f.controlPlane(node.cluster).receiver(args[1], args[3]) }
 	case has("said kubelet"): // Which of Kubernetes' components listen?
 		effect = func() { output = f.componentReport(machine) }
 	case has("logins="): // Which registry logins does the node have?

@@ -45,7 +45,7 @@ func (f *fake) startService(volume string, args []string) error {
 	if s.ingress != nil {
 		return s.listen(func(listener net.Listener) { f.serveRelay(s, listener) })
 	}
-	isRegistry := volume != ""
+	isRegistry := volume != "" && s.port != ""
 	if !isRegistry {
 		return nil
 	}

@@ -257,7 +257,8 @@ func (h *history) changeOthers() {
 		registryKind: {"name": "images"},
 		snapshotKind: {"path": snapshotPath, "triggers": list(float64(h.serial))},
 	}
-	for _, k := range []kind{imageKind, forwardKind, ingressKind, registryKind, snapshotKind} {
+	h.others[hostServiceKind] = hostServiceOf(pick(h, "api", "model"))
+	for _, k := range []kind{imageKind, forwardKind, hostServiceKind, ingressKind, registryKind, snapshotKind} {
 		if h.oneIn(3) {
 			delete(h.others, k)
 		}

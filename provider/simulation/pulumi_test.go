@@ -38,10 +38,12 @@ const (
 	ingressKind  kind = "IngressController"
 	snapshotKind kind = "Snapshot"
 	restoreKind  kind = "Restore"
+
+	hostServiceKind kind = "HostService"
 )
 
 // onCluster are the resources that depend on the cluster.
-var onCluster = []kind{poolKind, imageKind, forwardKind, ingressKind, snapshotKind, restoreKind}
+var onCluster = []kind{poolKind, imageKind, forwardKind, hostServiceKind, ingressKind, snapshotKind, restoreKind}
 
 // action is what Pulumi does with a resource in an up.
 type action string

@@ -246,6 +246,7 @@ func (s *stack) requireOthers() {
 		}
 	}
 	s.requireIngress()
+	s.requireHostService()
 	if given := s.others[snapshotKind]; given != nil {
 		passphrase, _ := given["passphrase"].(string)
 		file := snapshot.Ref{Path: given["path"].(string), Passphrase: strings.TrimSpace(passphrase)}
