@@ -32,8 +32,14 @@ func TestBenchHostService(t *testing.T) {
 	s.addForward("stays", 7000)["service"] = "stays"
 	s.up()
 	addresses := map[string]string{
-		"forward":      s.state("to-stays").text("address"),
-		"host service": s.state("cluster").text("ip") + ":" + h.get(benchCluster, "service/moves", ".spec.ports[0].nodePort"),
+		"forward": s.state("to-stays").text("address"),
+		"host service": s.state("cluster").
+			text("ip") +
+			":" + h.get(
+			benchCluster,
+			"service/moves",
+			".spec.ports[0].nodePort",
+		),
 	}
 	port := echoOnHost(t)
 

@@ -75,8 +75,7 @@ func TestE2EHostService(t *testing.T) {
 	const name = "e2e-host"
 	h := newHost(t)
 	volumes := h.run("docker", "volume", "ls", "--quiet")
-	inputs := object{"clusterName": name}
-	s := h.clusterStack("host", inputs)
+	s := h.clusterStack("host", object{"clusterName": name})
 	s.addWorkloads()
 	s.addService("api", object{})
 	s.addService("headless", object{"clusterIP": "None"})
@@ -135,7 +134,7 @@ func TestE2EHostService(t *testing.T) {
 		h.kubectl(name, "rollout", "restart", "deployment/web")
 		h.kubectl(name, "rollout", "status", "deployment/web")
 		s.resources["to-later"] = object{"type": "minikube:Forward", "properties": object{
-			"clusterId": "${cluster.clusterId}", "service": "headless", "port": 8000,
+			"clusterId": "${cluster.clusterId}", "service": "${headless.id}", "port": 8000,
 		}}
 		s.up()
 		require.Equal(t, "host", s.answersInPod(name, api))
@@ -199,13 +198,6 @@ func TestE2EHostService(t *testing.T) {
 		require.Empty(t, h.hostServiceParts(name))
 		require.Equal(t, "web", s.answersInPod(name, api))
 	})
-	h.step("it follows a replacement", func(t *testing.T) {
-		s.addHostService("api", 8000, port)
-		s.up()
-		inputs["dnsDomain"] = "other.test"
-		s.up()
-		require.Equal(t, "host", s.answersInPod(name, api))
-	})
 	h.step("destroy leaves nothing", func(t *testing.T) {
 		s.destroy()
 		h.requireGone(name)
@@ -215,6 +207,7 @@ func TestE2EHostService(t *testing.T) {
 
 var breakpoint = flag.Duration("breakpoint", 10*time.Minute, "how long TestLongHostService holds its requests")
 
+// TestLongHostService holds requests as a breakpoint does, and then replaces the cluster.
 func TestLongHostService(t *testing.T) {
 	const name = "long-host"
 	h := newHost(t)
@@ -233,7 +226,7 @@ func TestLongHostService(t *testing.T) {
 		"http": object{"paths": []object{{"path": "/", "pathType": "Prefix", "backend": backend}}},
 	}}}})
 	require.NotContains(t, s.up(), "No matching service")
-	serveOnHost(t, "127.0.0.1", port, "continued", *breakpoint)
+	stop := serveOnHost(t, "127.0.0.1", port, "continued", *breakpoint)
 
 	// None of these clients sends keepalives of its own.
 	const request = "GET / HTTP/1.0\r\nHost: held.localhost\r\n\r\n"
@@ -270,6 +263,12 @@ func TestLongHostService(t *testing.T) {
 		answer := <-answers
 		assert.Contains(t, answer[1], "continued", answer[0])
 	}
+
+	stop()
+	serveOnHost(t, "127.0.0.1", port, "host", 0)
+	s.inputs("cluster")["dnsDomain"] = "other.test"
+	s.up()
+	require.Equal(t, "host", s.answersInPod(name, "http://api"), "after a replacement")
 	s.destroy()
 	h.requireGone(name)
 }
@@ -322,7 +321,9 @@ func TestFaultsHostService(t *testing.T) {
 		s.up()
 		s.up("--replace", s.state("host-api").URN)
 		require.Equal(t, "host", platform.answersInPod(name, api))
-		relays := strings.Fields(h.run("docker", "ps", "--all", "--format={{.Names}}", "--filter", "name=_hostservice_"))
+		relays := strings.Fields(
+			h.run("docker", "ps", "--all", "--format={{.Names}}", "--filter", "name=_hostservice_"),
+		)
 		require.Equal(t, []string{s.entry("api"), s.entry("api") + "_exit"}, slices.Sorted(slices.Values(relays)))
 	})
 	h.step("a killed delete is finished by the next", func(*testing.T) {

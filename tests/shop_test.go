@@ -85,8 +85,15 @@ func (s *shop) requireServes() {
 func (s *shop) startAPIOnHost(t *testing.T, port int) {
 	database := s.state("dbForward")
 	api := s.command("node", filepath.Join(s.project, "api", "on-host.cjs"))
-	api.Env = append(api.Env,
-		fmt.Sprint("PORT=", port), "DB_HOST="+database.text("host"), fmt.Sprint("DB_PORT=", database.Outputs["hostPort"]))
+	api.Env = append(
+		api.Env,
+		fmt.Sprint(
+			"PORT=",
+			port,
+		),
+		"DB_HOST="+database.text("host"),
+		fmt.Sprint("DB_PORT=", database.Outputs["hostPort"]),
+	)
 	require.NoError(t, api.Start())
 	t.Cleanup(func() { _ = api.Process.Kill(); _ = api.Wait() })
 }
@@ -124,8 +131,13 @@ func TestE2ECoreShop(t *testing.T) {
 	})
 	apiPort := unusedPort(t)
 	debugAPI := object{
-		"type":       "minikube:HostService",
-		"properties": object{"clusterId": "${dev.clusterId}", "service": "${apiService.id}", "port": 80, "hostPort": apiPort},
+		"type": "minikube:HostService",
+		"properties": object{
+			"clusterId": "${dev.clusterId}",
+			"service":   "${apiService.id}",
+			"port":      80,
+			"hostPort":  apiPort,
+		},
 	}
 	h.step("move the API to the host, and back", func(t *testing.T) {
 		s.resources["debugApi"] = debugAPI

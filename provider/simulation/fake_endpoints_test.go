@@ -39,7 +39,11 @@ func (f *fake) addAPIService(p *fakeControlPlane) {
 }
 
 func (p *fakeControlPlane) webhooks() []admissionv1.ValidatingWebhookConfiguration {
-	found, _ := p.etcd.List(webhooksResource, admissionv1.SchemeGroupVersion.WithKind("ValidatingWebhookConfiguration"), "")
+	found, _ := p.etcd.List(
+		webhooksResource,
+		admissionv1.SchemeGroupVersion.WithKind("ValidatingWebhookConfiguration"),
+		"",
+	)
 	return found.(*admissionv1.ValidatingWebhookConfigurationList).Items
 }
 
@@ -71,10 +75,14 @@ func trialSlice(action k8stesting.Action) *discoveryv1.EndpointSlice {
 // listPodsOf is the controller. Like one that has given up after many refusals, it acts only when a Service changes.
 func (p *fakeControlPlane) listPodsOf(service *corev1.Service) {
 	slice := &discoveryv1.EndpointSlice{
-		ObjectMeta: metav1.ObjectMeta{Namespace: service.Namespace, Name: service.Name + "-pods", Labels: map[string]string{
-			discoveryv1.LabelServiceName: service.Name,
-			discoveryv1.LabelManagedBy:   "endpointslice-controller.k8s.io",
-		}},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: service.Namespace,
+			Name:      service.Name + "-pods",
+			Labels: map[string]string{
+				discoveryv1.LabelServiceName: service.Name,
+				discoveryv1.LabelManagedBy:   "endpointslice-controller.k8s.io",
+			},
+		},
 		Endpoints: []discoveryv1.Endpoint{{Addresses: []string{podAddress}}},
 	}
 	if len(service.Spec.Selector) > 0 && p.admit(service.Namespace, slice) == nil {

@@ -42,8 +42,10 @@ func CheckOn(driverName string, hasKubernetes bool) error {
 			driverName)
 	}
 	if oci.IsExternalDaemonHost(driverName) {
-		return fmt.Errorf("it needs %s to run on this machine, since a remote engine can't reach this machine's loopback",
-			driverName)
+		return fmt.Errorf(
+			"it needs %s to run on this machine, since a remote engine can't reach this machine's loopback",
+			driverName,
+		)
 	}
 	return nil
 }

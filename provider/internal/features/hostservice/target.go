@@ -113,7 +113,12 @@ func (s HostService) choosePort(service *corev1.Service) (target, error) {
 }
 
 // checkUnshared refuses a port whose traffic would be split between the host and something other than pods.
-func (s HostService) checkUnshared(ctx context.Context, api *kube.Client, t target, existing []diversion.Diversion) error {
+func (s HostService) checkUnshared(
+	ctx context.Context,
+	api *kube.Client,
+	t target,
+	existing []diversion.Diversion,
+) error {
 	for _, d := range existing {
 		leadsPort := d.IsOf(s.Namespace, s.Service) && d.PortName == t.port.Name && d.Endpoint != (diversion.Endpoint{})
 		if leadsPort && d.Token != s.Token {

@@ -50,17 +50,21 @@ func (d Diversion) block() *admissionv1.ValidatingWebhookConfiguration {
 			Labels:      d.labels(),
 			Annotations: map[string]string{namespaceAnnotation: d.Namespace, serviceAnnotation: d.Service},
 		},
-		Webhooks: []admissionv1.ValidatingWebhook{{
-			Name:                    d.webhookName(),
-			Rules:                   []admissionv1.RuleWithOperations{creatingSlices},
-			NamespaceSelector:       metav1.SetAsLabelSelector(map[string]string{corev1.LabelMetadataName: d.Namespace}),
-			ObjectSelector:          metav1.SetAsLabelSelector(d.podSliceLabels()),
-			ClientConfig:            admissionv1.WebhookClientConfig{Service: noServer},
-			FailurePolicy:           new(admissionv1.Fail),
-			SideEffects:             new(admissionv1.SideEffectClassNone),
-			TimeoutSeconds:          new(int32(1)),
-			AdmissionReviewVersions: []string{"v1"},
-		}},
+		Webhooks: []admissionv1.ValidatingWebhook{
+			{
+				Name:  d.webhookName(),
+				Rules: []admissionv1.RuleWithOperations{creatingSlices},
+				NamespaceSelector: metav1.SetAsLabelSelector(
+					map[string]string{corev1.LabelMetadataName: d.Namespace},
+				),
+				ObjectSelector:          metav1.SetAsLabelSelector(d.podSliceLabels()),
+				ClientConfig:            admissionv1.WebhookClientConfig{Service: noServer},
+				FailurePolicy:           new(admissionv1.Fail),
+				SideEffects:             new(admissionv1.SideEffectClassNone),
+				TimeoutSeconds:          new(int32(1)),
+				AdmissionReviewVersions: []string{"v1"},
+			},
+		},
 	}
 }
 

@@ -134,7 +134,9 @@ func deleteSlice(ctx context.Context, api *kube.Client, namespace, name string) 
 func requestPodSlices(ctx context.Context, api *kube.Client, namespace, service string) error {
 	for _, value := range []string{`"ended"`, "null"} {
 		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, TokenLabel, value)
-		_, err := api.CoreV1().Services(namespace).Patch(ctx, service, types.MergePatchType, patch, metav1.PatchOptions{})
+		_, err := api.CoreV1().
+			Services(namespace).
+			Patch(ctx, service, types.MergePatchType, patch, metav1.PatchOptions{})
 		if err != nil {
 			return kube.UnlessNotFound(err)
 		}
