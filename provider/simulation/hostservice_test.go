@@ -27,7 +27,7 @@ func (s *stack) hostServiceContainers() (found []*fakeService) {
 	return found
 }
 
-// requireHostService requires that the declared Service leads to a relay alone, and that the other is as it was at first.
+// requireHostService requires that the declared Service leads to a relay alone, and that the other is untouched.
 func (s *stack) requireHostService() {
 	t, plane := s.t, s.plane()
 	t.Helper()

@@ -31,7 +31,7 @@ type serviceAddress struct {
 	port int32
 }
 
-// addressOf returns the address of a Service's named port. It returns false if there is none, as for a headless Service.
+// addressOf returns the address of a Service's named port. It returns false if it has none, as when headless.
 func addressOf(service *corev1.Service, portName string) (serviceAddress, bool) {
 	if service.Spec.ClusterIP == corev1.ClusterIPNone {
 		return serviceAddress{}, false

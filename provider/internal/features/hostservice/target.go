@@ -31,7 +31,7 @@ type target struct {
 	standIns []corev1.Service
 }
 
-// entryPort returns the port that a pod of the Service would listen on, since the clients of a headless Service dial it.
+// entryPort returns the port that a pod would listen on, since the clients of a headless Service dial it.
 func (t target) entryPort() int32 { return cmp.Or(t.port.TargetPort.IntVal, t.port.Port) }
 
 // otherPorts describes the Service's ports that none of the diversions leads anywhere.
@@ -144,7 +144,9 @@ func findStandIns(ctx context.Context, api *kube.Client, t target) ([]corev1.Ser
 		return nil, err
 	}
 
-	isTarget := func(owner metav1.OwnerReference) bool { return owner.Kind == "Service" && owner.Name == t.service.Name }
+	isTarget := func(owner metav1.OwnerReference) bool {
+		return owner.Kind == "Service" && owner.Name == t.service.Name
+	}
 	var standIns []corev1.Service
 	for _, service := range listed.Items {
 		hasPort := len(service.Spec.Ports) == 1 && service.Spec.Ports[0].Port == t.port.Port
