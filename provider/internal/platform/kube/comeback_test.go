@@ -80,6 +80,14 @@ func TestWhatAComebackWaitsFor(t *testing.T) {
 			func(d *database) { d.container().State.Running.StartedAt.Time = time.Now().Add(-time.Hour) },
 			notReady,
 		},
+		"its Service leads to the host, where nothing answers": {
+			func(d *database) {
+				d.slice.Labels[discoveryv1.LabelManagedBy] = DiversionManager
+				d.slice.Endpoints = []discoveryv1.Endpoint{{Addresses: []string{"192.168.49.189"}}}
+				d.answers = ""
+			},
+			nil,
+		},
 		"it crashes": {
 			(*database).crashLoop,
 			[]Problem{{Reason: "the pod db-0 is in CrashLoopBackOff", NoProgress: true}},
