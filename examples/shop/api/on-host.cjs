@@ -1,5 +1,7 @@
 // The shop's API as a process on your machine, for a debugger. It reaches the database through a Forward.
+const { once } = require("node:events");
 const http = require("node:http");
+const { text } = require("node:stream/consumers");
 
 const { PORT = "3100", DB_HOST, DB_PORT } = process.env;
 
@@ -9,8 +11,10 @@ const { PORT = "3100", DB_HOST, DB_PORT } = process.env;
  * @returns {Promise<string>}
  */
 async function listRows(query) {
-    const answer = await globalThis.fetch(`http://${DB_HOST}:${DB_PORT}/?${query}`);
-    const rows = await answer.text();
+    // The database's small server ends its headers without a carriage return, which Node.js refuses by default.
+    const request = http.get({ host: DB_HOST, port: DB_PORT, path: `/?${query}`, insecureHTTPParser: true });
+    const [answer] = await once(request, "response");
+    const rows = await text(answer);
     return rows.replace(/^(?=.)/gm, "* ");
 }
 
