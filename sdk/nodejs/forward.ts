@@ -51,6 +51,10 @@ export class Forward extends pulumi.CustomResource {
      */
     declare public /*out*/ readonly driverInUse: pulumi.Output<string>;
     /**
+     * The IP address to connect to, `127.0.0.1`, for a client that takes it apart from the port.
+     */
+    declare public /*out*/ readonly host: pulumi.Output<string>;
+    /**
      * The port on 127.0.0.1, whether given or chosen.
      */
     declare public readonly hostPort: pulumi.Output<number>;
@@ -71,7 +75,7 @@ export class Forward extends pulumi.CustomResource {
      */
     declare public readonly service: pulumi.Output<string | undefined>;
     /**
-     * The address after `http://`, or after `https://` when `port` is 443, 8443 or a name that starts with `https`.
+     * The address after `http://`, or after `https://` when `port` is 443, 8443 or a name that starts with `https`. For a port that is not HTTP, use `host` and `hostPort`.
      */
     declare public /*out*/ readonly url: pulumi.Output<string>;
 
@@ -100,6 +104,7 @@ export class Forward extends pulumi.CustomResource {
             resourceInputs["service"] = args?.service;
             resourceInputs["address"] = undefined /*out*/;
             resourceInputs["driverInUse"] = undefined /*out*/;
+            resourceInputs["host"] = undefined /*out*/;
             resourceInputs["minikubeHome"] = undefined /*out*/;
             resourceInputs["url"] = undefined /*out*/;
         } else {
@@ -107,6 +112,7 @@ export class Forward extends pulumi.CustomResource {
             resourceInputs["clusterId"] = undefined /*out*/;
             resourceInputs["clusterName"] = undefined /*out*/;
             resourceInputs["driverInUse"] = undefined /*out*/;
+            resourceInputs["host"] = undefined /*out*/;
             resourceInputs["hostPort"] = undefined /*out*/;
             resourceInputs["minikubeHome"] = undefined /*out*/;
             resourceInputs["namespace"] = undefined /*out*/;

@@ -25,6 +25,11 @@ export const getCluster: typeof import("./getCluster").getCluster = null as any;
 export const getClusterOutput: typeof import("./getCluster").getClusterOutput = null as any;
 utilities.lazyLoad(exports, ["getCluster","getClusterOutput"], () => require("./getCluster"));
 
+export { HostServiceArgs } from "./hostService";
+export type HostService = import("./hostService").HostService;
+export const HostService: typeof import("./hostService").HostService = null as any;
+utilities.lazyLoad(exports, ["HostService"], () => require("./hostService"));
+
 export { ImageArgs } from "./image";
 export type Image = import("./image").Image;
 export const Image: typeof import("./image").Image = null as any;
@@ -81,6 +86,8 @@ const _module = {
                 return new Cluster(name, <any>undefined, { urn })
             case "minikube:index:Forward":
                 return new Forward(name, <any>undefined, { urn })
+            case "minikube:index:HostService":
+                return new HostService(name, <any>undefined, { urn })
             case "minikube:index:Image":
                 return new Image(name, <any>undefined, { urn })
             case "minikube:index:IngressController":

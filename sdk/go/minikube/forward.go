@@ -24,6 +24,8 @@ type Forward struct {
 	ClusterName pulumi.StringOutput `pulumi:"clusterName"`
 	// The container engine that runs it.
 	DriverInUse pulumi.StringOutput `pulumi:"driverInUse"`
+	// The IP address to connect to, `127.0.0.1`, for a client that takes it apart from the port.
+	Host pulumi.StringOutput `pulumi:"host"`
 	// The port on 127.0.0.1, whether given or chosen.
 	HostPort pulumi.IntOutput `pulumi:"hostPort"`
 	// The folder that holds the cluster's profile.
@@ -34,7 +36,7 @@ type Forward struct {
 	Port pulumi.AnyOutput `pulumi:"port"`
 	// The input of that name, as given.
 	Service pulumi.StringPtrOutput `pulumi:"service"`
-	// The address after `http://`, or after `https://` when `port` is 443, 8443 or a name that starts with `https`.
+	// The address after `http://`, or after `https://` when `port` is 443, 8443 or a name that starts with `https`. For a port that is not HTTP, use `host` and `hostPort`.
 	Url pulumi.StringOutput `pulumi:"url"`
 }
 
@@ -221,6 +223,11 @@ func (o ForwardOutput) DriverInUse() pulumi.StringOutput {
 	return o.ApplyT(func(v *Forward) pulumi.StringOutput { return v.DriverInUse }).(pulumi.StringOutput)
 }
 
+// The IP address to connect to, `127.0.0.1`, for a client that takes it apart from the port.
+func (o ForwardOutput) Host() pulumi.StringOutput {
+	return o.ApplyT(func(v *Forward) pulumi.StringOutput { return v.Host }).(pulumi.StringOutput)
+}
+
 // The port on 127.0.0.1, whether given or chosen.
 func (o ForwardOutput) HostPort() pulumi.IntOutput {
 	return o.ApplyT(func(v *Forward) pulumi.IntOutput { return v.HostPort }).(pulumi.IntOutput)
@@ -246,7 +253,7 @@ func (o ForwardOutput) Service() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Forward) pulumi.StringPtrOutput { return v.Service }).(pulumi.StringPtrOutput)
 }
 
-// The address after `http://`, or after `https://` when `port` is 443, 8443 or a name that starts with `https`.
+// The address after `http://`, or after `https://` when `port` is 443, 8443 or a name that starts with `https`. For a port that is not HTTP, use `host` and `hostPort`.
 func (o ForwardOutput) Url() pulumi.StringOutput {
 	return o.ApplyT(func(v *Forward) pulumi.StringOutput { return v.Url }).(pulumi.StringOutput)
 }

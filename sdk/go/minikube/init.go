@@ -25,6 +25,8 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 		r = &Cluster{}
 	case "minikube:index:Forward":
 		r = &Forward{}
+	case "minikube:index:HostService":
+		r = &HostService{}
 	case "minikube:index:Image":
 		r = &Image{}
 	case "minikube:index:IngressController":

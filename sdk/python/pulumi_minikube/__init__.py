@@ -11,6 +11,7 @@ from .cluster import *
 from .forward import *
 from .get_capabilities import *
 from .get_cluster import *
+from .host_service import *
 from .image import *
 from .ingress_controller import *
 from .node_pool import *
@@ -38,6 +39,7 @@ _utilities.register(
   "classes": {
    "minikube:index:Cluster": "Cluster",
    "minikube:index:Forward": "Forward",
+   "minikube:index:HostService": "HostService",
    "minikube:index:Image": "Image",
    "minikube:index:IngressController": "IngressController",
    "minikube:index:NodePool": "NodePool",

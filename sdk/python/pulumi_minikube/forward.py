@@ -195,6 +195,7 @@ class Forward(pulumi.CustomResource):
             __props__.__dict__["service"] = service
             __props__.__dict__["address"] = None
             __props__.__dict__["driver_in_use"] = None
+            __props__.__dict__["host"] = None
             __props__.__dict__["minikube_home"] = None
             __props__.__dict__["url"] = None
         super(Forward, __self__).__init__(
@@ -223,6 +224,7 @@ class Forward(pulumi.CustomResource):
         __props__.__dict__["cluster_id"] = None
         __props__.__dict__["cluster_name"] = None
         __props__.__dict__["driver_in_use"] = None
+        __props__.__dict__["host"] = None
         __props__.__dict__["host_port"] = None
         __props__.__dict__["minikube_home"] = None
         __props__.__dict__["namespace"] = None
@@ -262,6 +264,14 @@ class Forward(pulumi.CustomResource):
         The container engine that runs it.
         """
         return pulumi.get(self, "driver_in_use")
+
+    @_builtins.property
+    @pulumi.getter
+    def host(self) -> pulumi.Output[_builtins.str]:
+        """
+        The IP address to connect to, `127.0.0.1`, for a client that takes it apart from the port.
+        """
+        return pulumi.get(self, "host")
 
     @_builtins.property
     @pulumi.getter(name="hostPort")
@@ -307,7 +317,7 @@ class Forward(pulumi.CustomResource):
     @pulumi.getter
     def url(self) -> pulumi.Output[_builtins.str]:
         """
-        The address after `http://`, or after `https://` when `port` is 443, 8443 or a name that starts with `https`.
+        The address after `http://`, or after `https://` when `port` is 443, 8443 or a name that starts with `https`. For a port that is not HTTP, use `host` and `hostPort`.
         """
         return pulumi.get(self, "url")
 
