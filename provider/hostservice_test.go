@@ -7,8 +7,6 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
-
-	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/hostservice"
 )
 
 func hostServiceInputs(changed inputs) inputs {
@@ -32,7 +30,7 @@ func TestHostServiceInputsThatAreRefused(t *testing.T) {
 		{inputs{"service": " Shop/API", "port": "80", "hostPort": "3100"}, ""},
 		{inputs{"service": unknown, "namespace": unknown, "port": unknown, "hostPort": unknown}, ""},
 	} {
-		found := failures(t, plugin, hostservice.Token, hostServiceInputs(c.given))
+		found := failures(t, plugin, hostServiceToken, hostServiceInputs(c.given))
 		require.Regexp(t, cmp.Or(c.want, "^$"), found, c.given)
 	}
 }
@@ -41,7 +39,7 @@ func TestAHostServiceIsRefusedAtPreviewWhereItCannotWork(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
 	preview := func(cluster inputs) error {
 		require.NoError(t, previewOnDev(t, plugin, clusterToken, cluster))
-		_, err := previewCreate(t, plugin, hostservice.Token, "api", hostServiceInputs(nil))
+		_, err := previewCreate(t, plugin, hostServiceToken, "api", hostServiceInputs(nil))
 		return err
 	}
 	require.ErrorContains(t, preview(inputs{"driver": "ssh"}), "needs the docker or podman driver")
@@ -53,7 +51,7 @@ func TestAHostServiceIsRefusedAtPreviewWhereItCannotWork(t *testing.T) {
 func TestAPreviewKnowsTheNamesOfAHostService(t *testing.T) {
 	plugin, _ := newPlugin(t, "")
 	given := hostServiceInputs(inputs{"service": secretOf("Shop/API")})
-	outputs, err := previewCreate(t, plugin, hostservice.Token, "api", given)
+	outputs, err := previewCreate(t, plugin, hostServiceToken, "api", given)
 	require.NoError(t, err)
 	require.Equal(t, property.New("api").WithSecret(true), outputs.Get("service"))
 	require.Equal(t, property.New("shop").WithSecret(true), outputs.Get("namespace"))

@@ -28,10 +28,11 @@ func publishedSchema(t *testing.T) schema.PackageSpec {
 func leastInputs(token string) inputs {
 	given := inputs{"clusterName": "dev"}
 	maps.Copy(given, map[string]inputs{
-		imageToken:    {"name": "app:dev"},
-		forwardToken:  {"service": "web", "port": 80},
-		snapshotToken: {"path": "dev.snapshot"},
-		restoreToken:  {"path": "dev.snapshot"},
+		imageToken:       {"name": "app:dev"},
+		forwardToken:     {"service": "web", "port": 80},
+		hostServiceToken: {"service": "web", "port": 80},
+		snapshotToken:    {"path": "dev.snapshot"},
+		restoreToken:     {"path": "dev.snapshot"},
 	}[token])
 	if token == registryToken {
 		delete(given, "clusterName")

@@ -18,14 +18,15 @@ import (
 
 // The tokens are spelt out here, because users' stacks store them, and they must never change.
 const (
-	clusterToken  = "minikube:index:Cluster"
-	nodePoolToken = "minikube:index:NodePool"
-	imageToken    = "minikube:index:Image"
-	forwardToken  = "minikube:index:Forward"
-	ingressToken  = "minikube:index:IngressController"
-	registryToken = "minikube:index:Registry"
-	restoreToken  = "minikube:index:Restore"
-	snapshotToken = "minikube:index:Snapshot"
+	clusterToken     = "minikube:index:Cluster"
+	nodePoolToken    = "minikube:index:NodePool"
+	imageToken       = "minikube:index:Image"
+	forwardToken     = "minikube:index:Forward"
+	hostServiceToken = "minikube:index:HostService"
+	ingressToken     = "minikube:index:IngressController"
+	registryToken    = "minikube:index:Registry"
+	restoreToken     = "minikube:index:Restore"
+	snapshotToken    = "minikube:index:Snapshot"
 )
 
 type inputs = map[string]any

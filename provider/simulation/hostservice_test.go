@@ -13,7 +13,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/diversion"
 )
 
-// hostServiceOf returns the inputs of a HostService. The Service "api" exists and has a pod, and "model" does not exist.
+// hostServiceOf returns the inputs of a HostService. The Service "api" has a pod, and "model" does not exist.
 func hostServiceOf(service string) inputs {
 	return inputs{"service": service, "port": 80.0, "hostPort": 3100.0}
 }
