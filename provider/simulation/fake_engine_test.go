@@ -90,7 +90,7 @@ func (f *fake) command(ctx context.Context, args []string, input []byte) (output
 	case "image":
 		return f.inspectImage(args)
 	case "pull":
-		return f.pullImage()
+		return f.pullImage(last)
 	case "save":
 		return ask(func() string { return imageArchive(last) })
 	case "diff", "logs": // These print nothing.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/distribution/reference"
+
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
@@ -40,10 +42,16 @@ func (f *fake) inspectImage(args []string) (output string, err error) {
 }
 
 // pullImage is `docker pull` of the host's image.
-func (f *fake) pullImage() (string, error) {
-	return "0123456789ab: Pull complete\n", f.change("pull", func() error {
+func (f *fake) pullImage(name string) (string, error) {
+	named, err := reference.ParseDockerRef(name)
+	if err != nil {
+		return "", err
+	}
+	version := strings.TrimPrefix(named.String(), named.Name())[1:]
+	printed := version + ": Pulling from " + reference.Path(named) + "\n0123456789ab: Pull complete\n"
+	return printed, f.change("pull", func() error {
 		if f.registryImage == "" {
-			return errors.New("pull access denied")
+			return errors.New("pull access denied for " + reference.FamiliarName(named))
 		}
 		f.hostImage = f.registryImage
 		return nil

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"path/filepath"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
@@ -201,13 +202,112 @@ func TestOnlyPodsThatThePullPolicyStopsAreNamed(t *testing.T) {
 }
 
 func TestAPullHidesASecretName(t *testing.T) {
+	names := []string{"classified:dev", "hidden.test/team/classified:hidden-tag", "classified" + someDigest}
+	for _, name := range names {
+		withStack(t, containerDriver, func(t *testing.T, s *stack) {
+			s.hostImage = ""
+			s.others[imageKind] = inputs{"name": property.New(name).WithSecret(true), "pull": true}
+			_, err := s.up(nil)
+			require.ErrorContains(t, err, "pull access denied for")
+			require.NotRegexp(t, "classified|hidden", err.Error())
+
+			s.registryImage = imageID("published")
+			s.upTo(nil)
+			require.Contains(t, s.said.String(), "Pulling from")
+			require.NotRegexp(t, "classified|hidden|"+someDigest[1:], s.said.String())
+			require.True(t, s.inState(imageKind).outputs.Get("repository").Secret())
+		})
+	}
+}
+
+func TestAnImageThatTheHostLoadedNeverStandsInForAMissingArchive(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
-		s.hostImage = ""
-		s.registryImage = imageID("published")
-		s.others[imageKind] = inputs{"name": property.New("classified:dev").WithSecret(true), "pull": true}
+		ref := s.build("first")
+		mistyped := inputs{"name": "app:dev", "archive": filepath.Join(t.TempDir(), "v2.tar")}
+		s.others[imageKind] = mistyped
+		_, err := s.up(nil)
+		require.ErrorContains(t, err, "v2.tar does not exist")
+
+		// A new resource does not get the copy that a pod keeps on the node either.
+		s.runPod(ref)
+		delete(s.others, imageKind)
 		s.upTo(nil)
-		require.Contains(t, s.said.String(), "Pull complete")
-		require.NotContains(t, s.said.String(), "classified")
-		require.True(t, s.inState(imageKind).outputs.Get("repository").Secret())
+		s.others[imageKind] = mistyped
+		_, err = s.up(nil)
+		require.ErrorContains(t, err, "v2.tar does not exist")
+		require.NotContains(t, s.said.String(), "the nodes' copy")
 	})
+}
+
+func TestARestoredImageServesANewResourceAndNoEdit(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		const restoredRef = "minikube.invalid/app:0123456789abcdef"
+		s.upTo(nil)
+		s.hostImage = ""
+		s.volumes["ours"].images = map[string]string{ownName: imageID("saved"), restoredRef: imageID("saved")}
+		s.runPod(restoredRef)
+		unbuilt := inputs{"name": "app:dev", "archive": filepath.Join(t.TempDir(), "v1.tar")}
+		s.others[imageKind] = unbuilt
+		_, err := s.up(nil)
+		require.NoError(t, err)
+
+		s.others[imageKind] = inputs{"name": "app:dev", "archive": filepath.Join(t.TempDir(), "v2.tar")}
+		_, err = s.up(nil)
+		require.ErrorContains(t, err, "v2.tar does not exist")
+
+		delete(s.others, imageKind)
+		s.upTo(nil)
+		s.others[imageKind] = unbuilt
+		_, err = s.up(nil)
+		require.NoError(t, err)
+		require.Equal(t, restoredRef, s.inState(imageKind).output("ref"))
+	})
+}
+
+func TestAPinnedImageLeavesItsTagToAnImageThatTheNodePulled(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		s.volumes["ours"].images = map[string]string{ownName: imageID("newer")}
+		s.others[imageKind] = inputs{"name": "app:dev" + someDigest}
+		s.upTo(nil)
+		require.Equal(t, imageID("newer"), s.volumes["ours"].images[ownName])
+		require.Equal(t, s.hostImage, s.volumes["ours"].images[digestName])
+
+		delete(s.others, imageKind)
+		s.upTo(nil)
+		s.requireImages(ownName)
+	})
+}
+
+func TestAPinnedImageMovesItsTagOnlyFromItsOwnEarlierImage(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.others[imageKind] = inputs{"name": "app:dev" + someDigest}
+		s.upTo(nil)
+		s.hostImage = imageID("second")
+		s.others[imageKind] = inputs{"name": "app:dev@" + imageID("a second manifest")}
+		s.upTo(nil)
+		require.Equal(t, imageID("second"), s.volumes["ours"].images[ownName])
+
+		// A start loads the recorded images again.
+		s.volumes["ours"].images[ownName] = imageID("newer")
+		s.upTo(inputs{"running": false})
+		s.upTo(inputs{"running": true})
+		require.Equal(t, imageID("newer"), s.volumes["ours"].images[ownName])
+	})
+}
+
+func TestAnEditedNameReachesTheNodesInEverySpelling(t *testing.T) {
+	for _, before := range []string{"app" + someDigest, "app:dev"} {
+		withStack(t, containerDriver, func(t *testing.T, s *stack) {
+			s.inContainerd = true
+			s.others[imageKind] = inputs{"name": before}
+			s.upTo(nil)
+			ref := s.inState(imageKind).output("ref")
+
+			s.hostImage = imageID("the same content, built again")
+			s.others[imageKind] = inputs{"name": "app:dev" + someDigest}
+			require.Equal(t, preview{others: "update Image; "}, s.upTo(nil))
+			s.requireImages(ref, ownName, digestName)
+		})
+	}
 }

@@ -16,7 +16,9 @@ import (
 // Diff replaces the resource when the image's content changes, and updates it when a node lacks the image. The
 // replacement is created before the old image is deleted, because pods need that until they have rolled over.
 func (r *Image) Diff(ctx context.Context, req infer.DiffRequest[Args, State]) (p.DiffResponse, error) {
-	r.exists.Update(protocol.CallOf(ctx).URN, func(exists *bool) { *exists = true })
+	call := protocol.CallOf(ctx)
+	old := Args{Name: new(call.OldText("name")), Archive: new(call.OldText("archive"))}.source()
+	r.oldSources.Update(call.URN, func(source **feature.Source) { *source = &old })
 
 	changes, err := r.diffImage(ctx, req.Inputs, req.State)
 	if err != nil {
@@ -58,12 +60,17 @@ func (r *Image) diffImage(ctx context.Context, args Args, state State) (protocol
 	}
 	warnOfStuckPods(ctx, cluster, state)
 
-	source, err := compareSource(ctx, cluster, args, state)
+	source, err := compareSource(ctx, cluster, r.sourceOf(ctx, args), state)
 	if err != nil {
 		return nil, err
 	}
 	if source.changed {
 		changes.AddDrift("imageId", protocol.Replace)
+		return changes, nil
+	}
+	// The next diff will not know of the edit, so its names are recorded now, even if the nodes happen to have them.
+	if source.renamed {
+		changes.AddDrift("tags", protocol.InPlace)
 		return changes, nil
 	}
 	return changes, diffNodes(ctx, cluster, state, source, changes)
@@ -74,18 +81,18 @@ type sourceStatus struct {
 	changed bool
 	// gone means that the inputs are the same, but the host does not have the image. The nodes' copies will do.
 	gone bool
-	// newNames are the names that the same image has gained since it was loaded.
+	// newNames are the names that the same image has gained since it was loaded, as far as the nodes can hold them.
 	newNames []string
+	// renamed means that there are newNames, and that the inputs were edited.
+	renamed bool
 }
 
-func compareSource(ctx context.Context, cluster *observe.Cluster, args Args, state State) (sourceStatus, error) {
-	source := args.source()
+func compareSource(
+	ctx context.Context, cluster *observe.Cluster, source feature.Source, state State,
+) (sourceStatus, error) {
 	content, err := feature.Resolve(ctx, cluster.Site, source)
 	if errors.Is(err, feature.ErrNotFound) {
-		call := protocol.CallOf(ctx)
-		old := Args{Name: new(call.OldText("name")), Archive: new(call.OldText("archive"))}.source()
-		sameInputs := source.Name == old.Name && source.Archive == old.Archive
-		return sourceStatus{changed: !sameInputs, gone: sameInputs}, nil
+		return sourceStatus{changed: source.Edited, gone: !source.Edited}, nil
 	}
 	if err != nil {
 		return sourceStatus{}, err
@@ -96,16 +103,16 @@ func compareSource(ctx context.Context, cluster *observe.Cluster, args Args, sta
 	if content.Supersedes(state.Tags) {
 		return sourceStatus{changed: true}, nil
 	}
-	return sourceStatus{newNames: content.NamesBeyond(state.ImageID, state.Tags)}, nil
+	newNames := feature.NodesOf(cluster).Nameable(content.NamesBeyond(state.ImageID, state.Tags))
+	return sourceStatus{newNames: newNames, renamed: source.Edited && len(newNames) > 0}, nil
 }
 
 // diffNodes records a change if a running node lacks the image, or one of its new names.
 func diffNodes(
 	ctx context.Context, cluster *observe.Cluster, state State, source sourceStatus, changes protocol.ChangeSet,
 ) error {
-	nodes := feature.NodesOf(cluster)
-	names := append([]string{state.ImageRef}, nodes.Nameable(source.newNames)...)
-	lacking, err := nodes.Lacking(ctx, cluster.RunningMachines(), names...)
+	names := append([]string{state.ImageRef}, source.newNames...)
+	lacking, err := feature.NodesOf(cluster).Lacking(ctx, cluster.RunningMachines(), names...)
 	if err != nil {
 		if ctx.Err() != nil {
 			return err

@@ -26,8 +26,9 @@ const Token = "minikube:index:Image"
 // Image is the resource. Its ID is a random token, by which the cluster's record tells it from its replacement.
 type Image struct {
 	config *instance.Config
-	// exists notes the resources that this run has diffed, so that a create can tell whether it is a replacement.
-	exists instance.Notes[bool]
+	// oldSources has the source so far of each resource that this run has diffed. By it a create can tell whether it is
+	// a replacement, and whether the user has edited the source.
+	oldSources instance.Notes[*feature.Source]
 	// policyAdvice keeps a run with many new images from repeating the same advice.
 	policyAdvice sync.Once
 }
@@ -122,7 +123,7 @@ func (r *Image) load(ctx context.Context, id string, args Args, prior State) (St
 	ref := destination.Ref
 	ref.ID = cmp.Or(ref.ID, prior.ClusterID)
 
-	content, err := obtain(ctx, destination.Site, ref, args.source())
+	content, err := obtain(ctx, destination.Site, ref, r.sourceOf(ctx, args))
 	if err != nil {
 		return State{}, err
 	}
@@ -142,7 +143,19 @@ func (r *Image) load(ctx context.Context, id string, args Args, prior State) (St
 	return state.withRefParts(), protocol.Partial(err)
 }
 
-// obtain finds the image on the host. If the host lacks it, obtain takes it from the cluster's nodes, or pulls it.
+// sourceOf returns the source that the inputs name. It keeps the spellings of a secret name out of later messages.
+func (r *Image) sourceOf(ctx context.Context, args Args) feature.Source {
+	call := protocol.CallOf(ctx)
+	source := args.source()
+	call.HideDerived("name", feature.Spellings(source.Name)...)
+
+	if old := r.oldSources.Of(call.URN); old != nil {
+		source.Edited = source.Name != old.Name || source.Archive != old.Archive
+	}
+	return source
+}
+
+// obtain finds the image on the host. If the host lacks it, obtain takes it from restored nodes, or pulls it.
 func obtain(ctx context.Context, site *observe.Site, ref observe.Ref, source feature.Source) (*feature.Image, error) {
 	content, notFound := feature.Resolve(ctx, site, source)
 	if !errors.Is(notFound, feature.ErrNotFound) {

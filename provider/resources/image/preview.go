@@ -22,12 +22,12 @@ func (r *Image) previewCreate(ctx context.Context, args Args) error {
 	}
 
 	if !call.Unknown("name", "archive") {
-		if err := previewSource(ctx, destination, args.source()); err != nil {
+		if err := previewSource(ctx, destination, r.sourceOf(ctx, args)); err != nil {
 			return err
 		}
 	}
 	// A provider never sees another provider's pods before they exist, so a new image comes with advice.
-	if !r.exists.Of(call.URN) {
+	if r.oldSources.Of(call.URN) == nil {
 		r.policyAdvice.Do(func() { protocol.Log(ctx).Info(feature.PullPolicyAdvice) })
 	}
 	return call.PreviewAs(State{},
@@ -70,7 +70,8 @@ func previewMissing(ctx context.Context, destination attachment.Destination, sou
 	// Neither check fails.
 	_ = destination.CheckInPreview(ctx, attachment.PreviewCheck{
 		Planned: func(inputs *options.Parsed) error {
-			mayBeRestored = source.Name != "" && inputs.Values[options.FromSnapshot].String() != ""
+			hasSnapshot := inputs.Values[options.FromSnapshot].String() != ""
+			mayBeRestored = hasSnapshot && source.Name != "" && !source.Edited
 			return nil
 		},
 		Existing: func(cluster *observe.Cluster) error {

@@ -38,6 +38,8 @@ type Source struct {
 	Archive string
 	// Pull lets the host's Docker pull the image if it lacks it.
 	Pull bool
+	// Edited is set if the resource exists, and has had another Name or Archive so far.
+	Edited bool
 }
 
 // Image is the content that a Source has now.
@@ -53,8 +55,6 @@ type Image struct {
 	content string
 	// fromNodes is set for an image that only the nodes have.
 	fromNodes bool
-	// tagBesideDigest is NAME:TAG for a source that is named NAME:TAG@DIGEST. It is one of Tags.
-	tagBesideDigest string
 	// keepsRef is set once the image has a Ref from before, which nothing may change.
 	keepsRef bool
 	// architecture is the CPU that the image is for, such as arm64, or "" if that is unknown.
@@ -173,9 +173,6 @@ func newImage(source Source, id, content string, names []string) *Image {
 	for _, name := range names {
 		image.Tags = append(image.Tags, set.Without(nodeNames(name), image.Tags...)...)
 	}
-	if own := nodeNames(source.Name); len(own) > 1 {
-		image.tagBesideDigest = own[0]
-	}
 	return image
 }
 
@@ -214,12 +211,19 @@ func (image *Image) Supersedes(loadedTags []string) bool {
 
 // NamesBeyond returns the names that the nodes must have, and that a load of that ID with these tags did not give.
 func (image *Image) NamesBeyond(loadedID string, loadedTags []string) []string {
-	added := set.Without(set.Without(image.Tags, loadedTags...), image.tagBesideDigest)
+	wanted := image.Tags
 	if image.ID != loadedID {
-		// In Docker's containerd store, each build of the same content has a new ID and a new digest.
-		return withoutDigests(added)
+		// In Docker's containerd store, each build of the same content has a new ID and a new digest. So only a digest
+		// that the user has typed counts.
+		typed := nodeNames(image.source.Name)
+		isIncidental := func(name string) bool { return hasDigest(name) && !slices.Contains(typed, name) }
+		wanted = slices.DeleteFunc(slices.Clone(wanted), isIncidental)
 	}
-	return added
+	if !image.source.Edited {
+		// The last load may have left this tag to another image.
+		wanted = set.Without(wanted, tagBesideDigest(image.source.Name))
+	}
+	return set.Without(wanted, loadedTags...)
 }
 
 // sourceName is the image's name as the user gave it, or else its archive.

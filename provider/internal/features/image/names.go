@@ -3,11 +3,14 @@ package image
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/distribution/reference"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
 )
 
 var idPattern = regexp.MustCompile(`^(sha256:)?[0-9a-f]{12,64}$`)
@@ -61,6 +64,35 @@ func runtimeName(name string) string {
 		return name
 	}
 	return names[len(names)-1]
+}
+
+// tagBesideDigest returns NAME:TAG, spelt in full, for NAME:TAG@DIGEST. It returns "" for any other name.
+func tagBesideDigest(name string) string {
+	names := nodeNames(name)
+	if len(names) < 2 {
+		return ""
+	}
+	return names[0]
+}
+
+// Spellings returns the forms and parts of a name that Docker and registries print, as in "dev: Pulling from
+// library/app". It leaves out Docker Hub's host and the tag latest, which tell nothing of an image.
+func Spellings(name string) []string {
+	named, err := reference.ParseNormalizedNamed(name)
+	if err != nil {
+		return nil
+	}
+	path := reference.Path(named)
+	spellings := []string{
+		named.Name(), reference.FamiliarName(named), reference.Domain(named), path, url.QueryEscape(path),
+	}
+	if tagged, hasTag := named.(reference.Tagged); hasTag {
+		spellings = append(spellings, tagged.Tag())
+	}
+	if digested, isDigested := named.(reference.Digested); isDigested {
+		spellings = append(spellings, digested.Digest().String())
+	}
+	return set.Without(spellings, "docker.io", "latest")
 }
 
 func hasDigest(name string) bool { return strings.Contains(name, "@") }

@@ -9,8 +9,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 )
 
-// FindElsewhere gets an image that the host lacks: from the cluster's nodes, or else by a pull, if the source allows
-// that. It returns nil if neither is possible.
+// FindElsewhere gets an image that the host lacks: from restored nodes, or else by a pull, if the source allows that.
+// It returns nil if neither is possible.
 func FindElsewhere(ctx context.Context, h *operation.Handle, source Source) (*Image, error) {
 	if err := h.LearnStates(ctx); err != nil {
 		return nil, err

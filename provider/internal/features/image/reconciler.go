@@ -55,14 +55,14 @@ func loadOntoNewNodes(ctx context.Context, e *reconcile.Env) error {
 
 	for _, use := range e.Op.Cluster.Record.Images {
 		source := Source{Name: use.Name, Archive: use.Archive}
-		if err := loadRecorded(ctx, e, source, use.ID, use.Tags); err != nil {
+		if err := loadRecorded(ctx, e, source, use.ID, use.Tags, use.Owner); err != nil {
 			return err
 		}
 	}
 	for _, old := range e.Op.Cluster.Record.RetiredImages {
 		source := Source{Name: old.Name, Archive: old.Archive}
 		refFirst := append([]string{old.Ref}, set.Without(old.Tags, old.Ref)...)
-		if err := loadRecorded(ctx, e, source, old.ID, refFirst); err != nil {
+		if err := loadRecorded(ctx, e, source, old.ID, refFirst, ""); err != nil {
 			e.Op.Cluster.Log.Notef("the new nodes do not get the old image %s: %v", old.Ref, err)
 		}
 	}
@@ -70,13 +70,16 @@ func loadOntoNewNodes(ctx context.Context, e *reconcile.Env) error {
 }
 
 // loadRecorded loads one image onto the new nodes. It skips an image that the host no longer has. If that image has a
-// resource, the resource's own diff notices that the nodes lack it.
-func loadRecorded(ctx context.Context, e *reconcile.Env, source Source, id string, tags []string) error {
+// resource, the resource's own diff notices that the nodes lack it. owner is "" for a retired image.
+func loadRecorded(ctx context.Context, e *reconcile.Env, source Source, id string, tags []string, owner string) error {
 	c := e.Op.Cluster
 	image, err := resolveRecorded(ctx, c.Site, source, id, tags)
 	if err != nil {
 		c.Log.Notef("the new nodes do not get the image %s yet: %v", tags[0], err)
 		return nil
+	}
+	if err := dropTakenTag(ctx, c, e.Boot.Arrived, image, source.Name, owner); err != nil {
+		return err
 	}
 
 	nodes := NodesOf(c)

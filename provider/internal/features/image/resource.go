@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/minikube/pkg/minikube/config"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
@@ -24,6 +23,10 @@ func Load(ctx context.Context, h *operation.Handle, image *Image, token string) 
 		return err
 	}
 	dropUnusableNames(h, image)
+	err := dropTakenTag(ctx, h.Cluster, healthyMachines(h.Cluster), image, image.source.Name, home.Digest(h.Owner))
+	if err != nil {
+		return err
+	}
 	keepRestoredRef(ctx, h.Cluster, image)
 	if err := recordUse(h, image, token); err != nil {
 		return err
@@ -31,7 +34,7 @@ func Load(ctx context.Context, h *operation.Handle, image *Image, token string) 
 
 	// Other resources should not have to wait for the transfer.
 	h.UnlockNodes()
-	err := NodesOf(h.Cluster).loadMissingLayers(ctx, image, healthyMachines(h.Cluster))
+	err = NodesOf(h.Cluster).loadMissingLayers(ctx, image, healthyMachines(h.Cluster))
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
@@ -53,14 +56,6 @@ func dropUnusableNames(h *operation.Handle, image *Image) {
 		h.Cluster.Log.Warning(fmt.Sprintf("The %s runtime can't give a loaded image a digest, so a pod that names %s "+
 			"pulls it from its registry. Use the ref output in pods, or set containerRuntime to containerd",
 			h.Cluster.Runtime(), image.source.Name))
-	}
-
-	// A digest outranks the tag beside it, so that tag is left to a resource that has it for other content.
-	for _, other := range h.Cluster.Record.Images {
-		isRival := other.Owner != home.Digest(h.Owner) && other.ID != image.ID
-		if isRival && slices.Contains(other.Tags, image.tagBesideDigest) {
-			image.Tags = set.Without(image.Tags, image.tagBesideDigest)
-		}
 	}
 }
 

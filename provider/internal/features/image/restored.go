@@ -12,11 +12,11 @@ import (
 // A node that was restored from a snapshot has the saved images under their refs and their own names, and the restored
 // workloads name those refs. The new cluster's record knows nothing of them.
 
-// FindOnNodes returns the image that an earlier load gave to all running nodes under the source's name, or nil. Such
-// an image can't be exported, so no further node can get it.
+// FindOnNodes returns the restored image that all running nodes have under the source's name, or nil. Such an image
+// can't be exported, so no further node can get it. An edited source gets none, since the edit asks for another image.
 func FindOnNodes(ctx context.Context, c *observe.Cluster, source Source) (*Image, error) {
 	running := healthyMachines(c)
-	if source.Name == "" || len(running) == 0 {
+	if source.Name == "" || source.Edited || len(running) == 0 {
 		return nil, nil
 	}
 	nodes := NodesOf(c)
@@ -33,7 +33,7 @@ func FindOnNodes(ctx context.Context, c *observe.Cluster, source Source) (*Image
 	}
 	image := newImage(source, id, id, names)
 	ref := ids.refOf(id, image)
-	if ref == "" {
+	if ref == "" || loadedFromHost(c, ref) {
 		return nil, nil
 	}
 	image.setRef(ref)
@@ -45,6 +45,21 @@ func FindOnNodes(ctx context.Context, c *observe.Cluster, source Source) (*Image
 		return nil, err
 	}
 	return image, nil
+}
+
+// loadedFromHost reports whether the host has given this very cluster the image with that ref.
+func loadedFromHost(c *observe.Cluster, ref string) bool {
+	for _, use := range c.Record.Images {
+		if use.Tags[0] == ref && !use.FromNodes {
+			return true
+		}
+	}
+	for _, old := range c.Record.RetiredImages {
+		if old.Ref == ref && !old.FromNodes {
+			return true
+		}
+	}
+	return false
 }
 
 // completeID returns the ID that starts with the text, or "".

@@ -39,7 +39,8 @@ func retire(r *home.Record, token string) {
 		return
 	}
 	r.RetiredImages = append(r.RetiredImages, home.RetiredImage{
-		Ref: ref, Tags: tags, ID: use.ID, Name: use.Name, Archive: use.Archive, Secret: use.Secret,
+		Ref: ref, Tags: tags, ID: use.ID,
+		Name: use.Name, Archive: use.Archive, FromNodes: use.FromNodes, Secret: use.Secret,
 	})
 }
 

@@ -26,9 +26,10 @@ type RetiredImage struct {
 	Ref string `json:"ref"`
 	// Tags are the names to remove. No resource and no other retired image has any of them.
 	Tags []string `json:"tags"`
-	// ID, Name, Archive and Secret are copied from the image's ImageRecord.
-	ID      string `json:"id,omitempty"`
-	Name    string `json:"name,omitempty"`
-	Archive string `json:"archive,omitempty"`
-	Secret  bool   `json:"secret,omitempty"`
+	// ID, Name, Archive, FromNodes and Secret are copied from the image's ImageRecord.
+	ID        string `json:"id,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Archive   string `json:"archive,omitempty"`
+	FromNodes bool   `json:"fromNodes,omitempty"`
+	Secret    bool   `json:"secret,omitempty"`
 }
