@@ -288,11 +288,12 @@ func TestAPinnedImageMovesItsTagOnlyFromItsOwnEarlierImage(t *testing.T) {
 		s.upTo(nil)
 		require.Equal(t, imageID("second"), s.volumes["ours"].images[ownName])
 
-		// A start loads the recorded images again.
-		s.volumes["ours"].images[ownName] = imageID("newer")
-		s.upTo(inputs{"running": false})
-		s.upTo(inputs{"running": true})
-		require.Equal(t, imageID("newer"), s.volumes["ours"].images[ownName])
+		// A node that is started beside a running cluster gets the recorded images again.
+		s.upTo(inputs{"nodes": 2.0})
+		s.volumes["ours-m02"].images[ownName] = imageID("newer")
+		s.halt("ours-m02")
+		s.upTo(nil)
+		require.Equal(t, imageID("newer"), s.volumes["ours-m02"].images[ownName])
 	})
 }
 
