@@ -288,8 +288,9 @@ func TestAPinnedImageMovesItsTagOnlyFromItsOwnEarlierImage(t *testing.T) {
 		s.upTo(nil)
 		require.Equal(t, imageID("second"), s.volumes["ours"].images[ownName])
 
-		// A node that is started beside a running cluster gets the recorded images again.
-		s.upTo(inputs{"nodes": 2.0})
+		// A pool's node that is started beside a running cluster gets the recorded images again.
+		s.pool = batchPool(1)
+		s.upTo(nil)
 		s.volumes["ours-m02"].images[ownName] = imageID("newer")
 		s.halt("ours-m02")
 		s.upTo(nil)
