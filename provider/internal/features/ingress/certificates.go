@@ -64,39 +64,42 @@ func (ca CA) Serves(domain string, now time.Time) bool {
 	return isForDomain && parsed.Leaf.NotAfter.After(now.Add(leafLifetime))
 }
 
-// issue returns a server certificate for the domain and the names directly under it.
-func (ca CA) issue(domain string, now time.Time) (Pair, error) {
+// issue returns a server certificate for the names.
+func (ca CA) issue(names []string, now time.Time) (Pair, error) {
 	issuer, err := Pair(ca).parse()
 	if err != nil {
 		return Pair{}, err
 	}
 	template := &x509.Certificate{
 		Subject:  pkix.Name{Organization: []string{"pulumi-minikube"}},
-		DNSNames: []string{domain, "*." + domain},
+		DNSNames: names,
 		NotAfter: now.Add(leafLifetime),
 		KeyUsage: x509.KeyUsageDigitalSignature,
 	}
 	return sign(template, &issuer, now)
 }
 
-// isCurrent reports whether this CA issued the pair for the domain, and the pair needs no renewal yet.
-func (ca CA) isCurrent(issued Pair, domain string, now time.Time) bool {
+// isCurrent reports whether this CA issued the pair for just these names, and the pair needs no renewal yet.
+func (ca CA) isCurrent(issued Pair, names []string, now time.Time) bool {
 	parsed, err := issued.parse()
 	if err != nil {
 		return false
 	}
-	if err := ca.verify(parsed.Leaf, domain, now); err != nil {
+	if !slices.Equal(parsed.Leaf.DNSNames, names) {
+		return false
+	}
+	if err := ca.verify(parsed.Leaf, names[0], now); err != nil {
 		return false
 	}
 	return parsed.Leaf.NotAfter.After(now.Add(renewalMargin))
 }
 
 // renewIfDue returns the pair if it is current, and otherwise a new one.
-func (ca CA) renewIfDue(issued Pair, domain string, now time.Time) (Pair, error) {
-	if ca.isCurrent(issued, domain, now) {
+func (ca CA) renewIfDue(issued Pair, names []string, now time.Time) (Pair, error) {
+	if ca.isCurrent(issued, names, now) {
 		return issued, nil
 	}
-	return ca.issue(domain, now)
+	return ca.issue(names, now)
 }
 
 // verify checks a server certificate for the name, as a client that trusts only this CA would.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/forward"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/ingress/plugins/dispatch"
 )
 
 // DefaultImage is the release of Traefik that traefik.yaml is written for.
@@ -19,7 +20,7 @@ const Namespace = "kube-system"
 
 // Class is the IngressClass that all controllers of a cluster share. Kubernetes writes it into each Ingress that names
 // no class, so it must stay the same when a domain changes.
-const Class = "pulumi-minikube"
+const Class = dispatch.OwnClass
 
 const maxNameLength = 50
 
@@ -30,7 +31,9 @@ type Controller struct {
 	// Owner is a digest of the resource's URN. A replacement of the resource has the same.
 	Owner  string
 	Domain string
-	Image  string
+	// Hosts are further names for the certificate, as ParseHosts returns them.
+	Hosts []string
+	Image string
 	// HTTPPort and HTTPSPort are the host's ports. Each is 0 until it is chosen.
 	HTTPPort, HTTPSPort int
 	CA                  CA
@@ -48,6 +51,11 @@ func (c Controller) Spellings() []string {
 		return nil
 	}
 	return []string{c.Domain, c.Name(), regexp.QuoteMeta(c.Domain)}
+}
+
+// certifiedNames returns the names in the controller's certificate. The first is the domain.
+func (c Controller) certifiedNames() []string {
+	return append([]string{c.Domain, "*." + c.Domain}, c.Hosts...)
 }
 
 // URL returns the controller's HTTPS address, without the port when that is 443.

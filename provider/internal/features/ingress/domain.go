@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -35,6 +36,30 @@ func ParseDomain(text string) (string, error) {
 	return domain, nil
 }
 
+// ParseHosts normalizes and validates the input hosts. The result is sorted, and lacks the names that the certificate
+// has anyway. domain is "" while it is not known. The error continues a sentence that begins with the input's name.
+func ParseHosts(entries []string, domain string) ([]string, error) {
+	var hosts []string
+	for _, entry := range entries {
+		host := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(entry)), ".")
+		name := strings.TrimPrefix(host, "*.")
+		if host == "" || name == domain {
+			continue
+		}
+		if !isDNSName(name) {
+			return nil, fmt.Errorf(`%q is no DNS name; give one such as "api.dev.shop.localhost" or `+
+				`"*.s3.shop.localhost", with no scheme or port`, entry)
+		}
+		if domain != "" && !isUnder(name, domain) {
+			return nil, fmt.Errorf("%q is outside %s, for which alone the CA can sign; "+
+				"give a whole name inside that domain, or add a second IngressController", entry, domain)
+		}
+		hosts = append(hosts, host)
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts), nil
+}
+
 // CheckDomain refuses a domain that would hide the names of Services in a cluster with that DNS domain.
 // It accepts "" for either domain, which stands for one that is not known yet.
 func (c Controller) CheckDomain(clusterDomain string) error {
@@ -64,5 +89,10 @@ func isDNSName(domain string) bool {
 
 // overlap reports whether the domains are equal, or one lies under the other.
 func overlap(a, b string) bool {
-	return strings.HasSuffix("."+a, "."+b) || strings.HasSuffix("."+b, "."+a)
+	return isUnder(a, b) || isUnder(b, a)
+}
+
+// isUnder reports whether the name is the domain, or lies under it.
+func isUnder(name, domain string) bool {
+	return strings.HasSuffix("."+name, "."+domain)
 }

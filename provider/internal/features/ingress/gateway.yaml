@@ -9,5 +9,5 @@ metadata: {name: {{.Name}}, namespace: kube-system}
 spec:
   gatewayClassName: {{.Name}}
   listeners:
-    - {name: http, protocol: HTTP, port: 8000, allowedRoutes: {namespaces: {from: All}}}
-    - {name: https, protocol: HTTPS, port: 8443, allowedRoutes: {namespaces: {from: All}}, tls: {certificateRefs: [{name: {{.Name}} }]}}
+    - {name: http, protocol: HTTP, port: {{.HTTPPort}}, allowedRoutes: {namespaces: {from: All}}}
+    - {name: https, protocol: HTTPS, port: {{.HTTPSPort}}, allowedRoutes: {namespaces: {from: All}}, tls: {certificateRefs: [{name: {{.Name}} }]}}

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -46,8 +47,6 @@ type installation struct {
 	Listener Pair
 	// Default makes our IngressClass the cluster's default. It is false when another class is the default.
 	Default bool
-	// BesideTraefik is set when the cluster has another IngressClass for Traefik. Ours then serves only its own class.
-	BesideTraefik bool
 }
 
 // traefikValues is what traefik.yaml is filled in from.
@@ -59,6 +58,21 @@ type traefikValues struct {
 	Manager string
 	Probe   string
 	Class   string
+	Plugins []pluginFile
+
+	RoutersPath     string
+	PingPort        int
+	DispatchAddress string
+}
+
+// podPort returns a port for Traefik's own use. That is the preferred one or one of the next two, since the pod also
+// listens on the host's ports.
+func (c Controller) podPort(preferred int) int {
+	port := preferred
+	for port == c.HTTPPort || port == c.HTTPSPort {
+		port++
+	}
+	return port
 }
 
 // objects returns the installation's Kubernetes objects, in the order in which they are applied.
@@ -69,6 +83,11 @@ func (in installation) objects() ([]*unstructured.Unstructured, error) {
 		return nil, err
 	}
 
+	plugins, err := pluginFiles()
+	if err != nil {
+		return nil, err
+	}
+
 	values := traefikValues{
 		installation: in,
 		Gateway:      gateway.String(),
@@ -76,6 +95,11 @@ func (in installation) objects() ([]*unstructured.Unstructured, error) {
 		Manager:      fieldManager,
 		Probe:        probeHost,
 		Class:        Class,
+		Plugins:      plugins,
+
+		RoutersPath:     routersPath,
+		PingPort:        in.podPort(8080),
+		DispatchAddress: fmt.Sprintf("127.0.0.1:%d", in.podPort(8090)),
 	}
 	var traefik strings.Builder
 	if err := templates.ExecuteTemplate(&traefik, "traefik.yaml", values); err != nil {

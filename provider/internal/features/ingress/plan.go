@@ -13,9 +13,6 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 )
 
-// traefikController is how an IngressClass says that Traefik serves it.
-const traefikController = "traefik.io/ingress-controller"
-
 // plan reads the cluster and changes nothing. It returns what to install for the controller, and the domains of the
 // controllers that must be uninstalled first.
 func plan(ctx context.Context, cluster *observe.Cluster, c Controller) (installation, []string, error) {
@@ -28,7 +25,7 @@ func plan(ctx context.Context, cluster *observe.Cluster, c Controller) (installa
 	}
 
 	in := installation{Controller: c}
-	if err := in.setClassOptions(ctx, cluster.API); err != nil {
+	if err := in.setDefault(ctx, cluster.API); err != nil {
 		return installation{}, nil, err
 	}
 	if err := in.setCertificates(ctx, cluster.API); err != nil {
@@ -76,8 +73,8 @@ func requireAbandoned(ctx context.Context, cluster *observe.Cluster, other Contr
 	return err
 }
 
-// setClassOptions sets Default and BesideTraefik from the cluster's other IngressClasses.
-func (in *installation) setClassOptions(ctx context.Context, api *kube.Client) error {
+// setDefault sets Default from the cluster's other IngressClasses.
+func (in *installation) setDefault(ctx context.Context, api *kube.Client) error {
 	classes, err := api.NetworkingV1().IngressClasses().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
@@ -89,9 +86,6 @@ func (in *installation) setClassOptions(ctx context.Context, api *kube.Client) e
 		}
 		if class.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true" {
 			in.Default = false
-		}
-		if class.Spec.Controller == traefikController {
-			in.BesideTraefik = true
 		}
 	}
 	return nil
@@ -107,11 +101,12 @@ func (in *installation) setCertificates(ctx context.Context, api *kube.Client) e
 	storedLeaf := Pair{Certificate: string(stored["domain.crt"]), Key: string(stored["domain.key"])}
 	storedListener := Pair{Certificate: string(stored["tls.crt"]), Key: string(stored["tls.key"])}
 
-	in.Leaf, err = in.CA.renewIfDue(storedLeaf, in.Domain, time.Now())
+	in.Leaf, err = in.CA.renewIfDue(storedLeaf, in.certifiedNames(), time.Now())
 	if err != nil {
 		return err
 	}
-	in.Listener, err = in.CA.renewIfDue(storedListener, "gateway.unused."+in.Domain, time.Now())
+	unused := Controller{Domain: "gateway.unused." + in.Domain}
+	in.Listener, err = in.CA.renewIfDue(storedListener, unused.certifiedNames(), time.Now())
 	return err
 }
 

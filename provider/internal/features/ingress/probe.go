@@ -16,6 +16,9 @@ import (
 // an Ingress brings is served for it.
 const probeHost = "probe.minikube.invalid"
 
+// routersPath is the one path of Traefik's API that probeHost serves. The other paths would show users' passwords.
+const routersPath = "/api/http/routers"
+
 const probeTimeout = 2 * time.Second
 
 // readinessProblem says why a request can't pass through the controller yet, or returns "".
