@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,6 +60,7 @@ func (d *desired) Edits(call *protocol.Call) map[string]bool {
 	oldImage := cmp.Or(strings.TrimSpace(call.OldText("image")), feature.DefaultImage)
 	return map[string]bool{
 		"domain":    d.controller.Domain != d.prior.Domain,
+		"hosts":     !slices.Equal(d.controller.Hosts, oldHosts(call, d.prior.Domain)),
 		"httpPort":  d.controller.HTTPPort != d.prior.HTTPPort,
 		"httpsPort": d.controller.HTTPSPort != d.prior.HTTPSPort,
 		"image":     d.controller.Image != oldImage,
@@ -69,7 +71,16 @@ func (d *desired) Drift(ctx context.Context, cluster *observe.Cluster) (string, 
 	if d.needsNewCA() {
 		return "its CA is about to expire", nil
 	}
-	return feature.Drift(ctx, cluster, d.controller)
+	drift, err := feature.Drift(ctx, cluster, d.controller)
+	if drift != "" || err != nil {
+		return drift, err
+	}
+
+	// No update follows, so this is the only chance to warn in this `up` or refresh.
+	for _, warning := range feature.Warnings(ctx, cluster, d.controller) {
+		protocol.Log(ctx).Warning(warning)
+	}
+	return "", nil
 }
 
 func (d *desired) Preview(ctx context.Context, destination attachment.Destination) ([]string, error) {
@@ -85,6 +96,10 @@ func (d *desired) Preview(ctx context.Context, destination attachment.Destinatio
 	unknown = append(unknown, d.previewPort(ctx, "httpPort", d.controller.HTTPPort)...)
 	unknown = append(unknown, d.previewPort(ctx, "httpsPort", d.controller.HTTPSPort)...)
 
+	// A program may read the file, so its path is unknown until the file is there and has the right certificate.
+	if call.Unknown("domain") || !d.controller.HasCAFile(destination.Site.Home.Dir) {
+		unknown = append(unknown, "caFile")
+	}
 	if d.needsNewCA() {
 		unknown = append(unknown, "caCertificate", "caKey")
 		if d.prior.CACertificate != "" {
@@ -133,7 +148,7 @@ func (d *desired) Apply(ctx context.Context, h *operation.Handle) error {
 
 	err := feature.Apply(ctx, h, &d.controller)
 	if err == nil {
-		return nil
+		return d.removeFormerCAFile(h.Cluster.Site.Home.Dir)
 	}
 
 	// After a failure Pulumi keeps the prior state. If that names another cluster, or none, no destroy would find
@@ -143,6 +158,14 @@ func (d *desired) Apply(ctx context.Context, h *operation.Handle) error {
 		return errors.Join(err, d.cleanUp(ctx, h))
 	}
 	return err
+}
+
+// removeFormerCAFile removes the file that the controller had in another minikube home.
+func (d *desired) removeFormerCAFile(minikubeHome string) error {
+	if d.prior.CAFile == "" || d.prior.MinikubeHome == minikubeHome {
+		return nil
+	}
+	return d.controller.RemoveCAFile(d.prior.MinikubeHome)
 }
 
 // cleanUp removes what a failed Apply has made, even if that was cancelled. Apply may have released the lock of the
@@ -155,7 +178,13 @@ func (d *desired) cleanUp(ctx context.Context, h *operation.Handle) error {
 }
 
 func (d *desired) State(placement follower.Placement) State {
+	// A preview has no placement while the cluster is unknown. The file is then known only if it stays where it is.
+	minikubeHome := placement.MinikubeHome
+	if minikubeHome == "" {
+		minikubeHome = d.prior.MinikubeHome
+	}
 	return State{
+		CAFile:           d.controller.CAFile(minikubeHome),
 		Placement:        placement,
 		URL:              d.controller.URL(),
 		Domain:           d.controller.Domain,
@@ -170,5 +199,9 @@ func (d *desired) State(placement follower.Placement) State {
 }
 
 func remove(ctx context.Context, h *operation.Handle, id string, state State) error {
-	return feature.Delete(ctx, h, state.ClusterID, feature.Controller{Token: id})
+	controller := feature.Controller{Token: id}
+	if err := feature.Delete(ctx, h, state.ClusterID, controller); err != nil {
+		return err
+	}
+	return controller.RemoveCAFile(state.MinikubeHome)
 }

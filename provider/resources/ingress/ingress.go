@@ -3,6 +3,7 @@ package ingress
 
 import (
 	"github.com/pulumi/pulumi-go-provider/infer"
+	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/forward"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/follower"
@@ -31,7 +32,14 @@ func Define(config *instance.Config) protocol.Definition {
 		Declare:      declare,
 		Delete:       remove,
 	}
-	return protocol.Define(Token, &IngressController{follower.New(config, kind)})
+	definition := protocol.Define(Token, &IngressController{follower.New(config, kind)})
+	definition.PatchSchema = func(spec *schema.PackageSpec) {
+		// Only a state of release 0.2.0 lacks this output, and the next `up` adds it.
+		resource := spec.Resources[Token]
+		resource.Required = append(resource.Required, "caFile")
+		spec.Resources[Token] = resource
+	}
+	return definition
 }
 
 // Annotate describes the resource.
@@ -49,6 +57,7 @@ type State struct {
 	HTTPPort         int    `pulumi:"httpPort" from:"httpPort"`
 	HTTPSPort        int    `pulumi:"httpsPort" from:"httpsPort"`
 	CACertificate    string `pulumi:"caCertificate" from:"domain"`
+	CAFile           string `pulumi:"caFile,optional" from:"provider.minikubeHome"`
 	CAKey            string `pulumi:"caKey" provider:"secret"`
 	IngressClassName string `pulumi:"ingressClassName" from:"-"`
 	GatewayName      string `pulumi:"gatewayName" from:"domain"`
@@ -64,6 +73,8 @@ func (s *State) Annotate(a infer.Annotator) {
 	a.Describe(&s.HTTPSPort, "The port for HTTPS, whether given or chosen.")
 	a.Describe(&s.CACertificate, "The authority to trust, as PEM. It can vouch for nothing outside `domain`, and "+
 		"outlives the cluster.")
+	a.Describe(&s.CAFile, "The path of a file on this machine that has `caCertificate`, for `NODE_EXTRA_CA_CERTS`, "+
+		"`SSL_CERT_FILE` or `curl --cacert`.")
 	a.Describe(&s.CAKey, "That authority's key, as PEM. Only the stack's state has it.")
 	a.Describe(&s.IngressClassName, "The IngressClass that a cluster's controllers share. "+
 		"It is the default unless the cluster has another.")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"io"
 	"net/http"
 	"time"
 
@@ -52,31 +53,31 @@ func (c Controller) probeProblem(ctx context.Context) string {
 
 	for scheme, port := range map[string]int{"http": c.HTTPPort, "https": c.HTTPSPort} {
 		url := fmt.Sprintf("%s://%s:%d", scheme, container.Loopback, port)
-		if err := probe(ctx, transport, url); err != nil {
+		if _, err := askTraefik(ctx, transport, url); err != nil {
 			return oplog.WithCause("the ingress controller does not answer on this machine", err)
 		}
 	}
 	return ""
 }
 
-// probe sends a request for probeHost to the URL, and fails unless the status is 200.
-func probe(ctx context.Context, transport http.RoundTripper, url string) error {
+// askTraefik sends a request for probeHost to the URL, and returns the body. It fails unless the status is 200.
+func askTraefik(ctx context.Context, transport http.RoundTripper, url string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	request.Host = probeHost
 	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer response.Body.Close()
 
 	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s gives %s", url, response.Status)
+		return nil, fmt.Errorf("%s gives %s", url, response.Status)
 	}
-	return nil
+	return io.ReadAll(response.Body)
 }

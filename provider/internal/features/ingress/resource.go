@@ -32,7 +32,7 @@ func Apply(ctx context.Context, h *operation.Handle, c *Controller) error {
 	if h.Cluster.API == nil {
 		h.Cluster.Log.Warning("The cluster is stopped, so the ingress controller is made by the first " +
 			"`pulumi up` that finds it running")
-		return nil
+		return c.writeCAFile(h.Cluster.Site.Home.Dir)
 	}
 	if err := Kind.Reinstate(ctx, h, c.Token); err != nil {
 		return err
@@ -50,7 +50,16 @@ func Apply(ctx context.Context, h *operation.Handle, c *Controller) error {
 
 	// An Image needs the lock of the nodes, and should not have to wait for the pod.
 	h.UnlockNodes()
-	return h.Poll(ctx, h.AfterProbe(func(ctx context.Context) string { return c.readinessProblem(ctx, h.Cluster) }))
+	err := h.Poll(ctx, h.AfterProbe(func(ctx context.Context) string { return c.readinessProblem(ctx, h.Cluster) }))
+	if err != nil {
+		return err
+	}
+	for _, warning := range Warnings(ctx, h.Cluster, *c) {
+		h.Cluster.Log.Warning(warning)
+	}
+
+	// The file comes last, because the stack's state does not name it after a failure or a kill.
+	return c.writeCAFile(h.Cluster.Site.Home.Dir)
 }
 
 // install gives the cluster the controller's objects and its DNS rule, in place of any obsolete controller.
@@ -93,6 +102,9 @@ func Drift(ctx context.Context, cluster *observe.Cluster, c Controller) (string,
 		if drift, err := forward.Drift(ctx, cluster, f); drift != "" || err != nil {
 			return drift, err
 		}
+	}
+	if !c.HasCAFile(cluster.Site.Home.Dir) {
+		return "its caFile is gone or changed", nil
 	}
 	return c.probeProblem(ctx), nil
 }

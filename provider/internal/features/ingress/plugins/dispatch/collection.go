@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,8 +16,14 @@ type snapshot struct {
 	version int
 	// objects has the JSON of each object, by its key.
 	objects map[string]string
-	// outdated is closed when the collection has a newer snapshot.
-	outdated chan struct{}
+	// life ends when the collection has a newer snapshot.
+	life context.Context
+	end  func()
+}
+
+func newSnapshot(version int, objects map[string]string) *snapshot {
+	life, end := context.WithCancel(context.Background())
+	return &snapshot{version: version, objects: objects, life: life, end: end}
 }
 
 // collection answers list and watch requests for the objects of one kind, as an API server does.
@@ -27,7 +34,7 @@ type collection struct {
 }
 
 func newCollection(kind string) *collection {
-	return &collection{kind: kind, mutex: &sync.Mutex{}, latest: &snapshot{outdated: make(chan struct{})}}
+	return &collection{kind: kind, mutex: &sync.Mutex{}, latest: newSnapshot(0, nil)}
 }
 
 func (c *collection) current() *snapshot {
@@ -42,8 +49,8 @@ func (c *collection) replace(objects map[string]string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	previous := c.latest
-	c.latest = &snapshot{version: previous.version + 1, objects: objects, outdated: make(chan struct{})}
-	close(previous.outdated)
+	c.latest = newSnapshot(previous.version+1, objects)
+	previous.end()
 }
 
 func (c *collection) serve(w http.ResponseWriter, r *http.Request) {
@@ -75,14 +82,18 @@ func (c *collection) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 // next waits for a snapshot that is newer than the given one. It returns nil if the client leaves first.
+// It has no select statement, because Yaegi may mix up the channels of goroutines that are in the same one.
 func (c *collection) next(r *http.Request, seen *snapshot) *snapshot {
-	clientLeft := r.Context().Done()
-	select {
-	case <-clientLeft:
+	either, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	stop := context.AfterFunc(seen.life, func() { cancel() })
+	defer stop()
+
+	<-either.Done()
+	if r.Context().Err() != nil {
 		return nil
-	case <-seen.outdated:
-		return c.current()
 	}
+	return c.current()
 }
 
 func (c *collection) list(w io.Writer, content *snapshot) {

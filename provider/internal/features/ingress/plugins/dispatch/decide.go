@@ -22,7 +22,8 @@ const (
 	TraefikServicePrefix = "traefik.ingress.kubernetes.io/service."
 )
 
-const classAnnotation = "kubernetes.io/ingress.class"
+// ClassAnnotation is the older way to name a class.
+const ClassAnnotation = "kubernetes.io/ingress.class"
 
 // Decision says how one Ingress is served.
 type Decision struct {
@@ -39,7 +40,7 @@ func (i *Ingress) Class() string {
 	if i.Spec.IngressClassName != "" {
 		return i.Spec.IngressClassName
 	}
-	return i.Metadata.Annotations[classAnnotation]
+	return i.Metadata.Annotations[ClassAnnotation]
 }
 
 // NginxAnnotation returns the value of one of nginx's annotations, whose name is given without the prefix.

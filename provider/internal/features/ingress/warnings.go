@@ -1,0 +1,92 @@
+package ingress
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/ingress/audit"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/oplog"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
+)
+
+const (
+	auditTimeout = 15 * time.Second
+	logLines     = int64(2000)
+)
+
+// Warnings names the Ingresses and routes that the controller can't serve as they are written, and the names that this
+// machine can't resolve. The controller must be up to date. A check that fails is one more warning.
+func Warnings(ctx context.Context, cluster *observe.Cluster, c Controller) []string {
+	if cluster.API == nil {
+		return nil
+	}
+	result, err := c.audit(ctx, cluster.API)
+	warnings := result.Warnings
+	if err != nil {
+		warnings = append(warnings, oplog.WithCause("The cluster's Ingresses and routes could not be checked", err))
+	}
+
+	names := slices.Concat([]string{c.Domain}, c.Hosts, result.Hosts)
+	if warning := resolverWarning(ctx, net.DefaultResolver.LookupIPAddr, names); warning != "" {
+		warnings = append(warnings, warning)
+	}
+	return warnings
+}
+
+func (c Controller) audit(ctx context.Context, api *kube.Client) (audit.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, auditTimeout)
+	defer cancel()
+
+	url := fmt.Sprintf("http://%s:%d%s?per_page=1000000", container.Loopback, c.HTTPPort, routersPath)
+	routers, err := askTraefik(ctx, &http.Transport{DisableKeepAlives: true}, url)
+	if err != nil {
+		return audit.Result{}, err
+	}
+	return audit.Run(audit.Controller{
+		Domain:           c.Domain,
+		Certified:        c.certifiedNames(),
+		Gateway:          c.Name(),
+		GatewayNamespace: Namespace,
+		Get:              func(path string) ([]byte, error) { return getJSON(ctx, api, path) },
+		Routers:          routers,
+		Log:              func() string { return c.traefikLog(ctx, api) },
+	})
+}
+
+// getJSON returns what is at a path of the Kubernetes API, or nil if nothing is.
+func getJSON(ctx context.Context, api *kube.Client, path string) ([]byte, error) {
+	data, err := api.Discovery().RESTClient().Get().AbsPath(path).SetHeader("Accept", "application/json").DoRaw(ctx)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// traefikLog returns the end of Traefik's log, or "" if it can't be read.
+func (c Controller) traefikLog(ctx context.Context, api *kube.Client) string {
+	pods := api.CoreV1().Pods(Namespace)
+	ours, err := pods.List(ctx, metav1.ListOptions{LabelSelector: controllerLabel + "=" + c.Name()})
+	if err != nil {
+		return ""
+	}
+	for _, pod := range ours.Items {
+		if pod.DeletionTimestamp != nil {
+			continue
+		}
+		options := &corev1.PodLogOptions{Container: "traefik", TailLines: new(logLines)}
+		if log, err := pods.GetLogs(pod.Name, options).DoRaw(ctx); err == nil {
+			return string(log)
+		}
+	}
+	return ""
+}
