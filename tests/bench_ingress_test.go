@@ -5,7 +5,9 @@ package tests
 import (
 	"fmt"
 	"io"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -43,6 +45,11 @@ func TestBenchIngress(t *testing.T) {
 			)
 		}
 	}
+	for run := range *benchRuns {
+		record.add("200 Ingresses at once, s", s.timeManyIngresses(benchCluster, ours, run).Seconds())
+		h.kubectl(benchCluster, "delete", "--raw", "/apis/networking.k8s.io/v1/namespaces/default/ingresses?labelSelector=many")
+	}
+	record.add("what 200 Ingresses may take, s", 5)
 	for range *benchRuns {
 		s.pulumi("destroy", "--skip-preview", "--target", ours.URN)
 		added, _ := h.measure(s.pulumiCommand("up", "--skip-preview"))
@@ -61,6 +68,31 @@ func TestBenchIngress(t *testing.T) {
 			1,
 		},
 		comparison{"added time", "what it adds to an up, s", "what it may add, s", 1},
+		comparison{"200 Ingresses", "200 Ingresses at once, s", "what 200 Ingresses may take, s", 1},
 		comparison{"256 MB", "controller 256 MB, ms", "kubectl 256 MB, ms", 0.5},
 	)
+}
+
+// timeManyIngresses creates 200 Ingresses, half of them for nginx. It returns the time from the start of kubectl until
+// all of them answer.
+func (s *stack) timeManyIngresses(cluster string, e edge, round int) time.Duration {
+	var names []string
+	var items []object
+	for i := range 200 {
+		name := fmt.Sprintf("many-%d-%d", round, i)
+		item := site{name: name, class: []string{"", "nginx"}[i%2], host: name + "." + e.text("domain")}.object()
+		item["metadata"].(object)["labels"] = object{"many": "yes"}
+		names = append(names, name)
+		items = append(items, item)
+	}
+	file := s.writeList(items)
+
+	start := time.Now()
+	s.kubectl(cluster, "create", "--validate=false", "--filename", file)
+	for _, name := range names {
+		s.eventually(name+" answers", func() bool {
+			return strings.HasPrefix(e.askPlain(name+"."), "served")
+		})
+	}
+	return time.Since(start)
 }

@@ -169,7 +169,7 @@ func TestE2ECoreIngress(t *testing.T) {
 	s.resource("site")["options"].(object)["dependsOn"] = []string{"${edge}"}
 	s.up()
 	e := s.edge("edge")
-	authority := h.write("ca.pem", e.authority)
+	authority := e.text("caFile")
 	inPod := func(script string) string {
 		return h.kubectl(name, "exec", "deployment/backend", "--", "sh", "-c", `echo "$1" >/tmp/ca.pem; `+script, "sh",
 			e.authority)
@@ -309,6 +309,7 @@ func TestE2ECoreIngress(t *testing.T) {
 		require.NotEmpty(t, h.ingressLeftovers(name))
 		s.pulumi("destroy", "--skip-preview", "--target-dependents", "--target", e.URN)
 		require.Empty(t, h.ingressLeftovers(name))
+		require.NoFileExists(t, authority)
 	})
 	h.step("nor does a create that fails, and the create after a killed one takes its place", func(t *testing.T) {
 		delete(s.resources, "site")

@@ -175,6 +175,7 @@ func plugFake(t *testing.T, m *observe.Site) *fake {
 
 func (f *fake) world() observe.World {
 	return observe.World{
+		LookupIP:    lookUpLocalhost,
 		Engine:      f.engine,
 		RunJob:      f.runJob,
 		Connect:     f.connect,

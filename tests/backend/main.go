@@ -50,13 +50,49 @@ func serve() error {
 			_, _ = w.Write(megabyte)
 		}
 	})
+	http.HandleFunc("/check-token", checkToken)
+	http.HandleFunc("/events", func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprintln(w, "first event")
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+	})
 	http.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Path", r.URL.RequestURI())
+		w.Header().Set("X-Pod", os.Getenv("HOSTNAME"))
+		w.Header().Set("X-User", r.Header.Get("X-User"))
 		_, _ = fmt.Fprintf(w, "served %s://%s", r.Header.Get("X-Forwarded-Proto"), r.Host)
 	})
 	server := &http.Server{Addr: ":80", ReadHeaderTimeout: time.Minute, Protocols: &http.Protocols{}}
 	server.Protocols.SetHTTP1(true)
 	server.Protocols.SetUnencryptedHTTP2(true)
-	return server.ListenAndServe()
+
+	failed := make(chan error)
+	go func() { failed <- server.ListenAndServe() }()
+	go func() { failed <- serveSelfSigned() }()
+	return <-failed
+}
+
+// serveSelfSigned serves the same handlers over HTTPS.
+func serveSelfSigned() error {
+	certificate, key, err := cert.GenerateSelfSignedCertKey("backend.invalid", nil, nil)
+	if err != nil {
+		return err
+	}
+	pair, err := tls.X509KeyPair(certificate, key)
+	if err != nil {
+		return err
+	}
+	config := &tls.Config{Certificates: []tls.Certificate{pair}}
+	return (&http.Server{Addr: ":443", ReadHeaderTimeout: time.Minute, TLSConfig: config}).ListenAndServeTLS("", "")
+}
+
+// checkToken is a service for external authentication, which knows one user.
+func checkToken(w http.ResponseWriter, r *http.Request) {
+	if r.Header.Get("Authorization") != "Bearer valid" {
+		w.WriteHeader(http.StatusUnauthorized)
+		return
+	}
+	w.Header().Set("X-User", "tester")
 }
 
 func get(url, authorities string) error {

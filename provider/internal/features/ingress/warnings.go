@@ -3,7 +3,6 @@ package ingress
 import (
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"slices"
 	"time"
@@ -37,7 +36,7 @@ func Warnings(ctx context.Context, cluster *observe.Cluster, c Controller) []str
 	}
 
 	names := slices.Concat([]string{c.Domain}, c.Hosts, result.Hosts)
-	if warning := resolverWarning(ctx, net.DefaultResolver.LookupIPAddr, names); warning != "" {
+	if warning := resolverWarning(ctx, cluster.Site.World.LookupIP, names); warning != "" {
 		warnings = append(warnings, warning)
 	}
 	return warnings

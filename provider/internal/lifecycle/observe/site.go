@@ -1,6 +1,8 @@
 package observe
 
 import (
+	"context"
+	"net"
 	"os"
 	"path/filepath"
 
@@ -30,6 +32,8 @@ type World struct {
 	Engine  container.Runner
 	RunJob  job.Runner
 	Connect func(kubeconfig.Access) (*kube.Client, error)
+	// LookupIP asks the resolver of this machine.
+	LookupIP func(ctx context.Context, name string) ([]net.IPAddr, error)
 	// IgnoresCPUs is set where minikube by itself gives containers no limit on CPUs.
 	IgnoresCPUs bool
 	Cache       *Cache
@@ -37,7 +41,13 @@ type World struct {
 
 // RealWorld returns the World of this machine, with no fake in it.
 func RealWorld() World {
-	return World{RunJob: job.Spawn, Connect: kube.Connect, IgnoresCPUs: linked.IgnoresCPUs(), Cache: NewCache()}
+	return World{
+		RunJob:      job.Spawn,
+		Connect:     kube.Connect,
+		LookupIP:    net.DefaultResolver.LookupIPAddr,
+		IgnoresCPUs: linked.IgnoresCPUs(),
+		Cache:       NewCache(),
+	}
 }
 
 // NewSite returns the site for a minikube home and a list of kubeconfig paths. Either may be "", for the default of

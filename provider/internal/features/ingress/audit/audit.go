@@ -39,10 +39,11 @@ type Result struct {
 // auditor holds what has been read and found so far.
 type auditor struct {
 	Controller
-	cluster  *dispatch.Cluster
-	traefik  *traefikState
-	warnings []string
-	hosts    map[string]bool
+	cluster   *dispatch.Cluster
+	decisions []*dispatch.Decision
+	traefik   *traefikState
+	warnings  []string
+	hosts     map[string]bool
 }
 
 // Run audits the cluster's Ingresses, HTTPRoutes, GRPCRoutes and IngressRoutes. It changes nothing.
@@ -55,9 +56,9 @@ func Run(c Controller) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	a := &auditor{Controller: c, cluster: cluster, traefik: traefik, hosts: map[string]bool{}}
+	a := &auditor{Controller: c, cluster: cluster, decisions: cluster.Decide(), traefik: traefik, hosts: map[string]bool{}}
 
-	for _, decision := range cluster.Decide() {
+	for _, decision := range a.decisions {
 		if err := a.checkIngress(decision); err != nil {
 			return Result{}, err
 		}

@@ -69,6 +69,9 @@ func (a *auditor) backendProblems(decision *dispatch.Decision) []string {
 			if path.Backend.Service == nil {
 				problems = append(problems, fmt.Sprintf("the backend of its path %q is not a Service", path.Path))
 			}
+			if strings.ContainsAny(path.Path, "*([") && !a.readsPatterns(decision, rule.Host) {
+				problems = append(problems, fmt.Sprintf("its path %q is taken literally, and not as a pattern", path.Path))
+			}
 		}
 	}
 	if decision.Dialect == dispatch.Traefik && ingress.Spec.DefaultBackend != nil && len(ingress.Spec.Rules) > 0 {
@@ -80,6 +83,19 @@ func (a *auditor) backendProblems(decision *dispatch.Decision) []string {
 		}
 	}
 	return problems
+}
+
+// readsPatterns reports whether the paths of the Ingress for that host are regular expressions. With nginx, one Ingress
+// can make them so for all others.
+func (a *auditor) readsPatterns(decision *dispatch.Decision, host string) bool {
+	if decision.Dialect == dispatch.Traefik {
+		return decision.Ingress.Metadata.Annotations[dispatch.TraefikRouterPrefix+"pathmatcher"] == "PathRegexp"
+	}
+	return slices.ContainsFunc(a.decisions, func(other *dispatch.Decision) bool {
+		usesRegex := isOn(other, "use-regex") || other.Ingress.NginxAnnotation("rewrite-target") != ""
+		isForHost := func(rule dispatch.Rule) bool { return rule.Host == host }
+		return usesRegex && slices.ContainsFunc(other.Ingress.Spec.Rules, isForHost)
+	})
 }
 
 func (a *auditor) serviceProblem(decision *dispatch.Decision, backend *dispatch.ServiceBackend) string {
