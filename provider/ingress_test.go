@@ -21,6 +21,9 @@ func TestIngressControllerInputsThatAreRefused(t *testing.T) {
 		"domain: .*host.minikube":   {"domain": "Minikube.Internal"},
 		"httpPort: must be from 1":  {"httpPort": 70000},
 		"httpsPort: is the same as": {"httpPort": 8080, "httpsPort": "8080"},
+		"hosts: .*is outside":       {"hosts": list("api.other.localhost")},
+		"hosts: .*no DNS name":      {"domain": unknown, "hosts": list("a.*.shop.localhost")},
+		"^$":                        {"domain": unknown, "hosts": list("*.s3.shop.localhost")},
 		"image: ":                   {"image": "two words"},
 		"":                          {"domain": unknown, "httpPort": " 80", "httpsPort": unknown},
 	} {

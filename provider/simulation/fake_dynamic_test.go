@@ -3,11 +3,15 @@ package simulation
 import (
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -73,7 +77,12 @@ func (d fakeDiscovery) RESTClient() rest.Interface { return d.raw }
 // delete pods.
 func (f *fake) discovery(access kubeconfig.Access) fakeDiscovery {
 	onlyCore := []*metav1.APIResourceList{{GroupVersion: "v1"}}
-	roundTrip := func(request *http.Request) (*http.Response, error) { return f.discover(access, request.URL.Path) }
+	roundTrip := func(request *http.Request) (*http.Response, error) {
+		if listPath.MatchString(request.URL.Path) {
+			return f.listAsJSON(access, request.URL.Path)
+		}
+		return f.discover(access, request.URL.Path)
+	}
 	return fakeDiscovery{
 		FakeDiscovery: &fakediscovery.FakeDiscovery{Fake: &k8stesting.Fake{Resources: onlyCore}},
 		raw: &fakerest.RESTClient{
@@ -106,16 +115,42 @@ func (f *fake) discover(access kubeconfig.Access, path string) (*http.Response, 
 	if resources == nil {
 		return &http.Response{StatusCode: http.StatusNotFound, Body: http.NoBody}, nil
 	}
-	body := encode(metav1.APIResourceList{
+	return jsonResponse(metav1.APIResourceList{
 		TypeMeta:     metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"},
 		GroupVersion: version,
 		APIResources: resources,
-	})
+	}), nil
+}
+
+// listPath matches a request for the objects of one resource in all namespaces.
+var listPath = regexp.MustCompile(`^/(api|apis/[^/]+)/[^/]+/[^/]+$`)
+
+// rawLists has the kinds that the provider lists by their paths. The cluster serves no other.
+var rawLists = map[string]schema.GroupVersionKind{
+	"/api/v1/services":                          corev1.SchemeGroupVersion.WithKind("Service"),
+	"/apis/networking.k8s.io/v1/ingresses":      networkingv1.SchemeGroupVersion.WithKind("Ingress"),
+	"/apis/networking.k8s.io/v1/ingressclasses": networkingv1.SchemeGroupVersion.WithKind("IngressClass"),
+}
+
+func (f *fake) listAsJSON(access kubeconfig.Access, requested string) (*http.Response, error) {
+	kind, isServed := rawLists[requested]
+	if !isServed {
+		return &http.Response{StatusCode: http.StatusNotFound, Body: http.NoBody}, nil
+	}
+	resource, _ := meta.UnsafeGuessKindToResource(kind)
+	list, err := f.request(access, k8stesting.NewListAction(resource, kind, metav1.NamespaceAll, metav1.ListOptions{}))
+	if err != nil {
+		return nil, err
+	}
+	return jsonResponse(list), nil
+}
+
+func jsonResponse(content any) *http.Response {
 	return &http.Response{
 		StatusCode: http.StatusOK,
 		Header:     http.Header{"Content-Type": {runtime.ContentTypeJSON}},
-		Body:       io.NopCloser(strings.NewReader(body)),
-	}, nil
+		Body:       io.NopCloser(strings.NewReader(encode(content))),
+	}
 }
 
 // dynamicClient returns a client that makes the same calls as the typed one, and gives unstructured answers.

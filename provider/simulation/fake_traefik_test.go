@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"bufio"
+	"context"
 	"crypto/tls"
 	"io"
 	"net"
@@ -9,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -115,7 +117,8 @@ func (f *fake) serveRelay(relay *fakeService, listener net.Listener) {
 	}
 }
 
-// answerAsTraefik answers one request with the status 200. It closes the connection if no pod is behind the relay.
+// answerAsTraefik answers one request with the status 200 and an empty list of routers. It closes the connection if
+// no pod is behind the relay.
 func (f *fake) answerAsTraefik(relay *fakeService, connection net.Conn) {
 	defer connection.Close()
 	// A check for a busy port sends nothing and waits for nothing. It must not make us read the fake, because the test
@@ -134,7 +137,7 @@ func (f *fake) answerAsTraefik(relay *fakeService, connection net.Conn) {
 		stream = tls.Server(stream, &tls.Config{Certificates: []tls.Certificate{pod.certificate}})
 	}
 	if _, err := http.ReadRequest(bufio.NewReader(stream)); err == nil {
-		_, _ = io.WriteString(stream, "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+		_, _ = io.WriteString(stream, "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n[]")
 	}
 }
 
@@ -166,4 +169,12 @@ func (f *fake) podBehind(relay *fakeService) (pod *traefikPod, isHTTPS bool) {
 		return nil, false
 	}
 	return plane.traefik[relay.ingress.service], ports[i].Name == "https"
+}
+
+// lookUpLocalhost is a resolver that knows only the names under .localhost.
+func lookUpLocalhost(_ context.Context, name string) ([]net.IPAddr, error) {
+	if !strings.HasSuffix(name, ".localhost") {
+		return nil, &net.DNSError{Name: name, IsNotFound: true}
+	}
+	return []net.IPAddr{{IP: net.IPv6loopback}}, nil
 }

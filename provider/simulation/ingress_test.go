@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/cert"
@@ -101,6 +104,7 @@ func (s *stack) requireIngress() {
 	declared := s.others[ingressKind]
 	if declared == nil {
 		s.requireNoIngress()
+		require.Empty(t, s.caFiles())
 		return
 	}
 	domain := declared["domain"].(string)
@@ -114,7 +118,11 @@ func (s *stack) requireIngress() {
 	clusterDomain := s.site.Library.Effective(s.values(), "dnsDomain").String()
 	require.Equal(t, name+".kube-system.svc."+clusterDomain+".", rules[0][2])
 
-	roots, err := cert.NewPoolFromBytes([]byte(s.inState(ingressKind).output("caCertificate")))
+	authority, err := os.ReadFile(s.inState(ingressKind).output("caFile"))
+	require.NoError(t, err)
+	require.Equal(t, s.inState(ingressKind).output("caCertificate"), string(authority))
+	require.Len(t, s.caFiles(), 1)
+	roots, err := cert.NewPoolFromBytes(authority)
 	require.NoError(t, err)
 	client := &http.Client{Transport: &http.Transport{
 		DisableKeepAlives: true,
@@ -126,6 +134,15 @@ func (s *stack) requireIngress() {
 		require.NoError(t, response.Body.Close())
 		require.Equal(t, http.StatusOK, response.StatusCode, scheme)
 	}
+}
+
+// caFiles returns the files of controllers in either home.
+func (s *stack) caFiles() []string {
+	var files []string
+	for _, h := range s.homes {
+		files = append(files, namesIn(filepath.Join(h.Dir, "pulumi-ingress"))...)
+	}
+	return files
 }
 
 func (s *stack) requireNoIngress() {
@@ -174,6 +191,7 @@ func TestAnIngressControllerHeals(t *testing.T) {
 			"the Corefile is reset": func() {
 				require.NoError(t, etcd.Update(configMapsResource, coreDNSConfig(), metav1.NamespaceSystem))
 			},
+			"the caFile is gone": func() { require.NoError(t, os.Remove(s.inState(ingressKind).output("caFile"))) },
 			"the Service is edited": func() {
 				found, err := etcd.Get(servicesResource, metav1.NamespaceSystem, shopName)
 				require.NoError(t, err)
@@ -242,6 +260,7 @@ func TestAnIngressControllerFollowsAReplacement(t *testing.T) {
 
 				require.NoError(t, s.destroy(nil))
 				s.requireNothingLeft()
+				require.Empty(t, s.caFiles())
 			})
 		})
 	}
@@ -337,5 +356,60 @@ func TestAFailedDiscoveryIsNotTakenForAMissingAPI(t *testing.T) {
 		s.failUp(nil, fault{nth: 1, prefix: "api discover " + gatewayAPIVersion})
 		s.upTo(nil)
 		s.requireNoIngress()
+	})
+}
+
+func TestHostsChangeTheCertificateAndKeepTheCA(t *testing.T) {
+	withIngress(t, func(t *testing.T, s *stack) {
+		certified := func() []string { return s.plane().traefik[shopName].certificate.Leaf.DNSNames }
+		identity := s.ingressIdentity()
+		s.others[ingressKind]["hosts"] = list("*.s3.shop.localhost", "api.dev.shop.localhost")
+		require.Equal(t, ingressUpdate, s.upTo(nil))
+		require.Subset(t, certified(), []string{"*.s3.shop.localhost", "api.dev.shop.localhost", "*.shop.localhost"})
+
+		s.others[ingressKind]["hosts"] = list(" API.dev.shop.localhost.", "*.s3.shop.localhost", "shop.localhost")
+		require.Equal(t, preview{}, s.upTo(nil))
+
+		delete(s.others[ingressKind], "hosts")
+		require.Equal(t, ingressUpdate, s.upTo(nil))
+		require.Equal(t, []string{"shop.localhost", "*.shop.localhost"}, certified())
+		require.Equal(t, identity, s.ingressIdentity())
+	})
+}
+
+func TestAStateWithoutCAFileGetsOneInPlace(t *testing.T) {
+	withIngress(t, func(t *testing.T, s *stack) {
+		identity, state := s.ingressIdentity(), s.inState(ingressKind)
+		require.NoError(t, os.Remove(state.output("caFile")))
+		state.outputs = state.outputs.Delete("caFile")
+		require.Equal(t, ingressUpdate, s.upTo(nil))
+		require.Equal(t, identity, s.ingressIdentity())
+	})
+}
+
+func TestAnUpWarnsOfAnIngressThatIsNotServedAndOfANameThatDoesNotResolve(t *testing.T) {
+	withIngress(t, func(t *testing.T, s *stack) {
+		require.NotRegexp(t, "could not be checked|does not resolve", s.said.String())
+		require.NoError(t, s.plane().etcd.Add(&networkingv1.Ingress{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"},
+			Spec: networkingv1.IngressSpec{
+				IngressClassName: new("alb"),
+				Rules:            []networkingv1.IngressRule{{Host: "web.shop.test"}},
+			},
+		}))
+		s.upTo(nil)
+		require.NotContains(t, s.said.String(), "shop/web", "it is under another domain")
+
+		requireWarnings := func(want preview) {
+			s.said.all = nil
+			shown, err := s.up(nil)
+			require.NoError(t, err)
+			require.Equal(t, want, shown)
+			require.Contains(t, s.said.String(), "Ingress shop/web: its class")
+			require.Contains(t, s.said.String(), "127.0.0.1 shop.test web.shop.test")
+		}
+		s.others[ingressKind]["domain"] = "shop.test"
+		requireWarnings(ingressUpdate)
+		requireWarnings(preview{})
 	})
 }

@@ -1,10 +1,15 @@
 package ingress
 
 import (
+	"context"
 	"crypto/x509"
+	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"net"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -115,4 +120,50 @@ func TestCertificatesAreRenewedAYearAhead(t *testing.T) {
 	require.True(t, ca.Serves(domain, now.Add(17*year)))
 	require.False(t, ca.Serves(domain, now.Add(19*year)))
 	require.False(t, ca.Serves("other.localhost", now))
+}
+
+func TestHostsAsUsersTypeThem(t *testing.T) {
+	typed := []string{" B.dev.Shop.localhost.\n", "*.s3.shop.localhost", "b.dev.shop.localhost", "", "*.shop.localhost"}
+	hosts, err := ParseHosts(typed, "shop.localhost")
+	require.NoError(t, err)
+	require.Equal(t, []string{"*.s3.shop.localhost", "b.dev.shop.localhost"}, hosts)
+
+	for entry, want := range map[string]string{
+		"api.dev": "is outside", "myshop.localhost": "is outside", "*.localhost": "is outside",
+		"*.*.shop.localhost": "no DNS name", "https://a.shop.localhost": "no scheme", "a.shop.localhost:1": "or port",
+	} {
+		_, err := ParseHosts([]string{entry}, "shop.localhost")
+		require.ErrorContains(t, err, want, entry)
+	}
+}
+
+func TestEverySourceFileOfAPluginIsEmbedded(t *testing.T) {
+	onDisk, err := fs.Glob(os.DirFS("."), "plugins/*/*.go")
+	require.NoError(t, err)
+	embedded, err := fs.Glob(pluginSources, "plugins/*/*.go")
+	require.NoError(t, err)
+	require.Equal(t, slices.DeleteFunc(onDisk, func(f string) bool { return strings.HasSuffix(f, "_test.go") }), embedded)
+}
+
+func TestTraefiksOwnPortAvoidsTheHostsPorts(t *testing.T) {
+	require.Equal(t, 8080, Controller{HTTPPort: 80, HTTPSPort: 443}.podPort(8080))
+	require.Equal(t, 8082, Controller{HTTPPort: 8081, HTTPSPort: 8080}.podPort(8080))
+}
+
+func TestTheHostsFileLineHasTheNamesThatDoNotLeadHere(t *testing.T) {
+	known := map[string]string{"shop.test": "127.0.0.1", "six.shop.test": "::1", "far.shop.test": "192.0.2.1"}
+	lookup := func(_ context.Context, name string) ([]net.IPAddr, error) {
+		if known[name] == "" {
+			return nil, &net.DNSError{Name: name, IsNotFound: true}
+		}
+		return []net.IPAddr{{IP: net.ParseIP(known[name])}}, nil
+	}
+	require.Empty(t, resolverWarning(t.Context(), lookup, []string{"shop.test", "six.shop.test", "*.s3.shop.test"}))
+
+	names := []string{"shop.test", "far.shop.test", "api.shop.test", "api.shop.test"}
+	require.Regexp(t, `hosts:\n127.0.0.1 api.shop.test far.shop.test$`, resolverWarning(t.Context(), lookup, names))
+	for i := range 8 {
+		names = append(names, fmt.Sprint("n", i, ".shop.test"))
+	}
+	require.Regexp(t, `n6.shop.test\n127.0.0.1 n7.shop.test$`, resolverWarning(t.Context(), lookup, names))
 }
