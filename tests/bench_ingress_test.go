@@ -47,7 +47,12 @@ func TestBenchIngress(t *testing.T) {
 	}
 	for run := range *benchRuns {
 		record.add("200 Ingresses at once, s", s.timeManyIngresses(benchCluster, ours, run).Seconds())
-		h.kubectl(benchCluster, "delete", "--raw", "/apis/networking.k8s.io/v1/namespaces/default/ingresses?labelSelector=many")
+		h.kubectl(
+			benchCluster,
+			"delete",
+			"--raw",
+			"/apis/networking.k8s.io/v1/namespaces/default/ingresses?labelSelector=many",
+		)
 	}
 	record.add("what 200 Ingresses may take, s", 5)
 	for range *benchRuns {

@@ -295,7 +295,15 @@ func (d dialects) testProtocols(t *testing.T) {
 
 func (d dialects) testRequestRules(t *testing.T) {
 	for origin, want := range map[string]string{"https://front.test": "https://front.test", "https://other.test": ""} {
-		preflight := d.send(http.MethodOptions, d.url("cors."), "", "Origin", origin, "Access-Control-Request-Method", "PUT")
+		preflight := d.send(
+			http.MethodOptions,
+			d.url("cors."),
+			"",
+			"Origin",
+			origin,
+			"Access-Control-Request-Method",
+			"PUT",
+		)
 		assert.Equal(t, want, preflight.header.Get("Access-Control-Allow-Origin"))
 	}
 

@@ -142,7 +142,11 @@ func TestEverySourceFileOfAPluginIsEmbedded(t *testing.T) {
 	require.NoError(t, err)
 	embedded, err := fs.Glob(pluginSources, "plugins/*/*.go")
 	require.NoError(t, err)
-	require.Equal(t, slices.DeleteFunc(onDisk, func(f string) bool { return strings.HasSuffix(f, "_test.go") }), embedded)
+	require.Equal(
+		t,
+		slices.DeleteFunc(onDisk, func(f string) bool { return strings.HasSuffix(f, "_test.go") }),
+		embedded,
+	)
 }
 
 func TestTraefiksOwnPortAvoidsTheHostsPorts(t *testing.T) {

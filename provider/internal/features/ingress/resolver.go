@@ -49,7 +49,9 @@ func resolverWarning(ctx context.Context, lookup lookupFunc, names []string) str
 		return ""
 	}
 	return "This machine does not resolve " + missing[0] + " to itself, so clients that ask the system, such as fetch " +
-		"and urllib, can't reach it. Add this to " + hostsFile() + ":" + hostsLines(missing)
+		"and urllib, can't reach it. Add this to " + hostsFile() + ":" + hostsLines(
+		missing,
+	)
 }
 
 // hostsLines returns lines that lead the names to the loopback, each after a newline. Windows reads only the first

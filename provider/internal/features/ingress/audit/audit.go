@@ -56,7 +56,13 @@ func Run(c Controller) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	a := &auditor{Controller: c, cluster: cluster, decisions: cluster.Decide(), traefik: traefik, hosts: map[string]bool{}}
+	a := &auditor{
+		Controller: c,
+		cluster:    cluster,
+		decisions:  cluster.Decide(),
+		traefik:    traefik,
+		hosts:      map[string]bool{},
+	}
 
 	for _, decision := range a.decisions {
 		if err := a.checkIngress(decision); err != nil {

@@ -32,8 +32,13 @@ func (w world) warnings(t *testing.T) string {
 	require.NoError(t, err)
 
 	result, err := Run(Controller{
-		Domain: "shop.test", Certified: []string{"shop.test", "*.shop.test"}, Gateway: "ours", GatewayNamespace: "system",
-		Get: get, Routers: routers, Log: func() string { return w["log"] },
+		Domain:           "shop.test",
+		Certified:        []string{"shop.test", "*.shop.test"},
+		Gateway:          "ours",
+		GatewayNamespace: "system",
+		Get:              get,
+		Routers:          routers,
+		Log:              func() string { return w["log"] },
 	})
 	require.NoError(t, err)
 	return strings.Join(result.Warnings, "\n")
@@ -122,10 +127,16 @@ func TestRoutesThatAreNotServedAreNamed(t *testing.T) {
 	}
 	require.Empty(t, route("{name: ours, namespace: system}", "True").warnings(t))
 	require.Empty(t, route("{name: theirs}", "True").warnings(t))
-	require.Equal(t, "HTTPRoute shop/web: Traefik says: Why", route("{name: ours, namespace: system}", "False").warnings(t))
+	require.Equal(
+		t,
+		"HTTPRoute shop/web: Traefik says: Why",
+		route("{name: ours, namespace: system}", "False").warnings(t),
+	)
 	require.Contains(t, route("{name: ours}", "False").warnings(t), "no Gateway has accepted it")
 
-	w := world{ingressRoutes: "{items: [{metadata: {namespace: shop, name: web}, spec: {routes: [{match: Host(`shop.test`)}]}}]}"}
+	w := world{
+		ingressRoutes: "{items: [{metadata: {namespace: shop, name: web}, spec: {routes: [{match: Host(`shop.test`)}]}}]}",
+	}
 	w["routers"] = `{name: web-shop-web-two-0a@kubernetescrd, error: [another route's]}`
 	require.Contains(t, w.warnings(t), "has not read it")
 	w["routers"] += `, {name: web-shop-web-0a@kubernetescrd, error: [its own]}`

@@ -70,7 +70,10 @@ func (a *auditor) backendProblems(decision *dispatch.Decision) []string {
 				problems = append(problems, fmt.Sprintf("the backend of its path %q is not a Service", path.Path))
 			}
 			if strings.ContainsAny(path.Path, "*([") && !a.readsPatterns(decision, rule.Host) {
-				problems = append(problems, fmt.Sprintf("its path %q is taken literally, and not as a pattern", path.Path))
+				problems = append(
+					problems,
+					fmt.Sprintf("its path %q is taken literally, and not as a pattern", path.Path),
+				)
 			}
 		}
 	}
@@ -153,7 +156,10 @@ func (a *auditor) withoutOwnCertificate(ingress *dispatch.Ingress, hosts []strin
 			return nil, err
 		}
 		if secret != nil {
-			hosts = slices.DeleteFunc(hosts, func(host string) bool { return len(tls.Hosts) == 0 || covers(tls.Hosts, host) })
+			hosts = slices.DeleteFunc(
+				hosts,
+				func(host string) bool { return len(tls.Hosts) == 0 || covers(tls.Hosts, host) },
+			)
 		}
 	}
 	return hosts, nil

@@ -69,7 +69,10 @@ func (a *auditor) gatewayRouteProblems(kind string, route gatewayRoute) []string
 }
 
 func (p parentStatus) isAccepted() bool {
-	return slices.ContainsFunc(p.Conditions, func(c condition) bool { return c.Type == "Accepted" && c.Status == "True" })
+	return slices.ContainsFunc(
+		p.Conditions,
+		func(c condition) bool { return c.Type == "Accepted" && c.Status == "True" },
+	)
 }
 
 // ingressRoute is Traefik's own kind of route.
