@@ -176,6 +176,12 @@ func newDialects(t *testing.T, cluster string) dialects {
 		"hosts":     []string{"API.dev.shop.localhost", "*.s3.shop.localhost"},
 		"httpPort":  8080, // Traefik's own port by default
 	}}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(s.try("kubectl", "--context", cluster, "--namespace=kube-system", "logs", "--tail=40",
+				"deployment/ingress-shop-localhost"))
+		}
+	})
 	s.up()
 	d := dialects{s, s.edge("edge"), cluster}
 

@@ -48,8 +48,8 @@ func resolverWarning(ctx context.Context, lookup lookupFunc, names []string) str
 	if len(missing) == 0 {
 		return ""
 	}
-	return "This machine does not resolve " + missing[0] + " to itself, so clients that ask the system, such as fetch " +
-		"and urllib, can't reach it. Add this to " + hostsFile() + ":" + hostsLines(
+	return "This machine does not resolve " + missing[0] + " to itself, so clients that ask the system, " +
+		"such as fetch and urllib, can't reach it. Add this to " + hostsFile() + ":" + hostsLines(
 		missing,
 	)
 }

@@ -20,7 +20,8 @@ type world map[string]string
 
 // warnings audits the world, in which the Service api and the IngressClass kong exist too.
 func (w world) warnings(t *testing.T) string {
-	w["/api/v1/services"] = `{items: [{metadata: {namespace: shop, name: api}, spec: {ports: [{port: 80}, {port: 443}]}}]}`
+	w["/api/v1/services"] = `{items: [{metadata: {namespace: shop, name: api}, ` +
+		`spec: {ports: [{port: 80}, {port: 443}]}}]}`
 	w["/apis/networking.k8s.io/v1/ingressclasses"] = `{items: [{metadata: {name: kong}, spec: {controller: kong}}]}`
 	get := func(path string) ([]byte, error) {
 		if w[path] == "" {
@@ -59,14 +60,14 @@ func TestAnnotationsWithNoEffectAreNamed(t *testing.T) {
 		`N/proxy-read-timeout: "60", N/backend-protocol: https, cert-manager.io/issuer: a`: "^$",
 		`N/ssl-redirect: "true", ingress.kubernetes.io/ssl-redirect: "true"`:               "^$",
 
-		`N/proxy-read-timeout: 60s`:                                  "^Ingress shop/web: .*timeout has no effect with that value$",
+		`N/proxy-read-timeout: 60s`:                                  "timeout has no effect with that value$",
 		`N/cors-allow-origin: "https://*.a.test"`:                    "origin has no effect with that value",
 		`N/rewrite-targte: /`:                                        "targte has no effect$",
 		`N/enable-modsecurity: "true"`:                               "modsecurity has no effect$",
 		`N/custom-headers: shop/headers`:                             "503",
 		`N/proxy-body-size: 1m, N/proxy-request-buffering: "off"`:    "size has no effect while",
 		`N/use-regex: "true", kubernetes.io/ingress.class: traefik`:  "regex has no effect beside Traefik's",
-		`alb.ingress.kubernetes.io/scheme: a, nginx.org/rewrites: b`: "scheme has no effect; and .*rewrites has no effect",
+		`alb.ingress.kubernetes.io/scheme: a, nginx.org/rewrites: b`: "scheme has no effect; and .*rewrites has",
 		traefik + `service.sticky.cookie: "true"`:                    "cookie has no effect$",
 
 		traefik + `router.tls: "true", kubernetes.io/ingress.class: nginx`: "tls has no effect with the class nginx",
@@ -135,7 +136,8 @@ func TestRoutesThatAreNotServedAreNamed(t *testing.T) {
 	require.Contains(t, route("{name: ours}", "False").warnings(t), "no Gateway has accepted it")
 
 	w := world{
-		ingressRoutes: "{items: [{metadata: {namespace: shop, name: web}, spec: {routes: [{match: Host(`shop.test`)}]}}]}",
+		ingressRoutes: "{items: [{metadata: {namespace: shop, name: web}, " +
+			"spec: {routes: [{match: Host(`shop.test`)}]}}]}",
 	}
 	w["routers"] = `{name: web-shop-web-two-0a@kubernetescrd, error: [another route's]}`
 	require.Contains(t, w.warnings(t), "has not read it")

@@ -122,8 +122,9 @@ func (a *auditor) serviceProblem(decision *dispatch.Decision, backend *dispatch.
 		return "its Service " + backend.Name + " has no port " + port
 	}
 	if decision.Dialect == dispatch.Traefik && verifiesPod(service, service.Spec.Ports[i]) {
-		return "Traefik takes the port of its Service " + backend.Name + " for HTTPS, and trusts no pod's certificate, " +
-			"so give it the annotation " + dispatch.NginxPrefix + "backend-protocol and the class nginx"
+		return "Traefik takes the port of its Service " + backend.Name + " for HTTPS, " +
+			"and trusts no pod's certificate, so give it the class nginx and the annotation " +
+			dispatch.NginxPrefix + "backend-protocol: HTTPS"
 	}
 	return ""
 }

@@ -33,7 +33,8 @@ func TestARedirectUnderTheDomainGetsThePortOfItsScheme(t *testing.T) {
 		require.Equal(t, want, redirect(config, location))
 	}
 	for _, kept := range []string{
-		"/login", "https://shop.test:3000/", "https://myshop.test/", "https://shop.test.invalid/", "app://shop.test", "%",
+		"/login", "https://shop.test:3000/", "https://myshop.test/", "https://shop.test.invalid/",
+		"app://shop.test", "%",
 	} {
 		require.Equal(t, kept, redirect(config, kept))
 	}
