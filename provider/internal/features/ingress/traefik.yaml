@@ -134,6 +134,7 @@ spec:
             - --providers.providersThrottleDuration=100ms
             - --providers.file.filename=/config/routes.yaml
             - --providers.plugin.dispatch.address={{.DispatchAddress}}
+            - --providers.plugin.dispatch.httpsPort={{.HTTPSPort}}
             - --providers.kubernetesIngress.endpoint=http://{{.DispatchAddress}}
             - --providers.kubernetesIngress.allowEmptyServices=true
             - --providers.kubernetesIngress.allowExternalNameServices=true

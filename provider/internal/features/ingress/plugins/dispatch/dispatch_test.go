@@ -169,3 +169,16 @@ func TestAWatchThatWouldMissAChangeIsRefused(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, `{"type":"ADDED"`, string(start))
 }
+
+func TestAMiddlewareThatRedirectsToHTTPSGetsThePort(t *testing.T) {
+	for given, want := range map[string]string{
+		`{"permanent":true,"scheme":"https"}`: `{"permanent":true,"port":"8443","scheme":"https"}`,
+		`{"port":"443","scheme":"https"}`:     `{"port":"8443","scheme":"https"}`,
+		`{"port":"9000","scheme":"https"}`:    `{"port":"9000","scheme":"https"}`,
+		`{"scheme":"http"}`:                   `{"scheme":"http"}`,
+	} {
+		const format = `{"note":%q,"spec":{"redirectScheme":%s}}`
+		note := redirectSchemeKey + given
+		require.Equal(t, fmt.Sprintf(format, note, want), withRedirectPorts(fmt.Sprintf(format, note, given), "8443"))
+	}
+}

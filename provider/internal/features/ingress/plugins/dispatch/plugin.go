@@ -35,6 +35,8 @@ const (
 type Config struct {
 	// Address is where the plugin listens.
 	Address string
+	// HTTPSPort is the port of the entry point for HTTPS.
+	HTTPSPort string
 	// AccountFolder has the token and the CA certificate of the pod's ServiceAccount.
 	AccountFolder string
 }
@@ -47,6 +49,7 @@ func CreateConfig() *Config {
 // Plugin is a provider plugin that provides no routes of its own.
 type Plugin struct {
 	address   string
+	httpsPort string
 	api       *apiServer
 	proxy     *httputil.ReverseProxy
 	ingresses *collection
@@ -74,6 +77,7 @@ func New(_ context.Context, config *Config, _ string) (*Plugin, error) {
 	})
 	return &Plugin{
 		address:     config.Address,
+		httpsPort:   config.HTTPSPort,
 		api:         api,
 		proxy:       proxy,
 		ingresses:   newCollection("Ingress"),
@@ -124,6 +128,8 @@ func (p *Plugin) serve(w http.ResponseWriter, r *http.Request) {
 		p.ingresses.serve(w, r)
 	case classesPath:
 		p.classes.serve(w, r)
+	case middlewaresPath:
+		p.serveMiddlewares(w, r)
 	case tlsStoresPath:
 		// Traefik's chart can bring a second default TLSStore. Traefik would then drop both, and our certificate.
 		query := r.URL.Query()
