@@ -101,7 +101,8 @@ func (c *collection) list(w io.Writer, content *snapshot) {
 	for _, object := range content.objects {
 		items = append(items, withVersion(object, content.version))
 	}
-	const format = `{"apiVersion":"networking.k8s.io/v1","kind":"%sList","metadata":{"resourceVersion":"%d"},"items":[%s]}`
+	const format = `{"apiVersion":"networking.k8s.io/v1","kind":"%sList",` +
+		`"metadata":{"resourceVersion":"%d"},"items":[%s]}`
 	fmt.Fprintf(w, format, c.kind, content.version, strings.Join(items, ","))
 }
 
