@@ -39,6 +39,10 @@ export class IngressController extends pulumi.CustomResource {
      */
     declare public /*out*/ readonly caCertificate: pulumi.Output<string>;
     /**
+     * The path of a file on this machine that has `caCertificate`, for `NODE_EXTRA_CA_CERTS`, `SSL_CERT_FILE` or `curl --cacert`.
+     */
+    declare public /*out*/ readonly caFile: pulumi.Output<string>;
+    /**
      * That authority's key, as PEM. Only the stack's state has it.
      */
     declare public /*out*/ readonly caKey: pulumi.Output<string>;
@@ -66,6 +70,10 @@ export class IngressController extends pulumi.CustomResource {
      * That Gateway's namespace.
      */
     declare public /*out*/ readonly gatewayNamespace: pulumi.Output<string>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly hosts: pulumi.Output<string[] | undefined>;
     /**
      * The port for HTTP, whether given or chosen.
      */
@@ -105,10 +113,12 @@ export class IngressController extends pulumi.CustomResource {
             resourceInputs["clusterId"] = args?.clusterId;
             resourceInputs["clusterName"] = args?.clusterName;
             resourceInputs["domain"] = args?.domain;
+            resourceInputs["hosts"] = args?.hosts;
             resourceInputs["httpPort"] = args?.httpPort;
             resourceInputs["httpsPort"] = args?.httpsPort;
             resourceInputs["image"] = args?.image;
             resourceInputs["caCertificate"] = undefined /*out*/;
+            resourceInputs["caFile"] = undefined /*out*/;
             resourceInputs["caKey"] = undefined /*out*/;
             resourceInputs["driverInUse"] = undefined /*out*/;
             resourceInputs["gatewayName"] = undefined /*out*/;
@@ -118,6 +128,7 @@ export class IngressController extends pulumi.CustomResource {
             resourceInputs["url"] = undefined /*out*/;
         } else {
             resourceInputs["caCertificate"] = undefined /*out*/;
+            resourceInputs["caFile"] = undefined /*out*/;
             resourceInputs["caKey"] = undefined /*out*/;
             resourceInputs["clusterId"] = undefined /*out*/;
             resourceInputs["clusterName"] = undefined /*out*/;
@@ -125,6 +136,7 @@ export class IngressController extends pulumi.CustomResource {
             resourceInputs["driverInUse"] = undefined /*out*/;
             resourceInputs["gatewayName"] = undefined /*out*/;
             resourceInputs["gatewayNamespace"] = undefined /*out*/;
+            resourceInputs["hosts"] = undefined /*out*/;
             resourceInputs["httpPort"] = undefined /*out*/;
             resourceInputs["httpsPort"] = undefined /*out*/;
             resourceInputs["image"] = undefined /*out*/;
@@ -155,6 +167,10 @@ export interface IngressControllerArgs {
      * Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
      */
     domain?: pulumi.Input<string | undefined>;
+    /**
+     * More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or `*.s3.shop.localhost`. A change keeps the `caCertificate`.
+     */
+    hosts?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
      * The port for HTTP, on the loopback and in pods. Unset, a free one is chosen once and kept.
      */

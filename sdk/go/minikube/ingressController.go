@@ -17,6 +17,8 @@ type IngressController struct {
 
 	// The authority to trust, as PEM. It can vouch for nothing outside `domain`, and outlives the cluster.
 	CaCertificate pulumi.StringOutput `pulumi:"caCertificate"`
+	// The path of a file on this machine that has `caCertificate`, for `NODE_EXTRA_CA_CERTS`, `SSL_CERT_FILE` or `curl --cacert`.
+	CaFile pulumi.StringOutput `pulumi:"caFile"`
 	// That authority's key, as PEM. Only the stack's state has it.
 	CaKey pulumi.StringOutput `pulumi:"caKey"`
 	// The identity of the cluster.
@@ -31,6 +33,8 @@ type IngressController struct {
 	GatewayName pulumi.StringOutput `pulumi:"gatewayName"`
 	// That Gateway's namespace.
 	GatewayNamespace pulumi.StringOutput `pulumi:"gatewayNamespace"`
+	// The input of that name, as given.
+	Hosts pulumi.StringArrayOutput `pulumi:"hosts"`
 	// The port for HTTP, whether given or chosen.
 	HttpPort pulumi.IntOutput `pulumi:"httpPort"`
 	// The port for HTTPS, whether given or chosen.
@@ -95,6 +99,8 @@ type ingressControllerArgs struct {
 	ClusterName *string `pulumi:"clusterName"`
 	// Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
 	Domain *string `pulumi:"domain"`
+	// More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or `*.s3.shop.localhost`. A change keeps the `caCertificate`.
+	Hosts []string `pulumi:"hosts"`
 	// The port for HTTP, on the loopback and in pods. Unset, a free one is chosen once and kept.
 	HttpPort *int `pulumi:"httpPort"`
 	// The port for HTTPS, on the loopback and in pods. Unset, a free one is chosen once and kept.
@@ -111,6 +117,8 @@ type IngressControllerArgs struct {
 	ClusterName pulumi.StringPtrInput
 	// Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
 	Domain pulumi.StringPtrInput
+	// More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or `*.s3.shop.localhost`. A change keeps the `caCertificate`.
+	Hosts pulumi.StringArrayInput
 	// The port for HTTP, on the loopback and in pods. Unset, a free one is chosen once and kept.
 	HttpPort pulumi.IntPtrInput
 	// The port for HTTPS, on the loopback and in pods. Unset, a free one is chosen once and kept.
@@ -211,6 +219,11 @@ func (o IngressControllerOutput) CaCertificate() pulumi.StringOutput {
 	return o.ApplyT(func(v *IngressController) pulumi.StringOutput { return v.CaCertificate }).(pulumi.StringOutput)
 }
 
+// The path of a file on this machine that has `caCertificate`, for `NODE_EXTRA_CA_CERTS`, `SSL_CERT_FILE` or `curl --cacert`.
+func (o IngressControllerOutput) CaFile() pulumi.StringOutput {
+	return o.ApplyT(func(v *IngressController) pulumi.StringOutput { return v.CaFile }).(pulumi.StringOutput)
+}
+
 // That authority's key, as PEM. Only the stack's state has it.
 func (o IngressControllerOutput) CaKey() pulumi.StringOutput {
 	return o.ApplyT(func(v *IngressController) pulumi.StringOutput { return v.CaKey }).(pulumi.StringOutput)
@@ -244,6 +257,11 @@ func (o IngressControllerOutput) GatewayName() pulumi.StringOutput {
 // That Gateway's namespace.
 func (o IngressControllerOutput) GatewayNamespace() pulumi.StringOutput {
 	return o.ApplyT(func(v *IngressController) pulumi.StringOutput { return v.GatewayNamespace }).(pulumi.StringOutput)
+}
+
+// The input of that name, as given.
+func (o IngressControllerOutput) Hosts() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *IngressController) pulumi.StringArrayOutput { return v.Hosts }).(pulumi.StringArrayOutput)
 }
 
 // The port for HTTP, whether given or chosen.

@@ -22,6 +22,7 @@ class IngressControllerArgs:
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  domain: pulumi.Input[Optional[_builtins.str]] = None,
+                 hosts: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  http_port: pulumi.Input[Optional[_builtins.int]] = None,
                  https_port: pulumi.Input[Optional[_builtins.int]] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None):
@@ -31,6 +32,7 @@ class IngressControllerArgs:
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.str] domain: Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hosts: More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or `*.s3.shop.localhost`. A change keeps the `caCertificate`.
         :param pulumi.Input[_builtins.int] http_port: The port for HTTP, on the loopback and in pods. Unset, a free one is chosen once and kept.
         :param pulumi.Input[_builtins.int] https_port: The port for HTTPS, on the loopback and in pods. Unset, a free one is chosen once and kept.
         :param pulumi.Input[_builtins.str] image: A mirror's copy of Traefik. Default: `docker.io/library/traefik:v3.7.1`.
@@ -41,6 +43,8 @@ class IngressControllerArgs:
             pulumi.set(__self__, "cluster_name", cluster_name)
         if domain is not None:
             pulumi.set(__self__, "domain", domain)
+        if hosts is not None:
+            pulumi.set(__self__, "hosts", hosts)
         if http_port is not None:
             pulumi.set(__self__, "http_port", http_port)
         if https_port is not None:
@@ -83,6 +87,18 @@ class IngressControllerArgs:
     @domain.setter
     def domain(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "domain", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def hosts(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or `*.s3.shop.localhost`. A change keeps the `caCertificate`.
+        """
+        return pulumi.get(self, "hosts")
+
+    @hosts.setter
+    def hosts(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "hosts", value)
 
     @_builtins.property
     @pulumi.getter(name="httpPort")
@@ -130,6 +146,7 @@ class IngressController(pulumi.CustomResource):
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  domain: pulumi.Input[Optional[_builtins.str]] = None,
+                 hosts: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  http_port: pulumi.Input[Optional[_builtins.int]] = None,
                  https_port: pulumi.Input[Optional[_builtins.int]] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
@@ -142,6 +159,7 @@ class IngressController(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.str] domain: Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hosts: More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or `*.s3.shop.localhost`. A change keeps the `caCertificate`.
         :param pulumi.Input[_builtins.int] http_port: The port for HTTP, on the loopback and in pods. Unset, a free one is chosen once and kept.
         :param pulumi.Input[_builtins.int] https_port: The port for HTTPS, on the loopback and in pods. Unset, a free one is chosen once and kept.
         :param pulumi.Input[_builtins.str] image: A mirror's copy of Traefik. Default: `docker.io/library/traefik:v3.7.1`.
@@ -173,6 +191,7 @@ class IngressController(pulumi.CustomResource):
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  domain: pulumi.Input[Optional[_builtins.str]] = None,
+                 hosts: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  http_port: pulumi.Input[Optional[_builtins.int]] = None,
                  https_port: pulumi.Input[Optional[_builtins.int]] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
@@ -188,10 +207,12 @@ class IngressController(pulumi.CustomResource):
             __props__.__dict__["cluster_id"] = cluster_id
             __props__.__dict__["cluster_name"] = cluster_name
             __props__.__dict__["domain"] = domain
+            __props__.__dict__["hosts"] = hosts
             __props__.__dict__["http_port"] = http_port
             __props__.__dict__["https_port"] = https_port
             __props__.__dict__["image"] = image
             __props__.__dict__["ca_certificate"] = None
+            __props__.__dict__["ca_file"] = None
             __props__.__dict__["ca_key"] = None
             __props__.__dict__["driver_in_use"] = None
             __props__.__dict__["gateway_name"] = None
@@ -224,6 +245,7 @@ class IngressController(pulumi.CustomResource):
         __props__ = IngressControllerArgs.__new__(IngressControllerArgs)
 
         __props__.__dict__["ca_certificate"] = None
+        __props__.__dict__["ca_file"] = None
         __props__.__dict__["ca_key"] = None
         __props__.__dict__["cluster_id"] = None
         __props__.__dict__["cluster_name"] = None
@@ -231,6 +253,7 @@ class IngressController(pulumi.CustomResource):
         __props__.__dict__["driver_in_use"] = None
         __props__.__dict__["gateway_name"] = None
         __props__.__dict__["gateway_namespace"] = None
+        __props__.__dict__["hosts"] = None
         __props__.__dict__["http_port"] = None
         __props__.__dict__["https_port"] = None
         __props__.__dict__["image"] = None
@@ -246,6 +269,14 @@ class IngressController(pulumi.CustomResource):
         The authority to trust, as PEM. It can vouch for nothing outside `domain`, and outlives the cluster.
         """
         return pulumi.get(self, "ca_certificate")
+
+    @_builtins.property
+    @pulumi.getter(name="caFile")
+    def ca_file(self) -> pulumi.Output[_builtins.str]:
+        """
+        The path of a file on this machine that has `caCertificate`, for `NODE_EXTRA_CA_CERTS`, `SSL_CERT_FILE` or `curl --cacert`.
+        """
+        return pulumi.get(self, "ca_file")
 
     @_builtins.property
     @pulumi.getter(name="caKey")
@@ -302,6 +333,14 @@ class IngressController(pulumi.CustomResource):
         That Gateway's namespace.
         """
         return pulumi.get(self, "gateway_namespace")
+
+    @_builtins.property
+    @pulumi.getter
+    def hosts(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "hosts")
 
     @_builtins.property
     @pulumi.getter(name="httpPort")
