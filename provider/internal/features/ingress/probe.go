@@ -3,9 +3,11 @@ package ingress
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
@@ -40,7 +42,11 @@ func (c Controller) readinessProblem(ctx context.Context, cluster *observe.Clust
 func (c Controller) probeProblem(ctx context.Context) string {
 	// The request is for probeHost, but the certificate must be valid for the domain, so we verify it ourselves.
 	verifyForDomain := func(state tls.ConnectionState) error {
-		return c.CA.verify(state.PeerCertificates[0], c.Domain, time.Now())
+		leaf := state.PeerCertificates[0]
+		if !slices.Equal(leaf.DNSNames, c.certifiedNames()) {
+			return errors.New("its certificate is still for other names")
+		}
+		return c.CA.verify(leaf, c.Domain, time.Now())
 	}
 	transport := &http.Transport{
 		DisableKeepAlives: true,

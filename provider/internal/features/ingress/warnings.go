@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/ingress/audit"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
@@ -46,8 +48,7 @@ func (c Controller) audit(ctx context.Context, api *kube.Client) (audit.Result, 
 	ctx, cancel := context.WithTimeout(ctx, auditTimeout)
 	defer cancel()
 
-	url := fmt.Sprintf("http://%s:%d%s?per_page=1000000", container.Loopback, c.HTTPPort, routersPath)
-	routers, err := askTraefik(ctx, &http.Transport{DisableKeepAlives: true}, url)
+	routers, err := c.routers(ctx)
 	if err != nil {
 		return audit.Result{}, err
 	}
@@ -60,6 +61,22 @@ func (c Controller) audit(ctx context.Context, api *kube.Client) (audit.Result, 
 		Routers:          routers,
 		Log:              func() string { return c.traefikLog(ctx, api) },
 	})
+}
+
+// routers returns Traefik's list of routers. It tries for a few seconds, because just after a rollout the node may
+// still send a connection to the pod that has ended.
+func (c Controller) routers(ctx context.Context) ([]byte, error) {
+	url := fmt.Sprintf("http://%s:%d%s?per_page=1000000", container.Loopback, c.HTTPPort, routersPath)
+	backoff := wait.Backoff{Duration: 250 * time.Millisecond, Steps: 20}
+	mayRetry := func(error) bool { return ctx.Err() == nil }
+
+	var routers []byte
+	err := retry.OnError(backoff, mayRetry, func() error {
+		var err error
+		routers, err = askTraefik(ctx, &http.Transport{DisableKeepAlives: true}, url)
+		return err
+	})
+	return routers, err
 }
 
 // getJSON returns what is at a path of the Kubernetes API, or nil if nothing is.
