@@ -5,7 +5,7 @@ package tests
 import (
 	"fmt"
 	"io"
-	"strings"
+	"net/http"
 	"testing"
 	"time"
 
@@ -92,12 +92,23 @@ func (s *stack) timeManyIngresses(cluster string, e edge, round int) time.Durati
 	}
 	file := s.writeList(items)
 
+	// One connection serves all requests, so that 200 new ones do not count.
+	client := &http.Client{Timeout: time.Minute, Transport: &http.Transport{}}
+	defer client.CloseIdleConnections()
+	answers := func(name string) bool {
+		request, err := http.NewRequest(http.MethodHead, fmt.Sprint("http://127.0.0.1:", e.Outputs["httpPort"]), nil)
+		require.NoError(s.t, err)
+		request.Host = name + "." + e.text("domain")
+		response, err := client.Do(request)
+		require.NoError(s.t, err)
+		require.NoError(s.t, response.Body.Close())
+		return response.StatusCode == http.StatusOK
+	}
+
 	start := time.Now()
 	s.kubectl(cluster, "create", "--validate=false", "--filename", file)
 	for _, name := range names {
-		s.eventually(name+" answers", func() bool {
-			return strings.HasPrefix(e.askPlain(name+"."), "served")
-		})
+		s.eventually(name+" answers", func() bool { return answers(name) })
 	}
 	return time.Since(start)
 }

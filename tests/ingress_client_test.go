@@ -115,5 +115,3 @@ func (e edge) send(method, url, body string, headers ...string) reply {
 func (e edge) get(url string, headers ...string) reply {
 	return e.send(http.MethodGet, url, "", headers...)
 }
-
-func (e edge) askPlain(prefix string) string { return e.get(e.plainURL(prefix)).body }

@@ -270,7 +270,9 @@ func (d dialects) testRedirects(t *testing.T) {
 }
 
 func (d dialects) testProtocols(t *testing.T) {
-	assert.Equal(t, "served "+d.url("secure."), d.get(d.url("secure.")).body)
+	for range 50 { // With Traefik's retries on, some of these answers are empty.
+		assert.Equal(t, "served "+d.url("secure."), d.get(d.url("secure.")).body)
+	}
 	assert.Contains(t, d.get(d.url("through.")).body, "backend.invalid", "the pod's own certificate")
 
 	calls, err := grpc.NewClient(d.address, grpc.WithAuthority("grpc.shop.localhost"),

@@ -19,14 +19,15 @@ var (
 )
 
 // nginxAnnotations has the annotations that take effect in Traefik 3.7.1, by the form of their values. It lacks those
-// for ModSecurity, which needs a commercial edition, and custom-headers, which needs a list of allowed headers.
+// for ModSecurity, which needs a commercial edition, and custom-headers, which needs a list of allowed headers. It
+// also lacks those for retries, which the plugin dispatch turns off.
 var nginxAnnotations = map[*regexp.Regexp][]string{
 	anyText: {
 		"affinity-canary-behavior", "allowlist-source-range", "auth-method", "auth-realm", "auth-response-headers",
 		"auth-secret", "auth-secret-type", "auth-signin", "auth-snippet", "auth-tls-secret", "auth-tls-verify-client",
 		"auth-type", "auth-url", "canary-by-cookie", "canary-by-header", "canary-by-header-pattern",
 		"canary-by-header-value", "configuration-snippet", "cors-allow-headers", "cors-allow-methods",
-		"cors-expose-headers", "custom-http-errors", "default-backend", "permanent-redirect", "proxy-next-upstream",
+		"cors-expose-headers", "custom-http-errors", "default-backend", "permanent-redirect",
 		"proxy-ssl-name", "proxy-ssl-secret", "proxy-ssl-server-name", "rewrite-target", "server-alias",
 		"server-snippet", "session-cookie-domain", "session-cookie-name", "session-cookie-path",
 		"session-cookie-samesite", "temporal-redirect", "upstream-hash-by", "upstream-vhost", "whitelist-source-range",
@@ -40,7 +41,7 @@ var nginxAnnotations = map[*regexp.Regexp][]string{
 	integer: {
 		"canary-weight", "canary-weight-total", "cors-max-age", "limit-burst-multiplier", "limit-connections",
 		"limit-rpm", "limit-rps", "permanent-redirect-code", "proxy-buffers-number", "proxy-connect-timeout",
-		"proxy-next-upstream-timeout", "proxy-next-upstream-tries", "proxy-read-timeout", "proxy-send-timeout",
+		"proxy-read-timeout", "proxy-send-timeout",
 		"session-cookie-expires", "session-cookie-max-age", "temporal-redirect-code",
 	},
 	size:     {"client-body-buffer-size", "proxy-body-size", "proxy-buffer-size", "proxy-max-temp-file-size"},
@@ -48,6 +49,7 @@ var nginxAnnotations = map[*regexp.Regexp][]string{
 	protocol: {"backend-protocol"},
 
 	regexp.MustCompile(`^/`):           {"app-root"},
+	regexp.MustCompile(`^off$`):        {"proxy-next-upstream"},
 	regexp.MustCompile(`^cookie$`):     {"affinity"},
 	regexp.MustCompile(`^1\.1$`):       {"proxy-http-version"},
 	regexp.MustCompile(`^(\*|[^*]*)$`): {"cors-allow-origin"}, // Traefik knows no wildcard inside an origin.

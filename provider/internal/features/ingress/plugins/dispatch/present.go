@@ -30,7 +30,14 @@ func (d *Decision) present() {
 	if d.Dialect == Nginx {
 		enforceBodySize(ingress)
 		rewriteWholePaths(ingress)
+		disableRetries(ingress)
 	}
+}
+
+// disableRetries keeps Traefik from trying a second pod. Its middleware for that has a race in 3.7.1, by which a pod
+// that speaks HTTP/2 often has its answer replaced with an empty 200.
+func disableRetries(ingress *Ingress) {
+	ingress.Metadata.Annotations[NginxPrefix+"proxy-next-upstream"] = "off"
 }
 
 // enforceBodySize turns request buffering on for an Ingress that limits the size of a body, as it is in nginx by
