@@ -77,7 +77,7 @@ func TestE2EHostService(t *testing.T) {
 	volumes := h.run("docker", "volume", "ls", "--quiet")
 	s := h.clusterStack("host", object{"clusterName": name})
 	s.addWorkloads()
-	s.addService("api", object{})
+	s.addService("api", object{"type": "NodePort"})
 	s.addService("headless", object{"clusterIP": "None"})
 	s.addForward("api", "http")
 	s.addForward("headless", 8000)
@@ -93,6 +93,9 @@ func TestE2EHostService(t *testing.T) {
 		service, listening := h.get(name, "service/api", ".metadata.resourceVersion"), listeners()
 		pooled := dial(t, s.state("to-api").text("address"))
 		defer pooled.Close()
+		node := h.inspect(name, "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}")
+		atNodePort := dial(t, net.JoinHostPort(node, h.get(name, "service/api", ".spec.ports[0].nodePort")))
+		defer atNodePort.Close()
 
 		s.addHostService("api", 8000, port)
 		s.addHostService("headless", 8000, port)
@@ -103,9 +106,11 @@ func TestE2EHostService(t *testing.T) {
 		require.Equal(t, "none", s.answersInPod(name, api))
 		require.Less(t, time.Since(began), scaled(10*time.Second), "a request has run into its timeout")
 
-		_, _ = io.WriteString(pooled, "GET / HTTP/1.0\r\n\r\n")
-		answer, _ := io.ReadAll(pooled)
-		require.NotContains(t, string(answer), "web-", "an old connection still leads to the pod")
+		for way, connection := range map[string]net.Conn{"a Forward": pooled, "the NodePort": atNodePort} {
+			_, _ = io.WriteString(connection, "GET / HTTP/1.0\r\n\r\n")
+			answer, _ := io.ReadAll(connection)
+			require.NotContains(t, string(answer), "web-", "an old connection through %s still leads to the pod", way)
+		}
 		require.Equal(t, service, h.get(name, "service/api", ".metadata.resourceVersion"))
 		require.Equal(t, listening, listeners(), "ports of the host")
 	})

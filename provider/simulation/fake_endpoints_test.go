@@ -18,6 +18,8 @@ import (
 // podAddress is that of the one pod that every selector has.
 const podAddress = "10.244.0.9"
 
+const apiServiceIP = "10.96.0.30"
+
 var (
 	slicesResource   = discoveryv1.SchemeGroupVersion.WithResource("endpointslices")
 	webhooksResource = admissionv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations")
@@ -28,7 +30,7 @@ func (f *fake) addAPIService(p *fakeControlPlane) {
 	service := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "api"},
 		Spec: corev1.ServiceSpec{
-			ClusterIP: "10.96.0.30",
+			ClusterIP: apiServiceIP,
 			Selector:  map[string]string{"app": "api"},
 			Ports:     []corev1.ServicePort{{Name: "http", Port: 80, Protocol: corev1.ProtocolTCP}},
 		},
@@ -103,9 +105,12 @@ func (p *fakeControlPlane) endpointsOf(service string) (addresses []string) {
 	return addresses
 }
 
-// receiver is the probe of a HostService's connections.sh. The fake gives no address to the Services that it is sent.
+// receiver is the probe of a HostService's connections.sh. Any Service other than api counts as led to the relay.
 func (p *fakeControlPlane) receiver(serviceIP, relay string) string {
-	if serviceIP == "" || slices.Contains(p.endpointsOf("api"), relay) {
+	if p.proxyIsStuck {
+		return "pod"
+	}
+	if serviceIP != apiServiceIP || slices.Contains(p.endpointsOf("api"), relay) {
 		return "relay"
 	}
 	return printIf(len(p.endpointsOf("api")) > 0, "pod")

@@ -145,6 +145,8 @@ type fakeControlPlane struct {
 	traefik map[string]*traefikPod
 	// hasGatewayAPI plays the Gateway API's CRDs.
 	hasGatewayAPI bool
+	// proxyIsStuck is set when the nodes do not follow a change of endpoints.
+	proxyIsStuck bool
 }
 
 // kubeSettings are the settings of Kubernetes that take effect only at a restart.

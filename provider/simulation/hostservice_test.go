@@ -6,9 +6,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/diversion"
 )
@@ -130,6 +132,139 @@ func TestAHostServiceThatIsRefusedKeepsWhatItHad(t *testing.T) {
 		_, err := s.up(nil)
 		require.ErrorContains(t, err, "a HostService leads to the port 3100")
 	})
+}
+
+func TestAHostServiceFailsIfKubeProxyDoesNotFollow(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		proxy := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "kube-proxy"}}
+		require.NoError(t, s.plane().etcd.Add(proxy))
+		s.plane().proxyIsStuck = true
+		s.others[hostServiceKind] = hostServiceOf("api")
+		_, err := s.up(nil)
+		require.ErrorContains(t, err, "the node ours does not lead the Service default/api to the host")
+		require.Equal(t, []string{podAddress}, s.plane().endpointsOf("api"))
+		require.Empty(t, s.hostServiceContainers())
+
+		daemonSets := appsv1.SchemeGroupVersion.WithResource("daemonsets")
+		require.NoError(t, s.plane().etcd.Delete(daemonSets, proxy.Namespace, proxy.Name))
+		_, err = s.up(nil)
+		require.NoError(t, err)
+		require.Contains(t, s.said.String(), "The cluster has no kube-proxy")
+		s.requireHostService()
+	})
+}
+
+func TestAHostServiceThatIsDeletedFromAPausedClusterGoesAtOnce(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.others[hostServiceKind] = hostServiceOf("api")
+		s.upTo(nil)
+		s.nodes["ours"].podsPaused = true
+		delete(s.others, hostServiceKind)
+		require.NoError(t, s.run(nil, s.deleteOne(hostServiceKind)))
+		s.requireHostService()
+	})
+}
+
+func TestAHostServiceIsDeletedFromABrokenClusterWithAWarning(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.others[hostServiceKind] = hostServiceOf("api")
+		s.upTo(nil)
+		s.nodes["ours"].files.manifests = false
+		require.NoError(t, s.run(nil, s.deleteOne(hostServiceKind)))
+		require.Contains(t, s.said.String(), "The cluster does not answer")
+		require.Empty(t, s.hostServiceContainers())
+	})
+}
+
+func TestAHostServiceOutlivesAKilledRepair(t *testing.T) {
+	// The kills come at questions too, since the repair ends with those.
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.others[hostServiceKind] = hostServiceOf("api")
+		s.upTo(nil)
+		for nth := 1; ; nth++ {
+			require.NoError(t, s.plane().etcd.Delete(webhooksResource, "", s.plane().webhooks()[0].Name))
+			_ = s.run(&fault{kill: true, nth: nth}, s.upOne(hostServiceKind))
+			if s.struck == "" {
+				require.Greater(t, nth, 1, "no fault struck")
+				return
+			}
+			// The resource's stack goes first, and then the cluster's.
+			require.NoError(t, s.run(nil, s.upOne(hostServiceKind)))
+			require.NoError(t, s.run(nil, s.upOne(clusterKind)))
+			s.requireHostService()
+		}
+	})
+}
+
+func TestAHostServiceRefusesTheDefaultNetwork(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(inputs{"network": "bridge"})
+		s.others[hostServiceKind] = hostServiceOf("api")
+		_, err := s.up(nil)
+		require.ErrorContains(t, err, "remove the Cluster's network")
+		require.Empty(t, s.hostServiceContainers())
+	})
+}
+
+func TestAHostServiceOnAHeadlessService(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		etcd, selector := s.plane().etcd, map[string]string{"app": "db"}
+		require.NoError(t, etcd.Add(&corev1.Service{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "db"},
+			Spec: corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Selector: selector, Ports: []corev1.ServicePort{
+				{Name: "sql", Port: 80, TargetPort: intstr.FromString("sql"), Protocol: corev1.ProtocolTCP},
+				{Name: "metrics", Port: 81, Protocol: corev1.ProtocolTCP},
+			}},
+		}))
+		apply := func() error { return s.run(nil, s.upOne(hostServiceKind)) }
+		s.others[hostServiceKind] = hostServiceOf("db")
+		require.ErrorContains(t, apply(), `gives a number to its targetPort "sql"`)
+
+		ports := []corev1.ContainerPort{{Name: "other", ContainerPort: 9}, {Name: "sql", ContainerPort: 5432}}
+		require.NoError(t, etcd.Add(&corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "db-0", Labels: selector},
+			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Ports: ports}}},
+		}))
+		requirePort := func() {
+			require.NoError(t, apply())
+			slice, err := etcd.Get(slicesResource, "default", s.plane().webhooks()[0].Name)
+			require.NoError(t, err)
+			require.EqualValues(t, 5432, *slice.(*discoveryv1.EndpointSlice).Ports[0].Port)
+		}
+		requirePort()
+		require.NoError(t, etcd.Delete(corev1.SchemeGroupVersion.WithResource("pods"), "default", "db-0"))
+		requirePort()
+
+		// The first resource now counts as that of another stack.
+		slice, err := etcd.Get(slicesResource, "default", s.plane().webhooks()[0].Name)
+		require.NoError(t, err)
+		slice.(*discoveryv1.EndpointSlice).Labels[diversion.OwnerLabel] = "another"
+		require.NoError(t, etcd.Update(slicesResource, slice, "default"))
+		s.setState(hostServiceKind, nil, false)
+		s.others[hostServiceKind]["port"] = 81.0
+		require.ErrorContains(t, apply(), "can have only one HostService")
+	})
+}
+
+func TestAForwardThatLeavesAHostServiceTakesItsDiversionAlong(t *testing.T) {
+	for name, next := range map[string]inputs{"deleted": nil, "moved": {"service": "web", "port": 80.0}} {
+		t.Run(name, func(t *testing.T) {
+			withStandIn(t, func(t *testing.T, s *stack) {
+				standIn := "forward-" + s.inState(forwardKind).id
+				s.others[hostServiceKind] = inputs{"service": "db", "port": 5432.0}
+				require.NoError(t, s.run(nil, s.upOne(hostServiceKind)))
+				require.Len(t, s.plane().webhooks(), 2)
+				require.Len(t, s.plane().endpointsOf(standIn), 1)
+
+				s.others[forwardKind] = next
+				require.NoError(t, s.run(nil, s.upOne(forwardKind), s.deleteUndeclared(forwardKind)))
+				require.Len(t, s.plane().webhooks(), 1)
+				require.Empty(t, s.plane().endpointsOf(standIn))
+			})
+		})
+	}
 }
 
 func TestARootlessEngineIsRefusedInThePreview(t *testing.T) {

@@ -15,12 +15,14 @@ import (
 // A headless Service has no address, and its pods' own addresses can't be reached from outside the nodes. So a forward
 // to one adds a stand-in: an ordinary Service with the same selector.
 
+func (f Forward) standInName() string { return "forward-" + f.Token }
+
 // standInFor returns the stand-in for a headless Service. Its owner reference makes Kubernetes remove both together.
 func (f Forward) standInFor(headless *corev1.Service, port corev1.ServicePort) *corev1.Service {
 	owner := metav1.OwnerReference{APIVersion: "v1", Kind: "Service", Name: headless.Name, UID: headless.UID}
 	return &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{
-			Name:            "forward-" + f.Token,
+			Name:            f.standInName(),
 			Namespace:       f.Namespace,
 			Labels:          f.labels(),
 			OwnerReferences: []metav1.OwnerReference{owner},
@@ -68,6 +70,9 @@ func (f Forward) syncStandIn(ctx context.Context, api *kube.Client, r route) err
 		if err := deleteService(ctx, api, &service); err != nil {
 			return err
 		}
+		if err := removeDiversions(ctx, api, service.Name); err != nil {
+			return err
+		}
 	}
 
 	if !missing {
@@ -93,7 +98,13 @@ func (f Forward) removeStandIn(ctx context.Context, api *kube.Client) error {
 			return err
 		}
 	}
-	return nil
+	return removeDiversions(ctx, api, f.standInName())
+}
+
+// removeDiversions removes what has led a deleted stand-in to a HostService.
+func removeDiversions(ctx context.Context, api *kube.Client, standIn string) error {
+	_, err := diversion.RemoveWhere(ctx, api, func(d diversion.Diversion) bool { return d.Service == standIn })
+	return err
 }
 
 // listServices returns the Services of all namespaces that match the label selector.

@@ -72,6 +72,10 @@ func (s HostService) relayFor(ctx context.Context, c *observe.Cluster, entryPort
 	if network == nil || network.Members[c.Name] == nil {
 		return relay{}, fmt.Errorf("the node %s is on no network that another container can join", c.Name)
 	}
+	if network.IsDefault() {
+		return relay{}, refusef("the cluster is on the engine's default network %q, where any container could reach "+
+			"the port %d of this machine; remove the Cluster's network, or name another", network.Name, s.HostPort)
+	}
 
 	r := relay{
 		HostService: s,
@@ -200,7 +204,7 @@ func (r relay) ensure(ctx context.Context, c *observe.Cluster) (diversion.Endpoi
 		return diversion.Endpoint{}, err
 	}
 
-	// On its default network, only the engine knows which address the entry has got.
+	// The network's description is from before the entry joined it.
 	r.network, err = r.engine.Networks().Inspect(ctx, r.network.Name)
 	if err != nil {
 		return diversion.Endpoint{}, err

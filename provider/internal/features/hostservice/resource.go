@@ -21,6 +21,9 @@ import (
 // cleanupTimeout is how long a cancelled operation still gets to take back its work.
 const cleanupTimeout = 3 * time.Second
 
+// wakeTimeout is how long a delete waits for the API server. It is short, so that a broken cluster can be destroyed.
+const wakeTimeout = 30 * time.Second
+
 // Kind tells the retired package how to remove what a host service has left.
 var Kind = retired.Kind{Key: "hostService", Noun: "host service", Remove: remove}
 
@@ -32,6 +35,10 @@ func Drift(ctx context.Context, c *observe.Cluster, s HostService) (string, erro
 	}
 	if c.API == nil {
 		return "", nil
+	}
+	if slices.Contains(c.Record.Retired[Kind.Key], s.Token) {
+		// The cluster's next sweep would remove it.
+		return "its last update did not finish", nil
 	}
 
 	p, err := s.plan(ctx, c)
@@ -77,7 +84,7 @@ func (s HostService) plan(ctx context.Context, c *observe.Cluster) (plan, error)
 	if err != nil {
 		return plan{}, err
 	}
-	r, err := s.relayFor(ctx, c, t.entryPort())
+	r, err := s.relayFor(ctx, c, t.entryPort)
 	return plan{target: t, relay: r}, err
 }
 
@@ -93,7 +100,7 @@ func Apply(ctx context.Context, h *operation.Handle, s HostService) error {
 		h.Cluster.Log.Warning("The cluster is stopped, so the host service is made by the first " +
 			"`pulumi up` that finds it running")
 		// What it was until now must not come back with the cluster.
-		return Delete(ctx, h, h.Cluster.ID, s.Token)
+		return deleteAsItIs(ctx, h, h.Cluster.ID, s.Token)
 	}
 	if err := awaitAPI(ctx, h); err != nil {
 		return err
@@ -130,7 +137,7 @@ func (s HostService) takeBack(ctx context.Context, h *operation.Handle) error {
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 		defer cancel()
 	}
-	return Delete(ctx, h, h.Cluster.ID, s.Token)
+	return deleteAsItIs(ctx, h, h.Cluster.ID, s.Token)
 }
 
 // awaitAPI unpauses a cluster that is not stopped, and waits until its API server answers.
@@ -200,8 +207,12 @@ func (s HostService) noteOtherPorts(ctx context.Context, c *observe.Cluster, t t
 		return err
 	}
 	if others := t.otherPorts(all); len(others) > 0 {
-		c.Log.Info(fmt.Sprintf("The pods of the Service %s get no traffic now, so these of its ports need a "+
-			"HostService of their own to answer: %s", s.Service, strings.Join(others, ", ")))
+		consequence := "need a HostService of their own to answer"
+		if t.isHeadless() {
+			consequence = "do not answer"
+		}
+		c.Log.Info(fmt.Sprintf("The pods of the Service %s get no traffic now, so these of its ports %s: %s",
+			s.Service, consequence, strings.Join(others, ", ")))
 	}
 	return nil
 }
@@ -224,6 +235,38 @@ func (s HostService) warnIfUnanswered(ctx context.Context, c *observe.Cluster, r
 // Delete removes a host service from the cluster with that ID. That cluster may be stopped, gone or replaced. In the
 // last two cases the handle is for another cluster of that name or for none, and only its engine is used.
 func Delete(ctx context.Context, h *operation.Handle, clusterID, token string) error {
+	if h.Cluster.ID == clusterID {
+		if err := wake(ctx, h); err != nil {
+			return err
+		}
+	}
+	return deleteAsItIs(ctx, h, clusterID, token)
+}
+
+// wake tries to get an answer from the API server of a cluster that is not stopped, and warns if there is none.
+func wake(ctx context.Context, h *operation.Handle) error {
+	if err := h.Examine(ctx); err != nil {
+		return err
+	}
+	if h.Cluster.Presence != observe.Present || h.Cluster.Status == observe.Stopped {
+		return nil
+	}
+
+	bounded, cancel := context.WithTimeout(ctx, wakeTimeout)
+	defer cancel()
+	err := awaitAPI(bounded, h)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err != nil {
+		h.Cluster.Log.Warning(fmt.Sprintf("The cluster does not answer, so the Service's pods get their traffic back "+
+			"only in the next `pulumi up` of the cluster: %v", err))
+	}
+	return nil
+}
+
+// deleteAsItIs is Delete without the wait for the cluster.
+func deleteAsItIs(ctx context.Context, h *operation.Handle, clusterID, token string) error {
 	if h.Cluster.ID == clusterID {
 		if err := Kind.Delete(ctx, h, token); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/diversion"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
@@ -29,10 +30,11 @@ type target struct {
 	missing bool
 	// standIns are the Services through which Forwards reach that port of a headless Service.
 	standIns []corev1.Service
+	// entryPort is the port that a pod would listen on, since the clients of a headless Service dial it.
+	entryPort int32
 }
 
-// entryPort returns the port that a pod would listen on, since the clients of a headless Service dial it.
-func (t target) entryPort() int32 { return cmp.Or(t.port.TargetPort.IntVal, t.port.Port) }
+func (t target) isHeadless() bool { return t.service.Spec.ClusterIP == corev1.ClusterIPNone }
 
 // otherPorts describes the Service's ports that none of the diversions leads anywhere.
 func (t target) otherPorts(all []diversion.Diversion) []string {
@@ -66,10 +68,48 @@ func (s HostService) findTarget(ctx context.Context, api *kube.Client, existing 
 		return target{}, err
 	}
 
-	if service.Spec.ClusterIP == corev1.ClusterIPNone {
-		t.standIns, err = findStandIns(ctx, api, t)
+	t.entryPort = cmp.Or(t.port.TargetPort.IntVal, t.port.Port)
+	if !t.isHeadless() {
+		return t, nil
 	}
+	if t.port.TargetPort.StrVal != "" && len(service.Spec.Selector) > 0 {
+		t.entryPort, err = s.resolveTargetPort(ctx, api, t, existing)
+		if err != nil {
+			return target{}, err
+		}
+	}
+	t.standIns, err = findStandIns(ctx, api, t)
 	return t, err
+}
+
+// resolveTargetPort returns the number that the Service's pods give to its named targetPort. If they have been scaled
+// away, the resource keeps the number that it has.
+func (s HostService) resolveTargetPort(
+	ctx context.Context, api *kube.Client, t target, existing []diversion.Diversion,
+) (int32, error) {
+	selected := metav1.ListOptions{LabelSelector: labels.FormatLabels(t.service.Spec.Selector)}
+	pods, err := api.CoreV1().Pods(s.Namespace).List(ctx, selected)
+	if err != nil {
+		return 0, err
+	}
+
+	name := t.port.TargetPort.StrVal
+	for _, pod := range pods.Items {
+		for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+			for _, port := range container.Ports {
+				if port.Name == name {
+					return port.ContainerPort, nil
+				}
+			}
+		}
+	}
+	for _, d := range existing {
+		if d.Token == s.Token && d.IsOf(s.Namespace, s.Service) && d.PortName == t.port.Name && d.Endpoint.Port != 0 {
+			return d.Endpoint.Port, nil
+		}
+	}
+	return 0, refusef("port: no pod of the headless Service %s gives a number to its targetPort %q; "+
+		"let this resource depend on those pods, or make the targetPort a number", s.serviceName(), name)
 }
 
 // getService returns the Service, or the one to make if there is none.
@@ -120,10 +160,17 @@ func (s HostService) checkUnshared(
 	existing []diversion.Diversion,
 ) error {
 	for _, d := range existing {
-		leadsPort := d.IsOf(s.Namespace, s.Service) && d.PortName == t.port.Name && d.Endpoint != (diversion.Endpoint{})
-		if leadsPort && d.Token != s.Token {
+		if d.Token == s.Token || !d.IsOf(s.Namespace, s.Service) || d.Endpoint == (diversion.Endpoint{}) {
+			continue
+		}
+		if d.PortName == t.port.Name {
 			return refusef("another HostService, with the ID %s, leads the port %d of the Service %s to the host; "+
 				"remove that one first", d.Token, s.Port, s.serviceName())
+		}
+		// The Service's name would resolve to both relays, and each listens on its own port alone.
+		if t.isHeadless() {
+			return refusef("the headless Service %s can have only one HostService, and has the one with the ID %s; "+
+				"remove that one first", s.serviceName(), d.Token)
 		}
 	}
 
