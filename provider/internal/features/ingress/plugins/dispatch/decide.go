@@ -66,6 +66,12 @@ func (c *Cluster) Decide() []*Decision {
 		}
 		decision.Locked = c.lockReason(ingress, decision.Dialect)
 	}
+
+	for _, decision := range decisions {
+		if decision.Dialect == Nginx && isProtected(decision.Ingress) {
+			lockConflicts(decision, decisions)
+		}
+	}
 	return decisions
 }
 
@@ -139,6 +145,9 @@ var protections = []string{
 
 func (c *Cluster) lockReason(ingress *Ingress, dialect string) string {
 	if dialect == Nginx {
+		if ingress.NginxAnnotation("denylist-source-range") != "" {
+			return "Traefik would ignore its denylist-source-range; use allowlist-source-range instead"
+		}
 		return c.basicAuthProblem(ingress)
 	}
 	if !leavesDialectOpen(ingress) {
@@ -151,6 +160,62 @@ func (c *Cluster) lockReason(ingress *Ingress, dialect string) string {
 		}
 	}
 	return ""
+}
+
+// lockConflicts locks the Ingresses through which a client could get past the protection of one on the same host.
+func lockConflicts(protected *Decision, decisions []*Decision) {
+	hosts := hostsOf([]*Decision{protected}, Nginx)
+	key := protected.Ingress.Metadata.Key()
+	clientCA := protected.Ingress.NginxAnnotation("auth-tls-secret")
+
+	for _, other := range decisions {
+		if other == protected || other.Dialect == "" || !hasAnyHost(other.Ingress, hosts) {
+			continue
+		}
+
+		// Traefik asks for no client certificate on a host whose Ingresses disagree about it.
+		if clientCA != "" && clientCA != other.Ingress.NginxAnnotation("auth-tls-secret") {
+			other.Locked = "it lacks the auth-tls-secret of " + key + " on the same host; give it the same one"
+			protected.Locked = "its auth-tls-secret would protect nothing beside " + other.Ingress.Metadata.Key()
+		}
+		if path := outrankedPath(other.Ingress, protected.Ingress); path != "" {
+			other.Locked = "Traefik would send it the protected path " + path + " of " + key +
+				"; give that path the type Prefix"
+		}
+	}
+}
+
+func isProtected(ingress *Ingress) bool {
+	for _, name := range protections {
+		if ingress.NginxAnnotation(name) != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// outrankedPath returns an Exact path of other that a prefix of ingress covers, or "". nginx prefers the Exact path.
+// Traefik prefers the longer rule, and its rule for a prefix is often the longer.
+func outrankedPath(ingress, other *Ingress) string {
+	for _, rule := range other.Spec.Rules {
+		for _, path := range rule.HTTP.Paths {
+			if path.PathType == "Exact" && hasPrefixOf(ingress, rule.Host, path.Path) {
+				return path.Path
+			}
+		}
+	}
+	return ""
+}
+
+func hasPrefixOf(ingress *Ingress, host, exact string) bool {
+	for _, rule := range ingress.Spec.Rules {
+		for _, path := range rule.HTTP.Paths {
+			if rule.Host == host && path.PathType != "Exact" && strings.HasPrefix(exact, path.Path) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // basicAuthProblem says why the users for an auth-type annotation can't be read, or returns "". In these cases Traefik

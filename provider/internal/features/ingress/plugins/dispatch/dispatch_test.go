@@ -72,6 +72,32 @@ func TestAnIngressFollowsNginxOnItsHostUnlessItNeedsTraefik(t *testing.T) {
 	require.Equal(t, []string{Traefik, Traefik, "", Traefik, Nginx}, dialects())
 }
 
+func TestAnIngressThatWouldUndoAnothersProtectionIsLocked(t *testing.T) {
+	const external, clientCA = NginxPrefix + "auth-url=http://auth", NginxPrefix + "auth-tls-secret=shop/ca"
+	admin := func(host, pathType string, annotations ...string) *Ingress {
+		ingress := newIngress(host, Nginx, annotations...)
+		path := &ingress.Spec.Rules[0].HTTP.Paths[0]
+		path.Path = "/app/admin"
+		path.PathType = pathType
+		return ingress
+	}
+	for name, c := range map[string]struct {
+		admin                  *Ingress
+		appLocked, adminLocked bool
+	}{
+		"a protected prefix":          {admin("a", "Prefix", external), false, false},
+		"an open exact path":          {admin("a", "Exact"), false, false},
+		"a protected exact path":      {admin("a", "Exact", external), true, false},
+		"the same on another host":    {admin("b", "Exact", external), false, false},
+		"a client CA":                 {admin("a", "Prefix", clientCA), true, true},
+		"a client CA on another host": {admin("b", "Prefix", clientCA), false, false},
+	} {
+		decisions := (&Cluster{Ingresses: []*Ingress{newIngress("a", Nginx), c.admin}}).Decide()
+		require.Equal(t, c.appLocked, decisions[0].Locked != "", name)
+		require.Equal(t, c.adminLocked, decisions[1].Locked != "", name)
+	}
+}
+
 func TestAnIngressThatWouldBeUnprotectedIsLocked(t *testing.T) {
 	const basic, secret = NginxPrefix + "auth-type=basic", NginxPrefix + "auth-secret="
 	secrets := map[string]string{
@@ -91,6 +117,7 @@ func TestAnIngressThatWouldBeUnprotectedIsLocked(t *testing.T) {
 		{[]string{basic}, "names no Secret"},
 		{[]string{NginxPrefix + "auth-type=Basic", secret + "users"}, "neither basic nor digest"},
 		{[]string{NginxPrefix + "auth-url=http://auth", middleware}, "auth-url would protect nothing"},
+		{[]string{NginxPrefix + "denylist-source-range=10.0.0.0/8"}, "ignore its denylist-source-range"},
 	} {
 		listed, err := json.Marshal(ingressList{Items: []*Ingress{newIngress("a", "", c.annotations...)}})
 		require.NoError(t, err)
