@@ -97,7 +97,7 @@ e2e: suites examples
 
 e2e-long: suites examples
 	go build -ldflags='-s -w' -o .build/ k8s.io/minikube/cmd/auto-pause
-	$(call suite,TestLong,all browser default)
+	$(call suite,TestLong,all browser nodejs default)
 
 e2e-recipe: suites
 	$(call suite,TestRecipe,all)
