@@ -1,0 +1,3 @@
+module minikube-testing
+
+go 1.25
