@@ -4,7 +4,6 @@ import json
 import os
 import secrets
 import shutil
-import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -46,8 +45,6 @@ def outputs() -> Iterator[dict[str, str]]:
         pulumi("up", "--yes", "--skip-preview", env=env)
         yield json.loads(pulumi("stack", "output", "--json", env=env))
     finally:
-        # From here on, Ctrl-C does not end pytest before Pulumi.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
         pulumi("destroy", "--yes", "--skip-preview", "--remove", env=env)
         shutil.rmtree(state)
 
