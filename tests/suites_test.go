@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -167,4 +168,25 @@ func TestE2ESuites(t *testing.T) {
 			})
 		}
 	}
+}
+
+var codeBlock = regexp.MustCompile("(?s)```(?:python|ts|go)\n(.*?)```")
+
+// The page's first block is a whole program, and each of the others is taken from a suite.
+func TestE2ESuitesInTheManual(t *testing.T) {
+	h := newHost(t)
+	blocks := codeBlock.FindAllStringSubmatch(h.read(filepath.Join(root, "docs", "testing.md")), -1)
+	files := []string{"python/test_notes.py", "typescript/client.ts", "python/client.py", "go/client_test.go"}
+	require.Len(t, blocks, 1+len(files))
+	for i, file := range files {
+		assert.Contains(t, h.read(filepath.Join(root, "examples", "testing", file)), blocks[1+i][1])
+	}
+
+	template := filepath.Join(os.Getenv("EXAMPLES"), "python")
+	runner := []string{filepath.Join(template, "venv", "bin", "python"), filepath.Join(template, "run.py")}
+	e := &example{&stack{host: h, project: filepath.Join(h.folder, "notes")}, runner}
+	h.write("notes/Pulumi.yaml", h.read(filepath.Join(template, "Pulumi.yaml")))
+	h.write("notes/__main__.py", blocks[0][1])
+	e.pulumi("stack", "init", "dev")
+	require.Equal(t, map[string]int{"create": 8}, e.perform("preview"))
 }
