@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 )
 
 // project is the folder of the Pulumi project.
@@ -65,6 +67,7 @@ func runOnNewStack() error {
 }
 
 func deployAndTest(env []string) error {
+	began := time.Now()
 	if _, err := pulumi(env, "up", "--yes", "--skip-preview"); err != nil {
 		return err
 	}
@@ -74,6 +77,13 @@ func deployAndTest(env []string) error {
 	}
 
 	tests := exec.Command(os.Args[0], os.Args[1:]...)
+	// `go test` kills this process a minute after its timeout, so the tests get only the time that is left.
+	flag.Parse()
+	timeout := flag.Lookup("test.timeout").Value.(flag.Getter).Get().(time.Duration)
+	if timeout > 0 {
+		left := max(timeout-time.Since(began), time.Millisecond)
+		tests.Args = append(tests.Args, "-test.timeout="+left.String())
+	}
 	tests.Env = append(os.Environ(), "STACK_OUTPUTS="+string(encoded))
 	tests.Stdout = os.Stdout
 	tests.Stderr = os.Stderr
