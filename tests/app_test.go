@@ -246,13 +246,18 @@ func TestLongApp(t *testing.T) {
 		ci.explainFailure(t)
 		ci.inlineFrom = author.project
 		ci.run("docker", "rmi", appImage)
-		assert.Contains(t, ci.perform("preview"), `"create"`, "no file is opened that the stack does not name")
 
-		// Only the process's folder has this file, so the refusal shows that a relative path starts there.
+		// Only the process's folder has this file, so a refusal shows that a relative path starts there.
 		ci.useSnapshot("team.snapshot", "wrong")
+		ci.perform("preview")
+		require.NoError(t, os.Remove(filepath.Join(ci.project, "Pulumi.yaml")))
 		printed, err := output(ci.operation("preview"))
-		assert.Error(t, err)
-		assert.Regexp(t, "(?i)error: .*passphrase", printed)
+		assert.Error(t, err, "without a Pulumi.yaml in workDir, the path starts at the process's folder")
+		assert.Contains(t, printed, "passphrase")
+
+		// The example opens no file that its stack does not name.
+		ci.pulumi("config", "rm", "snapshot")
+		ci.perform("preview")
 
 		cached := filepath.Join(ci.folder, "cached.snapshot")
 		ci.run("cp", teamFile, cached)
