@@ -175,7 +175,7 @@ func TestNoConfigurationReplacesTheProvider(t *testing.T) {
 }
 
 func TestTheTemplatesNameThisVersion(t *testing.T) {
-	for _, example := range []string{"ci", "go", "python", "typescript"} {
+	for _, example := range []string{"app", "ci", "go", "python", "typescript"} {
 		project, err := os.ReadFile("../examples/" + example + "/Pulumi.yaml")
 		require.NoError(t, err)
 		require.Contains(t, string(project), "minikube: minikube@"+Version+"\n")

@@ -148,6 +148,7 @@ func (h *host) explainFailure(t *testing.T) {
 			return
 		}
 		const script = `for profile in "$MINIKUBE_HOME"/profiles/*; do
+			[ -d "$profile" ] || continue
 			set -- --context "${profile##*/}" --request-timeout=5s --namespace=shop
 			kubectl "$@" get pods,jobs,events
 			kubectl "$@" get pods --output=name | xargs -r -n1 kubectl "$@" logs --tail=15 --prefix
@@ -177,6 +178,7 @@ func TestLongApp(t *testing.T) {
 	h.step("a migration keeps the rows, and a reset gives the seed rows in the new schema", func(t *testing.T) {
 		author.products("plums")
 		h.write("dev/api/migrations/002-price.sql", "ALTER TABLE products ADD price integer NOT NULL DEFAULT 5;")
+		// The image's user is not the file's owner.
 		require.NoError(t, os.Chmod(filepath.Join(author.project, "api/migrations/002-price.sql"), 0o644))
 		author.buildAPI()
 		author.perform("up")
@@ -242,7 +244,7 @@ func TestLongApp(t *testing.T) {
 	})
 
 	t.Run("an inline program in the author's folder builds nothing", func(t *testing.T) {
-		ci := newHost(t).newApp(author.project, "dev", "for CI")
+		ci := newHost(t).newApp(author.project, "ci", "for CI")
 		ci.explainFailure(t)
 		ci.inlineFrom = author.project
 		ci.run("docker", "rmi", appImage)

@@ -73,8 +73,8 @@ type suiteRun struct {
 	engineBefore string
 }
 
-func newSuiteRun(t *testing.T, suite testSuite) *suiteRun {
-	h := newHost(t)
+func newSuiteRun(t *testing.T, suite testSuite, env ...string) *suiteRun {
+	h := newHost(t, env...)
 	r := &suiteRun{stack: &stack{host: h, project: filepath.Join(h.folder, "testing")}, testSuite: suite}
 	h.copyExample(filepath.Join(os.Getenv("EXAMPLES"), "testing"), r.project)
 	program := h.read(filepath.Join(r.project, "Pulumi.yaml"))
@@ -133,9 +133,14 @@ func (r *suiteRun) assertNothingLeft(printed string) {
 }
 
 func TestE2ESuites(t *testing.T) {
+	// `pulumi do` does not look on PATH, so the plugin is installed as a user has it.
+	pulumiHome := "PULUMI_HOME=" + t.TempDir()
+	newHost(t, pulumiHome).run("pulumi", "plugin", "install", "resource", "minikube", "0.0.1",
+		"--file", filepath.Join(root, "bin", plugin))
+
 	for _, suite := range testSuites() {
 		t.Run(suite.language+" passes", func(t *testing.T) {
-			r := newSuiteRun(t, suite)
+			r := newSuiteRun(t, suite, pulumiHome)
 			printed, err := r.runSuite(nil)
 			assert.NoError(t, err, printed)
 			assert.Regexp(t, suite.passed, printed)
@@ -143,7 +148,7 @@ func TestE2ESuites(t *testing.T) {
 		})
 
 		t.Run(suite.language+" is interrupted while its cluster starts", func(t *testing.T) {
-			r := newSuiteRun(t, suite)
+			r := newSuiteRun(t, suite, pulumiHome)
 			printed, err := r.runSuite(func() bool {
 				return r.run("docker", "ps", "--quiet", "--filter", "name=^cluster-[0-9a-f]+$") != ""
 			})
@@ -153,7 +158,7 @@ func TestE2ESuites(t *testing.T) {
 
 		for name, text := range map[string]string{"crashes": suite.crashes, "is interrupted": suite.hangs} {
 			t.Run(suite.language+" has a test that "+name, func(t *testing.T) {
-				r := newSuiteRun(t, suite)
+				r := newSuiteRun(t, suite, pulumiHome)
 				r.write("testing/Pulumi.yaml", projectWithoutCluster)
 				r.write(filepath.Join("testing", suite.language, suite.testFile), text)
 				var interruptWhen func() bool
