@@ -5,6 +5,7 @@ package tests
 import (
 	"bytes"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -113,6 +114,7 @@ func (r *suiteRun) runSuite(interruptWhen func() bool) (string, error) {
 		r.t.Cleanup(func() { _ = command.Process.Kill() })
 		r.eventually("it is time for Ctrl-C", interruptWhen)
 		require.NoError(r.t, syscall.Kill(group, syscall.SIGINT))
+		watchdog.Reset(scaled(time.Minute))
 	}
 	err := command.Wait()
 	return printed.String(), err
@@ -133,6 +135,11 @@ func (r *suiteRun) assertNothingLeft(printed string) {
 }
 
 func TestE2ESuites(t *testing.T) {
+	// A shell's background job ignores SIGINT, and so would the suites. A handler here gives them the default back.
+	if signal.Ignored(os.Interrupt) {
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	}
+
 	// `pulumi do` does not look on PATH, so the plugin is installed as a user has it.
 	pulumiHome := "PULUMI_HOME=" + t.TempDir()
 	newHost(t, pulumiHome).run("pulumi", "plugin", "install", "resource", "minikube", "0.0.1",
