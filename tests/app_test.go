@@ -111,7 +111,15 @@ func (a *app) products(name string) string {
 	a.t.Helper()
 	var outputs struct{ URL, CAFile string }
 	require.NoError(a.t, json.Unmarshal([]byte(a.pulumi("stack", "output", "--json")), &outputs))
-	curl := []string{"--silent", "--show-error", "--max-time", "10", "--cacert", outputs.CAFile, outputs.URL + "/products"}
+	curl := []string{
+		"--silent",
+		"--show-error",
+		"--max-time",
+		"10",
+		"--cacert",
+		outputs.CAFile,
+		outputs.URL + "/products",
+	}
 	if name != "" {
 		require.Contains(a.t, a.run("curl", append(curl, "--data", `{"name": "`+name+`"}`)...), name)
 	}

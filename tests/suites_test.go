@@ -51,7 +51,9 @@ func testSuites() []testSuite {
 			hangs:    python + "time.sleep(600)\n",
 		},
 		{
-			language: "go", args: []string{"go", "test", "-v", "-count=1", "."}, passed: `(?s)(PASS: TestAddsANote/.*){2}`,
+			language: "go",
+			args:     []string{"go", "test", "-v", "-count=1", "."},
+			passed:   `(?s)(PASS: TestAddsANote/.*){2}`,
 			testFile: "notes_test.go",
 			crashes:  golang + `panic("broken") }`,
 			hangs:    golang + `time.Sleep(10 * time.Minute) }`,
