@@ -145,7 +145,7 @@ func (d *database) requireTidy() {
 
 const describeData = `cd /data; stat -c '%N %u:%g %a %h' . rows private private/* | sort; cat rows /tmp/at-start /logs/log`
 
-func TestE2ECoreClaims(t *testing.T) {
+func TestE2EClaims(t *testing.T) {
 	const name = "e2e-claims"
 	h := newHost(t)
 	platform := h.clusterStack("platform", object{"clusterName": name})

@@ -96,7 +96,7 @@ spec:
 {apiVersion: v1, kind: ConfigMap, metadata: {name: held, namespace: leaving, finalizers: [policy.test/hold]}}
 `
 
-func TestE2ECorePolicies(t *testing.T) {
+func TestE2EPolicies(t *testing.T) {
 	const saved, restored = "e2e-governed", "e2e-governed-again"
 	h := newHost(t)
 	path := filepath.Join(h.folder, "dev.snapshot")
