@@ -54,7 +54,7 @@ func TestAHeadlessServiceWithItsOwnEndpointsIsDialledAtTheirPort(t *testing.T) {
 	})
 	found, err := to("80").findRoute(t.Context(), api, "other.test")
 	require.NoError(t, err)
-	require.Equal(t, route{host: "web.shop.svc.other.test.", port: 8080, hasEndpoint: true}, found)
+	require.Equal(t, route{host: "web.shop.svc.other.test.", port: 8080, portName: "http", hasEndpoint: true}, found)
 }
 
 func TestAStandInGoesWithItsResourceAndNotWithAPredecessor(t *testing.T) {
