@@ -67,7 +67,7 @@ var servedSites = []site{
 var faultySites = map[*site]string{
 	{name: "unknown", class: "alb"}:                                                     `class "alb" is unknown`,
 	{name: "unknown-note", other: notes{"kubernetes.io/ingress.class": "gce"}}:          `class "gce" is unknown`,
-	{name: "ignored", nginx: notes{"denylist-source-range": "192.0.2.0/24"}}:            "denylist-source-range has no effect",
+	{name: "denying", nginx: notes{"denylist-source-range": "192.0.2.0/24"}}:            "503.*denylist-source-range",
 	{name: "old", other: notes{"ingress.kubernetes.io/secure-backends": "true"}}:        "secure-backends has no effect",
 	{name: "no-middleware", other: notes{middlewares: "default-none@kubernetescrd"}}:    `"default-none@kubernetescrd" does not exist`,
 	{name: "typo", other: notes{"traefik.ingress.kubernetes.io/router.midleware": "x"}}: "field not found",
@@ -211,9 +211,9 @@ func (d dialects) addUsers(secret string) {
 	d.stack.kubectl(d.cluster, "create", "secret", "generic", secret, "--from-literal=auth="+line)
 }
 
-func (d dialects) awaitStatus(t *testing.T, url string, want int) {
+func (d dialects) awaitStatus(t *testing.T, url string, want int, headers ...string) {
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		got := d.get(url)
+		got := d.get(url, headers...)
 		assert.Equal(t, want, got.status, "%s: %s", url, got.body)
 	}, scaled(15*time.Second), 100*time.Millisecond)
 }
@@ -373,7 +373,8 @@ func (d dialects) testAuthentication(t *testing.T) {
 	assert.Equal(t, http.StatusServiceUnavailable, d.get(admin).status, "while its Secret is missing")
 	d.addUsers("later")
 	d.awaitStatus(t, admin, http.StatusUnauthorized)
-	assert.Equal(t, http.StatusOK, d.get(admin, password...).status)
+	// Traefik can see the Secret a moment before the Ingress is unlocked.
+	d.awaitStatus(t, admin, http.StatusOK, password...)
 }
 
 func (d dialects) testNewHost(t *testing.T) {
