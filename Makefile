@@ -9,6 +9,8 @@ GATEWAY_API := sigs.k8s.io/gateway-api@v1.5.1
 
 # The examples are installed outside the checkout, as a user's projects are.
 export EXAMPLES ?= $(HOME)/.cache/pulumi-minikube/examples
+# The linter's cache holds the paths of the checkout that filled it, and rules that go by path then miss in another one.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.build/lint-cache
 # For the suites on real clusters: RUN narrows one to the tests whose name goes on so.
 RUN ?=
 TESTFLAGS ?=
