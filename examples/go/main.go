@@ -18,10 +18,7 @@ func main() { pulumi.Run(program) }
 func program(ctx *pulumi.Context) error {
 	image := cmp.Or(config.Get(ctx, "image"), "nginx:1.29")
 
-	cluster, err := minikube.NewCluster(ctx, "dev", &minikube.ClusterArgs{
-		Cpus:   pulumi.Int(2),
-		Memory: pulumi.String("3g"),
-	})
+	cluster, err := minikube.NewCluster(ctx, "dev", &minikube.ClusterArgs{Cpus: pulumi.Int(2)})
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,7 @@ import pulumi_minikube as minikube
 
 image = pulumi.Config().get("image") or "nginx:1.29"
 
-cluster = minikube.Cluster("dev", cpus=2, memory="3g")
+cluster = minikube.Cluster("dev", cpus=2)
 
 provider = kubernetes.Provider(
     "k8s",

@@ -4,7 +4,7 @@ import * as minikube from "pulumi-minikube";
 
 const image = new pulumi.Config().get("image") ?? "nginx:1.29";
 
-const cluster = new minikube.Cluster("dev", { cpus: 2, memory: "3g" });
+const cluster = new minikube.Cluster("dev", { cpus: 2 });
 
 const provider = new kubernetes.Provider("k8s", {
     kubeconfig: cluster.kubeconfig,

@@ -8,7 +8,7 @@ config:
 resources:
   dev:
     type: minikube:Cluster
-    properties: {cpus: 2, memory: 3g}
+    properties: {cpus: 2}
   k8s:
     type: pulumi:providers:kubernetes
     properties:
