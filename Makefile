@@ -1,7 +1,7 @@
 VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' provider/version.go)
 PLUGIN := bin/pulumi-resource-minikube$(shell go env GOEXE)
 ARCHIVE := dist/pulumi-resource-minikube-v$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH).tar.gz
-GENERATED := provider/resources/cluster/args.go provider/internal/inputs/options/names.go provider/resources/cluster/example.md schema.json docs/_index.md docs/reference.md sdk
+GENERATED := provider/resources/cluster/args.go provider/internal/inputs/options/names.go provider/resources/cluster/example.md provider/usage/generated schema.json docs/_index.md docs/reference.md sdk
 SCRIPTS := .ci/run scripts/* tests/lab/lab tests/lab/*.sh tests/lab/in-trixie tests/lab/lab-runc tests/lab/node/guard tests/lab/postgres/entrypoint tests/lab/vm/*.sh tests/lab/vm/*/*.sh
 
 # The release whose CRDs the tests install.
@@ -35,7 +35,7 @@ schema:
 
 sdks:
 	go run ./provider/internal/gen/sdks
-	cd sdk && go mod tidy
+	cd sdk/go && go mod tidy
 
 packages:
 	scripts/package-sdks

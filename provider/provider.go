@@ -21,6 +21,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/registry"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/restore"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/snapshot"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/usage"
 )
 
 // Name is the package's name in Pulumi.
@@ -65,7 +66,7 @@ func In(world observe.World) (p.Provider, error) {
 	plugin.Handshake = handshake
 	plugin.CheckConfig = instance.WithConfigCheck(plugin.CheckConfig)
 	plugin.DiffConfig = instance.DiffConfig
-	plugin.GetSchema = withSchemaPatches(plugin.GetSchema, resources)
+	plugin.GetSchema = usage.With(withSchemaPatches(plugin.GetSchema, resources))
 	return protocol.Wrap(plugin, resources), nil
 }
 

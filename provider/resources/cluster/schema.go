@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"strings"
+
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/describe"
@@ -18,14 +20,36 @@ const (
 
 var stringType = schema.TypeSpec{Type: "string"}
 
+// enum is a type of the schema that lists the usual values of an input, so that an editor can offer them.
+type enum struct {
+	name        string
+	description string
+	values      []string
+}
+
+// enumsOf returns the enum of each input that has one, by the input's name.
+func enumsOf(library *options.Library) map[string]enum {
+	return map[string]enum{
+		options.Addons:           {"Addon", "An addon of minikube.", library.Addons},
+		options.Cni:              {"Cni", "A network plugin for pods.", options.NamedCNIs},
+		options.ContainerRuntime: {"ContainerRuntime", "What runs the pods inside a node.", options.Runtimes},
+		options.Driver:           {"Driver", "What a cluster's nodes run on.", options.Drivers},
+		options.Gpus: {
+			"Gpus", "The GPUs of the host that pods can use.", []string{"all", "amd", "nvidia", "nvidia.com"},
+		},
+		options.Wait: {"WaitComponent", "A part of a cluster that `pulumi up` can wait for.", library.WaitChoices()},
+	}
+}
+
 // patchSchema gives each input the type and the description that the table of options has for it, and declares the
 // types that those refer to.
 func patchSchema(spec *schema.PackageSpec) {
 	library := linked.Builtin()
+	enums := enumsOf(&library)
 	inputs := spec.Resources[Token].InputProperties
 	for _, option := range options.All {
 		inputs[option.Name] = schema.PropertySpec{
-			TypeSpec:           typeOf(option, inputs[option.Name].TypeSpec),
+			TypeSpec:           typeOf(option, enums[option.Name].name, inputs[option.Name].TypeSpec),
 			Description:        describe.Tooltip(&library, option),
 			DeprecationMessage: option.Deprecated,
 			Secret:             option.Secret,
@@ -35,9 +59,9 @@ func patchSchema(spec *schema.PackageSpec) {
 	spec.Types[protocol.TypeToken(addonSettingsType)] = addonSettingsSpec()
 	spec.Types[protocol.TypeToken(nodeFileType)] = nodeFileSpec()
 	spec.Types[protocol.TypeToken(mountType)] = mountSpec()
-	protocol.AddEnum(spec, "Driver", "What a cluster's nodes run on.", options.Drivers)
-	protocol.AddEnum(spec, "ContainerRuntime", "What runs the pods inside a node.", options.Runtimes)
-	protocol.AddEnum(spec, "WaitComponent", "A part of a cluster that `pulumi up` can wait for.", library.WaitChoices())
+	for _, enum := range enums {
+		addEnum(spec, enum)
+	}
 
 	// getCluster returns the resource's State, so it always has that list too.
 	protocol.RequireList(spec, Token, "nodeList")
@@ -45,8 +69,26 @@ func patchSchema(spec *schema.PackageSpec) {
 	result.Required = append(result.Required, "nodeList")
 }
 
-// typeOf returns an option's type in the schema. inferred is the type that infer has derived from the field in Args.
-func typeOf(option *options.Option, inferred schema.TypeSpec) schema.TypeSpec {
+// wordSeparators turns the separators that minikube's names have into the one that protocol.AddEnum knows.
+var wordSeparators = strings.NewReplacer("-", "_", ".", "_")
+
+// addEnum declares the enum. The member for the value "metrics-server" is named MetricsServer.
+func addEnum(spec *schema.PackageSpec, enum enum) {
+	var names []string
+	for _, value := range enum.values {
+		names = append(names, wordSeparators.Replace(value))
+	}
+	protocol.AddEnum(spec, enum.name, enum.description, names)
+
+	members := spec.Types[protocol.TypeToken(enum.name)].Enum
+	for i, value := range enum.values {
+		members[i].Value = value
+	}
+}
+
+// typeOf returns an option's type in the schema. enumName is empty if the option has no enum. inferred is the type that
+// infer has derived from the field in Args.
+func typeOf(option *options.Option, enumName string, inferred schema.TypeSpec) schema.TypeSpec {
 	switch option.Syntax.Type {
 	case options.Amount:
 		return protocol.NumberOrText("integer")
@@ -60,10 +102,10 @@ func typeOf(option *options.Option, inferred schema.TypeSpec) schema.TypeSpec {
 		return listOf(protocol.TypeRef(mountType))
 	}
 
-	if option.Syntax.Enum == "" {
+	if enumName == "" {
 		return inferred
 	}
-	enum := protocol.OpenEnum(option.Syntax.Enum)
+	enum := protocol.OpenEnum(enumName)
 	if option.Syntax.Type == options.List {
 		return listOf(enum)
 	}

@@ -1,6 +1,5 @@
 // Command args writes the Cluster's args struct from the linked library's flags and the table of
-// options, and fails when the two disagree. It also writes the options' names as constants,
-// and the Cluster's example.
+// options, and fails when the two disagree. It also writes the options' names as constants.
 // Run it from the repository's root.
 package main
 
@@ -31,11 +30,10 @@ var goTypes = map[options.Type]string{
 }
 
 func main() {
-	// Each file is written even if another fails, and all failures are reported together.
+	// Each file is written even if the other fails, and all failures are reported together.
 	argsErr := writeArgs()
 	namesErr := writeNames()
-	exampleErr := writeExample()
-	if err := errors.Join(argsErr, namesErr, exampleErr); err != nil {
+	if err := errors.Join(argsErr, namesErr); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}

@@ -1,4 +1,4 @@
-// Command schema writes schema.json and the reference page. Run it from the repository's root.
+// Command schema writes the examples, schema.json and the reference page. Run it from the repository's root.
 package main
 
 import (
@@ -10,6 +10,7 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/gen/examples"
 )
 
 func main() {
@@ -29,6 +30,9 @@ func generate() error {
 		return err
 	}
 	spec.PluginDownloadURL = provider.ReleaseURL
+	if err := examples.Generate(&spec); err != nil {
+		return err
+	}
 
 	encoded, err := json.MarshalIndent(spec, "", "  ")
 	if err != nil {

@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 
-	gogen "github.com/pulumi/pulumi/pkg/v3/codegen/go"
-	"github.com/pulumi/pulumi/pkg/v3/codegen/nodejs"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/python"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 )
@@ -19,13 +17,10 @@ const generator = "pulumi-minikube's generator"
 // files holds each file's content by its path in an SDK's folder.
 type files = map[string][]byte
 
-// languages maps each folder that is wholly generated to its generator. The Go SDK's go.mod lies
-// one level up, and `go mod tidy` keeps it.
+// languages maps each SDK's folder to the function that returns all its files.
 var languages = map[string]func(*schema.Package) (files, error){
-	"sdk/go": func(pkg *schema.Package) (files, error) { return gogen.GeneratePackage(generator, pkg, nil) },
-	"sdk/nodejs": func(pkg *schema.Package) (files, error) {
-		return nodejs.GeneratePackage(generator, pkg, nil, nil, false, nil)
-	},
+	goFolder:     generateGo,
+	"sdk/nodejs": generateNodeJS,
 	"sdk/python": func(pkg *schema.Package) (files, error) { return python.GeneratePackage(generator, pkg, nil, nil) },
 }
 

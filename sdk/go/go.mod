@@ -1,4 +1,4 @@
-module github.com/pulumi-minikube/pulumi-minikube/sdk
+module github.com/pulumi-minikube/pulumi-minikube/sdk/go
 
 go 1.25.11
 

@@ -1,0 +1,55 @@
+// snippets.cjs ROOT: writes the schema's examples and the manual's TypeScript into the installed templates, so that
+// they can be compiled there. Run it in the folder that prepare-examples has filled.
+const fs = require("node:fs");
+const path = require("node:path");
+
+const root = process.argv[2];
+
+// The manual's pages whose TypeScript must compile.
+const pages = ["addons", "files", "lifecycle", "mounts", "node-pools", "replacement", "tutorial"];
+
+// What a snippet of the manual may use without declaring it.
+const givens = {
+    pulumi: 'import * as pulumi from "@pulumi/pulumi";',
+    kubernetes: 'import * as kubernetes from "@pulumi/kubernetes";',
+    minikube: 'import * as minikube from "pulumi-minikube";',
+    cluster: "declare const cluster: minikube.Cluster;",
+    onCluster: "declare const onCluster: pulumi.CustomResourceOptions;",
+};
+
+const fileOf = {
+    typescript: (name) => `typescript/snippets/${name}.ts`,
+    python: (name) => `python/snippets/example_${name}.py`,
+    go: (name) => `go/snippets/${name}/main.go`,
+};
+
+function codeBlocks(markdown, language) {
+    const pattern = new RegExp("^```(?:" + language + ")\\n(.*?)^```", "gms");
+    return [...markdown.matchAll(pattern)].map((match) => match[1]);
+}
+
+function write(file, code) {
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(file, code);
+}
+
+function withGivens(code) {
+    const missing = Object.keys(givens).filter((name) => !new RegExp(`(const|as) ${name}\\b`).test(code));
+    return code + missing.map((name) => givens[name] + "\n").join("");
+}
+
+const schema = JSON.parse(fs.readFileSync(path.join(root, "schema.json"), "utf8"));
+for (const language of Object.keys(fileOf)) {
+    fs.rmSync(path.join(language, "snippets"), { recursive: true, force: true });
+    for (const [token, { description }] of Object.entries({ ...schema.resources, ...schema.functions })) {
+        const name = token.split(":").pop();
+        codeBlocks(description, language).forEach((code, i) => write(fileOf[language](`${name}_${i + 1}`), code));
+    }
+}
+
+for (const page of pages) {
+    const markdown = fs.readFileSync(path.join(root, "docs", `${page}.md`), "utf8");
+    codeBlocks(markdown, "typescript|ts").forEach((code, i) => {
+        write(fileOf.typescript(`manual_${page}_${i + 1}`), withGivens(code));
+    });
+}
