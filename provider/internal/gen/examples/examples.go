@@ -39,9 +39,6 @@ func Generate(spec *schema.PackageSpec) error {
 	translator := &translator{spec: *spec}
 	return usage.Set(spec, func(name string) (string, error) {
 		source, err := readSource(sourceFolder, name, translator)
-		if errors.Is(err, fs.ErrNotExist) {
-			return "", nil
-		}
 		if err != nil {
 			return "", err
 		}
@@ -83,6 +80,9 @@ func (p program) codeBlock() string {
 func readSource(folder, name string, translator *translator) (source, error) {
 	path := filepath.Join(folder, name+".md")
 	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return source{}, fmt.Errorf("%s has no example. Write one in YAML in %s, as Forward.md there does", name, path)
+	}
 	if err != nil {
 		return source{}, err
 	}

@@ -70,3 +70,9 @@ func TestAMistakeInASourceIsRefused(t *testing.T) {
 		require.ErrorContains(t, err, mistake.message)
 	}
 }
+
+func TestAResourceWithoutAnExampleIsRefused(t *testing.T) {
+	_, err := readSource("sources", "Novelty", &translator{})
+	require.ErrorContains(t, err, "Novelty has no example")
+	require.ErrorContains(t, err, filepath.Join("sources", "Novelty.md"))
+}
