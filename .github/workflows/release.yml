@@ -37,7 +37,7 @@ jobs:
           git config user.name github-actions
           git config user.email github-actions@users.noreply.github.com
           git commit -am "Set the download address in the $GITHUB_REF_NAME SDKs"
-          git tag "sdk/$GITHUB_REF_NAME"
+          git tag "sdk/go/$GITHUB_REF_NAME"
           git checkout "$GITHUB_REF_NAME"
       - uses: goreleaser/goreleaser-action@v7
         with:
@@ -45,4 +45,4 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
       - name: Publish the Go SDK's tag
-        run: git push origin "sdk/$GITHUB_REF_NAME"
+        run: git push origin "sdk/go/$GITHUB_REF_NAME"

@@ -6,7 +6,6 @@ config:
 resources:
   dev:
     type: minikube:Cluster
-    properties: {memory: 3g}
   batch:
     type: minikube:NodePool
     options: {deletedWith: "${dev}"}

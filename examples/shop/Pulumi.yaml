@@ -24,7 +24,6 @@ resources:
   dev:
     type: minikube:Cluster
     properties:
-      memory: 3g
       mounts:
         - {hostPath: ./web, nodePath: /src/web, readOnly: true}
   apiImage:

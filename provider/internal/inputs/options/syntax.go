@@ -49,8 +49,6 @@ type parser func(text string, l *Library) (string, error)
 // Syntax says how an option's value is parsed and compared.
 type Syntax struct {
 	Type Type
-	// Enum names the schema type that lists the usual values, if there is one.
-	Enum string
 	// Repeated marks a list whose flag is given once for each entry, verbatim. Any other list is one line of CSV.
 	Repeated bool
 

@@ -20,9 +20,9 @@ var Runtimes = []string{"containerd", "crio", "docker"}
 var NamedCNIs = []string{"auto", "bridge", "calico", "cilium", "false", "flannel", "kindnet"}
 
 var (
-	driverName     = Syntax{Type: String, Enum: "Driver", parse: parseDriver}
-	runtimeName    = Syntax{Type: String, Enum: "ContainerRuntime", parse: parseRuntime}
-	waitComponents = Syntax{Type: List, Enum: "WaitComponent", parse: parseWaitComponent, splitsAtCommas: true}
+	driverName     = Syntax{Type: String, parse: parseDriver}
+	runtimeName    = Syntax{Type: String, parse: parseRuntime}
+	waitComponents = Syntax{Type: List, parse: parseWaitComponent, splitsAtCommas: true}
 	extraConfig    = Syntax{Type: List, parse: extraConfigEntry, keyed: true, Repeated: true}
 	dockerEnv      = Syntax{Type: List, parse: environmentEntry, keyed: true, Repeated: true}
 	dockerOpt      = Syntax{Type: List, parse: shellQuoted, ordered: true, Repeated: true}
