@@ -28,3 +28,13 @@ func TestTheGoSDKIsTheModuleThatPackageAddGenerates(t *testing.T) {
 	require.Contains(t, generated, "minikube/cluster.go")
 	require.FileExists(t, filepath.Join(goFolder, "minikube", "cluster.go"))
 }
+
+// Go finds the versions of a module in a subfolder only by tags that start with that folder.
+func TestAReleaseTagsTheGoSDKWithItsFolder(t *testing.T) {
+	workflow, err := os.ReadFile("../../../../.github/workflows/release.yml")
+	require.NoError(t, err)
+
+	tag := `"` + goFolder + `/$GITHUB_REF_NAME"`
+	require.Contains(t, string(workflow), "git tag "+tag)
+	require.Contains(t, string(workflow), "git push origin "+tag)
+}
