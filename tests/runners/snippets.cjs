@@ -6,7 +6,25 @@ const path = require("node:path");
 const root = process.argv[2];
 
 // The manual's pages whose TypeScript must compile.
-const pages = ["addons", "files", "lifecycle", "mounts", "node-pools", "replacement", "tutorial"];
+const pages = [
+    "../README",
+    "addons",
+    "claims",
+    "daily-development",
+    "debugging",
+    "files",
+    "images",
+    "lifecycle",
+    "machines",
+    "mounts",
+    "node-pools",
+    "private-registries",
+    "registry",
+    "replacement",
+    "services",
+    "snapshots",
+    "tutorial",
+];
 
 // What a snippet of the manual may use without declaring it.
 const givens = {
@@ -15,6 +33,16 @@ const givens = {
     minikube: 'import * as minikube from "pulumi-minikube";',
     cluster: "declare const cluster: minikube.Cluster;",
     onCluster: "declare const onCluster: pulumi.CustomResourceOptions;",
+    forward: "declare const forward: minikube.Forward;",
+    greeter: "declare const greeter: minikube.Image;",
+    reset: "declare const reset: minikube.Restore;",
+    service: "declare const service: kubernetes.core.v1.Service;",
+    apiService: "declare const apiService: kubernetes.core.v1.Service;",
+    dbService: "declare const dbService: kubernetes.core.v1.Service;",
+    database: "declare const database: kubernetes.apps.v1.StatefulSet;",
+    seedJob: "declare const seedJob: kubernetes.batch.v1.Job;",
+    workloads: "declare const workloads: pulumi.Resource[];",
+    schemaVersion: "declare const schemaVersion: string;",
 };
 
 const fileOf = {
@@ -50,6 +78,6 @@ for (const language of Object.keys(fileOf)) {
 for (const page of pages) {
     const markdown = fs.readFileSync(path.join(root, "docs", `${page}.md`), "utf8");
     codeBlocks(markdown, "typescript|ts").forEach((code, i) => {
-        write(fileOf.typescript(`manual_${page}_${i + 1}`), withGivens(code));
+        write(fileOf.typescript(`manual_${path.basename(page)}_${i + 1}`), withGivens(code));
     });
 }
