@@ -22,6 +22,30 @@ import * as utilities from "./utilities";
  * drivers, Pulumi deletes first to replace a cluster under the same name, and the preview says so.
  *
  * ## Example Usage
+ * ### A cluster with an addon
+ *
+ * Every input is optional. One that you leave out gets the value that `minikube start` would use.
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const dev = new minikube.Cluster("dev", {
+ *     kubernetesVersion: "1.34",
+ *     addons: [minikube.Addon.MetricsServer],
+ * });
+ * export const kubeconfig = dev.kubeconfig;
+ * ```
+ * ### A cluster that pulls private images
+ *
+ * The nodes get this machine's Docker login for `ghcr.io`, so pods need no `imagePullSecrets`.
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const dev = new minikube.Cluster("dev", {registryLogins: ["ghcr.io"]});
+ * ```
  * ### A cluster with a web Deployment
  *
  * ```typescript
@@ -31,7 +55,7 @@ import * as utilities from "./utilities";
  *
  * const image = new pulumi.Config().get("image") ?? "nginx:1.29";
  *
- * const cluster = new minikube.Cluster("dev", { cpus: 2, memory: "3g" });
+ * const cluster = new minikube.Cluster("dev", { cpus: 2 });
  *
  * const provider = new kubernetes.Provider("k8s", {
  *     kubeconfig: cluster.kubeconfig,
@@ -73,6 +97,14 @@ import * as utilities from "./utilities";
  * export const clusterName = cluster.clusterName;
  * export const kubeconfig = cluster.kubeconfig;
  * ```
+ *
+ * ## Import
+ *
+ * Import a cluster by the name of its minikube profile. The import does not change the cluster.
+ *
+ * ```sh
+ * pulumi import minikube:index:Cluster dev PROFILE
+ * ```
  */
 export class Cluster extends pulumi.CustomResource {
     /**
@@ -108,7 +140,7 @@ export class Cluster extends pulumi.CustomResource {
     /**
      * The input of that name, as given.
      */
-    declare public readonly addons: pulumi.Output<string[] | undefined>;
+    declare public readonly addons: pulumi.Output<(string | enums.Addon)[] | undefined>;
     /**
      * The input of that name, as given.
      */
@@ -176,7 +208,7 @@ export class Cluster extends pulumi.CustomResource {
     /**
      * The input of that name, as given.
      */
-    declare public readonly cni: pulumi.Output<string | undefined>;
+    declare public readonly cni: pulumi.Output<string | enums.Cni | undefined>;
     /**
      * The input of that name, as given.
      */
@@ -298,7 +330,7 @@ export class Cluster extends pulumi.CustomResource {
     /**
      * The input of that name, as given.
      */
-    declare public readonly gpus: pulumi.Output<string | undefined>;
+    declare public readonly gpus: pulumi.Output<string | enums.Gpus | undefined>;
     /**
      * The input of that name, as given.
      */
@@ -632,7 +664,7 @@ export class Cluster extends pulumi.CustomResource {
      *
      * @deprecated Use `driver`, which means the same.
      */
-    declare public readonly vmDriver: pulumi.Output<string | enums.Driver | undefined>;
+    declare public readonly vmDriver: pulumi.Output<string | undefined>;
     /**
      * The input of that name, as given.
      */
@@ -937,7 +969,7 @@ export interface ClusterArgs {
     /**
      * The addons to enable in addition to minikube's default ones, such as `ingress`. Removing an addon from the list disables it. Addons that you enabled with the minikube CLI are left alone. A change applies in place.
      */
-    addons?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    addons?: pulumi.Input<pulumi.Input<(string & {}) | enums.Addon>[] | undefined>;
     /**
      * Additional IP addresses for the API server's certificate. A change applies in place.
      */
@@ -989,11 +1021,11 @@ export interface ClusterArgs {
     /**
      * The network plugin for pods: `auto`, `bridge` (for one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a plugin's manifest. Default: `auto`. A change replaces the cluster, because pods would keep the old network's addresses and rules.
      */
-    cni?: pulumi.Input<string | undefined>;
+    cni?: pulumi.Input<(string & {}) | enums.Cni | undefined>;
     /**
      * The container runtime that runs the pods on each node. These inputs need the `docker` runtime: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a CIDR range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` that belongs to Docker, and the `none` and `ssh` drivers. If you unset this input, an existing cluster keeps its runtime. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because one runtime can't use another's images and containers.
      */
-    containerRuntime?: pulumi.Input<string | enums.ContainerRuntime | undefined>;
+    containerRuntime?: pulumi.Input<(string & {}) | enums.ContainerRuntime | undefined>;
     /**
      * The number of CPUs for each node. Give a count, `max` for all of the host's CPUs, or `no-limit` with a container driver. On Linux with cgroup v2, a container node has a CPU limit only if you set this input. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
      */
@@ -1049,7 +1081,7 @@ export interface ClusterArgs {
     /**
      * The minikube driver, which decides whether the nodes are containers, virtual machines or an existing host. Default: the best driver that is installed. A change replaces the cluster, because a node's data can't move to another kind of machine.
      */
-    driver?: pulumi.Input<string | enums.Driver | undefined>;
+    driver?: pulumi.Input<(string & {}) | enums.Driver | undefined>;
     /**
      * Only have minikube validate these inputs against this machine, and create no cluster. The `status` output is then `validated`. You can't set this on a resource that already has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
      */
@@ -1103,7 +1135,7 @@ export interface ClusterArgs {
     /**
      * Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
      */
-    gpus?: pulumi.Input<string | undefined>;
+    gpus?: pulumi.Input<(string & {}) | enums.Gpus | undefined>;
     /**
      * Run three control planes behind one address, for high availability. Changing `kubernetesVersion`, `extraConfig` or `featureGates` replaces such a cluster. A change replaces the cluster, because every node and client is set up for the API server's address.
      */
@@ -1397,11 +1429,11 @@ export interface ClusterArgs {
      *
      * @deprecated Use `driver`, which means the same.
      */
-    vmDriver?: pulumi.Input<string | enums.Driver | undefined>;
+    vmDriver?: pulumi.Input<string | undefined>;
     /**
      * What `pulumi up` waits for before it returns. If unset, it waits until the nodes are Ready, DNS answers and the default service account exists. With `all`, it also waits for every system pod and for the workloads of the listed addons. With any other list, it waits only for the listed parts. Use such a list when your program installs the CNI. Default: wait until the cluster is usable. A change leaves the cluster as it is.
      */
-    wait?: pulumi.Input<pulumi.Input<string | enums.WaitComponent>[] | undefined>;
+    wait?: pulumi.Input<pulumi.Input<(string & {}) | enums.WaitComponent>[] | undefined>;
     /**
      * The time limit of each wait, as a number of minutes or a duration such as `90s`. Time spent on downloads does not count. Default: `6m0s`. A change leaves the cluster as it is.
      */

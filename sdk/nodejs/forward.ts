@@ -6,6 +6,25 @@ import * as utilities from "./utilities";
 
 /**
  * A Service's port on this machine's loopback, for as long as the resource exists. A small container carries the connections, so it needs the docker or podman driver. Every change applies in place.
+ *
+ * ## Example Usage
+ * ### A Service on a port of this machine
+ *
+ * Port 80 of the Service `web` answers at `http://127.0.0.1:8080`.
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const dev = new minikube.Cluster("dev", {});
+ * const web = new minikube.Forward("web", {
+ *     clusterId: dev.clusterId,
+ *     service: "web",
+ *     port: 80,
+ *     hostPort: 8080,
+ * });
+ * export const url = web.url;
+ * ```
  */
 export class Forward extends pulumi.CustomResource {
     /**

@@ -6,6 +6,18 @@ import * as utilities from "./utilities";
 
 /**
  * Returns what the minikube inside this plugin supports. It needs neither Docker nor a network.
+ *
+ * ## Example Usage
+ * ### The Kubernetes releases and addons that you can use
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const supported = minikube.getCapabilitiesOutput({});
+ * export const kubernetesVersions = supported.kubernetesVersions;
+ * export const addons = supported.addons;
+ * ```
  */
 export function getCapabilities(args?: GetCapabilitiesArgs, opts?: pulumi.InvokeOptions): Promise<GetCapabilitiesResult> {
     args = args || {};
@@ -41,6 +53,18 @@ export interface GetCapabilitiesResult {
 }
 /**
  * Returns what the minikube inside this plugin supports. It needs neither Docker nor a network.
+ *
+ * ## Example Usage
+ * ### The Kubernetes releases and addons that you can use
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const supported = minikube.getCapabilitiesOutput({});
+ * export const kubernetesVersions = supported.kubernetesVersions;
+ * export const addons = supported.addons;
+ * ```
  */
 export function getCapabilitiesOutput(opts?: pulumi.InvokeOutputOptions): pulumi.Output<GetCapabilitiesResult> {
     opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts || {});

@@ -9,6 +9,22 @@ import * as utilities from "./utilities";
 
 /**
  * Returns the credentials and the condition of a cluster that exists, whoever made it. It changes nothing.
+ *
+ * ## Example Usage
+ * ### The credentials of a cluster that `minikube start` made
+ *
+ * Give `kubeconfig` to the Kubernetes provider, and `clusterId` as its `clusterIdentifier`.
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const existing = minikube.getClusterOutput({
+ *     clusterName: "minikube",
+ * });
+ * export const kubeconfig = existing.kubeconfig;
+ * export const clusterId = existing.clusterId;
+ * ```
  */
 export function getCluster(args: GetClusterArgs, opts?: pulumi.InvokeOptions): Promise<GetClusterResult> {
     opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts || {});
@@ -96,6 +112,22 @@ export interface GetClusterResult {
 }
 /**
  * Returns the credentials and the condition of a cluster that exists, whoever made it. It changes nothing.
+ *
+ * ## Example Usage
+ * ### The credentials of a cluster that `minikube start` made
+ *
+ * Give `kubeconfig` to the Kubernetes provider, and `clusterId` as its `clusterIdentifier`.
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const existing = minikube.getClusterOutput({
+ *     clusterName: "minikube",
+ * });
+ * export const kubeconfig = existing.kubeconfig;
+ * export const clusterId = existing.clusterId;
+ * ```
  */
 export function getClusterOutput(args: GetClusterOutputArgs, opts?: pulumi.InvokeOutputOptions): pulumi.Output<GetClusterResult> {
     opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts || {});

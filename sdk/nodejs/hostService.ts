@@ -6,6 +6,24 @@ import * as utilities from "./utilities";
 
 /**
  * Leads a Service's port to a process on this machine's loopback, for as long as the resource exists. The Service's own pods get none of its traffic meanwhile. It needs the docker or podman driver. Every change applies in place.
+ *
+ * ## Example Usage
+ * ### A process of this machine behind a Service
+ *
+ * Pods that call port 80 of the Service `api` reach the process that listens on port 3100 here, such as one in a debugger.
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const dev = new minikube.Cluster("dev", {});
+ * const api = new minikube.HostService("api", {
+ *     clusterId: dev.clusterId,
+ *     service: "api",
+ *     port: 80,
+ *     hostPort: 3100,
+ * });
+ * ```
  */
 export class HostService extends pulumi.CustomResource {
     /**

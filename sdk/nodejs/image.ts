@@ -6,6 +6,40 @@ import * as utilities from "./utilities";
 
 /**
  * An image of the host's Docker, or of a tar archive, on every node of a cluster. Use `ref` in a pod: it changes with the content, so a rebuilt image rolls out by itself.
+ *
+ * ## Example Usage
+ * ### An image that you built on this machine
+ *
+ * Build the image first, with `docker build --tag greeter:dev .`. Give `ref` to a pod as its image.
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const dev = new minikube.Cluster("dev", {});
+ * const greeter = new minikube.Image("greeter", {
+ *     clusterId: dev.clusterId,
+ *     name: "greeter:dev",
+ * });
+ * export const image = greeter.ref;
+ * ```
+ * ### An image that this machine pulls
+ *
+ * The host's Docker pulls the image with its own login. Give `repository` and `tag` to a chart that takes them apart.
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const dev = new minikube.Cluster("dev", {});
+ * const billing = new minikube.Image("billing", {
+ *     clusterId: dev.clusterId,
+ *     name: "ghcr.io/acme/billing:2.4",
+ *     pull: true,
+ * });
+ * export const repository = billing.repository;
+ * export const tag = billing.tag;
+ * ```
  */
 export class Image extends pulumi.CustomResource {
     /**

@@ -6,6 +6,26 @@ import * as utilities from "./utilities";
 
 /**
  * Serves a cluster's Ingresses and HTTPRoutes under one domain, over HTTPS, at the same URLs on this machine and in pods. It runs Traefik, and needs the docker or podman driver. Every change applies in place.
+ *
+ * ## Example Usage
+ * ### HTTPS for a domain
+ *
+ * It serves the Ingresses for `shop.localhost` and for names such as `api.shop.localhost`. `hosts` adds deeper names to
+ * the certificate. A client must trust the authority in `caFile`, as with `curl --cacert`.
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const dev = new minikube.Cluster("dev", {});
+ * const edge = new minikube.IngressController("edge", {
+ *     clusterId: dev.clusterId,
+ *     domain: "shop.localhost",
+ *     hosts: ["api.dev.shop.localhost"],
+ * });
+ * export const url = edge.url;
+ * export const caFile = edge.caFile;
+ * ```
  */
 export class IngressController extends pulumi.CustomResource {
     /**

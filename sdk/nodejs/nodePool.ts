@@ -9,6 +9,40 @@ import * as utilities from "./utilities";
 
 /**
  * A named group of worker nodes on a cluster, with labels, taints and a size of their own. The cluster's `nodes` does not count them. Import a pool as `CLUSTER/POOL`.
+ *
+ * ## Example Usage
+ * ### Two workers for batch jobs
+ *
+ * Only pods that tolerate the taint run on these nodes. A pod selects them by the label.
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const dev = new minikube.Cluster("dev", {});
+ * const batch = new minikube.NodePool("batch", {
+ *     clusterId: dev.clusterId,
+ *     nodeCount: 2,
+ *     labels: {
+ *         workload: "batch",
+ *     },
+ *     taints: [{
+ *         key: "dedicated",
+ *         value: "batch",
+ *         effect: minikube.TaintEffect.NoSchedule,
+ *     }],
+ * }, {
+ *     deletedWith: dev,
+ * });
+ * ```
+ *
+ * ## Import
+ *
+ * Import a pool by the name of its cluster's profile and its own name.
+ *
+ * ```sh
+ * pulumi import minikube:index:NodePool batch CLUSTER/POOL
+ * ```
  */
 export class NodePool extends pulumi.CustomResource {
     /**

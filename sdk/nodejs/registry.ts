@@ -9,6 +9,41 @@ import * as utilities from "./utilities";
 
 /**
  * An image registry on this machine's loopback, whose images outlive clusters. List its `name` in a cluster's `registries`, and pods pull what you push to `address` under the same name. Import one by its container's name.
+ *
+ * ## Example Usage
+ * ### A registry that a cluster pulls from
+ *
+ * Push an image under the exported name, and pods can pull it under the same name.
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const images = new minikube.Registry("images", {});
+ * const dev = new minikube.Cluster("dev", {registries: [images.name]});
+ * export const image = pulumi.interpolate`${images.address}/app:1`;
+ * ```
+ * ### A cache of Docker Hub
+ *
+ * The cluster pulls Docker Hub's images through the cache, and pods keep their usual image names.
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const hub = new minikube.Registry("hub", {proxy: {
+ *     remoteUrl: "docker.io",
+ * }});
+ * const dev = new minikube.Cluster("dev", {registries: [hub.name]});
+ * ```
+ *
+ * ## Import
+ *
+ * Import a registry by the name of its container, which must publish its port 5000.
+ *
+ * ```sh
+ * pulumi import minikube:index:Registry images CONTAINER
+ * ```
  */
 export class Registry extends pulumi.CustomResource {
     /**

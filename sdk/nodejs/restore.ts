@@ -6,6 +6,33 @@ import * as utilities from "./utilities";
 
 /**
  * Overwrites the data of PersistentVolumeClaims with that in a snapshot, while the cluster runs. It does so when its `triggers` change, at its creation unless `onCreate` is `false`, and at no other time. The pods that use the claims restart. Deleting it changes nothing.
+ *
+ * ## Example Usage
+ * ### Reset a database
+ *
+ * The `Snapshot` saves the claim `data-db-0` of the namespace `shop`. List what fills that database in its option
+ * `dependsOn`. Each change of `testRun` then puts the saved data back. With `onCreate: false`, the first `pulumi up`
+ * only saves.
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const config = new pulumi.Config();
+ * const testRun = config.get("testRun") || "1";
+ * const dev = new minikube.Cluster("dev", {});
+ * const rows = new minikube.Snapshot("rows", {
+ *     clusterId: dev.clusterId,
+ *     path: "rows.snapshot",
+ *     claims: ["shop/data-db-0"],
+ * });
+ * const reset = new minikube.Restore("reset", {
+ *     clusterId: dev.clusterId,
+ *     path: rows.path,
+ *     triggers: [testRun],
+ *     onCreate: false,
+ * });
+ * ```
  */
 export class Restore extends pulumi.CustomResource {
     /**

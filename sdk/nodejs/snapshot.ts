@@ -6,6 +6,52 @@ import * as utilities from "./utilities";
 
 /**
  * A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets, and `passphrase` encrypts it. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
+ *
+ * ## Example Usage
+ * ### Save a whole cluster
+ *
+ * Another cluster can start from the file with `fromSnapshot`. To save again, change `revision`. List your workloads in
+ * the option `dependsOn`, so that the file has them.
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const config = new pulumi.Config();
+ * const revision = config.get("revision") || "1";
+ * const dev = new minikube.Cluster("dev", {});
+ * const saved = new minikube.Snapshot("saved", {
+ *     clusterId: dev.clusterId,
+ *     path: "dev.snapshot",
+ *     triggers: [revision],
+ * }, {
+ *     retainOnDelete: true,
+ * });
+ * ```
+ * ### Encrypt the file
+ *
+ * The file holds the cluster's Secrets. Set the passphrase with `pulumi config set --secret snapshotPassphrase`. A new
+ * cluster starts from the file if it is there.
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as minikube from "pulumi-minikube";
+ *
+ * const config = new pulumi.Config();
+ * const snapshotPassphrase = config.requireSecret("snapshotPassphrase");
+ * const dev = new minikube.Cluster("dev", {
+ *     fromSnapshot: "dev.snapshot",
+ *     fromSnapshotOptional: true,
+ *     fromSnapshotPassphrase: snapshotPassphrase,
+ * });
+ * const saved = new minikube.Snapshot("saved", {
+ *     clusterId: dev.clusterId,
+ *     path: "dev.snapshot",
+ *     passphrase: snapshotPassphrase,
+ * }, {
+ *     retainOnDelete: true,
+ * });
+ * ```
  */
 export class Snapshot extends pulumi.CustomResource {
     /**

@@ -25,6 +25,64 @@ import (
 // drivers, Pulumi deletes first to replace a cluster under the same name, and the preview says so.
 //
 // ## Example Usage
+// ### A cluster with an addon
+//
+// Every input is optional. One that you leave out gets the value that `minikube start` would use.
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			dev, err := minikube.NewCluster(ctx, "dev", &minikube.ClusterArgs{
+//				KubernetesVersion: pulumi.String("1.34"),
+//				Addons: pulumi.StringArray{
+//					pulumi.String(minikube.AddonMetricsServer),
+//				},
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			ctx.Export("kubeconfig", dev.Kubeconfig)
+//			return nil
+//		})
+//	}
+//
+// ```
+// ### A cluster that pulls private images
+//
+// The nodes get this machine's Docker login for `ghcr.io`, so pods need no `imagePullSecrets`.
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			_, err := minikube.NewCluster(ctx, "dev", &minikube.ClusterArgs{
+//				RegistryLogins: pulumi.StringArray{
+//					pulumi.String("ghcr.io"),
+//				},
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			return nil
+//		})
+//	}
+//
+// ```
 // ### A cluster with a web Deployment
 // ```go
 // package main
@@ -49,10 +107,7 @@ import (
 //	func program(ctx *pulumi.Context) error {
 //		image := cmp.Or(config.Get(ctx, "image"), "nginx:1.29")
 //
-//		cluster, err := minikube.NewCluster(ctx, "dev", &minikube.ClusterArgs{
-//			Cpus:   pulumi.Int(2),
-//			Memory: pulumi.String("3g"),
-//		})
+//		cluster, err := minikube.NewCluster(ctx, "dev", &minikube.ClusterArgs{Cpus: pulumi.Int(2)})
 //		if err != nil {
 //			return err
 //		}
@@ -116,6 +171,14 @@ import (
 //		return nil
 //	}
 //
+// ```
+//
+// ## Import
+//
+// Import a cluster by the name of its minikube profile. The import does not change the cluster.
+//
+// ```sh
+// pulumi import minikube:index:Cluster dev PROFILE
 // ```
 type Cluster struct {
 	pulumi.CustomResourceState

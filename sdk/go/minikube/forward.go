@@ -13,6 +13,42 @@ import (
 )
 
 // A Service's port on this machine's loopback, for as long as the resource exists. A small container carries the connections, so it needs the docker or podman driver. Every change applies in place.
+//
+// ## Example Usage
+// ### A Service on a port of this machine
+//
+// Port 80 of the Service `web` answers at `http://127.0.0.1:8080`.
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			dev, err := minikube.NewCluster(ctx, "dev", nil)
+//			if err != nil {
+//				return err
+//			}
+//			web, err := minikube.NewForward(ctx, "web", &minikube.ForwardArgs{
+//				ClusterId: dev.ClusterId,
+//				Service:   pulumi.String("web"),
+//				Port:      pulumi.Any(80),
+//				HostPort:  pulumi.Int(8080),
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			ctx.Export("url", web.Url)
+//			return nil
+//		})
+//	}
+//
+// ```
 type Forward struct {
 	pulumi.CustomResourceState
 

@@ -12,6 +12,29 @@ import (
 )
 
 // Returns what the minikube inside this plugin supports. It needs neither Docker nor a network.
+//
+// ## Example Usage
+// ### The Kubernetes releases and addons that you can use
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			supported := minikube.GetCapabilitiesOutput(ctx, minikube.GetCapabilitiesOutputArgs{}, nil)
+//			ctx.Export("kubernetesVersions", supported.KubernetesVersions())
+//			ctx.Export("addons", supported.Addons())
+//			return nil
+//		})
+//	}
+//
+// ```
 func GetCapabilities(ctx *pulumi.Context, args *GetCapabilitiesArgs, opts ...pulumi.InvokeOption) (*GetCapabilitiesResult, error) {
 	opts = internal.PkgInvokeDefaultOpts(opts)
 	var rv GetCapabilitiesResult

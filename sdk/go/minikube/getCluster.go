@@ -12,6 +12,33 @@ import (
 )
 
 // Returns the credentials and the condition of a cluster that exists, whoever made it. It changes nothing.
+//
+// ## Example Usage
+// ### The credentials of a cluster that `minikube start` made
+//
+// Give `kubeconfig` to the Kubernetes provider, and `clusterId` as its `clusterIdentifier`.
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			existing := minikube.LookupClusterOutput(ctx, minikube.LookupClusterOutputArgs{
+//				ClusterName: pulumi.String("minikube"),
+//			}, nil)
+//			ctx.Export("kubeconfig", existing.Kubeconfig())
+//			ctx.Export("clusterId", existing.ClusterId())
+//			return nil
+//		})
+//	}
+//
+// ```
 func LookupCluster(ctx *pulumi.Context, args *LookupClusterArgs, opts ...pulumi.InvokeOption) (*LookupClusterResult, error) {
 	opts = internal.PkgInvokeDefaultOpts(opts)
 	var rv LookupClusterResult

@@ -13,6 +13,41 @@ import (
 )
 
 // Leads a Service's port to a process on this machine's loopback, for as long as the resource exists. The Service's own pods get none of its traffic meanwhile. It needs the docker or podman driver. Every change applies in place.
+//
+// ## Example Usage
+// ### A process of this machine behind a Service
+//
+// Pods that call port 80 of the Service `api` reach the process that listens on port 3100 here, such as one in a debugger.
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			dev, err := minikube.NewCluster(ctx, "dev", nil)
+//			if err != nil {
+//				return err
+//			}
+//			_, err = minikube.NewHostService(ctx, "api", &minikube.HostServiceArgs{
+//				ClusterId: dev.ClusterId,
+//				Service:   pulumi.String("api"),
+//				Port:      pulumi.Int(80),
+//				HostPort:  pulumi.Int(3100),
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			return nil
+//		})
+//	}
+//
+// ```
 type HostService struct {
 	pulumi.CustomResourceState
 

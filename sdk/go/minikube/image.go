@@ -12,6 +12,74 @@ import (
 )
 
 // An image of the host's Docker, or of a tar archive, on every node of a cluster. Use `ref` in a pod: it changes with the content, so a rebuilt image rolls out by itself.
+//
+// ## Example Usage
+// ### An image that you built on this machine
+//
+// Build the image first, with `docker build --tag greeter:dev .`. Give `ref` to a pod as its image.
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			dev, err := minikube.NewCluster(ctx, "dev", nil)
+//			if err != nil {
+//				return err
+//			}
+//			greeter, err := minikube.NewImage(ctx, "greeter", &minikube.ImageArgs{
+//				ClusterId: dev.ClusterId,
+//				Name:      pulumi.String("greeter:dev"),
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			ctx.Export("image", greeter.Ref)
+//			return nil
+//		})
+//	}
+//
+// ```
+// ### An image that this machine pulls
+//
+// The host's Docker pulls the image with its own login. Give `repository` and `tag` to a chart that takes them apart.
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			dev, err := minikube.NewCluster(ctx, "dev", nil)
+//			if err != nil {
+//				return err
+//			}
+//			billing, err := minikube.NewImage(ctx, "billing", &minikube.ImageArgs{
+//				ClusterId: dev.ClusterId,
+//				Name:      pulumi.String("ghcr.io/acme/billing:2.4"),
+//				Pull:      pulumi.Bool(true),
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			ctx.Export("repository", billing.Repository)
+//			ctx.Export("tag", billing.Tag)
+//			return nil
+//		})
+//	}
+//
+// ```
 type Image struct {
 	pulumi.CustomResourceState
 

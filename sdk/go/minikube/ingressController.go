@@ -12,6 +12,45 @@ import (
 )
 
 // Serves a cluster's Ingresses and HTTPRoutes under one domain, over HTTPS, at the same URLs on this machine and in pods. It runs Traefik, and needs the docker or podman driver. Every change applies in place.
+//
+// ## Example Usage
+// ### HTTPS for a domain
+//
+// It serves the Ingresses for `shop.localhost` and for names such as `api.shop.localhost`. `hosts` adds deeper names to
+// the certificate. A client must trust the authority in `caFile`, as with `curl --cacert`.
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			dev, err := minikube.NewCluster(ctx, "dev", nil)
+//			if err != nil {
+//				return err
+//			}
+//			edge, err := minikube.NewIngressController(ctx, "edge", &minikube.IngressControllerArgs{
+//				ClusterId: dev.ClusterId,
+//				Domain:    pulumi.String("shop.localhost"),
+//				Hosts: pulumi.StringArray{
+//					pulumi.String("api.dev.shop.localhost"),
+//				},
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			ctx.Export("url", edge.Url)
+//			ctx.Export("caFile", edge.CaFile)
+//			return nil
+//		})
+//	}
+//
+// ```
 type IngressController struct {
 	pulumi.CustomResourceState
 

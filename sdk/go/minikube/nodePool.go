@@ -12,6 +12,57 @@ import (
 )
 
 // A named group of worker nodes on a cluster, with labels, taints and a size of their own. The cluster's `nodes` does not count them. Import a pool as `CLUSTER/POOL`.
+//
+// ## Example Usage
+// ### Two workers for batch jobs
+//
+// Only pods that tolerate the taint run on these nodes. A pod selects them by the label.
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			dev, err := minikube.NewCluster(ctx, "dev", nil)
+//			if err != nil {
+//				return err
+//			}
+//			_, err = minikube.NewNodePool(ctx, "batch", &minikube.NodePoolArgs{
+//				ClusterId: dev.ClusterId,
+//				NodeCount: pulumi.Int(2),
+//				Labels: pulumi.StringMap{
+//					"workload": pulumi.String("batch"),
+//				},
+//				Taints: minikube.TaintArray{
+//					&minikube.TaintArgs{
+//						Key:    pulumi.String("dedicated"),
+//						Value:  pulumi.String("batch"),
+//						Effect: pulumi.String(minikube.TaintEffectNoSchedule),
+//					},
+//				},
+//			}, pulumi.DeletedWith(dev))
+//			if err != nil {
+//				return err
+//			}
+//			return nil
+//		})
+//	}
+//
+// ```
+//
+// ## Import
+//
+// Import a pool by the name of its cluster's profile and its own name.
+//
+// ```sh
+// pulumi import minikube:index:NodePool batch CLUSTER/POOL
+// ```
 type NodePool struct {
 	pulumi.CustomResourceState
 

@@ -10,6 +10,418 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
+// An addon of minikube.
+type Addon string
+
+const (
+	AddonAmbassador                = Addon("ambassador")
+	AddonAmdGpuDevicePlugin        = Addon("amd-gpu-device-plugin")
+	AddonAutoPause                 = Addon("auto-pause")
+	AddonCloudSpanner              = Addon("cloud-spanner")
+	AddonCsiHostpathDriver         = Addon("csi-hostpath-driver")
+	AddonDashboard                 = Addon("dashboard")
+	AddonDefaultStorageclass       = Addon("default-storageclass")
+	AddonFreshpod                  = Addon("freshpod")
+	AddonGcpAuth                   = Addon("gcp-auth")
+	AddonGvisor                    = Addon("gvisor")
+	AddonHeadlamp                  = Addon("headlamp")
+	AddonInaccel                   = Addon("inaccel")
+	AddonIngress                   = Addon("ingress")
+	AddonIngressDns                = Addon("ingress-dns")
+	AddonInspektorGadget           = Addon("inspektor-gadget")
+	AddonIstio                     = Addon("istio")
+	AddonIstioProvisioner          = Addon("istio-provisioner")
+	AddonKong                      = Addon("kong")
+	AddonKubeflow                  = Addon("kubeflow")
+	AddonKubetail                  = Addon("kubetail")
+	AddonKubevirt                  = Addon("kubevirt")
+	AddonLogviewer                 = Addon("logviewer")
+	AddonMetallb                   = Addon("metallb")
+	AddonMetricsServer             = Addon("metrics-server")
+	AddonNvidiaDevicePlugin        = Addon("nvidia-device-plugin")
+	AddonNvidiaDriverInstaller     = Addon("nvidia-driver-installer")
+	AddonOlm                       = Addon("olm")
+	AddonPodSecurityPolicy         = Addon("pod-security-policy")
+	AddonPortainer                 = Addon("portainer")
+	AddonRegistry                  = Addon("registry")
+	AddonRegistryAliases           = Addon("registry-aliases")
+	AddonRegistryCreds             = Addon("registry-creds")
+	AddonStorageProvisioner        = Addon("storage-provisioner")
+	AddonStorageProvisionerRancher = Addon("storage-provisioner-rancher")
+	AddonVolcano                   = Addon("volcano")
+	AddonVolumesnapshots           = Addon("volumesnapshots")
+	AddonYakd                      = Addon("yakd")
+)
+
+func (Addon) ElementType() reflect.Type {
+	return reflect.TypeOf((*Addon)(nil)).Elem()
+}
+
+func (e Addon) ToAddonOutput() AddonOutput {
+	return pulumi.ToOutput(e).(AddonOutput)
+}
+
+func (e Addon) ToAddonOutputWithContext(ctx context.Context) AddonOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(AddonOutput)
+}
+
+func (e Addon) ToAddonPtrOutput() AddonPtrOutput {
+	return e.ToAddonPtrOutputWithContext(context.Background())
+}
+
+func (e Addon) ToAddonPtrOutputWithContext(ctx context.Context) AddonPtrOutput {
+	return Addon(e).ToAddonOutputWithContext(ctx).ToAddonPtrOutputWithContext(ctx)
+}
+
+func (e Addon) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e Addon) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e Addon) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e Addon) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type AddonOutput struct{ *pulumi.OutputState }
+
+func (AddonOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*Addon)(nil)).Elem()
+}
+
+func (o AddonOutput) ToAddonOutput() AddonOutput {
+	return o
+}
+
+func (o AddonOutput) ToAddonOutputWithContext(ctx context.Context) AddonOutput {
+	return o
+}
+
+func (o AddonOutput) ToAddonPtrOutput() AddonPtrOutput {
+	return o.ToAddonPtrOutputWithContext(context.Background())
+}
+
+func (o AddonOutput) ToAddonPtrOutputWithContext(ctx context.Context) AddonPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v Addon) *Addon {
+		return &v
+	}).(AddonPtrOutput)
+}
+
+func (o AddonOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o AddonOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e Addon) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o AddonOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o AddonOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e Addon) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type AddonPtrOutput struct{ *pulumi.OutputState }
+
+func (AddonPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**Addon)(nil)).Elem()
+}
+
+func (o AddonPtrOutput) ToAddonPtrOutput() AddonPtrOutput {
+	return o
+}
+
+func (o AddonPtrOutput) ToAddonPtrOutputWithContext(ctx context.Context) AddonPtrOutput {
+	return o
+}
+
+func (o AddonPtrOutput) Elem() AddonOutput {
+	return o.ApplyT(func(v *Addon) Addon {
+		if v != nil {
+			return *v
+		}
+		var ret Addon
+		return ret
+	}).(AddonOutput)
+}
+
+func (o AddonPtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o AddonPtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *Addon) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// AddonInput is an input type that accepts values of the Addon enum
+// A concrete instance of `AddonInput` can be one of the following:
+//
+//	AddonAmbassador
+//	AddonAmdGpuDevicePlugin
+//	AddonAutoPause
+//	AddonCloudSpanner
+//	AddonCsiHostpathDriver
+//	AddonDashboard
+//	AddonDefaultStorageclass
+//	AddonFreshpod
+//	AddonGcpAuth
+//	AddonGvisor
+//	AddonHeadlamp
+//	AddonInaccel
+//	AddonIngress
+//	AddonIngressDns
+//	AddonInspektorGadget
+//	AddonIstio
+//	AddonIstioProvisioner
+//	AddonKong
+//	AddonKubeflow
+//	AddonKubetail
+//	AddonKubevirt
+//	AddonLogviewer
+//	AddonMetallb
+//	AddonMetricsServer
+//	AddonNvidiaDevicePlugin
+//	AddonNvidiaDriverInstaller
+//	AddonOlm
+//	AddonPodSecurityPolicy
+//	AddonPortainer
+//	AddonRegistry
+//	AddonRegistryAliases
+//	AddonRegistryCreds
+//	AddonStorageProvisioner
+//	AddonStorageProvisionerRancher
+//	AddonVolcano
+//	AddonVolumesnapshots
+//	AddonYakd
+type AddonInput interface {
+	pulumi.Input
+
+	ToAddonOutput() AddonOutput
+	ToAddonOutputWithContext(context.Context) AddonOutput
+}
+
+var addonPtrType = reflect.TypeOf((**Addon)(nil)).Elem()
+
+type AddonPtrInput interface {
+	pulumi.Input
+
+	ToAddonPtrOutput() AddonPtrOutput
+	ToAddonPtrOutputWithContext(context.Context) AddonPtrOutput
+}
+
+type addonPtr string
+
+func AddonPtr(v string) AddonPtrInput {
+	return (*addonPtr)(&v)
+}
+
+func (*addonPtr) ElementType() reflect.Type {
+	return addonPtrType
+}
+
+func (in *addonPtr) ToAddonPtrOutput() AddonPtrOutput {
+	return pulumi.ToOutput(in).(AddonPtrOutput)
+}
+
+func (in *addonPtr) ToAddonPtrOutputWithContext(ctx context.Context) AddonPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(AddonPtrOutput)
+}
+
+// A network plugin for pods.
+type Cni string
+
+const (
+	CniAuto    = Cni("auto")
+	CniBridge  = Cni("bridge")
+	CniCalico  = Cni("calico")
+	CniCilium  = Cni("cilium")
+	CniFalse   = Cni("false")
+	CniFlannel = Cni("flannel")
+	CniKindnet = Cni("kindnet")
+)
+
+func (Cni) ElementType() reflect.Type {
+	return reflect.TypeOf((*Cni)(nil)).Elem()
+}
+
+func (e Cni) ToCniOutput() CniOutput {
+	return pulumi.ToOutput(e).(CniOutput)
+}
+
+func (e Cni) ToCniOutputWithContext(ctx context.Context) CniOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(CniOutput)
+}
+
+func (e Cni) ToCniPtrOutput() CniPtrOutput {
+	return e.ToCniPtrOutputWithContext(context.Background())
+}
+
+func (e Cni) ToCniPtrOutputWithContext(ctx context.Context) CniPtrOutput {
+	return Cni(e).ToCniOutputWithContext(ctx).ToCniPtrOutputWithContext(ctx)
+}
+
+func (e Cni) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e Cni) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e Cni) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e Cni) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type CniOutput struct{ *pulumi.OutputState }
+
+func (CniOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*Cni)(nil)).Elem()
+}
+
+func (o CniOutput) ToCniOutput() CniOutput {
+	return o
+}
+
+func (o CniOutput) ToCniOutputWithContext(ctx context.Context) CniOutput {
+	return o
+}
+
+func (o CniOutput) ToCniPtrOutput() CniPtrOutput {
+	return o.ToCniPtrOutputWithContext(context.Background())
+}
+
+func (o CniOutput) ToCniPtrOutputWithContext(ctx context.Context) CniPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v Cni) *Cni {
+		return &v
+	}).(CniPtrOutput)
+}
+
+func (o CniOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o CniOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e Cni) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o CniOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o CniOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e Cni) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type CniPtrOutput struct{ *pulumi.OutputState }
+
+func (CniPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**Cni)(nil)).Elem()
+}
+
+func (o CniPtrOutput) ToCniPtrOutput() CniPtrOutput {
+	return o
+}
+
+func (o CniPtrOutput) ToCniPtrOutputWithContext(ctx context.Context) CniPtrOutput {
+	return o
+}
+
+func (o CniPtrOutput) Elem() CniOutput {
+	return o.ApplyT(func(v *Cni) Cni {
+		if v != nil {
+			return *v
+		}
+		var ret Cni
+		return ret
+	}).(CniOutput)
+}
+
+func (o CniPtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o CniPtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *Cni) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// CniInput is an input type that accepts values of the Cni enum
+// A concrete instance of `CniInput` can be one of the following:
+//
+//	CniAuto
+//	CniBridge
+//	CniCalico
+//	CniCilium
+//	CniFalse
+//	CniFlannel
+//	CniKindnet
+type CniInput interface {
+	pulumi.Input
+
+	ToCniOutput() CniOutput
+	ToCniOutputWithContext(context.Context) CniOutput
+}
+
+var cniPtrType = reflect.TypeOf((**Cni)(nil)).Elem()
+
+type CniPtrInput interface {
+	pulumi.Input
+
+	ToCniPtrOutput() CniPtrOutput
+	ToCniPtrOutputWithContext(context.Context) CniPtrOutput
+}
+
+type cniPtr string
+
+func CniPtr(v string) CniPtrInput {
+	return (*cniPtr)(&v)
+}
+
+func (*cniPtr) ElementType() reflect.Type {
+	return cniPtrType
+}
+
+func (in *cniPtr) ToCniPtrOutput() CniPtrOutput {
+	return pulumi.ToOutput(in).(CniPtrOutput)
+}
+
+func (in *cniPtr) ToCniPtrOutputWithContext(ctx context.Context) CniPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(CniPtrOutput)
+}
+
 // What runs the pods inside a node.
 type ContainerRuntime string
 
@@ -366,6 +778,176 @@ func (in *driverPtr) ToDriverPtrOutputWithContext(ctx context.Context) DriverPtr
 	return pulumi.ToOutputWithContext(ctx, in).(DriverPtrOutput)
 }
 
+// The GPUs of the host that pods can use.
+type Gpus string
+
+const (
+	GpusAll       = Gpus("all")
+	GpusAmd       = Gpus("amd")
+	GpusNvidia    = Gpus("nvidia")
+	GpusNvidiaCom = Gpus("nvidia.com")
+)
+
+func (Gpus) ElementType() reflect.Type {
+	return reflect.TypeOf((*Gpus)(nil)).Elem()
+}
+
+func (e Gpus) ToGpusOutput() GpusOutput {
+	return pulumi.ToOutput(e).(GpusOutput)
+}
+
+func (e Gpus) ToGpusOutputWithContext(ctx context.Context) GpusOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(GpusOutput)
+}
+
+func (e Gpus) ToGpusPtrOutput() GpusPtrOutput {
+	return e.ToGpusPtrOutputWithContext(context.Background())
+}
+
+func (e Gpus) ToGpusPtrOutputWithContext(ctx context.Context) GpusPtrOutput {
+	return Gpus(e).ToGpusOutputWithContext(ctx).ToGpusPtrOutputWithContext(ctx)
+}
+
+func (e Gpus) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e Gpus) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e Gpus) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e Gpus) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type GpusOutput struct{ *pulumi.OutputState }
+
+func (GpusOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*Gpus)(nil)).Elem()
+}
+
+func (o GpusOutput) ToGpusOutput() GpusOutput {
+	return o
+}
+
+func (o GpusOutput) ToGpusOutputWithContext(ctx context.Context) GpusOutput {
+	return o
+}
+
+func (o GpusOutput) ToGpusPtrOutput() GpusPtrOutput {
+	return o.ToGpusPtrOutputWithContext(context.Background())
+}
+
+func (o GpusOutput) ToGpusPtrOutputWithContext(ctx context.Context) GpusPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v Gpus) *Gpus {
+		return &v
+	}).(GpusPtrOutput)
+}
+
+func (o GpusOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o GpusOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e Gpus) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o GpusOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o GpusOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e Gpus) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type GpusPtrOutput struct{ *pulumi.OutputState }
+
+func (GpusPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**Gpus)(nil)).Elem()
+}
+
+func (o GpusPtrOutput) ToGpusPtrOutput() GpusPtrOutput {
+	return o
+}
+
+func (o GpusPtrOutput) ToGpusPtrOutputWithContext(ctx context.Context) GpusPtrOutput {
+	return o
+}
+
+func (o GpusPtrOutput) Elem() GpusOutput {
+	return o.ApplyT(func(v *Gpus) Gpus {
+		if v != nil {
+			return *v
+		}
+		var ret Gpus
+		return ret
+	}).(GpusOutput)
+}
+
+func (o GpusPtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o GpusPtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *Gpus) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// GpusInput is an input type that accepts values of the Gpus enum
+// A concrete instance of `GpusInput` can be one of the following:
+//
+//	GpusAll
+//	GpusAmd
+//	GpusNvidia
+//	GpusNvidiaCom
+type GpusInput interface {
+	pulumi.Input
+
+	ToGpusOutput() GpusOutput
+	ToGpusOutputWithContext(context.Context) GpusOutput
+}
+
+var gpusPtrType = reflect.TypeOf((**Gpus)(nil)).Elem()
+
+type GpusPtrInput interface {
+	pulumi.Input
+
+	ToGpusPtrOutput() GpusPtrOutput
+	ToGpusPtrOutputWithContext(context.Context) GpusPtrOutput
+}
+
+type gpusPtr string
+
+func GpusPtr(v string) GpusPtrInput {
+	return (*gpusPtr)(&v)
+}
+
+func (*gpusPtr) ElementType() reflect.Type {
+	return gpusPtrType
+}
+
+func (in *gpusPtr) ToGpusPtrOutput() GpusPtrOutput {
+	return pulumi.ToOutput(in).(GpusPtrOutput)
+}
+
+func (in *gpusPtr) ToGpusPtrOutputWithContext(ctx context.Context) GpusPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(GpusPtrOutput)
+}
+
 // What a taint does to pods that don't tolerate it.
 type TaintEffect string
 
@@ -715,18 +1297,30 @@ func (in *waitComponentPtr) ToWaitComponentPtrOutputWithContext(ctx context.Cont
 }
 
 func init() {
+	pulumi.RegisterInputType(reflect.TypeOf((*AddonInput)(nil)).Elem(), Addon("ambassador"))
+	pulumi.RegisterInputType(reflect.TypeOf((*AddonPtrInput)(nil)).Elem(), Addon("ambassador"))
+	pulumi.RegisterInputType(reflect.TypeOf((*CniInput)(nil)).Elem(), Cni("auto"))
+	pulumi.RegisterInputType(reflect.TypeOf((*CniPtrInput)(nil)).Elem(), Cni("auto"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ContainerRuntimeInput)(nil)).Elem(), ContainerRuntime("containerd"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ContainerRuntimePtrInput)(nil)).Elem(), ContainerRuntime("containerd"))
 	pulumi.RegisterInputType(reflect.TypeOf((*DriverInput)(nil)).Elem(), Driver("docker"))
 	pulumi.RegisterInputType(reflect.TypeOf((*DriverPtrInput)(nil)).Elem(), Driver("docker"))
+	pulumi.RegisterInputType(reflect.TypeOf((*GpusInput)(nil)).Elem(), Gpus("all"))
+	pulumi.RegisterInputType(reflect.TypeOf((*GpusPtrInput)(nil)).Elem(), Gpus("all"))
 	pulumi.RegisterInputType(reflect.TypeOf((*TaintEffectInput)(nil)).Elem(), TaintEffect("NoSchedule"))
 	pulumi.RegisterInputType(reflect.TypeOf((*TaintEffectPtrInput)(nil)).Elem(), TaintEffect("NoSchedule"))
 	pulumi.RegisterInputType(reflect.TypeOf((*WaitComponentInput)(nil)).Elem(), WaitComponent("all"))
 	pulumi.RegisterInputType(reflect.TypeOf((*WaitComponentPtrInput)(nil)).Elem(), WaitComponent("all"))
+	pulumi.RegisterOutputType(AddonOutput{})
+	pulumi.RegisterOutputType(AddonPtrOutput{})
+	pulumi.RegisterOutputType(CniOutput{})
+	pulumi.RegisterOutputType(CniPtrOutput{})
 	pulumi.RegisterOutputType(ContainerRuntimeOutput{})
 	pulumi.RegisterOutputType(ContainerRuntimePtrOutput{})
 	pulumi.RegisterOutputType(DriverOutput{})
 	pulumi.RegisterOutputType(DriverPtrOutput{})
+	pulumi.RegisterOutputType(GpusOutput{})
+	pulumi.RegisterOutputType(GpusPtrOutput{})
 	pulumi.RegisterOutputType(TaintEffectOutput{})
 	pulumi.RegisterOutputType(TaintEffectPtrOutput{})
 	pulumi.RegisterOutputType(WaitComponentOutput{})

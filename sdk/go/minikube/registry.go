@@ -12,6 +12,89 @@ import (
 )
 
 // An image registry on this machine's loopback, whose images outlive clusters. List its `name` in a cluster's `registries`, and pods pull what you push to `address` under the same name. Import one by its container's name.
+//
+// ## Example Usage
+// ### A registry that a cluster pulls from
+//
+// Push an image under the exported name, and pods can pull it under the same name.
+// ```go
+// package main
+//
+// import (
+//
+//	"fmt"
+//
+//	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			images, err := minikube.NewRegistry(ctx, "images", nil)
+//			if err != nil {
+//				return err
+//			}
+//			_, err = minikube.NewCluster(ctx, "dev", &minikube.ClusterArgs{
+//				Registries: pulumi.StringArray{
+//					images.Name,
+//				},
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			ctx.Export("image", images.Address.ApplyT(func(address string) (string, error) {
+//				return fmt.Sprintf("%v/app:1", address), nil
+//			}).(pulumi.StringOutput))
+//			return nil
+//		})
+//	}
+//
+// ```
+// ### A cache of Docker Hub
+//
+// The cluster pulls Docker Hub's images through the cache, and pods keep their usual image names.
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			hub, err := minikube.NewRegistry(ctx, "hub", &minikube.RegistryArgs{
+//				Proxy: &minikube.RegistryProxyArgs{
+//					RemoteUrl: pulumi.String("docker.io"),
+//				},
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			_, err = minikube.NewCluster(ctx, "dev", &minikube.ClusterArgs{
+//				Registries: pulumi.StringArray{
+//					hub.Name,
+//				},
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			return nil
+//		})
+//	}
+//
+// ```
+//
+// ## Import
+//
+// Import a registry by the name of its container, which must publish its port 5000.
+//
+// ```sh
+// pulumi import minikube:index:Registry images CONTAINER
+// ```
 type Registry struct {
 	pulumi.CustomResourceState
 

@@ -13,6 +13,61 @@ import (
 )
 
 // Overwrites the data of PersistentVolumeClaims with that in a snapshot, while the cluster runs. It does so when its `triggers` change, at its creation unless `onCreate` is `false`, and at no other time. The pods that use the claims restart. Deleting it changes nothing.
+//
+// ## Example Usage
+// ### Reset a database
+//
+// The `Snapshot` saves the claim `data-db-0` of the namespace `shop`. List what fills that database in its option
+// `dependsOn`. Each change of `testRun` then puts the saved data back. With `onCreate: false`, the first `pulumi up`
+// only saves.
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			cfg := config.New(ctx, "")
+//			testRun := "1"
+//			if param := cfg.Get("testRun"); param != "" {
+//				testRun = param
+//			}
+//			dev, err := minikube.NewCluster(ctx, "dev", nil)
+//			if err != nil {
+//				return err
+//			}
+//			rows, err := minikube.NewSnapshot(ctx, "rows", &minikube.SnapshotArgs{
+//				ClusterId: dev.ClusterId,
+//				Path:      pulumi.String("rows.snapshot"),
+//				Claims: pulumi.StringArray{
+//					pulumi.String("shop/data-db-0"),
+//				},
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			_, err = minikube.NewRestore(ctx, "reset", &minikube.RestoreArgs{
+//				ClusterId: dev.ClusterId,
+//				Path:      rows.Path,
+//				Triggers: pulumi.Array{
+//					pulumi.String(testRun),
+//				},
+//				OnCreate: pulumi.Bool(false),
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			return nil
+//		})
+//	}
+//
+// ```
 type Restore struct {
 	pulumi.CustomResourceState
 

@@ -13,6 +13,89 @@ import (
 )
 
 // A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets, and `passphrase` encrypts it. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
+//
+// ## Example Usage
+// ### Save a whole cluster
+//
+// Another cluster can start from the file with `fromSnapshot`. To save again, change `revision`. List your workloads in
+// the option `dependsOn`, so that the file has them.
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			cfg := config.New(ctx, "")
+//			revision := "1"
+//			if param := cfg.Get("revision"); param != "" {
+//				revision = param
+//			}
+//			dev, err := minikube.NewCluster(ctx, "dev", nil)
+//			if err != nil {
+//				return err
+//			}
+//			_, err = minikube.NewSnapshot(ctx, "saved", &minikube.SnapshotArgs{
+//				ClusterId: dev.ClusterId,
+//				Path:      pulumi.String("dev.snapshot"),
+//				Triggers: pulumi.Array{
+//					pulumi.String(revision),
+//				},
+//			}, pulumi.RetainOnDelete(true))
+//			if err != nil {
+//				return err
+//			}
+//			return nil
+//		})
+//	}
+//
+// ```
+// ### Encrypt the file
+//
+// The file holds the cluster's Secrets. Set the passphrase with `pulumi config set --secret snapshotPassphrase`. A new
+// cluster starts from the file if it is there.
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi-minikube/pulumi-minikube/sdk/go/minikube"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			cfg := config.New(ctx, "")
+//			snapshotPassphrase := cfg.RequireSecret("snapshotPassphrase")
+//			dev, err := minikube.NewCluster(ctx, "dev", &minikube.ClusterArgs{
+//				FromSnapshot:           pulumi.String("dev.snapshot"),
+//				FromSnapshotOptional:   pulumi.Bool(true),
+//				FromSnapshotPassphrase: snapshotPassphrase,
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			_, err = minikube.NewSnapshot(ctx, "saved", &minikube.SnapshotArgs{
+//				ClusterId:  dev.ClusterId,
+//				Path:       pulumi.String("dev.snapshot"),
+//				Passphrase: snapshotPassphrase,
+//			}, pulumi.RetainOnDelete(true))
+//			if err != nil {
+//				return err
+//			}
+//			return nil
+//		})
+//	}
+//
+// ```
 type Snapshot struct {
 	pulumi.CustomResourceState
 

@@ -155,7 +155,7 @@ export interface TaintArgs {
     /**
      * `NoSchedule`, `PreferNoSchedule` or `NoExecute`.
      */
-    effect: pulumi.Input<string | enums.TaintEffect>;
+    effect: pulumi.Input<(string & {}) | enums.TaintEffect>;
     /**
      * The key that a toleration must match.
      */

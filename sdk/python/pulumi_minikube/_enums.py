@@ -7,11 +7,72 @@ import pulumi
 from enum import Enum
 
 __all__ = [
+    'Addon',
+    'Cni',
     'ContainerRuntime',
     'Driver',
+    'Gpus',
     'TaintEffect',
     'WaitComponent',
 ]
+
+
+@pulumi.type_token("minikube:index:Addon")
+class Addon(_builtins.str, Enum):
+    """
+    An addon of minikube.
+    """
+    AMBASSADOR = "ambassador"
+    AMD_GPU_DEVICE_PLUGIN = "amd-gpu-device-plugin"
+    AUTO_PAUSE = "auto-pause"
+    CLOUD_SPANNER = "cloud-spanner"
+    CSI_HOSTPATH_DRIVER = "csi-hostpath-driver"
+    DASHBOARD = "dashboard"
+    DEFAULT_STORAGECLASS = "default-storageclass"
+    FRESHPOD = "freshpod"
+    GCP_AUTH = "gcp-auth"
+    GVISOR = "gvisor"
+    HEADLAMP = "headlamp"
+    INACCEL = "inaccel"
+    INGRESS = "ingress"
+    INGRESS_DNS = "ingress-dns"
+    INSPEKTOR_GADGET = "inspektor-gadget"
+    ISTIO = "istio"
+    ISTIO_PROVISIONER = "istio-provisioner"
+    KONG = "kong"
+    KUBEFLOW = "kubeflow"
+    KUBETAIL = "kubetail"
+    KUBEVIRT = "kubevirt"
+    LOGVIEWER = "logviewer"
+    METALLB = "metallb"
+    METRICS_SERVER = "metrics-server"
+    NVIDIA_DEVICE_PLUGIN = "nvidia-device-plugin"
+    NVIDIA_DRIVER_INSTALLER = "nvidia-driver-installer"
+    OLM = "olm"
+    POD_SECURITY_POLICY = "pod-security-policy"
+    PORTAINER = "portainer"
+    REGISTRY = "registry"
+    REGISTRY_ALIASES = "registry-aliases"
+    REGISTRY_CREDS = "registry-creds"
+    STORAGE_PROVISIONER = "storage-provisioner"
+    STORAGE_PROVISIONER_RANCHER = "storage-provisioner-rancher"
+    VOLCANO = "volcano"
+    VOLUMESNAPSHOTS = "volumesnapshots"
+    YAKD = "yakd"
+
+
+@pulumi.type_token("minikube:index:Cni")
+class Cni(_builtins.str, Enum):
+    """
+    A network plugin for pods.
+    """
+    AUTO = "auto"
+    BRIDGE = "bridge"
+    CALICO = "calico"
+    CILIUM = "cilium"
+    FALSE = "false"
+    FLANNEL = "flannel"
+    KINDNET = "kindnet"
 
 
 @pulumi.type_token("minikube:index:ContainerRuntime")
@@ -42,6 +103,17 @@ class Driver(_builtins.str, Enum):
     VFKIT = "vfkit"
     VIRTUALBOX = "virtualbox"
     VMWARE = "vmware"
+
+
+@pulumi.type_token("minikube:index:Gpus")
+class Gpus(_builtins.str, Enum):
+    """
+    The GPUs of the host that pods can use.
+    """
+    ALL = "all"
+    AMD = "amd"
+    NVIDIA = "nvidia"
+    NVIDIA_COM = "nvidia.com"
 
 
 @pulumi.type_token("minikube:index:TaintEffect")

@@ -23,7 +23,7 @@ __all__ = ['ClusterArgs', 'Cluster']
 class ClusterArgs:
     def __init__(__self__, *,
                  addon_settings: pulumi.Input[Optional[Mapping[str, pulumi.Input['AddonSettingsArgs']]]] = None,
-                 addons: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 addons: pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'Addon']]]]] = None,
                  apiserver_ips: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  apiserver_name: pulumi.Input[Optional[_builtins.str]] = None,
                  apiserver_names: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
@@ -36,7 +36,7 @@ class ClusterArgs:
                  cache_images: pulumi.Input[Optional[_builtins.bool]] = None,
                  cert_expiration: pulumi.Input[Optional[Union[_builtins.float, _builtins.str]]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
-                 cni: pulumi.Input[Optional[_builtins.str]] = None,
+                 cni: pulumi.Input[Optional[Union[_builtins.str, 'Cni']]] = None,
                  container_runtime: pulumi.Input[Optional[Union[_builtins.str, 'ContainerRuntime']]] = None,
                  cpus: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]] = None,
                  cri_socket: pulumi.Input[Optional[_builtins.str]] = None,
@@ -64,7 +64,7 @@ class ClusterArgs:
                  from_snapshot: pulumi.Input[Optional[_builtins.str]] = None,
                  from_snapshot_optional: pulumi.Input[Optional[_builtins.bool]] = None,
                  from_snapshot_passphrase: pulumi.Input[Optional[_builtins.str]] = None,
-                 gpus: pulumi.Input[Optional[_builtins.str]] = None,
+                 gpus: pulumi.Input[Optional[Union[_builtins.str, 'Gpus']]] = None,
                  ha: pulumi.Input[Optional[_builtins.bool]] = None,
                  host_dns_resolver: pulumi.Input[Optional[_builtins.bool]] = None,
                  host_only_cidr: pulumi.Input[Optional[_builtins.str]] = None,
@@ -135,14 +135,14 @@ class ClusterArgs:
                  trace: pulumi.Input[Optional[_builtins.str]] = None,
                  uuid: pulumi.Input[Optional[_builtins.str]] = None,
                  vm: pulumi.Input[Optional[_builtins.bool]] = None,
-                 vm_driver: pulumi.Input[Optional[Union[_builtins.str, 'Driver']]] = None,
+                 vm_driver: pulumi.Input[Optional[_builtins.str]] = None,
                  wait: pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]]] = None,
                  wait_timeout: pulumi.Input[Optional[Union[_builtins.float, _builtins.str]]] = None):
         """
         The set of arguments for constructing a Cluster resource.
 
         :param pulumi.Input[Mapping[str, pulumi.Input['AddonSettingsArgs']]] addon_settings: Settings for addons, by the addon's name. For each addon you can set its images, their registries, and the settings that only that addon has. Also list the addon in `addons`. A change applies in place.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] addons: The addons to enable in addition to minikube's default ones, such as `ingress`. Removing an addon from the list disables it. Addons that you enabled with the minikube CLI are left alone. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Addon']]]] addons: The addons to enable in addition to minikube's default ones, such as `ingress`. Removing an addon from the list disables it. Addons that you enabled with the minikube CLI are left alone. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_ips: Additional IP addresses for the API server's certificate. A change applies in place.
         :param pulumi.Input[_builtins.str] apiserver_name: A host name for the API server. It is added to the server's certificate, and your kubeconfig file uses it, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_names: Additional host names for the API server's certificate. A change applies in place.
@@ -155,7 +155,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.bool] cache_images: Cache Kubernetes' images on this machine, and copy them into the nodes. This applies only when no preload is used. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] cert_expiration: How long newly issued certificates are valid, as a number of minutes or a duration such as `8760h`. Existing certificates keep their lifetime. Default: `26280h0m0s`. A change applies in place.
         :param pulumi.Input[_builtins.str] cluster_name: The name of the cluster's minikube profile, and of its context in your kubeconfig. With the `none` driver, the name is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because the name is part of each node's identity and certificates.
-        :param pulumi.Input[_builtins.str] cni: The network plugin for pods: `auto`, `bridge` (for one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a plugin's manifest. Default: `auto`. A change replaces the cluster, because pods would keep the old network's addresses and rules.
+        :param pulumi.Input[Union[_builtins.str, 'Cni']] cni: The network plugin for pods: `auto`, `bridge` (for one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a plugin's manifest. Default: `auto`. A change replaces the cluster, because pods would keep the old network's addresses and rules.
         :param pulumi.Input[Union[_builtins.str, 'ContainerRuntime']] container_runtime: The container runtime that runs the pods on each node. These inputs need the `docker` runtime: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a CIDR range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` that belongs to Docker, and the `none` and `ssh` drivers. If you unset this input, an existing cluster keeps its runtime. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because one runtime can't use another's images and containers.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: The number of CPUs for each node. Give a count, `max` for all of the host's CPUs, or `no-limit` with a container driver. On Linux with cgroup v2, a container node has a CPU limit only if you set this input. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[_builtins.str] cri_socket: The path of the container runtime's socket on the node. Set it only if the socket is not in its usual place. A change replaces the cluster, because one runtime can't use another's images and containers.
@@ -183,7 +183,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.str] from_snapshot: Create the cluster from saved data. Give the path of a `Snapshot`'s file, or of the folder of a cluster that is set aside. It has an effect only when the cluster is created. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] from_snapshot_optional: Create an empty cluster, and do not fail, when the path in `fromSnapshot` does not exist. The same program then works before and after the first snapshot is saved. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] from_snapshot_passphrase: The `passphrase` that the file in `fromSnapshot` was saved with. A file that is not encrypted opens with or without it. It is always secret. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] gpus: Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Union[_builtins.str, 'Gpus']] gpus: Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address, for high availability. Changing `kubernetesVersion`, `extraConfig` or `featureGates` replaces such a cluster. A change replaces the cluster, because every node and client is set up for the API server's address.
         :param pulumi.Input[_builtins.bool] host_dns_resolver: Answer the nodes' DNS queries with the host's own resolver. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[_builtins.str] host_only_cidr: The host's address and prefix length, in CIDR form, on the host-only network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
@@ -254,7 +254,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.str] trace: Send the timings of each start to a tracing service. The only choice is `gcp`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] uuid: A fixed UUID for the virtual machine. Its MAC address is derived from it. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[_builtins.bool] vm: When `driver` is not set, let minikube choose only among the virtual machine drivers. A change leaves the cluster as it is.
-        :param pulumi.Input[Union[_builtins.str, 'Driver']] vm_driver: The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
+        :param pulumi.Input[_builtins.str] vm_driver: The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
         :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]] wait: What `pulumi up` waits for before it returns. If unset, it waits until the nodes are Ready, DNS answers and the default service account exists. With `all`, it also waits for every system pod and for the workloads of the listed addons. With any other list, it waits only for the listed parts. Use such a list when your program installs the CNI. Default: wait until the cluster is usable. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] wait_timeout: The time limit of each wait, as a number of minutes or a duration such as `90s`. Time spent on downloads does not count. Default: `6m0s`. A change leaves the cluster as it is.
         """
@@ -523,14 +523,14 @@ class ClusterArgs:
 
     @_builtins.property
     @pulumi.getter
-    def addons(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+    def addons(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'Addon']]]]]:
         """
         The addons to enable in addition to minikube's default ones, such as `ingress`. Removing an addon from the list disables it. Addons that you enabled with the minikube CLI are left alone. A change applies in place.
         """
         return pulumi.get(self, "addons")
 
     @addons.setter
-    def addons(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+    def addons(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'Addon']]]]]):
         pulumi.set(self, "addons", value)
 
     @_builtins.property
@@ -679,14 +679,14 @@ class ClusterArgs:
 
     @_builtins.property
     @pulumi.getter
-    def cni(self) -> pulumi.Input[Optional[_builtins.str]]:
+    def cni(self) -> pulumi.Input[Optional[Union[_builtins.str, 'Cni']]]:
         """
         The network plugin for pods: `auto`, `bridge` (for one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a plugin's manifest. Default: `auto`. A change replaces the cluster, because pods would keep the old network's addresses and rules.
         """
         return pulumi.get(self, "cni")
 
     @cni.setter
-    def cni(self, value: pulumi.Input[Optional[_builtins.str]]):
+    def cni(self, value: pulumi.Input[Optional[Union[_builtins.str, 'Cni']]]):
         pulumi.set(self, "cni", value)
 
     @_builtins.property
@@ -1016,14 +1016,14 @@ class ClusterArgs:
 
     @_builtins.property
     @pulumi.getter
-    def gpus(self) -> pulumi.Input[Optional[_builtins.str]]:
+    def gpus(self) -> pulumi.Input[Optional[Union[_builtins.str, 'Gpus']]]:
         """
         Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "gpus")
 
     @gpus.setter
-    def gpus(self, value: pulumi.Input[Optional[_builtins.str]]):
+    def gpus(self, value: pulumi.Input[Optional[Union[_builtins.str, 'Gpus']]]):
         pulumi.set(self, "gpus", value)
 
     @_builtins.property
@@ -1873,14 +1873,14 @@ class ClusterArgs:
     @_builtins.property
     @pulumi.getter(name="vmDriver")
     @_utilities.deprecated("""Use `driver`, which means the same.""")
-    def vm_driver(self) -> pulumi.Input[Optional[Union[_builtins.str, 'Driver']]]:
+    def vm_driver(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
         The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
         """
         return pulumi.get(self, "vm_driver")
 
     @vm_driver.setter
-    def vm_driver(self, value: pulumi.Input[Optional[Union[_builtins.str, 'Driver']]]):
+    def vm_driver(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "vm_driver", value)
 
     @_builtins.property
@@ -1915,7 +1915,7 @@ class Cluster(pulumi.CustomResource):
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
                  addon_settings: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict']]]]] = None,
-                 addons: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 addons: pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'Addon']]]]] = None,
                  apiserver_ips: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  apiserver_name: pulumi.Input[Optional[_builtins.str]] = None,
                  apiserver_names: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
@@ -1928,7 +1928,7 @@ class Cluster(pulumi.CustomResource):
                  cache_images: pulumi.Input[Optional[_builtins.bool]] = None,
                  cert_expiration: pulumi.Input[Optional[Union[_builtins.float, _builtins.str]]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
-                 cni: pulumi.Input[Optional[_builtins.str]] = None,
+                 cni: pulumi.Input[Optional[Union[_builtins.str, 'Cni']]] = None,
                  container_runtime: pulumi.Input[Optional[Union[_builtins.str, 'ContainerRuntime']]] = None,
                  cpus: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]] = None,
                  cri_socket: pulumi.Input[Optional[_builtins.str]] = None,
@@ -1956,7 +1956,7 @@ class Cluster(pulumi.CustomResource):
                  from_snapshot: pulumi.Input[Optional[_builtins.str]] = None,
                  from_snapshot_optional: pulumi.Input[Optional[_builtins.bool]] = None,
                  from_snapshot_passphrase: pulumi.Input[Optional[_builtins.str]] = None,
-                 gpus: pulumi.Input[Optional[_builtins.str]] = None,
+                 gpus: pulumi.Input[Optional[Union[_builtins.str, 'Gpus']]] = None,
                  ha: pulumi.Input[Optional[_builtins.bool]] = None,
                  host_dns_resolver: pulumi.Input[Optional[_builtins.bool]] = None,
                  host_only_cidr: pulumi.Input[Optional[_builtins.str]] = None,
@@ -2027,7 +2027,7 @@ class Cluster(pulumi.CustomResource):
                  trace: pulumi.Input[Optional[_builtins.str]] = None,
                  uuid: pulumi.Input[Optional[_builtins.str]] = None,
                  vm: pulumi.Input[Optional[_builtins.bool]] = None,
-                 vm_driver: pulumi.Input[Optional[Union[_builtins.str, 'Driver']]] = None,
+                 vm_driver: pulumi.Input[Optional[_builtins.str]] = None,
                  wait: pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]]] = None,
                  wait_timeout: pulumi.Input[Optional[Union[_builtins.float, _builtins.str]]] = None,
                  __props__=None):
@@ -2046,6 +2046,27 @@ class Cluster(pulumi.CustomResource):
         drivers, Pulumi deletes first to replace a cluster under the same name, and the preview says so.
 
         ## Example Usage
+        ### A cluster with an addon
+
+        Every input is optional. One that you leave out gets the value that `minikube start` would use.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev",
+            kubernetes_version="1.34",
+            addons=[minikube.Addon.METRICS_SERVER])
+        pulumi.export("kubeconfig", dev.kubeconfig)
+        ```
+        ### A cluster that pulls private images
+
+        The nodes get this machine's Docker login for `ghcr.io`, so pods need no `imagePullSecrets`.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev", registry_logins=["ghcr.io"])
+        ```
         ### A cluster with a web Deployment
         ```python
         import pulumi
@@ -2054,7 +2075,7 @@ class Cluster(pulumi.CustomResource):
 
         image = pulumi.Config().get("image") or "nginx:1.29"
 
-        cluster = minikube.Cluster("dev", cpus=2, memory="3g")
+        cluster = minikube.Cluster("dev", cpus=2)
 
         provider = kubernetes.Provider(
             "k8s",
@@ -2104,11 +2125,19 @@ class Cluster(pulumi.CustomResource):
         pulumi.export("kubeconfig", cluster.kubeconfig)
         ```
 
+        ## Import
+
+        Import a cluster by the name of its minikube profile. The import does not change the cluster.
+
+        ```sh
+        pulumi import minikube:index:Cluster dev PROFILE
+        ```
+
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict']]]] addon_settings: Settings for addons, by the addon's name. For each addon you can set its images, their registries, and the settings that only that addon has. Also list the addon in `addons`. A change applies in place.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] addons: The addons to enable in addition to minikube's default ones, such as `ingress`. Removing an addon from the list disables it. Addons that you enabled with the minikube CLI are left alone. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Addon']]]] addons: The addons to enable in addition to minikube's default ones, such as `ingress`. Removing an addon from the list disables it. Addons that you enabled with the minikube CLI are left alone. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_ips: Additional IP addresses for the API server's certificate. A change applies in place.
         :param pulumi.Input[_builtins.str] apiserver_name: A host name for the API server. It is added to the server's certificate, and your kubeconfig file uses it, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_names: Additional host names for the API server's certificate. A change applies in place.
@@ -2121,7 +2150,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.bool] cache_images: Cache Kubernetes' images on this machine, and copy them into the nodes. This applies only when no preload is used. Default: `true`. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] cert_expiration: How long newly issued certificates are valid, as a number of minutes or a duration such as `8760h`. Existing certificates keep their lifetime. Default: `26280h0m0s`. A change applies in place.
         :param pulumi.Input[_builtins.str] cluster_name: The name of the cluster's minikube profile, and of its context in your kubeconfig. With the `none` driver, the name is always `minikube`. Default: the resource's name with a suffix. A change replaces the cluster, because the name is part of each node's identity and certificates.
-        :param pulumi.Input[_builtins.str] cni: The network plugin for pods: `auto`, `bridge` (for one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a plugin's manifest. Default: `auto`. A change replaces the cluster, because pods would keep the old network's addresses and rules.
+        :param pulumi.Input[Union[_builtins.str, 'Cni']] cni: The network plugin for pods: `auto`, `bridge` (for one node only), `calico`, `cilium`, `flannel`, `kindnet`, `false` for none, or the path of a plugin's manifest. Default: `auto`. A change replaces the cluster, because pods would keep the old network's addresses and rules.
         :param pulumi.Input[Union[_builtins.str, 'ContainerRuntime']] container_runtime: The container runtime that runs the pods on each node. These inputs need the `docker` runtime: `gpus`, `dockerEnv`, `dockerOpt`, `registryMirror`, a CIDR range in `insecureRegistry`, `cni: "false"`, `noKubernetes`, a `criSocket` that belongs to Docker, and the `none` and `ssh` drivers. If you unset this input, an existing cluster keeps its runtime. Default: `containerd`, or `docker` where another input needs it. A change replaces the cluster, because one runtime can't use another's images and containers.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] cpus: The number of CPUs for each node. Give a count, `max` for all of the host's CPUs, or `no-limit` with a container driver. On Linux with cgroup v2, a container node has a CPU limit only if you set this input. Default: `2`. Drivers: docker, podman, hyperkit, hyperv, krunkit, kvm2, parallels, qemu2, vfkit, virtualbox, vmware. With docker and podman, a change applies in place. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[_builtins.str] cri_socket: The path of the container runtime's socket on the node. Set it only if the socket is not in its usual place. A change replaces the cluster, because one runtime can't use another's images and containers.
@@ -2149,7 +2178,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] from_snapshot: Create the cluster from saved data. Give the path of a `Snapshot`'s file, or of the folder of a cluster that is set aside. It has an effect only when the cluster is created. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] from_snapshot_optional: Create an empty cluster, and do not fail, when the path in `fromSnapshot` does not exist. The same program then works before and after the first snapshot is saved. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] from_snapshot_passphrase: The `passphrase` that the file in `fromSnapshot` was saved with. A file that is not encrypted opens with or without it. It is always secret. A change leaves the cluster as it is.
-        :param pulumi.Input[_builtins.str] gpus: Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Union[_builtins.str, 'Gpus']] gpus: Let pods use the host's GPUs: `all`, `amd`, `nvidia`, or `nvidia.com` to use the Container Device Interface (CDI). This needs the `docker` runtime. If you unset it later, the addon with the device plugin stays enabled. Drivers: docker. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.bool] ha: Run three control planes behind one address, for high availability. Changing `kubernetesVersion`, `extraConfig` or `featureGates` replaces such a cluster. A change replaces the cluster, because every node and client is set up for the API server's address.
         :param pulumi.Input[_builtins.bool] host_dns_resolver: Answer the nodes' DNS queries with the host's own resolver. Default: `true`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[_builtins.str] host_only_cidr: The host's address and prefix length, in CIDR form, on the host-only network that it shares with the nodes. Default: `192.168.59.1/24`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
@@ -2220,7 +2249,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] trace: Send the timings of each start to a tracing service. The only choice is `gcp`. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.str] uuid: A fixed UUID for the virtual machine. Its MAC address is derived from it. Drivers: hyperkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[_builtins.bool] vm: When `driver` is not set, let minikube choose only among the virtual machine drivers. A change leaves the cluster as it is.
-        :param pulumi.Input[Union[_builtins.str, 'Driver']] vm_driver: The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
+        :param pulumi.Input[_builtins.str] vm_driver: The old name of `driver`. A change replaces the cluster, because a node's data can't move to another kind of machine.
         :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]] wait: What `pulumi up` waits for before it returns. If unset, it waits until the nodes are Ready, DNS answers and the default service account exists. With `all`, it also waits for every system pod and for the workloads of the listed addons. With any other list, it waits only for the listed parts. Use such a list when your program installs the CNI. Default: wait until the cluster is usable. A change leaves the cluster as it is.
         :param pulumi.Input[Union[_builtins.float, _builtins.str]] wait_timeout: The time limit of each wait, as a number of minutes or a duration such as `90s`. Time spent on downloads does not count. Default: `6m0s`. A change leaves the cluster as it is.
         """
@@ -2245,6 +2274,27 @@ class Cluster(pulumi.CustomResource):
         drivers, Pulumi deletes first to replace a cluster under the same name, and the preview says so.
 
         ## Example Usage
+        ### A cluster with an addon
+
+        Every input is optional. One that you leave out gets the value that `minikube start` would use.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev",
+            kubernetes_version="1.34",
+            addons=[minikube.Addon.METRICS_SERVER])
+        pulumi.export("kubeconfig", dev.kubeconfig)
+        ```
+        ### A cluster that pulls private images
+
+        The nodes get this machine's Docker login for `ghcr.io`, so pods need no `imagePullSecrets`.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev", registry_logins=["ghcr.io"])
+        ```
         ### A cluster with a web Deployment
         ```python
         import pulumi
@@ -2253,7 +2303,7 @@ class Cluster(pulumi.CustomResource):
 
         image = pulumi.Config().get("image") or "nginx:1.29"
 
-        cluster = minikube.Cluster("dev", cpus=2, memory="3g")
+        cluster = minikube.Cluster("dev", cpus=2)
 
         provider = kubernetes.Provider(
             "k8s",
@@ -2303,6 +2353,14 @@ class Cluster(pulumi.CustomResource):
         pulumi.export("kubeconfig", cluster.kubeconfig)
         ```
 
+        ## Import
+
+        Import a cluster by the name of its minikube profile. The import does not change the cluster.
+
+        ```sh
+        pulumi import minikube:index:Cluster dev PROFILE
+        ```
+
 
         :param str resource_name: The name of the resource.
         :param ClusterArgs args: The arguments to use to populate this resource's properties.
@@ -2320,7 +2378,7 @@ class Cluster(pulumi.CustomResource):
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
                  addon_settings: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict']]]]] = None,
-                 addons: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 addons: pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'Addon']]]]] = None,
                  apiserver_ips: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  apiserver_name: pulumi.Input[Optional[_builtins.str]] = None,
                  apiserver_names: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
@@ -2333,7 +2391,7 @@ class Cluster(pulumi.CustomResource):
                  cache_images: pulumi.Input[Optional[_builtins.bool]] = None,
                  cert_expiration: pulumi.Input[Optional[Union[_builtins.float, _builtins.str]]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
-                 cni: pulumi.Input[Optional[_builtins.str]] = None,
+                 cni: pulumi.Input[Optional[Union[_builtins.str, 'Cni']]] = None,
                  container_runtime: pulumi.Input[Optional[Union[_builtins.str, 'ContainerRuntime']]] = None,
                  cpus: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]] = None,
                  cri_socket: pulumi.Input[Optional[_builtins.str]] = None,
@@ -2361,7 +2419,7 @@ class Cluster(pulumi.CustomResource):
                  from_snapshot: pulumi.Input[Optional[_builtins.str]] = None,
                  from_snapshot_optional: pulumi.Input[Optional[_builtins.bool]] = None,
                  from_snapshot_passphrase: pulumi.Input[Optional[_builtins.str]] = None,
-                 gpus: pulumi.Input[Optional[_builtins.str]] = None,
+                 gpus: pulumi.Input[Optional[Union[_builtins.str, 'Gpus']]] = None,
                  ha: pulumi.Input[Optional[_builtins.bool]] = None,
                  host_dns_resolver: pulumi.Input[Optional[_builtins.bool]] = None,
                  host_only_cidr: pulumi.Input[Optional[_builtins.str]] = None,
@@ -2432,7 +2490,7 @@ class Cluster(pulumi.CustomResource):
                  trace: pulumi.Input[Optional[_builtins.str]] = None,
                  uuid: pulumi.Input[Optional[_builtins.str]] = None,
                  vm: pulumi.Input[Optional[_builtins.bool]] = None,
-                 vm_driver: pulumi.Input[Optional[Union[_builtins.str, 'Driver']]] = None,
+                 vm_driver: pulumi.Input[Optional[_builtins.str]] = None,
                  wait: pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'WaitComponent']]]]] = None,
                  wait_timeout: pulumi.Input[Optional[Union[_builtins.float, _builtins.str]]] = None,
                  __props__=None):

@@ -135,6 +135,24 @@ class Forward(pulumi.CustomResource):
         """
         A Service's port on this machine's loopback, for as long as the resource exists. A small container carries the connections, so it needs the docker or podman driver. Every change applies in place.
 
+        ## Example Usage
+        ### A Service on a port of this machine
+
+        Port 80 of the Service `web` answers at `http://127.0.0.1:8080`.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev")
+        web = minikube.Forward("web",
+            cluster_id=dev.cluster_id,
+            service="web",
+            port=80,
+            host_port=8080)
+        pulumi.export("url", web.url)
+        ```
+
+
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
@@ -152,6 +170,24 @@ class Forward(pulumi.CustomResource):
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
         A Service's port on this machine's loopback, for as long as the resource exists. A small container carries the connections, so it needs the docker or podman driver. Every change applies in place.
+
+        ## Example Usage
+        ### A Service on a port of this machine
+
+        Port 80 of the Service `web` answers at `http://127.0.0.1:8080`.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev")
+        web = minikube.Forward("web",
+            cluster_id=dev.cluster_id,
+            service="web",
+            port=80,
+            host_port=8080)
+        pulumi.export("url", web.url)
+        ```
+
 
         :param str resource_name: The name of the resource.
         :param ForwardArgs args: The arguments to use to populate this resource's properties.

@@ -97,6 +97,17 @@ class AwaitableGetCapabilitiesResult(GetCapabilitiesResult):
 def get_capabilities(opts: Optional[pulumi.InvokeOptions] = None) -> AwaitableGetCapabilitiesResult:
     """
     Returns what the minikube inside this plugin supports. It needs neither Docker nor a network.
+
+    ## Example Usage
+    ### The Kubernetes releases and addons that you can use
+    ```python
+    import pulumi
+    import pulumi_minikube as minikube
+
+    supported = minikube.get_capabilities_output()
+    pulumi.export("kubernetesVersions", supported.kubernetes_versions)
+    pulumi.export("addons", supported.addons)
+    ```
     """
     __args__ = dict()
     opts = pulumi.InvokeOptions.merge(_utilities.get_invoke_opts_defaults(), opts)
@@ -111,6 +122,17 @@ def get_capabilities(opts: Optional[pulumi.InvokeOptions] = None) -> AwaitableGe
 def get_capabilities_output(opts: Optional[Union[pulumi.InvokeOptions, pulumi.InvokeOutputOptions]] = None) -> pulumi.Output[GetCapabilitiesResult]:
     """
     Returns what the minikube inside this plugin supports. It needs neither Docker nor a network.
+
+    ## Example Usage
+    ### The Kubernetes releases and addons that you can use
+    ```python
+    import pulumi
+    import pulumi_minikube as minikube
+
+    supported = minikube.get_capabilities_output()
+    pulumi.export("kubernetesVersions", supported.kubernetes_versions)
+    pulumi.export("addons", supported.addons)
+    ```
     """
     __args__ = dict()
     opts = pulumi.InvokeOutputOptions.merge(_utilities.get_invoke_opts_defaults(), opts)

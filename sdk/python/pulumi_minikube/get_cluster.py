@@ -244,6 +244,20 @@ def get_cluster(cluster_name: Optional[_builtins.str] = None,
     """
     Returns the credentials and the condition of a cluster that exists, whoever made it. It changes nothing.
 
+    ## Example Usage
+    ### The credentials of a cluster that `minikube start` made
+
+    Give `kubeconfig` to the Kubernetes provider, and `clusterId` as its `clusterIdentifier`.
+    ```python
+    import pulumi
+    import pulumi_minikube as minikube
+
+    existing = minikube.get_cluster_output(cluster_name="minikube")
+    pulumi.export("kubeconfig", existing.kubeconfig)
+    pulumi.export("clusterId", existing.cluster_id)
+    ```
+
+
     :param _builtins.str cluster_name: The name of the minikube profile.
     """
     __args__ = dict()
@@ -273,6 +287,20 @@ def get_cluster_output(cluster_name: pulumi.Input[Optional[_builtins.str]] = Non
                        opts: Optional[Union[pulumi.InvokeOptions, pulumi.InvokeOutputOptions]] = None) -> pulumi.Output[GetClusterResult]:
     """
     Returns the credentials and the condition of a cluster that exists, whoever made it. It changes nothing.
+
+    ## Example Usage
+    ### The credentials of a cluster that `minikube start` made
+
+    Give `kubeconfig` to the Kubernetes provider, and `clusterId` as its `clusterIdentifier`.
+    ```python
+    import pulumi
+    import pulumi_minikube as minikube
+
+    existing = minikube.get_cluster_output(cluster_name="minikube")
+    pulumi.export("kubeconfig", existing.kubeconfig)
+    pulumi.export("clusterId", existing.cluster_id)
+    ```
+
 
     :param _builtins.str cluster_name: The name of the minikube profile.
     """

@@ -135,6 +135,23 @@ class HostService(pulumi.CustomResource):
         """
         Leads a Service's port to a process on this machine's loopback, for as long as the resource exists. The Service's own pods get none of its traffic meanwhile. It needs the docker or podman driver. Every change applies in place.
 
+        ## Example Usage
+        ### A process of this machine behind a Service
+
+        Pods that call port 80 of the Service `api` reach the process that listens on port 3100 here, such as one in a debugger.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev")
+        api = minikube.HostService("api",
+            cluster_id=dev.cluster_id,
+            service="api",
+            port=80,
+            host_port=3100)
+        ```
+
+
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
@@ -152,6 +169,23 @@ class HostService(pulumi.CustomResource):
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
         Leads a Service's port to a process on this machine's loopback, for as long as the resource exists. The Service's own pods get none of its traffic meanwhile. It needs the docker or podman driver. Every change applies in place.
+
+        ## Example Usage
+        ### A process of this machine behind a Service
+
+        Pods that call port 80 of the Service `api` reach the process that listens on port 3100 here, such as one in a debugger.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev")
+        api = minikube.HostService("api",
+            cluster_id=dev.cluster_id,
+            service="api",
+            port=80,
+            host_port=3100)
+        ```
+
 
         :param str resource_name: The name of the resource.
         :param HostServiceArgs args: The arguments to use to populate this resource's properties.

@@ -120,6 +120,37 @@ class Image(pulumi.CustomResource):
         """
         An image of the host's Docker, or of a tar archive, on every node of a cluster. Use `ref` in a pod: it changes with the content, so a rebuilt image rolls out by itself.
 
+        ## Example Usage
+        ### An image that you built on this machine
+
+        Build the image first, with `docker build --tag greeter:dev .`. Give `ref` to a pod as its image.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev")
+        greeter = minikube.Image("greeter",
+            cluster_id=dev.cluster_id,
+            name="greeter:dev")
+        pulumi.export("image", greeter.ref)
+        ```
+        ### An image that this machine pulls
+
+        The host's Docker pulls the image with its own login. Give `repository` and `tag` to a chart that takes them apart.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev")
+        billing = minikube.Image("billing",
+            cluster_id=dev.cluster_id,
+            name="ghcr.io/acme/billing:2.4",
+            pull=True)
+        pulumi.export("repository", billing.repository)
+        pulumi.export("tag", billing.tag)
+        ```
+
+
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.str] archive: The path of a Docker or OCI archive, plain or gzipped. A gzipped one is read whole at every preview.
@@ -136,6 +167,37 @@ class Image(pulumi.CustomResource):
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
         An image of the host's Docker, or of a tar archive, on every node of a cluster. Use `ref` in a pod: it changes with the content, so a rebuilt image rolls out by itself.
+
+        ## Example Usage
+        ### An image that you built on this machine
+
+        Build the image first, with `docker build --tag greeter:dev .`. Give `ref` to a pod as its image.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev")
+        greeter = minikube.Image("greeter",
+            cluster_id=dev.cluster_id,
+            name="greeter:dev")
+        pulumi.export("image", greeter.ref)
+        ```
+        ### An image that this machine pulls
+
+        The host's Docker pulls the image with its own login. Give `repository` and `tag` to a chart that takes them apart.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev")
+        billing = minikube.Image("billing",
+            cluster_id=dev.cluster_id,
+            name="ghcr.io/acme/billing:2.4",
+            pull=True)
+        pulumi.export("repository", billing.repository)
+        pulumi.export("tag", billing.tag)
+        ```
+
 
         :param str resource_name: The name of the resource.
         :param ImageArgs args: The arguments to use to populate this resource's properties.

@@ -154,6 +154,25 @@ class IngressController(pulumi.CustomResource):
         """
         Serves a cluster's Ingresses and HTTPRoutes under one domain, over HTTPS, at the same URLs on this machine and in pods. It runs Traefik, and needs the docker or podman driver. Every change applies in place.
 
+        ## Example Usage
+        ### HTTPS for a domain
+
+        It serves the Ingresses for `shop.localhost` and for names such as `api.shop.localhost`. `hosts` adds deeper names to
+        the certificate. A client must trust the authority in `caFile`, as with `curl --cacert`.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev")
+        edge = minikube.IngressController("edge",
+            cluster_id=dev.cluster_id,
+            domain="shop.localhost",
+            hosts=["api.dev.shop.localhost"])
+        pulumi.export("url", edge.url)
+        pulumi.export("caFile", edge.ca_file)
+        ```
+
+
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
@@ -172,6 +191,25 @@ class IngressController(pulumi.CustomResource):
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
         Serves a cluster's Ingresses and HTTPRoutes under one domain, over HTTPS, at the same URLs on this machine and in pods. It runs Traefik, and needs the docker or podman driver. Every change applies in place.
+
+        ## Example Usage
+        ### HTTPS for a domain
+
+        It serves the Ingresses for `shop.localhost` and for names such as `api.shop.localhost`. `hosts` adds deeper names to
+        the certificate. A client must trust the authority in `caFile`, as with `curl --cacert`.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev")
+        edge = minikube.IngressController("edge",
+            cluster_id=dev.cluster_id,
+            domain="shop.localhost",
+            hosts=["api.dev.shop.localhost"])
+        pulumi.export("url", edge.url)
+        pulumi.export("caFile", edge.ca_file)
+        ```
+
 
         :param str resource_name: The name of the resource.
         :param IngressControllerArgs args: The arguments to use to populate this resource's properties.

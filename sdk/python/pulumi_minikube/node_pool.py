@@ -174,6 +174,38 @@ class NodePool(pulumi.CustomResource):
         """
         A named group of worker nodes on a cluster, with labels, taints and a size of their own. The cluster's `nodes` does not count them. Import a pool as `CLUSTER/POOL`.
 
+        ## Example Usage
+        ### Two workers for batch jobs
+
+        Only pods that tolerate the taint run on these nodes. A pod selects them by the label.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev")
+        batch = minikube.NodePool("batch",
+            cluster_id=dev.cluster_id,
+            node_count=2,
+            labels={
+                "workload": "batch",
+            },
+            taints=[{
+                "key": "dedicated",
+                "value": "batch",
+                "effect": minikube.TaintEffect.NO_SCHEDULE,
+            }],
+            opts = pulumi.ResourceOptions(deleted_with=dev))
+        ```
+
+        ## Import
+
+        Import a pool by the name of its cluster's profile and its own name.
+
+        ```sh
+        pulumi import minikube:index:NodePool batch CLUSTER/POOL
+        ```
+
+
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
@@ -193,6 +225,38 @@ class NodePool(pulumi.CustomResource):
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
         A named group of worker nodes on a cluster, with labels, taints and a size of their own. The cluster's `nodes` does not count them. Import a pool as `CLUSTER/POOL`.
+
+        ## Example Usage
+        ### Two workers for batch jobs
+
+        Only pods that tolerate the taint run on these nodes. A pod selects them by the label.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        dev = minikube.Cluster("dev")
+        batch = minikube.NodePool("batch",
+            cluster_id=dev.cluster_id,
+            node_count=2,
+            labels={
+                "workload": "batch",
+            },
+            taints=[{
+                "key": "dedicated",
+                "value": "batch",
+                "effect": minikube.TaintEffect.NO_SCHEDULE,
+            }],
+            opts = pulumi.ResourceOptions(deleted_with=dev))
+        ```
+
+        ## Import
+
+        Import a pool by the name of its cluster's profile and its own name.
+
+        ```sh
+        pulumi import minikube:index:NodePool batch CLUSTER/POOL
+        ```
+
 
         :param str resource_name: The name of the resource.
         :param NodePoolArgs args: The arguments to use to populate this resource's properties.

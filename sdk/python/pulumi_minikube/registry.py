@@ -105,6 +105,40 @@ class Registry(pulumi.CustomResource):
         """
         An image registry on this machine's loopback, whose images outlive clusters. List its `name` in a cluster's `registries`, and pods pull what you push to `address` under the same name. Import one by its container's name.
 
+        ## Example Usage
+        ### A registry that a cluster pulls from
+
+        Push an image under the exported name, and pods can pull it under the same name.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        images = minikube.Registry("images")
+        dev = minikube.Cluster("dev", registries=[images.name])
+        pulumi.export("image", images.address.apply(lambda address: f"{address}/app:1"))
+        ```
+        ### A cache of Docker Hub
+
+        The cluster pulls Docker Hub's images through the cache, and pods keep their usual image names.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        hub = minikube.Registry("hub", proxy={
+            "remote_url": "docker.io",
+        })
+        dev = minikube.Cluster("dev", registries=[hub.name])
+        ```
+
+        ## Import
+
+        Import a registry by the name of its container, which must publish its port 5000.
+
+        ```sh
+        pulumi import minikube:index:Registry images CONTAINER
+        ```
+
+
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.str] image: The registry's own image. Default: `registry:2`.
@@ -120,6 +154,40 @@ class Registry(pulumi.CustomResource):
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
         An image registry on this machine's loopback, whose images outlive clusters. List its `name` in a cluster's `registries`, and pods pull what you push to `address` under the same name. Import one by its container's name.
+
+        ## Example Usage
+        ### A registry that a cluster pulls from
+
+        Push an image under the exported name, and pods can pull it under the same name.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        images = minikube.Registry("images")
+        dev = minikube.Cluster("dev", registries=[images.name])
+        pulumi.export("image", images.address.apply(lambda address: f"{address}/app:1"))
+        ```
+        ### A cache of Docker Hub
+
+        The cluster pulls Docker Hub's images through the cache, and pods keep their usual image names.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        hub = minikube.Registry("hub", proxy={
+            "remote_url": "docker.io",
+        })
+        dev = minikube.Cluster("dev", registries=[hub.name])
+        ```
+
+        ## Import
+
+        Import a registry by the name of its container, which must publish its port 5000.
+
+        ```sh
+        pulumi import minikube:index:Registry images CONTAINER
+        ```
+
 
         :param str resource_name: The name of the resource.
         :param RegistryArgs args: The arguments to use to populate this resource's properties.

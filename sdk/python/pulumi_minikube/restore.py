@@ -153,6 +153,33 @@ class Restore(pulumi.CustomResource):
         """
         Overwrites the data of PersistentVolumeClaims with that in a snapshot, while the cluster runs. It does so when its `triggers` change, at its creation unless `onCreate` is `false`, and at no other time. The pods that use the claims restart. Deleting it changes nothing.
 
+        ## Example Usage
+        ### Reset a database
+
+        The `Snapshot` saves the claim `data-db-0` of the namespace `shop`. List what fills that database in its option
+        `dependsOn`. Each change of `testRun` then puts the saved data back. With `onCreate: false`, the first `pulumi up`
+        only saves.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        config = pulumi.Config()
+        test_run = config.get("testRun")
+        if test_run is None:
+            test_run = "1"
+        dev = minikube.Cluster("dev")
+        rows = minikube.Snapshot("rows",
+            cluster_id=dev.cluster_id,
+            path="rows.snapshot",
+            claims=["shop/data-db-0"])
+        reset = minikube.Restore("reset",
+            cluster_id=dev.cluster_id,
+            path=rows.path,
+            triggers=[test_run],
+            on_create=False)
+        ```
+
+
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] claims: The claims to overwrite, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. They must be bound. Default: all in the file.
@@ -171,6 +198,33 @@ class Restore(pulumi.CustomResource):
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
         Overwrites the data of PersistentVolumeClaims with that in a snapshot, while the cluster runs. It does so when its `triggers` change, at its creation unless `onCreate` is `false`, and at no other time. The pods that use the claims restart. Deleting it changes nothing.
+
+        ## Example Usage
+        ### Reset a database
+
+        The `Snapshot` saves the claim `data-db-0` of the namespace `shop`. List what fills that database in its option
+        `dependsOn`. Each change of `testRun` then puts the saved data back. With `onCreate: false`, the first `pulumi up`
+        only saves.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        config = pulumi.Config()
+        test_run = config.get("testRun")
+        if test_run is None:
+            test_run = "1"
+        dev = minikube.Cluster("dev")
+        rows = minikube.Snapshot("rows",
+            cluster_id=dev.cluster_id,
+            path="rows.snapshot",
+            claims=["shop/data-db-0"])
+        reset = minikube.Restore("reset",
+            cluster_id=dev.cluster_id,
+            path=rows.path,
+            triggers=[test_run],
+            on_create=False)
+        ```
+
 
         :param str resource_name: The name of the resource.
         :param RestoreArgs args: The arguments to use to populate this resource's properties.

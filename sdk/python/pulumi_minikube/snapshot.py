@@ -136,6 +136,48 @@ class Snapshot(pulumi.CustomResource):
         """
         A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets, and `passphrase` encrypts it. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
 
+        ## Example Usage
+        ### Save a whole cluster
+
+        Another cluster can start from the file with `fromSnapshot`. To save again, change `revision`. List your workloads in
+        the option `dependsOn`, so that the file has them.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        config = pulumi.Config()
+        revision = config.get("revision")
+        if revision is None:
+            revision = "1"
+        dev = minikube.Cluster("dev")
+        saved = minikube.Snapshot("saved",
+            cluster_id=dev.cluster_id,
+            path="dev.snapshot",
+            triggers=[revision],
+            opts = pulumi.ResourceOptions(retain_on_delete=True))
+        ```
+        ### Encrypt the file
+
+        The file holds the cluster's Secrets. Set the passphrase with `pulumi config set --secret snapshotPassphrase`. A new
+        cluster starts from the file if it is there.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        config = pulumi.Config()
+        snapshot_passphrase = config.require_secret("snapshotPassphrase")
+        dev = minikube.Cluster("dev",
+            from_snapshot="dev.snapshot",
+            from_snapshot_optional=True,
+            from_snapshot_passphrase=snapshot_passphrase)
+        saved = minikube.Snapshot("saved",
+            cluster_id=dev.cluster_id,
+            path="dev.snapshot",
+            passphrase=snapshot_passphrase,
+            opts = pulumi.ResourceOptions(retain_on_delete=True))
+        ```
+
+
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] claims: Save only the data of these PersistentVolumeClaims, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. Only the pods that use them pause. Another list saves over the file.
@@ -153,6 +195,48 @@ class Snapshot(pulumi.CustomResource):
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
         A cluster's objects, volumes and images in one file, from which `fromSnapshot` creates another. The file holds the cluster's Secrets, and `passphrase` encrypts it. Pods stop while it is written, so let it depend on all that it is to hold. With `claims` it holds only their data, for a `Restore`.
+
+        ## Example Usage
+        ### Save a whole cluster
+
+        Another cluster can start from the file with `fromSnapshot`. To save again, change `revision`. List your workloads in
+        the option `dependsOn`, so that the file has them.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        config = pulumi.Config()
+        revision = config.get("revision")
+        if revision is None:
+            revision = "1"
+        dev = minikube.Cluster("dev")
+        saved = minikube.Snapshot("saved",
+            cluster_id=dev.cluster_id,
+            path="dev.snapshot",
+            triggers=[revision],
+            opts = pulumi.ResourceOptions(retain_on_delete=True))
+        ```
+        ### Encrypt the file
+
+        The file holds the cluster's Secrets. Set the passphrase with `pulumi config set --secret snapshotPassphrase`. A new
+        cluster starts from the file if it is there.
+        ```python
+        import pulumi
+        import pulumi_minikube as minikube
+
+        config = pulumi.Config()
+        snapshot_passphrase = config.require_secret("snapshotPassphrase")
+        dev = minikube.Cluster("dev",
+            from_snapshot="dev.snapshot",
+            from_snapshot_optional=True,
+            from_snapshot_passphrase=snapshot_passphrase)
+        saved = minikube.Snapshot("saved",
+            cluster_id=dev.cluster_id,
+            path="dev.snapshot",
+            passphrase=snapshot_passphrase,
+            opts = pulumi.ResourceOptions(retain_on_delete=True))
+        ```
+
 
         :param str resource_name: The name of the resource.
         :param SnapshotArgs args: The arguments to use to populate this resource's properties.

@@ -2,6 +2,66 @@
 // *** Do not edit by hand unless you're certain you know what you are doing! ***
 
 
+export const Addon = {
+    Ambassador: "ambassador",
+    AmdGpuDevicePlugin: "amd-gpu-device-plugin",
+    AutoPause: "auto-pause",
+    CloudSpanner: "cloud-spanner",
+    CsiHostpathDriver: "csi-hostpath-driver",
+    Dashboard: "dashboard",
+    DefaultStorageclass: "default-storageclass",
+    Freshpod: "freshpod",
+    GcpAuth: "gcp-auth",
+    Gvisor: "gvisor",
+    Headlamp: "headlamp",
+    Inaccel: "inaccel",
+    Ingress: "ingress",
+    IngressDns: "ingress-dns",
+    InspektorGadget: "inspektor-gadget",
+    Istio: "istio",
+    IstioProvisioner: "istio-provisioner",
+    Kong: "kong",
+    Kubeflow: "kubeflow",
+    Kubetail: "kubetail",
+    Kubevirt: "kubevirt",
+    Logviewer: "logviewer",
+    Metallb: "metallb",
+    MetricsServer: "metrics-server",
+    NvidiaDevicePlugin: "nvidia-device-plugin",
+    NvidiaDriverInstaller: "nvidia-driver-installer",
+    Olm: "olm",
+    PodSecurityPolicy: "pod-security-policy",
+    Portainer: "portainer",
+    Registry: "registry",
+    RegistryAliases: "registry-aliases",
+    RegistryCreds: "registry-creds",
+    StorageProvisioner: "storage-provisioner",
+    StorageProvisionerRancher: "storage-provisioner-rancher",
+    Volcano: "volcano",
+    Volumesnapshots: "volumesnapshots",
+    Yakd: "yakd",
+} as const;
+
+/**
+ * An addon of minikube.
+ */
+export type Addon = (typeof Addon)[keyof typeof Addon];
+
+export const Cni = {
+    Auto: "auto",
+    Bridge: "bridge",
+    Calico: "calico",
+    Cilium: "cilium",
+    False: "false",
+    Flannel: "flannel",
+    Kindnet: "kindnet",
+} as const;
+
+/**
+ * A network plugin for pods.
+ */
+export type Cni = (typeof Cni)[keyof typeof Cni];
+
 export const ContainerRuntime = {
     Containerd: "containerd",
     Crio: "crio",
@@ -33,6 +93,18 @@ export const Driver = {
  * What a cluster's nodes run on.
  */
 export type Driver = (typeof Driver)[keyof typeof Driver];
+
+export const Gpus = {
+    All: "all",
+    Amd: "amd",
+    Nvidia: "nvidia",
+    NvidiaCom: "nvidia.com",
+} as const;
+
+/**
+ * The GPUs of the host that pods can use.
+ */
+export type Gpus = (typeof Gpus)[keyof typeof Gpus];
 
 export const TaintEffect = {
     NoSchedule: "NoSchedule",
