@@ -10,6 +10,10 @@ import (
 var _ = []minikube.ClusterArgs{
 	{Addons: pulumi.StringArray{pulumi.String(minikube.AddonMetricsServer)}, Cni: pulumi.String(minikube.CniCalico)},
 	{Gpus: pulumi.String(minikube.GpusAll)},
-	{Addons: pulumi.ToStringArray([]string{"ingress"}), Cni: pulumi.String("./cni.yaml"), Gpus: pulumi.StringPtr("all")},
+	{
+		Addons: pulumi.ToStringArray([]string{"ingress"}),
+		Cni:    pulumi.String("./cni.yaml"),
+		Gpus:   pulumi.StringPtr("all"),
+	},
 	{Addons: minikube.Cluster{}.Addons, Cni: minikube.Cluster{}.Cni, Gpus: minikube.Cluster{}.Gpus},
 }
