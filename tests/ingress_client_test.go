@@ -15,20 +15,28 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// site is an Ingress with one path. Its host is NAME.shop.localhost, its path is /, and it leads to api:80, unless its
-// fields say otherwise.
+// site is an Ingress with one path. Its host is NAME.shop.localhost, its path is / of the type ImplementationSpecific,
+// and it leads to api:80, unless its fields say otherwise. The host anyHost gives a rule with no host.
 type site struct {
-	name, class, host, path, service string
-	port                             int
+	name, class, host, path, pathType, service string
+	port                                       int
 	// nginx has annotations without nginx's prefix, and other has whole ones.
 	nginx, other map[string]string
 	// tlsSecret adds a tls section.
 	tlsSecret string
 }
 
+const anyHost = "any"
+
 func (s site) object() object {
 	if s.host == "" {
 		s.host = s.name + ".shop.localhost"
+	}
+	if s.host == anyHost {
+		s.host = ""
+	}
+	if s.pathType == "" {
+		s.pathType = "ImplementationSpecific"
 	}
 	if s.path == "" {
 		s.path = "/"
@@ -48,7 +56,7 @@ func (s site) object() object {
 		annotations[name] = value
 	}
 	backend := object{"service": object{"name": s.service, "port": object{"number": s.port}}}
-	path := object{"path": s.path, "pathType": "ImplementationSpecific", "backend": backend}
+	path := object{"path": s.path, "pathType": s.pathType, "backend": backend}
 	spec := object{"rules": []object{{"host": s.host, "http": object{"paths": []object{path}}}}}
 	if s.class != "" {
 		spec["ingressClassName"] = s.class

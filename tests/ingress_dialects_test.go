@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -35,12 +36,17 @@ var servedSites = []site{
 	{name: "rewrite", path: "/app", nginx: notes{"rewrite-target": "/"}},
 	{name: "shared", host: "rewrite.shop.localhost", path: "/api"},
 	{name: "capture", host: "rewrite.shop.localhost", path: "/api/v2/?(.*)", nginx: notes{"rewrite-target": "/$1"}},
+	{name: "plain", host: "rewrite.shop.localhost", path: "/plain", tlsSecret: "from-cert-manager"},
 	{name: "to-https", class: "nginx", tlsSecret: "from-cert-manager"},
 	{name: "forced", nginx: notes{"force-ssl-redirect": "true"}},
 	{name: "moved", nginx: notes{"permanent-redirect": "https://api.shop.localhost/new"}},
 	{name: "away", nginx: notes{"temporal-redirect": "https://elsewhere.invalid/"}},
 	{name: "root", nginx: notes{"app-root": "/start"}},
 	{name: "secure", service: "secure", port: 443, nginx: notes{"backend-protocol": "HTTPS"}},
+	{
+		name: "secure-tls", class: "nginx", service: "secure", port: 443, tlsSecret: "from-cert-manager",
+		nginx: notes{"backend-protocol": "HTTPS", "proxy-body-size": "0"},
+	},
 	{name: "through", class: "nginx", service: "secure", port: 443, nginx: notes{"ssl-passthrough": "true"}},
 	{name: "grpc", nginx: notes{"backend-protocol": "GRPC", "proxy-body-size": "1k"}},
 	{name: "basic", nginx: notes{"auth-type": "basic", "auth-secret": "users"}},
@@ -60,8 +66,30 @@ var servedSites = []site{
 	{name: "deep", host: "api.dev.shop.localhost"},
 	{name: "buckets", host: "*.s3.shop.localhost"},
 	{name: "guarded-root", host: "guarded.shop.localhost"},
+	{name: "guarded-exact", host: "guarded.shop.localhost", path: "/x", pathType: "Exact", nginx: notes{
+		"auth-type": "basic", "auth-secret": "users",
+	}},
 	{name: "outside", host: "app.elsewhere.invalid", class: "alb"},
 }
+
+// rankedSites compete for the same requests. Each that must win leads to the Service sticky, which sets a cookie in
+// Traefik's dialect, or sets one through nginx's affinity.
+var rankedSites = []site{
+	{name: "n-prefix", host: "n.shop.localhost", class: "nginx", path: "/a", pathType: "Prefix"},
+	{name: "n-exact", host: "n.shop.localhost", path: "/a", pathType: "Exact", nginx: withCookie},
+	{name: "t-prefix", host: "t.shop.localhost", path: "/a", pathType: "Prefix"},
+	{name: "t-exact", host: "t.shop.localhost", path: "/a/b", pathType: "Exact", service: "sticky"},
+	{name: "t-nginx", host: "t.shop.localhost", path: "/a/c", pathType: "Prefix", nginx: withCookie},
+	{name: "wildcard", host: "*.s3.shop.localhost", path: "/a/rather/long/path", class: "nginx"},
+	{name: "one-bucket", host: "a.s3.shop.localhost", service: "sticky"},
+	{name: "any-prefix", host: anyHost, path: "/any", class: "nginx"},
+	{name: "any-exact", host: anyHost, path: "/any", pathType: "Exact", nginx: withCookie},
+	{name: "main", host: "canary.shop.localhost", service: "main"},
+	{name: "canary", nginx: notes{"canary": "true", "canary-by-header": "X-Canary"}},
+	{name: "main-exact", host: "canary.shop.localhost", path: "/a", pathType: "Exact", service: "sticky"},
+}
+
+var withCookie = notes{"affinity": "cookie"}
 
 // faultySites has what the warning of each Ingress must say.
 var faultySites = map[*site]string{
@@ -75,6 +103,9 @@ var faultySites = map[*site]string{
 	{name: "no-service", class: "nginx", service: "none"}:                               "Service none does not exist",
 	{name: "self-signed", service: "secure", port: 443}:                                 "trusts no pod's certificate",
 	{name: "uncovered", host: "a.b.shop.localhost"}:                                     "does not cover a.b.shop.localhost",
+	{name: "no-type", nginx: notes{"auth-secret": "users"}}:                             "auth-secret has no effect without auth-type",
+	{name: "mutual", nginx: notes{"auth-tls-secret": "default/ca"}}:                     "503.*would protect nothing",
+	{name: "mutual-too", host: "mutual.shop.localhost", path: "/a"}:                     "503.*would undo the auth-tls-secret",
 	{name: "glob", path: "/*"}:                                                          "taken literally",
 
 	{name: "guarded", path: "/admin", nginx: notes{"auth-type": "basic", "auth-secret": "later"}}: "503.*default/later is missing",
@@ -87,6 +118,8 @@ var faultySites = map[*site]string{
 // dialectObjects takes the Gateway's name and the port for HTTPS.
 const dialectObjects = `
 {apiVersion: v1, kind: Service, metadata: {name: secure}, spec: {selector: {app: backend}, ports: [{port: 443}]}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: main}, spec: {selector: {app: absent}, ports: [{port: 80}]}}
 ---
 apiVersion: v1
 kind: Service
@@ -190,7 +223,7 @@ func newDialects(t *testing.T, cluster string) dialects {
 	s.kubectl(cluster, "wait", "--for=condition=Established", "crd", "--all")
 	d.addUsers("users")
 	var ingresses []object
-	for _, served := range servedSites {
+	for _, served := range slices.Concat(servedSites, rankedSites) {
 		ingresses = append(ingresses, served.object())
 	}
 	for faulty := range faultySites {
@@ -221,12 +254,14 @@ func (d dialects) awaitStatus(t *testing.T, url string, want int, headers ...str
 func TestE2EIngressesForNginxAndTraefik(t *testing.T) {
 	d := newDialects(t, "e2e-dialects")
 	t.Run("the classes are served with no IngressClass of their names", d.testClasses)
+	t.Run("routes are ranked as Kubernetes specifies", d.testRanks)
 	t.Run("paths are rewritten", d.testRewrites)
 	t.Run("redirects land on the controller's ports", d.testRedirects)
 	t.Run("pods may speak HTTPS, gRPC and streams", d.testProtocols)
 	t.Run("CORS, body sizes and sticky sessions", d.testRequestRules)
 	t.Run("what is not served is named", d.testWarnings)
 	t.Run("authentication holds", d.testAuthentication)
+	t.Run("a refresh that finds drift warns too", d.testDrift)
 	t.Run("a new name in hosts keeps the CA", d.testNewHost)
 	t.Run("a controller that comes later gets its class", d.testLaterController)
 	d.stack.destroy()
@@ -240,6 +275,33 @@ func (d dialects) testClasses(t *testing.T) {
 	assert.Equal(t, http.StatusNotFound, d.get(d.url("unknown.")).status)
 	assert.Equal(t, "127.0.0.1", d.stack.get(d.cluster, "ingress/traefik", ".status.loadBalancer.ingress[0].ip"))
 	assert.Equal(t, "pulumi-minikube", d.stack.get(d.cluster, "ingressclasses", ".items[*].metadata.name"))
+}
+
+func (d dialects) testRanks(t *testing.T) {
+	for url, wantsCookie := range map[string]bool{
+		d.url("n.") + "/a":                     true,
+		d.url("n.") + "/a/":                    false,
+		d.url("t.") + "/a/b":                   true,
+		d.url("t.") + "/a/b/c":                 false,
+		d.url("t.") + "/a/c/d":                 true,
+		d.url("t.") + "/a/cd":                  false,
+		d.url("a.s3.") + "/a/rather/long/path": true,
+		d.url("b.s3.") + "/a/rather/long/path": false,
+		d.url("none.") + "/any":                true,
+		d.url("none.") + "/any/a":              false,
+		d.url("traefik.") + "/any":             false,
+	} {
+		got := d.get(url)
+		assert.Equal(t, http.StatusOK, got.status, url)
+		assert.Equal(t, wantsCookie, got.header.Get("Set-Cookie") != "", url)
+	}
+	for _, path := range []string{"/A", "/ab"} {
+		assert.Equal(t, http.StatusNotFound, d.get(d.url("n.")+path).status, path)
+	}
+
+	assert.Equal(t, http.StatusServiceUnavailable, d.get(d.url("canary.")).status, "the main Service has no pods")
+	assert.Equal(t, http.StatusOK, d.get(d.url("canary."), "X-Canary", "always").status)
+	assert.NotEmpty(t, d.get(d.url("canary.")+"/a", "X-Canary", "always").header.Get("Set-Cookie"))
 }
 
 func (d dialects) testRewrites(t *testing.T) {
@@ -266,12 +328,19 @@ func (d dialects) testRedirects(t *testing.T) {
 		assert.Equal(t, to, d.get(from).header.Get("Location"), from)
 		assert.Equal(t, http.StatusOK, d.get(to).status, to)
 	}
+	assert.Equal(
+		t,
+		http.StatusOK,
+		d.get(d.plainURL("rewrite.")+"/plain").status,
+		"no class, beside an Ingress for nginx",
+	)
 	assert.Equal(t, "https://elsewhere.invalid/", d.get(d.url("away.")).header.Get("Location"))
 }
 
 func (d dialects) testProtocols(t *testing.T) {
 	for range 50 { // With Traefik's retries on, some of these answers are empty.
 		assert.Equal(t, "served "+d.url("secure."), d.get(d.url("secure.")).body)
+		assert.Equal(t, "served "+d.url("secure-tls."), d.get(d.url("secure-tls.")).body)
 	}
 	assert.Contains(t, d.get(d.url("through.")).body, "backend.invalid", "the pod's own certificate")
 
@@ -368,6 +437,9 @@ func (d dialects) testAuthentication(t *testing.T) {
 	assert.Contains(t, d.get(d.url("external.")).header.Get("Location"), d.url("external.")+"/sign-in")
 	assert.Equal(t, "tester", d.get(d.url("external."), "Authorization", "Bearer valid").header.Get("X-User"))
 
+	assert.Equal(t, http.StatusUnauthorized, d.get(d.url("guarded.")+"/x").status, "an Exact path under an open prefix")
+	assert.Equal(t, http.StatusServiceUnavailable, d.get(d.url("mutual.")+"/a").status)
+
 	admin := d.url("guarded.") + "/admin"
 	assert.Equal(t, http.StatusOK, d.get(d.url("guarded.")).status)
 	assert.Equal(t, http.StatusServiceUnavailable, d.get(admin).status, "while its Secret is missing")
@@ -375,6 +447,23 @@ func (d dialects) testAuthentication(t *testing.T) {
 	d.awaitStatus(t, admin, http.StatusUnauthorized)
 	// Traefik can see the Secret a moment before the Ingress is unlocked.
 	d.awaitStatus(t, admin, http.StatusOK, password...)
+}
+
+// testDrift gives the cluster the IngressClass of release 0.2.0, whose controller can't be changed in place.
+func (d dialects) testDrift(t *testing.T) {
+	d.stack.kubectl(d.cluster, "delete", "ingressclass", "pulumi-minikube")
+	d.stack.kubectl(d.cluster, "create", "--filename", d.stack.writeList([]object{{
+		"apiVersion": "networking.k8s.io/v1", "kind": "IngressClass",
+		"metadata": object{"name": "pulumi-minikube"}, "spec": object{"controller": "traefik.io/ingress-controller"},
+	}}))
+
+	diagnostic := regexp.MustCompile(`(?m)^ *warning: Ingress default/directive: Traefik says`)
+	for _, command := range [][]string{{"refresh", "--skip-preview"}, {"up", "--skip-preview", "--refresh"}} {
+		printed := d.stack.pulumi(command...)
+		assert.Contains(t, printed, "its IngressClass names another controller")
+		assert.Len(t, diagnostic.FindAllString(printed, -1), 1, printed)
+	}
+	assert.Empty(t, d.stack.preview())
 }
 
 func (d dialects) testNewHost(t *testing.T) {
@@ -401,6 +490,16 @@ func (d dialects) testLaterController(t *testing.T) {
 		d.awaitStatus(t, d.url(prefix), http.StatusNotFound)
 	}
 	assert.Equal(t, http.StatusUnauthorized, d.get(d.url("basic.")).status, "an Ingress with no class")
+	assert.Equal(
+		t,
+		"minikube.pulumi.com/ingress-controller",
+		d.stack.get(
+			d.cluster,
+			"ingressclass/pulumi-minikube",
+			".spec.controller",
+		),
+		"a name that no other controller serves",
+	)
 	assert.Empty(t, d.stack.preview())
 
 	d.stack.kubectl(d.cluster, "delete", "ingressclasses", "nginx", "traefik")

@@ -23,12 +23,12 @@ import (
 	"k8s.io/client-go/util/cert"
 )
 
-// edge is a client of an IngressController, which trusts its authority alone.
+// edge is a client of an IngressController, which trusts its CA alone.
 type edge struct {
 	*resourceState
 	t *testing.T
 	// address is where its names lead, as they do in a browser.
-	address, authority string
+	address, caCertificate string
 	// keepOpen leaves each new connection idle afterwards.
 	keepOpen bool
 }
@@ -41,7 +41,7 @@ func (s *stack) edge(name string) edge {
 func (e edge) url(prefix string) string { return strings.Replace(e.text("url"), "//", "//"+prefix, 1) }
 
 func (e edge) tls(prefix string) *tls.Config {
-	roots, err := cert.NewPoolFromBytes([]byte(e.authority))
+	roots, err := cert.NewPoolFromBytes([]byte(e.caCertificate))
 	require.NoError(e.t, err)
 	return &tls.Config{RootCAs: roots, ServerName: prefix + e.text("domain")}
 }
@@ -169,15 +169,15 @@ func TestE2ECoreIngress(t *testing.T) {
 	s.resource("site")["options"].(object)["dependsOn"] = []string{"${edge}"}
 	s.up()
 	e := s.edge("edge")
-	authority := e.text("caFile")
+	caFile := e.text("caFile")
 	inPod := func(script string) string {
 		return h.kubectl(name, "exec", "deployment/backend", "--", "sh", "-c", `echo "$1" >/tmp/ca.pem; `+script, "sh",
-			e.authority)
+			e.caCertificate)
 	}
 	requireVerified := func(t *testing.T, url string) {
 		for _, family := range []string{"--ipv4", "--ipv6"} {
 			require.Equal(t, "served "+url,
-				h.run("curl", family, "--silent", "--show-error", "--cacert", authority, url))
+				h.run("curl", family, "--silent", "--show-error", "--cacert", caFile, url))
 		}
 		require.Equal(t, "served "+url, inPod("/opt/backend "+url+" /tmp/ca.pem"))
 		require.Equal(t, "served "+url,
@@ -193,7 +193,7 @@ func TestE2ECoreIngress(t *testing.T) {
 		require.Equal(t, "127.0.0.1", h.get(name, "ingress/site", ".status.loadBalancer.ingress[0].ip"))
 		require.Empty(t, s.preview("--refresh"))
 	})
-	h.step("the authority's key is in no Secret, and secret in the state", func(t *testing.T) {
+	h.step("the CA's key is in no Secret, and secret in the state", func(t *testing.T) {
 		line := strings.Split(e.text("caKey"), "\n")[2]
 		require.NotContains(t, s.pulumi("stack", "export"), line)
 		require.NotContains(t, h.kubectl(name, "get", "secrets", "--all-namespaces", "--output=go-template",
@@ -248,7 +248,7 @@ func TestE2ECoreIngress(t *testing.T) {
 			h.write("own.key", string(key)))
 		h.kubectl(name, "create", "ingress", "own", "--rule=own.shop.localhost/*=api:80,tls=own")
 		own := e
-		own.authority = string(certificate)
+		own.caCertificate = string(certificate)
 		s.awaitServed(own, "own.")
 		h.kubectl(name, "delete", "ingress", "own")
 		s.awaitServed(e, "api.")
@@ -279,13 +279,13 @@ func TestE2ECoreIngress(t *testing.T) {
 		require.Equal(t, "404 page not found", e.ask("none.", "/", nil))
 		s.awaitServed(e, "route.")
 	})
-	h.step("another domain on port 443 gets another authority, and curl in a pod needs no option", func(t *testing.T) {
+	h.step("another domain on port 443 gets another CA, and curl in a pod needs no option", func(t *testing.T) {
 		inputs["domain"], inputs["httpPort"], inputs["httpsPort"] = "shop.test", e.Outputs["httpsPort"], 443
 		s.inputs("site")["spec"].(object)["rules"].([]object)[0]["host"] = "${edge.domain}"
 		s.up()
-		former := e.authority
+		former := e.caCertificate
 		e = s.edge("edge")
-		require.NotEqual(t, former, e.authority)
+		require.NotEqual(t, former, e.caCertificate)
 		s.awaitServed(e, "")
 		require.Equal(t, "served https://shop.test", inPod("curl -sS --cacert /tmp/ca.pem https://shop.test"))
 		require.NotContains(t, strings.Join(h.ingressLeftovers(name), ""), "localhost")
@@ -309,7 +309,7 @@ func TestE2ECoreIngress(t *testing.T) {
 		require.NotEmpty(t, h.ingressLeftovers(name))
 		s.pulumi("destroy", "--skip-preview", "--target-dependents", "--target", e.URN)
 		require.Empty(t, h.ingressLeftovers(name))
-		require.NoFileExists(t, authority)
+		require.NoDirExists(t, filepath.Dir(caFile))
 	})
 	h.step("nor does a create that fails, and the create after a killed one takes its place", func(t *testing.T) {
 		delete(s.resources, "site")
@@ -369,7 +369,7 @@ func TestLongIngressInABrowserAndAfterAReplacement(t *testing.T) {
 	require.NotContains(t, open(), "served")
 	store := filepath.Join(h.folder, ".pki", "nssdb")
 	require.NoError(t, os.MkdirAll(store, 0o700))
-	h.run("certutil", "-d", "sql:"+store, "-A", "-t", "C,,", "-n", "edge", "-i", h.write("ca.pem", e.authority))
+	h.run("certutil", "-d", "sql:"+store, "-A", "-t", "C,,", "-n", "edge", "-i", h.write("ca.pem", e.caCertificate))
 	require.Contains(t, open(), "served "+e.url("api."))
 	s.destroy()
 	h.requireGone(name)

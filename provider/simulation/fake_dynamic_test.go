@@ -188,6 +188,12 @@ func (p *fakeControlPlane) apply(action k8stesting.PatchActionImpl) (runtime.Obj
 	if err != nil {
 		return nil, err
 	}
+	if class, ok := object.(*networkingv1.IngressClass); ok {
+		found, err := p.etcd.Get(resource, namespace, class.Name)
+		if err == nil && found.(*networkingv1.IngressClass).Spec.Controller != class.Spec.Controller {
+			return nil, apierrors.NewBadRequest("spec.controller: field is immutable")
+		}
+	}
 	// A Deployment is rolled out at once.
 	if deployment, ok := object.(*appsv1.Deployment); ok {
 		deployment.Status = appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, AvailableReplicas: 1}

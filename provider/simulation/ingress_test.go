@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -118,11 +119,11 @@ func (s *stack) requireIngress() {
 	clusterDomain := s.site.Library.Effective(s.values(), "dnsDomain").String()
 	require.Equal(t, name+".kube-system.svc."+clusterDomain+".", rules[0][2])
 
-	authority, err := os.ReadFile(s.inState(ingressKind).output("caFile"))
+	caCertificate, err := os.ReadFile(s.inState(ingressKind).output("caFile"))
 	require.NoError(t, err)
-	require.Equal(t, s.inState(ingressKind).output("caCertificate"), string(authority))
+	require.Equal(t, s.inState(ingressKind).output("caCertificate"), string(caCertificate))
 	require.Len(t, s.caFiles(), 1)
-	roots, err := cert.NewPoolFromBytes(authority)
+	roots, err := cert.NewPoolFromBytes(caCertificate)
 	require.NoError(t, err)
 	client := &http.Client{Transport: &http.Transport{
 		DisableKeepAlives: true,
@@ -400,16 +401,41 @@ func TestAnUpWarnsOfAnIngressThatIsNotServedAndOfANameThatDoesNotResolve(t *test
 		s.upTo(nil)
 		require.NotContains(t, s.said.String(), "shop/web", "it is under another domain")
 
-		requireWarnings := func(want preview) {
+		requireWarnings := func(want preview, times int) {
 			s.said.all = nil
 			shown, err := s.up(nil)
 			require.NoError(t, err)
 			require.Equal(t, want, shown)
-			require.Contains(t, s.said.String(), "Ingress shop/web: its class")
-			require.Contains(t, s.said.String(), "127.0.0.1 shop.test web.shop.test")
+			require.Equal(t, times, strings.Count(s.said.String(), "Ingress shop/web: its class"))
+			require.Equal(t, times, strings.Count(s.said.String(), "127.0.0.1 shop.test web.shop.test"))
+			require.NotContains(t, s.said.String(), "could not be checked")
 		}
 		s.others[ingressKind]["domain"] = "shop.test"
-		requireWarnings(ingressUpdate)
-		requireWarnings(preview{})
+		requireWarnings(ingressUpdate, 1)
+		// The preview and the update are two runs. The diff, which a refresh also calls, warns in each.
+		requireWarnings(preview{}, 2)
+		for _, relay := range s.ingressRelays() {
+			s.removeContainer(relay)
+		}
+		requireWarnings(ingressUpdate, 2)
+	})
+}
+
+func TestAnIngressClassThatAnotherTraefikWouldServeIsReplaced(t *testing.T) {
+	withIngress(t, func(t *testing.T, s *stack) {
+		const traefiksOwn = "traefik.io/ingress-controller" // Release 0.2.0 named this.
+		classes := networkingv1.SchemeGroupVersion.WithResource("ingressclasses")
+		read := func() *networkingv1.IngressClass {
+			found, err := s.plane().etcd.Get(classes, "", ingressClass)
+			require.NoError(t, err)
+			return found.(*networkingv1.IngressClass)
+		}
+		class, identity := read(), s.ingressIdentity()
+		class.Spec.Controller = traefiksOwn
+		require.NoError(t, s.plane().etcd.Update(classes, class, ""))
+
+		require.Equal(t, ingressUpdate, s.upTo(nil))
+		require.NotEqual(t, traefiksOwn, read().Spec.Controller)
+		require.Equal(t, identity, s.ingressIdentity())
 	})
 }

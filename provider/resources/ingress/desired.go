@@ -22,9 +22,10 @@ import (
 type desired struct {
 	controller feature.Controller
 	prior      State
+	shown      *shownWarnings
 }
 
-func declare(call *protocol.Call, id string, args Args, prior State) follower.Desired[State] {
+func declare(call *protocol.Call, id string, args Args, prior State, shown *shownWarnings) follower.Desired[State] {
 	given := args.parse(call, protocol.NewProblems(call)) // Check has reported the problems
 
 	controller := given
@@ -36,7 +37,7 @@ func declare(call *protocol.Call, id string, args Args, prior State) follower.De
 	if priorCA.Serves(controller.Domain, time.Now()) {
 		controller.CA = priorCA
 	}
-	return &desired{controller: controller, prior: prior}
+	return &desired{controller: controller, prior: prior, shown: shown}
 }
 
 // choosePort returns the port for one protocol, or 0 if a free one is to be chosen. A port that was chosen earlier
@@ -67,20 +68,26 @@ func (d *desired) Edits(call *protocol.Call) map[string]bool {
 	}
 }
 
+// Drift also shows the warnings, since it is all that a refresh or an `up` with no change calls.
 func (d *desired) Drift(ctx context.Context, cluster *observe.Cluster) (string, error) {
+	drift, err := d.findDrift(ctx, cluster)
+	if err != nil {
+		return "", err
+	}
+
+	findWarnings := feature.Warnings
+	if drift != "" {
+		findWarnings = feature.WarningsBeforeRepair
+	}
+	d.shown.showNew(d.controller.Token, findWarnings(ctx, cluster, d.controller), protocol.Log(ctx).Warning)
+	return drift, nil
+}
+
+func (d *desired) findDrift(ctx context.Context, cluster *observe.Cluster) (string, error) {
 	if d.needsNewCA() {
 		return "its CA is about to expire", nil
 	}
-	drift, err := feature.Drift(ctx, cluster, d.controller)
-	if drift != "" || err != nil {
-		return drift, err
-	}
-
-	// No update follows, so this is the only chance to warn in this `up` or refresh.
-	for _, warning := range feature.Warnings(ctx, cluster, d.controller) {
-		protocol.Log(ctx).Warning(warning)
-	}
-	return "", nil
+	return feature.Drift(ctx, cluster, d.controller)
 }
 
 func (d *desired) Preview(ctx context.Context, destination attachment.Destination) ([]string, error) {
@@ -146,7 +153,8 @@ func (d *desired) Apply(ctx context.Context, h *operation.Handle) error {
 		d.controller.CA = ca
 	}
 
-	err := feature.Apply(ctx, h, &d.controller)
+	warn := func(warnings []string) { d.shown.showNew(d.controller.Token, warnings, h.Cluster.Log.Warning) }
+	err := feature.Apply(ctx, h, &d.controller, warn)
 	if err == nil {
 		return d.removeFormerCAFile(h.Cluster.Site.Home.Dir)
 	}

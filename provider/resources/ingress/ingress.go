@@ -23,14 +23,17 @@ var _ protocol.Lifecycle[Args, State] = (*IngressController)(nil)
 
 // Define returns the resource's definition.
 func Define(config *instance.Config) protocol.Definition {
+	shown := &shownWarnings{}
 	kind := follower.Kind[Args, State]{
 		Noun:         "ingress controller",
 		Operation:    "ingress",
 		DriftOutput:  "url",
 		Validate:     validate,
 		CheckCluster: forward.CheckOn, // each of the controller's ports is a forward
-		Declare:      declare,
 		Delete:       remove,
+		Declare: func(call *protocol.Call, id string, args Args, prior State) follower.Desired[State] {
+			return declare(call, id, args, prior, shown)
+		},
 	}
 	definition := protocol.Define(Token, &IngressController{follower.New(config, kind)})
 	definition.PatchSchema = func(spec *schema.PackageSpec) {
@@ -71,11 +74,11 @@ func (s *State) Annotate(a infer.Annotator) {
 	a.Describe(&s.Domain, "The domain, in lower case.")
 	a.Describe(&s.HTTPPort, "The port for HTTP, whether given or chosen.")
 	a.Describe(&s.HTTPSPort, "The port for HTTPS, whether given or chosen.")
-	a.Describe(&s.CACertificate, "The authority to trust, as PEM. It can vouch for nothing outside `domain`, and "+
+	a.Describe(&s.CACertificate, "The CA to trust, as PEM. It can vouch for nothing outside `domain`, and "+
 		"outlives the cluster.")
 	a.Describe(&s.CAFile, "The path of a file on this machine that has `caCertificate`, for `NODE_EXTRA_CA_CERTS`, "+
 		"`SSL_CERT_FILE` or `curl --cacert`.")
-	a.Describe(&s.CAKey, "That authority's key, as PEM. Only the stack's state has it.")
+	a.Describe(&s.CAKey, "That CA's key, as PEM. Only the stack's state has it.")
 	a.Describe(&s.IngressClassName, "The IngressClass that a cluster's controllers share. "+
 		"It is the default unless the cluster has another.")
 	a.Describe(&s.GatewayName, "The Gateway for an HTTPRoute's `parentRefs`. It exists once the cluster has the "+

@@ -22,6 +22,10 @@ const Namespace = "kube-system"
 // no class, so it must stay the same when a domain changes.
 const Class = dispatch.OwnClass
 
+// classController is the controller that Class names. It is not Traefik's own name, because any other Traefik in the
+// cluster would then serve the class too.
+const classController = "minikube.pulumi.com/ingress-controller"
+
 const maxNameLength = 50
 
 // Controller is the desired state of one IngressController resource.

@@ -50,6 +50,11 @@ func (in installation) apply(ctx context.Context, client objectClient) error {
 		return err
 	}
 	for _, object := range objects {
+		if in.ReplacesClass && object.GetName() == Class {
+			if err := client.delete(ctx, object); err != nil {
+				return err
+			}
+		}
 		if _, err := client.apply(ctx, object); err != nil {
 			return err
 		}
@@ -59,6 +64,9 @@ func (in installation) apply(ctx context.Context, client objectClient) error {
 
 // drift names the first object that apply would change, or returns "".
 func (in installation) drift(ctx context.Context, client objectClient) (string, error) {
+	if in.ReplacesClass {
+		return "its IngressClass names another controller", nil // A dry run of that change would be refused.
+	}
 	objects, err := in.objects()
 	if err != nil {
 		return "", err

@@ -47,6 +47,8 @@ type installation struct {
 	Listener Pair
 	// Default makes our IngressClass the cluster's default. It is false when another class is the default.
 	Default bool
+	// ReplacesClass is true if the cluster has our IngressClass with another controller, a field that can't be changed.
+	ReplacesClass bool
 }
 
 // traefikValues is what traefik.yaml is filled in from.
@@ -57,9 +59,10 @@ type traefikValues struct {
 	Script  string
 	Manager string
 	Probe   string
-	Class   string
 	Plugins []pluginFile
 
+	Class           string
+	ClassController string
 	RoutersPath     string
 	PingPort        int
 	DispatchAddress string
@@ -94,9 +97,10 @@ func (in installation) objects() ([]*unstructured.Unstructured, error) {
 		Script:       gatewayScript,
 		Manager:      fieldManager,
 		Probe:        probeHost,
-		Class:        Class,
 		Plugins:      plugins,
 
+		Class:           Class,
+		ClassController: classController,
 		RoutersPath:     routersPath,
 		PingPort:        in.podPort(8080),
 		DispatchAddress: fmt.Sprintf("127.0.0.1:%d", in.podPort(8090)),

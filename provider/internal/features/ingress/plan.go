@@ -25,7 +25,7 @@ func plan(ctx context.Context, cluster *observe.Cluster, c Controller) (installa
 	}
 
 	in := installation{Controller: c}
-	if err := in.setDefault(ctx, cluster.API); err != nil {
+	if err := in.readClasses(ctx, cluster.API); err != nil {
 		return installation{}, nil, err
 	}
 	if err := in.setCertificates(ctx, cluster.API); err != nil {
@@ -73,8 +73,8 @@ func requireAbandoned(ctx context.Context, cluster *observe.Cluster, other Contr
 	return err
 }
 
-// setDefault sets Default from the cluster's other IngressClasses.
-func (in *installation) setDefault(ctx context.Context, api *kube.Client) error {
+// readClasses sets Default and ReplacesClass from the cluster's IngressClasses.
+func (in *installation) readClasses(ctx context.Context, api *kube.Client) error {
 	classes, err := api.NetworkingV1().IngressClasses().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
@@ -82,6 +82,7 @@ func (in *installation) setDefault(ctx context.Context, api *kube.Client) error 
 	in.Default = true
 	for _, class := range classes.Items {
 		if class.Name == Class {
+			in.ReplacesClass = class.Spec.Controller != classController
 			continue
 		}
 		if class.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true" {

@@ -21,7 +21,8 @@ var Kind = retired.Kind{
 
 // Apply creates, updates or repairs a controller, and waits until it answers. It writes the ports that it chooses
 // into c. It releases the lock of the nodes before the wait, so the caller may no longer hold that lock afterwards.
-func Apply(ctx context.Context, h *operation.Handle, c *Controller) error {
+// It passes the result of Warnings to warn.
+func Apply(ctx context.Context, h *operation.Handle, c *Controller, warn func([]string)) error {
 	httpForward, httpsForward := c.httpForward(), c.httpsForward()
 	if err := forward.Prepare(ctx, h, &httpForward, &httpsForward); err != nil {
 		return err
@@ -54,9 +55,7 @@ func Apply(ctx context.Context, h *operation.Handle, c *Controller) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range Warnings(ctx, h.Cluster, *c) {
-		h.Cluster.Log.Warning(warning)
-	}
+	warn(Warnings(ctx, h.Cluster, *c))
 
 	// The file comes last, because the stack's state does not name it after a failure or a kill.
 	return c.writeCAFile(h.Cluster.Site.Home.Dir)

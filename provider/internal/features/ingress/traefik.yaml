@@ -15,7 +15,7 @@ kind: IngressClass
 metadata:
   name: {{.Class}}
   annotations: {ingressclass.kubernetes.io/is-default-class: "{{.Default}}"}
-spec: {controller: traefik.io/ingress-controller}
+spec: {controller: {{.ClassController}} }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

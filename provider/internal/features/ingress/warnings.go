@@ -2,6 +2,7 @@ package ingress
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -25,13 +26,30 @@ const (
 	logLines     = int64(2000)
 )
 
+// routerSource returns Traefik's list of routers, or nil to leave Traefik's view out of an audit.
+type routerSource func(ctx context.Context) ([]byte, error)
+
 // Warnings names the Ingresses and routes that the controller can't serve as they are written, and the names that this
 // machine can't resolve. The controller must be up to date. A check that fails is one more warning.
 func Warnings(ctx context.Context, cluster *observe.Cluster, c Controller) []string {
+	return c.warnings(ctx, cluster, c.awaitRouters)
+}
+
+// WarningsBeforeRepair is Warnings for a controller that has drifted. It does without Traefik if that does not answer.
+func WarningsBeforeRepair(ctx context.Context, cluster *observe.Cluster, c Controller) []string {
+	return c.warnings(ctx, cluster, func(ctx context.Context) ([]byte, error) {
+		if routers, err := c.routers(ctx); err == nil && json.Valid(routers) {
+			return routers, nil
+		}
+		return nil, nil
+	})
+}
+
+func (c Controller) warnings(ctx context.Context, cluster *observe.Cluster, source routerSource) []string {
 	if cluster.API == nil {
 		return nil
 	}
-	result, err := c.audit(ctx, cluster.API)
+	result, err := c.audit(ctx, cluster.API, source)
 	warnings := result.Warnings
 	if err != nil {
 		warnings = append(warnings, oplog.WithCause("The cluster's Ingresses and routes could not be checked", err))
@@ -44,11 +62,11 @@ func Warnings(ctx context.Context, cluster *observe.Cluster, c Controller) []str
 	return warnings
 }
 
-func (c Controller) audit(ctx context.Context, api *kube.Client) (audit.Result, error) {
+func (c Controller) audit(ctx context.Context, api *kube.Client, source routerSource) (audit.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, auditTimeout)
 	defer cancel()
 
-	routers, err := c.routers(ctx)
+	routers, err := source(ctx)
 	if err != nil {
 		return audit.Result{}, err
 	}
@@ -63,17 +81,22 @@ func (c Controller) audit(ctx context.Context, api *kube.Client) (audit.Result, 
 	})
 }
 
-// routers returns Traefik's list of routers. It tries for a few seconds, because just after a rollout the node may
-// still send a connection to the pod that has ended.
+// routers returns Traefik's list of routers.
 func (c Controller) routers(ctx context.Context) ([]byte, error) {
 	url := fmt.Sprintf("http://%s:%d%s?per_page=1000000", container.Loopback, c.HTTPPort, routersPath)
+	return askTraefik(ctx, &http.Transport{DisableKeepAlives: true}, url)
+}
+
+// awaitRouters tries for a few seconds, because just after a rollout the node may still send a connection to the pod
+// that has ended.
+func (c Controller) awaitRouters(ctx context.Context) ([]byte, error) {
 	backoff := wait.Backoff{Duration: 250 * time.Millisecond, Steps: 20}
 	mayRetry := func(error) bool { return ctx.Err() == nil }
 
 	var routers []byte
 	err := retry.OnError(backoff, mayRetry, func() error {
 		var err error
-		routers, err = askTraefik(ctx, &http.Transport{DisableKeepAlives: true}, url)
+		routers, err = c.routers(ctx)
 		return err
 	})
 	return routers, err

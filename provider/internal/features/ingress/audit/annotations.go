@@ -105,6 +105,7 @@ func judgeNginxAnnotation(decision *dispatch.Decision, name, value string) strin
 
 	form := formOf(name)
 	isUnbuffered := decision.Ingress.NginxAnnotation("proxy-request-buffering") == "off"
+	missing := missingSwitch(decision.Ingress, name)
 	switch {
 	case form == nil:
 		return "has no effect"
@@ -112,11 +113,34 @@ func judgeNginxAnnotation(decision *dispatch.Decision, name, value string) strin
 		return "has no effect with that value"
 	case isPassthrough(decision) && !slices.Contains(withPassthrough, name):
 		return "has no effect beside ssl-passthrough"
+	case missing != "":
+		return "has no effect without " + missing
 	case name == "proxy-body-size" && value != "0" && isUnbuffered:
 		return "has no effect while proxy-request-buffering is off"
 	default:
 		return ""
 	}
+}
+
+// switches has the annotations that turn a feature on, each with the names of that feature's other annotations.
+var switches = map[string]*regexp.Regexp{
+	"auth-type":       regexp.MustCompile(`^auth-(secret|secret-type|realm)$`),
+	"auth-url":        regexp.MustCompile(`^auth-(signin|method|response-headers|snippet)$`),
+	"auth-tls-secret": regexp.MustCompile(`^auth-tls-(verify-client|pass-certificate-to-upstream)$`),
+	"enable-cors":     regexp.MustCompile(`^cors-`),
+	"affinity":        regexp.MustCompile(`^session-cookie-`),
+	"canary":          regexp.MustCompile(`^canary-`),
+}
+
+// missingSwitch returns the annotation that the named one needs and the Ingress lacks, or "". A switch that is set to
+// false is not missing, since the user has turned the feature off.
+func missingSwitch(ingress *dispatch.Ingress, name string) string {
+	for needed, dependents := range switches {
+		if dependents.MatchString(name) && ingress.NginxAnnotation(needed) == "" {
+			return needed
+		}
+	}
+	return ""
 }
 
 // withPassthrough has the annotations that still hold when TLS is passed through to the pod.
@@ -138,5 +162,5 @@ func isPassthrough(decision *dispatch.Decision) bool {
 
 // isOn reports whether one of nginx's annotations is read, and is true.
 func isOn(decision *dispatch.Decision, name string) bool {
-	return decision.Dialect == dispatch.Nginx && strings.EqualFold(decision.Ingress.NginxAnnotation(name), "true")
+	return decision.Dialect == dispatch.Nginx && decision.Ingress.IsOn(name)
 }

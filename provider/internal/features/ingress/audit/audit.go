@@ -22,7 +22,7 @@ type Controller struct {
 
 	// Get reads the Kubernetes API.
 	Get dispatch.Getter
-	// Routers is the JSON list of HTTP routers from Traefik's API.
+	// Routers is the JSON list of HTTP routers from Traefik's API. It is nil if Traefik could not be asked.
 	Routers []byte
 	// Log returns the end of Traefik's log. It is called at most once, and only to explain a missing route.
 	Log func() string
@@ -39,11 +39,11 @@ type Result struct {
 // auditor holds what has been read and found so far.
 type auditor struct {
 	Controller
-	cluster   *dispatch.Cluster
-	decisions []*dispatch.Decision
-	traefik   *traefikState
-	warnings  []string
-	hosts     map[string]bool
+	cluster      *dispatch.Cluster
+	patternHosts map[string]bool
+	traefik      *traefikState
+	warnings     []string
+	hosts        map[string]bool
 }
 
 // Run audits the cluster's Ingresses, HTTPRoutes, GRPCRoutes and IngressRoutes. It changes nothing.
@@ -56,15 +56,16 @@ func Run(c Controller) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	decisions := cluster.Decide()
 	a := &auditor{
-		Controller: c,
-		cluster:    cluster,
-		decisions:  cluster.Decide(),
-		traefik:    traefik,
-		hosts:      map[string]bool{},
+		Controller:   c,
+		cluster:      cluster,
+		patternHosts: dispatch.PatternHosts(decisions),
+		traefik:      traefik,
+		hosts:        map[string]bool{},
 	}
 
-	for _, decision := range a.decisions {
+	for _, decision := range decisions {
 		if err := a.checkIngress(decision); err != nil {
 			return Result{}, err
 		}

@@ -31,6 +31,9 @@ func (w world) warnings(t *testing.T) string {
 	}
 	routers, err := yaml.ToJSON([]byte("---\n[" + w["routers"] + "]"))
 	require.NoError(t, err)
+	if w["routers"] == "unreachable" {
+		routers = nil
+	}
 
 	result, err := Run(Controller{
 		Domain:           "shop.test",
@@ -64,6 +67,12 @@ func TestAnnotationsWithNoEffectAreNamed(t *testing.T) {
 		`N/cors-allow-origin: "https://*.a.test"`:                    "origin has no effect with that value",
 		`N/rewrite-targte: /`:                                        "targte has no effect$",
 		`N/enable-modsecurity: "true"`:                               "modsecurity has no effect$",
+		`N/auth-secret: users`:                                       "auth-secret has no effect without auth-type$",
+		`N/auth-signin: /in`:                                         "auth-signin has no effect without auth-url$",
+		`N/auth-signin: /in, N/auth-url: /check`:                     "^$",
+		`N/cors-max-age: "1"`:                                        "age has no effect without enable-cors$",
+		`N/cors-max-age: "1", N/enable-cors: "false"`:                "^$",
+		`N/session-cookie-name: a`:                                   "name has no effect without affinity$",
 		`N/custom-headers: shop/headers`:                             "503",
 		`N/proxy-body-size: 1m, N/proxy-request-buffering: "off"`:    "size has no effect while",
 		`N/use-regex: "true", kubernetes.io/ingress.class: traefik`:  "regex has no effect beside Traefik's",
@@ -139,6 +148,8 @@ func TestRoutesThatAreNotServedAreNamed(t *testing.T) {
 		ingressRoutes: "{items: [{metadata: {namespace: shop, name: web}, " +
 			"spec: {routes: [{match: Host(`shop.test`)}]}}]}",
 	}
+	w["routers"] = "unreachable"
+	require.Empty(t, w.warnings(t))
 	w["routers"] = `{name: web-shop-web-two-0a@kubernetescrd, error: [another route's]}`
 	require.Contains(t, w.warnings(t), "has not read it")
 	w["routers"] += `, {name: web-shop-web-0a@kubernetescrd, error: [its own]}`

@@ -88,17 +88,12 @@ func (a *auditor) backendProblems(decision *dispatch.Decision) []string {
 	return problems
 }
 
-// readsPatterns reports whether the paths of the Ingress for that host are regular expressions. With nginx, one Ingress
-// can make them so for all others.
+// readsPatterns reports whether the paths of the Ingress for that host are regular expressions.
 func (a *auditor) readsPatterns(decision *dispatch.Decision, host string) bool {
 	if decision.Dialect == dispatch.Traefik {
-		return decision.Ingress.Metadata.Annotations[dispatch.TraefikRouterPrefix+"pathmatcher"] == "PathRegexp"
+		return decision.Ingress.TraefikAnnotation("pathmatcher") == "PathRegexp"
 	}
-	return slices.ContainsFunc(a.decisions, func(other *dispatch.Decision) bool {
-		usesRegex := isOn(other, "use-regex") || other.Ingress.NginxAnnotation("rewrite-target") != ""
-		isForHost := func(rule dispatch.Rule) bool { return rule.Host == host }
-		return usesRegex && slices.ContainsFunc(other.Ingress.Spec.Rules, isForHost)
-	})
+	return a.patternHosts[host]
 }
 
 func (a *auditor) serviceProblem(decision *dispatch.Decision, backend *dispatch.ServiceBackend) string {

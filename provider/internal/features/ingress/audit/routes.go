@@ -123,7 +123,7 @@ func (a *auditor) ingressRouteProblems(route ingressRoute) []string {
 
 	routers := a.traefik.routersNamed("", route.Metadata, `-[0-9a-f]+@kubernetescrd$`)
 	problems := a.traefik.problems(route.Metadata, routers)
-	if len(routers) == 0 && len(problems) == 0 {
+	if len(routers) == 0 && len(problems) == 0 && a.Routers != nil {
 		problems = []string{"Traefik has not read it, which it does within a minute of having all of its CRDs"}
 	}
 	if route.Spec.TLS.SecretName == "" {

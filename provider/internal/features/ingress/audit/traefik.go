@@ -29,6 +29,9 @@ type traefikState struct {
 }
 
 func newTraefikState(routersJSON []byte, log func() string) (*traefikState, error) {
+	if routersJSON == nil {
+		return &traefikState{lastErrors: func() map[string]string { return nil }}, nil
+	}
 	state := &traefikState{lastErrors: sync.OnceValue(func() map[string]string { return parseLog(log()) })}
 	if err := json.Unmarshal(routersJSON, &state.routers); err != nil {
 		return nil, fmt.Errorf("reading Traefik's routers: %w", err)

@@ -29,12 +29,12 @@ type apiServer struct {
 
 // newAPIServer returns a client that acts as the pod's ServiceAccount, whose files are in the folder.
 func newAPIServer(accountFolder string) (*apiServer, error) {
-	authority, err := os.ReadFile(accountFolder + "/ca.crt")
+	caCertificate, err := os.ReadFile(accountFolder + "/ca.crt")
 	if err != nil {
 		return nil, err
 	}
 	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(authority)
+	roots.AppendCertsFromPEM(caCertificate)
 
 	host := net.JoinHostPort(os.Getenv("KUBERNETES_SERVICE_HOST"), os.Getenv("KUBERNETES_SERVICE_PORT"))
 	return &apiServer{

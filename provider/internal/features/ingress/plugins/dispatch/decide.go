@@ -1,9 +1,6 @@
 package dispatch
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // OwnClass is the IngressClass that the IngressController installs.
 const OwnClass = "pulumi-minikube"
@@ -48,6 +45,26 @@ func (i *Ingress) NginxAnnotation(name string) string {
 	return i.Metadata.Annotations[NginxPrefix+name]
 }
 
+// IsOn reports whether one of nginx's annotations is true.
+func (i *Ingress) IsOn(name string) bool {
+	return strings.EqualFold(i.NginxAnnotation(name), "true")
+}
+
+// TraefikAnnotation returns the value of one of Traefik's annotations, whose name is given without the prefix.
+func (i *Ingress) TraefikAnnotation(name string) string {
+	return i.Metadata.Annotations[i.traefikAnnotationKey(name)]
+}
+
+// traefikAnnotationKey returns the annotation's key as the Ingress spells it, since Traefik ignores its case.
+func (i *Ingress) traefikAnnotationKey(name string) string {
+	for key := range i.Metadata.Annotations {
+		if strings.EqualFold(key, TraefikRouterPrefix+name) {
+			return key
+		}
+	}
+	return TraefikRouterPrefix + name
+}
+
 // Decide returns a decision for each of the cluster's Ingresses.
 func (c *Cluster) Decide() []*Decision {
 	var decisions []*Decision
@@ -55,9 +72,9 @@ func (c *Cluster) Decide() []*Decision {
 		decisions = append(decisions, &Decision{Ingress: ingress, Dialect: c.dialect(ingress)})
 	}
 
-	// A canary needs its main Ingress in the same provider, and the two providers rank paths differently. So an
-	// Ingress that asks for neither dialect follows one for nginx on the same host.
-	nginxHosts := hostsOf(decisions, Nginx)
+	// A canary and a server-snippet act on the host's other Ingresses, but only within nginx's provider. So an Ingress
+	// that asks for neither dialect follows those.
+	nginxHosts := hostsOf(decisions, actsOnItsHost)
 	for _, decision := range decisions {
 		ingress := decision.Ingress
 		isNeutral := leavesDialectOpen(ingress) && !c.hasTraefikAnnotations(ingress)
@@ -68,8 +85,8 @@ func (c *Cluster) Decide() []*Decision {
 	}
 
 	for _, decision := range decisions {
-		if decision.Dialect == Nginx && isProtected(decision.Ingress) {
-			lockConflicts(decision, decisions)
+		if decision.Dialect == Nginx && decision.Ingress.NginxAnnotation("auth-tls-secret") != "" {
+			lockSharedHosts(decision, decisions)
 		}
 	}
 	return decisions
@@ -116,10 +133,25 @@ func hasPrefix(annotations map[string]string, prefix string) bool {
 	return false
 }
 
-func hostsOf(decisions []*Decision, dialect string) map[string]bool {
+func actsOnItsHost(ingress *Ingress) bool {
+	return ingress.IsOn("canary") || ingress.NginxAnnotation("server-snippet") != ""
+}
+
+// PatternHosts returns the hosts on which the paths of all Ingresses for nginx are regular expressions. With nginx, one
+// Ingress can make them so for all others.
+func PatternHosts(decisions []*Decision) map[string]bool {
+	return hostsOf(decisions, asksForPatterns)
+}
+
+func asksForPatterns(ingress *Ingress) bool {
+	return ingress.IsOn("use-regex") || ingress.NginxAnnotation("rewrite-target") != ""
+}
+
+// hostsOf returns the hosts of those Ingresses for nginx that pass the test.
+func hostsOf(decisions []*Decision, test func(*Ingress) bool) map[string]bool {
 	hosts := map[string]bool{}
 	for _, decision := range decisions {
-		if decision.Dialect != dialect {
+		if decision.Dialect != Nginx || !test(decision.Ingress) {
 			continue
 		}
 		for _, rule := range decision.Ingress.Spec.Rules {
@@ -136,133 +168,4 @@ func hasAnyHost(ingress *Ingress, hosts map[string]bool) bool {
 		}
 	}
 	return false
-}
-
-// protections are nginx's annotations that keep clients out.
-var protections = []string{
-	"auth-type", "auth-url", "auth-tls-secret", "allowlist-source-range", "whitelist-source-range",
-}
-
-func (c *Cluster) lockReason(ingress *Ingress, dialect string) string {
-	if dialect == Nginx {
-		if ingress.NginxAnnotation("denylist-source-range") != "" {
-			return "Traefik would ignore its denylist-source-range; use allowlist-source-range instead"
-		}
-		return c.basicAuthProblem(ingress)
-	}
-	if !leavesDialectOpen(ingress) {
-		return ""
-	}
-	for _, name := range protections {
-		if ingress.NginxAnnotation(name) != "" {
-			return "it or its Service has Traefik's annotations, beside which nginx's " + name +
-				" would protect nothing; set its class to nginx or traefik"
-		}
-	}
-	return ""
-}
-
-// lockConflicts locks the Ingresses through which a client could get past the protection of one on the same host.
-func lockConflicts(protected *Decision, decisions []*Decision) {
-	hosts := hostsOf([]*Decision{protected}, Nginx)
-	key := protected.Ingress.Metadata.Key()
-	clientCA := protected.Ingress.NginxAnnotation("auth-tls-secret")
-
-	for _, other := range decisions {
-		if other == protected || other.Dialect == "" || !hasAnyHost(other.Ingress, hosts) {
-			continue
-		}
-
-		// Traefik asks for no client certificate on a host whose Ingresses disagree about it.
-		if clientCA != "" && clientCA != other.Ingress.NginxAnnotation("auth-tls-secret") {
-			other.Locked = "it lacks the auth-tls-secret of " + key + " on the same host; give it the same one"
-			protected.Locked = "its auth-tls-secret would protect nothing beside " + other.Ingress.Metadata.Key()
-		}
-		if path := outrankedPath(other.Ingress, protected.Ingress); path != "" {
-			other.Locked = "Traefik would send it the protected path " + path + " of " + key +
-				"; give that path the type Prefix"
-		}
-	}
-}
-
-func isProtected(ingress *Ingress) bool {
-	for _, name := range protections {
-		if ingress.NginxAnnotation(name) != "" {
-			return true
-		}
-	}
-	return false
-}
-
-// outrankedPath returns an Exact path of other that a prefix of ingress covers, or "". nginx prefers the Exact path.
-// Traefik prefers the longer rule, and its rule for a prefix is often the longer.
-func outrankedPath(ingress, other *Ingress) string {
-	for _, rule := range other.Spec.Rules {
-		for _, path := range rule.HTTP.Paths {
-			if path.PathType == "Exact" && hasPrefixOf(ingress, rule.Host, path.Path) {
-				return path.Path
-			}
-		}
-	}
-	return ""
-}
-
-func hasPrefixOf(ingress *Ingress, host, exact string) bool {
-	for _, rule := range ingress.Spec.Rules {
-		for _, path := range rule.HTTP.Paths {
-			if rule.Host == host && path.PathType != "Exact" && strings.HasPrefix(exact, path.Path) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// basicAuthProblem says why the users for an auth-type annotation can't be read, or returns "". In these cases Traefik
-// 3.7.1 lets every request through.
-func (c *Cluster) basicAuthProblem(ingress *Ingress) string {
-	authType, hasAuth := ingress.Metadata.Annotations[NginxPrefix+"auth-type"]
-	if !hasAuth {
-		return ""
-	}
-	if authType != "basic" && authType != "digest" {
-		return "its auth-type is neither basic nor digest"
-	}
-	if ingress.Spec.DefaultBackend != nil {
-		return "Traefik would not ask for a password on its defaultBackend; use a rule for the path / instead"
-	}
-	key := authSecretKey(ingress)
-	if key == "" {
-		return "its auth-secret names no Secret"
-	}
-
-	data := c.AuthSecrets[key].Data
-	if len(data) == 0 {
-		return "its auth-secret " + key + " is missing or empty"
-	}
-	format, hasFormat := ingress.Metadata.Annotations[NginxPrefix+"auth-secret-type"]
-	if format == "auth-map" {
-		return ""
-	}
-	if hasFormat && format != "auth-file" {
-		return "its auth-secret-type is neither auth-file nor auth-map"
-	}
-	if len(data["auth"]) == 0 {
-		return "its auth-secret " + key + " has no entry auth"
-	}
-	return ""
-}
-
-var objectKey = regexp.MustCompile(`^[a-z0-9-]+/[a-z0-9][a-z0-9.-]*$`)
-
-// authSecretKey returns the key of the Secret that the auth-secret annotation names, or "" if it names none.
-func authSecretKey(ingress *Ingress) string {
-	key := ingress.NginxAnnotation("auth-secret")
-	if !strings.Contains(key, "/") {
-		key = ingress.Metadata.Namespace + "/" + key
-	}
-	if !objectKey.MatchString(key) {
-		return ""
-	}
-	return key
 }

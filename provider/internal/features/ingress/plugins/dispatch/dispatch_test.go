@@ -54,13 +54,16 @@ func TestTheClassAndThenTheAnnotationsChooseTheDialect(t *testing.T) {
 	}
 }
 
-func TestAnIngressFollowsNginxOnItsHostUnlessItNeedsTraefik(t *testing.T) {
+func TestAnIngressFollowsNginxOnlyWhereANeighbourActsOnIt(t *testing.T) {
 	cluster := &Cluster{Ingresses: []*Ingress{
 		newIngress("a", OwnClass), newIngress("a", "", middleware), newIngress("a", "alb"), newIngress("b", ""),
-		newIngress("a", Nginx),
+		newIngress("c", ""),
+		newIngress("a", Nginx, NginxPrefix+"canary=true"),
+		newIngress("b", Nginx, NginxPrefix+"rewrite-target=/"),
+		newIngress("c", Nginx, NginxPrefix+"server-snippet=return 403;"),
 	}}
 	dialects := func() (all []string) {
-		for _, decision := range cluster.Decide() {
+		for _, decision := range cluster.Decide()[:5] {
 			all = append(all, decision.Dialect)
 		}
 		return all
@@ -69,32 +72,24 @@ func TestAnIngressFollowsNginxOnItsHostUnlessItNeedsTraefik(t *testing.T) {
 
 	h2c := map[string]string{TraefikServicePrefix + "serversscheme": "h2c"}
 	cluster.Services = map[string]*Service{"shop/api": {Metadata: Metadata{Annotations: h2c}}}
-	require.Equal(t, []string{Traefik, Traefik, "", Traefik, Nginx}, dialects())
+	require.Equal(t, []string{Traefik, Traefik, "", Traefik, Traefik}, dialects())
 }
 
-func TestAnIngressThatWouldUndoAnothersProtectionIsLocked(t *testing.T) {
-	const external, clientCA = NginxPrefix + "auth-url=http://auth", NginxPrefix + "auth-tls-secret=shop/ca"
-	admin := func(host, pathType string, annotations ...string) *Ingress {
-		ingress := newIngress(host, Nginx, annotations...)
-		path := &ingress.Spec.Rules[0].HTTP.Paths[0]
-		path.Path = "/app/admin"
-		path.PathType = pathType
-		return ingress
-	}
+func TestIngressesThatShareAHostWithAClientCAAreLocked(t *testing.T) {
+	const clientCA, canary = NginxPrefix + "auth-tls-secret=shop/ca", NginxPrefix + "canary=true"
 	for name, c := range map[string]struct {
-		admin                  *Ingress
-		appLocked, adminLocked bool
+		other  *Ingress
+		locked bool
 	}{
-		"a protected prefix":          {admin("a", "Prefix", external), false, false},
-		"an open exact path":          {admin("a", "Exact"), false, false},
-		"a protected exact path":      {admin("a", "Exact", external), true, false},
-		"the same on another host":    {admin("b", "Exact", external), false, false},
-		"a client CA":                 {admin("a", "Prefix", clientCA), true, true},
-		"a client CA on another host": {admin("b", "Prefix", clientCA), false, false},
+		"with no CA":            {newIngress("a", ""), true},
+		"with the same CA":      {newIngress("a", Nginx, clientCA), true},
+		"on another host":       {newIngress("b", Nginx), false},
+		"of another controller": {newIngress("a", "alb"), false},
+		"its canary":            {newIngress("a", Nginx, clientCA, canary), false},
 	} {
-		decisions := (&Cluster{Ingresses: []*Ingress{newIngress("a", Nginx), c.admin}}).Decide()
-		require.Equal(t, c.appLocked, decisions[0].Locked != "", name)
-		require.Equal(t, c.adminLocked, decisions[1].Locked != "", name)
+		for _, decision := range (&Cluster{Ingresses: []*Ingress{newIngress("a", Nginx, clientCA), c.other}}).Decide() {
+			require.Equal(t, c.locked, decision.Locked != "", name)
+		}
 	}
 }
 

@@ -179,25 +179,24 @@ func (p *Plugin) sync() error {
 		return err
 	}
 
-	served := map[string]string{}
+	decisions := cluster.Decide()
 	var unaddressed []string
-	for _, decision := range cluster.Decide() {
-		if decision.Dialect == "" {
-			continue
-		}
+	for _, decision := range decisions {
 		// An address that is there is left alone, so that we never take turns with another controller.
-		metadata := decision.Ingress.Metadata
-		if !decision.Ingress.HasAddress() {
+		if decision.Dialect != "" && !decision.Ingress.HasAddress() {
+			metadata := decision.Ingress.Metadata
 			path := "/apis/networking.k8s.io/v1/namespaces/" + metadata.Namespace + "/ingresses/" + metadata.Name
 			unaddressed = append(unaddressed, path)
 		}
+	}
 
-		decision.present()
-		encoded, err := json.Marshal(decision.Ingress)
+	served := map[string]string{}
+	for _, ingress := range presentAll(decisions) {
+		encoded, err := json.Marshal(ingress)
 		if err != nil {
 			return err
 		}
-		served[metadata.Key()] = string(encoded)
+		served[ingress.Metadata.Key()] = string(encoded)
 	}
 	p.ingresses.replace(served)
 

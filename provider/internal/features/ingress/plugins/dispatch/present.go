@@ -1,14 +1,25 @@
 package dispatch
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // lockedService is a name that no Service can have. nginx's provider answers 503 for a Service that is missing.
 const lockedService = "0-locked"
 
-// present changes the Ingress into what Traefik is to see.
+// presentAll changes the Ingresses that we serve into what Traefik is to see, and returns them.
+func presentAll(decisions []*Decision) []*Ingress {
+	patternHosts := PatternHosts(decisions)
+	var ingresses []*Ingress
+	for _, decision := range decisions {
+		if decision.Dialect != "" {
+			decision.present()
+			ingresses = append(ingresses, decision.Ingress)
+		}
+	}
+	rankPaths(ingresses, patternHosts)
+	return ingresses
+}
+
+// present makes the changes that depend on no other Ingress.
 func (d *Decision) present() {
 	ingress := d.Ingress
 	ingress.APIVersion = "networking.k8s.io/v1"
@@ -26,10 +37,10 @@ func (d *Decision) present() {
 		for _, service := range ingress.Services() {
 			service.Name = lockedService
 		}
+		delete(ingress.Metadata.Annotations, NginxPrefix+"auth-tls-secret") // A missing Secret would drop the routes.
 	}
 	if d.Dialect == Nginx {
 		enforceBodySize(ingress)
-		rewriteWholePaths(ingress)
 		disableRetries(ingress)
 	}
 }
@@ -50,26 +61,5 @@ func enforceBodySize(ingress *Ingress) {
 	}
 	if ingress.NginxAnnotation("proxy-request-buffering") == "" {
 		ingress.Metadata.Annotations[NginxPrefix+"proxy-request-buffering"] = "on"
-	}
-}
-
-// matchesToTheEnd finds the usual endings of an expression that consumes the rest of a path.
-var matchesToTheEnd = regexp.MustCompile(`(\.[*+]\)*|\$)$`)
-
-// rewriteWholePaths makes a rewrite-target replace the whole path, as it does in nginx. Traefik replaces only the part
-// that matched, so with the path /app and the target /, it would turn /app/x into //x.
-func rewriteWholePaths(ingress *Ingress) {
-	target := ingress.NginxAnnotation("rewrite-target")
-	if target == "" {
-		return
-	}
-	for _, rule := range ingress.Spec.Rules {
-		paths := rule.HTTP.Paths
-		for i, path := range paths {
-			isRewritten := path.Path != "" && path.Path != target
-			if isRewritten && path.PathType != "Exact" && !matchesToTheEnd.MatchString(path.Path) {
-				paths[i].Path = path.Path + ".*"
-			}
-		}
 	}
 }
