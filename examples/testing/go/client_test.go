@@ -12,12 +12,12 @@ import (
 
 // localClient connects to this machine whatever the URL's host is, and checks the certificate against that host.
 func localClient(t *testing.T, caFile string) *http.Client {
-	authority, err := os.ReadFile(caFile)
+	caCertificate, err := os.ReadFile(caFile)
 	if err != nil {
 		t.Fatal(err)
 	}
 	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(authority)
+	roots.AppendCertsFromPEM(caCertificate)
 
 	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
 		_, port, err := net.SplitHostPort(address)
