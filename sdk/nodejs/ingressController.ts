@@ -55,7 +55,7 @@ export class IngressController extends pulumi.CustomResource {
     }
 
     /**
-     * The authority to trust, as PEM. It can vouch for nothing outside `domain`, and outlives the cluster.
+     * The CA to trust, as PEM. It can vouch for nothing outside `domain`, and outlives the cluster.
      */
     declare public /*out*/ readonly caCertificate: pulumi.Output<string>;
     /**
@@ -63,7 +63,7 @@ export class IngressController extends pulumi.CustomResource {
      */
     declare public /*out*/ readonly caFile: pulumi.Output<string>;
     /**
-     * That authority's key, as PEM. Only the stack's state has it.
+     * That CA's key, as PEM. Only the stack's state has it.
      */
     declare public /*out*/ readonly caKey: pulumi.Output<string>;
     /**

@@ -54,11 +54,11 @@ import (
 type IngressController struct {
 	pulumi.CustomResourceState
 
-	// The authority to trust, as PEM. It can vouch for nothing outside `domain`, and outlives the cluster.
+	// The CA to trust, as PEM. It can vouch for nothing outside `domain`, and outlives the cluster.
 	CaCertificate pulumi.StringOutput `pulumi:"caCertificate"`
 	// The path of a file on this machine that has `caCertificate`, for `NODE_EXTRA_CA_CERTS`, `SSL_CERT_FILE` or `curl --cacert`.
 	CaFile pulumi.StringOutput `pulumi:"caFile"`
-	// That authority's key, as PEM. Only the stack's state has it.
+	// That CA's key, as PEM. Only the stack's state has it.
 	CaKey pulumi.StringOutput `pulumi:"caKey"`
 	// The identity of the cluster.
 	ClusterId pulumi.StringOutput `pulumi:"clusterId"`
@@ -253,7 +253,7 @@ func (o IngressControllerOutput) ToIngressControllerOutputWithContext(ctx contex
 	return o
 }
 
-// The authority to trust, as PEM. It can vouch for nothing outside `domain`, and outlives the cluster.
+// The CA to trust, as PEM. It can vouch for nothing outside `domain`, and outlives the cluster.
 func (o IngressControllerOutput) CaCertificate() pulumi.StringOutput {
 	return o.ApplyT(func(v *IngressController) pulumi.StringOutput { return v.CaCertificate }).(pulumi.StringOutput)
 }
@@ -263,7 +263,7 @@ func (o IngressControllerOutput) CaFile() pulumi.StringOutput {
 	return o.ApplyT(func(v *IngressController) pulumi.StringOutput { return v.CaFile }).(pulumi.StringOutput)
 }
 
-// That authority's key, as PEM. Only the stack's state has it.
+// That CA's key, as PEM. Only the stack's state has it.
 func (o IngressControllerOutput) CaKey() pulumi.StringOutput {
 	return o.ApplyT(func(v *IngressController) pulumi.StringOutput { return v.CaKey }).(pulumi.StringOutput)
 }

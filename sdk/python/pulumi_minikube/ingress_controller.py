@@ -304,7 +304,7 @@ class IngressController(pulumi.CustomResource):
     @pulumi.getter(name="caCertificate")
     def ca_certificate(self) -> pulumi.Output[_builtins.str]:
         """
-        The authority to trust, as PEM. It can vouch for nothing outside `domain`, and outlives the cluster.
+        The CA to trust, as PEM. It can vouch for nothing outside `domain`, and outlives the cluster.
         """
         return pulumi.get(self, "ca_certificate")
 
@@ -320,7 +320,7 @@ class IngressController(pulumi.CustomResource):
     @pulumi.getter(name="caKey")
     def ca_key(self) -> pulumi.Output[_builtins.str]:
         """
-        That authority's key, as PEM. Only the stack's state has it.
+        That CA's key, as PEM. Only the stack's state has it.
         """
         return pulumi.get(self, "ca_key")
 
