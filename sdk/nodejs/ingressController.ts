@@ -11,7 +11,7 @@ import * as utilities from "./utilities";
  * ### HTTPS for a domain
  *
  * It serves the Ingresses for `shop.localhost` and for names such as `api.shop.localhost`. `hosts` adds deeper names to
- * the certificate. A client must trust the authority in `caFile`, as with `curl --cacert`.
+ * the certificate. A client must trust the CA in `caFile`, as with `curl --cacert`.
  *
  * ```typescript
  * import * as pulumi from "@pulumi/pulumi";

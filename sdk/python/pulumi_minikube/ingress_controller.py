@@ -158,7 +158,7 @@ class IngressController(pulumi.CustomResource):
         ### HTTPS for a domain
 
         It serves the Ingresses for `shop.localhost` and for names such as `api.shop.localhost`. `hosts` adds deeper names to
-        the certificate. A client must trust the authority in `caFile`, as with `curl --cacert`.
+        the certificate. A client must trust the CA in `caFile`, as with `curl --cacert`.
         ```python
         import pulumi
         import pulumi_minikube as minikube
@@ -196,7 +196,7 @@ class IngressController(pulumi.CustomResource):
         ### HTTPS for a domain
 
         It serves the Ingresses for `shop.localhost` and for names such as `api.shop.localhost`. `hosts` adds deeper names to
-        the certificate. A client must trust the authority in `caFile`, as with `curl --cacert`.
+        the certificate. A client must trust the CA in `caFile`, as with `curl --cacert`.
         ```python
         import pulumi
         import pulumi_minikube as minikube
