@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"context"
+	"maps"
 	"os"
 	"testing"
 
@@ -107,6 +108,21 @@ func TestAFileWithAnotherPassphraseIsNeverOverwrittenOrRemoved(t *testing.T) {
 		require.NoError(t, s.destroy(nil))
 		require.Equal(t, theirs, s.contentOf("rows.snapshot"))
 		require.Contains(t, s.said.String(), "so it stays")
+	})
+}
+
+func TestANewSnapshotDoesNotEncryptAFileThatItFinds(t *testing.T) {
+	withBackup(t, func(t *testing.T, s *stack) {
+		plain := s.contentOf("rows.snapshot")
+		test := &stack{fake: s.fake, owner: "test", inputs: maps.Clone(s.inputs)}
+		test.inputs["clusterName"] = "for-a-test"
+		test.others = map[kind]inputs{snapshotKind: maps.Clone(s.others[snapshotKind])}
+		test.others[snapshotKind]["passphrase"] = "throwaway-sesame"
+
+		err := test.run(nil, test.upOne(clusterKind), test.upOne(snapshotKind))
+		require.ErrorContains(t, err, "was not saved by this Snapshot")
+		test.requireRefusedAtPreview("was not saved by this Snapshot")
+		require.Equal(t, plain, s.contentOf("rows.snapshot"))
 	})
 }
 

@@ -24,36 +24,12 @@ func hasSize(ref feature.Ref, size float64) bool {
 	return ref.Passphrase == "" && float64(file.Size) == size
 }
 
-// hasToken reports whether the path has a snapshot that the resource with that ID has saved.
-func hasToken(ref feature.Ref, id string) bool {
+// manifestAt returns the manifest of the snapshot at the path, or an empty one.
+func manifestAt(ref feature.Ref) feature.Manifest {
 	file, err := feature.Open(ref)
 	if err != nil {
-		return false
+		return feature.Manifest{}
 	}
 	defer file.Close()
-	return file.Token == id
-}
-
-// isSubstitute reports whether the path has a snapshot with later data than its resource was asked to save.
-func isSubstitute(ref feature.Ref) bool {
-	file, err := feature.Open(ref)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	return file.Substitute
-}
-
-// tokenIfWrittenBy returns the token of the snapshot at the path if it is from that writer, and otherwise "".
-func tokenIfWrittenBy(ref feature.Ref, writer string) string {
-	file, err := feature.Open(ref)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-
-	if file.Writer != writer {
-		return ""
-	}
-	return file.Token
+	return file.Manifest
 }

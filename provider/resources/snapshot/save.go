@@ -39,6 +39,8 @@ type saveJob struct {
 	// claims is nil for a whole cluster.
 	claims []string
 	writes bool
+	// fileIsForeign is set for a create that finds a file which this resource has not saved.
+	fileIsForeign bool
 
 	// destination is the cluster to save, and origin goes into the file's manifest. Only a job that writes needs them.
 	destination attachment.Destination
@@ -165,7 +167,14 @@ func (j saveJob) checkExistingFile(ctx context.Context) (hasPassphrase bool, err
 			return false, feature.OverwriteRefusal(j.file.Path, err)
 		}
 	}
-	return file.HasPassphrase(j.file.Passphrase), nil
+
+	// A new stack may be a test's, whose passphrase ends with it. It must not lock the owner out of a backup.
+	hasPassphrase = file.HasPassphrase(j.file.Passphrase)
+	if j.fileIsForeign && !hasPassphrase && !protocol.CallOf(ctx).Unknown("passphrase") {
+		return false, fmt.Errorf("passphrase: %s was not saved by this Snapshot, nor with this passphrase, so it "+
+			"stays as it is. Choose another path, or add the passphrase in a later `pulumi up`", j.file.Path)
+	}
+	return hasPassphrase, nil
 }
 
 // run does the job, and returns the resource's outputs.
@@ -218,7 +227,7 @@ func (j saveJob) write(ctx context.Context) (State, error) {
 		return State{}, err
 	}
 
-	if isSubstitute(j.file) {
+	if manifestAt(j.file).Substitute {
 		protocol.Log(ctx).Warning(substituteWarning)
 	}
 	return j.stateOf(attachment.To(cluster), file), protocol.Partial(err)

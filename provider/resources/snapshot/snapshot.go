@@ -126,10 +126,13 @@ func (r *Snapshot) planCreate(ctx context.Context, req infer.CreateRequest[Args]
 
 	// If this resource has saved the file from this cluster, the file stays its own. That happens after the user has
 	// moved the file, and after a create that was killed.
-	if token := tokenIfWrittenBy(job.file, feature.WriterDigest(cluster, string(call.URN))); token != "" {
-		job.origin.Token = token
+	existing := manifestAt(job.file)
+	if existing.Writer == feature.WriterDigest(cluster, string(call.URN)) {
+		job.origin.Token = existing.Token
 		job.writes = seen.saveDue
+		return job, nil
 	}
+	job.fileIsForeign = true
 	return job, nil
 }
 
@@ -158,7 +161,7 @@ func (r *Snapshot) planUpdate(ctx context.Context, req infer.UpdateRequest[Args,
 
 	// At a new path, only a file that this resource has saved may be overwritten.
 	saveDue := req.Inputs.saveDue(call)
-	mayOverwrite := saveDue && (!req.Inputs.pathChanged(call) || hasToken(job.file, req.ID))
+	mayOverwrite := saveDue && (!req.Inputs.pathChanged(call) || manifestAt(job.file).Token == req.ID)
 	job.writes = mayOverwrite || feature.IsVacant(job.file.Path)
 	if !job.writes {
 		return job, nil
