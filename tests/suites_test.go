@@ -4,6 +4,7 @@ package tests
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // testSuite is one of the folders in examples/testing.
@@ -122,6 +124,16 @@ func (r *suiteRun) runSuite(interruptWhen func() bool) (string, error) {
 	return printed.String(), err
 }
 
+// destroyBeginsSoon reports whether Pulumi locks the stack within a minute, after the tests have started. It polls
+// fast, since the destroy of a registry is short.
+func (r *suiteRun) destroyBeginsSoon() bool {
+	destroying := func(context.Context) (bool, error) {
+		locks, err := filepath.Glob(r.inHost("tmp/test-stack-*/.pulumi/locks/*/*/*/*.json"))
+		return len(locks) > 0 && fileExists(r.inHost("started")), err
+	}
+	return wait.PollUntilContextTimeout(r.t.Context(), 5*time.Millisecond, time.Minute, true, destroying) == nil
+}
+
 func (r *suiteRun) assertNothingLeft(printed string) {
 	r.t.Helper()
 	assert.Equal(r.t, r.engineBefore, r.engineObjects(), printed)
@@ -161,6 +173,15 @@ func TestE2ESuites(t *testing.T) {
 			printed, err := r.runSuite(func() bool {
 				return r.run("docker", "ps", "--quiet", "--filter", "name=^cluster-[0-9a-f]+$") != ""
 			})
+			assert.Error(t, err, printed)
+			r.assertNothingLeft(printed)
+		})
+
+		t.Run(suite.language+" is interrupted while it cleans up", func(t *testing.T) {
+			r := newSuiteRun(t, suite, pulumiHome)
+			r.write("testing/Pulumi.yaml", projectWithoutCluster)
+			r.write(filepath.Join("testing", suite.language, suite.testFile), suite.crashes)
+			printed, err := r.runSuite(r.destroyBeginsSoon)
 			assert.Error(t, err, printed)
 			r.assertNothingLeft(printed)
 		})

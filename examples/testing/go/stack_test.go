@@ -60,10 +60,24 @@ func runOnNewStack() error {
 	}
 
 	testErr := deployAndTest(env)
-	if _, err := pulumi(env, "destroy", "--yes", "--skip-preview", "--remove"); err != nil {
+	if err := destroy(env); err != nil {
 		return errors.Join(testErr, err)
 	}
 	return errors.Join(testErr, os.RemoveAll(state))
+}
+
+// destroy destroys and removes the stack. Ctrl-C cancels a destroy too, so one that fails is run again.
+func destroy(env []string) error {
+	args := []string{"destroy", "--yes", "--skip-preview"}
+	_, err := pulumi(env, args...)
+	if err != nil {
+		_, err = pulumi(env, args...)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = pulumi(env, "stack", "rm", "--yes")
+	return err
 }
 
 func deployAndTest(env []string) error {

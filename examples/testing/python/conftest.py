@@ -28,6 +28,15 @@ def pulumi(*args: str, env: dict[str, str] | None = None) -> str:
     return output
 
 
+def destroy(env: dict[str, str]) -> None:
+    """Destroys the stack. Ctrl-C cancels a destroy too, so that one is run again."""
+    command = ["destroy", "--yes", "--skip-preview"]
+    try:
+        pulumi(*command, env=env)
+    except KeyboardInterrupt:
+        pulumi(*command, env=env)
+
+
 @pytest.fixture(scope="session")
 def outputs() -> Iterator[dict[str, str]]:
     """The outputs of a new stack. Its state is in a temporary folder, so it needs no login and meets no other stack."""
@@ -45,7 +54,8 @@ def outputs() -> Iterator[dict[str, str]]:
         pulumi("up", "--yes", "--skip-preview", env=env)
         yield json.loads(pulumi("stack", "output", "--json", env=env))
     finally:
-        pulumi("destroy", "--yes", "--skip-preview", "--remove", env=env)
+        destroy(env)
+        pulumi("stack", "rm", "--yes", env=env)
         shutil.rmtree(state)
 
 

@@ -21,6 +21,16 @@ function pulumi(args: string[], stdio: ExecFileSyncOptions["stdio"] = "inherit")
     return execFileSync("pulumi", ["--non-interactive", ...args], { cwd: project, env, stdio, encoding: "utf8" });
 }
 
+/** Destroys the stack. Ctrl-C cancels a destroy too, so one that fails is run again. */
+function destroy(): void {
+    const args = ["destroy", "--yes", "--skip-preview"];
+    try {
+        pulumi(args);
+    } catch {
+        pulumi(args);
+    }
+}
+
 // Ctrl-C reaches Pulumi or the tests too, and ends them. This process must live on to destroy the stack.
 process.on("SIGINT", () => undefined);
 
@@ -39,6 +49,7 @@ try {
     console.error(String(error));
     process.exitCode = 1;
 } finally {
-    pulumi(["destroy", "--yes", "--skip-preview", "--remove"]);
+    destroy();
+    pulumi(["stack", "rm", "--yes"]);
     rmSync(state, { recursive: true });
 }
