@@ -256,7 +256,7 @@ func TestLongCIExample(t *testing.T) {
 		if path == "" {
 			path = filepath.Join(h.folder, "cluster.snapshot")
 		}
-		e.pulumi("config", "set", "snapshot", path)
+		e.pulumi("config", "set-all", "--plaintext", "snapshot="+path, "--secret", "snapshotPassphrase=sesame")
 		require.Equal(t, map[string]int{"create": 5}, e.perform("up"),
 			"the stack, the cluster, the provider, the Deployment and the snapshot")
 		cluster := e.pulumi("stack", "output", "clusterName")

@@ -40,12 +40,12 @@ export function minikubeCluster(databaseImage: string): Platform {
     }
 
     function save(claim: pulumi.Input<string>, workloads: pulumi.Resource[]): void {
-        // The seed is saved only for a new cluster. Any later save would also hold the rows that were added since.
+        // The seed is saved only for a new cluster, or on request. A later save also holds the rows added since.
         const seed = new minikube.Snapshot("seed", {
             ...on,
             path: seedPath,
             claims: [claim],
-            triggers: [cluster.clusterId],
+            triggers: [cluster.clusterId, config.get("seedVersion") ?? "0"],
         }, { dependsOn: workloads });
 
         if (snapshot) {

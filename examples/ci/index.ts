@@ -5,7 +5,8 @@ import * as minikube from "pulumi-minikube";
 const config = new pulumi.Config();
 const image = config.get("image") ?? "nginx:1.29";
 const path = config.get("snapshot") ?? "cluster.snapshot";
-const passphrase = config.getSecret("snapshotPassphrase");
+// It is required, so that a job without the secret fails, and caches no plain file.
+const passphrase = config.requireSecret("snapshotPassphrase");
 
 const cluster = new minikube.Cluster("ci", {
     fromSnapshot: path,
