@@ -5,11 +5,13 @@ package tests
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -111,15 +113,8 @@ func (a *app) products(name string) string {
 	a.t.Helper()
 	var outputs struct{ URL, CAFile string }
 	require.NoError(a.t, json.Unmarshal([]byte(a.pulumi("stack", "output", "--json")), &outputs))
-	curl := []string{
-		"--silent",
-		"--show-error",
-		"--max-time",
-		"10",
-		"--cacert",
-		outputs.CAFile,
-		outputs.URL + "/products",
-	}
+	url := outputs.URL + "/products"
+	curl := []string{"--silent", "--show-error", "--max-time", "10", "--cacert", outputs.CAFile, url}
 	if name != "" {
 		require.Contains(a.t, a.run("curl", append(curl, "--data", `{"name": "`+name+`"}`)...), name)
 	}
@@ -287,4 +282,33 @@ func TestLongApp(t *testing.T) {
 	author.perform("destroy")
 	h.requireGone(cluster)
 	require.Equal(t, map[string]string{teamFile: authorsFiles[teamFile]}, h.snapshots(author.project))
+}
+
+// The program's reset also runs the migration Job, which `pulumi do` leaves out.
+func TestBenchAppReset(t *testing.T) {
+	h := newHost(t)
+	record := samples{}
+	t.Cleanup(func() { _, _ = h.try("docker", "rmi", appImage) })
+	a := h.newApp(filepath.Join(os.Getenv("EXAMPLES"), "app"), "dev", "sesame")
+	a.buildAPI()
+	a.perform("up")
+	cluster, seed := a.clusterName(), a.state("seed").text("path")
+
+	timeReset := func(way string, reset func()) {
+		a.products("plums")
+		began := time.Now()
+		reset()
+		record.add(way, time.Since(began).Seconds())
+		require.Equal(t, seedRows, a.products(""))
+	}
+	for round := range *benchRuns {
+		timeReset("pulumi up", func() { a.reset(fmt.Sprint(round + 1)) })
+		restore := a.restoreCommand(cluster, seed)
+		timeReset("pulumi do", func() {
+			printed, err := output(restore)
+			require.NoError(t, err, printed)
+		})
+	}
+	a.perform("destroy")
+	record.report(t, "bench-app-reset.json", comparison{"reset", "pulumi do", "pulumi up", 0.6})
 }

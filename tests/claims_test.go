@@ -109,22 +109,22 @@ func (d *database) reset(path string, claims ...string) {
 	}
 }
 
-// resetCommand returns the command that restores the file at once, with no program and no stack.
-func (d *database) resetCommand(path string, flags ...string) *exec.Cmd {
-	args := []string{"do", "minikube:index:Restore", "create", "--yes", "--cluster-name", d.cluster, "--path", path}
-	if strings.Contains(d.pulumi("do", "--help"), "--stateless") {
+// restoreCommand returns the command that restores the file at once, with no program and no stack.
+func (s *stack) restoreCommand(cluster, path string, flags ...string) *exec.Cmd {
+	args := []string{"do", "minikube:index:Restore", "create", "--yes", "--cluster-name", cluster, "--path", path}
+	if strings.Contains(s.pulumi("do", "--help"), "--stateless") {
 		args = append(args, "--stateless")
 	}
 
 	// `pulumi do` does not look on PATH, so the plugin is installed as a user has it.
-	pulumiHome := "PULUMI_HOME=" + filepath.Join(d.folder, "pulumi-home")
-	install := d.pulumiCommand("plugin", "install", "resource", "minikube", "0.0.1",
+	pulumiHome := "PULUMI_HOME=" + filepath.Join(s.folder, "pulumi-home")
+	install := s.pulumiCommand("plugin", "install", "resource", "minikube", "0.0.1",
 		"--file", filepath.Join(root, "bin", plugin))
 	install.Env = append(install.Env, pulumiHome)
 	printed, err := output(install)
-	require.NoError(d.t, err, printed)
+	require.NoError(s.t, err, printed)
 
-	command := d.pulumiCommand(append(args, flags...)...)
+	command := s.pulumiCommand(append(args, flags...)...)
 	command.Env = append(command.Env, pulumiHome)
 	return command
 }
@@ -220,7 +220,7 @@ func TestE2EClaims(t *testing.T) {
 	})
 	h.step("pulumi do resets with no program", func(t *testing.T) {
 		spoil()
-		printed, err := output(d.resetCommand(file))
+		printed, err := output(d.restoreCommand(d.cluster, file))
 		require.NoError(t, err, printed)
 		requireSaved()
 	})
@@ -406,6 +406,33 @@ func TestBenchReset(t *testing.T) {
 	record.report(t, "bench-reset.json", comparison{"reset", "reset 100 MB", "cli create", 0.2})
 }
 
+// The passphrase's key takes 256 MB to derive, and the memory must not grow with the data on top of that.
+func TestBenchEncryptedMemory(t *testing.T) {
+	h := newHost(t)
+	record := samples{}
+	platform := h.clusterStack("bench", object{"clusterName": benchCluster})
+	platform.up()
+	d := h.newDatabase(benchCluster, 0, "/data/logs")
+	var comparisons []comparison
+	for _, megabytes := range []int{100, 2000} {
+		d.fill(megabytes)
+		d.save("data-db-0")
+		d.inputs("seed")["triggers"] = []int{megabytes}
+		d.inputs("seed")["passphrase"] = "sesame"
+		d.timeUntilReady(record, fmt.Sprint("save ", megabytes, " MB"), d.pulumiCommand("up"))
+		d.reset("${seed.path}")
+		d.inputs("reset")["passphrase"] = "sesame"
+		d.timeUntilReady(record, fmt.Sprint("reset ", megabytes, " MB"), d.pulumiCommand("up"))
+	}
+	for _, operation := range []string{"save", "reset"} {
+		peak := "peak MB, plugin, " + operation
+		comparisons = append(comparisons, comparison{"memory, " + operation, peak + " 2000 MB", peak + " 100 MB", 1.2})
+	}
+	d.destroy()
+	platform.destroy()
+	record.report(t, "bench-encrypted-memory.json", comparisons...)
+}
+
 // A reset by `pulumi do`, against one by `pulumi up`.
 func TestBenchResetWithoutProgram(t *testing.T) {
 	h := newHost(t)
@@ -418,7 +445,7 @@ func TestBenchResetWithoutProgram(t *testing.T) {
 		d.reset("${seed.path}")
 		d.timeUntilReady(record, "pulumi up", d.pulumiCommand("up"))
 		d.sh("touch /data/later")
-		d.timeUntilReady(record, "pulumi do", d.resetCommand("seed.snapshot"))
+		d.timeUntilReady(record, "pulumi do", d.restoreCommand(d.cluster, "seed.snapshot"))
 		d.sh("test ! -e /data/later")
 	}
 	d.destroy()
@@ -434,11 +461,16 @@ func (d *database) benchReset(record samples, megabytes, runs int) {
 	}
 }
 
-// saveMegabytes fills the claim with that much noise, and saves it.
-func (d *database) saveMegabytes(record samples, megabytes int) {
+// fill replaces the claim's data with that much noise.
+func (d *database) fill(megabytes int) {
 	d.sh(fmt.Sprintf(
 		"rm -f /data/*; head -c 100M /dev/urandom >/data/0; for i in $(seq %d); do cp /data/0 /data/$i; done",
 		megabytes/100-1))
+}
+
+// saveMegabytes fills the claim, and saves it.
+func (d *database) saveMegabytes(record samples, megabytes int) {
+	d.fill(megabytes)
 	d.save("data-db-0")
 	d.inputs("seed")["triggers"] = []int{megabytes}
 	d.timeUntilReady(record, fmt.Sprint("save ", megabytes, " MB"), d.pulumiCommand("up"))
