@@ -65,6 +65,7 @@ func In(world observe.World) (p.Provider, error) {
 
 	plugin.Handshake = handshake
 	plugin.CheckConfig = instance.WithConfigCheck(plugin.CheckConfig)
+	plugin.Configure = config.WithProviderID(plugin.Configure)
 	plugin.DiffConfig = instance.DiffConfig
 	plugin.GetSchema = usage.With(withSchemaPatches(plugin.GetSchema, resources))
 	return protocol.Wrap(plugin, resources), nil

@@ -275,3 +275,32 @@ func TestFaultsInASaveBesideOthers(t *testing.T) {
 		require.ElementsMatch(t, strings.Fields(images), strings.Fields(h.run("docker", "images", "--all", "--quiet")))
 	})
 }
+
+// A test's stack often has the developer's project, stack name and folder, and only a temporary backend of its own.
+func TestE2EStacksInTwoBackends(t *testing.T) {
+	h := newHost(t)
+	developer := h.clusterStack("two-backends", object{"running": false})
+	developer.resources["images"] = object{"type": "minikube:Registry"}
+	developer.up()
+	cluster, registry := developer.state("cluster").text("clusterName"), developer.state("images").text("name")
+	t.Cleanup(func() { _, _ = h.try("docker", "rm", "--force", "--volumes", registry) })
+	h.push(developer.state("images").text("address")+"/kept:1", "kept")
+	node := h.inspect(cluster, "{{.Id}}")
+
+	test := *developer
+	test.extraEnv = []string{"PULUMI_BACKEND_URL=file://" + t.TempDir()}
+	test.pulumi("stack", "init", "test")
+	test.up()
+	require.NotEqual(t, cluster, test.state("cluster").text("clusterName"))
+	require.NotEqual(t, registry, test.state("images").text("name"))
+	test.destroy()
+
+	require.Equal(t, node, h.inspect(cluster, "{{.Id}}"))
+	require.Contains(t, page("http://"+developer.state("images").text("address")+"/v2/_catalog"), "kept")
+	require.Empty(t, developer.preview())
+	developer.up("--replace", developer.state("cluster").URN, "--replace", developer.state("images").URN)
+	require.Equal(t, cluster, developer.state("cluster").text("clusterName"), "a forced replacement keeps the name")
+	require.Contains(t, page("http://"+developer.state("images").text("address")+"/v2/_catalog"), "kept")
+	developer.destroy()
+	h.requireGone(cluster)
+}

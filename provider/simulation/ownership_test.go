@@ -32,6 +32,41 @@ func TestAnotherCheckoutLeavesTheClusterAlone(t *testing.T) {
 	})
 }
 
+// A test's stack may have the developer's project, stack and folder, and differ only in its backend.
+func TestAStackInAnotherBackendGeneratesOtherNames(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.providerID = "the developer's"
+		s.others = map[kind]inputs{registryKind: {}}
+		delete(s.inputs, "clusterName")
+		_, err := s.up(nil)
+		require.NoError(t, err)
+		name, registry := s.cluster.Name, s.inState(registryKind).output("name")
+		data := s.plant(name)
+
+		other := &stack{fake: s.fake, owner: s.owner, providerID: "the test's", inputs: s.inputs, others: s.others}
+		for range 2 {
+			_, err := other.up(nil)
+			require.NoError(t, err)
+			require.NotEqual(t, name, other.cluster.Name)
+			require.NotEqual(t, registry, other.inState(registryKind).output("name"))
+			require.NoError(t, other.destroy(nil))
+		}
+		require.Equal(t, name, s.holder(data))
+		shown, err := s.preview()
+		require.NoError(t, err)
+		require.Equal(t, preview{}, shown)
+
+		other.others = map[kind]inputs{registryKind: {"name": registry}}
+		_, err = other.up(nil)
+		require.ErrorContains(t, err, "is not this resource's")
+
+		s.forced = true
+		_, err = s.up(nil)
+		require.NoError(t, err)
+		require.Equal(t, name, s.cluster.Name, "a forced replacement keeps the name")
+	})
+}
+
 func TestAGeneratedNameChangesOnlyWhereNothingCanBeSetAside(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, s *stack) {
 		name := options.AutoName("dev", s.urn()) // as an earlier release named it

@@ -96,6 +96,7 @@ func (s *stack) launch(ctx context.Context) (err error) {
 		return err
 	}
 	config := inputs{"minikubeHome": s.site.Home.Dir, "kubeconfigPath": s.site.Kubeconfig[0]}
+	ctx = context.WithValue(ctx, protocol.ProviderIDKey{}, s.providerID)
 	return s.plugin.Configure(ctx, p.ConfigureRequest{Args: properties(config)})
 }
 

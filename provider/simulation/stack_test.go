@@ -26,6 +26,8 @@ type stack struct {
 	pool *spec.PoolInputs
 	// owner is the stack's name.
 	owner string
+	// providerID is the ID of the provider in the stack's state.
+	providerID string
 	// others has the inputs of each other resource in the program, without the clusterId, which declared adds.
 	others map[kind]inputs
 	// retained, ignored and beforeDelete are the cluster's retainOnDelete, ignoreChanges and before-delete hook.
@@ -169,7 +171,7 @@ func (s *stack) preview() (shown preview, err error) {
 	}
 	c, err := s.observe(ctx)
 	if err == nil && shown.cluster == update {
-		shown.fewerNodes = max(0, len(c.NodesOf(""))-s.values().NodeCount())
+		shown.fewerNodes = max(0, len(c.OwnNodes())-s.values().NodeCount())
 	}
 	if err == nil && shown.pool == update {
 		name := spec.PoolName(c, s.inState(poolKind).output("name"), string(s.urnOf(poolKind)))

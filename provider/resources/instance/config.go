@@ -24,6 +24,8 @@ type Config struct {
 
 	run   *Run
 	world observe.World
+	// providerID is the ID of this provider in the stack's state. It is "" in a preview that would create the provider.
+	providerID string
 }
 
 var _ infer.Annotated = (*Config)(nil)
@@ -50,7 +52,22 @@ func (c *Config) Run() *Run {
 
 // Site returns the site of a minikube home. For "", it returns the site of the configured home.
 func (c *Config) Site(home string) (*observe.Site, error) {
-	return observe.NewSite(cmp.Or(home, c.MinikubeHome), c.KubeconfigPath, c.world)
+	site, err := observe.NewSite(cmp.Or(home, c.MinikubeHome), c.KubeconfigPath, c.world)
+	if err != nil {
+		return nil, err
+	}
+	site.ProviderID = c.providerID
+	return site, nil
+}
+
+type configureFunc = func(context.Context, p.ConfigureRequest) error
+
+// WithProviderID returns a Configure method that also keeps the provider's ID.
+func (c *Config) WithProviderID(inferConfigure configureFunc) configureFunc {
+	return func(ctx context.Context, req p.ConfigureRequest) error {
+		c.providerID, _ = ctx.Value(protocol.ProviderIDKey{}).(string)
+		return inferConfigure(ctx, req)
+	}
 }
 
 type checkFunc = func(context.Context, p.CheckRequest) (p.CheckResponse, error)

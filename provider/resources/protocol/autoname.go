@@ -6,35 +6,11 @@ import (
 	"errors"
 	"strings"
 
-	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 )
-
-// Serve answers Pulumi's calls until Pulumi closes the plugin.
-func Serve(ctx context.Context, name, version string, plugin p.Provider) error {
-	return provider.MainContext(ctx, name, func(host *provider.HostClient) (rpc.ResourceProviderServer, error) {
-		server, err := p.RawServer(name, version, plugin)(host)
-		if err != nil {
-			return nil, err
-		}
-		return autonamingServer{server}, nil
-	})
-}
-
-// AutonamingKey is the context key of the stack's pulumi:autonaming options.
-type AutonamingKey struct{}
-
-// autonamingServer puts the stack's pulumi:autonaming into the context of a Check, because the framework drops it.
-type autonamingServer struct{ rpc.ResourceProviderServer }
-
-func (s autonamingServer) Check(ctx context.Context, req *rpc.CheckRequest) (*rpc.CheckResponse, error) {
-	ctx = context.WithValue(ctx, AutonamingKey{}, req.GetAutonaming())
-	return s.ResourceProviderServer.Check(ctx, req)
-}
 
 // NameCandidates are the names among which AutoName chooses, besides the one that Pulumi proposes.
 type NameCandidates struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/image"
 	feature "github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/registry"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/hostport"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
@@ -85,14 +86,32 @@ func (r *Registry) Check(ctx context.Context, req infer.CheckRequest) (infer.Che
 // nameCandidates prefers the name that the minikube home has recorded for this resource. A forced replacement thus
 // keeps the registry's name, and with it the images.
 func (r *Registry) nameCandidates(ctx context.Context, earlier property.Value) (protocol.NameCandidates, error) {
+	if earlier.IsString() {
+		return protocol.NameCandidates{Earlier: earlier}, nil
+	}
 	registry, err := r.registryOf(ctx, State{})
 	if err != nil {
 		return protocol.NameCandidates{}, err
 	}
 
-	recorded := registry.Home.Registry(registry.Holder, registry.Owner).Name
-	generated := options.AutoName(protocol.CallOf(ctx).URN.Name(), registry.Holder)
-	return protocol.NameCandidates{Earlier: earlier, Interrupted: recorded, Default: cmp.Or(recorded, generated)}, nil
+	if recorded := registry.Noted().Name; recorded != "" {
+		return protocol.NameCandidates{Interrupted: recorded, Default: recorded}, nil
+	}
+	return protocol.NameCandidates{Default: freeName(ctx, registry)}, nil
+}
+
+// freeName generates a name that no registry has. Two stacks of the same names and folder would otherwise get the same.
+func freeName(ctx context.Context, registry feature.Resource) string {
+	resourceName := protocol.CallOf(ctx).URN.Name()
+	seed := registry.Holder
+	for {
+		name := options.AutoName(resourceName, seed)
+		found, _ := feature.Find(ctx, registry.Engine, name) // Create reports an engine that does not answer.
+		if found == nil {
+			return name
+		}
+		seed = home.Digest(seed)
+	}
 }
 
 // settings returns the settings that the inputs describe, once they have passed Check.

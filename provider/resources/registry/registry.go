@@ -97,6 +97,8 @@ func (r *Registry) registryOf(ctx context.Context, state State) (feature.Resourc
 		Owner:  owner,
 		Home:   site.Home,
 		Holder: site.Holder(owner),
+
+		ProviderID: site.ProviderID,
 	}, nil
 }
 

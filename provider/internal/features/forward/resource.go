@@ -101,15 +101,7 @@ func Prepare(ctx context.Context, h *operation.Handle, forwards ...*Forward) err
 	if h.Cluster.Status == observe.Stopped {
 		return nil
 	}
-	if h.Cluster.Status == observe.Paused {
-		if err := boot.Unpause(ctx, h); err != nil {
-			return err
-		}
-		if err := h.Reload(ctx); err != nil {
-			return err
-		}
-	}
-	return h.AwaitAPI(ctx)
+	return boot.UnpauseAndAwaitAPI(ctx, h)
 }
 
 // Open starts the relay of a forward that Prepare has seen. It leaves nothing in the cluster if that fails.

@@ -142,15 +142,7 @@ func (s HostService) takeBack(ctx context.Context, h *operation.Handle) error {
 
 // awaitAPI unpauses a cluster that is not stopped, and waits until its API server answers.
 func awaitAPI(ctx context.Context, h *operation.Handle) error {
-	if h.Cluster.Status == observe.Paused {
-		if err := boot.Unpause(ctx, h); err != nil {
-			return err
-		}
-		if err := h.Reload(ctx); err != nil {
-			return err
-		}
-	}
-	return h.AwaitAPI(ctx)
+	return boot.UnpauseAndAwaitAPI(ctx, h)
 }
 
 // removePredecessors removes the host service that this one replaces, which Pulumi would delete only afterwards.

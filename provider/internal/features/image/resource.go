@@ -93,7 +93,7 @@ func requireRunning(ctx context.Context, h *operation.Handle) error {
 	if err := h.Cluster.RequirePresent(); err != nil {
 		return err
 	}
-	if problem := h.Cluster.MachineProblem(h.Cluster.NodesOf("")...); problem != "" {
+	if problem := h.Cluster.MachineProblem(h.Cluster.OwnNodes()...); problem != "" {
 		return fmt.Errorf("can't load the image, because %s. Set the cluster's running to true", problem)
 	}
 	return nil

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -25,11 +24,19 @@ type Resource struct {
 	// so the note is how it recognizes the registry of a killed create, or of the resource that it replaces.
 	Home   home.Home
 	Holder string
+	// ProviderID keeps the note from serving another stack of the same names, which has the same Holder.
+	ProviderID string
+}
+
+// Noted returns the note of the registry that the resource has, or an empty one.
+func (r Resource) Noted() home.HeldRegistry {
+	return r.Home.Registry(r.Holder, r.Owner, r.ProviderID)
 }
 
 // Hold writes the note that the resource has this registry.
 func (r Resource) Hold() error {
-	return r.Home.HoldRegistry(r.Holder, home.HeldRegistry{Name: r.Name, ID: r.ID, Volume: r.Volume})
+	note := home.HeldRegistry{Name: r.Name, ID: r.ID, Volume: r.Volume, ProviderID: r.ProviderID}
+	return r.Home.HoldRegistry(r.Holder, note)
 }
 
 // errForeign says that the name belongs to a container that is not the resource's.
@@ -69,7 +76,10 @@ func (r *Resource) Create(ctx context.Context, wanted Settings) (int, error) {
 		}
 	}
 
-	r.Volume = cmp.Or(note.Volume, r.newVolumeName())
+	r.Volume = note.Volume
+	if r.Volume == "" {
+		r.Volume = r.newVolumeName()
+	}
 	if note.Name == "" {
 		return r.createNew(ctx, wanted)
 	}
@@ -85,7 +95,7 @@ func (r *Resource) Create(ctx context.Context, wanted Settings) (int, error) {
 // findPredecessor returns the note of the registry that a create takes over, and its container if it still has one.
 // The note is empty if there is nothing to take over.
 func (r Resource) findPredecessor(ctx context.Context) (home.HeldRegistry, *Registry) {
-	note := r.Home.Registry(r.Holder, r.Owner)
+	note := r.Noted()
 	found, _ := Find(ctx, r.Engine, r.Name) // After an error found is nil, so Create calls Own, which reports it.
 	if note.Name != r.Name {
 		return home.HeldRegistry{}, nil

@@ -13,7 +13,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
-// RenewKubelets restarts the kubelets of further nodes, which started at boot, before minikube wrote their new flags.
+// RenewKubelets restarts the kubelets of additional nodes, which started at boot, before minikube wrote their new flags.
 // It waits until each has reported, since the API shows the old kubelet's Ready condition until then.
 func RenewKubelets(ctx context.Context, h *operation.Handle, nodes []config.Node) error {
 	restarted := time.Now().Truncate(time.Second)
@@ -26,14 +26,22 @@ func RenewKubelets(ctx context.Context, h *operation.Handle, nodes []config.Node
 		return err
 	}
 
+	var names []string
+	for _, n := range nodes {
+		names = append(names, h.Cluster.KubeName(n))
+	}
+	return AwaitKubelets(ctx, h, names, restarted)
+}
+
+// AwaitKubelets waits until the kubelet of each of these Kubernetes nodes has reported since its restart.
+func AwaitKubelets(ctx context.Context, h *operation.Handle, names []string, restarted time.Time) error {
 	// A machine whose boot time is unknown has a clock of its own, so its reports can't be compared with ours.
 	hasOwnClock := h.Cluster.Machines.Booted(h.Cluster.Name).IsZero()
-	if len(nodes) == 0 || hasOwnClock {
+	if len(names) == 0 || hasOwnClock {
 		return nil
 	}
 	return h.Poll(ctx, h.AfterProbe(func(context.Context) string {
-		for _, n := range nodes {
-			name := h.Cluster.KubeName(n)
+		for _, name := range names {
 			if !h.Cluster.Health.ReportedSince(name, restarted) {
 				return fmt.Sprintf("the node %s has not reported yet", name)
 			}

@@ -22,7 +22,7 @@ func NeedsStart(target spec.Target, c *observe.Cluster) bool {
 	if target.WaitsUntilUsable {
 		return c.Status != observe.Running && !c.HasFaultInObjects()
 	}
-	if c.MachineProblem(c.NodesOf("")...) != "" {
+	if c.MachineProblem(c.OwnNodes()...) != "" {
 		return true
 	}
 	return c.HasKubernetes() && c.API == nil
@@ -73,7 +73,7 @@ func (s *Starter) awaitRecovery(ctx context.Context) {
 		return
 	}
 	// A machine or a kubelet that is down does not come back by itself.
-	if h.Cluster.MachineProblem(h.Cluster.NodesOf("")...) != "" || kubeletStopped(ctx, h.Cluster, h.Cluster.Name) {
+	if h.Cluster.MachineProblem(h.Cluster.OwnNodes()...) != "" || kubeletStopped(ctx, h.Cluster, h.Cluster.Name) {
 		return
 	}
 

@@ -63,3 +63,16 @@ func Unpause(ctx context.Context, h *operation.Handle) error {
 	h.Amend(func(c *observe.Cluster) { c.Status = observe.Degraded })
 	return nil
 }
+
+// UnpauseAndAwaitAPI waits until the API server of a running or paused cluster answers.
+func UnpauseAndAwaitAPI(ctx context.Context, h *operation.Handle) error {
+	if h.Cluster.Status == observe.Paused {
+		if err := Unpause(ctx, h); err != nil {
+			return err
+		}
+		if err := h.Reload(ctx); err != nil {
+			return err
+		}
+	}
+	return h.AwaitAPI(ctx)
+}

@@ -39,7 +39,7 @@ func (s *Starter) AwaitUsable(ctx context.Context, nodes []config.Node) error {
 
 	return h.Poll(ctx, func(ctx context.Context) string {
 		problem := checkAPI(ctx)
-		if problem == kube.DNSOff && h.Cluster.NeedsNoStart(h.Cluster.NodesOf("")) {
+		if problem == kube.DNSOff && h.Cluster.NeedsNoStart(h.Cluster.OwnNodes()) {
 			abort(ErrDNSOff)
 		}
 		if problem != "" {
@@ -56,7 +56,7 @@ func (s *Starter) AwaitUsable(ctx context.Context, nodes []config.Node) error {
 // ConfirmCluster waits until the cluster is usable. The nodes of pools count only if this operation has started them.
 func (s *Starter) ConfirmCluster(ctx context.Context) error {
 	h := s.h
-	nodes := h.Cluster.NodesOf("")
+	nodes := h.Cluster.OwnNodes()
 	if s.Started {
 		nodes = h.Cluster.Nodes
 	}

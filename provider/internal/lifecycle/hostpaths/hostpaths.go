@@ -44,7 +44,7 @@ func pathsInUse(ctx context.Context, c *observe.Cluster, transfer machines.Trans
 // Note writes the paths into the cluster's record, where the machines read what to keep. If the cluster does not
 // answer, the machines go by the paths that were last recorded, or ask their container runtime.
 func Note(ctx context.Context, h *operation.Handle, transfer machines.Transfer) error {
-	if h.Cluster.API == nil || h.Cluster.Machines.Volumes() == nil {
+	if h.Cluster.API == nil || !h.Cluster.HasContainerNodes() {
 		return nil
 	}
 

@@ -109,7 +109,7 @@ func freeRange(subnet netip.Prefix, taken reservations) (netipx.IPRange, error) 
 // CheckNode fails when a further container node would get one of the load balancer's addresses.
 func CheckNode(c *observe.Cluster, n config.Node) error {
 	first, err := netip.ParseAddr(c.Nodes[0].IP)
-	if err != nil || !first.Is4() || c.Machines.Volumes() == nil {
+	if err != nil || !first.Is4() || !c.HasContainerNodes() {
 		return nil //nolint:nilerr // the new node's address can't be predicted then
 	}
 

@@ -122,6 +122,6 @@ func (c *Cluster) GaveUpName() bool {
 func (c *Cluster) NoteHolder(owner string) {
 	hasRecord := c.Record.Format != 0
 	if c.HasData() && hasRecord {
-		_ = c.Hold(c.Site.Holder(home.Digest(owner)))
+		_ = c.Site.Hold(c.Profile, home.Digest(owner))
 	}
 }

@@ -59,7 +59,7 @@ func (c Cluster) Examine(ctx context.Context) (*Cluster, error) {
 // diagnose writes into c the first thing that is wrong with the cluster. apiErr is nil if the API server has answered.
 func diagnose(ctx context.Context, c *Cluster, apiErr error) {
 	firstNode := c.Machines.State(c.Name)
-	machineProblem := c.MachineProblem(c.NodesOf("")...)
+	machineProblem := c.MachineProblem(c.OwnNodes()...)
 
 	switch {
 	case firstNode == job.Missing:
@@ -81,10 +81,10 @@ func diagnose(ctx context.Context, c *Cluster, apiErr error) {
 		c.Reason = "its API server does not answer"
 		c.Log.Notef("%s: %v", c.Reason, apiErr)
 	default:
-		c.Reason = c.Unusable(c.NodesOf(""))
+		c.Reason = c.Unusable(c.OwnNodes())
 		// Asking DNS takes a command on each node, so it is done only if the last operation left the cluster unusable.
 		if c.Reason == "" && c.Record.Unusable {
-			c.Reason = c.DNSProblem(ctx, c.NodesOf(""))
+			c.Reason = c.DNSProblem(ctx, c.OwnNodes())
 		}
 	}
 }

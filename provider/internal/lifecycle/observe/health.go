@@ -41,7 +41,7 @@ func (c *Cluster) HasFaultInObjects() bool {
 		return false
 	}
 	addonFixesIt := c.Reason == kube.NoProvisioner
-	return !addonFixesIt && c.NeedsNoStart(c.NodesOf(""))
+	return !addonFixesIt && c.NeedsNoStart(c.OwnNodes())
 }
 
 // RecoveryTime is how long a cluster is given to recover by itself.
@@ -54,7 +54,7 @@ func AwaitRecovery(ctx context.Context, c Cluster) {
 		return
 	}
 	statesAreKnown := c.Machines.State(c.Name) != job.Unknown
-	if statesAreKnown && c.MachineProblem(c.NodesOf("")...) != "" {
+	if statesAreKnown && c.MachineProblem(c.OwnNodes()...) != "" {
 		return
 	}
 
@@ -62,7 +62,7 @@ func AwaitRecovery(ctx context.Context, c Cluster) {
 		if probe(ctx, &c) != nil {
 			return false, nil
 		}
-		problem := c.Unusable(c.NodesOf(""))
+		problem := c.Unusable(c.OwnNodes())
 		return problem == "" || problem == kube.DNSOff, nil // no wait brings back a DNS that is scaled to 0
 	}
 	_ = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, RecoveryTime, true, recovered)

@@ -49,7 +49,13 @@ func (c *Cluster) PoolOf(n config.Node) string {
 	return ""
 }
 
-// NodesOf returns the nodes of a pool. For "", it returns the nodes that are in no pool.
+// HasContainerNodes reports whether the cluster's driver makes containers, whose data is on the engine's volumes.
+func (c *Cluster) HasContainerNodes() bool { return c.Machines.Volumes() != nil }
+
+// OwnNodes returns the nodes that the Cluster resource looks after, which are those in no pool.
+func (c *Cluster) OwnNodes() []config.Node { return c.NodesOf("") }
+
+// NodesOf returns the nodes of a pool.
 func (c *Cluster) NodesOf(pool string) []config.Node {
 	if c.Config == nil {
 		return nil

@@ -23,7 +23,10 @@ type Site struct {
 	Kubeconfig kubeconfig.Files
 	// Checkout is the project's folder, where Pulumi starts the plugin.
 	Checkout string
-	World    World
+	// ProviderID is the random ID that the provider has in the stack's state. It tells apart two stacks that have the
+	// same names and the same checkout, but different backends, such as a developer's stack and a test's.
+	ProviderID string
+	World      World
 }
 
 // World is all that the lifecycle reaches outside the home and the kubeconfig. Tests put a fake here.
@@ -98,6 +101,11 @@ func (s *Site) Engine(program string) container.Client {
 
 // Holder identifies a resource in this checkout. ownerDigest is the digest of the resource's URN.
 func (s *Site) Holder(ownerDigest string) string { return home.Digest(ownerDigest + s.Checkout) }
+
+// Hold records in the profile that the resource with that digest has the cluster, in this checkout and this state.
+func (s *Site) Hold(profile *home.Profile, ownerDigest string) error {
+	return profile.Hold(s.Holder(ownerDigest), s.ProviderID)
+}
 
 // Profile returns the profile of that name, or an empty profile when none can be read.
 func (s *Site) Profile(name string) *home.Profile {

@@ -18,7 +18,7 @@ func (c *Cluster) Stored(o *options.Option) (options.Value, bool) {
 	case options.NoKubernetes:
 		texts = []string{strconv.FormatBool(!c.HasKubernetes())}
 	case options.Nodes:
-		texts = []string{strconv.Itoa(len(c.NodesOf("")))}
+		texts = []string{strconv.Itoa(len(c.OwnNodes()))}
 	case options.MountString:
 		texts = []string{c.MountInUse()}
 	case options.Mounts:
@@ -37,7 +37,7 @@ func (c *Cluster) Stored(o *options.Option) (options.Value, bool) {
 
 // MachineChange returns how the cluster's machines take a new value of the option, or 0 if they can't take one.
 func (c *Cluster) MachineChange(o *options.Option) options.MachineChange {
-	if c.Machines.Volumes() == nil || !o.UsedBy(c.Driver) {
+	if !c.HasContainerNodes() || !o.UsedBy(c.Driver) {
 		return 0
 	}
 	return o.MachineChange

@@ -14,6 +14,8 @@ type HeldRegistry struct {
 	Name   string `json:"name"`
 	ID     string `json:"id"`
 	Volume string `json:"volume,omitempty"`
+	// ProviderID is the ID of the provider in the holder's state.
+	ProviderID string `json:"providerId,omitempty"`
 	// Begun is the digest of the resource that began to create the registry. It is cleared once a stack's state can be
 	// trusted to hold the registry.
 	Begun string `json:"begun,omitempty"`
@@ -47,10 +49,12 @@ func (h Home) heldRegistries() map[string]HeldRegistry {
 	return byPath
 }
 
-// Registry returns the holder's registry. If the holder has none, it returns one that the resource with the digest
-// owner began to create in any checkout. Otherwise the result is empty.
-func (h Home) Registry(holder, owner string) HeldRegistry {
-	if held := readRegistry(h.registryPath(holder)); held.Name != "" {
+// Registry returns the holder's registry, unless a provider with another ID has recorded it. If the holder has none, it
+// returns one that the resource with the digest owner began to create in any checkout. Otherwise the result is empty.
+func (h Home) Registry(holder, owner, providerID string) HeldRegistry {
+	held := readRegistry(h.registryPath(holder))
+	inAnotherState := held.ProviderID != "" && held.ProviderID != providerID
+	if held.Name != "" && !inAnotherState {
 		return held
 	}
 	for _, held := range h.heldRegistries() {
@@ -63,7 +67,11 @@ func (h Home) Registry(holder, owner string) HeldRegistry {
 
 // HoldRegistry records which registry the holder has.
 func (h Home) HoldRegistry(holder string, held HeldRegistry) error {
-	if readRegistry(h.registryPath(holder)) == held {
+	recorded := readRegistry(h.registryPath(holder))
+	if held.ProviderID == "" && held.ID == recorded.ID {
+		held.ProviderID = recorded.ProviderID // A preview that would create the provider has no ID to record.
+	}
+	if recorded == held {
 		return nil
 	}
 	return WriteJSON(h.registryPath(holder), held)

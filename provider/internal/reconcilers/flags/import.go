@@ -68,6 +68,6 @@ func chosenByMinikube(ctx context.Context, c *observe.Cluster, o *options.Option
 func suggestedMemory(ctx context.Context, c *observe.Cluster) (string, error) {
 	return container.AskLibrary(ctx, func() string {
 		host, engine, _ := linked.MemoryLimits(c.Driver)
-		return strconv.Itoa(linked.SuggestMemory(host, engine, len(c.NodesOf(""))))
+		return strconv.Itoa(linked.SuggestMemory(host, engine, len(c.OwnNodes())))
 	})
 }

@@ -21,7 +21,7 @@ import (
 // hasEngine reports whether the nodes are to be containers, and their engine answers. If it does not, a new cluster's
 // inputs need no check: minikube chooses another driver, or says what is wrong with this one.
 func hasEngine(ctx context.Context, c *observe.Cluster) bool {
-	if c.Machines.Volumes() == nil {
+	if !c.HasContainerNodes() {
 		return false
 	}
 	_, err := c.Machines.Volumes().Capacity(ctx)

@@ -63,7 +63,7 @@ func (r Cluster) PlanBuild(_ context.Context, c *observe.Cluster) []reconcile.Ch
 
 // Plan is part of reconcile.Reconciler.
 func (r Cluster) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
-	if c.Machines.Volumes() == nil {
+	if !c.HasContainerNodes() {
 		return nil, nil
 	}
 
@@ -115,7 +115,7 @@ func isPending(c *observe.Cluster, kind options.MachineChange) bool {
 
 // resize gives the cluster's own nodes their size. If that takes a new container, it stops the cluster first.
 func (r Cluster) resize(ctx context.Context, e *reconcile.Env) error {
-	needNew, err := resizeInPlace(ctx, e.Op.Cluster, e.Op.Cluster.NodesOf(""))
+	needNew, err := resizeInPlace(ctx, e.Op.Cluster, e.Op.Cluster.OwnNodes())
 	if err != nil || len(needNew) == 0 {
 		return err
 	}

@@ -70,7 +70,7 @@ func (r Mounts) checkDriver(c *observe.Cluster) error {
 		return nil
 	}
 
-	hasContainers := c.Machines.Volumes() != nil
+	hasContainers := c.HasContainerNodes()
 	switch {
 	case !hasContainers && c.Config != nil:
 		return fmt.Errorf("mounts: %w", rules.CantMount(c.Driver))

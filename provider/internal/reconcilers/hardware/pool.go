@@ -27,7 +27,7 @@ func (r Pool) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change, e
 			reconcile.Change{Phase: reconcile.Running, Apply: r.resizeOneByOne},
 		)
 	}
-	if c.Machines.Volumes() == nil {
+	if !c.HasContainerNodes() {
 		return plan, nil
 	}
 
@@ -41,7 +41,7 @@ func (r Pool) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change, e
 // planEdits reports the edits of cpus and memory. scaling.Pool writes the new size into the pool's record.
 func (r Pool) planEdits(c *observe.Cluster) reconcile.Plan {
 	needs := reconcile.Live
-	if c.Machines.Volumes() == nil {
+	if !c.HasContainerNodes() {
 		needs = reconcile.Replace
 	}
 

@@ -13,7 +13,7 @@ type Revival struct{ Target spec.Target }
 
 // Plan is part of reconcile.Reconciler.
 func (r Revival) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change, error) {
-	if c.Machines.Volumes() == nil {
+	if !c.HasContainerNodes() {
 		return nil, nil
 	}
 	plan := planUpkeep(r.Target)

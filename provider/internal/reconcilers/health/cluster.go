@@ -63,7 +63,7 @@ func (r Cluster) drift(c *observe.Cluster) string {
 		return "its profile is damaged"
 	case c.Handover != nil:
 		return "it has made way for another cluster, and is brought back"
-	case slices.ContainsFunc(c.NodesOf(""), lostContainer):
+	case slices.ContainsFunc(c.OwnNodes(), lostContainer):
 		return "a node's container is gone, and is made again on its data"
 	case r.Spec.Interrupted:
 		return "an earlier operation did not finish"

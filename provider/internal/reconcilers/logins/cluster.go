@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/boot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
@@ -144,17 +145,10 @@ func (r Cluster) installOnRunningNodes(ctx context.Context, e *reconcile.Env) er
 
 // awaitKubelet waits until a restarted kubelet has reported. Until then, the API shows the old one's Ready condition.
 func awaitKubelet(ctx context.Context, h *operation.Handle, machine string, restarted time.Time) error {
-	// A machine whose boot time is unknown has a clock of its own, so its reports can't be compared with ours.
-	hasOwnClock := h.Cluster.Machines.Booted(machine).IsZero()
-	if hasOwnClock || h.Cluster.Health.Nodes[machine] == nil {
-		return nil
+	if h.Cluster.Health.Nodes[machine] == nil {
+		return nil // The node has not joined Kubernetes.
 	}
-	return h.Poll(ctx, h.AfterProbe(func(context.Context) string {
-		if !h.Cluster.Health.ReportedSince(machine, restarted) {
-			return fmt.Sprintf("the node %s has not reported yet", machine)
-		}
-		return ""
-	}))
+	return boot.AwaitKubelets(ctx, h, []string{machine}, restarted)
 }
 
 // Import adds registryLogins.

@@ -33,7 +33,7 @@ func (r Cluster) Plan(ctx context.Context, c *observe.Cluster) ([]reconcile.Chan
 	all := nodeGroup{nodes: func(c *observe.Cluster) []config.Node { return slices.Clone(c.Nodes) }}
 	plan := append(r.PlanBuild(ctx, c), all.planRepairs(c)...)
 
-	count := len(c.NodesOf(""))
+	count := len(c.OwnNodes())
 	wanted := r.Spec.Values.NodeCount()
 	unknown := r.Spec.IsUnknown(options.Nodes)
 	if count != wanted && !unknown {
@@ -81,5 +81,5 @@ func (r Cluster) upcomingValues(c *observe.Cluster) valueLookup {
 
 // Read returns the input nodes as the cluster has it now.
 func Read(c *observe.Cluster, _ options.Values) options.Values {
-	return options.Values{options.Nodes: {strconv.Itoa(len(c.NodesOf("")))}}
+	return options.Values{options.Nodes: {strconv.Itoa(len(c.OwnNodes()))}}
 }

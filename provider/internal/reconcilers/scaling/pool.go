@@ -121,7 +121,7 @@ func (r Pool) stageRecord(_ context.Context, e *reconcile.Env) error {
 	pool.LabelsAndTaints = s.MergedOver(pool.LabelsAndTaints)
 	pool.Relabeling = !pool.Equal(s.LabelsAndTaints)
 
-	hasContainers := len(nodes) > 0 && c.Machines.Volumes() != nil
+	hasContainers := len(nodes) > 0 && c.HasContainerNodes()
 	if len(s.Resized) > 0 && hasContainers {
 		pool.Resizing = true
 	}

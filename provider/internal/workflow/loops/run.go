@@ -70,7 +70,7 @@ func updateWithoutChanges(ctx context.Context, h *operation.Handle, s *spec.Clus
 	// The wait of an earlier run may have ended just too soon, so the cluster gets a moment more. If the fault stays,
 	// the preview has already warned of it.
 	h.Timeout = min(h.Timeout, observe.RecoveryTime)
-	_ = boot.NewClusterStarter(h, s).AwaitUsable(ctx, h.Cluster.NodesOf(""))
+	_ = boot.NewClusterStarter(h, s).AwaitUsable(ctx, h.Cluster.OwnNodes())
 	return h.Reload(ctx)
 }
 

@@ -37,7 +37,7 @@ func (cr *Creation) makeCluster(ctx context.Context) error {
 
 // markTracked records that the stack holds the cluster. It tries both of its writes, even if the first fails.
 func markTracked(h *operation.Handle) error {
-	holdErr := h.Cluster.Hold(h.Cluster.Site.Holder(home.Digest(h.Owner)))
+	holdErr := h.Cluster.Site.Hold(h.Cluster.Profile, home.Digest(h.Owner))
 	recordErr := h.Store.Update(func(r *home.Record) { r.Tracked = true })
 	if holdErr != nil {
 		return holdErr

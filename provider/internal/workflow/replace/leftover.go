@@ -16,7 +16,7 @@ func clearLeftover(ctx context.Context, h *operation.Handle) error {
 		h.Cluster.Log.Status("Removing what an interrupted create left")
 		return erase(ctx, h)
 	}
-	if h.Cluster.Machines.Volumes() == nil {
+	if !h.Cluster.HasContainerNodes() {
 		return fmt.Errorf("an interrupted create left the cluster %q, which has other inputs. "+
 			"Declare those again, or remove it with `minikube delete -p %[1]s`", h.Cluster.Name)
 	}
@@ -25,7 +25,7 @@ func clearLeftover(ctx context.Context, h *operation.Handle) error {
 		return err
 	}
 	owner := h.Cluster.Record.Owner
-	if err := h.Cluster.Hold(h.Cluster.Site.Holder(owner)); err != nil {
+	if err := h.Cluster.Site.Hold(h.Cluster.Profile, owner); err != nil {
 		return err
 	}
 	err := editHandover(h, func(handover *home.Handover) {

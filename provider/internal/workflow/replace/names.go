@@ -56,7 +56,13 @@ func canTakeName(site *observe.Site, name, owner, held string) bool {
 	}
 
 	isLeftover := !p.Record.Tracked && name != held
-	if isLeftover || p.Config == nil {
+	if isLeftover {
+		return true
+	}
+	if name != held && p.HeldInAnotherState(site.Holder(home.Digest(owner)), site.ProviderID) {
+		return false
+	}
+	if p.Config == nil {
 		return true
 	}
 	return driver.IsKIC(p.Driver) // only a cluster of containers can be set aside

@@ -57,7 +57,7 @@ func (cr *Creation) replace(ctx context.Context, old *operation.Handle) error {
 	}
 
 	inTheWay := holdsName || old.Cluster.Presence == observe.SetAside || sharesAddress(old.Cluster, cr.Spec.Values)
-	if inTheWay && old.Cluster.Machines.Volumes() == nil {
+	if inTheWay && !old.Cluster.HasContainerNodes() {
 		return fmt.Errorf("%w: the cluster %q is in the way, and the %s driver can't set it aside. "+
 			"To have Pulumi delete it first, set deleteBeforeReplace and no retainOnDelete. "+
 			"To go on using it, import it", machines.ErrTaken, old.Cluster.Name, old.Cluster.Driver)
@@ -219,7 +219,7 @@ func sharesAddress(old *observe.Cluster, values options.Values) bool {
 	if driver.IsSSH(old.Driver) {
 		return values[options.SshIpAddress].String() == old.SSHIPAddress
 	}
-	if old.Machines.Volumes() == nil {
+	if !old.HasContainerNodes() {
 		return false
 	}
 	oldAddress, _ := netip.ParseAddr(old.Nodes[0].IP)
@@ -230,7 +230,7 @@ func sharesAddress(old *observe.Cluster, values options.Values) bool {
 // GoesFirst reports whether Pulumi must delete the cluster before a successor with those values can be built. That is
 // so when the cluster is in the way and can't be set aside. renames says that the successor gets a name of its own.
 func GoesFirst(c *observe.Cluster, values options.Values, renames bool) bool {
-	canBeSetAside := c.Machines.Volumes() != nil
+	canBeSetAside := c.HasContainerNodes()
 	if canBeSetAside {
 		return false
 	}
