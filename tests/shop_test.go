@@ -182,7 +182,7 @@ func TestE2ECoreShop(t *testing.T) {
 		s.apply()
 		s.requireServes()
 	})
-	h.step("more memory", func(t *testing.T) {
+	h.step("other memory", func(t *testing.T) {
 		s.inputs("dev")["memory"] = "4g"
 		require.Equal(t, steps{"dev": "update"}, s.preview())
 		s.up()
