@@ -297,10 +297,11 @@ func TestE2EStacksInTwoBackends(t *testing.T) {
 
 	require.Equal(t, node, h.inspect(cluster, "{{.Id}}"))
 	require.Contains(t, page("http://"+developer.state("images").text("address")+"/v2/_catalog"), "kept")
-	require.Empty(t, developer.preview())
 	developer.up("--replace", developer.state("cluster").URN, "--replace", developer.state("images").URN)
 	require.Equal(t, cluster, developer.state("cluster").text("clusterName"), "a forced replacement keeps the name")
 	require.Contains(t, page("http://"+developer.state("images").text("address")+"/v2/_catalog"), "kept")
+	require.Equal(t, registry, developer.state("images").text("name"))
+	require.Empty(t, developer.preview())
 	developer.destroy()
 	h.requireGone(cluster)
 }

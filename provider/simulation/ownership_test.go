@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
@@ -52,18 +53,33 @@ func TestAStackInAnotherBackendGeneratesOtherNames(t *testing.T) {
 			require.NoError(t, other.destroy(nil))
 		}
 		require.Equal(t, name, s.holder(data))
-		shown, err := s.preview()
-		require.NoError(t, err)
-		require.Equal(t, preview{}, shown)
 
 		other.others = map[kind]inputs{registryKind: {"name": registry}}
 		_, err = other.up(nil)
 		require.ErrorContains(t, err, "is not this resource's")
 
-		s.forced = true
-		_, err = s.up(nil)
+		// A forced replacement has no Diff that would record the holder again.
+		requireKeepsNames := func() {
+			require.NoError(t, s.launch(t.Context()))
+			checked, err := s.check(t.Context(), registryKind, property.Map{}, property.Map{})
+			require.NoError(t, err)
+			require.Equal(t, registry, checked.Get("name").AsString())
+			s.forced = true
+			_, err = s.up(nil)
+			s.forced = false
+			require.NoError(t, err)
+			require.Equal(t, name, s.cluster.Name)
+		}
+		requireKeepsNames()
+
+		s.providerID = "" // The preview of an upgrade has no ID.
+		_, err = s.preview()
 		require.NoError(t, err)
-		require.Equal(t, name, s.cluster.Name, "a forced replacement keeps the name")
+		s.providerID = "the upgraded provider's"
+		shown, err := s.up(nil)
+		require.NoError(t, err)
+		require.Equal(t, preview{}, shown)
+		requireKeepsNames()
 	})
 }
 

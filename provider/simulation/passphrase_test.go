@@ -119,9 +119,9 @@ func TestANewSnapshotDoesNotEncryptAFileThatItFinds(t *testing.T) {
 		test.others = map[kind]inputs{snapshotKind: maps.Clone(s.others[snapshotKind])}
 		test.others[snapshotKind]["passphrase"] = "throwaway-sesame"
 
-		err := test.run(nil, test.upOne(clusterKind), test.upOne(snapshotKind))
-		require.ErrorContains(t, err, "was not saved by this Snapshot")
 		test.requireRefusedAtPreview("was not saved by this Snapshot")
+		err := test.run(nil, test.upOne(clusterKind), test.upOne(snapshotKind))
+		require.ErrorContains(t, err, "was not saved by this Snapshot", "with no preview")
 		require.Equal(t, plain, s.contentOf("rows.snapshot"))
 	})
 }

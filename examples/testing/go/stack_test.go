@@ -71,6 +71,7 @@ func destroy(env []string) error {
 	args := []string{"destroy", "--yes", "--skip-preview"}
 	_, err := pulumi(env, args...)
 	if err != nil {
+		_, _ = pulumi(env, "cancel", "--yes") // It removes the stack's lock. If it can't, the destroy says so.
 		_, err = pulumi(env, args...)
 	}
 	if err != nil {

@@ -34,6 +34,7 @@ def destroy(env: dict[str, str]) -> None:
     try:
         pulumi(*command, env=env)
     except KeyboardInterrupt:
+        pulumi("cancel", "--yes", env=env)  # removes the stack's lock
         pulumi(*command, env=env)
 
 

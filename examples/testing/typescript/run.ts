@@ -27,6 +27,7 @@ function destroy(): void {
     try {
         pulumi(args);
     } catch {
+        pulumi(["cancel", "--yes"]); // removes the stack's lock
         pulumi(args);
     }
 }

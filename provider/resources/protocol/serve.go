@@ -4,14 +4,15 @@ import (
 	"context"
 
 	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 )
 
 // Serve answers Pulumi's calls until Pulumi closes the plugin.
-func Serve(ctx context.Context, name, version string, plugin p.Provider) error {
+func Serve(ctx context.Context, name, version string, served p.Provider) error {
 	return provider.MainContext(ctx, name, func(host *provider.HostClient) (rpc.ResourceProviderServer, error) {
-		server, err := p.RawServer(name, version, plugin)(host)
+		server, err := p.RawServer(name, version, served)(host)
 		if err != nil {
 			return nil, err
 		}
@@ -34,6 +35,9 @@ func (s contextServer) Check(ctx context.Context, req *rpc.CheckRequest) (*rpc.C
 }
 
 func (s contextServer) Configure(ctx context.Context, req *rpc.ConfigureRequest) (*rpc.ConfigureResponse, error) {
-	ctx = context.WithValue(ctx, ProviderIDKey{}, req.GetId())
+	// A preview that would create the provider sends a placeholder for its ID.
+	if id := req.GetId(); id != plugin.UnknownStringValue {
+		ctx = context.WithValue(ctx, ProviderIDKey{}, id)
+	}
 	return s.ResourceProviderServer.Configure(ctx, req)
 }

@@ -39,7 +39,7 @@ type saveJob struct {
 	// claims is nil for a whole cluster.
 	claims []string
 	writes bool
-	// fileIsForeign is set for a create that finds a file which this resource has not saved.
+	// fileIsForeign is set when the path is new to the resource, and any file there is not one that it has saved.
 	fileIsForeign bool
 
 	// destination is the cluster to save, and origin goes into the file's manifest. Only a job that writes needs them.

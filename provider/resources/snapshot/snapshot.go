@@ -109,7 +109,11 @@ func (r *Snapshot) planCreate(ctx context.Context, req infer.CreateRequest[Args]
 	job.destination = destination
 	job.writes = feature.IsVacant(job.file.Path)
 	job.origin = feature.Origin{Token: strings.ToLower(rand.Text()), Substitute: seen.replaced && !seen.saveDue}
-	if job.writes || attachment.IsUnknown(call) {
+	if job.writes {
+		return job, nil
+	}
+	if attachment.IsUnknown(call) {
+		job.fileIsForeign = true // The cluster is yet to be created.
 		return job, nil
 	}
 
@@ -161,7 +165,8 @@ func (r *Snapshot) planUpdate(ctx context.Context, req infer.UpdateRequest[Args,
 
 	// At a new path, only a file that this resource has saved may be overwritten.
 	saveDue := req.Inputs.saveDue(call)
-	mayOverwrite := saveDue && (!req.Inputs.pathChanged(call) || manifestAt(job.file).Token == req.ID)
+	job.fileIsForeign = req.Inputs.pathChanged(call) && manifestAt(job.file).Token != req.ID
+	mayOverwrite := saveDue && !job.fileIsForeign
 	job.writes = mayOverwrite || feature.IsVacant(job.file.Path)
 	if !job.writes {
 		return job, nil

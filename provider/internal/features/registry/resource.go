@@ -30,13 +30,13 @@ type Resource struct {
 
 // Noted returns the note of the registry that the resource has, or an empty one.
 func (r Resource) Noted() home.HeldRegistry {
-	return r.Home.Registry(r.Holder, r.Owner, r.ProviderID)
+	return r.Home.Registry(r.Holder, r.ProviderID, r.Owner)
 }
 
 // Hold writes the note that the resource has this registry.
 func (r Resource) Hold() error {
-	note := home.HeldRegistry{Name: r.Name, ID: r.ID, Volume: r.Volume, ProviderID: r.ProviderID}
-	return r.Home.HoldRegistry(r.Holder, note)
+	note := home.HeldRegistry{Name: r.Name, ID: r.ID, Volume: r.Volume}
+	return r.Home.HoldRegistry(r.Holder, r.ProviderID, note)
 }
 
 // errForeign says that the name belongs to a container that is not the resource's.
@@ -116,7 +116,7 @@ func (r Resource) findPredecessor(ctx context.Context) (home.HeldRegistry, *Regi
 func (r *Resource) createNew(ctx context.Context, wanted Settings) (int, error) {
 	// The note comes first, so that the next create finds what a kill leaves.
 	begun := home.HeldRegistry{Name: r.Name, ID: r.ID, Volume: r.Volume, Begun: r.Owner}
-	if err := r.Home.HoldRegistry(r.Holder, begun); err != nil {
+	if err := r.Home.HoldRegistry(r.Holder, r.ProviderID, begun); err != nil {
 		return 0, err
 	}
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // registriesFolder has a file for each holder of a Registry. A holder is one resource in one checkout of a stack.
@@ -14,15 +15,18 @@ type HeldRegistry struct {
 	Name   string `json:"name"`
 	ID     string `json:"id"`
 	Volume string `json:"volume,omitempty"`
-	// ProviderID is the ID of the provider in the holder's state.
-	ProviderID string `json:"providerId,omitempty"`
 	// Begun is the digest of the resource that began to create the registry. It is cleared once a stack's state can be
 	// trusted to hold the registry.
 	Begun string `json:"begun,omitempty"`
 }
 
-func (h Home) registryPath(holder string) string {
-	return filepath.Join(h.Dir, registriesFolder, holder+".json")
+// registryPath returns the file of a holder in one stack's state. Without a provider's ID, the file serves any state.
+func (h Home) registryPath(holder, providerID string) string {
+	name := holder
+	if providerID != "" {
+		name += "-" + Digest(providerID)
+	}
+	return filepath.Join(h.Dir, registriesFolder, name+".json")
 }
 
 // readRegistry returns an empty HeldRegistry for a missing or damaged file, so that a create takes nothing over.
@@ -49,13 +53,13 @@ func (h Home) heldRegistries() map[string]HeldRegistry {
 	return byPath
 }
 
-// Registry returns the holder's registry, unless a provider with another ID has recorded it. If the holder has none, it
-// returns one that the resource with the digest owner began to create in any checkout. Otherwise the result is empty.
-func (h Home) Registry(holder, owner, providerID string) HeldRegistry {
-	held := readRegistry(h.registryPath(holder))
-	inAnotherState := held.ProviderID != "" && held.ProviderID != providerID
-	if held.Name != "" && !inAnotherState {
-		return held
+// Registry returns the registry that the holder has in that provider's state. If the holder has none, it returns one
+// that the resource with the digest owner began to create in any checkout. Otherwise the result is empty.
+func (h Home) Registry(holder, providerID, owner string) HeldRegistry {
+	for _, path := range []string{h.registryPath(holder, providerID), h.registryPath(holder, "")} {
+		if held := readRegistry(path); held.Name != "" {
+			return held
+		}
 	}
 	for _, held := range h.heldRegistries() {
 		if held.Begun == owner {
@@ -65,16 +69,35 @@ func (h Home) Registry(holder, owner, providerID string) HeldRegistry {
 	return HeldRegistry{}
 }
 
-// HoldRegistry records which registry the holder has.
-func (h Home) HoldRegistry(holder string, held HeldRegistry) error {
-	recorded := readRegistry(h.registryPath(holder))
-	if held.ProviderID == "" && held.ID == recorded.ID {
-		held.ProviderID = recorded.ProviderID // A preview that would create the provider has no ID to record.
-	}
-	if recorded == held {
+// HoldRegistry records which registry the holder has in that provider's state.
+func (h Home) HoldRegistry(holder, providerID string, held HeldRegistry) error {
+	// A preview that would create the provider has no ID, and must not offer every state what one state has recorded.
+	if providerID == "" && h.isRecorded(holder, held) {
 		return nil
 	}
-	return WriteJSON(h.registryPath(holder), held)
+	path := h.registryPath(holder, providerID)
+	if readRegistry(path) == held {
+		return nil
+	}
+	if err := WriteJSON(path, held); err != nil {
+		return err
+	}
+
+	forAnyState := h.registryPath(holder, "")
+	if path != forAnyState && readRegistry(forAnyState).ID == held.ID {
+		return os.RemoveAll(forAnyState)
+	}
+	return nil
+}
+
+// isRecorded reports whether the holder has that registry in any state.
+func (h Home) isRecorded(holder string, held HeldRegistry) bool {
+	for path, recorded := range h.heldRegistries() {
+		if recorded == held && strings.HasPrefix(filepath.Base(path), holder) {
+			return true
+		}
+	}
+	return false
 }
 
 // ForgetRegistry removes the file of every holder of the registry with that ID.
