@@ -10,7 +10,8 @@ import * as utilities from "./utilities";
  * ## Example Usage
  * ### A Service on a port of this machine
  *
- * Port 80 of the Service `web` answers at `http://127.0.0.1:8080`.
+ * The cluster must have the Service `web`, whose port 80 then answers at `http://127.0.0.1:8080`. If your program declares
+ * that Service, give its `id` as `service`, so that the forward waits for it.
  *
  * ```typescript
  * import * as pulumi from "@pulumi/pulumi";

@@ -17,7 +17,8 @@ import (
 // ## Example Usage
 // ### A Service on a port of this machine
 //
-// Port 80 of the Service `web` answers at `http://127.0.0.1:8080`.
+// The cluster must have the Service `web`, whose port 80 then answers at `http://127.0.0.1:8080`. If your program declares
+// that Service, give its `id` as `service`, so that the forward waits for it.
 // ```go
 // package main
 //

@@ -138,7 +138,8 @@ class Forward(pulumi.CustomResource):
         ## Example Usage
         ### A Service on a port of this machine
 
-        Port 80 of the Service `web` answers at `http://127.0.0.1:8080`.
+        The cluster must have the Service `web`, whose port 80 then answers at `http://127.0.0.1:8080`. If your program declares
+        that Service, give its `id` as `service`, so that the forward waits for it.
         ```python
         import pulumi
         import pulumi_minikube as minikube
@@ -174,7 +175,8 @@ class Forward(pulumi.CustomResource):
         ## Example Usage
         ### A Service on a port of this machine
 
-        Port 80 of the Service `web` answers at `http://127.0.0.1:8080`.
+        The cluster must have the Service `web`, whose port 80 then answers at `http://127.0.0.1:8080`. If your program declares
+        that Service, give its `id` as `service`, so that the forward waits for it.
         ```python
         import pulumi
         import pulumi_minikube as minikube
