@@ -82,6 +82,15 @@ var rankedSites = []site{
 	{name: "t-nginx", host: "t.shop.localhost", path: "/a/c", pathType: "Prefix", nginx: withCookie},
 	{name: "wildcard", host: "*.s3.shop.localhost", path: "/a/rather/long/path", class: "nginx"},
 	{name: "one-bucket", host: "a.s3.shop.localhost", service: "sticky"},
+	{name: "pattern-root", host: "pattern.s3.shop.localhost"},
+	{name: "pattern", host: "pattern.s3.shop.localhost", path: "/admin.*", service: "sticky", other: notes{
+		"traefik.ingress.kubernetes.io/router.pathmatcher": "PathRegexp",
+	}},
+	{name: "chosen-root", host: "chosen.s3.shop.localhost"},
+	{name: "chosen", host: "chosen.s3.shop.localhost", path: "/admin", service: "sticky", other: notes{
+		"traefik.ingress.kubernetes.io/router.priority": "60",
+	}},
+	{name: "routed-root", host: "routed.s3.shop.localhost", class: "nginx"}, // beside the IngressRoute routed
 	{name: "any-prefix", host: anyHost, path: "/any", class: "nginx"},
 	{name: "any-exact", host: anyHost, path: "/any", pathType: "Exact", nginx: withCookie},
 	{name: "main", host: "canary.shop.localhost", service: "main"},
@@ -136,6 +145,15 @@ apiVersion: traefik.io/v1alpha1
 kind: IngressRoute
 metadata: {name: own-kind}
 spec: {routes: [{kind: Rule, match: 'Host("own-kind.shop.localhost")', services: [{name: api, port: 80}]}]}
+---
+apiVersion: traefik.io/v1alpha1
+kind: IngressRoute
+metadata: {name: routed}
+spec:
+  routes:
+    - kind: Rule
+      match: Host("routed.s3.shop.localhost") && PathPrefix("/api")
+      services: [{name: api, port: 80, sticky: {cookie: {name: routed}}}]
 ---
 apiVersion: traefik.io/v1alpha1
 kind: IngressRoute
@@ -279,17 +297,23 @@ func (d dialects) testClasses(t *testing.T) {
 
 func (d dialects) testRanks(t *testing.T) {
 	for url, wantsCookie := range map[string]bool{
-		d.url("n.") + "/a":                     true,
-		d.url("n.") + "/a/":                    false,
-		d.url("t.") + "/a/b":                   true,
-		d.url("t.") + "/a/b/c":                 false,
-		d.url("t.") + "/a/c/d":                 true,
-		d.url("t.") + "/a/cd":                  false,
-		d.url("a.s3.") + "/a/rather/long/path": true,
-		d.url("b.s3.") + "/a/rather/long/path": false,
-		d.url("none.") + "/any":                true,
-		d.url("none.") + "/any/a":              false,
-		d.url("traefik.") + "/any":             false,
+		d.url("n.") + "/a":                           true,
+		d.url("n.") + "/a/":                          false,
+		d.url("t.") + "/a/b":                         true,
+		d.url("t.") + "/a/b/c":                       false,
+		d.url("t.") + "/a/c/d":                       true,
+		d.url("t.") + "/a/cd":                        false,
+		d.url("a.s3.") + "/a/rather/long/path":       true,
+		d.url("b.s3.") + "/a/rather/long/path":       false,
+		d.url("pattern.s3.") + "/admin":              true,
+		d.url("pattern.s3.") + "/a/rather/long/path": false,
+		d.url("chosen.s3.") + "/admin":               true,
+		d.url("chosen.s3.") + "/":                    false,
+		d.url("routed.s3.") + "/api":                 true,
+		d.url("routed.s3.") + "/":                    false,
+		d.url("none.") + "/any":                      true,
+		d.url("none.") + "/any/a":                    false,
+		d.url("traefik.") + "/any":                   false,
 	} {
 		got := d.get(url)
 		assert.Equal(t, http.StatusOK, got.status, url)

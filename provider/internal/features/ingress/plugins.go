@@ -14,7 +14,7 @@ import (
 //go:embed plugins/dispatch/api_server.go plugins/dispatch/cluster.go plugins/dispatch/collection.go
 //go:embed plugins/dispatch/decide.go plugins/dispatch/objects.go plugins/dispatch/plugin.go
 //go:embed plugins/dispatch/middlewares.go plugins/dispatch/present.go plugins/dispatch/locks.go
-//go:embed plugins/dispatch/rank.go plugins/dispatch/route.go
+//go:embed plugins/dispatch/rank.go plugins/dispatch/route.go plugins/dispatch/hand_ranked.go
 var pluginSources embed.FS
 
 // pluginFile is one file in Traefik's folder of local plugins.

@@ -75,8 +75,8 @@ func Run(c Controller) (Result, error) {
 			return Result{}, err
 		}
 	}
-	if err := a.checkIngressRoutes(); err != nil {
-		return Result{}, err
+	for _, route := range cluster.IngressRoutes {
+		a.report("IngressRoute", route.Metadata, a.ingressRouteProblems(route))
 	}
 	return Result{Warnings: a.warnings, Hosts: slices.Sorted(maps.Keys(a.hosts))}, nil
 }

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -75,49 +74,13 @@ func (p parentStatus) isAccepted() bool {
 	)
 }
 
-// ingressRoute is Traefik's own kind of route.
-type ingressRoute struct {
-	Metadata dispatch.Metadata
-	Spec     struct {
-		IngressClassName string
-		Routes           []struct{ Match string }
-		TLS              struct{ SecretName string }
-	}
-}
-
-var hostMatcher = regexp.MustCompile("Host\\([`\"]([^`\"]+)")
-
-func (r ingressRoute) hosts() []string {
-	var hosts []string
-	for _, route := range r.Spec.Routes {
-		for _, match := range hostMatcher.FindAllStringSubmatch(route.Match, -1) {
-			hosts = append(hosts, strings.ToLower(match[1]))
-		}
-	}
-	return hosts
-}
-
-func (a *auditor) checkIngressRoutes() error {
-	routes, err := list[ingressRoute](a.Get, "/apis/traefik.io/v1alpha1/ingressroutes")
-	if err != nil {
-		return err
-	}
-	for _, route := range routes {
-		a.report("IngressRoute", route.Metadata, a.ingressRouteProblems(route))
-	}
-	return nil
-}
-
-func (a *auditor) ingressRouteProblems(route ingressRoute) []string {
-	hosts := a.noteHosts(route.hosts())
+func (a *auditor) ingressRouteProblems(route *dispatch.IngressRoute) []string {
+	hosts := a.noteHosts(route.Hosts())
 	if len(hosts) == 0 {
 		return nil
 	}
-	class := route.Spec.IngressClassName
-	if class == "" {
-		class = route.Metadata.Annotations[dispatch.ClassAnnotation]
-	}
-	if class != "" && class != dispatch.Traefik {
+	class := route.Class()
+	if class != dispatch.Traefik {
 		return []string{fmt.Sprintf("its class %q is unknown, so set it to traefik, or leave it out", class)}
 	}
 

@@ -85,7 +85,8 @@ func (a *apiServer) call(method, path, body string) ([]byte, error) {
 	return io.ReadAll(response.Body)
 }
 
-// watch calls onChange whenever an object at the path may have changed, until the connection ends.
+// watch calls onChange whenever an object at the path may have changed, until the connection ends. It returns at
+// once if the cluster lacks the objects' CRD.
 func (a *apiServer) watch(ctx context.Context, path string, onChange func()) error {
 	ctx, cancel := context.WithTimeout(ctx, watchTimeout)
 	defer cancel()
@@ -96,6 +97,9 @@ func (a *apiServer) watch(ctx context.Context, path string, onChange func()) err
 	}
 	defer response.Body.Close()
 
+	if response.StatusCode == http.StatusNotFound {
+		return nil
+	}
 	events := make([]byte, 64<<10)
 	for {
 		onChange()

@@ -10,11 +10,14 @@ const (
 	classesPath   = "/apis/networking.k8s.io/v1/ingressclasses"
 	servicesPath  = "/api/v1/services"
 	secretsPath   = "/api/v1/secrets"
+	// Nothing is at ingressRoutesPath until the user installs Traefik's CRDs.
+	ingressRoutesPath = "/apis/traefik.io/v1alpha1/ingressroutes"
 )
 
 // Cluster has the objects on which the decisions depend.
 type Cluster struct {
-	Ingresses []*Ingress
+	Ingresses     []*Ingress
+	IngressRoutes []*IngressRoute
 	// Controllers has the controller of each IngressClass, by the name of the class.
 	Controllers map[string]string
 	// Services has all Services, and AuthSecrets the Secrets that an auth-secret annotation names, each by its key.
@@ -27,6 +30,10 @@ type Getter func(path string) ([]byte, error)
 
 type ingressList struct {
 	Items []*Ingress `json:"items"`
+}
+
+type ingressRouteList struct {
+	Items []*IngressRoute `json:"items"`
 }
 
 type classList struct {
@@ -49,12 +56,17 @@ func ReadCluster(get Getter) (*Cluster, error) {
 	if err := getInto(get, servicesPath, services); err != nil {
 		return nil, err
 	}
+	ingressRoutes := &ingressRouteList{}
+	if err := getInto(get, ingressRoutesPath, ingressRoutes); err != nil {
+		return nil, err
+	}
 
 	cluster := &Cluster{
-		Ingresses:   ingresses.Items,
-		Controllers: map[string]string{},
-		Services:    map[string]*Service{},
-		AuthSecrets: map[string]*Secret{},
+		Ingresses:     ingresses.Items,
+		IngressRoutes: ingressRoutes.Items,
+		Controllers:   map[string]string{},
+		Services:      map[string]*Service{},
+		AuthSecrets:   map[string]*Secret{},
 	}
 	for _, class := range classes.Items {
 		cluster.Controllers[class.Metadata.Name] = class.Spec.Controller

@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
+	"os"
 	"strings"
 	"testing"
 
@@ -190,6 +192,16 @@ func TestAWatchThatWouldMissAChangeIsRefused(t *testing.T) {
 	start, err := io.ReadAll(io.LimitReader(current.Body, 15))
 	require.NoError(t, err)
 	require.Equal(t, `{"type":"ADDED"`, string(start))
+}
+
+func TestAMissingCRDIsNeitherAChangeNorAnError(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	address, err := url.Parse(server.URL)
+	require.NoError(t, err)
+
+	api := &apiServer{address: address, transport: &http.Transport{}, tokenFile: os.DevNull}
+	require.NoError(t, api.watch(t.Context(), ingressRoutesPath, func() { t.Error("it would sync every second") }))
 }
 
 func TestAMiddlewareThatRedirectsToHTTPSGetsThePort(t *testing.T) {

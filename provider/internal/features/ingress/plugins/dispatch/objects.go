@@ -108,6 +108,24 @@ func (i *Ingress) Services() []*ServiceBackend {
 	return services
 }
 
+// IngressRoute is Traefik's own kind of route.
+type IngressRoute struct {
+	Metadata Metadata         `json:"metadata"`
+	Spec     IngressRouteSpec `json:"spec"`
+}
+
+// IngressRouteSpec is the spec of an IngressRoute.
+type IngressRouteSpec struct {
+	IngressClassName string             `json:"ingressClassName"`
+	Routes           []IngressRouteRule `json:"routes"`
+	TLS              TLS                `json:"tls"`
+}
+
+// IngressRouteRule is one route of an IngressRoute.
+type IngressRouteRule struct {
+	Match string `json:"match"`
+}
+
 // Service is a v1 Service.
 type Service struct {
 	Metadata Metadata    `json:"metadata"`

@@ -102,6 +102,7 @@ func (p *Plugin) Init() error {
 
 	go func() { _ = server.Serve(listener) }()
 	go p.keepWatching(ctx, ingressesPath)
+	go p.keepWatching(ctx, ingressRoutesPath)
 	go p.keepWatching(ctx, classesPath)
 	go p.keepWatching(ctx, servicesPath)
 	go p.keepWatching(ctx, secretsPath)
@@ -191,7 +192,7 @@ func (p *Plugin) sync() error {
 	}
 
 	served := map[string]string{}
-	for _, ingress := range presentAll(decisions) {
+	for _, ingress := range cluster.presentAll(decisions) {
 		encoded, err := json.Marshal(ingress)
 		if err != nil {
 			return err

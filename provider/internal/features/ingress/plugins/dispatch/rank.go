@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"sort"
+	"strconv"
 	"strings"
 )
 
@@ -15,35 +16,57 @@ const (
 	longestPath = 1 << 20
 	// conditionsLength is more than Traefik adds to a rule for a canary's header and cookie, or for a server-alias.
 	conditionsLength = 1000
+	// highestLock limits the padding that stands in for the priority of a locked Ingress.
+	highestLock = 1 << 17
 )
 
-// rankPaths rewrites the paths of the Ingresses, which already have the classes of their providers.
-func rankPaths(ingresses []*Ingress, patternHosts map[string]bool) {
+// rankPaths rewrites the paths of the routes, whose Ingresses already have the classes of their providers.
+func rankPaths(ingresses []*Ingress, all []*route, handRanked map[string]bool) {
 	var routes, canaries []*route
-	for _, ingress := range ingresses {
-		own := routesOf(ingress, patternHosts)
-		if ingress.Class() == Nginx && ingress.IsOn("canary") {
-			canaries = append(canaries, own...)
+	byHost := map[string][]*route{}
+	for _, r := range all {
+		if r.isForNginx() && r.ingress.IsOn("canary") {
+			canaries = append(canaries, r)
 		} else {
-			routes = append(routes, own...)
+			routes = append(routes, r)
+			byHost[r.host] = append(byHost[r.host], r)
 		}
 	}
 
-	byHost := map[string][]*route{}
-	for _, r := range routes {
-		r.show()
-		byHost[r.host] = append(byHost[r.host], r)
+	// One padded path for nginx turns its neighbours into patterns too. That changes their lengths, so we rank again.
+	for {
+		hosts := regexHosts(ingresses)
+		for _, r := range routes {
+			r.show(hosts[r.host])
+		}
+		rankHosts(byHost, handRanked, namespacesOf(canaries))
+		for _, r := range routes {
+			keepLockedPriority(r)
+			if r.shown.PathType == specificType {
+				enablePatterns(r.ingress)
+			}
+		}
+		if len(regexHosts(ingresses)) == len(hosts) {
+			break
+		}
 	}
-	rankHosts(byHost, namespacesOf(canaries))
 
 	for _, canary := range canaries {
 		followMain(canary, byHost[canary.host])
 	}
-	for _, r := range routes {
-		if r.shown.PathType == specificType {
-			enablePatterns(r.ingress)
+}
+
+// regexHosts returns the hosts whose paths nginx's provider reads as regular expressions.
+func regexHosts(ingresses []*Ingress) map[string]bool {
+	hosts := map[string]bool{}
+	for _, ingress := range ingresses {
+		if ingress.Class() == Nginx && asksForPatterns(ingress) && !ingress.IsOn("canary") {
+			for _, rule := range ingress.Spec.Rules {
+				hosts[rule.Host] = true
+			}
 		}
 	}
+	return hosts
 }
 
 func namespacesOf(routes []*route) map[string]bool {
@@ -54,27 +77,32 @@ func namespacesOf(routes []*route) map[string]bool {
 	return namespaces
 }
 
-// rankHosts ranks the routes of each host above those of the less specific hosts that cover it.
-func rankHosts(byHost map[string][]*route, canaryNamespaces map[string]bool) {
-	anyHostTop := rankHost(byHost[""], 0, canaryNamespaces)
-
-	wildcardTops := map[string]int{}
-	for host, routes := range byHost {
-		if strings.HasPrefix(host, "*") {
-			wildcardTops[host] = rankHost(routes, anyHostTop, canaryNamespaces)
+// rankHosts ranks the routes of each host above those of the less specific hosts that cover it, unless the host is
+// ranked by hand.
+func rankHosts(byHost map[string][]*route, handRanked, canaryNamespaces map[string]bool) {
+	tops := map[string]int{}
+	rankAbove := func(host string, base int) {
+		if handRanked[host] {
+			base = 0
 		}
+		tops[host] = rankHost(byHost[host], base, canaryNamespaces)
 	}
 
-	for host, routes := range byHost {
+	rankAbove("", 0)
+	for host := range byHost {
+		if strings.HasPrefix(host, "*") {
+			rankAbove(host, tops[""])
+		}
+	}
+	for host := range byHost {
 		if host == "" || strings.HasPrefix(host, "*") {
 			continue
 		}
-		_, parent, _ := strings.Cut(host, ".")
-		base := wildcardTops["*."+parent]
-		if base == 0 {
-			base = anyHostTop
+		base := tops[wildcardOf(host)]
+		if base < tops[""] {
+			base = tops[""]
 		}
-		rankHost(routes, base, canaryNamespaces)
+		rankAbove(host, base)
 	}
 }
 
@@ -88,12 +116,7 @@ func rankHost(routes []*route, base int, canaryNamespaces map[string]bool) int {
 		if i > 0 && r.rank() > routes[i-1].rank() {
 			floor = top
 		}
-		// Kubernetes leaves the order of patterns to the controller, so Traefik's own keep theirs among the prefixes.
-		if r.match == byTraefikPattern {
-			r.raiseAbove(base)
-		} else {
-			r.raiseAbove(floor)
-		}
+		r.raiseAbove(floor)
 
 		priority := r.priority()
 		// Traefik gives a canary's conditions to each route of the namespace that has the same Service.
@@ -108,17 +131,33 @@ func rankHost(routes []*route, base int, canaryNamespaces map[string]bool) int {
 	return top
 }
 
-// rank is higher for the route that must win, of two that have the same host.
+// rank is higher for the route that must win, of two that have the same host. Kubernetes leaves the order of patterns
+// to the controller. So Traefik's keep the place among the prefixes that their unpadded rules have, and nginx's count
+// as prefixes of the same length.
 func (r *route) rank() int {
 	switch r.match {
 	case exactly:
-		return longestPath + 1
-	case byTraefikPattern:
 		return longestPath
+	case byTraefikPattern:
+		return len(patternRule(r.written.Path))
 	case byNginxPattern:
-		return len(r.written.Path)
+		if r.written.Path != "/" && strings.HasSuffix(r.written.Path, "/") {
+			return len(prefixRule(r.written.Path + "/")) // The last slash of a pattern counts.
+		}
 	}
-	return len(strings.TrimSuffix(r.written.Path, "/"))
+	return len(prefixRule(r.written.Path))
+}
+
+// keepLockedPriority pads a locked route to the priority that its user chose, which nginx's provider ignores.
+func keepLockedPriority(r *route) {
+	priority, err := strconv.Atoi(r.ingress.TraefikAnnotation("priority"))
+	if r.dialect != Traefik || err != nil {
+		return
+	}
+	if priority > highestLock {
+		priority = highestLock
+	}
+	r.raiseAbove(priority - 1)
 }
 
 // followMain gives a canary's route the path of its main route, since Traefik pairs the two by that.

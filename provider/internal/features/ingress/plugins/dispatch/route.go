@@ -28,6 +28,8 @@ const (
 // route is one path of one Ingress, for one host.
 type route struct {
 	ingress *Ingress
+	// dialect is the one in which the path is written. A locked Ingress goes to nginx's provider whatever this is.
+	dialect string
 	host    string
 	// written is the path as the user wrote it, and shown is the part of the Ingress that Traefik will see.
 	written Path
@@ -37,7 +39,8 @@ type route struct {
 
 // routesOf returns the routes of an Ingress that already has the class of its provider. It returns none for an Ingress
 // whose paths must reach Traefik as they are.
-func routesOf(ingress *Ingress, patternHosts map[string]bool) []*route {
+func routesOf(decision *Decision, patternHosts map[string]bool) []*route {
+	ingress := decision.Ingress
 	if keepsItsPaths(ingress) {
 		return nil
 	}
@@ -47,7 +50,8 @@ func routesOf(ingress *Ingress, patternHosts map[string]bool) []*route {
 			if path.Path == "" {
 				path.Path = "/"
 			}
-			r := &route{ingress: ingress, host: rule.Host, written: path, shown: &rule.HTTP.Paths[i]}
+			r := &route{ingress: ingress, dialect: decision.Dialect, host: rule.Host, written: path}
+			r.shown = &rule.HTTP.Paths[i]
 			r.match = r.findMatch(patternHosts[rule.Host])
 			routes = append(routes, r)
 		}
@@ -55,17 +59,12 @@ func routesOf(ingress *Ingress, patternHosts map[string]bool) []*route {
 	return routes
 }
 
-// keepsItsPaths is true where paths play no part, where the user has chosen the priority, and where the user has chosen
-// a syntax or a matcher that we can't rewrite.
+// keepsItsPaths is true where paths play no part, and where the user ranks them.
 func keepsItsPaths(ingress *Ingress) bool {
 	if ingress.Class() == Nginx {
 		return ingress.IsOn("ssl-passthrough")
 	}
-	switch ingress.TraefikAnnotation("pathmatcher") {
-	case "", "PathPrefix", "Path", "PathRegexp":
-		return ingress.TraefikAnnotation("priority") != "" || ingress.TraefikAnnotation("rulesyntax") == "v2"
-	}
-	return true
+	return isHandRanked(ingress)
 }
 
 func (r *route) isForNginx() bool {
@@ -76,28 +75,24 @@ func (r *route) findMatch(hostHasPatterns bool) match {
 	if r.written.PathType == exactType {
 		return exactly
 	}
-	if r.isForNginx() {
-		if hostHasPatterns {
-			return byNginxPattern
+	if r.dialect == Traefik && r.written.PathType != prefixType {
+		switch r.ingress.TraefikAnnotation("pathmatcher") {
+		case "Path":
+			return exactly
+		case "PathRegexp":
+			return byTraefikPattern
 		}
-		return byPrefix
 	}
-	if r.written.PathType == prefixType {
-		return byPrefix
-	}
-	switch r.ingress.TraefikAnnotation("pathmatcher") {
-	case "Path":
-		return exactly
-	case "PathRegexp":
-		return byTraefikPattern
+	if r.isForNginx() && (hostHasPatterns || asksForPatterns(r.ingress)) {
+		return byNginxPattern
 	}
 	return byPrefix
 }
 
-// show writes the route's path for Traefik, in a form that does not depend on the Ingress's other paths. nginx's
-// provider reads either all paths of a host as regular expressions or none, so it gets only those.
-func (r *route) show() {
-	if r.isForNginx() || r.match == byTraefikPattern {
+// show writes the route's path for Traefik, without padding. nginx's provider reads either all paths of a host as
+// regular expressions or none, and onRegexHost says which.
+func (r *route) show(onRegexHost bool) {
+	if r.match == byNginxPattern || r.match == byTraefikPattern || (r.isForNginx() && onRegexHost) {
 		r.showAsPattern()
 		return
 	}
@@ -128,6 +123,9 @@ func (r *route) pattern() string {
 	case byNginxPattern:
 		return path + restToRewrite(r.ingress, path)
 	case byTraefikPattern:
+		if r.isForNginx() {
+			return start + "(?s:.*)(?:" + path + ")"
+		}
 		return path
 	}
 	if path == "/" {
@@ -157,20 +155,28 @@ func (r *route) priority() int {
 	}
 
 	path := r.shown.Path
-	if r.isForNginx() {
-		path = "(?i)^" + path
-	}
-	if r.shown.PathType == specificType {
-		return len(rule + "PathRegexp(" + strconv.Quote(path) + ")")
-	}
-	if r.shown.PathType == exactType {
+	switch r.shown.PathType {
+	case exactType:
 		return len(rule + "Path(" + strconv.Quote(path) + ")")
+	case specificType:
+		if r.isForNginx() {
+			path = "(?i)^" + path
+		}
+		return len(rule + patternRule(path))
 	}
+	return len(rule + prefixRule(path))
+}
+
+func patternRule(pattern string) string {
+	return "PathRegexp(" + strconv.Quote(pattern) + ")"
+}
+
+func prefixRule(path string) string {
 	if path == "/" {
-		return len(rule + `PathPrefix("/")`)
+		return `PathPrefix("/")`
 	}
 	path = strings.TrimSuffix(path, "/")
-	return len(rule + "(Path(" + strconv.Quote(path) + ") || PathPrefix(" + strconv.Quote(path+"/") + "))")
+	return "(Path(" + strconv.Quote(path) + ") || PathPrefix(" + strconv.Quote(path+"/") + "))"
 }
 
 // padding is a regular expression that matches the empty text, and so only makes a rule longer.
