@@ -208,7 +208,7 @@ func TestFaultsSafeguards(t *testing.T) {
 			"type":       "minikube:NodePool",
 			"properties": object{"clusterName": "${cluster.clusterName}", "nodeCount": 0},
 		}
-		require.Contains(t, s.upFails("--continue-on-error"), "can't carry more nodes", "it has found the cluster")
+		require.Contains(t, s.upFails("--continue-on-error"), "does not support more nodes", "it has found the cluster")
 		require.Contains(t, h.nodeImages(renamed), "minikube.invalid/")
 		s.destroy()
 		h.requireGone(renamed)

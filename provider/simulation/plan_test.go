@@ -55,7 +55,7 @@ func madeFrom(t *testing.T, m *observe.Site, values options.Values) *observe.Clu
 
 func (f *fake) findMachines(c *observe.Cluster) {
 	var err error
-	c.Machines, err = machines.Find(f.t.Context(), machines.Site{
+	c.Machines, err = machines.Find(f.t.Context(), machines.Search{
 		Driver: containerDriver,
 		Engine: container.Client{Program: containerDriver, Runner: f.engine},
 		Jobs:   job.Client{Store: &home.Store{Profile: c.Profile}},

@@ -45,7 +45,7 @@ type Desired[State any] interface {
 	Preview(ctx context.Context, destination attachment.Destination) ([]string, error)
 	// Apply brings the resource from any condition to the declared one.
 	Apply(ctx context.Context, h *operation.Handle) error
-	// State returns the outputs. After Apply, they include what that has chosen.
+	// State returns the outputs. After Apply, they include the values that it chose, such as a port.
 	State(placement Placement) State
 }
 

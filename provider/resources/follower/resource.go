@@ -151,7 +151,7 @@ func (r *Resource[Args, State]) apply(ctx context.Context, id string, args Args,
 	return desired.State(placementOn(cluster)), nil
 }
 
-// preview refuses a cluster that can't have the resource, and sets the outputs that can be told.
+// preview refuses a cluster that can't have the resource, and sets the outputs that are known.
 func (r *Resource[Args, State]) preview(ctx context.Context, id string, args Args, prior State) error {
 	call := protocol.CallOf(ctx)
 	desired := r.kind.Declare(call, id, args, prior)

@@ -87,7 +87,7 @@ func (r *NodePool) Create(ctx context.Context, req infer.CreateRequest[Args]) (i
 	return infer.CreateResponse[State]{ID: destination.Ref.Name + "/" + pool.Name, Output: state}, err
 }
 
-// previewCreate refuses a cluster that can't have the pool, and sets the outputs that can be told.
+// previewCreate refuses a cluster that can't have the pool, and sets the outputs that are known.
 func previewCreate(
 	ctx context.Context, target attachment.Target, destination attachment.Destination, pool spec.PoolInputs,
 ) error {

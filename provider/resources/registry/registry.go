@@ -192,7 +192,7 @@ func (r *Registry) Diff(ctx context.Context, req infer.DiffRequest[Args, State])
 	if err != nil {
 		return p.DiffResponse{}, err
 	}
-	found, err := registry.Own(ctx)
+	found, err := registry.OwnContainer(ctx)
 	if err != nil {
 		return p.DiffResponse{}, err
 	}

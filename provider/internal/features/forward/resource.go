@@ -79,7 +79,7 @@ func Apply(ctx context.Context, h *operation.Handle, f *Forward) error {
 	}
 	if !relay.reachesService(ctx) {
 		h.Cluster.Log.Warning(fmt.Sprintf(
-			"The Service %s takes no connection on port %s yet; check its targetPort and any NetworkPolicy",
+			"The Service %s accepts no connection on port %s yet; check its targetPort and any NetworkPolicy",
 			f.Service, f.Port))
 	}
 	return nil

@@ -33,7 +33,7 @@ func (c Controller) readinessProblem(ctx context.Context, cluster *observe.Clust
 		return problem
 	}
 	if err := cluster.API.Resolve(ctx, cluster.Machines.Shell, c.Domain, []string{cluster.Name}); err != nil {
-		return "DNS does not know " + c.Domain + " " + err.Error()
+		return "DNS can't resolve " + c.Domain + " " + err.Error()
 	}
 	return c.probeProblem(ctx)
 }

@@ -130,7 +130,7 @@ func (r Resource) startContainer(ctx context.Context, s Settings, addresses map[
 // removeFailedContainer removes the resource's container, if one can be found, even after a cancellation.
 func (r Resource) removeFailedContainer(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
-	found, _ := r.Own(ctx)
+	found, _ := r.OwnContainer(ctx)
 	if found == nil {
 		return nil
 	}
@@ -161,7 +161,7 @@ func (r Resource) awaitAnswer(ctx context.Context, port int) error {
 		if response, err := client.Get(url); err == nil {
 			return true, response.Body.Close()
 		}
-		if found, _ := r.Own(ctx); found != nil && !found.Container.IsRunning() {
+		if found, _ := r.OwnContainer(ctx); found != nil && !found.Container.IsRunning() {
 			return false, errors.New("it has stopped")
 		}
 		return false, nil

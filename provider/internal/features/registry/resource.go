@@ -42,8 +42,9 @@ func (r Resource) Hold() error {
 // errForeign says that the name belongs to a container that is not the resource's.
 var errForeign = errors.New("is not this resource's")
 
-// Own returns the resource's container, or nil if no container has its name. It fails if another container has it.
-func (r Resource) Own(ctx context.Context) (*Registry, error) {
+// OwnContainer returns the resource's container, or nil if no container has its name. It fails if another container
+// has it.
+func (r Resource) OwnContainer(ctx context.Context) (*Registry, error) {
 	found, err := Find(ctx, r.Engine, r.Name)
 	isAnotherRegistry := found != nil && found.ID != r.ID
 	if isAnotherRegistry || errors.Is(err, errNotARegistry) {
@@ -70,8 +71,8 @@ func (r *Resource) Create(ctx context.Context, wanted Settings) (int, error) {
 	r.ID = strings.ToLower(rand.Text()[:12])
 	note, predecessor := r.findPredecessor(ctx)
 	if predecessor == nil {
-		// The ID is new, so Own fails if any container has the name.
-		if _, err := r.Own(ctx); err != nil {
+		// The ID is new, so OwnContainer fails if any container has the name.
+		if _, err := r.OwnContainer(ctx); err != nil {
 			return 0, err
 		}
 	}
@@ -96,7 +97,7 @@ func (r *Resource) Create(ctx context.Context, wanted Settings) (int, error) {
 // The note is empty if there is nothing to take over.
 func (r Resource) findPredecessor(ctx context.Context) (home.HeldRegistry, *Registry) {
 	note := r.Noted()
-	found, _ := Find(ctx, r.Engine, r.Name) // After an error found is nil, so Create calls Own, which reports it.
+	found, _ := Find(ctx, r.Engine, r.Name) // Create meets the same error in OwnContainer, and reports it.
 	if note.Name != r.Name {
 		return home.HeldRegistry{}, nil
 	}
@@ -137,7 +138,7 @@ func (r *Resource) Update(ctx context.Context, wanted Settings) error {
 	}
 	defer release()
 
-	found, err := r.Own(ctx)
+	found, err := r.OwnContainer(ctx)
 	if err != nil {
 		return err
 	}
@@ -161,7 +162,7 @@ func (r Resource) Delete(ctx context.Context) error {
 	}
 	defer release()
 
-	found, err := r.Own(ctx)
+	found, err := r.OwnContainer(ctx)
 	if err != nil && !errors.Is(err, errForeign) {
 		return err
 	}

@@ -55,7 +55,7 @@ func SingleNodeLimits(get func(name string) options.Value) []options.Problem {
 		}
 	}
 	if get(options.Cni).String() == "bridge" {
-		p.Fail(options.Cni, `"bridge" can't carry a second node; use "kindnet" or another CNI, or keep nodes at 1`)
+		p.Fail(options.Cni, `"bridge" does not support a second node; use "kindnet" or another CNI, or keep nodes at 1`)
 	}
 	if driver := get(options.Driver).String(); driver == "none" || driver == "ssh" {
 		p.Fail(options.Driver, "%q has only one machine; use another driver, or keep nodes at 1", driver)

@@ -82,7 +82,7 @@ func fitRange(addresses netipx.IPRange, network *container.Network, taken reserv
 	}
 
 	if !addresses.IsValid() {
-		return addresses, errors.New("has no address that a host can have; choose others")
+		return addresses, errors.New("has no usable host address; choose others")
 	}
 	if held := taken.fixed().overlapping(addresses); held != nil {
 		return addresses, fmt.Errorf("%s overlaps %s, at %s; choose other addresses",
@@ -106,7 +106,7 @@ func freeRange(subnet netip.Prefix, taken reservations) (netipx.IPRange, error) 
 		"give addresses that are free", subnet)
 }
 
-// CheckNode fails when a further container node would get one of the load balancer's addresses.
+// CheckNode fails when an additional container node would get one of the load balancer's addresses.
 func CheckNode(c *observe.Cluster, n config.Node) error {
 	first, err := netip.ParseAddr(c.Nodes[0].IP)
 	if err != nil || !first.Is4() || !c.HasContainerNodes() {

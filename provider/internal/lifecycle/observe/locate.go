@@ -102,7 +102,7 @@ func findMachines(ctx context.Context, c *Cluster, jobs job.Client, ignoreName b
 	if slices.Contains(c.Record.StartArgs, "--rootless=true") {
 		engine.Rootless = true
 	}
-	return machines.Find(ctx, machines.Site{
+	return machines.Find(ctx, machines.Search{
 		Driver:      c.Driver,
 		Engine:      engine,
 		IgnoresCPUs: c.Site.World.IgnoresCPUs,

@@ -36,7 +36,7 @@ func (e *Error) Error() string { return e.message }
 func (e *Error) Unwrap() error { return e.cause }
 
 // Run locks and locates a cluster, and runs work on it. It also locks the clusters in otherNames. verb names the
-// operation in messages. Run returns the last observation of the cluster, also together with an error.
+// operation in messages. Run returns the last observation of the cluster, even when it fails.
 func Run(
 	ctx context.Context, site *observe.Site, verb string, ref observe.Ref, request Request, work func(*Handle) error,
 	otherNames ...string,

@@ -68,7 +68,7 @@ func (d *database) client() (*Client, *Health) {
 func TestWhatAComebackWaitsFor(t *testing.T) {
 	notReady := []Problem{{Reason: "the pod db-0 is not ready"}}
 	staleEndpoints := []Problem{
-		{Reason: "the endpoints of the Service shop/sql are not those of its pods", NoProgress: true},
+		{Reason: "the endpoints of the Service shop/sql do not match its pods", NoProgress: true},
 	}
 	for name, c := range map[string]struct {
 		change func(*database)
@@ -121,7 +121,7 @@ func TestWhatAComebackWaitsFor(t *testing.T) {
 		},
 		"kube-proxy lags": {
 			func(d *database) { d.answers = "" },
-			[]Problem{{Reason: "the Service shop/sql takes no connection on any port", NoProgress: true}},
+			[]Problem{{Reason: "the Service shop/sql accepts no connection on any port", NoProgress: true}},
 		},
 		"it is headless": {func(d *database) {
 			d.answers = ""
@@ -162,7 +162,7 @@ func TestAPodCountsAsHealthyWhileItIsOnItsWay(t *testing.T) {
 }
 
 func TestAPodThatWasLeftRunningIsAwaitedOnceItTurnsUnready(t *testing.T) {
-	noAnswer := []Problem{{Reason: "the Service shop/sql takes no connection on any port", NoProgress: true}}
+	noAnswer := []Problem{{Reason: "the Service shop/sql accepts no connection on any port", NoProgress: true}}
 	notReady := []Problem{{Reason: "the pod db-0 is not ready"}}
 	turnReadyAgain := func(d *database) {
 		later := metav1.NewTime(time.Now().Add(time.Second))

@@ -44,7 +44,7 @@ func (c *Client) serviceProblems(
 			continue
 		}
 		if !endpointsAreCurrent(endpoints[name], pods, podAddresses) {
-			reason := "the endpoints of the Service " + name + " are not those of its pods"
+			reason := "the endpoints of the Service " + name + " do not match its pods"
 			problems = append(problems, Problem{Reason: reason, NoProgress: true})
 			continue
 		}
@@ -69,7 +69,7 @@ func (c *Client) serviceProblems(
 	answered := strings.Fields(output)
 	for _, name := range dialled {
 		if !slices.Contains(answered, name) {
-			reason := "the Service " + name + " takes no connection on any port"
+			reason := "the Service " + name + " accepts no connection on any port"
 			problems = append(problems, Problem{Reason: reason, NoProgress: true})
 		}
 	}

@@ -63,16 +63,16 @@ func TaskOf(machine string) string { return machine + taskSuffix }
 const identityLabel = "minikube.pulumi.com/cluster-id"
 
 // findContainers observes the cluster's containers. It returns a usable value even with an error.
-func findContainers(ctx context.Context, site Site) (*containers, error) {
+func findContainers(ctx context.Context, search Search) (*containers, error) {
 	c := &containers{
-		Store:       site.Jobs.Store,
-		Name:        site.Jobs.Store.Name,
-		ignoresCPUs: site.IgnoresCPUs,
-		client:      site.Engine,
-		jobs:        site.Jobs,
-		log:         site.Jobs.Log,
+		Store:       search.Jobs.Store,
+		Name:        search.Jobs.Store.Name,
+		ignoresCPUs: search.IgnoresCPUs,
+		client:      search.Engine,
+		jobs:        search.Jobs,
+		log:         search.Jobs.Log,
 	}
-	if site.GaveUpName {
+	if search.GaveUpName {
 		return c, nil
 	}
 

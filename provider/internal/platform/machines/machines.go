@@ -106,8 +106,8 @@ var ErrTaken = errors.New("the name is taken")
 // Crictl is the crictl command for scripts. Its default timeout is 2 seconds, which a busy node can exceed.
 const Crictl = "crictl --timeout 1m"
 
-// Site says where Find looks for a cluster's machines.
-type Site struct {
+// Search says where Find looks for a cluster's machines.
+type Search struct {
 	// Driver is "" if minikube has yet to choose one.
 	Driver string
 	// Engine is the driver's container engine, or Docker if the driver has none.
@@ -120,20 +120,20 @@ type Site struct {
 	Jobs job.Client
 }
 
-// Find returns the implementation of Machines for the site's driver. It observes containers at once, since that is
+// Find returns the implementation of Machines for the search's driver. It observes containers at once, since that is
 // cheap, and leaves other machines to Survey.
-func Find(ctx context.Context, site Site) (Machines, error) {
-	viaDriver := &driverMachines{Store: site.Jobs.Store, driver: site.Driver, jobs: site.Jobs}
-	if site.Driver != "" && !driver.IsKIC(site.Driver) {
+func Find(ctx context.Context, search Search) (Machines, error) {
+	viaDriver := &driverMachines{Store: search.Jobs.Store, driver: search.Driver, jobs: search.Jobs}
+	if search.Driver != "" && !driver.IsKIC(search.Driver) {
 		return viaDriver, nil
 	}
 
 	// If no driver is named, minikube may still choose Docker, and would then remove a container of the same name. So
 	// Docker is asked, unless it is missing or failing, in which case minikube does not choose it.
-	found, err := findContainers(ctx, site)
+	found, err := findContainers(ctx, search)
 	var exit *exec.ExitError
 	engineUnusable := errors.Is(err, exec.ErrNotFound) || errors.As(err, &exit)
-	if site.Driver == "" && engineUnusable {
+	if search.Driver == "" && engineUnusable {
 		return viaDriver, nil
 	}
 	return found, err

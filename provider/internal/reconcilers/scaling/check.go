@@ -32,7 +32,7 @@ func checkCanGrow(c *observe.Cluster, valueOf valueLookup) error {
 		return fmt.Errorf("its %s %s", limits[0].Property, limits[0].Reason)
 	}
 	if hasBridgeCNI(c) && c.HasKubernetes() {
-		return errors.New("minikube gave it the bridge CNI, which can't carry a second node; " +
+		return errors.New("minikube gave it the bridge CNI, which does not support a second node; " +
 			`a cluster with cni: "kindnet" can have several`)
 	}
 	return nil
@@ -53,7 +53,7 @@ func checkPool(pool *spec.Pool, c *observe.Cluster) error {
 		return fmt.Errorf("the cluster %q has no Kubernetes, so it can't have a pool", c.Name)
 	}
 	if err := checkCanGrow(c, storedValues(c)); err != nil {
-		return fmt.Errorf("the cluster %q can't carry more nodes: %w", c.Name, err)
+		return fmt.Errorf("the cluster %q does not support more nodes: %w", c.Name, err)
 	}
 	if total := len(c.Nodes) - len(pool.Nodes(c)) + pool.Count; total > options.MaxNodes {
 		return fmt.Errorf("nodeCount: the cluster would have %d nodes; the limit is %d", total, options.MaxNodes)
@@ -92,7 +92,7 @@ func CheckClusterForPool(library *options.Library, cluster *options.Parsed) erro
 		return errors.New("the cluster has no Kubernetes, so it can't have a pool")
 	}
 	if limits := rules.SingleNodeLimits(valueOf); len(limits) > 0 {
-		return fmt.Errorf("the cluster can't carry more nodes: its %s %s", limits[0].Property, limits[0].Reason)
+		return fmt.Errorf("the cluster does not support more nodes: its %s %s", limits[0].Property, limits[0].Reason)
 	}
 
 	minikubeChoosesCNI := valueOf(options.Cni).String() == "auto"
@@ -100,7 +100,7 @@ func CheckClusterForPool(library *options.Library, cluster *options.Parsed) erro
 	dockerRuntime := valueOf(options.ContainerRuntime).String() == "docker"
 	onVM := valueOf(options.Driver) != nil && !driver.IsKIC(valueOf(options.Driver).String())
 	if minikubeChoosesCNI && singleNode && (dockerRuntime || onVM) {
-		return errors.New("the cluster can't carry more nodes: minikube would give it the bridge CNI; " +
+		return errors.New("the cluster does not support more nodes: minikube would give it the bridge CNI; " +
 			`set its cni to "kindnet"`)
 	}
 	return nil

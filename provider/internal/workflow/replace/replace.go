@@ -53,7 +53,7 @@ func (cr *Creation) replace(ctx context.Context, old *operation.Handle) error {
 		return cr.makeAfterGone(ctx, old, successor)
 	}
 	if !old.Cluster.HasData() {
-		return cr.replaceRemains(ctx, old, successor)
+		return cr.replaceDatalessCluster(ctx, old, successor)
 	}
 
 	inTheWay := holdsName || old.Cluster.Presence == observe.SetAside || sharesAddress(old.Cluster, cr.Spec.Values)
@@ -158,8 +158,8 @@ func (cr *Creation) revivePredecessor(ctx context.Context, old *operation.Handle
 	return loops.Revive(ctx, old, status)
 }
 
-// replaceRemains erases what is left of a predecessor that has no data, and makes the new cluster.
-func (cr *Creation) replaceRemains(ctx context.Context, old *operation.Handle, successor home.Link) error {
+// replaceDatalessCluster erases what is left of a predecessor that has no data, and makes the new cluster.
+func (cr *Creation) replaceDatalessCluster(ctx context.Context, old *operation.Handle, successor home.Link) error {
 	if err := erase(ctx, old); err != nil {
 		return err
 	}
