@@ -68,16 +68,16 @@ func runOnNewStack() error {
 
 // destroy destroys and removes the stack. Ctrl-C cancels a destroy too, so one that fails is run again.
 func destroy(env []string) error {
-	args := []string{"destroy", "--yes", "--skip-preview"}
-	_, err := pulumi(env, args...)
-	if err != nil {
-		_, _ = pulumi(env, "cancel", "--yes") // It removes the stack's lock. If it can't, the destroy says so.
-		_, err = pulumi(env, args...)
+	args := []string{"destroy", "--yes", "--skip-preview", "--remove"}
+	if _, err := pulumi(env, args...); err == nil {
+		return nil
 	}
-	if err != nil {
+
+	// This removes the stack's lock.
+	if _, err := pulumi(env, "cancel", "--yes"); err != nil {
 		return err
 	}
-	_, err = pulumi(env, "stack", "rm", "--yes")
+	_, err := pulumi(env, args...)
 	return err
 }
 

@@ -29,8 +29,8 @@ def pulumi(*args: str, env: dict[str, str] | None = None) -> str:
 
 
 def destroy(env: dict[str, str]) -> None:
-    """Destroys the stack. Ctrl-C cancels a destroy too, so that one is run again."""
-    command = ["destroy", "--yes", "--skip-preview"]
+    """Destroys and removes the stack. Ctrl-C cancels a destroy too, so that one is run again."""
+    command = ["destroy", "--yes", "--skip-preview", "--remove"]
     try:
         pulumi(*command, env=env)
     except KeyboardInterrupt:
@@ -56,7 +56,6 @@ def outputs() -> Iterator[dict[str, str]]:
         yield json.loads(pulumi("stack", "output", "--json", env=env))
     finally:
         destroy(env)
-        pulumi("stack", "rm", "--yes", env=env)
         shutil.rmtree(state)
 
 

@@ -21,9 +21,9 @@ function pulumi(args: string[], stdio: ExecFileSyncOptions["stdio"] = "inherit")
     return execFileSync("pulumi", ["--non-interactive", ...args], { cwd: project, env, stdio, encoding: "utf8" });
 }
 
-/** Destroys the stack. Ctrl-C cancels a destroy too, so one that fails is run again. */
+/** Destroys and removes the stack. Ctrl-C cancels a destroy too, so one that fails is run again. */
 function destroy(): void {
-    const args = ["destroy", "--yes", "--skip-preview"];
+    const args = ["destroy", "--yes", "--skip-preview", "--remove"];
     try {
         pulumi(args);
     } catch {
@@ -51,6 +51,5 @@ try {
     process.exitCode = 1;
 } finally {
     destroy();
-    pulumi(["stack", "rm", "--yes"]);
     rmSync(state, { recursive: true });
 }
