@@ -287,6 +287,7 @@ func TestLongApp(t *testing.T) {
 // The program's reset also runs the migration Job, which `pulumi do` leaves out.
 func TestBenchAppReset(t *testing.T) {
 	h := newHost(t)
+	h.explainFailure(t)
 	record := samples{}
 	t.Cleanup(func() { _, _ = h.try("docker", "rmi", appImage) })
 	a := h.newApp(filepath.Join(os.Getenv("EXAMPLES"), "app"), "dev", "sesame")

@@ -59,18 +59,23 @@ UNIT
 # keep_tmp: mounts the volume's folder over /tmp, and carries over the files and mounts in /tmp. If a running pod uses
 # the old /tmp, it does nothing, and a later start does the work.
 keep_tmp() {
-  local old mount
+  local old new mount
   [[ ! /tmp -ef $kept_tmp && $'\n'$(mounted --state running | at_risk) != *$'\ntmp'* ]] || return 0
   install -d -m 1777 $kept_tmp
   without_mounts cp -au /tmp/. $kept_tmp/ || true
   old=$(mktemp -d -p /run)
   mount --rbind /tmp "$old" && mount --make-rprivate "$old"
-  # The new mount gets a peer group of its own. As a peer of /var, it would show the mounts inside it there too.
-  mount --bind $kept_tmp /tmp && mount --make-private /tmp && mount --make-shared /tmp
+
+  # The new tree is built aside, and laid over /tmp in one step. A storage provisioner that started in between would
+  # never see the claims' folder, and pods would then get folders to which only root can write.
+  new=$(mktemp -d -p /run)
+  # It gets a peer group of its own. As a peer of /var, it would show the mounts inside it there too.
+  mount --bind $kept_tmp "$new" && mount --make-private "$new"
   findmnt --submounts --list --noheadings --output TARGET "$old" | tail -n +2 | while IFS= read -r mount; do
-    mount --bind "$mount" "/tmp${mount#"$old"}"
+    mount --bind "$mount" "$new${mount#"$old"}"
   done
-  umount --lazy "$old" && rmdir "$old"
+  mount --rbind "$new" /tmp && mount --make-rshared /tmp
+  umount --lazy "$old" "$new" && rmdir "$old" "$new"
 }
 
 # at_risk: reads paths from standard input, and prints those that neither the volume nor the host would preserve.

@@ -76,6 +76,24 @@ func TestPodsDataIsKeptWithoutTheHostsFiles(t *testing.T) {
 	require.Equal(t, []string{"site/rows=kept"}, node.Files("/var/pulumi-minikube-tmp"))
 }
 
+// The storage provisioner mounts /tmp, and its container may start at any moment while /tmp is moved to the volume.
+func TestTheClaimsFolderIsInTmpAtEveryMoment(t *testing.T) {
+	node := nodetest.New(t)
+	node.Write("/var/hostpath-provisioner/rows", "kept")
+	node.Mount("/var/hostpath-provisioner", "/tmp/hostpath-provisioner")
+	node.Write("/usr/local/bin/mount", `#!/bin/bash
+		/bin/mount "$@" || exit
+		cat /tmp/hostpath-provisioner/rows >>/run/seen || echo "lost after: $*" >>/run/seen`)
+	node.Sh("chmod +x /usr/local/bin/mount")
+
+	node.Must(hostPathsScript, "guard", hostPathsScript, "/run")
+	node.Must(hostPathsScript, "put_back")
+	node.Sh("test /tmp -ef /var/pulumi-minikube-tmp")
+	require.Regexp(t, "^(kept)+$", node.Sh("cat /run/seen"))
+	require.Equal(t, []string{"hostpath-provisioner/rows=kept"}, node.Files("/tmp"))
+	require.Empty(t, node.Files("/var/pulumi-minikube-tmp"))
+}
+
 func TestPodsDataIsNeverPutBackIntoAFolderOfTheHost(t *testing.T) {
 	node := nodeWithMounts(t)
 	node.Write("/opt/site/page", "a pod's")
