@@ -415,6 +415,8 @@ func TestBenchEncryptedMemory(t *testing.T) {
 	d := h.newDatabase(benchCluster, 0, "/data/logs")
 	var comparisons []comparison
 	for _, megabytes := range []int{100, 2000} {
+		// A save over an encrypted file would derive that file's key too.
+		require.NoError(t, os.RemoveAll(filepath.Join(d.project, "seed.snapshot")))
 		d.fill(megabytes)
 		d.save("data-db-0")
 		d.inputs("seed")["triggers"] = []int{megabytes}
