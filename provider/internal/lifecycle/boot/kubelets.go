@@ -13,8 +13,8 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
-// RenewKubelets restarts the kubelets of additional nodes, which started at boot, before minikube wrote their new flags.
-// It waits until each has reported, since the API shows the old kubelet's Ready condition until then.
+// RenewKubelets restarts the kubelets of additional nodes, which started at boot, before minikube wrote their new
+// flags. It waits until each has reported, since the API shows the old kubelet's Ready condition until then.
 func RenewKubelets(ctx context.Context, h *operation.Handle, nodes []config.Node) error {
 	restarted := time.Now().Truncate(time.Second)
 	for _, n := range nodes {
