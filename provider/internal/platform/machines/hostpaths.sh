@@ -10,12 +10,11 @@ installed=/usr/local/lib/pulumi-minikube
 faithful=(--xattrs --xattrs-include '*' --numeric-owner --anchored --no-wildcards --exclude-from "$installed/skipped")
 
 # without_mounts COMMAND…: runs the command on the node's own /, /tmp and /var, with no folder of the host mounted.
+# /mnt is covered only in the command's own mount namespace.
 without_mounts() {
-  local root=/run/pulumi-minikube-hostpaths.root
-  mkdir -p $root
   # shellcheck disable=SC2016
-  unshare --mount bash -ec 'for mount in / /tmp /var; do mount --bind $mount "$1$mount"; done; exec chroot "$@"' \
-    bash $root "$@"
+  unshare --mount bash -ec 'for mount in / /tmp /var; do mount --bind $mount "/mnt$mount"; done; exec chroot /mnt "$@"' \
+    bash "$@"
 }
 
 # changes FILE: writes standard input to the file. It returns false if the file already had that content.
