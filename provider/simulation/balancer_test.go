@@ -49,7 +49,7 @@ func TestARangeThatCannotWorkIsRefusedAtPreview(t *testing.T) {
 		for addresses, want := range map[string]string{
 			"192.168.50.10-192.168.50.20": "not within the cluster's network, 192.168.49.0/24",
 			"192.168.49.0/28":             "the address of the gateway or of a node",
-			"192.168.49.255":              "no address that a host can have",
+			"192.168.49.255":              "no usable host address",
 			"192.168.49.224/27":           "the load balancer of the cluster neighbour",
 		} {
 			s.change(inputs{"loadBalancerRange": addresses})
