@@ -88,14 +88,3 @@ func TestARangeFromTheCLIStaysOnlyIfItIsFree(t *testing.T) {
 		})
 	}
 }
-
-func TestANodeNeverGetsOneOfTheLoadBalancersAddresses(t *testing.T) {
-	withStack(t, containerDriver, func(t *testing.T, s *stack) {
-		s.upTo(nil)
-		s.upTo(inputs{"loadBalancerRange": "192.168.49.3-192.168.49.9"})
-		s.pool = batchPool(1)
-		_, err := s.up(nil)
-		require.ErrorContains(t, err, "the next node would have the address 192.168.49.3")
-		s.upTo(inputs{"loadBalancerRange": nil, "loadBalancer": true})
-	})
-}

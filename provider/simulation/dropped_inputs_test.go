@@ -105,7 +105,7 @@ func TestAPreviewRefusesANetworkThatCannotTakeTheNodes(t *testing.T) {
 		"the container db has the address 192.168.49.3 .* docker stop db": func(s *stack) {
 			s.makeUsersNetwork("shared", subnet)
 			s.runUsersContainer("db", "shared", "192.168.49.3")
-			s.inputs["nodes"] = 2.0
+			s.inputs["staticIp"] = "192.168.49.3"
 		},
 		`staticIp: has no effect on the network "bridge"`: func(s *stack) {
 			s.makeUsersNetwork("bridge", subnet)

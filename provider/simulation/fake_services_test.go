@@ -17,7 +17,7 @@ type fakeService struct {
 	addresses map[string]string
 	// ingress is nil unless the container is a relay of an IngressController.
 	ingress *ingressTarget
-	// listener is a real socket on the published port, for a container that the provider sends requests to.
+	// listener is a real socket on the published port, since the provider connects to that.
 	listener net.Listener
 }
 
@@ -45,11 +45,11 @@ func (f *fake) startService(volume string, args []string) error {
 	if s.ingress != nil {
 		return s.listen(func(listener net.Listener) { f.serveRelay(s, listener) })
 	}
-	isRegistry := volume != "" && s.port != ""
-	if !isRegistry {
+	if s.port == "" {
 		return nil
 	}
-	if f.volumes[volume] == nil {
+	isRegistry := volume != ""
+	if isRegistry && f.volumes[volume] == nil {
 		f.volumes[volume] = &fakeVolume{}
 	}
 	return s.listen(func(listener net.Listener) { _ = http.Serve(listener, http.NotFoundHandler()) })

@@ -65,6 +65,7 @@ func siteIn(t *testing.T, folder string) *observe.Site {
 	t.Setenv("PATH", folder)
 	m, err := observe.NewSite(folder, filepath.Join(folder, "kubeconfig"), observe.RealWorld())
 	require.NoError(t, err)
+	m.World.Enclosure = nil // The tests may themselves run in a container.
 	scriptDocker(t, m, "")
 	return m
 }

@@ -55,7 +55,7 @@ export class Forward extends pulumi.CustomResource {
     }
 
     /**
-     * Where it listens, as `127.0.0.1:PORT`.
+     * Where it answers, as `HOST:PORT`.
      */
     declare public /*out*/ readonly address: pulumi.Output<string>;
     /**
@@ -71,13 +71,17 @@ export class Forward extends pulumi.CustomResource {
      */
     declare public /*out*/ readonly driverInUse: pulumi.Output<string>;
     /**
-     * The IP address to connect to, `127.0.0.1`, for a client that takes it apart from the port.
+     * What to connect to, for a client that takes it apart from the port. It is `127.0.0.1`, unless the container engine is remote.
      */
     declare public /*out*/ readonly host: pulumi.Output<string>;
     /**
      * The port on 127.0.0.1, whether given or chosen.
      */
     declare public readonly hostPort: pulumi.Output<number>;
+    /**
+     * The input of that name, as given.
+     */
+    declare public readonly listenAddress: pulumi.Output<string | undefined>;
     /**
      * The folder that holds the cluster's profile.
      */
@@ -119,6 +123,7 @@ export class Forward extends pulumi.CustomResource {
             resourceInputs["clusterId"] = args?.clusterId;
             resourceInputs["clusterName"] = args?.clusterName;
             resourceInputs["hostPort"] = args?.hostPort;
+            resourceInputs["listenAddress"] = args?.listenAddress;
             resourceInputs["namespace"] = args?.namespace;
             resourceInputs["port"] = args?.port;
             resourceInputs["service"] = args?.service;
@@ -134,6 +139,7 @@ export class Forward extends pulumi.CustomResource {
             resourceInputs["driverInUse"] = undefined /*out*/;
             resourceInputs["host"] = undefined /*out*/;
             resourceInputs["hostPort"] = undefined /*out*/;
+            resourceInputs["listenAddress"] = undefined /*out*/;
             resourceInputs["minikubeHome"] = undefined /*out*/;
             resourceInputs["namespace"] = undefined /*out*/;
             resourceInputs["port"] = undefined /*out*/;
@@ -161,6 +167,10 @@ export interface ForwardArgs {
      * The port on 127.0.0.1. Unset, a free one is chosen once and kept.
      */
     hostPort?: pulumi.Input<number | undefined>;
+    /**
+     * One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
+     */
+    listenAddress?: pulumi.Input<string | undefined>;
     /**
      * The Service's namespace. Default: `default`.
      */

@@ -111,6 +111,10 @@ export class IngressController extends pulumi.CustomResource {
      */
     declare public /*out*/ readonly ingressClassName: pulumi.Output<string>;
     /**
+     * The input of that name, as given.
+     */
+    declare public readonly listenAddress: pulumi.Output<string | undefined>;
+    /**
      * The folder that holds the cluster's profile.
      */
     declare public /*out*/ readonly minikubeHome: pulumi.Output<string>;
@@ -137,6 +141,7 @@ export class IngressController extends pulumi.CustomResource {
             resourceInputs["httpPort"] = args?.httpPort;
             resourceInputs["httpsPort"] = args?.httpsPort;
             resourceInputs["image"] = args?.image;
+            resourceInputs["listenAddress"] = args?.listenAddress;
             resourceInputs["caCertificate"] = undefined /*out*/;
             resourceInputs["caFile"] = undefined /*out*/;
             resourceInputs["caKey"] = undefined /*out*/;
@@ -161,6 +166,7 @@ export class IngressController extends pulumi.CustomResource {
             resourceInputs["httpsPort"] = undefined /*out*/;
             resourceInputs["image"] = undefined /*out*/;
             resourceInputs["ingressClassName"] = undefined /*out*/;
+            resourceInputs["listenAddress"] = undefined /*out*/;
             resourceInputs["minikubeHome"] = undefined /*out*/;
             resourceInputs["url"] = undefined /*out*/;
         }
@@ -184,7 +190,7 @@ export interface IngressControllerArgs {
      */
     clusterName?: pulumi.Input<string | undefined>;
     /**
-     * Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
+     * Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
      */
     domain?: pulumi.Input<string | undefined>;
     /**
@@ -203,4 +209,8 @@ export interface IngressControllerArgs {
      * A mirror's copy of Traefik. Default: `docker.io/library/traefik:v3.7.1`.
      */
     image?: pulumi.Input<string | undefined>;
+    /**
+     * One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
+     */
+    listenAddress?: pulumi.Input<string | undefined>;
 }

@@ -85,6 +85,10 @@ export class Registry extends pulumi.CustomResource {
      */
     declare public readonly image: pulumi.Output<string | undefined>;
     /**
+     * The input of that name, as given.
+     */
+    declare public readonly listenAddress: pulumi.Output<string | undefined>;
+    /**
      * The name of its container, for a cluster's `registries`.
      */
     declare public readonly name: pulumi.Output<string>;
@@ -117,6 +121,7 @@ export class Registry extends pulumi.CustomResource {
         opts = opts || {};
         if (!opts.id) {
             resourceInputs["image"] = args?.image;
+            resourceInputs["listenAddress"] = args?.listenAddress;
             resourceInputs["name"] = args?.name;
             resourceInputs["port"] = args?.port;
             resourceInputs["proxy"] = args?.proxy;
@@ -128,6 +133,7 @@ export class Registry extends pulumi.CustomResource {
             resourceInputs["address"] = undefined /*out*/;
             resourceInputs["driverInUse"] = undefined /*out*/;
             resourceInputs["image"] = undefined /*out*/;
+            resourceInputs["listenAddress"] = undefined /*out*/;
             resourceInputs["name"] = undefined /*out*/;
             resourceInputs["port"] = undefined /*out*/;
             resourceInputs["proxy"] = undefined /*out*/;
@@ -147,6 +153,10 @@ export interface RegistryArgs {
      * The registry's own image. Default: `registry:2`.
      */
     image?: pulumi.Input<string | undefined>;
+    /**
+     * One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
+     */
+    listenAddress?: pulumi.Input<string | undefined>;
     /**
      * The name of its container. Default: the resource's name with a suffix. A change replaces it, and its images go.
      */

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
+	"k8s.io/minikube/pkg/drivers/kic/oci"
 	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/faststart"
@@ -28,6 +30,8 @@ type logReader struct {
 	reconfiguration *reconfiguration
 	preloadSkip     linked.PreloadSkip
 	shortcuts       *faststart.Worker
+	// awaitedSSH holds the names of the machines whose present container's SSH server has been waited for.
+	awaitedSSH sync.Map
 }
 
 func newLogReader(j job.Job, guard *eventGuard) *logReader {
@@ -39,7 +43,12 @@ func newLogReader(j job.Job, guard *eventGuard) *logReader {
 		imageStore:      usedImageStoreOf(j),
 		reconfiguration: reconfigurationOf(j, node.Run),
 	}
-	l.shortcuts = &faststart.Worker{Node: node, Mounts: j.Mounts.Mounts(), SkipPreload: l.preloadSkip.Begin}
+	l.shortcuts = &faststart.Worker{
+		Node:        node,
+		Docker:      engineClient(oci.Docker),
+		Mounts:      j.Mounts.Mounts(),
+		SkipPreload: l.preloadSkip.Begin,
+	}
 	return l
 }
 
@@ -50,7 +59,11 @@ func (l *logReader) Write(data []byte) (int, error) {
 		return len(data), nil
 	}
 
-	if l.restores && strings.Contains(line, "] "+linked.LogVolumeReady) {
+	makesContainer := strings.Contains(line, "] "+linked.LogVolumeReady)
+	if makesContainer {
+		l.awaitedSSH.Delete(l.node.Machine())
+	}
+	if l.restores && makesContainer {
 		l.preloadSkip.Begin()
 		// If the plugin does not get this event, it fills the volume during the hold.
 		_ = job.Emit(os.Stdout, job.EventVolume, "", "")
@@ -63,7 +76,35 @@ func (l *logReader) Write(data []byte) (int, error) {
 	l.reconfiguration.Read(line)
 	l.preloadSkip.Read(line)
 	l.shortcuts.Read(line)
+	if makesContainer {
+		l.keepPreloadUnmounted()
+	}
+	if strings.HasPrefix(line, linked.LogDialsSSH) {
+		l.awaitSSHOnce()
+	}
 	return os.Stderr.Write(data)
+}
+
+// keepPreloadUnmounted stops minikube from mounting the preload by a path that the engine's host does not have. The
+// engine would make an empty folder there. minikube then copies the preload over SSH.
+func (l *logReader) keepPreloadUnmounted() {
+	if program, found := l.node.Container(); found && !engineClient(program).SharesPaths(context.Background()) {
+		l.preloadSkip.Begin()
+	}
+}
+
+func (l *logReader) awaitSSHOnce() {
+	machine := l.node.Machine()
+	if _, done := l.awaitedSSH.LoadOrStore(machine, true); done {
+		return
+	}
+	program, found := l.node.Container()
+	if !found {
+		return
+	}
+	if err := awaitSSH(engineClient(program), machine); err != nil {
+		l.abort(err.Error())
+	}
 }
 
 // holdsSecrets reports whether a line must be dropped. A dump of a command holds the whole environment, and minikube

@@ -4,16 +4,55 @@ import (
 	"cmp"
 	"context"
 	"net/netip"
+	"slices"
 
+	"go4.org/netipx"
 	"k8s.io/minikube/pkg/drivers/kic"
 	"k8s.io/minikube/pkg/minikube/driver"
+	"k8s.io/minikube/pkg/minikube/localpath"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
 )
 
-// joinNetwork puts a node on its cluster's network, if that is one whose gateway minikube can't read. minikube would
-// leave such a node on the engine's default network. firstAddress is the address of the cluster's first node, or "".
-func joinNetwork(ctx context.Context, client container.Client, node *kic.Config, firstAddress string) error {
+// homeAddresses are the addresses that the minikube home knows of, as they matter to one node.
+type homeAddresses struct {
+	// firstNode is the address of the cluster's first node, and own is that of the node itself. Each is the zero Addr
+	// until that node has run.
+	firstNode, own netip.Addr
+	// reserved are the addresses of other nodes and of load balancers, which no container need have at the moment.
+	reserved []netipx.IPRange
+}
+
+func (a homeAddresses) isReserved(address netip.Addr) bool {
+	return slices.ContainsFunc(a.reserved, func(r netipx.IPRange) bool { return r.Contains(address) })
+}
+
+// addressesInHome reads the profiles of all the home's clusters.
+func addressesInHome(cluster, machine string) homeAddresses {
+	var known homeAddresses
+	for _, profile := range (home.Home{Dir: localpath.MiniPath()}).Profiles() {
+		known.reserved = append(known.reserved, profile.BalancerRange())
+		for _, n := range profile.Nodes {
+			address, _ := netip.ParseAddr(n.IP)
+			if profile.Machine(n) == cluster {
+				known.firstNode = address
+			}
+			if profile.Machine(n) == machine {
+				known.own = address
+			} else {
+				known.reserved = append(known.reserved, netipx.IPRangeFrom(address, address))
+			}
+		}
+	}
+	return known
+}
+
+// joinNetwork gives a node its place on a network that exists already, where minikube would fail. minikube numbers the
+// nodes from the gateway, even if other containers have those addresses. And if it can't read the gateway, it leaves
+// the node on the engine's default network.
+func joinNetwork(ctx context.Context, client container.Client, node *kic.Config, known homeAddresses) error {
 	name := cmp.Or(node.Network, node.ClusterName)
 	network, err := client.Networks().Find(ctx, name)
 	if err != nil {
@@ -22,29 +61,40 @@ func joinNetwork(ctx context.Context, client container.Client, node *kic.Config,
 	if network == nil {
 		return nil // minikube creates the network, and can then read its gateway.
 	}
-	minikubeCanJoin := network.PlainGateway || network.IsDefault()
-	if minikubeCanJoin || !network.Subnet.IsValid() {
+	if network.IsDefault() || !network.Subnet.IsValid() {
+		return nil
+	}
+
+	address := chooseAddress(network, node, known)
+	if network.PlainGateway {
+		node.StaticIP = address.String()
 		return nil
 	}
 
 	// If minikube has already left the first node on the default network, the other nodes must join it there.
-	first, err := netip.ParseAddr(firstAddress)
-	if err == nil && !network.Subnet.Contains(first) {
+	if known.firstNode.IsValid() && !network.Subnet.Contains(known.firstNode) {
 		return nil
 	}
-
-	address := network.NodeAddress(driver.IndexFromMachineName(node.MachineName), node.StaticIP)
 	node.ExtraArgs = append(node.ExtraArgs, "--network", name, "--ip", address.String())
 	// minikube adds no network arguments of its own for a node that it believes to be on the default network.
 	node.Network = client.Networks().Default()
 	return nil
 }
 
-// firstAddressOf returns the address of the cluster's first node, or "" if that node has not run yet.
-func firstAddressOf(profile string) string {
-	saved, err := loadProfile(profile)
-	if err != nil || len(saved.Nodes) == 0 {
-		return ""
+// chooseAddress returns the declared address, the one that the node has had, minikube's choice, or a spare one.
+func chooseAddress(network *container.Network, node *kic.Config, known homeAddresses) netip.Addr {
+	usual := network.NodeAddress(driver.IndexFromMachineName(node.MachineName), node.StaticIP)
+	if node.StaticIP != "" {
+		return usual
 	}
-	return saved.Nodes[0].IP
+	if network.Subnet.Contains(known.own) {
+		return known.own
+	}
+
+	holder := network.HolderOf(usual)
+	isFree := holder == "" || machines.NodeOf(holder) == node.MachineName
+	if isFree && !known.isReserved(usual) {
+		return usual
+	}
+	return cmp.Or(network.SpareNodeAddress(known.isReserved), usual)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/netip"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"k8s.io/minikube/pkg/drivers/kic"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
+	"go4.org/netipx"
 )
 
 // dockerWithNetwork has the one network "shop", with those subnets and no containers.
@@ -43,7 +45,9 @@ func TestANodeJoinsANetworkWhoseGatewayMinikubeCannotRead(t *testing.T) {
 		"a cluster elsewhere":   {subnets: bare, machine: "a-m02", firstAddress: "172.17.0.2"},
 	} {
 		node := &kic.Config{ClusterName: "a", MachineName: c.machine, Network: "shop", StaticIP: c.staticIP}
-		require.NoError(t, joinNetwork(t.Context(), dockerWithNetwork(c.subnets), node, c.firstAddress), name)
+		var known homeAddresses
+		known.firstNode, _ = netip.ParseAddr(c.firstAddress)
+		require.NoError(t, joinNetwork(t.Context(), dockerWithNetwork(c.subnets), node, known), name)
 		if c.want == "" {
 			require.Empty(t, node.ExtraArgs, name)
 			require.Equal(t, "shop", node.Network, name)
@@ -52,4 +56,20 @@ func TestANodeJoinsANetworkWhoseGatewayMinikubeCannotRead(t *testing.T) {
 			require.Equal(t, "bridge", node.Network, name)
 		}
 	}
+}
+
+func TestANodeMakesWayOnASharedNetwork(t *testing.T) {
+	address := netip.MustParseAddr
+	network := &container.Network{Name: "shop", Subnet: netip.MustParsePrefix("10.5.0.0/24"), Gateway: address("10.5.0.1")}
+	node := &kic.Config{ClusterName: "a", MachineName: "a"}
+	require.Equal(t, address("10.5.0.2"), chooseAddress(network, node, homeAddresses{}))
+
+	// A stopped cluster has the usual address, and its load balancer the first spare ones.
+	known := homeAddresses{reserved: []netipx.IPRange{
+		netipx.MustParseIPRange("10.5.0.2-10.5.0.2"), netipx.MustParseIPRange("10.5.0.120-10.5.0.130"),
+	}}
+	require.Equal(t, address("10.5.0.119"), chooseAddress(network, node, known))
+
+	known.own = address("10.5.0.99")
+	require.Equal(t, known.own, chooseAddress(network, node, known), "a new container keeps the node's address")
 }

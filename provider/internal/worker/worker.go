@@ -3,6 +3,7 @@
 package worker
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log"
@@ -19,6 +20,7 @@ import (
 	"k8s.io/minikube/cmd/minikube/cmd"
 	"k8s.io/minikube/cmd/minikube/cmd/flags"
 	"k8s.io/minikube/pkg/drivers/kic"
+	"k8s.io/minikube/pkg/drivers/kic/oci"
 	machinelog "k8s.io/minikube/pkg/libmachine/log"
 	"k8s.io/minikube/pkg/minikube/constants"
 	"k8s.io/minikube/pkg/minikube/exit"
@@ -48,7 +50,11 @@ func Run() {
 	machine.StartDriver(flags.CommandOptions())
 
 	j, released := job.Receive()
-	linked.AmendContainers(func(node *kic.Config) { amendContainer(j, node) })
+	linked.AmendContainers(func(node *kic.Config) error { return amendContainer(j, node) })
+	// The plugin has asked Docker the same, and has reported a failure if the cluster needs Docker.
+	if caller, _ := engineClient(oci.Docker).Caller(context.Background()); caller.HasOwnNetwork() {
+		linked.UsePublishedPorts()
+	}
 	guard := &eventGuard{
 		job:       j,
 		out:       os.Stdout,

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/attachment"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
@@ -41,8 +42,9 @@ type Desired[State any] interface {
 	Edits(call *protocol.Call) map[string]bool
 	// Drift says what the resource lacks on the cluster, or returns "". It changes nothing.
 	Drift(ctx context.Context, cluster *observe.Cluster) (string, error)
-	// Preview shows the resource's warnings, and returns the names of its own outputs that are unknown.
-	Preview(ctx context.Context, destination attachment.Destination) ([]string, error)
+	// Preview shows the resource's warnings, and returns the names of its own outputs that are unknown. engine is the
+	// cluster's, or Docker while a preview can't tell.
+	Preview(ctx context.Context, destination attachment.Destination, engine container.Client) ([]string, error)
 	// Apply brings the resource from any condition to the declared one.
 	Apply(ctx context.Context, h *operation.Handle) error
 	// State returns the outputs. After Apply, they include the values that it chose, such as a port.

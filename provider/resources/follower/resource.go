@@ -1,6 +1,7 @@
 package follower
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
+	"k8s.io/minikube/pkg/drivers/kic/oci"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
@@ -161,11 +163,13 @@ func (r *Resource[Args, State]) preview(ctx context.Context, id string, args Arg
 		return err
 	}
 
-	existing, err := r.checkCluster(ctx, destination)
+	existing, driver, err := r.checkCluster(ctx, destination)
 	if err != nil {
 		return err
 	}
-	unknown, err := desired.Preview(ctx, destination)
+	// Where no driver is named, minikube prefers Docker.
+	engine := destination.Site.Engine(cmp.Or(driver, oci.Docker))
+	unknown, err := desired.Preview(ctx, destination, engine)
 	if err != nil {
 		return err
 	}
@@ -183,24 +187,25 @@ func (r *Resource[Args, State]) preview(ctx context.Context, id string, args Arg
 	return call.PreviewAs(desired.State(placement), unknown...)
 }
 
-// checkCluster runs the Kind's check in a preview. It returns the cluster if that exists already, and otherwise nil.
+// checkCluster runs the Kind's check in a preview. It returns the cluster if that exists already, and its driver if
+// that is known.
 func (r *Resource[Args, State]) checkCluster(
 	ctx context.Context, destination attachment.Destination,
-) (*observe.Cluster, error) {
-	var existing *observe.Cluster
-	err := destination.CheckInPreview(ctx, attachment.PreviewCheck{
+) (existing *observe.Cluster, driver string, err error) {
+	err = destination.CheckInPreview(ctx, attachment.PreviewCheck{
 		Planned: func(inputs *options.Parsed) error {
-			driver := destination.Site.Library.Known(inputs, options.Driver).String()
+			driver = destination.Site.Library.Known(inputs, options.Driver).String()
 			hasKubernetes := !inputs.Values[options.NoKubernetes].Bool()
 			return r.kind.CheckCluster(driver, hasKubernetes)
 		},
 		Existing: func(cluster *observe.Cluster) error {
 			existing = cluster
+			driver = cluster.Driver
 			return r.kind.CheckCluster(cluster.Driver, cluster.HasKubernetes())
 		},
 		Observer: destination.Site.LocateNodes,
 	})
-	return existing, err
+	return existing, driver, err
 }
 
 // Read keeps the resource in the state even when its cluster is gone. The resource thus keeps what was chosen for it,

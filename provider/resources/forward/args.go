@@ -20,10 +20,11 @@ import (
 // Args are a forward's inputs.
 type Args struct {
 	attachment.Target
-	Service   string  `pulumi:"service"`
-	Namespace *string `pulumi:"namespace,optional"`
-	Port      any     `pulumi:"port"`
-	HostPort  *int    `pulumi:"hostPort,optional"`
+	Service       string  `pulumi:"service"`
+	Namespace     *string `pulumi:"namespace,optional"`
+	Port          any     `pulumi:"port"`
+	HostPort      *int    `pulumi:"hostPort,optional"`
+	ListenAddress *string `pulumi:"listenAddress,optional"`
 }
 
 // Annotate describes the inputs.
@@ -32,6 +33,7 @@ func (args *Args) Annotate(a infer.Annotator) {
 	a.Describe(&args.Namespace, "The Service's namespace. Default: `default`.")
 	a.Describe(&args.Port, "One of the Service's TCP ports, by number or by name.")
 	a.Describe(&args.HostPort, "The port on 127.0.0.1. Unset, a free one is chosen once and kept.")
+	a.Describe(&args.ListenAddress, hostport.ListenAddressDoc)
 }
 
 func validate(call *protocol.Call, args Args, problems *protocol.Problems) {
@@ -42,11 +44,12 @@ func validate(call *protocol.Call, args Args, problems *protocol.Problems) {
 func (args Args) parse(call *protocol.Call, problems *protocol.Problems) feature.Forward {
 	namespace, service := servicename.Parse(call, args.Service, args.Namespace, problems)
 	return feature.Forward{
-		Owner:     home.Digest(string(call.URN)),
-		Namespace: namespace,
-		Service:   service,
-		Port:      parseServicePort(args.Port, problems),
-		HostPort:  hostport.Parse("hostPort", args.HostPort, problems),
+		Owner:         home.Digest(string(call.URN)),
+		Namespace:     namespace,
+		Service:       service,
+		Port:          parseServicePort(args.Port, problems),
+		HostPort:      hostport.Parse("hostPort", args.HostPort, problems),
+		ListenAddress: hostport.ParseListenAddress(args.ListenAddress, problems),
 	}
 }
 

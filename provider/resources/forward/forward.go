@@ -4,7 +4,6 @@ package forward
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/pulumi/pulumi-go-provider/infer"
@@ -65,18 +64,19 @@ func (r *Forward) Annotate(a infer.Annotator) {
 type State struct {
 	follower.Placement
 	// Host is missing from a state of release 0.2.0, until the forward's next update.
-	Host     string `pulumi:"host,optional" from:"-"`
+	Host     string `pulumi:"host,optional" from:"listenAddress"`
 	HostPort int    `pulumi:"hostPort" from:"hostPort"`
-	Address  string `pulumi:"address" from:"hostPort"`
-	URL      string `pulumi:"url" from:"hostPort"`
+	Address  string `pulumi:"address" from:"hostPort,listenAddress"`
+	URL      string `pulumi:"url" from:"hostPort,listenAddress"`
 }
 
 // Annotate describes the outputs.
 func (s *State) Annotate(a infer.Annotator) {
 	a.Describe(&s.DriverInUse, "The container engine that runs it.")
-	a.Describe(&s.Host, "The IP address to connect to, `127.0.0.1`, for a client that takes it apart from the port.")
+	a.Describe(&s.Host, "What to connect to, for a client that takes it apart from the port. It is `127.0.0.1`, "+
+		"unless the container engine is remote.")
 	a.Describe(&s.HostPort, "The port on 127.0.0.1, whether given or chosen.")
-	a.Describe(&s.Address, "Where it listens, as `127.0.0.1:PORT`.")
+	a.Describe(&s.Address, "Where it answers, as `HOST:PORT`.")
 	a.Describe(&s.URL, "The address after `http://`, or after `https://` when `port` is 443, 8443 or a name that "+
 		"starts with `https`. For a port that is not HTTP, use `host` and `hostPort`.")
 }
@@ -85,6 +85,8 @@ func (s *State) Annotate(a infer.Annotator) {
 type desired struct {
 	forward feature.Forward
 	prior   State
+	// host is where this machine reaches the forward. Preview and Apply set it.
+	host string
 }
 
 func declare(call *protocol.Call, id string, args Args, prior State) follower.Desired[State] {
@@ -103,46 +105,65 @@ func (d *desired) Edits(call *protocol.Call) map[string]bool {
 	old := oldArgs.parse(call, protocol.NewProblems(call))
 
 	return map[string]bool{
-		"service":   d.forward.Service != old.Service,
-		"namespace": d.forward.Namespace != old.Namespace,
-		"port":      d.forward.Port != old.Port,
-		"hostPort":  d.forward.HostPort != d.prior.HostPort,
+		"service":       d.forward.Service != old.Service,
+		"namespace":     d.forward.Namespace != old.Namespace,
+		"port":          d.forward.Port != old.Port,
+		"hostPort":      d.forward.HostPort != d.prior.HostPort,
+		"listenAddress": d.forward.ListenAddress != hostport.OldListenAddress(call),
 	}
 }
 
 func (d *desired) Drift(ctx context.Context, cluster *observe.Cluster) (string, error) {
-	// Only an update can add an output. It waits for a running cluster, since on a stopped one it removes the relay.
-	if d.prior.Host == "" && cluster.API != nil {
-		return "it lacks the output host", nil
+	host, err := container.ConnectHost(cluster.Driver, d.forward.ListenAddress)
+	if err != nil {
+		return "", err
+	}
+	// Only an update can change an output. It waits for a running cluster, since on a stopped one it removes the relay.
+	if d.prior.Host != host && cluster.API != nil {
+		return "its output host is missing or out of date", nil
 	}
 	return feature.Drift(ctx, cluster, d.forward)
 }
 
-func (d *desired) Preview(ctx context.Context, _ attachment.Destination) ([]string, error) {
+func (d *desired) Preview(ctx context.Context, _ attachment.Destination, engine container.Client) ([]string, error) {
+	if err := hostport.CheckListenAddress(ctx, engine, d.forward.ListenAddress); err != nil {
+		return nil, err
+	}
+	d.host, _ = container.ConnectHost(engine.Program, d.forward.ListenAddress) // It fails only for an unknown input.
+
 	call := protocol.CallOf(ctx)
-	port := d.forward.HostPort
-	if hostport.IsUnknown(call, "hostPort", port) {
-		return []string{"hostPort", "address", "url"}, nil
+	var unknown []string
+	if call.Unknown("listenAddress") {
+		unknown = append(unknown, "host", "address", "url")
+	}
+	if call.Unknown("port") {
+		unknown = append(unknown, "url") // the Service's port decides the URL's scheme
 	}
 
+	port := d.forward.HostPort
+	if hostport.IsUnknown(call, "hostPort", port) {
+		return append(unknown, "hostPort", "address", "url"), nil
+	}
 	if port != d.prior.HostPort {
 		hostport.WarnIfBusy(ctx, "hostPort", port)
 	}
-	if call.Unknown("port") {
-		return []string{"url"}, nil // the Service's port decides the URL's scheme
-	}
-	return nil, nil
+	return unknown, nil
 }
 
 func (d *desired) Apply(ctx context.Context, h *operation.Handle) error {
+	host, err := container.ConnectHost(h.Cluster.Driver, d.forward.ListenAddress)
+	if err != nil {
+		return err
+	}
+	d.host = host
 	return feature.Apply(ctx, h, &d.forward)
 }
 
 func (d *desired) State(placement follower.Placement) State {
-	address := fmt.Sprintf("%s:%d", container.Loopback, d.forward.HostPort)
+	address := container.JoinHostPort(d.host, d.forward.HostPort)
 	return State{
 		Placement: placement,
-		Host:      container.Loopback,
+		Host:      d.host,
 		HostPort:  d.forward.HostPort,
 		Address:   address,
 		URL:       schemeOf(d.forward.Port) + "://" + address,

@@ -2,16 +2,15 @@
 package hostservice
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	"github.com/pulumi/pulumi-go-provider/infer"
 
 	feature "github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/hostservice"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/attachment"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/follower"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
@@ -92,8 +91,8 @@ func (d *desired) Drift(ctx context.Context, cluster *observe.Cluster) (string, 
 	return feature.Drift(ctx, cluster, d.service)
 }
 
-func (d *desired) Preview(ctx context.Context, destination attachment.Destination) ([]string, error) {
-	if err := checkEngine(ctx, destination); err != nil {
+func (d *desired) Preview(ctx context.Context, _ attachment.Destination, engine container.Client) ([]string, error) {
+	if err := checkEngine(ctx, engine); err != nil {
 		return nil, err
 	}
 
@@ -116,25 +115,14 @@ func (d *desired) Preview(ctx context.Context, destination attachment.Destinatio
 
 // checkEngine refuses an engine that can't reach the host's loopback. An engine that does not answer is left to the
 // real run.
-func checkEngine(ctx context.Context, destination attachment.Destination) error {
-	site := destination.Site
-	check := func(driver string) error {
-		if err := feature.CheckOn(driver, true); err != nil {
-			return err
-		}
-		if _, err := feature.HostName(ctx, site.Engine(driver)); errors.Is(err, feature.ErrRootless) {
-			return err
-		}
-		return nil
+func checkEngine(ctx context.Context, engine container.Client) error {
+	if err := feature.CheckOn(engine.Program, true); err != nil {
+		return err
 	}
-	return destination.CheckInPreview(ctx, attachment.PreviewCheck{
-		Planned: func(inputs *options.Parsed) error {
-			// Where no driver is named, minikube prefers Docker.
-			return check(cmp.Or(site.Library.Known(inputs, options.Driver).String(), "docker"))
-		},
-		Existing: func(cluster *observe.Cluster) error { return check(cluster.Driver) },
-		Observer: site.LocateNodes,
-	})
+	if _, err := feature.HostName(ctx, engine); errors.Is(err, feature.ErrRootless) {
+		return err
+	}
+	return nil
 }
 
 func (d *desired) Apply(ctx context.Context, h *operation.Handle) error {

@@ -18,17 +18,18 @@ import (
 // Args are a controller's inputs.
 type Args struct {
 	attachment.Target
-	Domain    *string  `pulumi:"domain,optional"`
-	Hosts     []string `pulumi:"hosts,optional"`
-	HTTPPort  *int     `pulumi:"httpPort,optional"`
-	HTTPSPort *int     `pulumi:"httpsPort,optional"`
-	Image     *string  `pulumi:"image,optional"`
+	Domain        *string  `pulumi:"domain,optional"`
+	Hosts         []string `pulumi:"hosts,optional"`
+	HTTPPort      *int     `pulumi:"httpPort,optional"`
+	HTTPSPort     *int     `pulumi:"httpsPort,optional"`
+	Image         *string  `pulumi:"image,optional"`
+	ListenAddress *string  `pulumi:"listenAddress,optional"`
 }
 
 // Annotate describes the inputs.
 func (args *Args) Annotate(a infer.Annotator) {
 	a.Describe(&args.Domain, "Its certificate covers this name and those directly under it. Any name outside "+
-		"`.localhost` must lead to this machine's loopback. "+
+		"`.localhost` must lead to this machine's loopback, or to the host of a remote engine. "+
 		"A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.")
 	a.Describe(&args.Hosts, "More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or "+
 		"`*.s3.shop.localhost`. A change keeps the `caCertificate`.")
@@ -36,6 +37,7 @@ func (args *Args) Annotate(a infer.Annotator) {
 		"Unset, a free one is chosen once and kept.")
 	a.Describe(&args.HTTPSPort, "The port for HTTPS, on the loopback and in pods. "+
 		"Unset, a free one is chosen once and kept.")
+	a.Describe(&args.ListenAddress, hostport.ListenAddressDoc)
 	a.Describe(&args.Image, "A mirror's copy of Traefik. Default: `"+feature.DefaultImage+"`.")
 }
 
@@ -52,12 +54,13 @@ func (args Args) parse(call *protocol.Call, problems *protocol.Problems) feature
 	problems.Add("hosts", err)
 
 	controller := feature.Controller{
-		Owner:     home.Digest(string(call.URN)),
-		Domain:    domain,
-		Hosts:     hosts,
-		Image:     cmp.Or(protocol.Text(args.Image), feature.DefaultImage),
-		HTTPPort:  hostport.Parse("httpPort", args.HTTPPort, problems),
-		HTTPSPort: hostport.Parse("httpsPort", args.HTTPSPort, problems),
+		Owner:         home.Digest(string(call.URN)),
+		Domain:        domain,
+		Hosts:         hosts,
+		Image:         cmp.Or(protocol.Text(args.Image), feature.DefaultImage),
+		HTTPPort:      hostport.Parse("httpPort", args.HTTPPort, problems),
+		HTTPSPort:     hostport.Parse("httpsPort", args.HTTPSPort, problems),
+		ListenAddress: hostport.ParseListenAddress(args.ListenAddress, problems),
 	}
 	call.HideDerived("domain", controller.Spellings()...)
 	call.HideDerived("hosts", hosts...)

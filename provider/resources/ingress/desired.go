@@ -12,6 +12,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/attachment"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/follower"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/hostport"
@@ -60,16 +61,30 @@ func (d *desired) needsNewCA() bool {
 func (d *desired) Edits(call *protocol.Call) map[string]bool {
 	oldImage := cmp.Or(strings.TrimSpace(call.OldText("image")), feature.DefaultImage)
 	return map[string]bool{
-		"domain":    d.controller.Domain != d.prior.Domain,
-		"hosts":     !slices.Equal(d.controller.Hosts, oldHosts(call, d.prior.Domain)),
-		"httpPort":  d.controller.HTTPPort != d.prior.HTTPPort,
-		"httpsPort": d.controller.HTTPSPort != d.prior.HTTPSPort,
-		"image":     d.controller.Image != oldImage,
+		"domain":        d.controller.Domain != d.prior.Domain,
+		"hosts":         !slices.Equal(d.controller.Hosts, oldHosts(call, d.prior.Domain)),
+		"httpPort":      d.controller.HTTPPort != d.prior.HTTPPort,
+		"httpsPort":     d.controller.HTTPSPort != d.prior.HTTPSPort,
+		"image":         d.controller.Image != oldImage,
+		"listenAddress": d.controller.ListenAddress != hostport.OldListenAddress(call),
 	}
+}
+
+// findHost notes where this machine reaches the controller with that engine, and fails if it can't.
+func (d *desired) findHost(program string) error {
+	host, err := container.ConnectHost(program, d.controller.ListenAddress)
+	if err != nil {
+		return err
+	}
+	d.controller.Host = host
+	return d.controller.CheckHost()
 }
 
 // Drift also shows the warnings, since it is all that a refresh or an `up` with no change calls.
 func (d *desired) Drift(ctx context.Context, cluster *observe.Cluster) (string, error) {
+	if err := d.findHost(cluster.Driver); err != nil {
+		return "", err
+	}
 	drift, err := d.findDrift(ctx, cluster)
 	if err != nil {
 		return "", err
@@ -90,8 +105,18 @@ func (d *desired) findDrift(ctx context.Context, cluster *observe.Cluster) (stri
 	return feature.Drift(ctx, cluster, d.controller)
 }
 
-func (d *desired) Preview(ctx context.Context, destination attachment.Destination) ([]string, error) {
+func (d *desired) Preview(
+	ctx context.Context, destination attachment.Destination, engine container.Client,
+) ([]string, error) {
 	call := protocol.CallOf(ctx)
+	if err := hostport.CheckListenAddress(ctx, engine, d.controller.ListenAddress); err != nil {
+		return nil, err
+	}
+	if !call.Unknown("domain", "listenAddress") {
+		if err := d.findHost(engine.Program); err != nil {
+			return nil, err
+		}
+	}
 
 	var unknown []string
 	if call.Unknown("domain") {
@@ -145,6 +170,9 @@ func (d *desired) checkDomain(ctx context.Context, destination attachment.Destin
 }
 
 func (d *desired) Apply(ctx context.Context, h *operation.Handle) error {
+	if err := d.findHost(h.Cluster.Driver); err != nil {
+		return err
+	}
 	if d.needsNewCA() {
 		ca, err := feature.NewCA(d.controller.Domain, time.Now())
 		if err != nil {

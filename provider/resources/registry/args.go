@@ -18,10 +18,11 @@ import (
 
 // Args are a registry's inputs.
 type Args struct {
-	Name  *string        `pulumi:"name,optional"`
-	Port  *int           `pulumi:"port,optional"`
-	Image *string        `pulumi:"image,optional"`
-	Proxy *RegistryProxy `pulumi:"proxy,optional"`
+	Name          *string        `pulumi:"name,optional"`
+	Port          *int           `pulumi:"port,optional"`
+	Image         *string        `pulumi:"image,optional"`
+	Proxy         *RegistryProxy `pulumi:"proxy,optional"`
+	ListenAddress *string        `pulumi:"listenAddress,optional"`
 }
 
 // Annotate describes the inputs.
@@ -29,6 +30,7 @@ func (args *Args) Annotate(a infer.Annotator) {
 	a.Describe(&args.Name, "The name of its container. Default: the resource's name with a suffix. "+
 		"A change replaces it, and its images go.")
 	a.Describe(&args.Port, "Its port on 127.0.0.1. Unset, a free one is chosen once and kept.")
+	a.Describe(&args.ListenAddress, hostport.ListenAddressDoc)
 	a.Describe(&args.Image, "The registry's own image. Default: `"+feature.DefaultImage+"`.")
 	a.Describe(&args.Proxy, "Makes it a cache of a remote registry, which clusters then use as that one's mirror. "+
 		"It takes no pushes.")
@@ -127,6 +129,7 @@ func (args Args) parse(problems *protocol.Problems) feature.Settings {
 	settings := feature.Settings{Name: name, Image: cmp.Or(protocol.Text(args.Image), feature.DefaultImage)}
 	problems.Add("image", image.CheckName(settings.Image))
 	settings.Port = hostport.Parse("port", args.Port, problems)
+	settings.ListenAddress = hostport.ParseListenAddress(args.ListenAddress, problems)
 
 	if args.Proxy != nil {
 		settings.Remote = args.Proxy.parseRemote(problems)

@@ -49,6 +49,9 @@ func argsOf(found feature.Settings) Args {
 	if feature.FullName(found.Image) != feature.FullName(feature.DefaultImage) {
 		args.Image = &found.Image
 	}
+	if found.ListenAddress != "" {
+		args.ListenAddress = &found.ListenAddress
+	}
 	if found.Remote == "" {
 		return args
 	}

@@ -4,13 +4,12 @@ package registry
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
-	"k8s.io/minikube/pkg/drivers/kic/oci"
 
 	feature "github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/registry"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/hostport"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/instance"
@@ -98,7 +97,8 @@ func (r *Registry) registryOf(ctx context.Context, state State) (feature.Resourc
 		Home:   site.Home,
 		Holder: site.Holder(owner),
 
-		ProviderID: site.ProviderID,
+		ProviderID:  site.ProviderID,
+		TunnelImage: site.Library.HostDefault(options.Named(options.BaseImage)).String(),
 	}, nil
 }
 
@@ -117,9 +117,8 @@ func (r *Registry) Create(ctx context.Context, req infer.CreateRequest[Args]) (i
 		return infer.CreateResponse[State]{}, err
 	}
 
-	if engine := registry.Engine.Program; oci.IsExternalDaemonHost(engine) {
-		return infer.CreateResponse[State]{}, fmt.Errorf(
-			"a Registry needs %s to run on this machine, since it listens on the loopback of the engine's host", engine)
+	if err := hostport.CheckListenAddress(ctx, registry.Engine, wanted.ListenAddress); err != nil {
+		return infer.CreateResponse[State]{}, err
 	}
 	if req.DryRun {
 		return infer.CreateResponse[State]{}, preview(ctx, stateOf(registry, wanted.Port), 0, "registryId", "volume")
@@ -141,6 +140,9 @@ func (r *Registry) Update(
 	wanted.Port = cmp.Or(wanted.Port, req.State.Port)
 	registry, err := r.registryOf(ctx, req.State)
 	if err != nil {
+		return infer.UpdateResponse[State]{}, err
+	}
+	if err := hostport.CheckListenAddress(ctx, registry.Engine, wanted.ListenAddress); err != nil {
 		return infer.UpdateResponse[State]{}, err
 	}
 	if req.DryRun {
@@ -170,7 +172,7 @@ func preview(ctx context.Context, state State, priorPort int, unknown ...string)
 }
 
 // inPlaceInputs are the inputs whose change keeps the registry and its images.
-var inPlaceInputs = []string{"port", "image", "proxy"}
+var inPlaceInputs = []string{"port", "listenAddress", "image", "proxy"}
 
 // Diff compares the inputs with the container, so that a plain `pulumi up` repairs the registry.
 func (r *Registry) Diff(ctx context.Context, req infer.DiffRequest[Args, State]) (p.DiffResponse, error) {
@@ -199,7 +201,11 @@ func (r *Registry) Diff(ctx context.Context, req infer.DiffRequest[Args, State])
 	rememberOwnership(registry)
 
 	wanted.Port = cmp.Or(wanted.Port, req.State.Port)
-	runsAsWanted := found != nil && found.Container.IsRunning() && found.Same(wanted)
+	lacksTunnel, err := registry.Engine.LacksTunnel(ctx, registry.Name)
+	if err != nil {
+		return p.DiffResponse{}, err
+	}
+	runsAsWanted := found != nil && found.Container.IsRunning() && found.Same(wanted) && !lacksTunnel
 	if runsAsWanted && !call.Unknown(inPlaceInputs...) {
 		return changes.Response(), nil
 	}
@@ -210,7 +216,7 @@ func (r *Registry) Diff(ctx context.Context, req infer.DiffRequest[Args, State])
 		}
 	}
 	if len(changes) == 0 {
-		protocol.Log(ctx).Info("The registry needs an update: its container is gone, stopped or changed")
+		protocol.Log(ctx).Info("The registry needs an update: its container is gone, stopped, changed or out of reach")
 		changes.AddDrift("address", protocol.InPlace)
 	}
 	return changes.Response(), nil

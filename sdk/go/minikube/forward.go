@@ -53,7 +53,7 @@ import (
 type Forward struct {
 	pulumi.CustomResourceState
 
-	// Where it listens, as `127.0.0.1:PORT`.
+	// Where it answers, as `HOST:PORT`.
 	Address pulumi.StringOutput `pulumi:"address"`
 	// The identity of the cluster.
 	ClusterId pulumi.StringOutput `pulumi:"clusterId"`
@@ -61,10 +61,12 @@ type Forward struct {
 	ClusterName pulumi.StringOutput `pulumi:"clusterName"`
 	// The container engine that runs it.
 	DriverInUse pulumi.StringOutput `pulumi:"driverInUse"`
-	// The IP address to connect to, `127.0.0.1`, for a client that takes it apart from the port.
+	// What to connect to, for a client that takes it apart from the port. It is `127.0.0.1`, unless the container engine is remote.
 	Host pulumi.StringOutput `pulumi:"host"`
 	// The port on 127.0.0.1, whether given or chosen.
 	HostPort pulumi.IntOutput `pulumi:"hostPort"`
+	// The input of that name, as given.
+	ListenAddress pulumi.StringPtrOutput `pulumi:"listenAddress"`
 	// The folder that holds the cluster's profile.
 	MinikubeHome pulumi.StringOutput `pulumi:"minikubeHome"`
 	// The input of that name, as given.
@@ -129,6 +131,8 @@ type forwardArgs struct {
 	ClusterName *string `pulumi:"clusterName"`
 	// The port on 127.0.0.1. Unset, a free one is chosen once and kept.
 	HostPort *int `pulumi:"hostPort"`
+	// One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
+	ListenAddress *string `pulumi:"listenAddress"`
 	// The Service's namespace. Default: `default`.
 	Namespace *string `pulumi:"namespace"`
 	// One of the Service's TCP ports, by number or by name.
@@ -145,6 +149,8 @@ type ForwardArgs struct {
 	ClusterName pulumi.StringPtrInput
 	// The port on 127.0.0.1. Unset, a free one is chosen once and kept.
 	HostPort pulumi.IntPtrInput
+	// One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
+	ListenAddress pulumi.StringPtrInput
 	// The Service's namespace. Default: `default`.
 	Namespace pulumi.StringPtrInput
 	// One of the Service's TCP ports, by number or by name.
@@ -240,7 +246,7 @@ func (o ForwardOutput) ToForwardOutputWithContext(ctx context.Context) ForwardOu
 	return o
 }
 
-// Where it listens, as `127.0.0.1:PORT`.
+// Where it answers, as `HOST:PORT`.
 func (o ForwardOutput) Address() pulumi.StringOutput {
 	return o.ApplyT(func(v *Forward) pulumi.StringOutput { return v.Address }).(pulumi.StringOutput)
 }
@@ -260,7 +266,7 @@ func (o ForwardOutput) DriverInUse() pulumi.StringOutput {
 	return o.ApplyT(func(v *Forward) pulumi.StringOutput { return v.DriverInUse }).(pulumi.StringOutput)
 }
 
-// The IP address to connect to, `127.0.0.1`, for a client that takes it apart from the port.
+// What to connect to, for a client that takes it apart from the port. It is `127.0.0.1`, unless the container engine is remote.
 func (o ForwardOutput) Host() pulumi.StringOutput {
 	return o.ApplyT(func(v *Forward) pulumi.StringOutput { return v.Host }).(pulumi.StringOutput)
 }
@@ -268,6 +274,11 @@ func (o ForwardOutput) Host() pulumi.StringOutput {
 // The port on 127.0.0.1, whether given or chosen.
 func (o ForwardOutput) HostPort() pulumi.IntOutput {
 	return o.ApplyT(func(v *Forward) pulumi.IntOutput { return v.HostPort }).(pulumi.IntOutput)
+}
+
+// The input of that name, as given.
+func (o ForwardOutput) ListenAddress() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Forward) pulumi.StringPtrOutput { return v.ListenAddress }).(pulumi.StringPtrOutput)
 }
 
 // The folder that holds the cluster's profile.

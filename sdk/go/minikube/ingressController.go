@@ -82,6 +82,8 @@ type IngressController struct {
 	Image pulumi.StringPtrOutput `pulumi:"image"`
 	// The IngressClass that a cluster's controllers share. It is the default unless the cluster has another.
 	IngressClassName pulumi.StringOutput `pulumi:"ingressClassName"`
+	// The input of that name, as given.
+	ListenAddress pulumi.StringPtrOutput `pulumi:"listenAddress"`
 	// The folder that holds the cluster's profile.
 	MinikubeHome pulumi.StringOutput `pulumi:"minikubeHome"`
 	// `https://DOMAIN:PORT`, without the port when that is 443.
@@ -136,7 +138,7 @@ type ingressControllerArgs struct {
 	ClusterId *string `pulumi:"clusterId"`
 	// The name of any minikube profile. It is needed only without `clusterId`.
 	ClusterName *string `pulumi:"clusterName"`
-	// Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
+	// Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
 	Domain *string `pulumi:"domain"`
 	// More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or `*.s3.shop.localhost`. A change keeps the `caCertificate`.
 	Hosts []string `pulumi:"hosts"`
@@ -146,6 +148,8 @@ type ingressControllerArgs struct {
 	HttpsPort *int `pulumi:"httpsPort"`
 	// A mirror's copy of Traefik. Default: `docker.io/library/traefik:v3.7.1`.
 	Image *string `pulumi:"image"`
+	// One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
+	ListenAddress *string `pulumi:"listenAddress"`
 }
 
 // The set of arguments for constructing a IngressController resource.
@@ -154,7 +158,7 @@ type IngressControllerArgs struct {
 	ClusterId pulumi.StringPtrInput
 	// The name of any minikube profile. It is needed only without `clusterId`.
 	ClusterName pulumi.StringPtrInput
-	// Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
+	// Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
 	Domain pulumi.StringPtrInput
 	// More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or `*.s3.shop.localhost`. A change keeps the `caCertificate`.
 	Hosts pulumi.StringArrayInput
@@ -164,6 +168,8 @@ type IngressControllerArgs struct {
 	HttpsPort pulumi.IntPtrInput
 	// A mirror's copy of Traefik. Default: `docker.io/library/traefik:v3.7.1`.
 	Image pulumi.StringPtrInput
+	// One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
+	ListenAddress pulumi.StringPtrInput
 }
 
 func (IngressControllerArgs) ElementType() reflect.Type {
@@ -321,6 +327,11 @@ func (o IngressControllerOutput) Image() pulumi.StringPtrOutput {
 // The IngressClass that a cluster's controllers share. It is the default unless the cluster has another.
 func (o IngressControllerOutput) IngressClassName() pulumi.StringOutput {
 	return o.ApplyT(func(v *IngressController) pulumi.StringOutput { return v.IngressClassName }).(pulumi.StringOutput)
+}
+
+// The input of that name, as given.
+func (o IngressControllerOutput) ListenAddress() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *IngressController) pulumi.StringPtrOutput { return v.ListenAddress }).(pulumi.StringPtrOutput)
 }
 
 // The folder that holds the cluster's profile.

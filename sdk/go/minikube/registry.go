@@ -104,6 +104,8 @@ type Registry struct {
 	DriverInUse pulumi.StringOutput `pulumi:"driverInUse"`
 	// The input of that name, as given.
 	Image pulumi.StringPtrOutput `pulumi:"image"`
+	// The input of that name, as given.
+	ListenAddress pulumi.StringPtrOutput `pulumi:"listenAddress"`
 	// The name of its container, for a cluster's `registries`.
 	Name pulumi.StringOutput `pulumi:"name"`
 	// Its port on 127.0.0.1, whether given or chosen.
@@ -158,6 +160,8 @@ func (RegistryState) ElementType() reflect.Type {
 type registryArgs struct {
 	// The registry's own image. Default: `registry:2`.
 	Image *string `pulumi:"image"`
+	// One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
+	ListenAddress *string `pulumi:"listenAddress"`
 	// The name of its container. Default: the resource's name with a suffix. A change replaces it, and its images go.
 	Name *string `pulumi:"name"`
 	// Its port on 127.0.0.1. Unset, a free one is chosen once and kept.
@@ -170,6 +174,8 @@ type registryArgs struct {
 type RegistryArgs struct {
 	// The registry's own image. Default: `registry:2`.
 	Image pulumi.StringPtrInput
+	// One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
+	ListenAddress pulumi.StringPtrInput
 	// The name of its container. Default: the resource's name with a suffix. A change replaces it, and its images go.
 	Name pulumi.StringPtrInput
 	// Its port on 127.0.0.1. Unset, a free one is chosen once and kept.
@@ -278,6 +284,11 @@ func (o RegistryOutput) DriverInUse() pulumi.StringOutput {
 // The input of that name, as given.
 func (o RegistryOutput) Image() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Registry) pulumi.StringPtrOutput { return v.Image }).(pulumi.StringPtrOutput)
+}
+
+// The input of that name, as given.
+func (o RegistryOutput) ListenAddress() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Registry) pulumi.StringPtrOutput { return v.ListenAddress }).(pulumi.StringPtrOutput)
 }
 
 // The name of its container, for a cluster's `registries`.

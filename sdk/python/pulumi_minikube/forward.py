@@ -24,6 +24,7 @@ class ForwardArgs:
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  host_port: pulumi.Input[Optional[_builtins.int]] = None,
+                 listen_address: pulumi.Input[Optional[_builtins.str]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None):
         """
         The set of arguments for constructing a Forward resource.
@@ -33,6 +34,7 @@ class ForwardArgs:
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.int] host_port: The port on 127.0.0.1. Unset, a free one is chosen once and kept.
+        :param pulumi.Input[_builtins.str] listen_address: One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
         :param pulumi.Input[_builtins.str] namespace: The Service's namespace. Default: `default`.
         """
         pulumi.set(__self__, "port", port)
@@ -43,6 +45,8 @@ class ForwardArgs:
             pulumi.set(__self__, "cluster_name", cluster_name)
         if host_port is not None:
             pulumi.set(__self__, "host_port", host_port)
+        if listen_address is not None:
+            pulumi.set(__self__, "listen_address", listen_address)
         if namespace is not None:
             pulumi.set(__self__, "namespace", namespace)
 
@@ -107,6 +111,18 @@ class ForwardArgs:
         pulumi.set(self, "host_port", value)
 
     @_builtins.property
+    @pulumi.getter(name="listenAddress")
+    def listen_address(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
+        """
+        return pulumi.get(self, "listen_address")
+
+    @listen_address.setter
+    def listen_address(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "listen_address", value)
+
+    @_builtins.property
     @pulumi.getter
     def namespace(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
@@ -128,6 +144,7 @@ class Forward(pulumi.CustomResource):
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  host_port: pulumi.Input[Optional[_builtins.int]] = None,
+                 listen_address: pulumi.Input[Optional[_builtins.str]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  port: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]] = None,
                  service: pulumi.Input[Optional[_builtins.str]] = None,
@@ -159,6 +176,7 @@ class Forward(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
         :param pulumi.Input[_builtins.int] host_port: The port on 127.0.0.1. Unset, a free one is chosen once and kept.
+        :param pulumi.Input[_builtins.str] listen_address: One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
         :param pulumi.Input[_builtins.str] namespace: The Service's namespace. Default: `default`.
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] port: One of the Service's TCP ports, by number or by name.
         :param pulumi.Input[_builtins.str] service: The name of a Service of any type, its ID as `NAMESPACE/NAME`, or `svc/NAME`.
@@ -209,6 +227,7 @@ class Forward(pulumi.CustomResource):
                  cluster_id: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  host_port: pulumi.Input[Optional[_builtins.int]] = None,
+                 listen_address: pulumi.Input[Optional[_builtins.str]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  port: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]] = None,
                  service: pulumi.Input[Optional[_builtins.str]] = None,
@@ -224,6 +243,7 @@ class Forward(pulumi.CustomResource):
             __props__.__dict__["cluster_id"] = cluster_id
             __props__.__dict__["cluster_name"] = cluster_name
             __props__.__dict__["host_port"] = host_port
+            __props__.__dict__["listen_address"] = listen_address
             __props__.__dict__["namespace"] = namespace
             if port is None and not opts.urn:
                 raise TypeError("Missing required property 'port'")
@@ -264,6 +284,7 @@ class Forward(pulumi.CustomResource):
         __props__.__dict__["driver_in_use"] = None
         __props__.__dict__["host"] = None
         __props__.__dict__["host_port"] = None
+        __props__.__dict__["listen_address"] = None
         __props__.__dict__["minikube_home"] = None
         __props__.__dict__["namespace"] = None
         __props__.__dict__["port"] = None
@@ -275,7 +296,7 @@ class Forward(pulumi.CustomResource):
     @pulumi.getter
     def address(self) -> pulumi.Output[_builtins.str]:
         """
-        Where it listens, as `127.0.0.1:PORT`.
+        Where it answers, as `HOST:PORT`.
         """
         return pulumi.get(self, "address")
 
@@ -307,7 +328,7 @@ class Forward(pulumi.CustomResource):
     @pulumi.getter
     def host(self) -> pulumi.Output[_builtins.str]:
         """
-        The IP address to connect to, `127.0.0.1`, for a client that takes it apart from the port.
+        What to connect to, for a client that takes it apart from the port. It is `127.0.0.1`, unless the container engine is remote.
         """
         return pulumi.get(self, "host")
 
@@ -318,6 +339,14 @@ class Forward(pulumi.CustomResource):
         The port on 127.0.0.1, whether given or chosen.
         """
         return pulumi.get(self, "host_port")
+
+    @_builtins.property
+    @pulumi.getter(name="listenAddress")
+    def listen_address(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "listen_address")
 
     @_builtins.property
     @pulumi.getter(name="minikubeHome")

@@ -25,17 +25,19 @@ class IngressControllerArgs:
                  hosts: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  http_port: pulumi.Input[Optional[_builtins.int]] = None,
                  https_port: pulumi.Input[Optional[_builtins.int]] = None,
-                 image: pulumi.Input[Optional[_builtins.str]] = None):
+                 image: pulumi.Input[Optional[_builtins.str]] = None,
+                 listen_address: pulumi.Input[Optional[_builtins.str]] = None):
         """
         The set of arguments for constructing a IngressController resource.
 
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
-        :param pulumi.Input[_builtins.str] domain: Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
+        :param pulumi.Input[_builtins.str] domain: Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hosts: More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or `*.s3.shop.localhost`. A change keeps the `caCertificate`.
         :param pulumi.Input[_builtins.int] http_port: The port for HTTP, on the loopback and in pods. Unset, a free one is chosen once and kept.
         :param pulumi.Input[_builtins.int] https_port: The port for HTTPS, on the loopback and in pods. Unset, a free one is chosen once and kept.
         :param pulumi.Input[_builtins.str] image: A mirror's copy of Traefik. Default: `docker.io/library/traefik:v3.7.1`.
+        :param pulumi.Input[_builtins.str] listen_address: One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
         """
         if cluster_id is not None:
             pulumi.set(__self__, "cluster_id", cluster_id)
@@ -51,6 +53,8 @@ class IngressControllerArgs:
             pulumi.set(__self__, "https_port", https_port)
         if image is not None:
             pulumi.set(__self__, "image", image)
+        if listen_address is not None:
+            pulumi.set(__self__, "listen_address", listen_address)
 
     @_builtins.property
     @pulumi.getter(name="clusterId")
@@ -80,7 +84,7 @@ class IngressControllerArgs:
     @pulumi.getter
     def domain(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
+        Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
         """
         return pulumi.get(self, "domain")
 
@@ -136,6 +140,18 @@ class IngressControllerArgs:
     def image(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "image", value)
 
+    @_builtins.property
+    @pulumi.getter(name="listenAddress")
+    def listen_address(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
+        """
+        return pulumi.get(self, "listen_address")
+
+    @listen_address.setter
+    def listen_address(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "listen_address", value)
+
 
 @pulumi.type_token("minikube:index:IngressController")
 class IngressController(pulumi.CustomResource):
@@ -150,6 +166,7 @@ class IngressController(pulumi.CustomResource):
                  http_port: pulumi.Input[Optional[_builtins.int]] = None,
                  https_port: pulumi.Input[Optional[_builtins.int]] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
+                 listen_address: pulumi.Input[Optional[_builtins.str]] = None,
                  __props__=None):
         """
         Serves a cluster's Ingresses and HTTPRoutes under one domain, over HTTPS, at the same URLs on this machine and in pods. It runs Traefik, and needs the docker or podman driver. Every change applies in place.
@@ -177,11 +194,12 @@ class IngressController(pulumi.CustomResource):
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
-        :param pulumi.Input[_builtins.str] domain: Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
+        :param pulumi.Input[_builtins.str] domain: Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hosts: More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or `*.s3.shop.localhost`. A change keeps the `caCertificate`.
         :param pulumi.Input[_builtins.int] http_port: The port for HTTP, on the loopback and in pods. Unset, a free one is chosen once and kept.
         :param pulumi.Input[_builtins.int] https_port: The port for HTTPS, on the loopback and in pods. Unset, a free one is chosen once and kept.
         :param pulumi.Input[_builtins.str] image: A mirror's copy of Traefik. Default: `docker.io/library/traefik:v3.7.1`.
+        :param pulumi.Input[_builtins.str] listen_address: One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
         """
         ...
     @overload
@@ -233,6 +251,7 @@ class IngressController(pulumi.CustomResource):
                  http_port: pulumi.Input[Optional[_builtins.int]] = None,
                  https_port: pulumi.Input[Optional[_builtins.int]] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
+                 listen_address: pulumi.Input[Optional[_builtins.str]] = None,
                  __props__=None):
         opts = pulumi.ResourceOptions.merge(_utilities.get_resource_opts_defaults(), opts)
         if not isinstance(opts, pulumi.ResourceOptions):
@@ -249,6 +268,7 @@ class IngressController(pulumi.CustomResource):
             __props__.__dict__["http_port"] = http_port
             __props__.__dict__["https_port"] = https_port
             __props__.__dict__["image"] = image
+            __props__.__dict__["listen_address"] = listen_address
             __props__.__dict__["ca_certificate"] = None
             __props__.__dict__["ca_file"] = None
             __props__.__dict__["ca_key"] = None
@@ -296,6 +316,7 @@ class IngressController(pulumi.CustomResource):
         __props__.__dict__["https_port"] = None
         __props__.__dict__["image"] = None
         __props__.__dict__["ingress_class_name"] = None
+        __props__.__dict__["listen_address"] = None
         __props__.__dict__["minikube_home"] = None
         __props__.__dict__["url"] = None
         return IngressController(resource_name, opts=opts, __props__=__props__)
@@ -411,6 +432,14 @@ class IngressController(pulumi.CustomResource):
         The IngressClass that a cluster's controllers share. It is the default unless the cluster has another.
         """
         return pulumi.get(self, "ingress_class_name")
+
+    @_builtins.property
+    @pulumi.getter(name="listenAddress")
+    def listen_address(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "listen_address")
 
     @_builtins.property
     @pulumi.getter(name="minikubeHome")

@@ -22,6 +22,7 @@ __all__ = ['RegistryArgs', 'Registry']
 class RegistryArgs:
     def __init__(__self__, *,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
+                 listen_address: pulumi.Input[Optional[_builtins.str]] = None,
                  name: pulumi.Input[Optional[_builtins.str]] = None,
                  port: pulumi.Input[Optional[_builtins.int]] = None,
                  proxy: pulumi.Input[Optional['RegistryProxyArgs']] = None):
@@ -29,12 +30,15 @@ class RegistryArgs:
         The set of arguments for constructing a Registry resource.
 
         :param pulumi.Input[_builtins.str] image: The registry's own image. Default: `registry:2`.
+        :param pulumi.Input[_builtins.str] listen_address: One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
         :param pulumi.Input[_builtins.str] name: The name of its container. Default: the resource's name with a suffix. A change replaces it, and its images go.
         :param pulumi.Input[_builtins.int] port: Its port on 127.0.0.1. Unset, a free one is chosen once and kept.
         :param pulumi.Input['RegistryProxyArgs'] proxy: Makes it a cache of a remote registry, which clusters then use as that one's mirror. It takes no pushes.
         """
         if image is not None:
             pulumi.set(__self__, "image", image)
+        if listen_address is not None:
+            pulumi.set(__self__, "listen_address", listen_address)
         if name is not None:
             pulumi.set(__self__, "name", name)
         if port is not None:
@@ -53,6 +57,18 @@ class RegistryArgs:
     @image.setter
     def image(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "image", value)
+
+    @_builtins.property
+    @pulumi.getter(name="listenAddress")
+    def listen_address(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
+        """
+        return pulumi.get(self, "listen_address")
+
+    @listen_address.setter
+    def listen_address(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "listen_address", value)
 
     @_builtins.property
     @pulumi.getter
@@ -98,6 +114,7 @@ class Registry(pulumi.CustomResource):
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
+                 listen_address: pulumi.Input[Optional[_builtins.str]] = None,
                  name: pulumi.Input[Optional[_builtins.str]] = None,
                  port: pulumi.Input[Optional[_builtins.int]] = None,
                  proxy: pulumi.Input[Optional[Union['RegistryProxyArgs', 'RegistryProxyArgsDict']]] = None,
@@ -142,6 +159,7 @@ class Registry(pulumi.CustomResource):
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.str] image: The registry's own image. Default: `registry:2`.
+        :param pulumi.Input[_builtins.str] listen_address: One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
         :param pulumi.Input[_builtins.str] name: The name of its container. Default: the resource's name with a suffix. A change replaces it, and its images go.
         :param pulumi.Input[_builtins.int] port: Its port on 127.0.0.1. Unset, a free one is chosen once and kept.
         :param pulumi.Input[Union['RegistryProxyArgs', 'RegistryProxyArgsDict']] proxy: Makes it a cache of a remote registry, which clusters then use as that one's mirror. It takes no pushes.
@@ -205,6 +223,7 @@ class Registry(pulumi.CustomResource):
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
+                 listen_address: pulumi.Input[Optional[_builtins.str]] = None,
                  name: pulumi.Input[Optional[_builtins.str]] = None,
                  port: pulumi.Input[Optional[_builtins.int]] = None,
                  proxy: pulumi.Input[Optional[Union['RegistryProxyArgs', 'RegistryProxyArgsDict']]] = None,
@@ -218,6 +237,7 @@ class Registry(pulumi.CustomResource):
             __props__ = RegistryArgs.__new__(RegistryArgs)
 
             __props__.__dict__["image"] = image
+            __props__.__dict__["listen_address"] = listen_address
             __props__.__dict__["name"] = name
             __props__.__dict__["port"] = port
             __props__.__dict__["proxy"] = proxy
@@ -250,6 +270,7 @@ class Registry(pulumi.CustomResource):
         __props__.__dict__["address"] = None
         __props__.__dict__["driver_in_use"] = None
         __props__.__dict__["image"] = None
+        __props__.__dict__["listen_address"] = None
         __props__.__dict__["name"] = None
         __props__.__dict__["port"] = None
         __props__.__dict__["proxy"] = None
@@ -280,6 +301,14 @@ class Registry(pulumi.CustomResource):
         The input of that name, as given.
         """
         return pulumi.get(self, "image")
+
+    @_builtins.property
+    @pulumi.getter(name="listenAddress")
+    def listen_address(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The input of that name, as given.
+        """
+        return pulumi.get(self, "listen_address")
 
     @_builtins.property
     @pulumi.getter

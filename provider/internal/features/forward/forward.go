@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"k8s.io/minikube/pkg/drivers/kic/oci"
 	"k8s.io/minikube/pkg/minikube/driver"
 )
 
@@ -27,6 +26,8 @@ type Forward struct {
 	Port string
 	// HostPort is 0 until one is chosen.
 	HostPort int
+	// ListenAddress is "" for a forward that listens on the loopback alone.
+	ListenAddress string
 	// Input is the name that errors give to the input for HostPort. The default is "hostPort".
 	Input string
 	// DualStack makes the forward listen on IPv6's loopback too, where the host and its engine support that.
@@ -48,10 +49,6 @@ func CheckOn(driverName string, hasKubernetes bool) error {
 	if !driver.IsKIC(driverName) {
 		return fmt.Errorf("listening on this machine needs the docker or podman driver, and the cluster has %s. "+
 			"Use a LoadBalancer Service's address, or a NodePort at the cluster's ip", driverName)
-	}
-	if oci.IsExternalDaemonHost(driverName) {
-		return fmt.Errorf("it needs %s to run on this machine, since it listens on the loopback of the engine's host",
-			driverName)
 	}
 	return nil
 }

@@ -13,6 +13,10 @@ import (
 // assignHostPorts gives a host port to each of one resource's forwards, and removes the relays that are in the way.
 func assignHostPorts(ctx context.Context, c *observe.Cluster, forwards []*Forward) error {
 	engine := *c.Machines.Engine()
+	hostPorts, err := engine.HostPorts(ctx)
+	if err != nil {
+		return err
+	}
 	existing := map[*Forward]relays{}
 	// ownPorts are those that the resource holds or has chosen. They don't count as busy, and are not chosen again.
 	var ownPorts []int
@@ -32,7 +36,10 @@ func assignHostPorts(ctx context.Context, c *observe.Cluster, forwards []*Forwar
 	}
 
 	for _, f := range forwards {
-		if err := f.claimHostPort(ownPorts); err != nil {
+		if err := hostPorts.CheckListenAddress(f.ListenAddress); err != nil {
+			return err
+		}
+		if err := f.claimHostPort(hostPorts, ownPorts); err != nil {
 			return err
 		}
 		ownPorts = append(ownPorts, f.HostPort)
@@ -59,9 +66,9 @@ func wantedByAnother(forwards []*Forward, f *Forward, port int) bool {
 }
 
 // claimHostPort chooses a free port if the forward has none, and otherwise checks that its port is available.
-func (f *Forward) claimHostPort(ownPorts []int) error {
+func (f *Forward) claimHostPort(hostPorts container.HostPorts, ownPorts []int) error {
 	if f.HostPort == 0 {
-		port, err := container.FreeLoopbackPort(f.Owner, ownPorts...)
+		port, err := hostPorts.Choose(f.Owner, ownPorts...)
 		if err != nil {
 			return err
 		}
@@ -72,18 +79,18 @@ func (f *Forward) claimHostPort(ownPorts []int) error {
 	if slices.Contains(ownPorts, f.HostPort) {
 		return nil
 	}
-	if err := f.checkHostPortFree(); err != nil {
+	if err := f.checkHostPortFree(hostPorts); err != nil {
 		return fmt.Errorf("%s: %w; free it, or set another", cmp.Or(f.Input, "hostPort"), err)
 	}
 	return nil
 }
 
-func (f Forward) checkHostPortFree() error {
-	if err := container.CheckLoopbackPort(f.HostPort); err != nil {
+func (f Forward) checkHostPortFree(hostPorts container.HostPorts) error {
+	if err := hostPorts.Check(f.HostPort); err != nil {
 		return err
 	}
 	if f.DualStack {
-		return container.CheckIPv6LoopbackPort(f.HostPort)
+		return hostPorts.CheckIPv6(f.HostPort)
 	}
 	return nil
 }

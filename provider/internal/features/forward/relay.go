@@ -47,6 +47,8 @@ type Relay struct {
 	clusterName string
 	network     *container.Network
 	serviceCIDR string
+	// isNew is set when Open makes the container, and does not keep one that was there.
+	isNew bool
 }
 
 // relayFor describes the relay that a forward needs. The cluster's API server must answer.
@@ -97,7 +99,9 @@ func (r Relay) command() []string {
 	return container.Bash(strings.TrimSpace(relayScript), args...)
 }
 
-func (r Relay) recipe() string { return home.Digest(fmt.Sprint(r.network.ID, r.HostPort, r.command())) }
+func (r Relay) recipe() string {
+	return home.Digest(fmt.Sprint(r.network.ID, r.HostPort, r.command()) + r.ListenAddress)
+}
 
 // problem says why the container must be created again, or returns "". isReserved tells the load balancer's addresses.
 func (r Relay) problem(isReserved func(netip.Addr) bool) string {
@@ -133,16 +137,17 @@ func (r Relay) createContainer(ctx context.Context, address netip.Addr) error {
 	labels[recipeLabel] = r.recipe()
 	labels[machines.GuestLabel] = r.clusterName
 	service := container.Service{
-		Name:         r.name(),
-		Image:        r.firstNode().Image,
-		Labels:       labels,
-		Network:      r.network.Name,
-		Address:      address,
-		DualStack:    r.DualStack && container.HasIPv6Loopback(),
-		Port:         relayPort,
-		HostPort:     r.HostPort,
-		Capabilities: []string{"NET_ADMIN", "SETUID", "SETGID"},
-		Command:      r.command(),
+		Name:          r.name(),
+		Image:         r.firstNode().Image,
+		Labels:        labels,
+		Network:       r.network.Name,
+		Address:       address,
+		DualStack:     r.DualStack && container.HasIPv6Loopback(),
+		Port:          relayPort,
+		HostPort:      r.HostPort,
+		ListenAddress: r.ListenAddress,
+		Capabilities:  []string{"NET_ADMIN", "SETUID", "SETGID"},
+		Command:       r.command(),
 	}
 	err := r.engine.StartService(ctx, service)
 	if err == nil || !service.DualStack {
@@ -165,6 +170,15 @@ func (r Relay) awaitListening(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	return fmt.Errorf("the forward's container does not listen: %s", r.engine.LastOutput(ctx, r.name()))
+}
+
+// awaitHostPort waits until the forward accepts a connection from this machine.
+func (r Relay) awaitHostPort(ctx context.Context) error {
+	host, err := container.ConnectHost(r.engine.Program, r.ListenAddress)
+	if err != nil {
+		return err
+	}
+	return container.AwaitPort(ctx, host, r.HostPort)
 }
 
 // reachesService reports whether the Service accepts a connection within connectTimeout.

@@ -51,7 +51,15 @@ func Drift(ctx context.Context, c *observe.Cluster, f Forward) (string, error) {
 	if blocked {
 		return "a node drops its connections", nil
 	}
-	return relay.problem(c.BalancerRange().Contains), nil
+	if problem := relay.problem(c.BalancerRange().Contains); problem != "" {
+		return problem, nil
+	}
+
+	lacksTunnel, err := relay.engine.LacksTunnel(ctx, relay.name())
+	if err != nil || !lacksTunnel {
+		return "", err
+	}
+	return "it does not listen in the container that Pulumi runs in", nil
 }
 
 // Apply creates, updates or repairs a forward. If f has no host port, Apply chooses one and writes it into f.
@@ -71,6 +79,9 @@ func Apply(ctx context.Context, h *operation.Handle, f *Forward) error {
 	relay, err := Open(ctx, h.Cluster, *f)
 	if err != nil {
 		return err
+	}
+	if err := relay.awaitHostPort(ctx); err != nil {
+		return errors.Join(err, relay.discard(ctx, h.Cluster))
 	}
 	if !relay.route.hasEndpoint {
 		h.Cluster.Log.Info(fmt.Sprintf(
@@ -114,11 +125,26 @@ func Open(ctx context.Context, c *observe.Cluster, f Forward) (Relay, error) {
 		return Relay{}, fmt.Errorf("%s: a HostService leads to the port %d, so a connection could go round for ever; "+
 			"set another", cmp.Or(f.Input, "hostPort"), f.HostPort)
 	}
+	relay.isNew = relay.problem(c.BalancerRange().Contains) != ""
 	if err := relay.ensure(ctx, c); err != nil {
 		cleanupErr := f.removeFromCluster(context.WithoutCancel(ctx), c)
 		return Relay{}, errors.Join(err, cleanupErr)
 	}
+	if err := relay.engine.OpenTunnel(ctx, relay.name(), "", f.HostPort); err != nil {
+		return Relay{}, errors.Join(err, relay.discard(ctx, c))
+	}
 	return relay, nil
+}
+
+// discard removes a new relay that can't be reached, with its parts in the cluster, even after a cancellation.
+func (r Relay) discard(ctx context.Context, c *observe.Cluster) error {
+	if !r.isNew {
+		return nil
+	}
+	ctx = context.WithoutCancel(ctx)
+	relayErr := r.RemoveRelay(ctx, r.engine)
+	clusterErr := r.removeFromCluster(ctx, c)
+	return errors.Join(relayErr, clusterErr)
 }
 
 // ensure brings the stand-in Service, the firewall rules and the container in line with the route.
@@ -129,7 +155,7 @@ func (r Relay) ensure(ctx context.Context, c *observe.Cluster) error {
 	if err := r.syncFirewalls(ctx, c, r.route); err != nil {
 		return err
 	}
-	if r.problem(c.BalancerRange().Contains) == "" {
+	if !r.isNew {
 		return nil
 	}
 

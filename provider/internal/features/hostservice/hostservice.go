@@ -55,7 +55,7 @@ var ErrRootless = errors.New("a rootless engine keeps its containers from this m
 	"use an engine that runs as root, or one in a virtual machine")
 
 // HostName returns the name under which an engine in a virtual machine offers the host's loopback. It returns "" for an
-// engine that runs on the host itself.
+// engine that runs on the host itself, and where the host is one of the engine's own containers.
 func HostName(ctx context.Context, engine container.Client) (string, error) {
 	if engine.Program == oci.Podman {
 		if runtime.GOOS == "linux" {
@@ -64,6 +64,10 @@ func HostName(ctx context.Context, engine container.Client) (string, error) {
 		return "host.containers.internal", nil
 	}
 
+	caller, err := engine.Caller(ctx)
+	if err != nil || caller.HasOwnNetwork() {
+		return "", err
+	}
 	host, err := engine.DockerHost(ctx)
 	if err != nil {
 		return "", err

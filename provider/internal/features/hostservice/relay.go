@@ -57,11 +57,17 @@ type relay struct {
 	entryPort int32
 	// hostName is "" if the engine runs on the host itself.
 	hostName string
+	// caller is nil unless Pulumi runs in one of the engine's containers, which then plays the host.
+	caller *container.Caller
 }
 
 func (s HostService) relayFor(ctx context.Context, c *observe.Cluster, entryPort int32) (relay, error) {
 	engine := *c.Machines.Engine()
 	hostName, err := HostName(ctx, engine)
+	if err != nil {
+		return relay{}, err
+	}
+	caller, err := engine.Caller(ctx)
 	if err != nil {
 		return relay{}, err
 	}
@@ -84,6 +90,7 @@ func (s HostService) relayFor(ctx context.Context, c *observe.Cluster, entryPort
 		network:     network,
 		entryPort:   entryPort,
 		hostName:    hostName,
+		caller:      caller,
 	}
 	return r, r.checkNoLoop()
 }
@@ -150,7 +157,7 @@ func (r relay) exitCommand() []string {
 }
 
 func (r relay) recipe() string {
-	return home.Digest(fmt.Sprint(r.network.ID, r.entryCommand(), r.exitCommand()))
+	return home.Digest(fmt.Sprint(r.network.ID, r.entryCommand(), r.exitCommand()) + r.caller.NetworkIdentity())
 }
 
 // endpoint returns the entry's address and port. The entry must exist.
@@ -219,7 +226,8 @@ func (r relay) ensure(ctx context.Context, c *observe.Cluster) (diversion.Endpoi
 func (r relay) start(ctx context.Context, c *observe.Cluster) error {
 	entry := r.newContainer(r.entryName(), r.network.Name, r.entryCommand())
 	if r.hasExit() {
-		exit := r.newContainer(r.exitName(), "host", r.exitCommand())
+		exit := r.newContainer(r.exitName(), r.caller.LoopbackNetwork(), r.caller.UntilStop(r.exitCommand()))
+		exit.RunsOnce = r.caller.HasOwnNetwork()
 		exit.Volume = socketFolder
 		exit.SharesSocket = true
 		if err := r.engine.StartService(ctx, exit); err != nil {

@@ -40,7 +40,11 @@ type Controller struct {
 	Image string
 	// HTTPPort and HTTPSPort are the host's ports. Each is 0 until it is chosen.
 	HTTPPort, HTTPSPort int
-	CA                  CA
+	// ListenAddress is "" for a controller that listens on the loopback alone.
+	ListenAddress string
+	// Host is where this machine reaches those ports. Apply, Drift and the warnings need it.
+	Host string
+	CA   CA
 }
 
 // Name returns the name that the controller's Kubernetes objects have, such as its Service and its Gateway.
@@ -83,5 +87,7 @@ func (c Controller) forwardFor(scheme string, hostPort int) forward.Forward {
 		HostPort:  hostPort,
 		Input:     scheme + "Port",
 		DualStack: true,
+
+		ListenAddress: c.ListenAddress,
 	}
 }

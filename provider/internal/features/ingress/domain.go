@@ -9,6 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/minikube/pkg/minikube/constants"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
 // ParseDomain normalizes and validates a domain as the user typed it. Its error continues a sentence that begins with
@@ -71,6 +73,15 @@ func (c Controller) CheckDomain(clusterDomain string) error {
 			c.Domain, clusterDomain)
 	}
 	return nil
+}
+
+// CheckHost refuses a domain that can't lead to the controller's Host.
+func (c Controller) CheckHost() error {
+	if c.Host == container.Loopback || !isUnder(c.Domain, "localhost") {
+		return nil
+	}
+	return fmt.Errorf("domain: clients take %s for their own machine, and the controller listens on %s; "+
+		"give a domain that leads there, such as %s.test", c.Domain, c.Host, strings.TrimSuffix(c.Domain, ".localhost"))
 }
 
 // isDNSName reports whether the domain, and the wildcard under it, are valid in DNS.

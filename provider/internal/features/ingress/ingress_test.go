@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
@@ -162,12 +163,12 @@ func TestTheHostsFileLineHasTheNamesThatDoNotLeadHere(t *testing.T) {
 		}
 		return []net.IPAddr{{IP: net.ParseIP(known[name])}}, nil
 	}
-	require.Empty(t, resolverWarning(t.Context(), lookup, []string{"shop.test", "six.shop.test", "*.s3.shop.test"}))
+	require.Empty(t, resolverWarning(t.Context(), lookup, container.Loopback, []string{"shop.test", "six.shop.test", "*.s3.shop.test"}))
 
 	names := []string{"shop.test", "far.shop.test", "api.shop.test", "api.shop.test"}
-	require.Regexp(t, `hosts:\n127.0.0.1 api.shop.test far.shop.test$`, resolverWarning(t.Context(), lookup, names))
+	require.Regexp(t, `hosts:\n127.0.0.1 api.shop.test far.shop.test$`, resolverWarning(t.Context(), lookup, container.Loopback, names))
 	for i := range 8 {
 		names = append(names, fmt.Sprint("n", i, ".shop.test"))
 	}
-	require.Regexp(t, `n6.shop.test\n127.0.0.1 n7.shop.test$`, resolverWarning(t.Context(), lookup, names))
+	require.Regexp(t, `n6.shop.test\n127.0.0.1 n7.shop.test$`, resolverWarning(t.Context(), lookup, container.Loopback, names))
 }

@@ -64,6 +64,8 @@ type traefikValues struct {
 	Class           string
 	ClassController string
 	RoutersPath     string
+	ReportHeader    string
+	ReportKey       string
 	PingPort        int
 	DispatchAddress string
 }
@@ -102,6 +104,8 @@ func (in installation) objects() ([]*unstructured.Unstructured, error) {
 		Class:           Class,
 		ClassController: classController,
 		RoutersPath:     routersPath,
+		ReportHeader:    reportHeader,
+		ReportKey:       in.reportKey(),
 		PingPort:        in.podPort(8080),
 		DispatchAddress: fmt.Sprintf("127.0.0.1:%d", in.podPort(8090)),
 	}

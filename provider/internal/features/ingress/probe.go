@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
@@ -21,6 +22,13 @@ const probeHost = "probe.minikube.invalid"
 
 // routersPath is the one path of Traefik's API that probeHost serves. The other paths would show users' passwords.
 const routersPath = "/api/http/routers"
+
+// reportHeader must carry the controller's reportKey for routersPath to answer. The list of routers shows every host
+// name and rule, and a controller with a listenAddress is open to other machines.
+const reportHeader = "X-Report-Key"
+
+// reportKey can be derived only by those who have the stack's state. It changes only along with Traefik's pod.
+func (c Controller) reportKey() string { return home.Digest("report" + c.CA.Key) }
 
 const probeTimeout = 2 * time.Second
 
@@ -58,8 +66,8 @@ func (c Controller) probeProblem(ctx context.Context) string {
 	}
 
 	for scheme, port := range map[string]int{"http": c.HTTPPort, "https": c.HTTPSPort} {
-		url := fmt.Sprintf("%s://%s:%d", scheme, container.Loopback, port)
-		if _, err := askTraefik(ctx, transport, url); err != nil {
+		url := scheme + "://" + container.JoinHostPort(c.Host, port)
+		if _, err := c.askTraefik(ctx, transport, url); err != nil {
 			return oplog.WithCause("the ingress controller does not answer on this machine", err)
 		}
 	}
@@ -67,7 +75,7 @@ func (c Controller) probeProblem(ctx context.Context) string {
 }
 
 // askTraefik sends a request for probeHost to the URL, and returns the body. It fails unless the status is 200.
-func askTraefik(ctx context.Context, transport http.RoundTripper, url string) ([]byte, error) {
+func (c Controller) askTraefik(ctx context.Context, transport http.RoundTripper, url string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 
@@ -76,6 +84,7 @@ func askTraefik(ctx context.Context, transport http.RoundTripper, url string) ([
 		return nil, err
 	}
 	request.Host = probeHost
+	request.Header.Set(reportHeader, c.reportKey())
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return nil, err

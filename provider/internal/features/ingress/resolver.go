@@ -2,6 +2,7 @@ package ingress
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"runtime"
 	"slices"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
 
 const (
@@ -19,13 +22,27 @@ const (
 
 type lookupFunc func(ctx context.Context, name string) ([]net.IPAddr, error)
 
-// resolverWarning gives the line for the hosts file if any of the names does not lead to the loopback, or returns "".
-// Our own probe can't tell, because it dials the loopback. A hosts file can't hold a wildcard, so those are skipped.
-func resolverWarning(ctx context.Context, lookup lookupFunc, names []string) string {
+// resolverWarning gives the line for the hosts file if any of the names does not lead to the host, or returns "".
+// Our own probe can't tell, because it dials that host. A hosts file can't hold a wildcard, so those are skipped.
+func resolverWarning(ctx context.Context, lookup lookupFunc, host string, names []string) string {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "*") })
+
+	wanted := []net.IPAddr{{IP: net.ParseIP(host)}}
+	if wanted[0].IP == nil {
+		wanted, _ = lookup(ctx, host)
+	}
+	if len(wanted) == 0 {
+		return "" // There is no address to give for the hosts file.
+	}
+	isWanted := func(found net.IPAddr) bool {
+		if host == container.Loopback {
+			return found.IP.IsLoopback()
+		}
+		return slices.ContainsFunc(wanted, func(address net.IPAddr) bool { return address.IP.Equal(found.IP) })
+	}
 
 	resolves := make([]bool, len(names))
 	var group errgroup.Group
@@ -33,7 +50,7 @@ func resolverWarning(ctx context.Context, lookup lookupFunc, names []string) str
 	for i, name := range names {
 		group.Go(func() error {
 			addresses, _ := lookup(ctx, name) // A failure leaves no address.
-			resolves[i] = slices.ContainsFunc(addresses, func(a net.IPAddr) bool { return a.IP.IsLoopback() })
+			resolves[i] = slices.ContainsFunc(addresses, isWanted)
 			return nil
 		})
 	}
@@ -48,18 +65,20 @@ func resolverWarning(ctx context.Context, lookup lookupFunc, names []string) str
 	if len(missing) == 0 {
 		return ""
 	}
-	return "This machine does not resolve " + missing[0] + " to itself, so clients that ask the system, " +
-		"such as fetch and urllib, can't reach it. Add this to " + hostsFile() + ":" + hostsLines(
-		missing,
-	)
+	target := "itself"
+	if host != container.Loopback {
+		target = "the engine's host"
+	}
+	return fmt.Sprintf("This machine does not resolve %s to %s, so clients that ask the system, such as fetch and "+
+		"urllib, can't reach it. Add this to %s:%s", missing[0], target, hostsFile(), hostsLines(wanted[0].IP, missing))
 }
 
-// hostsLines returns lines that lead the names to the loopback, each after a newline. Windows reads only the first
+// hostsLines returns lines that lead the names to the address, each after a newline. Windows reads only the first
 // nine names of a line.
-func hostsLines(names []string) string {
+func hostsLines(address net.IP, names []string) string {
 	var lines strings.Builder
 	for chunk := range slices.Chunk(names, 9) {
-		lines.WriteString("\n127.0.0.1 " + strings.Join(chunk, " "))
+		lines.WriteString("\n" + address.String() + " " + strings.Join(chunk, " "))
 	}
 	return lines.String()
 }

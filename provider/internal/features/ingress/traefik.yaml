@@ -59,7 +59,10 @@ data:
     http:
       routers:
         probe: {rule: "Host(`{{.Probe}}`)", service: ping@internal, priority: 1000000}
-        report: {rule: "Host(`{{.Probe}}`) && Path(`{{.RoutersPath}}`)", service: api@internal, priority: 1000001}
+        report:
+          rule: "Host(`{{.Probe}}`) && Path(`{{.RoutersPath}}`) && Header(`{{.ReportHeader}}`, `{{.ReportKey}}`)"
+          service: api@internal
+          priority: 1000001
       middlewares:
         redirects: {plugin: {redirects: {domain: {{json .Domain}}, httpPort: "{{.HTTPPort}}", httpsPort: "{{.HTTPSPort}}"} } }
   {{- range .Plugins}}

@@ -56,7 +56,7 @@ func (c Controller) warnings(ctx context.Context, cluster *observe.Cluster, sour
 	}
 
 	names := slices.Concat([]string{c.Domain}, c.Hosts, result.Hosts)
-	if warning := resolverWarning(ctx, cluster.Site.World.LookupIP, names); warning != "" {
+	if warning := resolverWarning(ctx, cluster.Site.World.LookupIP, c.Host, names); warning != "" {
 		warnings = append(warnings, warning)
 	}
 	return warnings
@@ -83,8 +83,8 @@ func (c Controller) audit(ctx context.Context, api *kube.Client, source routerSo
 
 // routers returns Traefik's list of routers.
 func (c Controller) routers(ctx context.Context) ([]byte, error) {
-	url := fmt.Sprintf("http://%s:%d%s?per_page=1000000", container.Loopback, c.HTTPPort, routersPath)
-	return askTraefik(ctx, &http.Transport{DisableKeepAlives: true}, url)
+	url := fmt.Sprintf("http://%s%s?per_page=1000000", container.JoinHostPort(c.Host, c.HTTPPort), routersPath)
+	return c.askTraefik(ctx, &http.Transport{DisableKeepAlives: true}, url)
 }
 
 // awaitRouters tries for a few seconds, because just after a rollout the node may still send a connection to the pod

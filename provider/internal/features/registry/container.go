@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -26,7 +27,7 @@ func (r *Resource) replaceContainer(ctx context.Context, old *Registry, wanted S
 	r.Volume = cmp.Or(r.Volume, r.newVolumeName())
 	addresses := r.addressesByNetwork(old)
 
-	port, err := r.choosePort(old, wanted.Port)
+	port, err := r.choosePort(ctx, old, wanted)
 	if err != nil {
 		return 0, err
 	}
@@ -77,40 +78,47 @@ func (r Resource) addressesByNetwork(old *Registry) map[string]netip.Addr {
 
 // choosePort returns the wanted port, or for 0 the old container's or a free one. It fails if the port is in use by
 // anything but the old container.
-func (r Resource) choosePort(old *Registry, wanted int) (int, error) {
-	port := wanted
+func (r Resource) choosePort(ctx context.Context, old *Registry, wanted Settings) (int, error) {
+	hostPorts, err := r.Engine.HostPorts(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if err := hostPorts.CheckListenAddress(wanted.ListenAddress); err != nil {
+		return 0, err
+	}
+
+	port := wanted.Port
 	if port == 0 && old != nil {
 		port = old.Port
 	}
 	if port == 0 {
-		return container.FreeLoopbackPort(r.Owner)
+		return hostPorts.Choose(r.Owner)
 	}
 
 	heldByOld := old != nil && old.Container.IsRunning() && old.Port == port
 	if heldByOld {
 		return port, nil
 	}
-	return port, checkPortFree(port)
+	if err := hostPorts.Check(port); err != nil {
+		return 0, portInUseError(err)
+	}
+	return port, nil
 }
 
-func checkPortFree(port int) error {
-	if err := container.CheckLoopbackPort(port); err != nil {
-		return fmt.Errorf("port: %w; free it, or set another", err)
-	}
-	return nil
-}
+func portInUseError(cause error) error { return fmt.Errorf("port: %w; free it, or set another", cause) }
 
 // startContainer creates a container, connects it, and waits until it answers. It leaves no container if it fails.
 func (r Resource) startContainer(ctx context.Context, s Settings, addresses map[string]netip.Addr) error {
 	service := container.Service{
-		Name:        r.Name,
-		Image:       FullName(s.Image),
-		Labels:      map[string]string{machines.RegistryLabel: r.ID},
-		Network:     r.Engine.Networks().Default(),
-		Port:        home.RegistryPort,
-		HostPort:    s.Port,
-		Volume:      r.Volume + ":" + dataFolder,
-		Environment: s.environment(),
+		Name:          r.Name,
+		Image:         FullName(s.Image),
+		Labels:        map[string]string{machines.RegistryLabel: r.ID, listenAddressLabel: s.ListenAddress},
+		Network:       r.Engine.Networks().Default(),
+		Port:          home.RegistryPort,
+		HostPort:      s.Port,
+		ListenAddress: s.ListenAddress,
+		Volume:        r.Volume + ":" + dataFolder,
+		Environment:   s.environment(),
 	}
 	if err := r.Engine.StartService(ctx, service); err != nil {
 		return errors.Join(err, r.removeFailedContainer(ctx))
@@ -121,7 +129,7 @@ func (r Resource) startContainer(ctx context.Context, s Settings, addresses map[
 		_ = r.Engine.Networks().Connect(ctx, network, r.Name, address)
 	}
 
-	if err := r.awaitAnswer(ctx, s.Port); err != nil {
+	if err := r.awaitAnswer(ctx, s); err != nil {
 		return errors.Join(err, r.removeFailedContainer(ctx))
 	}
 	return nil
@@ -146,17 +154,25 @@ func (r Resource) resume(ctx context.Context, found *Registry) error {
 	if state.Running {
 		return nil
 	}
-	if err := checkPortFree(found.Port); err != nil {
-		return err
+	if err := r.Engine.CheckPortIsReleased(ctx, found.Port); err != nil {
+		return portInUseError(err)
 	}
 	return r.Engine.Start(ctx, r.Name)
 }
 
 // awaitAnswer waits until the registry answers on the host, with any status. It gives up early if the container stops.
-func (r Resource) awaitAnswer(ctx context.Context, port int) error {
+func (r Resource) awaitAnswer(ctx context.Context, s Settings) error {
+	host, err := container.ConnectHost(r.Engine.Program, s.ListenAddress)
+	if err != nil {
+		return err
+	}
+	if err := r.openTunnel(ctx, s.Port); err != nil {
+		return err
+	}
+
 	// Unlike the default transport, this one uses no proxy.
 	client := &http.Client{Timeout: 2 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
-	url := fmt.Sprintf("http://%s:%d/v2/", container.Loopback, port)
+	url := "http://" + container.JoinHostPort(host, s.Port) + "/v2/"
 	answers := func(ctx context.Context) (bool, error) {
 		if response, err := client.Get(url); err == nil {
 			return true, response.Body.Close()
@@ -167,10 +183,34 @@ func (r Resource) awaitAnswer(ctx context.Context, port int) error {
 		return false, nil
 	}
 
-	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, startTimeout, true, answers)
+	err = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, startTimeout, true, answers)
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
 	output := r.Engine.LastOutput(ctx, r.Name)
-	return fmt.Errorf("the registry does not answer on port %d: %w. It said: %s", port, err, output)
+	return fmt.Errorf("the registry does not answer on port %d: %w. It said: %s", s.Port, err, output)
+}
+
+// openTunnel borrows the nodes' image, since a registry's has no socat.
+func (r Resource) openTunnel(ctx context.Context, port int) error {
+	needed, err := r.Engine.LacksTunnel(ctx, r.Name)
+	if err != nil || !needed {
+		return err
+	}
+
+	// An image that minikube has loaded from its cache has no digest, so the engine would pull it again.
+	image := r.TunnelImage
+	tag, _, _ := strings.Cut(image, "@")
+	id, err := r.Engine.Images().ID(ctx, tag)
+	if err != nil {
+		return err
+	}
+	if id != "" {
+		return r.Engine.OpenTunnel(ctx, r.Name, id, port)
+	}
+
+	if err := r.Engine.OpenTunnel(ctx, r.Name, image, port); err != nil {
+		return fmt.Errorf("%w. That needs the nodes' image; to use a mirror's copy, set MINIKUBE_BASE_IMAGE", err)
+	}
+	return nil
 }

@@ -27,6 +27,9 @@ const DefaultImage = "registry:2"
 // dataFolder is where the registry keeps its images, inside its container.
 const dataFolder = "/var/lib/registry"
 
+// listenAddressLabel holds the input listenAddress on a registry's container.
+const listenAddressLabel = "minikube.pulumi.com/listen-address"
+
 // These environment variables make the registry a pull-through cache.
 const (
 	remoteVariable   = "REGISTRY_PROXY_REMOTEURL"
@@ -39,6 +42,8 @@ type Settings struct {
 	Name, Image string
 	// Port is the host's.
 	Port int
+	// ListenAddress is "" for a registry that listens on the loopback alone, and for one that no resource has made.
+	ListenAddress string
 	// Remote, Username and Password are "" unless the registry is a pull-through cache.
 	Remote, Username, Password string
 }
@@ -68,6 +73,7 @@ func Find(ctx context.Context, engine container.Client, name string) (*Registry,
 	if settings.Port == 0 {
 		return nil, errNotARegistry
 	}
+	settings.ListenAddress = found.Config.Labels[listenAddressLabel]
 	settings.readEnvironment(found.Config.Env)
 	return &Registry{
 		Settings:  settings,

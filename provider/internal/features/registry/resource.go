@@ -26,6 +26,8 @@ type Resource struct {
 	Holder string
 	// ProviderID keeps the note from serving another stack of the same names, which has the same Holder.
 	ProviderID string
+	// TunnelImage is the nodes' default image. It is used only if Pulumi runs in one of the engine's containers.
+	TunnelImage string
 }
 
 // Noted returns the note of the registry that the resource has, or an empty one.
@@ -150,7 +152,7 @@ func (r *Resource) Update(ctx context.Context, wanted Settings) error {
 	if err := r.resume(ctx, found); err != nil {
 		return err
 	}
-	return r.awaitAnswer(ctx, wanted.Port)
+	return r.awaitAnswer(ctx, wanted)
 }
 
 // Delete removes the container and the images. It leaves another resource's container of the same name, and a volume

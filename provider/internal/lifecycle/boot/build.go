@@ -17,6 +17,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/spec"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
 )
 
 // build makes the cluster with minikube's first start, and records it as built.
@@ -74,6 +75,16 @@ func (s *Starter) runFirstStart(ctx context.Context, values options.Values) erro
 	library := h.Cluster.Site.Library
 
 	j := job.Job{Kind: job.Command, LimitCPUs: s.target.LimitsCPUs}
+	if engine := h.Cluster.Machines.Engine(); engine != nil {
+		// An engine that does not answer is left to minikube, which says what is wrong with it.
+		j.APIPort, _ = machines.ChooseAPIPort(ctx, *engine)
+	}
+	if j.APIPort != 0 {
+		if err := h.Store.Update(func(r *home.Record) { r.APIPort = j.APIPort }); err != nil {
+			return err
+		}
+	}
+	j.BalancerRange = values[options.LoadBalancerRange]
 	if s.Seed != nil {
 		j.Restores = s.Seed.Adjust(library, values)
 	}

@@ -76,16 +76,30 @@ func (p *preload) canUnpackDuringBoot(extraMounts []options.HostMount) bool {
 }
 
 // unpack fills the staging folder, from a container of its own that has the node's volume.
-func (p *preload) unpack() error {
+func (p *preload) unpack(docker container.Client) error {
 	ctx, cancel := context.WithTimeout(context.Background(), viper.GetDuration("wait-timeout"))
 	defer cancel()
-	return container.Client{Program: oci.Docker}.RunUntilOutput(ctx, container.Task{
+	task := container.Task{
 		Name:    machines.TaskOf(p.machine),
 		Image:   p.node.ImageDigest,
-		File:    p.archive,
 		Volumes: []string{p.machine + ":/var"},
-		Command: container.Bash(preloadScript, "unpack", stagingFolder),
-	})
+	}
+
+	// Mounting the archive is faster than streaming it.
+	if docker.SharesPaths(ctx) {
+		task.File = p.archive
+		task.Command = container.Bash(preloadScript, "unpack", stagingFolder, "/file")
+		return docker.RunUntilOutput(ctx, task)
+	}
+
+	archive, err := os.Open(p.archive)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	task.Input = archive
+	task.Command = container.Bash(preloadScript, "unpack", stagingFolder, "-")
+	return docker.RunUntilOutput(ctx, task)
 }
 
 // beginPreload starts to unpack the preload in the background, and has minikube skip its own unpacking.
@@ -95,7 +109,7 @@ func (w *Worker) beginPreload() {
 		return
 	}
 	unpacked := make(chan error, 1)
-	go func() { unpacked <- p.unpack() }()
+	go func() { unpacked <- p.unpack(w.Docker) }()
 	w.unpacked = unpacked
 	w.SkipPreload()
 }

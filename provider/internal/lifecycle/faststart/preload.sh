@@ -4,9 +4,9 @@ action=$1
 staging=$2
 
 case $action in
-  unpack) # This runs in a container of its own, which has the archive at /file.
+  unpack) # This runs in a container of its own, and $3 is the archive.
     mkdir -p "$staging"
-    tar --extract --file /file --use-compress-program lz4 --blocking-factor 2048 --directory "$staging"
+    tar --extract --file "$3" --use-compress-program lz4 --blocking-factor 2048 --directory "$staging"
     echo whole
     ;;
   adopt) # This runs on the node, whose containerd has made an empty store of its own by now.

@@ -8,8 +8,6 @@ import (
 	"slices"
 
 	"go4.org/netipx"
-	"k8s.io/minikube/pkg/minikube/config"
-	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
@@ -104,19 +102,4 @@ func freeRange(subnet netip.Prefix, taken reservations) (netipx.IPRange, error) 
 	}
 	return netipx.IPRange{}, fmt.Errorf("is required, because the upper half of the network %s has no room; "+
 		"give addresses that are free", subnet)
-}
-
-// CheckNode fails when an additional container node would get one of the load balancer's addresses.
-func CheckNode(c *observe.Cluster, n config.Node) error {
-	first, err := netip.ParseAddr(c.Nodes[0].IP)
-	if err != nil || !first.Is4() || !c.HasContainerNodes() {
-		return nil //nolint:nilerr // the new node's address can't be predicted then
-	}
-
-	address := offset(first, driver.IndexFromMachineName(c.Machine(n))-1)
-	if c.BalancerRange().Contains(address) {
-		return fmt.Errorf("the next node would have the address %s, which is the load balancer's; "+
-			"move loadBalancerRange up first", address)
-	}
-	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"k8s.io/minikube/pkg/minikube/config"
-	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
@@ -62,6 +61,11 @@ func checkNetwork(ctx context.Context, c *observe.Cluster, values options.Values
 		if holder == nil {
 			continue
 		}
+		// A node that has no staticIp makes way, and takes a spare address.
+		nothingIsReserved := func(netip.Addr) bool { return false }
+		if subnet.staticIP == "" && network.SpareNodeAddress(nothingIsReserved).IsValid() {
+			continue
+		}
 		if otherNodesCount || !holder.MadeByMinikube() {
 			return addressTakenError(engine, network, address, name, "a new node")
 		}
@@ -95,8 +99,8 @@ func CheckAddresses(ctx context.Context, c *observe.Cluster, nodes []config.Node
 	for _, n := range down {
 		machine := c.Machine(n)
 		address, err := netip.ParseAddr(n.IP)
-		if err != nil { // the node has never run
-			address = network.NodeAddress(driver.IndexFromMachineName(machine), c.StaticIP)
+		if err != nil {
+			continue // The node has never run, and gets a free address.
 		}
 		if name, holder := holderOf(network, address); holder != nil && name != machine {
 			return addressTakenError(engine, network, address, name, "the node "+machine)

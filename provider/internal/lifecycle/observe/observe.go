@@ -4,6 +4,7 @@
 //
 //   - Examining a cluster that has the auto-pause addon wakes it, if the addon has paused it. From then on the cluster
 //     is kept awake until the plugin exits. This also happens in a preview. See Cluster.Examine.
+//   - In a container of the engine's own, examining a cluster opens the tunnels to its nodes. See container.Caller.
 //   - The Machines in an observation update what they have found when a step thaws, removes or recreates a machine
 //     through them. See Cluster.Machines.
 //

@@ -39,7 +39,9 @@ type World struct {
 	LookupIP func(ctx context.Context, name string) ([]net.IPAddr, error)
 	// IgnoresCPUs is set where minikube by itself gives containers no limit on CPUs.
 	IgnoresCPUs bool
-	Cache       *Cache
+	// Enclosure is nil unless the plugin runs in a container.
+	Enclosure *container.Enclosure
+	Cache     *Cache
 }
 
 // RealWorld returns the World of this machine, with no fake in it.
@@ -49,6 +51,7 @@ func RealWorld() World {
 		Connect:     kube.Connect,
 		LookupIP:    net.DefaultResolver.LookupIPAddr,
 		IgnoresCPUs: linked.IgnoresCPUs(),
+		Enclosure:   container.ThisEnclosure(),
 		Cache:       NewCache(),
 	}
 }
@@ -96,7 +99,7 @@ func (s Site) At(folder string) *Site {
 // Engine returns the client of docker or podman.
 func (s *Site) Engine(program string) container.Client {
 	rootless := s.Library.HostDefault(options.Named(options.Rootless)).Bool()
-	return container.Client{Program: program, Rootless: rootless, Runner: s.World.Engine}
+	return container.Client{Program: program, Rootless: rootless, Enclosure: s.World.Enclosure, Runner: s.World.Engine}
 }
 
 // Holder identifies a resource in this checkout. ownerDigest is the digest of the resource's URN.

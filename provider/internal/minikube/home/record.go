@@ -90,6 +90,9 @@ type Record struct {
 
 	// Owned by platform/machines.
 
+	// APIPort is the host's fixed port for the API server, for when the container that has it is gone. lifecycle/boot
+	// gives it its first value.
+	APIPort int `json:"apiPort,omitempty"`
 	// Recreating names the node whose new container is not complete yet. reconcilers/hardware sets it too.
 	Recreating string `json:"remaking,omitempty"`
 	// Unstarted names the nodes that have a new container, which minikube has yet to set up. lifecycle/boot takes a

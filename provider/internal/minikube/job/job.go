@@ -62,6 +62,10 @@ type Job struct {
 	Restores *NodeWithImages `json:",omitempty"`
 	// LimitCPUs gives new containers a CPU limit, even where minikube would set none.
 	LimitCPUs bool `json:",omitempty"`
+	// APIPort, unless 0, is the host's port at which a new container of the first node publishes the API server.
+	APIPort int `json:",omitempty"`
+	// BalancerRange is the value of the option loadBalancerRange for a new cluster, whose node must stay out of it.
+	BalancerRange options.Value `json:",omitempty"`
 	// Mounts is the value of the option mounts, which each new container gets.
 	Mounts options.Value `json:",omitempty"`
 	// BaseImage, when set, makes the worker exit before minikube falls back to another image.

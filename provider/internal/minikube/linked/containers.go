@@ -1,8 +1,11 @@
 package linked
 
 import (
+	"fmt"
+	"net"
 	"os"
 	"runtime"
+	"strconv"
 	"unsafe"
 
 	"k8s.io/minikube/pkg/drivers/kic"
@@ -20,7 +23,7 @@ var globalRegistry unsafe.Pointer
 
 // AmendContainers lets amend change the settings of each node's container before minikube creates it. Call it before
 // any minikube command runs.
-func AmendContainers(amend func(*kic.Config)) {
+func AmendContainers(amend func(*kic.Config) error) {
 	table := (*driverTable)(globalRegistry).drivers
 	for _, name := range []string{oci.Docker, oci.Podman} {
 		driver := table[name]
@@ -30,8 +33,7 @@ func AmendContainers(amend func(*kic.Config)) {
 			if err != nil {
 				return configured, err
 			}
-			amend(&configured.(*kic.Driver).NodeConfig)
-			return configured, nil
+			return configured, amend(&configured.(*kic.Driver).NodeConfig)
 		}
 		table[name] = driver
 	}
@@ -41,4 +43,26 @@ func AmendContainers(amend func(*kic.Config)) {
 func IgnoresCPUs() bool {
 	_, err := os.Stat(CPUQuotaFile)
 	return runtime.GOOS == "linux" && err != nil
+}
+
+// ForwardingVariable makes minikube reach a node's API server through its published port, whatever the engine. minikube
+// takes it for a sign of WSL, which changes nothing else that a worker does.
+const ForwardingVariable = "WSLPATH"
+
+// UsePublishedPorts sets ForwardingVariable for this process.
+func UsePublishedPorts() {
+	_ = os.Setenv(ForwardingVariable, "unused") // Setenv fails only on an invalid name.
+}
+
+// discardPort is a port on which no node listens.
+const discardPort = 9
+
+// FixAPIPort publishes a node's API server at that port of the host, and at no other.
+//
+// minikube always publishes the node's APIServerPort at a port that the engine chooses, and uses that field for nothing
+// else. With two ports, its CLI would take either for the right one. So it is made to publish an unused port.
+func FixAPIPort(node *kic.Config, hostPort int) {
+	hostAddress := net.JoinHostPort(listenAddress(*node), strconv.Itoa(hostPort))
+	node.ExtraArgs = append(node.ExtraArgs, fmt.Sprintf("--publish=%s:%d", hostAddress, node.APIServerPort))
+	node.APIServerPort = discardPort
 }

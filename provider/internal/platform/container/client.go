@@ -31,6 +31,8 @@ type Runner func(ctx context.Context, line []string, stdin io.Reader, stdout, st
 type Client struct {
 	Program  string
 	Rootless bool
+	// Enclosure is nil unless this process runs in a container.
+	Enclosure *Enclosure
 	// Runner, if set, is called in place of the program. Tests use it to fake the engine.
 	Runner Runner
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"k8s.io/minikube/pkg/drivers/kic/oci"
@@ -29,6 +31,8 @@ type Container struct {
 	}
 	HostConfig struct {
 		Memory, NanoCpus int64
+		// NetworkMode is a network's name, "host", or "container:" and an ID.
+		NetworkMode string
 		// PortBindings are the ports that were asked for. They are listed also while the container is stopped.
 		PortBindings map[string][]PortBinding
 		// A container's GPUs are listed in one of Devices and DeviceRequests.
@@ -92,3 +96,29 @@ func (c *Container) HostPort(port string) string {
 	// The user's `ports` input may publish the port a second time, and Docker lists the two in any order.
 	return slices.Min(published)
 }
+
+// publishedTCPPorts maps each TCP port of the host that the running container holds to the container's own port.
+func (c *Container) publishedTCPPorts() map[int]string {
+	ports := map[int]string{}
+	for portAndProtocol, bindings := range c.NetworkSettings.Ports {
+		port, isTCP := strings.CutSuffix(portAndProtocol, "/tcp")
+		for _, binding := range bindings {
+			if hostPort, err := strconv.Atoi(binding.HostPort); err == nil && isTCP {
+				ports[hostPort] = port
+			}
+		}
+	}
+	return ports
+}
+
+// primaryAddress returns the container's address on the network that it was made with, since it may leave the others.
+func (c *Container) primaryAddress() string {
+	network := c.HostConfig.NetworkMode
+	if network == "default" {
+		network = "bridge"
+	}
+	return cmp.Or(c.NetworkSettings.Networks[network].IPAddress, Loopback)
+}
+
+// runIdentity differs for each start of a container.
+func (c *Container) runIdentity() string { return c.ID + c.State.StartedAt.UTC().String() }

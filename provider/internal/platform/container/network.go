@@ -1,10 +1,13 @@
 package container
 
 import (
+	"maps"
 	"net"
 	"net/netip"
 	"slices"
 	"strings"
+
+	"go4.org/netipx"
 )
 
 // Network is one of the engine's networks.
@@ -38,6 +41,31 @@ func (n *Network) NodeAddress(index int, staticIP string) netip.Addr {
 // AddressOf returns a member's address on the network, or the zero Addr if it has none.
 func (n *Network) AddressOf(member *Container) netip.Addr {
 	return member.NetworkSettings.Networks[n.Name].Address()
+}
+
+// HolderOf returns the name of a container that has the address, or that will ask for it at its next start. It returns
+// "" if there is none.
+func (n *Network) HolderOf(address netip.Addr) string {
+	for _, name := range slices.Sorted(maps.Keys(n.Members)) {
+		if n.AddressOf(n.Members[name]) == address {
+			return name
+		}
+	}
+	return ""
+}
+
+// SpareNodeAddress returns an address for a node whose usual one is taken, or the zero Addr if there is none. It
+// searches downwards from the middle of the network. The engine gives other containers the lowest free addresses, and
+// load balancers take theirs from the upper half.
+func (n *Network) SpareNodeAddress(isReserved func(netip.Addr) bool) netip.Addr {
+	lowerHalf := netip.PrefixFrom(n.Subnet.Addr(), n.Subnet.Bits()+1)
+	address := netipx.PrefixLastIP(lowerHalf)
+	for ; n.Subnet.Addr().Less(address); address = address.Prev() {
+		if address != n.Gateway && n.HolderOf(address) == "" && !isReserved(address) {
+			return address
+		}
+	}
+	return netip.Addr{}
 }
 
 // IsDefault reports whether this is the engine's default network, on which a container can't ask for an address.

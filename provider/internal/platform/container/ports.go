@@ -1,14 +1,15 @@
 package container
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"net"
-	"slices"
 	"strconv"
 	"syscall"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // Loopback is the host's address at which a Service's port is published.
@@ -62,25 +63,43 @@ func portInUse(address, port string) bool {
 	return errors.Is(TryPort("tcp", address, port), syscall.EADDRINUSE)
 }
 
-// FreeLoopbackPort returns a free port that is not among the excluded ones. The same seed gives the same port, as long
-// as that port is available.
-func FreeLoopbackPort(seed string, excluded ...int) (int, error) {
-	// No system gives these ports to outgoing connections, and Kubernetes' node ports lie above them.
-	const first, count = 20000, 10000
+// An engine in a virtual machine opens and closes a published port on the host some seconds after its container does.
+const (
+	publishTimeout = 20 * time.Second
+	releaseTimeout = 5 * time.Second
+)
 
-	start := int(crc32.ChecksumIEEE([]byte(seed)) % count)
-	for tried := range count {
-		port := first + (start+tried)%count
-		if !slices.Contains(excluded, port) && isFreeOnLoopbacks(port) {
-			return port, nil
+// AwaitPort waits until a port that a running container has published accepts a connection from this process.
+func AwaitPort(ctx context.Context, host string, port int) error {
+	address := JoinHostPort(host, port)
+	var dialErr error
+	accepts := func(context.Context) (bool, error) {
+		var connection net.Conn
+		connection, dialErr = net.DialTimeout("tcp", address, 2*time.Second)
+		if dialErr != nil {
+			return false, nil
 		}
+		_ = connection.Close()
+		return true, nil
 	}
-	return 0, fmt.Errorf("no port from %d to %d is free", first, first+count-1)
+
+	err := wait.PollUntilContextTimeout(ctx, 25*time.Millisecond, publishTimeout, true, accepts)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("the published port %s does not answer on this machine: %w", address, dialErr)
+	}
+	return nil
 }
 
-func isFreeOnLoopbacks(port int) bool {
-	if err := TryPort("tcp", Loopback, strconv.Itoa(port)); err != nil {
-		return false
+// awaitRelease repeats a check that a port is free for some seconds, and returns its last result.
+func awaitRelease(ctx context.Context, check func(context.Context) error) error {
+	var checkErr error
+	passes := func(context.Context) (bool, error) {
+		checkErr = check(ctx)
+		return checkErr == nil, nil
 	}
-	return CheckLoopbackPort(port) == nil && CheckIPv6LoopbackPort(port) == nil
+	_ = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, releaseTimeout, true, passes)
+	return checkErr
 }

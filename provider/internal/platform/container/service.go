@@ -19,11 +19,14 @@ type Service struct {
 	Network     string
 	// Address is the container's address on Network. If it is the zero Addr, the engine chooses one.
 	Address netip.Addr
-	// Port is the container's port. It is published at HostPort of 127.0.0.1, and at no address that others can reach.
-	// With the Port 0, nothing is published.
+	// Port is the container's port. It is published at HostPort of 127.0.0.1. With the Port 0, nothing is published.
 	Port, HostPort int
+	// ListenAddress, unless "", is one more address to publish the port at, or AllAddresses.
+	ListenAddress string
 	// DualStack also publishes the port at ::1.
 	DualStack bool
+	// RunsOnce keeps the engine from restarting the container.
+	RunsOnce bool
 	// Capabilities, unless nil, are the only Linux capabilities that the container gets.
 	Capabilities []string
 	// Volume is optional, and is written as SOURCE:TARGET. A TARGET alone gives a volume that goes with the container.
@@ -73,14 +76,13 @@ func (s Service) flags() []string {
 	flags := []string{
 		"--detach",
 		"--name", s.Name,
-		"--restart", "unless-stopped",
 		"--network", s.Network,
 	}
-	if s.Port != 0 {
-		flags = append(flags, "--publish", fmt.Sprintf("%s:%d:%d", Loopback, s.HostPort, s.Port))
+	if !s.RunsOnce {
+		flags = append(flags, "--restart", "unless-stopped")
 	}
-	if s.DualStack {
-		flags = append(flags, "--publish", fmt.Sprintf("[%s]:%d:%d", ipv6Loopback, s.HostPort, s.Port))
+	for _, address := range s.publishedAddresses() {
+		flags = append(flags, "--publish", fmt.Sprintf("%s:%d", JoinHostPort(address, s.HostPort), s.Port))
 	}
 	if s.Address.IsValid() {
 		flags = append(flags, "--ip", s.Address.String())
@@ -104,4 +106,22 @@ func (s Service) flags() []string {
 		flags = append(flags, "--label", label+"="+s.Labels[label])
 	}
 	return flags
+}
+
+// publishedAddresses returns the addresses of the engine's host at which the port is published.
+func (s Service) publishedAddresses() []string {
+	if s.Port == 0 {
+		return nil
+	}
+	var addresses []string
+	if s.ListenAddress != AllAddresses {
+		addresses = append(addresses, Loopback)
+	}
+	if s.ListenAddress != "" {
+		addresses = append(addresses, s.ListenAddress)
+	}
+	if s.DualStack {
+		addresses = append(addresses, ipv6Loopback)
+	}
+	return addresses
 }

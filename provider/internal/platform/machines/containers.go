@@ -29,8 +29,10 @@ type containers struct {
 	Name        string
 	ignoresCPUs bool
 	client      container.Client
-	jobs        job.Client
-	log         *oplog.Log
+	// caller is nil unless this process runs in one of the engine's containers.
+	caller *container.Caller
+	jobs   job.Client
+	log    *oplog.Log
 	// found has the containers of the nodes, with their sidecars, spares and tasks, by name.
 	found map[string]*container.Container
 	// volumes names the nodes' volumes. They are listed only if a node has no container.
@@ -79,6 +81,12 @@ func findContainers(ctx context.Context, search Search) (*containers, error) {
 	if err := c.refresh(ctx); err != nil {
 		return c, err
 	}
+	caller, err := c.client.Caller(ctx)
+	if err != nil {
+		return c, err
+	}
+	c.caller = caller
+
 	lacksContainer := func(n config.Node) bool { return c.found[c.Machine(n)] == nil }
 	if c.Config == nil || !slices.ContainsFunc(c.Nodes, lacksContainer) {
 		return c, nil
@@ -211,7 +219,8 @@ func (c *containers) HostMounts(machine string) []options.HostMount {
 	for _, mount := range found.Mounts {
 		isBind := mount.Name == "" && mount.Source != ""
 		if isBind && mount.Destination != SharedClaims {
-			mounts = append(mounts, options.HostMount{HostPath: mount.Source, NodePath: mount.Destination})
+			hostPath := c.caller.OwnPath(mount.Source)
+			mounts = append(mounts, options.HostMount{HostPath: hostPath, NodePath: mount.Destination})
 		}
 	}
 	return mounts

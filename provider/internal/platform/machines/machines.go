@@ -96,6 +96,8 @@ type Address struct {
 	Forwarded bool
 	// Movable is set if a restart can change the address. While the cluster is stopped, it is then only a guess.
 	Movable bool
+	// PortIsTaken is set if the cluster is stopped, and something else has the host's port for its API server.
+	PortIsTaken bool
 	// Of returns the host and the port to connect to in order to reach a port of the node.
 	Of func(nodePort int) (host, port string)
 }

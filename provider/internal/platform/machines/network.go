@@ -5,9 +5,9 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 
 	"k8s.io/minikube/pkg/drivers/kic/oci"
-	"k8s.io/minikube/pkg/minikube/driver"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 )
@@ -19,23 +19,45 @@ const GuestLabel = "minikube.pulumi.com/guest-of"
 // RegistryLabel holds a Registry's ID on its container.
 const RegistryLabel = "minikube.pulumi.com/registry"
 
+// Address also opens the tunnels to the running nodes, if this process needs them.
 func (c *containers) Address(ctx context.Context) (Address, error) {
-	forwarded, err := container.AskLibrary(ctx, func() bool { return driver.NeedsPortForward(c.client.Program) })
-
-	// A container keeps its address only on a network of its own. If the container is gone, that network may be too.
-	movable := forwarded || c.Config.Network == "bridge" || c.found[c.Name] == nil
-
-	addressOf := func(nodePort int) (string, string) {
-		host, port := nodeAddress(c.Profile, nodePort)
-		if !forwarded {
-			return host, port
-		}
-		if first := c.found[c.Name]; first != nil {
-			port = cmp.Or(first.HostPort(port), port)
-		}
-		return oci.DaemonHost(c.client.Program), port
+	forwarded, err := c.client.ForwardsPorts(ctx)
+	if err != nil {
+		return Address{}, err
 	}
-	return Address{Forwarded: forwarded, Movable: movable, Of: addressOf}, err
+	portIsTaken, err := c.apiPortIsTaken(ctx)
+	if err != nil {
+		return Address{}, err
+	}
+	if !forwarded {
+		// A container keeps its address only on a network of its own. If the container is gone, that network may be too.
+		movable := c.Config.Network == "bridge" || c.found[c.Name] == nil
+		addressOf := func(nodePort int) (string, string) { return nodeAddress(c.Profile, nodePort) }
+		return Address{Movable: movable, PortIsTaken: portIsTaken, Of: addressOf}, nil
+	}
+
+	for _, n := range c.Nodes {
+		if err := c.client.OpenTunnel(ctx, c.Machine(n), "", c.fixedAPIPort()); err != nil {
+			return Address{}, err
+		}
+	}
+	movable := c.fixedAPIPort() == 0 || portIsTaken
+	return Address{Forwarded: true, Movable: movable, PortIsTaken: portIsTaken, Of: c.publishedAddress}, nil
+}
+
+// publishedAddress returns where a port of the first node is published. A port that the engine chooses is not known
+// while the node is stopped, and the node's own port then stands in for it.
+func (c *containers) publishedAddress(nodePort int) (host, port string) {
+	host = oci.DaemonHost(c.client.Program)
+	if fixed := c.fixedAPIPort(); fixed != 0 && nodePort == c.Nodes[0].Port {
+		return host, strconv.Itoa(fixed)
+	}
+
+	port = strconv.Itoa(nodePort)
+	if first := c.found[c.Name]; first != nil {
+		port = cmp.Or(first.HostPort(port), port)
+	}
+	return host, port
 }
 
 func (c *containers) Network(ctx context.Context) (*container.Network, error) {

@@ -1,6 +1,7 @@
 package machines
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -18,6 +19,7 @@ import (
 // unstarted. The old container, if there is one, is stopped and stays as a spare until KeepRecreated or RestoreSpares.
 func (v *Volumes) Recreate(ctx context.Context, n config.Node, size job.Size) error {
 	machine := v.Machine(n)
+	oldAPIPort := cmp.Or(v.fixedAPIPort(), v.Record.APIPort)
 	if v.found[machine] != nil {
 		if err := v.makeSpare(ctx, machine); err != nil {
 			return err
@@ -44,6 +46,12 @@ func (v *Volumes) Recreate(ctx context.Context, n config.Node, size job.Size) er
 		Size:      &size,
 		LimitCPUs: true,
 		Label:     identityLabel + "=" + v.Record.ID,
+	}
+	if machine == v.Name {
+		recreate.APIPort, err = v.nextAPIPort(ctx, oldAPIPort)
+		if err != nil {
+			return err
+		}
 	}
 	if err := v.jobs.Do(ctx, recreate, nil); err != nil {
 		return err

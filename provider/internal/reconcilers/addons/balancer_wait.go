@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 
 	"go4.org/netipx"
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 )
 
@@ -37,7 +39,26 @@ func awaitBalancer(ctx context.Context, e *reconcile.Env) error {
 	if err != nil {
 		return err
 	}
-	return deleteTrialService(ctx, c.API)
+	if err := deleteTrialService(ctx, c.API); err != nil {
+		return err
+	}
+	return warnIfUnroutable(ctx, c)
+}
+
+// warnIfUnroutable warns when this machine is not on the cluster's network, as with an engine in a virtual machine.
+func warnIfUnroutable(ctx context.Context, c *observe.Cluster) error {
+	if !c.Access.Forwarded {
+		return nil
+	}
+	network, err := c.Machines.Network(ctx)
+	if err != nil || network == nil {
+		return err
+	}
+	if !slices.ContainsFunc(container.OwnAddresses(), network.Subnet.Contains) {
+		c.Log.Warning(fmt.Sprintf("This machine is not on the cluster's network, so only pods and containers on %q "+
+			"can reach a LoadBalancer Service's address. To reach a Service from here, declare a Forward", network.Name))
+	}
+	return nil
 }
 
 // balancerProblem says why the load balancer does not work yet, or returns "". A full range gets only a warning.

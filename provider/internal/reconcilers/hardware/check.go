@@ -28,6 +28,23 @@ func hasEngine(ctx context.Context, c *observe.Cluster) bool {
 	return err == nil
 }
 
+// checkEnclosure fails if Pulumi runs in a container from which it can't make a cluster.
+func (r Cluster) checkEnclosure(ctx context.Context, c *observe.Cluster) error {
+	if c.Site.World.Enclosure == nil || !hasEngine(ctx, c) {
+		return nil
+	}
+	if err := c.Machines.Engine().CheckReachable(ctx); err != nil {
+		return err
+	}
+
+	forced := c.Site.Library.Effective(r.Spec.Values, options.Force).Bool() || r.Spec.IsUnknown(options.Force)
+	if c.Site.World.Enclosure.AsRoot && !forced {
+		return errors.New("force: minikube refuses to run as root, as this container does; " +
+			"set MINIKUBE_FORCE=true in the container, or run it as another user")
+	}
+	return nil
+}
+
 // engineCapacity returns the engine's count of CPUs for the input cpus, and its megabytes for memory.
 func engineCapacity(ctx context.Context, c *observe.Cluster, input string) (int, error) {
 	capacity, err := c.Machines.Volumes().Capacity(ctx)
@@ -52,8 +69,10 @@ func checkInput(ctx context.Context, c *observe.Cluster, name string, value, own
 		err = checkPorts(c, value, ownPorts)
 	case options.ListenAddress:
 		err = checkListenAddress(c, value.String())
+	case options.Mounts:
+		err = checkSources(ctx, c, value.Mounts())
 	case options.MountString:
-		err = checkMountString(c, value.String())
+		err = checkMountString(ctx, c, value.String())
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
@@ -93,15 +112,19 @@ func checkListenAddress(c *observe.Cluster, address string) error {
 	return nil
 }
 
-func checkMountString(c *observe.Cluster, mountString string) error {
+func checkMountString(ctx context.Context, c *observe.Cluster, mountString string) error {
 	if !c.Machines.Traits().Local {
 		return nil
 	}
 	mount, err := oci.ParseMountString(mountString)
-	if err == nil && !home.Exists(mount.HostPath) {
+	if err != nil {
+		return nil //nolint:nilerr // The resource's Check has refused a value that does not parse.
+	}
+	if !home.Exists(mount.HostPath) {
 		return fmt.Errorf("the folder %s does not exist; make it first", mount.HostPath)
 	}
-	return nil
+	_, err = enginePath(ctx, c, mount.HostPath)
+	return err
 }
 
 // checkPorts fails when the ports can't be published for several nodes and the cluster has several, or when one of

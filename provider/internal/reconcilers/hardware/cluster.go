@@ -34,7 +34,7 @@ func (r Cluster) PlanBuild(_ context.Context, c *observe.Cluster) []reconcile.Ch
 		return nil
 	}
 
-	var plan []reconcile.Change
+	plan := []reconcile.Change{{Check: func(ctx context.Context) error { return r.checkEnclosure(ctx, c) }}}
 	checked := []string{options.Cpus, options.ListenAddress, options.Memory, options.MountString, options.Ports}
 	for _, name := range checked {
 		if name == options.Memory && s.Values[options.Force].Bool() {
@@ -85,6 +85,7 @@ func (r Cluster) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change
 			Apply: r.recreateLost,
 		})
 	}
+	plan = append(plan, r.planAPIPort(c)...)
 	plan = append(plan, reconcile.Change{Phase: reconcile.Stopped, Apply: r.verifyNewContainers})
 	return append(plan, planInsecureRegistries(c)...), nil
 }

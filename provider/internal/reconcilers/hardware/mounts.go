@@ -24,8 +24,15 @@ func (r Mounts) PlanBuild(_ context.Context, c *observe.Cluster) []reconcile.Cha
 	if r.Spec.Values[options.Mounts] == nil && c.Record.Mounts == nil {
 		return nil
 	}
+	check := func(ctx context.Context) error {
+		if c.Site.World.Enclosure == nil || !hasEngine(ctx, c) {
+			return nil
+		}
+		return checkInput(ctx, c, options.Mounts, r.Spec.Values[options.Mounts], nil)
+	}
 	return []reconcile.Change{
 		{Input: options.Mounts, Phase: reconcile.Host, Refusal: r.checkDriver(c), Apply: r.recordMounts},
+		{Input: options.Mounts, Check: check},
 	}
 }
 
@@ -79,4 +86,23 @@ func (r Mounts) checkDriver(c *observe.Cluster) error {
 			"use files or an Image, or mountString for a folder of that host")
 	}
 	return nil
+}
+
+// checkSources fails if the engine can't reach the source of a mount.
+func checkSources(ctx context.Context, c *observe.Cluster, mounts []options.HostMount) error {
+	for _, mount := range mounts {
+		if _, err := enginePath(ctx, c, mount.HostPath); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// enginePath returns the path by which the engine knows the source of a mount.
+func enginePath(ctx context.Context, c *observe.Cluster, source string) (string, error) {
+	caller, err := c.Machines.Engine().Caller(ctx)
+	if err != nil {
+		return "", err
+	}
+	return caller.EnginePath(source)
 }

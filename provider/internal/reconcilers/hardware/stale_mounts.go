@@ -163,9 +163,13 @@ func inodesInNewContainer(ctx context.Context, c *observe.Cluster, mounts []obse
 
 	var binds, paths []string
 	for i, mount := range mounts {
+		source, err := enginePath(ctx, c, mount.HostPath)
+		if err != nil {
+			return nil, err
+		}
 		path := fmt.Sprint("/mnt/", i)
 		paths = append(paths, path)
-		binds = append(binds, container.Bind(mount.HostPath, path, true))
+		binds = append(binds, container.Bind(source, path, true))
 	}
 	printed, err := engine.RunWithBinds(ctx, firstNode.Image, binds, container.Bash(inodesScript, paths...))
 	if err != nil {

@@ -37,7 +37,8 @@ func (r Cluster) Plan(_ context.Context, c *observe.Cluster) ([]reconcile.Change
 		plan = append(plan, reconcile.Change{Phase: reconcile.APIReady, Apply: r.merge})
 	}
 	// A cluster that stays stopped skips the phase Running. If its port can move, it has no address to write.
-	if !r.Spec.Running && len(c.Record.Pending) > 0 && !c.Access.Movable {
+	portCanMove := c.Access.Movable || (c.Access.Forwarded && c.Addons[options.AutoPauseAddon])
+	if !r.Spec.Running && len(c.Record.Pending) > 0 && !portCanMove {
 		plan = append(plan, reconcile.Change{Phase: reconcile.Commit, Apply: r.merge})
 	}
 	return plan, nil

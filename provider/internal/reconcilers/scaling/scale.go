@@ -10,7 +10,6 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/boot"
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/ipam"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/reconcile"
@@ -92,13 +91,13 @@ func (g nodeGroup) nextNode(c *observe.Cluster) config.Node {
 	}
 }
 
-// checkNewNode fails when the name or the address that the node would get is taken.
+// checkNewNode fails when the name that the node would get is taken.
 func checkNewNode(c *observe.Cluster, n config.Node) error {
 	machine := c.Machine(n)
 	if c.StateOf(n) != job.Missing || home.Exists(c.Home.ProfilePath(machine)) {
 		return fmt.Errorf("%w: the next node would be %q, which exists; remove it", machines.ErrTaken, machine)
 	}
-	return ipam.CheckNode(c, n)
+	return nil
 }
 
 // recordNewNode records that a node is joining, and adds it to its pool and to the profile.
