@@ -19,7 +19,7 @@ LAB_AS_USER ?= yes
 suite = cd tests && LAB_AS_USER=$(LAB_AS_USER) ../scripts/with-docker "$(2)" ../.build/e2e.test -test.v -test.timeout 0 -test.run '^$(1)$(RUN)' $(TESTFLAGS)
 
 .PHONY: build install schema sdks packages dist cross demo demo-down examples lint check-generated \
-	test race selftest .build/selftest suites e2e e2e-long e2e-recipe e2e-nodes faults bench fixture
+	test race selftest .build/selftest suites e2e e2e-long e2e-desktop e2e-container e2e-recipe e2e-nodes faults bench fixture
 .NOTPARALLEL:
 
 # The tag adds the kvm2 driver, which loads libvirt only when it is used.
@@ -100,6 +100,15 @@ e2e: suites examples
 e2e-long: suites examples
 	go build -ldflags='-s -w' -o .build/ k8s.io/minikube/cmd/auto-pause
 	$(call suite,TestLong,all browser nodejs default)
+
+# These two run in imitations of users' machines, which only the lab has.
+e2e-desktop: export LAB_SHAPE := desktop
+e2e-desktop: suites examples
+	$(call suite,Test(E2ECore|Shape),all)
+
+e2e-container: suites
+	export LAB_SHAPE=devcontainer && $(call suite,Test(Shape|Container),all)
+	export LAB_SHAPE=gitlab && $(call suite,Test(Shape|GitLab),all)
 
 e2e-recipe: suites
 	$(call suite,TestRecipe,all)

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -110,6 +111,8 @@ func (d *database) reset(path string, claims ...string) {
 	}
 }
 
+var pluginVersion = regexp.MustCompile(`const Version = "(.*)"`)
+
 // restoreCommand returns the command that restores the file at once, with no program and no stack.
 func (s *stack) restoreCommand(cluster, path string, flags ...string) *exec.Cmd {
 	args := []string{"do", "minikube:index:Restore", "create", "--yes", "--cluster-name", cluster, "--path", path}
@@ -119,8 +122,9 @@ func (s *stack) restoreCommand(cluster, path string, flags ...string) *exec.Cmd 
 
 	// `pulumi do` does not look on PATH, so the plugin is installed as a user has it.
 	pulumiHome := "PULUMI_HOME=" + filepath.Join(s.folder, "pulumi-home")
-	install := s.pulumiCommand("plugin", "install", "resource", "minikube", "0.0.1",
-		"--file", filepath.Join(root, "bin", plugin))
+	program := filepath.Join(root, "bin", plugin)
+	version := pluginVersion.FindStringSubmatch(s.read(filepath.Join(root, "provider", "version.go")))[1]
+	install := s.pulumiCommand("plugin", "install", "resource", "minikube", version, "--file", program)
 	install.Env = append(install.Env, pulumiHome)
 	printed, err := output(install)
 	require.NoError(s.t, err, printed)

@@ -22,6 +22,8 @@ var (
 	reference   = regexp.MustCompile(`\$\{(\w+)`)
 )
 
+var gigabytesOfMemory = regexp.MustCompile(`memory: \dg`)
+
 type program struct{ Resources, Config, Variables, Outputs object }
 
 // A snippet is a program, some of its resources, a cluster's properties, or steps of a workflow. The shop has what it
@@ -55,6 +57,10 @@ func TestE2ECoreSnippetsInTheDocs(t *testing.T) {
 					return
 				}
 				s.resources, s.outputs = complete(t, match[1], shop.Resources)
+				if shape == desktopShape && gigabytesOfMemory.MatchString(match[1]) {
+					require.Regexp(t, "memory: .*1985", s.fails("preview"), "the desktop's engine has 2 GB")
+					return
+				}
 				require.Contains(t, s.pulumi("preview"), "to create")
 				previewed++
 			})

@@ -246,6 +246,11 @@ func (h *host) requireResolves(cluster, name string) {
 	require.Equal(h.t, "Succeeded", phase)
 }
 
+// engineObjects lists the engine's containers, volumes and networks.
+func (h *host) engineObjects() string {
+	return h.run("sh", "-c", "(docker ps -a --format '{{.Names}}'; docker volume ls -q; docker network ls -q) | sort")
+}
+
 // requireGone looks everywhere that a cluster leaves something.
 func (h *host) requireGone(cluster string) {
 	h.t.Helper()

@@ -13,9 +13,16 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// forwardedPorts has minikube reach the API through a published port that moves with every
-// restart, as it does on macOS, on Windows and with Docker Desktop.
+// forwardedPorts has minikube reach the API through a published port, as it does on macOS, on Windows and with
+// Docker Desktop.
 const forwardedPorts = "WSL_DISTRO_NAME=test"
+
+// useMovingPort is for a cluster that was made without forwardedPorts. Like one of the CLI's, it has no fixed port for
+// its API server, so each restart moves that port.
+func (s *stack) useMovingPort() {
+	s.env = append(s.env, forwardedPorts)
+	s.up("--refresh")
+}
 
 // deleteUnreachable lets workloads that have no deletedWith leave the state once their cluster is gone.
 const deleteUnreachable = "PULUMI_K8S_DELETE_UNREACHABLE=true"
@@ -320,7 +327,7 @@ func TestE2ECoreHealing(t *testing.T) {
 		}
 		s.up()
 		h.eventually("DNS has no pod", func() bool { return pods() == "" })
-		s.inputs("cluster")["memory"] = "3g"
+		s.inputs("cluster")["memory"] = "1900mb"
 		require.Regexp(t, "(?s)coredns is scaled to 0.*The change itself is made", s.upFails())
 		server := h.apiServerFlags(name)
 		spec["replicas"] = 1
@@ -348,10 +355,11 @@ func TestE2ECoreHealing(t *testing.T) {
 
 func TestFaultsHealing(t *testing.T) {
 	const name = "faults-heal"
-	h := newHost(t, forwardedPorts)
+	h := newHost(t)
 	s := h.clusterStack("heal", object{"clusterName": name})
 	s.addWorkloads()
 	s.up()
+	s.useMovingPort()
 	requireIntact := s.markWorkloads(name)
 
 	s.healsFrom(name, portMoved, requireIntact)

@@ -39,7 +39,9 @@ func TestFaultsTheUsersNetwork(t *testing.T) {
 		require.Contains(t, s.fails("preview"), "is internal")
 		makeNetwork("--subnet=192.168.100.0/25")
 		runNeighbour()
+		inputs["staticIp"] = "192.168.100.2"
 		require.Regexp(t, taken, s.fails("preview"))
+		delete(inputs, "staticIp")
 	})
 	h.step("a create says that a network needs a subnet", func(t *testing.T) {
 		makeNetwork()

@@ -4,6 +4,7 @@ package tests
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -243,6 +244,62 @@ func TestNodesKeepTheirData(t *testing.T) {
 		require.Equal(t, "saved\nsaved", d.sh("cat /data/rows /logs/log"))
 		require.Equal(t, node, h.get(name, "pod/db-0", ".spec.nodeName"))
 		d.destroy()
+	})
+	s.destroy()
+	h.requireGone(name)
+}
+
+// TestNodesMountsClaimsAndIngress keeps the workload on the second node, while Traefik and the claims' folder are on
+// the first.
+func TestNodesMountsClaimsAndIngress(t *testing.T) {
+	const name, worker = "nodes-features", "nodes-features-m02"
+	s := newPoolStack(t, object{"clusterName": name, "memory": "1900mb", "loadBalancerRange": "192.168.60.3-192.168.60.9"})
+	h := s.host
+	source := h.write("src/page", "from the host")
+	s.inputs("cluster")["mounts"] = []object{mount(filepath.Dir(source), "/src")}
+	s.addPool("work", object{"memory": "1g"})
+	s.addWorkloads()
+	pod := s.inputs("web")["spec"].(object)["template"].(object)["spec"].(object)
+	pod["nodeSelector"] = object{"minikube.pulumi.com/pool": "${work.name}"}
+	pod["volumes"] = append(pod["volumes"].([]object), object{"name": "src", "hostPath": object{"path": "/src"}})
+	web := pod["containers"].([]object)[0]
+	web["volumeMounts"] = append(web["volumeMounts"].([]object), object{"name": "src", "mountPath": "/src"})
+	s.addService("shop", object{})
+	s.addForward("shop", "http")
+	s.resources["edge"] = object{
+		"type":       "minikube:IngressController",
+		"properties": object{"clusterId": "${cluster.clusterId}", "domain": "shop.localhost"},
+	}
+	s.addSite()
+	s.up()
+	require.Equal(t, worker, h.get(name, "pods", ".items[*].spec.nodeName", "--selector=app=web"))
+
+	h.step("the second node stays out of the load balancer's range", func(t *testing.T) {
+		require.Equal(t, "192.168.60.127", h.inspect(worker, "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}"))
+	})
+	h.step("a Forward and an Ingress reach the pod", func(t *testing.T) {
+		h.awaitPage(s.url("shop"))
+		e := s.edge("edge")
+		h.eventually("the Ingress is served", func() bool { return strings.HasPrefix(e.ask("", "/", nil), "web-") })
+		require.Empty(t, s.preview())
+	})
+	h.step("the pod reads and writes the host's folder", func(t *testing.T) {
+		s.inWeb(name, "install -m 644 /src/page /src/copy")
+		require.Equal(t, "from the host", h.read(filepath.Join(filepath.Dir(source), "copy")))
+	})
+	h.step("its claim is saved and reset", func(t *testing.T) {
+		s.inWeb(name, "echo saved >/data/file")
+		data := h.newStack("data")
+		data.resources["seed"] = object{"type": "minikube:Snapshot", "properties": object{
+			"clusterName": name, "path": "seed.snapshot", "claims": []string{"claim"},
+		}}
+		data.up()
+		s.inWeb(name, "echo spoilt >/data/file")
+		data.resources["reset"] = object{
+			"type": "minikube:Restore", "properties": object{"clusterName": name, "path": "${seed.path}"},
+		}
+		data.up()
+		require.Equal(t, "saved", s.inWeb(name, "cat /data/file"))
 	})
 	s.destroy()
 	h.requireGone(name)

@@ -183,10 +183,10 @@ func TestE2ECoreShop(t *testing.T) {
 		s.requireServes()
 	})
 	h.step("other memory", func(t *testing.T) {
-		s.inputs("dev")["memory"] = "4g"
+		s.inputs("dev")["memory"] = "1900mb"
 		require.Equal(t, steps{"dev": "update"}, s.preview())
 		s.up()
-		require.Equal(t, fmt.Sprint(4<<30), h.inspect(s.cluster, "{{.HostConfig.Memory}}"))
+		require.Equal(t, fmt.Sprint(1900<<20), h.inspect(s.cluster, "{{.HostConfig.Memory}}"))
 		s.requireServes()
 	})
 	h.step("running false is refused beside a chart, with the other way", func(t *testing.T) {
@@ -294,14 +294,15 @@ func (s *shop) editAll(flags ...string) {
 func TestRecipeTable(t *testing.T) {
 	for _, event := range []struct {
 		name string
-		env  []string
+		// movesPort is set when the API server's port must change.
+		movesPort bool
 		// erases is set when the cluster's data goes.
 		erases bool
 		happen func(s *shop)
 	}{
 		{name: "stopped", happen: func(s *shop) { s.run("docker", "stop", s.cluster) }},
 		{name: "paused", happen: func(s *shop) { pausedByCLI.happen(s.host, s.cluster) }},
-		{name: "moved", env: []string{forwardedPorts}, happen: func(s *shop) { portMoved.happen(s.host, s.cluster) }},
+		{name: "moved", movesPort: true, happen: func(s *shop) { portMoved.happen(s.host, s.cluster) }},
 		{name: "lost", erases: true, happen: func(s *shop) {
 			s.run("docker", "rm", "--force", s.cluster)
 			s.minikube(s.cluster, "delete")
@@ -309,10 +310,13 @@ func TestRecipeTable(t *testing.T) {
 		{name: "replaced", erases: true, happen: func(s *shop) { s.inputs("dev")["dnsDomain"] = fmt.Sprintf("edit%d.test", s.edits) }},
 	} {
 		t.Run(event.name, func(t *testing.T) {
-			h := newHost(t, event.env...)
+			h := newHost(t)
 			s := h.newShop("shop", "recipe")
 			s.addOthers()
 			s.up()
+			if event.movesPort {
+				s.useMovingPort()
+			}
 			s.requireServes()
 			happen := func() {
 				if event.happen(s); event.erases {

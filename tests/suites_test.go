@@ -94,10 +94,6 @@ func newSuiteRun(t *testing.T, suite testSuite, env ...string) *suiteRun {
 
 func (r *suiteRun) inHost(name string) string { return filepath.Join(r.folder, name) }
 
-func (r *suiteRun) engineObjects() string {
-	return r.run("sh", "-c", `(docker ps -aq; docker volume ls -q; docker network ls -q) | sort`)
-}
-
 // runSuite presses Ctrl-C once interruptWhen holds, unless that is nil.
 func (r *suiteRun) runSuite(interruptWhen func() bool) (string, error) {
 	command := r.command(r.args[0], r.args[1:]...)

@@ -3,6 +3,8 @@
 
 build_newest_pulumi() { build_pulumi "$dir/pulumi-newest" pulumi-newest; }
 
+build_newest_docker_client() { micromamba create -qy -p "$dir/conda/docker-client" -c conda-forge docker-cli="$1"; }
+
 build_trixie() {
   rm -rf "$dir/trixie"
   mmdebstrap --quiet --variant=essential --dpkgopt='path-exclude=/usr/share/doc/*' \

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # `lab` sources this file, and sets $here, $dir and $netns
+# shellcheck shell=bash disable=SC2154 # `lab` sources this file, and sets $here and $dir
 # The ordinary user as whom the suites run: in the docker group, with no login and no sudo.
 
 user=minikube-lab
@@ -34,7 +34,8 @@ let_pass() {
   done
 }
 
-exec_as_user() {
+# prepare_user gives the user a home and the caches, and sets the variables that lead there.
+prepare_user() {
   local home=$dir/user owned=("$dir/user" "$dir/cache") path
   mkdir -p "$home/.minikube" "$home/state"
   ln -sfn "$dir/cache" "$home/.minikube/cache"
@@ -57,5 +58,4 @@ exec_as_user() {
   unset MINIKUBE_FORCE
   export HOME=$home USER=$user LOGNAME=$user MINIKUBE_HOME=$home/.minikube KUBECONFIG=$home/kubeconfig
   export PULUMI_HOME=$home/.pulumi PULUMI_BACKEND_URL=file://$home/state
-  exec nsenter --net="/run/netns/$netns" setpriv --reuid $user --regid $user --init-groups "$@"
 }

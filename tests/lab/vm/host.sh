@@ -74,7 +74,8 @@ vm() {
   mkdir "$session/exchange"
   {
     printf 'export %s=%q\n' PATH "$PATH" HOME "$HOME" LAB_DIR "$dir" TEST_TIME_SCALE 2 \
-      LAB_AS_USER "${LAB_AS_USER-yes}" LAB_ENGINE "${LAB_ENGINE:-docker}" EXAMPLES "${EXAMPLES:-$HOME/.cache/pulumi-minikube/examples}"
+      LAB_AS_USER "${LAB_AS_USER-yes}" LAB_ENGINE "${LAB_ENGINE:-docker}" LAB_SHAPE "${LAB_SHAPE:-}" \
+      EXAMPLES "${EXAMPLES:-$HOME/.cache/pulumi-minikube/examples}"
     printf 'cd %q &&' "$PWD" && printf ' %q' "$here/lab" run "$@"
   } >"$session/exchange/command"
 

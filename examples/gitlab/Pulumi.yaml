@@ -1,0 +1,52 @@
+name: minikube-gitlab
+description: A web Deployment whose URL answers in a GitLab job
+runtime: yaml
+config:
+  image: {type: string, default: "nginx:1.29"}
+  listenAddress: {type: string, default: 127.0.0.1}
+resources:
+  dev:
+    type: minikube:Cluster
+    properties: {cpus: 2}
+  k8s:
+    type: pulumi:providers:kubernetes
+    properties:
+      kubeconfig: ${dev.kubeconfig}
+      clusterIdentifier: ${dev.clusterId}
+      skipUpdateUnreachable: true
+  web:
+    type: kubernetes:apps/v1:Deployment
+    options: {provider: "${k8s}", deletedWith: "${dev}"}
+    properties:
+      metadata: {name: web}
+      spec:
+        replicas: 2
+        selector: {matchLabels: {app: web}}
+        template:
+          metadata: {labels: {app: web}}
+          spec:
+            containers:
+              - name: web
+                image: ${image}
+                resources:
+                  requests: {cpu: 50m, memory: 32Mi}
+                  limits: {cpu: 250m, memory: 128Mi}
+  service:
+    type: kubernetes:core/v1:Service
+    options: {provider: "${k8s}", deletedWith: "${dev}"}
+    properties:
+      metadata: {name: web}
+      spec:
+        selector: ${web.spec.selector.matchLabels}
+        ports: [{port: 80}]
+  forward:
+    type: minikube:Forward
+    properties:
+      clusterId: ${dev.clusterId}
+      service: ${service.id}
+      port: 80
+      listenAddress: ${listenAddress}
+outputs:
+  url: ${forward.url}
+  clusterName: ${dev.clusterName}
+  kubeconfig: ${dev.kubeconfig}
