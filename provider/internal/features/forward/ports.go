@@ -39,7 +39,7 @@ func assignHostPorts(ctx context.Context, c *observe.Cluster, forwards []*Forwar
 		if err := hostPorts.CheckListenAddress(f.ListenAddress); err != nil {
 			return err
 		}
-		if err := f.claimHostPort(hostPorts, ownPorts); err != nil {
+		if err := f.claimHostPort(ctx, hostPorts, ownPorts); err != nil {
 			return err
 		}
 		ownPorts = append(ownPorts, f.HostPort)
@@ -66,7 +66,7 @@ func wantedByAnother(forwards []*Forward, f *Forward, port int) bool {
 }
 
 // claimHostPort chooses a free port if the forward has none, and otherwise checks that its port is available.
-func (f *Forward) claimHostPort(hostPorts container.HostPorts, ownPorts []int) error {
+func (f *Forward) claimHostPort(ctx context.Context, hostPorts container.HostPorts, ownPorts []int) error {
 	if f.HostPort == 0 {
 		port, err := hostPorts.Choose(f.Owner, ownPorts...)
 		if err != nil {
@@ -79,7 +79,8 @@ func (f *Forward) claimHostPort(hostPorts container.HostPorts, ownPorts []int) e
 	if slices.Contains(ownPorts, f.HostPort) {
 		return nil
 	}
-	if err := f.checkHostPortFree(hostPorts); err != nil {
+	isFree := func(context.Context) error { return f.checkHostPortFree(hostPorts) }
+	if err := container.AwaitRelease(ctx, isFree); err != nil {
 		return fmt.Errorf("%s: %w; free it, or set another", cmp.Or(f.Input, "hostPort"), err)
 	}
 	return nil

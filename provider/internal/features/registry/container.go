@@ -99,7 +99,7 @@ func (r Resource) choosePort(ctx context.Context, old *Registry, wanted Settings
 	if heldByOld {
 		return port, nil
 	}
-	if err := hostPorts.Check(port); err != nil {
+	if err := r.Engine.CheckPortIsReleased(ctx, port); err != nil {
 		return 0, portInUseError(err)
 	}
 	return port, nil

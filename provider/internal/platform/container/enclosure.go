@@ -18,7 +18,7 @@ import (
 // Enclosure is the container that this process runs in, as it looks from the inside. It may be a dev container or a CI
 // job, and need not belong to the engine that runs the nodes.
 type Enclosure struct {
-	// NetworkOwner is the ID of the Docker container whose network this process has. It is "" if Docker did not make it.
+	// NetworkOwner is the ID of the Docker container whose network this process has, or "" if Docker did not make it.
 	NetworkOwner string
 	MountPoints  []string
 	AsRoot       bool

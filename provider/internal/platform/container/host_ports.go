@@ -127,7 +127,7 @@ func (p HostPorts) isFree(port int) bool {
 
 // CheckPortIsReleased is HostPorts.Check for a port that a container has had until a moment ago.
 func (c Client) CheckPortIsReleased(ctx context.Context, port int) error {
-	return awaitRelease(ctx, func(ctx context.Context) error {
+	return AwaitRelease(ctx, func(ctx context.Context) error {
 		ports, err := c.HostPorts(ctx)
 		if err != nil {
 			return err

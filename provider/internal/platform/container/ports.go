@@ -93,8 +93,9 @@ func AwaitPort(ctx context.Context, host string, port int) error {
 	return nil
 }
 
-// awaitRelease repeats a check that a port is free for some seconds, and returns its last result.
-func awaitRelease(ctx context.Context, check func(context.Context) error) error {
+// AwaitRelease repeats a check that a port is free for some seconds, and returns its last result. The port may have
+// belonged to a container that was removed just before, even by an earlier run.
+func AwaitRelease(ctx context.Context, check func(context.Context) error) error {
 	var checkErr error
 	passes := func(context.Context) (bool, error) {
 		checkErr = check(ctx)

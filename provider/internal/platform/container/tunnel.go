@@ -167,7 +167,7 @@ func (t *tunnel) dropBusyPorts(ctx context.Context, requiredPort int) error {
 		}
 		return nil
 	}
-	if awaitRelease(ctx, allAreFree) == nil {
+	if AwaitRelease(ctx, allAreFree) == nil {
 		return nil
 	}
 

@@ -66,7 +66,7 @@ func checkInput(ctx context.Context, c *observe.Cluster, name string, value, own
 	case options.Cpus, options.Memory:
 		err = checkLimit(ctx, c, name, value.Int())
 	case options.Ports:
-		err = checkPorts(c, value, ownPorts)
+		err = checkPorts(ctx, c, value, ownPorts)
 	case options.ListenAddress:
 		err = checkListenAddress(c, value.String())
 	case options.Mounts:
@@ -129,7 +129,7 @@ func checkMountString(ctx context.Context, c *observe.Cluster, mountString strin
 
 // checkPorts fails when the ports can't be published for several nodes and the cluster has several, or when one of
 // them is not free on this host.
-func checkPorts(c *observe.Cluster, ports, ownPorts options.Value) error {
+func checkPorts(ctx context.Context, c *observe.Cluster, ports, ownPorts options.Value) error {
 	onlyPorts := options.Values{options.Ports: ports}
 	limits := rules.SingleNodeLimits(func(name string) options.Value { return onlyPorts[name] })
 	hasSeveralNodes := c.Config != nil && len(c.Nodes) > 1
@@ -140,7 +140,7 @@ func checkPorts(c *observe.Cluster, ports, ownPorts options.Value) error {
 	if !c.Machines.Traits().Local {
 		return nil
 	}
-	return checkPortsAreFree(ports, ownPorts)
+	return container.AwaitRelease(ctx, func(context.Context) error { return checkPortsAreFree(ports, ownPorts) })
 }
 
 // checkPortsAreFree tries to listen on each fixed host port, except those that the cluster may be using itself.
