@@ -52,7 +52,7 @@ func TestAForwardIsRefusedAtPreviewWhereItCannotWork(t *testing.T) {
 	require.ErrorContains(t, preview(inputs{"driver": "ssh"}), "needs the docker or podman driver")
 	require.ErrorContains(t, preview(inputs{"noKubernetes": true}), "no Kubernetes")
 	t.Setenv("DOCKER_HOST", "tcp://192.0.2.1:2376")
-	require.ErrorContains(t, preview(inputs{"driver": "docker"}), "to run on this machine")
+	require.ErrorContains(t, preview(inputs{"driver": "docker"}), "listenAddress: is required")
 }
 
 func TestAForwardKeepsItsURLThroughEveryChangeOfCluster(t *testing.T) {

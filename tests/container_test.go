@@ -24,7 +24,16 @@ func newJobHost(t *testing.T) *host {
 // inAnotherJob runs a script in the stack's folder, in a new container with this one's mounts and variables.
 func (s *stack) inAnotherJob(script string, flags ...string) (string, error) {
 	command := s.pulumiCommand() // This writes the program.
-	args := []string{"run", "--rm", "--volumes-from", jobContainer, "--workdir", s.project, "--env", "PULUMI_STACK=test"}
+	args := []string{
+		"run",
+		"--rm",
+		"--volumes-from",
+		jobContainer,
+		"--workdir",
+		s.project,
+		"--env",
+		"PULUMI_STACK=test",
+	}
 	for _, variable := range command.Env {
 		if !strings.HasPrefix(variable, "HOSTNAME=") {
 			args = append(args, "--env", variable)

@@ -57,7 +57,9 @@ func TestE2ECoreSnippetsInTheDocs(t *testing.T) {
 					return
 				}
 				s.resources, s.outputs = complete(t, match[1], shop.Resources)
-				if shape == desktopShape && gigabytesOfMemory.MatchString(match[1]) {
+				// A pool's size is checked only once its cluster exists.
+				sizesCluster := gigabytesOfMemory.MatchString(match[1]) && !strings.Contains(match[1], "NodePool")
+				if shape == desktopShape && sizesCluster {
 					require.Regexp(t, "memory: .*1985", s.fails("preview"), "the desktop's engine has 2 GB")
 					return
 				}

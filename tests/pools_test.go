@@ -253,7 +253,10 @@ func TestNodesKeepTheirData(t *testing.T) {
 // the first.
 func TestNodesMountsClaimsAndIngress(t *testing.T) {
 	const name, worker = "nodes-features", "nodes-features-m02"
-	s := newPoolStack(t, object{"clusterName": name, "memory": "1900mb", "loadBalancerRange": "192.168.60.3-192.168.60.9"})
+	s := newPoolStack(
+		t,
+		object{"clusterName": name, "memory": "1900mb", "loadBalancerRange": "192.168.60.3-192.168.60.9"},
+	)
 	h := s.host
 	source := h.write("src/page", "from the host")
 	s.inputs("cluster")["mounts"] = []object{mount(filepath.Dir(source), "/src")}
@@ -275,7 +278,11 @@ func TestNodesMountsClaimsAndIngress(t *testing.T) {
 	require.Equal(t, worker, h.get(name, "pods", ".items[*].spec.nodeName", "--selector=app=web"))
 
 	h.step("the second node stays out of the load balancer's range", func(t *testing.T) {
-		require.Equal(t, "192.168.60.127", h.inspect(worker, "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}"))
+		require.Equal(
+			t,
+			"192.168.60.127",
+			h.inspect(worker, "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}"),
+		)
 	})
 	h.step("a Forward and an Ingress reach the pod", func(t *testing.T) {
 		h.awaitPage(s.url("shop"))

@@ -60,7 +60,9 @@ func TestANodeJoinsANetworkWhoseGatewayMinikubeCannotRead(t *testing.T) {
 
 func TestANodeMakesWayOnASharedNetwork(t *testing.T) {
 	address := netip.MustParseAddr
-	network := &container.Network{Name: "shop", Subnet: netip.MustParsePrefix("10.5.0.0/24"), Gateway: address("10.5.0.1")}
+	network := &container.Network{
+		Name: "shop", Subnet: netip.MustParsePrefix("10.5.0.0/24"), Gateway: address("10.5.0.1"),
+	}
 	node := &kic.Config{ClusterName: "a", MachineName: "a"}
 	require.Equal(t, address("10.5.0.2"), chooseAddress(network, node, homeAddresses{}))
 

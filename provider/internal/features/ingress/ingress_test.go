@@ -163,12 +163,21 @@ func TestTheHostsFileLineHasTheNamesThatDoNotLeadHere(t *testing.T) {
 		}
 		return []net.IPAddr{{IP: net.ParseIP(known[name])}}, nil
 	}
-	require.Empty(t, resolverWarning(t.Context(), lookup, container.Loopback, []string{"shop.test", "six.shop.test", "*.s3.shop.test"}))
+	hosts := []string{"shop.test", "six.shop.test", "*.s3.shop.test"}
+	require.Empty(t, resolverWarning(t.Context(), lookup, container.Loopback, hosts))
 
 	names := []string{"shop.test", "far.shop.test", "api.shop.test", "api.shop.test"}
-	require.Regexp(t, `hosts:\n127.0.0.1 api.shop.test far.shop.test$`, resolverWarning(t.Context(), lookup, container.Loopback, names))
+	require.Regexp(
+		t,
+		`hosts:\n127.0.0.1 api.shop.test far.shop.test$`,
+		resolverWarning(t.Context(), lookup, container.Loopback, names),
+	)
 	for i := range 8 {
 		names = append(names, fmt.Sprint("n", i, ".shop.test"))
 	}
-	require.Regexp(t, `n6.shop.test\n127.0.0.1 n7.shop.test$`, resolverWarning(t.Context(), lookup, container.Loopback, names))
+	require.Regexp(
+		t,
+		`n6.shop.test\n127.0.0.1 n7.shop.test$`,
+		resolverWarning(t.Context(), lookup, container.Loopback, names),
+	)
 }

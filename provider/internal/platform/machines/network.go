@@ -30,7 +30,7 @@ func (c *containers) Address(ctx context.Context) (Address, error) {
 		return Address{}, err
 	}
 	if !forwarded {
-		// A container keeps its address only on a network of its own. If the container is gone, that network may be too.
+		// A container keeps its address only on a network of its own. That network may have gone with it.
 		movable := c.Config.Network == "bridge" || c.found[c.Name] == nil
 		addressOf := func(nodePort int) (string, string) { return nodeAddress(c.Profile, nodePort) }
 		return Address{Movable: movable, PortIsTaken: portIsTaken, Of: addressOf}, nil

@@ -56,7 +56,8 @@ func warnIfUnroutable(ctx context.Context, c *observe.Cluster) error {
 	}
 	if !slices.ContainsFunc(container.OwnAddresses(), network.Subnet.Contains) {
 		c.Log.Warning(fmt.Sprintf("This machine is not on the cluster's network, so only pods and containers on %q "+
-			"can reach a LoadBalancer Service's address. To reach a Service from here, declare a Forward", network.Name))
+			"can reach a LoadBalancer Service's address. To reach a Service from here, declare a Forward",
+			network.Name))
 	}
 	return nil
 }
