@@ -58,7 +58,11 @@ func program(ctx *pulumi.Context) error {
 	}
 
 	service, err := corev1.NewService(ctx, "web", &corev1.ServiceArgs{
-		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String("web")},
+		Metadata: metav1.ObjectMetaArgs{
+			Name: pulumi.String("web"),
+			// The Kubernetes provider would let the Service settle for ten seconds. The Forward waits until it answers.
+			Annotations: pulumi.ToStringMap(map[string]string{"pulumi.com/skipAwait": "true"}),
+		},
 		Spec: corev1.ServiceSpecArgs{
 			Selector: web.Spec.Selector().MatchLabels(),
 			Ports:    corev1.ServicePortArray{corev1.ServicePortArgs{Port: pulumi.Int(80)}},

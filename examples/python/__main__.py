@@ -43,7 +43,8 @@ web = kubernetes.apps.v1.Deployment(
 
 service = kubernetes.core.v1.Service(
     "web",
-    metadata={"name": "web"},
+    # The Kubernetes provider would let the Service settle for ten seconds. The Forward waits until it answers.
+    metadata={"name": "web", "annotations": {"pulumi.com/skipAwait": "true"}},
     spec={"selector": labels, "ports": [{"port": 80}]},
     opts=on_cluster.merge(pulumi.ResourceOptions(depends_on=[web])),
 )

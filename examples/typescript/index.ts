@@ -37,7 +37,8 @@ const web = new kubernetes.apps.v1.Deployment("web", {
 }, onCluster);
 
 const service = new kubernetes.core.v1.Service("web", {
-    metadata: { name: "web" },
+    // The Kubernetes provider would let the Service settle for ten seconds. The Forward waits until it answers.
+    metadata: { name: "web", annotations: { "pulumi.com/skipAwait": "true" } },
     spec: { selector: web.spec.selector.matchLabels, ports: [{ port: 80 }] },
 }, onCluster);
 const forward = new minikube.Forward("web", { clusterId: cluster.clusterId, service: service.id, port: 80 });

@@ -36,7 +36,8 @@ resources:
     type: kubernetes:core/v1:Service
     options: {provider: "${k8s}", deletedWith: "${dev}"}
     properties:
-      metadata: {name: web}
+      # The Kubernetes provider would let the Service settle for ten seconds. The Forward waits until it answers.
+      metadata: {name: web, annotations: {pulumi.com/skipAwait: "true"}}
       spec:
         selector: ${web.spec.selector.matchLabels}
         ports: [{port: 80}]

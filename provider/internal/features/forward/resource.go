@@ -76,6 +76,7 @@ func Apply(ctx context.Context, h *operation.Handle, f *Forward) error {
 		return err
 	}
 
+	f.awaitEndpointSlice(ctx, h.Cluster.API)
 	relay, err := Open(ctx, h.Cluster, *f)
 	if err != nil {
 		return err

@@ -9,12 +9,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
@@ -124,8 +126,7 @@ func (f Forward) servicePort(service *corev1.Service) (corev1.ServicePort, error
 
 // readyEndpointPort returns the number that the named port has on an endpoint that is ready, or 0 if there is none.
 func (f Forward) readyEndpointPort(ctx context.Context, api *kube.Client, portName string) (int, error) {
-	ofService := metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + f.Service}
-	endpointSlices, err := api.DiscoveryV1().EndpointSlices(f.Namespace).List(ctx, ofService)
+	endpointSlices, err := f.listEndpointSlices(ctx, api)
 	if err != nil {
 		return 0, err
 	}
@@ -142,6 +143,25 @@ func (f Forward) readyEndpointPort(ctx context.Context, api *kube.Client, portNa
 		}
 	}
 	return 0, nil
+}
+
+// awaitEndpointSlice gives Kubernetes some seconds to list the pods of a Service that has just been made. Until then,
+// the Service would seem to have none. Any error is left to findRoute.
+func (f Forward) awaitEndpointSlice(ctx context.Context, api *kube.Client) {
+	service, err := f.getService(ctx, api)
+	if err != nil || len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName {
+		return
+	}
+	isListed := func(ctx context.Context) (bool, error) {
+		endpointSlices, err := f.listEndpointSlices(ctx, api)
+		return err == nil && len(endpointSlices.Items) > 0, err
+	}
+	_ = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 10*time.Second, true, isListed)
+}
+
+func (f Forward) listEndpointSlices(ctx context.Context, api *kube.Client) (*discoveryv1.EndpointSliceList, error) {
+	ofService := metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + f.Service}
+	return api.DiscoveryV1().EndpointSlices(f.Namespace).List(ctx, ofService)
 }
 
 // listPodRanges returns a range for each node that has an internal address and an IPv4 range for its pods.
