@@ -84,7 +84,7 @@ func TestLongDownloads(t *testing.T) {
 	})
 	h.step("a download that outlasts waitTimeout does not use it up", func(t *testing.T) {
 		h.run("docker", "exec", name, "rm", "/var/lib/minikube/binaries/"+newRelease+"/kubeadm")
-		inputs["waitTimeout"], inputs["extraConfig"] = "35s", []string{"kubelet.max-pods=50"}
+		inputs["waitTimeout"], inputs["extraConfig"] = "35s", []string{restartingFlag}
 		printed := s.up()
 		requireResumed(printed, "kubelet")
 		require.NotContains(t, printed, "NO_PROXY")

@@ -78,7 +78,7 @@ func TestFaultsLateFailures(t *testing.T) {
 	})
 	h.step("customTimeouts in update", func(t *testing.T) {
 		timeouts(object{"update": "7s"})
-		refused("extraConfig", []string{"kubelet.max-pods=50"}, "the update timed out")
+		refused("extraConfig", []string{"kubelet.max-pods=50", restartingFlag}, "the update timed out")
 		timeouts(object{})
 		heals()
 		require.Equal(t, "110", h.get(name, "node/"+name, ".status.capacity.pods"))
@@ -112,7 +112,7 @@ func TestFaultsDamagedFiles(t *testing.T) {
 		inputs["apiserverNames"] = []string{"dev.example.test"}
 		require.Contains(t, s.upFails(), `machine "`+name+`" does not exist`)
 		requireIntact()
-		inputs["extraConfig"] = []string{"kubelet.max-pods=50"} // only a start would rebuild it
+		inputs["extraConfig"] = []string{"kubelet.max-pods=50", restartingFlag} // only a start would rebuild it
 		require.Contains(t, s.upFails(), "about to wipe a node, and was stopped")
 		require.Equal(t, "yes", h.inVolume(name, "precious"))
 		require.NoError(t, os.Rename(away, machine))
@@ -191,7 +191,9 @@ func TestFaultsFullDisk(t *testing.T) {
 	requireIntact := h.markData(name)
 	for i, point := range []string{"Stopping the cluster", "Preparing Kubernetes"} {
 		h.step("in update at "+point, func(t *testing.T) {
-			inputs["extraConfig"] = []string{fmt.Sprint("kubelet.max-pods=", 50+i)}
+			inputs["extraConfig"] = []string{
+				fmt.Sprint("kubelet.max-pods=", 50+i), fmt.Sprintf("kubelet.runtime-request-timeout=%dm", 13+i),
+			}
 			s.interrupt(full, name, point, "up")
 			s.up()
 			require.Equal(t, fmt.Sprint(50+i), h.get(name, "node/"+name, ".status.capacity.pods"))

@@ -262,7 +262,7 @@ func (h *host) survive(cluster string, create, update, remove fault, point int) 
 	})
 	h.step(fmt.Sprintf("%s in update at %s", update.name, updatePoints[point]), func(t *testing.T) {
 		requireIntact := h.markData(cluster)
-		inputs["extraConfig"] = []string{"kubelet.max-pods=50"}
+		inputs["extraConfig"] = []string{"kubelet.max-pods=50", restartingFlag}
 		s.interrupt(update, cluster, updatePoints[point], "up")
 		s.up()
 		require.Equal(t, "50", h.get(cluster, "node/"+cluster, ".status.capacity.pods"))
@@ -331,7 +331,7 @@ func TestFaultsWhileReconfiguring(t *testing.T) {
 	s.up()
 	requireIntact := h.markData(name)
 
-	inputs["extraConfig"] = []string{"apiserver.event-ttl=2h"}
+	inputs["extraConfig"] = []string{"apiserver.event-ttl=2h", restartingFlag}
 	s.interrupt(fault{cause: "worker process ended early", strike: func(s *stack, cluster string, cli int) func() {
 		logs, _ := filepath.Glob(filepath.Join(h.home, "logs", "pulumi", "*-update-*"))
 		require.Eventually(

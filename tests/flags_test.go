@@ -3,11 +3,17 @@
 package tests
 
 import (
+	"context"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 )
+
+// restartingFlag is an entry of extraConfig for which the whole cluster restarts.
+const restartingFlag = "kubelet.runtime-request-timeout=14m"
 
 // requireFlag looks at the command line of a program that runs on the node.
 func (h *host) requireFlag(cluster, program, flag string) {
@@ -77,6 +83,88 @@ func TestE2EAFlagOfEachComponent(t *testing.T) {
 	})
 	s.destroy()
 	h.requireGone(name)
+}
+
+func TestE2ECoreLiveFlags(t *testing.T) {
+	const name = "e2e-live-flags"
+	h := newHost(t)
+	inputs := object{"clusterName": name}
+	s := h.clusterStack("live", inputs)
+	s.addWorkloads()
+	s.addService("shop", object{})
+	s.addForward("shop", "http")
+	s.up()
+	h.kubectl(name, "run", "probed", "--image", webImage, "--override-type=strategic", "--overrides",
+		`{"spec": {"containers": [{"name": "probed", "readinessProbe": {"tcpSocket": {"port": 80}}}]}}`)
+	h.kubectl(name, "wait", "--for=condition=Ready", "pod/probed", "--timeout=1m")
+	containers := func() string {
+		const names = "^(web|probed|etcd|coredns|storage-provisioner)$"
+		return h.run("docker", "exec", name, "crictl", "ps", "--quiet", "--name", names)
+	}
+	before, url := containers(), s.url("shop")
+
+	h.step("a kubelet flag restarts no pod, and all are ready when up returns", func(t *testing.T) {
+		inputs["extraConfig"] = []string{"kubelet.max-pods=50"}
+		require.Equal(t, clusterAlone, s.preview())
+		s.up()
+		require.Equal(t, "50", h.get(name, "node/"+name, ".status.capacity.pods"))
+		require.Never(t, func() bool {
+			return h.get(name, "pod/probed", ".status.containerStatuses[0].ready") != "true"
+		}, 5*time.Second, 200*time.Millisecond)
+		require.Equal(t, before, containers())
+	})
+	h.step("the workloads serve throughout a change of the control plane's flags", func(t *testing.T) {
+		inputs["extraConfig"] = []string{
+			"kubelet.max-pods=50", "apiserver.event-ttl=2h", "scheduler.kube-api-burst=111",
+			"controller-manager.node-monitor-period=7s",
+		}
+		failures := countFailures(t, url)
+		s.up()
+		require.Zero(t, failures())
+		h.requireFlag(name, "kube-apiserver", "--event-ttl=2h")
+		h.requireFlag(name, "kube-scheduler", "--kube-api-burst=111")
+		h.requireFlag(name, "kube-controller-manager", "--node-monitor-period=7s")
+		require.Equal(t, before, containers())
+		h.requireUsable(name, "cluster.local")
+		require.Empty(t, s.preview("--refresh"))
+	})
+	h.step("the last flag of a component can be taken away", func(t *testing.T) {
+		inputs["extraConfig"] = []string{"kubelet.max-pods=50", "scheduler.kube-api-burst=111"}
+		s.up()
+		require.NotContains(t, h.apiServerFlags(name), "event-ttl")
+		require.Equal(t, before, containers())
+	})
+	h.step("the CLI's next start finds nothing to apply, and keeps the flags", func(t *testing.T) {
+		h.run("docker", "stop", name)
+		h.minikube(name, "start")
+		require.Contains(t, h.read(filepath.Join(h.home, "logs", "lastStart.txt")), "does not require reconfiguration")
+		h.requireFlag(name, "kubelet", "--max-pods=50")
+		h.eventually("the scheduler has its flag", func() bool {
+			_, err := h.try("docker", "exec", name, "pgrep", "--full", "^kube-scheduler .*--kube-api-burst=111")
+			return err == nil
+		})
+	})
+	s.destroy()
+	h.requireGone(name)
+}
+
+// countFailures keeps asking for a page. The function that it returns ends that, and says how often no page came.
+func countFailures(t *testing.T, url string) func() int {
+	ctx, stop := context.WithCancel(t.Context())
+	count := make(chan int, 1)
+	go func() {
+		failures := 0
+		for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+			if !strings.HasPrefix(page(url), "web-") {
+				failures++
+			}
+		}
+		count <- failures
+	}()
+	return func() int {
+		stop()
+		return <-count
+	}
 }
 
 func TestFaultsRefusedFlags(t *testing.T) {

@@ -150,7 +150,7 @@ func TestE2EPolicies(t *testing.T) {
 		h.requireUsable(restored, "cluster.local")
 	})
 	h.step("so does a start with new flags", func(t *testing.T) {
-		inputs["extraConfig"] = []string{"apiserver.v=1"}
+		inputs["extraConfig"] = []string{"apiserver.v=1", restartingFlag}
 		require.NotContains(t, r.up(), "Not every workload")
 		require.True(t, refuses(restored))
 	})

@@ -141,7 +141,7 @@ func TestShapeEveryResource(t *testing.T) {
 		})
 	}
 	h.step("a restart and a new container keep the kubeconfig", func(t *testing.T) {
-		inputs["extraConfig"] = []string{"kubelet.max-pods=50"}
+		inputs["extraConfig"] = []string{restartingFlag}
 		require.Equal(t, clusterAlone, s.preview())
 		s.up()
 		s.requireAnswers()

@@ -25,6 +25,43 @@ func TestEtcdTakesFlagsAtCreateUpdateAndUpgrade(t *testing.T) {
 	})
 }
 
+func TestMostFlagsRestartOnlyTheirComponent(t *testing.T) {
+	for entry, restartsNodes := range map[string]bool{
+		"kubelet.max-pods=5":                       false,
+		"apiserver.event-ttl=2h":                   false,
+		"apiserver.oidc-issuer-url=https://a.test": false,
+		"scheduler.v=2":                            false,
+		"controller-manager.v=2":                   false,
+		"kubelet.cluster-dns=10.96.0.11":           true,
+		"kubelet.runtime-request-timeout=14m":      true,
+		"apiserver.audit-log-path=/tmp/audit":      true,
+		"apiserver.api-audiences=other":            true,
+		"kube-proxy.mode=ipvs":                     true,
+		etcdQuota:                                  true,
+	} {
+		withStack(t, containerDriver, func(t *testing.T, s *stack) {
+			s.upTo(inputs{"nodes": 2.0})
+			for _, flags := range []any{list(entry), nil} {
+				before := s.nodes["ours"].booted
+				s.upTo(inputs{"extraConfig": flags})
+				require.Equal(t, restartsNodes, s.nodes["ours"].booted.After(before), entry)
+			}
+		})
+	}
+}
+
+func TestARunningAPIServerThatRefusesAFlagIsQuotedAndHeals(t *testing.T) {
+	withStack(t, containerDriver, func(t *testing.T, s *stack) {
+		s.upTo(nil)
+		planted := s.mark()
+		s.change(inputs{"extraConfig": list(fatalSetting)})
+		_, err := s.up(nil)
+		require.ErrorContains(t, err, "kube-apiserver said: Error: unknown flag: --no-such-flag")
+		s.upTo(inputs{"extraConfig": nil})
+		s.requireIntact(planted)
+	})
+}
+
 func TestAProfileWithPlainEtcdEntriesStarts(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(inputs{"extraConfig": list(etcdQuota)})

@@ -63,6 +63,8 @@ func (w *fakeWorker) perform(ctx context.Context) (result string, err error) {
 		return "", w.renewRuntime()
 	case job.RenewCertificates:
 		return "", w.f.change("certify "+w.Name, w.certify)
+	case job.WriteSettings:
+		return "", w.writeSettings()
 	case job.Addons:
 		return "", errors.Join(w.setAddons(j.Disable, false), w.setAddons(j.Enable, true))
 	case job.Shell:
@@ -152,6 +154,23 @@ func (w *fakeWorker) renewRuntime() error {
 	for _, n := range w.Nodes {
 		machine := w.Machine(n)
 		if err := w.f.change("renew runtime "+machine, func() error { return w.saveMachine(machine) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *fakeWorker) writeSettings() error {
+	for _, machine := range w.MachineNames(w.Nodes) {
+		err := w.f.change("write settings "+machine, func() error {
+			if w.f.state(machine) != job.Running {
+				return fmt.Errorf("%s does not run", machine)
+			}
+			w.f.volumes[machine].kubelet = w.settings()
+			w.f.controlPlane(w.Name).saved = w.settings()
+			return nil
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -150,6 +150,9 @@ func (f *fake) shell(machine, script string, args []string) (output string, err 
 			volume.staged = ""
 		}
 
+	case has("remove_pod"): // The control plane gets the saved settings.
+		name = "replace manifests"
+		effect = func() { volume.controlPlane.applied = volume.controlPlane.saved }
 	case has("its inode number"): // Which folders are mounted at these paths?
 		effect = func() { output = node.inodesAt(args) }
 	case has("30-pulumi-minikube-forward") && action == "close":

@@ -291,6 +291,9 @@ func (w *fakeWorker) breaksKubeadmsConfiguration() bool {
 // componentReport returns the output of the script that asks which of Kubernetes' components listen.
 func (f *fake) componentReport(machine string) string {
 	report := "listens etcd\nlistens kube-apiserver\nlistens kube-controller\nlistens kubelet\nlistens kube-proxy\n"
+	if strings.Contains(f.controlPlane(machine).applied.extraConfig, fatalSetting) {
+		report += "said kube-apiserver 3c4d Error: unknown flag: --no-such-flag\n"
+	}
 	if strings.Contains(f.controlPlane(machine).applied.extraConfig, droppedFlag) {
 		return report + "said kube-scheduler 1a2b Error: unknown flag: --address\n"
 	}

@@ -125,7 +125,10 @@ func TestWhatAChangeNeeds(t *testing.T) {
 			inputs{"apiserverName": "a.test"}, inputs{}, changes{"apiserverName": reconcile.Live},
 		},
 		"a component's flag": {
-			inputs{}, inputs{"extraConfig": list("kubelet.max-pods=5")}, changes{"extraConfig": reconcile.Restart},
+			inputs{}, inputs{"extraConfig": list("kubelet.max-pods=5")}, changes{"extraConfig": reconcile.Live},
+		},
+		"a flag of etcd": {
+			inputs{}, inputs{"extraConfig": list(etcdQuota)}, changes{"extraConfig": reconcile.Restart},
 		},
 		"a flag of kubeadm": {
 			inputs{}, inputs{"extraConfig": list("kubeadm.node-name=x")}, changes{"extraConfig": reconcile.Replace},

@@ -137,7 +137,7 @@ func (s *stack) requireConverged() {
 	plane := s.controlPlane(name)
 	require.NotNil(t, plane, "the control plane")
 	require.Equal(t, s.machinesOf(name), s.machines(), "machines of another cluster")
-	require.Equal(t, declaredSettings(values), plane.applied)
+	require.Equal(t, declaredSettings(values).ofControlPlane(), plane.applied.ofControlPlane())
 	addedByProvider := func(name string) bool { return strings.HasSuffix(name, home.ServerNameSuffix) }
 	usersNames := slices.DeleteFunc(slices.Clone(plane.serverNames), addedByProvider)
 	require.ElementsMatch(t, values[options.ApiserverNames], usersNames)
@@ -179,6 +179,19 @@ func declaredSettings(values options.Values) kubeSettings {
 	return kubeSettings{values[options.KubernetesVersion].String(), flags.String()}
 }
 
+// ofControlPlane returns the settings without the kubelet's flags.
+func (k kubeSettings) ofControlPlane() kubeSettings {
+	flags := strings.Split(k.extraConfig, ",")
+	flags = set.Without(flags, options.EntriesOf(options.Kubelet, flags)...)
+	return kubeSettings{k.version, strings.Join(flags, ",")}
+}
+
+// ofKubelet returns the settings without the flags of other components.
+func (k kubeSettings) ofKubelet() kubeSettings {
+	flags := options.EntriesOf(options.Kubelet, strings.Split(k.extraConfig, ","))
+	return kubeSettings{k.version, strings.Join(flags, ",")}
+}
+
 func (s *stack) requireNodes(plane *fakeControlPlane, values options.Values) {
 	t := s.t
 	t.Helper()
@@ -201,7 +214,7 @@ func (s *stack) requireNodes(plane *fakeControlPlane, values options.Values) {
 			memory = pool.Memory
 		}
 		require.Equal(t, memory.Int(), machine.size.Memory, node.Name)
-		require.Equal(t, declaredSettings(values), machine.kubelet, node.Name)
+		require.Equal(t, declaredSettings(values).ofKubelet(), machine.kubelet.ofKubelet(), node.Name)
 		require.False(t, machine.kubeletStopped, "the kubelet of %s was left stopped", node.Name)
 		require.Equal(t, values[options.Ports].String(), machine.ports, node.Name)
 		require.Equal(t, values[options.Mounts].String(), machine.mounts, node.Name)

@@ -38,7 +38,7 @@ func TestARestartKeepsTheNodesAndTheirData(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, s *stack) {
 		s.upTo(inputs{"nodes": 2.0, "addons": list("ingress")})
 		data := map[string]string{"ours": s.plant("ours"), "ours-m02": s.plant("ours-m02")}
-		for _, changed := range []inputs{{"kubernetesVersion": "1.34.3"}, {"extraConfig": list("kubelet.max-pods=5")}} {
+		for _, changed := range []inputs{{"kubernetesVersion": "1.34.3"}, {"extraConfig": list(etcdQuota)}} {
 			before := *s.nodes["ours"]
 			require.Equal(t, update, s.upTo(changed).cluster)
 			require.Equal(t, before.id, s.nodes["ours"].id)
@@ -64,7 +64,7 @@ func TestABadSettingWipesNothingAndCanBeTakenBack(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, s *stack) {
 		s.upTo(nil)
 		data := s.plant("ours")
-		s.inputs["extraConfig"] = list(fatalSetting)
+		s.inputs["extraConfig"] = list(fatalSetting, etcdQuota)
 		_, err := s.up(nil)
 		require.ErrorContains(t, err, errWipeRefused.Error())
 		s.upTo(inputs{"extraConfig": nil})
@@ -75,7 +75,7 @@ func TestABadSettingWipesNothingAndCanBeTakenBack(t *testing.T) {
 func TestSettingsThatAKilledUpdateOnlySavedAreApplied(t *testing.T) {
 	withStack(t, containerDriver, func(_ *testing.T, s *stack) {
 		s.upTo(nil)
-		s.failUp(inputs{"extraConfig": list("apiserver.v=2")}, fault{nth: 1, prefix: "apply settings", kill: true})
+		s.failUp(inputs{"extraConfig": list(etcdQuota)}, fault{nth: 1, prefix: "apply settings", kill: true})
 		s.upTo(nil)
 	})
 }

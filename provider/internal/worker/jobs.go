@@ -61,6 +61,8 @@ func perform(j job.Job) error {
 		return renewRuntime(api, *profile)
 	case job.RenewCertificates:
 		return renewCertificates(api, *profile)
+	case job.WriteSettings:
+		return writeSettings(api, *profile)
 	case job.DeleteNode:
 		return deleteMachine(api, j.Machine)
 	case job.Delete:

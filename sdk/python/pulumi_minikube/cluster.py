@@ -174,7 +174,7 @@ class ClusterArgs:
         :param pulumi.Input[_builtins.bool] dry_run: Only have minikube validate these inputs against this machine, and create no cluster. The `status` output is then `validated`. You can't set this on a resource that already has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
         :param pulumi.Input[_builtins.bool] embed_certs: Write the certificates' contents into your kubeconfig file, in place of their paths. The `kubeconfig` output always has the contents. A change applies in place.
         :param pulumi.Input[_builtins.bool] enable_default_cni: An old way to choose the bridge network. A change replaces the cluster, because pods would keep the old network's addresses and rules.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. With docker and podman, most flags of the kubelet, the API server, the controller manager and the scheduler are an exception to the restart: only that component restarts, and pods keep running. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.int] extra_disks: The number of additional empty disks for each virtual machine. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[_builtins.str] feature_gates: Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
         :param pulumi.Input[Sequence[pulumi.Input['NodeFileArgs']]] files: Files to put on every node before Kubernetes starts. They are owned by root. You can give at most 100 files, with 16 MB in total. If a flag in `extraConfig` names one of the files, that flag's component can read the file, and restarts when the file changes. A change applies in place.
@@ -910,7 +910,7 @@ class ClusterArgs:
     @pulumi.getter(name="extraConfig")
     def extra_config(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
+        Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. With docker and podman, most flags of the kubelet, the API server, the controller manager and the scheduler are an exception to the restart: only that component restarts, and pods keep running. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
         """
         return pulumi.get(self, "extra_config")
 
@@ -2114,7 +2114,8 @@ class Cluster(pulumi.CustomResource):
 
         service = kubernetes.core.v1.Service(
             "web",
-            metadata={"name": "web"},
+            # The Kubernetes provider would let the Service settle for ten seconds. The Forward waits until it answers.
+            metadata={"name": "web", "annotations": {"pulumi.com/skipAwait": "true"}},
             spec={"selector": labels, "ports": [{"port": 80}]},
             opts=on_cluster.merge(pulumi.ResourceOptions(depends_on=[web])),
         )
@@ -2169,7 +2170,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.bool] dry_run: Only have minikube validate these inputs against this machine, and create no cluster. The `status` output is then `validated`. You can't set this on a resource that already has a cluster. A change replaces the cluster, because it decides whether there is a cluster at all.
         :param pulumi.Input[_builtins.bool] embed_certs: Write the certificates' contents into your kubeconfig file, in place of their paths. The `kubeconfig` output always has the contents. A change applies in place.
         :param pulumi.Input[_builtins.bool] enable_default_cni: An old way to choose the bridge network. A change replaces the cluster, because pods would keep the old network's addresses and rules.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. With docker and podman, most flags of the kubelet, the API server, the controller manager and the scheduler are an exception to the restart: only that component restarts, and pods keep running. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.int] extra_disks: The number of additional empty disks for each virtual machine. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[_builtins.str] feature_gates: Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
         :param pulumi.Input[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict']]]] files: Files to put on every node before Kubernetes starts. They are owned by root. You can give at most 100 files, with 16 MB in total. If a flag in `extraConfig` names one of the files, that flag's component can read the file, and restarts when the file changes. A change applies in place.
@@ -2342,7 +2343,8 @@ class Cluster(pulumi.CustomResource):
 
         service = kubernetes.core.v1.Service(
             "web",
-            metadata={"name": "web"},
+            # The Kubernetes provider would let the Service settle for ten seconds. The Forward waits until it answers.
+            metadata={"name": "web", "annotations": {"pulumi.com/skipAwait": "true"}},
             spec={"selector": labels, "ports": [{"port": 80}]},
             opts=on_cluster.merge(pulumi.ResourceOptions(depends_on=[web])),
         )

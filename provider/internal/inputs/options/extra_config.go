@@ -34,8 +34,9 @@ type UnusableSetting struct {
 }
 
 const (
-	namedAfterCluster = "can't rename the node, which is named after the cluster; set clusterName instead"
-	refusedByKubeadm  = "is refused by the `kubeadm init` that minikube runs; remove it"
+	namedAfterCluster = "can't rename the node, which is named after the cluster; remove it, or set clusterName, " +
+		"which replaces the cluster"
+	refusedByKubeadm = "is refused by the `kubeadm init` that minikube runs; remove it"
 )
 
 // unusableSettings holds the reason for each setting that minikube accepts, and then drops or can't start with.

@@ -36,7 +36,10 @@ var kubernetesRows = []Option{
 		Doc: "Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. " +
 			"kube-proxy takes the field names of its configuration file in place of flags, such as " +
 			"`kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the " +
-			"kubelet can't contain a space. Changing a `kubeadm` entry replaces the cluster.",
+			"kubelet can't contain a space. With docker and podman, most flags of the kubelet, the API " +
+			"server, the controller manager and the scheduler are an exception to the restart: only that " +
+			"component restarts, and pods keep running. " +
+			"Changing a `kubeadm` entry replaces the cluster.",
 	},
 	{
 		Flag:   "feature-gates",

@@ -1,6 +1,7 @@
 package boot
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -116,20 +117,27 @@ func (w *settingsWatch) awaitAccepted(ctx context.Context, h *operation.Handle) 
 	if !w.untried || len(w.configured) == 0 {
 		return nil
 	}
+	return w.awaitPrograms(ctx, h, slices.Sorted(maps.Keys(w.configured)))
+}
+
+// awaitPrograms returns once the programs run and the API server answers, or a component has refused its settings.
+func (w *settingsWatch) awaitPrograms(ctx context.Context, h *operation.Handle, awaited []string) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
+	apiAnswers := h.AfterProbe(nil)
 	return h.Poll(ctx, func(ctx context.Context) string {
 		report := askComponents(ctx, h.Cluster)
 		if err := w.rejection(report); err != nil {
 			abort(err)
 			return err.Error()
 		}
-		for _, program := range slices.Sorted(maps.Keys(w.configured)) {
+		for _, program := range awaited {
 			if !report.listens(program) {
-				return fmt.Sprintf("%s does not run with its settings from %s", program, w.configured[program])
+				input := cmp.Or(w.configured[program], options.ExtraConfig)
+				return fmt.Sprintf("%s has yet to run with its settings from %s", program, input)
 			}
 		}
-		return ""
+		return apiAnswers(ctx)
 	})
 }
 

@@ -28,8 +28,8 @@ func NeedsStart(target spec.Target, c *observe.Cluster) bool {
 	return c.HasKubernetes() && c.API == nil
 }
 
-// StartCluster builds or starts the cluster if it needs that, and returns once the API server answers. It never
-// wipes a node.
+// StartCluster builds or starts the cluster if it needs that, or else restarts the components that have new flags. It
+// returns once the API server answers, and never wipes a node.
 func (s *Starter) StartCluster(ctx context.Context) error {
 	h := s.h
 	s.settings = newSettingsWatch(h.Cluster, s.inputs)
@@ -61,6 +61,9 @@ func (s *Starter) buildOrStart(ctx context.Context) error {
 	}
 	if NeedsStart(s.target, h.Cluster) || len(h.Cluster.Record.Unstarted) > 0 {
 		return s.startAll(ctx)
+	}
+	if len(s.liveComponents) > 0 {
+		return s.restartComponents(ctx)
 	}
 	return nil
 }

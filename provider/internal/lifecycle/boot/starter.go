@@ -31,8 +31,10 @@ type Starter struct {
 	target spec.Target
 	// inputs and oldInputs are the Cluster resource's. They are nil in an operation that does not know them.
 	inputs, oldInputs options.Values
-	shortcuts         *faststart.Shortcuts
-	settings          *settingsWatch
+	// liveComponents are the components that get new flags without a start of the cluster.
+	liveComponents []string
+	shortcuts      *faststart.Shortcuts
+	settings       *settingsWatch
 }
 
 // Hook works on a node whose container runtime is up, while minikube waits to start Kubernetes there.
@@ -77,6 +79,7 @@ func NewClusterStarter(h *operation.Handle, s *spec.Cluster) *Starter {
 	starter := NewStarter(h, s.Target)
 	starter.inputs = s.Values
 	starter.oldInputs = s.Old
+	starter.liveComponents = s.LiveComponents
 	return starter
 }
 

@@ -27,8 +27,10 @@ func (s *Starter) AwaitUsable(ctx context.Context, nodes []config.Node) error {
 	go s.settings.watch(ctx, h.Cluster, abort)
 
 	restarter := s.shortcuts.PodRestarter(shortcutTarget(h.Cluster))
+	// New flags for a running cluster have restarted none of the pods that the restarter looks after.
+	podsKeptRunning := len(s.liveComponents) > 0 && !s.Started
 	checkAPI := h.AfterProbe(func(ctx context.Context) string {
-		if restarter.RestartDelayed(ctx, h.Cluster.API, h.Cluster.Health) {
+		if !podsKeptRunning && restarter.RestartDelayed(ctx, h.Cluster.API, h.Cluster.Health) {
 			return "system pods that started too early are starting again"
 		}
 		if problem := h.Cluster.Unusable(nodes); problem != "" {

@@ -18,6 +18,8 @@ type Cluster struct {
 	Edited []*options.Option
 	// Kept lists the inputs that were taken out of the program, and that stay as the cluster has them.
 	Kept []*options.Option
+	// LiveComponents lists the components whose flags change, if they can all take that while the cluster runs.
+	LiveComponents []string
 	// CPULimitChanges is set when the nodes gain or lose their CPU limit.
 	CPULimitChanges bool
 	// Creates is set during a create.
@@ -57,6 +59,7 @@ func Resolve(c *observe.Cluster, old options.Values, next *options.Parsed) *Clus
 	for _, o := range options.All {
 		s.classify(c, o)
 	}
+	s.LiveComponents = s.liveComponents(c)
 	return s
 }
 

@@ -51,6 +51,24 @@ func (s *Cluster) WithAutomatic(c *observe.Cluster, o *options.Option, wanted op
 	return wanted
 }
 
+// liveComponents returns the value for Cluster.LiveComponents.
+func (s *Cluster) liveComponents(c *observe.Cluster) []string {
+	o := options.Named(options.ExtraConfig)
+	if !slices.Contains(s.Edited, o) || s.IsUnknown(o.Name) {
+		return nil
+	}
+	keepsRunning := s.Running && c.Status == observe.Running && c.MachineProblem(c.Nodes...) == ""
+	// After an interruption, the profile does not tell which flags the components run with.
+	profileIsApplied := !s.Interrupted && !s.Reapply
+	if !keepsRunning || !profileIsApplied || !c.HasKubernetes() || !c.Machines.Traits().Direct {
+		return nil
+	}
+
+	stored, _ := c.Stored(o)
+	wanted := s.WithAutomatic(c, o, c.Site.Library.Effective(s.Values, o.Name))
+	return options.LiveComponents(stored, wanted)
+}
+
 // Declarable returns the stored value of an option, without the settings that minikube adds by itself. It reports
 // false for an option that is not stored.
 func Declarable(c *observe.Cluster, o *options.Option) (options.Value, bool) {

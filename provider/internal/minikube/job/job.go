@@ -34,6 +34,8 @@ const (
 	RenewRuntime Kind = "renew-runtime"
 	// RenewCertificates gives the running API servers certificates for the profile's names.
 	RenewCertificates Kind = "certify"
+	// WriteSettings writes the kubelet's unit and kubeadm's settings on the running nodes, and applies neither.
+	WriteSettings Kind = "write-settings"
 	// DeleteNode deletes Machine.
 	DeleteNode Kind = "delete-node"
 	// Delete ends the cluster's helper processes, and deletes its machines unless they are containers.

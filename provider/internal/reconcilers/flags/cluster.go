@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
@@ -77,6 +78,9 @@ func planEdits(s *spec.Cluster, c *observe.Cluster) []reconcile.Change {
 // planFlag returns the change for one edited input.
 func planFlag(s *spec.Cluster, c *observe.Cluster, o *options.Option) reconcile.Change {
 	change := reconcile.Change{Input: o.Name, Edit: true, Phase: reconcile.Host, Needs: flagNeeds(s, c, o)}
+	if o.Name == options.ExtraConfig && change.Needs == reconcile.Live {
+		change.Info = "The new flags restart only these components: " + strings.Join(s.LiveComponents, ", ")
+	}
 	storedInProfile := o.Field != ""
 	if storedInProfile && change.Needs != reconcile.Nothing {
 		change.Apply = func(_ context.Context, e *reconcile.Env) error { return stageFlag(e.Op, s, o) }
@@ -94,6 +98,9 @@ func flagNeeds(s *spec.Cluster, c *observe.Cluster, o *options.Option) reconcile
 	configuresComponents := o.Name == options.ExtraConfig || o.Name == options.FeatureGates
 	if configuresComponents && c.IsHA() {
 		return reconcile.Replace
+	}
+	if o.Name == options.ExtraConfig && len(s.LiveComponents) > 0 {
+		return reconcile.Live
 	}
 
 	// An input that the cluster's driver ignores is worth neither a replacement nor a restart.
