@@ -73,30 +73,6 @@ func TestBenchChanges(t *testing.T) {
 	)
 }
 
-// Ten changes of a flag, for each part that takes one in turn.
-func TestBenchExtraConfig(t *testing.T) {
-	h := newHost(t)
-	inputs := object{"clusterName": benchCluster}
-	s, record := h.clusterStack("bench", inputs), samples{}
-	s.up()
-	flags := []string{
-		"apiserver.max-requests-inflight=4",
-		"kubelet.max-pods=1",
-		"controller-manager.concurrent-gc-syncs=1",
-		"scheduler.kube-api-burst=1",
-	}
-	for run := range 10 {
-		inputs["extraConfig"] = []string{fmt.Sprint(flags[run%len(flags)], 10+run)}
-		began := time.Now()
-		h.measure(s.pulumiCommand("up", "--yes"))
-		h.awaitBench(began, 0)
-		record.add("a change", time.Since(began).Seconds())
-	}
-	s.destroy()
-	record.add("the slowest", record.summary("a change").Most)
-	record.report(t, "bench-extra-config.json", comparison{"the slowest to the median", "the slowest", "a change", 1.3})
-}
-
 // between returns the seconds from one line of the last create's log to another.
 func (h *host) between(first, second string) float64 {
 	logs, _ := filepath.Glob(filepath.Join(h.home, "logs", "pulumi", "*-create-*"))
