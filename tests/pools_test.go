@@ -277,13 +277,6 @@ func TestNodesMountsClaimsAndIngress(t *testing.T) {
 	s.up()
 	require.Equal(t, worker, h.get(name, "pods", ".items[*].spec.nodeName", "--selector=app=web"))
 
-	h.step("the second node stays out of the load balancer's range", func(t *testing.T) {
-		require.Equal(
-			t,
-			"192.168.60.127",
-			h.inspect(worker, "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}"),
-		)
-	})
 	h.step("a Forward and an Ingress reach the pod", func(t *testing.T) {
 		h.awaitPage(s.url("shop"))
 		e := s.edge("edge")
@@ -307,6 +300,13 @@ func TestNodesMountsClaimsAndIngress(t *testing.T) {
 		}
 		data.up()
 		require.Equal(t, "saved", s.inWeb(name, "cat /data/file"))
+	})
+	h.step("the second node stays out of the load balancer's range", func(t *testing.T) {
+		require.Equal(
+			t,
+			"192.168.60.127",
+			h.inspect(worker, "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}"),
+		)
 	})
 	s.destroy()
 	h.requireGone(name)
