@@ -123,7 +123,7 @@ faults: suites
 	$(call suite,TestFaults,kubernetes baseline)
 
 bench: suites examples
-	$(call suite,TestBench,kubernetes baseline postgres nodejs kind)
+	$(call suite,TestBench,kubernetes baseline postgres nodejs)
 
 # Once for each release: saves a real stack's state and profile, for later releases to open.
 fixture: export FIXTURE ?= $(CURDIR)/provider/testdata/stored/v$(VERSION)
