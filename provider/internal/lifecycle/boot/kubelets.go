@@ -16,21 +16,27 @@ import (
 // RenewKubelets restarts the kubelets of additional nodes, which started at boot, before minikube wrote their new
 // flags. It waits until each has reported, since the API shows the old kubelet's Ready condition until then.
 func RenewKubelets(ctx context.Context, h *operation.Handle, nodes []config.Node) error {
-	restarted := time.Now().Truncate(time.Second)
-	for _, n := range nodes {
-		if err := RestartKubelet(ctx, h.Cluster, n); err != nil {
-			return err
-		}
+	names, restarted, err := restartEachKubelet(ctx, h.Cluster, nodes)
+	if err != nil {
+		return err
 	}
 	if err := h.AwaitAPI(ctx); err != nil {
 		return err
 	}
+	return AwaitKubelets(ctx, h, names, restarted)
+}
 
+// restartEachKubelet restarts the nodes' kubelets. It returns the nodes' names in Kubernetes, and when it began.
+func restartEachKubelet(ctx context.Context, c *observe.Cluster, nodes []config.Node) ([]string, time.Time, error) {
+	restarted := time.Now().Truncate(time.Second)
 	var names []string
 	for _, n := range nodes {
-		names = append(names, h.Cluster.KubeName(n))
+		if err := RestartKubelet(ctx, c, n); err != nil {
+			return nil, time.Time{}, err
+		}
+		names = append(names, c.KubeName(n))
 	}
-	return AwaitKubelets(ctx, h, names, restarted)
+	return names, restarted, nil
 }
 
 // AwaitKubelets waits until the kubelet of each of these Kubernetes nodes has reported since its restart.

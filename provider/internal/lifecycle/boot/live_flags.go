@@ -78,13 +78,9 @@ func (s *Starter) restartKubelets(ctx context.Context) error {
 		return err
 	}
 
-	restarted := time.Now().Truncate(time.Second)
-	var names []string
-	for _, n := range h.Cluster.Nodes {
-		if err := RestartKubelet(ctx, h.Cluster, n); err != nil {
-			return err
-		}
-		names = append(names, h.Cluster.KubeName(n))
+	names, restarted, err := restartEachKubelet(ctx, h.Cluster, h.Cluster.Nodes)
+	if err != nil {
+		return err
 	}
 
 	if err := s.settings.awaitPrograms(ctx, h, []string{programs[options.Kubelet]}); err != nil {
