@@ -351,6 +351,16 @@ func TestFaultsClaims(t *testing.T) {
 			return h.get(name, "nodes,pods", `.items[*].status.conditions[?(@.type=="Ready")].lastTransitionTime`,
 				"--namespace=kube-system")
 		}
+		// After the node's restart above, the scheduler reports that it is ready only some 20 seconds later.
+		h.kubectl(
+			name,
+			"wait",
+			"pods",
+			"--all",
+			"--for=condition=Ready",
+			"--namespace=kube-system",
+			"--request-timeout=0",
+		)
 		before := since()
 		d.up()
 		require.Equal(t, before, since())
