@@ -3,9 +3,12 @@ package boot
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"k8s.io/minikube/pkg/minikube/config"
 
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/faststart"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
@@ -27,9 +30,13 @@ func (s *Starter) AwaitUsable(ctx context.Context, nodes []config.Node) error {
 	go s.settings.watch(ctx, h.Cluster, abort)
 
 	restarter := s.shortcuts.PodRestarter(shortcutTarget(h.Cluster))
-	// New flags for a running cluster have restarted none of the pods that the restarter looks after.
+	kubelets := s.kubeletRestarter(nodes)
+	// New flags for a running cluster have restarted none of the pods that the restarters look after.
 	podsKeptRunning := len(s.liveComponents) > 0 && !s.Started
 	checkAPI := h.AfterProbe(func(ctx context.Context) string {
+		if !podsKeptRunning {
+			kubelets.RestartStuck(ctx, h.Cluster.Health)
+		}
 		if !podsKeptRunning && restarter.RestartDelayed(ctx, h.Cluster.API, h.Cluster.Health) {
 			return "system pods that started too early are starting again"
 		}
@@ -39,7 +46,7 @@ func (s *Starter) AwaitUsable(ctx context.Context, nodes []config.Node) error {
 		return h.Cluster.Health.KindnetProblem(h.Cluster.Name)
 	})
 
-	return h.Poll(ctx, func(ctx context.Context) string {
+	checkUsable := func(ctx context.Context) string {
 		problem := checkAPI(ctx)
 		if problem == kube.DNSOff && h.Cluster.NeedsNoStart(h.Cluster.OwnNodes()) {
 			abort(ErrDNSOff)
@@ -52,7 +59,28 @@ func (s *Starter) AwaitUsable(ctx context.Context, nodes []config.Node) error {
 		}
 		// DNS may have taken seconds to answer, and a pod that is terminating still answers. So check once more.
 		return checkAPI(ctx)
-	})
+	}
+	if err := h.Poll(ctx, checkUsable); err != nil {
+		return err
+	}
+	if len(kubelets.Restarted) == 0 {
+		return nil
+	}
+
+	if err := s.awaitFirstProbes(ctx, kubelets.Restarted); err != nil {
+		return err
+	}
+	return h.Poll(ctx, checkUsable)
+}
+
+// kubeletRestarter returns a KubeletRestarter for those nodes.
+func (s *Starter) kubeletRestarter(nodes []config.Node) *faststart.KubeletRestarter {
+	byName := map[string]config.Node{}
+	for _, n := range nodes {
+		byName[s.h.Cluster.KubeName(n)] = n
+	}
+	restart := func(ctx context.Context, name string) error { return RestartKubelet(ctx, s.h.Cluster, byName[name]) }
+	return s.shortcuts.KubeletRestarter(slices.Collect(maps.Keys(byName)), restart)
 }
 
 // ConfirmCluster waits until the cluster is usable. The nodes of pools count only if this operation has started them.

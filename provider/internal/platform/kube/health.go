@@ -114,8 +114,7 @@ func release(gitVersion string) string {
 }
 
 // AfterBoot reports whether a moment lies after the node's last boot. Callers need that because, just after a restart,
-// the
-// API still shows every status as it was before the stop.
+// the API still shows every status as it was before the stop.
 func (h *Health) AfterBoot(node string, moment metav1.Time) bool {
 	return !moment.Time.Before(h.booted(node).Truncate(time.Second))
 }

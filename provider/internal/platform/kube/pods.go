@@ -98,6 +98,28 @@ func (h *Health) failing(pod *corev1.Pod) bool {
 	return false
 }
 
+// RefusedForLackOfServices reports whether a kubelet that has just started holds the pod back, because it had not read
+// the Services when it first tried to start the pod.
+func (h *Health) RefusedForLackOfServices(pod *corev1.Pod) bool {
+	// Until the new kubelet has reported, the pod's status is the old one's.
+	if h.NodeProblem(pod.Spec.NodeName) != "" {
+		return false
+	}
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
+		waiting := status.State.Waiting
+		if waiting == nil {
+			return false
+		}
+		if strings.Contains(waiting.Message, "services have not yet been read") {
+			return true
+		}
+		// The kubelet's next try replaces that message with a back-off, although the container has not run since.
+		lastRun := status.LastTerminationState.Terminated
+		ranSinceBoot := lastRun != nil && h.AfterBoot(pod.Spec.NodeName, lastRun.StartedAt)
+		return waiting.Reason == "CrashLoopBackOff" && !ranSinceBoot
+	})
+}
+
 // lastCrash returns a container's latest finished run if that run failed, and otherwise nil.
 func lastCrash(status corev1.ContainerStatus) *corev1.ContainerStateTerminated {
 	ended := status.State.Terminated
