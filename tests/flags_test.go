@@ -114,27 +114,47 @@ func TestE2ECoreLiveFlags(t *testing.T) {
 		require.Equal(t, before, containers())
 	})
 	h.step("the workloads serve throughout a change of the control plane's flags", func(t *testing.T) {
+		controllerManager := func() string {
+			return h.run("docker", "exec", name, "crictl", "ps", "--quiet", "--name", "kube-controller-manager")
+		}
+		oldManager := controllerManager()
 		inputs["extraConfig"] = []string{
-			"kubelet.max-pods=50", "apiserver.event-ttl=2h", "scheduler.kube-api-burst=111",
-			"controller-manager.node-monitor-period=7s",
+			"kubelet.max-pods=50",
+			"apiserver.event-ttl=2h",
+			"scheduler.kube-api-burst=111",
 		}
 		failures := countFailures(t, url)
 		s.up()
 		require.Zero(t, failures())
 		h.requireFlag(name, "kube-apiserver", "--event-ttl=2h")
 		h.requireFlag(name, "kube-scheduler", "--kube-api-burst=111")
-		h.requireFlag(name, "kube-controller-manager", "--node-monitor-period=7s")
+		require.NotEqual(t, oldManager, controllerManager(), "it would be slow to reconnect")
 		require.Equal(t, before, containers())
 		h.requireUsable(name, "cluster.local")
 		require.Empty(t, s.preview("--refresh"))
 	})
-	h.step("the last flag of a component can be taken away", func(t *testing.T) {
-		inputs["extraConfig"] = []string{"kubelet.max-pods=50", "scheduler.kube-api-burst=111"}
+	h.step("one component can get its first flag while another loses its last", func(t *testing.T) {
+		inputs["extraConfig"] = []string{
+			"kubelet.max-pods=50", "apiserver.event-ttl=2h", "controller-manager.node-monitor-period=7s",
+		}
 		s.up()
-		require.NotContains(t, h.apiServerFlags(name), "event-ttl")
+		h.requireFlag(name, "kube-controller-manager", "--node-monitor-period=7s")
+		require.NotContains(
+			t,
+			h.run("docker", "exec", name, "pgrep", "--list-full", "kube-scheduler"),
+			"kube-api-burst",
+		)
 		require.Equal(t, before, containers())
 	})
+	h.step("a second flag for the API server, soon after the first, restarts all of its clients", func(t *testing.T) {
+		inputs["extraConfig"] = []string{"kubelet.max-pods=50"}
+		require.Contains(t, s.up(), "Stopping the cluster")
+		require.NotContains(t, h.apiServerFlags(name), "event-ttl")
+		h.requireUsable(name, "cluster.local")
+	})
 	h.step("the CLI's next start finds nothing to apply, and keeps the flags", func(t *testing.T) {
+		inputs["extraConfig"] = []string{"kubelet.max-pods=50", "scheduler.kube-api-burst=111"}
+		require.NotContains(t, s.up(), "Stopping the cluster")
 		h.run("docker", "stop", name)
 		h.minikube(name, "start")
 		require.Contains(t, h.read(filepath.Join(h.home, "logs", "lastStart.txt")), "does not require reconfiguration")

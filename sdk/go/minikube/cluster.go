@@ -584,7 +584,7 @@ type clusterArgs struct {
 	//
 	// Deprecated: Use `cni: "bridge"`, which means the same.
 	EnableDefaultCni *bool `pulumi:"enableDefaultCni"`
-	// Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. With docker and podman, most flags of the kubelet, the API server, the controller manager and the scheduler are an exception to the restart: only that component restarts, and pods keep running. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
+	// Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. With docker and podman, most flags of the kubelet, the API server, the controller manager and the scheduler are an exception to the restart: they restart Kubernetes' own components, and your pods keep running. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
 	ExtraConfig []string `pulumi:"extraConfig"`
 	// The number of additional empty disks for each virtual machine. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	ExtraDisks *int `pulumi:"extraDisks"`
@@ -832,7 +832,7 @@ type ClusterArgs struct {
 	//
 	// Deprecated: Use `cni: "bridge"`, which means the same.
 	EnableDefaultCni pulumi.BoolPtrInput
-	// Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. With docker and podman, most flags of the kubelet, the API server, the controller manager and the scheduler are an exception to the restart: only that component restarts, and pods keep running. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
+	// Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. With docker and podman, most flags of the kubelet, the API server, the controller manager and the scheduler are an exception to the restart: they restart Kubernetes' own components, and your pods keep running. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
 	ExtraConfig pulumi.StringArrayInput
 	// The number of additional empty disks for each virtual machine. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
 	ExtraDisks pulumi.IntPtrInput

@@ -21,8 +21,8 @@ var restartFlags = map[string][]string{
 	},
 }
 
-// LiveComponents returns the components whose flags differ between two values of extraConfig, if each of them can take
-// its new flags while the cluster runs. Otherwise it returns nil.
+// LiveComponents returns, in sorted order, the components that must restart for a change of extraConfig, if they can
+// all take their new flags while the cluster runs. Otherwise it returns nil.
 func LiveComponents(old, next Value) []string {
 	entries := slices.Concat(old, next)
 	var components []string
@@ -40,6 +40,12 @@ func LiveComponents(old, next Value) []string {
 			return nil
 		}
 		components = append(components, component)
+	}
+
+	// The API server's clients back off while it is down. These two have so many watches that the last one would come
+	// back up to a minute late, and no pod would be created or scheduled until then.
+	if slices.Contains(components, "apiserver") {
+		components = append(components, "controller-manager", "scheduler")
 	}
 	slices.Sort(components)
 	return slices.Compact(components)

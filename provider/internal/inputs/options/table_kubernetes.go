@@ -37,8 +37,8 @@ var kubernetesRows = []Option{
 			"kube-proxy takes the field names of its configuration file in place of flags, such as " +
 			"`kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the " +
 			"kubelet can't contain a space. With docker and podman, most flags of the kubelet, the API " +
-			"server, the controller manager and the scheduler are an exception to the restart: only that " +
-			"component restarts, and pods keep running. " +
+			"server, the controller manager and the scheduler are an exception to the restart: they " +
+			"restart Kubernetes' own components, and your pods keep running. " +
 			"Changing a `kubeadm` entry replaces the cluster.",
 	},
 	{

@@ -38,17 +38,31 @@ func (s *Starter) restartComponents(ctx context.Context) error {
 			return err
 		}
 	}
-	// The other components would exit if they started while the API server is down.
-	if slices.Contains(s.liveComponents, bsutil.Apiserver) {
-		if err := s.replacePods(ctx, bsutil.Apiserver); err != nil {
-			return err
-		}
-	}
-	others := set.Without(s.liveComponents, options.Kubelet, bsutil.Apiserver)
-	if len(others) == 0 {
+	controlPlane := set.Without(s.liveComponents, options.Kubelet)
+	if len(controlPlane) == 0 {
 		return nil
 	}
-	return s.replacePods(ctx, others...)
+	oldStart := h.Cluster.Health.APIServerStart()
+	if err := s.replacePods(ctx, controlPlane); err != nil {
+		return err
+	}
+	if !slices.Contains(controlPlane, bsutil.Apiserver) || oldStart.IsZero() {
+		return nil
+	}
+	return s.awaitAPIServerPod(ctx, oldStart)
+}
+
+// awaitAPIServerPod waits until Kubernetes lists the API server's new pod, from which the next preview learns of this
+// restart. The user's flags may forbid that pod, which is no reason to fail.
+func (s *Starter) awaitAPIServerPod(ctx context.Context, oldStart time.Time) error {
+	const longestWait = 15 * time.Second
+	began := time.Now()
+	return s.h.Poll(ctx, s.h.AfterProbe(func(context.Context) string {
+		if s.h.Cluster.Health.APIServerStart().After(oldStart) || time.Since(began) > longestWait {
+			return ""
+		}
+		return "Kubernetes does not list the API server's new pod yet"
+	}))
 }
 
 func programsOf(components []string) []string {
@@ -60,7 +74,7 @@ func programsOf(components []string) []string {
 }
 
 // replacePods gives those control plane components new manifests, and waits until they run with them.
-func (s *Starter) replacePods(ctx context.Context, components ...string) error {
+func (s *Starter) replacePods(ctx context.Context, components []string) error {
 	c := s.h.Cluster
 	kubeadm := path.Join(vmpath.GuestPersistentDir, "binaries", c.KubernetesConfig.KubernetesVersion, "kubeadm")
 	args := append([]string{kubeadm, constants.KubeadmYamlPath}, components...)

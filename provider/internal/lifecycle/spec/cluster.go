@@ -18,7 +18,7 @@ type Cluster struct {
 	Edited []*options.Option
 	// Kept lists the inputs that were taken out of the program, and that stay as the cluster has them.
 	Kept []*options.Option
-	// LiveComponents lists the components whose flags change, if they can all take that while the cluster runs.
+	// LiveComponents lists the components that restart for new flags, if the cluster can keep running meanwhile.
 	LiveComponents []string
 	// CPULimitChanges is set when the nodes gain or lose their CPU limit.
 	CPULimitChanges bool

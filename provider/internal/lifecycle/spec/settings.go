@@ -4,8 +4,11 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/minikube/pkg/drivers/kic/oci"
+
+	"k8s.io/minikube/pkg/minikube/bootstrapper/bsutil"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
@@ -66,7 +69,14 @@ func (s *Cluster) liveComponents(c *observe.Cluster) []string {
 
 	stored, _ := c.Stored(o)
 	wanted := s.WithAutomatic(c, o, c.Site.Library.Effective(s.Values, o.Name))
-	return options.LiveComponents(stored, wanted)
+	components := options.LiveComponents(stored, wanted)
+
+	// Each outage of the API server lengthens its clients' back-off. After a second one, the kubelet, kube-proxy and
+	// DNS would miss changes for up to a minute. Only a restart of the whole cluster resets every client.
+	if slices.Contains(components, bsutil.Apiserver) && c.Health.ClientsAreBackedOff(time.Now()) {
+		return nil
+	}
+	return components
 }
 
 // Declarable returns the stored value of an option, without the settings that minikube adds by itself. It reports
