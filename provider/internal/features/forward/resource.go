@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/hostservice"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/boot"
@@ -12,6 +13,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/observe"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/retired"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/oplog"
 )
 
 // Kind tells the retired package how to remove a deleted forward's stand-in Service and firewall rules.
@@ -81,6 +83,9 @@ func Apply(ctx context.Context, h *operation.Handle, f *Forward) error {
 	if err != nil {
 		return err
 	}
+
+	// An engine in a virtual machine takes seconds to publish a port. Other forwards need not wait for that.
+	h.Unlock()
 	if err := relay.awaitHostPort(ctx); err != nil {
 		return errors.Join(err, relay.discard(ctx, h.Cluster))
 	}
@@ -89,10 +94,28 @@ func Apply(ctx context.Context, h *operation.Handle, f *Forward) error {
 			"The Service %s has no pod that is ready, so the forward answers once it has one", f.Service))
 		return nil
 	}
-	if !relay.reachesService(ctx) {
-		h.Cluster.Log.Warning(fmt.Sprintf(
+	return relay.awaitService(ctx, h.Cluster.Log)
+}
+
+// awaitService waits until the Service accepts a connection, and warns if it does not. The caller holds no lock.
+func (r Relay) awaitService(ctx context.Context, log *oplog.Log) error {
+	const usualTime = 2 * time.Second
+	soon, cancel := context.WithTimeout(ctx, usualTime)
+	defer cancel()
+	if r.reachesService(soon) {
+		return nil
+	}
+
+	// Another operation, such as a save, may have stopped the Service's pods for a while.
+	release, err := operation.LockIdle(ctx, r.clusterName, log)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if !r.reachesService(ctx) {
+		log.Warning(fmt.Sprintf(
 			"The Service %s accepts no connection on port %s yet; check its targetPort and any NetworkPolicy",
-			f.Service, f.Port))
+			r.Service, r.Port))
 	}
 	return nil
 }

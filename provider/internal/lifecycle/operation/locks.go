@@ -39,7 +39,7 @@ func (h *Handle) runLocked(ctx context.Context, ref observe.Ref, names []string,
 		if err != nil {
 			return err
 		}
-		release = sync.OnceFunc(release) // UnlockNodes may call it first
+		release = sync.OnceFunc(release) // the operation may release it sooner
 		defer release()
 		h.releases[lock] = release
 		h.locked = set.Union(h.locked, []string{lock})
@@ -58,7 +58,17 @@ func (h *Handle) UnlockNodes() {
 	if !h.Cluster.Machines.Traits().Direct {
 		return
 	}
-	lock := nodesLock(h.Cluster.Name)
+	h.release(nodesLock(h.Cluster.Name))
+}
+
+// Unlock releases both of the cluster's locks early, so that other operations need not wait for one that only waits.
+// The operation must then write nothing to the home, and must expect the cluster to change.
+func (h *Handle) Unlock() {
+	h.UnlockNodes()
+	h.release(h.Cluster.Name)
+}
+
+func (h *Handle) release(lock string) {
 	release := h.releases[lock]
 	release()
 	h.locked = set.Without(h.locked, lock)
