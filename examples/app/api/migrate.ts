@@ -1,12 +1,32 @@
 // Applies the files in migrations/ that the database has not had yet, in the order of their names.
 import { readdir, readFile } from "node:fs/promises";
+import { setTimeout } from "node:timers/promises";
 import pg from "pg";
+
+/**
+ * Connects to the database, and gives it a minute to come up. In a restored cluster it may be restarting. Without a
+ * timeout, a connection that went to its old pod would hang for two minutes.
+ */
+async function connect(): Promise<pg.Client> {
+    const deadline = Date.now() + 60_000;
+    while (true) {
+        const client = new pg.Client({ connectionTimeoutMillis: 2000 });
+        try {
+            await client.connect();
+            return client;
+        } catch (error) {
+            if (Date.now() > deadline) {
+                throw error;
+            }
+            await setTimeout(200);
+        }
+    }
+}
 
 const folder = new URL("migrations/", import.meta.url);
 const files = (await readdir(folder)).filter((name) => name.endsWith(".sql")).sort();
 
-const client = new pg.Client();
-await client.connect();
+const client = await connect();
 
 // With one transaction, a migration that fails leaves the database as it was.
 await client.query("BEGIN");
