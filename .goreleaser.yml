@@ -11,6 +11,7 @@ builds:
     env: [CGO_ENABLED=0]
     targets: [linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
     flags: [-trimpath]
+    tags: [disable_grpc_modules]
     ldflags:
       - -s -w
       - -X github.com/pulumi-minikube/pulumi-minikube/provider.downloadURL={{ envOrDefault "PLUGIN_DOWNLOAD_URL" "" }}
@@ -19,7 +20,7 @@ builds:
     id: kvm2
     env: [CGO_ENABLED=1]
     targets: [linux_amd64]
-    tags: [libvirt_dlopen]
+    tags: [libvirt_dlopen, disable_grpc_modules]
 
 archives:
   - name_template: "pulumi-resource-minikube-{{ .Tag }}-{{ .Os }}-{{ .Arch }}"

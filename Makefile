@@ -22,9 +22,10 @@ suite = cd tests && LAB_AS_USER=$(LAB_AS_USER) ../scripts/with-docker "$(2)" ../
 	test race selftest .build/selftest suites e2e e2e-long e2e-desktop e2e-container e2e-recipe e2e-nodes faults bench fixture
 .NOTPARALLEL:
 
-# The tag adds the kvm2 driver, which loads libvirt only when it is used.
+# libvirt_dlopen adds the kvm2 driver, which loads libvirt only when it is used. disable_grpc_modules leaves out gRPC's
+# xDS and Envoy's API, 18 MB that minikube's downloader links through Google Cloud Storage's client and never uses.
 build:
-	go build -tags libvirt_dlopen -ldflags='-s -w $(GO_LDFLAGS)' -o $(PLUGIN) ./provider/cmd/pulumi-resource-minikube
+	go build -tags libvirt_dlopen,disable_grpc_modules -ldflags='-s -w $(GO_LDFLAGS)' -o $(PLUGIN) ./provider/cmd/pulumi-resource-minikube
 
 install: build
 	pulumi plugin install resource minikube $(VERSION) --file $(PLUGIN) --reinstall
@@ -123,7 +124,7 @@ faults: suites
 	$(call suite,TestFaults,kubernetes baseline)
 
 bench: suites examples
-	$(call suite,TestBench,kubernetes baseline postgres nodejs)
+	$(call suite,TestBench,kubernetes baseline postgres nodejs kind)
 
 # Once for each release: saves a real stack's state and profile, for later releases to open.
 fixture: export FIXTURE ?= $(CURDIR)/provider/testdata/stored/v$(VERSION)

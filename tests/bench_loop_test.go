@@ -12,8 +12,7 @@ import (
 )
 
 // From a build with one small new layer on 500 MB, until the new pod answers. The registry and the CLI roll out with
-// kubectl,
-// and the Image with `pulumi up`.
+// kubectl, and the Image with `pulumi up`.
 func TestBenchInnerLoop(t *testing.T) {
 	h := newHost(t, "DOCKER_BUILDKIT=0")
 	s, record := h.clusterStack("bench",
@@ -102,5 +101,5 @@ func TestBenchInnerLoop(t *testing.T) {
 	}
 	s.destroy()
 	record.report(t, "bench-loop.json", comparison{"inner loop", "registry inner loop", "cli inner loop", 0.3},
-		comparison{"inner loop with an Image", "image inner loop", "cli inner loop", 0.2})
+		comparison{"inner loop with an Image", "image inner loop", "cli inner loop", 0.15})
 }

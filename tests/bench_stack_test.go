@@ -100,9 +100,13 @@ func TestBenchShop(t *testing.T) {
 	record.report(t, "bench-shop.json", sides("shop", 0.5))
 }
 
-// manifestOf returns what the Kubernetes provider was given for each resource of that name.
+// manifestOf returns what the Kubernetes provider was given for each resource of that name, except Secrets.
 func (s *stack) manifestOf(name string) (manifest string) {
 	for _, resource := range s.named(name) {
+		// The state has a Secret's values in a wrapping of Pulumi's.
+		if !strings.Contains(resource.URN, "kubernetes:") || resource.Inputs["kind"] == "Secret" {
+			continue
+		}
 		delete(resource.Inputs, "__internal")
 		encoded, err := yaml.Marshal(resource.Inputs)
 		require.NoError(s.t, err)

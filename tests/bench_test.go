@@ -315,7 +315,7 @@ func TestBenchLifecycle(t *testing.T) {
 	record.report(
 		t,
 		"bench-lifecycle.json",
-		sides("create", 0.5),
+		sides("create", 0.42),
 		sides("nothing to do", 0.2),
 		sides("destroy, stubborn pod", 0.3),
 		sides("destroy, empty", 0.5),

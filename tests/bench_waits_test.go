@@ -77,3 +77,33 @@ func TestBenchWaits(t *testing.T) {
 		share("the YAML template", 1.25), share("the demo", 1.25), share("a kubelet flag", 0.3),
 		share("an API server flag", 0.6), share("a new port", 0.75), share("start again", 0.5))
 }
+
+// Twenty saves of a cluster, and twenty resets of its claim.
+func TestBenchSlowest(t *testing.T) {
+	const repeats = 20
+	h := newHost(t)
+	s, record := h.clusterStack("bench", object{"clusterName": benchCluster}), samples{}
+	s.addWorkloads()
+	s.up()
+
+	data := h.newStack("data")
+	save := object{"clusterName": benchCluster, "path": "bench.snapshot"}
+	data.resources["saved"] = object{"type": "minikube:Snapshot", "properties": save}
+	reset := object{"clusterName": benchCluster, "path": "${saved.path}", "claims": []string{"claim"}}
+	repeat := func(name string, inputs object) comparison {
+		for run := range repeats {
+			inputs["triggers"] = []int{run}
+			seconds, _ := h.measure(data.pulumiCommand("up", "--yes"))
+			record.add(name, seconds)
+		}
+		record.add("the slowest "+name, record.summary(name).Most)
+		return comparison{"the slowest " + name + " to the median", "the slowest " + name, name, 1.3}
+	}
+	saves := repeat("save", save)
+	data.resources["reset"] = object{"type": "minikube:Restore", "properties": reset}
+	resets := repeat("reset", reset)
+
+	data.destroy()
+	s.destroy()
+	record.report(t, "bench-slowest.json", saves, resets)
+}

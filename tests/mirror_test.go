@@ -32,6 +32,10 @@ type mirror struct {
 	authority, upstream string
 	// slowness is how long each file takes, by the start of its name.
 	slowness map[string]time.Duration
+	// steady is set if no download is cut.
+	steady bool
+	// md5s holds each file's MD5 sum, so that only the first download waits for it.
+	md5s sync.Map
 	// cut holds each file whose first download was cut, and resumed those that went on from there.
 	cut, resumed sync.Map
 }
@@ -97,12 +101,17 @@ func (m *mirror) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case wantsDigest:
 		_, _ = fmt.Fprintf(w, "%x\n", digestOf(sha256.New(), file))
 	case strings.HasPrefix(r.URL.Path, "/storage/v1/"):
-		_ = json.NewEncoder(w).Encode(object{"name": name, "md5Hash": digestOf(md5.New(), file)})
+		sum, known := m.md5s.Load(name)
+		if !known {
+			sum = digestOf(md5.New(), file)
+			m.md5s.Store(name, sum)
+		}
+		_ = json.NewEncoder(w).Encode(object{"name": name, "md5Hash": sum})
 	default:
 		line := &poorLine{ResponseWriter: w, size: info.Size(), takes: m.slowness[name[:7]], began: time.Now()}
 		if r.Method == http.MethodGet {
 			_, again := m.cut.LoadOrStore(name, true)
-			line.cuts = !again
+			line.cuts = !again && !m.steady
 		}
 		if r.Header.Get("Range") != "" {
 			m.resumed.Store(name, true)
