@@ -77,7 +77,12 @@ func TestE2EAFlagOfEachComponent(t *testing.T) {
 		h.minikube(name, "stop")
 		// The gate has the CLI write every manifest anew.
 		require.NotContains(t, h.minikube(name, "start", "--feature-gates=AllAlpha=false"), "reset")
-		h.requireFlag(name, "kube-scheduler", "--feature-gates=AllAlpha=false")
+		// The CLI returns without waiting for the scheduler.
+		h.eventually("the scheduler has the gate", func() bool {
+			const process = "^kube-scheduler .*--feature-gates=AllAlpha=false"
+			_, err := h.try("docker", "exec", name, "pgrep", "--full", process)
+			return err == nil
+		})
 		require.Contains(t, h.fromNode(name, etcdMetrics), "etcd_server_quota_backend_bytes 3e+09")
 		requireIntact()
 	})
