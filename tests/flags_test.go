@@ -21,6 +21,15 @@ func (h *host) requireFlag(cluster, program, flag string) {
 	require.Contains(h.t, h.run("docker", "exec", cluster, "pgrep", "--list-full", "--full", `^\S*`+program+" "), flag)
 }
 
+// awaitSchedulerFlag is for the time after a start by the CLI, which returns without waiting for the scheduler.
+func (h *host) awaitSchedulerFlag(cluster, flag string) {
+	h.t.Helper()
+	h.eventually("the scheduler has "+flag, func() bool {
+		_, err := h.try("docker", "exec", cluster, "pgrep", "--full", "^kube-scheduler .*"+flag)
+		return err == nil
+	})
+}
+
 // fromNode returns the page at a URL, as the node gets it.
 func (h *host) fromNode(cluster, url string) string {
 	h.t.Helper()
@@ -77,12 +86,7 @@ func TestE2EAFlagOfEachComponent(t *testing.T) {
 		h.minikube(name, "stop")
 		// The gate has the CLI write every manifest anew.
 		require.NotContains(t, h.minikube(name, "start", "--feature-gates=AllAlpha=false"), "reset")
-		// The CLI returns without waiting for the scheduler.
-		h.eventually("the scheduler has the gate", func() bool {
-			const process = "^kube-scheduler .*--feature-gates=AllAlpha=false"
-			_, err := h.try("docker", "exec", name, "pgrep", "--full", process)
-			return err == nil
-		})
+		h.awaitSchedulerFlag(name, "--feature-gates=AllAlpha=false")
 		require.Contains(t, h.fromNode(name, etcdMetrics), "etcd_server_quota_backend_bytes 3e+09")
 		requireIntact()
 	})
@@ -164,10 +168,7 @@ func TestE2ECoreLiveFlags(t *testing.T) {
 		h.minikube(name, "start")
 		require.Contains(t, h.read(filepath.Join(h.home, "logs", "lastStart.txt")), "does not require reconfiguration")
 		h.requireFlag(name, "kubelet", "--max-pods=50")
-		h.eventually("the scheduler has its flag", func() bool {
-			_, err := h.try("docker", "exec", name, "pgrep", "--full", "^kube-scheduler .*--kube-api-burst=111")
-			return err == nil
-		})
+		h.awaitSchedulerFlag(name, "--kube-api-burst=111")
 	})
 	s.destroy()
 	h.requireGone(name)
