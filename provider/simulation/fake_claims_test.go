@@ -38,6 +38,8 @@ func (f *fake) claims(machine string, args []string, stdin io.Reader, stdout io.
 		case "freeze":
 			node.kubeletFrozen = true
 			output = "{}"
+		case "thaw":
+			node.kubeletFrozen = false
 		case "pack":
 			output = volume.claim
 		case "stage":

@@ -103,11 +103,16 @@ guard() {
 # tidy FOLDER…: thaws the kubelet, and removes the staging folders.
 tidy() {
   local folder
+  thaw
+  lock_folders
+  for folder; do remove "$folder"; done
+}
+
+# thaw: lets the kubelet run again. A command of the operation that is still under way then changes nothing more.
+thaw() {
   lock_kubelet
   rm -f $guarded
   systemctl kill --kill-who main --signal CONT kubelet || true
-  lock_folders
-  for folder; do remove "$folder"; done
 }
 
 # freeze: keeps the kubelet from starting anything, and lists the containers that run.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,8 +21,14 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
 )
 
-// leaseInterval is the time between two renewals of a node's lease.
-const leaseInterval = 8 * time.Second
+const (
+	// leaseInterval is the time between two renewals of a node's lease.
+	leaseInterval = 8 * time.Second
+	// longFreeze is a little less than the shortest freeze after which a kubelet may report its node as not ready.
+	longFreeze = 20 * time.Second
+	// firstReportWait is the time in which a thawed kubelet sends its first report.
+	firstReportWait = 2 * time.Second
+)
 
 // Paused describes the pods that were stopped for a save or a restore, and that are to come back.
 type Paused struct {
@@ -31,13 +38,14 @@ type Paused struct {
 }
 
 // during stops the pods that use the claims, keeps them in p, and runs work. It freezes the kubelets, so that those
-// start no pod meanwhile. It must be called inside withGuards, since only the guards thaw the kubelets again.
+// start no pod meanwhile. It must be called inside withGuards, whose guards thaw the kubelets whatever happens.
 func (p *Paused) during(ctx context.Context, c *observe.Cluster, claims []Claim, work func() error) error {
 	// The leases are renewed until this function returns.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
 	c.Log.Status("Stopping the pods that use the claims")
+	frozenAt := time.Now()
 	running, err := freezeKubelets(ctx, c)
 	if err != nil {
 		return err
@@ -56,7 +64,29 @@ func (p *Paused) during(ctx context.Context, c *observe.Cluster, claims []Claim,
 	if err := p.stopPods(ctx, c, running); err != nil {
 		return err
 	}
-	return work()
+	workErr := work()
+	if time.Since(frozenAt) > longFreeze {
+		thawAfterLongFreeze(ctx, c)
+	}
+	return workErr
+}
+
+// thawAfterLongFreeze thaws the kubelets, and keeps their nodes Ready. It only logs a failure, since the claims' data
+// is whole by now, and the guards thaw the kubelets too.
+func thawAfterLongFreeze(ctx context.Context, c *observe.Cluster) {
+	var thaws sync.WaitGroup
+	for _, n := range c.Nodes {
+		thaw := func() error {
+			_, err := runScript(ctx, c.Machines, c.Machine(n), "thaw")
+			return err
+		}
+		thaws.Go(func() {
+			if err := c.API.KeepReady(ctx, c.KubeName(n), firstReportWait, thaw); err != nil {
+				c.Log.Notef("the node %s may be NotReady until its next report: %v", c.KubeName(n), err)
+			}
+		})
+	}
+	thaws.Wait()
 }
 
 // freezeKubelets freezes the kubelet of each node, and renews the node's lease until ctx ends. It returns the

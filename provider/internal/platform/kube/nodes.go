@@ -24,7 +24,7 @@ func (c *Client) kubeletsDown(ctx context.Context, nodes []corev1.Node) []string
 	isDown := make([]bool, len(nodes))
 	var requests sync.WaitGroup
 	for i := range nodes {
-		if ready := readyCondition(&nodes[i]); ready != nil && ready.Status == corev1.ConditionTrue {
+		if isReady(&nodes[i]) {
 			requests.Go(func() { isDown[i] = c.KubeletDown(ctx, nodes[i].Name) })
 		}
 	}
@@ -50,6 +50,11 @@ func readyCondition(node *corev1.Node) *corev1.NodeCondition {
 		}
 	}
 	return nil
+}
+
+func isReady(node *corev1.Node) bool {
+	ready := readyCondition(node)
+	return ready != nil && ready.Status == corev1.ConditionTrue
 }
 
 // ReportedSince reports whether a node's kubelet has sent a heartbeat since the given moment.
