@@ -48,7 +48,8 @@ dist: build packages
 cross:
 	for target in linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64; do \
 		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} \
-			go build -ldflags='-s -w' -o .build/cross/$$target/ ./provider/cmd/pulumi-resource-minikube || exit; \
+			go build -tags disable_grpc_modules -ldflags='-s -w' -o .build/cross/$$target/ \
+			./provider/cmd/pulumi-resource-minikube || exit; \
 	done
 
 demo: build

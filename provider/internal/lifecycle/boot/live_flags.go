@@ -15,6 +15,7 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/set"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
 )
@@ -55,14 +56,13 @@ func (s *Starter) restartComponents(ctx context.Context) error {
 // awaitAPIServerPod waits until Kubernetes lists the API server's new pod, from which the next preview learns of this
 // restart. The user's flags may forbid that pod, which is no reason to fail.
 func (s *Starter) awaitAPIServerPod(ctx context.Context, oldStart time.Time) error {
-	const longestWait = 15 * time.Second
-	began := time.Now()
-	return s.h.Poll(ctx, s.h.AfterProbe(func(context.Context) string {
-		if s.h.Cluster.Health.APIServerStart().After(oldStart) || time.Since(began) > longestWait {
+	isListed := func(context.Context) string {
+		if s.h.Cluster.Health.APIServerStart().After(oldStart) {
 			return ""
 		}
 		return "Kubernetes does not list the API server's new pod yet"
-	}))
+	}
+	return s.h.Poll(ctx, s.h.AfterProbe(operation.GiveUpAfter(15*time.Second, isListed)))
 }
 
 func programsOf(components []string) []string {
@@ -117,16 +117,15 @@ func (s *Starter) awaitFirstProbes(ctx context.Context, nodes []string) error {
 		return nil
 	}
 
-	const longestWait = time.Minute
-	began := time.Now()
-	return s.h.Poll(ctx, func(ctx context.Context) string {
+	allProbed := func(ctx context.Context) string {
 		for _, node := range nodes {
 			// The user's flags may keep the kubelet's metrics from us, which is no reason to fail.
 			pod, _ := c.API.UnprobedPod(ctx, node)
-			if pod != "" && time.Since(began) < longestWait {
+			if pod != "" {
 				return fmt.Sprintf("the kubelet has yet to probe the pod %s", pod)
 			}
 		}
 		return ""
-	})
+	}
+	return s.h.Poll(ctx, operation.GiveUpAfter(time.Minute, allProbed))
 }

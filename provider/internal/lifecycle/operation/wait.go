@@ -78,6 +78,18 @@ func (h *Handle) AfterProbe(check Check) Check {
 	}
 }
 
+// GiveUpAfter returns a Check that reports the problems of check only until that much time has passed. It is for a wait
+// whose end may never come, and which is no reason to fail.
+func GiveUpAfter(longest time.Duration, check Check) Check {
+	deadline := time.Now().Add(longest)
+	return func(ctx context.Context) string {
+		if time.Now().After(deadline) {
+			return ""
+		}
+		return check(ctx)
+	}
+}
+
 // AwaitAPI waits until h.Cluster.API is set, if the cluster has Kubernetes. One slow answer of the API server is enough
 // to leave an observation without that client.
 func (h *Handle) AwaitAPI(ctx context.Context) error {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"k8s.io/minikube/pkg/drivers/kic/oci"
-
 	"k8s.io/minikube/pkg/minikube/bootstrapper/bsutil"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
