@@ -16,7 +16,7 @@ import (
 //
 // A kubelet takes its runtime for dead when its last check is 30 seconds old. After a longer freeze, its next check
 // and its next report are both due at once. If the report comes first, the node is NotReady until the following one,
-// ten seconds later, and Kubernetes removes all its pods from their Services.
+// ten seconds later. No pod is scheduled there meanwhile, and the next preview would find the cluster unusable.
 //
 // Only the first such report within patience is undone, so a runtime that is really down shows in the next one.
 func (c *Client) KeepReady(ctx context.Context, node string, patience time.Duration, thaw func() error) error {
