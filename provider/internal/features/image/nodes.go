@@ -2,6 +2,7 @@ package image
 
 import (
 	"context"
+	_ "embed"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -16,6 +17,9 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/oplog"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/machines"
 )
+
+//go:embed import.sh
+var importScript string
 
 // Nodes lists, loads and removes images in the container runtimes of a cluster's nodes.
 type Nodes struct {
@@ -43,8 +47,7 @@ func (n Nodes) commands() runtimeCommands {
 	switch n.runtime {
 	case constants.Containerd:
 		return runtimeCommands{
-			// Without the flag, ctr drops an image for another CPU, even where the node can emulate that.
-			load:   "ctr -n k8s.io images import --all-platforms -",
+			load:   importScript,
 			untag:  `ctr -n k8s.io images rm "$1"`,
 			remove: machines.Crictl + " rmi",
 		}

@@ -138,7 +138,7 @@ func (d *driverMachines) Feed(
 	}
 
 	for _, machine := range machines {
-		command := container.Bash(script + ` <"$1"`)
+		command := container.Bash(`exec <"$1"` + "\n" + script)
 		feed := job.Job{Kind: job.Shell, Machine: machine, Command: command, Upload: file.Name()}
 		if err := d.jobs.Do(ctx, feed, nil); err != nil {
 			return err

@@ -37,10 +37,9 @@ const (
 	providerAPI = "credentialprovider.kubelet.k8s.io/v1"
 )
 
-// withPaths puts the variables $logins and $generator before a script. The result is one subshell, so that a caller can
-// append a redirection of its standard input.
+// withPaths puts the variables $logins and $generator before a script.
 func withPaths(script string) string {
-	return fmt.Sprintf("(\nlogins=%s\ngenerator=%s\n%s)", nodeFolder, generatorPath, script)
+	return fmt.Sprintf("logins=%s\ngenerator=%s\n%s", nodeFolder, generatorPath, script)
 }
 
 // bundle has the contents of the files that a node gets. The zero bundle removes them all.

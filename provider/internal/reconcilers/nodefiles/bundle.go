@@ -141,10 +141,9 @@ func (b *bundle) writeArchive(to io.Writer, hostMounts []string) error {
 	return archive.Close()
 }
 
-// withPrelude puts the variable $store and the functions of shared.sh before a script. The result is one subshell, so
-// that a caller can append a redirection of its standard input.
+// withPrelude puts the variable $store and the functions of shared.sh before a script.
 func withPrelude(script string) string {
-	return "(\nstore=" + linked.NodeStore + "\n" + sharedScript + script + ")"
+	return "store=" + linked.NodeStore + "\n" + sharedScript + script
 }
 
 // outdatedNodes returns those of the named nodes that don't have exactly this bundle.
