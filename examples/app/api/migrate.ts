@@ -3,6 +3,9 @@ import { readdir, readFile } from "node:fs/promises";
 import { setTimeout } from "node:timers/promises";
 import pg from "pg";
 
+/** PostgreSQL's codes for a wrong user, a wrong password and a missing database. Another try would not help. */
+const LASTING_ERRORS = new Set(["28000", "28P01", "3D000"]);
+
 /**
  * Connects to the database, and gives it a minute to come up. In a restored cluster it may be restarting. Without a
  * timeout, a connection that went to its old pod would hang for two minutes.
@@ -15,7 +18,8 @@ async function connect(): Promise<pg.Client> {
             await client.connect();
             return client;
         } catch (error) {
-            if (Date.now() > deadline) {
+            const isRefused = error instanceof pg.DatabaseError && LASTING_ERRORS.has(error.code ?? "");
+            if (isRefused || Date.now() > deadline) {
                 throw error;
             }
             await setTimeout(200);
