@@ -87,7 +87,7 @@ func Apply(ctx context.Context, h *operation.Handle, f *Forward) error {
 	// An engine in a virtual machine takes seconds to publish a port. Other forwards need not wait for that.
 	h.Unlock()
 	if err := relay.awaitHostPort(ctx); err != nil {
-		return errors.Join(err, relay.discard(ctx, h.Cluster))
+		return errors.Join(err, relay.discardWhenIdle(ctx, h.Cluster))
 	}
 	if !relay.route.hasEndpoint {
 		h.Cluster.Log.Info(fmt.Sprintf(
@@ -95,6 +95,16 @@ func Apply(ctx context.Context, h *operation.Handle, f *Forward) error {
 		return nil
 	}
 	return relay.awaitService(ctx, h.Cluster.Log)
+}
+
+// discardWhenIdle discards the relay for a caller that holds no lock. It first waits for other operations, since a save
+// or a restart stops the API server. If that wait is cancelled, it tries anyway.
+func (r Relay) discardWhenIdle(ctx context.Context, c *observe.Cluster) error {
+	release, err := operation.LockIdle(ctx, r.clusterName, c.Log)
+	if err == nil {
+		defer release()
+	}
+	return r.discard(ctx, c)
 }
 
 // awaitService waits until the Service accepts a connection, and warns if it does not. The caller holds no lock.
