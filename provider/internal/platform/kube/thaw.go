@@ -29,7 +29,8 @@ func (c *Client) KeepReady(ctx context.Context, node string, patience time.Durat
 		return thaw()
 	}
 
-	changes, err := nodes.Watch(ctx, metav1.SingleObject(before.ObjectMeta))
+	// The watch names no version, since an API server that has restarted refuses that of an idle node as too old.
+	changes, err := nodes.Watch(ctx, metav1.SingleObject(metav1.ObjectMeta{Name: node}))
 	if err != nil {
 		return err
 	}
