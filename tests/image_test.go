@@ -3,8 +3,10 @@
 package tests
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -186,6 +188,16 @@ func TestE2EImage(t *testing.T) {
 			require.Equal(t, want, h.kubectl(cluster, "logs", name))
 		}
 	})
+	h.step("an image that can't be unpacked fails each time, and changes nothing on the node", func(t *testing.T) {
+		const name = "docker.io/library/layered-a:latest"
+		before := h.nodeImages(cluster)
+		s.addImage("bad", cluster, object{"archive": h.archiveWithWrongLayer(name)})
+		for range 2 {
+			require.Contains(t, s.upFails(), "wrong diff id")
+			require.Equal(t, before, h.nodeImages(cluster))
+		}
+		delete(s.resources, "bad")
+	})
 	h.step("a missing image and a broken archive are clear errors", func(t *testing.T) {
 		s.addImage("bad", cluster, object{"name": "no-such-image:1"})
 		require.Contains(t, s.upFails(), `the host's Docker has no "no-such-image:1"`)
@@ -244,6 +256,22 @@ func (h *host) importLargeImage(name, megabytes string) {
 	h.run("sh", "-ec", `cd "$1"; head -c "$2"M /dev/urandom >noise; tar -c noise | docker import - "$3"; rm noise`,
 		"sh", h.folder, megabytes, name)
 	h.t.Cleanup(func() { _, _ = h.try("docker", "rmi", name) })
+}
+
+// archiveWithWrongLayer writes an archive that is whole, but whose one layer is not the one that its image lists.
+func (h *host) archiveWithWrongLayer(name string) string {
+	config := fmt.Sprintf(
+		`{"architecture": %q, "os": "linux", "rootfs": {"type": "layers", "diff_ids": ["sha256:%x"]}}`,
+		runtime.GOARCH, sha256.Sum256([]byte("another layer")))
+	configFile := fmt.Sprintf("%x.json", sha256.Sum256([]byte(config)))
+	h.write("wrong/"+configFile, config)
+	manifest := h.write("wrong/manifest.json",
+		fmt.Sprintf(`[{"Config": %q, "RepoTags": [%q], "Layers": ["layer.tar"]}]`, configFile, name))
+
+	archive := filepath.Join(h.folder, "wrong.tar")
+	h.run("sh", "-ec", `cd "$1"; tar -cf layer.tar manifest.json; tar -cf "$2" *`,
+		"sh", filepath.Dir(manifest), archive)
+	return archive
 }
 
 func TestFaultsImage(t *testing.T) {

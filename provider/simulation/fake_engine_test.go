@@ -71,8 +71,8 @@ func (f *fake) command(ctx context.Context, args []string, input []byte) (output
 			return encode(slices.DeleteFunc(f.containers(), notAskedFor))
 		})
 	case "exec":
-		if input != nil { // exec --interactive MACHINE bash -c SCRIPT
-			return "", f.feed(args[2], args[5], input)
+		if input != nil { // exec --interactive MACHINE bash -c SCRIPT bash ARGS…
+			return "", f.feed(args[2], args[5], args[7:], input)
 		}
 		if args[2] == "timeout" { // A forward's relay tries a connection, which always succeeds.
 			return ask(func() string { return "" })

@@ -70,7 +70,7 @@ func (w *fakeWorker) perform(ctx context.Context) (result string, err error) {
 	case job.Shell:
 		if j.Upload != "" {
 			upload, err := os.ReadFile(j.Upload)
-			return "", cmp.Or(err, w.f.feed(j.Machine, j.Command[2], upload))
+			return "", cmp.Or(err, w.f.feed(j.Machine, j.Command[2], j.Command[4:], upload))
 		}
 		return w.f.shell(j.Machine, j.Command[2], j.Command[4:])
 	case job.Status:

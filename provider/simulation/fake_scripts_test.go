@@ -251,7 +251,7 @@ func (f *fake) shell(machine, script string, args []string) (output string, err 
 }
 
 // feed is a script on a running node that reads a tar archive. That has a node configuration or an image.
-func (f *fake) feed(machine, script string, archive []byte) error {
+func (f *fake) feed(machine, script string, args []string, archive []byte) error {
 	return f.change("feed "+machine, func() error {
 		if f.state(machine) != job.Running {
 			return fmt.Errorf("%s does not run", machine)
@@ -277,7 +277,12 @@ func (f *fake) feed(machine, script string, archive []byte) error {
 		err := json.Unmarshal([]byte(contents["manifest.json"]), &manifest)
 		volume := f.volumes[machine]
 		volume.images = maps.Collect(maps.All(volume.images))
-		for _, tag := range manifest[0].RepoTags {
+		tags := manifest[0].RepoTags
+		// containerd's script renames the image that its first argument names.
+		if len(args) > 0 && slices.Equal(tags, args[:1]) {
+			tags = args[1:]
+		}
+		for _, tag := range tags {
 			volume.images[tag] = "sha256:" + manifest[0].Config
 		}
 		return err

@@ -11,8 +11,9 @@ import (
 	"slices"
 )
 
-// An exportFunc writes an image as an archive that a node can load, and returns the ID that the node will show for it.
-type exportFunc func(ctx context.Context, to io.Writer) (string, error)
+// An exportFunc writes an image with those tags as an archive that a node can load, and returns the ID that the node
+// will show for it.
+type exportFunc func(ctx context.Context, to io.Writer, tags []string) (string, error)
 
 // errNoLayersSaved explains an archive that `docker save` wrote without an error, and without the image's layers.
 var errNoLayersSaved = errors.New("`docker save` reported success and left out the image's layers. " +
@@ -75,11 +76,11 @@ func pipe(ctx context.Context, write func(context.Context, io.Writer) error, rea
 }
 
 // exportWhole is the exportFunc for an archive with all layers.
-func (image *Image) exportWhole(ctx context.Context, to io.Writer) (string, error) {
+func (image *Image) exportWhole(ctx context.Context, to io.Writer, tags []string) (string, error) {
 	var id string
 	err := image.readSource(ctx, func(archive io.Reader, name string) error {
 		var err error
-		id, err = retag(to, archive, name, image.Tags)
+		id, err = retag(to, archive, name, tags)
 		return err
 	})
 	if err != nil {
@@ -117,26 +118,28 @@ func retag(to io.Writer, from io.Reader, name string, tags []string) (string, er
 
 // exportThin returns the exportFunc for a thin archive, which omits that many of the image's lowest layers.
 func (image *Image) exportThin(omitted int) exportFunc {
-	return func(ctx context.Context, to io.Writer) (string, error) {
+	return func(ctx context.Context, to io.Writer, tags []string) (string, error) {
 		if image.source.Archive != "" {
-			return image.exportThinFromArchive(to, omitted)
+			return image.exportThinFromArchive(to, omitted, tags)
 		}
-		return image.exportThinFromDocker(ctx, to, omitted)
+		return image.exportThinFromDocker(ctx, to, omitted, tags)
 	}
 }
 
-func (image *Image) exportThinFromArchive(to io.Writer, omitted int) (string, error) {
+func (image *Image) exportThinFromArchive(to io.Writer, omitted int, tags []string) (string, error) {
 	stream, file, err := openArchive(image.source.Archive)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	return image.ID, writeThinArchive(to, stream, image.archived, omitted, image.Tags)
+	return image.ID, writeThinArchive(to, stream, image.archived, omitted, tags)
 }
 
 // exportThinFromDocker saves the image to a temporary file and reads that twice, because only the end of Docker's
 // output tells which entry is which layer.
-func (image *Image) exportThinFromDocker(ctx context.Context, to io.Writer, omitted int) (string, error) {
+func (image *Image) exportThinFromDocker(
+	ctx context.Context, to io.Writer, omitted int, tags []string,
+) (string, error) {
 	saved, err := os.CreateTemp(image.tempDir, "pulumi-image-*.tar")
 	if err != nil {
 		return "", err
@@ -164,7 +167,7 @@ func (image *Image) exportThinFromDocker(ctx context.Context, to io.Writer, omit
 	if _, err := saved.Seek(0, io.SeekStart); err != nil {
 		return "", err
 	}
-	return archived.id(), writeThinArchive(to, saved, archived, omitted, image.Tags)
+	return archived.id(), writeThinArchive(to, saved, archived, omitted, tags)
 }
 
 // writeEntry adds a file to an archive.

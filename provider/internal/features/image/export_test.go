@@ -29,7 +29,7 @@ func TestAFaultyDockerSaveBlamesNoArchive(t *testing.T) {
 		}
 		image := &Image{docker: container.Client{Runner: docker}.Images(), tempDir: t.TempDir()}
 		for _, export := range []exportFunc{image.exportWhole, image.exportThin(1)} {
-			_, err := export(t.Context(), io.Discard)
+			_, err := export(t.Context(), io.Discard, nil)
 			require.ErrorContains(t, err, c.want)
 			require.NotRegexp(t, "damaged|cut short", err.Error())
 		}

@@ -2,6 +2,7 @@ package image
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"slices"
@@ -15,6 +16,9 @@ import (
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/home"
 )
+
+// temporaryRepository holds the names that images have while containerd imports them.
+const temporaryRepository = "loading." + refRegistry + "/image"
 
 // loadWhole sends the image, with all its layers, to those of the machines that lack it.
 func (n Nodes) loadWhole(ctx context.Context, image *Image, names []string) error {
@@ -97,7 +101,7 @@ func (n Nodes) presentLayers(ctx context.Context, image *Image, names []string) 
 		if err != nil {
 			return 0, "", err
 		}
-		unpacked := strings.Fields(listing)
+		unpacked := firstColumn(listing)
 		isMissing := func(layer digest.Digest) bool { return !slices.Contains(unpacked, layer.String()) }
 		if first := slices.IndexFunc(chainIDs, isMissing); first >= 0 {
 			present = min(present, first)
@@ -110,19 +114,38 @@ func (n Nodes) presentLayers(ctx context.Context, image *Image, names []string) 
 	return present, chainIDs[present], nil
 }
 
+// firstColumn returns the first word of each line. In a list of snapshots, a layer that is still being unpacked has
+// its chain ID as the second word.
+func firstColumn(table string) []string {
+	var column []string
+	for line := range strings.Lines(table) {
+		word, _, _ := strings.Cut(line, " ")
+		column = append(column, word)
+	}
+	return column
+}
+
 // send exports the image once, streams it to all the machines, and checks that each then lists it.
 func (n Nodes) send(ctx context.Context, image *Image, names []string, export exportFunc) error {
 	progress := &progressWriter{report: func(sent int64) {
 		n.log.Progress(fmt.Sprintf("Loading %s: %s", image.displayName(), units.HumanSize(float64(sent))))
 	}}
 
+	// containerd's script takes the image under a temporary name, and gives it its tags once it is unpacked.
+	archivedTags := image.Tags
+	var args []string
+	if n.runtime == constants.Containerd {
+		archivedTags = []string{temporaryRepository + ":" + rand.Text()}
+		args = slices.Concat(archivedTags, image.Tags)
+	}
+
 	var id string
 	write := func(to io.Writer) error {
 		var err error
-		id, err = export(ctx, io.MultiWriter(progress, to))
+		id, err = export(ctx, io.MultiWriter(progress, to), archivedTags)
 		return err
 	}
-	if err := n.machines.Feed(ctx, names, n.commands().load, write); err != nil {
+	if err := n.machines.Feed(ctx, names, n.commands().load, write, args...); err != nil {
 		return fmt.Errorf("loading the image %s: %w", image.sourceName(), err)
 	}
 

@@ -121,9 +121,12 @@ func (d *driverMachines) Joined(ctx context.Context, machine string) (bool, erro
 	return output != "", err
 }
 
+// readUpload makes a script read the uploaded file, whose path the worker adds as the last argument.
+const readUpload = `exec <"${!#}"; set -- "${@:1:$#-1}"` + "\n"
+
 // Feed uploads the input as a temporary file, because minikube's SSH runner has no standard input.
 func (d *driverMachines) Feed(
-	ctx context.Context, machines []string, script string, write func(io.Writer) error,
+	ctx context.Context, machines []string, script string, write func(io.Writer) error, args ...string,
 ) error {
 	file, err := os.CreateTemp(d.Path(), "pulumi-image-*.tar")
 	if err != nil {
@@ -138,7 +141,7 @@ func (d *driverMachines) Feed(
 	}
 
 	for _, machine := range machines {
-		command := container.Bash(`exec <"$1"` + "\n" + script)
+		command := container.Bash(readUpload+script, args...)
 		feed := job.Job{Kind: job.Shell, Machine: machine, Command: command, Upload: file.Name()}
 		if err := d.jobs.Do(ctx, feed, nil); err != nil {
 			return err

@@ -52,8 +52,8 @@ type Machines interface {
 
 	// Shell runs a bash script on a machine as root. The arguments reach the script as $1 and so on, never as code.
 	Shell(ctx context.Context, machine, script string, args ...string) (string, error)
-	// Feed runs a script on each of the machines. The output of write is the script's standard input.
-	Feed(ctx context.Context, machines []string, script string, write func(io.Writer) error) error
+	// Feed runs a script on each of the machines, as Shell does. The output of write is the script's standard input.
+	Feed(ctx context.Context, machines []string, script string, write func(io.Writer) error, args ...string) error
 	// Joined reports whether a node other than the first has joined the cluster, and so may have run pods. A node that
 	// can't be asked counts as joined.
 	Joined(ctx context.Context, machine string) (bool, error)

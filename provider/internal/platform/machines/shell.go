@@ -16,7 +16,9 @@ func (c *containers) Shell(ctx context.Context, machine, script string, args ...
 }
 
 // Feed calls write once, and streams its output to all the machines at the same time.
-func (c *containers) Feed(ctx context.Context, machines []string, script string, write func(io.Writer) error) error {
+func (c *containers) Feed(
+	ctx context.Context, machines []string, script string, write func(io.Writer) error, args ...string,
+) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var pipes []*io.PipeWriter
 	var writers []io.Writer
@@ -25,7 +27,7 @@ func (c *containers) Feed(ctx context.Context, machines []string, script string,
 		pipes = append(pipes, writer)
 		writers = append(writers, writer)
 		group.Go(func() error {
-			err := c.feedOne(ctx, machine, script, reader)
+			err := c.feedOne(ctx, machine, container.Bash(script, args...), reader)
 			reader.CloseWithError(err)
 			return err
 		})
@@ -42,9 +44,9 @@ func (c *containers) Feed(ctx context.Context, machines []string, script string,
 	return scriptErr
 }
 
-// feedOne runs a script on one machine, and reads the input to its end.
-func (c *containers) feedOne(ctx context.Context, machine, script string, input io.Reader) error {
-	err := c.client.Feed(ctx, machine, input, container.Bash(script)...)
+// feedOne runs a command on one machine, and reads the input to its end.
+func (c *containers) feedOne(ctx context.Context, machine string, command []string, input io.Reader) error {
+	err := c.client.Feed(ctx, machine, input, command...)
 	if errors.Is(err, container.ErrKilled) {
 		return fmt.Errorf("the container of the node %s has stopped, or ran out of memory: %w", machine, err)
 	}

@@ -35,10 +35,12 @@ func (n testNode) Shell(_ context.Context, _, script string, args ...string) (st
 	return strings.TrimSpace(output), err
 }
 
-func (n testNode) Feed(_ context.Context, _ []string, script string, write func(io.Writer) error) error {
+func (n testNode) Feed(
+	_ context.Context, _ []string, script string, write func(io.Writer) error, args ...string,
+) error {
 	var input bytes.Buffer
 	require.NoError(n.t, write(&input))
-	_, err := n.Run(script, &input)
+	_, err := n.Run(script, &input, args...)
 	return err
 }
 
