@@ -312,6 +312,8 @@ func TestE2ERegistryExample(t *testing.T) {
 		h.requirePulls(cluster, address+"/greeter:v1", "first")
 	})
 	h.step("an Image takes a tag with a digest, an OCI archive, and one image of several", func(t *testing.T) {
+		// The example's workload names both tags, and would keep their images on the node.
+		h.kubectl(cluster, "delete", "deployments", "--all", "--cascade=foreground")
 		s := h.newStack("images")
 		h.run("docker", "pull", "localhost:5001/greeter:v1")
 		defer h.run("docker", "rmi", "localhost:5001/greeter:v1")
