@@ -150,6 +150,11 @@ func TestE2EPolicies(t *testing.T) {
 		h.requireUsable(restored, "cluster.local")
 	})
 	h.step("so does a start with new flags", func(t *testing.T) {
+		// Otherwise it depends on chance whether the webhook answers by the time that minikube needs it.
+		h.kubectl(restored, "patch", "deployment/engine", "--namespace=policy", "--type=json", "--patch",
+			`[{"op": "replace", "path": "/spec/template/spec/containers/0/command/2",
+				"value": "sleep 15; exec /opt/backend webhook"}]`)
+		h.kubectl(restored, "rollout", "status", "deployment/engine", "--namespace=policy")
 		inputs["extraConfig"] = []string{"apiserver.v=1", restartingFlag}
 		require.NotContains(t, r.up(), "Not every workload")
 		require.True(t, refuses(restored))

@@ -1,10 +1,13 @@
 package worker
 
 import (
+	"context"
 	_ "embed"
 	"strconv"
 	"strings"
+	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/minikube/pkg/minikube/bootstrapper/bsutil"
 	"k8s.io/minikube/pkg/minikube/constants"
@@ -16,6 +19,9 @@ import (
 //go:embed reconfigure.sh
 var reconfigureScript string
 
+// runsAsRoot comes before a node's command in minikube's log.
+const runsAsRoot = "] Run: sudo "
+
 // reconfiguration keeps the kubelet of an existing first node off until minikube has written the control plane's new
 // manifests.
 //
@@ -24,6 +30,8 @@ var reconfigureScript string
 //   - A half-created container stalls the next kubelet.
 //   - An old container that still runs keeps its port, or answers minikube's health check and then exits.
 //   - An old etcd or API server that can't run blocks the start for good.
+//
+// It also delays minikube's apply of the network plugin until the cluster's admission webhooks answer.
 type reconfiguration struct {
 	// run runs a script on the first node.
 	run func(script string, args ...string) error
@@ -33,6 +41,8 @@ type reconfiguration struct {
 	holdDue bool
 	// releaseDue is set from when minikube writes the manifests until the kubelet is released.
 	releaseDue bool
+	// cniDue is set from when the kubelet is released until minikube applies the network plugin.
+	cniDue bool
 }
 
 // reconfigurationOf returns the job's reconfiguration. It holds the kubelet only in a start of a whole cluster that has
@@ -42,7 +52,7 @@ func reconfigurationOf(j job.Job, run func(script string, args ...string) error)
 	return &reconfiguration{run: run, reapply: j.Reapply, holdDue: startsUsedCluster}
 }
 
-// Read takes a line of minikube's log, and holds or releases the kubelet when the line calls for that.
+// Read takes a line of minikube's log, and acts on the node when the line calls for that.
 func (r *reconfiguration) Read(line string) {
 	switch {
 	case r.holdDue && strings.HasSuffix(line, linked.LogStartsKubelet+"\n"):
@@ -52,7 +62,12 @@ func (r *reconfiguration) Read(line string) {
 		r.releaseDue = true
 	case r.releaseDue && strings.Contains(line, "] "+linked.LogAwaitsAPIServer):
 		r.releaseDue = false
+		r.cniDue = true
 		r.releaseKubelet()
+	case r.cniDue && strings.Contains(line, runsAsRoot) && strings.HasSuffix(line, "/"+linked.LogAppliesCNI+"\n"):
+		r.cniDue = false
+		_, command, _ := strings.Cut(line, runsAsRoot)
+		r.awaitAdmission(strings.Fields(command))
 	}
 }
 
@@ -67,4 +82,15 @@ func (r *reconfiguration) releaseKubelet() {
 	anyError := func(error) bool { return true }
 	// If every try fails, minikube's wait for the API server fails too, and reports that.
 	_ = retry.OnError(retry.DefaultBackoff, anyError, release)
+}
+
+// awaitAdmission waits until the API server would accept a `kubectl apply`. minikube runs that only once, as soon as
+// the API server answers, and would wipe the node if it failed. The pod of a webhook that fails closed starts later.
+func (r *reconfiguration) awaitAdmission(apply []string) {
+	const longestWait = 2 * time.Minute
+	isAdmitted := func(context.Context) (bool, error) {
+		return r.run(`"$@" --dry-run=server`, apply...) == nil, nil
+	}
+	// Each refusal is in the log. If none of the tries passes, minikube's own fails too, and the guard stops the wipe.
+	_ = wait.PollUntilContextTimeout(context.Background(), 500*time.Millisecond, longestWait, true, isAdmitted)
 }

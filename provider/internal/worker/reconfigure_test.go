@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -131,4 +132,27 @@ func TestAHoldOfAKilledStartBindsNoLaterOne(t *testing.T) {
 	require.False(t, node.kubeletMayStart())
 	node.write("var/tmp/minikube/kubeadm.yaml.new", "former", time.Second)
 	require.True(t, node.kubeletMayStart())
+}
+
+func TestTheNetworkPluginWaitsUntilItWouldBeAdmitted(t *testing.T) {
+	const apply = "/bin/kubectl apply --kubeconfig=/kubeconfig -f /var/tmp/minikube/cni.yaml"
+	const appliesCNI = "I0101 ssh_runner.go:194] Run: sudo " + apply + "\n"
+	synctest.Test(t, func(t *testing.T) {
+		webhookUp := time.Now().Add(20 * time.Second)
+		r := reconfiguration{run: func(script string, args ...string) error {
+			isDryRun := strings.Contains(script, "--dry-run=server") && strings.Join(args, " ") == apply
+			if isDryRun && time.Now().Before(webhookUp) {
+				return os.ErrPermission
+			}
+			return nil
+		}}
+
+		r.Read(appliesCNI)
+		require.True(t, time.Now().Before(webhookUp), "a new cluster has no webhooks to wait for")
+
+		r.Read(writesManifests)
+		r.Read(awaitsAPIServer)
+		r.Read(appliesCNI)
+		require.WithinRange(t, time.Now(), webhookUp, webhookUp.Add(time.Second))
+	})
 }

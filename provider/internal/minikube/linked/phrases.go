@@ -27,6 +27,7 @@ const (
 	LogStartsKubelet      = "systemctl start kubelet"
 	LogWritesManifests    = "phase etcd local"
 	LogAwaitsAPIServer    = "waiting for apiserver process"
+	LogAppliesCNI         = "cni.yaml"
 )
 
 // Parts of minikube's error messages.

@@ -101,6 +101,10 @@ var uses = map[string][]use{
 			`"%s init" ... phase kubelet-start ... "%s $ ... RunCmd( ... WaitForAPIServerProcess(`,
 		},
 	},
+	"LogAppliesCNI": {
+		{"minikube/cni/cni.go", "manifestPath", `"$"`},
+		{"minikube/cni/cni.go", "applyManifest", `"sudo", kubectl, "apply" ... "-f", manifestPath()) ... RunCmd(`},
+	},
 	"LogAwaitsAPIServer": {
 		{"minikube/bootstrapper/bsutil/kverify/api_server.go", "WaitForAPIServerProcess", `klog.Infof("$`},
 	},
