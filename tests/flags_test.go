@@ -157,6 +157,7 @@ func TestE2ECoreLiveFlags(t *testing.T) {
 	})
 	h.step("a second flag for the API server, soon after the first, restarts all of its clients", func(t *testing.T) {
 		inputs["extraConfig"] = []string{"kubelet.max-pods=50"}
+		require.Contains(t, s.pulumi("preview"), "restart the whole cluster, because the API server restarted")
 		require.Contains(t, s.up(), "Stopping the cluster")
 		require.NotContains(t, h.apiServerFlags(name), "event-ttl")
 		h.requireUsable(name, "cluster.local")

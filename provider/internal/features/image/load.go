@@ -128,7 +128,8 @@ func firstColumn(table string) []string {
 // send exports the image once, streams it to all the machines, and checks that each then lists it.
 func (n Nodes) send(ctx context.Context, image *Image, names []string, export exportFunc) error {
 	progress := &progressWriter{report: func(sent int64) {
-		n.log.Progress(fmt.Sprintf("Loading %s: %s", image.displayName(), units.HumanSize(float64(sent))))
+		size := units.HumanSize(float64(sent))
+		n.log.Progress(fmt.Sprintf("Loading %s: %s sent so far", image.displayName(), size))
 	}}
 
 	// containerd's script takes the image under a temporary name, and gives it its tags once it is unpacked.

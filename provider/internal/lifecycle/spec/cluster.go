@@ -20,6 +20,8 @@ type Cluster struct {
 	Kept []*options.Option
 	// LiveComponents lists the components that restart for new flags, if the cluster can keep running meanwhile.
 	LiveComponents []string
+	// APIServerRestartedLately is set when that alone is why new flags restart the whole cluster.
+	APIServerRestartedLately bool
 	// CPULimitChanges is set when the nodes gain or lose their CPU limit.
 	CPULimitChanges bool
 	// Creates is set during a create.
@@ -59,7 +61,7 @@ func Resolve(c *observe.Cluster, old options.Values, next *options.Parsed) *Clus
 	for _, o := range options.All {
 		s.classify(c, o)
 	}
-	s.LiveComponents = s.liveComponents(c)
+	s.chooseLiveComponents(c)
 	return s
 }
 

@@ -53,7 +53,7 @@ func (s *Cluster) WithAutomatic(c *observe.Cluster, o *options.Option, wanted op
 	return wanted
 }
 
-// liveComponents returns the value for Cluster.LiveComponents.
+// liveComponents returns the components whose new flags need no restart of the whole cluster, or nil if any flag does.
 func (s *Cluster) liveComponents(c *observe.Cluster) []string {
 	o := options.Named(options.ExtraConfig)
 	if !slices.Contains(s.Edited, o) || s.IsUnknown(o.Name) {
@@ -68,14 +68,20 @@ func (s *Cluster) liveComponents(c *observe.Cluster) []string {
 
 	stored, _ := c.Stored(o)
 	wanted := s.WithAutomatic(c, o, c.Site.Library.Effective(s.Values, o.Name))
-	components := options.LiveComponents(stored, wanted)
+	return options.LiveComponents(stored, wanted)
+}
+
+// chooseLiveComponents sets LiveComponents and APIServerRestartedLately.
+func (s *Cluster) chooseLiveComponents(c *observe.Cluster) {
+	components := s.liveComponents(c)
 
 	// Each outage of the API server lengthens its clients' back-off. After a second one, the kubelet, kube-proxy and
 	// DNS would miss changes for up to a minute. Only a restart of the whole cluster resets every client.
 	if slices.Contains(components, bsutil.Apiserver) && c.Health.ClientsAreBackedOff(time.Now()) {
-		return nil
+		s.APIServerRestartedLately = true
+		return
 	}
-	return components
+	s.LiveComponents = components
 }
 
 // Declarable returns the stored value of an option, without the settings that minikube adds by itself. It reports

@@ -81,6 +81,10 @@ func planFlag(s *spec.Cluster, c *observe.Cluster, o *options.Option) reconcile.
 	if o.Name == options.ExtraConfig && change.Needs == reconcile.Live {
 		change.Info = "The new flags restart only these components: " + strings.Join(s.LiveComponents, ", ")
 	}
+	if o.Name == options.ExtraConfig && s.APIServerRestartedLately {
+		change.Info = "The new flags restart the whole cluster, because the API server restarted less than three " +
+			"minutes ago. To keep your pods running, run `pulumi up` after that time"
+	}
 	storedInProfile := o.Field != ""
 	if storedInProfile && change.Needs != reconcile.Nothing {
 		change.Apply = func(_ context.Context, e *reconcile.Env) error { return stageFlag(e.Op, s, o) }
