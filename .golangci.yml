@@ -77,7 +77,6 @@ linters:
             - *inputs
             - *minikube
             - *platform
-            - github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/faststart
             - github.com/pulumi-minikube/pulumi-minikube/provider/internal/worker/
         resources:
           files: ["**/provider/*.go", "**/provider/resources/**", "**/provider/internal/gen/**"]

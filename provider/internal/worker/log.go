@@ -11,10 +11,10 @@ import (
 	"k8s.io/minikube/pkg/drivers/kic/oci"
 	"k8s.io/minikube/pkg/minikube/driver"
 
-	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/faststart"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/job"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/minikube/linked"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/container"
+	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/faststart"
 )
 
 // logReader receives minikube's log and passes it on to the plugin. minikube logs just before it acts, and waits until
