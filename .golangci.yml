@@ -128,10 +128,7 @@ linters:
       - linters: [forbidigo]
         path: ^provider/internal/(platform/container|platform/nodetest|minikube/job|worker)/
         text: start programs
-      # The formatter wraps the code of the real-cluster tests, but it can't wrap their manifests and scripts.
-      - linters: [lll]
-        path: ^tests/
-      # A struct tag can't be wrapped either.
+      # A struct tag can't be wrapped.
       - linters: [lll]
         source: '`pulumi:"'
       # A grace period, with nothing to wait for.

@@ -26,7 +26,9 @@ func TestLongAddonSettings(t *testing.T) {
 	}
 	s := h.clusterStack("addons", inputs)
 	system := func(what, path string) string { return h.get(name, what, path, "--namespace=kube-system") }
-	metricsImage := func() string { return system("deployment/metrics-server", ".spec.template.spec.containers[0].image") }
+	metricsImage := func() string {
+		return system("deployment/metrics-server", ".spec.template.spec.containers[0].image")
+	}
 	requireTop := func() {
 		h.t.Helper()
 		h.kubectl(name, "rollout", "status", "deployment/metrics-server", "--namespace=kube-system",

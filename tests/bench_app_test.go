@@ -27,7 +27,8 @@ func TestBenchAppFromSnapshot(t *testing.T) {
 	plainNames := strings.NewReplacer(a.deployedImage(), appImage, a.state("postgres").text("ref"), postgresImage)
 	manifestFile := func(name, manifests string) string { return h.write(name, plainNames.Replace(manifests)) }
 	secretName := h.get(a.clusterName(), "secrets", ".items[0].metadata.name", "--namespace=shop")
-	secret := "{apiVersion: v1, kind: Secret, metadata: {name: " + secretName + "}, stringData: {password: sesame}}\n---\n"
+	secret := "{apiVersion: v1, kind: Secret, metadata: {name: " + secretName + "}, " +
+		"stringData: {password: sesame}}\n---\n"
 	database := manifestFile("database.yaml", a.manifestOf("shop")+secret+a.manifestOf("db"))
 	api := manifestFile("api.yaml", a.manifestOf("migrate")+a.manifestOf("api"))
 	a.perform("destroy")

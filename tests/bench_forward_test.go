@@ -16,8 +16,9 @@ import (
 
 // The pod echoes on port 7000, and sends floodSize on 7001.
 const (
-	echoAndFlood = `busybox nc -ll -p 7000 -e cat & exec busybox nc -ll -p 7001 -e dd if=/dev/zero bs=1M count=256 status=none`
-	floodSize    = 256 << 20
+	echoAndFlood = `busybox nc -ll -p 7000 -e cat & ` +
+		`exec busybox nc -ll -p 7001 -e dd if=/dev/zero bs=1M count=256 status=none`
+	floodSize = 256 << 20
 )
 
 func TestBenchForward(t *testing.T) {
@@ -55,7 +56,10 @@ func TestBenchForward(t *testing.T) {
 	}
 	s.destroy()
 	var comparisons []comparison
-	for _, name := range []string{"round trip, us", "connection with a round trip, us", "256 MB, ms", "200 connections at once, ms"} {
+	measures := []string{
+		"round trip, us", "connection with a round trip, us", "256 MB, ms", "200 connections at once, ms",
+	}
+	for _, name := range measures {
 		comparisons = append(comparisons, comparison{name, "forward " + name, "kubectl " + name, 1})
 	}
 	record.report(t, "bench-forward.json", comparisons...)

@@ -34,7 +34,8 @@ func (h *host) saveBench(record samples, name, path string, runs int, fill func(
 }
 
 func (h *host) awaitBench(began time.Time, deployments int) {
-	for client := h.client(benchCluster); !usable(client, began) || readyPods(client, began) < deployments; time.Sleep(100 * time.Millisecond) {
+	client := h.client(benchCluster)
+	for ; !usable(client, began) || readyPods(client, began) < deployments; time.Sleep(100 * time.Millisecond) {
 		require.Less(h.t, time.Since(began), 10*time.Minute)
 	}
 }
@@ -45,7 +46,8 @@ func TestBenchRestore(t *testing.T) {
 	h.run(
 		"sh",
 		"-ec",
-		`mkdir "$1/app"; cd "$1/app"; head -c 500M /dev/urandom >noise; printf 'FROM %s\nCOPY noise /\n' "$2" >Dockerfile; docker build -q -t "$3" .; rm noise`,
+		`mkdir "$1/app"; cd "$1/app"; head -c 500M /dev/urandom >noise; `+
+			`printf 'FROM %s\nCOPY noise /\n' "$2" >Dockerfile; docker build -q -t "$3" .; rm noise`,
 		"sh",
 		h.folder,
 		webImage,
@@ -56,8 +58,10 @@ func TestBenchRestore(t *testing.T) {
 	for i := range benchDeployments {
 		fmt.Fprintf(
 			&manifests,
-			`{apiVersion: apps/v1, kind: Deployment, metadata: {name: app%d}, spec: {selector: {matchLabels: {app: app%[1]d}},
-  template: {metadata: {labels: {app: app%[1]d}}, spec: {terminationGracePeriodSeconds: 1, containers: [{name: app, image: "%s", command: [sleep, 1d]}]}}}}`+"\n---\n",
+			`{apiVersion: apps/v1, kind: Deployment, metadata: {name: app%d},
+  spec: {selector: {matchLabels: {app: app%[1]d}},
+  template: {metadata: {labels: {app: app%[1]d}}, spec: {terminationGracePeriodSeconds: 1,
+    containers: [{name: app, image: "%s", command: [sleep, 1d]}]}}}}`+"\n---\n",
 			i,
 			image,
 		)

@@ -278,21 +278,23 @@ func (h *host) recordSteps(began time.Time, record samples) {
 	lines := logStep.FindAllStringSubmatch(h.read(logs[len(logs)-1]), -1)
 	previous := 0.0
 	for i, step := range [][2]string{
-		{"choose the driver", "Creating docker container"}, {"volume, preload, container, runtime", "Preparing Kubernetes"},
-		{"floor: keys, kubelet, API server", "the API server answers"}, {"floor: kubeadm's last phases", "Configuring bridge CNI|Configuring CNI"},
+		{"choose the driver", "Creating docker container"},
+		{"volume, preload, container, runtime", "Preparing Kubernetes"},
+		{"floor: keys, kubelet, API server", "the API server answers"},
+		{"floor: kubeadm's last phases", "Configuring bridge CNI|Configuring CNI"},
 		{"CNI, default addons", "minikube is done"}, {"controllers, kube-proxy, DNS", "the cluster is usable"},
 	} {
-		line := lines[slices.IndexFunc(lines, func(line []string) bool { return regexp.MustCompile(step[1]).MatchString(line[2]) })]
+		endsStep := func(line []string) bool { return regexp.MustCompile(step[1]).MatchString(line[2]) }
+		line := lines[slices.IndexFunc(lines, endsStep)]
 		at, _ := strconv.ParseFloat(line[1], 64)
 		record.add(fmt.Sprintf("create step %d, %s", i+1, step[0]), at-previous)
 		previous = at
 	}
 	record.add("create step 7, Pulumi's own, with the preview", total-previous)
 	for _, component := range []string{"component=kube-apiserver", "k8s-app=kube-proxy", "k8s-app=kube-dns"} {
-		started, err := time.Parse(
-			time.RFC3339,
-			strings.Fields(h.get(benchCluster, "pods", ".items[*].status.containerStatuses[0].state.running.startedAt", "-n", "kube-system", "-l", component))[0],
-		)
+		starts := h.get(benchCluster, "pods", ".items[*].status.containerStatuses[0].state.running.startedAt",
+			"-n", "kube-system", "-l", component)
+		started, err := time.Parse(time.RFC3339, strings.Fields(starts)[0])
 		require.NoError(h.t, err)
 		record.add("seconds from `up` to the container of "+component, started.Sub(began).Seconds())
 	}

@@ -26,7 +26,8 @@ spec:
       image: %[1]s
       command: [sleep, 1d]
       lifecycle: {preStop: {exec: {command: [sh, -c, 'echo exec >>/notes/hooks']}}}
-      volumeMounts: [{name: site, mountPath: /site}, {name: uploads, mountPath: /uploads}, {name: notes, mountPath: /notes}]
+      volumeMounts: [{name: site, mountPath: /site}, {name: uploads, mountPath: /uploads},
+        {name: notes, mountPath: /notes}]
     - name: admin
       image: %[1]s
       command: [sh, -c, 'exec httpd -f -vv -p 8000 2>>/notes/hooks']
@@ -36,10 +37,12 @@ spec:
 `
 
 const claimAtPath = `---
-{apiVersion: v1, kind: PersistentVolume, metadata: {name: %[1]s}, spec: {capacity: {storage: 1Mi}, accessModes: [ReadWriteOnce],
+{apiVersion: v1, kind: PersistentVolume, metadata: {name: %[1]s},
+  spec: {capacity: {storage: 1Mi}, accessModes: [ReadWriteOnce],
   storageClassName: by-hand, hostPath: {path: %[2]s}}}
 ---
-{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %[1]s}, spec: {accessModes: [ReadWriteOnce], storageClassName: by-hand,
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %[1]s},
+  spec: {accessModes: [ReadWriteOnce], storageClassName: by-hand,
   volumeName: %[1]s, resources: {requests: {storage: 1Mi}}}}
 `
 

@@ -53,7 +53,8 @@ spec:
       containers:
         - name: db
           image: %[1]s
-          command: [sh, -c, 'trap "sleep %[2]d; touch /data/flushed; exit" TERM; cat /data/rows >/tmp/at-start; httpd -f -p 80 & wait']
+          command: [sh, -c,
+            'trap "sleep %[2]d; touch /data/flushed; exit" TERM; cat /data/rows >/tmp/at-start; httpd -f -p 80 & wait']
           readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}
           volumeMounts: [{name: data, mountPath: /data}, {name: logs, mountPath: /logs, subPath: db}]
   volumeClaimTemplates:
@@ -143,12 +144,14 @@ func (d *database) requireTidy() {
 			d.cluster,
 			"sh",
 			"-c",
-			`find /var/hostpath-provisioner /var/data /mnt -name '.pulumi-minikube-*' -prune 2>&1; grep '^State:.T' /proc/$(pidof kubelet)/status; true`,
+			`find /var/hostpath-provisioner /var/data /mnt -name '.pulumi-minikube-*' -prune 2>&1; `+
+				`grep '^State:.T' /proc/$(pidof kubelet)/status; true`,
 		) == ""
 	})
 }
 
-const describeData = `cd /data; stat -c '%N %u:%g %a %h' . rows private private/* | sort; cat rows /tmp/at-start /logs/log`
+const describeData = `cd /data; stat -c '%N %u:%g %a %h' . rows private private/* | sort; ` +
+	`cat rows /tmp/at-start /logs/log`
 
 func TestE2EClaims(t *testing.T) {
 	const name = "e2e-claims"
@@ -164,7 +167,8 @@ func TestE2EClaims(t *testing.T) {
 	}
 	running := others()
 	d.sh(
-		`cd /data; echo saved | tee rows >/logs/log; mkdir -m 700 private; ln rows private/hard; ln -s /etc/passwd private/soft; chown -Rh 70:71 private; chown 5:6 .; chmod 2770 .`,
+		`cd /data; echo saved | tee rows >/logs/log; mkdir -m 700 private; ln rows private/hard; ` +
+			`ln -s /etc/passwd private/soft; chown -Rh 70:71 private; chown 5:6 .; chmod 2770 .`,
 	)
 	spoil := func() { d.sh(`cd /data; rm -r rows private; echo later | tee rows extra >/logs/log; chmod 777 .`) }
 	var saved string
@@ -306,7 +310,11 @@ func TestFaultsClaims(t *testing.T) {
 			})
 		}
 	}
-	for moment, shim := range map[string]string{"before": `*' bash swap '*) echo >MARK; sleep 2 ;;`, "after": `*' bash swap '*) REAL "$@"; echo >MARK; sleep 2; exit ;;`} {
+	shims := map[string]string{
+		"before": `*' bash swap '*) echo >MARK; sleep 2 ;;`,
+		"after":  `*' bash swap '*) REAL "$@"; echo >MARK; sleep 2; exit ;;`,
+	}
+	for moment, shim := range shims {
 		h.step("plugin killed just "+moment+" the swap", func(t *testing.T) {
 			fill("old")
 			d.reset("${seed.path}")

@@ -26,7 +26,12 @@ func TestLongConventions(t *testing.T) {
 	autonaming := func(key, value string) { s.pulumi("config", "set", "--path", "pulumi:autonaming."+key, value) }
 
 	h.step("pulumi:autonaming counts in all its modes", func(t *testing.T) {
-		for mode, want := range map[string]string{"disabled": "is required, because pulumi:autonaming", "verbatim": `clusterName +: "cluster"`, "default": `"cluster-[0-9a-f]{8}"`} {
+		modes := map[string]string{
+			"disabled": "is required, because pulumi:autonaming",
+			"verbatim": `clusterName +: "cluster"`,
+			"default":  `"cluster-[0-9a-f]{8}"`,
+		}
+		for mode, want := range modes {
 			autonaming("mode", mode)
 			printed, _ := output(s.pulumiCommand("preview", "--diff"))
 			require.Regexp(t, want, printed, mode)

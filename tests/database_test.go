@@ -131,7 +131,8 @@ func TestE2ECoreDatabase(t *testing.T) {
 			while pg_isready --host=sql --timeout=1; do sleep 0.05; done`
 		h.kubectl(name, "run", "client", "--image", s.state("postgres").text("ref"), "--overrides", fmt.Sprintf(
 			`{"spec": {"terminationGracePeriodSeconds": 0, "containers": [{"name": "client", "image": %q,
-			"command": ["sh", "-c", %q], "readinessProbe": {"exec": {"command": ["ls", "/tmp/up"]}, "periodSeconds": 1}}]}}`,
+			"command": ["sh", "-c", %q],
+			"readinessProbe": {"exec": {"command": ["ls", "/tmp/up"]}, "periodSeconds": 1}}]}}`,
 			s.state("postgres").text("ref"), client))
 		h.kubectl(name, "wait", "--for=condition=Ready", "pod/client")
 		raiseRound()

@@ -34,7 +34,13 @@ func TestE2ECoreSnippetsInTheDocs(t *testing.T) {
 	require.NoError(t, os.CopyFS(filepath.Join(h.folder, "docs"), os.DirFS(shopFolder)))
 	server := httptest.NewTLSServer(nil)
 	server.Close()
-	for name, content := range map[string]string{"web/src/a": "", "api/src/a": "", "audit-policy.yaml": "{}", "company-ca.pem": certificateOf(server)} {
+	files := map[string]string{
+		"web/src/a":         "",
+		"api/src/a":         "",
+		"audit-policy.yaml": "{}",
+		"company-ca.pem":    certificateOf(server),
+	}
+	for name, content := range files {
 		h.write("docs/"+name, content)
 	}
 	var shop program
@@ -52,7 +58,8 @@ func TestE2ECoreSnippetsInTheDocs(t *testing.T) {
 	for _, page := range append(pages, filepath.Join(root, "README.md")) {
 		for i, match := range yamlSnippet.FindAllStringSubmatch(h.read(page), -1) {
 			t.Run(fmt.Sprint(filepath.Base(page), " ", i+1), func(t *testing.T) {
-				if h.t = t; strings.HasPrefix(match[1], "- ") {
+				h.t = t
+				if strings.HasPrefix(match[1], "- ") {
 					h.requireWorkflowSteps(match[1])
 					return
 				}
@@ -87,7 +94,8 @@ func complete(t *testing.T, snippet string, others object) (resources, outputs o
 		text, err := json.Marshal(resources)
 		require.NoError(t, err)
 		// Without it, a workload would go to the current context.
-		for _, match := range reference.FindAllStringSubmatch(strings.ReplaceAll(string(text), `"kubernetes:`, "${k8s}"), -1) {
+		matches := reference.FindAllStringSubmatch(strings.ReplaceAll(string(text), `"kubernetes:`, "${k8s}"), -1)
+		for _, match := range matches {
 			if name := match[1]; resources[name] == nil && others[name] != nil {
 				resources[name] = others[name]
 			}

@@ -42,7 +42,8 @@ func TestLongDownloads(t *testing.T) {
 			require.Contains(
 				t,
 				printed,
-				"Kubernetes "+newRelease+" is not in minikube's cache, and there is no network connection to "+mirrorHost,
+				"Kubernetes "+newRelease+" is not in minikube's cache, "+
+					"and there is no network connection to "+mirrorHost,
 			)
 			require.NotContains(t, printed, "Creating docker container")
 			s.destroy()

@@ -140,8 +140,9 @@ var daemonFaults = []fault{
 		},
 	},
 	{
-		name:  "Docker stopped",
-		cause: "docker does not answer|Cannot connect to the Docker daemon|failed to connect to the docker API|has stopped",
+		name: "Docker stopped",
+		cause: "docker does not answer|Cannot connect to the Docker daemon|" +
+			"failed to connect to the docker API|has stopped",
 		strike: func(s *stack, _ string, _ int) func() {
 			daemon := labDaemon(s)
 			send(s, syscall.SIGTERM, daemon)
@@ -285,7 +286,13 @@ func TestE2EFaultSample(t *testing.T) {
 	order := random.Perm(len(processFaults))
 	newHost(
 		t,
-	).survive("e2e-fault", processFaults[order[0]], processFaults[order[1]], processFaults[order[2]], random.IntN(len(createPoints)))
+	).survive(
+		"e2e-fault",
+		processFaults[order[0]],
+		processFaults[order[1]],
+		processFaults[order[2]],
+		random.IntN(len(createPoints)),
+	)
 }
 
 // withBystander adds a stopped cluster of the CLI's, and returns a check that it is unchanged.

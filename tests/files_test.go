@@ -13,12 +13,14 @@ import (
 )
 
 func auditPolicy(resource string) string {
-	return "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata, verbs: [create], resources: [{resources: [" + resource + "]}]}]\n"
+	return "apiVersion: audit.k8s.io/v1\nkind: Policy\n" +
+		"rules: [{level: Metadata, verbs: [create], resources: [{resources: [" + resource + "]}]}]\n"
 }
 
 const encryption = `apiVersion: apiserver.config.k8s.io/v1
 kind: EncryptionConfiguration
-resources: [{resources: [secrets], providers: [{aescbc: {keys: [{name: one, secret: bmV2ZXItaW4tdGhlLWNsZWFyLTAxMjM0NTY3ODlhYmM=}]}}, {identity: {}}]}]
+resources: [{resources: [secrets],
+  providers: [{aescbc: {keys: [{name: one, secret: bmV2ZXItaW4tdGhlLWNsZWFyLTAxMjM0NTY3ODlhYmM=}]}}, {identity: {}}]}]
 `
 
 func TestLongFiles(t *testing.T) {
@@ -163,7 +165,8 @@ func TestLongFiles(t *testing.T) {
 			t,
 			`/etc/(audit|oidc)\b`,
 			inNode(
-				"cat /etc/kubernetes/manifests/kube-apiserver.yaml; find /etc /var/lib/minikube/pulumi/files -maxdepth 2",
+				"cat /etc/kubernetes/manifests/kube-apiserver.yaml; "+
+					"find /etc /var/lib/minikube/pulumi/files -maxdepth 2",
 			),
 		)
 		require.Equal(t, "Yg==", h.get(name, "secret/sealed", ".data.a"))

@@ -144,7 +144,8 @@ func TestRecordFixture(t *testing.T) {
 		"containers.json",
 		h.run("sh", "-c", `docker container inspect $(docker ps -aq) | jq 'map({Id, Name, Image, State,
 		Config: .Config | {Image, Env, Labels}, HostConfig: .HostConfig | {Memory, NanoCpus, PortBindings},
-		Mounts: .Mounts | map({Name, Destination, Source: (if .Name then "" else .Source end)}), NetworkSettings: .NetworkSettings | {Ports, Networks}})'`),
+		Mounts: .Mounts | map({Name, Destination, Source: (if .Name then "" else .Source end)}),
+		NetworkSettings: .NetworkSettings | {Ports, Networks}})'`),
 	)
 	for _, file := range files {
 		save(file, h.read(filepath.Join(h.folder, file)))

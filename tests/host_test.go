@@ -80,7 +80,8 @@ func newHost(t *testing.T, env ...string) *host {
 			_, _ = h.try(
 				"sh",
 				"-c",
-				`docker ps -aq --filter "name=^/?$1(-m[0-9]+|_forward_.*|_hostservice_.*)?$" | xargs docker rm -fv; minikube delete -p "$1"`,
+				`docker ps -aq --filter "name=^/?$1(-m[0-9]+|_forward_.*|_hostservice_.*)?$" | xargs docker rm -fv; `+
+					`minikube delete -p "$1"`,
 				"sh",
 				profile.Name(),
 			)
@@ -88,7 +89,8 @@ func newHost(t *testing.T, env ...string) *host {
 		_, _ = h.try(
 			"sh",
 			"-c",
-			`docker ps -aq --filter "name=^/?$1" | xargs docker rm -f; docker volume ls -q --filter "name=^$1" | xargs docker volume rm`,
+			`docker ps -aq --filter "name=^/?$1" | xargs docker rm -f; `+
+				`docker volume ls -q --filter "name=^$1" | xargs docker volume rm`,
 			"sh",
 			testRegistry,
 		)
@@ -224,7 +226,8 @@ func (h *host) requireDNSStays(cluster string) {
 			"--namespace=kube-system",
 			"--selector=k8s-app=kube-dns",
 			"--output=go-template",
-			"--template={{range .items}}{{if not .metadata.deletionTimestamp}}{{.metadata.name}} {{range .status.containerStatuses}}{{.ready}}{{end}}{{end}}{{end}}",
+			"--template={{range .items}}{{if not .metadata.deletionTimestamp}}{{.metadata.name}} "+
+				"{{range .status.containerStatuses}}{{.ready}}{{end}}{{end}}{{end}}",
 		)
 	}
 	first := pods()
@@ -258,7 +261,9 @@ func (h *host) requireGone(cluster string) {
 	require.Empty(h.t, h.run("docker", "volume", "ls", "--quiet", "--filter", "name="+cluster), "volumes")
 	require.Empty(h.t, h.run("docker", "network", "ls", "--quiet", "--filter", "name="+cluster), "networks")
 	for _, pattern := range []string{
-		filepath.Join(h.home, "profiles", cluster), filepath.Join(h.home, "machines", cluster+"*"), filepath.Join(h.home, "set-aside", cluster+"*"),
+		filepath.Join(h.home, "profiles", cluster),
+		filepath.Join(h.home, "machines", cluster+"*"),
+		filepath.Join(h.home, "set-aside", cluster+"*"),
 		filepath.Join(os.TempDir(), "pulumi-minikube-*", cluster+".lock"),
 	} {
 		left, err := filepath.Glob(pattern)

@@ -180,7 +180,8 @@ func TestE2EImage(t *testing.T) {
 		h.run("sh", "-c", `docker save layered-c | gzip -1 >"$0"`, archive+".2.gz")
 		s.addImage("layered-c", cluster, object{"archive": archive + ".2.gz"})
 		require.Zero(t, megabytesSent())
-		for name, want := range map[string]string{"layered-a": "build 1", "layered-b": "build 4", "layered-c": "build 5"} {
+		pages := map[string]string{"layered-a": "build 1", "layered-b": "build 4", "layered-c": "build 5"}
+		for name, want := range pages {
 			h.kubectl(cluster, "run", name, "--image", s.state(name).text("ref"), "--restart=Never", "--command", "--",
 				"sh", "-c", "test -s /noise && cat /page")
 			h.eventually(name+" has run",

@@ -102,25 +102,40 @@ var withCookie = notes{"affinity": "cookie"}
 
 // faultySites has what the warning of each Ingress must say.
 var faultySites = map[*site]string{
-	{name: "unknown", class: "alb"}:                                                     `class "alb" is unknown`,
-	{name: "unknown-note", other: notes{"kubernetes.io/ingress.class": "gce"}}:          `class "gce" is unknown`,
-	{name: "denying", nginx: notes{"denylist-source-range": "192.0.2.0/24"}}:            "503.*denylist-source-range",
-	{name: "old", other: notes{"ingress.kubernetes.io/secure-backends": "true"}}:        "secure-backends has no effect",
-	{name: "no-middleware", other: notes{middlewares: "default-none@kubernetescrd"}}:    `"default-none@kubernetescrd" does not exist`,
+	{name: "unknown", class: "alb"}:                                            `class "alb" is unknown`,
+	{name: "unknown-note", other: notes{"kubernetes.io/ingress.class": "gce"}}: `class "gce" is unknown`,
+	{name: "denying", nginx: notes{"denylist-source-range": "192.0.2.0/24"}}:   "503.*denylist-source-range",
+	{
+		name: "old", other: notes{"ingress.kubernetes.io/secure-backends": "true"},
+	}: "secure-backends has no effect",
+	{
+		name: "no-middleware", other: notes{middlewares: "default-none@kubernetescrd"},
+	}: `"default-none@kubernetescrd" does not exist`,
 	{name: "typo", other: notes{"traefik.ingress.kubernetes.io/router.midleware": "x"}}: "field not found",
-	{name: "directive", nginx: notes{"server-snippet": "server_tokens off;"}}:           "Traefik says: .*server_tokens",
-	{name: "no-service", class: "nginx", service: "none"}:                               "Service none does not exist",
-	{name: "self-signed", service: "secure", port: 443}:                                 "trusts no pod's certificate",
-	{name: "uncovered", host: "a.b.shop.localhost"}:                                     "does not cover a.b.shop.localhost",
-	{name: "no-type", nginx: notes{"auth-secret": "users"}}:                             "auth-secret has no effect without auth-type",
-	{name: "mutual", nginx: notes{"auth-tls-secret": "default/ca"}}:                     "503.*would protect nothing",
-	{name: "mutual-too", host: "mutual.shop.localhost", path: "/a"}:                     "503.*would undo the auth-tls-secret",
-	{name: "glob", path: "/*"}:                                                          "taken literally",
-
-	{name: "guarded", path: "/admin", nginx: notes{"auth-type": "basic", "auth-secret": "later"}}: "503.*default/later is missing",
+	{
+		name: "directive", nginx: notes{"server-snippet": "server_tokens off;"},
+	}: "Traefik says: .*server_tokens",
+	{name: "no-service", class: "nginx", service: "none"}: "Service none does not exist",
+	{name: "self-signed", service: "secure", port: 443}:   "trusts no pod's certificate",
+	{
+		name: "uncovered", host: "a.b.shop.localhost",
+	}: "does not cover a.b.shop.localhost",
+	{
+		name: "no-type", nginx: notes{"auth-secret": "users"},
+	}: "auth-secret has no effect without auth-type",
+	{name: "mutual", nginx: notes{"auth-tls-secret": "default/ca"}}: "503.*would protect nothing",
+	{
+		name: "mutual-too", host: "mutual.shop.localhost", path: "/a",
+	}: "503.*would undo the auth-tls-secret",
+	{name: "glob", path: "/*"}: "taken literally",
 
 	{
-		name: "through-more", service: "secure", port: 443, nginx: notes{"ssl-passthrough": "true", "ssl-redirect": "true"},
+		name: "guarded", path: "/admin", nginx: notes{"auth-type": "basic", "auth-secret": "later"},
+	}: "503.*default/later is missing",
+
+	{
+		name: "through-more", service: "secure", port: 443,
+		nginx: notes{"ssl-passthrough": "true", "ssl-redirect": "true"},
 	}: "ssl-redirect has no effect beside ssl-passthrough",
 }
 
@@ -442,7 +457,8 @@ func (d dialects) testWarnings(t *testing.T) {
 	for _, command := range []string{"up", "refresh"} {
 		printed := d.stack.pulumi(command, "--skip-preview", "--expect-no-changes")
 		got := map[string]string{}
-		for _, match := range regexp.MustCompile(`(?m)^ *warning: (\w+ default/\S+): (.*)`).FindAllStringSubmatch(printed, -1) {
+		warning := regexp.MustCompile(`(?m)^ *warning: (\w+ default/\S+): (.*)`)
+		for _, match := range warning.FindAllStringSubmatch(printed, -1) {
 			got[match[1]] = match[2]
 		}
 		assert.Len(t, got, len(want), printed)
@@ -503,7 +519,8 @@ func (d dialects) testNewHost(t *testing.T) {
 func (d dialects) testLaterController(t *testing.T) {
 	// Like Helm, `kubectl create` refuses an object that exists.
 	var classes []object
-	for name, controller := range map[string]string{"nginx": "k8s.io/ingress-nginx", "traefik": "traefik.io/ingress-controller"} {
+	controllers := map[string]string{"nginx": "k8s.io/ingress-nginx", "traefik": "traefik.io/ingress-controller"}
+	for name, controller := range controllers {
 		classes = append(classes, object{
 			"apiVersion": "networking.k8s.io/v1", "kind": "IngressClass",
 			"metadata": object{"name": name}, "spec": object{"controller": controller},

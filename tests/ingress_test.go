@@ -142,10 +142,12 @@ func (h *host) ingressLeftovers(cluster string) (left []string) {
 		"get",
 		"--all-namespaces",
 		"--output=name",
-		"ingressclasses,clusterroles,clusterrolebindings,serviceaccounts,secrets,configmaps,services,deployments,gateways,gatewayclasses",
+		"ingressclasses,clusterroles,clusterrolebindings,serviceaccounts,"+
+			"secrets,configmaps,services,deployments,gateways,gatewayclasses",
 	)
 	corefile := h.get(cluster, "configmap/coredns", ".data.Corefile", "--namespace=kube-system")
-	for line := range strings.Lines(objects + "\n" + corefile + "\n" + h.run("docker", "ps", "--all", "--format={{.Names}}")) {
+	containers := h.run("docker", "ps", "--all", "--format={{.Names}}")
+	for line := range strings.Lines(objects + "\n" + corefile + "\n" + containers) {
 		if strings.Contains(line, "ingress-") || strings.Contains(line, "pulumi-minikube") ||
 			strings.Contains(line, "_forward_") {
 			left = append(left, line)
@@ -210,7 +212,8 @@ func TestE2ECoreIngress(t *testing.T) {
 				"route.yaml",
 				fmt.Sprintf(
 					`{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: route}, spec: {
-			parentRefs: [{name: %s, namespace: %s}], hostnames: [route.shop.localhost], rules: [{backendRefs: [{name: api, port: 81}]}]}}`,
+			parentRefs: [{name: %s, namespace: %s}], hostnames: [route.shop.localhost],
+			rules: [{backendRefs: [{name: api, port: 81}]}]}}`,
 					e.text("gatewayName"),
 					e.text("gatewayNamespace"),
 				),

@@ -88,10 +88,15 @@ func TestE2EChangesInPlace(t *testing.T) {
 	requireIntact, created := s.markWorkloads(name), s.state("cluster")
 	bootTime := func() string { return h.inspect(name, "{{.State.StartedAt}}") }
 	booted := bootTime()
-	metricsServer := func() string { return h.get(name, "deployment/metrics-server", ".kind", "--namespace=kube-system") }
+	metricsServer := func() string {
+		return h.get(name, "deployment/metrics-server", ".kind", "--namespace=kube-system")
+	}
 
 	h.step("other spellings and what is true already are no change", func(t *testing.T) {
-		inputs["memory"], inputs["kubernetesVersion"], inputs["cpus"], inputs["ports"] = 3072, oldRelease[1:], 2, []string{}
+		inputs["memory"] = 3072
+		inputs["kubernetesVersion"] = oldRelease[1:]
+		inputs["cpus"] = 2
+		inputs["ports"] = []string{}
 		require.Empty(t, s.preview("--refresh"))
 	})
 	h.step("with nothing set, it has containerd and kindnet, and can grow", func(t *testing.T) {

@@ -63,7 +63,8 @@ func TestLongMachineChange(t *testing.T) {
 	container := func() string { return h.inspect(name, "{{.Id}} {{.State.StartedAt}}") }
 
 	h.step("a pruned container comes back as minikube made it, with its network", func(t *testing.T) {
-		const settings = "{{json .HostConfig}} {{json .Config.ExposedPorts}} {{.Config.Env}} {{.Config.Hostname}} {{.Config.Image}}"
+		const settings = "{{json .HostConfig}} {{json .Config.ExposedPorts}} " +
+			"{{.Config.Env}} {{.Config.Hostname}} {{.Config.Image}}"
 		before := h.inspect(name, settings)
 		h.run("docker", "exec", name, "sync")
 		h.run("docker", "stop", name)
@@ -101,7 +102,8 @@ func TestLongMachineChange(t *testing.T) {
 		}
 		require.Regexp(
 			t,
-			`(?s)cpus: 4000 is more.*listenAddress: this host does not.*memory: .* is more.*mountString: the folder.*ports: the host's port \d+/tcp is in use`,
+			`(?s)cpus: 4000 is more.*listenAddress: this host does not.*memory: .* is more.*`+
+				`mountString: the folder.*ports: the host's port \d+/tcp is in use`,
 			s.fails("preview"),
 		)
 		s.resource("cluster")["properties"] = inputs
@@ -170,7 +172,8 @@ func TestFaultsInMachineChange(t *testing.T) {
 	}
 
 	for i, point := range []string{
-		"Stopping the cluster", "Saving the files of the node", "Making a new container", "Preparing Kubernetes", "Running docker rm",
+		"Stopping the cluster", "Saving the files of the node", "Making a new container",
+		"Preparing Kubernetes", "Running docker rm",
 	} {
 		f := killingFaults[i%len(killingFaults)]
 		h.step(fmt.Sprintf("%s at %s", f.name, point), func(t *testing.T) {

@@ -64,8 +64,10 @@ func TestNodesByDefault(t *testing.T) {
 	useClaim := func(node, script string) string {
 		pod := "claim-" + strconv.FormatInt(time.Now().UnixMilli(), 36)
 		h.kubectl(name, "run", pod, "--image", webImage, "--restart=Never", "--overrides", fmt.Sprintf(`{"spec": {
-			"nodeName": %q, "securityContext": {"runAsUser": 1234}, "volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}],
-			"containers": [{"name": "main", "image": %q, "command": ["sh", "-c", %q], "volumeMounts": [{"name": "data", "mountPath": "/data"}]}]}}`,
+			"nodeName": %q, "securityContext": {"runAsUser": 1234},
+			"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}],
+			"containers": [{"name": "main", "image": %q, "command": ["sh", "-c", %q],
+				"volumeMounts": [{"name": "data", "mountPath": "/data"}]}]}}`,
 			node, webImage, script))
 		h.eventually(pod+" ends", func() bool {
 			return slices.Contains([]string{"Succeeded", "Failed"}, h.get(name, "pod/"+pod, ".status.phase"))
@@ -86,7 +88,8 @@ func TestNodesByDefault(t *testing.T) {
 	h.step("a claim's data follows its pod", func(t *testing.T) {
 		h.kubectl(name, "apply", "--filename", h.write(
 			"claim.yaml",
-			"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}",
+			"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, "+
+				"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}",
 		))
 		require.Empty(t, useClaim(second, "echo precious >/data/file"))
 		require.Equal(t, "precious", useClaim(name, "cat /data/file"))
@@ -162,9 +165,8 @@ func TestNodesLifecycle(t *testing.T) {
 			}},
 		}
 		s.inputs("claim")["spec"].(object)["storageClassName"] = "manual"
-		s.resource("web")["properties"].(object)["spec"].(object)["template"].(object)["spec"].(object)["nodeSelector"] = object{
-			"kubernetes.io/hostname": third,
-		}
+		pod := s.inputs("web")["spec"].(object)["template"].(object)["spec"].(object)
+		pod["nodeSelector"] = object{"kubernetes.io/hostname": third}
 		s.up()
 		requireIntact := s.markWorkloads(name)
 		inputs["nodes"] = 2

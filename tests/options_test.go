@@ -260,7 +260,8 @@ func TestE2ECorePreviewChecks(t *testing.T) {
 	})
 	printed := s.fails("preview")
 	for _, expected := range []string{
-		`did you mean "metrics-server"`, `did you mean "metallb"`, "another cluster's node", "below the minimum", "remove staticIp, or keep nodes at 1", "dockerEnv",
+		`did you mean "metrics-server"`, `did you mean "metallb"`, "another cluster's node",
+		"below the minimum", "remove staticIp, or keep nodes at 1", "dockerEnv",
 	} {
 		require.Contains(t, printed, expected)
 	}

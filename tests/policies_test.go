@@ -19,7 +19,8 @@ const policyEngine = `
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: engine, namespace: policy}, data: {tls.crt: %[2]s, tls.key: %[3]s}}
 ---
-{apiVersion: v1, kind: Service, metadata: {name: engine, namespace: policy}, spec: {selector: {app: engine}, ports: [{port: 443, targetPort: 8443}]}}
+{apiVersion: v1, kind: Service, metadata: {name: engine, namespace: policy},
+  spec: {selector: {app: engine}, ports: [{port: 443, targetPort: 8443}]}}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -51,7 +52,8 @@ webhooks:
     clientConfig: {caBundle: %[1]s, service: {namespace: policy, name: engine, path: /validate}}
     namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [policy]}]}
     rules:
-      - {operations: [CREATE, UPDATE], apiGroups: ["", apps], apiVersions: ["*"], resources: [pods, deployments, daemonsets, configmaps]}
+      - {operations: [CREATE, UPDATE], apiGroups: ["", apps], apiVersions: ["*"],
+         resources: [pods, deployments, daemonsets, configmaps]}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

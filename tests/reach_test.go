@@ -114,8 +114,10 @@ func TestE2EReach(t *testing.T) {
 		h.kubectl(name, "apply", "--filename", h.write("kept.yaml", `
 {apiVersion: v1, kind: Service, metadata: {name: kept}, spec: {clusterIP: None, ports: [{name: http, port: 8000}]}}
 ---
-{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: kept, labels: {kubernetes.io/service-name: kept}}, addressType: IPv4,
-  ports: [{name: http, port: 80}], endpoints: [{addresses: [`+h.get(name, "pods", ".items[*].status.podIP", "--selector=app=web")+`]}]}`))
+{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice,
+  metadata: {name: kept, labels: {kubernetes.io/service-name: kept}}, addressType: IPv4,
+  ports: [{name: http, port: 80}],
+  endpoints: [{addresses: [`+h.get(name, "pods", ".items[*].status.podIP", "--selector=app=web")+`]}]}`))
 		s.addForward("kept", "http")["service"] = "svc/kept"
 		s.up()
 		require.Regexp(t, "^web-", page(s.url("kept")))
@@ -362,7 +364,9 @@ func TestLongReach(t *testing.T) {
 	s.outputs["url"] = "${to-inner.url}"
 	h.step("it follows a replacement onto another network, with its URL known", func(t *testing.T) {
 		s.up()
-		inputs["dnsDomain"], inputs["loadBalancer"], inputs["loadBalancerRange"] = "other.test", true, "192.168.77.224/27"
+		inputs["dnsDomain"] = "other.test"
+		inputs["loadBalancer"] = true
+		inputs["loadBalancerRange"] = "192.168.77.224/27"
 		require.Equal(t, "update", s.preview()["to-inner"])
 		require.NotContains(t, s.pulumi("preview"), "url:")
 		s.up()

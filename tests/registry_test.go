@@ -338,7 +338,10 @@ func TestE2ERegistryExample(t *testing.T) {
 		require.Regexp(t, "holds 2 images; set name to one of .*greeter:v1", s.fails("preview"))
 
 		for want, source := range map[string][]object{
-			"first":  {{"name": "localhost:5001/greeter:v1@" + digest}, {"archive": several, "name": "localhost:5001/greeter:v1"}},
+			"first": {
+				{"name": "localhost:5001/greeter:v1@" + digest},
+				{"archive": several, "name": "localhost:5001/greeter:v1"},
+			},
 			"second": {{"archive": oci}},
 		} {
 			for i, inputs := range source {

@@ -157,7 +157,8 @@ func TestFaultsSafeguards(t *testing.T) {
 	for way, force := range map[string]func(){
 		"a taint": func() { s.pulumi("state", "taint", s.state("cluster").URN) },
 		"replaceOnChanges": func() {
-			inputs["waitTimeout"], s.resource("cluster")["options"] = "7m", object{"replaceOnChanges": []string{"waitTimeout"}}
+			inputs["waitTimeout"] = "7m"
+			s.resource("cluster")["options"] = object{"replaceOnChanges": []string{"waitTimeout"}}
 		},
 	} {
 		h.step(way+" replaces", func(t *testing.T) {
@@ -225,7 +226,9 @@ func TestFaultsInReplacement(t *testing.T) {
 	requireIntact, id := h.markNode(name), s.clusterID()
 
 	h.step("plugin killed between stopping the kubelet and the pods", func(t *testing.T) {
-		kubelet := func() string { return h.run("docker", "exec", name, "sh", "-c", "systemctl is-active kubelet || true") }
+		kubelet := func() string {
+			return h.run("docker", "exec", name, "sh", "-c", "systemctl is-active kubelet || true")
+		}
 		s.extraEnv = []string{s.dockerShim(`*"crictl stop"*) while kill -0 $PPID; do sleep 0.1; done; exit 1 ;;`)}
 		inputs["dnsDomain"] = "second.test"
 		s.interrupt(fault{cause: pluginKilled.cause, strike: func(s *stack, cluster string, cli int) func() {
@@ -242,7 +245,8 @@ func TestFaultsInReplacement(t *testing.T) {
 		requireIntact()
 	})
 	for i, point := range []string{
-		"Stopping the cluster", "Saving the files of the node", "Moving the data of the node", "Running docker volume rm",
+		"Stopping the cluster", "Saving the files of the node", "Moving the data of the node",
+		"Running docker volume rm",
 		"Creating docker container", "Waiting, because",
 	} {
 		f := killingFaults[i%len(killingFaults)]

@@ -86,7 +86,8 @@ func TestE2ENothingIsLost(t *testing.T) {
 		program := func(properties string) {
 			h.write(
 				"twin/safety/Pulumi.yaml",
-				"{name: safety, runtime: yaml, resources: {cluster: {type: 'minikube:Cluster', properties: "+properties+"}}}",
+				"{name: safety, runtime: yaml, "+
+					"resources: {cluster: {type: 'minikube:Cluster', properties: "+properties+"}}}",
 			)
 		}
 		program("{}")
@@ -131,7 +132,8 @@ func TestE2ENothingIsLost(t *testing.T) {
 			webImage,
 			"--overrides",
 			`{"spec": {"volumes": [{"name": "etc", "hostPath": {"path": "/etc"}}],
-			"containers": [{"name": "greedy", "image": "`+webImage+`", "volumeMounts": [{"name": "etc", "mountPath": "/host"}]}]}}`,
+			"containers": [{"name": "greedy", "image": "`+webImage+`",
+				"volumeMounts": [{"name": "etc", "mountPath": "/host"}]}]}}`,
 		)
 		require.Contains(t, s.fails("preview"), "the pod default/greedy writes to the node's /etc")
 		h.kubectl(name, "delete", "pod/greedy", "--now")
@@ -235,7 +237,10 @@ func TestFaultsInASaveBesideOthers(t *testing.T) {
 			server := h.apiServerFlags(name)
 			h.eventually(
 				"the stop script has ended",
-				func() bool { _, err := h.try("docker", "exec", name, "pgrep", "-f", "crictl stop"); return err != nil },
+				func() bool {
+					_, err := h.try("docker", "exec", name, "pgrep", "-f", "crictl stop")
+					return err != nil
+				},
 			)
 			require.Equal(t, server, h.apiServerFlags(name))
 			requireWhole()

@@ -31,7 +31,10 @@ func (h *host) newShop(folder, cluster string) *shop {
 	var program program
 	require.NoError(h.t, yaml.Unmarshal([]byte(h.read(filepath.Join(source, "Pulumi.yaml"))), &program))
 	s := &shop{stack: h.newStack(folder), cluster: cluster, rows: []string{"apples"}}
-	s.resources, s.config, s.variables, s.outputs = program.Resources, program.Config, program.Variables, program.Outputs
+	s.resources = program.Resources
+	s.config = program.Config
+	s.variables = program.Variables
+	s.outputs = program.Outputs
 	s.inputs("dev")["clusterName"] = cluster
 	s.resources["forward"] = object{
 		"type":       "minikube:Forward",
@@ -105,7 +108,8 @@ func (s *shop) apply(flags ...string) string {
 }
 
 // dishonestStatus matches a raw error on a row of ours, or a status that has outlived its step.
-const dishonestStatus = `minikube:index:\w+ .*(connection refused|no route to host|ated \(\S+\) +(Wait|Start|Stop|Writ|minikube))`
+const dishonestStatus = `minikube:index:\w+ .*(connection refused|no route to host|` +
+	`ated \(\S+\) +(Wait|Start|Stop|Writ|minikube))`
 
 // TestE2ECoreShop follows docs/daily-development.md.
 func TestE2ECoreShop(t *testing.T) {
@@ -307,7 +311,9 @@ func TestRecipeTable(t *testing.T) {
 			s.run("docker", "rm", "--force", s.cluster)
 			s.minikube(s.cluster, "delete")
 		}},
-		{name: "replaced", erases: true, happen: func(s *shop) { s.inputs("dev")["dnsDomain"] = fmt.Sprintf("edit%d.test", s.edits) }},
+		{name: "replaced", erases: true, happen: func(s *shop) {
+			s.inputs("dev")["dnsDomain"] = fmt.Sprintf("edit%d.test", s.edits)
+		}},
 	} {
 		t.Run(event.name, func(t *testing.T) {
 			h := newHost(t)

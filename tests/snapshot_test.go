@@ -44,16 +44,21 @@ func (h *host) listSnapshot(path, node string) string {
 
 // byHand is what no controller would bring to another node: a bare pod, a volume that is tied to the node, and a token.
 const byHand = `
-{apiVersion: v1, kind: PersistentVolume, metadata: {name: tied}, spec: {capacity: {storage: 1Mi}, accessModes: [ReadWriteOnce], storageClassName: tied,
-  local: {path: /mnt/data}, nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [%s]}]}]}}}}
+{apiVersion: v1, kind: PersistentVolume, metadata: {name: tied},
+  spec: {capacity: {storage: 1Mi}, accessModes: [ReadWriteOnce], storageClassName: tied,
+  local: {path: /mnt/data}, nodeAffinity: {required: {nodeSelectorTerms:
+    [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [%s]}]}]}}}}
 ---
-{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: tied}, spec: {accessModes: [ReadWriteOnce], storageClassName: tied, resources: {requests: {storage: 1Mi}}}}
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: tied},
+  spec: {accessModes: [ReadWriteOnce], storageClassName: tied, resources: {requests: {storage: 1Mi}}}}
 ---
 {apiVersion: v1, kind: Pod, metadata: {name: bare}, spec: {terminationGracePeriodSeconds: 1, nodeSelector: {team: blue},
   volumes: [{name: data, persistentVolumeClaim: {claimName: tied}}],
-  containers: [{name: bare, image: "%s", imagePullPolicy: Never, command: [sleep, 1d], volumeMounts: [{name: data, mountPath: /data}]}]}}
+  containers: [{name: bare, image: "%s", imagePullPolicy: Never, command: [sleep, 1d],
+    volumeMounts: [{name: data, mountPath: /data}]}]}}
 ---
-{apiVersion: v1, kind: Secret, type: kubernetes.io/service-account-token, metadata: {name: token, annotations: {kubernetes.io/service-account.name: default}}}
+{apiVersion: v1, kind: Secret, type: kubernetes.io/service-account-token,
+  metadata: {name: token, annotations: {kubernetes.io/service-account.name: default}}}
 `
 
 func (h *host) token(cluster string) string {
@@ -132,7 +137,8 @@ func TestE2ESnapshot(t *testing.T) {
 
 		// A further node would join by these.
 		joining := other.run("docker", "exec", restored, "sh", "-c", `PATH=$(echo /var/lib/minikube/binaries/*):$PATH
-			$(kubeadm token create --print-join-command | sed 's/ join / join phase preflight /') --ignore-preflight-errors=all 2>&1`)
+			$(kubeadm token create --print-join-command | sed 's/ join / join phase preflight /') \
+				--ignore-preflight-errors=all 2>&1`)
 		require.Contains(t, joining, "Reading configuration from")
 
 		now := r.state("cluster")
@@ -295,7 +301,11 @@ func TestFaultsSnapshot(t *testing.T) {
 	}
 
 	for i, f := range append(killingFaults, processFaults[4]) {
-		point := []string{"Writing the snapshot", "Writing the snapshot", "Stopping the cluster's pods", "Starting the cluster's pods again"}[i]
+		points := []string{
+			"Writing the snapshot", "Writing the snapshot",
+			"Stopping the cluster's pods", "Starting the cluster's pods again",
+		}
+		point := points[i]
 		h.step(f.name+" in save at "+point, func(t *testing.T) {
 			before := h.digestOf(path)
 			saving["triggers"] = []int{i}
@@ -333,7 +343,11 @@ func TestFaultsSnapshot(t *testing.T) {
 		h.requireGone(restored)
 	}
 	for i, f := range append(killingFaults, processFaults[1]) {
-		point := []string{"Unpacking the snapshot", "Giving the node the snapshot's data", "Verifying Kubernetes", "Booting up control plane"}[i]
+		points := []string{
+			"Unpacking the snapshot", "Giving the node the snapshot's data",
+			"Verifying Kubernetes", "Booting up control plane",
+		}
+		point := points[i]
 		h.step(f.name+" in restore at "+point, func(*testing.T) {
 			r.interrupt(f, restored, point, "up")
 			requireRestored()

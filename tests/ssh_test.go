@@ -33,7 +33,8 @@ func TestE2ESSHDriver(t *testing.T) {
 		tar -I lz4 -C /var -xf /cache/preloaded-tarball/*-`+newRelease+`-containerd-*
 		ln -s /bin/true /usr/local/bin/apt-get
 		# Debian's client wakes the daemon even for its version, before minikube has configured it.
-		printf '#!/bin/sh\n[ "$1" != --version ] || export DOCKER_HOST=unix:///none\nexec /usr/bin/docker "$@"\n' >/usr/local/bin/docker
+		printf '#!/bin/sh\n[ "$1" != --version ] || export DOCKER_HOST=unix:///none\nexec /usr/bin/docker "$@"\n' \
+			>/usr/local/bin/docker
 		chmod +x /usr/local/bin/docker
 		systemctl start docker`)
 
@@ -47,7 +48,8 @@ func TestE2ESSHDriver(t *testing.T) {
 		"cacheImages":       false,
 		"containerRuntime":  "containerd",
 		"extraConfig": []string{
-			"kubeadm.ignore-preflight-errors=SystemVerification,FileContent--proc-sys-net-bridge-bridge-nf-call-iptables",
+			"kubeadm.ignore-preflight-errors=SystemVerification," +
+				"FileContent--proc-sys-net-bridge-bridge-nf-call-iptables",
 			"apiserver.audit-policy-file=/etc/audit/policy.yaml",
 			"apiserver.audit-log-path=-",
 		},

@@ -85,7 +85,10 @@ func TestE2EATemplateInTheAction(t *testing.T) {
 	})
 	h.step("it refuses bad inputs", func(t *testing.T) {
 		for _, c := range [][2]string{
-			{"INPUT_STACK=dev", "has an encryptionsalt"}, {"INPUT_STACK=a; touch x", "stack: must be"}, {"INPUT_SNAPSHOT=a", "cache-key: is needed"}, {"INPUT_WORK_DIR=.", "work-dir: has no"},
+			{"INPUT_STACK=dev", "has an encryptionsalt"},
+			{"INPUT_STACK=a; touch x", "stack: must be"},
+			{"INPUT_SNAPSHOT=a", "cache-key: is needed"},
+			{"INPUT_WORK_DIR=.", "work-dir: has no"},
 		} {
 			_, printed, err := e.action("up", c[0])
 			require.Error(t, err)

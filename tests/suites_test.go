@@ -134,7 +134,8 @@ func (r *suiteRun) assertNothingLeft(printed string) {
 	r.t.Helper()
 	assert.Equal(r.t, r.engineBefore, r.engineObjects(), printed)
 	for _, pattern := range []string{
-		"tmp/test-stack-*", "testing/*.snapshot*", "testing/Pulumi.test-*", ".minikube/profiles/*", ".minikube/machines/*/*",
+		"tmp/test-stack-*", "testing/*.snapshot*", "testing/Pulumi.test-*",
+		".minikube/profiles/*", ".minikube/machines/*/*",
 	} {
 		left, err := filepath.Glob(r.inHost(pattern))
 		require.NoError(r.t, err)

@@ -26,7 +26,10 @@ func (f *fake) engine(ctx context.Context, line []string, stdin io.Reader, stdou
 	if script := slices.IndexFunc(line, isClaimsScript); script >= 0 {
 		// The line ends in: MACHINE bash -c SCRIPT bash ARGS…
 		machine, args := line[script-3], line[script+2:]
-		return cmp.Or(f.claims(machine, args, stdin, stdout), ctx.Err())
+		if err := f.claims(machine, args, stdin, stdout); err != nil {
+			return err
+		}
+		return ctx.Err()
 	}
 	var input []byte
 	if stdin != nil {
@@ -151,7 +154,8 @@ func (s *fakeService) inspect(name string) container.Container {
 	c.Config.Labels = s.labels
 	c.Config.Image = s.image
 	c.State.Running = true
-	if published := strings.Split(s.port, ":"); s.port != "" {
+	if s.port != "" {
+		published := strings.Split(s.port, ":")
 		c.NetworkSettings.Ports = map[string][]container.PortBinding{published[2] + "/tcp": {{HostPort: published[1]}}}
 	}
 	c.HostConfig.PortBindings = c.NetworkSettings.Ports

@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -70,7 +69,10 @@ func (w *fakeWorker) perform(ctx context.Context) (result string, err error) {
 	case job.Shell:
 		if j.Upload != "" {
 			upload, err := os.ReadFile(j.Upload)
-			return "", cmp.Or(err, w.f.feed(j.Machine, j.Command[2], j.Command[4:], upload))
+			if err != nil {
+				return "", err
+			}
+			return "", w.f.feed(j.Machine, j.Command[2], j.Command[4:], upload)
 		}
 		return w.f.shell(j.Machine, j.Command[2], j.Command[4:])
 	case job.Status:

@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"cmp"
 	"encoding/json"
 	"os"
 	"strings"
@@ -18,7 +17,8 @@ func (s *stack) asFormat1(former inputs) {
 	path := s.site.Home.ProfilePath("ours", home.RecordFile)
 	var record inputs
 	data, err := os.ReadFile(path)
-	require.NoError(s.t, cmp.Or(err, json.Unmarshal(data, &record)))
+	require.NoError(s.t, err)
+	require.NoError(s.t, json.Unmarshal(data, &record))
 	record["format"] = 1
 	pools, _ := record["pools"].(inputs)
 	for name, value := range former {

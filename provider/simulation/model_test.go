@@ -93,7 +93,8 @@ func (h *history) round() {
 	for range 1 + h.random.IntN(3) {
 		h.changeProgram()
 	}
-	if err := h.checkedUp(h.someFault()); h.struck == "" {
+	err := h.checkedUp(h.someFault())
+	if h.struck == "" {
 		require.NoError(h.t, err)
 	} else {
 		if h.oneIn(3) {

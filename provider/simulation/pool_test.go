@@ -162,7 +162,8 @@ func TestAPoolsNewSizeKeepsItsDataWhereThatIsAVolume(t *testing.T) {
 		s.upTo(nil)
 		planted, first := s.mark(), *s.nodes["ours"]
 		s.pool.Memory = options.Value{"3072mb"}
-		if shown := s.upTo(nil); s.inputs["driver"] == otherDriver {
+		shown := s.upTo(nil)
+		if s.inputs["driver"] == otherDriver {
 			require.Equal(t, preview{pool: replacement}, shown)
 		} else {
 			require.Equal(t, preview{pool: update}, shown)

@@ -284,7 +284,10 @@ func (s *stack) delete(ctx context.Context, h *held) error {
 		return nil
 	}
 	request := p.DeleteRequest{Urn: s.urnOf(h.kind), ID: h.id, Properties: h.outputs, OldInputs: h.inputs}
-	return cmp.Or(s.plugin.Delete(ctx, request), ctx.Err())
+	if err := s.plugin.Delete(ctx, request); err != nil {
+		return err
+	}
+	return ctx.Err()
 }
 
 // deleteOne returns the step that deletes a resource, if the state has it.

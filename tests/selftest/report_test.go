@@ -18,6 +18,7 @@ func TestTheReportHoldsNothingOfTheUsersOwn(t *testing.T) {
 	require.Contains(
 		t,
 		printed,
-		`| Create | **failed**: via http://[hidden]proxy.test \| in SCRATCH/log and ~/.kube with [hidden] | 0 |`+"\n| Stop | not run | |",
+		`| Create | **failed**: via http://[hidden]proxy.test \| in SCRATCH/log and ~/.kube with [hidden] | 0 |`+
+			"\n| Stop | not run | |",
 	)
 }

@@ -49,7 +49,7 @@ func newScratch(ctx context.Context, name, driver, runtime string) (*scratch, er
 	s := &scratch{folder: folder, name: name}
 	s.outputs.Driver = driver
 	s.inputs = object{"clusterName": s.name, "driver": driver, "containerRuntime": runtime, "memory": "2200mb"}
-	// The user's settings and certificate authorities are copied, and only the downloads are shared.
+	// The user's settings and CAs are copied, and only the downloads are shared.
 	for _, kept := range []string{"config", "certs"} {
 		if err := os.CopyFS(s.inHome(kept), os.DirFS(filepath.Join(own, kept))); err != nil &&
 			!errors.Is(err, os.ErrNotExist) {
@@ -124,7 +124,10 @@ func (s *scratch) up(ctx context.Context, changes object, want string) error {
 		return err
 	}
 	printed, err := s.pulumi(ctx, "stack", "output", "--json", "--show-secrets")
-	if err := cmp.Or(err, json.Unmarshal(printed, &s.outputs)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(printed, &s.outputs); err != nil {
 		return err
 	}
 	if s.inputs["running"] == false {
@@ -141,7 +144,10 @@ func (s *scratch) up(ctx context.Context, changes object, want string) error {
 func (s *scratch) expect(ctx context.Context, want string) error {
 	var plan struct{ ChangeSummary map[string]int }
 	printed, err := s.pulumi(ctx, "preview", "--json")
-	if err := cmp.Or(err, json.Unmarshal(printed, &plan)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(printed, &plan); err != nil {
 		return err
 	}
 	if plan.ChangeSummary[want] == 0 || want == "same" && len(plan.ChangeSummary) > 1 {

@@ -119,7 +119,9 @@ func (s *scratch) destroy(ctx context.Context) error {
 	}
 	var failure error
 	for kind, listing := range map[string][]string{
-		"a container": {"ps", "--all", "--format", "{{.Names}}"}, "a volume": {"volume", "ls", "--quiet"}, "a network": {"network", "ls", "--format", "{{.Name}}"},
+		"a container": {"ps", "--all", "--format", "{{.Names}}"},
+		"a volume":    {"volume", "ls", "--quiet"},
+		"a network":   {"network", "ls", "--format", "{{.Name}}"},
 	} {
 		if !s.onContainers() {
 			break

@@ -21,7 +21,8 @@ const (
 	podLimit     = 4 * time.Minute
 )
 
-const claimManifest = `{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}`
+const claimManifest = `{metadata: {name: data}, ` +
+	`spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}`
 
 // Once DNS answers, it serves a word that it made at its first start, and one of this start.
 const deploymentManifest = `

@@ -38,7 +38,9 @@ func (e engine) serve(socket string) error {
 		return err
 	}
 	proxy := &httputil.ReverseProxy{
-		Rewrite:        func(request *httputil.ProxyRequest) { request.SetURL(&url.URL{Scheme: "http", Host: "docker"}) },
+		Rewrite: func(request *httputil.ProxyRequest) {
+			request.SetURL(&url.URL{Scheme: "http", Host: "docker"})
+		},
 		Transport:      e.transport,
 		FlushInterval:  -1,
 		ModifyResponse: describeAsDesktop,

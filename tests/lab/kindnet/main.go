@@ -22,7 +22,8 @@ const (
 	configFile = "/etc/cni/net.d/10-kindnet.conflist"
 	config     = `{"cniVersion": "0.3.1", "name": "kindnet", "plugins": [
   {"type": "ptp", "ipMasq": false, "mtu": %d, "ipam": {
-    "type": "host-local", "dataDir": "/run/cni-ipam-state", "routes": [{"dst": "0.0.0.0/0"}], "ranges": [[{"subnet": %q}]]}},
+    "type": "host-local", "dataDir": "/run/cni-ipam-state",
+    "routes": [{"dst": "0.0.0.0/0"}], "ranges": [[{"subnet": %q}]]}},
   {"type": "portmap", "capabilities": {"portMappings": true}}]}
 `
 	masquerade = `ensure() { iptables -w -t nat -C "$@" 2>/dev/null || iptables -w -t nat -A "$@"; }
