@@ -29,7 +29,7 @@ const Name = "minikube"
 
 const repository = "github.com/pulumi-minikube/pulumi-minikube"
 
-// allResources lists the provider's resources. A new resource needs one line here.
+// allResources lists the provider's resources. docs/internals/extending.md says how to add one.
 func allResources(config *instance.Config) []protocol.Definition {
 	return []protocol.Definition{
 		cluster.Define(config),

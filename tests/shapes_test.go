@@ -203,7 +203,7 @@ func (s *wholeStack) testRemoteRefusals(t *testing.T) {
 	}
 	require.Contains(t, s.fails("preview"), "mounts: the container engine is on another host")
 	delete(s.inputs("cluster"), "mounts")
-	require.Contains(t, s.fails("preview"), "give a domain that leads there, such as shop.test")
+	require.Contains(t, s.fails("preview"), "give a domain that resolves to it, such as shop.test")
 	s.listeners["edge"]["domain"] = "shop.test"
 
 	s.addHostService("api", 80, 8080)

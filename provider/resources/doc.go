@@ -1,8 +1,8 @@
 // Package resources has no code. The packages below it turn Pulumi's calls into operations of provider/internal.
 //
-// Each resource has a package: cluster, nodepool, image, forward, ingress, registry, snapshot and restore. Such a
-// package has the resource's inputs (Args), its outputs (State), and a function Define, which provider.go calls. Where
-// the real work is done by the package of the same name in internal/features, that is imported as "feature".
+// Each resource has a package of its name. That package has the resource's inputs (Args), its outputs (State), and a
+// function Define, which provider.go calls. Where the real work is done by the package of the same name in
+// internal/features, that is imported as "feature".
 //
 // The other packages hold what resources share:
 //
@@ -11,5 +11,6 @@
 //   - attachment finds the cluster that a resource is on.
 //   - follower is the whole lifecycle of a resource that moves with its cluster, such as Forward.
 //   - hostport checks the inputs of a resource that listens on a port of the host.
+//   - servicename reads the inputs that name a Kubernetes Service.
 //   - backup reads and checks the inputs that Snapshot and Restore both have.
 package resources

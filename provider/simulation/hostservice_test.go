@@ -142,7 +142,7 @@ func TestAHostServiceFailsIfKubeProxyDoesNotFollow(t *testing.T) {
 		s.plane().proxyIsStuck = true
 		s.others[hostServiceKind] = hostServiceOf("api")
 		_, err := s.up(nil)
-		require.ErrorContains(t, err, "the node ours does not lead the Service default/api to the host")
+		require.ErrorContains(t, err, "the node ours does not route the Service default/api to the host")
 		require.Equal(t, []string{podAddress}, s.plane().endpointsOf("api"))
 		require.Empty(t, s.hostServiceContainers())
 

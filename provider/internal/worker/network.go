@@ -21,7 +21,7 @@ type homeAddresses struct {
 	// firstNode is the address of the cluster's first node, and own is that of the node itself. Each is the zero Addr
 	// until that node has run.
 	firstNode, own netip.Addr
-	// reserved are the addresses of other nodes and of load balancers, which no container need have at the moment.
+	// reserved are the addresses of other nodes and of load balancers, even if no container has them now.
 	reserved []netipx.IPRange
 }
 
@@ -36,6 +36,7 @@ func addressesInHome(cluster, machine string) homeAddresses {
 		known.reserved = append(known.reserved, profile.BalancerRange())
 		for _, n := range profile.Nodes {
 			address, _ := netip.ParseAddr(n.IP)
+			// The first node is named after its cluster.
 			if profile.Machine(n) == cluster {
 				known.firstNode = address
 			}
@@ -83,18 +84,18 @@ func joinNetwork(ctx context.Context, client container.Client, node *kic.Config,
 
 // chooseAddress returns the declared address, the one that the node has had, minikube's choice, or a spare one.
 func chooseAddress(network *container.Network, node *kic.Config, known homeAddresses) netip.Addr {
-	usual := network.NodeAddress(driver.IndexFromMachineName(node.MachineName), node.StaticIP)
+	preferred := network.NodeAddress(driver.IndexFromMachineName(node.MachineName), node.StaticIP)
 	if node.StaticIP != "" {
-		return usual
+		return preferred
 	}
 	if network.Subnet.Contains(known.own) {
 		return known.own
 	}
 
-	holder := network.HolderOf(usual)
+	holder := network.HolderOf(preferred)
 	isFree := holder == "" || machines.NodeOf(holder) == node.MachineName
-	if isFree && !known.isReserved(usual) {
-		return usual
+	if isFree && !known.isReserved(preferred) {
+		return preferred
 	}
-	return cmp.Or(network.SpareNodeAddress(known.isReserved), usual)
+	return cmp.Or(network.SpareNodeAddress(known.isReserved), preferred)
 }

@@ -13,8 +13,7 @@ import (
 	"github.com/pulumi-minikube/pulumi-minikube/provider/resources/protocol"
 )
 
-// anyNodeCount is passed to snapshot.CheckCluster in place of the real count. Only the snapshot of a whole cluster is
-// limited to one node.
+// anyNodeCount always passes snapshot.CheckCluster's limit of one node, which does not apply to claims.
 const anyNodeCount = 1
 
 // CheckClaimsInPreview refuses a cluster whose claims can't be saved or restored, and any of the named claims that

@@ -63,7 +63,7 @@ func patchSchema(spec *schema.PackageSpec) {
 		addEnum(spec, enum)
 	}
 
-	// getCluster returns the resource's State, so it always has that list too.
+	// nodeList is always present, in the resource's outputs and in getCluster's result.
 	protocol.RequireList(spec, Token, "nodeList")
 	result := spec.Functions[getClusterToken].ReturnType.ObjectTypeSpec
 	result.Required = append(result.Required, "nodeList")

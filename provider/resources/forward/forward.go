@@ -118,7 +118,8 @@ func (d *desired) Drift(ctx context.Context, cluster *observe.Cluster) (string, 
 	if err != nil {
 		return "", err
 	}
-	// Only an update can change an output. It waits for a running cluster, since on a stopped one it removes the relay.
+	// Only an update can change an output. We ask for one only while the cluster runs, because an update on a stopped
+	// cluster removes the relay.
 	if d.prior.Host != host && cluster.API != nil {
 		return "its output host is missing or out of date", nil
 	}

@@ -1,4 +1,4 @@
-// Package hostservice is the HostService resource, which leads a Service to a process on the host.
+// Package hostservice is the HostService resource, which routes a Service to a process on the host.
 package hostservice
 
 import (

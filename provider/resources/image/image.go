@@ -26,8 +26,8 @@ const Token = "minikube:index:Image"
 // Image is the resource. Its ID is a random token, by which the cluster's record tells it from its replacement.
 type Image struct {
 	config *instance.Config
-	// oldSources has the source so far of each resource that this run has diffed. By it a create can tell whether it is
-	// a replacement, and whether the user has edited the source.
+	// oldSources holds the previous source of each resource that this run has diffed. A create uses it to tell whether
+	// it is a replacement, and whether the user has edited the source.
 	oldSources instance.Notes[*feature.Source]
 	// policyAdvice keeps a run with many new images from repeating the same advice.
 	policyAdvice sync.Once

@@ -37,7 +37,8 @@ func (args *Args) Annotate(a infer.Annotator) {
 		"change of `triggers` does so, and the file need not exist until then. Default: `true`.")
 }
 
-// waitsForTriggers reports whether the program has turned the restore at creation off. An unknown input may not have.
+// waitsForTriggers reports whether the program has turned the restore at creation off. It returns false while
+// onCreate is unknown.
 func (args Args) waitsForTriggers(call *protocol.Call) bool {
 	return !call.Unknown("onCreate") && args.OnCreate != nil && !*args.OnCreate
 }

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	keptMessage = "Nothing is saved, since its path has a snapshot. To save over that file, change triggers"
+	keptMessage = "Nothing is saved, since a snapshot exists at its path. To save over that file, change triggers"
 
 	encryptingWarning = "The file at its path is encrypted with the new passphrase, and keeps its data. " +
 		"Whatever reads that file needs this passphrase from now on"
@@ -79,6 +79,7 @@ func (j saveJob) checkCluster(ctx context.Context) error {
 		return backup.CheckClaimsInPreview(ctx, j.destination, j.claims)
 	}
 
+	// The same run may add nodes, through the Cluster's own inputs or through a NodePool.
 	if j.destination.Run.Grows(j.destination.Ref.Name) {
 		return errors.New("a snapshot needs a cluster of one node, and this one gets more")
 	}
@@ -120,12 +121,12 @@ func (j saveJob) previewFile(ctx context.Context) error {
 
 // previewKeep checks the file that the path has, and says what would happen to it.
 func (j saveJob) previewKeep(ctx context.Context) error {
-	hasPassphrase, err := j.checkExistingFile(ctx)
+	passphraseMatches, err := j.checkExistingFile(ctx)
 	if err != nil && !awaitsPassphrase(ctx, err) {
 		return err
 	}
 
-	if hasPassphrase || protocol.CallOf(ctx).Unknown("passphrase") {
+	if passphraseMatches || protocol.CallOf(ctx).Unknown("passphrase") {
 		protocol.Log(ctx).Info(keptMessage)
 		return nil
 	}
@@ -154,7 +155,7 @@ func (j saveJob) noteForRestores(save instance.PlannedSave) {
 
 // checkExistingFile fails unless the path has a snapshot of what the inputs ask for. It reads only the manifest. It
 // also reports whether the file is encrypted as the inputs ask.
-func (j saveJob) checkExistingFile(ctx context.Context) (hasPassphrase bool, err error) {
+func (j saveJob) checkExistingFile(ctx context.Context) (passphraseMatches bool, err error) {
 	file, err := feature.Open(j.file)
 	if err != nil {
 		return false, feature.OverwriteRefusal(j.file.Path, err)
@@ -168,13 +169,14 @@ func (j saveJob) checkExistingFile(ctx context.Context) (hasPassphrase bool, err
 		}
 	}
 
-	// A new stack may be a test's, whose passphrase ends with it. It must not lock the owner out of a backup.
-	hasPassphrase = file.HasPassphrase(j.file.Passphrase)
-	if j.fileIsForeign && !hasPassphrase && !protocol.CallOf(ctx).Unknown("passphrase") {
-		return false, fmt.Errorf("passphrase: %s was not saved by this Snapshot, nor with this passphrase, so it "+
-			"stays as it is. Choose another path, or add the passphrase in a later `pulumi up`", j.file.Path)
+	// A foreign file is never encrypted anew, since a test stack's throwaway passphrase would lock its owner out.
+	passphraseMatches = file.HasPassphrase(j.file.Passphrase)
+	if j.fileIsForeign && !passphraseMatches && !protocol.CallOf(ctx).Unknown("passphrase") {
+		return false, fmt.Errorf("passphrase: %s was not saved by this Snapshot, so it is not rewritten with "+
+			"another passphrase. Choose another path, or run `pulumi up` with the file's own passphrase, or none, "+
+			"and then change it", j.file.Path)
 	}
-	return hasPassphrase, nil
+	return passphraseMatches, nil
 }
 
 // run does the job, and returns the resource's outputs.
@@ -188,7 +190,7 @@ func (j saveJob) run(ctx context.Context) (State, error) {
 // keep checks the whole of the existing file, and takes it as the result. It gives the file the passphrase in the
 // inputs, if it has another or none.
 func (j saveJob) keep(ctx context.Context) (State, error) {
-	hasPassphrase, err := j.checkExistingFile(ctx)
+	passphraseMatches, err := j.checkExistingFile(ctx)
 	if err != nil {
 		return State{}, err
 	}
@@ -196,14 +198,14 @@ func (j saveJob) keep(ctx context.Context) (State, error) {
 	if err != nil {
 		return State{}, feature.OverwriteRefusal(j.file.Path, err)
 	}
-	if hasPassphrase {
+	if passphraseMatches {
 		protocol.Log(ctx).Info(keptMessage)
 		return j.stateOf(j.attachment, file), nil
 	}
 
 	file, err = feature.Reencrypt(ctx, j.file)
 	if err != nil {
-		return State{}, fmt.Errorf("passphrase: %s is as it was, since it could not be rewritten: %w", j.file.Path, err)
+		return State{}, fmt.Errorf("passphrase: %s could not be rewritten, and is unchanged: %w", j.file.Path, err)
 	}
 	j.warnOfNewPassphrase(ctx)
 	return j.stateOf(j.attachment, file), nil

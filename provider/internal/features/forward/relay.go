@@ -23,15 +23,15 @@ import (
 )
 
 const (
-	// recipeLabel holds a digest of all that a relay was made from. A relay with another digest is replaced.
-	recipeLabel = "minikube.pulumi.com/forward-recipe"
+	// digestLabel holds a digest of all that a relay was made from. A relay with another digest is replaced.
+	digestLabel = "minikube.pulumi.com/forward-recipe"
 	// relayPort is the port inside the container, which the engine publishes on the host.
 	relayPort = 8080
 	// connectTimeout is how long a relay, or its Service, may take to accept a first connection.
 	connectTimeout = 20 * time.Second
 )
 
-// Both scripts are part of the recipe, so any edit, even of a comment, replaces the relays of every user.
+// Both scripts are part of that digest, so any edit, even of a comment, replaces the relays of every user.
 var (
 	//go:embed relay.sh
 	relayScript string
@@ -99,7 +99,7 @@ func (r Relay) command() []string {
 	return container.Bash(strings.TrimSpace(relayScript), args...)
 }
 
-func (r Relay) recipe() string {
+func (r Relay) configDigest() string {
 	return home.Digest(fmt.Sprint(r.network.ID, r.HostPort, r.command()) + r.ListenAddress)
 }
 
@@ -111,7 +111,7 @@ func (r Relay) problem(isReserved func(netip.Addr) bool) string {
 		return "its container is gone"
 	case !found.IsRunning():
 		return "its container does not run"
-	case found.Config.Labels[recipeLabel] != r.recipe():
+	case found.Config.Labels[digestLabel] != r.configDigest():
 		return "its container leads elsewhere"
 	case isReserved(r.network.AddressOf(found)):
 		return "its container has one of the load balancer's addresses"
@@ -134,7 +134,7 @@ func (r Relay) start(ctx context.Context, address netip.Addr) error {
 
 func (r Relay) createContainer(ctx context.Context, address netip.Addr) error {
 	labels := r.labels()
-	labels[recipeLabel] = r.recipe()
+	labels[digestLabel] = r.configDigest()
 	labels[machines.GuestLabel] = r.clusterName
 	service := container.Service{
 		Name:          r.name(),

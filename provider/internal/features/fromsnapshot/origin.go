@@ -22,9 +22,9 @@ type origin struct {
 	// id is the file's digest, or the cluster's ID.
 	id string
 
-	// file is set for a file.
+	// file is set when the origin is a snapshot's file.
 	file *snapshot.File
-	// setAside is set for a cluster.
+	// setAside is set when the origin is a cluster.
 	setAside *observe.Cluster
 }
 

@@ -1,4 +1,4 @@
-// Package hostservice implements the HostService resource. It leads a Service's port to a process on the host's
+// Package hostservice implements the HostService resource. It routes a Service's port to a process on the host's
 // loopback. A diversion sends the Service's traffic to a relay on the cluster's network, which passes it on.
 package hostservice
 
@@ -81,9 +81,11 @@ func dockerHostName(system string, host container.DockerHost) (string, error) {
 		strings.Contains(host.OperatingSystem, "Rancher Desktop")
 	isLima := strings.HasPrefix(host.Name, "lima-") || strings.HasPrefix(host.Name, "colima")
 	ownName, _ := os.Hostname() // Pulumi may itself run in that virtual machine.
+	isOutsideLima := isLima && host.Name != ownName
+	engineIsInVM := system != "linux" || isDesktop || isOutsideLima
 
 	switch {
-	case system != "linux" || isDesktop || (isLima && host.Name != ownName):
+	case engineIsInVM:
 		return "host.docker.internal", nil
 	case host.Rootless:
 		return "", ErrRootless

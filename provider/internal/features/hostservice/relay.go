@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// recipeLabel holds a digest of all that a relay was made from. A relay with another digest is replaced.
-	recipeLabel = "minikube.pulumi.com/host-service-recipe"
+	// digestLabel holds a digest of all that a relay was made from. A relay with another digest is replaced.
+	digestLabel = "minikube.pulumi.com/host-service-recipe"
 	// hostPortLabel holds the port that a relay leads to.
 	hostPortLabel = "minikube.pulumi.com/host-service-port"
 	// socketFolder is the volume that the two containers share, and socketPath is their socket in it.
@@ -33,7 +33,7 @@ const (
 )
 
 var (
-	// These two scripts are part of the recipe, so any edit, even of a comment, replaces the relays of every user.
+	// These two scripts are part of that digest, so any edit, even of a comment, replaces the relays of every user.
 	//go:embed relay.sh
 	relayScript string
 	//go:embed connect.sh
@@ -156,7 +156,7 @@ func (r relay) exitCommand() []string {
 	return r.dialCommand("UNIX-LISTEN:" + socketPath + ",unlink-early,mode=666")
 }
 
-func (r relay) recipe() string {
+func (r relay) configDigest() string {
 	return home.Digest(fmt.Sprint(r.network.ID, r.entryCommand(), r.exitCommand()) + r.caller.NetworkIdentity())
 }
 
@@ -184,7 +184,7 @@ func (r relay) problem(ctx context.Context, c *observe.Cluster) (string, error) 
 			return "its container is gone", nil
 		case !found.IsRunning():
 			return "its container does not run", nil
-		case found.Config.Labels[recipeLabel] != r.recipe():
+		case found.Config.Labels[digestLabel] != r.configDigest():
 			return "its container leads elsewhere", nil
 		}
 	}
@@ -255,7 +255,7 @@ func (r relay) newContainer(name, network string, command []string) container.Se
 		Labels: map[string]string{
 			diversion.TokenLabel: r.Token,
 			diversion.OwnerLabel: r.Owner,
-			recipeLabel:          r.recipe(),
+			digestLabel:          r.configDigest(),
 			hostPortLabel:        strconv.Itoa(r.HostPort),
 			machines.GuestLabel:  r.clusterName,
 		},

@@ -62,7 +62,7 @@ func Drift(ctx context.Context, c *observe.Cluster, s HostService) (string, erro
 			return "", err
 		}
 		if !inForce {
-			return "its Service does not lead to the host alone", nil
+			return "its Service does not send all traffic to the host", nil
 		}
 	}
 	return "", nil
@@ -74,7 +74,8 @@ type plan struct {
 	relay  relay
 }
 
-// plan changes nothing. The cluster's API server must answer.
+// plan works out which port of the Service to divert, and to which relay. It changes nothing. The cluster's API
+// server must answer.
 func (s HostService) plan(ctx context.Context, c *observe.Cluster) (plan, error) {
 	existing, err := diversion.List(ctx, c.API)
 	if err != nil {
@@ -99,7 +100,7 @@ func Apply(ctx context.Context, h *operation.Handle, s HostService) error {
 	if h.Cluster.Status == observe.Stopped {
 		h.Cluster.Log.Warning("The cluster is stopped, so the host service is made by the first " +
 			"`pulumi up` that finds it running")
-		// What it was until now must not come back with the cluster.
+		// The old relay and diversion must go, or they would take traffic again at the cluster's next start.
 		return deleteAsItIs(ctx, h, h.Cluster.ID, s.Token)
 	}
 	if err := awaitAPI(ctx, h); err != nil {

@@ -125,7 +125,7 @@ func explainUnfollowed(ctx context.Context, c *observe.Cluster, node string, d d
 			"with its pods; restart its clients", d.Service))
 		return nil
 	}
-	return fmt.Errorf("the node %s does not lead the Service %s/%s to the host after %s; check its kube-proxy",
+	return fmt.Errorf("the node %s does not route the Service %s/%s to the host after %s; check its kube-proxy",
 		node, d.Namespace, d.Service, followTimeout)
 }
 

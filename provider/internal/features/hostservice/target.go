@@ -22,7 +22,7 @@ type refusedError struct{ error }
 
 func refusef(format string, args ...any) error { return refusedError{fmt.Errorf(format, args...)} }
 
-// target is the Service's port that is to lead to the host.
+// target is the Service's port that is to be routed to the host.
 type target struct {
 	service *corev1.Service
 	port    corev1.ServicePort
@@ -36,7 +36,7 @@ type target struct {
 
 func (t target) isHeadless() bool { return t.service.Spec.ClusterIP == corev1.ClusterIPNone }
 
-// otherPorts describes the Service's ports that none of the diversions leads anywhere.
+// otherPorts describes the Service's ports that none of the diversions routes anywhere.
 func (t target) otherPorts(all []diversion.Diversion) []string {
 	var others []string
 	for _, port := range t.service.Spec.Ports {
@@ -104,7 +104,8 @@ func (s HostService) resolveTargetPort(
 		}
 	}
 	for _, d := range existing {
-		if d.Token == s.Token && d.IsOf(s.Namespace, s.Service) && d.PortName == t.port.Name && d.Endpoint.Port != 0 {
+		isOwnDiversion := d.Token == s.Token && d.IsOf(s.Namespace, s.Service) && d.PortName == t.port.Name
+		if isOwnDiversion && d.Endpoint.Port != 0 {
 			return d.Endpoint.Port, nil
 		}
 	}
@@ -164,7 +165,7 @@ func (s HostService) checkUnshared(
 			continue
 		}
 		if d.PortName == t.port.Name {
-			return refusef("another HostService, with the ID %s, leads the port %d of the Service %s to the host; "+
+			return refusef("another HostService, with the ID %s, routes the port %d of the Service %s to the host; "+
 				"remove that one first", d.Token, s.Port, s.serviceName())
 		}
 		// The Service's name would resolve to both relays, and each listens on its own port alone.
@@ -204,7 +205,7 @@ func findStandIns(ctx context.Context, api *kube.Client, t target) ([]corev1.Ser
 	return standIns, nil
 }
 
-// diversionsTo returns the diversions that lead the target to an endpoint.
+// diversionsTo returns the diversions that route the target to an endpoint.
 func (s HostService) diversionsTo(t target, endpoint diversion.Endpoint) []diversion.Diversion {
 	d := diversion.Diversion{
 		Token:     s.Token,

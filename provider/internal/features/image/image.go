@@ -38,7 +38,7 @@ type Source struct {
 	Archive string
 	// Pull lets the host's Docker pull the image if it lacks it.
 	Pull bool
-	// Edited is set if the resource exists, and has had another Name or Archive so far.
+	// Edited is set if the resource exists, and the program has changed Name or Archive since the last `up`.
 	Edited bool
 }
 

@@ -38,8 +38,9 @@ func ParseDomain(text string) (string, error) {
 	return domain, nil
 }
 
-// ParseHosts normalizes and validates the input hosts. The result is sorted, and lacks the names that the certificate
-// has anyway. domain is "" while it is not known. The error continues a sentence that begins with the input's name.
+// ParseHosts normalizes and validates the input named hosts. The result is sorted. It omits the domain and its
+// wildcard, which the certificate always has. domain is "" while it is not known. The error continues a sentence that
+// begins with the input's name.
 func ParseHosts(entries []string, domain string) ([]string, error) {
 	var hosts []string
 	for _, entry := range entries {
@@ -53,8 +54,8 @@ func ParseHosts(entries []string, domain string) ([]string, error) {
 				`"*.s3.shop.localhost", with no scheme or port`, entry)
 		}
 		if domain != "" && !isUnder(name, domain) {
-			return nil, fmt.Errorf("%q is outside %s, for which alone the CA can sign; "+
-				"give a whole name inside that domain, or add a second IngressController", entry, domain)
+			return nil, fmt.Errorf("%q is outside %s, the only domain that the CA can sign for; "+
+				"give a full name inside that domain, or add a second IngressController", entry, domain)
 		}
 		hosts = append(hosts, host)
 	}
@@ -75,13 +76,14 @@ func (c Controller) CheckDomain(clusterDomain string) error {
 	return nil
 }
 
-// CheckHost refuses a domain that can't lead to the controller's Host.
+// CheckHost refuses a domain under .localhost, unless the controller is reached on the loopback address.
 func (c Controller) CheckHost() error {
 	if c.Host == container.Loopback || !isUnder(c.Domain, "localhost") {
 		return nil
 	}
 	return fmt.Errorf("domain: clients take %s for their own machine, and the controller listens on %s; "+
-		"give a domain that leads there, such as %s.test", c.Domain, c.Host, strings.TrimSuffix(c.Domain, ".localhost"))
+		"give a domain that resolves to it, such as %s.test",
+		c.Domain, c.Host, strings.TrimSuffix(c.Domain, ".localhost"))
 }
 
 // isDNSName reports whether the domain, and the wildcard under it, are valid in DNS.

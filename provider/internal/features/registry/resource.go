@@ -24,7 +24,7 @@ type Resource struct {
 	// so the note is how it recognizes the registry of a killed create, or of the resource that it replaces.
 	Home   home.Home
 	Holder string
-	// ProviderID keeps the note from serving another stack of the same names, which has the same Holder.
+	// ProviderID tells apart two stacks with the same project and stack names, which have the same Holder.
 	ProviderID string
 	// TunnelImage is the nodes' default image. It is used only if Pulumi runs in one of the engine's containers.
 	TunnelImage string

@@ -20,7 +20,8 @@ type Cluster struct {
 	Kept []*options.Option
 	// LiveComponents lists the components that restart for new flags, if the cluster can keep running meanwhile.
 	LiveComponents []string
-	// APIServerRestartedLately is set when that alone is why new flags restart the whole cluster.
+	// APIServerRestartedLately is set when a recent restart of the API server is the only reason why new flags
+	// restart the whole cluster.
 	APIServerRestartedLately bool
 	// CPULimitChanges is set when the nodes gain or lose their CPU limit.
 	CPULimitChanges bool

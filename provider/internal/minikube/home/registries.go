@@ -71,7 +71,8 @@ func (h Home) Registry(holder, providerID, owner string) HeldRegistry {
 
 // HoldRegistry records which registry the holder has in that provider's state.
 func (h Home) HoldRegistry(holder, providerID string, held HeldRegistry) error {
-	// A preview that would create the provider has no ID, and must not offer every state what one state has recorded.
+	// A preview that would create the provider has no ID for it. A note without an ID applies to every stack, so none
+	// is written for a registry that one stack has already recorded.
 	if providerID == "" && h.isRecorded(holder, held) {
 		return nil
 	}

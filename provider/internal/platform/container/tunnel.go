@@ -70,7 +70,7 @@ func (c Client) LacksTunnel(ctx context.Context, targetName string) (bool, error
 // this process is a Caller with a network of its own. The image must have bash, socat and ip, as a node's image does.
 // For "", the target's own image is used.
 //
-// A port that is in use on this loopback is left out, unless it is the required one. That may be 0.
+// A port that is in use on this loopback is skipped, unless it is requiredPort. Pass 0 to require none.
 func (c Client) OpenTunnel(ctx context.Context, targetName, image string, requiredPort int) error {
 	t, err := c.tunnelTo(ctx, targetName)
 	if t == nil {
@@ -88,7 +88,7 @@ func (c Client) OpenTunnel(ctx context.Context, targetName, image string, requir
 	defer release()
 
 	if err := t.open(ctx, image, requiredPort); err != nil {
-		return fmt.Errorf("leading the ports of %s into the container that Pulumi runs in: %w", targetName, err)
+		return fmt.Errorf("forwarding the ports of %s into the container that Pulumi runs in: %w", targetName, err)
 	}
 	return nil
 }

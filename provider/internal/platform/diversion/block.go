@@ -90,9 +90,10 @@ func (d Diversion) addBlock(ctx context.Context, api *kube.Client) error {
 		return err
 	}
 
-	// With several blocks for one Service, the refusal names any one of them.
-	anyBlock := Diversion{}.webhookName()
-	return d.awaitAdmission(ctx, api, func(refusal string) bool { return strings.Contains(refusal, anyBlock) })
+	// With several blocks for one Service, the refusal names any one of them. A name without a token is the suffix
+	// that they all have.
+	commonSuffix := Diversion{}.webhookName()
+	return d.awaitAdmission(ctx, api, func(refusal string) bool { return strings.Contains(refusal, commonSuffix) })
 }
 
 // removeBlock deletes the block, and waits until it is out of force.
@@ -127,5 +128,5 @@ func (d Diversion) awaitAdmission(ctx context.Context, api *kube.Client, isExpec
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return errors.Join(errors.New("the API server does not follow a change to its admission webhooks"), lastErr)
+	return errors.Join(errors.New("the API server has not applied a change to its admission webhooks"), lastErr)
 }

@@ -1,4 +1,4 @@
-// Package diversion leads one port of a Service to an address outside Kubernetes, and away from the Service's pods. It
+// Package diversion routes one port of a Service to an address outside Kubernetes, and not to the Service's pods. It
 // changes no field of a Service that someone else has made.
 //
 // A diversion is two objects. An EndpointSlice holds the address. A block keeps Kubernetes from making the

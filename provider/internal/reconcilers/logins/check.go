@@ -35,8 +35,8 @@ func checkCluster(s *spec.Cluster, c *observe.Cluster) error {
 	}
 
 	release := c.Version
-	if declared := library.Known(&s.Parsed, options.KubernetesVersion); declared != nil {
-		release = library.Release(declared.String())
+	if version := library.Known(&s.Parsed, options.KubernetesVersion); version != nil {
+		release = library.Release(version.String())
 	}
 	if release != "" && library.Older(release, oldestRelease) {
 		return fmt.Errorf("needs Kubernetes %s or later; raise kubernetesVersion", oldestRelease)

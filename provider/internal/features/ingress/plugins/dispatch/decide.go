@@ -108,7 +108,8 @@ func (c *Cluster) dialect(ingress *Ingress) string {
 	return ""
 }
 
-// leavesDialectOpen is also true of our own class, since Kubernetes writes that into an Ingress that names none.
+// leavesDialectOpen reports whether the Ingress names no class, or ours. Kubernetes writes our class into an Ingress
+// that names none.
 func leavesDialectOpen(ingress *Ingress) bool {
 	class := ingress.Class()
 	return class == "" || class == OwnClass

@@ -59,7 +59,8 @@ func routesOf(decision *Decision, patternHosts map[string]bool) []*route {
 	return routes
 }
 
-// keepsItsPaths is true where paths play no part, and where the user ranks them.
+// keepsItsPaths reports whether the Ingress's paths must stay as they are written. With ssl-passthrough they play no
+// part, and otherwise the user may have ranked them.
 func keepsItsPaths(ingress *Ingress) bool {
 	if ingress.Class() == Nginx {
 		return ingress.IsOn("ssl-passthrough")
