@@ -46,6 +46,11 @@ func (p *Paused) during(ctx context.Context, c *observe.Cluster, claims []Claim,
 
 	c.Log.Status("Stopping the pods that use the claims")
 	frozenAt := time.Now()
+	defer func() {
+		if time.Since(frozenAt) > longFreeze {
+			thawAfterLongFreeze(ctx, c)
+		}
+	}()
 	running, err := freezeKubelets(ctx, c)
 	if err != nil {
 		return err
@@ -64,15 +69,11 @@ func (p *Paused) during(ctx context.Context, c *observe.Cluster, claims []Claim,
 	if err := p.stopPods(ctx, c, running); err != nil {
 		return err
 	}
-	workErr := work()
-	if time.Since(frozenAt) > longFreeze {
-		thawAfterLongFreeze(ctx, c)
-	}
-	return workErr
+	return work()
 }
 
-// thawAfterLongFreeze thaws the kubelets, and keeps their nodes Ready. It only logs a failure, since the claims' data
-// is whole by now, and the guards thaw the kubelets too.
+// thawAfterLongFreeze thaws the kubelets, and keeps their nodes Ready. It only logs a failure, since the guards thaw
+// the kubelets too.
 func thawAfterLongFreeze(ctx context.Context, c *observe.Cluster) {
 	var thaws sync.WaitGroup
 	for _, n := range c.Nodes {
