@@ -30,7 +30,7 @@ func TestBenchFirstRun(t *testing.T) {
 	m := h.serveMirror(filled, map[string]time.Duration{"preload": time.Duration(downloadSeconds * 1e9)})
 	m.steady = true
 	s, record := h.clusterStack("bench", object{"clusterName": benchCluster}), samples{}
-	s.extraEnv = []string{"HTTPS_PROXY=http://" + m.upstream, "SSL_CERT_FILE=" + m.authority}
+	s.extraEnv = []string{"HTTPS_PROXY=http://" + m.upstream, "SSL_CERT_FILE=" + m.caFile}
 	create := func() float64 {
 		seconds, _ := h.measure(s.pulumiCommand("up", "--yes"))
 		require.FileExists(t, filepath.Join(cache, preload))

@@ -55,7 +55,7 @@ func TestLongDownloads(t *testing.T) {
 			"HTTPS_PROXY=" + proxy,
 			"HTTP_PROXY=" + proxy,
 			"NO_PROXY=.corp.test",
-			"SSL_CERT_FILE=" + m.authority,
+			"SSL_CERT_FILE=" + m.caFile,
 		}
 		printed := s.up()
 		preload := "preloaded-images-k8s-v18-" + newRelease + "-containerd-overlay2-amd64.tar.lz4"

@@ -34,13 +34,13 @@ func TestLongFiles(t *testing.T) {
 	// Every test server has this certificate.
 	issuer := httptest.NewTLSServer(nil)
 	defer issuer.Close()
-	authority := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}))
+	caPEM := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}))
 
 	note := object{"path": "/opt/my notes/'a' *", "source": h.write("note", "\x00\xff\r\n"), "mode": "0600"}
 	files := []object{
 		{"path": "/etc/audit/policy.yaml", "source": "policy.yaml"},
 		{"path": "/etc/kubernetes/encryption.yaml", "content": object{"fn::secret": encryption}},
-		{"path": "/etc/oidc/ca.pem", "content": authority},
+		{"path": "/etc/oidc/ca.pem", "content": caPEM},
 	}
 	inputs := object{
 		"clusterName":       name,
@@ -71,7 +71,7 @@ func TestLongFiles(t *testing.T) {
 		})
 	}
 
-	h.step("the API server reads an audit policy, an encryption key and an OIDC authority", func(t *testing.T) {
+	h.step("the API server reads an audit policy, an encryption key and an OIDC CA", func(t *testing.T) {
 		printed := s.pulumi("up", "--yes", "--diff")
 		requireAudits("configmap")
 		h.kubectl(name, "create", "secret", "generic", "sealed", "--from-literal=a=b")
@@ -105,7 +105,7 @@ func TestLongFiles(t *testing.T) {
 		s.up()
 		requireAudits("configmap")
 	})
-	h.step("an authority that is added later is trusted, until it is taken away", func(t *testing.T) {
+	h.step("a CA that is added later is trusted, until it is taken away", func(t *testing.T) {
 		company := h.newRemote(name, address, "")
 		company.StartTLS()
 		defer company.Close()
@@ -118,7 +118,7 @@ func TestLongFiles(t *testing.T) {
 		}
 		require.Contains(t, pull(), "unknown authority")
 		booted := h.inspect(name, "{{.State.StartedAt}}")
-		inputs["caCertificates"] = []string{strings.ReplaceAll(authority+h.read(h.home+"/ca.crt"), "\n", "\r\n")}
+		inputs["caCertificates"] = []string{strings.ReplaceAll(caPEM+h.read(h.home+"/ca.crt"), "\n", "\r\n")}
 		require.Equal(t, clusterAlone, s.preview())
 		s.up()
 		h.requirePulls(name, "example.com:"+port+"/app:1", "behind TLS")
@@ -133,7 +133,7 @@ func TestLongFiles(t *testing.T) {
 		require.Equal(t, clusterAlone, s.preview())
 		inputs["files"] = files
 		s.up()
-		require.Equal(t, strings.TrimSpace(authority), inNode("cat /etc/oidc/ca.pem"))
+		require.Equal(t, strings.TrimSpace(caPEM), inNode("cat /etc/oidc/ca.pem"))
 		require.NotContains(t, inNode("ls /opt"), "notes")
 	})
 	h.step("they survive a pruned container", func(t *testing.T) {

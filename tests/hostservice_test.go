@@ -296,8 +296,8 @@ func TestFaultsHostService(t *testing.T) {
 		require.Empty(h.t, h.hostServiceParts(name))
 		require.Equal(h.t, "web", platform.answersInPod(name, api))
 	}
-	// strikeWhenLed runs a shell command when the Service has been led to the host, and the create has yet to end.
-	strikeWhenLed := func(command string) {
+	// strikeWhenRouted runs a shell command when the Service has been routed to the host, and the create has yet to end.
+	strikeWhenRouted := func(command string) {
 		once := h.write("once", "")
 		s.extraEnv = []string{h.dockerShim(`exec*orig-port-dst*) if rm ` + once + `; then ` + command + `; fi ;;`)}
 		s.upFails()
@@ -311,18 +311,18 @@ func TestFaultsHostService(t *testing.T) {
 		requireWithPods()
 	})
 	h.step("Ctrl-C gives the Service back", func(t *testing.T) {
-		strikeWhenLed(`kill -INT $(ps -o ppid= -p $PPID); sleep 1`)
+		strikeWhenRouted(`kill -INT $(ps -o ppid= -p $PPID); sleep 1`)
 		require.Empty(t, h.hostServiceParts(name))
 		h.eventually("the pod has the traffic", func() bool { return platform.answersInPod(name, api) == "web" })
 	})
 	h.step("the cluster's next up removes what a killed create has left", func(t *testing.T) {
-		strikeWhenLed(`kill -9 $PPID`)
+		strikeWhenRouted(`kill -9 $PPID`)
 		require.NotEmpty(t, h.hostServiceParts(name))
 		platform.up()
 		requireWithPods()
 	})
 	h.step("the create after a killed one takes its place, and so does a forced replacement", func(t *testing.T) {
-		strikeWhenLed(`kill -9 $PPID`)
+		strikeWhenRouted(`kill -9 $PPID`)
 		s.up()
 		s.up("--replace", s.state("host-api").URN)
 		require.Equal(t, "host", platform.answersInPod(name, api))

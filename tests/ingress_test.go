@@ -27,7 +27,7 @@ import (
 type edge struct {
 	*resourceState
 	t *testing.T
-	// address is where its names lead, as they do in a browser.
+	// address is what its names resolve to, as they do in a browser.
 	address, caCertificate string
 	// keepOpen leaves each new connection idle afterwards.
 	keepOpen bool

@@ -28,8 +28,8 @@ import (
 type mirror struct {
 	// cache is a filled one, to serve from.
 	cache string
-	// authority is the file that a client must trust, and upstream the proxy's address.
-	authority, upstream string
+	// caFile is the file that a client must trust, and upstream is the proxy's address.
+	caFile, upstream string
 	// slowness is how long each file takes, by the start of its name.
 	slowness map[string]time.Duration
 	// steady is set if no download is cut.
@@ -47,7 +47,7 @@ func (h *host) serveMirror(cache string, slowness map[string]time.Duration) *mir
 	require.NoError(h.t, err)
 	pair, err := tls.X509KeyPair(chain, key)
 	require.NoError(h.t, err)
-	m := &mirror{cache: cache, authority: h.write("mirror.pem", string(chain)), slowness: slowness}
+	m := &mirror{cache: cache, caFile: h.write("mirror.pem", string(chain)), slowness: slowness}
 	server := httptest.NewUnstartedServer(m)
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{pair}}
 	server.StartTLS()

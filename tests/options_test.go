@@ -185,7 +185,7 @@ func TestE2EOptionsAndAdoption(t *testing.T) {
 		printed, err := h.try("kubectl", "--kubeconfig", h.write("old-kubeconfig", created.text("kubeconfig")), "get",
 			"nodes")
 		require.Error(t, err)
-		require.Contains(t, printed, "certificate is valid for", "same address and authority, but another creation")
+		require.Contains(t, printed, "certificate is valid for", "same address and CA, but another creation")
 		require.Contains(t, s.upFails(), "someone else's cluster")
 		require.Contains(t, s.upFails("--refresh"), "someone else's cluster")
 		require.Contains(t, s.destroy(), "Nothing was removed")

@@ -56,7 +56,7 @@ func newWholeStack(t *testing.T, cluster string) *wholeStack {
 	return s
 }
 
-// addSite adds an Ingress that leads the domain of the controller "edge" to the Service "shop".
+// addSite adds an Ingress that routes the domain of the controller "edge" to the Service "shop".
 func (s *stack) addSite() {
 	backend := object{"service": object{"name": "${shop.metadata.name}", "port": object{"name": "http"}}}
 	s.addObject("site", "kubernetes:networking.k8s.io/v1:Ingress", object{"spec": object{"rules": []object{{

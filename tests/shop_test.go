@@ -213,7 +213,7 @@ func TestE2ECoreShop(t *testing.T) {
 		s.requireServes()
 	})
 	saved := s.rows
-	h.step("snapshot, while the API is led to a process that does not run", func(t *testing.T) {
+	h.step("snapshot, while the API is routed to a process that does not run", func(t *testing.T) {
 		s.resources["debugApi"] = debugAPI
 		s.resources["saved"] = object{
 			"type":       "minikube:Snapshot",

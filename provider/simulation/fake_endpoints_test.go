@@ -105,7 +105,7 @@ func (p *fakeControlPlane) endpointsOf(service string) (addresses []string) {
 	return addresses
 }
 
-// receiver is the probe of a HostService's connections.sh. Any Service other than api counts as led to the relay.
+// receiver is the probe of a HostService's connections.sh. Any Service other than api counts as routed to the relay.
 func (p *fakeControlPlane) receiver(serviceIP, relay string) string {
 	if p.proxyIsStuck {
 		return "pod"

@@ -127,7 +127,7 @@ func TestALoneVolumeFromAnotherHomeIsNotTouched(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
 		s.removeNode("ours")
-		require.NoError(t, writeFile(filepath.Join(s.homes[1].Dir, "ca.crt"), []byte("another authority")))
+		require.NoError(t, writeFile(filepath.Join(s.homes[1].Dir, "ca.crt"), []byte("another CA")))
 		s.volumes["ours"] = &fakeVolume{home: s.homes[1].Dir}
 		_, err := s.up(nil)
 		require.ErrorIs(t, err, observe.ErrForeign)

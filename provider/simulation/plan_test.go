@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -67,10 +66,10 @@ func planOf(t *testing.T, c *observe.Cluster, old options.Values, next inputs) (
 	s := spec.Resolve(c, old, parse(t, c.Site, next))
 	s.Preview = true
 	plan, err := loops.ForCluster(s).Plan(t.Context(), c)
-	if plan.Needs() != reconcile.Replace {
-		err = cmp.Or(err, plan.Refusal())
+	if err != nil || plan.Needs() == reconcile.Replace {
+		return plan, err
 	}
-	return plan, err
+	return plan, plan.Refusal()
 }
 
 func TestWhatAChangeNeeds(t *testing.T) {

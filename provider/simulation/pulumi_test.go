@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -239,7 +238,10 @@ func (s *stack) commit(ctx context.Context, k kind, d decision) error {
 	if next != old && !s.dead() {
 		s.setState(k, next, d.action == replacement && old != nil)
 	}
-	return cmp.Or(err, ctx.Err())
+	if err != nil {
+		return err
+	}
+	return ctx.Err()
 }
 
 // An engineStep is one thing that Pulumi's engine does in a run, such as updating one resource.

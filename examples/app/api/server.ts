@@ -1,4 +1,4 @@
-// The shop's API. The variables PGHOST, PGUSER and PGPASSWORD lead it to its database.
+// The shop's API. The variables PGHOST, PGUSER and PGPASSWORD say how to reach its database.
 import { createServer, type IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import pg from "pg";

@@ -101,7 +101,7 @@ func (f Forward) removeStandIn(ctx context.Context, api *kube.Client) error {
 	return removeDiversions(ctx, api, f.standInName())
 }
 
-// removeDiversions removes what has led a deleted stand-in to a HostService.
+// removeDiversions removes what has routed a deleted stand-in to a HostService.
 func removeDiversions(ctx context.Context, api *kube.Client, standIn string) error {
 	_, err := diversion.RemoveWhere(ctx, api, func(d diversion.Diversion) bool { return d.Service == standIn })
 	return err

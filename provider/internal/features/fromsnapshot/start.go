@@ -123,7 +123,7 @@ func (r *Restore) rebind(ctx context.Context) error {
 		r.webhooks = webhooks
 	}
 
-	// The saved cluster's HostServices led to containers that this cluster does not have.
+	// The saved cluster's HostServices routed to containers that this cluster does not have.
 	if err := diversion.RemoveAll(ctx, r.api); err != nil {
 		return err
 	}

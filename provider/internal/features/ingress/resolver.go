@@ -22,7 +22,7 @@ const (
 
 type lookupFunc func(ctx context.Context, name string) ([]net.IPAddr, error)
 
-// resolverWarning gives the line for the hosts file if any of the names does not lead to the host, or returns "".
+// resolverWarning gives the line for the hosts file if any of the names resolves elsewhere, or returns "".
 // Our own probe can't tell, because it dials that host. A hosts file can't hold a wildcard, so those are skipped.
 func resolverWarning(ctx context.Context, lookup lookupFunc, host string, names []string) string {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
@@ -73,7 +73,7 @@ func resolverWarning(ctx context.Context, lookup lookupFunc, host string, names 
 		"urllib, can't reach it. Add this to %s:%s", missing[0], target, hostsFile(), hostsLines(wanted[0].IP, missing))
 }
 
-// hostsLines returns lines that lead the names to the address, each after a newline. Windows reads only the first
+// hostsLines returns lines that map the names to the address, each after a newline. Windows reads only the first
 // nine names of a line.
 func hostsLines(address net.IP, names []string) string {
 	var lines strings.Builder

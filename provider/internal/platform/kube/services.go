@@ -17,7 +17,7 @@ import (
 //go:embed dial.sh
 var dialScript string
 
-// DiversionManager is the managed-by label of an EndpointSlice that leads a Service to the host, and not to its pods.
+// DiversionManager is the managed-by label of an EndpointSlice that routes a Service to the host, and not to its pods.
 const DiversionManager = "host-service.minikube.pulumi.com"
 
 // serviceProblems checks that each Service of the serving pods answers. A pod is ready some time before its

@@ -42,7 +42,8 @@ func lockSharedHosts(protected *Decision, decisions []*Decision) {
 
 	for _, other := range decisions {
 		isCanary := other.Dialect == Nginx && other.Ingress.IsOn("canary")
-		if other == protected || other.Dialect == "" || isCanary || !hasAnyHost(other.Ingress, hosts) {
+		hasOwnRoutes := other.Dialect != "" && !isCanary
+		if other == protected || !hasOwnRoutes || !hasAnyHost(other.Ingress, hosts) {
 			continue
 		}
 		const advice = "; put all paths of the host in one Ingress"

@@ -93,7 +93,9 @@ func (r *route) findMatch(hostHasPatterns bool) match {
 // show writes the route's path for Traefik, without padding. nginx's provider reads either all paths of a host as
 // regular expressions or none, and onRegexHost says which.
 func (r *route) show(onRegexHost bool) {
-	if r.match == byNginxPattern || r.match == byTraefikPattern || (r.isForNginx() && onRegexHost) {
+	isPattern := r.match == byNginxPattern || r.match == byTraefikPattern
+	isReadAsPattern := r.isForNginx() && onRegexHost
+	if isPattern || isReadAsPattern {
 		r.showAsPattern()
 		return
 	}
