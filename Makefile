@@ -69,7 +69,7 @@ lint: check-generated examples
 	golangci-lint run
 	shellcheck $(SCRIPTS)
 	shellcheck --shell=bash --exclude=SC2016 $$(git ls-files "provider/*.sh")
-	ruff check --line-length 120 examples tests
+	ruff check --line-length 120 --target-version py315 examples tests
 	actionlint .github/workflows/*.yml examples/ci/*.yml
 	goreleaser check
 	git ls-files -z '*.md' | xargs -0 lychee --offline --include-fragments --no-progress

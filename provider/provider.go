@@ -88,6 +88,7 @@ func newBuilder() *infer.ProviderBuilder {
 		"python": map[string]any{
 			"packageName":          "pulumi_minikube",
 			"pyproject":            map[string]any{"enabled": true},
+			"pythonRequires":       ">=3.15",
 			"respectSchemaVersion": true,
 		},
 	}

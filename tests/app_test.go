@@ -26,7 +26,7 @@ const (
 	sharedRows     = pricedSeedRows + `,{"id":3,"name":"cherries","price":5}`
 )
 
-var nodejsImage = cmp.Or(os.Getenv("NODEJS_IMAGE"), "node:24-slim")
+var nodejsImage = cmp.Or(os.Getenv("NODEJS_IMAGE"), "node:26-slim")
 
 // app is one person's checkout of examples/app, with one stack.
 type app struct {

@@ -20,6 +20,12 @@ jobs:
       - uses: actions/setup-go@v7
         with:
           go-version-file: go.mod
+      - uses: actions/setup-node@v7
+        with:
+          node-version-file: .node-version
+      - uses: actions/setup-python@v7
+        with:
+          python-version-file: .python-version
       - name: Check that the source has this tag's version and this repository's address
         run: |
           grep -Fx "const Version = \"${GITHUB_REF_NAME#v}\"" provider/version.go

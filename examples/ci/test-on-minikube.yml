@@ -10,6 +10,9 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 26
       - uses: pulumi-minikube/pulumi-minikube@main
         with:
           work-dir: examples/ci

@@ -1,5 +1,5 @@
 test:
-  image: golang:1.26
+  image: golang:1.27
   services: [{name: "docker:dind", alias: docker}]
   variables:
     DOCKER_HOST: tcp://docker:2376

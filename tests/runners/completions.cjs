@@ -22,7 +22,7 @@ let text = "";
 const service = ts.createLanguageService({
     ...ts.sys,
     useCaseSensitiveFileNames: () => true,
-    getCompilationSettings: () => ({ strict: true, module: ts.ModuleKind.Node16, target: ts.ScriptTarget.ES2020 }),
+    getCompilationSettings: () => ({ strict: true, module: ts.ModuleKind.NodeNext, target: ts.ScriptTarget.ES2025 }),
     getDefaultLibFileName: ts.getDefaultLibFilePath,
     getScriptFileNames: () => [file],
     getScriptVersion: (name) => (name === file ? text : ""),

@@ -6,6 +6,12 @@ runs:
     - uses: actions/setup-go@v7
       with:
         go-version-file: go.mod
+    - uses: actions/setup-node@v7
+      with:
+        node-version-file: .node-version
+    - uses: actions/setup-python@v7
+      with:
+        python-version-file: .python-version
     - uses: pulumi/actions@v7
     - uses: mamba-org/setup-micromamba@v3
     - name: Install the linters, and the minikube CLI that the tests compare with

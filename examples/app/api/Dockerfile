@@ -1,4 +1,4 @@
-ARG BASE=node:24-slim
+ARG BASE=node:26-slim
 FROM $BASE
 WORKDIR /app
 COPY package.json package-lock.json ./

@@ -1,3 +1,3 @@
 module minikube-testing
 
-go 1.25
+go 1.27.0

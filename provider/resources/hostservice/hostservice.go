@@ -43,7 +43,7 @@ func Define(config *instance.Config) protocol.Definition {
 
 // Annotate describes the resource.
 func (r *HostService) Annotate(a infer.Annotator) {
-	a.Describe(&r, "Leads a Service's port to a process on this machine's loopback, for as long as the resource "+
+	a.Describe(&r, "Routes a Service's port to a process on this machine's loopback, for as long as the resource "+
 		"exists. The Service's own pods get none of its traffic meanwhile. It needs the docker or podman driver. "+
 		"Every change applies in place.")
 }

@@ -29,7 +29,7 @@ type Args struct {
 // Annotate describes the inputs.
 func (args *Args) Annotate(a infer.Annotator) {
 	a.Describe(&args.Domain, "Its certificate covers this name and those directly under it. Any name outside "+
-		"`.localhost` must lead to this machine's loopback, or to the host of a remote engine. "+
+		"`.localhost` must resolve to this machine's loopback, or to the host of a remote engine. "+
 		"A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.")
 	a.Describe(&args.Hosts, "More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or "+
 		"`*.s3.shop.localhost`. A change keeps the `caCertificate`.")
