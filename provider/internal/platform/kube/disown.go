@@ -86,7 +86,7 @@ func (c *Client) disown(ctx context.Context, resource schema.GroupVersionResourc
 		Operation:  metav1.ManagedFieldsOperationUpdate,
 		APIVersion: resource.GroupVersion().String(),
 		FieldsType: "FieldsV1",
-		FieldsV1:   &metav1.FieldsV1{Raw: []byte(`{"f:metadata":{"f:name":{}}}`)},
+		FieldsV1:   metav1.NewFieldsV1(`{"f:metadata":{"f:name":{}}}`),
 	})
 	patch := mergePatch("metadata", map[string]any{"managedFields": managers})
 	_, err := objects.Patch(ctx, object.Name, types.MergePatchType, patch, metav1.PatchOptions{})
