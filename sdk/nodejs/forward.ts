@@ -40,6 +40,16 @@ export class Forward extends pulumi.CustomResource {
         return new Forward(name, undefined as any, { ...opts, id: id });
     }
 
+    /**
+     * Check whether an existing Forward resource with the given ID exists.
+     *
+     * @param id The _unique_ provider ID of the resource to check.
+     * @param opts Optional settings to control the behavior of the CustomResource.
+     */
+    public static exists(id: pulumi.Input<string>, opts?: pulumi.CustomResourceOptions): pulumi.Output<boolean> {
+        return pulumi.runtime.existsResource("minikube:index:Forward", id, {}, { ...opts }, undefined);
+    }
+
     /** @internal */
     public static readonly __pulumiType = 'minikube:index:Forward';
 

@@ -5,7 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "./utilities";
 
 /**
- * Leads a Service's port to a process on this machine's loopback, for as long as the resource exists. The Service's own pods get none of its traffic meanwhile. It needs the docker or podman driver. Every change applies in place.
+ * Routes a Service's port to a process on this machine's loopback, for as long as the resource exists. The Service's own pods get none of its traffic meanwhile. It needs the docker or podman driver. Every change applies in place.
  *
  * ## Example Usage
  * ### A process of this machine behind a Service
@@ -36,6 +36,16 @@ export class HostService extends pulumi.CustomResource {
      */
     public static get(name: string, id: pulumi.Input<pulumi.ID>, opts?: pulumi.CustomResourceOptions): HostService {
         return new HostService(name, undefined as any, { ...opts, id: id });
+    }
+
+    /**
+     * Check whether an existing HostService resource with the given ID exists.
+     *
+     * @param id The _unique_ provider ID of the resource to check.
+     * @param opts Optional settings to control the behavior of the CustomResource.
+     */
+    public static exists(id: pulumi.Input<string>, opts?: pulumi.CustomResourceOptions): pulumi.Output<boolean> {
+        return pulumi.runtime.existsResource("minikube:index:HostService", id, {}, { ...opts }, undefined);
     }
 
     /** @internal */

@@ -40,6 +40,16 @@ export class IngressController extends pulumi.CustomResource {
         return new IngressController(name, undefined as any, { ...opts, id: id });
     }
 
+    /**
+     * Check whether an existing IngressController resource with the given ID exists.
+     *
+     * @param id The _unique_ provider ID of the resource to check.
+     * @param opts Optional settings to control the behavior of the CustomResource.
+     */
+    public static exists(id: pulumi.Input<string>, opts?: pulumi.CustomResourceOptions): pulumi.Output<boolean> {
+        return pulumi.runtime.existsResource("minikube:index:IngressController", id, {}, { ...opts }, undefined);
+    }
+
     /** @internal */
     public static readonly __pulumiType = 'minikube:index:IngressController';
 
@@ -190,7 +200,7 @@ export interface IngressControllerArgs {
      */
     clusterName?: pulumi.Input<string | undefined>;
     /**
-     * Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
+     * Its certificate covers this name and those directly under it. Any name outside `.localhost` must resolve to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
      */
     domain?: pulumi.Input<string | undefined>;
     /**

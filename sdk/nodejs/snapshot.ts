@@ -66,6 +66,16 @@ export class Snapshot extends pulumi.CustomResource {
         return new Snapshot(name, undefined as any, { ...opts, id: id });
     }
 
+    /**
+     * Check whether an existing Snapshot resource with the given ID exists.
+     *
+     * @param id The _unique_ provider ID of the resource to check.
+     * @param opts Optional settings to control the behavior of the CustomResource.
+     */
+    public static exists(id: pulumi.Input<string>, opts?: pulumi.CustomResourceOptions): pulumi.Output<boolean> {
+        return pulumi.runtime.existsResource("minikube:index:Snapshot", id, {}, { ...opts }, undefined);
+    }
+
     /** @internal */
     public static readonly __pulumiType = 'minikube:index:Snapshot';
 

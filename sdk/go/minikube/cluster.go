@@ -515,6 +515,12 @@ func (ClusterState) ElementType() reflect.Type {
 	return reflect.TypeOf((*clusterState)(nil)).Elem()
 }
 
+// ClusterExists checks whether an existing Cluster resource with the given ID exists.
+func ClusterExists(ctx *pulumi.Context,
+	id pulumi.StringInput, state *ClusterState, opts ...pulumi.ResourceOption) pulumi.BoolOutput {
+	return ctx.ExistsResource("minikube:index:Cluster", id, state, "", opts...)
+}
+
 type clusterArgs struct {
 	// Settings for addons, by the addon's name. For each addon you can set its images, their registries, and the settings that only that addon has. Also list the addon in `addons`. A change applies in place.
 	AddonSettings map[string]AddonSettings `pulumi:"addonSettings"`

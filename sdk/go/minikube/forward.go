@@ -124,6 +124,12 @@ func (ForwardState) ElementType() reflect.Type {
 	return reflect.TypeOf((*forwardState)(nil)).Elem()
 }
 
+// ForwardExists checks whether an existing Forward resource with the given ID exists.
+func ForwardExists(ctx *pulumi.Context,
+	id pulumi.StringInput, state *ForwardState, opts ...pulumi.ResourceOption) pulumi.BoolOutput {
+	return ctx.ExistsResource("minikube:index:Forward", id, state, "", opts...)
+}
+
 type forwardArgs struct {
 	// The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
 	ClusterId *string `pulumi:"clusterId"`

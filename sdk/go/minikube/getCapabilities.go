@@ -62,12 +62,8 @@ type GetCapabilitiesResult struct {
 }
 
 func GetCapabilitiesOutput(ctx *pulumi.Context, args GetCapabilitiesOutputArgs, opts ...pulumi.InvokeOption) GetCapabilitiesResultOutput {
-	return pulumi.ToOutputWithContext(ctx.Context(), args).
-		ApplyT(func(v interface{}) (GetCapabilitiesResultOutput, error) {
-			args := v.(GetCapabilitiesArgs)
-			options := pulumi.InvokeOutputOptions{InvokeOptions: internal.PkgInvokeDefaultOpts(opts)}
-			return ctx.InvokeOutput("minikube:index:getCapabilities", args, GetCapabilitiesResultOutput{}, options).(GetCapabilitiesResultOutput), nil
-		}).(GetCapabilitiesResultOutput)
+	options := pulumi.InvokeOutputOptions{InvokeOptions: internal.PkgInvokeDefaultOpts(opts)}
+	return ctx.InvokeOutput("minikube:index:getCapabilities", args, GetCapabilitiesResultOutput{}, options).(GetCapabilitiesResultOutput)
 }
 
 type GetCapabilitiesOutputArgs struct {

@@ -12,7 +12,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-// Leads a Service's port to a process on this machine's loopback, for as long as the resource exists. The Service's own pods get none of its traffic meanwhile. It needs the docker or podman driver. Every change applies in place.
+// Routes a Service's port to a process on this machine's loopback, for as long as the resource exists. The Service's own pods get none of its traffic meanwhile. It needs the docker or podman driver. Every change applies in place.
 //
 // ## Example Usage
 // ### A process of this machine behind a Service
@@ -112,6 +112,12 @@ type HostServiceState struct {
 
 func (HostServiceState) ElementType() reflect.Type {
 	return reflect.TypeOf((*hostServiceState)(nil)).Elem()
+}
+
+// HostServiceExists checks whether an existing HostService resource with the given ID exists.
+func HostServiceExists(ctx *pulumi.Context,
+	id pulumi.StringInput, state *HostServiceState, opts ...pulumi.ResourceOption) pulumi.BoolOutput {
+	return ctx.ExistsResource("minikube:index:HostService", id, state, "", opts...)
 }
 
 type hostServiceArgs struct {

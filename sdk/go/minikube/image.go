@@ -146,6 +146,12 @@ func (ImageState) ElementType() reflect.Type {
 	return reflect.TypeOf((*imageState)(nil)).Elem()
 }
 
+// ImageExists checks whether an existing Image resource with the given ID exists.
+func ImageExists(ctx *pulumi.Context,
+	id pulumi.StringInput, state *ImageState, opts ...pulumi.ResourceOption) pulumi.BoolOutput {
+	return ctx.ExistsResource("minikube:index:Image", id, state, "", opts...)
+}
+
 type imageArgs struct {
 	// The path of a Docker or OCI archive, plain or gzipped. A gzipped one is read whole at every preview.
 	Archive *string `pulumi:"archive"`

@@ -133,12 +133,18 @@ func (IngressControllerState) ElementType() reflect.Type {
 	return reflect.TypeOf((*ingressControllerState)(nil)).Elem()
 }
 
+// IngressControllerExists checks whether an existing IngressController resource with the given ID exists.
+func IngressControllerExists(ctx *pulumi.Context,
+	id pulumi.StringInput, state *IngressControllerState, opts ...pulumi.ResourceOption) pulumi.BoolOutput {
+	return ctx.ExistsResource("minikube:index:IngressController", id, state, "", opts...)
+}
+
 type ingressControllerArgs struct {
 	// The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
 	ClusterId *string `pulumi:"clusterId"`
 	// The name of any minikube profile. It is needed only without `clusterId`.
 	ClusterName *string `pulumi:"clusterName"`
-	// Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
+	// Its certificate covers this name and those directly under it. Any name outside `.localhost` must resolve to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
 	Domain *string `pulumi:"domain"`
 	// More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or `*.s3.shop.localhost`. A change keeps the `caCertificate`.
 	Hosts []string `pulumi:"hosts"`
@@ -158,7 +164,7 @@ type IngressControllerArgs struct {
 	ClusterId pulumi.StringPtrInput
 	// The name of any minikube profile. It is needed only without `clusterId`.
 	ClusterName pulumi.StringPtrInput
-	// Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
+	// Its certificate covers this name and those directly under it. Any name outside `.localhost` must resolve to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
 	Domain pulumi.StringPtrInput
 	// More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or `*.s3.shop.localhost`. A change keeps the `caCertificate`.
 	Hosts pulumi.StringArrayInput

@@ -127,6 +127,12 @@ func (NodePoolState) ElementType() reflect.Type {
 	return reflect.TypeOf((*nodePoolState)(nil)).Elem()
 }
 
+// NodePoolExists checks whether an existing NodePool resource with the given ID exists.
+func NodePoolExists(ctx *pulumi.Context,
+	id pulumi.StringInput, state *NodePoolState, opts ...pulumi.ResourceOption) pulumi.BoolOutput {
+	return ctx.ExistsResource("minikube:index:NodePool", id, state, "", opts...)
+}
+
 type nodePoolArgs struct {
 	// The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
 	ClusterId *string `pulumi:"clusterId"`

@@ -157,6 +157,12 @@ func (RegistryState) ElementType() reflect.Type {
 	return reflect.TypeOf((*registryState)(nil)).Elem()
 }
 
+// RegistryExists checks whether an existing Registry resource with the given ID exists.
+func RegistryExists(ctx *pulumi.Context,
+	id pulumi.StringInput, state *RegistryState, opts ...pulumi.ResourceOption) pulumi.BoolOutput {
+	return ctx.ExistsResource("minikube:index:Registry", id, state, "", opts...)
+}
+
 type registryArgs struct {
 	// The registry's own image. Default: `registry:2`.
 	Image *string `pulumi:"image"`

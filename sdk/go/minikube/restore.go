@@ -140,6 +140,12 @@ func (RestoreState) ElementType() reflect.Type {
 	return reflect.TypeOf((*restoreState)(nil)).Elem()
 }
 
+// RestoreExists checks whether an existing Restore resource with the given ID exists.
+func RestoreExists(ctx *pulumi.Context,
+	id pulumi.StringInput, state *RestoreState, opts ...pulumi.ResourceOption) pulumi.BoolOutput {
+	return ctx.ExistsResource("minikube:index:Restore", id, state, "", opts...)
+}
+
 type restoreArgs struct {
 	// The claims to overwrite, at most 100: each `NAMESPACE/NAME`, or `NAME` in `default`. They must be bound. Default: all in the file.
 	Claims []string `pulumi:"claims"`

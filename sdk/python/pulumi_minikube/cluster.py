@@ -1914,7 +1914,7 @@ class Cluster(pulumi.CustomResource):
     def __init__(__self__,
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
-                 addon_settings: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict']]]]] = None,
+                 addon_settings: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict', 'outputs.AddonSettings']]]]] = None,
                  addons: pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'Addon']]]]] = None,
                  apiserver_ips: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  apiserver_name: pulumi.Input[Optional[_builtins.str]] = None,
@@ -1950,7 +1950,7 @@ class Cluster(pulumi.CustomResource):
                  extra_config: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  extra_disks: pulumi.Input[Optional[_builtins.int]] = None,
                  feature_gates: pulumi.Input[Optional[_builtins.str]] = None,
-                 files: pulumi.Input[Optional[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict']]]]] = None,
+                 files: pulumi.Input[Optional[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict', 'outputs.NodeFile']]]]] = None,
                  force: pulumi.Input[Optional[_builtins.bool]] = None,
                  force_systemd: pulumi.Input[Optional[_builtins.bool]] = None,
                  from_snapshot: pulumi.Input[Optional[_builtins.str]] = None,
@@ -1993,7 +1993,7 @@ class Cluster(pulumi.CustomResource):
                  mount_string: pulumi.Input[Optional[_builtins.str]] = None,
                  mount_type: pulumi.Input[Optional[_builtins.str]] = None,
                  mount_uid: pulumi.Input[Optional[_builtins.str]] = None,
-                 mounts: pulumi.Input[Optional[Sequence[pulumi.Input[Union['MountArgs', 'MountArgsDict']]]]] = None,
+                 mounts: pulumi.Input[Optional[Sequence[pulumi.Input[Union['MountArgs', 'MountArgsDict', 'outputs.Mount']]]]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  nat_nic_type: pulumi.Input[Optional[_builtins.str]] = None,
                  native_ssh: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -2137,7 +2137,7 @@ class Cluster(pulumi.CustomResource):
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
-        :param pulumi.Input[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict']]]] addon_settings: Settings for addons, by the addon's name. For each addon you can set its images, their registries, and the settings that only that addon has. Also list the addon in `addons`. A change applies in place.
+        :param pulumi.Input[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict', 'outputs.AddonSettings']]]] addon_settings: Settings for addons, by the addon's name. For each addon you can set its images, their registries, and the settings that only that addon has. Also list the addon in `addons`. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Addon']]]] addons: The addons to enable in addition to minikube's default ones, such as `ingress`. Removing an addon from the list disables it. Addons that you enabled with the minikube CLI are left alone. A change applies in place.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] apiserver_ips: Additional IP addresses for the API server's certificate. A change applies in place.
         :param pulumi.Input[_builtins.str] apiserver_name: A host name for the API server. It is added to the server's certificate, and your kubeconfig file uses it, so it must resolve on this machine. Default: `minikubeCA`. A change applies in place.
@@ -2173,7 +2173,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_config: Flags for Kubernetes components, each as `COMPONENT.FLAG=VALUE`, such as `kubelet.max-pods=50`. kube-proxy takes the field names of its configuration file in place of flags, such as `kube-proxy.mode=ipvs`. A value can't contain a double quote or a backslash, and a value for the kubelet can't contain a space. With docker and podman, most flags of the kubelet, the API server, the controller manager and the scheduler are an exception to the restart: they restart Kubernetes' own components, and your pods keep running. Changing a `kubeadm` entry replaces the cluster. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.int] extra_disks: The number of additional empty disks for each virtual machine. Default: `0`. Drivers: hyperkit, krunkit, kvm2, qemu2, vfkit. A change replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[_builtins.str] feature_gates: Kubernetes feature gates for all components, as `Gate=true,Other=false`. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict']]]] files: Files to put on every node before Kubernetes starts. They are owned by root. You can give at most 100 files, with 16 MB in total. If a flag in `extraConfig` names one of the files, that flag's component can read the file, and restarts when the file changes. A change applies in place.
+        :param pulumi.Input[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict', 'outputs.NodeFile']]]] files: Files to put on every node before Kubernetes starts. They are owned by root. You can give at most 100 files, with 16 MB in total. If a flag in `extraConfig` names one of the files, that flag's component can read the file, and restarts when the file changes. A change applies in place.
         :param pulumi.Input[_builtins.bool] force: Skip minikube's safety checks, such as its minimum sizes and its refusal to run as root. A change leaves the cluster as it is.
         :param pulumi.Input[_builtins.bool] force_systemd: Make the container runtime use systemd to manage cgroups, whatever the host uses. A change replaces the cluster, because nodes other than the first would keep the old cgroup driver.
         :param pulumi.Input[_builtins.str] from_snapshot: Create the cluster from saved data. Give the path of a `Snapshot`'s file, or of the folder of a cluster that is set aside. It has an effect only when the cluster is created. A change leaves the cluster as it is.
@@ -2216,7 +2216,7 @@ class Cluster(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] mount_string: One folder of this machine to share with the nodes, as `HOST_FOLDER:NODE_FOLDER`. Both paths must be absolute, and `HOST_FOLDER` must exist. `NODE_FOLDER` can't be a folder that the node needs, such as `/tmp`, `/etc`, `/var` or, on a container node, `/data`. With docker and podman, a change restarts the cluster and keeps its data. With other drivers it replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[_builtins.str] mount_type: The type of file system with which the folder of `mountString` is shared. The only choice is `9p`. Default: `9p`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] mount_uid: The user, by name or number, who owns the files of `mountString` on the node. Default: `docker`. Drivers: hyperkit, hyperv, kvm2, parallels, qemu2, ssh, virtualbox, vmware. A change restarts the cluster and keeps its data.
-        :param pulumi.Input[Sequence[pulumi.Input[Union['MountArgs', 'MountArgsDict']]]] mounts: Folders and files of this machine to share with every node, at most 100. To use one in a pod, give the pod a `hostPath` volume with its `nodePath`. Drivers: docker, podman. A change restarts the cluster and keeps its data.
+        :param pulumi.Input[Sequence[pulumi.Input[Union['MountArgs', 'MountArgsDict', 'outputs.Mount']]]] mounts: Folders and files of this machine to share with every node, at most 100. To use one in a pod, give the pod a `hostPath` volume with its `nodePath`. Drivers: docker, podman. A change restarts the cluster and keeps its data.
         :param pulumi.Input[_builtins.str] namespace: The default namespace of the cluster's context in your kubeconfig file. The `kubeconfig` output does not include it, so changing it does not move any workload. Default: `default`. A change applies in place.
         :param pulumi.Input[_builtins.str] nat_nic_type: The type of network card to emulate for the NAT network, which connects the nodes to the outside world. Default: `virtio`. Drivers: virtualbox. A change replaces the cluster, because minikube sets it only when it creates the machine.
         :param pulumi.Input[_builtins.bool] native_ssh: Connect to nodes with minikube's built-in SSH client. If false, minikube runs the `ssh` program. Default: `true`. A change leaves the cluster as it is.
@@ -2379,7 +2379,7 @@ class Cluster(pulumi.CustomResource):
     def _internal_init(__self__,
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
-                 addon_settings: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict']]]]] = None,
+                 addon_settings: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['AddonSettingsArgs', 'AddonSettingsArgsDict', 'outputs.AddonSettings']]]]] = None,
                  addons: pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'Addon']]]]] = None,
                  apiserver_ips: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  apiserver_name: pulumi.Input[Optional[_builtins.str]] = None,
@@ -2415,7 +2415,7 @@ class Cluster(pulumi.CustomResource):
                  extra_config: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  extra_disks: pulumi.Input[Optional[_builtins.int]] = None,
                  feature_gates: pulumi.Input[Optional[_builtins.str]] = None,
-                 files: pulumi.Input[Optional[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict']]]]] = None,
+                 files: pulumi.Input[Optional[Sequence[pulumi.Input[Union['NodeFileArgs', 'NodeFileArgsDict', 'outputs.NodeFile']]]]] = None,
                  force: pulumi.Input[Optional[_builtins.bool]] = None,
                  force_systemd: pulumi.Input[Optional[_builtins.bool]] = None,
                  from_snapshot: pulumi.Input[Optional[_builtins.str]] = None,
@@ -2458,7 +2458,7 @@ class Cluster(pulumi.CustomResource):
                  mount_string: pulumi.Input[Optional[_builtins.str]] = None,
                  mount_type: pulumi.Input[Optional[_builtins.str]] = None,
                  mount_uid: pulumi.Input[Optional[_builtins.str]] = None,
-                 mounts: pulumi.Input[Optional[Sequence[pulumi.Input[Union['MountArgs', 'MountArgsDict']]]]] = None,
+                 mounts: pulumi.Input[Optional[Sequence[pulumi.Input[Union['MountArgs', 'MountArgsDict', 'outputs.Mount']]]]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  nat_nic_type: pulumi.Input[Optional[_builtins.str]] = None,
                  native_ssh: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -2794,6 +2794,12 @@ class Cluster(pulumi.CustomResource):
         __props__.__dict__["wait_timeout"] = None
         return Cluster(resource_name, opts=opts, __props__=__props__)
 
+    @staticmethod
+    def exists(id: pulumi.Input[str],
+            opts: Optional[pulumi.ResourceOptions] = None) -> pulumi.Output[bool]:
+        __props__: dict = {}
+        return pulumi.runtime.exists_resource(None, 'minikube:index:Cluster', id, __props__, opts or pulumi.ResourceOptions())
+
     @_builtins.property
     @pulumi.getter(name="addonSettings")
     def addon_settings(self) -> pulumi.Output[Optional[Mapping[str, 'outputs.AddonSettings']]]:
@@ -2844,7 +2850,7 @@ class Cluster(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter(name="autoPauseInterval")
-    def auto_pause_interval(self) -> pulumi.Output[Optional[Any]]:
+    def auto_pause_interval(self) -> pulumi.Output[Optional[Union[_builtins.float, _builtins.str]]]:
         """
         The input of that name, as given.
         """
@@ -2892,7 +2898,7 @@ class Cluster(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter(name="certExpiration")
-    def cert_expiration(self) -> pulumi.Output[Optional[Any]]:
+    def cert_expiration(self) -> pulumi.Output[Optional[Union[_builtins.float, _builtins.str]]]:
         """
         The input of that name, as given.
         """
@@ -2956,7 +2962,7 @@ class Cluster(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter
-    def cpus(self) -> pulumi.Output[Optional[Any]]:
+    def cpus(self) -> pulumi.Output[Optional[Union[_builtins.int, _builtins.str]]]:
         """
         The input of that name, as given.
         """
@@ -3012,7 +3018,7 @@ class Cluster(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter(name="diskSize")
-    def disk_size(self) -> pulumi.Output[Optional[Any]]:
+    def disk_size(self) -> pulumi.Output[Optional[Union[_builtins.int, _builtins.str]]]:
         """
         The input of that name, as given.
         """
@@ -3430,7 +3436,7 @@ class Cluster(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter
-    def memory(self) -> pulumi.Output[Optional[Any]]:
+    def memory(self) -> pulumi.Output[Optional[Union[_builtins.int, _builtins.str]]]:
         """
         The input of that name, as given.
         """
@@ -3850,7 +3856,7 @@ class Cluster(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter(name="waitTimeout")
-    def wait_timeout(self) -> pulumi.Output[Optional[Any]]:
+    def wait_timeout(self) -> pulumi.Output[Optional[Union[_builtins.float, _builtins.str]]]:
         """
         The input of that name, as given.
         """

@@ -292,6 +292,12 @@ class Forward(pulumi.CustomResource):
         __props__.__dict__["url"] = None
         return Forward(resource_name, opts=opts, __props__=__props__)
 
+    @staticmethod
+    def exists(id: pulumi.Input[str],
+            opts: Optional[pulumi.ResourceOptions] = None) -> pulumi.Output[bool]:
+        __props__: dict = {}
+        return pulumi.runtime.exists_resource(None, 'minikube:index:Forward', id, __props__, opts or pulumi.ResourceOptions())
+
     @_builtins.property
     @pulumi.getter
     def address(self) -> pulumi.Output[_builtins.str]:
@@ -366,7 +372,7 @@ class Forward(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter
-    def port(self) -> pulumi.Output[Optional[Any]]:
+    def port(self) -> pulumi.Output[Optional[Union[_builtins.int, _builtins.str]]]:
         """
         The input of that name, as given.
         """

@@ -133,7 +133,7 @@ class HostService(pulumi.CustomResource):
                  service: pulumi.Input[Optional[_builtins.str]] = None,
                  __props__=None):
         """
-        Leads a Service's port to a process on this machine's loopback, for as long as the resource exists. The Service's own pods get none of its traffic meanwhile. It needs the docker or podman driver. Every change applies in place.
+        Routes a Service's port to a process on this machine's loopback, for as long as the resource exists. The Service's own pods get none of its traffic meanwhile. It needs the docker or podman driver. Every change applies in place.
 
         ## Example Usage
         ### A process of this machine behind a Service
@@ -168,7 +168,7 @@ class HostService(pulumi.CustomResource):
                  args: HostServiceArgs,
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
-        Leads a Service's port to a process on this machine's loopback, for as long as the resource exists. The Service's own pods get none of its traffic meanwhile. It needs the docker or podman driver. Every change applies in place.
+        Routes a Service's port to a process on this machine's loopback, for as long as the resource exists. The Service's own pods get none of its traffic meanwhile. It needs the docker or podman driver. Every change applies in place.
 
         ## Example Usage
         ### A process of this machine behind a Service
@@ -260,6 +260,12 @@ class HostService(pulumi.CustomResource):
         __props__.__dict__["port"] = None
         __props__.__dict__["service"] = None
         return HostService(resource_name, opts=opts, __props__=__props__)
+
+    @staticmethod
+    def exists(id: pulumi.Input[str],
+            opts: Optional[pulumi.ResourceOptions] = None) -> pulumi.Output[bool]:
+        __props__: dict = {}
+        return pulumi.runtime.exists_resource(None, 'minikube:index:HostService', id, __props__, opts or pulumi.ResourceOptions())
 
     @_builtins.property
     @pulumi.getter(name="clusterId")

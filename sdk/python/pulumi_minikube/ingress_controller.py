@@ -32,7 +32,7 @@ class IngressControllerArgs:
 
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
-        :param pulumi.Input[_builtins.str] domain: Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
+        :param pulumi.Input[_builtins.str] domain: Its certificate covers this name and those directly under it. Any name outside `.localhost` must resolve to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hosts: More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or `*.s3.shop.localhost`. A change keeps the `caCertificate`.
         :param pulumi.Input[_builtins.int] http_port: The port for HTTP, on the loopback and in pods. Unset, a free one is chosen once and kept.
         :param pulumi.Input[_builtins.int] https_port: The port for HTTPS, on the loopback and in pods. Unset, a free one is chosen once and kept.
@@ -84,7 +84,7 @@ class IngressControllerArgs:
     @pulumi.getter
     def domain(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
+        Its certificate covers this name and those directly under it. Any name outside `.localhost` must resolve to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
         """
         return pulumi.get(self, "domain")
 
@@ -194,7 +194,7 @@ class IngressController(pulumi.CustomResource):
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.str] cluster_id: The cluster's `clusterId` output. It ties this resource to that cluster, and has it follow a replacement.
         :param pulumi.Input[_builtins.str] cluster_name: The name of any minikube profile. It is needed only without `clusterId`.
-        :param pulumi.Input[_builtins.str] domain: Its certificate covers this name and those directly under it. Any name outside `.localhost` must lead to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
+        :param pulumi.Input[_builtins.str] domain: Its certificate covers this name and those directly under it. Any name outside `.localhost` must resolve to this machine's loopback, or to the host of a remote engine. A change makes a new `caCertificate`. Default: the resource's name and `.localhost`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hosts: More names inside `domain` for the certificate, such as `api.dev.shop.localhost` or `*.s3.shop.localhost`. A change keeps the `caCertificate`.
         :param pulumi.Input[_builtins.int] http_port: The port for HTTP, on the loopback and in pods. Unset, a free one is chosen once and kept.
         :param pulumi.Input[_builtins.int] https_port: The port for HTTPS, on the loopback and in pods. Unset, a free one is chosen once and kept.
@@ -320,6 +320,12 @@ class IngressController(pulumi.CustomResource):
         __props__.__dict__["minikube_home"] = None
         __props__.__dict__["url"] = None
         return IngressController(resource_name, opts=opts, __props__=__props__)
+
+    @staticmethod
+    def exists(id: pulumi.Input[str],
+            opts: Optional[pulumi.ResourceOptions] = None) -> pulumi.Output[bool]:
+        __props__: dict = {}
+        return pulumi.runtime.exists_resource(None, 'minikube:index:IngressController', id, __props__, opts or pulumi.ResourceOptions())
 
     @_builtins.property
     @pulumi.getter(name="caCertificate")

@@ -169,7 +169,7 @@ class NodePool(pulumi.CustomResource):
                  memory: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]] = None,
                  name: pulumi.Input[Optional[_builtins.str]] = None,
                  node_count: pulumi.Input[Optional[_builtins.int]] = None,
-                 taints: pulumi.Input[Optional[Sequence[pulumi.Input[Union['TaintArgs', 'TaintArgsDict']]]]] = None,
+                 taints: pulumi.Input[Optional[Sequence[pulumi.Input[Union['TaintArgs', 'TaintArgsDict', 'outputs.Taint']]]]] = None,
                  __props__=None):
         """
         A named group of worker nodes on a cluster, with labels, taints and a size of their own. The cluster's `nodes` does not count them. Import a pool as `CLUSTER/POOL`.
@@ -215,7 +215,7 @@ class NodePool(pulumi.CustomResource):
         :param pulumi.Input[Union[_builtins.int, _builtins.str]] memory: Memory for each node: megabytes, a size such as `4g`, or `no-limit`. Default: the cluster's. With docker and podman, a change applies in place, node by node. With other drivers it replaces the pool's nodes.
         :param pulumi.Input[_builtins.str] name: The pool's name, which its nodes carry as the label `minikube.pulumi.com/pool`. Default: the resource's name with a suffix.
         :param pulumi.Input[_builtins.int] node_count: How many nodes the pool has, 0 included. Nodes are drained before they are removed. Default: 1.
-        :param pulumi.Input[Sequence[pulumi.Input[Union['TaintArgs', 'TaintArgsDict']]]] taints: Taints for every node of the pool, in place before any pod can be scheduled there.
+        :param pulumi.Input[Sequence[pulumi.Input[Union['TaintArgs', 'TaintArgsDict', 'outputs.Taint']]]] taints: Taints for every node of the pool, in place before any pod can be scheduled there.
         """
         ...
     @overload
@@ -280,7 +280,7 @@ class NodePool(pulumi.CustomResource):
                  memory: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]] = None,
                  name: pulumi.Input[Optional[_builtins.str]] = None,
                  node_count: pulumi.Input[Optional[_builtins.int]] = None,
-                 taints: pulumi.Input[Optional[Sequence[pulumi.Input[Union['TaintArgs', 'TaintArgsDict']]]]] = None,
+                 taints: pulumi.Input[Optional[Sequence[pulumi.Input[Union['TaintArgs', 'TaintArgsDict', 'outputs.Taint']]]]] = None,
                  __props__=None):
         opts = pulumi.ResourceOptions.merge(_utilities.get_resource_opts_defaults(), opts)
         if not isinstance(opts, pulumi.ResourceOptions):
@@ -334,6 +334,12 @@ class NodePool(pulumi.CustomResource):
         __props__.__dict__["taints"] = None
         return NodePool(resource_name, opts=opts, __props__=__props__)
 
+    @staticmethod
+    def exists(id: pulumi.Input[str],
+            opts: Optional[pulumi.ResourceOptions] = None) -> pulumi.Output[bool]:
+        __props__: dict = {}
+        return pulumi.runtime.exists_resource(None, 'minikube:index:NodePool', id, __props__, opts or pulumi.ResourceOptions())
+
     @_builtins.property
     @pulumi.getter(name="clusterId")
     def cluster_id(self) -> pulumi.Output[_builtins.str]:
@@ -352,7 +358,7 @@ class NodePool(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter
-    def cpus(self) -> pulumi.Output[Optional[Any]]:
+    def cpus(self) -> pulumi.Output[Optional[Union[_builtins.int, _builtins.str]]]:
         """
         The input of that name, as given.
         """
@@ -368,7 +374,7 @@ class NodePool(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter
-    def memory(self) -> pulumi.Output[Optional[Any]]:
+    def memory(self) -> pulumi.Output[Optional[Union[_builtins.int, _builtins.str]]]:
         """
         The input of that name, as given.
         """

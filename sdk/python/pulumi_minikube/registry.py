@@ -117,7 +117,7 @@ class Registry(pulumi.CustomResource):
                  listen_address: pulumi.Input[Optional[_builtins.str]] = None,
                  name: pulumi.Input[Optional[_builtins.str]] = None,
                  port: pulumi.Input[Optional[_builtins.int]] = None,
-                 proxy: pulumi.Input[Optional[Union['RegistryProxyArgs', 'RegistryProxyArgsDict']]] = None,
+                 proxy: pulumi.Input[Optional[Union['RegistryProxyArgs', 'RegistryProxyArgsDict', 'outputs.RegistryProxy']]] = None,
                  __props__=None):
         """
         An image registry on this machine's loopback, whose images outlive clusters. List its `name` in a cluster's `registries`, and pods pull what you push to `address` under the same name. Import one by its container's name.
@@ -162,7 +162,7 @@ class Registry(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] listen_address: One more IPv4 address of the container engine's host to listen on, or `0.0.0.0` for all. Whoever can reach that address can use the port. A remote engine requires it. Default: the loopback alone.
         :param pulumi.Input[_builtins.str] name: The name of its container. Default: the resource's name with a suffix. A change replaces it, and its images go.
         :param pulumi.Input[_builtins.int] port: Its port on 127.0.0.1. Unset, a free one is chosen once and kept.
-        :param pulumi.Input[Union['RegistryProxyArgs', 'RegistryProxyArgsDict']] proxy: Makes it a cache of a remote registry, which clusters then use as that one's mirror. It takes no pushes.
+        :param pulumi.Input[Union['RegistryProxyArgs', 'RegistryProxyArgsDict', 'outputs.RegistryProxy']] proxy: Makes it a cache of a remote registry, which clusters then use as that one's mirror. It takes no pushes.
         """
         ...
     @overload
@@ -226,7 +226,7 @@ class Registry(pulumi.CustomResource):
                  listen_address: pulumi.Input[Optional[_builtins.str]] = None,
                  name: pulumi.Input[Optional[_builtins.str]] = None,
                  port: pulumi.Input[Optional[_builtins.int]] = None,
-                 proxy: pulumi.Input[Optional[Union['RegistryProxyArgs', 'RegistryProxyArgsDict']]] = None,
+                 proxy: pulumi.Input[Optional[Union['RegistryProxyArgs', 'RegistryProxyArgsDict', 'outputs.RegistryProxy']]] = None,
                  __props__=None):
         opts = pulumi.ResourceOptions.merge(_utilities.get_resource_opts_defaults(), opts)
         if not isinstance(opts, pulumi.ResourceOptions):
@@ -277,6 +277,12 @@ class Registry(pulumi.CustomResource):
         __props__.__dict__["registry_id"] = None
         __props__.__dict__["volume"] = None
         return Registry(resource_name, opts=opts, __props__=__props__)
+
+    @staticmethod
+    def exists(id: pulumi.Input[str],
+            opts: Optional[pulumi.ResourceOptions] = None) -> pulumi.Output[bool]:
+        __props__: dict = {}
+        return pulumi.runtime.exists_resource(None, 'minikube:index:Registry', id, __props__, opts or pulumi.ResourceOptions())
 
     @_builtins.property
     @pulumi.getter

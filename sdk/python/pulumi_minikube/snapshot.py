@@ -312,6 +312,12 @@ class Snapshot(pulumi.CustomResource):
         __props__.__dict__["triggers"] = None
         return Snapshot(resource_name, opts=opts, __props__=__props__)
 
+    @staticmethod
+    def exists(id: pulumi.Input[str],
+            opts: Optional[pulumi.ResourceOptions] = None) -> pulumi.Output[bool]:
+        __props__: dict = {}
+        return pulumi.runtime.exists_resource(None, 'minikube:index:Snapshot', id, __props__, opts or pulumi.ResourceOptions())
+
     @_builtins.property
     @pulumi.getter
     def claims(self) -> pulumi.Output[Optional[Sequence[_builtins.str]]]:
