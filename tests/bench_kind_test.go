@@ -28,7 +28,7 @@ func (h *host) awaitLookup(cluster string, since time.Time) {
 		until timeout 1 nslookup -type=a kubernetes.default.svc.cluster.local. >/dev/null 2>&1; do sleep 0.1; done
 		echo resolved; sleep 1d & wait`
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: "lookup"},
+		Name: "lookup",
 		Spec: corev1.PodSpec{
 			Containers: []corev1.Container{{Name: "lookup", Image: webImage, Command: []string{"sh", "-c", script}}},
 		},

@@ -205,7 +205,7 @@ spec: {parentRefs: [{name: production}], hostnames: [wrong-parent.shop.localhost
 // traefikCRDs returns a CRD with no schema for each kind that Traefik watches.
 func traefikCRDs() []object {
 	var crds []object
-	for _, kind := range strings.Fields(`IngressRoute IngressRouteTCP IngressRouteUDP Middleware MiddlewareTCP
+	for kind := range strings.FieldsSeq(`IngressRoute IngressRouteTCP IngressRouteUDP Middleware MiddlewareTCP
 		ServersTransport ServersTransportTCP TLSOption TLSStore TraefikService`) {
 		plural := strings.ToLower(kind) + "s"
 		anything := object{"openAPIV3Schema": object{"type": "object", "x-kubernetes-preserve-unknown-fields": true}}

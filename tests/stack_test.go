@@ -191,7 +191,7 @@ func (s *stack) preview(flags ...string) steps {
 	}
 	changed := steps{}
 	for _, step := range plan.Steps {
-		name := step.URN[strings.LastIndex(step.URN, "::")+2:]
+		_, name, _ := strings.CutLast(step.URN, "::")
 		if !strings.Contains(step.URN, "pulumi:pulumi:Stack") &&
 			slices.Contains([]string{"create", "update", "delete", "replace"}, step.Op) {
 			changed[name] = strings.Join(

@@ -42,7 +42,7 @@ func TestARangeThatCannotWorkIsRefusedAtPreview(t *testing.T) {
 		neighbour := &home.Profile{
 			Home:   s.site.Home,
 			Name:   "neighbour",
-			Config: &home.Config{ClusterConfig: config.ClusterConfig{Name: "neighbour", Nodes: []config.Node{{}}}},
+			Config: &home.Config{Name: "neighbour", Nodes: []config.Node{{}}},
 		}
 		neighbour.SetBalancerRange(netipx.MustParseIPRange("192.168.49.240-192.168.49.250"))
 		require.NoError(t, neighbour.SaveConfig())

@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/features/snapshot"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
@@ -20,12 +19,12 @@ func (s *stack) addClaim() { s.addClaimAt("/data/shop") }
 func (s *stack) addClaimAt(folder string) {
 	// A restored cluster has them already.
 	_ = s.controlPlane(s.cluster.Name).etcd.Add(&corev1.PersistentVolumeClaim{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "data"},
-		Spec:       corev1.PersistentVolumeClaimSpec{VolumeName: "data"},
-		Status:     corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound},
+		Namespace: "shop", Name: "data",
+		Spec:   corev1.PersistentVolumeClaimSpec{VolumeName: "data"},
+		Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound},
 	})
 	_ = s.controlPlane(s.cluster.Name).etcd.Add(&corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: "data"},
+		Name: "data",
 		Spec: corev1.PersistentVolumeSpec{
 			PersistentVolumeSource: corev1.PersistentVolumeSource{
 				HostPath: &corev1.HostPathVolumeSource{Path: folder},

@@ -116,7 +116,7 @@ func (f *fake) discover(access kubeconfig.Access, path string) (*http.Response, 
 		return &http.Response{StatusCode: http.StatusNotFound, Body: http.NoBody}, nil
 	}
 	return jsonResponse(metav1.APIResourceList{
-		TypeMeta:     metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"},
+		APIVersion: "v1", Kind: "APIResourceList",
 		GroupVersion: version,
 		APIResources: resources,
 	}), nil

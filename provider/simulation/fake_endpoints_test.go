@@ -28,14 +28,14 @@ var (
 // addAPIService adds the Service default/api, which has a pod.
 func (f *fake) addAPIService(p *fakeControlPlane) {
 	service := &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "api"},
+		Namespace: metav1.NamespaceDefault, Name: "api",
 		Spec: corev1.ServiceSpec{
 			ClusterIP: apiServiceIP,
 			Selector:  map[string]string{"app": "api"},
 			Ports:     []corev1.ServicePort{{Name: "http", Port: 80, Protocol: corev1.ProtocolTCP}},
 		},
 	}
-	f.must(p.etcd.Add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceDefault}}))
+	f.must(p.etcd.Add(&corev1.Namespace{Name: metav1.NamespaceDefault}))
 	f.must(p.etcd.Add(service))
 	p.listPodsOf(service)
 }
@@ -77,13 +77,11 @@ func trialSlice(action k8stesting.Action) *discoveryv1.EndpointSlice {
 // listPodsOf is the controller. Like one that has given up after many refusals, it acts only when a Service changes.
 func (p *fakeControlPlane) listPodsOf(service *corev1.Service) {
 	slice := &discoveryv1.EndpointSlice{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: service.Namespace,
-			Name:      service.Name + "-pods",
-			Labels: map[string]string{
-				discoveryv1.LabelServiceName: service.Name,
-				discoveryv1.LabelManagedBy:   "endpointslice-controller.k8s.io",
-			},
+		Namespace: service.Namespace,
+		Name:      service.Name + "-pods",
+		Labels: map[string]string{
+			discoveryv1.LabelServiceName: service.Name,
+			discoveryv1.LabelManagedBy:   "endpointslice-controller.k8s.io",
 		},
 		Endpoints: []discoveryv1.Endpoint{{Addresses: []string{podAddress}}},
 	}

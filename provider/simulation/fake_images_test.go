@@ -26,8 +26,8 @@ type fakeImages struct {
 // inspectImage is `docker image inspect`.
 func (f *fake) inspectImage(args []string) (output string, err error) {
 	err = f.ask("list image", func() error {
-		found := container.Image{ID: f.hostImage, RepoDigests: f.hostImageDigests}
-		found.Architecture = f.hostImageCPU
+		found := container.Image{ID: f.hostImage, RepoDigests: f.hostImageDigests,
+			Architecture: f.hostImageCPU}
 		switch {
 		case f.hostImage == "":
 			return errors.New("no such image")

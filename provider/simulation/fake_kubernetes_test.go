@@ -43,7 +43,7 @@ type fakeClientset struct {
 	discovery fakeDiscovery
 }
 
-func (c *fakeClientset) Discovery() discovery.DiscoveryInterface { return c.discovery }
+func (c *fakeClientset) Discovery() discovery.DiscoveryInterfaces { return c.discovery }
 
 // connect returns a client for the cluster that the credentials are for. Each of its requests is a call to the fake.
 func (f *fake) connect(access kubeconfig.Access) (*kube.Client, error) {
@@ -167,22 +167,22 @@ func (f *fake) newControlPlane(cluster string) *fakeControlPlane {
 	etcd := k8stesting.NewObjectTracker(scheme.Scheme, scheme.Codecs.UniversalDecoder())
 	f.must(errors.Join(
 		etcd.Add(
-			&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "default"}},
+			&corev1.ServiceAccount{Namespace: metav1.NamespaceDefault, Name: "default"},
 		),
 		etcd.Add(&corev1.Service{
-			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "kube-dns"},
-			Spec:       corev1.ServiceSpec{ClusterIP: "10.96.0.10"},
+			Namespace: metav1.NamespaceSystem, Name: "kube-dns",
+			Spec: corev1.ServiceSpec{ClusterIP: "10.96.0.10"},
 		}),
 		etcd.Add(&corev1.Service{
-			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "web"},
+			Namespace: metav1.NamespaceDefault, Name: "web",
 			Spec: corev1.ServiceSpec{
 				ClusterIP: "10.96.0.20",
 				Ports:     []corev1.ServicePort{{Port: 80, Protocol: corev1.ProtocolTCP}},
 			},
 		}),
 		etcd.Add(&discoveryv1.EndpointSlice{
-			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "kubernetes"},
-			Endpoints:  []discoveryv1.Endpoint{{Addresses: []string{"192.168.49.2"}}},
+			Namespace: metav1.NamespaceDefault, Name: "kubernetes",
+			Endpoints: []discoveryv1.Endpoint{{Addresses: []string{"192.168.49.2"}}},
 		}),
 		etcd.Add(systemPod("kube-dns", cluster)),
 		etcd.Add(coreDNSConfig()),
@@ -199,8 +199,8 @@ func (f *fake) newControlPlane(cluster string) *fakeControlPlane {
 
 func coreDNSConfig() *corev1.ConfigMap {
 	return &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "coredns"},
-		Data:       map[string]string{"Corefile": defaultCorefile},
+		Namespace: metav1.NamespaceSystem, Name: "coredns",
+		Data: map[string]string{"Corefile": defaultCorefile},
 	}
 }
 
@@ -208,13 +208,11 @@ func coreDNSConfig() *corev1.ConfigMap {
 func systemPod(name, machine string) *corev1.Pod {
 	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}}
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: metav1.NamespaceSystem,
-			Name:      name,
-			Labels:    map[string]string{"k8s-app": name},
-		},
-		Spec:   corev1.PodSpec{NodeName: machine, Containers: []corev1.Container{{Name: name}}},
-		Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Ready: true, State: running}}},
+		Namespace: metav1.NamespaceSystem,
+		Name:      name,
+		Labels:    map[string]string{"k8s-app": name},
+		Spec:      corev1.PodSpec{NodeName: machine, Containers: []corev1.Container{{Name: name}}},
+		Status:    corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Ready: true, State: running}}},
 	}
 }
 
@@ -266,7 +264,7 @@ func (f *fake) startKubelet(machine string) {
 	f.nodes[machine].kubelet = settings
 	f.nodes[machine].kubeletStopped = false
 	if plane.node(machine) == nil {
-		f.must(plane.etcd.Add(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: machine}}))
+		f.must(plane.etcd.Add(&corev1.Node{Name: machine}))
 	}
 	f.reportReady(machine)
 	for _, name := range []string{"kube-dns", linked.Provisioner} {
@@ -310,7 +308,7 @@ func (f *fake) bindClaim(machine, claim string) {
 	folder := "/tmp/hostpath-provisioner/default/" + claim
 	f.volumes[machine].claimFolder = folder
 	f.must(f.controlPlane(f.nodes[machine].cluster).etcd.Add(&corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: claim},
+		Name: claim,
 		Spec: corev1.PersistentVolumeSpec{
 			ClaimRef:               &corev1.ObjectReference{Namespace: metav1.NamespaceDefault, Name: claim},
 			PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: folder}},

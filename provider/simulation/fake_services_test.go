@@ -61,7 +61,7 @@ var listenResults = make(chan error)
 
 // listen opens the published port. serve runs outside the test's bubble, and must return once the listener is closed.
 func (s *fakeService) listen(serve func(net.Listener)) error {
-	address := s.port[:strings.LastIndex(s.port, ":")]
+	address, _, _ := strings.CutLast(s.port, ":")
 	outside <- func() {
 		listener, err := net.Listen("tcp", address)
 		if err == nil {

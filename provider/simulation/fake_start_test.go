@@ -75,7 +75,7 @@ func (w *fakeWorker) flags() options.Values {
 // configure makes a new profile, and returns the nodes that it is to have.
 func (w *fakeWorker) configure(flags options.Values) (nodes []config.Node) {
 	w.Config = &home.Config{
-		ClusterConfig: config.ClusterConfig{Name: w.Name, MultiNodeRequested: flags.NodeCount() > 1},
+		Name: w.Name, MultiNodeRequested: flags.NodeCount() > 1,
 	}
 	for _, o := range options.All {
 		if o.Field != "" {

@@ -14,8 +14,8 @@ func withStandIn(t *testing.T, test func(*testing.T, *stack)) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(inputs{"nodes": 2.0})
 		require.NoError(t, s.controlPlane("ours").etcd.Add(&corev1.Service{
-			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "db"},
-			Spec:       corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Selector: map[string]string{"app": "db"}},
+			Namespace: metav1.NamespaceDefault, Name: "db",
+			Spec: corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Selector: map[string]string{"app": "db"}},
 		}))
 		s.others[forwardKind] = inputs{"service": "db", "port": 5432.0}
 		s.upTo(nil)

@@ -104,13 +104,11 @@ func TestAHostServiceThatIsRefusedKeepsWhatItHad(t *testing.T) {
 		s.others[hostServiceKind] = hostServiceOf("api")
 		s.upTo(nil)
 		require.NoError(t, s.plane().etcd.Add(&corev1.Service{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "alias"},
-			Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "example.test"},
+			Namespace: "default", Name: "alias",
+			Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "example.test"},
 		}))
 		require.NoError(t, s.plane().etcd.Add(&discoveryv1.EndpointSlice{
-			ObjectMeta: metav1.ObjectMeta{
-				Namespace: "default", Name: "by-hand", Labels: map[string]string{discoveryv1.LabelServiceName: "web"},
-			},
+			Namespace: "default", Name: "by-hand", Labels: map[string]string{discoveryv1.LabelServiceName: "web"},
 			Endpoints: []discoveryv1.Endpoint{{Addresses: []string{"192.0.2.1"}}},
 		}))
 
@@ -137,7 +135,7 @@ func TestAHostServiceThatIsRefusedKeepsWhatItHad(t *testing.T) {
 func TestAHostServiceFailsIfKubeProxyDoesNotFollow(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.upTo(nil)
-		proxy := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "kube-proxy"}}
+		proxy := &appsv1.DaemonSet{Namespace: metav1.NamespaceSystem, Name: "kube-proxy"}
 		require.NoError(t, s.plane().etcd.Add(proxy))
 		s.plane().proxyIsStuck = true
 		s.others[hostServiceKind] = hostServiceOf("api")
@@ -212,7 +210,7 @@ func TestAHostServiceOnAHeadlessService(t *testing.T) {
 		s.upTo(nil)
 		etcd, selector := s.plane().etcd, map[string]string{"app": "db"}
 		require.NoError(t, etcd.Add(&corev1.Service{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "db"},
+			Namespace: "default", Name: "db",
 			Spec: corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Selector: selector, Ports: []corev1.ServicePort{
 				{Name: "sql", Port: 80, TargetPort: intstr.FromString("sql"), Protocol: corev1.ProtocolTCP},
 				{Name: "metrics", Port: 81, Protocol: corev1.ProtocolTCP},
@@ -224,8 +222,8 @@ func TestAHostServiceOnAHeadlessService(t *testing.T) {
 
 		ports := []corev1.ContainerPort{{Name: "other", ContainerPort: 9}, {Name: "sql", ContainerPort: 5432}}
 		require.NoError(t, etcd.Add(&corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "db-0", Labels: selector},
-			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Ports: ports}}},
+			Namespace: "default", Name: "db-0", Labels: selector,
+			Spec: corev1.PodSpec{Containers: []corev1.Container{{Ports: ports}}},
 		}))
 		requirePort := func() {
 			require.NoError(t, apply())

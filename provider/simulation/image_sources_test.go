@@ -7,7 +7,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 var (
@@ -189,7 +188,7 @@ func TestOnlyPodsThatThePullPolicyStopsAreNamed(t *testing.T) {
 			{"other-image", "other:dev", "Always", "ErrImagePull"},
 			{"other-policy", ref, "IfNotPresent", "ErrImagePull"},
 		} {
-			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: c.pod}}
+			pod := &corev1.Pod{Namespace: "shop", Name: c.pod}
 			pod.Spec.InitContainers = []corev1.Container{{Image: c.image, ImagePullPolicy: corev1.PullPolicy(c.policy)}}
 			waiting := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: c.reason}}
 			pod.Status.InitContainerStatuses = []corev1.ContainerStatus{{State: waiting}}

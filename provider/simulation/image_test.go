@@ -25,8 +25,8 @@ func (s *stack) build(content string) string {
 // runPod returns what deletes the pod again.
 func (s *stack) runPod(image string) (remove func()) {
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "user"},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Image: image}}},
+		Namespace: metav1.NamespaceDefault, Name: "user",
+		Spec: corev1.PodSpec{Containers: []corev1.Container{{Image: image}}},
 	}
 	etcd := s.controlPlane("ours").etcd
 	require.NoError(s.t, etcd.Add(pod))

@@ -392,7 +392,7 @@ func TestAnUpWarnsOfAnIngressThatIsNotServedAndOfANameThatDoesNotResolve(t *test
 	withIngress(t, func(t *testing.T, s *stack) {
 		require.NotRegexp(t, "could not be checked|does not resolve", s.said.String())
 		require.NoError(t, s.plane().etcd.Add(&networkingv1.Ingress{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"},
+			Namespace: "shop", Name: "web",
 			Spec: networkingv1.IngressSpec{
 				IngressClassName: new("alb"),
 				Rules:            []networkingv1.IngressRule{{Host: "web.shop.test"}},

@@ -26,7 +26,7 @@ import (
 func madeFrom(t *testing.T, m *observe.Site, values options.Values) *observe.Cluster {
 	profile := &home.Profile{Home: m.Home, Name: "ours", Record: &home.Record{}}
 	profile.Config = &home.Config{
-		ClusterConfig: config.ClusterConfig{Name: "ours", Nodes: []config.Node{{ControlPlane: true}}},
+		Name: "ours", Nodes: []config.Node{{ControlPlane: true}},
 	}
 	for _, o := range options.All {
 		if o.Field != "" {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/lifecycle/operation"
@@ -22,10 +21,8 @@ func batchPool(count int) *spec.PoolInputs {
 		Name:   "batch",
 		Count:  count,
 		Memory: options.Value{"4096mb"},
-		LabelsAndTaints: home.LabelsAndTaints{
-			Labels: map[string]string{"tier": "batch"},
-			Taints: []home.Taint{{Key: "batch", Effect: "NoSchedule"}},
-		},
+		Labels: map[string]string{"tier": "batch"},
+		Taints: []home.Taint{{Key: "batch", Effect: "NoSchedule"}},
 	}
 }
 
@@ -79,7 +76,7 @@ func TestAPoolThatStartsANodeWaitsForTheWorkloads(t *testing.T) {
 	withStack(t, containerDriver, func(t *testing.T, s *stack) {
 		s.pool = batchPool(1)
 		s.upTo(nil)
-		worker := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "worker"}}
+		worker := &appsv1.Deployment{Namespace: "shop", Name: "worker"}
 		require.NoError(t, s.controlPlane("ours").etcd.Add(worker))
 		s.halt("ours-m02")
 		s.upTo(nil)

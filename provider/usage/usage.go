@@ -60,7 +60,8 @@ func readGenerated(name string) (string, error) {
 func Set(spec *schema.PackageSpec, sectionsOf func(name string) (string, error)) error {
 	var failures []error
 	describe := func(token, description string) string {
-		sections, err := sectionsOf(token[strings.LastIndex(token, ":")+1:])
+		_, name, _ := strings.CutLast(token, ":")
+		sections, err := sectionsOf(name)
 		failures = append(failures, err)
 		if sections == "" {
 			return description

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -111,9 +112,7 @@ func (s *scratch) pulumi(ctx context.Context, args ...string) ([]byte, error) {
 
 // up declares the changes, and holds the preview to the kind of step that they should take.
 func (s *scratch) up(ctx context.Context, changes object, want string) error {
-	for input, value := range changes {
-		s.inputs[input] = value
-	}
+	maps.Copy(s.inputs, changes)
 	if err := s.expect(ctx, want); err != nil {
 		return err
 	}

@@ -121,7 +121,7 @@ func mapOf(value schema.TypeSpec) schema.TypeSpec {
 }
 
 func nodeFileSpec() schema.ComplexTypeSpec {
-	return schema.ComplexTypeSpec{ObjectTypeSpec: schema.ObjectTypeSpec{
+	return schema.ComplexTypeSpec{
 		Type:        "object",
 		Description: "A file for every node, owned by root.",
 		Required:    []string{"path"},
@@ -145,11 +145,11 @@ func nodeFileSpec() schema.ComplexTypeSpec {
 				Description: "Its permissions in octal digits. Default: `0644`.",
 			},
 		},
-	}}
+	}
 }
 
 func mountSpec() schema.ComplexTypeSpec {
-	return schema.ComplexTypeSpec{ObjectTypeSpec: schema.ObjectTypeSpec{
+	return schema.ComplexTypeSpec{
 		Type:        "object",
 		Description: "A folder or a file of this machine that every node has.",
 		Required:    []string{"hostPath", "nodePath"},
@@ -168,7 +168,7 @@ func mountSpec() schema.ComplexTypeSpec {
 				Description: "Keep the nodes and their pods from writing to it.",
 			},
 		},
-	}}
+	}
 }
 
 // addonSettingsSpec returns one type for the settings of all addons, since a schema has one type for a map's values.
@@ -197,9 +197,9 @@ func addonSettingsSpec() schema.ComplexTypeSpec {
 		properties[setting.Name] = property
 	}
 
-	return schema.ComplexTypeSpec{ObjectTypeSpec: schema.ObjectTypeSpec{
+	return schema.ComplexTypeSpec{
 		Type:        "object",
 		Description: "One addon's images, registries and own settings.",
 		Properties:  properties,
-	}}
+	}
 }

@@ -117,7 +117,7 @@ func previewCreate(
 	if call.Unknown("name") {
 		unknown = append(unknown, "name")
 	}
-	state := State{Attachment: attachment.Attachment{ClusterName: destination.Ref.Name}, Name: pool.Name}
+	state := State{ClusterName: destination.Ref.Name, Name: pool.Name}
 	return call.PreviewAs(state, unknown...)
 }
 

@@ -67,10 +67,10 @@ func refresh(ctx context.Context, c *observe.Cluster, req infer.ReadRequest[Args
 // argsOf returns the inputs that describe an existing pool.
 func argsOf(clusterName string, pool *spec.PoolInputs) Args {
 	args := Args{
-		Target:    attachment.Target{ClusterName: &clusterName},
-		Name:      &pool.Name,
-		NodeCount: &pool.Count,
-		Labels:    pool.Labels,
+		ClusterName: &clusterName,
+		Name:        &pool.Name,
+		NodeCount:   &pool.Count,
+		Labels:      pool.Labels,
 	}
 	for _, stored := range pool.Taints {
 		taint := Taint{Key: stored.Key, Effect: stored.Effect}

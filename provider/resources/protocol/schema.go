@@ -31,7 +31,7 @@ func OpenEnum(name string) schema.TypeSpec {
 
 // AddEnum declares an enum of strings. The member for the value "system_pods" is named SystemPods.
 func AddEnum(spec *schema.PackageSpec, name, description string, values []string) {
-	enum := schema.ComplexTypeSpec{ObjectTypeSpec: schema.ObjectTypeSpec{Type: "string", Description: description}}
+	enum := schema.ComplexTypeSpec{Type: "string", Description: description}
 	for _, value := range values {
 		var member strings.Builder
 		for word := range strings.SplitSeq(value, "_") {

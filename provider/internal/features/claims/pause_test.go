@@ -41,8 +41,8 @@ func (n *slowNode) Shell(ctx context.Context, _, _ string, args ...string) (stri
 
 func nodeThatIsReady(status corev1.ConditionStatus) *corev1.Node {
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: "dev"},
-		Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: status}}},
+		Name:   "dev",
+		Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: status}}},
 	}
 }
 

@@ -20,7 +20,7 @@ var ports = []corev1.ServicePort{
 }
 
 func clusterWith(spec corev1.ServiceSpec, more ...runtime.Object) *kube.Client {
-	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}, Spec: spec}
+	service := &corev1.Service{Namespace: "shop", Name: "web", Spec: spec}
 	return &kube.Client{Interface: fake.NewClientset(append(more, service)...)}
 }
 
@@ -44,11 +44,9 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 
 func TestAHeadlessServiceWithItsOwnEndpointsIsDialledAtTheirPort(t *testing.T) {
 	api := clusterWith(corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Ports: ports}, &discoveryv1.EndpointSlice{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: "shop",
-			Name:      "by-hand",
-			Labels:    map[string]string{discoveryv1.LabelServiceName: "web"},
-		},
+		Namespace: "shop",
+		Name:      "by-hand",
+		Labels:    map[string]string{discoveryv1.LabelServiceName: "web"},
 		Endpoints: []discoveryv1.Endpoint{{}},
 		Ports:     []discoveryv1.EndpointPort{{Name: new("http"), Port: new(int32(8080))}},
 	})

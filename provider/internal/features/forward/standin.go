@@ -21,12 +21,10 @@ func (f Forward) standInName() string { return "forward-" + f.Token }
 func (f Forward) standInFor(headless *corev1.Service, port corev1.ServicePort) *corev1.Service {
 	owner := metav1.OwnerReference{APIVersion: "v1", Kind: "Service", Name: headless.Name, UID: headless.UID}
 	return &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{
-			Name:            f.standInName(),
-			Namespace:       f.Namespace,
-			Labels:          f.labels(),
-			OwnerReferences: []metav1.OwnerReference{owner},
-		},
+		Name:            f.standInName(),
+		Namespace:       f.Namespace,
+		Labels:          f.labels(),
+		OwnerReferences: []metav1.OwnerReference{owner},
 		Spec: corev1.ServiceSpec{
 			Selector:                 headless.Spec.Selector,
 			PublishNotReadyAddresses: headless.Spec.PublishNotReadyAddresses,

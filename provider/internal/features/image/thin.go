@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/opencontainers/go-digest"
-	"github.com/opencontainers/image-spec/specs-go"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 )
 
@@ -87,9 +86,9 @@ func (w thinWriter) omittedLayerDigest(entry, mediaType string) digest.Digest {
 // manifest returns the image's OCI manifest, once every entry has been visited.
 func (w thinWriter) manifest() ocispec.Manifest {
 	manifest := ocispec.Manifest{
-		Versioned: specs.Versioned{SchemaVersion: 2},
-		MediaType: ocispec.MediaTypeImageManifest,
-		Config:    w.blobs[w.configPath()],
+		SchemaVersion: 2,
+		MediaType:     ocispec.MediaTypeImageManifest,
+		Config:        w.blobs[w.configPath()],
 	}
 	manifest.Config.MediaType = ocispec.MediaTypeImageConfig
 	for _, layer := range w.image.Layers {

@@ -46,7 +46,7 @@ func TestANodeOfAnotherHomeIsForeign(t *testing.T) {
 	site := &observe.Site{Home: home.Home{Dir: t.TempDir()}}
 	c := &observe.Cluster{Site: site, Profile: &home.Profile{Home: site.Home, Name: "ours", Record: &home.Record{}}}
 	nodes := []config.Node{{ControlPlane: true}}
-	c.Config = &home.Config{ClusterConfig: config.ClusterConfig{Name: "ours", Nodes: nodes}}
+	c.Config = &home.Config{Name: "ours", Nodes: nodes}
 	require.NoError(t, c.SaveConfig())
 	labelled := func(label string) *container.Container {
 		one := &container.Container{}

@@ -21,11 +21,10 @@ func proxyPasswords() []string {
 
 // passwordIn returns the password in an address of the form [scheme://]user:password@host as it is written, or "".
 func passwordIn(address string) string {
-	at := strings.LastIndex(address, "@")
-	if at < 0 {
+	login, _, hasLogin := strings.CutLast(address, "@")
+	if !hasLogin {
 		return ""
 	}
-	login := address[:at]
 	if _, afterScheme, _ := strings.Cut(login, "://"); afterScheme != "" {
 		login = afterScheme
 	}

@@ -36,20 +36,16 @@ func (d Diversion) podSliceLabels() map[string]string {
 
 func (d Diversion) block() *admissionv1.ValidatingWebhookConfiguration {
 	creatingSlices := admissionv1.RuleWithOperations{
-		Operations: []admissionv1.OperationType{admissionv1.Create},
-		Rule: admissionv1.Rule{
-			APIGroups:   []string{discoveryv1.GroupName},
-			APIVersions: []string{"*"},
-			Resources:   []string{"endpointslices"},
-		},
+		Operations:  []admissionv1.OperationType{admissionv1.Create},
+		APIGroups:   []string{discoveryv1.GroupName},
+		APIVersions: []string{"*"},
+		Resources:   []string{"endpointslices"},
 	}
 	noServer := &admissionv1.ServiceReference{Namespace: d.Namespace, Name: d.name()}
 	return &admissionv1.ValidatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{
-			Name:        d.name(),
-			Labels:      d.labels(),
-			Annotations: map[string]string{namespaceAnnotation: d.Namespace, serviceAnnotation: d.Service},
-		},
+		Name:        d.name(),
+		Labels:      d.labels(),
+		Annotations: map[string]string{namespaceAnnotation: d.Namespace, serviceAnnotation: d.Service},
 		Webhooks: []admissionv1.ValidatingWebhook{
 			{
 				Name:  d.webhookName(),
@@ -109,7 +105,8 @@ func (d Diversion) removeBlock(ctx context.Context, api *kube.Client) error {
 // That refusal is "" if the slice is admitted.
 func (d Diversion) awaitAdmission(ctx context.Context, api *kube.Client, isExpected func(refusal string) bool) error {
 	trial := &discoveryv1.EndpointSlice{
-		ObjectMeta:  metav1.ObjectMeta{Name: d.name() + "-trial", Labels: d.podSliceLabels()},
+		Name:        d.name() + "-trial",
+		Labels:      d.podSliceLabels(),
 		AddressType: discoveryv1.AddressTypeIPv4,
 	}
 	dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}

@@ -21,7 +21,9 @@ const madeLabel = "minikube.pulumi.com/host-services"
 // NewService returns such a Service, as yet without a port.
 func NewService(namespace, name string) *corev1.Service {
 	return &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{madeLabel: "true"}},
+		Namespace: namespace,
+		Name:      name,
+		Labels:    map[string]string{madeLabel: "true"},
 	}
 }
 
@@ -70,7 +72,8 @@ func createService(ctx context.Context, api *kube.Client, service *corev1.Servic
 	// Pulumi's Kubernetes provider holds an Ingress back until its Service has an Endpoints object, even an empty one.
 	owner := metav1.OwnerReference{APIVersion: "v1", Kind: "Service", Name: created.Name, UID: created.UID}
 	endpoints := &corev1.Endpoints{ //nolint:staticcheck // that provider reads the deprecated kind
-		ObjectMeta: metav1.ObjectMeta{Name: created.Name, OwnerReferences: []metav1.OwnerReference{owner}},
+		Name:            created.Name,
+		OwnerReferences: []metav1.OwnerReference{owner},
 	}
 	_, err = api.CoreV1().Endpoints(created.Namespace).Create(ctx, endpoints, metav1.CreateOptions{})
 	if err != nil && !apierrors.IsAlreadyExists(err) {

@@ -76,7 +76,9 @@ func (d Diversion) slice() *discoveryv1.EndpointSlice {
 	labels[discoveryv1.LabelServiceName] = d.Service
 	labels[discoveryv1.LabelManagedBy] = kube.DiversionManager
 	return &discoveryv1.EndpointSlice{
-		ObjectMeta:  metav1.ObjectMeta{Name: d.name(), Namespace: d.Namespace, Labels: labels},
+		Name:        d.name(),
+		Namespace:   d.Namespace,
+		Labels:      labels,
 		AddressType: discoveryv1.AddressTypeIPv4,
 		Ports: []discoveryv1.EndpointPort{
 			{Name: &d.PortName, Port: &d.Endpoint.Port, Protocol: new(corev1.ProtocolTCP)},

@@ -175,8 +175,10 @@ func (r *PodRestarter) restart(ctx context.Context, pod *corev1.Pod) {
 
 	// The provisioner has no controller, so it is made again from its own spec.
 	replacement := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Labels: pod.Labels, Annotations: pod.Annotations},
-		Spec:       pod.Spec,
+		Name:        pod.Name,
+		Labels:      pod.Labels,
+		Annotations: pod.Annotations,
+		Spec:        pod.Spec,
 	}
 	if _, err := pods.Create(ctx, replacement, metav1.CreateOptions{}); err != nil {
 		log.Notef("making %s again: %v", pod.Name, err)

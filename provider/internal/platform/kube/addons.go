@@ -149,7 +149,7 @@ func daemonSetAvailable(d *appsv1.DaemonSet) bool {
 func (c *Client) SetSystemSecret(
 	ctx context.Context, name string, data map[string]string, overwrite bool,
 ) (changed bool, err error) {
-	wanted := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{}}
+	wanted := &corev1.Secret{Name: name, Data: map[string][]byte{}}
 	for key, value := range data {
 		wanted.Data[key] = []byte(value)
 	}

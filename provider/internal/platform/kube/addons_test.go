@@ -30,12 +30,10 @@ func TestAnAddonsStatusFromBeforeTheStopDoesNotCount(t *testing.T) {
 				Status: appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, AvailableReplicas: 1},
 			},
 			&corev1.Pod{
-				ObjectMeta: metav1.ObjectMeta{
-					Name:            "metrics",
-					OwnerReferences: []metav1.OwnerReference{{Kind: "ReplicaSet", Controller: new(true)}},
-				},
-				Spec:   spec,
-				Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Ready: true, State: running}}},
+				Name:            "metrics",
+				OwnerReferences: []metav1.OwnerReference{{Kind: "ReplicaSet", Controller: new(true)}},
+				Spec:            spec,
+				Status:          corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Ready: true, State: running}}},
 			},
 		)}
 		return client.AddonProblem(t.Context(), health, []string{"metrics:1"})

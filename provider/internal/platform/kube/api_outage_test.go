@@ -13,7 +13,7 @@ func TestClientsAreBackedOffOnlySoonAfterTheAPIServerRestartedAlone(t *testing.T
 	now := time.Now()
 	component := func(name string, age time.Duration) corev1.Pod {
 		running := &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(now.Add(-age))}
-		pod := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"component": name}}}
+		pod := corev1.Pod{Labels: map[string]string{"component": name}}
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{State: corev1.ContainerState{Running: running}}}
 		return pod
 	}

@@ -38,9 +38,11 @@ type Client struct {
 // Connect returns a client. It sends no request.
 func Connect(a kubeconfig.Access) (*Client, error) {
 	config := &rest.Config{
-		Host:            a.Host,
-		TLSClientConfig: rest.TLSClientConfig{CAData: a.CA, CertData: a.ClientCertificate, KeyData: a.ClientKey},
-		ContentConfig:   rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
+		Host:        a.Host,
+		CAData:      a.CA,
+		CertData:    a.ClientCertificate,
+		KeyData:     a.ClientKey,
+		ContentType: runtime.ContentTypeProtobuf,
 		// The cluster is local, so a proxy that is meant for the internet could not reach it.
 		Proxy:          func(*http.Request) (*url.URL, error) { return nil, nil },
 		QPS:            -1,

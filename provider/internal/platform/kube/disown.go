@@ -28,7 +28,7 @@ func isPulumiManager(entry metav1.ManagedFieldsEntry) bool {
 // declare those objects meets no conflict. It goes on after a failure, and can be repeated.
 func (c *Client) ReleaseOwnership(ctx context.Context) error {
 	// An API group that does not answer is served by a pod, and stores no objects in this cluster's etcd.
-	served, err := discovery.ServerPreferredResources(c.Discovery())
+	served, err := discovery.ServerPreferredResourcesWithContext(ctx, c.Discovery())
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
 		return err
 	}

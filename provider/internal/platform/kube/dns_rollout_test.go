@@ -85,7 +85,7 @@ func TestDNSThatIsAboutToBeReplacedDoesNotCount(t *testing.T) {
 					set,
 					pod,
 					&corev1.ServiceAccount{
-						ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "default"},
+						Namespace: metav1.NamespaceDefault, Name: "default",
 					},
 				),
 			}

@@ -11,8 +11,8 @@ import (
 
 func TestANodeIsWaitedForUntilItsKindnetHasStarted(t *testing.T) {
 	h := &Health{SystemPods: []corev1.Pod{{
-		ObjectMeta: metav1.ObjectMeta{Name: "kindnet-a", Labels: map[string]string{"k8s-app": "kindnet"}},
-		Spec:       corev1.PodSpec{NodeName: "one"}, Status: corev1.PodStatus{Phase: corev1.PodPending},
+		Name: "kindnet-a", Labels: map[string]string{"k8s-app": "kindnet"},
+		Spec: corev1.PodSpec{NodeName: "one"}, Status: corev1.PodStatus{Phase: corev1.PodPending},
 	}}}
 	require.Equal(t, "the pod kindnet-a is not ready", h.KindnetProblem("one"))
 	require.Empty(t, h.KindnetProblem("two"))

@@ -60,7 +60,7 @@ func TestEveryKindOfWorkloadHoldsItsImages(t *testing.T) {
 		},
 		&batchv1.Job{Spec: batchv1.JobSpec{Template: templateWith("job")}},
 		&batchv1.CronJob{Spec: batchv1.CronJobSpec{JobTemplate: scheduled}},
-		&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "other"}, Spec: corev1.PodSpec{
+		&corev1.Pod{Namespace: "other", Spec: corev1.PodSpec{
 			Containers:          []corev1.Container{{Image: "pod"}},
 			InitContainers:      []corev1.Container{{Image: "init"}},
 			EphemeralContainers: []corev1.EphemeralContainer{{EphemeralContainerCommon: debugger}},

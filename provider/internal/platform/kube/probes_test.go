@@ -5,12 +5,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 func TestOnlyAReadinessProbeThatHasRunCounts(t *testing.T) {
 	pod := corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db-0", UID: "1a"},
+		Namespace: "shop", Name: "db-0", UID: "1a",
 		Spec: corev1.PodSpec{Containers: []corev1.Container{
 			{Name: "db", ReadinessProbe: &corev1.Probe{}},
 			{Name: "crashing", ReadinessProbe: &corev1.Probe{}},

@@ -16,8 +16,8 @@ import (
 func TestABarePodOutlivesAWebhookThatRefusesItAtFirst(t *testing.T) {
 	pod := func(name string, phase corev1.PodPhase, owners ...metav1.OwnerReference) *corev1.Pod {
 		return &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name, OwnerReferences: owners, UID: "saved"},
-			Spec:       corev1.PodSpec{NodeName: "old", RestartPolicy: corev1.RestartPolicyAlways},
+			Namespace: "default", Name: name, OwnerReferences: owners, UID: "saved",
+			Spec: corev1.PodSpec{NodeName: "old", RestartPolicy: corev1.RestartPolicyAlways},
 			Status: corev1.PodStatus{
 				Phase:             phase,
 				ContainerStatuses: []corev1.ContainerStatus{{Ready: phase == corev1.PodRunning}},
@@ -26,21 +26,19 @@ func TestABarePodOutlivesAWebhookThatRefusesItAtFirst(t *testing.T) {
 	}
 	clients := fake.NewClientset(
 		&corev1.Node{
-			ObjectMeta: metav1.ObjectMeta{
-				Name: "old",
-				Labels: map[string]string{
-					"team":                       "blue",
-					corev1.LabelHostname:         "old",
-					"topology.hostpath.csi/node": "old",
-				},
+			Name: "old",
+			Labels: map[string]string{
+				"team":                       "blue",
+				corev1.LabelHostname:         "old",
+				"topology.hostpath.csi/node": "old",
 			},
 		},
 		&corev1.Node{
-			ObjectMeta: metav1.ObjectMeta{Name: "new", Labels: map[string]string{corev1.LabelHostname: "new"}},
+			Name: "new", Labels: map[string]string{corev1.LabelHostname: "new"},
 		},
 		&discoveryv1.EndpointSlice{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "kubernetes"},
-			Endpoints:  []discoveryv1.Endpoint{{Addresses: []string{"192.0.2.2"}}},
+			Namespace: "default", Name: "kubernetes",
+			Endpoints: []discoveryv1.Endpoint{{Addresses: []string{"192.0.2.2"}}},
 		},
 		pod("bare", corev1.PodRunning),
 		pod("ended", corev1.PodSucceeded),

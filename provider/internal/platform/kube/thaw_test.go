@@ -15,7 +15,7 @@ func TestKeepReady(t *testing.T) {
 	const ready, notReady = corev1.ConditionTrue, corev1.ConditionFalse
 	nodeWith := func(readiness, diskPressure corev1.ConditionStatus) *corev1.Node {
 		return &corev1.Node{
-			ObjectMeta: metav1.ObjectMeta{Name: "dev"},
+			Name: "dev",
 			Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{
 				{Type: corev1.NodeDiskPressure, Status: diskPressure},
 				{Type: corev1.NodeReady, Status: readiness},

@@ -143,8 +143,8 @@ func checkTrialService(ctx context.Context, api *kube.Client, addresses netipx.I
 
 func createTrialService(ctx context.Context, api *kube.Client) error {
 	service := &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Name: trialService},
-		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Port: 80}}},
+		Name: trialService,
+		Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Port: 80}}},
 	}
 	_, err := api.CoreV1().Services(linked.BalancerNamespace).Create(ctx, service, metav1.CreateOptions{})
 	return err

@@ -60,11 +60,9 @@ func hostingFor(nodeConfig *home.NodeConfig) *corev1.ConfigMap {
 		}
 		hosting := fmt.Sprintf("host: %q\nhostFromClusterNetwork: %q\n", access.HostName(), access.Endpoint())
 		return &corev1.ConfigMap{
-			ObjectMeta: metav1.ObjectMeta{
-				Name:   hostingConfigMap,
-				Labels: map[string]string{managedByLabel: managedByValue},
-			},
-			Data: map[string]string{hostingKey: hosting},
+			Name:   hostingConfigMap,
+			Labels: map[string]string{managedByLabel: managedByValue},
+			Data:   map[string]string{hostingKey: hosting},
 		}
 	}
 	return nil

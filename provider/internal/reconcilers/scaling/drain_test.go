@@ -34,7 +34,7 @@ func TestARefusedEvictionIsRetriedAfterAPause(t *testing.T) {
 			return true, nil, apierrors.NewTooManyRequests("the budget forbids it", 0)
 		})
 
-		guarded := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "guarded", Namespace: "default"}}
+		guarded := corev1.Pod{Name: "guarded", Namespace: "default"}
 		err := newDrainer(t.Context(), client, 2500*time.Millisecond).DeleteOrEvictPods([]corev1.Pod{guarded})
 		require.ErrorContains(t, err, "timeout")
 		require.Equal(t, []time.Duration{0, time.Second, 2 * time.Second}, evictions)

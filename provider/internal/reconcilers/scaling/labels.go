@@ -53,7 +53,7 @@ func createOrUpdateNode(ctx context.Context, api *kube.Client, name string, edit
 	nodes := api.CoreV1().Nodes()
 	node, err := nodes.Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		node = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		node = &corev1.Node{Name: name}
 		edit(node)
 		_, err := nodes.Create(ctx, node, metav1.CreateOptions{})
 		return err
