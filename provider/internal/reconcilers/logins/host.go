@@ -8,8 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/go-containerregistry/pkg/authn"
-	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/docker/cli/cli/config/types"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 )
@@ -81,12 +80,12 @@ func readLogin(ctx context.Context, registry string) (login, error) {
 }
 
 // lookUpInTime calls lookUp, but stops waiting for it after helperTimeout. The library can't interrupt a helper.
-func lookUpInTime(ctx context.Context, registry string) (*authn.AuthConfig, error) {
+func lookUpInTime(ctx context.Context, registry string) (types.AuthConfig, error) {
 	timedOut := fmt.Errorf("the credential helper gave no answer within %s", helperTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, helperTimeout, timedOut)
 	defer cancel()
 
-	var found *authn.AuthConfig
+	var found types.AuthConfig
 	done := make(chan error, 1)
 	go func() {
 		var err error
@@ -97,28 +96,6 @@ func lookUpInTime(ctx context.Context, registry string) (*authn.AuthConfig, erro
 	case err := <-done:
 		return found, err
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return types.AuthConfig{}, context.Cause(ctx)
 	}
 }
-
-// lookUp returns a registry's entry in the host's configuration. The entry is empty if there is none.
-func lookUp(registry string) (*authn.AuthConfig, error) {
-	authenticator, err := authn.DefaultKeychain.Resolve(keychainEntry(registry))
-	if err != nil {
-		return nil, err
-	}
-	return authenticator.Authorization()
-}
-
-// keychainEntry is a registry as an authn.Resource. The keychain looks for String first, and then for RegistryStr.
-// Those differ for Docker Hub, which Docker and Podman file under different names.
-type keychainEntry string
-
-func (e keychainEntry) String() string {
-	if e == options.DockerHubHost {
-		return name.DefaultRegistry
-	}
-	return string(e)
-}
-
-func (e keychainEntry) RegistryStr() string { return string(e) }
