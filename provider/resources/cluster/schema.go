@@ -177,7 +177,7 @@ func addonSettingsSpec() schema.ComplexTypeSpec {
 		options.ImagesSetting: {
 			TypeSpec: mapOf(stringType),
 			Description: "Images in place of the addon's own, by the names that the addon has for them. " +
-				"Each name gets its entry in `registries` as a prefix, or else `imageRepository`.",
+				"Each image gets its entry in `registries` as a prefix, or else `imageRepository`.",
 		},
 		options.RegistriesSetting: {
 			TypeSpec: mapOf(stringType),

@@ -3,12 +3,11 @@ package logins
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/docker/cli/cli/config"
 	"github.com/docker/cli/cli/config/configfile"
@@ -20,8 +19,14 @@ import (
 // dockersHubKey is the name under which Docker files a login for Docker Hub. Podman files it under the host's name.
 const dockersHubKey = "https://index.docker.io/v1/"
 
+// lookUpMutex makes clusters take turns, because a credential helper may open a keychain's dialog.
+var lookUpMutex sync.Mutex
+
 // lookUp returns a registry's entry in the host's configuration. The entry is empty if there is none.
 func lookUp(registry string) (types.AuthConfig, error) {
+	lookUpMutex.Lock()
+	defer lookUpMutex.Unlock()
+
 	file, err := loadHostConfig()
 	if err != nil {
 		return types.AuthConfig{}, err
@@ -29,6 +34,7 @@ func lookUp(registry string) (types.AuthConfig, error) {
 	keys := []string{registry}
 	if registry == options.DockerHubHost {
 		keys = []string{dockersHubKey, registry}
+		adoptPodmansHubHelper(file)
 	}
 
 	for _, key := range keys {
@@ -44,13 +50,23 @@ func lookUp(registry string) (types.AuthConfig, error) {
 	return types.AuthConfig{}, nil
 }
 
+// adoptPodmansHubHelper files Podman's credential helper for Docker Hub under Docker's key too, unless that has its own.
+// Docker's library looks for the Hub's helper only there.
+func adoptPodmansHubHelper(file *configfile.ConfigFile) {
+	helper := file.CredentialHelpers[options.DockerHubHost]
+	if helper != "" && file.CredentialHelpers[dockersHubKey] == "" {
+		file.CredentialHelpers[dockersHubKey] = helper
+	}
+}
+
 // loadHostConfig reads the first of the login files that exists. Without any, the configuration is empty.
 func loadHostConfig() (*configfile.ConfigFile, error) {
 	for _, path := range loginFiles() {
-		content, err := os.ReadFile(path)
-		if errors.Is(err, fs.ErrNotExist) {
+		// A container's bind mount of a missing file leaves a folder, and `su` can leave another user's XDG_RUNTIME_DIR.
+		if info, err := os.Stat(path); err != nil || info.IsDir() {
 			continue
 		}
+		content, err := os.ReadFile(path)
 		if err != nil {
 			return nil, err
 		}

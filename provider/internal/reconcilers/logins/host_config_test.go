@@ -32,6 +32,18 @@ func TestTheFirstLoginFileThatExistsIsRead(t *testing.T) {
 	}
 }
 
+func TestAFolderInPlaceOfDockersFileIsPassedOver(t *testing.T) {
+	podman := configure(t, `{"auths": {"a.test": {"auth": "bWU6YTpi"}}}`, "")
+	t.Setenv("REGISTRY_AUTH_FILE", filepath.Join(podman, "config.json"))
+	docker := t.TempDir()
+	t.Setenv("DOCKER_CONFIG", docker)
+	require.NoError(t, os.Mkdir(filepath.Join(docker, "config.json"), 0o700))
+
+	got, err := readLogin(t.Context(), "a.test")
+	require.NoError(t, err)
+	require.Equal(t, login{Username: "me", Password: "a:b"}, got)
+}
+
 func TestAHostWithoutAHomeReadsNoFileOfTheProject(t *testing.T) {
 	for _, variable := range []string{
 		"HOME", "DOCKER_CONFIG", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR", "REGISTRY_AUTH_FILE",

@@ -46,6 +46,11 @@ func TestReadLogin(t *testing.T) {
 			"docker.io", withHelper, `echo "{\"Username\": \"me\", \"Secret\": \"for $(cat)\"}"`,
 			login{"me", "for https://index.docker.io/v1/"},
 		},
+		"Podman's helper for the Hub": {
+			"docker.io", `{"credHelpers": {"docker.io": "test"}}`,
+			`[ "$(cat)" = docker.io ] || { echo credentials not found in native keychain; exit 1; }
+			echo '{"Username": "me", "Secret": "a:b"}'`, mine,
+		},
 		"a registry's own helper": {
 			"a.test", `{"credsStore": "missing", "credHelpers": {"a.test": "test"}}`,
 			`echo '{"Username": "me", "Secret": "a:b"}'`, mine,
