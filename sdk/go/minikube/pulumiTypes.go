@@ -49,7 +49,7 @@ type AddonSettings struct {
 	GcrCredentials *string `pulumi:"gcrCredentials"`
 	// For `registry-creds`. The URL of the Google registry. Set it only if you don't use the global one.
 	GcrUrl *string `pulumi:"gcrUrl"`
-	// Images in place of the addon's own, by the names that the addon has for them. Each name gets its entry in `registries` as a prefix, or else `imageRepository`.
+	// Images in place of the addon's own, by the names that the addon has for them. Each image gets its entry in `registries` as a prefix, or else `imageRepository`.
 	Images map[string]string `pulumi:"images"`
 	// For `auto-pause`. How long the cluster must be idle before it is paused. This is another way to set `autoPauseInterval`.
 	Interval *string `pulumi:"interval"`
@@ -106,7 +106,7 @@ type AddonSettingsArgs struct {
 	GcrCredentials pulumi.StringPtrInput `pulumi:"gcrCredentials"`
 	// For `registry-creds`. The URL of the Google registry. Set it only if you don't use the global one.
 	GcrUrl pulumi.StringPtrInput `pulumi:"gcrUrl"`
-	// Images in place of the addon's own, by the names that the addon has for them. Each name gets its entry in `registries` as a prefix, or else `imageRepository`.
+	// Images in place of the addon's own, by the names that the addon has for them. Each image gets its entry in `registries` as a prefix, or else `imageRepository`.
 	Images pulumi.StringMapInput `pulumi:"images"`
 	// For `auto-pause`. How long the cluster must be idle before it is paused. This is another way to set `autoPauseInterval`.
 	Interval pulumi.StringPtrInput `pulumi:"interval"`
@@ -253,7 +253,7 @@ func (o AddonSettingsOutput) GcrUrl() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AddonSettings) *string { return v.GcrUrl }).(pulumi.StringPtrOutput)
 }
 
-// Images in place of the addon's own, by the names that the addon has for them. Each name gets its entry in `registries` as a prefix, or else `imageRepository`.
+// Images in place of the addon's own, by the names that the addon has for them. Each image gets its entry in `registries` as a prefix, or else `imageRepository`.
 func (o AddonSettingsOutput) Images() pulumi.StringMapOutput {
 	return o.ApplyT(func(v AddonSettings) map[string]string { return v.Images }).(pulumi.StringMapOutput)
 }

@@ -79,7 +79,7 @@ export interface AddonSettings {
      */
     gcrUrl?: string;
     /**
-     * Images in place of the addon's own, by the names that the addon has for them. Each name gets its entry in `registries` as a prefix, or else `imageRepository`.
+     * Images in place of the addon's own, by the names that the addon has for them. Each image gets its entry in `registries` as a prefix, or else `imageRepository`.
      */
     images?: {[key: string]: string};
     /**

@@ -102,7 +102,7 @@ class AddonSettingsArgsDict(TypedDict):
     """
     images: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
-    Images in place of the addon's own, by the names that the addon has for them. Each name gets its entry in `registries` as a prefix, or else `imageRepository`.
+    Images in place of the addon's own, by the names that the addon has for them. Each image gets its entry in `registries` as a prefix, or else `imageRepository`.
     """
     interval: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -161,7 +161,7 @@ class AddonSettingsArgs:
         :param pulumi.Input[_builtins.str] end_ip: For `metallb`. The last address to give to Services. Set it together with `startIp`.
         :param pulumi.Input[_builtins.str] gcr_credentials: For `registry-creds`. The content of a Google credentials file, which is JSON.
         :param pulumi.Input[_builtins.str] gcr_url: For `registry-creds`. The URL of the Google registry. Set it only if you don't use the global one.
-        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] images: Images in place of the addon's own, by the names that the addon has for them. Each name gets its entry in `registries` as a prefix, or else `imageRepository`.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] images: Images in place of the addon's own, by the names that the addon has for them. Each image gets its entry in `registries` as a prefix, or else `imageRepository`.
         :param pulumi.Input[_builtins.str] interval: For `auto-pause`. How long the cluster must be idle before it is paused. This is another way to set `autoPauseInterval`.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] registries: Registries to take its images from, by the same names. Each image keeps its path, tag and digest.
         :param pulumi.Input[_builtins.str] start_ip: For `metallb`. The first address to give to Services. With `endIp`, this is another way to set `loadBalancerRange`.
@@ -417,7 +417,7 @@ class AddonSettingsArgs:
     @pulumi.getter
     def images(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
         """
-        Images in place of the addon's own, by the names that the addon has for them. Each name gets its entry in `registries` as a prefix, or else `imageRepository`.
+        Images in place of the addon's own, by the names that the addon has for them. Each image gets its entry in `registries` as a prefix, or else `imageRepository`.
         """
         return pulumi.get(self, "images")
 
