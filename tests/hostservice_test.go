@@ -296,7 +296,7 @@ func TestFaultsHostService(t *testing.T) {
 		require.Empty(h.t, h.hostServiceParts(name))
 		require.Equal(h.t, "web", platform.answersInPod(name, api))
 	}
-	// strikeWhenRouted runs a shell command when the Service has been routed to the host, and the create has yet to end.
+	// strikeWhenRouted runs a shell command after the Service is routed to the host, and before the create ends.
 	strikeWhenRouted := func(command string) {
 		once := h.write("once", "")
 		s.extraEnv = []string{h.dockerShim(`exec*orig-port-dst*) if rm ` + once + `; then ` + command + `; fi ;;`)}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/inputs/options"
 	"github.com/pulumi-minikube/pulumi-minikube/provider/internal/platform/kube"
@@ -42,10 +42,10 @@ func parseLabels(given map[string]string, problems *protocol.Problems) map[strin
 
 // checkKeyAndValue checks a label or a taint, whose keys and values follow the same rules.
 func checkKeyAndValue(input, key, value string, problems *protocol.Problems) {
-	if reasons := validation.IsQualifiedName(key); len(reasons) > 0 {
+	if reasons := content.IsLabelKey(key); len(reasons) > 0 {
 		problems.Addf(input, "the key %q is not valid: %s", key, reasons[0])
 	}
-	if reasons := validation.IsValidLabelValue(value); len(reasons) > 0 {
+	if reasons := content.IsLabelValue(value); len(reasons) > 0 {
 		problems.Addf(input, "the value %q of %q is not valid: %s", value, key, reasons[0])
 	}
 

@@ -33,7 +33,9 @@ func TestAnAddonsStatusFromBeforeTheStopDoesNotCount(t *testing.T) {
 				Name:            "metrics",
 				OwnerReferences: []metav1.OwnerReference{{Kind: "ReplicaSet", Controller: new(true)}},
 				Spec:            spec,
-				Status:          corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Ready: true, State: running}}},
+				Status: corev1.PodStatus{
+					ContainerStatuses: []corev1.ContainerStatus{{Ready: true, State: running}},
+				},
 			},
 		)}
 		return client.AddonProblem(t.Context(), health, []string{"metrics:1"})

@@ -50,8 +50,8 @@ func lookUp(registry string) (types.AuthConfig, error) {
 	return types.AuthConfig{}, nil
 }
 
-// adoptPodmansHubHelper files Podman's credential helper for Docker Hub under Docker's key too, unless that has its own.
-// Docker's library looks for the Hub's helper only there.
+// adoptPodmansHubHelper files Podman's credential helper for Docker Hub under Docker's key too, unless that key has
+// its own. Docker's library looks for the Hub's helper only there.
 func adoptPodmansHubHelper(file *configfile.ConfigFile) {
 	helper := file.CredentialHelpers[options.DockerHubHost]
 	if helper != "" && file.CredentialHelpers[dockersHubKey] == "" {
@@ -62,7 +62,7 @@ func adoptPodmansHubHelper(file *configfile.ConfigFile) {
 // loadHostConfig reads the first of the login files that exists. Without any, the configuration is empty.
 func loadHostConfig() (*configfile.ConfigFile, error) {
 	for _, path := range loginFiles() {
-		// A container's bind mount of a missing file leaves a folder, and `su` can leave another user's XDG_RUNTIME_DIR.
+		// A bind mount of a missing file leaves a folder, and `su` can leave another user's XDG_RUNTIME_DIR.
 		if info, err := os.Stat(path); err != nil || info.IsDir() {
 			continue
 		}
